@@ -1,0 +1,169 @@
+/**
+ * What a schema means, as plain data. `read/` builds and validates it, and `emit/` turns it into code without
+ * checking it again. Inheritance is flattened, generics are substituted and options are evaluated.
+ */
+
+export interface SchemaModel {
+  /** Concrete classes only, sorted by name. Names are unique in a schema. */
+  readonly entities: readonly EntityModel[];
+  /** Concrete `@struct` classes, sorted by name. */
+  readonly structs: readonly StructModel[];
+  /** Abstract entity classes. They have no codec, but `client.view` is typed for them. */
+  readonly bases: readonly BaseModel[];
+  /** Every sync group that a member names, sorted. */
+  readonly groups: readonly string[];
+  /** The type that the schema exports as `PlayerData`, if it has one. */
+  readonly playerData: ExportRef | null;
+}
+
+/** Where generated code can import a declaration from. */
+export interface ExportRef {
+  readonly name: string;
+  /** An absolute file path, or the specifier of a package. */
+  readonly module: string;
+  /** `"default"` for a default export. */
+  readonly exportName: string;
+}
+
+export interface ClassRef extends ExportRef {
+  readonly typeParameterCount: number;
+}
+
+export type Json = null | boolean | number | string | readonly Json[] | { readonly [key: string]: Json };
+export type Options = Readonly<Record<string, Json>>;
+
+/** The markers as written, for the start-up check. Members include inherited ones; the most derived marker wins. */
+export interface Declaration {
+  readonly options: Options;
+  readonly members: readonly { name: string; marker: "sync" | "rpc" | "request"; options: Options }[];
+}
+
+export type Recipients = "all" | "owner" | "others" | "team";
+
+export interface EntityModel {
+  readonly class: ClassRef;
+  readonly declared: Declaration;
+  readonly base: "Entity" | "Pawn" | "HumanController" | "AiController" | "Singleton";
+  /** Inherited from marked bases. `"owner"` by default for controllers and `"all"` for the rest. */
+  readonly to: Recipients;
+  /** The option as given or inherited. With null, the runtime decides from the class. */
+  readonly updateable: boolean | null;
+  /** Two or three property paths to numbers, such as `[["pos", "x"], ["pos", "y"]]`. */
+  readonly position: readonly (readonly string[])[] | null;
+  /** A human controller's input. */
+  readonly input: StructModel | null;
+  /** Base classes' members first, then in source order. A controller's `pawn` is not listed. */
+  readonly fields: readonly FieldModel[];
+  readonly rpcs: readonly RpcModel[];
+  readonly requests: readonly RequestModel[];
+}
+
+export interface BaseModel {
+  readonly class: ClassRef;
+  /** Its fields whose types do not depend on a type parameter. */
+  readonly fields: readonly FieldModel[];
+}
+
+export interface StructModel {
+  readonly class: ClassRef;
+  readonly declared: Declaration;
+  /** These hold values, never syncables, and keep the defaults of `to`, `group`, `rollback` and `onChange`. */
+  readonly fields: readonly FieldModel[];
+}
+
+export interface FieldModel {
+  readonly name: string;
+  readonly type: ValueType | SyncableType;
+  /** The initializer as far as it is constant. Where this or a part of it is undefined, the type's default holds. */
+  readonly initial: Constant;
+  readonly to: Recipients;
+  readonly group: string | null;
+  /** On a struct, tuple, foreign class or syncable, these two flags cover all of its parts that can have them. */
+  readonly interpolated: boolean;
+  readonly lagCompensated: boolean;
+  /** Null inherits from the syncable that holds the field, and in the end means "on the owner's client". */
+  readonly rollback: "always" | "never" | null;
+  readonly onChange: string | null;
+}
+
+/** An array stands for a tuple, and an object for the members of a struct or a foreign class. */
+export type Constant =
+  | undefined
+  | null
+  | boolean
+  | number
+  | bigint
+  | string
+  | readonly Constant[]
+  | { readonly [member: string]: Constant };
+
+export type ValueType =
+  | { readonly kind: "boolean" }
+  /** `u8` to `i32`, narrowed by `min` and `max` where given. */
+  | { readonly kind: "integer"; readonly min: number; readonly max: number }
+  /** `f32`, or `f64` and plain `number`. A range without a step clamps and keeps the precision. */
+  | { readonly kind: "float"; readonly bits: 32 | 64; readonly range: { min: number; max: number } | null }
+  /** Signed, 64 bits. */
+  | { readonly kind: "bigint" }
+  /** At most 2^32 values. */
+  | { readonly kind: "quantized"; readonly min: number; readonly max: number; readonly step: number }
+  /** Radians, in 1 to 30 bits. */
+  | { readonly kind: "angle"; readonly bits: number }
+  /** An object with x, y, z and w. `bits` (4 to 24) is for each of the three smallest. */
+  | { readonly kind: "quaternion"; readonly bits: number; readonly class: ClassRef | null }
+  /** `maxLength` counts UTF-8 bytes. */
+  | { readonly kind: "string"; readonly maxLength: number }
+  | { readonly kind: "bytes"; readonly maxLength: number }
+  /** An enum or a union of literals, in an order that does not depend on file order. */
+  | { readonly kind: "enum"; readonly values: readonly (string | number | boolean)[] }
+  | { readonly kind: "nullable"; readonly inner: ValueType }
+  | { readonly kind: "struct"; readonly struct: StructModel }
+  /**
+   * Listed members of an unmarked type. `class` is set where the decoder must make instances (under `nullable`, in
+   * arguments and in collections), and is null where it writes in place or a plain object will do.
+   */
+  | { readonly kind: "foreign"; readonly class: ClassRef | null; readonly members: readonly NamedType[] }
+  | { readonly kind: "tuple"; readonly items: readonly ValueType[] }
+  /**
+   * An entity of one of these classes. `nullable` never wraps a reference: `T | null` sets `optional`. Only arguments,
+   * replies and collection items may leave it false.
+   */
+  | { readonly kind: "reference"; readonly classes: readonly ClassRef[]; readonly optional: boolean }
+  /** In arguments and replies only. */
+  | { readonly kind: "array"; readonly item: ValueType; readonly maxItems: number }
+  /** `T | undefined`, in arguments and replies only. */
+  | { readonly kind: "optional"; readonly inner: ValueType };
+
+export interface NamedType {
+  readonly name: string;
+  readonly type: ValueType;
+}
+
+export type SyncableType =
+  | { readonly kind: "list" | "set"; readonly item: ValueType }
+  | { readonly kind: "map"; readonly key: ValueType; readonly item: ValueType }
+  /** A game's subclass of `Syncable`, or `SyncTimer`, whose `declared` is null. */
+  | {
+      readonly kind: "syncable";
+      readonly name: string;
+      readonly declared: Declaration | null;
+      readonly fields: readonly FieldModel[];
+      readonly rpcs: readonly RpcModel[];
+    };
+
+export interface RpcModel {
+  readonly name: string;
+  readonly parameters: readonly NamedType[];
+  readonly to: Recipients;
+  readonly group: string | null;
+  readonly predicted: boolean;
+  readonly onServer: boolean;
+}
+
+export interface RequestModel {
+  readonly name: string;
+  readonly parameters: readonly NamedType[];
+  readonly from: "owner" | "anyone";
+  /** `"none"` for a method that returns `void`, and `"empty"` for `Promise<void>`. */
+  readonly reply: ValueType | "empty" | "none";
+}

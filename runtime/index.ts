@@ -1,0 +1,16 @@
+export type { Authority, Interest, Player, Point } from "./world/authority.js";
+export { AiController, HumanController, Pawn } from "./world/controllers.js";
+export { Entity, Singleton } from "./world/entity.js";
+export type { DespawnReason, SpawnReason } from "./world/entity.js";
+export { GameError, RequestError } from "./world/errors.js";
+export { Quaternion } from "./world/field-types.js";
+export type { f32, f64, i8, i16, i32, u8, u16, u32 } from "./world/field-types.js";
+export type { LocalHooks } from "./world/locals.js";
+export { entity, request, rpc, struct, sync } from "./world/markers.js";
+export type { EntityOptions, RequestOptions, RpcOptions, SyncOptions } from "./world/markers.js";
+export type { Protocol } from "./world/protocol.js";
+export type { Register } from "./world/register.js";
+export { Syncable } from "./world/syncable.js";
+export type { World } from "./world/world.js";
+export type { Clock, Connector, Link, LinkReceiver } from "./wire/link.js";
+export type { DisconnectReason } from "./wire/messages.js";

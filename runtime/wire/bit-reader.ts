@@ -1,0 +1,83 @@
+import type { Payload } from "./bit-writer.js";
+import { WireError } from "./wire-error.js";
+
+const decoder = new TextDecoder("utf-8", { ignoreBOM: true, fatal: true });
+
+/** Reads what a `BitWriter` wrote. Every read is checked, and throws `WireError` past the end. */
+export class BitReader {
+  /** Set for bytes from a client, in which NaN and the infinities are refused. */
+  untrusted: boolean = false;
+
+  constructor(
+    private readonly words: Int32Array,
+    public position: number,
+    private readonly end: number,
+  ) {}
+
+  /** Copies the bytes, so the caller may reuse them. */
+  static fromBytes(bytes: Uint8Array): BitReader {
+    const words = new Int32Array((bytes.length + 3) >>> 2);
+    new Uint8Array(words.buffer).set(bytes);
+    return new BitReader(words, 0, bytes.length * 8);
+  }
+
+  static fromPayload(payload: Payload): BitReader {
+    return new BitReader(payload.words, 0, payload.bitLength);
+  }
+
+  get bitsLeft(): number {
+    return this.end - this.position;
+  }
+
+  /** Reads 0 to 32 bits. A full 32 come back as a signed integer. */
+  readBits(count: number): number {
+    const position = this.position;
+    if (position + count > this.end) throw new WireError("the packet is cut short");
+    if (count === 0) return 0;
+    this.position = position + count;
+    const shift = position & 31;
+    let value = this.words[position >>> 5]! >>> shift;
+    if (shift + count > 32) value |= this.words[(position >>> 5) + 1]! << (32 - shift);
+    return value & (-1 >>> (32 - count));
+  }
+
+  readBoolean(): boolean {
+    return this.readBits(1) === 1;
+  }
+
+  readCount(max: number = 0xfffffffe): number {
+    let width = 0;
+    while (this.readBits(1) === 0) if (++width > 31) throw new WireError("a count is malformed");
+    const value = (((1 << width) | this.readBits(width)) >>> 0) - 1;
+    if (value > max) throw new WireError(`a count of ${value} is above its limit of ${max}`);
+    return value;
+  }
+
+  readSigned(): number {
+    const code = this.readCount();
+    return (code >>> 1) ^ -(code & 1);
+  }
+
+  readBytes(maxLength: number): Uint8Array {
+    const bytes = new Uint8Array(this.readCount(Math.min(maxLength, this.bitsLeft >>> 3)));
+    for (let i = 0; i < bytes.length; i++) bytes[i] = this.readBits(8);
+    return bytes;
+  }
+
+  readString(maxLength: number): string {
+    const bytes = this.readBytes(maxLength);
+    try {
+      return decoder.decode(bytes);
+    } catch {
+      throw new WireError("a string is not UTF-8");
+    }
+  }
+
+  /** Reads what `writePayload` wrote, into a copy that does not keep the packet alive. */
+  readPayload(): Payload {
+    const bitLength = this.readCount(this.bitsLeft);
+    const words = new Int32Array((bitLength + 31) >>> 5);
+    for (let i = 0; i < words.length; i++) words[i] = this.readBits(Math.min(32, bitLength - i * 32));
+    return { words, bitLength };
+  }
+}

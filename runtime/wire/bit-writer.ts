@@ -1,0 +1,109 @@
+const encoder = new TextEncoder();
+
+/** Packs values into a growing buffer, lowest bit first. `BitReader` is its twin. */
+export class BitWriter {
+  /** The word that holds `bitLength` is zero from there up. Later words hold rubbish. */
+  words: Int32Array;
+  bitLength: number = 0;
+  private bytes: Uint8Array;
+
+  constructor(capacityWords: number = 16) {
+    this.words = new Int32Array(Math.max(capacityWords, 2));
+    this.bytes = new Uint8Array(this.words.buffer);
+  }
+
+  get byteLength(): number {
+    return (this.bitLength + 7) >>> 3;
+  }
+
+  reset(): this {
+    this.bitLength = 0;
+    this.words[0] = 0;
+    return this;
+  }
+
+  /** Writes 0 to 32 bits. `value` must have no bit set above them. */
+  writeBits(value: number, count: number): void {
+    const index = this.bitLength >>> 5;
+    const shift = this.bitLength & 31;
+    if (index + 2 > this.words.length) this.grow(index + 2);
+    const words = this.words;
+    words[index]! |= value << shift;
+    // Two shifts, because one of 32 would be taken as 0.
+    words[index + 1] = (value >>> 1) >>> (31 - shift);
+    this.bitLength += count;
+  }
+
+  writeBoolean(value: boolean): void {
+    this.writeBits(value ? 1 : 0, 1);
+  }
+
+  /** Writes an integer below 2^32 - 1 as an Exp-Golomb code: 1 bit for 0, 3 for 1 and 2, 5 up to 6, and so on. */
+  writeCount(value: number): void {
+    const width = 31 - Math.clz32(value + 1);
+    const rest = (value + 1) ^ (1 << width);
+    if (width < 16) return this.writeBits(((rest << 1) | 1) << width, 2 * width + 1);
+    this.writeBits(1 << width, width + 1);
+    this.writeBits(rest, width);
+  }
+
+  /** Writes an integer of either sign, within 31 bits, in fewer bits the nearer it is to zero. */
+  writeSigned(value: number): void {
+    this.writeCount(((value << 1) ^ (value >> 31)) >>> 0);
+  }
+
+  writeBytes(value: Uint8Array): void {
+    this.writeCount(value.length);
+    for (let i = 0; i < value.length; i++) this.writeBits(value[i]!, 8);
+  }
+
+  writeString(value: string): void {
+    this.writeBytes(encoder.encode(value));
+  }
+
+  /** Appends the bits from `start` up to `end` of another writer's words. */
+  splice(source: Int32Array, start: number, end: number): void {
+    for (let at = start; at < end; at += 32) {
+      const index = at >>> 5;
+      const shift = at & 31;
+      const count = Math.min(end - at, 32);
+      let value = source[index]! >>> shift;
+      if (shift + count > 32) value |= source[index + 1]! << (32 - shift);
+      this.writeBits(value & (-1 >>> (32 - count)), count);
+    }
+  }
+
+  /** A copy of what has been written, padded with zeros to a whole byte. */
+  toBytes(): Uint8Array {
+    return this.bytes.slice(0, this.byteLength);
+  }
+
+  /** What has been written, without a copy. It is valid until the next write. */
+  peekBytes(): Uint8Array {
+    return this.bytes.subarray(0, this.byteLength);
+  }
+
+  /** A copy of what has been written, to be spliced later. */
+  toPayload(): Payload {
+    return { words: this.words.slice(0, (this.bitLength + 31) >>> 5), bitLength: this.bitLength };
+  }
+
+  /** Writes a payload behind its length, so that a reader can keep it for later or skip it. */
+  writePayload(payload: Payload): void {
+    this.writeCount(payload.bitLength);
+    this.splice(payload.words, 0, payload.bitLength);
+  }
+
+  private grow(needed: number): void {
+    const words = new Int32Array(Math.max(needed, this.words.length * 2));
+    words.set(this.words);
+    this.words = words;
+    this.bytes = new Uint8Array(words.buffer);
+  }
+}
+
+/** Bits that are encoded once and copied into many packets. */
+export interface Payload {
+  readonly words: Int32Array;
+  readonly bitLength: number;
+}

@@ -1,0 +1,94 @@
+import type { RowLayout, Rows } from "./rows.js";
+
+/**
+ * The versions of one row, each stamped with the tick from which it holds. An idle entity adds none, and the ring
+ * grows only while its oldest version is still needed.
+ */
+export class History {
+  /** The newest version. */
+  latest: number;
+  /** The row to fill before `commit`. It is never one of the versions. */
+  spare: number;
+  /** The stamp of the newest version. */
+  changedAt: number = -1;
+  private start: number;
+  /** A power of two. */
+  private capacity: number = 2;
+  /** A stamp, then a row. */
+  private readonly stride: number;
+  private head: number = 1;
+  private count: number = 0;
+
+  constructor(
+    private readonly rows: Rows,
+    private readonly layout: RowLayout,
+  ) {
+    this.stride = layout.size + 1;
+    this.start = rows.allocate(this.capacity * this.stride);
+    this.latest = this.rowBack(0);
+    this.spare = this.rowBack(-1);
+  }
+
+  /** Makes the spare row the newest version. Versions that ended at or before tick `horizon` may be dropped. */
+  commit(tick: number, horizon: number): void {
+    const words = this.rows.words;
+    words[this.spare - 1] = tick;
+    this.changedAt = tick;
+    this.latest = this.spare;
+    this.head = (this.head + 1) & (this.capacity - 1);
+    if (this.count + 1 < this.capacity) this.count++;
+    else if (words[this.rowBack(this.count - 1) - 1]! > horizon) this.grow();
+    this.spare = this.rowBack(-1);
+  }
+
+  /** The version that holds at `tick`, or the oldest that is kept. */
+  rowAt(tick: number): number {
+    if (tick >= this.changedAt) return this.latest;
+    const words = this.rows.words;
+    const oldest = this.count - 1;
+    // Exact for a row that changes on every tick. For others it overshoots, and the first loop walks back.
+    let back = Math.min(this.changedAt - tick, oldest);
+    while (back > 0 && words[this.rowBack(back - 1) - 1]! <= tick) back--;
+    while (back < oldest && words[this.rowBack(back) - 1]! > tick) back++;
+    return this.rowBack(back);
+  }
+
+  /** The tick from which a version holds. */
+  stampOf(row: number): number {
+    return this.rows.words[row - 1]!;
+  }
+
+  /** The version that is `steps` older than the newest. */
+  rowBack(steps: number): number {
+    return this.start + ((this.head - steps) & (this.capacity - 1)) * this.stride + 1;
+  }
+
+  /** Forgets every version. */
+  clear(): void {
+    this.count = 0;
+    this.changedAt = -1;
+  }
+
+  free(): void {
+    for (const word of this.layout.blobs) {
+      for (let i = 0; i < this.capacity; i++) this.rows.blobs.delete(this.rowBack(i) + word);
+    }
+    this.rows.free(this.start, this.capacity * this.stride);
+  }
+
+  private grow(): void {
+    const { rows, stride, capacity } = this;
+    const start = rows.allocate(capacity * 2 * stride);
+    for (let i = 0; i < capacity; i++) {
+      const from = this.rowBack(capacity - 1 - i);
+      rows.words[start + i * stride] = rows.words[from - 1]!;
+      rows.copy(this.layout, from, start + i * stride + 1);
+    }
+    this.free();
+    this.start = start;
+    this.capacity = capacity * 2;
+    this.count = capacity;
+    this.head = capacity - 1;
+    this.latest = this.rowBack(0);
+  }
+}

@@ -1,0 +1,39 @@
+/**
+ * One connection, as a transport offers it to a server or a client. Neither side writes to bytes that it has passed to
+ * the other, so a link may keep them.
+ */
+export interface Link {
+  /** The largest datagram that the link carries now, or 0 while it is only a stream. */
+  readonly datagramBytes: number;
+  /** How much has been sent and still waits in this process. */
+  readonly bufferedBytes: number;
+  /** Called once, before anything is sent. */
+  listen(receiver: LinkReceiver): void;
+  /** Sends one message, reliably and in order. */
+  send(bytes: Uint8Array): void;
+  /** Sends one message that may be lost, doubled or overtaken. It is not called while `datagramBytes` is 0. */
+  sendDatagram?(bytes: Uint8Array): void;
+  /** Ends a batch of messages. */
+  flush?(): void;
+  /** Closes the link once what has been sent is on its way. The receiver need not be told. */
+  close(): void;
+}
+
+/** What a link reports to. */
+export interface LinkReceiver {
+  /** Takes one whole message, from either channel. */
+  receive(bytes: Uint8Array): void;
+  /** The link has ended. With `deliberate`, the peer is known to have left, and nobody waits for a reconnection. */
+  closed(message: string, deliberate: boolean): void;
+}
+
+/** Opens a link to a server. A client calls it again for each attempt to reconnect. */
+export type Connector = () => Link | Promise<Link>;
+
+/** A source of time that never runs backwards. */
+export interface Clock {
+  /** Milliseconds since any fixed moment. */
+  now(): number;
+}
+
+export const SYSTEM_CLOCK: Clock = { now: () => performance.now() };

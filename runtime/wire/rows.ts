@@ -1,0 +1,62 @@
+export type Blob = string | Uint8Array;
+
+/** How many words one entity's values take, and which of them stand for strings and byte arrays. */
+export interface RowLayout {
+  readonly size: number;
+  readonly blobs: readonly number[];
+}
+
+/**
+ * The store of a world's quantized values. A row is `size` consecutive words, named by the index of its first.
+ * `words` is replaced when the store grows, so nothing may hold it across `allocate`.
+ */
+export class Rows {
+  words: Int32Array = new Int32Array(1024);
+  /** By the index of the word that each stands for. A stored byte array is never written to, so rows share them. */
+  readonly blobs: Map<number, Blob> = new Map();
+  private used: number = 0;
+  private readonly freeBySize: Map<number, number[]> = new Map();
+
+  allocate(size: number): number {
+    const reused = this.freeBySize.get(size)?.pop();
+    if (reused !== undefined) return reused;
+    const at = this.used;
+    this.used += size;
+    if (this.used > this.words.length) {
+      const words = new Int32Array(Math.max(this.used, this.words.length * 2));
+      words.set(this.words);
+      this.words = words;
+    }
+    return at;
+  }
+
+  free(at: number, size: number): void {
+    const free = this.freeBySize.get(size);
+    if (free) free.push(at);
+    else this.freeBySize.set(size, [at]);
+  }
+
+  /** Copies the words from `start` up to `end` of a row. */
+  copy(layout: RowLayout, from: number, to: number, start: number = 0, end: number = layout.size): void {
+    const words = this.words;
+    for (let i = start; i < end; i++) words[to + i] = words[from + i]!;
+    for (const i of layout.blobs) if (i >= start && i < end) this.blobs.set(to + i, this.blobs.get(from + i)!);
+  }
+
+  /** Whether the words from `start` up to `end` of two rows hold the same values. */
+  equal(layout: RowLayout, a: number, b: number, start: number = 0, end: number = layout.size): boolean {
+    const words = this.words;
+    for (let i = start; i < end; i++) if (words[a + i] !== words[b + i]) return false;
+    for (const i of layout.blobs) {
+      if (i >= start && i < end && !sameBlob(this.blobs.get(a + i)!, this.blobs.get(b + i)!)) return false;
+    }
+    return true;
+  }
+}
+
+export function sameBlob(a: Blob, b: Blob): boolean {
+  if (a === b) return true;
+  if (typeof a === "string" || typeof b === "string" || a.length !== b.length) return false;
+  for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;
+  return true;
+}

@@ -1,0 +1,61 @@
+import type { HumanController, AiController, Pawn } from "./controllers.js";
+import type { Entity } from "./entity.js";
+import type { ConcreteClass } from "./kinds.js";
+import type { RegisteredData, RegisteredGroup } from "./register.js";
+import type { World } from "./world.js";
+
+/** A place in the world. In 2D, leave `z` out. */
+export interface Point {
+  readonly x: number;
+  readonly y: number;
+  readonly z?: number;
+}
+
+/** The part of the world that a player sees. */
+export interface Interest {
+  /** An entity with a `position`, or a point. Either is read again for each state. */
+  readonly around: Entity | Point;
+  /** Entities within this distance come into view. */
+  readonly radius: number;
+  /** An entity stays in view until it is this much beyond the radius. The default is 0. */
+  readonly margin?: number;
+}
+
+/** A connected player, as the server knows them. */
+export interface Player<Data = RegisteredData> {
+  /** Above 0, and never used again by this server. */
+  readonly id: number;
+  /** What `admit` returned. */
+  readonly data: Data;
+  /** Players with the same team, other than null, see each other's `to: "team"` members. */
+  team: string | number | null;
+  /** Ends the connection for good. The client is told the reason. */
+  kick(reason?: string): void;
+  /** Limits what the player sees of entities that have a `position`. Null lifts the limit. */
+  setInterest(interest: Interest | null): void;
+}
+
+/** What only the server may do, as entity code sees it through `world.server`. */
+export interface Authority<Group extends string = RegisteredGroup, Data = RegisteredData> extends World {
+  /** The players who have joined and not left, in order of joining. A later change makes a new array. */
+  readonly players: readonly Player<Data>[];
+
+  /** Spawns a controller for a player, or for null in the case of a bot, and has it possess `pawn`. */
+  spawnController<C extends HumanController<unknown> | AiController>(
+    type: ConcreteClass<C>,
+    player: Player<unknown> | null,
+    pawn?: (Pawn & C["pawn"]) | null,
+  ): C;
+
+  /** Gives an entity and its children to a player, or to nobody. */
+  setOwner(entity: Entity, player: Player<unknown> | null): void;
+
+  /** Switches a sync group of one entity for one player. The owner has every group, whatever is set. */
+  setSyncGroup(player: Player<unknown>, entity: Entity, group: Group, on: boolean): void;
+
+  /** Hides an entity and its children from one player, or lets them be seen again. The owner always sees them. */
+  setVisible(player: Player<unknown>, entity: Entity, visible: boolean): void;
+
+  /** Limits the RPCs that `action` calls to these players. Each RPC's own `to` and `group` still apply. */
+  sendTo(players: Player<unknown> | Iterable<Player<unknown>>, action: () => void): void;
+}

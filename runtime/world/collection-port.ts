@@ -1,0 +1,52 @@
+/** How collections and worlds talk. Worlds never import a collection, so a game bundles only those that it uses. */
+import type { BitReader } from "../wire/bit-reader.js";
+import type { BitWriter } from "../wire/bit-writer.js";
+import type { Guard } from "../wire/guard.js";
+import type { Resolver, SyncableInfo } from "./protocol.js";
+import type { Syncable } from "./syncable.js";
+
+export const REPLICATION: unique symbol = Symbol("netgen.replication");
+
+/** What a server gives each of its collections. */
+export interface ServerPort {
+  readonly side: "server";
+  readonly info: SyncableInfo;
+  readonly guard: Guard;
+  /**
+   * Logs one operation, before the collection applies it. `write` is called at once, or never if nobody needs the
+   * operation. Throws if collections may not change now.
+   */
+  send(write: (out: BitWriter) => void): void;
+}
+
+/** What a client gives each of its collections. */
+export interface ClientPort {
+  readonly side: "client";
+  readonly info: SyncableInfo;
+  readonly resolver: Resolver;
+  /** Says that game code has edited the collection. The client will call `rollBack` and `report`. */
+  edited(): void;
+  /** Runs a listener of the game's, and reports what it throws. */
+  call(listener: () => void): void;
+}
+
+/** What a collection gives its world. */
+export interface Replication {
+  attach(port: ServerPort | ClientPort): void;
+  /** Server: writes an operation that replaces a client's contents with the present ones. */
+  writeContents(out: BitWriter): void;
+  /** Client: applies one operation. Local edits have been rolled back. Throws `WireError` if it is malformed. */
+  receive(input: BitReader): void;
+  /** Client: empties the collection, which the player may not see. Local edits have been rolled back. */
+  hide(): void;
+  /** Client: undoes the local edits, in time proportional to their number. */
+  rollBack(): void;
+  /** Client: entities with these ids have come or gone. Returns whether an item changed. */
+  relink(ids: ReadonlySet<number>): boolean;
+  /** Client: tells the listeners what has changed since the last report. Returns whether anything has. */
+  report(): boolean;
+}
+
+export function replicationOf(syncable: Syncable): Replication | undefined {
+  return (syncable as { [REPLICATION]?: Replication })[REPLICATION];
+}

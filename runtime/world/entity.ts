@@ -1,0 +1,131 @@
+import type { Replica } from "./replica.js";
+import type { World } from "./world.js";
+
+export const REPLICA: unique symbol = Symbol("netgen.replica");
+
+/** A class of entities, which may be abstract. */
+export type EntityClass<E extends Entity = Entity> = abstract new (...args: never[]) => E;
+
+/**
+ * How an entity came into a world. On a client it was `"revealed"` if it existed before the player could see it, and
+ * `"predicted"` if the client spawned it ahead of the server.
+ */
+export type SpawnReason = "spawned" | "revealed" | "predicted";
+
+/**
+ * How an entity left a world. On a client it is `"hidden"` if the player can no longer see it, and `"rejected"` if the
+ * server did not confirm a predicted spawn.
+ */
+export type DespawnReason = "destroyed" | "hidden" | "rejected";
+
+/** The base of everything that is replicated. Mark a subclass with `@entity()`, and make one with `world.spawn`. */
+export abstract class Entity {
+  /** Private to netgen. */
+  [REPLICA]: unknown = null;
+
+  /** The same on the server and on all clients, and never used again. A predicted spawn's changes when it is confirmed. */
+  get id(): number {
+    return replicaOf(this).id;
+  }
+
+  /** The id of the player who owns this entity, or 0 for none. */
+  get ownerId(): number {
+    return replicaOf(this).ownerId;
+  }
+
+  /** Whether this is the owner's client. It is false on the server. */
+  get isMine(): boolean {
+    const { ownerId, host } = replicaOf(this);
+    return ownerId !== 0 && ownerId === host.playerId;
+  }
+
+  /** Whether this entity has left its world. */
+  get isDestroyed(): boolean {
+    return !replicaOf(this).alive;
+  }
+
+  /** The server or the client that this object lives in. */
+  get world(): World {
+    return replicaOf(this).host.world;
+  }
+
+  /** A child takes its parent's owner and is destroyed with it. Assigning has no effect on a client. */
+  get parent(): Entity | null {
+    return replicaOf(this).parent?.entity ?? null;
+  }
+
+  set parent(parent: Entity | null) {
+    const replica = replicaOf(this);
+    replica.host.setParent(replica, parent && replicaOf(parent));
+  }
+
+  /** The entities whose parent this is, in creation order. */
+  get children(): readonly Entity[] {
+    return replicaOf(this).children;
+  }
+
+  /** Removes this entity and its children. A client can predict it for an entity that it owns. */
+  destroy(): void {
+    const replica = replicaOf(this);
+    if (replica.alive) replica.host.destroy(replica);
+  }
+
+  /** Says that this tick's move is a jump, which views and rewinds do not blend across. */
+  teleport(): void {
+    const replica = replicaOf(this);
+    if (replica.alive) replica.host.teleport(replica);
+  }
+
+  /** Stops updating this entity and looking for changes in it, after what this tick has written is sent. */
+  sleep(): void {
+    const replica = replicaOf(this);
+    replica.host.setAsleep(replica, true);
+  }
+
+  /** Undoes `sleep`. */
+  wake(): void {
+    const replica = replicaOf(this);
+    replica.host.setAsleep(replica, false);
+  }
+
+  /** Runs on both sides once the entity is in its world and has its first values. */
+  onConstructed(): void {}
+
+  /** Runs after everything else that was constructed in the same tick has had `onConstructed`. */
+  onLateConstructed(): void {}
+
+  /** Runs every tick on the server, and on the owner's client to predict it. */
+  update(): void {}
+
+  /** Runs on the server for each player who gets this entity later than its spawn. RPCs sent here reach them alone. */
+  onSyncRequested(): void {}
+
+  /** Runs on the owner's client before the synced fields are put back to the confirmed state of `tick`. */
+  onBeforeRollback(_tick: number): void {}
+
+  /** Runs on the owner's client once the synced fields hold the confirmed state of `tick`, before the replay. */
+  onRollback(_tick: number): void {}
+
+  /** Runs when lag compensation has moved this entity into the past. Move its collider here. */
+  onRewind(): void {}
+
+  /** Runs when lag compensation has put this entity back. */
+  onRewindEnd(): void {}
+
+  /** Runs on both sides when the entity leaves its world. */
+  onDestroy(_reason: DespawnReason): void {}
+}
+
+/** An entity of which a world has at most one, found with `world.singleton(Class)`. */
+export abstract class Singleton extends Entity {}
+
+export function replicaOf(entity: Entity): Replica {
+  return (entity[REPLICA] as Replica | null) ?? notSpawned(entity);
+}
+
+function notSpawned(entity: Entity): never {
+  throw new Error(
+    `This ${entity.constructor.name} is not in a world. Make entities with world.spawn(), and use onConstructed() ` +
+      "for what needs the world.",
+  );
+}

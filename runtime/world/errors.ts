@@ -1,0 +1,40 @@
+import type { Entity } from "./entity.js";
+
+/** An exception in game code, which netgen caught so that the tick could finish. `cause` is what was thrown. */
+export class GameError extends Error {
+  override readonly name: string = "GameError";
+
+  constructor(
+    place: string,
+    /** The entity whose code threw, if it was an entity's. */
+    readonly entity: Entity | null,
+    /** The tick that was running. */
+    readonly tick: number,
+    cause: unknown,
+  ) {
+    super(`${place} threw at tick ${tick}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/**
+ * Why a request's promise was rejected. `rejected`: the handler threw a `RequestError`. `failed`: it threw anything
+ * else. `refused`: it never ran. After `timeout`, `disconnected` and `lost`, it may have run.
+ */
+export type RequestErrorCode = "rejected" | "failed" | "refused" | "timeout" | "disconnected" | "lost";
+
+/** Thrown by a request's handler, its message goes to the client. A request's promise rejects with one. */
+export class RequestError extends Error {
+  override readonly name: string = "RequestError";
+
+  constructor(
+    message: string,
+    /** Why the request gave no reply. */
+    readonly code: RequestErrorCode = "rejected",
+  ) {
+    super(message);
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,112 @@
+import { type DespawnReason, type Entity, type EntityClass, type SpawnReason, replicaOf } from "./entity.js";
+import { Listeners, type Unsubscribe } from "./listeners.js";
+import type { AnyClass, Resolver } from "./protocol.js";
+import type { Replica } from "./replica.js";
+import type { GameRunner } from "./reporter.js";
+import { Roster } from "./roster.js";
+
+interface Watcher<Reason> {
+  readonly type: EntityClass;
+  readonly listener: (entity: Entity, reason: Reason) => void;
+}
+
+/** The entities that are in a world, by id and by class, and who listens for their coming and going. */
+export class Registry<R extends Replica = Replica> implements Resolver {
+  readonly byId: Map<number, R> = new Map();
+  private readonly byClass: Map<EntityClass, Roster<Entity>> = new Map();
+  private readonly spawnWatchers: Listeners<Watcher<SpawnReason>> = new Listeners();
+  private readonly despawnWatchers: Listeners<Watcher<DespawnReason>> = new Listeners();
+  /** Entities that are here but whose turn to be announced has not come. A new listener must not hear of them twice. */
+  private readonly unannounced: Set<Replica> = new Set();
+
+  constructor(private readonly runner: GameRunner) {}
+
+  add(replica: R): void {
+    this.byId.set(replica.id, replica);
+    this.unannounced.add(replica);
+    for (const [type, roster] of this.byClass) if (replica.entity instanceof type) roster.add(replica.entity);
+  }
+
+  /** Puts back an entity whose removal was never announced. */
+  restore(replica: R): void {
+    this.add(replica);
+    this.unannounced.delete(replica);
+  }
+
+  remove(replica: R): void {
+    if (this.has(replica)) this.byId.delete(replica.id);
+    this.unannounced.delete(replica);
+    for (const [type, roster] of this.byClass) if (replica.entity instanceof type) roster.invalidate();
+  }
+
+  has(replica: Replica): boolean {
+    return this.byId.get(replica.id) === replica;
+  }
+
+  changeId(replica: R, id: number): void {
+    if (this.has(replica)) this.byId.delete(replica.id);
+    replica.id = id;
+    this.byId.set(id, replica);
+    for (const [type, roster] of this.byClass) {
+      if (!(replica.entity instanceof type)) continue;
+      roster.reorder();
+      roster.add(replica.entity);
+    }
+  }
+
+  entities<E extends Entity>(type: EntityClass<E>): readonly E[] {
+    let roster = this.byClass.get(type);
+    if (!roster) {
+      roster = new Roster<Entity>((entity) => this.has(replicaOf(entity)));
+      for (const { entity } of this.byId.values()) if (entity instanceof type) roster.add(entity);
+      this.byClass.set(type, roster);
+    }
+    return roster.settle() as readonly E[];
+  }
+
+  resolve(id: number, classes: readonly AnyClass[]): Entity | null {
+    return id === 0 ? null : instanceAmong(this.byId.get(id >>> 0), classes);
+  }
+
+  require(id: number, classes: readonly AnyClass[]): Entity | null {
+    return this.resolve(id, classes);
+  }
+
+  onSpawn(type: EntityClass, listener: Watcher<SpawnReason>["listener"]): Unsubscribe {
+    const existing = this.entities(type).filter((entity) => !this.unannounced.has(replicaOf(entity)));
+    const unsubscribe = this.spawnWatchers.add({ type, listener });
+    for (const entity of existing) {
+      const replica = replicaOf(entity);
+      if (replica.alive) this.runner.attempt("An onSpawn listener", replica, () => listener(entity, "revealed"));
+    }
+    return unsubscribe;
+  }
+
+  onDespawn(type: EntityClass, listener: Watcher<DespawnReason>["listener"]): Unsubscribe {
+    return this.despawnWatchers.add({ type, listener });
+  }
+
+  /** Runs `onConstructed` and the listeners. */
+  announceSpawn(replica: Replica, reason: SpawnReason): void {
+    this.runner.attempt("onConstructed()", replica, () => replica.entity.onConstructed());
+    this.unannounced.delete(replica);
+    if (replica.alive) this.tell(this.spawnWatchers, "An onSpawn listener", replica, reason);
+  }
+
+  /** Runs `onDestroy` and the listeners. */
+  announceDespawn(replica: Replica, reason: DespawnReason): void {
+    this.runner.attempt("onDestroy()", replica, () => replica.entity.onDestroy(reason));
+    this.tell(this.despawnWatchers, "An onDespawn listener", replica, reason);
+  }
+
+  private tell<Reason>(watchers: Listeners<Watcher<Reason>>, place: string, replica: Replica, reason: Reason): void {
+    for (const { type, listener } of watchers.all) {
+      if (replica.entity instanceof type) this.runner.attempt(place, replica, () => listener(replica.entity, reason));
+    }
+  }
+}
+
+export function instanceAmong(replica: Replica | undefined, classes: readonly AnyClass[]): Entity | null {
+  if (replica) for (const type of classes) if (replica.entity instanceof type) return replica.entity;
+  return null;
+}

@@ -1,0 +1,112 @@
+import type { ClientPort, ServerPort } from "./collection-port.js";
+import { replicationOf } from "./collection-port.js";
+import { type Entity, REPLICA } from "./entity.js";
+import type { Kind } from "./kinds.js";
+import { ON_ENTITY } from "./protocol.js";
+import { BINDING, Syncable, type SyncableBinding } from "./syncable.js";
+import type { World } from "./world.js";
+
+/** What an entity asks of the side that it lives on. */
+export interface Host {
+  readonly world: World;
+  /** 0 on the server. */
+  readonly playerId: number;
+  destroy(replica: Replica): void;
+  teleport(replica: Replica): void;
+  setAsleep(replica: Replica, asleep: boolean): void;
+  setParent(replica: Replica, parent: Replica | null): void;
+  possess(controller: Replica, pawn: Replica | null): void;
+  callRpc(replica: Replica, index: number, args: unknown[]): void;
+  callRequest(replica: Replica, index: number, args: unknown[]): unknown;
+  portFor(replica: Replica, index: number): ServerPort | ClientPort;
+  /** The tick that the entity's fields stand at. */
+  tickOf(replica: Replica): number;
+}
+
+const NONE: readonly never[] = Object.freeze([]);
+
+/** What a world knows about one of its entities. */
+export class Replica {
+  readonly entity: Entity;
+  alive: boolean = true;
+  asleep: boolean = false;
+  ownerId: number = 0;
+  parent: Replica | null = null;
+  /** Replaced on each change, so that game code can destroy children while it walks them. */
+  children: readonly Entity[] = NONE;
+  /** In the order of the type's syncables. */
+  syncables: readonly Syncable[] = NONE;
+  /** For a pawn, who possesses it. */
+  controller: Replica | null = null;
+  /** For a controller, the last pass of updates in which it decided. */
+  decidedIn: number = 0;
+  /** The first pass of updates that it takes part in. */
+  firstPass: number = 0;
+  /** The key of a spawn that could be predicted, or 0. Both sides know it before the id. */
+  lineage: number = 0;
+  /** How many entities its updates have spawned. It rolls back with the exact values. */
+  spawnCount: number = 0;
+
+  constructor(
+    readonly host: Host,
+    readonly kind: Kind,
+    public id: number,
+  ) {
+    this.entity = new kind.construct();
+    this.entity[REPLICA] = this;
+    const { input, syncables } = kind.type;
+    if (input) Object.assign(this.entity, { currentInput: new input.class(), pendingInput: new input.class() });
+    if (syncables.length > 0) this.bindSyncables();
+  }
+
+  get name(): string {
+    return `${this.kind.type.name} ${this.id}`;
+  }
+
+  /** The entity itself, or one of its syncables. */
+  holder(index: number): Record<string, unknown> {
+    return (index === ON_ENTITY ? this.entity : this.syncables[index]) as unknown as Record<string, unknown>;
+  }
+
+  /** Runs the game's own body of an RPC or a request, which an ordinary call would send instead. */
+  invoke(holder: number, name: string, args: readonly unknown[]): unknown {
+    const target = this.holder(holder);
+    const real = Object.getPrototypeOf(Object.getPrototypeOf(target)) as Record<string, () => unknown>;
+    return Reflect.apply(real[name]!, target, args);
+  }
+
+  /** Changes `parent` and both parents' `children`, and nothing else. */
+  linkTo(parent: Replica | null): void {
+    if (parent === this.parent) return;
+    if (this.parent) this.parent.children = this.parent.children.filter((child) => child !== this.entity);
+    this.parent = parent;
+    if (parent) parent.children = [...parent.children, this.entity].sort((a, b) => a.id - b.id);
+  }
+
+  /** Fills the type's buffer of exact values from the entity. The last is the spawn count. */
+  captureExact(): Float64Array {
+    const { values } = this.kind.exactRows;
+    this.kind.type.exact?.capture(this.entity, values);
+    values[values.length - 1] = this.spawnCount;
+    return values;
+  }
+
+  private bindSyncables(): void {
+    const syncables: Syncable[] = [];
+    this.syncables = syncables;
+    for (const [index, info] of this.kind.type.syncables.entries()) {
+      const holder = this.holder(info.holder);
+      const syncable = holder[info.name];
+      if (!(syncable instanceof Syncable) || syncable[BINDING]) {
+        throw new Error(`${this.kind.type.name}.${info.name} must be initialized with a new syncable of its own.`);
+      }
+      syncables.push(syncable);
+      const binding: SyncableBinding = { replica: this, index };
+      Object.defineProperty(syncable, BINDING, { value: binding });
+      // A replacement would be left out of replication without a word. This way the assignment throws.
+      Object.defineProperty(holder, info.name, { writable: false });
+      this.kind.prepareSyncable(syncable, index);
+      replicationOf(syncable)?.attach(this.host.portFor(this, index));
+    }
+  }
+}

@@ -1,0 +1,71 @@
+import type { History } from "../wire/history.js";
+import type { ViewTime } from "../wire/input-format.js";
+import type { Rows } from "../wire/rows.js";
+import type { Resolver } from "./protocol.js";
+import type { Replica } from "./replica.js";
+import type { GameRunner } from "./reporter.js";
+
+/** Two versions of an entity, and how far from the first to the second. One is reused for many entities. */
+export interface Blend {
+  from: number;
+  to: number;
+  fraction: number;
+}
+
+/** Finds what a view shows of an entity that has been there since tick `since`. */
+export function blendAt(history: History, since: number, view: ViewTime, out: Blend): Blend {
+  out.from = history.rowAt(Math.max(view.from, since));
+  out.to = history.rowAt(Math.max(view.to, since));
+  out.fraction = view.fraction;
+  if (since > view.from) out.fraction = view.to > since ? Math.max(0, (timeOf(view) - since) / (view.to - since)) : 0;
+  return out;
+}
+
+export function timeOf(view: ViewTime): number {
+  return view.from + (view.to - view.from) * view.fraction;
+}
+
+/** Moves entities into the past for the length of a callback. */
+export class Rewinder {
+  private active: boolean = false;
+
+  constructor(
+    private readonly rows: Rows,
+    private readonly resolver: Resolver,
+    private readonly runner: GameRunner,
+  ) {}
+
+  /** `pastOf` returns null for an entity that stays where it is. Inside another rewind, this only calls `action`. */
+  run<R extends Replica, T>(targets: Iterable<R>, pastOf: (replica: R) => Blend | null, action: () => T): T {
+    if (this.active) return action();
+    const moved: R[] = [];
+    const restores: (() => void)[] = [];
+    this.active = true;
+    try {
+      for (const replica of targets) {
+        const past = replica.alive ? pastOf(replica) : null;
+        if (!past) continue;
+        const codec = replica.kind.type.rewind!;
+        restores.push(codec.hold(replica.entity));
+        moved.push(replica);
+        codec.rewind(replica.entity, this.rows, past.from, past.to, past.fraction, this.resolver);
+      }
+      this.tell(moved, "onRewind");
+      return action();
+    } finally {
+      for (const restore of restores) restore();
+      this.active = false;
+      this.tell(moved, "onRewindEnd");
+    }
+  }
+
+  private tell(replicas: readonly Replica[], hook: "onRewind" | "onRewindEnd"): void {
+    for (const replica of replicas) {
+      try {
+        if (replica.alive) replica.entity[hook]();
+      } catch (error) {
+        this.runner.report(`${hook}()`, replica, error);
+      }
+    }
+  }
+}

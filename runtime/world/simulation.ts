@@ -1,0 +1,116 @@
+import type { Controller } from "./controllers.js";
+import { Singleton, replicaOf } from "./entity.js";
+import type { Kind } from "./kinds.js";
+import type { Locals } from "./locals.js";
+import type { Replica } from "./replica.js";
+import type { GameRunner } from "./reporter.js";
+
+/** Runs a tick's game logic, in the same order and with the same random numbers on both sides. */
+export class Simulation {
+  /** The entity whose update is running. */
+  current: Replica | null = null;
+  seed: number = 0;
+  /** Counts the passes of updates. A client makes several for one tick. */
+  pass: number = 0;
+  /** What `random` draws from while no entity updates. */
+  private phase: number = 0;
+  private draws: number = 0;
+
+  constructor(
+    private readonly time: { readonly tick: number },
+    private readonly locals: Locals,
+    private readonly runner: GameRunner,
+  ) {}
+
+  updateLocals(): void {
+    this.enterPhase(1);
+    this.locals.run("update");
+    this.enterPhase(2);
+  }
+
+  /** `replicas` is in creation order. */
+  updateEntities(replicas: readonly Replica[]): void {
+    this.pass++;
+    for (let i = 0; i < replicas.length; i++) {
+      const replica = replicas[i]!;
+      if (replica.controller) this.decide(replica.controller, replica);
+      else if (replica.kind.isController && !this.pawnWillUpdate(replica)) this.decide(replica, replica);
+      if (!this.updates(replica)) continue;
+      this.current = replica;
+      this.draws = 0;
+      try {
+        replica.entity.update();
+      } catch (error) {
+        this.runner.report("update()", replica, error);
+      }
+    }
+    this.enterPhase(3);
+    this.locals.run("lateUpdate");
+    this.enterPhase(4);
+  }
+
+  /** A function of the seed, the tick, who asks and how often they have asked, so there is no state to roll back. */
+  random(): number {
+    const asker = this.current ? this.current.lineage || this.current.id : -this.phase;
+    return (mix(mix(mix(this.seed, this.time.tick), asker), this.draws++) >>> 0) / 2 ** 32;
+  }
+
+  /** The key that a spawn of `kind` would get now, or 0 if no client could predict it. It uses up the key. */
+  takeLineage(kind: Kind): number {
+    const spawner = this.current;
+    if (!spawner?.ownerId || kind.isController || kind.construct.prototype instanceof Singleton) return 0;
+    return mix(mix(spawner.lineage || spawner.id, spawner.spawnCount++), kind.index) || 1;
+  }
+
+  /** Runs a new entity's own set-up apart from its spawner, so that a replay may skip it and draw the same numbers. */
+  as(replica: Replica, action: () => void): void {
+    const { current, draws } = this;
+    if (current) this.current = replica;
+    this.draws = current ? 1 << 29 : draws;
+    try {
+      action();
+    } finally {
+      this.current = current;
+      if (current) this.draws = draws;
+    }
+  }
+
+  private enterPhase(phase: number): void {
+    this.current = null;
+    this.phase = phase;
+    this.draws = 0;
+  }
+
+  private isActive(replica: Replica): boolean {
+    return replica.alive && !replica.asleep && replica.firstPass <= this.pass;
+  }
+
+  private updates(replica: Replica): boolean {
+    return replica.kind.updateable && this.isActive(replica);
+  }
+
+  private pawnWillUpdate(controller: Replica): boolean {
+    const { pawn } = controller.entity as Controller;
+    return pawn !== null && replicaOf(pawn).controller === controller && this.updates(replicaOf(pawn));
+  }
+
+  private decide(controller: Replica, turnOf: Replica): void {
+    if (controller.decidedIn === this.pass || !this.isActive(controller) || !this.isActive(turnOf)) return;
+    controller.decidedIn = this.pass;
+    this.current = controller;
+    this.draws = 1 << 28;
+    try {
+      (controller.entity as Controller).beforeControlledUpdate();
+    } catch (error) {
+      this.runner.report("beforeControlledUpdate()", controller, error);
+    }
+  }
+}
+
+/** Folds a value into a 32-bit hash. */
+function mix(hash: number, value: number): number {
+  let x = (Math.imul(hash, 0x2c1b3c6d) + value + 0x297a2d39) | 0;
+  x = Math.imul(x ^ (x >>> 16), 0x21f0aaad);
+  x = Math.imul(x ^ (x >>> 15), 0x735a2d97);
+  return x ^ (x >>> 15);
+}

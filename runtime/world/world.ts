@@ -1,0 +1,118 @@
+import type { Clock } from "../wire/link.js";
+import type { DespawnReason, Entity, EntityClass, Singleton, SpawnReason } from "./entity.js";
+import type { ConcreteClass } from "./kinds.js";
+import type { Unsubscribe } from "./listeners.js";
+import type { Locals } from "./locals.js";
+import type { Registry } from "./registry.js";
+import type { Authority, Player } from "./authority.js";
+import type { Simulation } from "./simulation.js";
+
+/** The options that servers and clients both take. */
+export interface WorldOptions {
+  /** Builds this world's local singletons, such as a map or a physics engine. See {@link LocalHooks}. */
+  readonly locals?: (world: World) => Iterable<object>;
+  /** Subclasses that replace schema classes on this side. They add no markers. */
+  readonly classes?: readonly ConcreteClass[];
+  /** The source of time. The default is `performance.now`. */
+  readonly clock?: Clock;
+}
+
+/** The counters that servers and clients both keep. */
+export interface WorldStats {
+  /** Payload bytes, over all links. */
+  readonly bytesSent: number;
+  /** Payload bytes, over all links. */
+  readonly bytesReceived: number;
+  /** Inputs that reached the server after their tick, and were dropped. */
+  readonly lateInputs: number;
+}
+
+/** The parts of a side that a world's methods reach. */
+export interface WorldCore {
+  readonly tick: number;
+  readonly deltaTime: number;
+  readonly registry: Registry;
+  readonly locals: Locals;
+  readonly simulation: Simulation;
+}
+
+/** What entity code can count on, on the server and on a client alike. */
+export abstract class World {
+  /** Private to netgen. */
+  protected abstract readonly core: WorldCore;
+
+  /** The tick that is running, or the last that ran. On a client it is the predicted tick. */
+  get tick(): number {
+    return this.core.tick;
+  }
+
+  /** The length of a tick in seconds. It never changes. */
+  get deltaTime(): number {
+    return this.core.deltaTime;
+  }
+
+  /** The server, or null on a client. */
+  abstract get server(): Authority | null;
+
+  /** Whether a client is running a tick again after a rollback. Skip sounds and effects while it is. */
+  abstract get isReplaying(): boolean;
+
+  /** The player whose request is being handled, until the handler's first `await`. Otherwise null. */
+  abstract get sender(): Player | null;
+
+  /** Counters for diagnosis. */
+  abstract get stats(): WorldStats;
+
+  /**
+   * Makes an entity, and calls `init` on it before `onConstructed`. One that is spawned by an owned entity's update
+   * gets the same owner, whose client predicts the spawn. A client can spawn in no other place.
+   */
+  abstract spawn<E extends Entity>(type: ConcreteClass<E>, init?: (entity: E) => void): E;
+
+  /**
+   * Calls `action` while the `lagCompensated` fields of other players' and unowned entities hold what the owner of
+   * `shooter` had on screen. They are put back afterwards, even if it throws.
+   */
+  abstract withLagCompensation<T>(shooter: Entity | Player, action: () => T): T;
+
+  /** The entity with this id, or null if it is gone or out of view. */
+  entity(id: number): Entity | null {
+    return this.core.registry.byId.get(id)?.entity ?? null;
+  }
+
+  /** The entities of a class and its subclasses, in creation order. A later change makes a new array. */
+  entities<E extends Entity>(type: EntityClass<E>): readonly E[] {
+    return this.core.registry.entities(type);
+  }
+
+  /** The one entity of a singleton class, or null while there is none. */
+  singleton<E extends Singleton>(type: EntityClass<E>): E | null {
+    return this.entities(type)[0] ?? null;
+  }
+
+  /** The local singleton of this class. Throws if there is none. */
+  local<T extends object>(type: abstract new (...args: never[]) => T): T {
+    return this.core.locals.get(type);
+  }
+
+  /** Adds a local singleton, and returns it. See {@link LocalHooks}. */
+  addLocal<T extends object>(local: T): T {
+    this.core.locals.add(local);
+    return local;
+  }
+
+  /** A number from 0 up to 1. In an entity's update it is the same on the server, in prediction and in a replay. */
+  random(): number {
+    return this.core.simulation.random();
+  }
+
+  /** Calls `listener` for each entity of a class that is here now or comes later. */
+  onSpawn<E extends Entity>(type: EntityClass<E>, listener: (entity: E, reason: SpawnReason) => void): Unsubscribe {
+    return this.core.registry.onSpawn(type, listener as (entity: Entity, reason: SpawnReason) => void);
+  }
+
+  /** Calls `listener` for each entity of a class that leaves this world. */
+  onDespawn<E extends Entity>(type: EntityClass<E>, listener: (entity: E, reason: DespawnReason) => void): Unsubscribe {
+    return this.core.registry.onDespawn(type, listener as (entity: Entity, reason: DespawnReason) => void);
+  }
+}

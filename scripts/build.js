@@ -1,0 +1,11 @@
+import { execFileSync } from "node:child_process";
+import { chmodSync, cpSync, rmSync } from "node:fs";
+import { createRequire } from "node:module";
+import process from "node:process";
+
+const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
+
+rmSync("dist", { recursive: true, force: true });
+execFileSync(process.execPath, [tsc, "-p", "tsconfig.build.json"], { stdio: "inherit" });
+cpSync("generator/emit/templates", "dist/generator/emit/templates", { recursive: true });
+chmodSync("dist/generator/cli/main.js", 0o755);

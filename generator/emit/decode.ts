@@ -1,0 +1,99 @@
+/** Code that gives values to the game's objects, from a row or straight from the wire. */
+import { checkPair, isPair, readWhole, slotIn, type Slot } from "./leaves.js";
+import type { Scope } from "./scope.js";
+import { blankOf, keyOf, typeOf, type AbsentShape, type ObjectShape, type ScalarShape, type Shape } from "./shapes.js";
+import { access, block, type Lines } from "./syntax.js";
+
+export class Decoder {
+  /** `row` names the row to decode. With null, values are read from `input`. */
+  constructor(
+    private readonly scope: Scope,
+    private readonly row: string | null,
+  ) {}
+
+  /** Assigns to `target`, and writes in place into any object that it holds. */
+  assign(shape: Shape, target: string): Lines {
+    const lines: Lines = [];
+    if (shape.kind === "absent") {
+      return block(`if (${this.isPresent(shape)})`, this.assign(shape.inner, target), [`${target} = ${shape.absent};`]);
+    }
+    if (shape.kind === "object" && !this.delegates(shape)) {
+      if (shape.form === "holder") return this.assignMembers(shape, target);
+      const object = `${target} ??= ${blankOf(shape, this.scope)}`;
+      const members = this.assignMembers(shape, `part${shape.id}`);
+      return members.length === 0
+        ? [`${object};`]
+        : [`const part${shape.id}: ${typeOf(shape, this.scope)} = (${object});`, ...members];
+    }
+    if (shape.kind === "scalar" && shape.type.kind === "quaternion") {
+      const call = this.decode(shape, lines, `(${target} ??= ${blankOf(shape, this.scope)})`);
+      return [...lines, `${call};`];
+    }
+    const value = shape.kind === "scalar" ? this.decode(shape, lines, target) : this.create(shape, lines);
+    return [...lines, `${target} = ${value};`];
+  }
+
+  assignMembers(shape: ObjectShape, object: string): Lines {
+    return shape.members.flatMap((member) => this.assign(member, access(object, keyOf(member))));
+  }
+
+  /** Returns an expression for a new value, to be evaluated right after the statements that this adds to `lines`. */
+  create(shape: Shape, lines: Lines): string {
+    const { scope } = this;
+    if (shape.kind === "scalar") {
+      return this.decode(shape, lines, shape.type.kind === "quaternion" ? blankOf(shape, scope) : undefined);
+    }
+    if (shape.kind === "object" && shape.struct && this.delegates(shape)) {
+      return `${scope.structModule(shape.struct)}.read(input, resolver)`;
+    }
+    if (shape.kind === "object" && shape.form === "tuple") {
+      for (const member of shape.members) {
+        const item = this.create(member, lines);
+        lines.push(`const item${member.id}: ${typeOf(member, scope)} = ${item};`);
+      }
+      return `[${shape.members.map((member) => `item${member.id}`).join(", ")}]`;
+    }
+    const part = `part${shape.id}`;
+    lines.push(
+      `${shape.kind === "absent" ? "let" : "const"} ${part}: ${typeOf(shape, scope)} = ${blankOf(shape, scope)};`,
+    );
+    if (shape.kind === "object") {
+      lines.push(...this.assignMembers(shape, part));
+      return part;
+    }
+    const body: Lines = [];
+    const inner = this.create(shape.kind === "absent" ? shape.inner : shape.item, body);
+    if (shape.kind === "absent")
+      lines.push(...block(`if (${this.isPresent(shape)})`, [...body, `${part} = ${inner};`]));
+    else
+      lines.push(
+        ...block(`for (let left = input.readCount(${shape.maxItems}); left > 0; left--)`, [
+          ...body,
+          `${part}.push(${inner});`,
+        ]),
+      );
+    return part;
+  }
+
+  /** On the wire, a struct is left to the function in its own file. */
+  private delegates(shape: ObjectShape): boolean {
+    return this.row === null && shape.struct !== undefined;
+  }
+
+  private isPresent(shape: AbsentShape): string {
+    return this.row === null ? "input.readBoolean()" : `${slotIn(this.row, shape.presence).value} === 1`;
+  }
+
+  private decode(shape: ScalarShape, lines: Lines, present: string | undefined): string {
+    const first = shape.leaves[0]!;
+    if (this.row !== null) return shape.scalar.decode(slotIn(this.row, first), present);
+    const slot: Slot = { value: `word${first.word}`, span: "scratch, 0" };
+    const reads = shape.leaves.map(({ code }) => readWhole(code, slot.span, true));
+    if (first.code.kind === "string" || first.code.kind === "bytes") return reads[0]!;
+    if (isPair(first.code)) lines.push(`${reads[0]};`, ...checkPair(first.code, slot.span));
+    else if (reads.length > 1) lines.push(...reads.map((read, index) => `scratch[${index}] = ${read};`));
+    else if (first.code.kind === "word" && first.code.last === 0) return shape.scalar.decode({ ...slot, value: "0" });
+    else lines.push(`const ${slot.value} = ${reads[0]};`);
+    return shape.scalar.decode(slot, present);
+  }
+}

@@ -1,0 +1,143 @@
+/** The twin functions that write and read one block of a delta. docs/wire-values.md lays out the code. */
+import {
+  bitsOf,
+  checkPair,
+  checkWord,
+  copy,
+  differences,
+  isPair,
+  named,
+  readWhole,
+  slotIn,
+  store,
+  writeWhole,
+  type Leaf,
+  type WordCode,
+} from "./leaves.js";
+import { block, chain, choose, plus, type Lines } from "./syntax.js";
+
+/** Three bits for each leaf and two for the mode must fit one small integer. */
+export const BLOCK_SIZE = 8;
+
+/** Keeps a step times a usual slope within 32 bits. */
+const LONGEST_STEP = 2 ** 22;
+
+type NumberLeaf = Leaf & { readonly code: WordCode };
+
+function isNumber(leaf: Leaf): leaf is NumberLeaf {
+  return leaf.code.kind === "word" && leaf.code.motion !== "none";
+}
+
+function isFlag({ code }: Leaf): boolean {
+  return code.kind === "word" && code.last === 1;
+}
+
+/** A difference of words as a signed integer: modulo a turn for an angle, and modulo 2^32 for the rest. */
+function signed({ code }: NumberLeaf, difference: string): string {
+  const spare = 32 - bitsOf(code);
+  return code.wraps ? `((${difference}) << ${spare}) >> ${spare}` : `(${difference}) | 0`;
+}
+
+function declareLead(leaf: NumberLeaf): Lines {
+  const step = signed(leaf, `${slotIn("base", leaf).value} - ${slotIn("older", leaf).value}`);
+  const limit = Math.min(Math.ceil(leaf.code.last / 16), LONGEST_STEP);
+  return named([`const lead${leaf.word} = lead(${step}, slope, ${limit});`], leaf.place);
+}
+
+function declareMiss(leaf: NumberLeaf): string {
+  const miss = `${slotIn("now", leaf).value} - ${slotIn("base", leaf).value} - lead${leaf.word}`;
+  return `const miss${leaf.word} = ${signed(leaf, miss)};`;
+}
+
+function lineArguments(row: string, leaf: Leaf, initial: readonly number[]): string {
+  return [slotIn(row, leaf).span, plus("base", leaf.word), plus("older", leaf.word), "slope", ...initial].join(", ");
+}
+
+function writeNear(leaf: NumberLeaf): Lines {
+  const miss = `miss${leaf.word}`;
+  const lines = [`code |= (${miss} & mask) << length;`, `length += nearLength(${miss}, small);`];
+  return leaf.code.motion === "glides" ? lines : block(`if (lead${leaf.word} !== 0)`, lines);
+}
+
+function writeGeneral(leaf: Leaf): Lines {
+  const { code, word } = leaf;
+  if (isNumber(leaf)) {
+    const values = `${slotIn("now", leaf).value}, ${slotIn("base", leaf).value}, lead${word}, miss${word}`;
+    return [`writeNumber(out, ${values}, ${leaf.code.initial}, ${bitsOf(leaf.code)});`];
+  }
+  if (isFlag(leaf)) return [`out.writeBoolean(changed${word});`];
+  const change =
+    code.kind === "double"
+      ? `writeDoubleChange(out, ${lineArguments("now", leaf, code.initial)});`
+      : writeWhole(code, slotIn("now", leaf));
+  return [`if (writeFlag(out, changed${word})) ${change}`];
+}
+
+export function writeBlock(leaves: readonly Leaf[]): Lines {
+  const numbers = leaves.filter(isNumber);
+  const others = leaves.filter((leaf) => !isNumber(leaf));
+  const measures = leaves.flatMap((leaf) =>
+    isNumber(leaf)
+      ? [...declareLead(leaf), declareMiss(leaf)]
+      : named([`const changed${leaf.word} = ${differences("now", "base", leaf).join(" || ")};`], leaf.place),
+  );
+  const general = leaves.flatMap(writeGeneral);
+  if (numbers.length === 0) {
+    const changed = chain(
+      others.map(({ word }) => `changed${word}`),
+      "||",
+    );
+    return [...measures, `if (!writeFlag(out, ${changed})) return;`, ...general];
+  }
+  const conditions = [
+    "spread >>> 2 === 0",
+    ...numbers
+      .filter(({ code }) => code.motion === "steps")
+      .map(({ word }) => `(miss${word} === 0 || lead${word} !== 0)`),
+    ...others.map(({ word }) => `!changed${word}`),
+  ];
+  const near = [
+    "const small = spread >> 1;",
+    "const mask = small === 0 ? 0b11 : 0b111;",
+    "let code = small;",
+    "let length = 1 + small;",
+    ...numbers.flatMap(writeNear),
+    "out.writeBits(code, length);",
+  ];
+  return [
+    ...measures,
+    `const spread = ${chain(
+      numbers.map(({ word }) => `Math.abs(miss${word})`),
+      "|",
+    )};`,
+    `const nearGuess = ${chain(conditions, "&&")};`,
+    ...block("if (nearGuess)", near, ["out.writeBits(0b11, 2);", ...general]),
+  ];
+}
+
+function readLeaf(leaf: Leaf): Lines {
+  const { code } = leaf;
+  const base = slotIn("base", leaf).value;
+  const { span } = slotIn("to", leaf);
+  if (isNumber(leaf)) {
+    const read = leaf.code.motion === "glides" ? "readGliding" : "readStepping";
+    const word = `${read}(input, mode, ${base}, lead${leaf.word}, ${leaf.code.initial}, ${bitsOf(leaf.code)})`;
+    return [...declareLead(leaf), store("to", leaf, checkWord(leaf.code, word))];
+  }
+  if (isPair(code)) {
+    const change =
+      code.kind === "double"
+        ? `readDoubleChange(input, ${lineArguments("to", leaf, code.initial)})`
+        : readWhole(code, span);
+    return named(
+      block("if (readChanged(input, mode))", [`${change};`, ...checkPair(code, span)], [copy("base", "to", leaf)]),
+      leaf.place,
+    );
+  }
+  const changed = isFlag(leaf) ? `${base} ^ 1` : readWhole(code, span);
+  return named([store("to", leaf, choose("readChanged(input, mode)", changed, base))], leaf.place);
+}
+
+export function readBlock(leaves: readonly Leaf[]): Lines {
+  return [`const mode = ${leaves.some(isNumber) ? "readMode" : "readPlainMode"}(input);`, ...leaves.flatMap(readLeaf)];
+}

@@ -1,0 +1,138 @@
+/** Code that reads values from the game's objects: into the locals of `capture`, or straight onto the wire. */
+import { isBlob, slotIn, store, wordAt, wordsOf, writeWhole, type Leaf } from "./leaves.js";
+import type { Scope } from "./scope.js";
+import {
+  defaultOf,
+  keyOf,
+  leavesIn,
+  typeOf,
+  type AbsentShape,
+  type ObjectShape,
+  type ScalarShape,
+  type Shape,
+} from "./shapes.js";
+import { access, block, chain, choose, comment, quote, type Lines } from "./syntax.js";
+
+function typeTest(shape: Shape, value: string): { condition: string; expected: string } {
+  if (shape.kind === "scalar") return { condition: shape.scalar.test(value), expected: shape.scalar.expected };
+  const isArray = shape.kind === "array" || (shape.kind === "object" && shape.form === "tuple");
+  return { condition: `isObject(${value})`, expected: isArray ? "an array" : "an object" };
+}
+
+/** Declares `part<id>`: the object or nullable `value`, or its default if it has the wrong run-time type. */
+function declareChecked(shape: ObjectShape | AbsentShape, value: string, scope: Scope): string {
+  let { condition, expected } = typeTest(shape.kind === "absent" ? shape.inner : shape, value);
+  if (shape.kind === "absent") {
+    condition = `${value} === null || ${condition}`;
+    expected += " or null";
+  }
+  const replaced = `misfit(guard, ${quote(shape.place)}, ${value}, ${quote(expected)}, ${defaultOf(shape, scope)})`;
+  return `const part${shape.id}: ${typeOf(shape, scope)} = ${choose(condition, value, replaced)};`;
+}
+
+/** Reads a property once, since it may have a getter. */
+function bind(shape: Shape, value: string, lines: Lines): string {
+  if (/^\w+$/.test(value)) return value;
+  lines.push(`const value${shape.id} = ${value};`);
+  return `value${shape.id}`;
+}
+
+function isPacked({ leaves }: ScalarShape): boolean {
+  return leaves.flatMap(wordsOf).length > 1;
+}
+
+function local({ code }: Leaf, word: number): string {
+  return `${isBlob(code) ? "blob" : "word"}${word}`;
+}
+
+function captureScalar(shape: ScalarShape, value: string): Lines {
+  const first = shape.leaves[0]!;
+  if (!isPacked(shape)) {
+    return [`const ${local(first, first.word)} = ${shape.scalar.encode(value, slotIn("from", first).value)};`];
+  }
+  const words = shape.leaves.flatMap(wordsOf);
+  return [shape.scalar.encode(value), ...words.map((word, index) => `const word${word} = scratch[${index}]!;`)];
+}
+
+function captureShape(shape: Shape, source: string, scope: Scope, checked: boolean): Lines {
+  if (leavesIn(shape).length === 0) return [];
+  const lines: Lines = checked ? [] : [comment(shape.place)];
+  const value = bind(shape, source, lines);
+  if (shape.kind === "scalar") return [...lines, ...captureScalar(shape, value)];
+  if (shape.kind === "array") throw new Error(`${shape.place} is an array, which a row cannot hold`);
+  if (!checked) lines.push(declareChecked(shape, value, scope));
+  const part = checked ? value : `part${shape.id}`;
+  if (shape.kind === "object") return [...lines, ...captureMembers(shape, part, scope)];
+  // While it is null, its inner words keep their defaults.
+  const inner = captureShape(shape.inner, `${part} ?? ${defaultOf(shape.inner, scope)}`, scope, true);
+  return [...lines, `const word${shape.presence.word} = ${part} === null ? 0 : 1;`, ...inner];
+}
+
+function captureMembers(shape: ObjectShape, object: string, scope: Scope): Lines {
+  return shape.members.flatMap((member) => captureShape(member, access(object, keyOf(member)), scope, false));
+}
+
+/** The body of `RowCodec.capture`. */
+export function captureRow(root: ObjectShape, scope: Scope): Lines {
+  const words = leavesIn(root).flatMap((leaf) =>
+    wordsOf(leaf).map((word) => ({ leaf, word, name: local(leaf, word) })),
+  );
+  if (words.length === 0) return ["return false;"];
+  const same = words.map(({ leaf, word, name }) =>
+    isBlob(leaf.code) ? `sameBlob(${name}, ${slotIn("from", leaf).value})` : `${name} === ${wordAt("from", word)}`,
+  );
+  return [
+    ...captureMembers(root, "source", scope),
+    "",
+    `const unchanged = ${chain(same, "&&")};`,
+    "if (unchanged) return false;",
+    ...words.map(({ leaf, word, name }) => store("to", { ...leaf, word }, name)),
+    "return true;",
+  ];
+}
+
+function writeScalar(shape: ScalarShape, value: string): Lines {
+  const { leaves, scalar } = shape;
+  if (isPacked(shape)) {
+    const writes = leaves.map(({ code }, index) =>
+      writeWhole(code, { value: `scratch[${index}]!`, span: "scratch, 0" }, true),
+    );
+    return [scalar.encode(value), ...writes];
+  }
+  const leaf = leaves[0]!;
+  const name = local(leaf, leaf.word);
+  return [`const ${name} = ${scalar.encode(value)};`, writeWhole(leaf.code, { value: name, span: "" }, true)];
+}
+
+/** Writes a value by itself. A struct is left to the function in its own file, unless it is the root. */
+export function writeShape(shape: Shape, source: string, scope: Scope, checked: boolean = false): Lines {
+  if (shape.kind === "object" && shape.struct)
+    return [`${scope.structModule(shape.struct)}.write(out, ${source}, guard);`];
+  if (leavesIn(shape).length === 0 && shape.kind === "object") return [];
+  const lines: Lines = [];
+  const value = bind(shape, source, lines);
+  if (shape.kind === "scalar") return [...lines, ...writeScalar(shape, value)];
+  if (shape.kind === "array") {
+    const items = `items${shape.id}`;
+    const each = writeShape(shape.item, `item${shape.id}`, scope);
+    return [
+      ...lines,
+      `const ${items} = fitItems(guard, ${quote(shape.place)}, ${value}, ${shape.maxItems});`,
+      `out.writeCount(${items}.length);`,
+      ...(each.length > 0 ? block(`for (const item${shape.id} of ${items})`, each) : []),
+    ];
+  }
+  const trusted = checked || (shape.kind === "absent" && shape.absent === "undefined");
+  if (!trusted) lines.push(declareChecked(shape, value, scope));
+  const part = trusted ? value : `part${shape.id}`;
+  if (shape.kind === "object") {
+    const members = shape.members.map((member) => [
+      comment(member.place),
+      ...writeShape(member, access(part, keyOf(member)), scope),
+    ]);
+    return [...lines, ...members.flat()];
+  }
+  const present = `${part} !== ${shape.absent}`;
+  const inner = writeShape(shape.inner, part, scope, shape.absent === "null");
+  return [...lines, `out.writeBoolean(${present});`, ...block(`if (${present})`, inner)];
+}

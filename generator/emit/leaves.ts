@@ -1,0 +1,145 @@
+/** A leaf is the unit of the wire: one word, a pair of words or a blob, with the code that it is written in. */
+import { comment, literal, plus, quote, type Lines } from "./syntax.js";
+
+export type Range = { readonly min: number; readonly max: number } | null;
+
+export interface WordCode {
+  readonly kind: "word";
+  /** The highest word, unsigned. */
+  readonly last: number;
+  readonly initial: number;
+  /** Whether a delta guesses it, and whether it is in every tiny and small block or only while it moves. */
+  readonly motion: "none" | "steps" | "glides";
+  /** An angle, whose `last` is next to its 0. */
+  readonly wraps?: boolean;
+  /** Set for the bit pattern of an `f32`. */
+  readonly single?: Range;
+}
+
+export type Code =
+  | WordCode
+  | { readonly kind: "id" }
+  | { readonly kind: "double"; readonly initial: readonly number[]; readonly range: Range }
+  | { readonly kind: "long"; readonly initial: readonly number[] }
+  | { readonly kind: "string"; readonly initial: string; readonly maxLength: number }
+  | { readonly kind: "bytes"; readonly maxLength: number };
+
+export interface Leaf {
+  readonly code: Code;
+  /** The index of its first word in a row. */
+  readonly word: number;
+  readonly place: string;
+}
+
+/** Where generated code finds the words of a value. */
+export interface Slot {
+  /** The value of a word, or of a blob. */
+  readonly value: string;
+  /** An array and an index, as arguments. */
+  readonly span: string;
+}
+
+export function isPair(code: Code): code is Extract<Code, { kind: "double" | "long" }> {
+  return code.kind === "double" || code.kind === "long";
+}
+
+export function isBlob(code: Code): code is Extract<Code, { kind: "string" | "bytes" }> {
+  return code.kind === "string" || code.kind === "bytes";
+}
+
+export function wordsOf({ code, word }: Leaf): number[] {
+  return isPair(code) ? [word, word + 1] : [word];
+}
+
+export function bitsOf(code: WordCode): number {
+  return 32 - Math.clz32(code.last);
+}
+
+export function wordAt(row: string, word: number): string {
+  return `words[${plus(row, word)}]`;
+}
+
+export function slotIn(row: string, { code, word }: Leaf): Slot {
+  const index = plus(row, word);
+  return { value: isBlob(code) ? `${code.kind}At(rows, ${index})` : `words[${index}]!`, span: `words, ${index}` };
+}
+
+/** Names the declaration that the first line came from. */
+export function named(lines: Lines, place: string): Lines {
+  return lines.map((line, index) => (index === 0 ? `${line} ${comment(place)}` : line));
+}
+
+export function store(row: string, { code, word }: Leaf, value: string): string {
+  return isBlob(code) ? `storeBlob(rows, ${plus(row, word)}, ${value});` : `${wordAt(row, word)} = ${value};`;
+}
+
+export function storeDefault(row: string, leaf: Leaf): Lines {
+  const { code } = leaf;
+  if (isPair(code)) return wordsOf(leaf).map((word, half) => `${wordAt(row, word)} = ${code.initial[half]};`);
+  return [store(row, leaf, code.kind === "id" ? "0" : code.kind === "bytes" ? "NO_BYTES" : literal(code.initial))];
+}
+
+export function copy(from: string, to: string, leaf: Leaf): string {
+  if (isPair(leaf.code)) return `copyPair(${slotIn(from, leaf).span}, ${plus(to, leaf.word)});`;
+  return store(to, leaf, slotIn(from, leaf).value);
+}
+
+/** Conditions, of which one holds if two rows differ in a leaf. */
+export function differences(a: string, b: string, leaf: Leaf): string[] {
+  if (isBlob(leaf.code)) return [`blobsDiffer(rows, ${plus(a, leaf.word)}, ${plus(b, leaf.word)})`];
+  return wordsOf(leaf).map((word) => `${wordAt(a, word)} !== ${wordAt(b, word)}`);
+}
+
+/** With `raw`, a word goes without the bit that says whether it is the default. */
+export function writeWhole(code: Code, { value, span }: Slot, raw: boolean = false): string {
+  switch (code.kind) {
+    case "word":
+      if (raw || code.last < 2) return `out.writeBits(${value}, ${bitsOf(code)});`;
+      return `writeWord(out, ${value}, ${code.initial}, ${bitsOf(code)});`;
+    case "id":
+      return `writeId(out, ${value});`;
+    case "double":
+      return `writeDouble(out, ${span}, ${code.initial.join(", ")});`;
+    case "long":
+      return `writeLong(out, ${span}, ${code.initial.join(", ")});`;
+    case "string":
+      return `writeText(out, ${value}, ${quote(code.initial)});`;
+    case "bytes":
+      return `out.writeBytes(${value});`;
+  }
+}
+
+/** The twin of `writeWhole`. For a pair it is a call that fills `span`, which `checkPair` must follow. */
+export function readWhole(code: Code, span: string, raw: boolean = false): string {
+  switch (code.kind) {
+    case "word": {
+      const bits = bitsOf(code);
+      const word = raw || code.last < 2 ? `input.readBits(${bits})` : `readWord(input, ${code.initial}, ${bits})`;
+      return code.single === undefined && code.last === 2 ** bits - 1 ? word : checkWord(code, word);
+    }
+    case "id":
+      return "readId(input)";
+    case "double":
+      return `readDouble(input, ${span}, ${code.initial.join(", ")})`;
+    case "long":
+      return `readLong(input, ${span}, ${code.initial.join(", ")})`;
+    case "string":
+      return `readText(input, ${quote(code.initial)}, ${code.maxLength})`;
+    case "bytes":
+      return `input.readBytes(${code.maxLength})`;
+  }
+}
+
+function rangeArguments(range: Range): string {
+  return range ? `, ${range.min}, ${range.max}` : "";
+}
+
+export function checkWord(code: WordCode, word: string): string {
+  if (code.single !== undefined) return `checkSingle(input, ${word}${rangeArguments(code.single)})`;
+  if (code.wraps) return `${word} & ${code.last}`;
+  return code.last === 2 ** 32 - 1 ? word : `checkWord(${word}, ${code.last})`;
+}
+
+export function checkPair(code: Code, span: string): Lines {
+  return code.kind === "double" ? [`checkDouble(input, ${span}${rangeArguments(code.range)});`] : [];
+}

@@ -1,0 +1,109 @@
+import * as helpers from "../../runtime/wire/value-helpers.js";
+import type { ExportRef, StructModel } from "../model.js";
+import { importSpecifier } from "./file-names.js";
+import { memberName, quote, stem, uncapitalize, type Lines } from "./syntax.js";
+import { namesUsedIn } from "./unused.js";
+
+const RUNTIME = "netgen/codegen/v1";
+const RUNTIME_VALUES = [...Object.keys(helpers), "Client", "Server"];
+const RUNTIME_TYPES = `AnyClass BitReader BitWriter ClientOptions EntityType Guard Protocol Referent Resolver Rotation
+  RowCodec Rows ServerOptions Sight StructType ValueCodec`.split(/\s+/);
+const DECLARED_OR_GLOBAL = `Data Fields MutableView Placed Register Schema View entityType structType
+  Array Float64Array Infinity Math NaN Number Object Readonly Uint8Array`.split(/\s+/);
+
+/** What all the files of one schema share. */
+export interface Project {
+  readonly outDir: string;
+  /** By class name, without extension. */
+  readonly files: ReadonlyMap<string, string>;
+  readonly groups: readonly string[];
+}
+
+interface Import {
+  readonly specifier: string;
+  /** `"*"` for the whole module. */
+  readonly exported: string;
+  readonly local: string;
+  readonly typeOnly: boolean;
+}
+
+/** The top-level names of one generated file: its imports and its constants. */
+export class Scope {
+  private readonly taken: Set<string> = new Set([...RUNTIME_VALUES, ...RUNTIME_TYPES, ...DECLARED_OR_GLOBAL]);
+  private readonly imports: Import[] = [
+    ...RUNTIME_VALUES.map((name) => ({ specifier: RUNTIME, exported: name, local: name, typeOnly: false })),
+    ...RUNTIME_TYPES.map((name) => ({ specifier: RUNTIME, exported: name, local: name, typeOnly: true })),
+  ];
+  /** Names by what follows them in their declarations, so that equal constants are declared once. */
+  private readonly constants: Map<string, string> = new Map();
+
+  constructor(readonly project: Project) {}
+
+  /** A name that is new in this file. One that starts in lower case must end in a word that no local ends in. */
+  reserve(wish: string): string {
+    let name = wish;
+    for (let n = 2; this.taken.has(name); n++) name = `${wish}$${n}`;
+    this.taken.add(name);
+    return name;
+  }
+
+  /** The local name of a declaration from the schema, from netgen or from another package. */
+  declaration(ref: ExportRef, typeOnly: boolean = false): string {
+    const specifier = ref.module === "netgen" ? RUNTIME : importSpecifier(this.project.outDir, ref.module);
+    // The functions and locals of generated code all start in lower case.
+    const name = stem(ref.name);
+    return this.import(specifier, ref.exportName, /^[a-z]/.test(name) ? `$${name}` : name, typeOnly);
+  }
+
+  /** The local name of an export of the file that was generated for a class. */
+  generated(className: string, exported: string, wish: string, typeOnly: boolean = false): string {
+    return this.import(`./${this.project.files.get(className)}.js`, exported, wish, typeOnly);
+  }
+
+  structModule(struct: StructModel): string {
+    return this.generated(struct.class.name, "*", `${uncapitalize(stem(struct.class.name))}Struct`);
+  }
+
+  constant(wish: string, type: string, value: string): string {
+    const rest = `: ${type} = ${value};`;
+    if (!this.constants.has(rest)) this.constants.set(rest, this.reserve(wish));
+    return this.constants.get(rest)!;
+  }
+
+  /** The imports and constants that `body` uses. */
+  preamble(body: string): { imports: Lines; constants: Lines } {
+    const used = namesUsedIn(body);
+    const constants: Lines = [];
+    // A constant uses only earlier ones.
+    for (const [rest, name] of [...this.constants].reverse()) {
+      if (!used.has(name)) continue;
+      constants.unshift(`const ${name}${rest}`);
+      for (const inner of namesUsedIn(rest)) used.add(inner);
+    }
+    const statements = new Map<string, Import[]>();
+    for (const one of this.imports.filter(({ local }) => used.has(local))) {
+      const key = `${one.typeOnly} ${one.specifier}`;
+      statements.set(key, [...(statements.get(key) ?? []), one]);
+    }
+    return { imports: [...statements.values()].map(importStatement), constants };
+  }
+
+  private import(specifier: string, exported: string, wish: string, typeOnly: boolean): string {
+    const known = this.imports.find((one) => one.specifier === specifier && one.exported === exported);
+    if (known) return known.local;
+    const local = this.reserve(wish);
+    this.imports.push({ specifier, exported, local, typeOnly });
+    return local;
+  }
+}
+
+function importStatement(imports: readonly Import[]): string {
+  const { specifier, exported, local, typeOnly } = imports[0]!;
+  const statement = (names: string): string => `import ${typeOnly ? "type " : ""}${names} from ${quote(specifier)};`;
+  if (exported === "*") return statement(`* as ${local}`);
+  const names = imports
+    .map((one) => (one.exported === one.local ? one.local : `${memberName(one.exported)} as ${one.local}`))
+    .sort();
+  const line = statement(`{ ${names.join(", ")} }`);
+  return line.length <= 120 ? line : statement(`{\n${names.map((name) => `  ${name},\n`).join("")}}`);
+}

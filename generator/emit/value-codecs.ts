@@ -1,0 +1,57 @@
+/** The codecs of values that travel by themselves: arguments, replies, and the keys and items of collections. */
+import type { NamedType, ValueType } from "../model.js";
+import { Decoder } from "./decode.js";
+import { writeShape } from "./encode.js";
+import type { Scope } from "./scope.js";
+import { ShapeBuilder, leavesIn, memberPosition, rootPosition, typeOf, type Shape } from "./shapes.js";
+import { capitalize, commentText, stem, uncapitalize, type Lines } from "./syntax.js";
+
+/** Collects what templates/value-codec.hbs needs for each codec of a file. Each method returns a codec's name. */
+export class ValueCodecs {
+  readonly all: object[] = [];
+
+  constructor(private readonly scope: Scope) {}
+
+  forArguments(method: string, place: string, parameters: readonly NamedType[]): string {
+    const builder = new ShapeBuilder(this.scope);
+    const root = rootPosition(place);
+    const members = parameters.map(({ name, type }, index) =>
+      builder.shape(type, { ...memberPosition(root, index), place: `${place}(${name})` }, undefined),
+    );
+    // The runtime makes the list itself, so only what it holds needs checking.
+    return this.add(`${stem(method)}Args`, `The arguments of ${place}`, builder.object("tuple", root, members), true);
+  }
+
+  forValue(member: string, place: string, role: "reply" | "key" | "item", type: ValueType): string {
+    const shape = new ShapeBuilder(this.scope).shape(
+      type,
+      rootPosition(role === "reply" ? `${place}()` : `${place}[${role}]`),
+      undefined,
+    );
+    return this.add(
+      stem(member) + capitalize(role),
+      `${role === "reply" ? "The" : "Each"} ${role} of ${place}`,
+      shape,
+      false,
+    );
+  }
+
+  private add(wish: string, title: string, shape: Shape, checked: boolean): string {
+    const { scope } = this;
+    const name = scope.reserve(uncapitalize(wish));
+    const read: Lines = [];
+    const value = new Decoder(scope, null).create(shape, read);
+    this.all.push({
+      name,
+      title: commentText(title),
+      typeName: scope.reserve(capitalize(wish)),
+      type: typeOf(shape, scope),
+      writer: scope.reserve(`write${capitalize(wish)}`),
+      reader: scope.reserve(`read${capitalize(wish)}`),
+      hasReferences: leavesIn(shape).some(({ code }) => code.kind === "id"),
+      write: writeShape(shape, "value", scope, checked),
+      read: [...read, `return ${value};`],
+    });
+    return name;
+  }
+}

@@ -1,0 +1,75 @@
+/** Strings and byte arrays, which a row keeps beside its words. */
+import type { BitReader } from "./bit-reader.js";
+import type { BitWriter } from "./bit-writer.js";
+import { misfit } from "./fit.js";
+import type { Guard } from "./guard.js";
+import { sameBlob, type Blob, type Rows } from "./rows.js";
+import { writeFlag } from "./word-codes.js";
+
+export const NO_BYTES: Uint8Array = new Uint8Array(0);
+
+const LONE_SURROGATE = /\p{Surrogate}/gu;
+
+export function stringAt(rows: Rows, at: number): string {
+  return rows.blobs.get(at) as string;
+}
+
+export function bytesAt(rows: Rows, at: number): Uint8Array {
+  return rows.blobs.get(at) as Uint8Array;
+}
+
+/** Returns the string that a reader will get. `known` is one that fits, which spares an unchanged string the scan. */
+export function fitString(
+  guard: Guard,
+  place: string,
+  value: unknown,
+  maxLength: number,
+  initial: string,
+  known: string = initial,
+): string {
+  if (value === known) return known;
+  if (typeof value !== "string") return misfit(guard, place, value, "a string", initial);
+  let end = 0;
+  let wellFormed = true;
+  for (let bytes = 0; end < value.length;) {
+    const point = value.codePointAt(end)!;
+    bytes += point < 0x80 ? 1 : point < 0x800 ? 2 : point < 0x10000 ? 3 : 4;
+    if (bytes > maxLength) break;
+    if (point >= 0xd800 && point < 0xe000) wellFormed = false;
+    end += point < 0x10000 ? 1 : 2;
+  }
+  if (wellFormed && end === value.length) return value;
+  const expected = wellFormed ? `at most ${maxLength} bytes of UTF-8` : "well-formed Unicode";
+  return misfit(guard, place, value, expected, value.slice(0, end).replace(LONE_SURROGATE, "\ufffd"));
+}
+
+/** The result may share memory with `value`. */
+export function fitBytes(guard: Guard, place: string, value: unknown, maxLength: number): Uint8Array {
+  if (!(value instanceof Uint8Array)) return misfit(guard, place, value, "a Uint8Array", NO_BYTES);
+  if (value.length <= maxLength) return value;
+  return misfit(guard, place, value, `at most ${maxLength} bytes`, value.subarray(0, maxLength));
+}
+
+/** A copy of `bytes`, or `present` if that holds the same. Rows and entities never share an array. */
+export function copyBytes(bytes: Uint8Array, present?: Uint8Array | null): Uint8Array {
+  // Not slice(), which on a Node Buffer makes no copy.
+  return present instanceof Uint8Array && sameBlob(bytes, present) ? present : new Uint8Array(bytes);
+}
+
+export function blobsDiffer(rows: Rows, a: number, b: number): boolean {
+  return !sameBlob(rows.blobs.get(a)!, rows.blobs.get(b)!);
+}
+
+/** Also clears the word that stands for the blob, so that rows with equal values have equal words. */
+export function storeBlob(rows: Rows, at: number, blob: Blob): void {
+  rows.words[at] = 0;
+  rows.blobs.set(at, blob);
+}
+
+export function writeText(out: BitWriter, value: string, initial: string): void {
+  if (writeFlag(out, value !== initial)) out.writeString(value);
+}
+
+export function readText(input: BitReader, initial: string, maxLength: number): string {
+  return input.readBoolean() ? input.readString(maxLength) : initial;
+}

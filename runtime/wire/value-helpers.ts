@@ -1,0 +1,74 @@
+/** Every value-level helper that generated code may call. The emitter reads its list of names from this module. */
+export {
+  checkDouble,
+  checkSingle,
+  doubleAt,
+  longAt,
+  packDouble,
+  packLong,
+  scratch,
+  singleOf,
+  singleWord,
+} from "./bit-patterns.js";
+export { blendAngle, blendLinear, blendQuaternion, rewindQuaternion } from "./blend.js";
+export {
+  NO_BYTES,
+  blobsDiffer,
+  bytesAt,
+  copyBytes,
+  fitBytes,
+  fitString,
+  readText,
+  storeBlob,
+  stringAt,
+  writeText,
+} from "./blob-codes.js";
+export {
+  clamp,
+  enumWord,
+  finiteOr,
+  fitItems,
+  fitLong,
+  fitRange,
+  fitSingle,
+  fitWord,
+  idWord,
+  isObject,
+  misfit,
+  numberOr,
+} from "./fit.js";
+export {
+  copyPair,
+  readDouble,
+  readDoubleChange,
+  readLong,
+  writeDouble,
+  writeDoubleChange,
+  writeLong,
+} from "./pair-codes.js";
+export { applyQuaternion, packQuaternion, sampleQuaternion, setQuaternion, unpackQuaternion } from "./quaternions.js";
+export { sameBlob } from "./rows.js";
+export {
+  checkWord,
+  lead,
+  nearLength,
+  readChanged,
+  readGliding,
+  readId,
+  readMode,
+  readPlainMode,
+  readStepping,
+  readWord,
+  writeFlag,
+  writeId,
+  writeNumber,
+  writeWord,
+} from "./word-codes.js";
+
+/** Generated code declares the shape `T` itself, because a class may keep its synced members private. */
+export function instantiate<T>(type: abstract new (...args: never[]) => unknown): T {
+  return new (type as new () => T)();
+}
+
+/** The codec of the reply of a request that returns `Promise<void>`. */
+export const EMPTY_REPLY = { hasReferences: false, write: (): void => {}, read: (): undefined => undefined } as const;

@@ -1,0 +1,148 @@
+/**
+ * The codes of a value that takes one word of a row. docs/wire-values.md lays them out bit by bit.
+ * A word is unsigned on the wire and signed in a row, so all arithmetic here is modulo 2^32.
+ */
+import type { BitReader } from "./bit-reader.js";
+import type { BitWriter } from "./bit-writer.js";
+import { WireError } from "./wire-error.js";
+
+/** The modes of a block of a delta. In tiny and small, numbers are near their guesses and nothing else has changed. */
+const TINY = 0;
+const SMALL = 1;
+const GENERAL = 2;
+
+export function checkWord(word: number, last: number): number {
+  if (word >>> 0 > last) throw new WireError("a value is outside its declared range");
+  return word;
+}
+
+export function writeWord(out: BitWriter, word: number, initial: number, bits: number): void {
+  if (word === initial) return out.writeBits(0, 1);
+  if (bits < 31) return out.writeBits((word << 1) | 1, bits + 1);
+  out.writeBits(1, 1);
+  out.writeBits(word, bits);
+}
+
+export function readWord(input: BitReader, initial: number, bits: number): number {
+  return input.readBits(1) === 0 ? initial : input.readBits(bits);
+}
+
+/** Writes a word other than zero as the place of its highest bit and the bits below that. */
+export function writeNonZero(out: BitWriter, word: number): void {
+  const place = 31 - Math.clz32(word);
+  out.writeBits(place, 5);
+  out.writeBits(word ^ (1 << place), place);
+}
+
+export function readNonZero(input: BitReader): number {
+  const place = input.readBits(5);
+  return (1 << place) | input.readBits(place);
+}
+
+export function writeId(out: BitWriter, id: number): void {
+  if (writeFlag(out, id !== 0)) writeNonZero(out, id);
+}
+
+export function readId(input: BitReader): number {
+  return input.readBits(1) === 0 ? 0 : readNonZero(input);
+}
+
+export function writeFlag(out: BitWriter, flag: boolean): boolean {
+  out.writeBits(flag ? 1 : 0, 1);
+  return flag;
+}
+
+/**
+ * How far past its base a value is guessed to be, given the `step` that took it there. A step above `limit` is a jump,
+ * which says nothing of the next. An overflow costs only bits, because both sides make the same guess.
+ */
+export function lead(step: number, slope: number, limit: number): number {
+  return step > limit || step < -limit ? 0 : (Math.imul(step, slope) + 128) >> 8;
+}
+
+/** The bits of a miss in a tiny block (`small` is 0) or a small one (`small` is 1). */
+export function nearLength(miss: number, small: number): number {
+  return small === 0 ? 1 + (miss & 1) : 3;
+}
+
+export function readMode(input: BitReader): number {
+  return input.readBits(1) === 0 ? TINY : SMALL + input.readBits(1);
+}
+
+/** The mode of a block without numbers, which has no use for `SMALL`. */
+export function readPlainMode(input: BitReader): number {
+  return input.readBits(1) === 0 ? TINY : GENERAL;
+}
+
+/** Whether a value that has no guess has changed. */
+export function readChanged(input: BitReader, mode: number): boolean {
+  return mode === GENERAL && input.readBits(1) === 1;
+}
+
+/** The bits that state the width of a distance. A distance too wide for them would cost more than the whole word. */
+function widthBits(bits: number): number {
+  return bits > 19 ? 5 : bits > 10 ? 4 : 3;
+}
+
+/**
+ * Writes a number in a general block. Its likeliest case takes the one-bit prefix: a distance if it was moving, and
+ * "unchanged" if it was not.
+ */
+export function writeNumber(
+  out: BitWriter,
+  word: number,
+  base: number,
+  ahead: number,
+  miss: number,
+  initial: number,
+  bits: number,
+): void {
+  if (word === base) return ahead === 0 ? out.writeBits(0, 1) : out.writeBits(0b01, 2);
+  const distance = (miss << 1) ^ (miss >> 31);
+  const width = 32 - Math.clz32(distance);
+  const rest = width === 0 ? 0 : width - 1;
+  const prefix = ahead === 0 ? 2 : 1;
+  const header = prefix + widthBits(bits);
+  if (width >> (header - prefix) === 0 && header + rest <= (word === initial ? 3 : 3 + bits)) {
+    out.writeBits((width << prefix) | (prefix - 1), header);
+    out.writeBits(distance & ~(1 << rest), rest);
+  } else {
+    out.writeBits(0b11, 2);
+    writeWord(out, word, initial, bits);
+  }
+}
+
+function readNumber(input: BitReader, base: number, ahead: number, initial: number, bits: number): number {
+  const long = input.readBits(1) === 1;
+  if (long && input.readBits(1) === 1) return readWord(input, initial, bits);
+  if (long === (ahead !== 0)) return base;
+  const width = input.readBits(widthBits(bits));
+  const distance = width === 0 ? 0 : (1 << (width - 1)) | input.readBits(width - 1);
+  return (base + ahead + ((distance >>> 1) ^ ((distance << 31) >> 31))) | 0;
+}
+
+/** Reads a number that takes part in every tiny and small block. */
+export function readGliding(
+  input: BitReader,
+  mode: number,
+  base: number,
+  ahead: number,
+  initial: number,
+  bits: number,
+): number {
+  if (mode === GENERAL) return readNumber(input, base, ahead, initial, bits);
+  if (mode === SMALL) return (base + ahead + ((input.readBits(3) << 29) >> 29)) | 0;
+  return (base + ahead + (input.readBits(1) === 0 ? 0 : 1 - 2 * input.readBits(1))) | 0;
+}
+
+/** Reads a number that takes part in tiny and small blocks only while it is guessed to move. */
+export function readStepping(
+  input: BitReader,
+  mode: number,
+  base: number,
+  ahead: number,
+  initial: number,
+  bits: number,
+): number {
+  return mode !== GENERAL && ahead === 0 ? base : readGliding(input, mode, base, ahead, initial, bits);
+}

@@ -1,0 +1,47 @@
+import type { ts } from "ts-morph";
+import type { Options } from "../model.js";
+import type { Context, Unbound } from "./context.js";
+import type { Lineage } from "./lineage.js";
+import type { Mark, MemberMark } from "./marks.js";
+import { Skipped } from "./problems.js";
+import { OptionBag, type Site } from "./site.js";
+
+/** A class whose members are being read. */
+export interface Holder {
+  readonly context: Context;
+  readonly kind: "entity" | "struct" | "syncable";
+  readonly lineage: Lineage;
+  readonly unbound: Unbound;
+}
+
+/** A marker's options. Each has been checked by itself, so a cast to its documented type is safe. */
+export function optionsOf({ options }: Mark): Options {
+  if (!options) throw new Skipped();
+  return options;
+}
+
+export function siteOf(mark: MemberMark, { context, lineage, unbound }: Holder): Site {
+  const isCall = mark.marker !== "sync";
+  return {
+    context,
+    subject: mark.subject,
+    node: mark.node.name,
+    options: new OptionBag(optionsOf(mark), mark.optionsNode),
+    bindings: lineage.bindings,
+    unbound,
+    use: isCall ? "call" : "field",
+    creates: isCall,
+    enclosing: [],
+  };
+}
+
+/** The member as the holder has it, with inherited type parameters replaced. */
+export function propertyOf(name: string, { context, lineage }: Holder): ts.Symbol | undefined {
+  return context.checker.getPropertyOfType(lineage.type, name);
+}
+
+export function readGroup(mark: MemberMark, { context }: Holder): string | null {
+  const group = optionsOf(mark).group as string | undefined;
+  if (group !== undefined) context.groups.add(group);
+  return group ?? null;
+}

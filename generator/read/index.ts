@@ -1,0 +1,29 @@
+import { resolve } from "node:path";
+import { type Diagnostic, fileDiagnostic } from "../diagnostics.js";
+import type { SchemaModel } from "../model.js";
+import { checkImportCycles } from "./import-cycles.js";
+import { Problems } from "./problems.js";
+import { type SchemaLocation, loadProgram } from "./program.js";
+import { SchemaReader } from "./schema-reader.js";
+
+export interface ReadResult {
+  /** Null if there are diagnostics. */
+  readonly model: SchemaModel | null;
+  readonly diagnostics: readonly Diagnostic[];
+  /** The files and folders, existing or not, that the result depends on. Installed packages are left out. */
+  readonly inputs: readonly string[];
+}
+
+/** Reads a schema through the type checker, and reports all that is wrong with it at once. */
+export function readSchema(location: SchemaLocation): ReadResult {
+  const problems = new Problems();
+  const inputs = new Set<string>();
+  const source = loadProgram(location, inputs, problems);
+  const model = source && new SchemaReader(source, problems).read();
+  if (source) checkImportCycles(source, problems);
+  if (model?.entities.length === 0 && !problems.any) {
+    const cure = "Mark a class that extends Entity with @entity(), or name another folder with --schema.";
+    problems.add(fileDiagnostic(resolve(location.schemaDir), "The schema has no concrete @entity class.", cure));
+  }
+  return { model: model && !problems.any ? model : null, diagnostics: problems.sorted(), inputs: [...inputs] };
+}

@@ -1,0 +1,77 @@
+import { ts } from "ts-morph";
+import type { Declaration, FieldModel, RequestModel, RpcModel } from "../model.js";
+import { readRequest, readRpc } from "./calls.js";
+import { readField } from "./fields.js";
+import type { Holder } from "./holder.js";
+import type { MemberMark } from "./marks.js";
+import { className, hasModifier, placeOf, plainName } from "./symbols.js";
+
+export interface Members {
+  readonly declared: Declaration;
+  readonly fields: readonly FieldModel[];
+  readonly rpcs: readonly RpcModel[];
+  readonly requests: readonly RequestModel[];
+}
+
+/** Bases come first. A member that is marked again keeps its place and takes the newer marker. */
+function inheritedMarks({ context, lineage }: Holder): MemberMark[] {
+  const marks = lineage.classes.toReversed().flatMap((node) => context.marks.of(node).members);
+  return [...new Map(marks.map((mark) => [mark.name, mark])).values()];
+}
+
+/** Reports members that would hide what the runtime keeps on the object, and gives their names. */
+function findCollisions(marks: readonly MemberMark[], { context, lineage: { root, classes } }: Holder): Set<string> {
+  const collisions = new Set<string>();
+  if (!root) return collisions;
+  const marked = new Set<ts.Node>(marks.map(({ node }) => node));
+  for (const node of classes) {
+    const parameters = node.members
+      .filter(ts.isConstructorDeclaration)
+      .flatMap((constructor) => [...constructor.parameters]);
+    const properties = parameters.filter((parameter) => ts.isParameterPropertyDeclaration(parameter, parameter.parent));
+    for (const member of [...node.members, ...properties]) {
+      const name = plainName(member);
+      const taken = name !== undefined && context.checker.getPropertyOfType(root.type, name);
+      if (!taken || hasModifier(member, ts.ModifierFlags.Static)) continue;
+      // Hooks are there to be overridden, and `declare` only narrows a type.
+      const isHarmless = taken.flags & ts.SymbolFlags.Method || hasModifier(member, ts.ModifierFlags.Ambient);
+      if (isHarmless && !marked.has(member)) continue;
+      collisions.add(name);
+      const cause = `${className(node)}.${name} collides with the member ${name} that every ${root.name} has.`;
+      context.problems.report(placeOf(member), cause, "Rename it.");
+    }
+  }
+  return collisions;
+}
+
+function isAllowed({ marker, subject, node }: MemberMark, { kind, context }: Holder): boolean {
+  if (marker === "sync" || kind === "entity" || (marker === "rpc" && kind === "syncable")) return true;
+  context.problems.report(
+    node.name,
+    `${subject} has @${marker}, which a ${kind} cannot have.`,
+    "Move the method to an entity.",
+  );
+  return false;
+}
+
+/** Reads the marked members of a class, inherited ones included. Those with faults are reported and left out. */
+export function readMembers(holder: Holder): Members {
+  const { context, lineage } = holder;
+  const marks = inheritedMarks(holder);
+  const collisions = findCollisions(marks, holder);
+  const sound = marks.filter((mark) => !collisions.has(mark.name) && isAllowed(mark, holder));
+  const read = <T>(marker: MemberMark["marker"], reader: (mark: MemberMark, holder: Holder) => T): T[] =>
+    context.problems.attemptEach(
+      sound.filter((mark) => mark.marker === marker),
+      (mark) => reader(mark, holder),
+    );
+  return {
+    declared: {
+      options: context.marks.of(lineage.classes[0]!).own?.options ?? {},
+      members: marks.map(({ name, marker, options = {} }) => ({ name, marker, options })),
+    },
+    fields: read("sync", readField),
+    rpcs: read("rpc", readRpc),
+    requests: read("request", readRequest),
+  };
+}

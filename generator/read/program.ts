@@ -1,0 +1,110 @@
+import { dirname, join, resolve } from "node:path";
+import { Project, type ResolutionHost, ts } from "ts-morph";
+import { displayPath, fileDiagnostic } from "../diagnostics.js";
+import { isInside, listTree } from "../paths.js";
+import type { Problems } from "./problems.js";
+import { locateConfig, readConfig } from "./tsconfig.js";
+
+export interface SchemaLocation {
+  readonly schemaDir: string;
+  /** Never read, so that the result does not depend on an earlier run. */
+  readonly outDir?: string | undefined;
+  /** The default is the nearest one at or above `schemaDir`. */
+  readonly tsconfig?: string | undefined;
+}
+
+export interface SchemaProgram {
+  readonly program: ts.Program;
+  readonly schemaFiles: readonly ts.SourceFile[];
+  /** What "netgen" resolves to. */
+  readonly libraryFile: ts.SourceFile;
+  /** How a message names a file other than the one that it is about. */
+  readonly nameOf: (file: ts.SourceFile) => string;
+}
+
+const SOURCE_FILE = /\.([cm]?ts|tsx)$/;
+const TEST_FILE = /\.(test|spec)\.\w+$/;
+
+type Resolve = (specifier: string, importer: string) => ts.ResolvedModuleFull | undefined;
+
+/** Resolves imports, and notes in `inputs` each place that it tries, since a file may appear there later. */
+function createResolver(
+  options: ts.CompilerOptions,
+  isOutput: (path: string) => boolean,
+  inputs: Set<string>,
+): Resolve {
+  const noting =
+    (exists: (path: string) => boolean, noteFound: boolean) =>
+    (path: string): boolean => {
+      if (isOutput(path)) return false;
+      const found = exists(path);
+      if ((noteFound || !found) && !/node_modules|package\.json$/.test(path)) inputs.add(resolve(path));
+      return found;
+    };
+  const host: ts.ModuleResolutionHost = {
+    ...ts.sys,
+    fileExists: noting((path) => ts.sys.fileExists(path), true),
+    directoryExists: noting((path) => ts.sys.directoryExists(path), false),
+  };
+  const cache = ts.createModuleResolutionCache(process.cwd(), (name) => name, options);
+  return (specifier, importer) => ts.resolveModuleName(specifier, importer, options, host, cache).resolvedModule;
+}
+
+export function checkSyntax(program: ts.Program, files: Iterable<ts.SourceFile>, problems: Problems): void {
+  for (const file of files) {
+    for (const error of program.getSyntacticDiagnostics(file)) {
+      problems.adopt(error, file.fileName, "Mend the syntax: the schema cannot be read until this file parses.");
+    }
+  }
+}
+
+/** Loads the schema and what it imports. Gives undefined after reporting why there is nothing to read. */
+export function loadProgram(
+  location: SchemaLocation,
+  inputs: Set<string>,
+  problems: Problems,
+): SchemaProgram | undefined {
+  const schemaDir = resolve(location.schemaDir);
+  const isOutput = (path: string): boolean => location.outDir !== undefined && isInside(location.outDir, path);
+  const { folders, files } = listTree(schemaDir, isOutput);
+  const paths = files.filter((path) => SOURCE_FILE.test(path) && !TEST_FILE.test(path));
+  for (const path of [schemaDir, ...folders, ...paths]) inputs.add(path);
+  if (paths.length === 0) {
+    const cause = folders.length > 0 ? "The schema folder has no TypeScript files." : "There is no such schema folder.";
+    problems.add(
+      fileDiagnostic(schemaDir, cause, "Put your @entity classes there, or name their folder with --schema."),
+    );
+    return undefined;
+  }
+
+  const configPath = locateConfig(schemaDir, location.tsconfig, inputs);
+  const { options, ambientFiles } = readConfig(configPath, paths, inputs, problems);
+  if (problems.any) return undefined;
+
+  const resolveImport = createResolver(options, isOutput, inputs);
+  const libraryPath = resolveImport("netgen", join(schemaDir, "index.ts"))?.resolvedFileName;
+  if (libraryPath === undefined || !SOURCE_FILE.test(libraryPath)) {
+    const cause = 'The module "netgen" cannot be found from the schema folder.';
+    const cure = "Install netgen in this project. If a path alias provides it, name that tsconfig with --tsconfig.";
+    problems.add(fileDiagnostic(schemaDir, cause, cure));
+    return undefined;
+  }
+
+  const project = new Project({
+    compilerOptions: options,
+    resolutionHost: (): ResolutionHost => ({
+      resolveModuleNames: (specifiers, importer) => specifiers.map((specifier) => resolveImport(specifier, importer)),
+    }),
+  });
+  const add = (path: string): ts.SourceFile => project.addSourceFileAtPath(path).compilerNode;
+  const schemaFiles = paths.map(add);
+  const libraryFile = add(libraryPath);
+  for (const path of ambientFiles.filter((file) => !isOutput(file))) {
+    add(path);
+    inputs.add(resolve(path));
+  }
+  const program = project.getProgram().compilerObject;
+  checkSyntax(program, schemaFiles, problems);
+  const nameOf = (file: ts.SourceFile): string => displayPath(file.fileName, dirname(schemaDir));
+  return problems.any ? undefined : { program, schemaFiles, libraryFile, nameOf };
+}

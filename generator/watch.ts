@@ -1,0 +1,75 @@
+import { type FSWatcher, statSync, watch } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { DEFAULT_OUT, DEFAULT_SCHEMA, type GenerateOptions, type GenerateResult, generate } from "./generate.js";
+import { isInside, isSystemError, kindOf } from "./paths.js";
+
+/** Editors save in several steps, and a checkout changes many files. One run should cover them all. */
+const QUIET_MS = 50;
+
+/** Folders are watched rather than files, because a save that replaces a file would end a watch on the file. */
+function foldersToWatch(inputs: readonly string[]): Set<string> {
+  const folders = new Set<string>();
+  for (const input of inputs) {
+    if (kindOf(input) === "folder") folders.add(input);
+    let parent = dirname(input);
+    while (kindOf(parent) !== "folder" && parent !== dirname(parent)) parent = dirname(parent);
+    folders.add(parent);
+  }
+  return folders;
+}
+
+function changedSince(path: string, startMs: number): boolean {
+  const changedMs = kindOf(path) === "file" ? statSync(path).ctimeMs : -Infinity;
+  return changedMs >= startMs && changedMs <= Date.now();
+}
+
+/** Generates now, and again whenever the schema or a file that it depends on changes. Returns a function that stops. */
+export function watchSchema(options: GenerateOptions, onResult: (result: GenerateResult) => void): () => void {
+  const schemaDir = resolve(options.schema ?? DEFAULT_SCHEMA);
+  const outDir = resolve(options.out ?? DEFAULT_OUT);
+  let watchers: FSWatcher[] = [];
+  let inputs: readonly string[] = [];
+  let timer: NodeJS.Timeout | undefined;
+
+  function schedule(): void {
+    clearTimeout(timer);
+    timer = setTimeout(run, QUIET_MS);
+  }
+
+  function matters(path: string): boolean {
+    if (isInside(outDir, path)) return false;
+    return isInside(schemaDir, path) || inputs.some((input) => isInside(path, input));
+  }
+
+  function watchFolder(folder: string): FSWatcher[] {
+    try {
+      const watcher = watch(folder, (_event, name) => {
+        if (name === null || matters(join(folder, name))) schedule();
+      });
+      return [watcher.on("error", schedule)];
+    } catch (error) {
+      if (!isSystemError(error) || error.code !== "ENOENT") throw error;
+      schedule();
+      return [];
+    }
+  }
+
+  function run(): void {
+    const startMs = Date.now();
+    const result = generate(options);
+    inputs = result.inputs;
+    // The old watchers close last, so that what happened during the run is still delivered.
+    const old = watchers;
+    watchers = [...foldersToWatch(inputs)].flatMap(watchFolder);
+    for (const watcher of old) watcher.close();
+    // An input that this run discovered had no watcher while the run read it.
+    if (inputs.some((input) => changedSince(input, startMs))) schedule();
+    onResult(result);
+  }
+
+  run();
+  return () => {
+    clearTimeout(timer);
+    for (const watcher of watchers) watcher.close();
+  };
+}

@@ -1,0 +1,3 @@
+export { listen } from "./transports/listen.js";
+export type { Listener, ListenOptions } from "./transports/listen.js";
+export type { WebRtcOptions } from "./transports/webrtc-port.js";

@@ -1,0 +1,161 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { Server as HttpServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { Server as TlsServer } from "node:tls";
+import { WebSocketServer } from "ws";
+import type { ServerOptions } from "ws";
+import { AcceptedSocket } from "./accepted-socket.js";
+import { driveTicks } from "./hosted-server.js";
+import type { HostedServer } from "./hosted-server.js";
+import { allowOrigins } from "./origins.js";
+import { refuseUpgrade, routeUpgrades } from "./upgrades.js";
+import type { UpgradeHandler } from "./upgrades.js";
+import { openWebRtcPort } from "./webrtc-port.js";
+import type { WebRtcOptions, WebRtcPort } from "./webrtc-port.js";
+import { WebRtcLink } from "./webrtc-link.js";
+
+/** Where and for whom `listen` takes connections. */
+export interface ListenOptions {
+  /** The TCP port: 2567 by default, or 0 for any free one. */
+  readonly port?: number | undefined;
+  /** The address to bind. The default is every interface. */
+  readonly host?: string | undefined;
+  /** An HTTP or HTTPS server to share, in place of `port` and `host`. It may start listening later. */
+  readonly httpServer?: HttpServer | undefined;
+  /** The URL path to answer. The default is every path on a port of its own, and "/" on a shared server. */
+  readonly path?: string | undefined;
+  /** The origins whose pages may connect, such as "https://game.example". The default is all. */
+  readonly origins?: readonly string[] | undefined;
+  /** Offers browsers a WebRTC data channel for states and inputs. It needs the node-datachannel package. */
+  readonly webrtc?: boolean | WebRtcOptions | undefined;
+  /** A connection is cut when more than this waits unsent for it. The default is 64 MiB. */
+  readonly maxBacklogBytes?: number | undefined;
+}
+
+/** A server that is taking connections and running its ticks. */
+export interface Listener {
+  /** The TCP port, or 0 while a shared HTTP server has none. */
+  readonly port: number;
+  /** The URL at which a client on this machine connects. */
+  readonly url: string;
+  /**
+   * Stops the ticks, closes the server, which tells its players why, and resolves once their sockets have closed. A
+   * shared HTTP server keeps running.
+   */
+  close(): Promise<void>;
+}
+
+const DEFAULT_PORT = 2567;
+const DEFAULT_BACKLOG_BYTES = 64 * 1024 * 1024;
+const CLOSE_TIMEOUT_MS = 2000;
+
+/** Serves a game over WebSocket, and calls `server.update()` on time until the listener is closed. */
+export async function listen(server: HostedServer, options: ListenOptions = {}): Promise<Listener> {
+  checkOptions(options);
+  const isAllowed = allowOrigins(options.origins);
+  const owned = !options.httpServer;
+  const httpServer = options.httpServer ?? (await openHttpServer(options, server.limits.handshakeTimeoutMs));
+  const sockets = createSocketServer(server.limits.maxMessageBytes);
+  let webRtc: WebRtcPort | undefined;
+  let stopRouting: () => void;
+
+  const upgrade: UpgradeHandler = (request, socket, head) => {
+    const { headers, url = "/" } = request;
+    if (!isAllowed(headers.origin)) return refuseUpgrade(socket, 403);
+    sockets.handleUpgrade(request, socket, head, (webSocket) => {
+      const stream = new AcceptedSocket(webSocket, options.maxBacklogBytes ?? DEFAULT_BACKLOG_BYTES);
+      const link = webRtc ? new WebRtcLink(stream, webRtc) : stream;
+      server.accept(link, { address: socket.remoteAddress ?? "", headers, url });
+    });
+  };
+
+  async function release(): Promise<void> {
+    for (const socket of sockets.clients) socket.close();
+    await new Promise((resolve) => sockets.close(resolve));
+    webRtc?.close();
+    if (owned) await new Promise((resolve) => httpServer.close(resolve).closeAllConnections());
+  }
+
+  try {
+    if (options.webrtc) webRtc = await openWebRtcPort(options.webrtc === true ? {} : options.webrtc, bound(httpServer));
+    stopRouting = routeUpgrades(httpServer, options.path ?? (owned ? undefined : "/"), upgrade);
+  } catch (error) {
+    await release();
+    throw error;
+  }
+
+  const stopTicks = driveTicks(server);
+  let address = bound(httpServer);
+  const port = (): number => (address ??= bound(httpServer))?.port ?? 0;
+  let closing: Promise<void> | undefined;
+
+  async function close(): Promise<void> {
+    stopRouting();
+    stopTicks();
+    try {
+      server.close();
+    } finally {
+      await release();
+    }
+  }
+
+  return {
+    get port() {
+      return port();
+    },
+    get url() {
+      address ??= bound(httpServer);
+      return `${httpServer instanceof TlsServer ? "wss" : "ws"}://${urlHost(address)}:${port()}${options.path ?? ""}`;
+    },
+    close: () => (closing ??= close()),
+  };
+}
+
+function checkOptions({ httpServer, port, host, path }: ListenOptions): void {
+  if (httpServer && (port !== undefined || host !== undefined)) {
+    throw new Error("listen takes either `httpServer` or `port` and `host`. Pass those to the HTTP server's listen().");
+  }
+  if (path !== undefined && !/^\/[^?#]*$/.test(path)) {
+    throw new Error(`The path "${path}" must start with a slash and have no query, as in "/game".`);
+  }
+}
+
+function createSocketServer(maxPayload: number): WebSocketServer {
+  // ws itself turns Nagle's algorithm off, and cuts a peer whose pings outrun the pongs that it reads.
+  const options: ServerOptions & { closeTimeout: number } = {
+    noServer: true,
+    perMessageDeflate: false,
+    maxPayload,
+    closeTimeout: CLOSE_TIMEOUT_MS,
+  };
+  return new WebSocketServer(options);
+}
+
+async function openHttpServer({ port = DEFAULT_PORT, host }: ListenOptions, timeoutMs: number): Promise<HttpServer> {
+  const requestTimeout = Math.min(Math.ceil(timeoutMs), 2 ** 31 - 1);
+  const httpServer = createServer({ requestTimeout, connectionsCheckingInterval: 1000 }, (_request, response) => {
+    response.writeHead(426, { Upgrade: "websocket", Connection: "close", "Content-Type": "text/plain" });
+    response.end("This is a netgen server. Connect to it with a WebSocket.\n");
+  });
+  try {
+    await once(httpServer.listen(port, host), "listening");
+  } catch (cause) {
+    const { code, message } = cause as NodeJS.ErrnoException;
+    const why = code === "EADDRINUSE" ? "it is in use. Stop what holds it, or pass another `port`." : message;
+    throw Object.assign(new Error(`Cannot listen on port ${port}: ${why}`, { cause }), { code });
+  }
+  // A failed accept, as when file descriptors run out, must not end the games that are running.
+  httpServer.on("error", (error) => process.emitWarning(error));
+  return httpServer;
+}
+
+function bound(httpServer: HttpServer): AddressInfo | undefined {
+  const address = httpServer.address();
+  return typeof address === "object" && address ? address : undefined;
+}
+
+function urlHost(info: AddressInfo | undefined): string {
+  if (!info || info.address === "::" || info.address === "0.0.0.0") return "localhost";
+  return info.family === "IPv6" ? `[${info.address}]` : info.address;
+}

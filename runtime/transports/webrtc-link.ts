@@ -1,0 +1,144 @@
+import type { Link, LinkReceiver } from "../wire/link.js";
+import { WELCOME, messageType } from "../wire/messages.js";
+import {
+  ANSWER,
+  DATAGRAM_BYTES,
+  DOWN,
+  HANG_UP,
+  OFFER,
+  PROBE,
+  UP,
+  isSignal,
+  signalText,
+  writeSignal,
+} from "./signals.js";
+import type { Channel, WebRtcPort } from "./webrtc-port.js";
+
+// Time is counted in probes and not read from a clock, so that a stall of this process condemns no channel.
+const PROBE_INTERVAL_MS = 250;
+const PROBES_UNTIL_DOWN = 6;
+const PROBES_UNTIL_HANG_UP = 60;
+/** Each change of transport can cost a baseline, so a channel that has failed must prove itself before it is used. */
+const ECHOES_TO_RECOVER = 8;
+const PROBE_HEADER_BYTES = 5;
+const MAX_ANSWER_BYTES = 8192;
+
+/** The server's end of a WebSocket, with datagrams for as long as a WebRTC data channel beside it answers probes. */
+export class WebRtcLink implements Link {
+  datagramBytes = 0;
+  private receiver: LinkReceiver | undefined;
+  private channel: Channel | undefined;
+  private timer: NodeJS.Timeout | undefined;
+  private stage: "handshake" | "offered" | "answered" = "handshake";
+  private probesSent = 0;
+  /** The sequence number of the newest probe that came back in time. */
+  private newestEcho = 0;
+  private echoes = 0;
+  /** How many more probes must come back before the channel is used. */
+  private echoesOwed = 1;
+
+  constructor(
+    private readonly stream: Link,
+    private readonly port: WebRtcPort,
+  ) {}
+
+  get bufferedBytes(): number {
+    return this.stream.bufferedBytes;
+  }
+
+  listen(receiver: LinkReceiver): void {
+    this.receiver = receiver;
+    this.stream.listen({
+      // Any signal but the one answer goes to the server, which drops its sender as for any unknown message.
+      receive: (bytes) =>
+        bytes[0] === ANSWER && this.stage === "offered" ? this.answer(bytes) : receiver.receive(bytes),
+      closed: (message, deliberate) => {
+        this.release();
+        receiver.closed(message, deliberate);
+      },
+    });
+  }
+
+  send(bytes: Uint8Array): void {
+    this.stream.send(bytes);
+    // Only a player who has been admitted is worth a certificate and a connection.
+    if (this.stage === "handshake" && messageType(bytes) === WELCOME) this.offer();
+  }
+
+  sendDatagram(bytes: Uint8Array): void {
+    this.channel?.send(bytes);
+  }
+
+  close(): void {
+    this.release();
+    this.stream.close();
+  }
+
+  private offer(): void {
+    this.stage = "offered";
+    try {
+      this.channel = this.port.openChannel({
+        receive: (bytes) => this.receiveDatagram(bytes),
+        failed: () => this.hangUp(),
+      });
+    } catch (error) {
+      return process.emitWarning(`A player stays on the WebSocket, as WebRTC failed: ${String(error)}`);
+    }
+    this.stream.send(writeSignal(OFFER, this.channel.offer));
+    this.timer = setInterval(() => this.probe(), PROBE_INTERVAL_MS);
+  }
+
+  private answer(signal: Uint8Array): void {
+    this.stage = "answered";
+    if (signal.length > MAX_ANSWER_BYTES) this.hangUp();
+    else this.channel?.answer(signalText(signal));
+  }
+
+  private probe(): void {
+    const unanswered = this.probesSent - this.newestEcho;
+    if (unanswered >= PROBES_UNTIL_HANG_UP) return this.hangUp();
+    if (unanswered >= PROBES_UNTIL_DOWN && this.echoes > 0) {
+      this.echoesOwed = ECHOES_TO_RECOVER;
+      this.use(false);
+    }
+    // Until the channel is in use its probes are full size, so that a path which drops large packets is never chosen.
+    const probe = new Uint8Array(this.datagramBytes > 0 ? PROBE_HEADER_BYTES : DATAGRAM_BYTES);
+    probe[0] = PROBE;
+    new DataView(probe.buffer).setUint32(1, ++this.probesSent);
+    this.channel?.send(probe);
+  }
+
+  private receiveDatagram(bytes: Uint8Array): void {
+    if (!this.channel) return;
+    if (!isSignal(bytes)) return this.receiver?.receive(bytes);
+    // SCTP never doubles a message, so more echoes than probes is a flood.
+    if (bytes[0] !== PROBE || bytes.length < PROBE_HEADER_BYTES || ++this.echoes > this.probesSent)
+      return this.hangUp();
+    const sequence = new DataView(bytes.buffer, bytes.byteOffset).getUint32(1);
+    const age = this.probesSent - sequence;
+    // A late echo does not count: a congested channel that delays everything is no better than a silent one.
+    if (sequence <= this.newestEcho || age < 0 || age >= PROBES_UNTIL_DOWN) return;
+    this.newestEcho = sequence;
+    if (--this.echoesOwed <= 0) this.use(true);
+  }
+
+  private use(on: boolean): void {
+    if (on === this.datagramBytes > 0) return;
+    this.datagramBytes = on ? DATAGRAM_BYTES : 0;
+    this.stream.send(writeSignal(on ? UP : DOWN));
+  }
+
+  private hangUp(): void {
+    if (!this.channel) return;
+    this.release();
+    this.stream.send(writeSignal(HANG_UP));
+  }
+
+  private release(): void {
+    const { channel } = this;
+    this.channel = undefined;
+    this.datagramBytes = 0;
+    clearInterval(this.timer);
+    channel?.close();
+  }
+}

@@ -1,0 +1,155 @@
+/** The one UDP port that all of a listener's data channels share. Only this file knows node-datachannel. */
+import { createSocket } from "node:dgram";
+import { once } from "node:events";
+import { isIP, isIPv6 } from "node:net";
+import type { AddressInfo } from "node:net";
+import { networkInterfaces } from "node:os";
+import type { DataChannel, PeerConnection, RtcConfig } from "node-datachannel";
+import { rebuildAnswer, withCandidates } from "./sdp.js";
+import { DATAGRAM_BYTES } from "./signals.js";
+
+/** Where the server takes WebRTC packets, and where it tells clients to send them. */
+export interface WebRtcOptions {
+  /** The UDP port, or 0 for any free one. The default is the number of the TCP port. */
+  readonly port?: number | undefined;
+  /** The IP address to bind. The default is that of the TCP port. */
+  readonly host?: string | undefined;
+  /** The IP address, or one of each family, at which clients reach a server behind NAT. */
+  readonly publicAddress?: string | readonly string[] | undefined;
+  /** The UDP port at which clients reach the server, where NAT changes it. */
+  readonly publicPort?: number | undefined;
+}
+
+/** What a data channel reports to. */
+export interface ChannelReceiver {
+  receive(bytes: Uint8Array): void;
+  /** The channel has failed, or its client has misused it. It may be called more than once. */
+  failed(): void;
+}
+
+/** One client's unordered, unretransmitted data channel. */
+export interface Channel {
+  /** The session description to send to the client. */
+  readonly offer: string;
+  /** Takes the client's session description, and fails the channel if that is unusable. */
+  answer(sdp: string): void;
+  /** Drops the message unless the channel is open and keeping up. */
+  send(bytes: Uint8Array): void;
+  close(): void;
+}
+
+/** A bound UDP port. */
+export interface WebRtcPort {
+  openChannel(receiver: ChannelReceiver): Channel;
+  close(): void;
+}
+
+const ANY_ADDRESS = ["::", "0.0.0.0"];
+
+/** Binds the UDP port. `tcp` is where the WebSocket listens, which gives the defaults. */
+export async function openWebRtcPort(options: WebRtcOptions, tcp: AddressInfo | undefined): Promise<WebRtcPort> {
+  const host = options.host ?? tcp?.address ?? "::";
+  const bindAddress = ANY_ADDRESS.includes(host) ? undefined : host;
+  const addresses = [options.publicAddress ?? bindAddress ?? interfaceAddresses()].flat();
+  const notAnAddress = [host, ...addresses].find((address) => !isIP(address));
+  if (notAnAddress !== undefined) {
+    throw new Error(`WebRTC needs an IP address, such as "203.0.113.7", in place of "${notAnAddress}".`);
+  }
+  const port = (options.port ?? tcp?.port) === 0 ? await findFreePort(bindAddress) : (options.port ?? tcp?.port);
+  if (port === undefined) {
+    throw new Error("WebRTC has no port, as the HTTP server has none yet. Start that first, or set `webrtc.port`.");
+  }
+
+  const library = await loadLibrary();
+  const config: RtcConfig = {
+    iceServers: [],
+    enableIceUdpMux: true,
+    portRangeBegin: port,
+    portRangeEnd: port,
+    maxMessageSize: 2 * DATAGRAM_BYTES,
+    ...(bindAddress && { bindAddress }),
+  };
+  const openChannel = (receiver: ChannelReceiver): Channel =>
+    createChannel(new library.PeerConnection("netgen", config), receiver, addresses, options.publicPort ?? port);
+
+  try {
+    // The library holds the port only while a connection exists, so one that is never answered holds it throughout.
+    const holder = openChannel({ receive() {}, failed() {} });
+    return { openChannel, close: () => holder.close() };
+  } catch (cause) {
+    const cure = "Stop what holds it, or set another `webrtc.port` or `webrtc.host`.";
+    throw new Error(`Cannot open UDP port ${port} for WebRTC. ${cure}`, { cause });
+  }
+}
+
+function createChannel(peer: PeerConnection, receiver: ChannelReceiver, addresses: string[], port: number): Channel {
+  let channel: DataChannel;
+  // The library frees a connection or a channel, and lets the process exit, only after calling these handlers.
+  peer.onStateChange((state) => {
+    if (state === "failed" || state === "closed") receiver.failed();
+  });
+  // Messages on a channel that nobody reads would pile up in the library.
+  peer.onDataChannel((uninvited) => {
+    uninvited.onClosed(() => {});
+    uninvited.close();
+    receiver.failed();
+  });
+  try {
+    channel = peer.createDataChannel("netgen", { negotiated: true, id: 0, unordered: true, maxRetransmits: 0 });
+  } catch (error) {
+    peer.close();
+    throw error;
+  }
+  channel.onClosed(() => receiver.failed());
+  channel.onMessage((message) => {
+    if (!Buffer.isBuffer(message) || message.length > DATAGRAM_BYTES) receiver.failed();
+    else receiver.receive(new Uint8Array(message.buffer, message.byteOffset, message.length));
+  });
+
+  return {
+    offer: withCandidates(peer.localDescription()?.sdp ?? "", addresses, port),
+    answer(sdp) {
+      const answer = rebuildAnswer(sdp);
+      if (!answer) return receiver.failed();
+      try {
+        peer.setRemoteDescription(answer, "answer");
+      } catch {
+        receiver.failed();
+      }
+    },
+    send(bytes) {
+      try {
+        if (channel.isOpen() && channel.bufferedAmount() === 0) channel.sendMessageBinary(bytes);
+      } catch {
+        // Another thread closed the channel after the check, and `onClosed` is on its way.
+      }
+    },
+    close() {
+      channel.close();
+      peer.close();
+    },
+  };
+}
+
+async function loadLibrary(): Promise<typeof import("node-datachannel")> {
+  try {
+    return await import("node-datachannel");
+  } catch (cause) {
+    const cure = "Run `npm install node-datachannel`, or leave out `webrtc`.";
+    throw new Error(`The \`webrtc\` option needs the node-datachannel package, which did not load. ${cure}`, { cause });
+  }
+}
+
+/** Loopback comes last: it serves only a browser on a machine that has no network. */
+function interfaceAddresses(): string[] {
+  const all = Object.values(networkInterfaces()).flatMap((infos) => infos ?? []);
+  return [...all.filter((info) => !info.internal && !info.scopeid).map((info) => info.address), "127.0.0.1"];
+}
+
+async function findFreePort(host: string | undefined): Promise<number> {
+  const socket = createSocket(host && isIPv6(host) ? "udp6" : "udp4");
+  await once(socket.bind(0, host), "listening");
+  const { port } = socket.address();
+  await once(socket.close(), "close");
+  return port;
+}

@@ -1,5 +1,6 @@
 import { type FSWatcher, statSync, watch } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
+import { fileDiagnostic } from "./diagnostics.js";
 import { DEFAULT_OUT, DEFAULT_SCHEMA, type GenerateOptions, type GenerateResult, generate } from "./generate.js";
 import { isInside, isSystemError, kindOf } from "./paths.js";
 
@@ -28,7 +29,7 @@ export function watchSchema(options: GenerateOptions, onResult: (result: Generat
   const schemaDir = resolve(options.schema ?? DEFAULT_SCHEMA);
   const outDir = resolve(options.out ?? DEFAULT_OUT);
   let watchers: FSWatcher[] = [];
-  let inputs: readonly string[] = [];
+  let inputs: readonly string[] = [schemaDir];
   let timer: NodeJS.Timeout | undefined;
 
   function schedule(): void {
@@ -38,7 +39,8 @@ export function watchSchema(options: GenerateOptions, onResult: (result: Generat
 
   function matters(path: string): boolean {
     if (isInside(outDir, path)) return false;
-    return isInside(schemaDir, path) || inputs.some((input) => isInside(path, input));
+    const isEditorFile = /^\.|~$/.test(basename(path));
+    return (isInside(schemaDir, path) && !isEditorFile) || inputs.some((input) => isInside(path, input));
   }
 
   function watchFolder(folder: string): FSWatcher[] {
@@ -54,9 +56,23 @@ export function watchSchema(options: GenerateOptions, onResult: (result: Generat
     }
   }
 
+  /** A file may vanish in the middle of a run, and the watch must outlive that. */
+  function generateOrReport(): GenerateResult {
+    try {
+      return generate(options);
+    } catch (error) {
+      const diagnostic = fileDiagnostic(
+        schemaDir,
+        `Generating failed: ${String(error)}`,
+        "Save a schema file to try again.",
+      );
+      return { written: [], removed: [], stale: [], diagnostics: [diagnostic], inputs };
+    }
+  }
+
   function run(): void {
     const startMs = Date.now();
-    const result = generate(options);
+    const result = generateOrReport();
     inputs = result.inputs;
     // The old watchers close last, so that what happened during the run is still delivered.
     const old = watchers;

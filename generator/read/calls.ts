@@ -39,7 +39,7 @@ function readParameters(mark: MemberMark, { parameters }: ts.Signature, site: Si
   );
   for (const name of Object.keys((optionsOf(mark).args as Options | undefined) ?? {})) {
     if (names.includes(name)) continue;
-    const cure = names.length > 0 ? `Name ${listOf(names, "or")}.` : "Remove args.";
+    const cure = names.length > 0 ? `Use the name of a parameter: ${listOf(names, "or")}.` : "Remove args.";
     problems.report(
       site.options.nested("args").placeOf(name),
       `${mark.subject} has no parameter ${name}, which args names.`,

@@ -60,7 +60,7 @@ export function isMembers(value: Constant): value is Members {
 
 /** Works out the values of constant expressions from their syntax. It never runs a game's code. */
 export class Constants {
-  /** The declarations being evaluated, to stop at one that refers to itself. */
+  /** The definitions being evaluated, to stop at one that refers to itself. */
   private readonly open = new Set<ts.Node>();
 
   constructor(
@@ -123,9 +123,8 @@ export class Constants {
   private declared(node: ts.Node): Constant {
     const symbol = symbolAt(this.checker, node);
     const declaration = symbol?.valueDeclaration;
-    if (!declaration || this.open.has(declaration)) throw new NotConstant(node);
-    this.open.add(declaration);
-    try {
+    if (!declaration) throw new NotConstant(node);
+    return this.within(declaration, node, () => {
       const initializer = fixedInitializer(declaration);
       if (initializer) return this.evaluate(initializer);
       if (ts.isBindingElement(declaration) && isConst(declaration)) return this.destructured(declaration);
@@ -134,9 +133,7 @@ export class Constants {
       const isAmbient = ts.isVariableDeclaration(declaration) && isConst(declaration);
       if (isAmbient || ts.isEnumMember(declaration)) return this.literal(this.checker.getTypeOfSymbol(symbol), node);
       throw new NotConstant(node);
-    } finally {
-      this.open.delete(declaration);
-    }
+    });
   }
 
   /** A package's declaration file has no initializers, but `as const` leaves the values in the type. */
@@ -176,7 +173,34 @@ export class Constants {
     const isScope = (holder?.flags ?? 0) & (ts.SymbolFlags.ValueModule | ts.SymbolFlags.Enum | ts.SymbolFlags.Class);
     if (isScope && !isJson) return this.declared(name);
     const key = ts.isPropertyAccessExpression(node) ? node.name.text : this.text(node.argumentExpression);
-    return this.member(this.evaluate(node.expression), key, node);
+    const written = this.writtenMember(node.expression, key);
+    return written
+      ? this.within(written, node, () => this.evaluate(written))
+      : this.member(this.evaluate(node.expression), key, node);
+  }
+
+  /** Finds one member's expression, so that `CONFIG.speed` is constant even if the rest of CONFIG is not. */
+  private writtenMember(holder: ts.Expression, key: string): ts.Expression | undefined {
+    const node = unwrap(holder);
+    if (ts.isObjectLiteralExpression(node)) {
+      // A later spread or computed name might replace the member.
+      const last = node.properties.findLast((part) => (plainName(part) ?? key) === key);
+      return last && ts.isPropertyAssignment(last) && plainName(last) === key ? last.initializer : undefined;
+    }
+    const inner =
+      fixedInitializer(symbolAt(this.checker, node)?.valueDeclaration) ??
+      (ts.isPropertyAccessExpression(node) ? this.writtenMember(node.expression, node.name.text) : undefined);
+    return inner && this.within(inner, node, () => this.writtenMember(inner, key));
+  }
+
+  private within<T>(definition: ts.Node, use: ts.Node, read: () => T): T {
+    if (this.open.has(definition)) throw new NotConstant(use);
+    this.open.add(definition);
+    try {
+      return read();
+    } finally {
+      this.open.delete(definition);
+    }
   }
 
   private unary(node: ts.PrefixUnaryExpression): Constant {

@@ -55,8 +55,7 @@ export class ExportRefs {
       if (this.isInPackage(file)) return undefined;
     }
     const exportName = exportNameIn(exportsOf(checker, file), symbol);
-    const module = resolve(file.fileName).replace(/\.d\.([cm]?)ts$/, ".$1js");
-    return exportName === undefined ? undefined : { module, exportName };
+    return exportName === undefined ? undefined : { module: resolve(file.fileName), exportName };
   }
 
   private isInPackage(file: ts.SourceFile): boolean {

@@ -1,5 +1,6 @@
 import { ts } from "ts-morph";
 import type { FieldModel, Recipients, SyncableType, ValueType } from "../model.js";
+import type { Context } from "./context.js";
 import { type Holder, optionsOf, propertyOf, readGroup, siteOf } from "./holder.js";
 import { readInitial } from "./initial-values.js";
 import type { MemberMark } from "./marks.js";
@@ -112,6 +113,17 @@ function checkFieldOptions(
   }
 }
 
+/** The codec comes from the declared type, so what a subclass in the initializer marks would never be sent. */
+function checkHeldClass(mark: MemberMark, declared: ts.Type, initializer: ts.Expression, context: Context): void {
+  const { checker } = context;
+  const known = context.lineageOf(checker.getNonNullableType(declared)).classes;
+  const held = context.lineageOf(checker.getTypeAtLocation(initializer)).classes;
+  const extra = held.find((node) => !known.includes(node) && context.marks.of(node).members.length > 0);
+  if (!extra || known.length === 0) return;
+  const cause = `${mark.subject} is declared as ${className(known[0]!)}, so the markers of ${className(extra)} would be ignored.`;
+  throw new SchemaError(initializer, cause, `Declare the field as ${className(held[0]!)}.`);
+}
+
 export function readField(mark: MemberMark, holder: Holder): FieldModel {
   const { context } = holder;
   const { name, node, subject } = mark;
@@ -130,6 +142,8 @@ export function readField(mark: MemberMark, holder: Holder): FieldModel {
   const declared = context.checker.getTypeOfSymbol(property);
   const type = readFieldType(declared, site, holder);
   checkFieldOptions(mark, type, () => describeType(declared, site), site, holder);
+
+  if (initializer && ts.isNewExpression(initializer)) checkHeldClass(mark, declared, initializer, context);
 
   const needsObject = (isSyncable(type) || isComposite(type)) && !isAbstract(holder.lineage.classes[0]!);
   if (needsObject && !initializer && !isAssignedInConstructor(name, holder)) {

@@ -31,7 +31,7 @@ function findCollisions(marks: readonly MemberMark[], { context, lineage: { root
     const properties = parameters.filter((parameter) => ts.isParameterPropertyDeclaration(parameter, parameter.parent));
     for (const member of [...node.members, ...properties]) {
       const name = plainName(member);
-      const taken = name !== undefined && context.checker.getPropertyOfType(root.type, name);
+      const taken = name !== undefined && name !== "constructor" && context.checker.getPropertyOfType(root.type, name);
       if (!taken || hasModifier(member, ts.ModifierFlags.Static)) continue;
       // Hooks are there to be overridden, and `declare` only narrows a type.
       const isHarmless = taken.flags & ts.SymbolFlags.Method || hasModifier(member, ts.ModifierFlags.Ambient);

@@ -105,9 +105,10 @@ function readPresent(whole: ts.Type, alternatives: readonly ts.Type[], site: Sit
   }
   if (type.flags & TypeFlags.Any) {
     const cure = "Give it a precise type. If it has one, check that its import resolves.";
-    throw typeError(site, type, "is `any` or cannot be resolved", cure);
+    throw typeError(site, type, "says nothing about its values", cure);
   }
-  if (!(type.flags & (TypeFlags.Object | TypeFlags.Intersection)) || type.getCallSignatures().length > 0) {
+  const isFunction = type.getCallSignatures().length + type.getConstructSignatures().length > 0;
+  if (isFunction || !(type.flags & (TypeFlags.Object | TypeFlags.Intersection))) {
     throw typeError(
       site,
       type,

@@ -8,7 +8,17 @@ import { rowCodec } from "./row-codec.js";
 import { exactCodec, exactCount, rewindCodec, viewCodec } from "./samples.js";
 import type { Scope } from "./scope.js";
 import { blankOf, keyOf, leavesIn } from "./shapes.js";
-import { accessPath, commentText, indent, literal, memberName, objectLiteral, plus, quote } from "./syntax.js";
+import {
+  accessPath,
+  commentText,
+  indent,
+  literal,
+  memberName,
+  objectLiteral,
+  plus,
+  property,
+  quote,
+} from "./syntax.js";
 import { ValueCodecs } from "./value-codecs.js";
 
 const PAWN: FieldModel = {
@@ -141,9 +151,7 @@ export function entityFile(entity: EntityModel, scope: Scope): object {
     scope,
   );
   const codecs = new ValueCodecs(scope);
-  const blanks = layout.root.members.map((member) =>
-    objectLiteral([[keyOf(member), blankOf(member, scope, true)]]).slice(2, -2),
-  );
+  const blanks = layout.root.members.map((member) => property(keyOf(member), blankOf(member, scope, true)));
   return {
     ...info,
     hash: entityHash(entity),

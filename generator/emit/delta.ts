@@ -115,29 +115,51 @@ export function writeBlock(leaves: readonly Leaf[]): Lines {
   ];
 }
 
-function readLeaf(leaf: Leaf): Lines {
+function readNear(leaf: Leaf): Lines {
+  const kept = copy("base", "to", leaf);
+  if (!isNumber(leaf)) return [kept];
+  const { word, code } = leaf;
+  const lines = [
+    `const miss${word} = nearMiss(code >> length, small);`,
+    `length += nearLength(miss${word}, small);`,
+    store(
+      "to",
+      leaf,
+      checkWord(code, `(${slotIn("base", leaf).value} + lead${word} + miss${word})${code.wraps ? "" : " | 0"}`),
+    ),
+  ];
+  return code.motion === "glides" ? lines : block(`if (lead${word} !== 0)`, lines, [kept]);
+}
+
+function readGeneral(leaf: Leaf): Lines {
   const { code } = leaf;
   const base = slotIn("base", leaf).value;
   const { span } = slotIn("to", leaf);
   if (isNumber(leaf)) {
-    const read = leaf.code.motion === "glides" ? "readGliding" : "readStepping";
-    const word = `${read}(input, mode, ${base}, lead${leaf.word}, ${leaf.code.initial}, ${bitsOf(leaf.code)})`;
-    return [...declareLead(leaf), store("to", leaf, checkWord(leaf.code, word))];
+    const word = `readNumber(input, ${base}, lead${leaf.word}, ${leaf.code.initial}, ${bitsOf(leaf.code)})`;
+    return [store("to", leaf, checkWord(leaf.code, word))];
   }
-  if (isPair(code)) {
-    const change =
-      code.kind === "double"
-        ? `readDoubleChange(input, ${lineArguments("to", leaf, code.initial)})`
-        : readWhole(code, span);
-    return named(
-      block("if (readChanged(input, mode))", [`${change};`, ...checkPair(code, span)], [copy("base", "to", leaf)]),
-      leaf.place,
-    );
-  }
-  const changed = isFlag(leaf) ? `${base} ^ 1` : readWhole(code, span);
-  return named([store("to", leaf, choose("readChanged(input, mode)", changed, base))], leaf.place);
+  if (isFlag(leaf)) return [store("to", leaf, `${base} ^ input.readBits(1)`)];
+  if (!isPair(code)) return [store("to", leaf, choose("input.readBoolean()", readWhole(code, span), base))];
+  const change =
+    code.kind === "double"
+      ? `readDoubleChange(input, ${lineArguments("to", leaf, code.initial)})`
+      : readWhole(code, span);
+  return block("if (input.readBoolean())", [`${change};`, ...checkPair(code, span)], [copy("base", "to", leaf)]);
 }
 
 export function readBlock(leaves: readonly Leaf[]): Lines {
-  return [`const mode = ${leaves.some(isNumber) ? "readMode" : "readPlainMode"}(input);`, ...leaves.flatMap(readLeaf)];
+  const numbers = leaves.filter(isNumber);
+  const general = leaves.flatMap((leaf) => named(readGeneral(leaf), leaf.place));
+  const near = leaves.flatMap(readNear);
+  if (numbers.length === 0) return block("if (input.readBoolean())", general, near);
+  return [
+    ...numbers.flatMap(declareLead),
+    "const code = input.peek();",
+    ...block(
+      "if ((code & 0b11) !== 0b11)",
+      ["const small = code & 1;", "let length = 1 + small;", ...near, "input.skip(length);"],
+      ["input.skip(2);", ...general],
+    ),
+  ];
 }

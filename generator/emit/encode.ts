@@ -11,7 +11,7 @@ import {
   type ScalarShape,
   type Shape,
 } from "./shapes.js";
-import { access, block, chain, choose, comment, quote, type Lines } from "./syntax.js";
+import { access, block, chain, comment, quote, type Lines } from "./syntax.js";
 
 function typeTest(shape: Shape, value: string): { condition: string; expected: string } {
   if (shape.kind === "scalar") return { condition: shape.scalar.test(value), expected: shape.scalar.expected };
@@ -27,7 +27,7 @@ function declareChecked(shape: ObjectShape | AbsentShape, value: string, scope: 
     expected += " or null";
   }
   const replaced = `misfit(guard, ${quote(shape.place)}, ${value}, ${quote(expected)}, ${defaultOf(shape, scope)})`;
-  return `const part${shape.id}: ${typeOf(shape, scope)} = ${choose(condition, value, replaced)};`;
+  return `const part${shape.id}: ${typeOf(shape, scope)} = ${condition}\n  ? ${value}\n  : ${replaced};`;
 }
 
 /** Reads a property once, since it may have a getter. */

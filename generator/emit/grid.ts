@@ -11,6 +11,8 @@ export interface Grid {
 }
 
 const LAST_WORD = 2 ** 32 - 1;
+/** All that a double holds exactly. */
+const POWERS_OF_TEN = Array.from({ length: 23 }, (_, digits) => Number(`1e${digits}`));
 
 /** Point `n` of a grid is `(first + n * stride) / scale`. Dividing integers gives the double nearest to a decimal. */
 interface Fraction {
@@ -24,8 +26,7 @@ function greatestDivisor(a: number, b: number): number {
 }
 
 function asFraction(anchor: number, step: number, start: number, last: number): Fraction {
-  const powersOfTen = Array.from({ length: 23 }, (_, digits) => Number(`1e${digits}`));
-  for (const scale of [Math.round(1 / step), ...powersOfTen]) {
+  for (const scale of [Math.round(1 / step), ...POWERS_OF_TEN]) {
     const stride = Math.round(step * scale);
     const origin = Math.round(anchor * scale);
     const first = origin + start * stride;

@@ -6,7 +6,7 @@ import type { Field, Layout } from "./layout.js";
 import { slotIn } from "./leaves.js";
 import type { Scope } from "./scope.js";
 import { keyOf, scalarsIn, shapesIn, type ScalarShape, type Shape } from "./shapes.js";
-import { access, accessPath, block, literal, memberName, objectLiteral, plus, type Lines } from "./syntax.js";
+import { access, accessPath, block, literal, memberName, objectLiteral, plus, property, type Lines } from "./syntax.js";
 
 const BLENDS = { linear: "blendLinear", angle: "blendAngle" } as const;
 
@@ -115,7 +115,7 @@ export function viewCodec(layout: Layout): object | null {
     parts: byField.flatMap((shapes, field) =>
       shapes.flatMap((shape) => Array<string>(widthOf(shape)).fill(literal([kindOf(shape), field]))),
     ),
-    blank: blankView(layout.root),
+    blanks: layout.root.members.filter(isInView).map((member) => property(keyOf(member), blankView(member))),
     sampleEntity: parts.map(([shape, index]) => sampleSource(shape, plus("at", index))),
     sampleRow: parts.map(([shape, index]) =>
       shape.type.kind === "quaternion"

@@ -180,6 +180,7 @@ export function typeOf(shape: Shape, scope: Scope): string {
   if (shape.kind === "absent") return `${typeOf(shape.inner, scope)} | ${shape.absent}`;
   if (shape.kind === "array") return `Array<${typeOf(shape.item, scope)}>`;
   if (shape.struct) return `${scope.structModule(shape.struct)}.Fields`;
+  if (shape.form === "holder" && shape.path.length === 0) return "Fields";
   if (shape.form === "tuple") return `[${shape.members.map((member) => typeOf(member, scope)).join(", ")}]`;
   return shape.members.length === 0 ? "object" : `{ ${memberTypes(shape, scope).join("; ")} }`;
 }

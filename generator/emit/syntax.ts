@@ -37,9 +37,13 @@ export function accessPath(root: string, path: readonly Key[], optional: boolean
   return path.reduce<string>((object, key, depth) => access(object, key, optional && depth > 0), root);
 }
 
+/** A member of an object literal. Written plainly, `__proto__` would set the prototype. */
+export function property(key: Key, value: string): string {
+  return `${key === "__proto__" ? '["__proto__"]' : memberName(key)}: ${value}`;
+}
+
 export function objectLiteral(entries: readonly (readonly [Key, string])[]): string {
-  // Written plainly, __proto__ would set the prototype.
-  const members = entries.map(([key, value]) => `${key === "__proto__" ? '["__proto__"]' : memberName(key)}: ${value}`);
+  const members = entries.map(([key, value]) => property(key, value));
   return members.length === 0 ? "{}" : `{ ${members.join(", ")} }`;
 }
 
@@ -74,7 +78,7 @@ export function choose(condition: string, then: string, otherwise: string): stri
 /** Terms joined by an operator, one to a line if they are many. */
 export function chain(terms: readonly string[], operator: string): string {
   const line = terms.join(` ${operator} `);
-  return line.length <= 96 && !line.includes("\n") ? line : terms.join(` ${operator}\n  `);
+  return line.length <= 96 ? line : terms.join(` ${operator}\n  `);
 }
 
 /** As much of a name as can start an identifier. */

@@ -18,6 +18,6 @@ export function markUnused(code: string): string {
     const keepsWords = used.has("words");
     if (keepsWords) used.add("rows");
     const marked = parameters.replace(/\w+(?=\??:)/g, (name) => (used.has(name) ? name : `_${name}`));
-    return head + marked + result + (keepsWords ? body : rest);
+    return (head + marked + result + (keepsWords ? body : rest)).replace(/\{\n\}$/, "{}");
   });
 }

@@ -41,6 +41,21 @@ export class BitReader {
     return value & (-1 >>> (32 - count));
   }
 
+  /** The next 32 bits, without moving past them. Those beyond the end are rubbish, which `skip` then refuses. */
+  peek(): number {
+    const { words, position } = this;
+    const index = position >>> 5;
+    const shift = position & 31;
+    if (index + 1 >= words.length) return index < words.length ? words[index]! >> shift : 0;
+    // Two shifts, because one of 32 would be taken as 0.
+    return (words[index]! >>> shift) | ((words[index + 1]! << 1) << (31 - shift));
+  }
+
+  skip(count: number): void {
+    if (this.position + count > this.end) throw new WireError("the packet is cut short");
+    this.position += count;
+  }
+
   readBoolean(): boolean {
     return this.readBits(1) === 1;
   }

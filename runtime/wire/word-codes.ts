@@ -6,11 +6,6 @@ import type { BitReader } from "./bit-reader.js";
 import type { BitWriter } from "./bit-writer.js";
 import { WireError } from "./wire-error.js";
 
-/** The modes of a block of a delta. In tiny and small, numbers are near their guesses and nothing else has changed. */
-const TINY = 0;
-const SMALL = 1;
-const GENERAL = 2;
-
 export function checkWord(word: number, last: number): number {
   if (word >>> 0 > last) throw new WireError("a value is outside its declared range");
   return word;
@@ -65,18 +60,9 @@ export function nearLength(miss: number, small: number): number {
   return small === 0 ? 1 + (miss & 1) : 3;
 }
 
-export function readMode(input: BitReader): number {
-  return input.readBits(1) === 0 ? TINY : SMALL + input.readBits(1);
-}
-
-/** The mode of a block without numbers, which has no use for `SMALL`. */
-export function readPlainMode(input: BitReader): number {
-  return input.readBits(1) === 0 ? TINY : GENERAL;
-}
-
-/** Whether a value that has no guess has changed. */
-export function readChanged(input: BitReader, mode: number): boolean {
-  return mode === GENERAL && input.readBits(1) === 1;
+/** The miss at the low end of `code`. In a tiny block, a 0 stands alone and a 1 has a sign after it. */
+export function nearMiss(code: number, small: number): number {
+  return small === 0 ? ((code << 30) >> 30) & ((code << 31) >> 31) : (code << 29) >> 29;
 }
 
 /** The bits that state the width of a distance. A distance too wide for them would cost more than the whole word. */
@@ -112,37 +98,13 @@ export function writeNumber(
   }
 }
 
-function readNumber(input: BitReader, base: number, ahead: number, initial: number, bits: number): number {
-  const long = input.readBits(1) === 1;
-  if (long && input.readBits(1) === 1) return readWord(input, initial, bits);
-  if (long === (ahead !== 0)) return base;
+export function readNumber(input: BitReader, base: number, ahead: number, initial: number, bits: number): number {
+  const code = input.peek();
+  const prefix = 1 + (code & 1);
+  input.skip(prefix);
+  if ((code & 0b11) === 0b11) return readWord(input, initial, bits);
+  if (prefix === (ahead === 0 ? 1 : 2)) return base;
   const width = input.readBits(widthBits(bits));
   const distance = width === 0 ? 0 : (1 << (width - 1)) | input.readBits(width - 1);
   return (base + ahead + ((distance >>> 1) ^ ((distance << 31) >> 31))) | 0;
-}
-
-/** Reads a number that takes part in every tiny and small block. */
-export function readGliding(
-  input: BitReader,
-  mode: number,
-  base: number,
-  ahead: number,
-  initial: number,
-  bits: number,
-): number {
-  if (mode === GENERAL) return readNumber(input, base, ahead, initial, bits);
-  if (mode === SMALL) return (base + ahead + ((input.readBits(3) << 29) >> 29)) | 0;
-  return (base + ahead + (input.readBits(1) === 0 ? 0 : 1 - 2 * input.readBits(1))) | 0;
-}
-
-/** Reads a number that takes part in tiny and small blocks only while it is guessed to move. */
-export function readStepping(
-  input: BitReader,
-  mode: number,
-  base: number,
-  ahead: number,
-  initial: number,
-  bits: number,
-): number {
-  return mode !== GENERAL && ahead === 0 ? base : readGliding(input, mode, base, ahead, initial, bits);
 }

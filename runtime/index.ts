@@ -1,4 +1,7 @@
 export type { Authority, Interest, Player, Point } from "./world/authority.js";
+export { SyncList } from "./world/collections/sync-list.js";
+export { SyncMap } from "./world/collections/sync-map.js";
+export { SyncSet } from "./world/collections/sync-set.js";
 export { AiController, HumanController, Pawn } from "./world/controllers.js";
 export { Entity, Singleton } from "./world/entity.js";
 export type { DespawnReason, SpawnReason } from "./world/entity.js";
@@ -10,6 +13,7 @@ export { entity, request, rpc, struct, sync } from "./world/markers.js";
 export type { EntityOptions, RequestOptions, RpcOptions, SyncOptions } from "./world/markers.js";
 export type { Protocol } from "./world/protocol.js";
 export type { Register } from "./world/register.js";
+export { SyncTimer } from "./world/sync-timer.js";
 export { Syncable } from "./world/syncable.js";
 export type { World } from "./world/world.js";
 export type { Clock, Connector, Link, LinkReceiver } from "./wire/link.js";

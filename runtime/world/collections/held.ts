@@ -1,0 +1,127 @@
+import { BitReader } from "../../wire/bit-reader.js";
+import { BitWriter, type Payload } from "../../wire/bit-writer.js";
+import { isObject } from "../../wire/fit.js";
+import { type Guard, SILENT_GUARD } from "../../wire/guard.js";
+import type { AnyClass, Referent, Resolver, ValueCodec } from "../protocol.js";
+
+/** An entity id inside a value, and what it resolved to when the value was read. */
+export interface Reference {
+  readonly id: number;
+  readonly classes: readonly AnyClass[];
+  readonly referent: Referent | null;
+}
+
+/** A value in a collection, with what a client needs to build it again. */
+export interface Held<T = unknown> {
+  readonly value: T;
+  /** Kept for objects, which game code can change in place, and for references, which come and go. */
+  readonly bits?: Payload | undefined;
+  readonly references?: readonly Reference[] | undefined;
+}
+
+/** Holds one value from an `encode` to the statement after it. */
+const scratch = /* @__PURE__ */ new BitWriter();
+
+function encode(codec: ValueCodec, value: unknown, guard: Guard = SILENT_GUARD): BitWriter {
+  codec.write(scratch.reset(), value, guard);
+  return scratch;
+}
+
+function printBits({ words, bitLength }: Payload): string {
+  let print = "";
+  for (let i = 0; i * 32 < bitLength; i++) print += `${words[i]},`;
+  return print;
+}
+
+/** A text that two values share if they are the same on the wire. */
+export function printValue(codec: ValueCodec, value: unknown, guard?: Guard): string {
+  return printBits(encode(codec, value, guard));
+}
+
+/** Reads, rebuilds and compares the values of one type on a client. */
+export class HeldCodec<T> {
+  constructor(
+    private readonly codec: ValueCodec,
+    private readonly resolver: Resolver,
+  ) {}
+
+  read(input: BitReader): Held<T> {
+    const start = input.position;
+    const references: Reference[] | undefined = this.codec.hasReferences ? [] : undefined;
+    const value = this.codec.read(input, references ? this.recordInto(references) : this.resolver) as T;
+    if (!references && !isObject(value)) return { value };
+    const bitLength = input.position - start;
+    const words = new Int32Array((bitLength + 31) >>> 5);
+    input.position = start;
+    for (let i = 0; i < words.length; i++) words[i] = input.readBits(Math.min(32, bitLength - i * 32));
+    return { value, bits: { words, bitLength }, references };
+  }
+
+  /** For a value from game code, which keeps its identity and its precision as it does on the server. */
+  hold(value: T): Held<T> {
+    if (!this.codec.hasReferences && !isObject(value)) return { value };
+    const bits = encode(this.codec, value).toPayload();
+    return this.codec.hasReferences ? { ...this.copy({ value, bits }), value } : { value, bits };
+  }
+
+  /** The value as the wire would deliver it. One that does not fit its type stays, so that it equals no other. */
+  round(value: T): T {
+    let fits = true;
+    const bits = encode(this.codec, value, { misfit: () => (fits = false) });
+    return fits ? (this.codec.read(BitReader.fromPayload(bits), this.resolver) as T) : value;
+  }
+
+  /** A new value from the same bits, with its references as they resolve now. */
+  copy(held: Held<T>): Held<T> {
+    return held.bits ? this.read(BitReader.fromPayload(held.bits)) : held;
+  }
+
+  /** The same, unless one of its references now resolves differently. */
+  relink(held: Held<T>): Held<T> {
+    const stale = held.references?.some(({ id, classes, referent }) => this.resolver.resolve(id, classes) !== referent);
+    return stale ? this.copy(held) : held;
+  }
+
+  /** For a value that a rollback puts back. Game code may have changed it in place before it called `set`. */
+  restore(held: Held<T>): Held<T> {
+    return held.bits && printBits(held.bits) !== printValue(this.codec, held.value)
+      ? this.copy(held)
+      : this.relink(held);
+  }
+
+  print({ value, bits, references }: Held<T>): string {
+    // The bits name the wrong entity where a reference reads null, and where a predicted spawn has got its real id.
+    const bitsHold = bits && !references?.some(({ id, referent }) => referent?.id !== id);
+    return bitsHold ? printBits(bits) : printValue(this.codec, value);
+  }
+
+  /** Whether two values are equal, allowing for the wire's rounding. */
+  same(a: Held<T>, b: Held<T>): boolean {
+    if (a === b || (!a.bits && Object.is(a.value, b.value))) return true;
+    // An entity that has left the view and come back is another object with the same id.
+    const replaced = a.references?.some(({ id, referent }) =>
+      b.references?.some((other) => other.id === id && other.referent !== referent),
+    );
+    return !replaced && this.print(a) === this.print(b);
+  }
+
+  /** Whether `old` can stand in for `fresh` from now on, which also takes the same ids behind references that read null. */
+  interchangeable(old: Held<T>, fresh: Held<T>): boolean {
+    if (!old.bits || !fresh.bits) return Object.is(old.value, fresh.value);
+    return printBits(old.bits) === printBits(fresh.bits) && this.relink(old) === old;
+  }
+
+  /** The value of `old` as it was before `now` replaced it, even if both are one object. */
+  before(old: Held<T>, now: Held<T>): T {
+    return (old.value === now.value ? this.copy(old) : old).value;
+  }
+
+  private recordInto(references: Reference[]): Resolver {
+    const resolve = (id: number, classes: readonly AnyClass[]): Referent | null => {
+      const referent = this.resolver.resolve(id, classes);
+      if (id !== 0) references.push({ id, classes, referent });
+      return referent;
+    };
+    return { resolve, require: resolve };
+  }
+}

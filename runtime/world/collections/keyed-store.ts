@@ -1,0 +1,271 @@
+/**
+ * The operations of a map or a set, each behind two bits that name it:
+ *
+ *     CONTENTS  for each entry a 1 bit, the serials skipped, key, item; then a 0 bit and the serials skipped
+ *     ADD       key, item; it takes the next serial
+ *     REPLACE   age, item
+ *     DELETE    age
+ *
+ * A set sends no keys. An entry's age is the number of serials that were given out after its own.
+ */
+import type { BitReader } from "../../wire/bit-reader.js";
+import type { BitWriter } from "../../wire/bit-writer.js";
+import { WireError } from "../../wire/wire-error.js";
+import type { ClientPort, ServerPort } from "../collection-port.js";
+import type { ValueCodec } from "../protocol.js";
+import { type Entry, EntryTable, type Pair } from "./entry-table.js";
+import { type Held, HeldCodec } from "./held.js";
+import { settleEntries } from "./keyed-changes.js";
+import { type Notice, Store } from "./store.js";
+
+const CONTENTS = 0;
+const ADD = 1;
+const REPLACE = 2;
+const DELETE = 3;
+
+/** A busy map outlives what one count can hold, so a distance between serials has a high part and a low part. */
+const LOW_SPAN = 0x100000;
+
+function writeDistance(out: BitWriter, distance: number): void {
+  out.writeCount(Math.floor(distance / LOW_SPAN));
+  out.writeCount(distance % LOW_SPAN);
+}
+
+function readDistance(input: BitReader): number {
+  return input.readCount() * LOW_SPAN + input.readCount(LOW_SPAN - 1);
+}
+
+/** The inside of a `SyncMap`, and of a `SyncSet`, whose members are their own keys. */
+export class KeyedStore<K, V> extends Store<V, K> {
+  private readonly table: EntryTable<K, V> = new EntryTable();
+  private nextSerial: number = 0;
+  /** Set once a map is attached. */
+  private keyCodec: ValueCodec | null = null;
+  /** Set on a client. */
+  private heldKeys!: HeldCodec<K>;
+
+  constructor(private readonly isSet: boolean) {
+    super();
+  }
+
+  get size(): number {
+    return this.table.byKey.size;
+  }
+
+  find(key: K): Entry<K, V> | undefined {
+    return this.table.byKey.get(this.normalize(key))?.[0];
+  }
+
+  *walk<R>(pick: (key: K, item: V) => R): Generator<R, undefined> {
+    for (const entry of this.table.entries()) {
+      if (this.table.isShown(entry)) yield pick(entry.pair.key.value, entry.pair.item.value);
+    }
+  }
+
+  set(key: K, item: V): void {
+    const entry = this.find(key);
+    if (!entry) return this.add(this.normalize(key), item);
+    if (this.isSet) return;
+    const old = entry.pair.item.value;
+    if (!this.isRedundant(old, item)) return old === item ? this.resend(entry, item) : this.replace(entry, item);
+    // The server keeps differences that are too fine for the wire.
+    if (!this.client) entry.pair = { ...entry.pair, item: { value: item } };
+  }
+
+  edit(key: K, change: (item: V) => void): V | undefined {
+    const entry = this.find(key);
+    if (!entry) return undefined;
+    const held = entry.pair.item;
+    // A client keeps the confirmed item whole, for the rollback and for its listeners.
+    const item = (this.client ? this.heldItems.copy(held) : held).value;
+    return this.applyEdit(item, change, () => {
+      // `change` may have removed or replaced the item.
+      if (!entry.removed && entry.pair.item.value === held.value) this.resend(entry, item);
+    });
+  }
+
+  delete(key: K): boolean {
+    const equals = this.table.byKey.get(this.normalize(key));
+    for (const entry of equals?.slice() ?? []) {
+      this.announce((out) => this.writeTarget(out, DELETE, entry));
+      this.drop(entry);
+    }
+    return equals !== undefined;
+  }
+
+  clear(): void {
+    if (this.table.bySerial.size === 0) return;
+    this.announce((out) => this.writeEntries(out, [], 0));
+    for (const entry of this.table.entries()) this.drop(entry);
+    // A client goes on counting, because a rollback brings the old serials back.
+    if (!this.client) this.nextSerial = 0;
+  }
+
+  override attach(port: ServerPort | ClientPort): void {
+    super.attach(port);
+    this.keyCodec = this.isSet ? null : port.info.key;
+    if (port.side === "client") {
+      this.heldKeys = this.keyCodec
+        ? new HeldCodec(this.keyCodec, port.resolver)
+        : (this.heldItems as HeldCodec<never>);
+      this.table.touched = new Set();
+    }
+    for (const entry of this.table.entries()) {
+      const { key, item, serial } = entry.pair;
+      this.countUse(item.value, 1);
+      this.table.replace(entry, this.hold(this.normalize(key.value), item.value, serial));
+    }
+  }
+
+  writeContents(out: BitWriter): void {
+    this.writeEntries(out, this.table.entries(), this.nextSerial);
+  }
+
+  receive(input: BitReader): void {
+    const operation = input.readBits(2);
+    if (operation === CONTENTS) return this.readEntries(input);
+    if (operation === ADD) {
+      this.table.append(this.readPair(input, this.nextSerial));
+      this.nextSerial++;
+      return;
+    }
+    const entry = this.table.bySerial.get(this.nextSerial - 1 - readDistance(input));
+    if (!entry) throw new WireError("an operation names an entry that a collection does not have");
+    if (operation === DELETE) this.table.remove(entry);
+    else this.table.replace(entry, this.withItem(entry.pair, this.heldItems.read(input)));
+  }
+
+  hide(): void {
+    for (const entry of this.table.entries()) this.table.remove(entry);
+  }
+
+  relink(ids: ReadonlySet<number>): boolean {
+    let changed = false;
+    for (const entry of this.table.referrers.of(ids)) {
+      const pair = this.rebuild(entry.pair, "relink");
+      if (pair.key === entry.pair.key && pair.item === entry.pair.item) continue;
+      this.table.replace(entry, pair);
+      changed = true;
+    }
+    return changed;
+  }
+
+  protected settle(notices: Notice[] | undefined): boolean {
+    return this.table.touched!.size > 0 && settleEntries(this, this.table, this.heldKeys, this.heldItems, notices);
+  }
+
+  /** A client rounds a number as the wire does, so that shared code finds its keys on both sides. -0 becomes 0. */
+  private normalize(key: K): K {
+    if (typeof key !== "number") return key;
+    return (((this.client && !this.table.byKey.has(key) ? this.heldKeys.round(key) : key) as number) + 0) as K;
+  }
+
+  private add(key: K, item: V): void {
+    const pair = this.hold(key, item, this.nextSerial);
+    const predicted = this.announce((out) => {
+      out.writeBits(ADD, 2);
+      this.writePair(out, pair);
+    });
+    const entry = this.table.append(pair);
+    this.nextSerial++;
+    this.countUse(pair.item.value, 1);
+    if (!predicted) return;
+    this.journal(() => {
+      this.table.remove(entry);
+      this.nextSerial--;
+    });
+  }
+
+  private replace(entry: Entry<K, V>, item: V): void {
+    const old = entry.pair;
+    const predicted = this.announce((out) => {
+      this.writeTarget(out, REPLACE, entry);
+      this.itemCodec.write(out, item, this.guard);
+    });
+    this.table.replace(entry, this.withItem(old, predicted ? this.heldItems.hold(item) : { value: item }));
+    this.countUse(old.item.value, -1);
+    this.countUse(item, 1);
+    if (predicted) this.journal(() => this.table.replace(entry, this.rebuild(old, "restore")));
+  }
+
+  /** For an object that has changed, which it has under every key that holds it. */
+  private resend(entry: Entry<K, V>, item: V): void {
+    if (!this.isShared(item)) return this.replace(entry, item);
+    for (const each of this.table.entries()) if (each.pair.item.value === item) this.replace(each, item);
+  }
+
+  private drop(entry: Entry<K, V>): void {
+    this.table.remove(entry);
+    this.countUse(entry.pair.item.value, -1);
+    if (!this.client) return;
+    this.journal(() => {
+      entry.pair = this.rebuild(entry.pair, "restore");
+      this.table.insert(entry);
+    });
+  }
+
+  private hold(key: K, item: V, serial: number): Pair<K, V> {
+    const heldKey = this.client ? this.heldKeys.hold(key) : { value: key };
+    if (this.isSet) return { key: heldKey, item: heldKey as Held<never>, serial };
+    return { key: heldKey, item: this.client ? this.heldItems.hold(item) : { value: item }, serial };
+  }
+
+  private withItem({ key, serial }: Pair<K, V>, item: Held<V>): Pair<K, V> {
+    return { key: this.isSet ? (item as Held<never>) : key, item, serial };
+  }
+
+  private rebuild(pair: Pair<K, V>, how: "relink" | "restore"): Pair<K, V> {
+    const key = this.isSet ? pair.key : this.heldKeys[how](pair.key);
+    return this.withItem({ ...pair, key }, this.heldItems[how](pair.item));
+  }
+
+  private writeTarget(out: BitWriter, operation: number, entry: Entry<K, V>): void {
+    out.writeBits(operation, 2);
+    writeDistance(out, this.nextSerial - 1 - entry.pair.serial);
+  }
+
+  private writePair(out: BitWriter, { key, item }: Pair<K, V>): void {
+    this.keyCodec?.write(out, key.value, this.guard);
+    this.itemCodec.write(out, item.value, this.guard);
+  }
+
+  private readPair(input: BitReader, serial: number): Pair<K, V> {
+    const key = this.heldKeys.read(input);
+    return { key, item: this.isSet ? (key as Held<never>) : this.heldItems.read(input), serial };
+  }
+
+  private writeEntries(out: BitWriter, entries: Iterable<Entry<K, V>>, nextSerial: number): void {
+    out.writeBits(CONTENTS, 2);
+    let expected = 0;
+    for (const { pair } of entries) {
+      out.writeBoolean(true);
+      writeDistance(out, pair.serial - expected);
+      this.writePair(out, pair);
+      expected = pair.serial + 1;
+    }
+    out.writeBoolean(false);
+    writeDistance(out, nextSerial - expected);
+  }
+
+  private readEntries(input: BitReader): void {
+    const pairs: Pair<K, V>[] = [];
+    let expected = 0;
+    while (input.readBoolean()) {
+      const pair = this.readPair(input, expected + readDistance(input));
+      pairs.push(this.reuse(pair));
+      expected = pair.serial + 1;
+    }
+    expected += readDistance(input);
+    if (!Number.isSafeInteger(expected)) throw new WireError("a collection's serials are out of range");
+    this.hide();
+    for (const pair of pairs) this.table.append(pair);
+    this.nextSerial = expected;
+  }
+
+  /** Keys and items that a resync leaves as they were stay the same objects. */
+  private reuse(pair: Pair<K, V>): Pair<K, V> {
+    const old = this.table.bySerial.get(pair.serial)?.pair;
+    if (!old || !this.heldKeys.interchangeable(old.key, pair.key)) return pair;
+    return this.heldItems.interchangeable(old.item, pair.item) ? old : this.withItem(old, pair.item);
+  }
+}

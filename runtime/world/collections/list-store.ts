@@ -1,0 +1,203 @@
+/**
+ * The operations of a list, each behind two bits that name it:
+ *
+ *     CONTENTS   items
+ *     SPLICE     start, count of items to remove, items
+ *     OVERWRITE  start, items
+ *
+ * Items are each behind a 1 bit and end with a 0 bit, so that even items of no bits cannot outnumber a packet's bits.
+ */
+import type { BitReader } from "../../wire/bit-reader.js";
+import type { BitWriter } from "../../wire/bit-writer.js";
+import { WireError } from "../../wire/wire-error.js";
+import type { ClientPort, ServerPort } from "../collection-port.js";
+import type { Held } from "./held.js";
+import { type Cell, ListChanges } from "./list-changes.js";
+import { Referrers } from "./referrers.js";
+import { spliceAll } from "./splice.js";
+import { type Notice, Store } from "./store.js";
+
+const CONTENTS = 0;
+const SPLICE = 1;
+const OVERWRITE = 2;
+
+/** How many pairs in a row match from the front of two arrays, and then how many of the rest do from the back. */
+function matchEnds<T>(a: readonly T[], b: readonly T[], match: (a: T, b: T) => boolean): [number, number] {
+  const most = Math.min(a.length, b.length);
+  let front = 0;
+  let back = 0;
+  while (front < most && match(a[front]!, b[front]!)) front++;
+  while (front + back < most && match(a.at(-1 - back)!, b.at(-1 - back)!)) back++;
+  return [front, back];
+}
+
+/** The inside of a `SyncList`. Callers pass indices that are in range. */
+export class ListStore<T> extends Store<T, number> {
+  /** On a client, one for each item. */
+  private readonly cells: Cell<T>[] = [];
+  private readonly referrers: Referrers<Cell<T>> = new Referrers();
+  /** Set on a client. */
+  private changes!: ListChanges<T>;
+  private slotCount: number = 0;
+
+  /** `items` is only ever changed in place, which keeps iterators live. */
+  constructor(readonly items: T[]) {
+    super();
+  }
+
+  splice(start: number, count: number, items: readonly T[]): T[] {
+    if (count + items.length === 0) return [];
+    const removed = this.items.slice(start, start + count);
+    this.change(SPLICE, start, count, items);
+    return removed;
+  }
+
+  /** Puts `item` in the places from `start` up to `end`. */
+  fill(item: T, start: number, end: number): void {
+    if (start >= end) return;
+    const old = this.items.slice(start, end);
+    const items = old.map(() => item);
+    // Storing an object again is how game code says that it has changed, and then it has wherever it is held.
+    const elsewhere = this.isShared(item) && old.includes(item);
+    this.overwrite(start, items, (was) => this.isRedundant(was, item));
+    if (elsewhere) this.resend(item);
+  }
+
+  /** Overwrites the places from `start` on, and sends all but those at either end that are `unchanged`. */
+  overwrite(start: number, items: readonly T[], unchanged: (old: T, item: T) => boolean = Object.is): void {
+    const [front, back] = matchEnds(this.items.slice(start, start + items.length), items, unchanged);
+    const changed = items.slice(front, items.length - back);
+    if (changed.length > 0) this.change(OVERWRITE, start + front, changed.length, changed);
+    // The server keeps differences that are too fine for the wire.
+    if (this.server) spliceAll(this.items, start, items.length, items);
+  }
+
+  edit(index: number, change: (item: T) => void): T {
+    // A client keeps the confirmed item whole, for the rollback and for its listeners.
+    const item = this.client ? this.heldItems.copy(this.cells[index]!).value : this.items[index]!;
+    const old = this.items[index];
+    return this.applyEdit(item, change, () => {
+      if (this.isShared(item)) return this.resend(item);
+      // `change` may have moved or removed the item.
+      const at = Object.is(this.items[index], old) ? index : this.items.indexOf(old!);
+      if (at >= 0) this.change(OVERWRITE, at, 1, [item]);
+    });
+  }
+
+  override attach(port: ServerPort | ClientPort): void {
+    super.attach(port);
+    for (const item of this.items) this.countUse(item, 1);
+    if (!this.client) return;
+    this.changes = new ListChanges(this, this.heldItems);
+    const cells = this.items.splice(0).map((item) => this.cellOf(this.heldItems.hold(item)));
+    this.replaceCells(0, 0, cells);
+  }
+
+  writeContents(out: BitWriter): void {
+    this.write(out, CONTENTS, 0, 0, this.items);
+  }
+
+  receive(input: BitReader): void {
+    const { length } = this.items;
+    const operation = input.readBits(2);
+    if (operation > OVERWRITE) throw new WireError("a list has no such operation");
+    const start = operation === CONTENTS ? 0 : input.readCount(length);
+    const count = operation === SPLICE ? input.readCount(length - start) : 0;
+    const items: Held<T>[] = [];
+    while (input.readBoolean()) items.push(this.heldItems.read(input));
+
+    if (operation === CONTENTS) return this.replaceContents(items);
+    if (operation === OVERWRITE && start + items.length > length) throw new WireError("a write is past a list's end");
+    this.place(operation, start, operation === SPLICE ? count : items.length, items);
+  }
+
+  hide(): void {
+    this.replaceCells(0, this.cells.length, []);
+  }
+
+  relink(ids: ReadonlySet<number>): boolean {
+    let changed = false;
+    for (const cell of this.referrers.of(ids)) {
+      const held = this.heldItems.relink(cell);
+      if (held === cell) continue;
+      if (this.cells[cell.index] !== cell) this.cells.forEach((each, index) => (each.index = index));
+      this.place(OVERWRITE, cell.index, 1, [held]);
+      changed = true;
+    }
+    return changed;
+  }
+
+  protected settle(notices: Notice[] | undefined): boolean {
+    return this.changes.settle(this.cells, notices);
+  }
+
+  private write(out: BitWriter, operation: number, start: number, count: number, items: readonly T[]): void {
+    out.writeBits(operation, 2);
+    if (operation !== CONTENTS) out.writeCount(start);
+    if (operation === SPLICE) out.writeCount(count);
+    for (const item of items) {
+      out.writeBoolean(true);
+      this.itemCodec.write(out, item, this.guard);
+    }
+    out.writeBoolean(false);
+  }
+
+  /** Carries out an edit by game code. */
+  private change(operation: number, start: number, count: number, items: readonly T[]): void {
+    if (this.announce((out) => this.write(out, operation, start, count, items))) {
+      const old = this.place(
+        operation,
+        start,
+        count,
+        items.map((item) => this.heldItems.hold(item)),
+      );
+      const restore = (cell: Cell<T>): Cell<T> => this.cellOf(this.heldItems.restore(cell), cell.slot);
+      const added = items.length;
+      this.journal(() => this.replaceCells(start, added, old.map(restore)));
+    } else {
+      for (const item of spliceAll(this.items, start, count, items)) this.countUse(item, -1);
+      for (const item of items) this.countUse(item, 1);
+    }
+  }
+
+  private resend(item: T): void {
+    this.items.forEach((each, index) => each === item && this.change(OVERWRITE, index, 1, [item]));
+  }
+
+  /** Items that a resync leaves as they were stay the same objects. */
+  private replaceContents(items: readonly Held<T>[]): void {
+    const [front, back] = matchEnds<Held<T>>(this.cells, items, (old, held) =>
+      this.heldItems.interchangeable(old, held),
+    );
+    this.place(SPLICE, front, this.cells.length - front - back, items.slice(front, items.length - back));
+  }
+
+  private place(operation: number, start: number, count: number, items: readonly Held<T>[]): Cell<T>[] {
+    const cells = items.map((held, i) =>
+      this.cellOf(held, operation === OVERWRITE ? this.cells[start + i]!.slot : undefined),
+    );
+    return this.replaceCells(start, count, cells);
+  }
+
+  private cellOf({ value, bits, references }: Held<T>, slot: number = this.slotCount++): Cell<T> {
+    return { value, bits, references, slot, index: 0 };
+  }
+
+  /** Every change to a client's list goes through here. */
+  private replaceCells(start: number, count: number, cells: readonly Cell<T>[]): Cell<T>[] {
+    const old = spliceAll(this.cells, start, count, cells);
+    spliceAll(
+      this.items,
+      start,
+      count,
+      cells.map((cell) => cell.value),
+    );
+    for (const cell of old) this.referrers.delete(cell, cell);
+    cells.forEach((cell, i) => {
+      cell.index = start + i;
+      this.referrers.add(cell, cell);
+    });
+    this.changes.touch(start, count, cells.length);
+    return old;
+  }
+}

@@ -1,0 +1,102 @@
+import type { f64, i32 } from "./field-types.js";
+import type { Replica } from "./replica.js";
+import { Syncable, bindingOf } from "./syncable.js";
+
+const NO_TICK = -1;
+
+/** In ticks. Without it, a duration of whole ticks could round up to one more. */
+const ROUNDING_SLACK = 1e-6;
+
+/** A replicated countdown. It is worked out from ticks, so it costs no bytes while it runs and rolls back by itself. */
+export class SyncTimer extends Syncable {
+  // Generated code syncs these three by name.
+  private startTick: i32 = NO_TICK;
+  private pausedTick: i32 = NO_TICK;
+  private seconds: f64 = 0;
+
+  /** The seconds that it was started with, or 0 if it is stopped. */
+  get duration(): number {
+    return this.seconds;
+  }
+
+  /** The seconds that it has run, from 0 to `duration`. */
+  get elapsed(): number {
+    if (this.startTick === NO_TICK) return 0;
+    return this.isDone ? this.seconds : this.ticksRun() * this.deltaTime();
+  }
+
+  /** The seconds that are left, from `duration` to 0. */
+  get remaining(): number {
+    return this.seconds - this.elapsed;
+  }
+
+  /** From 0 at the start to 1 when it is done. It is 0 if it is stopped. */
+  get progress(): number {
+    return this.isDone ? 1 : this.seconds && this.elapsed / this.seconds;
+  }
+
+  /** Whether it is counting: started, and neither paused nor done. */
+  get isRunning(): boolean {
+    return this.startTick !== NO_TICK && !this.isPaused && !this.isDone;
+  }
+
+  /** Whether it waits for `resume`. */
+  get isPaused(): boolean {
+    return this.pausedTick !== NO_TICK;
+  }
+
+  /** Whether it has run for its whole duration. It stays done until it is started or stopped. */
+  get isDone(): boolean {
+    return this.startTick !== NO_TICK && this.ticksRun() >= this.seconds / this.deltaTime() - ROUNDING_SLACK;
+  }
+
+  /** Starts from the beginning, in this tick. It is done on the first tick by which `seconds` have passed. */
+  start(seconds: number): void {
+    if (!(Number.isFinite(seconds) && seconds >= 0)) {
+      throw new RangeError(`SyncTimer.start was given ${seconds}, but it needs a finite number of seconds from 0 up.`);
+    }
+    this.startTick = this.now();
+    this.pausedTick = NO_TICK;
+    this.seconds = seconds;
+  }
+
+  /** Puts it back to how it was before it was started. */
+  stop(): void {
+    this.startTick = this.pausedTick = NO_TICK;
+    this.seconds = 0;
+  }
+
+  /** Holds it where it is, if it is running. */
+  pause(): void {
+    if (this.isRunning) this.pausedTick = this.now();
+  }
+
+  /** Lets it go on, if it is paused. */
+  resume(): void {
+    if (!this.isPaused) return;
+    this.startTick = this.now() - this.ticksRun();
+    this.pausedTick = NO_TICK;
+  }
+
+  private ticksRun(): number {
+    return Math.max((this.isPaused ? this.pausedTick : this.now()) - this.startTick, 0);
+  }
+
+  private now(): number {
+    const replica = this.replica();
+    return replica.host.tickOf(replica);
+  }
+
+  private deltaTime(): number {
+    return this.replica().host.world.deltaTime;
+  }
+
+  private replica(): Replica {
+    const binding = bindingOf(this);
+    if (binding) return binding.replica;
+    throw new Error(
+      "This SyncTimer has no ticks to count, because it is not a @sync field of a spawned entity. Start it in " +
+        "onConstructed() or later.",
+    );
+  }
+}

@@ -3,7 +3,7 @@ import { type Diagnostic, fileDiagnostic } from "../diagnostics.js";
 import type { SchemaModel } from "../model.js";
 import { checkImportCycles } from "./import-cycles.js";
 import { Problems } from "./problems.js";
-import { type SchemaLocation, loadProgram } from "./program.js";
+import { type Globals, type SchemaLocation, loadProgram } from "./program.js";
 import { SchemaReader } from "./schema-reader.js";
 
 export interface ReadResult {
@@ -16,9 +16,16 @@ export interface ReadResult {
 
 /** Reads a schema through the type checker, and reports all that is wrong with it at once. */
 export function readSchema(location: SchemaLocation): ReadResult {
+  // The DOM's and Node's declarations take longer to load than most schemas take to read. A field whose type needs
+  // them, as in `token = crypto.randomUUID()`, is `any` without them and so always an error.
+  const quick = readWith(location, "language");
+  return quick.model ? quick : readWith(location, "project");
+}
+
+function readWith(location: SchemaLocation, globals: Globals): ReadResult {
   const problems = new Problems();
   const inputs = new Set<string>();
-  const source = loadProgram(location, inputs, problems);
+  const source = loadProgram(location, globals, inputs, problems);
   const model = source && new SchemaReader(source, problems).read();
   if (source) checkImportCycles(source, problems);
   if (model?.entities.length === 0 && !problems.any) {

@@ -22,6 +22,9 @@ export interface SchemaProgram {
   readonly nameOf: (file: ts.SourceFile) => string;
 }
 
+/** Whose global declarations to load: JavaScript's alone, or all that the project has, such as the DOM's and Node's. */
+export type Globals = "language" | "project";
+
 const SOURCE_FILE = /\.([cm]?ts|tsx)$/;
 const TEST_FILE = /\.(test|spec)\.\w+$/;
 
@@ -61,6 +64,7 @@ export function checkSyntax(program: ts.Program, files: Iterable<ts.SourceFile>,
 /** Loads the schema and what it imports. Gives undefined after reporting why there is nothing to read. */
 export function loadProgram(
   location: SchemaLocation,
+  globals: Globals,
   inputs: Set<string>,
   problems: Problems,
 ): SchemaProgram | undefined {
@@ -91,7 +95,7 @@ export function loadProgram(
   }
 
   const project = new Project({
-    compilerOptions: options,
+    compilerOptions: globals === "language" ? { ...options, lib: ["lib.es2022.d.ts"], types: [] } : options,
     resolutionHost: (): ResolutionHost => ({
       resolveModuleNames: (specifiers, importer) => specifiers.map((specifier) => resolveImport(specifier, importer)),
     }),

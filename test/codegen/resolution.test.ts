@@ -8,6 +8,7 @@ import {
   NETGEN_PATHS,
   REPOSITORY,
   U8,
+  entityFile,
   entityOf,
   errorsOf,
   fieldOf,
@@ -130,6 +131,14 @@ test.each<[string, () => Files]>([
 ])("the schema is read with %s", (_name, files) => {
   const model = modelOf({ "schema/crate.ts": CRATE, ...files() });
   expect(fieldOf(model, "Crate", "size").type).toEqual({ kind: "nullable", inner: U8 });
+});
+
+test("a field's type may be inferred from the globals of the project's platform", () => {
+  const model = modelOf({
+    "schema/crate.ts": entityFile("Crate", "@sync() token = crypto.randomUUID();"),
+    "tsconfig.json": tsconfig({ lib: ["ES2022", "DOM"] }),
+  });
+  expect(fieldOf(model, "Crate", "token").type.kind).toBe("string");
 });
 
 test.each<[string, Files, RegExp]>([

@@ -1,0 +1,2 @@
+export * from "./colyseus-browser.js";
+export { NetgenRoom } from "./transports/colyseus-room.js";

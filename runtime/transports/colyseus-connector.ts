@@ -1,0 +1,71 @@
+/** The client's half of the Colyseus transport. It imports only the SDK's types, so the game brings the SDK. */
+import type { Room } from "@colyseus/sdk";
+import type { Connector, Link, LinkReceiver } from "../wire/link.js";
+import { PART, PART_BYTES, WHOLE } from "./colyseus-frames.js";
+
+/** The matchmaker's codes for a room that has ended and for a seat that has been given up. */
+const SEAT_IS_GONE: readonly unknown[] = [522, 524];
+/** The close codes of `kickClient` and of a shutdown, after which Colyseus keeps no seat. */
+const FINAL_CLOSE_CODES = [4000, 4001];
+
+/**
+ * Makes the target for `client.connect` that plays in a Colyseus room. `join` takes a seat, as in
+ * `() => sdk.joinOrCreate("arena")`. After a dropped connection the client returns to that seat through `sdk`.
+ * Each client needs a connector of its own.
+ */
+export function colyseusConnector(
+  sdk: { reconnect(reconnectionToken: string): Promise<Room> },
+  join: () => Promise<Room>,
+): Connector {
+  let previous: Room | undefined;
+
+  async function takeSeat(): Promise<Room> {
+    try {
+      if (previous) return await sdk.reconnect(previous.reconnectionToken);
+    } catch (error) {
+      // A new seat serves a client that is starting afresh, and gets one that is resuming a prompt refusal.
+      if (!SEAT_IS_GONE.includes((error as { code?: unknown }).code)) throw error;
+    }
+    return join();
+  }
+
+  return async () => new RoomLink((previous = await takeSeat()));
+}
+
+class RoomLink implements Link {
+  readonly datagramBytes = 0;
+  private receiver: LinkReceiver | undefined;
+
+  constructor(private readonly room: Room) {
+    // The netgen client reconnects by itself, and must know of each new connection to resume on it.
+    room.reconnection.enabled = false;
+  }
+
+  get bufferedBytes(): number {
+    const transport = this.room.connection.transport as { ws?: { bufferedAmount: number } };
+    return transport.ws?.bufferedAmount ?? 0;
+  }
+
+  listen(receiver: LinkReceiver): void {
+    this.receiver = receiver;
+    this.room.onMessage(WHOLE, (bytes: Uint8Array) => this.receiver?.receive(bytes));
+    this.room.onLeave((code, reason) =>
+      this.receiver?.closed(reason || `the room's connection closed (${code})`, FINAL_CLOSE_CODES.includes(code)),
+    );
+  }
+
+  send(bytes: Uint8Array): void {
+    if (!this.room.connection.isOpen) return;
+    let start = 0;
+    for (; bytes.length - start > PART_BYTES; start += PART_BYTES) {
+      this.room.sendBytes(PART, bytes.subarray(start, start + PART_BYTES));
+    }
+    this.room.sendBytes(WHOLE, bytes.subarray(start));
+  }
+
+  close(): void {
+    this.receiver = undefined;
+    // Never a consented leave, which would give up the seat. The room frees it when the player leaves the game.
+    void this.room.leave(false);
+  }
+}

@@ -1,0 +1,85 @@
+import { ClientState } from "@colyseus/core";
+import type { Client } from "@colyseus/core";
+import { BitReader } from "../wire/bit-reader.js";
+import type { Link, LinkReceiver } from "../wire/link.js";
+import { TYPE_BITS, WELCOME, messageType, readWelcome, writeClose } from "../wire/messages.js";
+import type { DisconnectReason } from "../wire/messages.js";
+import { PART_BYTES, WHOLE } from "./colyseus-frames.js";
+
+/** What a link asks of its room. */
+export interface SeatHost {
+  readonly maxMessageBytes: number;
+  /** The server has welcomed this connection as a player, new or resumed. */
+  welcomed(playerId: number): void;
+  /** Ends the Colyseus connection, as a drop and not as a leave. */
+  disconnect(): void;
+}
+
+/** The server's end of one connection to a Colyseus room. */
+export class ColyseusLink implements Link {
+  readonly datagramBytes = 0;
+  private receiver: LinkReceiver | undefined;
+  private ended = false;
+  private parts: Uint8Array[] = [];
+
+  constructor(
+    private readonly client: Client,
+    private readonly host: SeatHost,
+  ) {}
+
+  get bufferedBytes(): number {
+    // The ws transport hands out its socket, and the uWebSockets transport a wrapper around one.
+    const socket = this.client.ref as { bufferedAmount?: number; ws?: { getBufferedAmount?(): number } };
+    return this.ended ? 0 : (socket.bufferedAmount ?? socket.ws?.getBufferedAmount?.() ?? 0);
+  }
+
+  listen(receiver: LinkReceiver): void {
+    this.receiver = receiver;
+  }
+
+  send(bytes: Uint8Array): void {
+    if (this.ended) return;
+    this.client.sendBytes(WHOLE, bytes);
+    if (messageType(bytes) !== WELCOME) return;
+    const input = BitReader.fromBytes(bytes);
+    input.readBits(TYPE_BITS);
+    this.host.welcomed(readWelcome(input, 0).playerId);
+  }
+
+  close(): void {
+    if (this.ended) return;
+    this.ended = true;
+    this.host.disconnect();
+  }
+
+  /** Takes a message or a part of one from the client. */
+  receive(bytes: Uint8Array, isLast: boolean): void {
+    // Until a client confirms its join, Colyseus queues all that is sent to it, unseen and without bound.
+    if (this.ended || this.client.state !== ClientState.JOINED) return;
+    if (!isLast && bytes.length !== PART_BYTES) {
+      return this.expel({ code: "protocol", message: "a part of a message has the wrong size" });
+    }
+    if (this.parts.length * PART_BYTES + bytes.length > this.host.maxMessageBytes) {
+      return this.expel({ code: "limit", message: "a message passed the server's maxMessageBytes" });
+    }
+    // Copied, since some of Colyseus's transports reuse the memory of a message.
+    this.parts.push(new Uint8Array(bytes));
+    if (!isLast) return;
+    const message = this.parts.length === 1 ? this.parts[0]! : new Uint8Array(Buffer.concat(this.parts));
+    this.parts = [];
+    this.receiver?.receive(message);
+  }
+
+  /** Tells the server that the Colyseus connection has ended. */
+  end(message: string, deliberate: boolean): void {
+    if (this.ended) return;
+    this.ended = true;
+    this.receiver?.closed(message, deliberate);
+  }
+
+  private expel(reason: DisconnectReason): void {
+    this.send(writeClose(reason));
+    this.end(reason.message, true);
+    this.host.disconnect();
+  }
+}

@@ -1,0 +1,121 @@
+import { CloseCode, Room } from "@colyseus/core";
+import type { Client, Deferred } from "@colyseus/core";
+import { WebSocket } from "ws";
+import { isFarewell } from "./accepted-socket.js";
+import { PART, WHOLE } from "./colyseus-frames.js";
+import { ColyseusLink } from "./colyseus-link.js";
+import { driveTicks } from "./hosted-server.js";
+import type { HostedServer } from "./hosted-server.js";
+
+/** A Colyseus session. It outlives each of its links for as long as its player is in the game. */
+interface Seat {
+  link: ColyseusLink;
+  /** Set from the welcome until the player leaves. */
+  playerId: number | undefined;
+  /** Set while the seat is kept for a client that has dropped. */
+  reservation: Deferred<Client> | undefined;
+}
+
+/**
+ * A Colyseus room that runs one netgen server, from the room's creation to its disposal. What `onAuth` returns reaches
+ * `admit` as `context.auth`. A dropped client keeps its seat for as long as the server keeps its player.
+ *
+ * A subclass that overrides one of the hooks implemented here must call `super`.
+ */
+export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends Room {
+  /** The room's server, once `onCreate` has finished. */
+  declare server: S;
+  private readonly seats = new Map<string, Seat>();
+  private stopTicks: (() => void) | undefined;
+
+  /** Builds the room's world. `options` come from the client that caused the room, merged with those of `define`. */
+  abstract createServer(options: unknown): S | Promise<S>;
+
+  override async onCreate(options: unknown): Promise<void> {
+    // Colyseus reads WebSocket.OPEN when a client reconnects, and Node 20 has no such global.
+    (globalThis as { WebSocket?: unknown }).WebSocket ??= WebSocket;
+    this.server = await this.createServer(options);
+    this.server.on("leave", (player) => this.vacate(player.id));
+    for (const type of [WHOLE, PART]) {
+      this.onMessageBytes(type, (client: Client, bytes: Uint8Array) =>
+        this.seats.get(client.sessionId)?.link.receive(bytes, type === WHOLE),
+      );
+    }
+    this.stopTicks = driveTicks(this.server);
+  }
+
+  override onJoin(client: Client, _options?: unknown, _auth?: unknown): void | Promise<void> {
+    this.attach(client);
+  }
+
+  override onReconnect(client: Client): void | Promise<void> {
+    this.attach(client);
+  }
+
+  override onDrop(client: Client, code?: number): void | Promise<void> {
+    const seat = this.seats.get(client.sessionId);
+    seat?.link.end(`the room's connection closed (${code})`, isFarewell(code));
+    if (seat?.playerId === undefined) return;
+    seat.reservation = this.allowReconnection(client, "manual");
+    // Colyseus itself follows a rejection with `onLeave`.
+    seat.reservation.catch(() => {});
+  }
+
+  override onLeave(client: Client, _code?: number): void | Promise<void> {
+    const seat = this.seats.get(client.sessionId);
+    this.seats.delete(client.sessionId);
+    seat?.link.end("the client left the room", true);
+    this.kickPlayer(seat?.playerId, "the seat in the room was given up");
+  }
+
+  override onDispose(): void | Promise<void> {
+    this.stopWorld();
+  }
+
+  /** Closes the server first, so that its players learn why the room is ending. */
+  override disconnect(closeCode?: number): Promise<unknown> {
+    this.stopWorld();
+    return super.disconnect(closeCode);
+  }
+
+  private attach(client: Client): void {
+    const link = new ColyseusLink(client, {
+      maxMessageBytes: this.server.limits.maxMessageBytes,
+      welcomed: (playerId) => this.occupy(seat, playerId),
+      disconnect: () => this.kickClient(client.sessionId, CloseCode.MAY_TRY_RECONNECT),
+    });
+    const seat: Seat = { link, playerId: this.seats.get(client.sessionId)?.playerId, reservation: undefined };
+    this.seats.set(client.sessionId, seat);
+    this.server.accept(link, { auth: client.auth });
+  }
+
+  /** Keeps to one player a seat and one seat a player, so that `maxClients` limits the players too. */
+  private occupy(seat: Seat, playerId: number): void {
+    const previous = seat.playerId;
+    if (previous === playerId) return;
+    this.vacate(playerId);
+    seat.playerId = playerId;
+    // Deferred, since the server is in the middle of a handshake.
+    queueMicrotask(() => this.kickPlayer(previous, "the client joined again as a new player"));
+  }
+
+  private vacate(playerId: number): void {
+    for (const seat of this.seats.values()) {
+      if (seat.playerId !== playerId) continue;
+      seat.playerId = undefined;
+      seat.reservation?.reject(new Error("the player has left the game"));
+    }
+  }
+
+  private kickPlayer(playerId: number | undefined, reason: string): void {
+    this.server.players.find((player) => player.id === playerId)?.kick(reason);
+  }
+
+  private stopWorld(): void {
+    const { stopTicks } = this;
+    if (!stopTicks) return;
+    this.stopTicks = undefined;
+    stopTicks();
+    this.server.close();
+  }
+}

@@ -14,10 +14,11 @@ function matchByKey<K, V>(
   const match = (entry: Entry<K, V>, told: Pair<K, V> | undefined): void => {
     if (told && unmatched.delete(told)) matches.set(entry, told);
   };
-  // Struct keys may be equal by value, so an entry that still has its key gets the first pick.
-  for (const entry of shown)
-    if (entry.told && isObject(entry.pair.key.value) && keys.same(entry.told.key, entry.pair.key))
-      match(entry, entry.told);
+  // Structs in a set may be equal by value, so an entry that still has its key gets the first pick.
+  for (const entry of shown) {
+    const { told, pair } = entry;
+    if (told && isObject(pair.key.value) && keys.same(told.key, pair.key)) match(entry, told);
+  }
   if (unmatched.size === 0) return matches;
 
   const nameOf = (key: Held<K>): unknown => (isObject(key.value) ? keys.print(key) : key.value);
@@ -59,29 +60,26 @@ export function settleEntries<K, V>(
   const gone = new Set(touched.flatMap((entry) => entry.told ?? []));
   const matches = matchByKey(shown, gone, keys);
   const isSet = (keys as unknown) === items;
-  // The member of a set is its own key, so an edited one matches by its entry alone.
-  const edited = new Map<Entry<K, V>, Pair<K, V>>();
-  for (const entry of shown)
-    if (isSet && !matches.has(entry) && gone.delete(entry.told!)) edited.set(entry, entry.told!);
-
-  let changed = gone.size > 0;
-  if (notices) for (const { item, key } of gone) notices.push([store.removed, item.value, key.value]);
-  for (const entry of touched) entry.told = undefined;
+  const updates: Notice[] = [];
+  let changed = false;
   for (const entry of shown) {
-    const { pair } = entry;
+    const { pair, told } = entry;
     const match = matches.get(entry);
-    const old = match ?? edited.get(entry);
-    const same = match && (changed && !notices ? false : items.same(match.item, pair.item));
+    const same = match && items.same(match.item, pair.item);
     // Listeners go on hearing of the objects that they were given, whichever equal ones are held now.
     entry.told = match && notices ? { ...pair, key: match.key, item: same ? match.item : pair.item } : pair;
-    if (same) continue;
-    changed = true;
-    const oldItem = old && (isSet ? old.item.value : notices && items.before(old.item, pair.item));
-    notices?.push(
-      old
-        ? [store.changed, pair.item.value, entry.told.key.value, oldItem]
-        : [store.added, pair.item.value, pair.key.value],
-    );
+    changed ||= !same;
+    if (same || !notices) continue;
+    // The member of a set is its own key, so an edited one is known only by its entry.
+    const old = match ?? (isSet && told && gone.delete(told) ? told : undefined);
+    const item = pair.item.value;
+    const key = entry.told.key.value;
+    updates.push(old ? [store.changed, item, key, items.before(old.item, pair.item)] : [store.added, item, key]);
   }
-  return changed || shown.some((entry) => hasMoved(table, entry, matches));
+  for (const entry of touched) if (!table.isShown(entry)) entry.told = undefined;
+  if (notices) {
+    for (const { item, key } of gone) notices.push([store.removed, item.value, key.value]);
+    for (const update of updates) notices.push(update);
+  }
+  return changed || gone.size > 0 || shown.some((entry) => hasMoved(table, entry, matches));
 }

@@ -19,19 +19,19 @@ export class AcceptedSocket implements Link {
 
   constructor(
     private readonly socket: WebSocket,
-    private readonly maxBacklogBytes: number,
+    private readonly maxUnsentBytes: number,
   ) {
     socket.on("message", (data: Buffer, isBinary) => {
       // A plain view, because Buffer's `slice` does not copy and a second array type would slow the readers.
       if (isBinary) this.receiver?.receive(new Uint8Array(data.buffer, data.byteOffset, data.length));
-      else this.expel({ code: "protocol", message: "the client sent a text frame" });
+      else this.expel({ code: "protocol", message: "The client sent a text frame." });
     });
     // ws reports only frames that it refuses here, and has begun to close the socket. Network faults come as 1006.
     socket.on("error", (error: NodeJS.ErrnoException) => {
       const tooBig = error.code === "WS_ERR_UNSUPPORTED_MESSAGE_LENGTH";
-      this.end(tooBig ? "a message passed the server's maxMessageBytes" : error.message, true);
+      this.end(tooBig ? "Over limits.maxMessageBytes." : `${error.message}.`, true);
     });
-    socket.on("close", (code) => this.end(`the WebSocket closed (${code})`, isFarewell(code)));
+    socket.on("close", (code) => this.end(`The WebSocket closed with code ${code}.`, isFarewell(code)));
   }
 
   get bufferedBytes(): number {
@@ -44,10 +44,10 @@ export class AcceptedSocket implements Link {
 
   send(bytes: Uint8Array): void {
     if (this.socket.readyState !== this.socket.OPEN) return;
-    if (this.bufferedBytes <= this.maxBacklogBytes) return this.socket.send(bytes);
+    if (this.bufferedBytes <= this.maxUnsentBytes) return this.socket.send(bytes);
     this.socket.terminate();
     // Deferred, since the server is in the middle of sending to this player.
-    queueMicrotask(() => this.end("the client stopped reading, and its backlog passed maxBacklogBytes", false));
+    queueMicrotask(() => this.end("The client stopped reading (maxUnsentBytes).", false));
   }
 
   close(): void {

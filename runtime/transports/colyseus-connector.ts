@@ -1,12 +1,14 @@
 /** The client's half of the Colyseus transport. It imports only the SDK's types, so the game brings the SDK. */
 import type { Room } from "@colyseus/sdk";
 import type { Connector, Link, LinkReceiver } from "../wire/link.js";
+import { writeClose } from "../wire/messages.js";
+import type { DisconnectReason } from "../wire/messages.js";
 import { PART, PART_BYTES, WHOLE } from "./colyseus-frames.js";
 
 /** The matchmaker's codes for a room that has ended and for a seat that has been given up. */
 const SEAT_IS_GONE: readonly unknown[] = [522, 524];
-/** The close codes of `kickClient` and of a shutdown, after which Colyseus keeps no seat. */
-const FINAL_CLOSE_CODES = [4000, 4001];
+/** The close codes after which Colyseus keeps no seat, and what each means to the game. */
+const FINAL_CLOSES: Readonly<Record<number, DisconnectReason["code"]>> = { 4000: "kicked", 4001: "shutdown" };
 
 /**
  * Makes the target for `client.connect` that plays in a Colyseus room. `join` takes a seat, as in
@@ -49,9 +51,12 @@ class RoomLink implements Link {
   listen(receiver: LinkReceiver): void {
     this.receiver = receiver;
     this.room.onMessage(WHOLE, (bytes: Uint8Array) => this.receiver?.receive(bytes));
-    this.room.onLeave((code, reason) =>
-      this.receiver?.closed(reason || `the room's connection closed (${code})`, FINAL_CLOSE_CODES.includes(code)),
-    );
+    this.room.onLeave((closeCode, reason) => {
+      const code = FINAL_CLOSES[closeCode];
+      const message = reason || `The room's connection closed with code ${closeCode}.`;
+      if (code) this.receiver?.receive(writeClose({ code, message }));
+      else this.receiver?.closed(message, false);
+    });
   }
 
   send(bytes: Uint8Array): void {

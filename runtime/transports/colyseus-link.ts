@@ -57,14 +57,12 @@ export class ColyseusLink implements Link {
     // Until a client confirms its join, Colyseus queues all that is sent to it, unseen and without bound.
     if (this.ended || this.client.state !== ClientState.JOINED) return;
     if (!isLast && bytes.length !== PART_BYTES) {
-      return this.expel({ code: "protocol", message: "a part of a message has the wrong size" });
-    }
-    if (this.parts.length * PART_BYTES + bytes.length > this.host.maxMessageBytes) {
-      return this.expel({ code: "limit", message: "a message passed the server's maxMessageBytes" });
+      return this.expel({ code: "protocol", message: "A part of a message has the wrong size." });
     }
     // Copied, since some of Colyseus's transports reuse the memory of a message.
     this.parts.push(new Uint8Array(bytes));
-    if (!isLast) return;
+    // Parts that are over the limit already go to the server unfinished, and it drops their sender.
+    if (!isLast && this.parts.length * PART_BYTES <= this.host.maxMessageBytes) return;
     const message = this.parts.length === 1 ? this.parts[0]! : new Uint8Array(Buffer.concat(this.parts));
     this.parts = [];
     this.receiver?.receive(message);

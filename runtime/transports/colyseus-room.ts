@@ -1,5 +1,5 @@
-import { CloseCode, Room } from "@colyseus/core";
-import type { Client, Deferred } from "@colyseus/core";
+import { CloseCode, Deferred, Room } from "@colyseus/core";
+import type { Client } from "@colyseus/core";
 import { WebSocket } from "ws";
 import { isFarewell } from "./accepted-socket.js";
 import { PART, WHOLE } from "./colyseus-frames.js";
@@ -54,18 +54,19 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
 
   override onDrop(client: Client, code?: number): void | Promise<void> {
     const seat = this.seats.get(client.sessionId);
-    seat?.link.end(`the room's connection closed (${code})`, isFarewell(code));
+    seat?.link.end(`The room's connection closed with code ${code}.`, isFarewell(code));
     if (seat?.playerId === undefined) return;
-    seat.reservation = this.allowReconnection(client, "manual");
-    // Colyseus itself follows a rejection with `onLeave`.
-    seat.reservation.catch(() => {});
+    const reservation = this.allowReconnection(client, "manual");
+    // Colyseus follows a rejection with `onLeave`. Where it cannot keep the seat, it returns a plain rejected promise.
+    reservation.catch(() => {});
+    if (reservation instanceof Deferred) seat.reservation = reservation;
   }
 
   override onLeave(client: Client, _code?: number): void | Promise<void> {
     const seat = this.seats.get(client.sessionId);
     this.seats.delete(client.sessionId);
-    seat?.link.end("the client left the room", true);
-    this.kickPlayer(seat?.playerId, "the seat in the room was given up");
+    seat?.link.end("The client left the room.", true);
+    this.kickPlayer(seat?.playerId, "The seat in the room was given up.");
   }
 
   override onDispose(): void | Promise<void> {
@@ -96,14 +97,14 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
     this.vacate(playerId);
     seat.playerId = playerId;
     // Deferred, since the server is in the middle of a handshake.
-    queueMicrotask(() => this.kickPlayer(previous, "the client joined again as a new player"));
+    queueMicrotask(() => this.kickPlayer(previous, "The client joined again as a new player."));
   }
 
   private vacate(playerId: number): void {
     for (const seat of this.seats.values()) {
       if (seat.playerId !== playerId) continue;
       seat.playerId = undefined;
-      seat.reservation?.reject(new Error("the player has left the game"));
+      seat.reservation?.reject(new Error("The player has left the game."));
     }
   }
 

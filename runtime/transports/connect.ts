@@ -1,11 +1,13 @@
 /** The client's end of a WebSocket, and of the data channel that a server may offer over it. */
 import type { Link, LinkReceiver } from "../wire/link.js";
+import { writeClose } from "../wire/messages.js";
 import { ANSWER, DATAGRAM_BYTES, HANG_UP, OFFER, UP, isSignal, signalText, writeSignal } from "./signals.js";
 
 type Bytes = Uint8Array<ArrayBuffer>;
 
 const OPEN_TIMEOUT_MS = 10_000;
 const MESSAGE_TOO_BIG = 1009;
+const TOO_BIG = { code: "limit", message: "Over the server's limits.maxMessageBytes." } as const;
 
 /** Opens a link to the server at a `ws:` or `wss:` URL. It gains datagrams if the server offers WebRTC. */
 export async function connectWebSocket(url: string): Promise<Link> {
@@ -44,11 +46,12 @@ class SocketLink implements Link {
     };
     socket.onclose = ({ code }) => {
       this.hangUp();
-      // A proxy that restarts closes politely too, so only a server's own CLOSE message, or a size that another
-      // attempt would repeat, rules out reconnecting.
-      const tooBig = code === MESSAGE_TOO_BIG;
-      const message = tooBig ? "a message passed the server's maxMessageBytes" : `the WebSocket closed (${code})`;
-      this.report((receiver) => receiver.closed(message, tooBig));
+      this.report((receiver) => {
+        // The server's socket refuses such a message before the server can say why. Any other code may come from a
+        // proxy that is restarting, so it does not rule out reconnecting.
+        if (code === MESSAGE_TOO_BIG) receiver.receive(writeClose(TOO_BIG));
+        else receiver.closed(`The WebSocket closed with code ${code}.`, false);
+      });
     };
   }
 

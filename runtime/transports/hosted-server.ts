@@ -1,13 +1,14 @@
 /** What a transport needs of a server, and the timer that runs one. */
+import type { ConnectionContext, ServerLimits } from "../server/settings.js";
 import type { Link } from "../wire/link.js";
 import type { Player } from "../world/authority.js";
 
 /** The part of a server that a transport uses, whatever its schema. */
 export interface HostedServer {
-  readonly limits: { readonly maxMessageBytes: number; readonly handshakeTimeoutMs: number };
+  readonly limits: Pick<ServerLimits, "maxMessageBytes" | "handshakeTimeoutMs">;
   readonly players: readonly Player<unknown>[];
   on(event: "leave", listener: (player: Player<unknown>) => void): unknown;
-  accept(link: Link, context?: object): void;
+  accept(link: Link, context?: ConnectionContext): void;
   update(): number;
   close(): void;
 }

@@ -30,7 +30,7 @@ export interface ListenOptions {
   /** Offers browsers a WebRTC data channel for states and inputs. It needs the node-datachannel package. */
   readonly webrtc?: boolean | WebRtcOptions | undefined;
   /** A connection is cut when more than this waits unsent for it. The default is 64 MiB. */
-  readonly maxBacklogBytes?: number | undefined;
+  readonly maxUnsentBytes?: number | undefined;
 }
 
 /** A server that is taking connections and running its ticks. */
@@ -47,7 +47,7 @@ export interface Listener {
 }
 
 const DEFAULT_PORT = 2567;
-const DEFAULT_BACKLOG_BYTES = 64 * 1024 * 1024;
+const DEFAULT_UNSENT_BYTES = 64 * 1024 * 1024;
 const CLOSE_TIMEOUT_MS = 2000;
 
 /** Serves a game over WebSocket, and calls `server.update()` on time until the listener is closed. */
@@ -64,7 +64,7 @@ export async function listen(server: HostedServer, options: ListenOptions = {}):
     const { headers, url = "/" } = request;
     if (!isAllowed(headers.origin)) return refuseUpgrade(socket, 403);
     sockets.handleUpgrade(request, socket, head, (webSocket) => {
-      const stream = new AcceptedSocket(webSocket, options.maxBacklogBytes ?? DEFAULT_BACKLOG_BYTES);
+      const stream = new AcceptedSocket(webSocket, options.maxUnsentBytes ?? DEFAULT_UNSENT_BYTES);
       const link = webRtc ? new WebRtcLink(stream, webRtc) : stream;
       server.accept(link, { address: socket.remoteAddress ?? "", headers, url });
     });

@@ -6,7 +6,7 @@ export default defineConfig(
   { ignores: ["**/dist/", ".scratch/", "**/__snapshots__/", "test/fixtures/*/generated/", "bench/generated/"] },
   js.configs.recommended,
   tseslint.configs.recommended,
-  { rules: { "@typescript-eslint/no-unused-vars": ["error", { argsIgnorePattern: "^_" }] } },
+  { rules: { "@typescript-eslint/no-unused-vars": ["error", { argsIgnorePattern: "^_", ignoreRestSiblings: true }] } },
   {
     files: ["**/*.ts"],
     ignores: ["test/**"],

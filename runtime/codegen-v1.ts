@@ -1,8 +1,9 @@
 /** "netgen/codegen/v1": all that generated code imports. Games do not import it. */
-export { Client } from "./client/client.js";
-export type { ClientOptions } from "./client/client.js";
+export type { Client } from "./client/client.js";
+export type { ClientOptions } from "./client/settings.js";
+export { WebClient } from "./transports/web-client.js";
 export { Server } from "./server/server.js";
-export type { ServerOptions } from "./server/server.js";
+export type { ServerOptions } from "./server/settings.js";
 export type { BitReader } from "./wire/bit-reader.js";
 export type { BitWriter } from "./wire/bit-writer.js";
 export type { Guard } from "./wire/guard.js";

@@ -5,9 +5,9 @@ import { memberName, quote, stem, uncapitalize, type Lines } from "./syntax.js";
 import { namesUsedIn } from "./unused.js";
 
 const RUNTIME = "netgen/codegen/v1";
-const RUNTIME_VALUES = [...Object.keys(helpers), "Client", "Server"];
-const RUNTIME_TYPES = `AnyClass BitReader BitWriter ClientOptions EntityType Guard Protocol Referent Resolver Rotation
-  RowCodec Rows ServerOptions Sight StructType ValueCodec`.split(/\s+/);
+const RUNTIME_VALUES = [...Object.keys(helpers), "WebClient", "Server"];
+const RUNTIME_TYPES = `AnyClass BitReader BitWriter Client ClientOptions EntityType Guard Protocol Referent Resolver
+  Rotation RowCodec Rows ServerOptions Sight StructType ValueCodec`.split(/\s+/);
 const DECLARED_OR_GLOBAL = `Data Fields MutableView Placed Register Schema View entityType structType
   Array Float64Array Infinity Math NaN Number Object Readonly Uint8Array`.split(/\s+/);
 

@@ -55,6 +55,7 @@ export const VALUE_OPTION_NAMES: readonly string[] = Object.keys(VALUE_RULES);
 const MARKER_RULES: Readonly<Record<MarkerName, Rules>> = {
   entity: {
     updateable: FLAG,
+    priority: { expected: "a number above 0", accepts: (value) => Number.isFinite(value) && Number(value) > 0 },
     to: RECIPIENTS,
     position: {
       expected: "a field name or a list of different ones",

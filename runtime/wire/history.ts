@@ -29,6 +29,11 @@ export class History {
     this.spare = this.rowBack(-1);
   }
 
+  /** How many versions are kept besides the newest. */
+  get olderVersions(): number {
+    return this.count - 1;
+  }
+
   /** Makes the spare row the newest version. Versions that ended at or before tick `horizon` may be dropped. */
   commit(tick: number, horizon: number): void {
     const words = this.rows.words;

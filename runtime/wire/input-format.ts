@@ -1,6 +1,7 @@
 /**
  * input: type, ack, stamp, the number of ticks, and if there are any: the first tick, a view for each tick, and for
- * each controller its id, its class, how many of the newest ticks it covers, and an input for each of those.
+ * each controller its id, its class and an input for each tick. The first input is whole, and each other one is a
+ * delta from the one before.
  */
 import type { BitReader } from "./bit-reader.js";
 import type { BitWriter } from "./bit-writer.js";

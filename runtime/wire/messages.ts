@@ -37,6 +37,8 @@ export interface Hello {
   readonly schemaHash: string;
   /** Empty, or the token of the player to resume. */
   readonly token: Uint8Array;
+  /** When resuming, the newest state that the client has. Otherwise 0. */
+  readonly newestState: number;
   /** The game's data for `admit`, as JSON. Empty for none. */
   readonly data: string;
 }
@@ -46,6 +48,7 @@ export function writeHello(hello: Hello): Uint8Array {
   out.writeBits(WIRE_VERSION, 12);
   out.writeString(hello.schemaHash);
   out.writeBytes(hello.token);
+  out.writeCount(hello.newestState);
   out.writeString(hello.data);
   return out.toBytes();
 }
@@ -54,7 +57,12 @@ export function writeHello(hello: Hello): Uint8Array {
 export function readHello(input: BitReader): Hello | number {
   const version = input.readBits(12);
   if (version !== WIRE_VERSION) return version;
-  return { schemaHash: input.readString(64), token: input.readBytes(TOKEN_BYTES), data: input.readString(Infinity) };
+  return {
+    schemaHash: input.readString(64),
+    token: input.readBytes(TOKEN_BYTES),
+    newestState: input.readCount(),
+    data: input.readString(Infinity),
+  };
 }
 
 export interface Welcome {

@@ -11,11 +11,15 @@ export interface RowLayout {
  * `words` is replaced when the store grows, so nothing may hold it across `allocate`.
  */
 export class Rows {
-  words: Int32Array = new Int32Array(1024);
+  words: Int32Array;
   /** By the index of the word that each stands for. A stored byte array is never written to, so rows share them. */
   readonly blobs: Map<number, Blob> = new Map();
   private used: number = 0;
   private readonly freeBySize: Map<number, number[]> = new Map();
+
+  constructor(capacity: number = 1024) {
+    this.words = new Int32Array(capacity);
+  }
 
   allocate(size: number): number {
     const reused = this.freeBySize.get(size)?.pop();

@@ -195,3 +195,29 @@ export function readRuns(input: BitReader, total: number, readBody: (rank: numbe
     while (rank < end) readBody(rank++);
   }
 }
+
+/** In a state under a budget, what comes before the body of an entity that has been held back. */
+export interface Pacing {
+  /** For how many ticks this update has waited. */
+  readonly heldFor: number;
+  /** The entity's own base ticks, or null if its fields follow whole. */
+  readonly frame: Frame | null;
+}
+
+export function writePacing(out: BitWriter, pacing: Pacing | null): void {
+  out.writeCount(pacing ? pacing.heldFor + 1 : 0);
+  if (!pacing) return;
+  const { frame, heldFor } = pacing;
+  out.writeBoolean(frame !== null);
+  if (!frame) return;
+  out.writeSigned(frame.tick - frame.base - heldFor - 1);
+  out.writeSigned(2 * frame.base - frame.older - frame.tick);
+}
+
+export function readPacing(input: BitReader, tick: number): Pacing | null {
+  const heldFor = input.readCount(tick) - 1;
+  if (heldFor < 0) return null;
+  if (!input.readBoolean()) return { heldFor, frame: null };
+  const base = tick - input.readSigned() - heldFor - 1;
+  return { heldFor, frame: frameOf(tick, base, 2 * base - tick - input.readSigned()) };
+}

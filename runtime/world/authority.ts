@@ -21,6 +21,17 @@ export interface Interest {
   readonly margin?: number;
 }
 
+/** A bound on the size of one player's states. */
+export interface BudgetOptions {
+  /** For each state. Events, owned entities and one other entity are sent even if they go over it. */
+  readonly bytes: number;
+  /**
+   * What an entity gains for each state that it waits, from 0.01 to 100. The highest totals are sent first. The
+   * default is its class's `priority`, falling to a quarter of that at the edge of the player's interest.
+   */
+  readonly priority?: (entity: Entity, distance: number) => number;
+}
+
 /** A connected player, as the server knows them. */
 export interface Player<Data = RegisteredData> {
   /** Above 0, and never used again by this server. */
@@ -29,10 +40,14 @@ export interface Player<Data = RegisteredData> {
   readonly data: Data;
   /** Players with the same team, other than null, see each other's `to: "team"` members. */
   team: string | number | null;
+  /** False while the player's link is down and they may still reconnect, and after they have left. */
+  readonly isConnected: boolean;
   /** Ends the connection for good. The client is told the reason. */
   kick(reason?: string): void;
   /** Limits what the player sees of entities that have a `position`. Null lifts the limit. */
   setInterest(interest: Interest | null): void;
+  /** Limits the size of the player's states, by letting entities wait their turn. Null lifts the limit. */
+  setBudget(budget: BudgetOptions | null): void;
 }
 
 /** What only the server may do, as entity code sees it through `world.server`. */

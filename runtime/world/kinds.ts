@@ -3,7 +3,7 @@ import { OWNER, STRANGER, TEAMMATE } from "../wire/sight.js";
 import { checkMarkers } from "./check-markers.js";
 import { Controller, Pawn } from "./controllers.js";
 import { Entity, replicaOf } from "./entity.js";
-import { ownMarks } from "./markers.js";
+import { type EntityOptions, ownMarks } from "./markers.js";
 import { type EntityType, ON_ENTITY, type Protocol } from "./protocol.js";
 import { type Syncable, bindingOf } from "./syncable.js";
 
@@ -22,6 +22,9 @@ export class Kind {
   readonly usesTeams: boolean;
   /** Whether some field is hidden from some player who has the entity. */
   readonly hasHiddenFields: boolean;
+  /** Whether it has anything to send when a player gets it after its spawn. */
+  readonly answersSyncRequests: boolean;
+  readonly priority: number;
   readonly exactRows: ExactRows;
   /** For each syncable, by the prototype that the game gave it, the prototype that sends its RPCs. */
   private readonly senders: Map<object, object>[];
@@ -40,6 +43,9 @@ export class Kind {
     const roles = [type.roles, ...audiences.map((audience) => audience.roles)];
     this.usesTeams = roles.some((each) => Boolean(each & TEAMMATE) !== Boolean(each & STRANGER));
     this.hasHiddenFields = type.fields.some(({ audience }) => audience.roles !== EVERYONE || audience.groups.length);
+    this.answersSyncRequests =
+      type.syncables.length > 0 || prototype.onSyncRequested !== Entity.prototype.onSyncRequested;
+    this.priority = priorityOf(gameClass);
     this.exactRows = new ExactRows((type.exact?.count ?? 0) + 1);
     this.construct = withSenders(type, gameClass);
     this.senders = type.syncables.map(() => new Map());
@@ -87,6 +93,12 @@ function withSenders(type: EntityType, gameClass: ConcreteClass): ConcreteClass 
     });
   }
   return sender;
+}
+
+function priorityOf(type: object | null): number {
+  if (!type) return 1;
+  const options = ownMarks(type)?.options as EntityOptions | undefined;
+  return options?.priority ?? priorityOf(Object.getPrototypeOf(type) as object | null);
 }
 
 function define(target: object, name: string, value: unknown): void {

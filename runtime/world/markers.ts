@@ -9,6 +9,8 @@ export interface EntityOptions {
   readonly to?: Recipients;
   /** The fields that place it for interest: two or three numbers, or one field that has x, y and perhaps z. */
   readonly position?: string | readonly string[];
+  /** How often it is sent under a byte budget, beside other classes. The default is 1. */
+  readonly priority?: number;
 }
 
 /** How a value is sent. On a tuple, an array, a collection or a foreign class, these apply to what it holds. */

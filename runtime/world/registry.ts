@@ -44,8 +44,10 @@ export class Registry<R extends Replica = Replica> implements Resolver {
   }
 
   changeId(replica: R, id: number): void {
-    if (this.has(replica)) this.byId.delete(replica.id);
+    const present = this.has(replica);
+    if (present) this.byId.delete(replica.id);
     replica.id = id;
+    if (!present) return;
     this.byId.set(id, replica);
     for (const [type, roster] of this.byClass) {
       if (!(replica.entity instanceof type)) continue;
@@ -86,11 +88,13 @@ export class Registry<R extends Replica = Replica> implements Resolver {
     return this.despawnWatchers.add({ type, listener });
   }
 
-  /** Runs `onConstructed` and the listeners. */
+  runHook(replica: Replica, hook: "onConstructed" | "onLateConstructed"): void {
+    this.runner.attempt(`${hook}()`, replica, () => replica.entity[hook]());
+  }
+
   announceSpawn(replica: Replica, reason: SpawnReason): void {
-    this.runner.attempt("onConstructed()", replica, () => replica.entity.onConstructed());
     this.unannounced.delete(replica);
-    if (replica.alive) this.tell(this.spawnWatchers, "An onSpawn listener", replica, reason);
+    this.tell(this.spawnWatchers, "An onSpawn listener", replica, reason);
   }
 
   /** Runs `onDestroy` and the listeners. */

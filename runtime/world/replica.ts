@@ -83,12 +83,18 @@ export class Replica {
     if (parent) parent.children = [...parent.children, this.entity].sort((a, b) => a.id - b.id);
   }
 
-  /** Fills the type's buffer of exact values from the entity. The last is the spawn count. */
+  /** Fills the type's buffer of exact values from the entity. The last holds the spawn count and `asleep`. */
   captureExact(): Float64Array {
     const { values } = this.kind.exactRows;
     this.kind.type.exact?.capture(this.entity, values);
-    values[values.length - 1] = this.spawnCount;
+    values[values.length - 1] = this.spawnCount * 2 + Number(this.asleep);
     return values;
+  }
+
+  applyExact(values: Float64Array): void {
+    this.kind.type.exact?.apply(this.entity, values);
+    this.spawnCount = Math.floor(values[values.length - 1]! / 2);
+    this.asleep = values[values.length - 1]! % 2 === 1;
   }
 
   private bindSyncables(): void {

@@ -14,6 +14,8 @@ export interface WorldEvents {
 /** Runs game code so that nothing it throws can end a tick, and carries a world's events. */
 export class Reporter<Events extends WorldEvents & Record<keyof Events, unknown[]> = WorldEvents> implements Guard {
   readonly events: Emitter<Events>;
+  /** Takes the errors that nobody listens for. */
+  unheard: (error: GameError) => void = (error) => console.error(error);
   private readonly warned: Set<string> = new Set();
 
   constructor(
@@ -30,7 +32,7 @@ export class Reporter<Events extends WorldEvents & Record<keyof Events, unknown[
     const where = replica ? `${place} of ${replica.name}` : place;
     const error = new GameError(where, replica?.entity ?? null, this.time.tick, cause);
     if (this.events.has("error")) this.events.emit("error", ...([error] as Events["error"]));
-    else console.error(error);
+    else this.unheard(error);
   }
 
   /** An async function's failure is reported too. */

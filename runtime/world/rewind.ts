@@ -25,6 +25,20 @@ export function timeOf(view: ViewTime): number {
   return view.from + (view.to - view.from) * view.fraction;
 }
 
+/** A client names its own view, so it is held to the states that exist and to the maximum age. */
+export function allowedView(
+  view: ViewTime,
+  tick: number,
+  newestState: number,
+  { sendEvery, maxRewindTicks }: { readonly sendEvery: number; readonly maxRewindTicks: number },
+): ViewTime {
+  const oldest = tick - maxRewindTicks;
+  if (view.from >= oldest && view.to <= newestState) return view;
+  const time = Math.min(Math.max(timeOf(view), oldest), newestState);
+  const from = Math.floor(time / sendEvery) * sendEvery;
+  return { from, to: Math.min(from + sendEvery, newestState), fraction: (time - from) / sendEvery };
+}
+
 /** Moves entities into the past for the length of a callback. */
 export class Rewinder {
   private active: boolean = false;

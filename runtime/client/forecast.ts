@@ -1,0 +1,184 @@
+import { SILENT_GUARD } from "../wire/guard.js";
+import { History } from "../wire/history.js";
+import { admits } from "../wire/sight.js";
+import type { Entity } from "../world/entity.js";
+import type { FieldInfo } from "../world/protocol.js";
+import type { ClientCore } from "./client-core.js";
+import type { ClientReplica } from "./client-replica.js";
+import { Motion } from "./motion.js";
+
+/** Engines differ in the last digits of `Math.sin` and the like, which is no misprediction. */
+const TOLERANCE = 1e-9;
+
+/** A field whose prediction was wrong. */
+export interface Correction {
+  readonly entity: Entity;
+  /** A field of a syncable has the syncable's name and a dot before its own. */
+  readonly field: string;
+  /** The tick for which the two values differ. */
+  readonly tick: number;
+  readonly predicted: unknown;
+  readonly server: unknown;
+}
+
+/** What has been predicted for one entity since its last confirmed state. */
+export class Forecast {
+  readonly motion: Motion | null;
+  /** The first tick that the versions can be judged from. */
+  validFrom: number = Infinity;
+  private readonly history: History;
+  private readonly exact: History;
+  /** The entity as it was before the rollback: a row, and its exact values. */
+  private readonly saved: History;
+  private readonly savedExact: Float64Array;
+  private readonly unpredicted: readonly FieldInfo[];
+  /** The confirmed row that the predictions start from. */
+  private readonly start: History;
+  private hasStart: boolean = false;
+
+  constructor(
+    private readonly core: ClientCore,
+    private readonly replica: ClientReplica,
+    /** False for another's entity with `rollback: "always"` fields. */
+    readonly owned: boolean,
+  ) {
+    const { type, exactRows } = replica.kind;
+    const rowOf = (): History => {
+      const history = new History(core.rows, type.codec);
+      type.codec.fillDefaults(core.rows, history.latest);
+      return history;
+    };
+    this.history = rowOf();
+    this.saved = rowOf();
+    this.start = rowOf();
+    this.exact = new History(core.rows, exactRows);
+    this.savedExact = new Float64Array(exactRows.values.length);
+    this.motion = owned && type.view ? new Motion(type.view, replica.entity) : null;
+    this.unpredicted = owned ? type.fields.filter((field) => field.rollback === "never") : [];
+  }
+
+  /** Takes the entity's values at the end of a tick, and returns whether they are new. */
+  record(tick: number): boolean {
+    const { rows, playback } = this.core;
+    const { replica, history, exact } = this;
+    const { type, exactRows } = replica.kind;
+    const first = history.changedAt < 0;
+    const changed = type.codec.capture(replica.entity, rows, history.latest, history.spare, SILENT_GUARD);
+    if (first && !changed) rows.copy(type.codec, history.latest, history.spare);
+    if (first || changed) history.commit(tick, playback.applied);
+    if (!this.owned) return changed;
+    this.motion?.sample();
+    replica.captureExact();
+    exactRows.store(rows, exact.spare);
+    if (!first && rows.equal(exactRows, exact.latest, exact.spare)) return changed;
+    exact.commit(tick, playback.applied);
+    return true;
+  }
+
+  /** Adds to `found` the fields that were predicted wrongly for `tick`. */
+  judge(tick: number, found: Correction[]): void {
+    const { replica } = this;
+    const { rows } = this.core;
+    const { type, exactRows } = replica.kind;
+    if (tick < this.validFrom || tick > this.core.tick) return;
+    const predicted = this.history.rowAt(tick);
+    const confirmed = replica.track!.history.rowAt(tick);
+    const exact = this.owned ? [this.exact.rowAt(tick), replica.track!.exact!.rowAt(tick)] : [];
+    if (rows.equal(type.codec, predicted, confirmed) && (!this.owned || rows.equal(exactRows, exact[0]!, exact[1]!)))
+      return;
+    const [mine, theirs] = exact.map((row) => exactRows.load(rows, row).slice());
+    for (const [index, field] of type.fields.entries()) {
+      if (!this.wasPredicted(field, predicted) || this.agrees(field, predicted, confirmed, mine, theirs)) continue;
+      const valueIn = (row: number, values?: Float64Array): unknown => {
+        const value = type.decode(rows, row, this.core.registry)[index];
+        return values && typeof value === "number" && field.exact[1] > field.exact[0] ? values[field.exact[0]] : value;
+      };
+      const name = field.holder < 0 ? field.name : `${type.syncables[field.holder]!.name}.${field.name}`;
+      const values = { predicted: valueIn(predicted, mine), server: valueIn(confirmed, theirs) };
+      found.push({ entity: replica.entity, field: name, tick, ...values });
+    }
+  }
+
+  /** Remembers the entity as it is now. */
+  save(): void {
+    const { rows } = this.core;
+    rows.copy(this.replica.kind.type.codec, this.core.captureToScratch(this.replica), this.saved.latest);
+    this.savedExact.set(this.replica.captureExact());
+  }
+
+  /** Gives the entity the confirmed values of `tick`, and starts the versions again from there. */
+  restore(tick: number): void {
+    const { replica } = this;
+    const { rows, mirror } = this.core;
+    const { codec } = replica.kind.type;
+    const confirmed = replica.track!.history.rowAt(tick);
+    const kept = this.saved.spare;
+    rows.copy(codec, this.saved.latest, kept);
+    for (const { words } of this.unpredicted) {
+      const serverChanged = !this.hasStart || !rows.equal(codec, this.start.latest, confirmed, ...words);
+      if (serverChanged) rows.copy(codec, confirmed, kept, ...words);
+    }
+    rows.copy(codec, confirmed, this.start.latest);
+    this.hasStart = true;
+    mirror.applyRow(replica, tick);
+    this.keepUnpredicted();
+    this.restart(tick);
+  }
+
+  restart(tick: number): void {
+    this.history.clear();
+    this.exact.clear();
+    this.validFrom = tick + 1;
+  }
+
+  /** Fields with `rollback: "never"` pass through a rollback and a replay untouched, unless the server changes them. */
+  keepUnpredicted(): void {
+    if (this.unpredicted.length === 0 || !this.hasStart) return;
+    const { replica } = this;
+    const { rows, registry } = this.core;
+    const { codec } = replica.kind.type;
+    const row = this.core.captureToScratch(replica);
+    const exact = replica.captureExact();
+    for (const { words } of this.unpredicted) rows.copy(codec, this.saved.spare, row, ...words);
+    codec.apply(replica.entity, rows, row, registry);
+    replica.applyExact(exact);
+  }
+
+  /** Whether the entity differs from what `save` remembered. */
+  hasMoved(): boolean {
+    const { replica, savedExact } = this;
+    const row = this.core.captureToScratch(replica);
+    if (!this.core.rows.equal(replica.kind.type.codec, row, this.saved.latest)) return true;
+    return this.owned && replica.captureExact().some((value, i) => !Object.is(value, savedExact[i]));
+  }
+
+  free(): void {
+    for (const history of [this.history, this.exact, this.saved, this.start]) history.free();
+  }
+
+  /** Of another's entity, a field counts only if this client wrote to it. */
+  private wasPredicted(field: FieldInfo, predicted: number): boolean {
+    if (!admits(field.audience, this.replica.sight!)) return false;
+    if (this.owned) return field.rollback !== "never";
+    const { codec } = this.replica.kind.type;
+    return field.rollback === "always" && !this.core.rows.equal(codec, predicted, this.start.latest, ...field.words);
+  }
+
+  private agrees(
+    field: FieldInfo,
+    predicted: number,
+    confirmed: number,
+    mine?: Float64Array,
+    theirs?: Float64Array,
+  ): boolean {
+    const { rows } = this.core;
+    const { codec, references } = this.replica.kind.type;
+    const [start, end] = field.words;
+    // A reference to a predicted spawn holds its provisional id, which is negative as a word.
+    if (references.some((word) => word >= start && word < end && rows.words[predicted + word]! < 0)) return true;
+    for (let i = field.exact[0]; mine && theirs && i < field.exact[1]; i++) {
+      if (Math.abs(mine[i]! - theirs[i]!) > TOLERANCE * (1 + Math.abs(theirs[i]!))) return false;
+    }
+    return rows.equal(codec, predicted, confirmed, start, end);
+  }
+}

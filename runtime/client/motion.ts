@@ -1,0 +1,95 @@
+import type { Entity } from "../world/entity.js";
+import type { ViewCodec } from "../world/protocol.js";
+
+/** A correction has faded to a tenth after about this long. */
+const EASE_SECONDS = 0.2;
+
+/** The interpolated fields of an owned entity at its last two predicted ticks, and the correction being eased out. */
+export class Motion {
+  private readonly size: number;
+  private readonly samples: Float64Array;
+  private readonly offsets: Float64Array;
+  private readonly before: Float64Array;
+  private hasSamples: boolean = false;
+  private jumped: boolean = false;
+  private eases: boolean = false;
+
+  constructor(
+    private readonly codec: ViewCodec,
+    private readonly entity: Entity,
+  ) {
+    this.size = codec.parts.length;
+    this.samples = new Float64Array(this.size * 2);
+    this.offsets = new Float64Array(this.size);
+    this.before = new Float64Array(this.size);
+  }
+
+  /** Says that this tick's move is not to be blended. */
+  jump(): void {
+    this.jumped = true;
+    this.skipEasing();
+  }
+
+  /** Says that the next correction is a teleport. */
+  skipEasing(): void {
+    this.eases = false;
+    this.offsets.fill(0);
+  }
+
+  /** Forgets the samples, for an entity that a replay spawns again. */
+  restart(): void {
+    this.hasSamples = false;
+  }
+
+  /** Takes the entity's values at the end of a tick. */
+  sample(): void {
+    const { samples, size } = this;
+    samples.copyWithin(0, size);
+    this.codec.sampleEntity(this.entity, samples, size);
+    if (this.jumped || !this.hasSamples) samples.copyWithin(0, size);
+    this.hasSamples = true;
+    this.jumped = false;
+  }
+
+  startCorrection(fraction: number): void {
+    for (let i = 0; i < this.size; i++) this.before[i] = this.valueAt(i, fraction);
+  }
+
+  /** Keeps what is on screen where it was, by an offset that then fades. */
+  finishCorrection(fraction: number): void {
+    for (let i = 0; this.eases && i < this.size; i++) {
+      const offset = this.offsets[i]! + this.distance(i, this.valueAt(i, fraction), this.before[i]!);
+      this.offsets[i] = Number.isFinite(offset) ? offset : 0;
+    }
+    this.eases = true;
+  }
+
+  fade(seconds: number): void {
+    const factor = 0.1 ** (seconds / EASE_SECONDS);
+    for (let i = 0; i < this.size; i++)
+      this.offsets[i] = Math.abs(this.offsets[i]!) < 1e-9 ? 0 : this.offsets[i]! * factor;
+  }
+
+  /** Writes the two samples that a view blends. */
+  copyTo(out: Float64Array): void {
+    const { size, samples, offsets, codec } = this;
+    if (!this.hasSamples) this.sample();
+    for (let i = 0; i < size * 2; i++) out[i] = samples[i]! + offsets[i % size]!;
+    for (let i = 0; i < size * 2; i++) {
+      if (codec.parts[i % size]![0] !== "quaternion") continue;
+      const length = Math.sqrt(out[i]! ** 2 + out[i + 1]! ** 2 + out[i + 2]! ** 2 + out[i + 3]! ** 2) || 1;
+      for (let part = 0; part < 4; part++) out[i + part]! /= length;
+      i += 3;
+    }
+  }
+
+  private valueAt(index: number, fraction: number): number {
+    const from = this.samples[index]!;
+    return from + this.distance(index, from, this.samples[this.size + index]!) * fraction;
+  }
+
+  private distance(index: number, from: number, to: number): number {
+    const turns = this.codec.parts[index]![0] === "angle" ? Math.round((to - from) / (2 * Math.PI)) : 0;
+    return to - from - turns * 2 * Math.PI;
+  }
+}

@@ -1,0 +1,211 @@
+import { inflateSync } from "fflate";
+import { BitReader } from "../wire/bit-reader.js";
+import { History } from "../wire/history.js";
+import { ACK_MASK_BITS } from "../wire/input-format.js";
+import { OWNER, admits } from "../wire/sight.js";
+import * as format from "../wire/state-format.js";
+import { WireError } from "../wire/wire-error.js";
+import { PACE_WINDOW_SECONDS, Pace } from "../world/pace.js";
+import { Roster } from "../world/roster.js";
+import type { ClientCore } from "./client-core.js";
+import { type QueuedEvent, type QueuedState, Track } from "./track.js";
+
+/** Decodes states into tracks as they arrive. It touches no entity. */
+export class StateReader {
+  /** The newest state that has been kept, or 0 before the first baseline. */
+  newest: number = 0;
+  /** Which of the states before it were kept. */
+  mask: number = 0;
+  private readonly byId: Map<number, Track> = new Map();
+  private readonly inOrder: Roster<Track> = new Roster((track) => track.known);
+  private readonly context: format.RecordContext;
+  private horizon: number = 0;
+  private rewindHorizon: number = 0;
+  private paced: boolean = false;
+
+  constructor(private readonly core: ClientCore) {
+    this.context = format.recordContext(core.kinds.all.length, core.welcome.groups);
+  }
+
+  readBaseline(message: Uint8Array): QueuedState {
+    const input = BitReader.fromBytes(inflate(message, this.core.limits.maxBaselineBytes));
+    const tick = input.readCount(2 ** 31 - 1);
+    if (tick <= this.newest) throw new WireError("a baseline is older than the newest state");
+    const eventsLost = (message[0]! & format.EVENTS_LOST) !== 0;
+    const state: QueuedState = { tick, events: [], played: 0, changed: [], baseline: { eventsLost } };
+    this.setHorizon(tick, tick);
+    this.readEvents(input, state);
+    const missing = new Set(this.byId.values());
+    for (let left = input.readCount(), id = 0; left > 0; left--) {
+      id += input.readCount() + 1;
+      const event = this.readRecord(input, { tick, kind: format.SHOW, id });
+      missing.delete(event.track!);
+      state.events.push(event);
+    }
+    for (const track of missing) state.events.push({ tick, kind: format.HIDE, track: this.forget(track) });
+    this.readEvents(input, state);
+    this.newest = tick;
+    this.mask = 0;
+    return state;
+  }
+
+  /** Returns null for a delta that has been overtaken, or that has overtaken the state it is coded against. */
+  readDelta(input: BitReader): QueuedState | null {
+    const { sendEvery } = this.core.welcome;
+    const frame = format.readFrame(input, this.newest, sendEvery);
+    const { tick } = frame;
+    if (this.newest === 0 || tick <= this.newest || frame.base > this.newest) return null;
+    const budgeted = input.readBoolean();
+    const feedback = format.readFeedback(input);
+    if (feedback) this.core.lead.hear(feedback, tick);
+    const state: QueuedState = { tick, events: [], played: 0, changed: [], baseline: null };
+    this.paced ||= budgeted;
+    this.setHorizon(tick, frame.older);
+    this.readEvents(input, state);
+    const tracks = this.inOrder.settle();
+    format.readRuns(input, tracks.length, (rank) => {
+      const track = tracks[rank]!;
+      const pacing = budgeted && track.sight.role !== OWNER ? format.readPacing(input, tick) : null;
+      if (pacing) this.readPaced(input, track, pacing, tick);
+      else this.readBody(input, track, frame);
+      state.changed.push(track);
+    });
+    const gap = Math.min((tick - this.newest) / sendEvery, 16);
+    this.mask = (((this.mask << 1) | 1) << (gap - 1)) & ((1 << ACK_MASK_BITS) - 1);
+    this.newest = tick;
+    return state;
+  }
+
+  /** Versions are kept for later deltas, for playback, and for the shots that prediction may replay. */
+  private setHorizon(tick: number, older: number): void {
+    const { tickRate, sendEvery, maxRewindTicks } = this.core.welcome;
+    const paceTicks = this.paced ? 2 * PACE_WINDOW_SECONDS * tickRate : 0;
+    const { applied } = this.core.playback;
+    this.horizon = Math.max(Math.min(older, applied) - paceTicks, tick - 20 * tickRate);
+    this.rewindHorizon = Math.min(this.horizon, applied - maxRewindTicks - sendEvery - paceTicks);
+  }
+
+  private commit(track: Track, tick: number): void {
+    track.history.commit(tick, track.kind.type.rewind ? this.rewindHorizon : this.horizon);
+  }
+
+  private readBody(input: BitReader, track: Track, frame: format.Frame): void {
+    const { rows } = this.core;
+    const { history, kind, since, sight } = track;
+    const baseTick = Math.max(frame.base, since);
+    const base = history.rowAt(baseTick);
+    const older = since > frame.older ? base : history.rowAt(frame.older);
+    kind.type.codec.readDelta(input, rows, history.spare, base, older, frame.slope, sight);
+    this.commit(track, frame.tick);
+    if (sight.role !== OWNER) return;
+    const exact = track.exact!;
+    kind.exactRows.read(input, rows, exact.spare, exact.rowAt(baseTick));
+    exact.commit(frame.tick, this.horizon);
+  }
+
+  private readPaced(input: BitReader, track: Track, { heldFor, frame }: format.Pacing, tick: number): void {
+    const { rows, welcome } = this.core;
+    track.pace ??= new Pace(frame?.base ?? track.history.changedAt);
+    track.pace.add(tick, this.newest, heldFor, welcome.sendEvery, this.rewindHorizon);
+    if (frame) return this.readBody(input, track, frame);
+    track.kind.type.codec.readWhole(input, rows, track.history.spare, track.sight);
+    this.commit(track, tick);
+  }
+
+  /** Events are repeated until they are acknowledged. One that is no later than the newest state has come before. */
+  private readEvents(input: BitReader, state: QueuedState): void {
+    format.readEvents(input, state.tick, (header) => {
+      const { tick, kind, id } = header;
+      if (tick < (state.events.at(-1)?.tick ?? 0)) throw new WireError("events are out of order");
+      const isNew = tick > this.newest;
+      if (kind === format.SPAWN || kind === format.SHOW) {
+        if (isNew) state.events.push(this.readRecord(input, header));
+        else this.skipRecord(input);
+        return;
+      }
+      const rest = readPayloadOf(kind, input);
+      if (!isNew) return;
+      if (kind === format.REPLY) return void state.events.push({ tick, kind, id, ...rest });
+      const track = this.byId.get(id);
+      if (!track) throw new WireError(`an event names entity ${id}, which the client does not have`);
+      if (kind === format.DESTROY || kind === format.HIDE) this.forget(track);
+      if (kind === format.TELEPORT) this.noteJump(track, tick);
+      state.events.push({ tick, kind, track, ...rest });
+    });
+  }
+
+  private readRecord(input: BitReader, { tick, kind, id }: format.EventHeader): QueuedEvent {
+    const { rows, limits } = this.core;
+    const header = format.readRecordHeader(input, this.context);
+    const { sight } = header;
+    const type = this.kindOf(header);
+    let track = this.byId.get(id);
+    if (!track) {
+      if (this.byId.size >= limits.maxEntities) throw new WireError("there are too many entities (limits.maxEntities)");
+      this.byId.set(id, (track = new Track(id, type, tick, rows)));
+      this.inOrder.add(track);
+    } else if (track.kind !== type) throw new WireError("an entity has changed its class");
+    else if (revealsSmoothField(track, header)) this.noteJump(track, tick);
+    track.sight = sight;
+    track.since = tick;
+    track.pace = null;
+    type.type.codec.readWhole(input, rows, track.history.spare, sight);
+    this.commit(track, tick);
+    if (sight.role === OWNER) {
+      track.exact ??= new History(rows, type.exactRows);
+      type.exactRows.read(input, rows, track.exact.spare, -1);
+      track.exact.commit(tick, this.horizon);
+    }
+    return { tick, kind, track, header };
+  }
+
+  private skipRecord(input: BitReader): void {
+    const header = format.readRecordHeader(input, this.context);
+    const kind = this.kindOf(header);
+    const { rows, scratch } = this.core;
+    kind.type.codec.readWhole(input, rows, scratch, header.sight);
+    if (header.sight.role === OWNER) kind.exactRows.read(input, rows, scratch, -1);
+  }
+
+  private kindOf({ typeIndex }: format.RecordHeader): Track["kind"] {
+    const kind = this.core.kinds.all[typeIndex];
+    if (!kind) throw new WireError("a record names a class that the schema does not have");
+    return kind;
+  }
+
+  private noteJump(track: Track, tick: number): void {
+    track.jumps = [...track.jumps.filter((jump) => jump > this.rewindHorizon && jump < tick), tick];
+  }
+
+  private forget(track: Track): Track {
+    track.known = false;
+    this.byId.delete(track.id);
+    this.inOrder.invalidate();
+    return track;
+  }
+}
+
+function readPayloadOf(kind: number, input: BitReader): Partial<QueuedEvent> {
+  if (kind === format.RELATE) return { header: { ownerId: input.readCount(), parentId: input.readCount() } };
+  const hasPayload = kind === format.RPC || kind === format.EDIT || kind === format.REPLY;
+  return hasPayload ? { index: input.readCount(), payload: input.readPayload() } : {};
+}
+
+/** A view must not blend between a hidden field's default and its value. */
+function revealsSmoothField({ kind, sight }: Track, header: format.RecordHeader): boolean {
+  const { view, fields } = kind.type;
+  const audiences = view?.parts.map(([, field]) => fields[field]!.audience) ?? [];
+  return audiences.some((audience) => admits(audience, sight) !== admits(audience, header.sight));
+}
+
+/** The output has the stated size and cannot grow, whatever the stream holds. */
+function inflate(message: Uint8Array, maxBytes: number): Uint8Array {
+  if (message.length <= format.BASELINE_HEADER_BYTES) throw new WireError("a baseline is cut short");
+  const size = new DataView(message.buffer, message.byteOffset).getUint32(1, true);
+  if (size > maxBytes) throw new WireError(`a baseline of ${size} bytes is too large (limits.maxBaselineBytes)`);
+  try {
+    return inflateSync(message.subarray(format.BASELINE_HEADER_BYTES), { out: new Uint8Array(size) });
+  } catch {
+    throw new WireError("a baseline does not inflate");
+  }
+}

@@ -1,0 +1,60 @@
+import type { Payload } from "../wire/bit-writer.js";
+import { History } from "../wire/history.js";
+import type { Rows } from "../wire/rows.js";
+import type { Sight } from "../wire/sight.js";
+import type { RecordHeader } from "../wire/state-format.js";
+import type { Kind } from "../world/kinds.js";
+import type { Pace } from "../world/pace.js";
+import type { ClientReplica } from "./client-replica.js";
+
+/** What the server has said about an entity. It runs ahead of the entity, which changes only as playback gets there. */
+export class Track {
+  readonly history: History;
+  exact: History | null = null;
+  /** As of the newest state. */
+  sight!: Sight;
+  /** The tick of the newest record. No delta reaches further back. */
+  since: number = 0;
+  /** False once the newest state is without it. */
+  known: boolean = true;
+  /** The recent ticks at which it jumped. */
+  jumps: number[] = [];
+  pace: Pace | null = null;
+  /** Null until playback reaches its first record. */
+  replica: ClientReplica | null = null;
+
+  constructor(
+    readonly id: number,
+    readonly kind: Kind,
+    readonly appearedAt: number,
+    rows: Rows,
+  ) {
+    this.history = new History(rows, kind.type.codec);
+  }
+}
+
+/** An event that waits for playback to reach its tick. Which members it has depends on its kind. */
+export interface QueuedEvent {
+  readonly tick: number;
+  readonly kind: number;
+  /** Missing from a reply. */
+  readonly track?: Track;
+  /** Of a record, or of a new owner and parent. */
+  readonly header?: Partial<RecordHeader> & Pick<RecordHeader, "ownerId" | "parentId">;
+  /** The RPC, the collection, or a reply's outcome. */
+  readonly index?: number;
+  readonly payload?: Payload;
+  /** The request that a reply answers. */
+  readonly id?: number;
+}
+
+/** A state that has been decoded and waits for playback. */
+export interface QueuedState {
+  readonly tick: number;
+  readonly events: QueuedEvent[];
+  /** How many of the events have been played. */
+  played: number;
+  readonly changed: Track[];
+  /** Null for a delta. */
+  readonly baseline: { readonly eventsLost: boolean } | null;
+}

@@ -1,0 +1,64 @@
+import type { ViewTime } from "../wire/input-format.js";
+import { type Blend, allowedView, blendAt } from "../world/rewind.js";
+import type { ClientCore } from "./client-core.js";
+import type { ClientReplica } from "./client-replica.js";
+import type { Track } from "./track.js";
+
+const EMPTY_VIEW = Object.freeze({});
+
+/** What is drawn of each entity, now and at the moment of a predicted shot. */
+export class Views {
+  private readonly samples: Float64Array;
+  private readonly blend: Blend = { from: 0, to: 0, fraction: 0.5 };
+
+  constructor(private readonly core: ClientCore) {
+    this.samples = new Float64Array(
+      2 * Math.max(0, ...core.kinds.all.map((kind) => kind.type.view?.parts.length ?? 0)),
+    );
+  }
+
+  of(replica: ClientReplica): object {
+    const { rows, playback, prediction } = this.core;
+    const { samples } = this;
+    const { track, forecast } = replica;
+    const codec = replica.kind.type.view;
+    if (!codec) return EMPTY_VIEW;
+    const size = codec.parts.length;
+    let fraction = prediction.fraction;
+    if (forecast?.motion) forecast.motion.copyTo(samples);
+    else if (track) {
+      const blend = this.blendOf(track, playback.view);
+      const { from, to } = blend;
+      fraction = crossesJump(track, playback.view) ? 0 : blend.fraction;
+      codec.sampleRow(rows, from, samples, 0);
+      codec.sampleRow(rows, to, samples, size);
+    } else {
+      codec.sampleEntity(replica.entity, samples, 0);
+      samples.copyWithin(size, 0, size);
+    }
+    codec.blend((replica.view ??= codec.create()), samples, fraction);
+    return replica.view;
+  }
+
+  /** The client's side of lag compensation: others' entities go where the input that is being simulated saw them. */
+  compensate<T>(action: () => T): T {
+    const { inputs, playback, prediction, registry, rewinder, tick, reader, welcome, playerId } = this.core;
+    const view = allowedView(prediction.running ? inputs.view : playback.view, tick, reader.newest, welcome);
+    const pastOf = ({ track, kind, ownerId }: ClientReplica): Blend | null => {
+      if (!track || !kind.type.rewind || ownerId === playerId) return null;
+      const blend = this.blendOf(track, view);
+      if (crossesJump(track, view)) blend.from = blend.to;
+      return blend;
+    };
+    return rewinder.run(registry.byId.values(), pastOf, action);
+  }
+
+  private blendOf({ history, appearedAt, pace }: Track, view: ViewTime): Blend {
+    return pace ? pace.blendAt(history, appearedAt, view, this.blend) : blendAt(history, appearedAt, view, this.blend);
+  }
+}
+
+function crossesJump({ jumps }: Track, view: ViewTime): boolean {
+  for (let i = 0; i < jumps.length; i++) if (jumps[i]! > view.from && jumps[i]! <= view.to) return true;
+  return false;
+}

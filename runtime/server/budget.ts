@@ -1,0 +1,144 @@
+import type { BitWriter } from "../wire/bit-writer.js";
+import { OWNER } from "../wire/sight.js";
+import { type Frame, frameOf, writePacing } from "../wire/state-format.js";
+import type { BudgetOptions } from "../world/authority.js";
+import { PACE_WINDOW_SECONDS, Pace } from "../world/pace.js";
+import type { Scope, Sighting } from "./scope.js";
+import type { ServerCore } from "./server-core.js";
+import type { SharedBodies } from "./shared-bodies.js";
+
+/** With these bounds, the least important entity overtakes any other within a limited number of states. */
+const MIN_PRIORITY = 0.01;
+const MAX_PRIORITY = 100;
+
+/** The standing of an entity that a budget has held back at least once. */
+export interface Hold {
+  /** The updates that the client is known to have. */
+  readonly pace: Pace;
+  /** The newest state in which the entity was seen to have changed. */
+  changedAt: number;
+  checkedAt: number;
+  /** The first state that left it out since it was last sent, or 0. */
+  heldSince: number;
+  priority: number;
+}
+
+interface Candidate {
+  readonly sighting: Sighting;
+  readonly index: number;
+  readonly priority: number;
+}
+
+/** Keeps one player's states within a number of bytes, by letting whole entities wait their turn. */
+export class Budget {
+  /** By tick, the paced updates of the states that the client may or may not have got. */
+  private readonly inFlight: Map<number, [hold: Hold, heldFor: number][]> = new Map();
+
+  constructor(
+    private readonly core: ServerCore,
+    private readonly scope: Scope,
+    public options: BudgetOptions,
+  ) {}
+
+  /** The client has kept the state of `tick`, and before it that of `previous`. */
+  confirm(tick: number, previous: number): void {
+    const { sendEvery, tickRate, historyTicks } = this.core.settings;
+    const horizon = tick - historyTicks - 2 * PACE_WINDOW_SECONDS * tickRate;
+    for (const [hold, heldFor] of this.inFlight.get(tick) ?? [])
+      hold.pace.add(tick, previous, heldFor, sendEvery, horizon);
+    for (const sent of this.inFlight.keys()) if (sent <= tick) this.inFlight.delete(sent);
+  }
+
+  /** Writes the runs, after the header and the events that `out` has already. */
+  write(out: BitWriter, bodies: SharedBodies): void {
+    const { sightings } = this.scope;
+    const { frame } = bodies;
+    const candidates: Candidate[] = [];
+    const sent: [Hold, number][] = [];
+    let bitsLeft = this.options.bytes * 8 - out.bitLength - 1;
+    let bodyCount = 0;
+    bodies.reserve(sightings.length);
+    for (const [index, sighting] of sightings.entries()) {
+      bodies.spans.fill(0, index * 2, index * 2 + 2);
+      if (!this.isDue(sighting, frame)) continue;
+      if (sighting.sight!.role === OWNER) {
+        bitsLeft -= this.encode(sighting, index, bodies);
+        bodyCount++;
+      } else candidates.push({ sighting, index, priority: (sighting.hold?.priority ?? 0) + this.priorityOf(sighting) });
+    }
+    candidates.sort((a, b) => b.priority - a.priority);
+    let full = false;
+    for (const [turn, { sighting, index, priority }] of candidates.entries()) {
+      if (!full) {
+        bitsLeft -= this.encode(sighting, index, bodies);
+        // The first always goes, or an entity that is larger than the budget would never be sent.
+        full = turn > 0 && bitsLeft < runBits(++bodyCount + 1, sightings.length);
+      }
+      if (full) {
+        bodies.spans.fill(0, index * 2, index * 2 + 2);
+        const hold = (sighting.hold ??= newHold(sighting, frame));
+        hold.heldSince ||= frame.tick;
+        hold.priority = priority;
+      } else if (sighting.hold) {
+        sent.push([sighting.hold, heldFor(sighting.hold, frame)]);
+        sighting.hold.heldSince = sighting.hold.priority = 0;
+      }
+    }
+    this.inFlight.set(frame.tick, sent);
+    bodies.writeSpans(out, sightings.length);
+  }
+
+  private isDue({ replica, sight, since, hold }: Sighting, frame: Frame): boolean {
+    if (!hold) return this.core.records.hasBody(replica, sight!, since, frame);
+    if (replica.changedAfter(hold.checkedAt, sight!, this.core.rows)) hold.changedAt = frame.tick;
+    hold.checkedAt = frame.tick;
+    if (hold.changedAt > hold.pace.tickBack(0)) return true;
+    hold.heldSince = hold.priority = 0;
+    return false;
+  }
+
+  /** Returns the number of bits. */
+  private encode({ replica, sight, since, hold }: Sighting, index: number, bodies: SharedBodies): number {
+    const { records, settings, rows } = this.core;
+    const { bits, frame, spans } = bodies;
+    const start = (spans[index * 2] = bits.bitLength);
+    if (hold) {
+      const oldest = frame.tick - PACE_WINDOW_SECONDS * settings.tickRate;
+      const base = hold.pace.tickBack(0);
+      const older = hold.pace.tickBack(1) < oldest ? base : hold.pace.tickBack(1);
+      const own = base < oldest ? null : frameOf(frame.tick, base, older);
+      writePacing(bits, { heldFor: heldFor(hold, frame), frame: own });
+      if (own) records.writeBody(bits, replica, sight!, since, own);
+      else replica.kind.type.codec.writeWhole(bits, rows, replica.history.latest, sight!);
+    } else {
+      if (sight!.role !== OWNER) writePacing(bits, null);
+      records.writeBody(bits, replica, sight!, since, frame);
+    }
+    return (spans[index * 2 + 1] = bits.bitLength) - start;
+  }
+
+  private priorityOf({ replica }: Sighting): number {
+    const { area } = this.scope;
+    const distance = area?.distanceTo(replica) ?? 0;
+    let priority = replica.kind.priority / (1 + (area ? (3 * distance) / area.interest.radius : 0));
+    try {
+      priority = this.options.priority?.(replica.entity, distance) ?? priority;
+    } catch (error) {
+      this.core.reporter.report("The budget's priority()", replica, error);
+    }
+    return priority > MIN_PRIORITY ? Math.min(priority, MAX_PRIORITY) : MIN_PRIORITY;
+  }
+}
+
+function newHold({ since }: Sighting, { tick, base }: Frame): Hold {
+  return { pace: new Pace(Math.max(base, since)), changedAt: tick, checkedAt: tick, heldSince: 0, priority: 0 };
+}
+
+function heldFor({ heldSince }: Hold, { tick }: Frame): number {
+  return heldSince === 0 ? 0 : tick - heldSince;
+}
+
+/** The most that the run headers of `count` bodies among `total` entities can take. */
+function runBits(count: number, total: number): number {
+  return count * (2 * Math.log2(total / count + 2) + 2);
+}

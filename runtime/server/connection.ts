@@ -1,0 +1,150 @@
+import { BitReader } from "../wire/bit-reader.js";
+import { readAck } from "../wire/input-format.js";
+import type { Link, LinkReceiver } from "../wire/link.js";
+import { CLOSE, type DisconnectReason, HELLO, INPUT, REQUEST, TYPE_BITS, writeClose } from "../wire/messages.js";
+import { WireError } from "../wire/wire-error.js";
+import { messageOf } from "../world/errors.js";
+import { shakeHands } from "./handshake.js";
+import { RateLimit } from "./rate-limit.js";
+import type { ServerCore } from "./server-core.js";
+import type { ServerPlayer } from "./server-player.js";
+import type { ConnectionContext } from "./settings.js";
+
+/** The server's end of one link. All bytes from a client come through here. */
+export class Connection implements LinkReceiver {
+  player: ServerPlayer | null = null;
+  isOpen: boolean = true;
+  readonly openedAt: number;
+  heardAt: number;
+  private greeted: boolean = false;
+  private readonly messages: RateLimit;
+  private readonly bytes: RateLimit;
+  private readonly requests: RateLimit;
+
+  constructor(
+    private readonly core: ServerCore,
+    readonly link: Link,
+    readonly context: ConnectionContext,
+  ) {
+    const { limits, tickRate } = core.settings;
+    this.openedAt = this.heardAt = core.tick;
+    this.messages = new RateLimit(limits.maxMessagesPerSecond, tickRate);
+    this.bytes = new RateLimit(limits.maxBytesPerSecond, tickRate);
+    this.requests = new RateLimit(limits.maxRequestsPerSecond, tickRate);
+  }
+
+  open(): void {
+    const { players, settings } = this.core;
+    players.pending.add(this);
+    this.link.listen(this);
+    if (players.closed) this.drop({ code: "shutdown", message: "The server has closed." });
+    else if (players.pending.size > settings.limits.maxPendingConnections) this.exceed("maxPendingConnections");
+  }
+
+  receive(bytes: Uint8Array): void {
+    if (!this.isOpen) return;
+    const { tick, stats, settings } = this.core;
+    stats.bytesReceived += bytes.length;
+    this.heardAt = tick;
+    if (bytes.length > settings.limits.maxMessageBytes) return this.exceed("maxMessageBytes");
+    if (!this.messages.allows(tick, 1)) return this.exceed("maxMessagesPerSecond");
+    if (!this.bytes.allows(tick, bytes.length)) return this.exceed("maxBytesPerSecond");
+    const input = BitReader.fromBytes(bytes);
+    input.untrusted = true;
+    try {
+      this.dispatch(input);
+    } catch (error) {
+      if (!(error instanceof WireError)) this.core.reporter.report("Reading a message", null, error);
+      const cause = error instanceof WireError ? error.message : "the server could not read it";
+      this.drop({ code: "protocol", message: `Malformed message: ${cause}.` });
+    }
+  }
+
+  closed(message: string, deliberate: boolean): void {
+    const { player } = this;
+    this.detach();
+    if (!player) return;
+    if (deliberate) this.core.players.dismiss(player, { code: "closed", message });
+    else this.core.players.lose(player, { code: "lost", message });
+  }
+
+  send(bytes: Uint8Array): void {
+    this.core.stats.bytesSent += bytes.length;
+    try {
+      if (this.isOpen) this.link.send(bytes);
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  sendDatagram(bytes: Uint8Array): void {
+    this.core.stats.bytesSent += bytes.length;
+    try {
+      if (this.isOpen) this.link.sendDatagram!(bytes);
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  flush(): void {
+    try {
+      if (this.isOpen) this.link.flush?.();
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  /** Ends the connection, and its player with it. */
+  drop(reason: DisconnectReason, classHashes?: readonly number[]): void {
+    if (this.player) this.core.players.remove(this.player, reason);
+    else this.end(reason, classHashes);
+  }
+
+  /** Tells the client why, and closes the link. The player is left as they are. */
+  end(reason: DisconnectReason, classHashes?: readonly number[]): void {
+    if (!this.isOpen) return;
+    const { player } = this;
+    // Let go of first, so that a link which fails or closes at once does not start a grace period.
+    this.player = null;
+    if (player) player.connection = null;
+    this.send(writeClose(reason, classHashes));
+    this.flush();
+    this.detach();
+    this.link.close();
+  }
+
+  exceed(limit: keyof ServerCore["settings"]["limits"]): void {
+    this.drop({ code: "limit", message: `Over limits.${limit}, which is ${this.core.settings.limits[limit]}.` });
+  }
+
+  private dispatch(input: BitReader): void {
+    const { player, core } = this;
+    const type = input.readBits(TYPE_BITS);
+    if (type === CLOSE) {
+      this.closed("The client left.", true);
+      this.link.close();
+    } else if (type === HELLO && !this.greeted) {
+      this.greeted = true;
+      shakeHands(core, this, input);
+    } else if (type === INPUT && player) {
+      const ack = readAck(input, core.tick);
+      player.viewer.receiveAck(ack);
+      player.inputs.receive(input, ack.tick);
+    } else if (type === REQUEST && player) {
+      if (this.requests.allows(core.tick, 1)) core.requests.add(player, input);
+      else this.exceed("maxRequestsPerSecond");
+    } else throw new WireError(`a message of type ${type} is out of place`);
+  }
+
+  private fail(error: unknown): void {
+    this.closed(`The link failed: ${messageOf(error)}`, false);
+    this.link.close();
+  }
+
+  private detach(): void {
+    this.isOpen = false;
+    this.core.players.pending.delete(this);
+    if (this.player) this.player.connection = null;
+    this.player = null;
+  }
+}

@@ -1,0 +1,153 @@
+import { type Sight, admits } from "../wire/sight.js";
+import { type EncodedEvent, HIDE, REPLY, RPC, SHOW, SPAWN } from "../wire/state-format.js";
+import { replicationOf } from "../world/collection-port.js";
+import { ON_ENTITY } from "../world/protocol.js";
+import { type LoggedEvent, NO_PAYLOAD } from "./event-log.js";
+import type { Batch } from "./replicator.js";
+import type { Scope } from "./scope.js";
+import type { ServerCore } from "./server-core.js";
+import type { ServerPlayer } from "./server-player.js";
+import type { ServerReplica } from "./server-replica.js";
+
+/** What an event's header is taken to cost, so that empty events count against the backlog too. */
+const HEADER_BYTES = 4;
+
+/** The events that one player has not acknowledged. */
+export class Outbox {
+  events: EncodedEvent[] = [];
+  bytes: number = 0;
+
+  constructor(
+    private readonly core: ServerCore,
+    private readonly player: ServerPlayer,
+    private readonly scope: Scope,
+  ) {}
+
+  /** The index of the first event after `tick`. */
+  firstAfter(tick: number): number {
+    let index = this.events.length;
+    while (index > 0 && this.events[index - 1]!.tick > tick) index--;
+    return index;
+  }
+
+  release(ackedTick: number): void {
+    const { events } = this;
+    let count = 0;
+    while (count < events.length && events[count]!.tick <= ackedTick) this.bytes -= sizeOf(events[count++]!);
+    if (count > 0) events.splice(0, count);
+  }
+
+  clear(): void {
+    this.events = [];
+    this.bytes = 0;
+  }
+
+  /** Takes the batch's events that are for this player. The scope has just been refreshed. */
+  collect(batch: Batch): void {
+    const { events, tick } = batch;
+    const { changes } = this.scope;
+    let index = 0;
+    for (; index < events.length && events[index]!.tick < tick; index++) this.consider(batch, index);
+    if (changes.size > 0) this.showAndHide(batch);
+    for (; index < events.length; index++) this.consider(batch, index);
+    if (changes.size === 0) return;
+    for (const [replica, before] of changes) {
+      if (needsRecord(replica, batch)) this.requestSync(replica, before, (event) => this.push(event));
+    }
+  }
+
+  /** For a player who gets nothing from before their baseline: this batch's RPCs and replies, from index `first` on. */
+  collectCalls({ events, tick }: Batch, first: number): EncodedEvent[] {
+    const wanted = (event: LoggedEvent): boolean =>
+      event.kind === REPLY || (event.kind === RPC && event.holder === ON_ENTITY && !isGone(event.replica!, tick));
+    const calls = events.slice(first).filter((event) => wanted(event) && this.isAddressed(event));
+    return calls.map((event) => ({ ...event, tick }));
+  }
+
+  /** Calls `onSyncRequested` for what the player has gained of an entity since they saw it with `before`. */
+  requestSync(replica: ServerReplica, before: Sight | null, take: (event: EncodedEvent) => void): void {
+    const { kind, entity } = replica;
+    if (!kind.answersSyncRequests) return;
+    const sight = this.scope.sightOf(replica);
+    if (!sight || (before?.role === sight.role && sight.groups.every((on, i) => !on || before.groups[i]))) return;
+    const { log, rpcs, reporter } = this.core;
+    log.diverted = (event) => {
+      const known = event.replica!.bornAt <= event.tick && !isGone(event.replica!, event.tick);
+      if (known && this.isAddressed(event)) take(event);
+    };
+    for (const [index, { audience }] of kind.type.syncables.entries()) {
+      const upToDate = before && admits(audience, before) && replicationOf(replica.syncables[index]!);
+      if (admits(audience, sight) && !upToDate) rpcs.sendContents(replica, index);
+    }
+    reporter.attempt("onSyncRequested()", replica, () => entity.onSyncRequested());
+    log.diverted = null;
+  }
+
+  private showAndHide(batch: Batch): void {
+    const { tick, previous } = batch;
+    for (const [replica, before] of this.scope.changes) {
+      const sight = this.scope.sightOf(replica);
+      if (sight && needsRecord(replica, batch)) {
+        this.push({ tick, kind: SHOW, id: replica.id, payload: this.core.records.encodeRecord(replica, sight, tick) });
+      } else if (!sight && before && replica.bornAt <= previous) {
+        this.push({ tick, kind: HIDE, id: replica.id, payload: NO_PAYLOAD });
+      }
+    }
+  }
+
+  private consider(batch: Batch, index: number): void {
+    const event = batch.events[index]!;
+    const { replica } = event;
+    if (!this.isAddressed(event)) return;
+    if (!replica) return this.push(event);
+    if (event.kind === SPAWN) return this.push(this.withRecord(event, replica));
+    if (replica.bornAt > batch.previous) {
+      if (event.holder === ON_ENTITY || index >= replica.editsFrom) this.push(event);
+      return;
+    }
+    // What happened before the player could see it is in the record and the contents that they get now. The
+    // exception is this very tick's RPCs, which run after those.
+    const before = this.scope.changes.get(replica);
+    const sawIt = before === undefined || (before !== null && this.admitted(event, before));
+    const isCall = event.kind === RPC && event.holder === ON_ENTITY && event.tick === batch.tick;
+    if (sawIt || (isCall && !isGone(replica, batch.tick))) this.push(event);
+  }
+
+  private isAddressed(event: LoggedEvent): boolean {
+    if (event.recipients && !event.recipients(this.player)) return false;
+    const sight = event.replica && this.scope.sightOf(event.replica);
+    return !event.replica || (sight !== null && this.admitted(event, sight));
+  }
+
+  /** The roles of an entity's RPC were settled at the call. */
+  private admitted({ audience, holder }: LoggedEvent, sight: Sight): boolean {
+    if (!audience) return true;
+    return holder === ON_ENTITY ? audience.groups.every((group) => sight.groups[group]) : admits(audience, sight);
+  }
+
+  private withRecord(spawn: LoggedEvent, replica: ServerReplica): EncodedEvent {
+    const { records } = this.core;
+    const sight = this.scope.sightOf(replica)!;
+    if (sight !== records.plainSight) return { ...spawn, payload: records.encodeRecord(replica, sight, spawn.tick) };
+    if (spawn.payload === NO_PAYLOAD) spawn.payload = records.encodeRecord(replica, sight, spawn.tick);
+    return spawn;
+  }
+
+  private push(event: EncodedEvent): void {
+    this.events.push(event);
+    this.bytes += sizeOf(event);
+  }
+}
+
+function sizeOf(event: EncodedEvent): number {
+  return HEADER_BYTES + ((event.payload.bitLength + 7) >>> 3);
+}
+
+function isGone(replica: ServerReplica, tick: number): boolean {
+  return replica.diedAt !== 0 && replica.diedAt <= tick;
+}
+
+/** A newborn's record is in its spawn event, and the dead need none. */
+function needsRecord(replica: ServerReplica, { tick, previous }: Batch): boolean {
+  return replica.bornAt <= previous && !isGone(replica, tick);
+}

@@ -1,0 +1,20 @@
+/** Counts something in windows of ticks. Time that the server does not run opens no new window. */
+export class RateLimit {
+  private windowStart: number = -Infinity;
+  private used: number = 0;
+
+  constructor(
+    private readonly limit: number,
+    private readonly windowTicks: number,
+  ) {}
+
+  /** Counts `amount`, and says whether the window is still within the limit. */
+  allows(tick: number, amount: number): boolean {
+    if (tick - this.windowStart >= this.windowTicks) {
+      this.windowStart = tick;
+      this.used = 0;
+    }
+    this.used += amount;
+    return this.used <= this.limit;
+  }
+}

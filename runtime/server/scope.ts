@@ -1,0 +1,205 @@
+import { type Sight, sameSight } from "../wire/sight.js";
+import type { Interest } from "../world/authority.js";
+import { rankOf } from "../world/roster.js";
+import { Area } from "./area.js";
+import type { Hold } from "./budget.js";
+import type { Batch } from "./replicator.js";
+import type { ServerCore } from "./server-core.js";
+import type { ServerPlayer } from "./server-player.js";
+import type { ServerReplica } from "./server-replica.js";
+
+/** What one player has of one entity. */
+export interface Sighting {
+  readonly id: number;
+  readonly replica: ServerReplica;
+  sight: Sight | null;
+  /** The tick of the last record that they were sent. No delta reaches further back. */
+  since: number;
+  /** Set once a budget has held the entity back. */
+  hold: Hold | null;
+}
+
+/**
+ * Which entities one player has. A broad scope has every common entity, and its sightings are the exceptions. A
+ * listed scope, for a player with an interest or a budget, has its sightings and nothing else.
+ */
+export class Scope {
+  listed: boolean = false;
+  area: Area | null = null;
+  /** In order of id. */
+  sightings: Sighting[] = [];
+  /** Entities for which the rule may give this player a new answer. */
+  readonly touched: Set<ServerReplica> = new Set();
+  /** For each entity whose sight the last refresh changed, the sight before. */
+  readonly changes: Map<ServerReplica, Sight | null> = new Map();
+  private readonly byReplica: Map<ServerReplica, Sighting> = new Map();
+  private readonly crossed: ServerReplica[] = [];
+  private readonly added: Sighting[] = [];
+  private readonly removed: Sighting[] = [];
+  private interest: Interest | null = null;
+  private wantsList: boolean = false;
+
+  constructor(
+    private readonly core: ServerCore,
+    private readonly player: ServerPlayer,
+  ) {}
+
+  get radius(): number | null {
+    return this.interest?.radius ?? null;
+  }
+
+  setInterest(interest: Interest | null): void {
+    this.interest = interest;
+    if (interest) this.requireList();
+  }
+
+  requireList(): void {
+    this.wantsList = true;
+  }
+
+  sightingOf(replica: ServerReplica): Sighting | undefined {
+    return this.byReplica.get(replica);
+  }
+
+  sightOf(replica: ServerReplica): Sight | null {
+    const sighting = this.byReplica.size > 0 ? this.byReplica.get(replica) : undefined;
+    return sighting ? sighting.sight : this.defaultFor(replica);
+  }
+
+  /** The living entities that the player has, in order of id. */
+  replicas(): readonly ServerReplica[] {
+    const own = this.sightings.filter((sighting) => sighting.sight).map((sighting) => sighting.replica);
+    if (this.listed) return own;
+    const { common } = this.core.recorder;
+    if (this.sightings.length === 0) return common;
+    return common
+      .filter((replica) => !this.byReplica.has(replica))
+      .concat(own)
+      .sort(byId);
+  }
+
+  /** Starts again from the rule, for a player who gets a baseline and nothing before it. */
+  rebuild(tick: number): void {
+    this.byReplica.clear();
+    this.sightings = [];
+    this.listed = this.wantsList;
+    this.area = null;
+    this.refreshArea();
+    for (const replica of this.core.registry.byId.values()) if (replica.bornAt <= tick) this.evaluate(replica, tick);
+    for (const replica of this.player.overrides.keys()) if (!replica.alive) this.player.overrides.delete(replica);
+    this.finishRefresh();
+    this.changes.clear();
+  }
+
+  /** Asks the rule again wherever its answer may have changed since the last state. */
+  refresh(batch: Batch): void {
+    const { tick } = batch;
+    if (this.changes.size > 0) this.changes.clear();
+    if (!this.wantsList && batch.touched.size === 0 && this.touched.size === 0) return;
+    if (this.wantsList && !this.listed) this.startList(batch);
+    const areaCameOrWent = (this.area === null) !== (this.interest === null);
+    this.refreshArea();
+    if (areaCameOrWent) for (const replica of this.core.registry.byId.values()) this.evaluate(replica, tick);
+    for (const root of this.crossed) {
+      if (root.children.length === 0) this.evaluate(root, tick);
+      else root.walk((replica) => this.evaluate(replica, tick));
+    }
+    if (this.listed) for (const replica of batch.born) this.evaluate(replica, tick);
+    for (const replica of batch.touched) this.evaluate(replica, tick);
+    for (const replica of this.touched)
+      if (replica.diedAt === 0 || replica.diedAt > batch.previous) this.evaluate(replica, tick);
+    this.finishRefresh();
+  }
+
+  /** Forgets the dead, once their last events have been addressed. */
+  forget(dead: readonly ServerReplica[]): void {
+    for (const replica of dead) {
+      this.player.overrides.delete(replica);
+      const sighting = this.byReplica.get(replica);
+      if (sighting) this.drop(sighting);
+    }
+    this.settle();
+  }
+
+  /** Drops exceptions that have been the default since before any base that is still in use. */
+  expire(oldestBase: number): void {
+    if (this.listed) return;
+    for (const sighting of this.sightings) {
+      if (sighting.since <= oldestBase && sighting.sight === this.defaultFor(sighting.replica)) this.drop(sighting);
+    }
+    this.settle();
+  }
+
+  private defaultFor(replica: ServerReplica): Sight | null {
+    return !this.listed && replica.isCommon ? this.core.records.plainSight : null;
+  }
+
+  private refreshArea(): void {
+    const { interest } = this;
+    if (!interest) return void (this.area = null);
+    this.area ??= new Area(this.core.replicator.grid, interest);
+    this.area.interest = interest;
+    this.area.refresh(this.crossed);
+  }
+
+  private startList({ dead, previous }: Batch): void {
+    const { plainSight } = this.core.records;
+    for (const sighting of this.sightings) if (!sighting.sight) this.drop(sighting);
+    const hidden = new Set(this.removed.map((sighting) => sighting.replica));
+    for (const replica of [...this.core.recorder.common, ...dead]) {
+      const hasIt = replica.isCommon && replica.bornAt <= previous && !hidden.has(replica);
+      if (hasIt && !this.byReplica.has(replica)) this.add(replica, plainSight, replica.bornAt);
+    }
+    this.listed = true;
+    this.settle();
+  }
+
+  private evaluate(replica: ServerReplica, tick: number): void {
+    // One that was spawned while this state is composed belongs to the next.
+    if (replica.bornAt > tick) return;
+    const sight = this.core.visibility.sightOf(this.player, replica, this.area);
+    const before = this.sightOf(replica);
+    if (sameSight(sight, before) || this.changes.has(replica)) return;
+    this.changes.set(replica, before);
+    const since = replica.bornAt > this.core.replicator.previousTick ? replica.bornAt : tick;
+    const sighting = this.byReplica.get(replica);
+    if (!sighting) this.add(replica, sight, since);
+    else if (!sight && !this.defaultFor(replica)) this.drop(sighting);
+    else Object.assign(sighting, { sight, since, hold: null });
+  }
+
+  private finishRefresh(): void {
+    this.crossed.length = 0;
+    // What was touched for an entity that belongs to the next state must wait for it.
+    const { lastTick } = this.core.replicator;
+    for (const replica of this.touched) if (replica.bornAt <= lastTick) this.touched.delete(replica);
+    this.settle();
+  }
+
+  private add(replica: ServerReplica, sight: Sight | null, since: number): void {
+    const sighting = { id: replica.id, replica, sight, since, hold: null };
+    this.byReplica.set(replica, sighting);
+    this.added.push(sighting);
+  }
+
+  private drop(sighting: Sighting): void {
+    this.byReplica.delete(sighting.replica);
+    this.removed.push(sighting);
+  }
+
+  /** A few changes are spliced in, which spares a visit to every sighting. */
+  private settle(): void {
+    const { added, removed, sightings } = this;
+    if (added.length + removed.length === 0) return;
+    if (added.length + removed.length > 16) this.sightings = [...this.byReplica.values()].sort(byId);
+    else {
+      for (const sighting of added) sightings.splice(rankOf(sightings, sighting.id), 0, sighting);
+      for (const sighting of removed) sightings.splice(rankOf(sightings, sighting.id), 1);
+    }
+    added.length = removed.length = 0;
+  }
+}
+
+function byId(a: { readonly id: number }, b: { readonly id: number }): number {
+  return a.id - b.id;
+}

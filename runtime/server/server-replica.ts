@@ -1,0 +1,77 @@
+import { History } from "../wire/history.js";
+import type { Rows } from "../wire/rows.js";
+import { type Sight, STRANGER } from "../wire/sight.js";
+import { type Entity, replicaOf } from "../world/entity.js";
+import type { Kind } from "../world/kinds.js";
+import { type Host, Replica } from "../world/replica.js";
+
+/** What the server knows about an entity. */
+export class ServerReplica extends Replica {
+  declare parent: ServerReplica | null;
+  readonly history: History;
+  /** The unrounded values, kept from the time that it first has an owner. */
+  exact: History | null = null;
+  /** The tick of its DESTROY event, or 0. */
+  diedAt: number = 0;
+  /** The tick of its birth or its last teleport. No rewind goes further back. */
+  jumpedAt: number;
+  /** Its index among the entities that strangers may see, or -1. */
+  rank: number = -1;
+  /** Its place in the spatial grid, or -1. */
+  slot: number = -1;
+  /** Whether it has been written to since the last capture, as far as `sleep` allows. */
+  awaitsCapture: boolean = true;
+  /** Asleep, and with no change that a player might still lack. */
+  dormant: boolean = false;
+  /** The index in the event log from which its syncables' events count. -1 until its spawn is complete. */
+  editsFrom: number = -1;
+
+  constructor(
+    host: Host,
+    kind: Kind,
+    id: number,
+    readonly bornAt: number,
+    rows: Rows,
+  ) {
+    super(host, kind, id);
+    this.history = new History(rows, kind.type.codec);
+    this.jumpedAt = bornAt;
+  }
+
+  /** Whether strangers see it unless told otherwise. */
+  get isCommon(): boolean {
+    return (this.kind.type.roles & STRANGER) !== 0;
+  }
+
+  /** Whether its own position decides who is interested in it. */
+  get isPlaced(): boolean {
+    return this.kind.type.position !== null && this.parent === null;
+  }
+
+  /** Whether a field that `sight` takes in has changed in any state after `tick`, if only to change back. */
+  changedAfter(tick: number, sight: Sight, rows: Rows): boolean {
+    const { history, kind } = this;
+    if (history.changedAt <= tick) return false;
+    if (!kind.hasHiddenFields) return true;
+    for (let back = 0; history.stampOf(history.rowBack(back)) > tick && back < history.olderVersions; back++) {
+      if (kind.type.codec.differs(rows, history.rowBack(back), history.rowBack(back + 1), sight)) return true;
+    }
+    return false;
+  }
+
+  /** Calls `visit` for this replica and all below it, parents first. */
+  walk(visit: (replica: ServerReplica) => void): void {
+    const queue: ServerReplica[] = [this];
+    for (const replica of queue) {
+      visit(replica);
+      for (const child of replica.children) queue.push(replicaOf(child) as ServerReplica);
+    }
+  }
+}
+
+/** The replica of an entity that the game has passed to `method`. */
+export function replicaIn(host: Host, entity: Entity, method: string): ServerReplica {
+  const replica = replicaOf(entity);
+  if (replica.host !== host) throw new Error(`${method}: ${replica.name} belongs to another world.`);
+  return replica as ServerReplica;
+}

@@ -1,0 +1,130 @@
+import { type Clock, SYSTEM_CLOCK } from "../wire/link.js";
+import { MAX_LEAD_TICKS, MAX_TICK_RATE } from "../wire/messages.js";
+import type { Protocol, SchemaTypes } from "../world/protocol.js";
+import { groupIndex, withDefaults } from "../world/settings.js";
+import type { WorldOptions } from "../world/world.js";
+
+/** What a transport knows about a new connection. */
+export interface ConnectionContext {
+  /** The peer's network address. */
+  readonly address?: string;
+  /** The headers of the HTTP request that opened the connection. */
+  readonly headers?: Readonly<Record<string, string | string[] | undefined>>;
+  /** The path and query of that request. */
+  readonly url?: string;
+  /** What a host such as Colyseus found when it authenticated the peer. */
+  readonly auth?: unknown;
+}
+
+/** The bounds that a server enforces. docs/limits.md says what happens past each. */
+export interface ServerLimits {
+  readonly maxPlayers: number;
+  readonly maxEntities: number;
+  /** Connections that have not finished the handshake. */
+  readonly maxPendingConnections: number;
+  /** The size of one message from a client. */
+  readonly maxMessageBytes: number;
+  readonly maxMessagesPerSecond: number;
+  readonly maxBytesPerSecond: number;
+  readonly maxRequestsPerSecond: number;
+  /** One player's async requests that have not finished. */
+  readonly maxPendingRequests: number;
+  readonly maxBaselinesPerMinute: number;
+  /** One player's events that they have not acknowledged. */
+  readonly maxBacklogBytes: number;
+  /** Unsent bytes in a link, above which states are skipped. */
+  readonly maxBufferedBytes: number;
+  /** The age of a player's newest ack, above which they need a baseline. */
+  readonly maxLagMs: number;
+  /** How far ahead of the server an input may be. */
+  readonly maxInputLeadMs: number;
+  /** How much missed time one `update()` makes up for. */
+  readonly maxCatchUpMs: number;
+  readonly handshakeTimeoutMs: number;
+  /** The silence after which a link counts as dead. */
+  readonly timeoutMs: number;
+  /** How long a player whose link has died may take to reconnect. */
+  readonly graceMs: number;
+}
+
+const DEFAULT_LIMITS: ServerLimits = {
+  maxPlayers: 10_000,
+  maxEntities: 4_000_000,
+  maxPendingConnections: 2_000,
+  maxMessageBytes: 128 * 1024,
+  maxMessagesPerSecond: 4_000,
+  maxBytesPerSecond: 1024 * 1024,
+  maxRequestsPerSecond: 1_000,
+  maxPendingRequests: 1_000,
+  maxBaselinesPerMinute: 20,
+  maxBacklogBytes: 16 * 1024 * 1024,
+  maxBufferedBytes: 64 * 1024,
+  maxLagMs: 5_000,
+  maxInputLeadMs: 5_000,
+  maxCatchUpMs: 500,
+  handshakeTimeoutMs: 10_000,
+  timeoutMs: 15_000,
+  graceMs: 15_000,
+};
+
+/** Options of `createServer`. */
+export interface ServerOptions<S extends SchemaTypes = SchemaTypes, Data = S["data"]> extends WorldOptions {
+  /** Ticks a second, a whole number from 1 to 1,000. The default is 30. */
+  readonly tickRate?: number;
+  /** A state is sent on every tick that is a multiple of this. The default is 1. */
+  readonly sendEvery?: number;
+  /** Whether each sync group is on until `setSyncGroup` says otherwise. One that is left out is on. */
+  readonly groups?: { readonly [Group in S["group"]]?: boolean };
+  /**
+   * Decides on a new connection, given the `data` that the client passed to `connect`. What it returns becomes
+   * `player.data`. To refuse, return `false` or throw. The client is shown the error's message.
+   */
+  readonly admit?: (data: unknown, context: ConnectionContext) => Data | false | Promise<Data | false>;
+  /** Seeds `world.random()`. Clients are told it. The default is random. */
+  readonly seed?: number;
+  /** `maxAgeMs` (1,000) is the furthest that a shot rewinds. `historyMs` (the same) is how much of the past is kept. */
+  readonly lagCompensation?: { readonly maxAgeMs?: number; readonly historyMs?: number };
+  /** Changes to the default limits. */
+  readonly limits?: Partial<ServerLimits>;
+}
+
+/** A server's options, checked and completed. */
+export class Settings {
+  readonly tickRate: number;
+  readonly sendEvery: number;
+  readonly groups: readonly boolean[];
+  readonly seed: number;
+  readonly clock: Clock;
+  readonly limits: ServerLimits;
+  readonly historyTicks: number;
+  readonly maxRewindTicks: number;
+  readonly maxLeadTicks: number;
+  readonly admit: ServerOptions["admit"];
+
+  constructor(protocol: Protocol, options: ServerOptions) {
+    this.tickRate = wholeNumber("tickRate", options.tickRate ?? 30, MAX_TICK_RATE);
+    this.sendEvery = wholeNumber("sendEvery", options.sendEvery ?? 1, this.tickRate);
+    for (const name of Object.keys(options.groups ?? {})) groupIndex(protocol, name);
+    const groups = new Map(Object.entries(options.groups ?? {}));
+    this.groups = protocol.groups.map((name) => groups.get(name) ?? true);
+    this.seed = (options.seed ?? crypto.getRandomValues(new Int32Array(1))[0]!) | 0;
+    this.clock = options.clock ?? SYSTEM_CLOCK;
+    this.limits = Object.freeze(withDefaults("limits", DEFAULT_LIMITS, options.limits));
+    this.admit = options.admit;
+    const given = options.lagCompensation;
+    const defaults = { maxAgeMs: 1000, historyMs: given?.maxAgeMs ?? 1000 };
+    const { maxAgeMs, historyMs } = withDefaults("lagCompensation", defaults, given);
+    this.historyTicks = Math.min(this.ticksIn(historyMs), MAX_LEAD_TICKS);
+    this.maxRewindTicks = Math.min(Math.floor((maxAgeMs * this.tickRate) / 1000), this.historyTicks);
+    this.maxLeadTicks = Math.min(this.ticksIn(this.limits.maxInputLeadMs), MAX_LEAD_TICKS);
+  }
+
+  ticksIn(ms: number): number {
+    return Math.ceil((ms * this.tickRate) / 1000);
+  }
+}
+
+function wholeNumber(name: string, value: number, max: number): number {
+  if (Number.isInteger(value) && value >= 1 && value <= max) return value;
+  throw new RangeError(`${name} must be a whole number from 1 to ${max}, but is ${value}.`);
+}

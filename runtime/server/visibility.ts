@@ -1,0 +1,84 @@
+import { OWNER, STRANGER, type Sight, TEAMMATE } from "../wire/sight.js";
+import type { Area } from "./area.js";
+import type { ServerCore } from "./server-core.js";
+import type { ServerPlayer } from "./server-player.js";
+import type { ServerReplica } from "./server-replica.js";
+
+/** What the game has set for one player and one entity. */
+export interface Override {
+  hidden: boolean;
+  /** Null while they are the defaults. Replaced on each change, since sights share it. */
+  groups: readonly boolean[] | null;
+}
+
+/** The one rule for what a player may see of an entity. Deltas, records, baselines, syncables and RPCs all obey it. */
+export class Visibility {
+  private readonly ownerSight: Sight;
+  private readonly teamSight: Sight;
+
+  constructor(private readonly core: ServerCore) {
+    const { groups } = core.settings;
+    this.ownerSight = { role: OWNER, groups: groups.map(() => true) };
+    this.teamSight = { role: TEAMMATE, groups };
+  }
+
+  /** Null if the player may not know of the entity. `area` has just been refreshed. */
+  sightOf(player: ServerPlayer, replica: ServerReplica, area: Pick<Area, "contains"> | null): Sight | null {
+    for (let each: ServerReplica | null = replica; each; each = each.parent) {
+      const role = this.roleOf(player, each);
+      if ((each.kind.type.roles & role) === 0) return null;
+      if (role === OWNER) break;
+      if (player.overrides.get(each)?.hidden || (area && !area.contains(each))) return null;
+    }
+    const role = this.roleOf(player, replica);
+    if (role === OWNER) return this.ownerSight;
+    const groups = player.overrides.get(replica)?.groups;
+    if (groups) return { role, groups };
+    return role === TEAMMATE ? this.teamSight : this.core.records.plainSight;
+  }
+
+  setVisible(player: ServerPlayer, replica: ServerReplica, visible: boolean): void {
+    this.override(player, replica, { hidden: !visible });
+  }
+
+  setGroup(player: ServerPlayer, replica: ServerReplica, group: number, on: boolean): void {
+    const defaults = this.core.settings.groups;
+    const groups = (player.overrides.get(replica)?.groups ?? defaults).with(group, on);
+    this.override(player, replica, { groups: groups.every((each, i) => each === defaults[i]) ? null : groups });
+  }
+
+  /** Both what the player sees of others' entities and what others see of theirs may change. */
+  teamChanged(player: ServerPlayer, teams: readonly unknown[]): void {
+    for (const owner of this.core.players.all) {
+      if (owner !== player && (owner.team === null || !teams.includes(owner.team))) continue;
+      for (const replica of owner.owned) {
+        if (!replica.kind.usesTeams) continue;
+        if (owner === player) replica.walk((each) => this.core.population.touch(each));
+        else this.touchFor(player, replica);
+      }
+    }
+  }
+
+  private override(player: ServerPlayer, replica: ServerReplica, change: Partial<Override>): void {
+    const previous = player.overrides.get(replica) ?? { hidden: false, groups: null };
+    const next = { ...previous, ...change };
+    if (!replica.alive || (next.hidden === previous.hidden && String(next.groups) === String(previous.groups))) return;
+    if (next.hidden || next.groups) player.overrides.set(replica, next);
+    else player.overrides.delete(replica);
+    this.touchFor(player, replica);
+  }
+
+  private touchFor(player: ServerPlayer, root: ServerReplica): void {
+    root.walk((replica) => {
+      player.viewer.scope.touched.add(replica);
+      this.core.population.retakeRecord(replica);
+    });
+  }
+
+  /** A teammate counts as a stranger for a class that makes no difference, so that they share bytes. */
+  private roleOf(player: ServerPlayer, { ownerId, kind }: ServerReplica): number {
+    if (ownerId === player.id) return OWNER;
+    if (!kind.usesTeams || player.team === null) return STRANGER;
+    return this.core.players.byId.get(ownerId)?.team === player.team ? TEAMMATE : STRANGER;
+  }
+}

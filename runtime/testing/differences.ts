@@ -1,0 +1,123 @@
+import type { ClientCore } from "../client/client-core.js";
+import type { ClientReplica } from "../client/client-replica.js";
+import type { ServerCore } from "../server/server-core.js";
+import type { ServerPlayer } from "../server/server-player.js";
+import type { ServerReplica } from "../server/server-replica.js";
+import { BitReader } from "../wire/bit-reader.js";
+import { BitWriter } from "../wire/bit-writer.js";
+import { SILENT_GUARD } from "../wire/guard.js";
+import { Rows } from "../wire/rows.js";
+import { type Sight, admits } from "../wire/sight.js";
+import { Entity } from "../world/entity.js";
+import type { Resolver, ValueCodec } from "../world/protocol.js";
+import type { Replica } from "../world/replica.js";
+
+/** Compares a client's entities with what the visibility rule gives its player of the server's, as they are now. */
+export function findDifferences(server: ServerCore, player: ServerPlayer, client: ClientCore): string[] {
+  const sights = new Map<number, Sight>();
+  const area = { contains: (replica: ServerReplica) => isNear(player, replica, client.registry.byId.has(replica.id)) };
+  for (const replica of server.registry.byId.values()) {
+    const sight = server.visibility.sightOf(player, replica, area);
+    if (sight) sights.set(replica.id, sight);
+  }
+  const resolve: Resolver["resolve"] = (id, classes) => (sights.has(id) ? server.registry.resolve(id, classes) : null);
+  const comparison = new Comparison(client, { resolve, require: resolve });
+  const copies = new Map<number, ClientReplica>();
+  // A predicted spawn is not confirmed yet, and a predicted destruction is not either.
+  for (const copy of [...client.registry.byId.values(), ...client.prediction.predicted.settle()]) {
+    if (copy.track) copies.set(copy.id, copy);
+  }
+  for (const [id, sight] of sights) {
+    const original = server.registry.byId.get(id)!;
+    const copy = copies.get(id);
+    if (copy) comparison.compare(original, copy, sight);
+    else comparison.found.push(`${original.name} is missing from the client`);
+  }
+  for (const [id, copy] of copies)
+    if (!sights.has(id)) comparison.found.push(`${copy.name} should not be on the client`);
+  return comparison.found;
+}
+
+/** Within the margin, either answer is right. */
+function isNear({ viewer }: ServerPlayer, replica: ServerReplica, clientHasIt: boolean): boolean {
+  const { area } = viewer.scope;
+  if (!area || !replica.isPlaced) return true;
+  const position = new Float64Array(3);
+  replica.kind.type.position!.read(replica.entity, position, 0);
+  const distance = Math.hypot(...position.map((value, i) => value - area.centre[i]!));
+  return distance <= area.interest.radius + (clientHasIt ? (area.interest.margin ?? 0) : 0);
+}
+
+class Comparison {
+  readonly found: string[] = [];
+  private readonly rows: Rows = new Rows();
+  private readonly out: BitWriter = new BitWriter();
+
+  constructor(
+    private readonly client: ClientCore,
+    /** Finds the server's entities, as far as the player may see them. */
+    private readonly visible: Resolver,
+  ) {}
+
+  compare(original: ServerReplica, copy: ClientReplica, sight: Sight): void {
+    const { type } = original.kind;
+    const { client } = this;
+    const check = (member: string, expected: unknown, actual: unknown): void => {
+      const [wanted, got] = [describe(expected), describe(actual)];
+      if (wanted !== got) this.found.push(`${original.name}: ${member} should be ${wanted}, but is ${got}`);
+    };
+    check("ownerId", original.ownerId, copy.ownerId);
+    check("parent", this.visible.resolve(original.parent?.id ?? 0, [Entity]), copy.parent?.entity ?? null);
+    const expected = this.fieldsOf(original, sight, this.visible);
+    // A predicted entity is ahead of the server, so what counts is the state that it was last given.
+    const row = copy.forecast && copy.track!.history.rowAt(Math.max(client.playback.applied, copy.track!.appearedAt));
+    const actual = row ? type.decode(client.rows, row, client.registry) : this.fieldsOf(copy, null, client.registry);
+    for (const [index, { name }] of type.fields.entries()) check(name, expected[index], actual[index]);
+    for (const [index, info] of type.syncables.entries()) {
+      if (!info.item || client.changes.edited.has(copy)) continue;
+      const items = admits(info.audience, sight) ? this.itemsOf(original, index, this.visible) : [];
+      check(info.name, items, this.itemsOf(copy, index, client.registry));
+    }
+  }
+
+  /** The fields as the wire would have them, with their defaults where `sight` hides them. */
+  private fieldsOf({ kind, entity }: Replica, sight: Sight | null, resolver: Resolver): unknown[] {
+    const { rows, out } = this;
+    const { codec } = kind.type;
+    const [from, row] = [rows.allocate(codec.size), rows.allocate(codec.size)];
+    for (const each of [from, row]) codec.fillDefaults(rows, each);
+    codec.capture(entity, rows, from, row, SILENT_GUARD);
+    if (sight) {
+      codec.writeWhole(out.reset(), rows, row, sight);
+      codec.readWhole(BitReader.fromPayload(out), rows, row, sight);
+    }
+    const values = kind.type.decode(rows, row, resolver);
+    for (const each of [from, row]) rows.free(each, codec.size);
+    return values;
+  }
+
+  private itemsOf({ kind, syncables }: Replica, index: number, resolver: Resolver): unknown[] {
+    const { key, item } = kind.type.syncables[index]!;
+    const collection = syncables[index] as unknown as Iterable<unknown>;
+    const round = (codec: ValueCodec, value: unknown): unknown => {
+      codec.write(this.out.reset(), value, SILENT_GUARD);
+      return codec.read(BitReader.fromPayload(this.out), resolver);
+    };
+    // A set member or a map key that is a reference is left out while it does not resolve.
+    const isLeftOut = (value: unknown): boolean => value instanceof Entity && !resolver.resolve(value.id, [Entity]);
+    if (key) {
+      const entries = [...(collection as Iterable<[unknown, unknown]>)].filter(([each]) => !isLeftOut(each));
+      return entries.map(([each, value]) => [round(key, each), round(item!, value)]);
+    }
+    const isSet = "has" in collection;
+    return [...collection].filter((value) => !isSet || !isLeftOut(value)).map((value) => round(item!, value));
+  }
+}
+
+function describe(value: unknown): string {
+  if (value instanceof Entity) return `entity ${value.id}`;
+  if (Array.isArray(value) || value instanceof Uint8Array) return `[${Array.from(value, describe).join(", ")}]`;
+  if (typeof value !== "object" || !value) return typeof value === "string" ? JSON.stringify(value) : String(value);
+  const members = Object.entries(value).map(([name, member]) => `${name}: ${describe(member)}`);
+  return `{ ${members.join(", ")} }`;
+}

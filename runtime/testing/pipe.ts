@@ -1,0 +1,137 @@
+import type { Link, LinkReceiver } from "../wire/link.js";
+import type { VirtualClock } from "./virtual-clock.js";
+
+/** The conditions on a simulated link. They hold for each direction by itself. */
+export interface LinkConditions {
+  /** A `"stream"`, the default, is like TCP. A `"datagram"` link has an unreliable channel beside its reliable one. */
+  readonly kind?: "stream" | "datagram";
+  /** One way. */
+  readonly latencyMs?: number;
+  /** Each packet's latency varies evenly by up to this much either way, so datagrams overtake each other. */
+  readonly jitterMs?: number;
+  /** From 0 to 1. A lost datagram is gone. A lost reliable message comes late, and holds up those behind it. */
+  readonly loss?: number;
+  /** The share of datagrams that arrive twice, from 0 to 1. */
+  readonly duplicates?: number;
+  /** The largest datagram. The default is 1,200. */
+  readonly datagramBytes?: number;
+  /** What the reliable channel carries in a second. More than that backs up in the sender. */
+  readonly bytesPerSecond?: number;
+}
+
+export interface Medium {
+  readonly clock: VirtualClock;
+  readonly random: () => number;
+  readonly conditions: Required<LinkConditions>;
+}
+
+const MIN_RETRANSMIT_MS = 100;
+
+interface Packet {
+  /** Null stands for the end of the stream. */
+  readonly bytes: Uint8Array | null;
+  readonly dueMs: number;
+}
+
+/** One end of a simulated connection, with what it has sent that is still on its way. */
+export class Pipe implements Link {
+  peer!: Pipe;
+  private receiver: LinkReceiver | null = null;
+  private open: boolean = true;
+  private readonly stream: Packet[] = [];
+  private readonly datagrams: Set<Packet> = new Set();
+  /** When the reliable channel will have put all that it was given on the wire. */
+  private freeAtMs: number = 0;
+
+  constructor(
+    private readonly medium: Medium,
+    private readonly onSend: (bytes: Uint8Array) => void,
+  ) {}
+
+  get datagramBytes(): number {
+    const { kind, datagramBytes } = this.medium.conditions;
+    return kind === "datagram" ? datagramBytes : 0;
+  }
+
+  get bufferedBytes(): number {
+    const { conditions, clock } = this.medium;
+    if (conditions.loss >= 1) return this.stream.reduce((sum, { bytes }) => sum + (bytes?.length ?? 0), 0);
+    return this.freeAtMs > clock.now() ? ((this.freeAtMs - clock.now()) * conditions.bytesPerSecond) / 1000 : 0;
+  }
+
+  /** When the last reliable message that has been sent will arrive. */
+  get lastDueMs(): number {
+    return this.stream.at(-1)?.dueMs ?? 0;
+  }
+
+  listen(receiver: LinkReceiver): void {
+    this.receiver = receiver;
+  }
+
+  send(bytes: Uint8Array): void {
+    if (!this.open) return;
+    this.onSend(bytes);
+    this.enqueue(bytes);
+  }
+
+  sendDatagram(bytes: Uint8Array): void {
+    if (!this.open) return;
+    if (bytes.length > this.datagramBytes) throw new RangeError(`A datagram of ${bytes.length} bytes is too large.`);
+    const { conditions, random, clock } = this.medium;
+    this.onSend(bytes);
+    for (let copies = random() < conditions.duplicates ? 2 : 1; copies > 0; copies--) {
+      if (random() < conditions.loss) continue;
+      const packet = { bytes, dueMs: clock.now() + this.delay() };
+      this.datagrams.add(packet);
+      clock.at(packet.dueMs, () => this.datagrams.delete(packet) && this.peer.deliver(bytes));
+    }
+  }
+
+  close(): void {
+    if (this.open) this.enqueue(null);
+    this.open = false;
+  }
+
+  /** Breaks this end. What it had sent is lost. */
+  cut(): void {
+    this.stream.length = 0;
+    this.datagrams.clear();
+    this.deliver(null);
+  }
+
+  /** Delivers the reliable messages that are due by `untilMs`. */
+  pump(untilMs: number): void {
+    const { stream } = this;
+    if (this.medium.conditions.loss >= 1) return;
+    while (stream[0] && stream[0].dueMs <= untilMs) this.peer.deliver(stream.shift()!.bytes);
+  }
+
+  /** Delivers at once all that is on its way. */
+  rush(): void {
+    this.pump(Infinity);
+    for (const packet of [...this.datagrams]) if (this.datagrams.delete(packet)) this.peer.deliver(packet.bytes);
+  }
+
+  private deliver(bytes: Uint8Array | null): void {
+    if (!this.open) return;
+    this.open = bytes !== null;
+    if (bytes) this.receiver?.receive(bytes);
+    else this.receiver?.closed("The link was cut.", false);
+  }
+
+  private enqueue(bytes: Uint8Array | null): void {
+    const { conditions, random, clock } = this.medium;
+    this.freeAtMs = Math.max(this.freeAtMs, clock.now()) + ((bytes?.length ?? 0) * 1000) / conditions.bytesPerSecond;
+    let dueMs = this.freeAtMs + this.delay();
+    const retransmitMs = Math.max(MIN_RETRANSMIT_MS, 2 * conditions.latencyMs);
+    while (conditions.loss < 1 && random() < conditions.loss) dueMs += retransmitMs;
+    dueMs = Math.max(dueMs, this.lastDueMs);
+    this.stream.push({ bytes, dueMs });
+    clock.at(dueMs, () => this.pump(dueMs));
+  }
+
+  private delay(): number {
+    const { conditions, random } = this.medium;
+    return Math.max(0, conditions.latencyMs + (2 * random() - 1) * conditions.jitterMs);
+  }
+}

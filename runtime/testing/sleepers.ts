@@ -1,0 +1,24 @@
+import type { ServerCore } from "../server/server-core.js";
+import type { ServerReplica } from "../server/server-replica.js";
+import { SILENT_GUARD } from "../wire/guard.js";
+
+/** Reports writes to sleeping entities, which a server does not look for and no client gets. */
+export class SleeperCheck {
+  private readonly reported: WeakSet<ServerReplica> = new WeakSet();
+
+  constructor(private readonly core: ServerCore) {}
+
+  run(): void {
+    const { registry, rows, reporter } = this.core;
+    for (const replica of registry.byId.values()) {
+      if (!replica.asleep || replica.awaitsCapture || this.reported.has(replica)) continue;
+      const { codec, fields } = replica.kind.type;
+      const { latest, spare } = replica.history;
+      if (!codec.capture(replica.entity, rows, latest, spare, SILENT_GUARD)) continue;
+      this.reported.add(replica);
+      const names = fields.filter(({ words }) => !rows.equal(codec, latest, spare, ...words)).map(({ name }) => name);
+      const cause = new Error(`${names.join(", ")} changed while the entity was asleep. Call wake() before writing.`);
+      reporter.report("The sleep check", replica, cause);
+    }
+  }
+}

@@ -1,0 +1,93 @@
+import type { Link } from "../wire/link.js";
+import { Emitter, type Unsubscribe } from "../world/listeners.js";
+import { type LinkConditions, type Medium, Pipe } from "./pipe.js";
+import type { VirtualClock } from "./virtual-clock.js";
+
+type Direction = "toClient" | "toServer";
+
+/** The simulated network between the server and one client. It carries that client's reconnections too. */
+export interface TestLink {
+  /** All payload bytes so far, lost ones included. */
+  readonly bytesToClient: number;
+  /** All payload bytes so far, lost ones included. */
+  readonly bytesToServer: number;
+  /** Changes the conditions that are given, from now on. */
+  configure(conditions: LinkConditions): void;
+  /** Sees each packet as it is sent. */
+  on(direction: Direction, listener: (bytes: Uint8Array) => void): Unsubscribe;
+  /** Breaks the connection, as a dropped socket does. The client will try to reconnect. */
+  cut(): void;
+  /** Sends bytes on the reliable channel as if the client or the server had, to test what malformed ones do. */
+  inject(direction: Direction, bytes: Uint8Array): void;
+}
+
+const DEFAULTS: Required<LinkConditions> = {
+  kind: "stream",
+  latencyMs: 0,
+  jitterMs: 0,
+  loss: 0,
+  duplicates: 0,
+  datagramBytes: 1200,
+  bytesPerSecond: Infinity,
+};
+
+export class SimulatedLink implements TestLink, Medium {
+  bytesToClient: number = 0;
+  bytesToServer: number = 0;
+  conditions: Required<LinkConditions> = DEFAULTS;
+  /** The ends of the newest connection, named by where each sends. */
+  pipes: Record<Direction, Pipe> | null = null;
+  private readonly events: Emitter<Record<Direction, [Uint8Array]>> = new Emitter(["toClient", "toServer"], (error) => {
+    this.onError(error);
+  });
+
+  constructor(
+    readonly clock: VirtualClock,
+    readonly random: () => number,
+    private readonly onError: (error: unknown) => void,
+  ) {}
+
+  configure(conditions: LinkConditions): void {
+    for (const [name, value] of Object.entries(conditions)) {
+      if (!Object.hasOwn(DEFAULTS, name)) {
+        throw new Error(`A link has no "${name}". Its conditions are ${Object.keys(DEFAULTS).join(", ")}.`);
+      }
+      const max = name === "loss" || name === "duplicates" ? 1 : Infinity;
+      const valid = name === "kind" ? value === "stream" || value === "datagram" : value >= 0 && value <= max;
+      if (value !== undefined && !valid) throw new RangeError(`A link's ${name} cannot be ${value}.`);
+      if (value !== undefined) this.conditions = { ...this.conditions, [name]: value };
+    }
+    const pipes = Object.values(this.pipes ?? {});
+    this.clock.at(this.clock.now(), () => pipes.forEach((pipe) => pipe.pump(this.clock.now())));
+  }
+
+  on(direction: Direction, listener: (bytes: Uint8Array) => void): Unsubscribe {
+    return this.events.on(direction, listener);
+  }
+
+  cut(): void {
+    for (const pipe of Object.values(this.pipes ?? {})) pipe.cut();
+  }
+
+  inject(direction: Direction, bytes: Uint8Array): void {
+    this.pipes?.[direction].send(bytes);
+  }
+
+  /** Opens a connection, gives `accept` the server's end, and returns the client's. */
+  open(accept: (link: Link) => void): Link {
+    if (this.conditions.loss >= 1) throw new Error("The link loses everything.");
+    const toClient = new Pipe(this, (bytes) => {
+      this.bytesToClient += bytes.length;
+      this.events.emit("toClient", bytes);
+    });
+    const toServer = new Pipe(this, (bytes) => {
+      this.bytesToServer += bytes.length;
+      this.events.emit("toServer", bytes);
+    });
+    toClient.peer = toServer;
+    toServer.peer = toClient;
+    this.pipes = { toClient, toServer };
+    accept(toClient);
+    return toServer;
+  }
+}

@@ -1,0 +1,11 @@
+import { Client } from "../client/client.js";
+import type { Link } from "../wire/link.js";
+import type { SchemaTypes } from "../world/protocol.js";
+import { connectWebSocket } from "./connect.js";
+
+/** A client that takes a URL to mean a WebSocket. */
+export class WebClient<S extends SchemaTypes = SchemaTypes> extends Client<S> {
+  protected dial(url: string): Promise<Link> {
+    return connectWebSocket(url);
+  }
+}

@@ -1,0 +1,72 @@
+import type { History } from "../wire/history.js";
+import { type ViewTime } from "../wire/input-format.js";
+import { type Blend, blendAt, timeOf } from "./rewind.js";
+
+/** How far back the delta of a paced entity may reach. */
+export const PACE_WINDOW_SECONDS = 2;
+
+interface Update {
+  readonly tick: number;
+  /** The entity held its previous values until this tick. */
+  readonly restedUntil: number;
+  /** From playback time `start` on, the shown time runs from `from` to `tick`, and takes `duration` to get there. */
+  readonly start: number;
+  readonly from: number;
+  readonly duration: number;
+}
+
+/**
+ * How an entity is shown once a budget has held it back. Its next update is unknown until playback is upon it, so it
+ * is shown late, by about the time between its updates. The server keeps a twin, to rewind to what the client drew.
+ */
+export class Pace {
+  private readonly updates: Update[] = [];
+
+  constructor(
+    /** The last tick at which the client was in step before the first update. */
+    private inStepAt: number,
+  ) {}
+
+  /** The tick of an update, counting back from the newest. */
+  tickBack(steps: number): number {
+    return this.updates.at(-1 - steps)?.tick ?? this.inStepAt;
+  }
+
+  /** Notes an update in the state of `tick`, which the client got after that of `previousState`. */
+  add(tick: number, previousState: number, heldFor: number, sendEvery: number, horizon: number): void {
+    const last = this.updates.at(-1);
+    const lastTick = this.tickBack(0);
+    const restedUntil = Math.max(lastTick, Math.min(tick - sendEvery - heldFor, previousState));
+    const shown = last ? shownAt(last, previousState) : lastTick;
+    const from = shown < lastTick ? shown : restedUntil;
+    // The quarter to spare keeps it moving if the next update is late. With no hold, a quarter of the delay goes.
+    const pace = heldFor > 0 ? 1.25 * (tick - restedUntil) : 0.75 * (tick - from);
+    const duration = Math.max(pace, tick - previousState);
+    this.updates.push({ tick, restedUntil, start: previousState, from, duration });
+    while (this.updates.length > 2 && this.updates[1]!.tick < horizon) this.inStepAt = this.updates.shift()!.tick;
+  }
+
+  blendAt(history: History, since: number, view: ViewTime, out: Blend): Blend {
+    const { updates, inStepAt } = this;
+    const time = timeOf(view);
+    let index = updates.length - 1;
+    while (index >= 0 && updates[index]!.start > time) index--;
+    if (index < 0) {
+      blendAt(history, since, view, out);
+      if (view.from > inStepAt) out.from = history.rowAt(inStepAt);
+      if (view.to > inStepAt) out.to = history.rowAt(inStepAt);
+      return out;
+    }
+    const shown = shownAt(updates[index]!, time);
+    while (index > 0 && updates[index - 1]!.tick >= shown) index--;
+    const { tick, restedUntil } = updates[index]!;
+    out.from = history.rowAt(updates[index - 1]?.tick ?? inStepAt);
+    out.to = history.rowAt(tick);
+    out.fraction = Math.max(0, (shown - restedUntil) / (tick - restedUntil));
+    return out;
+  }
+}
+
+function shownAt(update: Update, time: number): number {
+  return update.from + (update.tick - update.from) * Math.min(1, (time - update.start) / update.duration);
+}

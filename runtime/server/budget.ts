@@ -55,24 +55,27 @@ export class Budget {
     const { frame } = bodies;
     const candidates: Candidate[] = [];
     const sent: [Hold, number][] = [];
-    let bitsLeft = this.options.bytes * 8 - out.bitLength - 1;
-    let bodyCount = 0;
+    let bitsLeft = this.options.bytes * 8 - out.bitLength;
     bodies.reserve(sightings.length);
     for (const [index, sighting] of sightings.entries()) {
       bodies.spans.fill(0, index * 2, index * 2 + 2);
       if (!this.isDue(sighting, frame)) continue;
       if (sighting.sight!.role === OWNER) {
         bitsLeft -= this.encode(sighting, index, bodies);
-        bodyCount++;
       } else candidates.push({ sighting, index, priority: (sighting.hold?.priority ?? 0) + this.priorityOf(sighting) });
     }
     candidates.sort((a, b) => b.priority - a.priority);
+    // Counting the run headers takes a pass over all sightings, so it is done only when the worst case would not fit.
+    const worstRunBits = 4 * Math.log2(sightings.length + 2) + 2;
+    let runBits = Infinity;
     let full = false;
     for (const [turn, { sighting, index, priority }] of candidates.entries()) {
       if (!full) {
         bitsLeft -= this.encode(sighting, index, bodies);
+        runBits += worstRunBits;
+        if (runBits > bitsLeft) runBits = bodies.countRunBits(sightings.length);
         // The first always goes, or an entity that is larger than the budget would never be sent.
-        full = turn > 0 && bitsLeft < runBits(++bodyCount + 1, sightings.length);
+        full = turn > 0 && runBits > bitsLeft;
       }
       if (full) {
         bodies.spans.fill(0, index * 2, index * 2 + 2);
@@ -136,9 +139,4 @@ function newHold({ since }: Sighting, { tick, base }: Frame): Hold {
 
 function heldFor({ heldSince }: Hold, { tick }: Frame): number {
   return heldSince === 0 ? 0 : tick - heldSince;
-}
-
-/** The most that the run headers of `count` bodies among `total` entities can take. */
-function runBits(count: number, total: number): number {
-  return count * (2 * Math.log2(total / count + 2) + 2);
 }

@@ -1,5 +1,5 @@
 import { BitWriter } from "../wire/bit-writer.js";
-import { type Frame, endRuns, writeRun } from "../wire/state-format.js";
+import { type Frame, endRuns, runBits, writeRun } from "../wire/state-format.js";
 import type { Sighting } from "./scope.js";
 import type { ServerCore } from "./server-core.js";
 
@@ -57,17 +57,36 @@ export class SharedBodies {
     this.writeSpans(out, sightings.length);
   }
 
+  /** How many bits `writeSpans` would add to the bodies. */
+  countRunBits(count: number): number {
+    const { spans } = this;
+    let bits = 1;
+    for (let first = 0, cursor = 0; first < count; first++) {
+      if (spans[first * 2] === spans[first * 2 + 1]) continue;
+      const end = this.runEnd(first, count);
+      bits += runBits(first - cursor, end - first);
+      cursor = first = end;
+    }
+    return bits;
+  }
+
   writeSpans(out: BitWriter, count: number): void {
     const { spans } = this;
     const { words } = this.bits;
     for (let first = 0, cursor = 0; first < count; first++) {
       if (spans[first * 2] === spans[first * 2 + 1]) continue;
-      let end = first + 1;
-      while (end < count && spans[end * 2] !== spans[end * 2 + 1]) end++;
+      const end = this.runEnd(first, count);
       writeRun(out, first - cursor, end - first);
       for (let i = first; i < end; i++) out.splice(words, spans[i * 2]!, spans[i * 2 + 1]!);
       cursor = first = end;
     }
     endRuns(out);
+  }
+
+  private runEnd(first: number, count: number): number {
+    const { spans } = this;
+    let end = first + 1;
+    while (end < count && spans[end * 2] !== spans[end * 2 + 1]) end++;
+    return end;
   }
 }

@@ -182,6 +182,11 @@ export function writeRun(out: BitWriter, skip: number, length: number): void {
   out.writeCount(length - 1);
 }
 
+/** How many bits `writeRun` writes. */
+export function runBits(skip: number, length: number): number {
+  return 126 - 2 * Math.clz32(skip + 2) - 2 * Math.clz32(length);
+}
+
 export function endRuns(out: BitWriter): void {
   out.writeCount(0);
 }

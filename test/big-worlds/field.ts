@@ -1,0 +1,15 @@
+import { type ConnectOptions, createTestGame } from "netgen/testing";
+import { type Schema, protocol } from "../fixtures/field/generated/index.js";
+import { Unit } from "../fixtures/field/schema/index.js";
+
+/** A game with one player. */
+export function field(link: ConnectOptions<Schema> = {}, sendEvery = 1) {
+  const game = createTestGame(protocol, { seed: 5, sendEvery });
+  const { server } = game;
+  const unit = (x: number, y = 0, speed = 0, type = Unit) =>
+    server.spawn(type, (each) => Object.assign(each, { x, y, speed }));
+  const seat = game.connect(link);
+  const copyOf = (original: Unit) => seat.client.entity(original.id) as Unit;
+  const sees = (original: { id: number }) => seat.client.entity(original.id) !== null;
+  return { game, server, unit, copyOf, sees, ...seat };
+}

@@ -1,0 +1,44 @@
+/** The page: a client, and a frame loop that feeds it input and draws its world. */
+import { showOverlay } from "netgen/overlay";
+import { createClient } from "../../generated/index.js";
+import { Pilot } from "../../schema/pilot.js";
+import { startChat } from "./chat.js";
+import { Controls } from "./controls.js";
+import { byId } from "./dom.js";
+import { openLink } from "./game-client.js";
+import { Hud } from "./hud.js";
+import { Scene } from "./scene.js";
+import { watchSettings } from "./settings.js";
+
+const client = createClient();
+const settings = watchSettings();
+const canvas = byId("arena", HTMLCanvasElement);
+const controls = new Controls(canvas);
+const scene = new Scene(canvas, client, settings);
+const hud = new Hud(client);
+
+function frame(): void {
+  requestAnimationFrame(frame);
+  const input = client.controller(Pilot)?.pendingInput;
+  if (input) {
+    controls.writeTo(input);
+    input.lagCompensation = settings.lagCompensation;
+  }
+  client.predicts = settings.prediction;
+
+  const { tick } = client;
+  client.update();
+  if (client.tick !== tick) controls.forgetTaps();
+
+  const own = client.controller(Pilot)?.pawn ?? null;
+  if (own) scene.draw(own);
+  hud.update(own);
+}
+
+startChat(client);
+showOverlay(client, { parent: byId("overlay", HTMLElement) });
+// For the browser's console: try `client.stats`.
+Object.assign(window, { client });
+frame();
+// The HUD shows why a connection failed.
+client.connect(() => openLink(settings)).catch(() => {});

@@ -1,0 +1,33 @@
+import type { Conditions } from "../net/lane.js";
+import { byId, showReading } from "./dom.js";
+
+/** What the sliders and switches say now. */
+export interface Settings extends Conditions {
+  prediction: boolean;
+  interpolation: boolean;
+  lagCompensation: boolean;
+}
+
+/** Returns an object that follows the page's sliders and switches. */
+export function watchSettings(): Readonly<Settings> {
+  const settings = read();
+  addEventListener("input", () => Object.assign(settings, read()));
+  return settings;
+}
+
+function read(): Settings {
+  return {
+    latencyMs: readSlider("latency", " ms"),
+    jitterMs: readSlider("jitter", " ms"),
+    loss: readSlider("loss", "%") / 100,
+    prediction: byId("prediction", HTMLInputElement).checked,
+    interpolation: byId("interpolation", HTMLInputElement).checked,
+    lagCompensation: byId("compensation", HTMLInputElement).checked,
+  };
+}
+
+function readSlider(id: string, unit: string): number {
+  const slider = byId(id, HTMLInputElement);
+  showReading(slider, slider.value + unit);
+  return slider.valueAsNumber;
+}

@@ -1,0 +1,68 @@
+import { once } from "node:events";
+import { type IncomingMessage, createServer as createHttpServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { WebSocketServer } from "ws";
+import { createServer } from "../../generated/index.js";
+import { SocketLink } from "../net/socket-link.js";
+import { type GameServer, SERVER_OPTIONS, hostGame } from "./game.js";
+import { buildSite } from "./site.js";
+
+/** Where to serve the demo, and with how many bots. Port 0 is any free one. */
+export interface DemoOptions {
+  readonly host: string;
+  readonly port: number;
+  readonly bots: number;
+}
+
+/** A demo that is running. */
+export interface Demo {
+  readonly url: string;
+  readonly server: GameServer;
+  close(): Promise<void>;
+}
+
+/** Serves the page and the game on one port. */
+export async function serveDemo({ host, port, bots }: DemoOptions): Promise<Demo> {
+  const httpServer = createHttpServer(await buildSite());
+  await once(httpServer.listen(port, host), "listening");
+
+  const server = createServer({ ...SERVER_OPTIONS, limits: { maxPlayers: 32 } });
+  hostGame(server, bots);
+
+  const sockets = new WebSocketServer({
+    server: httpServer,
+    maxPayload: server.limits.maxMessageBytes,
+    verifyClient: ({ req }: { req: IncomingMessage }) => isFromOwnPage(req),
+  });
+  sockets.on("connection", (socket) => {
+    socket.on("error", () => socket.terminate());
+    server.accept(new SocketLink(socket));
+  });
+
+  let timer: NodeJS.Timeout;
+  function runTicks(): void {
+    timer = setTimeout(runTicks, Math.ceil(server.update()));
+  }
+  runTicks();
+
+  return {
+    url: urlOf(httpServer.address() as AddressInfo),
+    server,
+    async close(): Promise<void> {
+      clearTimeout(timer);
+      server.close();
+      for (const socket of sockets.clients) socket.terminate();
+      await new Promise((resolve) => httpServer.close(resolve).closeAllConnections());
+    },
+  };
+}
+
+/** Browsers let any site open a WebSocket to this machine, so the server has to tell them apart. */
+function isFromOwnPage({ headers: { origin, host } }: IncomingMessage): boolean {
+  return origin === undefined || (URL.canParse(origin) && new URL(origin).host === host);
+}
+
+function urlOf({ address, family, port }: AddressInfo): string {
+  if (address === "0.0.0.0" || address === "::") return `http://localhost:${port}/`;
+  return `http://${family === "IPv6" ? `[${address}]` : address}:${port}/`;
+}

@@ -91,7 +91,6 @@ function createChannel(peer: PeerConnection, receiver: ChannelReceiver, addresse
   // Messages on a channel that nobody reads would pile up in the library.
   peer.onDataChannel((uninvited) => {
     uninvited.onClosed(() => {});
-    uninvited.close();
     receiver.failed();
   });
   try {
@@ -124,10 +123,8 @@ function createChannel(peer: PeerConnection, receiver: ChannelReceiver, addresse
         // Another thread closed the channel after the check, and `onClosed` is on its way.
       }
     },
-    close() {
-      channel.close();
-      peer.close();
-    },
+    // This closes the channel too. Closing that directly races with a close by the client, and can lose `onClosed`.
+    close: () => peer.close(),
   };
 }
 

@@ -50,15 +50,12 @@ test("messages up to the size limit arrive, and one byte more ends the link", as
   expect(seen.ends).toEqual(["Over limits.maxMessageBytes."]);
 });
 
-test("a client whose message is too large is told so, and does not try again", async () => {
-  const { url, departures } = await serve({}, { limits: { maxMessageBytes: 2000 } });
-  const player = await play(url);
+test("a client whose connection data is too large is told which limit it passed", async () => {
+  const { url } = await serve({}, { limits: { maxMessageBytes: 2000 } });
 
-  await expect(player.controller().echo("x".repeat(3000))).rejects.toThrow();
-
-  expect(await player.ended()).toMatchObject({ code: "limit" });
-  expect((await until(() => departures[0])).message).toContain("maxMessageBytes");
-  expect(player.statuses).not.toContain("reconnecting");
+  await expect(play(url, "x".repeat(3000))).rejects.toMatchObject({
+    cause: { code: "limit", message: expect.stringContaining("maxMessageBytes") },
+  });
 });
 
 test("a reset connection is reported once", async () => {

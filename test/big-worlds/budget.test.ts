@@ -119,7 +119,7 @@ test("nothing starves, even with a priority of zero and a budget of one byte", (
 });
 
 test("a class with a higher priority is updated more often", () => {
-  const { game, unit, units, countUpdates } = crowd({}, 60);
+  const { game, unit, units, countUpdates } = crowd({}, 30);
   const boss = unit(0, 0, 5, Boss);
   game.step(10);
   const [bossUpdates, unitUpdates] = countUpdates(150, [boss, units[0]!]);

@@ -22,10 +22,14 @@ export function displayPath(path: string, cwd: string = process.cwd()): string {
 
 /** Prints each diagnostic as `file:line:column - error: cause`, with the cure below it and paths relative to `cwd`. */
 export function formatDiagnostics(diagnostics: readonly Diagnostic[], cwd: string = process.cwd()): string {
+  return formatAs("error", diagnostics, cwd);
+}
+
+export function formatAs(severity: "error" | "warning", diagnostics: readonly Diagnostic[], cwd?: string): string {
   return diagnostics
     .map(({ file, position, cause, cure }) => {
       const place = position ? `:${position.line}:${position.column}` : "";
-      return `${displayPath(file, cwd)}${place} - error: ${cause}\n  ${cure}\n`;
+      return `${displayPath(file, cwd)}${place} - ${severity}: ${cause}\n  ${cure}\n`;
     })
     .join("\n");
 }

@@ -24,6 +24,16 @@ function changedSince(path: string, startMs: number): boolean {
   return changedMs >= startMs && changedMs <= Date.now();
 }
 
+/** Whether a change at `path` may change the generated code. */
+export function affectsSchema(
+  path: string,
+  { schemaDir, outDir, inputs }: { schemaDir: string; outDir: string; inputs: readonly string[] },
+): boolean {
+  if (isInside(outDir, path)) return false;
+  const isEditorFile = /^\.|~$/.test(basename(path));
+  return (isInside(schemaDir, path) && !isEditorFile) || inputs.some((input) => isInside(path, input));
+}
+
 /** Generates now, and again whenever the schema or a file that it depends on changes. Returns a function that stops. */
 export function watchSchema(options: GenerateOptions, onResult: (result: GenerateResult) => void): () => void {
   const schemaDir = resolve(options.schema ?? DEFAULT_SCHEMA);
@@ -37,16 +47,10 @@ export function watchSchema(options: GenerateOptions, onResult: (result: Generat
     timer = setTimeout(run, QUIET_MS);
   }
 
-  function matters(path: string): boolean {
-    if (isInside(outDir, path)) return false;
-    const isEditorFile = /^\.|~$/.test(basename(path));
-    return (isInside(schemaDir, path) && !isEditorFile) || inputs.some((input) => isInside(path, input));
-  }
-
   function watchFolder(folder: string): FSWatcher[] {
     try {
       const watcher = watch(folder, (_event, name) => {
-        if (name === null || matters(join(folder, name))) schedule();
+        if (name === null || affectsSchema(join(folder, name), { schemaDir, outDir, inputs })) schedule();
       });
       return [watcher.on("error", schedule)];
     } catch (error) {

@@ -1,5 +1,6 @@
 import type { Argv, CommandModule } from "yargs";
-import { displayPath, formatDiagnostics } from "../diagnostics.js";
+import { checkSetup } from "../check-setup.js";
+import { displayPath, formatAs, formatDiagnostics } from "../diagnostics.js";
 import { DEFAULT_OUT, DEFAULT_SCHEMA, type GenerateResult, generate } from "../generate.js";
 import { watchSchema } from "../watch.js";
 
@@ -53,6 +54,8 @@ export const codegenCommand: CommandModule<object, CodegenArguments> = {
       .example("$0 codegen --schema src/net", "Read another folder")
       .example("$0 codegen --check", "In CI, catch a forgotten run"),
   handler: (options: CodegenArguments): void => {
+    const warnings = checkSetup(options);
+    if (warnings.length > 0) console.warn(formatAs("warning", warnings));
     if (options.watch) {
       watchSchema(options, (result) => {
         report(result, options.out);

@@ -3,6 +3,8 @@ import { createRequire } from "node:module";
 import yargs from "yargs";
 import { hideBin } from "yargs/helpers";
 import { codegenCommand } from "./codegen.js";
+import { initCommand } from "./init.js";
+import { inspectCommand } from "./inspect.js";
 
 // Left to itself, yargs reports the version of the project that installed netgen.
 const { version } = createRequire(import.meta.url)("netgen/package.json") as { version: string };
@@ -12,7 +14,9 @@ await yargs(hideBin(process.argv))
   .version(version)
   .locale("en")
   .parserConfiguration({ "duplicate-arguments-array": false })
+  .command(initCommand)
   .command(codegenCommand)
+  .command(inspectCommand)
   .demandCommand(1, "Name a command, as in `netgen codegen`.")
   .recommendCommands()
   .strict()

@@ -37,7 +37,7 @@ function parseConfig(path: string, inputs: Set<string>, problems: Problems): ts.
 }
 
 /** In a solution, the project that includes the schema has the options that apply to it. */
-function projectOf(
+export function projectOf(
   root: string,
   schemaFiles: readonly string[],
   inputs: Set<string>,

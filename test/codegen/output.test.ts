@@ -1,8 +1,9 @@
 import { existsSync, readFileSync, readdirSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { protocolHash } from "../../generator/emit/hash.js";
 import { type GenerateOptions, formatDiagnostics, generate } from "../../generator/index.js";
-import { createProject, entityFile, writeFiles } from "./project.js";
+import { createProject, entityFile, modelOf, writeFiles } from "./project.js";
 
 /** A project with two entities, whose code has been generated once. */
 function generatedProject(out = "generated") {
@@ -76,4 +77,10 @@ test("an output path that holds the schema, or is a file, is refused", () => {
   const { root, run } = generatedProject();
   expect(run({ out: root }).diagnostics).toMatchObject([{ cause: "The output folder holds the schema." }]);
   expect(run({ out: join(root, "tsconfig.json") }).diagnostics).toMatchObject([{ file: join(root, "tsconfig.json") }]);
+});
+
+test("a class's priority is not part of the protocol's hash", () => {
+  const hashWith = (options: string) =>
+    protocolHash(modelOf({ "schema/cat.ts": entityFile("Cat").replace("@entity()", `@entity(${options})`) }));
+  expect(hashWith("{ priority: 3 }")).toBe(hashWith(""));
 });

@@ -1,0 +1,74 @@
+import { lstatSync, mkdirSync, writeFileSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { type Diagnostic, fileDiagnostic } from "../diagnostics.js";
+import { isInside, isSystemError, kindOf } from "../paths.js";
+import { type OwnPackage, findOwnPackage, packOwnPackage, readFiles } from "./own-package.js";
+
+const TEMPLATE = fileURLToPath(new URL("template", import.meta.url));
+
+/** A game gets the versions that netgen is tested with. */
+const TOOLS = ["@types/node", "tsx", "typescript", "vite", "vitest"];
+
+function gameManifest(folder: string, tarball: string, { manifest }: OwnPackage): object {
+  const words = basename(folder)
+    .toLowerCase()
+    .match(/[a-z0-9]+/g);
+  return {
+    name: words?.join("-") ?? "game",
+    private: true,
+    type: "module",
+    scripts: {
+      dev: "vite",
+      test: "vitest run",
+      typecheck: "netgen codegen && tsc",
+      build: "vite build",
+      start: "tsx src/start.ts",
+    },
+    dependencies: { netgen: `file:${tarball}` },
+    devDependencies: Object.fromEntries(TOOLS.map((tool) => [tool, `^${manifest.devDependencies[tool]}`])),
+  };
+}
+
+function gameFiles(folder: string, own: OwnPackage): Map<string, string | Uint8Array> {
+  const tarball = `vendor/netgen-${own.manifest.version}.tgz`;
+  return new Map<string, string | Uint8Array>([
+    ...readFiles(TEMPLATE, ["."]),
+    // npm leaves a file of this name out of a package, so it cannot be part of the template.
+    [".gitignore", "node_modules/\ndist/\n"],
+    ["package.json", `${JSON.stringify(gameManifest(folder, tarball, own), null, 2)}\n`],
+    [tarball, packOwnPackage(own)],
+  ]);
+}
+
+/** The file itself if it exists, or whatever stands in the place of a folder above it. */
+function obstacleTo(path: string, folder: string): string | undefined {
+  const exists = (entry: string): boolean => lstatSync(entry, { throwIfNoEntry: false }) !== undefined;
+  const way: string[] = [];
+  for (let entry = path; isInside(folder, entry) && entry !== way[0]; entry = dirname(entry)) way.unshift(entry);
+  return way.find((entry) => exists(entry) && (entry === path || kindOf(entry) !== "folder"));
+}
+
+/** Writes a small game into a folder, or nothing at all if something is in the way. Returns what went wrong. */
+export function createGame(target: string): Diagnostic[] {
+  const folder = resolve(target);
+  const own = findOwnPackage();
+  if (kindOf(join(own.root, "dist")) !== "folder") {
+    return [fileDiagnostic(own.root, "This copy of netgen is not built.", "Run `npm run build` in it.")];
+  }
+  try {
+    const files = [...gameFiles(folder, own)].map(([name, content]) => ({ path: join(folder, name), content }));
+    const obstacles = new Set(files.flatMap(({ path }) => obstacleTo(path, folder) ?? []));
+    const cure = "Move it away, or name a new folder, as in `netgen init my-game`.";
+    if (obstacles.size > 0) return [...obstacles].map((path) => fileDiagnostic(path, "This is in the way.", cure));
+    for (const { path, content } of files) {
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileSync(path, content, { flag: "wx" });
+    }
+    return [];
+  } catch (error) {
+    if (!isSystemError(error)) throw error;
+    const cause = `The file system refused to ${error.syscall} this path (${error.code}).`;
+    return [fileDiagnostic(error.path ?? folder, cause, "Check its permissions, or name another folder.")];
+  }
+}

@@ -17,6 +17,16 @@ export interface Batch {
   readonly touched: ReadonlySet<ServerReplica>;
 }
 
+/** Follows the states without being a player, as a recording does. Its methods must not throw. */
+export interface Tap {
+  /** The oldest state that it may code a delta against. */
+  readonly oldestBase: number;
+  /** Step 6. It runs before any player's turn, which uses up what has been noted for that player. */
+  collect(batch: Batch): void;
+  /** Step 7. */
+  send(): void;
+}
+
 /** Steps 4 to 7 of the tick, as far as they concern all players. */
 export class Replicator {
   readonly grid: Grid = new Grid();
@@ -26,6 +36,8 @@ export class Replicator {
   previousTick: number = 0;
   /** Set from step 4 to step 7 of a sending tick. */
   batch: Batch | null = null;
+  /** Replaced on each change. */
+  taps: readonly Tap[] = [];
   private gridInUse: boolean = false;
   private readonly feedbackEvery: number;
 
@@ -42,7 +54,7 @@ export class Replicator {
     log.tick = tick + 1;
     if (!batch) return;
     recorder.enrol(batch.born, batch.dead);
-    if (players.all.length === 0) {
+    if (players.all.length === 0 && this.taps.length === 0) {
       this.forgetGrid();
       return recorder.release(batch.dead);
     }
@@ -52,6 +64,7 @@ export class Replicator {
       oldestBase = Math.min(oldestBase, viewer.oldestBase);
       paced ||= viewer.budget !== null;
     }
+    for (const tap of this.taps) oldestBase = Math.min(oldestBase, tap.oldestBase);
     recorder.capture(tick, oldestBase, paced);
     this.batch = batch;
   }
@@ -60,6 +73,7 @@ export class Replicator {
     const { players, log } = this.core;
     log.sending = true;
     this.updateGrid(batch);
+    for (const tap of this.taps) tap.collect(batch);
     for (const { viewer } of players.all) {
       viewer.collect(batch);
       viewer.sendBaselineIfDue(batch);
@@ -71,6 +85,7 @@ export class Replicator {
     const withFeedback = tick % this.feedbackEvery === 0;
     this.deltas.start(tick);
     for (const { viewer } of this.core.players.all) viewer.sendDelta(tick, withFeedback);
+    for (const tap of this.taps) tap.send();
     for (const replica of dead) this.grid.remove(replica);
     this.core.recorder.release(dead);
     this.batch = null;

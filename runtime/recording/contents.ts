@@ -1,0 +1,94 @@
+import * as chunks from "./chunks.js";
+import { type Header, readHeader } from "./header.js";
+import { damaged } from "./recording-error.js";
+
+/** The baseline that a recording starts with. */
+export interface Opening {
+  readonly tick: number;
+  /** How many of its last events are ordinary RPCs and replies. The others make up the state. */
+  readonly calls: number;
+  readonly message: Uint8Array;
+}
+
+export interface RecordedDelta {
+  /** How many of its last events are answers to `onSyncRequested`, which a seek must not skip. */
+  readonly answers: number;
+  readonly message: Uint8Array;
+}
+
+export interface Keyframe {
+  /** The number of deltas before it. It holds the state that they lead to. */
+  readonly after: number;
+  readonly message: Uint8Array;
+}
+
+export interface Cost {
+  count: number;
+  bits: number;
+}
+
+/** A recording, checked and indexed. Its messages share memory with the file. It needs no schema. */
+export class Contents {
+  readonly formatVersion: number;
+  readonly header: Header;
+  opening: Opening | null = null;
+  /** One for each sending tick after the opening. */
+  readonly deltas: RecordedDelta[] = [];
+  readonly keyframes: Keyframe[] = [];
+  /** For each account of the header. */
+  readonly costs: Cost[];
+  /** How many of the deltas `costs` covers. */
+  measured: number = 0;
+  /** Whether the recording was stopped, as opposed to cut short. */
+  isComplete: boolean = false;
+  /** Where the last whole chunk ends. */
+  end: number;
+
+  constructor(file: Uint8Array) {
+    this.formatVersion = chunks.readPreamble(file);
+    const all = chunks.readChunks(file);
+    const first = all.next().value;
+    if (!first) throw chunks.endsTooSoon();
+    if (first.type !== chunks.HEADER) throw damaged("it has no header");
+    this.header = readHeader(first.readRest());
+    this.costs = this.header.accounts.map(() => ({ count: 0, bits: 0 }));
+    this.end = first.end;
+    for (const chunk of all) {
+      this.add(chunk);
+      this.end = chunk.end;
+      if (this.isComplete && this.end < file.length) throw damaged(`it goes on after its end, at byte ${this.end}`);
+    }
+  }
+
+  /** In seconds, from the first state to the last. */
+  get duration(): number {
+    return (this.deltas.length * this.header.sendEvery) / this.header.tickRate;
+  }
+
+  private add(chunk: chunks.Chunk): void {
+    const { type } = chunk;
+    const { opening, deltas, keyframes } = this;
+    if (type === chunks.END) this.isComplete = true;
+    else if (type === chunks.OPENING && !opening) {
+      this.opening = { tick: chunk.readNumber(), calls: chunk.readNumber(), message: chunk.readRest() };
+    } else if (type === chunks.STATE && opening)
+      deltas.push({ answers: chunk.readNumber(), message: chunk.readRest() });
+    else if (type === chunks.KEYFRAME && opening) keyframes.push({ after: deltas.length, message: chunk.readRest() });
+    else if (type === chunks.COSTS) this.addCosts(chunk);
+    else throw damaged(`a chunk of type ${type} is out of place at byte ${this.end}`);
+  }
+
+  private addCosts(chunk: chunks.Chunk): void {
+    let bitsLeft = 0;
+    while (this.measured < this.deltas.length) bitsLeft += this.deltas[this.measured++]!.message.length * 8;
+    while (chunk.hasMore) {
+      const cost = this.costs[chunk.readNumber()];
+      if (!cost) throw damaged(`the costs at byte ${this.end} name an account that the header does not have`);
+      cost.count += chunk.readNumber();
+      const bits = chunk.readNumber();
+      cost.bits += bits;
+      bitsLeft -= bits;
+    }
+    if (bitsLeft !== 0) throw damaged(`the costs at byte ${this.end} do not add up to their deltas`);
+  }
+}

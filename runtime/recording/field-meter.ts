@@ -1,0 +1,149 @@
+/**
+ * Finds which bits belong to which word of a row, by watching generated code read them. That code stores each word as
+ * soon as it has read it, so the bits since the last store are the word's. It needs no help from the code, and so
+ * costs nothing to a game that does not record. generator/emit/delta.ts has the blocks that this follows.
+ */
+import { BitReader } from "../wire/bit-reader.js";
+import type { ExactRows } from "../wire/exact-rows.js";
+import { Rows } from "../wire/rows.js";
+import { OWNER, STRANGER, type Sight, TEAMMATE } from "../wire/sight.js";
+import { nearLength, nearMiss } from "../wire/word-codes.js";
+import type { RowCodec } from "../world/protocol.js";
+
+/** Stands for a word when bits belong to a whole block of fields. */
+export const BLOCK = -1;
+/** A tiny or small block uses what it has peeked at this often to find its mode, and then once for each value. */
+const MODE_USES = 2;
+
+export type Charge = (word: number, bits: number) => void;
+
+/** A tiny or small block is read in one peek, with no move between its values, so this counts the peek's uses. */
+export class WatchedReader extends BitReader {
+  peekedAt: number = -1;
+  peeked: number = 0;
+  uses: number = 0;
+  private readonly token = {
+    valueOf: (): number => {
+      this.uses++;
+      return this.peeked;
+    },
+  };
+
+  static override fromBytes(bytes: Uint8Array): WatchedReader {
+    const words = new Int32Array((bytes.length + 3) >>> 2);
+    new Uint8Array(words.buffer).set(bytes);
+    return new WatchedReader(words, 0, bytes.length * 8);
+  }
+
+  override peek(): number {
+    this.peekedAt = this.position;
+    this.peeked = super.peek();
+    this.uses = -MODE_USES;
+    return this.token as unknown as number;
+  }
+}
+
+/** Reads the rows of one entity class. */
+export class FieldMeter {
+  /** The row that is read into, then the base, then the older one. `rows` has them behind a proxy. */
+  private readonly words: Int32Array;
+  private readonly rows: Rows = new Rows(0);
+  /** For each word that starts a block, how many bits say that the block is a general one. */
+  private readonly modeBits: Uint8Array;
+  private input!: WatchedReader;
+  /** The position up to which bits have been charged. */
+  private mark: number = 0;
+  private onStore: (word: number) => void = () => {};
+
+  constructor(
+    private readonly codec: RowCodec,
+    private readonly exactRows: ExactRows,
+    groupCount: number,
+  ) {
+    this.words = new Int32Array(Math.max(3 * codec.size, exactRows.size));
+    this.modeBits = new Uint8Array(codec.size);
+    this.rows.words = new Proxy(this.words, {
+      set: (words, key, value: number): boolean => {
+        const word = Number(key);
+        words[word] = value;
+        this.onStore(word);
+        return true;
+      },
+    });
+    this.findBlocks({ role: OWNER | TEAMMATE | STRANGER, groups: Array<boolean>(groupCount).fill(true) });
+  }
+
+  readWhole(input: WatchedReader, sight: Sight, charge: Charge): void {
+    this.watch(input, (word) => charge(word, this.takeBits()));
+    this.codec.readWhole(input, this.rows, 0, sight);
+  }
+
+  /** The length of an exact value does not depend on its base. */
+  readExact(input: WatchedReader, charge: Charge): void {
+    this.watch(input, (word) => charge(word, this.takeBits()));
+    this.exactRows.read(input, this.rows, 0, -1);
+  }
+
+  /** Takes the rows that the next delta is coded against. Blobs have no part in its length. */
+  setBases({ words }: Rows, base: number, older: number): void {
+    const { size } = this.codec;
+    for (let i = 0; i < size; i++) {
+      this.words[size + i] = words[base + i]!;
+      this.words[2 * size + i] = words[older + i]!;
+    }
+  }
+
+  readDelta(input: WatchedReader, slope: number, sight: Sight, charge: Charge): void {
+    const { codec, modeBits } = this;
+    this.watch(input, (word) => {
+      if (input.position === input.peekedAt) return this.chargeNear(word, charge);
+      const bits = this.takeBits();
+      // A block that the player may not see has no bits at all.
+      const mode = Math.min(modeBits[word]!, bits);
+      charge(BLOCK, mode);
+      charge(word, bits - mode);
+    });
+    codec.readDelta(input, this.rows, 0, codec.size, 2 * codec.size, slope, sight);
+  }
+
+  private chargeNear(word: number, charge: Charge): void {
+    const { input } = this;
+    const small = input.peeked & 1;
+    if (this.mark === input.peekedAt) {
+      charge(BLOCK, 1 + small);
+      this.mark += 1 + small;
+    }
+    if (input.uses === 0) return;
+    input.uses = 0;
+    const bits = nearLength(nearMiss(input.peeked >> (this.mark - input.peekedAt), small), small);
+    charge(word, bits);
+    this.mark += bits;
+  }
+
+  /** In a delta of zeros nothing changes: a block with numbers is one peek, and any other is one bit. */
+  private findBlocks(everything: Sight): void {
+    const { codec, rows, modeBits } = this;
+    const input = WatchedReader.fromBytes(new Uint8Array(codec.size + 1));
+    for (const row of [1, 2]) codec.fillDefaults(rows, row * codec.size);
+    this.watch(input, (word) => {
+      if (input.position !== input.peekedAt) modeBits[word] = this.takeBits();
+      else {
+        if (this.mark === input.peekedAt) modeBits[word] = 2;
+        this.chargeNear(word, () => {});
+      }
+    });
+    codec.readDelta(input, rows, 0, codec.size, 2 * codec.size, 0, everything);
+  }
+
+  private watch(input: WatchedReader, onStore: (word: number) => void): void {
+    this.input = input;
+    this.mark = input.position;
+    this.onStore = onStore;
+  }
+
+  private takeBits(): number {
+    const bits = this.input.position - this.mark;
+    this.mark = this.input.position;
+    return bits;
+  }
+}

@@ -1,0 +1,4 @@
+export type { RecordingSink } from "./outlet.js";
+export { type RecordOptions, type Recording, record } from "./record.js";
+export { RecordingError } from "./recording-error.js";
+export { type Replay, play } from "./replay.js";

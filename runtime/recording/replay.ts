@@ -1,0 +1,201 @@
+import type { ClientCore } from "../client/client-core.js";
+import { type Client, clientCoreOf } from "../client/client.js";
+import { BitWriter } from "../wire/bit-writer.js";
+import type { Link, LinkReceiver } from "../wire/link.js";
+import { DELTA, TOKEN_BYTES, WIRE_VERSION, startMessage, writeWelcome } from "../wire/messages.js";
+import { frameOf, writeFrame } from "../wire/state-format.js";
+import type { Protocol, SchemaTypes } from "../world/protocol.js";
+import { endsTooSoon } from "./chunks.js";
+import { Contents, type Opening } from "./contents.js";
+import { type Header, SPECTATOR_ID } from "./header.js";
+import { RecordingError, damaged, printable } from "./recording-error.js";
+import { Reel } from "./reel.js";
+import { ReplayLeadClock, ReplayPlaybackClock, type Timekeeper } from "./replay-clocks.js";
+
+/** The controls of a recording that a client is playing. `client.update()` moves it, and `client.close()` ends it. */
+export interface Replay {
+  /** The seconds from the first state to the last. */
+  readonly duration: number;
+  /** The seconds since the first state. It stays at `duration` once it gets there. */
+  readonly position: number;
+  /** False if the file was cut short. */
+  readonly isComplete: boolean;
+  /** Whether time stands still. Seeking still works. */
+  paused: boolean;
+  /** Recorded seconds for each real one, from 0 up. It starts at 1. */
+  speed: number;
+  /** Goes to a position, clamped to the recording, in the next `client.update()`. The RPCs on the way do not run. */
+  seek(seconds: number): void;
+}
+
+/** After a longer gap between frames, as in a hidden tab, the replay goes on from about where it was. */
+const MAX_FRAME_SECONDS = 1;
+/** In ticks. Without it, a time that is meant to be a whole tick could fall just short of its state. */
+const ROUNDING_SLACK = 1e-6;
+
+/** Stands in for both the server and the link. */
+class Projector implements Replay, Timekeeper, Link {
+  readonly datagramBytes: number = 0;
+  readonly bufferedBytes: number = 0;
+  paused: boolean = false;
+  time: number;
+  private rate: number = 1;
+  /** Where the next frame seeks to. */
+  private target: number | null = null;
+  private receiver!: LinkReceiver;
+  private readonly reel: Reel;
+  private readonly predicted: boolean;
+  private readonly out: BitWriter = new BitWriter();
+
+  constructor(
+    private readonly core: ClientCore,
+    private readonly contents: Contents,
+    private readonly opening: Opening,
+  ) {
+    this.reel = new Reel(core, contents, opening);
+    this.time = opening.tick;
+    this.predicted = core.predicts;
+  }
+
+  get duration(): number {
+    return this.contents.duration;
+  }
+
+  get position(): number {
+    return ((this.target ?? this.time) - this.reel.firstTick) / this.contents.header.tickRate;
+  }
+
+  get isComplete(): boolean {
+    return this.contents.isComplete;
+  }
+
+  get speed(): number {
+    return this.rate;
+  }
+
+  set speed(speed: number) {
+    if (!(Number.isFinite(speed) && speed >= 0)) {
+      throw new RangeError(`speed must be a finite number from 0 up, but is ${speed}. To go back, use seek().`);
+    }
+    this.rate = speed;
+  }
+
+  seek(seconds: number): void {
+    if (typeof seconds !== "number" || Number.isNaN(seconds)) {
+      throw new RangeError(`seek() needs a number of seconds, but was given ${seconds}.`);
+    }
+    this.target = this.fit(this.reel.firstTick + seconds * this.contents.header.tickRate);
+  }
+
+  /** Takes the client through the handshake. */
+  start(): void {
+    const { core, opening } = this;
+    const { tickRate, sendEvery, seed, groups, playerId } = this.contents.header;
+    const timing = { tickRate, sendEvery, maxLeadTicks: tickRate, maxRewindTicks: 0, graceMs: 0, heldMs: 0 };
+    const link = { token: new Uint8Array(TOKEN_BYTES), maxMessageBytes: 2 ** 30 };
+    core.predicts = false;
+    this.receiver.receive(writeWelcome({ ...timing, ...link, seed, groups, playerId: playerId ?? SPECTATOR_ID }));
+    this.installClocks();
+    this.receiver.receive(opening.message);
+    this.reel.bytesRead = opening.message.length;
+  }
+
+  moveTime(elapsed: number): void {
+    const { target } = this;
+    this.target = null;
+    if (target !== null) return this.jump(target);
+    const step = Math.min(elapsed, MAX_FRAME_SECONDS * this.contents.header.tickRate) * this.rate;
+    if (!this.paused) this.time = this.fit(this.time + step);
+  }
+
+  playStates(): void {
+    this.reel.playTo(this.time, 0);
+    this.breakSilence();
+  }
+
+  listen(receiver: LinkReceiver): void {
+    this.receiver = receiver;
+  }
+
+  /** Nobody hears inputs and requests. */
+  send(): void {}
+
+  /** A client that closes plays all that it has read, which here is the future. */
+  close(): void {
+    this.core.playback.queue.length = 0;
+    this.core.predicts = this.predicted;
+  }
+
+  private jump(target: number): void {
+    const { core, reel } = this;
+    const startsAfresh = target < this.time || reel.hasShortcutTo(target);
+    this.time = target;
+    if (startsAfresh) {
+      core.begin(core.welcome, 0);
+      this.installClocks();
+      if (core.session.status === "connected") reel.startNear(target);
+    }
+    // Going back to the very start is playing again, with the RPCs of the first state.
+    reel.playTo(target, target === reel.firstTick ? 0 : target);
+  }
+
+  private installClocks(): void {
+    this.core.lead = new ReplayLeadClock(this.core, this);
+    this.core.playbackClock = new ReplayPlaybackClock(this.core, this);
+  }
+
+  /** The session gives up on a silent link. It hears the start of a delta that it has had, and ignores that. */
+  private breakSilence(): void {
+    const { reader, session } = this.core;
+    const out = startMessage(this.out, DELTA);
+    writeFrame(out, frameOf(reader.newest, reader.newest - 1, reader.newest - 1), 1);
+    this.receiver.receive(out.peekBytes());
+    session.bytesReceived = this.reel.bytesRead;
+  }
+
+  private fit(time: number): number {
+    const whole = Math.round(time);
+    const rounded = Math.abs(time - whole) < ROUNDING_SLACK ? whole : time;
+    return Math.min(Math.max(rounded, this.reel.firstTick), this.reel.lastTick);
+  }
+}
+
+function checkMatch({ wireVersion, schemaHash, classHashes, groups }: Header, protocol: Protocol): void {
+  if (wireVersion !== WIRE_VERSION) {
+    throw new RecordingError(
+      "version",
+      `The recording has wire version ${wireVersion}, and this netgen has ${WIRE_VERSION}. Update netgen.`,
+    );
+  }
+  if (schemaHash !== protocol.hash) {
+    const names = protocol.entities.filter((type) => !classHashes.includes(type.hash)).map((type) => type.name);
+    throw new RecordingError(
+      "schema",
+      `The recording has schema ${printable(schemaHash)} and the client ${protocol.hash}. ` +
+        (names.length > 0 ? `The recording has no match for: ${names.join(", ")}. ` : "") +
+        "Play it with the build of the game that made it.",
+    );
+  }
+  if (groups.length !== protocol.groups.length) throw damaged("its header has the wrong number of sync groups");
+}
+
+/**
+ * Plays a recording in a client that is not connected. The client has the first state when this returns. `file` must
+ * not change while it plays. Throws `RecordingError` for a file that cannot be played.
+ */
+export function play<S extends SchemaTypes>(client: Client<S>, file: Uint8Array | ArrayBuffer): Replay {
+  const core = clientCoreOf(client);
+  if (!["idle", "closed"].includes(client.status)) throw new Error(`play: the client is ${client.status} already.`);
+  const contents = new Contents(ArrayBuffer.isView(file) ? file : new Uint8Array(file));
+  checkMatch(contents.header, core.protocol);
+  if (!contents.opening) throw endsTooSoon();
+  const projector = new Projector(core, contents, contents.opening);
+  // A failure is known before this returns, and is thrown below.
+  client.connect(() => projector).catch(() => {});
+  if (client.status === "connecting") projector.start();
+  const reason = client.disconnectReason;
+  if (reason?.code === "protocol")
+    throw new RecordingError("damaged", `The recording is unreadable. ${reason.message}`);
+  if (reason?.code === "limit") throw new Error(`play: ${reason.message}`, { cause: reason });
+  return projector;
+}

@@ -1,0 +1,7 @@
+import { measureCapacity } from "../measure/capacity.js";
+import { measureFrame } from "../measure/frame.js";
+import { measureValueCost } from "../measure/value-cost.js";
+import { netgen } from "../sides/netgen.js";
+import { serve } from "./serve.js";
+
+await serve(netgen, { frame: measureFrame, valueCost: measureValueCost, capacity: measureCapacity });

@@ -1,0 +1,19 @@
+import type { Job, Outcomes } from "../jobs.js";
+import { measureHeap } from "../measure/heap.js";
+import { measureJoin } from "../measure/join.js";
+import { measureTicks } from "../measure/ticks.js";
+import type { Side } from "../sides/side.js";
+
+type Tasks = { readonly [Task in keyof Outcomes]?: (job: Job) => Outcomes[Task] | Promise<Outcomes[Task]> };
+
+/** Runs the job that is this process's argument, and sends the outcome to its parent. */
+export async function serve(side: Side, ownTasks: Tasks = {}): Promise<void> {
+  const job = JSON.parse(process.argv[2]!) as Job;
+  const tasks: Tasks = {
+    ticks: () => (job.workload === "join" ? measureJoin : measureTicks)(side, job),
+    heap: () => measureHeap(side, job),
+    ...ownTasks,
+  };
+  const outcome = await tasks[job.task]!(job);
+  process.send?.(outcome, () => process.disconnect());
+}

@@ -1,0 +1,22 @@
+import { writeFileSync } from "node:fs";
+import { Session } from "node:inspector";
+import type { Job, Phase } from "../jobs.js";
+
+const SAMPLE_MICROSECONDS = 200;
+
+/** Runs a timed part. If the job asks for a profile of it, the profile holds no set-up, warm-up or checking. */
+export function timedPart(phase: Phase, { profile }: Job, action: () => void): void {
+  gc!();
+  if (profile?.phase !== phase) return action();
+  const session = new Session();
+  session.connect();
+  session.post("Profiler.enable");
+  session.post("Profiler.setSamplingInterval", { interval: SAMPLE_MICROSECONDS });
+  session.post("Profiler.start");
+  action();
+  session.post("Profiler.stop", (error, result) => {
+    if (error) throw error;
+    writeFileSync(profile.file, JSON.stringify(result.profile));
+  });
+  session.disconnect();
+}

@@ -1,0 +1,70 @@
+import { type Job, type TickSamples, scaled } from "../jobs.js";
+import type { Side } from "../sides/side.js";
+import { WORKLOADS, type Workload } from "../workloads/definitions.js";
+import { type Frames, readTrace } from "../workloads/trace.js";
+import { type Snapshot, checkDecoded, takeSnapshot } from "./check.js";
+import { Game } from "./game.js";
+import { timedPart } from "./profiler.js";
+import { Tape } from "./tape.js";
+
+/** Players with acks of middling age, the oldest and the newest. */
+const RECORDED_PLAYERS = [0, 3, 4];
+const CHECKPOINTS = 6;
+const TRACE_REHEARSALS = 3;
+
+/** Times the server's ticks, and afterwards decodes and checks what a few of its players were sent. */
+export function measureTicks(side: Side, job: Job): TickSamples {
+  const workload: Workload = WORKLOADS[job.workload];
+  const frames = job.workload === "trace" ? readTrace(job.trace!) : null;
+  if (frames) rehearse(side, job, frames);
+  const ticks = frames?.length ?? scaled(workload.ticks, job);
+  const warmUpTicks = scaled(workload.warmUpTicks, job);
+  const game = new Game(side, workload, job.link, frames);
+  const tapes = RECORDED_PLAYERS.filter((player) => player < workload.players).map((i) => new Tape(game.sinks[i]!));
+  const snapshots = new Map<number, Snapshot>();
+  const samples: TickSamples = { bytes: 0, tickMs: [], ackMs: [], decodeMs: [] };
+  const firstTick = game.tick + 1;
+  const step = (): void => {
+    game.step();
+    for (const tape of tapes) tape.endTick();
+  };
+
+  game.join();
+  for (let i = 0; i < warmUpTicks; i++) step();
+  const bytesBefore = game.bytesSent;
+  timedPart("server", job, () => {
+    for (let left = ticks - 1; left >= 0; left--) {
+      step();
+      samples.tickMs.push(game.tickMs);
+      samples.ackMs.push(game.ackMs);
+      if (left % Math.ceil(ticks / CHECKPOINTS) === 0) snapshots.set(game.tick, takeSnapshot(game.scenario, game.host));
+    }
+  });
+  samples.bytes = (game.bytesSent - bytesBefore) / ticks / workload.players;
+
+  const replay = (tape: Tape, player: number): void => {
+    const reader = side.createReader(workload, job.link);
+    for (let index = 0; index < tape.ticks; index++) {
+      const packets = tape.packetsAt(index);
+      const start = performance.now();
+      reader.read(firstTick + index, packets);
+      if (index >= warmUpTicks) samples.decodeMs.push(performance.now() - start);
+      const snapshot = snapshots.get(reader.tick);
+      if (snapshot) checkDecoded(workload, player, snapshot, reader.units());
+    }
+    reader.finish();
+    if (reader.tick !== game.tick) throw new Error(`Player ${player} reached tick ${reader.tick} of ${game.tick}.`);
+    checkDecoded(workload, player, snapshots.get(game.tick)!, reader.units());
+  };
+  timedPart("client", job, () => tapes.forEach((tape, i) => replay(tape, RECORDED_PLAYERS[i]!)));
+  return samples;
+}
+
+/** A trace is measured from its first frame, so its warm-up is in other worlds. */
+function rehearse(side: Side, job: Job, frames: Frames): void {
+  for (let i = 0; i < TRACE_REHEARSALS; i++) {
+    const game = new Game(side, WORKLOADS.trace, job.link, frames);
+    game.join();
+    for (let left = frames.length; left > 0; left--) game.step();
+  }
+}

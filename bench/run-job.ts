@@ -1,0 +1,29 @@
+import { fork } from "node:child_process";
+import { join } from "node:path";
+import type { Job, Outcomes, SideName } from "./jobs.js";
+import { DIST } from "./prepare.js";
+
+const TIMEOUT_MS = 10 * 60_000;
+
+/** Runs a job in a fresh process, so that no side or workload inherits another's compiled code or garbage. */
+export function runJob<Task extends keyof Outcomes>(
+  side: SideName,
+  job: Job<Task>,
+  nodeFlags: readonly string[] = [],
+): Promise<Outcomes[Task]> {
+  return new Promise((resolve, reject) => {
+    let outcome: Outcomes[Task] | undefined;
+    const child = fork(join(DIST, `${side}.js`), [JSON.stringify(job)], {
+      execArgv: ["--expose-gc", ...nodeFlags],
+      // Standard output is kept for the report.
+      stdio: ["ignore", 2, 2, "ipc"],
+      timeout: TIMEOUT_MS,
+    });
+    child.on("message", (message) => (outcome = message as Outcomes[Task]));
+    child.on("error", reject);
+    child.on("close", (code) => {
+      if (code === 0 && outcome) resolve(outcome);
+      else reject(new Error(`${side} failed in "${job.task}" on ${job.workload} (${job.link}).`));
+    });
+  });
+}

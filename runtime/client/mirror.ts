@@ -68,6 +68,7 @@ export class Mirror implements Resolver {
     this.departing.set(replica.id, replica);
     this.moved.add(replica.id);
     this.referrers.delete(replica);
+    if (replica.parent) this.core.changes.touch(replica.parent as ClientReplica);
     replica.linkTo(null);
   }
 

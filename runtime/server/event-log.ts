@@ -12,6 +12,8 @@ export interface Address {
   readonly holder?: number;
   readonly audience?: Audience;
   readonly recipients?: ((player: ServerPlayer) => boolean) | null;
+  /** For an RPC between two states, after a change of visibility: the players who could see it at the call. */
+  readonly witnesses?: ReadonlySet<ServerPlayer> | null;
 }
 
 export interface LoggedEvent extends EncodedEvent {
@@ -22,6 +24,7 @@ export interface LoggedEvent extends EncodedEvent {
   readonly holder: number;
   readonly audience: Audience | null;
   readonly recipients: ((player: ServerPlayer) => boolean) | null;
+  readonly witnesses: ReadonlySet<ServerPlayer> | null;
 }
 
 /** What has happened since the last state was sent, in order. */
@@ -34,13 +37,15 @@ export class EventLog {
   /** Set while states are composed. A collection that changed then would reach some players twice. */
   sending: boolean = false;
   private readonly out: BitWriter = new BitWriter();
-  private readonly body: BitWriter = new BitWriter();
+  /** Null while it is in use. A warning's listener may send an RPC in the middle of another's arguments. */
+  private body: BitWriter | null = null;
 
   create(kind: number, subject: ServerReplica | number, payload: Payload, address: Address = {}): LoggedEvent {
     const replica = typeof subject === "number" ? null : subject;
-    const { holder = ON_ENTITY, audience = null, recipients = null } = address;
+    const { holder = ON_ENTITY, audience = null, recipients = null, witnesses = null } = address;
     const tick = this.diverted ? this.tick - 1 : this.tick;
-    return { tick, kind, id: replica?.id ?? (subject as number), payload, replica, holder, audience, recipients };
+    const id = replica?.id ?? (subject as number);
+    return { tick, kind, id, payload, replica, holder, audience, recipients, witnesses };
   }
 
   /** Logs what has happened to an entity for all who see it, even during `onSyncRequested`. */
@@ -55,9 +60,12 @@ export class EventLog {
 
   /** A number, then bits that the client keeps until the event's turn. */
   encode(index: number, write: (out: BitWriter) => void): Payload {
-    write(this.body.reset());
+    const body = this.body ?? new BitWriter();
+    this.body = null;
+    write(body.reset());
+    this.body = body;
     this.out.reset().writeCount(index);
-    this.out.writePayload(this.body);
+    this.out.writePayload(body);
     return this.out.toPayload();
   }
 

@@ -16,6 +16,8 @@ const HEADER_BYTES = 4;
 export class Outbox {
   events: EncodedEvent[] = [];
   bytes: number = 0;
+  /** While a batch is collected: RPCs that must wait for the record of an entity that has just been shown. */
+  private readonly early: LoggedEvent[] = [];
 
   constructor(
     private readonly core: ServerCore,
@@ -93,6 +95,7 @@ export class Outbox {
         this.push({ tick, kind: HIDE, id: replica.id, payload: NO_PAYLOAD });
       }
     }
+    for (const event of this.early.splice(0)) this.push({ ...event, tick });
   }
 
   private consider(batch: Batch, index: number): void {
@@ -106,11 +109,15 @@ export class Outbox {
       return;
     }
     // What happened before the player could see it is in the record and the contents that they get now. The
-    // exception is this very tick's RPCs, which run after those.
+    // exceptions are this very tick's RPCs, and those that were called once they could see it.
     const before = this.scope.changes.get(replica);
     const sawIt = before === undefined || (before !== null && this.admitted(event, before));
     const isCall = event.kind === RPC && event.holder === ON_ENTITY && event.tick === batch.tick;
-    if (sawIt || (isCall && !isGone(replica, batch.tick))) this.push(event);
+    const witnessed = !sawIt && event.witnesses?.has(this.player);
+    if (sawIt || (witnessed && before)) return this.push(event);
+    if (isGone(replica, batch.tick)) return;
+    if (isCall) this.push(event);
+    else if (witnessed) this.early.push(event);
   }
 
   private isAddressed(event: LoggedEvent): boolean {

@@ -59,7 +59,7 @@ export class Players {
       pawnOf(replica)?.entity.destroy();
       replica.entity.destroy();
     }
-    for (const replica of [...player.owned]) population.setOwner(replica, 0);
+    for (const replica of player.owned) population.disown(replica);
     this.byId.delete(player.id);
   }
 

@@ -17,6 +17,8 @@ export class Population {
   born: ServerReplica[] = [];
   dead: ServerReplica[] = [];
   touched: Set<ServerReplica> = new Set();
+  /** Since the last state: those for whom the rule may give a new answer, to one player or to all. */
+  readonly resighted: Set<ServerReplica> = new Set();
   private readonly related: Set<ServerReplica> = new Set();
   /** Those that await `onLateConstructed`. */
   private constructed: ServerReplica[] = [];
@@ -76,9 +78,10 @@ export class Population {
   }
 
   /** Ownership flows to children, and from a controller to its pawn. */
-  setOwner(root: ServerReplica, ownerId: number): void {
+  setOwner(root: ServerReplica, rootOwnerId: number): void {
     const { byId } = this.core.players;
     root.walk((replica) => {
+      const ownerId = replica === root ? rootOwnerId : inheritedOwner(replica);
       if (replica.ownerId === ownerId || !replica.alive) return;
       byId.get(replica.ownerId)?.owned.delete(replica);
       byId.get(ownerId)?.owned.add(replica);
@@ -100,8 +103,13 @@ export class Population {
     replica.linkTo(parent);
     this.related.add(replica);
     replica.walk((each) => this.touch(each));
-    // A possessed pawn stays with its player when it boards or leaves something that nobody owns.
-    this.setOwner(replica, parent?.ownerId || (replica.controller?.ownerId ?? 0));
+    this.setOwner(replica, inheritedOwner(replica));
+  }
+
+  /** Takes an entity from an owner who has left. */
+  disown(replica: ServerReplica): void {
+    const heir = inheritedOwner(replica);
+    this.setOwner(replica, heir === replica.ownerId ? 0 : heir);
   }
 
   possess(controller: ServerReplica, pawn: ServerReplica | null): void {
@@ -117,12 +125,13 @@ export class Population {
   /** Says that the visibility rule may give a new answer for this entity. */
   touch(replica: ServerReplica): void {
     this.touched.add(replica);
-    this.retakeRecord(replica);
+    this.noteNewSight(replica);
   }
 
   /** A record that has not been sent must not show a player what was hidden from them when it was taken. */
-  retakeRecord(replica: ServerReplica): void {
+  noteNewSight(replica: ServerReplica): void {
     if (replica.bornAt > this.core.replicator.lastTick) this.unrecorded.add(replica);
+    else this.resighted.add(replica);
   }
 
   /** Runs `onLateConstructed`, also for entities that it spawns. */
@@ -150,6 +159,7 @@ export class Population {
       log.announce(RELATE, replica, log.encodeCounts(replica.ownerId, replica.parent?.id ?? 0));
     }
     this.related.clear();
+    this.resighted.clear();
   }
 
   private checkRoom(kind: Kind): void {
@@ -196,6 +206,11 @@ export class Population {
     Object.assign(controller.entity, { pawn: pawn?.entity ?? null });
     this.core.recorder.expectChange(controller);
   }
+}
+
+/** A possessed pawn stays with its player while it is on something that nobody owns. */
+function inheritedOwner({ parent, controller }: ServerReplica): number {
+  return parent?.ownerId || (controller?.ownerId ?? 0);
 }
 
 export function pawnOf(replica: ServerReplica): ServerReplica | null {

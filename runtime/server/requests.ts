@@ -10,6 +10,8 @@ import type { ServerPlayer } from "./server-player.js";
 import type { ServerReplica } from "./server-replica.js";
 
 const MAX_ERROR_CHARACTERS = 1024;
+/** One answer for all three, so that it tells nothing about an entity that the sender may not see. */
+const UNREACHABLE = "the entity is gone, out of view or another player's";
 
 /** A request that an honest client may have sent, but that must not run. */
 class Refusal extends Error {}
@@ -69,12 +71,10 @@ export class Requests implements Resolver {
     const replica = this.core.registry.byId.get(input.readCount());
     const index = input.readCount();
     try {
-      // One answer for all three, so that it tells nothing about an entity that the sender may not see.
-      const unreachable = new Refusal("the entity is gone, out of view or another player's");
-      if (!replica || !this.isVisible(replica)) throw unreachable;
+      if (!replica || !this.isVisible(replica)) throw new Refusal(UNREACHABLE);
       const info = replica.kind.type.requests[index];
       if (!info) throw new WireError("its class has no such request");
-      if (info.from === "owner" && replica.ownerId !== player.id) throw unreachable;
+      if (info.from === "owner" && replica.ownerId !== player.id) throw new Refusal(UNREACHABLE);
       if (player.runningRequests >= this.core.settings.limits.maxPendingRequests) {
         throw new Refusal("too many requests are still running (limits.maxPendingRequests)");
       }

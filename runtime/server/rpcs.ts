@@ -1,10 +1,8 @@
-import type { Guard } from "../wire/guard.js";
-import { OWNER, STRANGER, TEAMMATE } from "../wire/sight.js";
+import { type Audience, OWNER, STRANGER, TEAMMATE } from "../wire/sight.js";
 import { EDIT, RPC } from "../wire/state-format.js";
 import { type ServerPort, replicationOf } from "../world/collection-port.js";
-import type { GameRunner } from "../world/reporter.js";
-import type { EventLog } from "./event-log.js";
-import type { Players } from "./players.js";
+import { ON_ENTITY } from "../world/protocol.js";
+import type { ServerCore } from "./server-core.js";
 import type { ServerPlayer } from "./server-player.js";
 import type { ServerReplica } from "./server-replica.js";
 
@@ -12,12 +10,10 @@ import type { ServerReplica } from "./server-replica.js";
 export class Rpcs {
   /** Those whom `sendTo` has chosen, while it runs. */
   private chosen: ReadonlySet<ServerPlayer> | null = null;
+  /** Set while a syncable sends its contents, which the server has already. */
+  private sendingContents: boolean = false;
 
-  constructor(
-    private readonly log: EventLog,
-    private readonly players: Players,
-    private readonly runner: GameRunner & Guard,
-  ) {}
+  constructor(private readonly core: ServerCore) {}
 
   sendTo(players: ReadonlySet<ServerPlayer>, action: () => void): void {
     const outer = this.chosen;
@@ -30,42 +26,61 @@ export class Rpcs {
   }
 
   call(replica: ServerReplica, index: number, args: unknown[]): void {
+    const { log, reporter } = this.core;
     const { holder, name, audience, onServer, args: codec } = replica.kind.type.rpcs[index]!;
-    const payload = this.log.encode(index, (out) => codec.write(out, args, this.runner));
+    const payload = log.encode(index, (out) => codec.write(out, args, reporter));
     const recipients = this.recipientsOf(replica, audience.roles);
-    if (replica.diedAt === 0) this.log.add(this.log.create(RPC, replica, payload, { holder, audience, recipients }));
-    if (onServer && !this.log.diverted) replica.invoke(holder, name, args);
+    const witnesses = holder === ON_ENTITY ? this.witnessesOf(replica, audience) : null;
+    if (replica.diedAt === 0) log.add(log.create(RPC, replica, payload, { holder, audience, recipients, witnesses }));
+    if (onServer && !log.diverted && !this.sendingContents) replica.invoke(holder, name, args);
   }
 
   portFor(replica: ServerReplica, index: number): ServerPort {
+    const { log, players, reporter } = this.core;
     const info = replica.kind.type.syncables[index]!;
     const send: ServerPort["send"] = (write) => {
       if (replica.editsFrom < 0 || replica.diedAt !== 0) return;
-      if (this.log.sending) throw new Error(`${replica.name}: ${info.name} cannot change during onSyncRequested().`);
-      if (this.players.all.length > 0) this.edit(replica, index, write);
+      if (log.sending) throw new Error(`${replica.name}: ${info.name} cannot change during onSyncRequested().`);
+      if (players.all.length > 0) this.edit(replica, index, write);
     };
-    return { side: "server", info, guard: this.runner, send };
+    return { side: "server", info, guard: reporter, send };
   }
 
   /** Has one syncable send all that it holds. */
   sendContents(replica: ServerReplica, index: number): void {
     const syncable = replica.syncables[index]!;
     const replication = replicationOf(syncable);
-    if (replication) this.edit(replica, index, (out) => replication.writeContents(out));
-    else this.runner.attempt("A syncable's onSyncRequested()", replica, () => syncable.onSyncRequested());
+    this.sendingContents = true;
+    this.core.reporter.attempt("A syncable's onSyncRequested()", replica, () =>
+      replication ? this.edit(replica, index, (out) => replication.writeContents(out)) : syncable.onSyncRequested(),
+    );
+    this.sendingContents = false;
   }
 
   private edit(replica: ServerReplica, holder: number, write: Parameters<ServerPort["send"]>[0]): void {
     const { audience } = replica.kind.type.syncables[holder]!;
-    this.log.add(this.log.create(EDIT, replica, this.log.encode(holder, write), { holder, audience }));
+    const { log } = this.core;
+    log.add(log.create(EDIT, replica, log.encode(holder, write), { holder, audience }));
+  }
+
+  /** Visibility is read once for each state, which alone cannot tell a call after a change from one before it. */
+  private witnessesOf(replica: ServerReplica, { groups }: Audience): ReadonlySet<ServerPlayer> | null {
+    const { log, settings, population, players, visibility } = this.core;
+    if (log.tick % settings.sendEvery === 0 || !population.resighted.has(replica)) return null;
+    const sees = (player: ServerPlayer): boolean => {
+      const sight = visibility.sightOf(player, replica, null);
+      return sight !== null && groups.every((group) => sight.groups[group]);
+    };
+    return new Set(players.all.filter(sees));
   }
 
   /** The owner and the team count as they are at the call. */
   private recipientsOf({ ownerId }: ServerReplica, roles: number): ((player: ServerPlayer) => boolean) | null {
     const { chosen } = this;
+    const { players } = this.core;
     if (!chosen && roles === (OWNER | TEAMMATE | STRANGER)) return null;
-    const team = roles & STRANGER ? null : (this.players.byId.get(ownerId)?.team ?? null);
-    const mates = new Set(team !== null && roles & TEAMMATE ? this.players.all.filter((p) => p.team === team) : []);
+    const team = roles & STRANGER ? null : (players.byId.get(ownerId)?.team ?? null);
+    const mates = new Set(team !== null && roles & TEAMMATE ? players.all.filter((p) => p.team === team) : []);
     return (player) => {
       const role = player.id === ownerId ? OWNER : mates.has(player) ? TEAMMATE : STRANGER;
       return (roles & role) !== 0 && (chosen?.has(player) ?? true);

@@ -56,7 +56,7 @@ export class ServerCore implements Host, WorldCore {
   readonly population: Population = new Population(this);
   readonly recorder: Recorder = new Recorder(this);
   readonly requests: Requests = new Requests(this);
-  readonly rpcs: Rpcs = new Rpcs(this.log, this.players, this.reporter);
+  readonly rpcs: Rpcs = new Rpcs(this);
   readonly settings: Settings;
   readonly kinds: Kinds;
   readonly timer: TickTimer;

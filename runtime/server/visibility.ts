@@ -71,7 +71,7 @@ export class Visibility {
   private touchFor(player: ServerPlayer, root: ServerReplica): void {
     root.walk((replica) => {
       player.viewer.scope.touched.add(replica);
-      this.core.population.retakeRecord(replica);
+      this.core.population.noteNewSight(replica);
     });
   }
 

@@ -107,11 +107,19 @@ class Comparison {
     const isLeftOut = (value: unknown): boolean => value instanceof Entity && !resolver.resolve(value.id, [Entity]);
     if (key) {
       const entries = [...(collection as Iterable<[unknown, unknown]>)].filter(([each]) => !isLeftOut(each));
-      return entries.map(([each, value]) => [round(key, each), round(item!, value)]);
+      const rounded = entries.map(([each, value]) => [round(key, each), round(item!, value)]);
+      return firstOfEach(rounded, ([each]) => each);
     }
     const isSet = "has" in collection;
-    return [...collection].filter((value) => !isSet || !isLeftOut(value)).map((value) => round(item!, value));
+    const items = [...collection].filter((value) => !isSet || !isLeftOut(value)).map((value) => round(item!, value));
+    return isSet ? firstOfEach(items, (value) => value) : items;
   }
+}
+
+/** Of the keys that round to one value, a client holds the first. */
+function firstOfEach<T>(items: readonly T[], keyOf: (item: T) => unknown): T[] {
+  const keys = new Set<unknown>();
+  return items.filter((item) => !keys.has(keyOf(item)) && keys.add(keyOf(item)));
 }
 
 function describe(value: unknown): string {

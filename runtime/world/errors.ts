@@ -36,5 +36,10 @@ export class RequestError extends Error {
 }
 
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  try {
+    return error instanceof Error ? error.message : String(error);
+  } catch {
+    // An object with no prototype has no text.
+    return typeof error;
+  }
 }

@@ -39,7 +39,8 @@ export class Emitter<Events extends Record<keyof Events, unknown[]>> {
   emit<Name extends keyof Events>(name: Name, ...args: Events[Name]): void {
     for (const listener of this.byName.get(name)!.all) {
       try {
-        (listener as (...args: Events[Name]) => void)(...args);
+        const result = (listener as (...args: Events[Name]) => unknown)(...args);
+        if (result instanceof Promise) result.catch((error: unknown) => this.onThrow(error, name));
       } catch (error) {
         this.onThrow(error, name);
       }

@@ -16,8 +16,8 @@ export class Registry<R extends Replica = Replica> implements Resolver {
   private readonly byClass: Map<EntityClass, Roster<Entity>> = new Map();
   private readonly spawnWatchers: Listeners<Watcher<SpawnReason>> = new Listeners();
   private readonly despawnWatchers: Listeners<Watcher<DespawnReason>> = new Listeners();
-  /** Entities that are here but whose turn to be announced has not come. A new listener must not hear of them twice. */
-  private readonly unannounced: Set<Replica> = new Set();
+  /** Entities whose turn to be announced has not come. No listener may hear of them twice, or only of their end. */
+  private readonly unannounced: WeakSet<Replica> = new WeakSet();
 
   constructor(private readonly runner: GameRunner) {}
 
@@ -35,7 +35,6 @@ export class Registry<R extends Replica = Replica> implements Resolver {
 
   remove(replica: R): void {
     if (this.has(replica)) this.byId.delete(replica.id);
-    this.unannounced.delete(replica);
     for (const [type, roster] of this.byClass) if (replica.entity instanceof type) roster.invalidate();
   }
 
@@ -100,11 +99,14 @@ export class Registry<R extends Replica = Replica> implements Resolver {
   /** Runs `onDestroy` and the listeners. */
   announceDespawn(replica: Replica, reason: DespawnReason): void {
     this.runner.attempt("onDestroy()", replica, () => replica.entity.onDestroy(reason));
-    this.tell(this.despawnWatchers, "An onDespawn listener", replica, reason);
+    if (!this.unannounced.has(replica)) this.tell(this.despawnWatchers, "An onDespawn listener", replica, reason);
   }
 
   private tell<Reason>(watchers: Listeners<Watcher<Reason>>, place: string, replica: Replica, reason: Reason): void {
+    const { alive } = replica;
     for (const { type, listener } of watchers.all) {
+      // One listener has destroyed it. The rest would hear of its spawn after its despawn.
+      if (replica.alive !== alive) return;
       if (replica.entity instanceof type) this.runner.attempt(place, replica, () => listener(replica.entity, reason));
     }
   }

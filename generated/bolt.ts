@@ -58,8 +58,8 @@ export interface Fields {
 
 function fillDefaults(rows: Rows, at: number): void {
   const words = rows.words;
-  words[at] = 0; // Bolt.x
-  words[at + 1] = 0; // Bolt.y
+  words[at] = 200; // Bolt.x
+  words[at + 1] = 200; // Bolt.y
   words[at + 2] = 0; // Bolt.angle
   words[at + 3] = 0; // Bolt.hue
   words[at + 4] = 0; // Bolt.shooter
@@ -73,14 +73,14 @@ function capture(source: Fields, rows: Rows, from: number, to: number, guard: Gu
   const words = rows.words;
   // Bolt.x
   const value0 = source.x;
-  const word0 = typeof value0 === "number" && value0 >= 0 && value0 <= 1800
-    ? (value0 * 10 + 0.5) | 0
-    : fitWord(guard, "Bolt.x", value0, 0, 1800, 18000, 0);
+  const word0 = typeof value0 === "number" && value0 >= -20 && value0 <= 1820
+    ? ((value0 + 20) * 10 + 0.5) | 0
+    : fitWord(guard, "Bolt.x", value0, -20, 1820, 18400, 200);
   // Bolt.y
   const value1 = source.y;
-  const word1 = typeof value1 === "number" && value1 >= 0 && value1 <= 1800
-    ? (value1 * 10 + 0.5) | 0
-    : fitWord(guard, "Bolt.y", value1, 0, 1800, 18000, 0);
+  const word1 = typeof value1 === "number" && value1 >= -20 && value1 <= 1820
+    ? ((value1 + 20) * 10 + 0.5) | 0
+    : fitWord(guard, "Bolt.y", value1, -20, 1820, 18400, 200);
   // Bolt.angle
   const value2 = source.angle;
   const word2 = Number.isFinite(value2)
@@ -155,8 +155,8 @@ function differs(rows: Rows, a: number, b: number, sight: Sight): boolean {
 
 function writeWhole(out: BitWriter, rows: Rows, at: number, sight: Sight): void {
   const words = rows.words;
-  writeWord(out, words[at]!, 0, 15); // Bolt.x
-  writeWord(out, words[at + 1]!, 0, 15); // Bolt.y
+  writeWord(out, words[at]!, 200, 15); // Bolt.x
+  writeWord(out, words[at + 1]!, 200, 15); // Bolt.y
   writeWord(out, words[at + 2]!, 0, 12); // Bolt.angle
   writeWord(out, words[at + 3]!, 0, 16); // Bolt.hue
   if ((sight.role & 1) !== 0) {
@@ -169,8 +169,8 @@ function writeWhole(out: BitWriter, rows: Rows, at: number, sight: Sight): void 
 
 function readWhole(input: BitReader, rows: Rows, at: number, sight: Sight): void {
   const words = rows.words;
-  words[at] = checkWord(readWord(input, 0, 15), 18000); // Bolt.x
-  words[at + 1] = checkWord(readWord(input, 0, 15), 18000); // Bolt.y
+  words[at] = checkWord(readWord(input, 200, 15), 18400); // Bolt.x
+  words[at + 1] = checkWord(readWord(input, 200, 15), 18400); // Bolt.y
   words[at + 2] = readWord(input, 0, 12); // Bolt.angle
   words[at + 3] = readWord(input, 0, 16); // Bolt.hue
   if ((sight.role & 1) !== 0) {
@@ -211,9 +211,9 @@ function readDelta(input: BitReader, rows: Rows, to: number, base: number, older
 /** Bolt.x to Bolt.hue */
 function writeBlock0(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number): void {
   const words = rows.words;
-  const lead0 = lead((words[base]! - words[older]!) | 0, slope, 1125); // Bolt.x
+  const lead0 = lead((words[base]! - words[older]!) | 0, slope, 1150); // Bolt.x
   const miss0 = (words[now]! - words[base]! - lead0) | 0;
-  const lead1 = lead((words[base + 1]! - words[older + 1]!) | 0, slope, 1125); // Bolt.y
+  const lead1 = lead((words[base + 1]! - words[older + 1]!) | 0, slope, 1150); // Bolt.y
   const miss1 = (words[now + 1]! - words[base + 1]! - lead1) | 0;
   const lead2 = lead(((words[base + 2]! - words[older + 2]!) << 20) >> 20, slope, 256); // Bolt.angle
   const miss2 = ((words[now + 2]! - words[base + 2]! - lead2) << 20) >> 20;
@@ -241,8 +241,8 @@ function writeBlock0(out: BitWriter, rows: Rows, now: number, base: number, olde
     out.writeBits(code, length);
   } else {
     out.writeBits(0b11, 2);
-    writeNumber(out, words[now]!, words[base]!, lead0, miss0, 0, 15);
-    writeNumber(out, words[now + 1]!, words[base + 1]!, lead1, miss1, 0, 15);
+    writeNumber(out, words[now]!, words[base]!, lead0, miss0, 200, 15);
+    writeNumber(out, words[now + 1]!, words[base + 1]!, lead1, miss1, 200, 15);
     writeNumber(out, words[now + 2]!, words[base + 2]!, lead2, miss2, 0, 12);
     writeNumber(out, words[now + 3]!, words[base + 3]!, lead3, miss3, 0, 16);
   }
@@ -250,8 +250,8 @@ function writeBlock0(out: BitWriter, rows: Rows, now: number, base: number, olde
 
 function readBlock0(input: BitReader, rows: Rows, to: number, base: number, older: number, slope: number): void {
   const words = rows.words;
-  const lead0 = lead((words[base]! - words[older]!) | 0, slope, 1125); // Bolt.x
-  const lead1 = lead((words[base + 1]! - words[older + 1]!) | 0, slope, 1125); // Bolt.y
+  const lead0 = lead((words[base]! - words[older]!) | 0, slope, 1150); // Bolt.x
+  const lead1 = lead((words[base + 1]! - words[older + 1]!) | 0, slope, 1150); // Bolt.y
   const lead2 = lead(((words[base + 2]! - words[older + 2]!) << 20) >> 20, slope, 256); // Bolt.angle
   const lead3 = lead((words[base + 3]! - words[older + 3]!) | 0, slope, 4096); // Bolt.hue
   const code = input.peek();
@@ -260,10 +260,10 @@ function readBlock0(input: BitReader, rows: Rows, to: number, base: number, olde
     let length = 1 + small;
     const miss0 = nearMiss(code >> length, small);
     length += nearLength(miss0, small);
-    words[to] = checkWord((words[base]! + lead0 + miss0) | 0, 18000);
+    words[to] = checkWord((words[base]! + lead0 + miss0) | 0, 18400);
     const miss1 = nearMiss(code >> length, small);
     length += nearLength(miss1, small);
-    words[to + 1] = checkWord((words[base + 1]! + lead1 + miss1) | 0, 18000);
+    words[to + 1] = checkWord((words[base + 1]! + lead1 + miss1) | 0, 18400);
     if (lead2 !== 0) {
       const miss2 = nearMiss(code >> length, small);
       length += nearLength(miss2, small);
@@ -281,8 +281,8 @@ function readBlock0(input: BitReader, rows: Rows, to: number, base: number, olde
     input.skip(length);
   } else {
     input.skip(2);
-    words[to] = checkWord(readNumber(input, words[base]!, lead0, 0, 15), 18000); // Bolt.x
-    words[to + 1] = checkWord(readNumber(input, words[base + 1]!, lead1, 0, 15), 18000); // Bolt.y
+    words[to] = checkWord(readNumber(input, words[base]!, lead0, 200, 15), 18400); // Bolt.x
+    words[to + 1] = checkWord(readNumber(input, words[base + 1]!, lead1, 200, 15), 18400); // Bolt.y
     words[to + 2] = readNumber(input, words[base + 2]!, lead2, 0, 12) & 4095; // Bolt.angle
     words[to + 3] = checkWord(readNumber(input, words[base + 3]!, lead3, 0, 16), 65535); // Bolt.hue
   }
@@ -367,8 +367,8 @@ function readBlock1(input: BitReader, rows: Rows, to: number, base: number, olde
 
 function apply(target: Fields, rows: Rows, at: number, resolver: Resolver): void {
   const words = rows.words;
-  target.x = words[at]! / 10;
-  target.y = words[at + 1]! / 10;
+  target.x = (words[at]! - 200) / 10;
+  target.y = (words[at + 1]! - 200) / 10;
   target.angle = words[at + 2]! * 0.0015339807878856412;
   target.hue = words[at + 3]!;
   target.shooter = words[at + 4]! === 0 ? null : resolver.resolve(words[at + 4]! >>> 0, shooterClasses);
@@ -413,8 +413,8 @@ function decode(rows: Rows, at: number, resolver: Resolver): unknown[] {
 }
 
 function captureExact(source: Fields, out: Float64Array): void {
-  out[0] = clamp(source.x, 0, 1800, 0);
-  out[1] = clamp(source.y, 0, 1800, 0);
+  out[0] = clamp(source.x, -20, 1820, 0);
+  out[1] = clamp(source.y, -20, 1820, 0);
   out[2] = finiteOr(source.angle, 0);
 }
 
@@ -443,14 +443,14 @@ function createView(): MutableView {
 }
 
 function sampleEntity(source: Fields, out: Float64Array, at: number): void {
-  out[at] = clamp(source.x, 0, 1800, 0);
-  out[at + 1] = clamp(source.y, 0, 1800, 0);
+  out[at] = clamp(source.x, -20, 1820, 0);
+  out[at + 1] = clamp(source.y, -20, 1820, 0);
 }
 
 function sampleRow(rows: Rows, row: number, out: Float64Array, at: number): void {
   const words = rows.words;
-  out[at] = words[row]! / 10;
-  out[at + 1] = words[row + 1]! / 10;
+  out[at] = (words[row]! - 200) / 10;
+  out[at + 1] = (words[row + 1]! - 200) / 10;
 }
 
 function blend(view: MutableView, samples: Float64Array, fraction: number): void {
@@ -472,15 +472,15 @@ export const entityType: EntityType<Fields> = {
   declared: {
     options: { position: ["x", "y"] },
     members: [
-      ["x", "sync", { min: 0, max: 1800, step: 0.1, interpolated: true }],
-      ["y", "sync", { min: 0, max: 1800, step: 0.1, interpolated: true }],
+      ["x", "sync", { min: -20, max: 1820, step: 0.1, interpolated: true }],
+      ["y", "sync", { min: -20, max: 1820, step: 0.1, interpolated: true }],
       ["angle", "sync", { angleBits: 12 }],
       ["hue", "sync", {}],
       ["shooter", "sync", { to: "owner" }],
       ["flight", "sync", { to: "owner" }],
     ],
   },
-  hash: 0x1d93e21a,
+  hash: 0xe856103a,
   roles: 7,
   updateable: null,
   codec,

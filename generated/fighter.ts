@@ -59,8 +59,8 @@ export interface Fields {
 
 function fillDefaults(rows: Rows, at: number): void {
   const words = rows.words;
-  words[at] = 0; // Fighter.x
-  words[at + 1] = 0; // Fighter.y
+  words[at] = 200; // Fighter.x
+  words[at + 1] = 200; // Fighter.y
   words[at + 2] = 0; // Fighter.hue
   words[at + 3] = 1; // Fighter.alive
   words[at + 4] = 100; // Fighter.health
@@ -86,14 +86,14 @@ function capture(source: Fields, rows: Rows, from: number, to: number, guard: Gu
   const words = rows.words;
   // Fighter.x
   const value0 = source.x;
-  const word0 = typeof value0 === "number" && value0 >= 0 && value0 <= 1800
-    ? (value0 * 10 + 0.5) | 0
-    : fitWord(guard, "Fighter.x", value0, 0, 1800, 18000, 0);
+  const word0 = typeof value0 === "number" && value0 >= -20 && value0 <= 1820
+    ? ((value0 + 20) * 10 + 0.5) | 0
+    : fitWord(guard, "Fighter.x", value0, -20, 1820, 18400, 200);
   // Fighter.y
   const value1 = source.y;
-  const word1 = typeof value1 === "number" && value1 >= 0 && value1 <= 1800
-    ? (value1 * 10 + 0.5) | 0
-    : fitWord(guard, "Fighter.y", value1, 0, 1800, 18000, 0);
+  const word1 = typeof value1 === "number" && value1 >= -20 && value1 <= 1820
+    ? ((value1 + 20) * 10 + 0.5) | 0
+    : fitWord(guard, "Fighter.y", value1, -20, 1820, 18400, 200);
   // Fighter.hue
   const value2 = source.hue;
   const word2 = typeof value2 === "number" && value2 >= 0 && value2 <= 65535
@@ -268,8 +268,8 @@ function differs(rows: Rows, a: number, b: number, sight: Sight): boolean {
 
 function writeWhole(out: BitWriter, rows: Rows, at: number, sight: Sight): void {
   const words = rows.words;
-  writeWord(out, words[at]!, 0, 15); // Fighter.x
-  writeWord(out, words[at + 1]!, 0, 15); // Fighter.y
+  writeWord(out, words[at]!, 200, 15); // Fighter.x
+  writeWord(out, words[at + 1]!, 200, 15); // Fighter.y
   writeWord(out, words[at + 2]!, 0, 16); // Fighter.hue
   out.writeBits(words[at + 3]!, 1); // Fighter.alive
   writeWord(out, words[at + 5]!, 0, 8); // Fighter.heading
@@ -294,8 +294,8 @@ function writeWhole(out: BitWriter, rows: Rows, at: number, sight: Sight): void 
 
 function readWhole(input: BitReader, rows: Rows, at: number, sight: Sight): void {
   const words = rows.words;
-  words[at] = checkWord(readWord(input, 0, 15), 18000); // Fighter.x
-  words[at + 1] = checkWord(readWord(input, 0, 15), 18000); // Fighter.y
+  words[at] = checkWord(readWord(input, 200, 15), 18400); // Fighter.x
+  words[at + 1] = checkWord(readWord(input, 200, 15), 18400); // Fighter.y
   words[at + 2] = readWord(input, 0, 16); // Fighter.hue
   words[at + 3] = input.readBits(1); // Fighter.alive
   words[at + 5] = readWord(input, 0, 8); // Fighter.heading
@@ -380,9 +380,9 @@ function readDelta(input: BitReader, rows: Rows, to: number, base: number, older
 /** Fighter.x to Fighter.heading */
 function writeBlock0(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number): void {
   const words = rows.words;
-  const lead0 = lead((words[base]! - words[older]!) | 0, slope, 1125); // Fighter.x
+  const lead0 = lead((words[base]! - words[older]!) | 0, slope, 1150); // Fighter.x
   const miss0 = (words[now]! - words[base]! - lead0) | 0;
-  const lead1 = lead((words[base + 1]! - words[older + 1]!) | 0, slope, 1125); // Fighter.y
+  const lead1 = lead((words[base + 1]! - words[older + 1]!) | 0, slope, 1150); // Fighter.y
   const miss1 = (words[now + 1]! - words[base + 1]! - lead1) | 0;
   const lead2 = lead((words[base + 2]! - words[older + 2]!) | 0, slope, 4096); // Fighter.hue
   const miss2 = (words[now + 2]! - words[base + 2]! - lead2) | 0;
@@ -411,8 +411,8 @@ function writeBlock0(out: BitWriter, rows: Rows, now: number, base: number, olde
     out.writeBits(code, length);
   } else {
     out.writeBits(0b11, 2);
-    writeNumber(out, words[now]!, words[base]!, lead0, miss0, 0, 15);
-    writeNumber(out, words[now + 1]!, words[base + 1]!, lead1, miss1, 0, 15);
+    writeNumber(out, words[now]!, words[base]!, lead0, miss0, 200, 15);
+    writeNumber(out, words[now + 1]!, words[base + 1]!, lead1, miss1, 200, 15);
     writeNumber(out, words[now + 2]!, words[base + 2]!, lead2, miss2, 0, 16);
     out.writeBoolean(changed3);
     writeNumber(out, words[now + 5]!, words[base + 5]!, lead5, miss5, 0, 8);
@@ -421,8 +421,8 @@ function writeBlock0(out: BitWriter, rows: Rows, now: number, base: number, olde
 
 function readBlock0(input: BitReader, rows: Rows, to: number, base: number, older: number, slope: number): void {
   const words = rows.words;
-  const lead0 = lead((words[base]! - words[older]!) | 0, slope, 1125); // Fighter.x
-  const lead1 = lead((words[base + 1]! - words[older + 1]!) | 0, slope, 1125); // Fighter.y
+  const lead0 = lead((words[base]! - words[older]!) | 0, slope, 1150); // Fighter.x
+  const lead1 = lead((words[base + 1]! - words[older + 1]!) | 0, slope, 1150); // Fighter.y
   const lead2 = lead((words[base + 2]! - words[older + 2]!) | 0, slope, 4096); // Fighter.hue
   const lead5 = lead(((words[base + 5]! - words[older + 5]!) << 24) >> 24, slope, 16); // Fighter.heading
   const code = input.peek();
@@ -431,10 +431,10 @@ function readBlock0(input: BitReader, rows: Rows, to: number, base: number, olde
     let length = 1 + small;
     const miss0 = nearMiss(code >> length, small);
     length += nearLength(miss0, small);
-    words[to] = checkWord((words[base]! + lead0 + miss0) | 0, 18000);
+    words[to] = checkWord((words[base]! + lead0 + miss0) | 0, 18400);
     const miss1 = nearMiss(code >> length, small);
     length += nearLength(miss1, small);
-    words[to + 1] = checkWord((words[base + 1]! + lead1 + miss1) | 0, 18000);
+    words[to + 1] = checkWord((words[base + 1]! + lead1 + miss1) | 0, 18400);
     if (lead2 !== 0) {
       const miss2 = nearMiss(code >> length, small);
       length += nearLength(miss2, small);
@@ -453,8 +453,8 @@ function readBlock0(input: BitReader, rows: Rows, to: number, base: number, olde
     input.skip(length);
   } else {
     input.skip(2);
-    words[to] = checkWord(readNumber(input, words[base]!, lead0, 0, 15), 18000); // Fighter.x
-    words[to + 1] = checkWord(readNumber(input, words[base + 1]!, lead1, 0, 15), 18000); // Fighter.y
+    words[to] = checkWord(readNumber(input, words[base]!, lead0, 200, 15), 18400); // Fighter.x
+    words[to + 1] = checkWord(readNumber(input, words[base + 1]!, lead1, 200, 15), 18400); // Fighter.y
     words[to + 2] = checkWord(readNumber(input, words[base + 2]!, lead2, 0, 16), 65535); // Fighter.hue
     words[to + 3] = words[base + 3]! ^ input.readBits(1); // Fighter.alive
     words[to + 5] = readNumber(input, words[base + 5]!, lead5, 0, 8) & 255; // Fighter.heading
@@ -738,8 +738,8 @@ function readBlock3(input: BitReader, rows: Rows, to: number, base: number, olde
 
 function apply(target: Fields, rows: Rows, at: number, _resolver: Resolver): void {
   const words = rows.words;
-  target.x = words[at]! / 10;
-  target.y = words[at + 1]! / 10;
+  target.x = (words[at]! - 200) / 10;
+  target.y = (words[at + 1]! - 200) / 10;
   target.hue = words[at + 2]!;
   target.alive = words[at + 3]! === 1;
   target.health = words[at + 4]!;
@@ -810,8 +810,8 @@ function decode(rows: Rows, at: number, resolver: Resolver): unknown[] {
 }
 
 function captureExact(source: Fields, out: Float64Array): void {
-  out[0] = clamp(source.x, 0, 1800, 0);
-  out[1] = clamp(source.y, 0, 1800, 0);
+  out[0] = clamp(source.x, -20, 1820, 0);
+  out[1] = clamp(source.y, -20, 1820, 0);
   out[2] = finiteOr(source.heading, 0);
   out[3] = clamp(source.velocityX, -270, 270, 0);
   out[4] = clamp(source.velocityY, -270, 270, 0);
@@ -847,15 +847,15 @@ function createView(): MutableView {
 }
 
 function sampleEntity(source: Fields, out: Float64Array, at: number): void {
-  out[at] = clamp(source.x, 0, 1800, 0);
-  out[at + 1] = clamp(source.y, 0, 1800, 0);
+  out[at] = clamp(source.x, -20, 1820, 0);
+  out[at + 1] = clamp(source.y, -20, 1820, 0);
   out[at + 2] = finiteOr(source.heading, 0);
 }
 
 function sampleRow(rows: Rows, row: number, out: Float64Array, at: number): void {
   const words = rows.words;
-  out[at] = words[row]! / 10;
-  out[at + 1] = words[row + 1]! / 10;
+  out[at] = (words[row]! - 200) / 10;
+  out[at + 1] = (words[row + 1]! - 200) / 10;
   out[at + 2] = words[row + 5]! * 0.02454369260617026;
 }
 
@@ -876,8 +876,8 @@ function hold(target: Fields): () => void {
 
 function rewind(target: Fields, rows: Rows, from: number, to: number, fraction: number, _resolver: Resolver): void {
   const words = rows.words;
-  target.x = blendLinear(words[from]! / 10, words[to]! / 10, fraction);
-  target.y = blendLinear(words[from + 1]! / 10, words[to + 1]! / 10, fraction);
+  target.x = blendLinear((words[from]! - 200) / 10, (words[to]! - 200) / 10, fraction);
+  target.y = blendLinear((words[from + 1]! - 200) / 10, (words[to + 1]! - 200) / 10, fraction);
 }
 
 type Placed = Fields & { x: number; y: number };
@@ -933,23 +933,23 @@ type ShowBeamArgs = [number, number];
 function writeShowBeamArgs(out: BitWriter, value: ShowBeamArgs, guard: Guard): void {
   // Fighter.showBeam(_endX)
   const value0 = value[0];
-  const word0 = typeof value0 === "number" && value0 >= 0 && value0 <= 1800
-    ? (value0 * 10 + 0.5) | 0
-    : fitWord(guard, "Fighter.showBeam(_endX)", value0, 0, 1800, 18000, 0);
+  const word0 = typeof value0 === "number" && value0 >= -20 && value0 <= 1820
+    ? ((value0 + 20) * 10 + 0.5) | 0
+    : fitWord(guard, "Fighter.showBeam(_endX)", value0, -20, 1820, 18400, 200);
   out.writeBits(word0, 15);
   // Fighter.showBeam(_endY)
   const value1 = value[1];
-  const word1 = typeof value1 === "number" && value1 >= 0 && value1 <= 1800
-    ? (value1 * 10 + 0.5) | 0
-    : fitWord(guard, "Fighter.showBeam(_endY)", value1, 0, 1800, 18000, 0);
+  const word1 = typeof value1 === "number" && value1 >= -20 && value1 <= 1820
+    ? ((value1 + 20) * 10 + 0.5) | 0
+    : fitWord(guard, "Fighter.showBeam(_endY)", value1, -20, 1820, 18400, 200);
   out.writeBits(word1, 15);
 }
 
 function readShowBeamArgs(input: BitReader, _resolver: Resolver): ShowBeamArgs {
-  const word0 = checkWord(input.readBits(15), 18000);
-  const item0: number = word0 / 10;
-  const word1 = checkWord(input.readBits(15), 18000);
-  const item1: number = word1 / 10;
+  const word0 = checkWord(input.readBits(15), 18400);
+  const item0: number = (word0 - 200) / 10;
+  const word1 = checkWord(input.readBits(15), 18400);
+  const item1: number = (word1 - 200) / 10;
   return [item0, item1];
 }
 
@@ -965,8 +965,8 @@ export const entityType: EntityType<Fields> = {
   declared: {
     options: { position: ["x", "y"] },
     members: [
-      ["x", "sync", { min: 0, max: 1800, step: 0.1, interpolated: true, lagCompensated: true }],
-      ["y", "sync", { min: 0, max: 1800, step: 0.1, interpolated: true, lagCompensated: true }],
+      ["x", "sync", { min: -20, max: 1820, step: 0.1, interpolated: true, lagCompensated: true }],
+      ["y", "sync", { min: -20, max: 1820, step: 0.1, interpolated: true, lagCompensated: true }],
       ["hue", "sync", {}],
       ["alive", "sync", {}],
       ["health", "sync", { group: "vitals", rollback: "never" }],
@@ -979,10 +979,10 @@ export const entityType: EntityType<Fields> = {
       ["blasterCooldown", "sync", { to: "owner" }],
       ["railgunCooldown", "sync", { to: "owner" }],
       ["respawnTimer", "sync", { to: "owner" }],
-      ["showBeam", "rpc", { predicted: true, args: { _endX: { min: 0, max: 1800, step: 0.1 }, _endY: { min: 0, max: 1800, step: 0.1 } } }],
+      ["showBeam", "rpc", { predicted: true, args: { _endX: { min: -20, max: 1820, step: 0.1 }, _endY: { min: -20, max: 1820, step: 0.1 } } }],
     ],
   },
-  hash: 0x4de38ee2,
+  hash: 0x87d76354,
   roles: 7,
   updateable: null,
   codec,

@@ -40,7 +40,7 @@ declare module "netgen" {
 }
 
 export const protocol: Protocol<Schema> = {
-  hash: "511c188034b7617f",
+  hash: "93bdb07ae6573210",
   entities: [
     boltType,
     botType,

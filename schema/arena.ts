@@ -5,16 +5,16 @@ import { type Box, type Ray, distance, pushOutOfBox, rayTowards, reachToBox } fr
 /** The size of the floor. */
 export const ARENA = { width: 1800, height: 1300 } as const;
 
-/** How a place in the arena is sent: to a tenth of a unit, in 15 bits. */
-export const COORDINATE = { min: 0, max: ARENA.width, step: 0.1 } as const;
+const RIM = 20;
+
+/** How a place is sent: to a tenth of a unit, in 15 bits. A shot can end a rounding error inside the rim. */
+export const COORDINATE = { min: -RIM, max: ARENA.width + RIM, step: 0.1 } as const;
 
 /** The server tells a player only of fighters and bolts within this distance. */
 export const INTEREST_RADIUS = 520;
 
 /** Within this distance, a player gets another fighter's "vitals" sync group. */
 export const SCAN_RADIUS = 300;
-
-const RIM = 20;
 
 /** What stops fighters and shots, the rim included. */
 export const WALLS: readonly Box[] = [

@@ -52,7 +52,7 @@ export function drawRanges(brush: Brush, centre: Point): void {
 }
 
 function caption(brush: Brush, text: string, centre: Point, radius: number): void {
-  const angle = -TURN / 8;
+  const angle = (-3 * TURN) / 8;
   const { x, y } = pointAlong({ x: centre.x, y: centre.y, angle }, radius - 18);
   brush.save();
   brush.translate(x, y);

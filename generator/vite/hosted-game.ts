@@ -24,6 +24,11 @@ export class HostedGame {
     private readonly onRestart: () => void,
   ) {}
 
+  /** Resolves when the starts and stops that have begun are over. */
+  get settled(): Promise<void> {
+    return this.queue;
+  }
+
   start(): Promise<void> {
     return this.enqueue(async () => {
       await this.close();

@@ -61,8 +61,12 @@ export function netgen(options: NetgenOptions = {}): Plugin {
       // Vitest runs a dev server too, but tests make their own games.
       const isTest = server.config.plugins.some(({ name }) => name.startsWith("vitest"));
       if (options.server === undefined || isTest) return;
+      // A restart of Vite may keep this plugin, and configures the new server before it closes the old.
+      void game?.stop();
       const hosted = (game = new HostedGame(server, resolve(server.config.root, options.server), reloadPages));
       server.httpServer?.once("listening", () => void hosted.start().then(showErrors));
+      // A page that loaded before the game had started would find nothing to connect to.
+      server.middlewares.use((_request, _response, next) => void hosted.settled.then(() => next()));
     },
 
     buildStart(): void {

@@ -1,0 +1,84 @@
+import { readFileSync, readdirSync } from "node:fs";
+import { isBuiltin } from "node:module";
+import { join, posix } from "node:path";
+import ts from "typescript";
+import { expect, test } from "vitest";
+import { REPOSITORY } from "./projects.js";
+
+interface Import {
+  readonly from: string;
+  /** A file, or a package. */
+  readonly to: string;
+  readonly kind: "value" | "type" | "dynamic";
+}
+
+function importsOf(from: string): Import[] {
+  const found: Import[] = [];
+  const add = (specifier: ts.Node | undefined, kind: Import["kind"]): void => {
+    if (!specifier || !ts.isStringLiteral(specifier)) return;
+    const { text } = specifier;
+    found.push({ from, to: text.startsWith(".") ? posix.join(from, "..", text).replace(/\.js$/, ".ts") : text, kind });
+  };
+  const visit = (node: ts.Node): void => {
+    if (ts.isImportDeclaration(node)) add(node.moduleSpecifier, node.importClause?.isTypeOnly ? "type" : "value");
+    if (ts.isExportDeclaration(node)) add(node.moduleSpecifier, node.isTypeOnly ? "type" : "value");
+    if (ts.isCallExpression(node) && node.expression.kind === ts.SyntaxKind.ImportKeyword)
+      add(node.arguments[0], "dynamic");
+    ts.forEachChild(node, visit);
+  };
+  visit(ts.createSourceFile(from, readFileSync(join(REPOSITORY, from), "utf8"), ts.ScriptTarget.Latest));
+  return found;
+}
+
+const files = ["runtime", "generator"]
+  .flatMap((folder) => readdirSync(join(REPOSITORY, folder), { recursive: true }).map((name) => `${folder}/${name}`))
+  .map((path) => path.replaceAll("\\", "/"))
+  .filter((path) => path.endsWith(".ts") && !path.startsWith("generator/init/template/"));
+const imports = files.flatMap(importsOf);
+const spell = ({ from, to }: Import): string => `${from} imports ${to}`;
+
+test.each([
+  ["runtime/wire/", /^runtime\/wire\//],
+  ["runtime/world/", /^runtime\/(wire|world)\//],
+  ["runtime/server/", /^runtime\/(wire|world|server)\//],
+  ["runtime/client/", /^runtime\/(wire|world|client)\//],
+  ["runtime/", /^runtime\//],
+  ["generator/read/", /^generator\/(read\/|[^/]+$)/],
+  ["generator/emit/", /^(generator\/(emit\/|[^/]+$)|runtime\/(wire|world)\/)/],
+])("%s imports only from itself and the layers below it", (layer, allowed) => {
+  const own = imports.filter(({ from, to }) => from.startsWith(layer) && files.includes(to));
+  expect(own).not.toEqual([]);
+  expect(own.filter(({ to }) => !allowed.test(to)).map(spell)).toEqual([]);
+});
+
+test.each([
+  ["ts-morph", "generator/read"],
+  ["handlebars", "generator/emit"],
+  ["yargs", "generator/cli"],
+  ["vite", "generator/vite"],
+])("%s is known only to %s", (name, folder) => {
+  const users = imports.filter(({ to }) => to.split("/")[0] === name).map(({ from }) => posix.dirname(from));
+  expect([...new Set(users)]).toEqual([folder]);
+});
+
+test("no value imports form a cycle", () => {
+  const cycles: string[] = [];
+  const done = new Set<string>();
+  const visit = (file: string, way: readonly string[]): void => {
+    if (way.includes(file)) cycles.push([...way.slice(way.indexOf(file)), file].join(" -> "));
+    if (way.includes(file) || done.has(file)) return;
+    for (const { from, to, kind } of imports) if (from === file && kind === "value") visit(to, [...way, file]);
+    done.add(file);
+  };
+  for (const file of files) visit(file, []);
+  expect(cycles).toEqual([]);
+});
+
+test.each(["runtime/index.ts", "runtime/codegen-v1.ts"])("nothing from Node is reachable from %s", (entry) => {
+  const reached = new Set([entry]);
+  for (const file of reached) for (const { from, to } of imports) if (from === file) reached.add(to);
+  // ws is loaded on demand, and only where there is no global WebSocket.
+  const needsNode = ({ to, kind }: Import): boolean => isBuiltin(to) || (to === "ws" && kind !== "dynamic");
+  expect(reached.size).toBeGreaterThan(10);
+  expect(imports.filter((each) => reached.has(each.from) && needsNode(each)).map(spell)).toEqual([]);
+});

@@ -1,0 +1,89 @@
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, describe, expect, inject, test } from "vitest";
+import { PLAYED, configure, createConsumer, npx, run } from "../projects.js";
+import { serveVite } from "./serve.js";
+
+const { scratch, tarball } = inject("packed");
+const MODES = [
+  { mode: "standard decorators", experimentalDecorators: false },
+  { mode: "experimentalDecorators", experimentalDecorators: true },
+];
+const VITE_CONFIG = `
+import { netgen } from "netgen/vite";
+export default {
+  plugins: [netgen()],
+  build: { rollupOptions: { input: "simulated.ts", output: { entryFileNames: "bundle.js" } } },
+};`;
+
+let root: string;
+const node = (...args: string[]) => run(root, process.execPath, ...args);
+
+function withPackages(...packages: string[]): void {
+  beforeAll(async () => void (root = await createConsumer(scratch, tarball, ...packages)));
+}
+
+describe.each(["5.9", "6", "7"])("tsc %s", (version) => {
+  withPackages(`typescript@${version}`);
+
+  test.each(MODES)("compiles a game that runs, with $mode", async ({ experimentalDecorators }) => {
+    configure(root, { experimentalDecorators });
+    await npx(root, "tsc");
+    expect(await node("out/main.js")).toContain(PLAYED);
+  });
+
+  test("takes two schemas in one program, and refuses a misspelt sync group", async () => {
+    await npx(root, "netgen", "codegen", "--schema", "cards/schema", "--out", "cards/generated");
+    const options = { module: "Preserve", moduleResolution: "Bundler", noEmit: true };
+    configure(root, options, ["two-schemas.ts", "simulated.ts"]);
+    expect(await npx(root, "tsc")).toBe("");
+  });
+});
+
+describe("esbuild and tsx", () => {
+  withPackages("esbuild@0.28", "tsx@4");
+
+  test.each(MODES)("tsx runs a game with $mode", async ({ experimentalDecorators }) => {
+    configure(root, { experimentalDecorators });
+    expect(await npx(root, "tsx", "main.ts")).toContain(PLAYED);
+  });
+
+  test.each(MODES)("esbuild minifies a game for browsers with $mode", async ({ experimentalDecorators }) => {
+    configure(root, { experimentalDecorators });
+    const flags = ["--bundle", "--minify", "--format=esm", "--target=es2022", "--outfile=out/bundle.js"];
+    await npx(root, "esbuild", "simulated.ts", ...flags);
+    expect(await node("out/bundle.js")).toContain(PLAYED);
+  });
+});
+
+describe.each(["7", "8"])("Vite %s", (version) => {
+  withPackages(`vite@${version}`, "vitest@4");
+
+  describe.each(MODES)("with $mode", ({ experimentalDecorators }) => {
+    function startAfresh(): void {
+      configure(root, { experimentalDecorators, target: "ESNext" });
+      writeFileSync(join(root, "vite.config.js"), VITE_CONFIG);
+      rmSync(join(root, "generated"), { recursive: true, force: true });
+    }
+
+    test("builds a game that runs", async () => {
+      startAfresh();
+      await npx(root, "vite", "build");
+      expect(await node("dist/bundle.js")).toContain(PLAYED);
+    });
+
+    test("runs a game in vitest", async () => {
+      startAfresh();
+      expect(await npx(root, "vitest", "run")).toContain(PLAYED);
+    });
+
+    test("serves a schema that an engine can parse", async () => {
+      startAfresh();
+      const response = await fetch(`${await serveVite(root)}schema/soldier.ts`);
+      const code = await response.text();
+      writeFileSync(join(root, "served.js"), code);
+      expect(code).toContain("SoldierController");
+      expect(await node("--check", "served.js")).toBe("");
+    });
+  });
+});

@@ -3,8 +3,9 @@ import { Reassembler } from "../wire/fragments.js";
 import type { Connector, Link } from "../wire/link.js";
 import * as wire from "../wire/messages.js";
 import { WireError } from "../wire/wire-error.js";
-import { messageOf } from "../world/errors.js";
+import { RequestError, messageOf } from "../world/errors.js";
 import type { ClientCore } from "./client-core.js";
+import { LimitError } from "./settings.js";
 
 /** A client is `"connected"` once it has the world, and `"reconnecting"` while it tries to get its player back. */
 export type ClientStatus = "idle" | "connecting" | "connected" | "reconnecting" | "closed";
@@ -14,6 +15,9 @@ const MAX_RETRY_MS = 3000;
 const ATTEMPT_MS = 5000;
 /** A longer gap between frames is the client's own freeze, and is not held against the server. */
 const MAX_FRAME_MS = 250;
+/** With no frame for this long, the tab is taken to be hidden. */
+const HIDDEN_MS = 1000;
+const MAX_UNSENT_BYTES = 1024 * 1024;
 
 /** The client's connection: the handshake, the end of a link, and getting another. */
 export class Session {
@@ -30,6 +34,8 @@ export class Session {
   private fragments: Reassembler = new Reassembler();
   /** Changes whenever a link is given up, so that nothing more is heard from it. */
   private attempt: number = 0;
+  private maxMessageBytes: number = Infinity;
+  private polledMs: number = 0;
   private helloMs: number = 0;
   private silentMs: number = 0;
   private lostMs: number = 0;
@@ -48,6 +54,7 @@ export class Session {
       if (this.status !== "idle" && this.status !== "closed") throw new Error(`The client is ${this.status} already.`);
       this.data = JSON.stringify(data) ?? "";
       this.connector = connector;
+      this.polledMs = this.core.clock.now();
       this.token = new Uint8Array(0);
       this.outcome = { resolve, reject };
       this.setStatus("connecting", null);
@@ -62,9 +69,14 @@ export class Session {
     this.end(reason);
   }
 
+  /** Throws a `RequestError` for a request that must not leave. */
   send(message: Uint8Array, asDatagram: boolean): void {
     const { link } = this;
     if (!link) return;
+    const type = wire.messageType(message);
+    const backedUp = !asDatagram && link.bufferedBytes > MAX_UNSENT_BYTES;
+    if (type === wire.INPUT && backedUp) return;
+    if (type === wire.REQUEST) this.checkRequest(message.length, backedUp);
     this.bytesSent += message.length;
     try {
       if (asDatagram) link.sendDatagram!(message);
@@ -79,6 +91,7 @@ export class Session {
   poll(elapsedMs: number): void {
     const { nowMs, limits, welcome } = this.core;
     const { status } = this;
+    this.polledMs = nowMs;
     if (status === "idle" || status === "closed") return;
     this.silentMs += Math.min(elapsedMs, MAX_FRAME_MS);
     if (status === "reconnecting" && nowMs - this.lostMs > welcome.graceMs && !this.welcomed) this.end(this.reason!);
@@ -96,8 +109,19 @@ export class Session {
     } catch (error) {
       if (!(error instanceof WireError)) this.core.reporter.report("Applying a state", null, error);
       this.core.playback.queue.length = 0;
-      this.close({ code: "protocol", message: `Could not read the server's state: ${messageOf(error)}.` });
+      const code = error instanceof LimitError ? "limit" : "protocol";
+      this.close({ code, message: `Could not read the server's state: ${messageOf(error)}.` });
     }
+  }
+
+  /** The server would drop this client for a request that is too large. */
+  private checkRequest(bytes: number, backedUp: boolean): void {
+    const { maxMessageBytes } = this;
+    if (!backedUp && bytes <= maxMessageBytes) return;
+    const cause = backedUp
+      ? "the link is backed up"
+      : `it has ${bytes} bytes, and the server accepts ${maxMessageBytes} (limits.maxMessageBytes)`;
+    throw new RequestError(`The request was not sent: ${cause}.`, "refused");
   }
 
   private dial(): void {
@@ -146,13 +170,14 @@ export class Session {
       reader.readBits(wire.TYPE_BITS);
       return reader;
     };
-    if (bytes.length > core.limits.maxBaselineBytes) throw new WireError("it is too large (limits.maxBaselineBytes)");
+    if (bytes.length > core.limits.maxBaselineBytes) throw new LimitError("maxBaselineBytes", core.limits);
     if (type === wire.CLOSE) this.hearClose(wire.readClose(input()));
     else if (type === wire.WELCOME && !this.welcomed) this.hearWelcome(input());
     else if (type === wire.BASELINE && this.welcomed) this.hearBaseline(bytes);
     else if (type === wire.DELTA && this.welcomed) core.receiveDelta(input());
+    else if (type === wire.PROMPT && this.status === "connected") core.inputs.send();
     else if (type === wire.FRAGMENT && this.welcomed) {
-      const message = this.fragments.add(bytes);
+      const message = this.fragments.add(bytes, core.reader.newest);
       if (message && wire.messageType(message) !== wire.DELTA) throw new WireError("fragments hold no delta");
       if (message) this.receive(message);
     } else throw new WireError(`a message of type ${type} is out of place`);
@@ -163,6 +188,7 @@ export class Session {
     const welcome = wire.readWelcome(input, core.protocol.groups.length);
     this.welcomed = true;
     this.token = welcome.token;
+    this.maxMessageBytes = welcome.maxMessageBytes;
     if (this.status === "connecting") core.begin(welcome, core.nowMs - this.helloMs - welcome.heldMs);
   }
 
@@ -198,6 +224,8 @@ export class Session {
     if (!first) return;
     requests.rejectAll("disconnected", "the client was disconnected");
     this.setStatus("reconnecting", reason);
+    // Retries are timed by frames. A hidden tab has none, so it makes its first attempt now.
+    if (this.retryAtMs < Infinity && clock.now() - this.polledMs > HIDDEN_MS) this.dial();
   }
 
   private end(reason: wire.DisconnectReason): void {

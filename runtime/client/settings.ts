@@ -1,3 +1,4 @@
+import { WireError } from "../wire/wire-error.js";
 import type { WorldOptions } from "../world/world.js";
 
 /** The bounds that a client enforces. docs/limits.md says what happens past each. */
@@ -5,6 +6,8 @@ export interface ClientLimits {
   readonly maxEntities: number;
   /** The size of one message from the server, and of a baseline once it is inflated. */
   readonly maxBaselineBytes: number;
+  /** Spawns, RPCs and other events that have arrived and wait for playback. */
+  readonly maxQueuedEvents: number;
   /** The silence after which a link counts as dead. */
   readonly timeoutMs: number;
   /** How long a request's promise waits for its reply. */
@@ -14,9 +17,17 @@ export interface ClientLimits {
 export const DEFAULT_LIMITS: ClientLimits = {
   maxEntities: 4_000_000,
   maxBaselineBytes: 128 * 1024 * 1024,
+  maxQueuedEvents: 8_000_000,
   timeoutMs: 15_000,
   requestTimeoutMs: 10_000,
 };
+
+/** The server has sent more than a limit allows, which an honest one may do too. */
+export class LimitError extends WireError {
+  constructor(limit: keyof ClientLimits, limits: ClientLimits) {
+    super(`it is over limits.${limit}, which is ${limits[limit]}`);
+  }
+}
 
 /** Options of `createClient`. */
 export interface ClientOptions extends WorldOptions {

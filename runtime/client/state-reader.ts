@@ -1,4 +1,3 @@
-import { inflateSync } from "fflate";
 import { BitReader } from "../wire/bit-reader.js";
 import { History } from "../wire/history.js";
 import { ACK_MASK_BITS } from "../wire/input-format.js";
@@ -8,6 +7,8 @@ import { WireError } from "../wire/wire-error.js";
 import { PACE_WINDOW_SECONDS, Pace } from "../world/pace.js";
 import { Roster } from "../world/roster.js";
 import type { ClientCore } from "./client-core.js";
+import { inflateBaseline } from "./inflate.js";
+import { LimitError } from "./settings.js";
 import { type QueuedEvent, type QueuedState, Track } from "./track.js";
 
 /** Decodes states into tracks as they arrive. It touches no entity. */
@@ -22,19 +23,23 @@ export class StateReader {
   private horizon: number = 0;
   private rewindHorizon: number = 0;
   private paced: boolean = false;
+  /** Those that have been given a parent in the tick that is being read. */
+  private adopted: Track[] = [];
+  private searches: number = 0;
 
   constructor(private readonly core: ClientCore) {
     this.context = format.recordContext(core.kinds.all.length, core.welcome.groups);
   }
 
   readBaseline(message: Uint8Array): QueuedState {
-    const input = BitReader.fromBytes(inflate(message, this.core.limits.maxBaselineBytes));
+    const input = BitReader.fromBytes(inflateBaseline(message, this.core.limits));
     const tick = input.readCount(2 ** 31 - 1);
     if (tick <= this.newest) throw new WireError("a baseline is older than the newest state");
     const eventsLost = (message[0]! & format.EVENTS_LOST) !== 0;
     const state: QueuedState = { tick, events: [], played: 0, changed: [], baseline: { eventsLost } };
     this.setHorizon(tick, tick);
     this.readEvents(input, state);
+    if (state.events.at(-1)?.tick !== tick) this.refuseCycles();
     const missing = new Set(this.byId.values());
     for (let left = input.readCount(), id = 0; left > 0; left--) {
       id += input.readCount() + 1;
@@ -44,6 +49,7 @@ export class StateReader {
     }
     for (const track of missing) state.events.push({ tick, kind: format.HIDE, track: this.forget(track) });
     this.readEvents(input, state);
+    this.refuseCycles();
     this.newest = tick;
     this.mask = 0;
     return state;
@@ -62,6 +68,7 @@ export class StateReader {
     this.paced ||= budgeted;
     this.setHorizon(tick, frame.older);
     this.readEvents(input, state);
+    this.refuseCycles();
     const tracks = this.inOrder.settle();
     format.readRuns(input, tracks.length, (rank) => {
       const track = tracks[rank]!;
@@ -114,10 +121,16 @@ export class StateReader {
 
   /** Events are repeated until they are acknowledged. One that is no later than the newest state has come before. */
   private readEvents(input: BitReader, state: QueuedState): void {
+    const { limits, playback } = this.core;
+    let room = limits.maxQueuedEvents;
+    for (const { events } of playback.queue) room -= events.length;
     format.readEvents(input, state.tick, (header) => {
       const { tick, kind, id } = header;
-      if (tick < (state.events.at(-1)?.tick ?? 0)) throw new WireError("events are out of order");
+      const previousTick = state.events.at(-1)?.tick ?? 0;
+      if (tick < previousTick) throw new WireError("events are out of order");
+      if (tick > previousTick) this.refuseCycles();
       const isNew = tick > this.newest;
+      if (isNew && state.events.length >= room) throw new LimitError("maxQueuedEvents", limits);
       if (kind === format.SPAWN || kind === format.SHOW) {
         if (isNew) state.events.push(this.readRecord(input, header));
         else this.skipRecord(input);
@@ -130,6 +143,7 @@ export class StateReader {
       if (!track) throw new WireError(`an event names entity ${id}, which the client does not have`);
       if (kind === format.DESTROY || kind === format.HIDE) this.forget(track);
       if (kind === format.TELEPORT) this.noteJump(track, tick);
+      if (rest.header) this.noteParent(track, rest.header.parentId);
       state.events.push({ tick, kind, track, ...rest });
     });
   }
@@ -141,7 +155,7 @@ export class StateReader {
     const type = this.kindOf(header);
     let track = this.byId.get(id);
     if (!track) {
-      if (this.byId.size >= limits.maxEntities) throw new WireError("there are too many entities (limits.maxEntities)");
+      if (this.byId.size >= limits.maxEntities) throw new LimitError("maxEntities", limits);
       this.byId.set(id, (track = new Track(id, type, tick, rows)));
       this.inOrder.add(track);
     } else if (track.kind !== type) throw new WireError("an entity has changed its class");
@@ -149,6 +163,7 @@ export class StateReader {
     track.sight = sight;
     track.since = tick;
     track.pace = null;
+    this.noteParent(track, header.parentId);
     type.type.codec.readWhole(input, rows, track.history.spare, sight);
     this.commit(track, tick);
     if (sight.role === OWNER) {
@@ -171,6 +186,24 @@ export class StateReader {
     const kind = this.core.kinds.all[typeIndex];
     if (!kind) throw new WireError("a record names a class that the schema does not have");
     return kind;
+  }
+
+  private noteParent(track: Track, parentId: number): void {
+    track.parentId = parentId;
+    if (parentId !== 0) this.adopted.push(track);
+  }
+
+  /** Game code that walks up the parents would never finish. Within a tick, changes may come in any order. */
+  private refuseCycles(): void {
+    if (this.adopted.length === 0) return;
+    const earlier = this.searches;
+    for (const start of this.adopted) {
+      const search = ++this.searches;
+      let track: Track | undefined = start;
+      for (; track && track.search <= earlier; track = this.byId.get(track.parentId)) track.search = search;
+      if (track?.search === search) throw new WireError("an entity is its own ancestor");
+    }
+    this.adopted = [];
   }
 
   private noteJump(track: Track, tick: number): void {
@@ -196,16 +229,4 @@ function revealsSmoothField({ kind, sight }: Track, header: format.RecordHeader)
   const { view, fields } = kind.type;
   const audiences = view?.parts.map(([, field]) => fields[field]!.audience) ?? [];
   return audiences.some((audience) => admits(audience, sight) !== admits(audience, header.sight));
-}
-
-/** The output has the stated size and cannot grow, whatever the stream holds. */
-function inflate(message: Uint8Array, maxBytes: number): Uint8Array {
-  if (message.length <= format.BASELINE_HEADER_BYTES) throw new WireError("a baseline is cut short");
-  const size = new DataView(message.buffer, message.byteOffset).getUint32(1, true);
-  if (size > maxBytes) throw new WireError(`a baseline of ${size} bytes is too large (limits.maxBaselineBytes)`);
-  try {
-    return inflateSync(message.subarray(format.BASELINE_HEADER_BYTES), { out: new Uint8Array(size) });
-  } catch {
-    throw new WireError("a baseline does not inflate");
-  }
 }

@@ -13,6 +13,10 @@ export class Track {
   exact: History | null = null;
   /** As of the newest state. */
   sight!: Sight;
+  /** As of the newest state. */
+  parentId: number = 0;
+  /** The last search for a cycle of parents that came through here. */
+  search: number = 0;
   /** The tick of the newest record. No delta reaches further back. */
   since: number = 0;
   /** False once the newest state is without it. */

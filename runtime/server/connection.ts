@@ -1,7 +1,16 @@
 import { BitReader } from "../wire/bit-reader.js";
 import { readAck } from "../wire/input-format.js";
 import type { Link, LinkReceiver } from "../wire/link.js";
-import { CLOSE, type DisconnectReason, HELLO, INPUT, REQUEST, TYPE_BITS, writeClose } from "../wire/messages.js";
+import {
+  CLOSE,
+  type DisconnectReason,
+  HELLO,
+  INPUT,
+  REQUEST,
+  TYPE_BITS,
+  readCloseCode,
+  writeClose,
+} from "../wire/messages.js";
 import { WireError } from "../wire/wire-error.js";
 import { messageOf } from "../world/errors.js";
 import { shakeHands } from "./handshake.js";
@@ -9,6 +18,12 @@ import { RateLimit } from "./rate-limit.js";
 import type { ServerCore } from "./server-core.js";
 import type { ServerPlayer } from "./server-player.js";
 import type { ConnectionContext } from "./settings.js";
+
+const GOODBYES: readonly DisconnectReason[] = [
+  { code: "closed", message: "The client left." },
+  { code: "protocol", message: "The client could not read the server's state." },
+  { code: "limit", message: "The server's state is over one of the client's limits." },
+];
 
 /** The server's end of one link. All bytes from a client come through here. */
 export class Connection implements LinkReceiver {
@@ -38,7 +53,9 @@ export class Connection implements LinkReceiver {
     players.pending.add(this);
     this.link.listen(this);
     if (players.closed) this.drop({ code: "shutdown", message: "The server has closed." });
-    else if (players.pending.size > settings.limits.maxPendingConnections) this.exceed("maxPendingConnections");
+    else if (players.pending.size > settings.limits.maxPendingConnections) {
+      this.longestSilent().exceed("maxPendingConnections");
+    }
   }
 
   receive(bytes: Uint8Array): void {
@@ -120,20 +137,32 @@ export class Connection implements LinkReceiver {
   private dispatch(input: BitReader): void {
     const { player, core } = this;
     const type = input.readBits(TYPE_BITS);
-    if (type === CLOSE) {
-      this.closed("The client left.", true);
-      this.link.close();
-    } else if (type === HELLO && !this.greeted) {
+    if (type === CLOSE) this.hearGoodbye(readCloseCode(input));
+    else if (type === HELLO && !this.greeted) {
       this.greeted = true;
       shakeHands(core, this, input);
     } else if (type === INPUT && player) {
-      const ack = readAck(input, core.tick);
+      const ack = readAck(input, player.viewer.acks.sent);
       player.viewer.receiveAck(ack);
       player.inputs.receive(input, ack.tick);
     } else if (type === REQUEST && player) {
       if (this.requests.allows(core.tick, 1)) core.requests.add(player, input);
       else this.exceed("maxRequestsPerSecond");
     } else throw new WireError(`a message of type ${type} is out of place`);
+  }
+
+  /** The words are the server's own, so that a client cannot write into its logs. */
+  private hearGoodbye(code: DisconnectReason["code"]): void {
+    const { player } = this;
+    this.detach();
+    this.link.close();
+    if (player) this.core.players.dismiss(player, GOODBYES.find((reason) => reason.code === code) ?? GOODBYES[0]!);
+  }
+
+  /** The one to give way when too many wait, so that connections which say nothing cannot keep players out. */
+  private longestSilent(): Connection {
+    for (const connection of this.core.players.pending) if (!connection.greeted) return connection;
+    return this;
   }
 
   private fail(error: unknown): void {

@@ -69,10 +69,12 @@ function welcome(core: ServerCore, connection: Connection, player: ServerPlayer,
   const { tickRate, sendEvery, seed, groups, maxLeadTicks, maxRewindTicks, limits } = core.settings;
   const timing = { tickRate, sendEvery, maxLeadTicks, maxRewindTicks, heldMs };
   const graceMs = Math.min(Math.round(limits.graceMs), 2 ** 31);
+  const maxMessageBytes = Math.floor(Math.min(limits.maxMessageBytes, limits.maxBytesPerSecond, 2 ** 31));
+  const { id: playerId, token } = player;
   core.players.pending.delete(connection);
   connection.player = player;
   connection.heardAt = core.tick;
   player.connection = connection;
-  connection.send(writeWelcome({ ...timing, playerId: player.id, token: player.token, seed, groups, graceMs }));
+  connection.send(writeWelcome({ ...timing, playerId, token, seed, groups, graceMs, maxMessageBytes }));
   connection.flush();
 }

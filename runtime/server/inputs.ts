@@ -8,6 +8,9 @@ import type { ServerCore } from "./server-core.js";
 import type { ServerPlayer } from "./server-player.js";
 import type { ServerReplica } from "./server-replica.js";
 
+/** An input takes a bit to send and far more to decode, so only so many are read for controllers that take none. */
+const MAX_STRAY_CONTROLLERS = 256;
+
 interface Input {
   readonly view: ViewTime | null;
   /** A row for each controller. */
@@ -43,7 +46,10 @@ export class Inputs {
       from = view?.from ?? from;
       fresh.push(this.admit(first + i, view));
     }
-    for (let left = input.readCount(input.bitsLeft); left > 0; left--) this.readController(input, fresh);
+    if (!fresh.some(Boolean)) return;
+    for (let left = input.readCount(input.bitsLeft), strays = 0; left > 0 && strays < MAX_STRAY_CONTROLLERS; left--) {
+      if (!this.readController(input, fresh)) strays++;
+    }
   }
 
   /** With no input for this tick, the previous one stays. */
@@ -80,7 +86,8 @@ export class Inputs {
     return input;
   }
 
-  private readController(input: BitReader, fresh: readonly (Input | null)[]): void {
+  /** Returns whether any input was kept. */
+  private readController(input: BitReader, fresh: readonly (Input | null)[]): boolean {
     const { rows } = this;
     const { registry, kinds } = this.core;
     const controller = registry.byId.get(input.readCount());
@@ -89,6 +96,7 @@ export class Inputs {
     if (!codec) throw new WireError("an input is for a class that takes none");
     // An honest client may still send for a controller that it has just lost.
     const accepted = controller?.kind === kind && controller?.ownerId === this.player.id;
+    let keptAny = false;
     let previous = rows.allocate(codec.size);
     let row = rows.allocate(codec.size);
     for (let i = 0; i < fresh.length; i++, [previous, row] = [row, previous]) {
@@ -98,8 +106,10 @@ export class Inputs {
       const kept = rows.allocate(codec.size);
       rows.copy(codec, row, kept);
       fresh[i]!.rows.set(controller, kept);
+      keptAny = true;
     }
     rows.free(previous, codec.size);
     rows.free(row, codec.size);
+    return keptAny;
   }
 }

@@ -1,5 +1,6 @@
 import { MAX_FRAGMENTS, fragmentCount, split } from "../wire/fragments.js";
 import type { Ack } from "../wire/input-format.js";
+import { PROMPT } from "../wire/messages.js";
 import type { EncodedEvent, Feedback } from "../wire/state-format.js";
 import type { BudgetOptions } from "../world/authority.js";
 import { Acks } from "./acks.js";
@@ -20,6 +21,7 @@ const MAX_BASE_AGE_SECONDS = 2;
 /** For how long after a loss large states get parity. */
 const LOSS_MEMORY_SECONDS = 10;
 const MIN_FRAGMENTS_FOR_PARITY = 3;
+const PROMPT_SECONDS = 0.25;
 
 /**
  * `new`: has had nothing. `live`: gets deltas. `behind`: needs a baseline, and its events are kept. `overflowed`:
@@ -37,8 +39,11 @@ export class Viewer {
   /** Whether the last baseline stood alone, so that later events mean nothing without it. */
   private baselineStoodAlone: boolean = false;
   private baselineBytes: number = 0;
-  /** The tick from which the player has been waiting for a state, if they have acknowledged nothing since. */
-  private onLinkSince: number = 0;
+  /** What has been sent reliably after the last baseline. */
+  private bytesAfterBaseline: number = 0;
+  /** When the last baseline was acknowledged. The time that it took to arrive does not count as lag. */
+  private baselineAckedAt: number = 0;
+  private promptedAt: number = 0;
   private linkIsNew: boolean = true;
   /** The index of the first event in the log that happened after the player joined. */
   private firstEvent: number;
@@ -88,6 +93,7 @@ export class Viewer {
   }
 
   receiveAck(ack: Ack): void {
+    if (!this.acks.hasBaseline) this.baselineAckedAt = this.core.tick;
     this.acks.receive(ack);
     this.outbox.release(this.acks.acked);
     this.feedback.stampMs = ack.stampMs;
@@ -102,7 +108,7 @@ export class Viewer {
     scope.refresh(batch);
     outbox.collect(batch);
     if (batch.dead.length > 0) scope.forget(batch.dead);
-    const lagging = acks.hasBaseline && batch.tick - Math.max(acks.acked, this.onLinkSince) > this.maxLagTicks;
+    const lagging = acks.hasBaseline && batch.tick - Math.max(acks.acked, this.baselineAckedAt) > this.maxLagTicks;
     if (lagging || batch.tick - acks.base > MAX_BASE_AGE_SECONDS * settings.tickRate) this.standing = "behind";
     if (outbox.bytes > settings.limits.maxBacklogBytes) this.overflow();
   }
@@ -113,7 +119,8 @@ export class Viewer {
     const { firstEvent, acks } = this;
     this.firstEvent = 0;
     if (this.standing === "live" || !connection) return;
-    if (!this.linkIsNew && (acks.acked < acks.sentReliably || this.isBackedUp(connection))) return;
+    if (!this.linkIsNew && this.isBackedUp(connection)) return;
+    if (!this.linkIsNew && acks.acked < acks.sentReliably) return this.prompt(connection, batch.tick);
     if (!this.baselines.allows(batch.tick, 1)) {
       return connection.drop({ code: "limit", message: "Too many baselines (limits.maxBaselinesPerMinute)." });
     }
@@ -121,7 +128,7 @@ export class Viewer {
     this.standing = "live";
     this.linkIsNew = false;
     this.baselineBytes = message.length;
-    this.onLinkSince = batch.tick;
+    this.bytesAfterBaseline = 0;
     acks.noteBaseline(batch.tick);
     this.core.stats.baselines++;
     connection.send(message);
@@ -131,13 +138,16 @@ export class Viewer {
     const { connection } = this.player;
     const { acks } = this;
     if (this.standing !== "live" || !connection || acks.sent === tick) return;
-    if (this.isBackedUp(connection)) return void this.core.stats.skippedStates++;
+    if (this.isBackedUp(connection) && !this.mustRenewBase(connection, tick))
+      return void this.core.stats.skippedStates++;
     const older = acks.chooseOlder(tick);
     this.scope.expire(older);
     const feedback = withFeedback ? this.takeFeedback(tick) : null;
     const message = this.core.replicator.deltas.compose(this, acks.base, older, feedback);
     acks.noteDelta(tick, !this.sendAsDatagrams(connection, message, tick));
-    if (acks.sentReliably === tick) connection.send(message);
+    if (acks.sentReliably !== tick) return;
+    this.bytesAfterBaseline += message.length;
+    connection.send(message);
   }
 
   private composeBaseline(batch: Batch, firstEvent: number): Uint8Array {
@@ -162,8 +172,23 @@ export class Viewer {
 
   /** A baseline on its way does not count, or a large one would hold up the deltas that it needs next. */
   private isBackedUp({ link }: Connection): boolean {
-    const allowance = this.acks.hasBaseline ? 0 : this.baselineBytes;
-    return link.bufferedBytes > this.core.settings.limits.maxBufferedBytes + allowance;
+    const waiting = this.acks.hasBaseline ? link.bufferedBytes : Math.min(link.bufferedBytes, this.bytesAfterBaseline);
+    return waiting > this.core.settings.limits.maxBufferedBytes;
+  }
+
+  /** A baseline that takes long to arrive is followed by a delta now and then, or it would be too old to build on. */
+  private mustRenewBase({ link }: Connection, tick: number): boolean {
+    const { sendEvery, tickRate, limits } = this.core.settings;
+    const expires = tick + sendEvery - this.acks.base > MAX_BASE_AGE_SECONDS * tickRate;
+    return expires && !this.acks.hasBaseline && link.bufferedBytes <= limits.maxBufferedBytes + this.baselineBytes;
+  }
+
+  /** A hidden tab acknowledges only when a message comes, and not every time. */
+  private prompt(connection: Connection, tick: number): void {
+    if (tick - this.promptedAt < PROMPT_SECONDS * this.core.settings.tickRate) return;
+    this.promptedAt = tick;
+    this.bytesAfterBaseline++;
+    connection.send(Uint8Array.of(PROMPT));
   }
 
   private takeFeedback(tick: number): Feedback | null {

@@ -4,16 +4,18 @@
  * All fragments of a state have one length. Those past the data are parity: the XOR of one group of data fragments,
  * from which any one of the group can be rebuilt.
  */
-import { FRAGMENT } from "./messages.js";
+import { FRAGMENT, widenTick } from "./messages.js";
 import { WireError } from "./wire-error.js";
 
 const HEADER_BYTES = 5;
 const GROUP_SIZE = 4;
 const STATES_IN_ASSEMBLY = 8;
+const MAX_FRAGMENT_BYTES = 0x10000;
 export const MAX_FRAGMENTS = 128;
 
 export function fragmentCount(messageBytes: number, datagramBytes: number): number {
-  return messageBytes <= datagramBytes ? 1 : Math.ceil(messageBytes / Math.max(datagramBytes - HEADER_BYTES, 0));
+  if (messageBytes <= datagramBytes) return 1;
+  return Math.ceil(messageBytes / Math.max(Math.min(datagramBytes, MAX_FRAGMENT_BYTES) - HEADER_BYTES, 0));
 }
 
 export function split(message: Uint8Array, tick: number, count: number, withParity: boolean): Uint8Array[] {
@@ -49,9 +51,13 @@ export class Reassembler {
   private readonly byTick: Map<number, Assembly> = new Map();
 
   /** Returns the message that this fragment completes, perhaps with zeros at its end. */
-  add(packet: Uint8Array): Uint8Array | null {
+  add(packet: Uint8Array, newestState: number): Uint8Array | null {
     const [, low = 0, high = 0, index = 0, count = 0] = packet;
-    const assembly = this.assemblyFor(low | (high << 8), count, packet.length);
+    const tick = widenTick(low | (high << 8), newestState);
+    if (packet.length > MAX_FRAGMENT_BYTES) throw new WireError("a fragment is too large");
+    // A straggler must not take the place of a state that can still be used.
+    if (tick <= newestState) return null;
+    const assembly = this.assemblyFor(tick, count, packet.length);
     const fits = count === assembly.count && packet.length === assembly.length && packet.length > HEADER_BYTES;
     if (!fits || count > MAX_FRAGMENTS || index > parityOf(count - 1, count)) {
       throw new WireError("a fragment does not fit its state");
@@ -70,11 +76,7 @@ export class Reassembler {
   private assemblyFor(tick: number, count: number, length: number): Assembly {
     let assembly = this.byTick.get(tick);
     if (assembly) return assembly;
-    // Ticks are shortened, so one that is far from this could be mistaken for a later state.
-    for (const other of this.byTick.keys()) {
-      const far = Math.abs(((tick - other) << 16) >> 16) > 0x1000;
-      if (far || this.byTick.size >= STATES_IN_ASSEMBLY) this.byTick.delete(other);
-    }
+    if (this.byTick.size >= STATES_IN_ASSEMBLY) this.byTick.delete(Math.min(...this.byTick.keys()));
     this.byTick.set(tick, (assembly = { count, length, packets: [], done: false }));
     return assembly;
   }

@@ -28,8 +28,8 @@ export function writeAck(out: BitWriter, ack: Ack): void {
   out.writeBits(ack.stampMs, 16);
 }
 
-export function readAck(input: BitReader, serverTick: number): Ack {
-  const tick = widenTick(input.readBits(16), serverTick);
+export function readAck(input: BitReader, newestSent: number): Ack {
+  const tick = widenTick(input.readBits(16), newestSent);
   return { tick, mask: input.readBits(ACK_MASK_BITS), stampMs: input.readBits(16) };
 }
 

@@ -13,6 +13,8 @@ export const DELTA = 5;
 export const FRAGMENT = 6;
 export const INPUT = 7;
 export const REQUEST = 8;
+/** The server waits for an ack, and has no state to send until it comes. */
+export const PROMPT = 9;
 // 15 is never used here, so that a transport can mark messages of its own.
 
 export const TYPE_BITS = 4;
@@ -81,7 +83,13 @@ export interface Welcome {
   readonly groups: readonly boolean[];
 }
 
-export function writeWelcome(welcome: Welcome): Uint8Array {
+/** A welcome, with what holds for its link alone. */
+export interface LinkWelcome extends Welcome {
+  /** The largest message that the server accepts. */
+  readonly maxMessageBytes: number;
+}
+
+export function writeWelcome(welcome: LinkWelcome): Uint8Array {
   const out = startMessage(new BitWriter(), WELCOME);
   out.writeCount(welcome.playerId);
   out.writeCount(welcome.tickRate);
@@ -91,6 +99,7 @@ export function writeWelcome(welcome: Welcome): Uint8Array {
   out.writeCount(welcome.maxRewindTicks);
   out.writeCount(welcome.graceMs);
   out.writeCount(welcome.heldMs);
+  out.writeCount(welcome.maxMessageBytes);
   out.writeBytes(welcome.token);
   for (const on of welcome.groups) out.writeBoolean(on);
   return out.toBytes();
@@ -99,7 +108,7 @@ export function writeWelcome(welcome: Welcome): Uint8Array {
 export const MAX_TICK_RATE = 1000;
 export const MAX_LEAD_TICKS = 30_000;
 
-export function readWelcome(input: BitReader, groupCount: number): Welcome {
+export function readWelcome(input: BitReader, groupCount: number): LinkWelcome {
   const welcome = {
     playerId: input.readCount(),
     tickRate: input.readCount(MAX_TICK_RATE),
@@ -109,10 +118,12 @@ export function readWelcome(input: BitReader, groupCount: number): Welcome {
     maxRewindTicks: input.readCount(MAX_LEAD_TICKS),
     graceMs: input.readCount(),
     heldMs: input.readCount(),
+    maxMessageBytes: input.readCount(),
     token: input.readBytes(TOKEN_BYTES),
     groups: Array.from({ length: groupCount }, () => input.readBoolean()),
   };
-  if (!welcome.playerId || !welcome.tickRate || !welcome.sendEvery) throw new WireError("the welcome holds a zero");
+  const { playerId, tickRate, sendEvery, token } = welcome;
+  if (!playerId || !tickRate || !sendEvery || !token.length) throw new WireError("the welcome holds a zero");
   return welcome;
 }
 
@@ -144,8 +155,12 @@ export function writeClose(reason: DisconnectReason, classHashes: readonly numbe
   return out.toBytes();
 }
 
+export function readCloseCode(input: BitReader): Close["code"] {
+  return CODES[input.readBits(4)] ?? "protocol";
+}
+
 export function readClose(input: BitReader): Close {
-  const code = CODES[input.readBits(4)] ?? "protocol";
+  const code = readCloseCode(input);
   const message = input.readString(MAX_REASON_BYTES);
   const classHashes = Array.from({ length: input.readCount(input.bitsLeft >>> 5) }, () => input.readBits(32) >>> 0);
   return { code, message, classHashes };

@@ -6,6 +6,7 @@ import type { FieldInfo } from "../world/protocol.js";
 import type { ClientCore } from "./client-core.js";
 import type { ClientReplica } from "./client-replica.js";
 import { Motion } from "./motion.js";
+import { Snapshot } from "./snapshot.js";
 
 /** Engines differ in the last digits of `Math.sin` and the like, which is no misprediction. */
 const TOLERANCE = 1e-9;
@@ -28,10 +29,8 @@ export class Forecast {
   validFrom: number = Infinity;
   private readonly history: History;
   private readonly exact: History;
-  /** The entity as it was before the rollback: a row, and its exact values. */
-  private readonly saved: History;
-  private readonly savedExact: Float64Array;
-  private readonly unpredicted: readonly FieldInfo[];
+  /** The entity as it was before the rollback. It restores the fields with `rollback: "never"`. */
+  readonly saved: Snapshot;
   /** The confirmed row that the predictions start from. */
   private readonly start: History;
   private hasStart: boolean = false;
@@ -49,12 +48,11 @@ export class Forecast {
       return history;
     };
     this.history = rowOf();
-    this.saved = rowOf();
     this.start = rowOf();
     this.exact = new History(core.rows, exactRows);
-    this.savedExact = new Float64Array(exactRows.values.length);
     this.motion = owned && type.view ? new Motion(type.view, replica.entity) : null;
-    this.unpredicted = owned ? type.fields.filter((field) => field.rollback === "never") : [];
+    this.saved = new Snapshot(core, replica);
+    this.saved.fields = owned ? type.fields.filter((field) => field.rollback === "never") : [];
   }
 
   /** Takes the entity's values at the end of a tick, and returns whether they are new. */
@@ -83,6 +81,7 @@ export class Forecast {
     if (tick < this.validFrom || tick > this.core.tick) return;
     const predicted = this.history.rowAt(tick);
     const confirmed = replica.track!.history.rowAt(tick);
+    this.excuseReferences(predicted, confirmed);
     const exact = this.owned ? [this.exact.rowAt(tick), replica.track!.exact!.rowAt(tick)] : [];
     if (rows.equal(type.codec, predicted, confirmed) && (!this.owned || rows.equal(exactRows, exact[0]!, exact[1]!)))
       return;
@@ -99,24 +98,16 @@ export class Forecast {
     }
   }
 
-  /** Remembers the entity as it is now. */
-  save(): void {
-    const { rows } = this.core;
-    rows.copy(this.replica.kind.type.codec, this.core.captureToScratch(this.replica), this.saved.latest);
-    this.savedExact.set(this.replica.captureExact());
-  }
-
   /** Gives the entity the confirmed values of `tick`, and starts the versions again from there. */
   restore(tick: number): void {
     const { replica } = this;
-    const { rows, mirror } = this.core;
+    const { rows, mirror, changes } = this.core;
     const { codec } = replica.kind.type;
     const confirmed = replica.track!.history.rowAt(tick);
-    const kept = this.saved.spare;
-    rows.copy(codec, this.saved.latest, kept);
-    for (const { words } of this.unpredicted) {
-      const serverChanged = !this.hasStart || !rows.equal(codec, this.start.latest, confirmed, ...words);
-      if (serverChanged) rows.copy(codec, confirmed, kept, ...words);
+    for (const { words } of this.saved.fields) {
+      if (this.hasStart && rows.equal(codec, this.start.latest, confirmed, ...words)) continue;
+      rows.copy(codec, confirmed, this.saved.row, ...words);
+      changes.touch(replica);
     }
     rows.copy(codec, confirmed, this.start.latest);
     this.hasStart = true;
@@ -133,27 +124,25 @@ export class Forecast {
 
   /** Fields with `rollback: "never"` pass through a rollback and a replay untouched, unless the server changes them. */
   keepUnpredicted(): void {
-    if (this.unpredicted.length === 0 || !this.hasStart) return;
-    const { replica } = this;
-    const { rows, registry } = this.core;
-    const { codec } = replica.kind.type;
-    const row = this.core.captureToScratch(replica);
-    const exact = replica.captureExact();
-    for (const { words } of this.unpredicted) rows.copy(codec, this.saved.spare, row, ...words);
-    codec.apply(replica.entity, rows, row, registry);
-    replica.applyExact(exact);
-  }
-
-  /** Whether the entity differs from what `save` remembered. */
-  hasMoved(): boolean {
-    const { replica, savedExact } = this;
-    const row = this.core.captureToScratch(replica);
-    if (!this.core.rows.equal(replica.kind.type.codec, row, this.saved.latest)) return true;
-    return this.owned && replica.captureExact().some((value, i) => !Object.is(value, savedExact[i]));
+    if (this.hasStart) this.saved.restore();
   }
 
   free(): void {
     for (const history of [this.history, this.exact, this.saved, this.start]) history.free();
+  }
+
+  /**
+   * A reference reads null while its entity is gone or out of view, whatever id the state holds. One to a predicted
+   * spawn holds a provisional id, which is negative as a word. Neither is a misprediction.
+   */
+  private excuseReferences(predicted: number, confirmed: number): void {
+    const { words } = this.core.rows;
+    const { byId } = this.core.registry;
+    for (const word of this.replica.kind.type.references) {
+      const mine = words[predicted + word]!;
+      const theirs = words[confirmed + word]!;
+      if (mine < 0 || !(byId.has(mine) || byId.has(theirs))) words[predicted + word] = theirs;
+    }
   }
 
   /** Of another's entity, a field counts only if this client wrote to it. */
@@ -171,14 +160,9 @@ export class Forecast {
     mine?: Float64Array,
     theirs?: Float64Array,
   ): boolean {
-    const { rows } = this.core;
-    const { codec, references } = this.replica.kind.type;
-    const [start, end] = field.words;
-    // A reference to a predicted spawn holds its provisional id, which is negative as a word.
-    if (references.some((word) => word >= start && word < end && rows.words[predicted + word]! < 0)) return true;
     for (let i = field.exact[0]; mine && theirs && i < field.exact[1]; i++) {
       if (Math.abs(mine[i]! - theirs[i]!) > TOLERANCE * (1 + Math.abs(theirs[i]!))) return false;
     }
-    return rows.equal(codec, predicted, confirmed, start, end);
+    return this.core.rows.equal(this.replica.kind.type.codec, predicted, confirmed, ...field.words);
   }
 }

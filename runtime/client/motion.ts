@@ -10,6 +10,8 @@ export class Motion {
   private readonly samples: Float64Array;
   private readonly offsets: Float64Array;
   private readonly before: Float64Array;
+  /** Where each quaternion starts in a sample. */
+  private readonly quaternions: number[];
   private hasSamples: boolean = false;
   private jumped: boolean = false;
   private eases: boolean = false;
@@ -22,6 +24,9 @@ export class Motion {
     this.samples = new Float64Array(this.size * 2);
     this.offsets = new Float64Array(this.size);
     this.before = new Float64Array(this.size);
+    this.quaternions = codec.parts
+      .flatMap(([kind], i) => (kind === "quaternion" ? i : []))
+      .filter((_, n) => n % 4 === 0);
   }
 
   /** Says that this tick's move is not to be blended. */
@@ -57,6 +62,7 @@ export class Motion {
 
   /** Keeps what is on screen where it was, by an offset that then fades. */
   finishCorrection(fraction: number): void {
+    for (const start of this.quaternions) this.matchSign(start, fraction);
     for (let i = 0; this.eases && i < this.size; i++) {
       const offset = this.offsets[i]! + this.distance(i, this.valueAt(i, fraction), this.before[i]!);
       this.offsets[i] = Number.isFinite(offset) ? offset : 0;
@@ -72,14 +78,23 @@ export class Motion {
 
   /** Writes the two samples that a view blends. */
   copyTo(out: Float64Array): void {
-    const { size, samples, offsets, codec } = this;
+    const { size, samples, offsets, quaternions } = this;
     if (!this.hasSamples) this.sample();
     for (let i = 0; i < size * 2; i++) out[i] = samples[i]! + offsets[i % size]!;
-    for (let i = 0; i < size * 2; i++) {
-      if (codec.parts[i % size]![0] !== "quaternion") continue;
+    for (let n = 0; n < quaternions.length * 2; n++) {
+      const i = quaternions[n >> 1]! + (n & 1) * size;
       const length = Math.sqrt(out[i]! ** 2 + out[i + 1]! ** 2 + out[i + 2]! ** 2 + out[i + 3]! ** 2) || 1;
       for (let part = 0; part < 4; part++) out[i + part]! /= length;
-      i += 3;
+    }
+  }
+
+  /** A quaternion and its negative are one rotation. Easing from the farther of the two would spin the view round. */
+  private matchSign(start: number, fraction: number): void {
+    let dot = 0;
+    for (let i = start; i < start + 4; i++) dot += this.before[i]! * this.valueAt(i, fraction);
+    for (let i = start; dot < 0 && i < start + 4; i++) {
+      this.before[i]! *= -1;
+      this.offsets[i]! *= -1;
     }
   }
 

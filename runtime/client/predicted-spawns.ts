@@ -1,16 +1,26 @@
 import type { Kind } from "../world/kinds.js";
 import type { ClientCore } from "./client-core.js";
 import { ClientReplica } from "./client-replica.js";
+import { Snapshot } from "./snapshot.js";
 import type { QueuedEvent, Track } from "./track.js";
 
 /** Provisional ids sort after all real ones, as their entities were created after them. */
 const FIRST_PROVISIONAL_ID = 2 ** 31;
 
+type Hook = "onConstructed" | "onLateConstructed";
+
+/** What a hook did. A replay does that again and skips the hook, which may have made a sprite or a physics body. */
+interface Effect {
+  readonly written: Snapshot;
+  readonly alive: boolean;
+  readonly asleep: boolean;
+}
+
 interface Unconfirmed {
   readonly replica: ClientReplica;
-  /** Its values after `onConstructed`, which a replay starts it from. */
-  readonly row: number;
-  exact: Float64Array;
+  /** Its values before `init`, which a replay starts it from. */
+  readonly blank: Snapshot;
+  readonly effects: Map<Hook, Effect>;
   /** Whether the present line of prediction has spawned it. */
   spawned: boolean;
 }
@@ -18,14 +28,15 @@ interface Unconfirmed {
 /** Entities that the client has spawned ahead of the server, by their keys. */
 export class PredictedSpawns {
   private readonly byLineage: Map<number, Unconfirmed> = new Map();
-  private readonly constructed: ClientReplica[] = [];
+  private readonly constructed: Unconfirmed[] = [];
+  private inHook: boolean = false;
   private nextId: number = FIRST_PROVISIONAL_ID;
 
   constructor(private readonly core: ClientCore) {}
 
   spawn(kind: Kind, init: (replica: ClientReplica) => void): ClientReplica {
     const { simulation, registry } = this.core;
-    const lineage = simulation.takeLineage(kind);
+    const lineage = this.inHook ? 0 : simulation.takeLineage(kind);
     if (lineage === 0) {
       throw new Error(
         `A client cannot spawn ${kind.type.name} here. It predicts spawns only in the update of an entity that it ` +
@@ -35,13 +46,15 @@ export class PredictedSpawns {
     const earlier = this.byLineage.get(lineage);
     const entry = earlier ?? this.create(kind, lineage);
     const { replica } = entry;
-    entry.spawned = replica.alive = true;
+    replica.alive = true;
     replica.firstPass = simulation.pass + 1;
     if (earlier) this.reset(earlier);
     else registry.add(replica);
     simulation.as(replica, () => {
       init(replica);
-      if (!earlier) this.construct(entry);
+      entry.spawned = true;
+      this.constructed.push(entry);
+      this.construct(entry, "onConstructed");
     });
     return replica;
   }
@@ -68,6 +81,7 @@ export class PredictedSpawns {
     for (const entry of this.byLineage.values()) {
       if (entry.spawned) continue;
       this.forget(entry);
+      this.core.registry.remove(entry.replica);
       this.core.prediction.release(entry.replica);
       entry.replica.linkTo(null);
       this.core.mirror.dismiss(entry.replica, "rejected");
@@ -75,7 +89,7 @@ export class PredictedSpawns {
   }
 
   finishTick(): void {
-    for (const replica of this.constructed) if (replica.alive) this.core.registry.runHook(replica, "onLateConstructed");
+    for (const entry of this.constructed) this.construct(entry, "onLateConstructed");
     this.constructed.length = 0;
   }
 
@@ -85,38 +99,48 @@ export class PredictedSpawns {
     replica.lineage = lineage;
     replica.ownerId = core.playerId;
     core.prediction.enrol(replica);
-    const row = core.rows.allocate(kind.type.codec.size);
-    kind.type.codec.fillDefaults(core.rows, row);
-    const entry = { replica, row, exact: replica.captureExact().slice(), spawned: true };
+    const entry = { replica, blank: new Snapshot(core, replica), effects: new Map(), spawned: false };
     this.byLineage.set(lineage, entry);
     return entry;
   }
 
-  private construct(entry: Unconfirmed): void {
+  private construct({ replica, effects }: Unconfirmed, hook: Hook): void {
     const { core } = this;
-    const { replica } = entry;
-    core.registry.runHook(replica, "onConstructed");
-    core.rows.copy(replica.kind.type.codec, core.captureToScratch(replica), entry.row);
-    entry.exact = replica.captureExact().slice();
-    this.constructed.push(replica);
-    core.changes.touch(replica);
     if (!replica.alive) return;
-    core.changes.start(replica);
-    replica.announced = true;
-    core.registry.announceSpawn(replica, "predicted");
+    const effect = effects.get(hook);
+    if (effect) {
+      effect.written.restore();
+      replica.asleep ||= effect.asleep;
+      if (!effect.alive) core.destroy(replica);
+      return;
+    }
+    const written = new Snapshot(core, replica);
+    this.inHook = true;
+    core.registry.runHook(replica, hook);
+    written.fields = written.changedFields();
+    written.take();
+    effects.set(hook, { written, alive: replica.alive, asleep: replica.asleep });
+    core.changes.touch(replica);
+    if (replica.alive && hook === "onConstructed") {
+      core.changes.start(replica);
+      replica.announced = true;
+      core.registry.announceSpawn(replica, "predicted");
+    }
+    this.inHook = false;
   }
 
-  private reset({ replica, row, exact }: Unconfirmed): void {
-    const { rows, registry, tick } = this.core;
-    replica.kind.type.codec.apply(replica.entity, rows, row, registry);
-    replica.applyExact(exact);
-    replica.forecast!.restart(tick - 1);
+  private reset({ replica, blank }: Unconfirmed): void {
+    blank.restore();
+    replica.spawnCount = 0;
+    replica.asleep = false;
+    replica.forecast!.restart(this.core.tick - 1);
     replica.forecast!.motion?.restart();
-    registry.restore(replica);
+    this.core.registry.restore(replica);
   }
 
-  private forget({ replica, row }: Unconfirmed): void {
+  private forget({ replica, blank, effects }: Unconfirmed): void {
     this.byLineage.delete(replica.lineage);
-    this.core.rows.free(row, replica.kind.type.codec.size);
+    blank.free();
+    for (const { written } of effects.values()) written.free();
   }
 }

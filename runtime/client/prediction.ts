@@ -6,6 +6,7 @@ import type { ClientCore } from "./client-core.js";
 import type { ClientReplica } from "./client-replica.js";
 import { type Correction, Forecast } from "./forecast.js";
 import { PredictedSpawns } from "./predicted-spawns.js";
+import { Snapshot } from "./snapshot.js";
 
 /** After a longer gap between frames, the missed ticks are left to the next replay. */
 const MAX_BURST_SECONDS = 0.25;
@@ -76,7 +77,7 @@ export class Prediction {
     const corrections: Correction[] = [];
     for (const replica of predicted) {
       if (replica.track) replica.forecast!.judge(tick, corrections);
-      replica.forecast!.save();
+      replica.forecast!.saved.take();
       replica.forecast!.motion?.startCorrection(this.fraction);
     }
     this.rollBack(tick, predicted);
@@ -89,7 +90,7 @@ export class Prediction {
     this.replaying = false;
     core.tick = present;
     this.spawns.rejectMissing();
-    for (const replica of predicted) this.finishReplay(replica);
+    for (const replica of this.predicted.settle()) this.finishReplay(replica);
     if (corrections.length > 0) this.corrections++;
     for (const correction of corrections) core.reporter.events.emit("correction", correction);
   }
@@ -99,7 +100,7 @@ export class Prediction {
     if (!this.running || !replica.forecast?.owned || !replica.alive) return;
     replica.alive = false;
     this.core.registry.remove(replica);
-    if (!this.replaying) this.announcePresence(replica);
+    if (!this.replaying) this.core.simulation.as(null, () => this.announcePresence(replica));
     for (const child of replica.children) this.destroy(replicaOf(child) as ClientReplica);
   }
 
@@ -136,9 +137,8 @@ export class Prediction {
   private finishReplay(replica: ClientReplica): void {
     const { forecast } = replica;
     if (!forecast) return;
-    forecast.keepUnpredicted();
     forecast.motion?.finishCorrection(this.fraction);
-    if (forecast.hasMoved()) this.core.changes.touch(replica);
+    if (forecast.saved.changedFields().length > 0) this.core.changes.touch(replica);
     this.announcePresence(replica);
   }
 
@@ -149,7 +149,11 @@ export class Prediction {
     replica.announced = replica.alive;
     changes.touch(replica);
     if (!replica.alive) return registry.announceDespawn(replica, "destroyed");
+    // The fields hold what this hook wrote at the birth, and all that has happened since.
+    const present = new Snapshot(this.core, replica);
     registry.runHook(replica, "onConstructed");
+    present.restore();
+    present.free();
     changes.start(replica);
     registry.announceSpawn(replica, "revealed");
   }
@@ -164,6 +168,7 @@ export class Prediction {
     this.spawns.finishTick();
     this.running = false;
     for (const replica of this.predicted.settle()) {
+      if (this.replaying) replica.forecast!.keepUnpredicted();
       if (replica.forecast!.record(tick) && !this.replaying) changes.touch(replica);
     }
   }

@@ -32,13 +32,13 @@ export class Rpcs {
 
   /** Shared code calls RPCs on both sides. On a client only the first prediction of a predicted one does anything. */
   call(replica: ClientReplica, index: number, args: unknown[]): void {
-    const { prediction, tick, playback, welcome } = this.core;
+    const { prediction, simulation, tick, playback, welcome } = this.core;
     const { predicted, audience } = replica.kind.type.rpcs[index]!;
     const first = prediction.running && !prediction.replaying;
     if (!predicted || !first || !replica.forecast?.owned || (audience.roles & OWNER) === 0) return;
     const oldest = playback.applied - ECHO_SECONDS * welcome.tickRate;
     this.predictedCalls = [...this.predictedCalls.filter((call) => call.tick >= oldest), { replica, index, tick }];
-    this.run(replica, index, args);
+    simulation.as(null, () => this.run(replica, index, args));
   }
 
   receive(replica: ClientReplica, { tick, index, payload }: QueuedEvent): void {

@@ -10,6 +10,11 @@ const EMPTY_VIEW = Object.freeze({});
 export class Views {
   private readonly samples: Float64Array;
   private readonly blend: Blend = { from: 0, to: 0, fraction: 0.5 };
+  /**
+   * The last fractions for owned and for other entities. An engine boxes a double to pass it to a function that it
+   * has not inlined. The null makes this array hold them boxed already, so that happens once a frame.
+   */
+  private readonly fractions: (number | null)[] = [0, 0, null];
 
   constructor(private readonly core: ClientCore) {
     this.samples = new Float64Array(
@@ -19,11 +24,12 @@ export class Views {
 
   of(replica: ClientReplica): object {
     const { rows, playback, prediction } = this.core;
-    const { samples } = this;
+    const { samples, fractions } = this;
     const { track, forecast } = replica;
     const codec = replica.kind.type.view;
     if (!codec) return EMPTY_VIEW;
     const size = codec.parts.length;
+    const slot = forecast?.motion ? 0 : 1;
     let fraction = prediction.fraction;
     if (forecast?.motion) forecast.motion.copyTo(samples);
     else if (track) {
@@ -36,7 +42,8 @@ export class Views {
       codec.sampleEntity(replica.entity, samples, 0);
       samples.copyWithin(size, 0, size);
     }
-    codec.blend((replica.view ??= codec.create()), samples, fraction);
+    if (fractions[slot] !== fraction) fractions[slot] = fraction;
+    codec.blend((replica.view ??= codec.create()), samples, fractions[slot]!);
     return replica.view;
   }
 

@@ -8,14 +8,16 @@ export function compensate<T>(core: ServerCore, player: ServerPlayer | undefined
   if (!player?.inputs.view) return action();
   const view = allowedView(player.inputs.view, core.tick, core.replicator.lastTick, core.settings);
   const { scope } = player.viewer;
+  const { sendEvery } = core.settings;
   const blend: Blend = { from: 0, to: 0, fraction: 0 };
   const pastOf = (replica: ServerReplica): Blend | null => {
     const { history, jumpedAt, bornAt } = replica;
     if (replica.ownerId === player.id || jumpedAt > core.replicator.lastTick) return null;
     const sighting = scope.sightingOf(replica);
-    // A teleport between two states shows in the later one.
-    const floor =
-      jumpedAt === bornAt ? bornAt : Math.ceil(jumpedAt / core.settings.sendEvery) * core.settings.sendEvery;
+    // A teleport shows in the first state after it that the player got.
+    const nextState = Math.ceil(jumpedAt / sendEvery) * sendEvery;
+    const landing = jumpedAt > view.from ? Math.max(view.to, nextState) : nextState;
+    const floor = jumpedAt === bornAt ? bornAt : landing;
     const shownAt = sighting && sighting.since <= view.to ? sighting.since : 0;
     const since = Math.max(floor, shownAt);
     if (!sighting?.hold) return blendAt(history, since, view, blend);

@@ -62,8 +62,11 @@ export class Simulation {
     return mix(mix(spawner.lineage || spawner.id, spawner.spawnCount++), kind.index) || 1;
   }
 
-  /** Runs a new entity's own set-up apart from its spawner, so that a replay may skip it and draw the same numbers. */
-  as(replica: Replica, action: () => void): void {
+  /**
+   * Runs a new entity's set-up, or with null an effect, apart from the update that is under way. That update then
+   * draws the same numbers and keys whether or not a replay skips the action.
+   */
+  as(replica: Replica | null, action: () => void): void {
     const { current, draws } = this;
     if (current) this.current = replica;
     this.draws = current ? 1 << 29 : draws;

@@ -26,7 +26,7 @@ export abstract class Hull extends Pawn {
   @sync(AXIS) y = 0;
   @sync() hue: u16 = 0;
   @sync() alive = true;
-  /** Only the server changes it, so there is nothing to predict. Other players get it only from nearby. */
+  /** A player cannot foresee being hit, so this is left out of rollback. Others get it only from nearby. */
   @sync({ group: "vitals", rollback: "never" }) health: u8 = FULL_HEALTH;
   /** No marker: the controller sets it before each update, on the server and in prediction. */
   command: Readonly<Command> = new Command();

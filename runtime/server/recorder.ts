@@ -1,20 +1,25 @@
 import { History } from "../wire/history.js";
 import { PACE_WINDOW_SECONDS } from "../world/pace.js";
 import { Roster } from "../world/roster.js";
+import { ChangeLog } from "./change-log.js";
 import type { ServerCore } from "./server-core.js";
 import type { ServerReplica } from "./server-replica.js";
+import { WatchList } from "./watch-list.js";
 
 /** Captures entities into their histories, once for each state, and keeps the lists that encoders walk. */
 export class Recorder {
   /** The living entities that strangers may see, by rank. */
   readonly common: ServerReplica[] = [];
-  /** Those that changed in the newest capture, in order of id. */
-  readonly changed: ServerReplica[] = [];
-  /** The tick of the capture before the newest. */
-  previousTick: number = 0;
-  /** Those that are awake, or fell asleep after a change that a player may still lack. */
-  readonly watched: Roster<ServerReplica> = new Roster((replica) => replica.diedAt === 0 && !replica.dormant);
+  /** Those that changed in the newest capture. */
+  changed: readonly ServerReplica[] = [];
+  readonly changeLog: ChangeLog = new ChangeLog(this.common);
+  /** Those that are awake, or have not been captured since they fell asleep. */
+  readonly watched: WatchList = new WatchList();
   readonly rewindable: Roster<ServerReplica> = new Roster((replica) => replica.alive);
+  /** The watched ones that have an owner. */
+  private readonly owned: Set<ServerReplica> = new Set();
+  /** Since the last capture: those that were born, woke, fell asleep, or changed hands. */
+  private stirred: ServerReplica[] = [];
   private tick: number = 0;
   private horizon: number = 0;
 
@@ -22,20 +27,23 @@ export class Recorder {
 
   /** Makes sure that the next capture looks at this entity, even if it sleeps. */
   expectChange(replica: ServerReplica): void {
+    if (!replica.awaitsCapture) this.stirred.push(replica);
     replica.awaitsCapture = true;
-    if (!replica.dormant) return;
-    replica.dormant = false;
-    this.watched.add(replica);
   }
 
   /** Makes the present values the entity's only version. */
   recordBirth(replica: ServerReplica): void {
-    const { rows } = this.core;
-    const { history, kind } = replica;
-    const { codec } = kind.type;
+    const { rows, reporter } = this.core;
+    const { history, entity } = replica;
+    const { codec } = replica.kind.type;
     history.clear();
     codec.fillDefaults(rows, history.latest);
-    if (!this.captureInto(replica)) rows.copy(codec, history.latest, history.spare);
+    codec.fillDefaults(rows, history.spare);
+    try {
+      codec.capture(entity, rows, history.latest, history.spare, reporter);
+    } catch (error) {
+      this.reportUnreadable(replica, error);
+    }
     history.commit(replica.bornAt, 0);
     replica.exact?.clear();
     if (replica.ownerId !== 0) this.captureExact(replica, replica.bornAt);
@@ -43,45 +51,37 @@ export class Recorder {
 
   /** Adds the newborn to the lists, and takes the dead out. */
   enrol(born: readonly ServerReplica[], dead: readonly ServerReplica[]): void {
-    const { common } = this;
-    let first = common.length;
-    for (const replica of dead) if (replica.rank >= 0 && replica.rank < first) first = replica.rank;
-    let count = first;
-    for (let i = first; i < common.length; i++) {
-      const replica = common[i]!;
-      if (replica.diedAt === 0) common[(replica.rank = count++)] = replica;
-      else replica.rank = -1;
-    }
-    common.length = count;
-    if (dead.length > 0) for (const roster of [this.watched, this.rewindable]) roster.invalidate();
+    if (dead.length > 0) this.bury(dead);
     for (const replica of born) {
       if (replica.diedAt !== 0) continue;
-      if (replica.isCommon) replica.rank = common.push(replica) - 1;
+      if (replica.isCommon) replica.rank = this.common.push(replica) - 1;
       if (replica.kind.type.rewind) this.rewindable.add(replica);
-      this.watched.add(replica);
+      this.expectChange(replica);
     }
+    // With no player there are no captures to empty the list.
+    if (this.stirred.length > 2 * this.core.registry.byId.size)
+      this.stirred = this.stirred.filter((each) => each.alive);
   }
 
   /** `oldestBase` is the oldest state that a delta may still be coded against. */
   capture(tick: number, oldestBase: number, paced: boolean): void {
     const { settings } = this.core;
+    const { watched, owned, stirred } = this;
     const paceTicks = paced ? PACE_WINDOW_SECONDS * settings.tickRate : 0;
-    const horizon = (this.horizon = Math.min(oldestBase, tick - paceTicks));
-    const rewindHorizon = Math.min(horizon, tick - settings.historyTicks - settings.sendEvery - 2 * paceTicks);
-    const { changed } = this;
-    const watched = this.watched.settle();
-    this.previousTick = this.tick;
+    this.horizon = Math.min(oldestBase, tick - paceTicks);
     this.tick = tick;
-    let count = 0;
-    for (let i = 0; i < watched.length; i++) {
-      const replica = watched[i]!;
-      if (replica.asleep && !this.needsCapture(replica, oldestBase)) continue;
-      if (replica.ownerId !== 0) this.captureExact(replica, tick);
-      if (!this.captureInto(replica)) continue;
-      replica.history.commit(tick, replica.kind.type.rewind ? rewindHorizon : horizon);
-      changed[count++] = replica;
+    this.stirred = [];
+    for (const replica of stirred) {
+      replica.awaitsCapture = false;
+      if (replica.diedAt !== 0) continue;
+      watched.add(replica);
+      if (replica.ownerId !== 0) owned.add(replica);
+      else if (replica.exact) owned.delete(replica);
     }
-    changed.length = count;
+    for (const replica of owned) this.captureExact(replica, tick);
+    const rewindHorizon = Math.min(this.horizon, tick - settings.historyTicks - settings.sendEvery - 2 * paceTicks);
+    this.captureWatched(this.changeLog.start(tick, oldestBase), rewindHorizon);
+    for (const replica of stirred) if (replica.asleep) this.unwatch(replica);
   }
 
   /** An owner needs these as soon as it has the entity, even one that it was given while states were composed. */
@@ -97,26 +97,49 @@ export class Recorder {
     }
   }
 
-  private needsCapture(sleeper: ServerReplica, oldestBase: number): boolean {
-    if (sleeper.awaitsCapture) {
-      sleeper.awaitsCapture = false;
-      return true;
+  private captureWatched(changed: ServerReplica[], rewindHorizon: number): void {
+    const { rows, reporter } = this.core;
+    const { watched, tick, horizon } = this;
+    let count = 0;
+    for (watched.cursor = 0; watched.cursor < watched.replicas.length; watched.cursor++) {
+      try {
+        const replica = watched.findChanged(rows, reporter);
+        if (!replica) break;
+        replica.history.commit(tick, replica.kind.type.rewind ? rewindHorizon : horizon);
+        watched.refresh(replica);
+        changed[count++] = replica;
+      } catch (error) {
+        this.reportUnreadable(watched.replicas[watched.cursor]!, error);
+      }
     }
-    sleeper.dormant = sleeper.history.changedAt <= oldestBase;
-    if (sleeper.dormant) this.watched.invalidate();
-    return false;
+    changed.length = count;
+    this.changed = changed;
   }
 
-  private captureInto(replica: ServerReplica): boolean {
-    const { rows, reporter } = this.core;
-    const { history } = replica;
-    try {
-      return replica.kind.type.codec.capture(replica.entity, rows, history.latest, history.spare, reporter);
-    } catch (error) {
-      // Such as a struct field that game code has set to undefined.
-      reporter.report("Reading the fields", replica, error);
-      return false;
+  private bury(dead: readonly ServerReplica[]): void {
+    const { common } = this;
+    let count = common.length;
+    for (const replica of dead) {
+      if (replica.rank >= 0 && replica.rank < count) count = replica.rank;
+      this.unwatch(replica);
     }
+    for (let i = count; i < common.length; i++) {
+      const replica = common[i]!;
+      if (replica.diedAt === 0) common[(replica.rank = count++)] = replica;
+      else replica.rank = -1;
+    }
+    common.length = count;
+    this.rewindable.invalidate();
+  }
+
+  private unwatch(replica: ServerReplica): void {
+    this.watched.remove(replica);
+    if (replica.exact) this.owned.delete(replica);
+  }
+
+  /** Such as a struct field that game code has set to undefined. */
+  private reportUnreadable(replica: ServerReplica, error: unknown): void {
+    this.core.reporter.report("Reading the fields", replica, error);
   }
 
   private captureExact(replica: ServerReplica, tick: number): void {
@@ -126,7 +149,7 @@ export class Recorder {
     try {
       replica.captureExact();
     } catch {
-      // `captureInto` reads the same fields, and reports the failure.
+      // The capture of its row reads the same fields, and reports the failure.
       exactRows.values.fill(0);
     }
     exactRows.store(rows, exact.spare);

@@ -19,10 +19,10 @@ export class ServerReplica extends Replica {
   rank: number = -1;
   /** Its place in the spatial grid, or -1. */
   slot: number = -1;
-  /** Whether it has been written to since the last capture, as far as `sleep` allows. */
-  awaitsCapture: boolean = true;
-  /** Asleep, and with no change that a player might still lack. */
-  dormant: boolean = false;
+  /** Its place in the watch list, or -1. */
+  watchIndex: number = -1;
+  /** Whether the next capture will look at it even if it sleeps. */
+  awaitsCapture: boolean = false;
   /** The index in the event log from which its syncables' events count. -1 until its spawn is complete. */
   editsFrom: number = -1;
 

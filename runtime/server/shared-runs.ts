@@ -77,11 +77,11 @@ export class SharedRuns {
     const { recorder, records, rows } = this.core;
     const { changed } = this;
     const { base } = this.frame;
-    const candidates = base === recorder.previousTick ? recorder.changed : recorder.watched.items;
+    const candidates = recorder.changeLog.after(base);
     let count = 0;
     for (let i = 0; i < candidates.length; i++) {
       const replica = candidates[i]!;
-      if (replica.rank >= 0 && replica.changedAfter(Math.max(base, replica.bornAt), records.plainSight, rows)) {
+      if (replica.changedAfter(Math.max(base, replica.bornAt), records.plainSight, rows)) {
         changed[count++] = replica;
       }
     }

@@ -1,4 +1,4 @@
-import type { Payload } from "./bit-writer.js";
+import { type Payload, bitsAt } from "./bit-writer.js";
 import { WireError } from "./wire-error.js";
 
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true, fatal: true });
@@ -33,12 +33,8 @@ export class BitReader {
   readBits(count: number): number {
     const position = this.position;
     if (position + count > this.end) throw new WireError("the packet is cut short");
-    if (count === 0) return 0;
     this.position = position + count;
-    const shift = position & 31;
-    let value = this.words[position >>> 5]! >>> shift;
-    if (shift + count > 32) value |= this.words[(position >>> 5) + 1]! << (32 - shift);
-    return value & (-1 >>> (32 - count));
+    return bitsAt(this.words, position, count);
   }
 
   /** The next 32 bits, without moving past them. Those beyond the end are rubbish, which `skip` then refuses. */
@@ -61,8 +57,10 @@ export class BitReader {
   }
 
   readCount(max: number = 0xfffffffe): number {
-    let width = 0;
-    while (this.readBits(1) === 0) if (++width > 31) throw new WireError("a count is malformed");
+    const next = this.peek();
+    const width = 31 - Math.clz32(next & -next);
+    this.skip(width < 0 ? 32 : width + 1);
+    if (width < 0) throw new WireError("a count is malformed");
     const value = (((1 << width) | this.readBits(width)) >>> 0) - 1;
     if (value > max) throw new WireError(`a count of ${value} is above its limit of ${max}`);
     return value;

@@ -63,14 +63,22 @@ export class BitWriter {
 
   /** Appends the bits from `start` up to `end` of another writer's words. */
   splice(source: Int32Array, start: number, end: number): void {
-    for (let at = start; at < end; at += 32) {
-      const index = at >>> 5;
-      const shift = at & 31;
-      const count = Math.min(end - at, 32);
-      let value = source[index]! >>> shift;
-      if (shift + count > 32) value |= source[index + 1]! << (32 - shift);
-      this.writeBits(value & (-1 >>> (32 - count)), count);
-    }
+    if (end - start <= 32) return this.writeBits(bitsAt(source, start, end - start), end - start);
+    // Once this side is at the start of a word, each word is two shifts and one store.
+    const head = -this.bitLength & 31;
+    this.writeBits(bitsAt(source, start, head), head);
+    const from = (start + head) >>> 5;
+    const shift = (start + head) & 31;
+    const count = (end - start - head) >>> 5;
+    const to = this.bitLength >>> 5;
+    if (to + count + 2 > this.words.length) this.grow(to + count + 2);
+    const { words } = this;
+    if (shift === 0) for (let i = 0; i < count; i++) words[to + i] = source[from + i]!;
+    else
+      for (let i = 0; i < count; i++) words[to + i] = (source[from + i]! >>> shift) | (source[from + i + 1]! << -shift);
+    const tail = (end - start - head) & 31;
+    words[to + count] = bitsAt(source, end - tail, tail);
+    this.bitLength += count * 32 + tail;
   }
 
   /** A copy of what has been written, padded with zeros to a whole byte. */
@@ -100,6 +108,15 @@ export class BitWriter {
     this.words = words;
     this.bytes = new Uint8Array(words.buffer);
   }
+}
+
+/** Reads 0 to 32 bits, without looking past the last word that holds them. */
+export function bitsAt(words: Int32Array, position: number, count: number): number {
+  if (count === 0) return 0;
+  const shift = position & 31;
+  let value = words[position >>> 5]! >>> shift;
+  if (shift + count > 32) value |= words[(position >>> 5) + 1]! << -shift;
+  return value & (-1 >>> -count);
 }
 
 /** Bits that are encoded once and copied into many packets. */

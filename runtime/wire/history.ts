@@ -34,8 +34,12 @@ export class History {
     return this.count - 1;
   }
 
-  /** Makes the spare row the newest version. Versions that ended at or before tick `horizon` may be dropped. */
+  /**
+   * Makes the spare row the version of `tick`, in place of any that it has. Versions that ended at or before tick
+   * `horizon` may be dropped.
+   */
   commit(tick: number, horizon: number): void {
+    if (tick === this.changedAt) return this.rows.copy(this.layout, this.spare, this.latest);
     const words = this.rows.words;
     words[this.spare - 1] = tick;
     this.changedAt = tick;
@@ -48,14 +52,11 @@ export class History {
 
   /** The version that holds at `tick`, or the oldest that is kept. */
   rowAt(tick: number): number {
-    if (tick >= this.changedAt) return this.latest;
-    const words = this.rows.words;
-    const oldest = this.count - 1;
-    // Exact for a row that changes on every tick. For others it overshoots, and the first loop walks back.
-    let back = Math.min(this.changedAt - tick, oldest);
-    while (back > 0 && words[this.rowBack(back - 1) - 1]! <= tick) back--;
-    while (back < oldest && words[this.rowBack(back) - 1]! > tick) back++;
-    return this.rowBack(back);
+    const age = this.changedAt - tick;
+    if (age <= 0) return this.latest;
+    // Right for a row that changes on every tick, which is the one that is asked for most.
+    const row = this.rowBack(age);
+    return age < this.count && this.stampOf(row) === tick ? row : this.search(tick);
   }
 
   /** The tick from which a version holds. */
@@ -79,6 +80,17 @@ export class History {
       for (let i = 0; i < this.capacity; i++) this.rows.blobs.delete(this.rowBack(i) + word);
     }
     this.rows.free(this.start, this.capacity * this.stride);
+  }
+
+  private search(tick: number): number {
+    let low = 0;
+    let high = this.count - 1;
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (this.stampOf(this.rowBack(middle)) > tick) low = middle + 1;
+      else high = middle;
+    }
+    return this.rowBack(low);
   }
 
   private grow(): void {

@@ -9,7 +9,7 @@ test("a sleeping entity is not updated, and is in no list that a tick walks", ()
   sleeper.sleep();
   game.step(10);
   const { recorder, population } = serverCoreOf(server);
-  expect([sleeper.updates, recorder.watched.settle().length, population.updating.settle().length]).toEqual([0, 0, 0]);
+  expect([sleeper.updates, recorder.watched.replicas.length, population.updating.settle().length]).toEqual([0, 0, 0]);
   sleeper.wake();
   game.step(3);
   expect(sleeper.updates).toBe(3);

@@ -1,0 +1,10 @@
+import { HEADER, readChunks, writeChunk, writePreamble } from "../../runtime/recording/chunks.js";
+import { type Header, readHeader, writeHeader } from "../../runtime/recording/header.js";
+
+/** A copy of a recording with another header, and checksums that fit it. */
+export function withHeader(file: Uint8Array, change: (header: Header) => Partial<Header>) {
+  const chunk = readChunks(file).next().value!;
+  const header = readHeader(chunk.readRest());
+  const changed = writeChunk(HEADER, [], writeHeader({ ...header, ...change(header) }));
+  return Buffer.concat([writePreamble(), changed, file.subarray(chunk.end)]);
+}

@@ -1,0 +1,33 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { BLOCK, FieldMeter, WatchedReader } from "../../runtime/recording/field-meter.js";
+import { BitWriter } from "../../runtime/wire/bit-writer.js";
+import { ExactRows } from "../../runtime/wire/exact-rows.js";
+import { admits } from "../../runtime/wire/sight.js";
+import { Rig, SIGHTS, SPECIMENS, entityType } from "../wire/values-rig.js";
+
+const specimen = entityType("Specimen");
+const nudge = fc.integer({ min: 10, max: 13 });
+/** Steps this short make tiny and small blocks. */
+const NUDGED = fc.record({ byte: nudge, short: nudge, signedWord: nudge, ammo: nudge });
+
+test("for every type of field, each bit of a delta is charged once, and none to a hidden field", () => {
+  const meter = new FieldMeter(specimen.codec, new ExactRows(1), 1);
+  const states = fc.oneof(fc.tuple(SPECIMENS, SPECIMENS, SPECIMENS), fc.tuple(NUDGED, NUDGED, NUDGED));
+  const property = fc.property(states, fc.constantFrom(...SIGHTS), (values, sight) => {
+    const rig = new Rig(specimen);
+    const [older, base, now] = values.map((each) => rig.capture(each)) as [number, number, number];
+    const out = new BitWriter();
+    specimen.codec.writeDelta(out, rig.rows, now, base, older, 256, sight);
+    let total = 0;
+    meter.setBases(rig.rows, base, older);
+    meter.readDelta(WatchedReader.fromBytes(out.toBytes()), 256, sight, (word, bits) => {
+      const field = specimen.fields.find(({ words }) => words[0] <= word && word < words[1]);
+      expect(bits === 0 || (bits > 0 && (word === BLOCK || admits(field!.audience, sight)))).toBe(true);
+      total += bits;
+    });
+    expect(total).toBe(out.bitLength);
+  });
+
+  fc.assert(property, { seed: 7, numRuns: 300 });
+});

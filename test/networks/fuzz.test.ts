@@ -1,0 +1,12 @@
+import { expect, test } from "vitest";
+import { BASELINE, CLOSE, DELTA, FRAGMENT, HELLO, INPUT, REQUEST, WELCOME } from "../../runtime/wire/messages.js";
+import { fuzz } from "./fuzzing.js";
+
+test.each([
+  ["server", [HELLO, CLOSE, INPUT, REQUEST]],
+  ["client", [WELCOME, CLOSE, BASELINE, DELTA, FRAGMENT]],
+] as const)("a %s survives damage to every kind of message", async (target, kinds) => {
+  const damagedTypes: number[] = [];
+  for (let seed = 1; seed <= 6; seed++) damagedTypes.push(...(await fuzz(target, seed)).types);
+  expect(damagedTypes).toEqual(expect.arrayContaining([...kinds]));
+});

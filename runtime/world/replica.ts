@@ -3,6 +3,7 @@ import { replicationOf } from "./collection-port.js";
 import { type Entity, REPLICA } from "./entity.js";
 import type { Kind } from "./kinds.js";
 import { ON_ENTITY } from "./protocol.js";
+import { rankOf } from "./roster.js";
 import { BINDING, Syncable, type SyncableBinding } from "./syncable.js";
 import type { World } from "./world.js";
 
@@ -80,7 +81,7 @@ export class Replica {
     if (parent === this.parent) return;
     if (this.parent) this.parent.children = this.parent.children.filter((child) => child !== this.entity);
     this.parent = parent;
-    if (parent) parent.children = [...parent.children, this.entity].sort((a, b) => a.id - b.id);
+    if (parent) parent.children = parent.children.toSpliced(rankOf(parent.children, this.id), 0, this.entity);
   }
 
   /** Fills the type's buffer of exact values from the entity. The last holds the spawn count and `asleep`. */

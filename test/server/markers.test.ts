@@ -85,6 +85,7 @@ describe.each(MODES.filter((mode) => (mode.compiler === "esbuild") === mode.useD
       ["@sync() weight", "weight", "Rock.weight is in the generated code but has no marker"],
       ["{ max: 500 }", "{ max: 600 }", ".buy has changed"],
       ["@sync() push", "@sync({ min: 0 }) push", "The marker of Stick.push has changed"],
+      ['@entity({ to: "owner" })', '@entity({ to: "team" })', "The options of Diary have changed"],
       ["{ updateable: false }", "", "The options of StoppedClock have changed"],
     ])("changing `%s` to `%s` stops both sides at start-up", async (from, to, message) => {
       const { createServer, createClient } = await load(mode, [from, to]);

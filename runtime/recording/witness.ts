@@ -90,7 +90,7 @@ export class Witness {
   private copySettings(): void {
     const { scope, overrides, player } = this;
     const original = player.viewer.scope;
-    scope.setInterest(original["interest"]);
+    scope.setInterest(original.interest);
     for (const replica of original.touched) scope.touched.add(replica);
     overrides.clear();
     for (const [replica, override] of player.overrides) overrides.set(replica, override);

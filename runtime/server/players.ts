@@ -17,6 +17,11 @@ export class Players {
 
   constructor(private readonly core: ServerCore) {}
 
+  /** Whether anybody is sent states: a player, or a recording. */
+  get hasAudience(): boolean {
+    return this.all.length > 0 || this.core.replicator.taps.length > 0;
+  }
+
   /** The caller connects the player and then emits "join". */
   add(data: unknown): ServerPlayer {
     const token = crypto.getRandomValues(new Uint8Array(TOKEN_BYTES));

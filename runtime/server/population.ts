@@ -144,7 +144,7 @@ export class Population {
     const { log, rpcs, recorder, players } = this.core;
     for (const replica of this.unrecorded) {
       replica.editsFrom = replica.editsFrom < 0 ? 0 : log.events.length;
-      const wanted = players.all.length > 0 && replica.diedAt === 0;
+      const wanted = players.hasAudience && replica.diedAt === 0;
       if (wanted) for (const index of replica.syncables.keys()) rpcs.sendContents(replica, index);
       recorder.recordBirth(replica);
     }

@@ -54,7 +54,7 @@ export class Replicator {
     log.tick = tick + 1;
     if (!batch) return;
     recorder.enrol(batch.born, batch.dead);
-    if (players.all.length === 0 && this.taps.length === 0) {
+    if (!players.hasAudience) {
       this.forgetGrid();
       return recorder.release(batch.dead);
     }

@@ -41,7 +41,7 @@ export class Rpcs {
     const send: ServerPort["send"] = (write) => {
       if (replica.editsFrom < 0 || replica.diedAt !== 0) return;
       if (log.sending) throw new Error(`${replica.name}: ${info.name} cannot change during onSyncRequested().`);
-      if (players.all.length > 0) this.edit(replica, index, write);
+      if (players.hasAudience) this.edit(replica, index, write);
     };
     return { side: "server", info, guard: reporter, send };
   }

@@ -25,6 +25,8 @@ export interface Sighting {
  */
 export class Scope {
   listed: boolean = false;
+  /** What the game has asked for. `area` follows it at the next refresh. */
+  interest: Interest | null = null;
   area: Area | null = null;
   /** In order of id. */
   sightings: Sighting[] = [];
@@ -36,7 +38,6 @@ export class Scope {
   private readonly crossed: ServerReplica[] = [];
   private readonly added: Sighting[] = [];
   private readonly removed: Sighting[] = [];
-  private interest: Interest | null = null;
   private wantsList: boolean = false;
 
   constructor(

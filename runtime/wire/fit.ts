@@ -2,6 +2,7 @@
 import type { Guard } from "./guard.js";
 
 const SINGLE_MAX = 3.4028234663852886e38;
+const ROUNDING_NOISE = 1e-9;
 const LONG_MAX = 0x7fffffffffffffffn;
 
 export function isObject(value: unknown): boolean {
@@ -35,7 +36,10 @@ export function fitRange(
   max: number,
   initial: number,
 ): number {
-  return misfit(guard, place, value, `from ${min} to ${max}`, clamp(value, min, max, initial));
+  const fitted = clamp(value, min, max, initial);
+  // Arithmetic that means to land on an end can miss it in the last digits, which is nothing to warn about.
+  if (typeof value === "number" && Math.abs(value - fitted) < ROUNDING_NOISE) return fitted;
+  return misfit(guard, place, value, `from ${min} to ${max}`, fitted);
 }
 
 /** The same for a range whose ends are the words 0 and `last`. `initial` and the result are words. */

@@ -104,8 +104,7 @@ test("it keeps going while no player is connected", () => {
   expect(snapshot(client).sparks).toEqual(snapshot(server).sparks);
 });
 
-// Fails while Rpcs.portFor and Population.takeSpawnRecords count only players as an audience.
-test.fails("it has the collections that change before the first player joins and after the last has left", () => {
+test("it has the collections that change before the first player joins and after the last has left", () => {
   const { game, server, run, startRecording } = startGame();
   const { finish } = startRecording();
   run(10);

@@ -66,6 +66,7 @@ describe("numbers", () => {
       { single: NaN, double: -Infinity },
       { single: NaN, double: -Infinity },
     ],
+    [{ byte: -5.7e-14 }, { byte: 0 }],
     [{ heading: -Math.PI / 2 }, { heading: 1.5 * Math.PI }],
     [{ heading: 2 * Math.PI - 1e-9 }, { heading: 0 }],
   ])("%o arrives as %o without a report", (values, expected) => {

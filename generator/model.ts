@@ -32,7 +32,7 @@ export interface ClassRef extends ExportRef {
 export type Json = null | boolean | number | string | readonly Json[] | { readonly [key: string]: Json };
 export type Options = Readonly<Record<string, Json>>;
 
-/** The markers as written, for the start-up check. Members include inherited ones; the most derived marker wins. */
+/** The markers as written, for the start-up check. Inherited ones are included, and the most derived wins. */
 export interface Declaration {
   readonly options: Options;
   readonly members: readonly { name: string; marker: "sync" | "rpc" | "request"; options: Options }[];
@@ -88,14 +88,7 @@ export interface FieldModel {
 
 /** An array stands for a tuple, and an object for the members of a struct or a foreign class. */
 export type Constant =
-  | undefined
-  | null
-  | boolean
-  | number
-  | bigint
-  | string
-  | readonly Constant[]
-  | { readonly [member: string]: Constant };
+  undefined | null | boolean | number | bigint | string | readonly Constant[] | { readonly [member: string]: Constant };
 
 export type ValueType =
   | { readonly kind: "boolean" }

@@ -1,5 +1,5 @@
 import { ts } from "ts-morph";
-import type { Declaration, FieldModel, RequestModel, RpcModel } from "../model.js";
+import type { Declaration, FieldModel, Options, RequestModel, RpcModel } from "../model.js";
 import { readRequest, readRpc } from "./calls.js";
 import { readField } from "./fields.js";
 import type { Holder } from "./holder.js";
@@ -67,7 +67,10 @@ export function readMembers(holder: Holder): Members {
     );
   return {
     declared: {
-      options: context.marks.of(lineage.classes[0]!).own?.options ?? {},
+      options: Object.assign(
+        {},
+        ...lineage.classes.toReversed().map((each) => context.marks.of(each).own?.options),
+      ) as Options,
       members: marks.map(({ name, marker, options = {} }) => ({ name, marker, options })),
     },
     fields: read("sync", readField),

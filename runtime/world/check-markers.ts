@@ -1,12 +1,18 @@
-import { type MemberMarker, ownMarks } from "./markers.js";
+import { ownMarks } from "./markers.js";
 import type { Declared } from "./protocol.js";
 
 const CURE = "Run `npx netgen codegen`.";
 
 /** Throws if a class's markers are not those that its code was generated from. */
 export function checkMarkers(type: object, name: string, declared: Declared): void {
-  const members = markedMembers(type);
-  if (!sameOptions(ownMarks(type)?.options ?? {}, declared.options)) {
+  const chain = [];
+  for (let each: object | null = type; each; each = Object.getPrototypeOf(each) as object | null)
+    chain.unshift(ownMarks(each));
+  const members = new Map(chain.flatMap((marks) => [...(marks?.members ?? [])]));
+  const options = chain
+    .flatMap((marks) => Object.entries(marks?.options ?? {}))
+    .filter(([, value]) => value !== undefined);
+  if (!sameOptions(Object.fromEntries(options), declared.options)) {
     throw new Error(`The options of ${name} have changed since its code was generated. ${CURE}`);
   }
   for (const [member, ...marker] of declared.members) {
@@ -17,11 +23,6 @@ export function checkMarkers(type: object, name: string, declared: Declared): vo
     members.delete(member);
   }
   for (const member of members.keys()) throw new Error(`${name}.${member} is not in the generated code. ${CURE}`);
-}
-
-function markedMembers(type: object | null): Map<string, MemberMarker> {
-  if (!type) return new Map();
-  return new Map([...markedMembers(Object.getPrototypeOf(type) as object | null), ...(ownMarks(type)?.members ?? [])]);
 }
 
 function sameOptions(a: unknown, b: unknown): boolean {

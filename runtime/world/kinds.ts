@@ -45,7 +45,7 @@ export class Kind {
     this.hasHiddenFields = type.fields.some(({ audience }) => audience.roles !== EVERYONE || audience.groups.length);
     this.answersSyncRequests =
       type.syncables.length > 0 || prototype.onSyncRequested !== Entity.prototype.onSyncRequested;
-    this.priority = priorityOf(gameClass);
+    this.priority = (type.declared.options as EntityOptions).priority ?? 1;
     this.exactRows = new ExactRows((type.exact?.count ?? 0) + 1);
     this.construct = withSenders(type, gameClass);
     this.senders = type.syncables.map(() => new Map());
@@ -93,12 +93,6 @@ function withSenders(type: EntityType, gameClass: ConcreteClass): ConcreteClass 
     });
   }
   return sender;
-}
-
-function priorityOf(type: object | null): number {
-  if (!type) return 1;
-  const options = ownMarks(type)?.options as EntityOptions | undefined;
-  return options?.priority ?? priorityOf(Object.getPrototypeOf(type) as object | null);
 }
 
 function define(target: object, name: string, value: unknown): void {

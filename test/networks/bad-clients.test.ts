@@ -134,7 +134,7 @@ test("a view from the far future or past is held to the states that exist", () =
       out.writeSigned(i + 1);
       writeViewTime(out, { from, to: from + 2 ** 30, fraction: 0.5 }, tick);
       for (const count of [1, own.id, typeIndexOf("Pilot")]) out.writeCount(count);
-      command({ stance: 2 })(out);
+      command({ stance: 2, emote: "fire" })(out);
     });
     offender.say(bytes);
   }

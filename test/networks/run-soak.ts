@@ -2,6 +2,8 @@
 import { parseArgs } from "node:util";
 import { generateFixture } from "./generate-fixture.js";
 
+/** Each ends with a comparison of every client with the server, and a measurement of the heap. */
+const ROUNDS = 12;
 /** Queues and pools reach their working size in this share of the run. */
 const WARM_UP = 0.25;
 const MAX_GROWTH = 0.05;
@@ -26,10 +28,11 @@ await generateFixture();
 const { Soak } = await import("./soak.js");
 const soak = new Soak(clients, seed);
 const heaps: number[] = [];
-for (let minute = 1; minute <= minutes; minute++) {
-  await soak.play(60);
+for (let round = 1; round <= ROUNDS; round++) {
+  await soak.play((60 * minutes) / ROUNDS);
   soak.check();
   heaps.push(heapMegabytes());
+  const minute = ((round * minutes) / ROUNDS).toFixed(1);
   const seconds = (process.cpuUsage().user / 1e6).toFixed(0);
   console.log(`Minute ${minute}: heap ${heaps.at(-1)!.toFixed(1)} MB, ${soak.summary}, ${seconds} s of CPU`);
 }

@@ -6,6 +6,8 @@ const TICK_RATE = 10;
 /** How often each mishap befalls one client. */
 const SECONDS_BETWEEN_MISHAPS = 600;
 const LOSS = 0.05;
+/** Replays are most of what a client costs. */
+const SHARE_THAT_PREDICTS = 0.2;
 
 /** A crowd that joins, leaves, hides and loses packets. Each player sees the few who are near. */
 export class Soak {
@@ -78,6 +80,7 @@ export class Soak {
     // Joining steps the game until it is done, so the latency comes afterwards.
     const seat = join({ kind });
     seat.link.configure({ latencyMs: 20 + below(roll, 100), jitterMs: below(roll, 30), loss: LOSS, duplicates: 0.01 });
+    seat.client.predicts = roll() < SHARE_THAT_PREDICTS;
     this.seats.push(seat);
     this.joins++;
   }

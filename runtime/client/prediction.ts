@@ -91,6 +91,7 @@ export class Prediction {
     core.tick = present;
     this.spawns.rejectMissing();
     for (const replica of this.predicted.settle()) this.finishReplay(replica);
+    core.mirror.relink();
     if (corrections.length > 0) this.corrections++;
     for (const correction of corrections) core.reporter.events.emit("correction", correction);
   }
@@ -149,6 +150,8 @@ export class Prediction {
     replica.announced = replica.alive;
     changes.touch(replica);
     if (!replica.alive) return registry.announceDespawn(replica, "destroyed");
+    // A reference to it that arrived while it was away reads null.
+    mirror["moved"].add(replica.id);
     // The fields hold what this hook wrote at the birth, and all that has happened since.
     const present = new Snapshot(this.core, replica);
     registry.runHook(replica, "onConstructed");

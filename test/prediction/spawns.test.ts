@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { Bullet, Command, type Hero } from "../fixtures/prediction/schema/index.js";
+import { Bullet, Command, type Hero, Turret } from "../fixtures/prediction/schema/index.js";
 import { type Arena, type ArenaOptions, SEND_RATES, arena, stepsOf } from "./arena.js";
 
 function shoot(hero: Hero): Bullet {
@@ -145,6 +145,18 @@ describe.each(SEND_RATES)("with sendEvery %i", (sendEvery) => {
     expect(news).toEqual(["predicted", "destroyed", "revealed"]);
     expect(seen(server.entities(Bullet)[0]!)).toBe(bullets[0]);
     expect(Math.min(...ages)).toBeGreaterThan(20);
+  });
+
+  test("another entity's reference to a bullet resolves when a wrongly predicted destruction is undone", () => {
+    const { game, server, seen, tap, bullets } = range({
+      bullet: (bullet) => !bullet.world.server && bullet.age === 20 && bullet.destroy(),
+    });
+    const turret = server.spawn(Turret);
+    tap();
+    game.step(18);
+    turret.quarry = server.entities(Bullet)[0]!;
+    game.step(30);
+    expect(seen(turret).quarry).toBe(bullets[0]);
   });
 
   test.each(["onConstructed", "onLateConstructed"])("what %s writes to a bullet lasts through replays", (hook) => {

@@ -14,7 +14,7 @@ export class Mirror implements Resolver {
   private readonly newcomers: Map<ClientReplica, "new" | "constructed"> = new Map();
   private readonly departing: Map<number, ClientReplica> = new Map();
   /** The ids that have come or gone in this tick. */
-  private readonly moved: Set<number> = new Set();
+  readonly moved: Set<number> = new Set();
   /** Those that may refer to others, through a parent, a field or a collection. */
   private readonly referrers: Set<ClientReplica> = new Set();
 

@@ -151,7 +151,7 @@ export class Prediction {
     changes.touch(replica);
     if (!replica.alive) return registry.announceDespawn(replica, "destroyed");
     // A reference to it that arrived while it was away reads null.
-    mirror["moved"].add(replica.id);
+    mirror.moved.add(replica.id);
     // The fields hold what this hook wrote at the birth, and all that has happened since.
     const present = new Snapshot(this.core, replica);
     registry.runHook(replica, "onConstructed");

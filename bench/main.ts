@@ -14,8 +14,9 @@ const HELP = `Usage: npm run bench -- [options]
   --only A,B       Runs only these of: ${PARTS.join(", ")}.
   --all            Adds ${SLOW_PARTS.join(" and ")}, which take minutes.
   --trace FILE     Adds recorded movement, from lines of: id, frame, x and y in centimetres.
-  --quick          One round with a fifth of the ticks. Its times are rough.
+  --quick          One round with a third of the ticks. Its times are rough.
   --rounds N       How many fresh processes measure each figure. The default is 3.
+  --scale N        Multiplies the ticks of the warm-up and of the measurement, for steadier figures.
   --json           Prints the results as JSON.
   --markdown       Prints the tables as Markdown.
   --chart FILE     Also writes an SVG chart.
@@ -25,12 +26,16 @@ const HELP = `Usage: npm run bench -- [options]
 
 The run fails if a client decodes anything but what the server holds. A missed target is only reported.`;
 
+/** Longer recordings would not fit a tape. */
+const MAX_SCALE = 6;
+
 const OPTIONS = {
   only: { type: "string" },
   all: { type: "boolean" },
   trace: { type: "string" },
   quick: { type: "boolean" },
   rounds: { type: "string" },
+  scale: { type: "string" },
   json: { type: "boolean" },
   markdown: { type: "boolean" },
   chart: { type: "string" },
@@ -58,15 +63,17 @@ function chooseParts({ only, all, trace }: Flags): Part[] {
 function makePlan(flags: Flags): Plan {
   const parts = chooseParts(flags);
   const rounds = Number(flags.rounds ?? (flags.quick ? 1 : 3));
+  const scale = Number(flags.scale ?? (flags.quick ? 1 / 3 : 1));
   const trace = flags.trace && userPath(flags.trace);
   if (!Number.isInteger(rounds) || rounds < 1) throw new Error("--rounds takes a whole number of at least 1.");
+  if (!(scale > 0 && scale <= MAX_SCALE)) throw new Error(`--scale takes a number above 0 and up to ${MAX_SCALE}.`);
   if (flags.chart && !COMPARED.some((part) => parts.includes(part))) {
     throw new Error(`--chart needs at least one of ${COMPARED.join(", ")}.`);
   }
   // A bad file is refused before the minutes that come ahead of its turn.
   if (trace) readTrace(trace);
   else if (parts.includes("trace") || flags.profile?.startsWith("trace")) throw new Error("trace needs --trace FILE.");
-  return { parts, rounds, trace, scale: flags.quick ? 0.2 : 1 };
+  return { parts, rounds, trace, scale };
 }
 
 async function main(): Promise<void> {

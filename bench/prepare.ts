@@ -1,8 +1,7 @@
 import { execSync } from "node:child_process";
-import { existsSync, readFileSync, readdirSync } from "node:fs";
+import { existsSync, readFileSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
-import { formatDiagnostics, generate } from "../generator/index.js";
 
 const BENCH = import.meta.dirname;
 const TSCONFIG = join(BENCH, "tsconfig.json");
@@ -28,11 +27,7 @@ export async function prepare(): Promise<void> {
     // The serializer needs none of the transports and tools that Colyseus names as its peers.
     execSync("npm ci --legacy-peer-deps --no-audit --no-fund", { cwd: BENCH, stdio: ["ignore", 2, 2] });
   }
-  for (const name of readdirSync(join(BENCH, "schema"))) {
-    const folders = { schema: join(BENCH, "schema", name), out: join(BENCH, "generated", name) };
-    const { diagnostics } = generate({ ...folders, tsconfig: TSCONFIG });
-    if (diagnostics.length > 0) throw new Error(formatDiagnostics(diagnostics));
-  }
+  await generateSchemas();
   await build({
     entryPoints: ["netgen", "colyseus", "load"].map((name) => join(BENCH, "entries", `${name}.ts`)),
     outdir: DIST,
@@ -44,4 +39,22 @@ export async function prepare(): Promise<void> {
     sourcemap: true,
     external: ["@colyseus/*", "ws", "fflate", "node-datachannel"],
   });
+}
+
+/** Generating takes seconds, so it is skipped while the generator and the schemas are as they were. */
+async function generateSchemas(): Promise<void> {
+  const stampFile = join(BENCH, "generated", "stamp");
+  const stamp = ["../generator", "schema"].flatMap((folder) => modificationTimes(join(BENCH, folder))).join();
+  if (existsSync(stampFile) && readFileSync(stampFile, "utf8") === stamp) return;
+  const { formatDiagnostics, generate } = await import("../generator/index.js");
+  for (const name of readdirSync(join(BENCH, "schema"))) {
+    const folders = { schema: join(BENCH, "schema", name), out: join(BENCH, "generated", name) };
+    const { diagnostics } = generate({ ...folders, tsconfig: TSCONFIG });
+    if (diagnostics.length > 0) throw new Error(formatDiagnostics(diagnostics));
+  }
+  writeFileSync(stampFile, stamp);
+}
+
+function modificationTimes(folder: string): number[] {
+  return readdirSync(folder, { recursive: true, encoding: "utf8" }).map((file) => statSync(join(folder, file)).mtimeMs);
 }

@@ -15,10 +15,12 @@ import { type Answers, FULL_CLIENTS, type Order, startCpuMeter } from "./load-or
 const FIRST_CLIENTS = 100;
 const MAX_CLIENTS = 5000;
 const MAX_TRIALS = 10;
+const QUICK_TRIALS = 4;
 /** The search ends when what held and what did not are this close. */
 const PRECISION = 0.05;
 const SETTLING_MS = 2000;
 const TRIAL_MS = 5000;
+const QUICK_TRIAL_MS = 3000;
 const ANSWER_TIMEOUT_MS = 60_000;
 /** A window cuts off a state or two at its ends. */
 const MIN_DELIVERED = 0.98;
@@ -51,12 +53,12 @@ class Rig {
   }
 
   /** Clients are held if each gets its 30 states a second, and 99% of ticks end before the next is due. */
-  async trial(url: string, clients: number, scale: number): Promise<Trial> {
+  async trial(url: string, clients: number, quick: boolean): Promise<Trial> {
     await this.ask({ kind: "resize", url, clients });
     await sleep(SETTLING_MS);
     this.finishMs = [];
     const readCpu = startCpuMeter();
-    const { delivered, cpu } = await this.ask({ kind: "count", ms: TRIAL_MS * Math.max(scale, 0.6) });
+    const { delivered, cpu } = await this.ask({ kind: "count", ms: quick ? QUICK_TRIAL_MS : TRIAL_MS });
     const p99FinishMs = percentile(this.finishMs, 0.99);
     const held = delivered >= MIN_DELIVERED && p99FinishMs <= TICK_MS && this.server.players.length === clients;
     return { clients, held, delivered, p99FinishMs, serverCpu: readCpu(), loadCpu: cpu };
@@ -84,6 +86,7 @@ function unitOf(playerId: number): number {
 
 /** Doubles the clients until the server falls behind, and then halves the gap. */
 export async function measureCapacity({ scale }: Job): Promise<Capacity> {
+  const quick = scale < 1;
   const load = fork(new URL("load.js", import.meta.url), { execArgv: [] });
   load.on("exit", (code) => code && fail("The load process failed."));
   const rig = new Rig(load);
@@ -92,8 +95,8 @@ export async function measureCapacity({ scale }: Job): Promise<Capacity> {
   let best: Trial | null = null;
   let tooMany = Infinity;
   try {
-    for (let clients = FIRST_CLIENTS; trials.length < MAX_TRIALS * Math.max(scale, 0.4);) {
-      const trial = await rig.trial(listener.url, clients, scale);
+    for (let clients = FIRST_CLIENTS; trials.length < (quick ? QUICK_TRIALS : MAX_TRIALS);) {
+      const trial = await rig.trial(listener.url, clients, quick);
       trials.push(trial);
       if (trial.held) best = trial;
       else tooMany = clients;

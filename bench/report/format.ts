@@ -12,7 +12,7 @@ export function figure(value: number): string {
 }
 
 export function ratio(value: number): string {
-  return value < 1 ? `1/${Number((1 / value).toPrecision(3))}` : `${Number(value.toPrecision(3))}×`;
+  return value < 0.995 ? `1/${Number((1 / value).toPrecision(3))}` : `${Number(value.toPrecision(3))}×`;
 }
 
 export function formatTable({ title, rows, nameColumns }: Table, markdown: boolean): string {

@@ -29,21 +29,21 @@ const ARENA: Workload = {
   size: 1000,
   radius: null,
   sleeps: false,
-  warmUpTicks: 600,
-  ticks: 900,
+  warmUpTicks: 360,
+  ticks: 480,
 };
-const SPARSE: Workload = { ...ARENA, units: 10_000, moving: 200 };
-const AOI: Workload = { ...ARENA, units: 5000, moving: 5000, players: 200, radius: 100, warmUpTicks: 120, ticks: 240 };
+const SPARSE: Workload = { ...ARENA, units: 10_000, moving: 200, warmUpTicks: 300, ticks: 300 };
+const AOI: Workload = { ...ARENA, units: 5000, moving: 5000, players: 200, radius: 100, warmUpTicks: 60, ticks: 120 };
 
 export const WORKLOADS = {
   arena: ARENA,
-  owned: { ...ARENA, schema: "owned", warmUpTicks: 240, ticks: 360 },
+  owned: { ...ARENA, schema: "owned", warmUpTicks: 120, ticks: 180 },
   sparse: SPARSE,
   asleep: { ...SPARSE, sleeps: true },
   aoi: AOI,
   /** A tick here is one join. */
   join: { ...ARENA, units: 10_000, moving: 0, players: 1, warmUpTicks: 20, ticks: 40 },
-  jerky: { ...ARENA, schema: "jerky", warmUpTicks: 300, ticks: 360 },
+  jerky: { ...ARENA, schema: "jerky", warmUpTicks: 120, ticks: 180 },
   /** The file decides the units and the ticks. */
   trace: { ...ARENA, schema: "trace", units: 0, moving: 0, players: 1, warmUpTicks: 0 },
   growth: { ...AOI, schema: "wide", units: 50_000, moving: 50_000, players: 2000, size: 1000 * Math.sqrt(10) },

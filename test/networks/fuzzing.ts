@@ -119,11 +119,12 @@ export async function fuzz(target: Target, seed: number) {
   for (let tick = 0; tick < TICKS_A_ROUND && problems.length === 0; tick++) {
     game.step();
     for (const { client, network } of peers) {
+      const fate = roll();
       if (["idle", "closed"].includes(client.status))
         client.connect(network.connector, { data: { a: [1] } }).catch(() => {});
-      else if (roll() < 0.01) network.cut();
-      else if (roll() < 0.01) client.close();
-      else if (roll() < 0.01) server.players.find(({ id }) => id === client.playerId && id > 1)?.kick();
+      else if (fate < 0.01) network.cut();
+      else if (fate < 0.02) client.close();
+      else if (fate < 0.03) server.players.find(({ id }) => id === client.playerId && id > 1)?.kick();
       network.deliver();
       client.update();
       act(client, roll, 0.5);

@@ -58,7 +58,10 @@ export class Soak {
   check() {
     const { game } = this;
     const present = this.seats.filter((seat) => !this.absences.has(seat) && seat.client.status !== "closed");
+    // All must have the very same state to be compared, and with loss some of 200 always lack the newest.
+    for (const { link } of present) link.configure({ loss: 0 });
     game.settle();
+    for (const { link } of present) link.configure({ loss: LOSS });
     for (const seat of present) {
       const problems = seat.client.status === "closed" ? [] : game.differences(seat.client);
       for (const serial of boardOf(seat.client).heard.splice(0)) {

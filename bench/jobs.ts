@@ -24,10 +24,9 @@ export interface FrameSamples {
   readonly replayedTicks: number;
 }
 
-/** The most bits that any changed value took in a delta, beyond two ways to send it whole. */
+/** The most bits that any changed value took in a delta, beyond the width of its type. */
 export interface ValueCost {
   readonly values: number;
-  readonly overWholeCode: number;
   readonly overWidth: number;
 }
 

@@ -241,10 +241,10 @@ function writeBlock0(out: BitWriter, rows: Rows, now: number, base: number, olde
     out.writeBits(code, length);
   } else {
     out.writeBits(0b11, 2);
-    writeNumber(out, words[now]!, words[base]!, lead0, miss0, 200, 15);
-    writeNumber(out, words[now + 1]!, words[base + 1]!, lead1, miss1, 200, 15);
-    writeNumber(out, words[now + 2]!, words[base + 2]!, lead2, miss2, 0, 12);
-    writeNumber(out, words[now + 3]!, words[base + 3]!, lead3, miss3, 0, 16);
+    writeNumber(out, words[now]!, words[base]!, lead0, miss0, 15);
+    writeNumber(out, words[now + 1]!, words[base + 1]!, lead1, miss1, 15);
+    writeNumber(out, words[now + 2]!, words[base + 2]!, lead2, miss2, 12);
+    writeNumber(out, words[now + 3]!, words[base + 3]!, lead3, miss3, 16);
   }
 }
 
@@ -281,10 +281,10 @@ function readBlock0(input: BitReader, rows: Rows, to: number, base: number, olde
     input.skip(length);
   } else {
     input.skip(2);
-    words[to] = checkWord(readNumber(input, words[base]!, lead0, 200, 15), 18400); // Bolt.x
-    words[to + 1] = checkWord(readNumber(input, words[base + 1]!, lead1, 200, 15), 18400); // Bolt.y
-    words[to + 2] = readNumber(input, words[base + 2]!, lead2, 0, 12) & 4095; // Bolt.angle
-    words[to + 3] = checkWord(readNumber(input, words[base + 3]!, lead3, 0, 16), 65535); // Bolt.hue
+    words[to] = checkWord(readNumber(input, words[base]!, lead0, 15), 18400); // Bolt.x
+    words[to + 1] = checkWord(readNumber(input, words[base + 1]!, lead1, 15), 18400); // Bolt.y
+    words[to + 2] = readNumber(input, words[base + 2]!, lead2, 12) & 4095; // Bolt.angle
+    words[to + 3] = checkWord(readNumber(input, words[base + 3]!, lead3, 16), 65535); // Bolt.hue
   }
 }
 
@@ -320,9 +320,9 @@ function writeBlock1(out: BitWriter, rows: Rows, now: number, base: number, olde
   } else {
     out.writeBits(0b11, 2);
     if (writeFlag(out, changed4)) writeId(out, words[now + 4]!);
-    writeNumber(out, words[now + 5]!, words[base + 5]!, lead5, miss5, 2147483647, 32);
-    writeNumber(out, words[now + 6]!, words[base + 6]!, lead6, miss6, 2147483647, 32);
-    if (writeFlag(out, changed7)) writeDoubleChange(out, words, now + 7, base + 7, older + 7, slope, 0, 0);
+    writeNumber(out, words[now + 5]!, words[base + 5]!, lead5, miss5, 32);
+    writeNumber(out, words[now + 6]!, words[base + 6]!, lead6, miss6, 32);
+    if (writeFlag(out, changed7)) writeDoubleChange(out, words, now + 7, base + 7, older + 7, slope);
   }
 }
 
@@ -354,10 +354,10 @@ function readBlock1(input: BitReader, rows: Rows, to: number, base: number, olde
   } else {
     input.skip(2);
     words[to + 4] = input.readBoolean() ? readId(input) : words[base + 4]!; // Bolt.shooter
-    words[to + 5] = readNumber(input, words[base + 5]!, lead5, 2147483647, 32); // Bolt.flight.startTick
-    words[to + 6] = readNumber(input, words[base + 6]!, lead6, 2147483647, 32); // Bolt.flight.pausedTick
+    words[to + 5] = readNumber(input, words[base + 5]!, lead5, 32); // Bolt.flight.startTick
+    words[to + 6] = readNumber(input, words[base + 6]!, lead6, 32); // Bolt.flight.pausedTick
     if (input.readBoolean()) { // Bolt.flight.seconds
-      readDoubleChange(input, words, to + 7, base + 7, older + 7, slope, 0, 0);
+      readDoubleChange(input, words, to + 7, base + 7, older + 7, slope);
       checkDouble(input, words, to + 7);
     } else {
       copyPair(words, base + 7, to + 7);

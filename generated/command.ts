@@ -214,7 +214,7 @@ function writeDelta(out: BitWriter, rows: Rows, now: number, base: number, older
     out.writeBits(0b11, 2);
     if (writeFlag(out, changed0)) writeWord(out, words[now]!, 1, 2);
     if (writeFlag(out, changed1)) writeWord(out, words[now + 1]!, 1, 2);
-    writeNumber(out, words[now + 2]!, words[base + 2]!, lead2, miss2, 0, 12);
+    writeNumber(out, words[now + 2]!, words[base + 2]!, lead2, miss2, 12);
     out.writeBoolean(changed3);
     out.writeBoolean(changed4);
     out.writeBoolean(changed5);
@@ -245,7 +245,7 @@ function readDelta(input: BitReader, rows: Rows, to: number, base: number, older
     input.skip(2);
     words[to] = input.readBoolean() ? checkWord(readWord(input, 1, 2), 2) : words[base]!; // Command.moveX
     words[to + 1] = input.readBoolean() ? checkWord(readWord(input, 1, 2), 2) : words[base + 1]!; // Command.moveY
-    words[to + 2] = readNumber(input, words[base + 2]!, lead2, 0, 12) & 4095; // Command.aim
+    words[to + 2] = readNumber(input, words[base + 2]!, lead2, 12) & 4095; // Command.aim
     words[to + 3] = words[base + 3]! ^ input.readBits(1); // Command.fireBolt
     words[to + 4] = words[base + 4]! ^ input.readBits(1); // Command.fireRail
     words[to + 5] = words[base + 5]! ^ input.readBits(1); // Command.lagCompensation

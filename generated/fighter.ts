@@ -411,11 +411,11 @@ function writeBlock0(out: BitWriter, rows: Rows, now: number, base: number, olde
     out.writeBits(code, length);
   } else {
     out.writeBits(0b11, 2);
-    writeNumber(out, words[now]!, words[base]!, lead0, miss0, 200, 15);
-    writeNumber(out, words[now + 1]!, words[base + 1]!, lead1, miss1, 200, 15);
-    writeNumber(out, words[now + 2]!, words[base + 2]!, lead2, miss2, 0, 16);
+    writeNumber(out, words[now]!, words[base]!, lead0, miss0, 15);
+    writeNumber(out, words[now + 1]!, words[base + 1]!, lead1, miss1, 15);
+    writeNumber(out, words[now + 2]!, words[base + 2]!, lead2, miss2, 16);
     out.writeBoolean(changed3);
-    writeNumber(out, words[now + 5]!, words[base + 5]!, lead5, miss5, 0, 8);
+    writeNumber(out, words[now + 5]!, words[base + 5]!, lead5, miss5, 8);
   }
 }
 
@@ -453,11 +453,11 @@ function readBlock0(input: BitReader, rows: Rows, to: number, base: number, olde
     input.skip(length);
   } else {
     input.skip(2);
-    words[to] = checkWord(readNumber(input, words[base]!, lead0, 200, 15), 18400); // Fighter.x
-    words[to + 1] = checkWord(readNumber(input, words[base + 1]!, lead1, 200, 15), 18400); // Fighter.y
-    words[to + 2] = checkWord(readNumber(input, words[base + 2]!, lead2, 0, 16), 65535); // Fighter.hue
+    words[to] = checkWord(readNumber(input, words[base]!, lead0, 15), 18400); // Fighter.x
+    words[to + 1] = checkWord(readNumber(input, words[base + 1]!, lead1, 15), 18400); // Fighter.y
+    words[to + 2] = checkWord(readNumber(input, words[base + 2]!, lead2, 16), 65535); // Fighter.hue
     words[to + 3] = words[base + 3]! ^ input.readBits(1); // Fighter.alive
-    words[to + 5] = readNumber(input, words[base + 5]!, lead5, 0, 8) & 255; // Fighter.heading
+    words[to + 5] = readNumber(input, words[base + 5]!, lead5, 8) & 255; // Fighter.heading
   }
 }
 
@@ -480,7 +480,7 @@ function writeBlock1(out: BitWriter, rows: Rows, now: number, base: number, olde
     out.writeBits(code, length);
   } else {
     out.writeBits(0b11, 2);
-    writeNumber(out, words[now + 4]!, words[base + 4]!, lead4, miss4, 100, 8);
+    writeNumber(out, words[now + 4]!, words[base + 4]!, lead4, miss4, 8);
   }
 }
 
@@ -501,7 +501,7 @@ function readBlock1(input: BitReader, rows: Rows, to: number, base: number, olde
     input.skip(length);
   } else {
     input.skip(2);
-    words[to + 4] = checkWord(readNumber(input, words[base + 4]!, lead4, 100, 8), 255); // Fighter.health
+    words[to + 4] = checkWord(readNumber(input, words[base + 4]!, lead4, 8), 255); // Fighter.health
   }
 }
 
@@ -569,14 +569,14 @@ function writeBlock2(out: BitWriter, rows: Rows, now: number, base: number, olde
     out.writeBits(code, length);
   } else {
     out.writeBits(0b11, 2);
-    writeNumber(out, words[now + 6]!, words[base + 6]!, lead6, miss6, 270, 10);
-    writeNumber(out, words[now + 7]!, words[base + 7]!, lead7, miss7, 270, 10);
-    writeNumber(out, words[now + 8]!, words[base + 8]!, lead8, miss8, 0, 8);
-    writeNumber(out, words[now + 9]!, words[base + 9]!, lead9, miss9, 2147483647, 32);
-    writeNumber(out, words[now + 10]!, words[base + 10]!, lead10, miss10, 2147483647, 32);
-    if (writeFlag(out, changed11)) writeDoubleChange(out, words, now + 11, base + 11, older + 11, slope, 0, 0);
-    writeNumber(out, words[now + 13]!, words[base + 13]!, lead13, miss13, 2147483647, 32);
-    writeNumber(out, words[now + 14]!, words[base + 14]!, lead14, miss14, 2147483647, 32);
+    writeNumber(out, words[now + 6]!, words[base + 6]!, lead6, miss6, 10);
+    writeNumber(out, words[now + 7]!, words[base + 7]!, lead7, miss7, 10);
+    writeNumber(out, words[now + 8]!, words[base + 8]!, lead8, miss8, 8);
+    writeNumber(out, words[now + 9]!, words[base + 9]!, lead9, miss9, 32);
+    writeNumber(out, words[now + 10]!, words[base + 10]!, lead10, miss10, 32);
+    if (writeFlag(out, changed11)) writeDoubleChange(out, words, now + 11, base + 11, older + 11, slope);
+    writeNumber(out, words[now + 13]!, words[base + 13]!, lead13, miss13, 32);
+    writeNumber(out, words[now + 14]!, words[base + 14]!, lead14, miss14, 32);
   }
 }
 
@@ -638,19 +638,19 @@ function readBlock2(input: BitReader, rows: Rows, to: number, base: number, olde
     input.skip(length);
   } else {
     input.skip(2);
-    words[to + 6] = checkWord(readNumber(input, words[base + 6]!, lead6, 270, 10), 540); // Fighter.velocityX
-    words[to + 7] = checkWord(readNumber(input, words[base + 7]!, lead7, 270, 10), 540); // Fighter.velocityY
-    words[to + 8] = checkWord(readNumber(input, words[base + 8]!, lead8, 0, 8), 255); // Fighter.ammo
-    words[to + 9] = readNumber(input, words[base + 9]!, lead9, 2147483647, 32); // Fighter.blasterCooldown.startTick
-    words[to + 10] = readNumber(input, words[base + 10]!, lead10, 2147483647, 32); // Fighter.blasterCooldown.pausedTick
+    words[to + 6] = checkWord(readNumber(input, words[base + 6]!, lead6, 10), 540); // Fighter.velocityX
+    words[to + 7] = checkWord(readNumber(input, words[base + 7]!, lead7, 10), 540); // Fighter.velocityY
+    words[to + 8] = checkWord(readNumber(input, words[base + 8]!, lead8, 8), 255); // Fighter.ammo
+    words[to + 9] = readNumber(input, words[base + 9]!, lead9, 32); // Fighter.blasterCooldown.startTick
+    words[to + 10] = readNumber(input, words[base + 10]!, lead10, 32); // Fighter.blasterCooldown.pausedTick
     if (input.readBoolean()) { // Fighter.blasterCooldown.seconds
-      readDoubleChange(input, words, to + 11, base + 11, older + 11, slope, 0, 0);
+      readDoubleChange(input, words, to + 11, base + 11, older + 11, slope);
       checkDouble(input, words, to + 11);
     } else {
       copyPair(words, base + 11, to + 11);
     }
-    words[to + 13] = readNumber(input, words[base + 13]!, lead13, 2147483647, 32); // Fighter.railgunCooldown.startTick
-    words[to + 14] = readNumber(input, words[base + 14]!, lead14, 2147483647, 32); // Fighter.railgunCooldown.pausedTick
+    words[to + 13] = readNumber(input, words[base + 13]!, lead13, 32); // Fighter.railgunCooldown.startTick
+    words[to + 14] = readNumber(input, words[base + 14]!, lead14, 32); // Fighter.railgunCooldown.pausedTick
   }
 }
 
@@ -685,10 +685,10 @@ function writeBlock3(out: BitWriter, rows: Rows, now: number, base: number, olde
     out.writeBits(code, length);
   } else {
     out.writeBits(0b11, 2);
-    if (writeFlag(out, changed15)) writeDoubleChange(out, words, now + 15, base + 15, older + 15, slope, 0, 0);
-    writeNumber(out, words[now + 17]!, words[base + 17]!, lead17, miss17, 2147483647, 32);
-    writeNumber(out, words[now + 18]!, words[base + 18]!, lead18, miss18, 2147483647, 32);
-    if (writeFlag(out, changed19)) writeDoubleChange(out, words, now + 19, base + 19, older + 19, slope, 0, 0);
+    if (writeFlag(out, changed15)) writeDoubleChange(out, words, now + 15, base + 15, older + 15, slope);
+    writeNumber(out, words[now + 17]!, words[base + 17]!, lead17, miss17, 32);
+    writeNumber(out, words[now + 18]!, words[base + 18]!, lead18, miss18, 32);
+    if (writeFlag(out, changed19)) writeDoubleChange(out, words, now + 19, base + 19, older + 19, slope);
   }
 }
 
@@ -720,15 +720,15 @@ function readBlock3(input: BitReader, rows: Rows, to: number, base: number, olde
   } else {
     input.skip(2);
     if (input.readBoolean()) { // Fighter.railgunCooldown.seconds
-      readDoubleChange(input, words, to + 15, base + 15, older + 15, slope, 0, 0);
+      readDoubleChange(input, words, to + 15, base + 15, older + 15, slope);
       checkDouble(input, words, to + 15);
     } else {
       copyPair(words, base + 15, to + 15);
     }
-    words[to + 17] = readNumber(input, words[base + 17]!, lead17, 2147483647, 32); // Fighter.respawnTimer.startTick
-    words[to + 18] = readNumber(input, words[base + 18]!, lead18, 2147483647, 32); // Fighter.respawnTimer.pausedTick
+    words[to + 17] = readNumber(input, words[base + 17]!, lead17, 32); // Fighter.respawnTimer.startTick
+    words[to + 18] = readNumber(input, words[base + 18]!, lead18, 32); // Fighter.respawnTimer.pausedTick
     if (input.readBoolean()) { // Fighter.respawnTimer.seconds
-      readDoubleChange(input, words, to + 19, base + 19, older + 19, slope, 0, 0);
+      readDoubleChange(input, words, to + 19, base + 19, older + 19, slope);
       checkDouble(input, words, to + 19);
     } else {
       copyPair(words, base + 19, to + 19);

@@ -138,9 +138,9 @@ function writeDelta(out: BitWriter, rows: Rows, now: number, base: number, older
     out.writeBits(code, length);
   } else {
     out.writeBits(0b11, 2);
-    writeNumber(out, words[now]!, words[base]!, lead0, miss0, 2147483647, 32);
-    writeNumber(out, words[now + 1]!, words[base + 1]!, lead1, miss1, 2147483647, 32);
-    if (writeFlag(out, changed2)) writeDoubleChange(out, words, now + 2, base + 2, older + 2, slope, 0, 0);
+    writeNumber(out, words[now]!, words[base]!, lead0, miss0, 32);
+    writeNumber(out, words[now + 1]!, words[base + 1]!, lead1, miss1, 32);
+    if (writeFlag(out, changed2)) writeDoubleChange(out, words, now + 2, base + 2, older + 2, slope);
   }
 }
 
@@ -170,10 +170,10 @@ function readDelta(input: BitReader, rows: Rows, to: number, base: number, older
     input.skip(length);
   } else {
     input.skip(2);
-    words[to] = readNumber(input, words[base]!, lead0, 2147483647, 32); // Match.round.startTick
-    words[to + 1] = readNumber(input, words[base + 1]!, lead1, 2147483647, 32); // Match.round.pausedTick
+    words[to] = readNumber(input, words[base]!, lead0, 32); // Match.round.startTick
+    words[to + 1] = readNumber(input, words[base + 1]!, lead1, 32); // Match.round.pausedTick
     if (input.readBoolean()) { // Match.round.seconds
-      readDoubleChange(input, words, to + 2, base + 2, older + 2, slope, 0, 0);
+      readDoubleChange(input, words, to + 2, base + 2, older + 2, slope);
       checkDouble(input, words, to + 2);
     } else {
       copyPair(words, base + 2, to + 2);

@@ -176,9 +176,9 @@ function writeDelta(out: BitWriter, rows: Rows, now: number, base: number, older
   } else {
     out.writeBits(0b11, 2);
     out.writeBoolean(changed0);
-    writeNumber(out, words[now + 1]!, words[base + 1]!, lead1, miss1, 0, 16);
-    writeNumber(out, words[now + 2]!, words[base + 2]!, lead2, miss2, 0, 16);
-    writeNumber(out, words[now + 3]!, words[base + 3]!, lead3, miss3, 0, 32);
+    writeNumber(out, words[now + 1]!, words[base + 1]!, lead1, miss1, 16);
+    writeNumber(out, words[now + 2]!, words[base + 2]!, lead2, miss2, 16);
+    writeNumber(out, words[now + 3]!, words[base + 3]!, lead3, miss3, 32);
   }
 }
 
@@ -217,9 +217,9 @@ function readDelta(input: BitReader, rows: Rows, to: number, base: number, older
   } else {
     input.skip(2);
     words[to] = words[base]! ^ input.readBits(1); // Pickup.kind
-    words[to + 1] = checkWord(readNumber(input, words[base + 1]!, lead1, 0, 16), 65535); // Pickup.x
-    words[to + 2] = checkWord(readNumber(input, words[base + 2]!, lead2, 0, 16), 65535); // Pickup.y
-    words[to + 3] = readNumber(input, words[base + 3]!, lead3, 0, 32); // Pickup.readyAt
+    words[to + 1] = checkWord(readNumber(input, words[base + 1]!, lead1, 16), 65535); // Pickup.x
+    words[to + 2] = checkWord(readNumber(input, words[base + 2]!, lead2, 16), 65535); // Pickup.y
+    words[to + 3] = readNumber(input, words[base + 3]!, lead3, 32); // Pickup.readyAt
   }
 }
 

@@ -181,9 +181,9 @@ function writeDelta(out: BitWriter, rows: Rows, now: number, base: number, older
   } else {
     out.writeBits(0b11, 2);
     if (writeFlag(out, changed0)) writeText(out, stringAt(rows, now), "");
-    writeNumber(out, words[now + 1]!, words[base + 1]!, lead1, miss1, 0, 16);
-    writeNumber(out, words[now + 2]!, words[base + 2]!, lead2, miss2, 0, 16);
-    writeNumber(out, words[now + 3]!, words[base + 3]!, lead3, miss3, 0, 16);
+    writeNumber(out, words[now + 1]!, words[base + 1]!, lead1, miss1, 16);
+    writeNumber(out, words[now + 2]!, words[base + 2]!, lead2, miss2, 16);
+    writeNumber(out, words[now + 3]!, words[base + 3]!, lead3, miss3, 16);
   }
 }
 
@@ -222,9 +222,9 @@ function readDelta(input: BitReader, rows: Rows, to: number, base: number, older
   } else {
     input.skip(2);
     storeBlob(rows, to, input.readBoolean() ? readText(input, "", 24) : stringAt(rows, base)); // Score.name
-    words[to + 1] = checkWord(readNumber(input, words[base + 1]!, lead1, 0, 16), 65535); // Score.hue
-    words[to + 2] = checkWord(readNumber(input, words[base + 2]!, lead2, 0, 16), 65535); // Score.frags
-    words[to + 3] = checkWord(readNumber(input, words[base + 3]!, lead3, 0, 16), 65535); // Score.deaths
+    words[to + 1] = checkWord(readNumber(input, words[base + 1]!, lead1, 16), 65535); // Score.hue
+    words[to + 2] = checkWord(readNumber(input, words[base + 2]!, lead2, 16), 65535); // Score.frags
+    words[to + 3] = checkWord(readNumber(input, words[base + 3]!, lead3, 16), 65535); // Score.deaths
   }
 }
 

@@ -44,7 +44,7 @@ class Scales {
   }
 
   /** `versions` are the rows now, at the base and before it. Returns null for a value that has not changed. */
-  weigh(field: number, versions: readonly number[], slope: number): { delta: number; whole: number } | null {
+  weigh(field: number, versions: readonly number[], slope: number): number | null {
     const { rows, out, lone } = this;
     const { codec, fields } = this.type;
     for (const [i, row] of lone.entries()) {
@@ -54,13 +54,11 @@ class Scales {
     if (rows.equal(codec, lone[0], lone[1])) return null;
     const restBits = fields.length - 1;
     codec.writeDelta(out.reset(), rows, ...lone, slope, SIGHT);
-    const delta = out.bitLength - restBits - MODE_BITS;
-    codec.writeWhole(out.reset(), rows, lone[0], SIGHT);
-    return { delta, whole: out.bitLength - restBits };
+    return out.bitLength - restBits - MODE_BITS;
   }
 }
 
-/** Codes every change of the jerky workload with the generated codecs, as a delta and whole. */
+/** Codes every change of the jerky workload with the generated codecs. */
 export function measureValueCost(job: Job): ValueCost {
   const { protocol, classes } = SCHEMAS.jerky;
   const rows = new Rows();
@@ -77,7 +75,7 @@ export function measureValueCost(job: Job): ValueCost {
     return values as Unit;
   };
   const scenario = new Jerky(WORKLOADS.jerky, { spawn, destroy() {}, sleep() {}, wake() {} });
-  const cost = { values: 0, overWholeCode: -Infinity, overWidth: -Infinity };
+  const cost = { values: 0, overWidth: -Infinity };
 
   for (let tick = 0; tick < BASES.at(-1)![1] + scaled(TICKS, job); tick++) {
     scenario.move();
@@ -89,10 +87,9 @@ export function measureValueCost(job: Job): ValueCost {
         const three = ticks.map((each) => versions[each]!);
         for (const [field, { name }] of scales.type.fields.entries()) {
           const bits = scales.weigh(field, three, slopeOf(...ticks));
-          if (!bits) continue;
+          if (bits === null) continue;
           cost.values++;
-          cost.overWholeCode = Math.max(cost.overWholeCode, bits.delta - bits.whole);
-          cost.overWidth = Math.max(cost.overWidth, bits.delta - (WIDTHS[name as Field] ?? extra.bits));
+          cost.overWidth = Math.max(cost.overWidth, bits - (WIDTHS[name as Field] ?? extra.bits));
         }
       }
     }

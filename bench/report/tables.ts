@@ -33,8 +33,7 @@ function tablesOf(results: Results): Table[] {
     valueCost &&
       table(`Jerky: the dearest of ${figure(valueCost.values)} changed values`, [
         ["Compared with", "Extra bits", "Target"],
-        ["Its whole code, as in a spawn", String(valueCost.overWholeCode), target(judgeValueCost(valueCost), String)],
-        ["The bare width of its type", String(valueCost.overWidth), ""],
+        ["The bare width of its type", String(valueCost.overWidth), target(judgeValueCost(valueCost), String)],
       ]),
     frame &&
       table("Prediction and lag compensation, with 1,000 remote entities", [

@@ -38,8 +38,8 @@ export function judgeGrowth({ small, large }: NonNullable<Results["growth"]>, me
   return judge(`growth ${metric}`, large[metric] / small[metric], MAX_GROWTH);
 }
 
-export function judgeValueCost({ overWholeCode }: NonNullable<Results["valueCost"]>): Verdict {
-  return judge("jerky extra bits", overWholeCode, MAX_EXTRA_BITS);
+export function judgeValueCost({ overWidth }: NonNullable<Results["valueCost"]>): Verdict {
+  return judge("jerky extra bits", overWidth, MAX_EXTRA_BITS);
 }
 
 /** Every target that the run has a figure for. */

@@ -49,8 +49,8 @@ function declareMiss(leaf: NumberLeaf): string {
   return `const miss${leaf.word} = ${signed(leaf, miss)};`;
 }
 
-function lineArguments(row: string, leaf: Leaf, initial: readonly number[]): string {
-  return [slotIn(row, leaf).span, plus("base", leaf.word), plus("older", leaf.word), "slope", ...initial].join(", ");
+function lineArguments(row: string, leaf: Leaf): string {
+  return [slotIn(row, leaf).span, plus("base", leaf.word), plus("older", leaf.word), "slope"].join(", ");
 }
 
 function writeNear(leaf: NumberLeaf): Lines {
@@ -63,12 +63,12 @@ function writeGeneral(leaf: Leaf): Lines {
   const { code, word } = leaf;
   if (isNumber(leaf)) {
     const values = `${slotIn("now", leaf).value}, ${slotIn("base", leaf).value}, lead${word}, miss${word}`;
-    return [`writeNumber(out, ${values}, ${leaf.code.initial}, ${bitsOf(leaf.code)});`];
+    return [`writeNumber(out, ${values}, ${bitsOf(leaf.code)});`];
   }
   if (isFlag(leaf)) return [`out.writeBoolean(changed${word});`];
   const change =
     code.kind === "double"
-      ? `writeDoubleChange(out, ${lineArguments("now", leaf, code.initial)});`
+      ? `writeDoubleChange(out, ${lineArguments("now", leaf)});`
       : writeWhole(code, slotIn("now", leaf));
   return [`if (writeFlag(out, changed${word})) ${change}`];
 }
@@ -136,15 +136,13 @@ function readGeneral(leaf: Leaf): Lines {
   const base = slotIn("base", leaf).value;
   const { span } = slotIn("to", leaf);
   if (isNumber(leaf)) {
-    const word = `readNumber(input, ${base}, lead${leaf.word}, ${leaf.code.initial}, ${bitsOf(leaf.code)})`;
+    const word = `readNumber(input, ${base}, lead${leaf.word}, ${bitsOf(leaf.code)})`;
     return [store("to", leaf, checkWord(leaf.code, word))];
   }
   if (isFlag(leaf)) return [store("to", leaf, `${base} ^ input.readBits(1)`)];
   if (!isPair(code)) return [store("to", leaf, choose("input.readBoolean()", readWhole(code, span), base))];
   const change =
-    code.kind === "double"
-      ? `readDoubleChange(input, ${lineArguments("to", leaf, code.initial)})`
-      : readWhole(code, span);
+    code.kind === "double" ? `readDoubleChange(input, ${lineArguments("to", leaf)})` : readWhole(code, span);
   return block("if (input.readBoolean())", [`${change};`, ...checkPair(code, span)], [copy("base", "to", leaf)]);
 }
 

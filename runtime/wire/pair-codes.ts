@@ -18,28 +18,36 @@ function shortForm(words: Int32Array, at: number, isDouble: boolean): number {
   return zigzag >>> 29 === 0 ? zigzag + 1 : 0;
 }
 
-function writePair(out: BitWriter, words: Int32Array, at: number, low: number, high: number, isDouble: boolean): void {
-  if (!writeFlag(out, words[at] !== low || words[at + 1] !== high)) return;
-  const short = shortForm(words, at, isDouble);
-  if (!writeFlag(out, short === 0)) return writeNonZero(out, short);
+function writeRaw(out: BitWriter, words: Int32Array, at: number): void {
   out.writeBits(words[at]!, 32);
   out.writeBits(words[at + 1]!, 32);
 }
 
+function readRaw(input: BitReader, words: Int32Array, at: number): void {
+  words[at] = input.readBits(32);
+  words[at + 1] = input.readBits(32);
+}
+
+function readShort(input: BitReader, words: Int32Array, at: number, isDouble: boolean): void {
+  const zigzag = (readNonZero(input) - 1) | 0;
+  const integer = (zigzag >>> 1) ^ ((zigzag << 31) >> 31);
+  if (isDouble) packDouble(integer);
+  words[at] = isDouble ? scratch[0]! : integer;
+  words[at + 1] = isDouble ? scratch[1]! : integer >> 31;
+}
+
+function writePair(out: BitWriter, words: Int32Array, at: number, low: number, high: number, isDouble: boolean): void {
+  const isDefault = words[at] === low && words[at + 1] === high;
+  const short = shortForm(words, at, isDouble);
+  if (writeFlag(out, !isDefault && short === 0)) writeRaw(out, words, at);
+  else if (writeFlag(out, !isDefault)) writeNonZero(out, short);
+}
+
 function readPair(input: BitReader, words: Int32Array, at: number, low: number, high: number, isDouble: boolean): void {
-  if (!input.readBoolean()) {
-    words[at] = low;
-    words[at + 1] = high;
-  } else if (input.readBoolean()) {
-    words[at] = input.readBits(32);
-    words[at + 1] = input.readBits(32);
-  } else {
-    const zigzag = (readNonZero(input) - 1) | 0;
-    const integer = (zigzag >>> 1) ^ ((zigzag << 31) >> 31);
-    if (isDouble) packDouble(integer);
-    words[at] = isDouble ? scratch[0]! : integer;
-    words[at + 1] = isDouble ? scratch[1]! : integer >> 31;
-  }
+  if (input.readBoolean()) return readRaw(input, words, at);
+  if (input.readBoolean()) return readShort(input, words, at, isDouble);
+  words[at] = low;
+  words[at + 1] = high;
 }
 
 export function writeLong(out: BitWriter, words: Int32Array, at: number, low: number, high: number): void {
@@ -65,12 +73,6 @@ function packGuess(words: Int32Array, base: number, older: number, slope: number
   packDouble(Number.isFinite(guess) ? guess : 0);
 }
 
-function wholeLength(words: Int32Array, at: number, low: number, high: number): number {
-  if (words[at] === low && words[at + 1] === high) return 1;
-  const short = shortForm(words, at, true);
-  return short === 0 ? 66 : 38 - Math.clz32(short);
-}
-
 /** Writes a double that has changed: as the distance of its bit pattern from the guess's, or whole if that is shorter. */
 export function writeDoubleChange(
   out: BitWriter,
@@ -79,17 +81,16 @@ export function writeDoubleChange(
   base: number,
   older: number,
   slope: number,
-  low: number,
-  high: number,
 ): void {
   packGuess(words, base, older, slope);
   const distance = (words[now + 1]! - scratch[1]!) * WORD + ((words[now]! >>> 0) - (scratch[0]! >>> 0));
   const size = Math.abs(distance);
   const upper = (size / WORD) | 0;
   const width = upper === 0 ? 32 - Math.clz32(size) : 64 - Math.clz32(upper);
+  const short = shortForm(words, now, true);
   // Past 2^53 the distance is no longer exact.
-  const whole = size >= 2 ** 53 || 7 + width >= wholeLength(words, now, low, high);
-  if (writeFlag(out, whole)) return writeDouble(out, words, now, low, high);
+  if (writeFlag(out, short === 0 && size >= 2 ** 53)) return writeRaw(out, words, now);
+  if (writeFlag(out, short !== 0 && 7 + width >= 36 - Math.clz32(short))) return writeNonZero(out, short);
   out.writeBits((width << 1) | (distance < 0 ? 1 : 0), 7);
   out.writeBits(size | 0, Math.min(width, 32));
   if (width > 32) out.writeBits(upper, width - 32);
@@ -102,10 +103,9 @@ export function readDoubleChange(
   base: number,
   older: number,
   slope: number,
-  low: number,
-  high: number,
 ): void {
-  if (input.readBoolean()) return readDouble(input, words, to, low, high);
+  if (input.readBoolean()) return readRaw(input, words, to);
+  if (input.readBoolean()) return readShort(input, words, to, true);
   packGuess(words, base, older, slope);
   const sign = input.readBoolean() ? -1 : 1;
   const width = input.readBits(6);

@@ -80,7 +80,6 @@ export function writeNumber(
   base: number,
   ahead: number,
   miss: number,
-  initial: number,
   bits: number,
 ): void {
   if (word === base) return ahead === 0 ? out.writeBits(0, 1) : out.writeBits(0b01, 2);
@@ -89,20 +88,20 @@ export function writeNumber(
   const rest = width === 0 ? 0 : width - 1;
   const prefix = ahead === 0 ? 2 : 1;
   const header = prefix + widthBits(bits);
-  if (width >> (header - prefix) === 0 && header + rest <= (word === initial ? 3 : 3 + bits)) {
+  if (width >> (header - prefix) === 0 && header + rest <= 2 + bits) {
     out.writeBits((width << prefix) | (prefix - 1), header);
     out.writeBits(distance & ~(1 << rest), rest);
   } else {
     out.writeBits(0b11, 2);
-    writeWord(out, word, initial, bits);
+    out.writeBits(word, bits);
   }
 }
 
-export function readNumber(input: BitReader, base: number, ahead: number, initial: number, bits: number): number {
+export function readNumber(input: BitReader, base: number, ahead: number, bits: number): number {
   const code = input.peek();
   const prefix = 1 + (code & 1);
   input.skip(prefix);
-  if ((code & 0b11) === 0b11) return readWord(input, initial, bits);
+  if ((code & 0b11) === 0b11) return input.readBits(bits);
   if (prefix === (ahead === 0 ? 1 : 2)) return base;
   const width = input.readBits(widthBits(bits));
   const distance = width === 0 ? 0 : (1 << (width - 1)) | input.readBits(width - 1);

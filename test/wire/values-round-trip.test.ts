@@ -144,9 +144,21 @@ describe("a number that follows a line, more or less", () => {
     ["f64", { kind: "float", bits: 64, range: null }, (n) => n / 10],
     ["bigint", { kind: "bigint" }, BigInt],
   ];
+  const WIDTHS: Record<string, number> = {
+    u8: 8,
+    u32: 32,
+    "3 bits": 3,
+    quantized: 17,
+    angle: 10,
+    "wide angle": 30,
+    f32: 32,
+    f64: 64,
+    bigint: 64,
+  };
   const sized = fc.tuple(fc.integer(), fc.nat(32)).map(([n, shift]) => (shift === 32 ? 0 : n >> shift));
 
-  test.each(kinds)("as %s, round-trips and costs at most two bits more than whole", async (_, type, valueOf) => {
+  test.each(kinds)("as %s, round-trips and costs at most two bits more than whole", async (name, type, valueOf) => {
+    const width = WIDTHS[name]!;
     const rig = new Rig((await loadModel(schemaModel([entityModel("One", [field("value", type)])]))).entities[0]!);
     const modeBits = 2;
     const property = fc.property(sized, sized, sized, slopes, (start, step, miss, slope) => {
@@ -155,8 +167,8 @@ describe("a number that follows a line, more or less", () => {
       const out = rig.delta(now, base, older, slope);
       const input = readerOf(out);
       expect([rig.equal(rig.readDelta(input, base, older, slope), now), input.bitsLeft]).toEqual([true, 0]);
-      expect(out.bitLength - modeBits).toBeLessThanOrEqual(rig.whole(now).bitLength + 2);
-      expect(rig.whole(now).bitLength).toBeLessThanOrEqual(66);
+      expect(out.bitLength - modeBits).toBeLessThanOrEqual(width + 2);
+      expect(rig.whole(now).bitLength).toBeLessThanOrEqual(width + 1);
     });
     fc.assert(property, { ...RUNS, numRuns: 2000 });
   });

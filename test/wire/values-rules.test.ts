@@ -220,7 +220,7 @@ describe("golden bytes", () => {
     expect(hex(rig.delta(at(1.41, 1.99), base, older))).toBe("1a");
     // Mode 1 0, x +3 as 1 1 0, y -2 as 0 1 1.
     expect(hex(rig.delta(at(1.43, 1.98), base, older))).toBe("cd");
-    expect(hex(rig.delta(at(1.1, 1000, 90), base, older))).toMatchInlineSnapshot(`"b37d50c3ea00"`);
+    expect(hex(rig.delta(at(1.1, 1000, 90), base, older))).toMatchInlineSnapshot(`"b33da8617500"`);
     expect(hex(rig.whole(base))).toMatchInlineSnapshot(`"f100440600"`);
   });
 
@@ -243,10 +243,10 @@ describe("golden bytes", () => {
     };
     const row = rig.capture({ ...numbers, ...rest });
     expect(hex(rig.whole(row))).toMatchInlineSnapshot(
-      `"c8ffffff7f0200000008000000e800000000000000000300000000000000068925b1a469c7bceffe02c07f62022600070000000000c0ff6b18801f00000000"`,
+      `"c8ffffff7f0200000008000000680000000000000000010000000000000083c49258d2b463de777f01e03f31011380010000000000f0ff1c06e00700000000"`,
     );
     expect(hex(rig.delta(row, rig.defaults, rig.defaults))).toMatchInlineSnapshot(
-      `"03ffffffffb70300000038000000a0041d00000000000000f0c11c4b8e2537ed31efbbbf00f09f988026187c000000000000fcbf1b86f90300000000"`,
+      `"03ffffffffdb0000000006000000144103000000000000003e98b1642cd9b4c7bceffe02c07f62029a6070000000000000fcbf0ec3fc0100000000"`,
     );
   });
 });

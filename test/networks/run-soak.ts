@@ -7,6 +7,8 @@ const ROUNDS = 12;
 /** Queues and pools reach their working size in this share of the run. */
 const WARM_UP = 0.25;
 const MAX_GROWTH = 0.05;
+/** A player stays for about five minutes, so a shorter run is still warming up when it is measured. */
+const MIN_MINUTES_TO_JUDGE_HEAP = 20;
 
 const option = (value: string) => ({ type: "string", default: value }) as const;
 const { values } = parseArgs({ options: { minutes: option("60"), clients: option("200"), seed: option("1") } });
@@ -40,4 +42,6 @@ const steady = heaps.slice(Math.ceil(heaps.length * WARM_UP));
 const third = Math.floor(steady.length / 3);
 const growth = mean(steady.slice(-third)) / mean(steady.slice(0, third)) - 1;
 console.log(`No client diverged. After warming up, the heap changed by ${(100 * growth).toFixed(1)}%.`);
-if (growth > MAX_GROWTH) throw new Error(`The heap may grow by ${100 * MAX_GROWTH}% at most.`);
+if (minutes < MIN_MINUTES_TO_JUDGE_HEAP)
+  console.log(`The heap is judged from ${MIN_MINUTES_TO_JUDGE_HEAP} minutes up.`);
+else if (growth > MAX_GROWTH) throw new Error(`The heap may grow by ${100 * MAX_GROWTH}% at most.`);

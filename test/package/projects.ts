@@ -88,6 +88,7 @@ export function configure(root: string, options: object, files: readonly string[
     noUnusedLocals: true,
     verbatimModuleSyntax: true,
     skipLibCheck: false,
+    skipDefaultLibCheck: true,
     rootDir: ".",
     outDir: "out",
     ...options,

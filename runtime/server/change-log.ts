@@ -1,57 +1,65 @@
+import { TAG } from "../wire/history.js";
+import { type Rows, withRoom } from "../wire/rows.js";
 import type { ServerReplica } from "./server-replica.js";
 
-interface Entry {
+/** The entities that changed in one state. */
+export interface Changed {
   tick: number;
-  readonly changed: ServerReplica[];
+  /** The heads of their histories. One may since have been freed, or given to another entity. */
+  heads: Int32Array;
+  count: number;
+  /** The entities themselves, while the spatial grid wants them. */
+  moved: ServerReplica[] | null;
 }
 
-/** Which entities changed in each recent state, so that a delta never visits one that did not. */
+/** Which entities changed in each recent state, so that a delta never visits one that has long been idle. */
 export class ChangeLog {
+  /** What `gather` has found, in order. */
+  ranks: Int32Array = new Int32Array(0);
+  private count: number = 0;
+  /** `ranks` covers the states after this tick. */
+  private gatheredAfter: number = Infinity;
   /** Oldest first. */
-  private readonly entries: Entry[] = [];
-  /** The common entities that changed after tick `orderedAfter`, by rank. */
-  private readonly ordered: ServerReplica[] = [];
-  private orderedAfter: number = Infinity;
+  private readonly entries: Changed[] = [];
   /** A bit for each rank. All are clear between calls. */
   private marks: Int32Array = new Int32Array(0);
 
-  constructor(private readonly common: readonly ServerReplica[]) {}
+  constructor(private readonly rows: Rows) {}
 
-  /** Returns the list to fill for `tick`. It may hold entities from before, which the caller overwrites. */
-  start(tick: number, oldestBase: number): ServerReplica[] {
+  /** Returns an empty entry for `tick`, with room for `capacity` entities. */
+  start(tick: number, oldestBase: number, capacity: number): Changed {
     const { entries } = this;
-    let entry: Entry | undefined;
+    let entry: Changed | undefined;
     while (entries.length > 0 && entries[0]!.tick <= oldestBase) entry = entries.shift();
-    entry ??= { tick, changed: [] };
+    entry ??= { tick, heads: new Int32Array(0), count: 0, moved: null };
     entry.tick = tick;
+    entry.heads = withRoom(entry.heads, capacity);
+    entry.count = 0;
     entries.push(entry);
-    this.orderedAfter = Infinity;
-    return entry.changed;
+    this.gatheredAfter = Infinity;
+    return entry;
   }
 
-  /** The common entities that changed after `base`, by rank, and perhaps some that changed before. */
-  after(base: number): readonly ServerReplica[] {
-    if (base >= this.orderedAfter) return this.ordered;
-    const { entries, common, ordered } = this;
+  /** Fills `ranks` with the common entities that changed after `base`, and perhaps others. Returns their number. */
+  gather(base: number, total: number): number {
+    if (base >= this.gatheredAfter) return this.count;
     // A second base in one tick is rarely the last, so the list is then made for them all.
-    const from = (this.orderedAfter = this.orderedAfter === Infinity ? base : 0);
-    if (this.marks.length * 32 < common.length) this.marks = new Int32Array(Math.ceil(common.length / 16));
-    const { marks } = this;
-    for (let i = entries.length - 1; i >= 0 && entries[i]!.tick > from; i--) {
-      const { changed } = entries[i]!;
-      for (let j = 0; j < changed.length; j++) {
-        const { rank } = changed[j]!;
+    const from = (this.gatheredAfter = this.gatheredAfter === Infinity ? base : 0);
+    const marks = (this.marks = withRoom(this.marks, (total + 31) >>> 5));
+    const ranks = (this.ranks = withRoom(this.ranks, total));
+    const state = this.rows.heads;
+    for (const { tick, heads, count } of this.entries) {
+      for (let i = tick > from ? 0 : count; i < count; i++) {
+        const rank = state[heads[i]! + TAG]!;
         if (rank >= 0) marks[rank >>> 5]! |= 1 << rank;
       }
     }
     let count = 0;
-    for (let word = 0; word * 32 < common.length; word++) {
-      for (let bits = marks[word]!; bits !== 0; bits &= bits - 1) {
-        ordered[count++] = common[word * 32 + 31 - Math.clz32(bits & -bits)]!;
-      }
+    for (let word = 0; word * 32 < total; word++) {
+      for (let bits = marks[word]!; bits !== 0; bits &= bits - 1)
+        ranks[count++] = word * 32 + 31 - Math.clz32(bits & -bits);
       marks[word] = 0;
     }
-    ordered.length = count;
-    return ordered;
+    return (this.count = count);
   }
 }

@@ -29,7 +29,9 @@ class FramePool<T extends { encode(frame: Frame): void }> {
   }
 }
 
-const SLAB_BYTES = 256 * 1024;
+/** Small enough for the allocator to reuse its memory, where a larger one would get fresh pages each time. */
+const SLAB_BYTES = 64 * 1024;
+const BLANK_FEEDBACK: Feedback = { stampMs: 0, earliness: 0, lateInputs: 0 };
 
 /** Composes each player's delta from parts that are encoded once. */
 export class Deltas {
@@ -39,7 +41,10 @@ export class Deltas {
   private readonly out: BitWriter = new BitWriter(1024);
   /** Messages are cut from a slab and never reused, since a link may keep them. A buffer for each would cost more. */
   private slab: Int32Array = new Int32Array(0);
-  private slabUsed: number = 0;
+  private slabBuffer: ArrayBufferLike = this.slab.buffer;
+  /** The words of the newest message. */
+  private slabStart: number = 0;
+  private slabEnd: number = 0;
 
   constructor(private readonly core: ServerCore) {
     this.runs = new FramePool(() => new SharedRuns(core));
@@ -55,34 +60,63 @@ export class Deltas {
   compose({ scope, outbox, budget }: Viewer, base: number, older: number, feedback: Feedback | null): Uint8Array {
     const { tick } = this;
     const firstEvent = outbox.firstAfter(base);
-    const runs = scope.listed ? null : this.runs.get(tick, base, older);
-    const impersonal = runs && !feedback && firstEvent === outbox.events.length && scope.sightings.length === 0;
-    if (impersonal && runs.message) return runs.message;
-    const bodies = runs ? null : this.bodies.get(tick, base, older);
-    const out = startMessage(this.out, DELTA);
-    writeFrame(out, (runs ?? bodies!).frame, this.core.settings.sendEvery);
-    out.writeBoolean(bodies !== null && budget !== null);
-    writeFeedback(out, feedback);
+    if (scope.listed) {
+      const bodies = this.bodies.get(tick, base, older);
+      const out = this.writeHeader(bodies.frame, budget !== null, feedback);
+      writeEvents(out, outbox.events, firstEvent, tick);
+      if (budget) budget.write(out, bodies);
+      else bodies.write(out, scope);
+      return this.cut(out);
+    }
+    const runs = this.runs.get(tick, base, older);
+    if (firstEvent === outbox.events.length && scope.sightings.length === 0) return this.impersonal(runs, feedback);
+    const out = this.writeHeader(runs.frame, false, feedback);
     writeEvents(out, outbox.events, firstEvent, tick);
-    if (runs) runs.write(out, scope.sightings);
-    else if (budget) budget.write(out, bodies!);
-    else bodies!.write(out, scope.sightings);
-    const message = this.cut(out);
-    if (impersonal) runs.message = message;
-    return message;
+    runs.write(out, scope.sightings);
+    return this.cut(out);
+  }
+
+  /** Players with no events and no exceptions get the same message, or a copy with their feedback filled in. */
+  private impersonal(runs: SharedRuns, feedback: Feedback | null): Uint8Array {
+    const variant = feedback ? 1 : 0;
+    let message = runs.messages[variant];
+    if (!message) {
+      const out = this.writeHeader(runs.frame, false, feedback && BLANK_FEEDBACK);
+      writeEvents(out, [], 0, this.tick);
+      runs.write(out, []);
+      message = runs.messages[variant] = this.cut(out);
+    }
+    if (!feedback) return message;
+    const header = this.writeHeader(runs.frame, false, feedback);
+    const copy = this.allocate(message.length);
+    copy.set(message);
+    for (let i = 0; i * 32 < header.bitLength; i++) this.slab[this.slabStart + i]! |= header.words[i]!;
+    return copy;
+  }
+
+  private writeHeader(frame: Frame, budgeted: boolean, feedback: Feedback | null): BitWriter {
+    const out = startMessage(this.out, DELTA);
+    writeFrame(out, frame, this.core.settings.sendEvery);
+    out.writeBoolean(budgeted);
+    writeFeedback(out, feedback);
+    return out;
   }
 
   private cut(out: BitWriter): Uint8Array {
-    const count = (out.bitLength + 31) >>> 5;
-    if (count * 16 > SLAB_BYTES) return out.toBytes();
-    if (this.slabUsed + count > this.slab.length) {
-      this.slab = new Int32Array(SLAB_BYTES / 4);
-      this.slabUsed = 0;
+    const message = this.allocate(out.byteLength);
+    message.set(out.peekBytes());
+    return message;
+  }
+
+  private allocate(bytes: number): Uint8Array {
+    const words = (bytes + 3) >>> 2;
+    if (this.slabEnd + words > this.slab.length) {
+      this.slab = new Int32Array(Math.max(words, SLAB_BYTES / 4));
+      this.slabBuffer = this.slab.buffer;
+      this.slabEnd = 0;
     }
-    const { slab, slabUsed } = this;
-    const { words } = out;
-    for (let i = 0; i < count; i++) slab[slabUsed + i] = words[i]!;
-    this.slabUsed += count;
-    return new Uint8Array(slab.buffer, slabUsed * 4, out.byteLength);
+    this.slabStart = this.slabEnd;
+    this.slabEnd += words;
+    return new Uint8Array(this.slabBuffer, this.slabStart * 4, bytes);
   }
 }

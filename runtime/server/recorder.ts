@@ -2,17 +2,17 @@ import { History } from "../wire/history.js";
 import { PACE_WINDOW_SECONDS } from "../world/pace.js";
 import { Roster } from "../world/roster.js";
 import { ChangeLog } from "./change-log.js";
+import { CommonTable } from "./common-table.js";
 import type { ServerCore } from "./server-core.js";
 import type { ServerReplica } from "./server-replica.js";
-import { WatchList } from "./watch-list.js";
+import { type Horizons, WatchList } from "./watch-list.js";
 
 /** Captures entities into their histories, once for each state, and keeps the lists that encoders walk. */
 export class Recorder {
-  /** The living entities that strangers may see, by rank. */
-  readonly common: ServerReplica[] = [];
-  /** Those that changed in the newest capture. */
-  changed: readonly ServerReplica[] = [];
-  readonly changeLog: ChangeLog = new ChangeLog(this.common);
+  readonly common: CommonTable;
+  readonly changeLog: ChangeLog;
+  /** If it is not null, a capture adds to it the entities that have changed. */
+  moved: ServerReplica[] | null = null;
   /** Those that are awake, or have not been captured since they fell asleep. */
   readonly watched: WatchList = new WatchList();
   readonly rewindable: Roster<ServerReplica> = new Roster((replica) => replica.alive);
@@ -23,7 +23,10 @@ export class Recorder {
   private tick: number = 0;
   private horizon: number = 0;
 
-  constructor(private readonly core: ServerCore) {}
+  constructor(private readonly core: ServerCore) {
+    this.common = new CommonTable(core.rows);
+    this.changeLog = new ChangeLog(core.rows);
+  }
 
   /** Makes sure that the next capture looks at this entity, even if it sleeps. */
   expectChange(replica: ServerReplica): void {
@@ -54,7 +57,7 @@ export class Recorder {
     if (dead.length > 0) this.bury(dead);
     for (const replica of born) {
       if (replica.diedAt !== 0) continue;
-      if (replica.isCommon) replica.rank = this.common.push(replica) - 1;
+      if (replica.isCommon) this.common.add(replica);
       if (replica.kind.type.rewind) this.rewindable.add(replica);
       this.expectChange(replica);
     }
@@ -80,7 +83,7 @@ export class Recorder {
     }
     for (const replica of owned) this.captureExact(replica, tick);
     const rewindHorizon = Math.min(this.horizon, tick - settings.historyTicks - settings.sendEvery - 2 * paceTicks);
-    this.captureWatched(this.changeLog.start(tick, oldestBase), rewindHorizon);
+    this.captureWatched({ tick, plain: this.horizon, rewinding: rewindHorizon }, oldestBase);
     for (const replica of stirred) if (replica.asleep) this.unwatch(replica);
   }
 
@@ -97,38 +100,23 @@ export class Recorder {
     }
   }
 
-  private captureWatched(changed: ServerReplica[], rewindHorizon: number): void {
+  private captureWatched(horizons: Horizons, oldestBase: number): void {
     const { rows, reporter } = this.core;
-    const { watched, tick, horizon } = this;
-    let count = 0;
+    const { watched } = this;
+    const changed = this.changeLog.start(horizons.tick, oldestBase, watched.replicas.length);
+    changed.moved = this.moved;
     for (watched.cursor = 0; watched.cursor < watched.replicas.length; watched.cursor++) {
       try {
-        const replica = watched.findChanged(rows, reporter);
-        if (!replica) break;
-        replica.history.commit(tick, replica.kind.type.rewind ? rewindHorizon : horizon);
-        watched.refresh(replica);
-        changed[count++] = replica;
+        watched.capture(rows, reporter, horizons, changed);
       } catch (error) {
         this.reportUnreadable(watched.replicas[watched.cursor]!, error);
       }
     }
-    changed.length = count;
-    this.changed = changed;
   }
 
   private bury(dead: readonly ServerReplica[]): void {
-    const { common } = this;
-    let count = common.length;
-    for (const replica of dead) {
-      if (replica.rank >= 0 && replica.rank < count) count = replica.rank;
-      this.unwatch(replica);
-    }
-    for (let i = count; i < common.length; i++) {
-      const replica = common[i]!;
-      if (replica.diedAt === 0) common[(replica.rank = count++)] = replica;
-      else replica.rank = -1;
-    }
-    common.length = count;
+    for (const replica of dead) this.unwatch(replica);
+    this.common.remove(dead);
     this.rewindable.invalidate();
   }
 

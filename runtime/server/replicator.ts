@@ -38,7 +38,6 @@ export class Replicator {
   batch: Batch | null = null;
   /** Replaced on each change. */
   taps: readonly Tap[] = [];
-  private gridInUse: boolean = false;
   private readonly feedbackEvery: number;
 
   constructor(private readonly core: ServerCore) {
@@ -117,13 +116,16 @@ export class Replicator {
     }
     if (count === 0) return this.forgetGrid();
     grid.fit(Math.exp(logSum / count));
-    const moved = this.gridInUse ? [born, touched, recorder.changed] : [registry.byId.values(), dead];
-    for (const replicas of moved) for (const replica of replicas) grid.place(replica);
-    this.gridInUse = true;
+    const others = recorder.moved ? [born, touched] : [registry.byId.values(), dead];
+    for (const replicas of others) for (const replica of replicas) grid.place(replica);
+    const moved = (recorder.moved ??= []);
+    for (let i = 0; i < moved.length; i++) grid.place(moved[i]!);
+    moved.length = 0;
   }
 
   private forgetGrid(): void {
-    if (this.gridInUse) for (const replica of this.grid.replicas) if (replica) this.grid.remove(replica);
-    this.gridInUse = false;
+    const { recorder } = this.core;
+    if (recorder.moved) for (const replica of this.grid.replicas) if (replica) this.grid.remove(replica);
+    recorder.moved = null;
   }
 }

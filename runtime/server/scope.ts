@@ -8,13 +8,16 @@ import type { ServerCore } from "./server-core.js";
 import type { ServerPlayer } from "./server-player.js";
 import type { ServerReplica } from "./server-replica.js";
 
+/** Later than any tick. */
+const NEVER = 2 ** 31 - 1;
+
 /** What one player has of one entity. */
 export interface Sighting {
   readonly id: number;
   readonly replica: ServerReplica;
-  sight: Sight | null;
+  readonly sight: Sight | null;
   /** The tick of the last record that they were sent. No delta reaches further back. */
-  since: number;
+  readonly since: number;
   /** Set once a budget has held the entity back. */
   hold: Hold | null;
 }
@@ -30,6 +33,12 @@ export class Scope {
   area: Area | null = null;
   /** In order of id. */
   sightings: Sighting[] = [];
+  /**
+   * For each sighting, so that the encoder need not visit it: the head of its history, and the oldest base from which
+   * its bodies are those of every other stranger.
+   */
+  heads: number[] = [];
+  sharedFrom: number[] = [];
   /** Entities for which the rule may give this player a new answer. */
   readonly touched: Set<ServerReplica> = new Set();
   /** For each entity whose sight the last refresh changed, the sight before. */
@@ -71,7 +80,7 @@ export class Scope {
   replicas(): readonly ServerReplica[] {
     const own = this.sightings.filter((sighting) => sighting.sight).map((sighting) => sighting.replica);
     if (this.listed) return own;
-    const { common } = this.core.recorder;
+    const common = this.core.recorder.common.replicas;
     if (this.sightings.length === 0) return common;
     return common
       .filter((replica) => !this.byReplica.has(replica))
@@ -83,6 +92,8 @@ export class Scope {
   rebuild(tick: number): void {
     this.byReplica.clear();
     this.sightings = [];
+    this.heads = [];
+    this.sharedFrom = [];
     this.listed = this.wantsList;
     this.area = null;
     this.refreshArea();
@@ -147,7 +158,7 @@ export class Scope {
     const { plainSight } = this.core.records;
     for (const sighting of this.sightings) if (!sighting.sight) this.drop(sighting);
     const hidden = new Set(this.removed.map((sighting) => sighting.replica));
-    for (const replica of [...this.core.recorder.common, ...dead]) {
+    for (const replica of [...this.core.recorder.common.replicas, ...dead]) {
       const hasIt = replica.isCommon && replica.bornAt <= previous && !hidden.has(replica);
       if (hasIt && !this.byReplica.has(replica)) this.add(replica, plainSight, replica.bornAt);
     }
@@ -164,9 +175,8 @@ export class Scope {
     this.changes.set(replica, before);
     const since = replica.bornAt > this.core.replicator.previousTick ? replica.bornAt : tick;
     const sighting = this.byReplica.get(replica);
-    if (!sighting) this.add(replica, sight, since);
-    else if (!sight && !this.defaultFor(replica)) this.drop(sighting);
-    else Object.assign(sighting, { sight, since, hold: null });
+    if (sighting) this.drop(sighting);
+    if (sight || this.defaultFor(replica)) this.add(replica, sight, since);
   }
 
   private finishRefresh(): void {
@@ -190,14 +200,30 @@ export class Scope {
 
   /** A few changes are spliced in, which spares a visit to every sighting. */
   private settle(): void {
-    const { added, removed, sightings } = this;
+    const { added, removed, sightings, heads, sharedFrom } = this;
     if (added.length + removed.length === 0) return;
-    if (added.length + removed.length > 16) this.sightings = [...this.byReplica.values()].sort(byId);
-    else {
-      for (const sighting of added) sightings.splice(rankOf(sightings, sighting.id), 0, sighting);
-      for (const sighting of removed) sightings.splice(rankOf(sightings, sighting.id), 1);
+    if (added.length + removed.length > 16) {
+      this.sightings = [...this.byReplica.values()].sort(byId);
+      this.heads = this.sightings.map(({ replica }) => replica.history.head);
+      this.sharedFrom = this.sightings.map((sighting) => this.sharedFromOf(sighting));
+    } else {
+      for (const { id } of removed) {
+        const index = rankOf(sightings, id);
+        for (const list of [sightings, heads, sharedFrom]) list.splice(index, 1);
+      }
+      for (const sighting of added) {
+        const index = rankOf(sightings, sighting.id);
+        sightings.splice(index, 0, sighting);
+        heads.splice(index, 0, sighting.replica.history.head);
+        sharedFrom.splice(index, 0, this.sharedFromOf(sighting));
+      }
     }
     added.length = removed.length = 0;
+  }
+
+  private sharedFromOf({ replica, sight, since }: Sighting): number {
+    if (sight !== this.core.records.plainSight) return NEVER;
+    return since === replica.bornAt ? 0 : since;
   }
 }
 

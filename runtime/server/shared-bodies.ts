@@ -1,60 +1,56 @@
 import { BitWriter } from "../wire/bit-writer.js";
+import { TAG } from "../wire/history.js";
+import { HEAD_SIZE, withRoom } from "../wire/rows.js";
 import { type Frame, endRuns, runBits, writeRun } from "../wire/state-format.js";
-import type { Sighting } from "./scope.js";
+import type { Scope } from "./scope.js";
 import type { ServerCore } from "./server-core.js";
 
 /** The bodies of one frame, each encoded when the first player with a listed scope needs it. */
 export class SharedBodies {
   frame!: Frame;
   readonly bits: BitWriter = new BitWriter(1024);
-  /** For each sighting of the player in hand, where its body starts and ends. An entity with no body has neither. */
+  /** For each sighting of the player in hand, where its body starts and ends. They are equal if it has none. */
   spans: Int32Array = new Int32Array(0);
-  /** By rank: the tick for which the body was encoded, its start and its end. */
+  /** The same for each history whose shared body has been encoded. The end is 0 for the rest. */
   private cache: Int32Array = new Int32Array(0);
+  /** The indexes in `cache` that are in use. */
+  private used: Int32Array = new Int32Array(0);
+  private usedCount: number = 0;
 
   constructor(private readonly core: ServerCore) {}
 
   encode(frame: Frame): void {
+    const { cache, used, usedCount } = this;
+    const histories = this.core.rows.heads.length / HEAD_SIZE;
+    for (let i = 0; i < usedCount; i++) cache[used[i]! + 1] = 0;
     this.frame = frame;
-    this.bits.reset();
-    const needed = this.core.recorder.common.length * 3;
-    if (needed > this.cache.length) this.cache = new Int32Array(needed + (needed >> 1));
+    this.usedCount = 0;
+    this.cache = withRoom(cache, histories * 2);
+    this.used = withRoom(used, histories);
+    // So that no body ends at 0.
+    this.bits.reset().writeBits(0, 1);
   }
 
   /** Makes room for the spans of this many sightings. */
   reserve(count: number): void {
-    if (count * 2 > this.spans.length) this.spans = new Int32Array(count * 4);
+    this.spans = withRoom(this.spans, count * 2);
   }
 
-  /** Sets the span of the sighting with this index. */
-  find(sighting: Sighting, index: number): void {
-    const { cache, spans, frame } = this;
-    const { replica, since } = sighting;
-    const shared =
-      sighting.sight === this.core.records.plainSight && (since <= frame.older || since === replica.bornAt);
-    const at = replica.rank * 3;
-    if (shared && cache[at] === frame.tick) {
-      spans[index * 2] = cache[at + 1]!;
-      spans[index * 2 + 1] = cache[at + 2]!;
-      return;
+  write(out: BitWriter, scope: Scope): void {
+    const { heads, sharedFrom } = scope;
+    this.reserve(heads.length);
+    const { cache, spans } = this;
+    const { older } = this.frame;
+    for (let i = 0; i < heads.length; i++) {
+      const at = (heads[i]! / HEAD_SIZE) * 2;
+      if (sharedFrom[i]! > older) this.encodePersonal(scope, i);
+      else {
+        if (cache[at + 1] === 0) this.encodeShared(heads[i]!, at);
+        spans[i * 2] = cache[at]!;
+        spans[i * 2 + 1] = cache[at + 1]!;
+      }
     }
-    const { bits } = this;
-    const { records } = this.core;
-    const start = (spans[index * 2] = bits.bitLength);
-    if (records.hasBody(replica, sighting.sight!, since, frame)) {
-      records.writeBody(bits, replica, sighting.sight!, since, frame);
-    }
-    spans[index * 2 + 1] = bits.bitLength;
-    if (!shared) return;
-    cache[at] = frame.tick;
-    cache[at + 1] = start;
-    cache[at + 2] = bits.bitLength;
-  }
-
-  write(out: BitWriter, sightings: readonly Sighting[]): void {
-    this.reserve(sightings.length);
-    for (let i = 0; i < sightings.length; i++) this.find(sightings[i]!, i);
-    this.writeSpans(out, sightings.length);
+    this.writeSpans(out, heads.length);
   }
 
   /** How many bits `writeSpans` would add to the bodies. */
@@ -81,6 +77,27 @@ export class SharedBodies {
       cursor = first = end;
     }
     endRuns(out);
+  }
+
+  private encodeShared(head: number, at: number): void {
+    const { rows, recorder, records } = this.core;
+    const { cache, bits, frame } = this;
+    const rank = rows.heads[head + TAG]!;
+    cache[at] = bits.bitLength;
+    if (recorder.common.hasBody(rank, frame.base, records.plainSight)) {
+      recorder.common.writeBody(bits, rank, frame, records.plainSight);
+    }
+    cache[at + 1] = bits.bitLength;
+    this.used[this.usedCount++] = at;
+  }
+
+  private encodePersonal({ sightings }: Scope, index: number): void {
+    const { records } = this.core;
+    const { spans, bits, frame } = this;
+    const { replica, sight, since } = sightings[index]!;
+    spans[index * 2] = bits.bitLength;
+    if (records.hasBody(replica, sight!, since, frame)) records.writeBody(bits, replica, sight!, since, frame);
+    spans[index * 2 + 1] = bits.bitLength;
   }
 
   private runEnd(first: number, count: number): number {

@@ -1,26 +1,27 @@
 import { BitWriter } from "../wire/bit-writer.js";
+import { withRoom } from "../wire/rows.js";
 import { type Frame, endRuns, writeRun } from "../wire/state-format.js";
 import { rankOf } from "../world/roster.js";
 import type { Sighting } from "./scope.js";
 import type { ServerCore } from "./server-core.js";
-import type { ServerReplica } from "./server-replica.js";
 
 /**
  * The runs of one frame for a stranger who sees every common entity. They are encoded once, and spliced into the
  * state of each player with a broad scope, around that player's exceptions.
  */
 export class SharedRuns {
-  /** The whole message, once it has been made for a player who needs nothing else in it. */
-  message: Uint8Array | null = null;
+  /** The whole message for a player who needs nothing else in it: without feedback, and with blank feedback. */
+  messages: [Uint8Array | null, Uint8Array | null] = [null, null];
   frame!: Frame;
   private readonly bits: BitWriter = new BitWriter(1024);
-  private readonly changed: ServerReplica[] = [];
   private count: number = 0;
-  /** For each changed entity: where its body starts and ends, and the indexes at which its run starts and ends. */
+  /** For each changed entity: its rank, and where its body starts and ends. */
+  private ranks: Int32Array = new Int32Array(0);
   private starts: Int32Array = new Int32Array(0);
   private ends: Int32Array = new Int32Array(0);
-  private runStarts: Int32Array = new Int32Array(0);
-  private runEnds: Int32Array = new Int32Array(0);
+  /** For each run, the index of its first changed entity. `count` follows the last. */
+  private runs: Int32Array = new Int32Array(1);
+  private runCount: number = 0;
   /** While one player's runs are written: the rank, among their entities, at which the last run ended. */
   private cursor: number = 0;
 
@@ -28,27 +29,27 @@ export class SharedRuns {
 
   encode(frame: Frame): void {
     this.frame = frame;
-    this.message = null;
-    this.findChanged();
-    const { records } = this.core;
-    const { changed, count, starts, ends, runStarts, runEnds } = this;
+    this.messages.fill(null);
+    const count = (this.count = this.findChanged());
+    const { common } = this.core.recorder;
+    const { plainSight } = this.core.records;
+    const { ranks, starts, ends, runs } = this;
     const bits = this.bits.reset();
+    let runCount = 0;
     for (let first = 0, cursor = 0; first < count;) {
-      const rank = changed[first]!.rank;
+      const rank = ranks[first]!;
       let end = first + 1;
-      while (end < count && changed[end]!.rank === rank + end - first) end++;
+      while (end < count && ranks[end] === rank + end - first) end++;
       writeRun(bits, rank - cursor, end - first);
-      for (let i = first; i < end; i++) {
-        const replica = changed[i]!;
-        starts[i] = bits.bitLength;
-        records.writeBody(bits, replica, records.plainSight, replica.bornAt, frame);
-        ends[i] = bits.bitLength;
-        runStarts[i] = first;
-        runEnds[i] = end;
-      }
+      runs[runCount++] = first;
       cursor = rank + end - first;
-      first = end;
+      for (; first < end; first++) {
+        starts[first] = bits.bitLength;
+        common.writeBody(bits, ranks[first]!, frame, plainSight);
+        ends[first] = bits.bitLength;
+      }
     }
+    runs[(this.runCount = runCount)] = count;
   }
 
   write(out: BitWriter, exceptions: readonly Sighting[]): void {
@@ -58,59 +59,54 @@ export class SharedRuns {
     let next = 0;
     this.cursor = 0;
     for (const { replica, sight, since } of exceptions) {
-      const common = replica.rank >= 0;
+      const isCommon = replica.rank >= 0;
+      const rank = isCommon ? replica.rank : rankOf(recorder.common.replicas, replica.id);
+      const index = countBelow(this.ranks, this.count, rank);
+      const isShared = isCommon && index < this.count && this.ranks[index] === rank;
       const hasBody = sight !== null && records.hasBody(replica, sight, since, this.frame);
-      const index = this.indexOf(replica.id, next);
       this.copy(out, next, index, shift);
-      next = index < this.count && this.changed[index] === replica ? index + 1 : index;
+      next = isShared ? index + 1 : index;
       if (hasBody) {
-        this.startRun(out, (common ? replica.rank : rankOf(recorder.common, replica.id)) + shift, 1);
+        this.startRun(out, rank + shift, 1);
         records.writeBody(out, replica, sight, since, this.frame);
       }
-      shift += (sight ? 1 : 0) - (common ? 1 : 0);
+      shift += (sight ? 1 : 0) - (isCommon ? 1 : 0);
     }
     this.copy(out, next, this.count, shift);
     endRuns(out);
   }
 
-  private findChanged(): void {
-    const { recorder, records, rows } = this.core;
-    const { changed } = this;
+  private findChanged(): number {
+    const { common, changeLog } = this.core.recorder;
+    const { plainSight } = this.core.records;
     const { base } = this.frame;
-    const candidates = recorder.changeLog.after(base);
+    const total = changeLog.gather(base, common.replicas.length);
+    const candidates = changeLog.ranks;
+    const ranks = (this.ranks = withRoom(this.ranks, total));
+    this.starts = withRoom(this.starts, total);
+    this.ends = withRoom(this.ends, total);
+    this.runs = withRoom(this.runs, total + 1);
     let count = 0;
-    for (let i = 0; i < candidates.length; i++) {
-      const replica = candidates[i]!;
-      if (replica.changedAfter(Math.max(base, replica.bornAt), records.plainSight, rows)) {
-        changed[count++] = replica;
-      }
-    }
-    changed.length = this.count = count;
-    if (count <= this.starts.length) return;
-    this.starts = new Int32Array(count * 2);
-    this.ends = new Int32Array(count * 2);
-    this.runStarts = new Int32Array(count * 2);
-    this.runEnds = new Int32Array(count * 2);
-  }
-
-  private indexOf(id: number, from: number): number {
-    return from === this.count || this.changed[from]!.id >= id ? from : rankOf(this.changed, id);
+    for (let i = 0; i < total; i++)
+      if (common.hasBody(candidates[i]!, base, plainSight)) ranks[count++] = candidates[i]!;
+    return count;
   }
 
   /** Copies the changed entities from `first` up to `end`. Only the first and the last run need new headers. */
   private copy(out: BitWriter, first: number, end: number, shift: number): void {
     if (first === end) return;
-    const firstEnd = Math.min(this.runEnds[first]!, end);
+    const { runs, runCount } = this;
+    const firstEnd = Math.min(runs[countBelow(runs, runCount, first + 1)]!, end);
     this.copyRun(out, first, firstEnd, shift);
     if (firstEnd === end) return;
-    const lastStart = this.runStarts[end - 1]!;
+    const lastStart = runs[countBelow(runs, runCount, end) - 1]!;
     out.splice(this.bits.words, this.ends[firstEnd - 1]!, this.ends[lastStart - 1]!);
-    this.cursor = this.changed[lastStart - 1]!.rank + shift + 1;
+    this.cursor = this.ranks[lastStart - 1]! + shift + 1;
     this.copyRun(out, lastStart, end, shift);
   }
 
   private copyRun(out: BitWriter, first: number, end: number, shift: number): void {
-    this.startRun(out, this.changed[first]!.rank + shift, end - first);
+    this.startRun(out, this.ranks[first]! + shift, end - first);
     out.splice(this.bits.words, this.starts[first]!, this.ends[end - 1]!);
   }
 
@@ -118,4 +114,15 @@ export class SharedRuns {
     writeRun(out, rank - this.cursor, length);
     this.cursor = rank + length;
   }
+}
+
+/** How many of the first `count` numbers, which are in order, are below `limit`. */
+function countBelow(numbers: Int32Array, count: number, limit: number): number {
+  let low = 0;
+  while (low < count) {
+    const middle = (low + count) >>> 1;
+    if (numbers[middle]! < limit) low = middle + 1;
+    else count = middle;
+  }
+  return low;
 }

@@ -1,3 +1,5 @@
+import { withRoom } from "./rows.js";
+
 const encoder = new TextEncoder();
 
 /** Packs values into a growing buffer, lowest bit first. `BitReader` is its twin. */
@@ -103,10 +105,8 @@ export class BitWriter {
   }
 
   private grow(needed: number): void {
-    const words = new Int32Array(Math.max(needed, this.words.length * 2));
-    words.set(this.words);
-    this.words = words;
-    this.bytes = new Uint8Array(words.buffer);
+    this.words = withRoom(this.words, needed);
+    this.bytes = new Uint8Array(this.words.buffer);
   }
 }
 

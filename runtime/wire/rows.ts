@@ -6,6 +6,16 @@ export interface RowLayout {
   readonly blobs: readonly number[];
 }
 
+export const HEAD_SIZE = 8;
+
+/** The array itself if it has this length or more, and otherwise a longer copy. */
+export function withRoom(array: Int32Array, length: number): Int32Array {
+  if (length <= array.length) return array;
+  const longer = new Int32Array(Math.max(length, array.length * 2));
+  longer.set(array);
+  return longer;
+}
+
 /**
  * The store of a world's quantized values. A row is `size` consecutive words, named by the index of its first.
  * `words` is replaced when the store grows, so nothing may hold it across `allocate`.
@@ -14,6 +24,10 @@ export class Rows {
   words: Int32Array;
   /** By the index of the word that each stands for. A stored byte array is never written to, so rows share them. */
   readonly blobs: Map<number, Blob> = new Map();
+  /** The bookkeeping of the histories that live here. It too is replaced when it grows. */
+  heads: Int32Array = new Int32Array(HEAD_SIZE);
+  readonly freeHeads: number[] = [];
+  private headCount: number = 0;
   private used: number = 0;
   private readonly freeBySize: Map<number, number[]> = new Map();
 
@@ -26,12 +40,14 @@ export class Rows {
     if (reused !== undefined) return reused;
     const at = this.used;
     this.used += size;
-    if (this.used > this.words.length) {
-      const words = new Int32Array(Math.max(this.used, this.words.length * 2));
-      words.set(this.words);
-      this.words = words;
-    }
+    this.words = withRoom(this.words, this.used);
     return at;
+  }
+
+  allocateHead(): number {
+    const head = this.freeHeads.pop() ?? HEAD_SIZE * this.headCount++;
+    this.heads = withRoom(this.heads, head + HEAD_SIZE);
+    return head;
   }
 
   free(at: number, size: number): void {

@@ -49,7 +49,7 @@ export function readFrame(input: BitReader, newestTick: number, sendEvery: numbe
 export interface Feedback {
   /** The packet's own stamp. */
   stampMs: number;
-  /** How long before this state's tick it arrived, in sixteenths of a tick. */
+  /** How long before this state's tick it arrived, in sixteenths of a tick. At most a second. */
   earliness: number;
   /** How many inputs have come too late, modulo 256. */
   lateInputs: number;
@@ -59,13 +59,13 @@ export function writeFeedback(out: BitWriter, feedback: Feedback | null): void {
   out.writeBoolean(feedback !== null);
   if (!feedback) return;
   out.writeBits(feedback.stampMs, 16);
-  out.writeCount(feedback.earliness);
+  out.writeBits(feedback.earliness, 14);
   out.writeBits(feedback.lateInputs & 255, 8);
 }
 
 export function readFeedback(input: BitReader): Feedback | null {
   if (!input.readBoolean()) return null;
-  return { stampMs: input.readBits(16), earliness: input.readCount(), lateInputs: input.readBits(8) };
+  return { stampMs: input.readBits(16), earliness: input.readBits(14), lateInputs: input.readBits(8) };
 }
 
 /** An entity's record follows. */

@@ -66,7 +66,7 @@ export interface Job<Task extends keyof Outcomes = keyof Outcomes> {
   readonly profile?: { readonly phase: Phase; readonly file: string };
 }
 
-/** A multiple of 4, since every fourth state carries clock feedback. */
+/** A multiple of 6, since every sixth state carries clock feedback. */
 export function scaled(ticks: number, { scale }: Job): number {
-  return 4 * Math.ceil((ticks * scale) / 4);
+  return 6 * Math.ceil((ticks * scale) / 6);
 }

@@ -7,6 +7,7 @@ import {
   copyPair,
   doubleAt,
   finiteOr,
+  fitUnsigned,
   fitWord,
   idWord,
   isObject,
@@ -88,9 +89,9 @@ function capture(source: Fields, rows: Rows, from: number, to: number, guard: Gu
     : misfit(guard, "Bolt.angle", value2, "a finite angle", 0);
   // Bolt.hue
   const value3 = source.hue;
-  const word3 = typeof value3 === "number" && value3 >= 0 && value3 <= 65535
-    ? (value3 + 0.5) | 0
-    : fitWord(guard, "Bolt.hue", value3, 0, 65535, 65535, 0);
+  const word3 = typeof value3 === "number" && (value3 & 65535) === value3
+    ? value3 | 0
+    : fitUnsigned(guard, "Bolt.hue", value3, 65535, 0);
   // Bolt.shooter
   const value4 = source.shooter;
   const word4 = value4 === null ? 0 : idWord(guard, "Bolt.shooter", value4);
@@ -215,6 +216,21 @@ function writeBlock0(out: BitWriter, rows: Rows, now: number, base: number, olde
   const miss0 = (words[now]! - words[base]! - lead0) | 0;
   const lead1 = lead((words[base + 1]! - words[older + 1]!) | 0, slope, 1150); // Bolt.y
   const miss1 = (words[now + 1]! - words[base + 1]! - lead1) | 0;
+  const steady = (miss0 + 1) >>> 0 < 3 &&
+    (miss1 + 1) >>> 0 < 3 &&
+    words[now + 2]! === words[base + 2]! &&
+    words[older + 2]! === words[base + 2]! &&
+    words[now + 3]! === words[base + 3]! &&
+    words[older + 3]! === words[base + 3]!;
+  if (steady) {
+    let code = 0;
+    let length = 1;
+    code |= (miss0 & 0b11) << length;
+    length += 1 + (miss0 & 1);
+    code |= (miss1 & 0b11) << length;
+    length += 1 + (miss1 & 1);
+    return out.writeBits(code, length);
+  }
   const lead2 = lead(((words[base + 2]! - words[older + 2]!) << 20) >> 20, slope, 256); // Bolt.angle
   const miss2 = ((words[now + 2]! - words[base + 2]! - lead2) << 20) >> 20;
   const lead3 = lead((words[base + 3]! - words[older + 3]!) | 0, slope, 4096); // Bolt.hue
@@ -292,11 +308,11 @@ function readBlock0(input: BitReader, rows: Rows, to: number, base: number, olde
 function writeBlock1(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number): void {
   const words = rows.words;
   const changed4 = words[now + 4] !== words[base + 4]; // Bolt.shooter
+  const changed7 = words[now + 7] !== words[base + 7] || words[now + 8] !== words[base + 8]; // Bolt.flight.seconds
   const lead5 = lead((words[base + 5]! - words[older + 5]!) | 0, slope, 4194304); // Bolt.flight.startTick
   const miss5 = (words[now + 5]! - words[base + 5]! - lead5) | 0;
   const lead6 = lead((words[base + 6]! - words[older + 6]!) | 0, slope, 4194304); // Bolt.flight.pausedTick
   const miss6 = (words[now + 6]! - words[base + 6]! - lead6) | 0;
-  const changed7 = words[now + 7] !== words[base + 7] || words[now + 8] !== words[base + 8]; // Bolt.flight.seconds
   const spread = Math.abs(miss5) | Math.abs(miss6);
   const nearGuess = spread >>> 2 === 0 &&
     (miss5 === 0 || lead5 !== 0) &&

@@ -187,11 +187,11 @@ function writeDelta(out: BitWriter, rows: Rows, now: number, base: number, older
   const words = rows.words;
   const changed0 = words[now] !== words[base]; // Command.moveX
   const changed1 = words[now + 1] !== words[base + 1]; // Command.moveY
-  const lead2 = lead(((words[base + 2]! - words[older + 2]!) << 20) >> 20, slope, 256); // Command.aim
-  const miss2 = ((words[now + 2]! - words[base + 2]! - lead2) << 20) >> 20;
   const changed3 = words[now + 3] !== words[base + 3]; // Command.fireBolt
   const changed4 = words[now + 4] !== words[base + 4]; // Command.fireRail
   const changed5 = words[now + 5] !== words[base + 5]; // Command.lagCompensation
+  const lead2 = lead(((words[base + 2]! - words[older + 2]!) << 20) >> 20, slope, 256); // Command.aim
+  const miss2 = ((words[now + 2]! - words[base + 2]! - lead2) << 20) >> 20;
   const spread = Math.abs(miss2);
   const nearGuess = spread >>> 2 === 0 &&
     (miss2 === 0 || lead2 !== 0) &&

@@ -8,6 +8,7 @@ import {
   copyPair,
   doubleAt,
   finiteOr,
+  fitUnsigned,
   fitWord,
   isObject,
   lead,
@@ -96,9 +97,9 @@ function capture(source: Fields, rows: Rows, from: number, to: number, guard: Gu
     : fitWord(guard, "Fighter.y", value1, -20, 1820, 18400, 200);
   // Fighter.hue
   const value2 = source.hue;
-  const word2 = typeof value2 === "number" && value2 >= 0 && value2 <= 65535
-    ? (value2 + 0.5) | 0
-    : fitWord(guard, "Fighter.hue", value2, 0, 65535, 65535, 0);
+  const word2 = typeof value2 === "number" && (value2 & 65535) === value2
+    ? value2 | 0
+    : fitUnsigned(guard, "Fighter.hue", value2, 65535, 0);
   // Fighter.alive
   const value3 = source.alive;
   const word3 = typeof value3 === "boolean"
@@ -106,9 +107,9 @@ function capture(source: Fields, rows: Rows, from: number, to: number, guard: Gu
     : misfit(guard, "Fighter.alive", value3, "a boolean", 1);
   // Fighter.health
   const value4 = source.health;
-  const word4 = typeof value4 === "number" && value4 >= 0 && value4 <= 255
-    ? (value4 + 0.5) | 0
-    : fitWord(guard, "Fighter.health", value4, 0, 255, 255, 100);
+  const word4 = typeof value4 === "number" && (value4 & 255) === value4
+    ? value4 | 0
+    : fitUnsigned(guard, "Fighter.health", value4, 255, 100);
   // Fighter.heading
   const value5 = source.heading;
   const word5 = Number.isFinite(value5)
@@ -126,9 +127,9 @@ function capture(source: Fields, rows: Rows, from: number, to: number, guard: Gu
     : fitWord(guard, "Fighter.velocityY", value7, -270, 270, 540, 270);
   // Fighter.ammo
   const value8 = source.ammo;
-  const word8 = typeof value8 === "number" && value8 >= 0 && value8 <= 255
-    ? (value8 + 0.5) | 0
-    : fitWord(guard, "Fighter.ammo", value8, 0, 255, 255, 0);
+  const word8 = typeof value8 === "number" && (value8 & 255) === value8
+    ? value8 | 0
+    : fitUnsigned(guard, "Fighter.ammo", value8, 255, 0);
   // Fighter.blasterCooldown
   const value12 = source.blasterCooldown;
   const part12: { startTick: number; pausedTick: number; seconds: number } = isObject(value12)
@@ -380,13 +381,29 @@ function readDelta(input: BitReader, rows: Rows, to: number, base: number, older
 /** Fighter.x to Fighter.heading */
 function writeBlock0(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number): void {
   const words = rows.words;
+  const changed3 = words[now + 3] !== words[base + 3]; // Fighter.alive
   const lead0 = lead((words[base]! - words[older]!) | 0, slope, 1150); // Fighter.x
   const miss0 = (words[now]! - words[base]! - lead0) | 0;
   const lead1 = lead((words[base + 1]! - words[older + 1]!) | 0, slope, 1150); // Fighter.y
   const miss1 = (words[now + 1]! - words[base + 1]! - lead1) | 0;
+  const steady = (miss0 + 1) >>> 0 < 3 &&
+    (miss1 + 1) >>> 0 < 3 &&
+    words[now + 2]! === words[base + 2]! &&
+    words[older + 2]! === words[base + 2]! &&
+    words[now + 5]! === words[base + 5]! &&
+    words[older + 5]! === words[base + 5]! &&
+    !changed3;
+  if (steady) {
+    let code = 0;
+    let length = 1;
+    code |= (miss0 & 0b11) << length;
+    length += 1 + (miss0 & 1);
+    code |= (miss1 & 0b11) << length;
+    length += 1 + (miss1 & 1);
+    return out.writeBits(code, length);
+  }
   const lead2 = lead((words[base + 2]! - words[older + 2]!) | 0, slope, 4096); // Fighter.hue
   const miss2 = (words[now + 2]! - words[base + 2]! - lead2) | 0;
-  const changed3 = words[now + 3] !== words[base + 3]; // Fighter.alive
   const lead5 = lead(((words[base + 5]! - words[older + 5]!) << 24) >> 24, slope, 16); // Fighter.heading
   const miss5 = ((words[now + 5]! - words[base + 5]! - lead5) << 24) >> 24;
   const spread = Math.abs(miss0) | Math.abs(miss1) | Math.abs(miss2) | Math.abs(miss5);
@@ -508,17 +525,39 @@ function readBlock1(input: BitReader, rows: Rows, to: number, base: number, olde
 /** Fighter.velocityX to Fighter.railgunCooldown.pausedTick */
 function writeBlock2(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number): void {
   const words = rows.words;
+  const changed11 = words[now + 11] !== words[base + 11] || words[now + 12] !== words[base + 12]; // Fighter.blasterCooldown.seconds
   const lead6 = lead((words[base + 6]! - words[older + 6]!) | 0, slope, 34); // Fighter.velocityX
   const miss6 = (words[now + 6]! - words[base + 6]! - lead6) | 0;
   const lead7 = lead((words[base + 7]! - words[older + 7]!) | 0, slope, 34); // Fighter.velocityY
   const miss7 = (words[now + 7]! - words[base + 7]! - lead7) | 0;
+  const steady = (miss6 + 1) >>> 0 < 3 &&
+    (miss7 + 1) >>> 0 < 3 &&
+    words[now + 8]! === words[base + 8]! &&
+    words[older + 8]! === words[base + 8]! &&
+    words[now + 9]! === words[base + 9]! &&
+    words[older + 9]! === words[base + 9]! &&
+    words[now + 10]! === words[base + 10]! &&
+    words[older + 10]! === words[base + 10]! &&
+    words[now + 13]! === words[base + 13]! &&
+    words[older + 13]! === words[base + 13]! &&
+    words[now + 14]! === words[base + 14]! &&
+    words[older + 14]! === words[base + 14]! &&
+    !changed11;
+  if (steady) {
+    let code = 0;
+    let length = 1;
+    code |= (miss6 & 0b11) << length;
+    length += 1 + (miss6 & 1);
+    code |= (miss7 & 0b11) << length;
+    length += 1 + (miss7 & 1);
+    return out.writeBits(code, length);
+  }
   const lead8 = lead((words[base + 8]! - words[older + 8]!) | 0, slope, 16); // Fighter.ammo
   const miss8 = (words[now + 8]! - words[base + 8]! - lead8) | 0;
   const lead9 = lead((words[base + 9]! - words[older + 9]!) | 0, slope, 4194304); // Fighter.blasterCooldown.startTick
   const miss9 = (words[now + 9]! - words[base + 9]! - lead9) | 0;
   const lead10 = lead((words[base + 10]! - words[older + 10]!) | 0, slope, 4194304); // Fighter.blasterCooldown.pausedTick
   const miss10 = (words[now + 10]! - words[base + 10]! - lead10) | 0;
-  const changed11 = words[now + 11] !== words[base + 11] || words[now + 12] !== words[base + 12]; // Fighter.blasterCooldown.seconds
   const lead13 = lead((words[base + 13]! - words[older + 13]!) | 0, slope, 4194304); // Fighter.railgunCooldown.startTick
   const miss13 = (words[now + 13]! - words[base + 13]! - lead13) | 0;
   const lead14 = lead((words[base + 14]! - words[older + 14]!) | 0, slope, 4194304); // Fighter.railgunCooldown.pausedTick
@@ -658,11 +697,11 @@ function readBlock2(input: BitReader, rows: Rows, to: number, base: number, olde
 function writeBlock3(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number): void {
   const words = rows.words;
   const changed15 = words[now + 15] !== words[base + 15] || words[now + 16] !== words[base + 16]; // Fighter.railgunCooldown.seconds
+  const changed19 = words[now + 19] !== words[base + 19] || words[now + 20] !== words[base + 20]; // Fighter.respawnTimer.seconds
   const lead17 = lead((words[base + 17]! - words[older + 17]!) | 0, slope, 4194304); // Fighter.respawnTimer.startTick
   const miss17 = (words[now + 17]! - words[base + 17]! - lead17) | 0;
   const lead18 = lead((words[base + 18]! - words[older + 18]!) | 0, slope, 4194304); // Fighter.respawnTimer.pausedTick
   const miss18 = (words[now + 18]! - words[base + 18]! - lead18) | 0;
-  const changed19 = words[now + 19] !== words[base + 19] || words[now + 20] !== words[base + 20]; // Fighter.respawnTimer.seconds
   const spread = Math.abs(miss17) | Math.abs(miss18);
   const nearGuess = spread >>> 2 === 0 &&
     (miss17 === 0 || lead17 !== 0) &&
@@ -894,9 +933,9 @@ type ShowDamageArgs = [number];
 function writeShowDamageArgs(out: BitWriter, value: ShowDamageArgs, guard: Guard): void {
   // Fighter.showDamage(_damage)
   const value0 = value[0];
-  const word0 = typeof value0 === "number" && value0 >= 0 && value0 <= 255
-    ? (value0 + 0.5) | 0
-    : fitWord(guard, "Fighter.showDamage(_damage)", value0, 0, 255, 255, 0);
+  const word0 = typeof value0 === "number" && (value0 & 255) === value0
+    ? value0 | 0
+    : fitUnsigned(guard, "Fighter.showDamage(_damage)", value0, 255, 0);
   out.writeBits(word0, 8);
 }
 

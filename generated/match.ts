@@ -115,11 +115,11 @@ function readWhole(input: BitReader, rows: Rows, at: number, _sight: Sight): voi
 
 function writeDelta(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number, _sight: Sight): void {
   const words = rows.words;
+  const changed2 = words[now + 2] !== words[base + 2] || words[now + 3] !== words[base + 3]; // Match.round.seconds
   const lead0 = lead((words[base]! - words[older]!) | 0, slope, 4194304); // Match.round.startTick
   const miss0 = (words[now]! - words[base]! - lead0) | 0;
   const lead1 = lead((words[base + 1]! - words[older + 1]!) | 0, slope, 4194304); // Match.round.pausedTick
   const miss1 = (words[now + 1]! - words[base + 1]! - lead1) | 0;
-  const changed2 = words[now + 2] !== words[base + 2] || words[now + 3] !== words[base + 3]; // Match.round.seconds
   const spread = Math.abs(miss0) | Math.abs(miss1);
   const nearGuess = spread >>> 2 === 0 && (miss0 === 0 || lead0 !== 0) && (miss1 === 0 || lead1 !== 0) && !changed2;
   if (nearGuess) {

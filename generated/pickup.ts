@@ -2,6 +2,7 @@
 import {
   checkWord,
   enumWord,
+  fitUnsigned,
   fitWord,
   instantiate,
   isObject,
@@ -43,15 +44,15 @@ export function write(out: BitWriter, value: Fields, guard: Guard): void {
   out.writeBits(word0, 1);
   // Pickup.x
   const value1 = part4.x;
-  const word1 = typeof value1 === "number" && value1 >= 0 && value1 <= 65535
-    ? (value1 + 0.5) | 0
-    : fitWord(guard, "Pickup.x", value1, 0, 65535, 65535, 0);
+  const word1 = typeof value1 === "number" && (value1 & 65535) === value1
+    ? value1 | 0
+    : fitUnsigned(guard, "Pickup.x", value1, 65535, 0);
   out.writeBits(word1, 16);
   // Pickup.y
   const value2 = part4.y;
-  const word2 = typeof value2 === "number" && value2 >= 0 && value2 <= 65535
-    ? (value2 + 0.5) | 0
-    : fitWord(guard, "Pickup.y", value2, 0, 65535, 65535, 0);
+  const word2 = typeof value2 === "number" && (value2 & 65535) === value2
+    ? value2 | 0
+    : fitUnsigned(guard, "Pickup.y", value2, 65535, 0);
   out.writeBits(word2, 16);
   // Pickup.readyAt
   const value3 = part4.readyAt;
@@ -89,14 +90,14 @@ function capture(source: Fields, rows: Rows, from: number, to: number, guard: Gu
   const word0 = enumWord(guard, "Pickup.kind", value0, kindValues, 0);
   // Pickup.x
   const value1 = source.x;
-  const word1 = typeof value1 === "number" && value1 >= 0 && value1 <= 65535
-    ? (value1 + 0.5) | 0
-    : fitWord(guard, "Pickup.x", value1, 0, 65535, 65535, 0);
+  const word1 = typeof value1 === "number" && (value1 & 65535) === value1
+    ? value1 | 0
+    : fitUnsigned(guard, "Pickup.x", value1, 65535, 0);
   // Pickup.y
   const value2 = source.y;
-  const word2 = typeof value2 === "number" && value2 >= 0 && value2 <= 65535
-    ? (value2 + 0.5) | 0
-    : fitWord(guard, "Pickup.y", value2, 0, 65535, 65535, 0);
+  const word2 = typeof value2 === "number" && (value2 & 65535) === value2
+    ? value2 | 0
+    : fitUnsigned(guard, "Pickup.y", value2, 65535, 0);
   // Pickup.readyAt
   const value3 = source.readyAt;
   const word3 = typeof value3 === "number" && value3 >= 0 && value3 <= 4294967295

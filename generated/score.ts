@@ -3,7 +3,7 @@ import {
   blobsDiffer,
   checkWord,
   fitString,
-  fitWord,
+  fitUnsigned,
   instantiate,
   isObject,
   lead,
@@ -49,21 +49,21 @@ export function write(out: BitWriter, value: Fields, guard: Guard): void {
   writeText(out, blob0, "");
   // Score.hue
   const value1 = part4.hue;
-  const word1 = typeof value1 === "number" && value1 >= 0 && value1 <= 65535
-    ? (value1 + 0.5) | 0
-    : fitWord(guard, "Score.hue", value1, 0, 65535, 65535, 0);
+  const word1 = typeof value1 === "number" && (value1 & 65535) === value1
+    ? value1 | 0
+    : fitUnsigned(guard, "Score.hue", value1, 65535, 0);
   out.writeBits(word1, 16);
   // Score.frags
   const value2 = part4.frags;
-  const word2 = typeof value2 === "number" && value2 >= 0 && value2 <= 65535
-    ? (value2 + 0.5) | 0
-    : fitWord(guard, "Score.frags", value2, 0, 65535, 65535, 0);
+  const word2 = typeof value2 === "number" && (value2 & 65535) === value2
+    ? value2 | 0
+    : fitUnsigned(guard, "Score.frags", value2, 65535, 0);
   out.writeBits(word2, 16);
   // Score.deaths
   const value3 = part4.deaths;
-  const word3 = typeof value3 === "number" && value3 >= 0 && value3 <= 65535
-    ? (value3 + 0.5) | 0
-    : fitWord(guard, "Score.deaths", value3, 0, 65535, 65535, 0);
+  const word3 = typeof value3 === "number" && (value3 & 65535) === value3
+    ? value3 | 0
+    : fitUnsigned(guard, "Score.deaths", value3, 65535, 0);
   out.writeBits(word3, 16);
 }
 
@@ -94,19 +94,19 @@ function capture(source: Fields, rows: Rows, from: number, to: number, guard: Gu
   const blob0 = fitString(guard, "Score.name", value0, 24, "", stringAt(rows, from));
   // Score.hue
   const value1 = source.hue;
-  const word1 = typeof value1 === "number" && value1 >= 0 && value1 <= 65535
-    ? (value1 + 0.5) | 0
-    : fitWord(guard, "Score.hue", value1, 0, 65535, 65535, 0);
+  const word1 = typeof value1 === "number" && (value1 & 65535) === value1
+    ? value1 | 0
+    : fitUnsigned(guard, "Score.hue", value1, 65535, 0);
   // Score.frags
   const value2 = source.frags;
-  const word2 = typeof value2 === "number" && value2 >= 0 && value2 <= 65535
-    ? (value2 + 0.5) | 0
-    : fitWord(guard, "Score.frags", value2, 0, 65535, 65535, 0);
+  const word2 = typeof value2 === "number" && (value2 & 65535) === value2
+    ? value2 | 0
+    : fitUnsigned(guard, "Score.frags", value2, 65535, 0);
   // Score.deaths
   const value3 = source.deaths;
-  const word3 = typeof value3 === "number" && value3 >= 0 && value3 <= 65535
-    ? (value3 + 0.5) | 0
-    : fitWord(guard, "Score.deaths", value3, 0, 65535, 65535, 0);
+  const word3 = typeof value3 === "number" && (value3 & 65535) === value3
+    ? value3 | 0
+    : fitUnsigned(guard, "Score.deaths", value3, 65535, 0);
 
   const unchanged = sameBlob(blob0, stringAt(rows, from)) &&
     word1 === words[from + 1] &&

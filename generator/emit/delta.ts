@@ -73,14 +73,39 @@ function writeGeneral(leaf: Leaf): Lines {
   return [`if (writeFlag(out, changed${word})) ${change}`];
 }
 
+/** Most blocks of most states have nothing but a steady glide, which takes few comparisons to tell. */
+function writeSteady(gliding: readonly NumberLeaf[], stepping: readonly NumberLeaf[], others: readonly Leaf[]): Lines {
+  const conditions = [
+    ...gliding.map(({ word }) => `(miss${word} + 1) >>> 0 < 3`),
+    ...stepping.flatMap((leaf) =>
+      ["now", "older"].map((row) => `${slotIn(row, leaf).value} === ${slotIn("base", leaf).value}`),
+    ),
+    ...others.map(({ word }) => `!changed${word}`),
+  ];
+  const codes = gliding.flatMap(({ word }) => [
+    `code |= (miss${word} & 0b11) << length;`,
+    `length += 1 + (miss${word} & 1);`,
+  ]);
+  return [
+    `const steady = ${chain(conditions, "&&")};`,
+    ...block("if (steady)", ["let code = 0;", "let length = 1;", ...codes, "return out.writeBits(code, length);"]),
+  ];
+}
+
 export function writeBlock(leaves: readonly Leaf[]): Lines {
   const numbers = leaves.filter(isNumber);
   const others = leaves.filter((leaf) => !isNumber(leaf));
-  const measures = leaves.flatMap((leaf) =>
-    isNumber(leaf)
-      ? [...declareLead(leaf), declareMiss(leaf)]
-      : named([`const changed${leaf.word} = ${differences("now", "base", leaf).join(" || ")};`], leaf.place),
-  );
+  const gliding = numbers.filter(({ code }) => code.motion === "glides");
+  const stepping = numbers.filter(({ code }) => code.motion === "steps");
+  const measure = (leaf: NumberLeaf): Lines => [...declareLead(leaf), declareMiss(leaf)];
+  const measures = [
+    ...others.flatMap((leaf) =>
+      named([`const changed${leaf.word} = ${differences("now", "base", leaf).join(" || ")};`], leaf.place),
+    ),
+    ...gliding.flatMap(measure),
+    ...(gliding.length > 0 && stepping.length > 1 ? writeSteady(gliding, stepping, others) : []),
+    ...stepping.flatMap(measure),
+  ];
   const general = leaves.flatMap(writeGeneral);
   if (numbers.length === 0) {
     const changed = chain(
@@ -91,9 +116,7 @@ export function writeBlock(leaves: readonly Leaf[]): Lines {
   }
   const conditions = [
     "spread >>> 2 === 0",
-    ...numbers
-      .filter(({ code }) => code.motion === "steps")
-      .map(({ word }) => `(miss${word} === 0 || lead${word} !== 0)`),
+    ...stepping.map(({ word }) => `(miss${word} === 0 || lead${word} !== 0)`),
     ...others.map(({ word }) => `!changed${word}`),
   ];
   const near = [

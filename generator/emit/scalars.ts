@@ -84,16 +84,24 @@ function ranged(type: Of<"integer" | "quantized">, site: Site): Scalar {
   const grid = gridOf(min, max, type.kind === "integer" ? 1 : type.step);
   const initial = clamp(site.initial, min, max, clamp(0, min, max, 0));
   const word = grid.word(initial);
+  // Such an integer is checked without a trip through floating point.
+  const isMask = type.kind === "integer" && min === 0 && max < 2 ** 30 && (max & (max + 1)) === 0;
   return {
     ...NUMBER,
     initial: literal(initial),
     codes: [wordCode(grid.last, word, type.kind === "quantized" || site.interpolated ? "glides" : "steps")],
     encode: (value) =>
-      choose(
-        within(value, min, max),
-        grid.encode(value),
-        `fitWord(${blame(site, value)}, ${min}, ${max}, ${grid.last}, ${word})`,
-      ),
+      isMask
+        ? choose(
+            `typeof ${value} === "number" && (${value} & ${max}) === ${value}`,
+            `${value} | 0`,
+            `fitUnsigned(${blame(site, value)}, ${max}, ${word})`,
+          )
+        : choose(
+            within(value, min, max),
+            grid.encode(value),
+            `fitWord(${blame(site, value)}, ${min}, ${max}, ${grid.last}, ${word})`,
+          ),
     decode: ({ value }) => grid.decode(value),
     unrounded: (value) => `clamp(${value}, ${min}, ${max}, ${literal(initial)})`,
   };

@@ -12,28 +12,25 @@ export class Acks {
   baseline: number = 0;
   /** The newest state that is known to have been lost. */
   lost: number = -Infinity;
-  /** In order. The client may forget what is before the older state of a frame, so this does too. */
-  private kept: number[] = [];
+  /** The newest and the oldest state that a frame may use. The client may forget what is before the oldest. */
+  base: number = 0;
+  oldest: number = 0;
+  /** The kept state that follows the oldest, or the oldest if there is none, and the kept states after that. */
+  private next: number = 0;
+  private readonly later: number[] = [];
 
-  constructor(
-    private readonly sendEvery: number,
-    private readonly onKept: (tick: number, previous: number) => void,
-  ) {}
+  /** Is told of each state that is kept, and of the one that was kept before it. */
+  listener: { confirm(tick: number, previous: number): void } | null = null;
 
-  get base(): number {
-    return this.kept[this.kept.length - 1]!;
-  }
-
-  get oldest(): number {
-    return this.kept[0]!;
-  }
+  constructor(private readonly sendEvery: number) {}
 
   get hasBaseline(): boolean {
     return this.acked >= this.baseline;
   }
 
   noteBaseline(tick: number): void {
-    this.kept = [(this.sent = this.sentReliably = this.baseline = tick)];
+    this.sent = this.sentReliably = this.baseline = this.base = this.oldest = this.next = tick;
+    this.later.length = 0;
   }
 
   noteDelta(tick: number, reliable: boolean): void {
@@ -59,14 +56,18 @@ export class Acks {
    * out, and a turn between them spoils it, so they are about half as far apart as the base is old.
    */
   chooseOlder(tick: number): number {
-    const { kept, base } = this;
-    const wanted = base - (tick - base) / 2;
-    while (kept.length > 1 && kept[1]! <= wanted) kept.shift();
-    return kept[0]!;
+    const wanted = this.base - (tick - this.base) / 2;
+    while (this.next > this.oldest && this.next <= wanted) {
+      this.oldest = this.next;
+      if (this.next < this.base) this.next = this.later.shift()!;
+    }
+    return this.oldest;
   }
 
   private keep(tick: number): void {
-    this.onKept(tick, this.base);
-    this.kept.push(tick);
+    this.listener?.confirm(tick, this.base);
+    if (this.next === this.oldest) this.next = tick;
+    else this.later.push(tick);
+    this.base = tick;
   }
 }

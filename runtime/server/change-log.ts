@@ -1,6 +1,5 @@
-import { TAG } from "../wire/history.js";
+import { tagOf } from "../wire/history.js";
 import { type Rows, withRoom } from "../wire/rows.js";
-import type { ServerReplica } from "./server-replica.js";
 
 /** The entities that changed in one state. */
 export interface Changed {
@@ -8,8 +7,6 @@ export interface Changed {
   /** The heads of their histories. One may since have been freed, or given to another entity. */
   heads: Int32Array;
   count: number;
-  /** The entities themselves, while the spatial grid wants them. */
-  moved: ServerReplica[] | null;
 }
 
 /** Which entities changed in each recent state, so that a delta never visits one that has long been idle. */
@@ -31,7 +28,7 @@ export class ChangeLog {
     const { entries } = this;
     let entry: Changed | undefined;
     while (entries.length > 0 && entries[0]!.tick <= oldestBase) entry = entries.shift();
-    entry ??= { tick, heads: new Int32Array(0), count: 0, moved: null };
+    entry ??= { tick, heads: new Int32Array(0), count: 0 };
     entry.tick = tick;
     entry.heads = withRoom(entry.heads, capacity);
     entry.count = 0;
@@ -48,9 +45,16 @@ export class ChangeLog {
     const marks = (this.marks = withRoom(this.marks, (total + 31) >>> 5));
     const ranks = (this.ranks = withRoom(this.ranks, total));
     const state = this.rows.heads;
+    if (this.gatherInOrder(from)) return this.count;
+    // Where most of the world moves, telling which part does costs more than looking at all of it.
+    const listed = this.entries.reduce((sum, { tick, count }) => (tick > from ? sum + count : sum), 0);
+    if (listed > total && !this.isExactFor(from)) {
+      for (let rank = 0; rank < total; rank++) ranks[rank] = rank;
+      return (this.count = total);
+    }
     for (const { tick, heads, count } of this.entries) {
       for (let i = tick > from ? 0 : count; i < count; i++) {
-        const rank = state[heads[i]! + TAG]!;
+        const rank = tagOf(state, heads[i]!);
         if (rank >= 0) marks[rank >>> 5]! |= 1 << rank;
       }
     }
@@ -61,5 +65,25 @@ export class ChangeLog {
       marks[word] = 0;
     }
     return (this.count = count);
+  }
+
+  /** Whether `ranks` has nothing but entities that changed after `base`. */
+  isExactFor(base: number): boolean {
+    return base === this.gatheredAfter && (this.entries.at(-2)?.tick ?? 0) <= base;
+  }
+
+  /** The changes of the newest state are in order already, unless entities have slept or died. */
+  private gatherInOrder(from: number): boolean {
+    if (!this.isExactFor(from)) return false;
+    const { heads, count } = this.entries.at(-1)!;
+    const { ranks } = this;
+    const state = this.rows.heads;
+    for (let i = 0, previous = -1; i < count; i++) {
+      const rank = tagOf(state, heads[i]!);
+      if (rank <= previous) return false;
+      ranks[i] = previous = rank;
+    }
+    this.count = count;
+    return true;
   }
 }

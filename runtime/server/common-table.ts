@@ -1,5 +1,5 @@
 import type { BitWriter } from "../wire/bit-writer.js";
-import { CHANGED_AT, LATEST, TAG, rowAt } from "../wire/history.js";
+import { type Versions, changedAtOf, findVersions } from "../wire/history.js";
 import { type Rows, withRoom } from "../wire/rows.js";
 import type { Sight } from "../wire/sight.js";
 import type { Frame } from "../wire/state-format.js";
@@ -12,13 +12,18 @@ import type { ServerReplica } from "./server-replica.js";
  */
 export class CommonTable {
   readonly replicas: ServerReplica[] = [];
+  /** Whether it has ever held a class with hidden fields, whose change may be none to a stranger. */
+  hasHiddenFields: boolean = false;
   private readonly codecs: RowCodec[] = [];
   /** For each rank: the head of its history, plus 1 if its class has hidden fields, and the tick of its birth. */
   private facts: Int32Array = new Int32Array(64);
 
+  private readonly versions: Versions = { now: 0, base: 0, older: 0 };
+
   constructor(private readonly rows: Rows) {}
 
   add(replica: ServerReplica): void {
+    this.hasHiddenFields ||= replica.kind.hasHiddenFields;
     this.facts = withRoom(this.facts, 2 * (this.replicas.length + 1));
     this.put(replica, this.replicas.length);
   }
@@ -31,7 +36,7 @@ export class CommonTable {
     for (let i = count; i < replicas.length; i++) {
       const replica = replicas[i]!;
       if (replica.diedAt === 0) this.put(replica, count++);
-      else this.rows.heads[replica.history.head + TAG] = replica.rank = -1;
+      else replica.history.tag = replica.rank = -1;
     }
     replicas.length = this.codecs.length = count;
   }
@@ -41,23 +46,37 @@ export class CommonTable {
     const { facts, rows } = this;
     const head = facts[rank * 2]!;
     const since = Math.max(base, facts[rank * 2 + 1]!);
-    if (rows.heads[(head & ~1) + CHANGED_AT]! <= since) return false;
+    if (changedAtOf(rows.heads, head & ~1) <= since) return false;
     return (head & 1) === 0 || this.replicas[rank]!.changedAfter(since, sight, rows);
   }
 
-  /** What `Records.writeBody` writes for such a stranger. */
-  writeBody(out: BitWriter, rank: number, frame: Frame, sight: Sight): void {
-    const { facts, rows } = this;
-    const head = facts[rank * 2]! & ~1;
-    const bornAt = facts[rank * 2 + 1]!;
-    const base = rowAt(rows, head, Math.max(frame.base, bornAt));
-    const older = bornAt > frame.older ? base : rowAt(rows, head, frame.older);
-    this.codecs[rank]!.writeDelta(out, rows, rows.heads[head + LATEST]!, base, older, frame.slope, sight);
+  /**
+   * Writes what `Records.writeBody` would for such a stranger, for the `count` entities from `rank` on. Where each
+   * body ends goes into `ends`, from index `at` on.
+   */
+  writeBodies(
+    out: BitWriter,
+    rank: number,
+    count: number,
+    frame: Frame,
+    sight: Sight,
+    ends: Int32Array,
+    at: number,
+  ): void {
+    const { facts, rows, codecs, versions } = this;
+    const { heads, words } = rows;
+    const { base, older, slope } = frame;
+    for (let i = rank; i < rank + count; i++) {
+      // For a base before the birth, this finds the first version.
+      findVersions(heads, words, facts[i * 2]! & ~1, base, facts[i * 2 + 1]! > older ? base : older, versions);
+      codecs[i]!.writeDelta(out, rows, versions.now, versions.base, versions.older, slope, sight);
+      ends[at++] = out.bitLength;
+    }
   }
 
   private put(replica: ServerReplica, rank: number): void {
     const { history, kind, bornAt } = replica;
-    this.rows.heads[history.head + TAG] = replica.rank = rank;
+    history.tag = replica.rank = rank;
     this.replicas[rank] = replica;
     this.codecs[rank] = kind.type.codec;
     this.facts[rank * 2] = history.head + (kind.hasHiddenFields ? 1 : 0);

@@ -1,9 +1,11 @@
 import { BitWriter } from "../wire/bit-writer.js";
+import { split } from "../wire/fragments.js";
 import { DELTA, startMessage } from "../wire/messages.js";
 import { type Feedback, type Frame, frameOf, writeEvents, writeFeedback, writeFrame } from "../wire/state-format.js";
 import type { ServerCore } from "./server-core.js";
 import { SharedBodies } from "./shared-bodies.js";
 import { SharedRuns } from "./shared-runs.js";
+import { Slab } from "./slab.js";
 import type { Viewer } from "./viewer.js";
 
 /** One encoder for each pair of base ticks that is in use in this tick. */
@@ -29,8 +31,6 @@ class FramePool<T extends { encode(frame: Frame): void }> {
   }
 }
 
-/** Small enough for the allocator to reuse its memory, where a larger one would get fresh pages each time. */
-const SLAB_BYTES = 64 * 1024;
 const BLANK_FEEDBACK: Feedback = { stampMs: 0, earliness: 0, lateInputs: 0 };
 
 /** Composes each player's delta from parts that are encoded once. */
@@ -39,12 +39,9 @@ export class Deltas {
   private readonly runs: FramePool<SharedRuns>;
   private readonly bodies: FramePool<SharedBodies>;
   private readonly out: BitWriter = new BitWriter(1024);
-  /** Messages are cut from a slab and never reused, since a link may keep them. A buffer for each would cost more. */
-  private slab: Int32Array = new Int32Array(0);
-  private slabBuffer: ArrayBufferLike = this.slab.buffer;
-  /** The words of the newest message. */
-  private slabStart: number = 0;
-  private slabEnd: number = 0;
+  private readonly slab: Slab = new Slab();
+  /** The fragments of this tick's shared messages, by their number and parity. */
+  private readonly fragments: Map<Uint8Array, (Uint8Array[] | undefined)[]> = new Map();
 
   constructor(private readonly core: ServerCore) {
     this.runs = new FramePool(() => new SharedRuns(core));
@@ -53,27 +50,34 @@ export class Deltas {
 
   start(tick: number): void {
     this.tick = tick;
+    this.fragments.clear();
     this.runs.reset();
     this.bodies.reset();
   }
 
   compose({ scope, outbox, budget }: Viewer, base: number, older: number, feedback: Feedback | null): Uint8Array {
     const { tick } = this;
-    const firstEvent = outbox.firstAfter(base);
     if (scope.listed) {
       const bodies = this.bodies.get(tick, base, older);
       const out = this.writeHeader(bodies.frame, budget !== null, feedback);
-      writeEvents(out, outbox.events, firstEvent, tick);
+      writeEvents(out, outbox.events, outbox.firstAfter(base), tick);
       if (budget) budget.write(out, bodies);
       else bodies.write(out, scope);
       return this.cut(out);
     }
     const runs = this.runs.get(tick, base, older);
-    if (firstEvent === outbox.events.length && scope.sightings.length === 0) return this.impersonal(runs, feedback);
+    if (scope.size === 0 && outbox.bytes === 0) return this.impersonal(runs, feedback);
+    const firstEvent = outbox.firstAfter(base);
+    if (scope.size === 0 && firstEvent === outbox.events.length) return this.impersonal(runs, feedback);
     const out = this.writeHeader(runs.frame, false, feedback);
     writeEvents(out, outbox.events, firstEvent, tick);
     runs.write(out, scope.sightings);
     return this.cut(out);
+  }
+
+  split(message: Uint8Array, count: number, withParity: boolean): readonly Uint8Array[] {
+    const known = this.fragments.get(message) ?? [];
+    return (known[count * 2 + Number(withParity)] ??= split(message, this.tick, count, withParity, this.slab.take));
   }
 
   /** Players with no events and no exceptions get the same message, or a copy with their feedback filled in. */
@@ -81,16 +85,21 @@ export class Deltas {
     const variant = feedback ? 1 : 0;
     let message = runs.messages[variant];
     if (!message) {
+      runs.feedbackAt = this.writeHeader(runs.frame, false, null).bitLength - 1;
       const out = this.writeHeader(runs.frame, false, feedback && BLANK_FEEDBACK);
       writeEvents(out, [], 0, this.tick);
       runs.write(out, []);
       message = runs.messages[variant] = this.cut(out);
+      this.fragments.set(message, []);
     }
     if (!feedback) return message;
-    const header = this.writeHeader(runs.frame, false, feedback);
-    const copy = this.allocate(message.length);
+    const { feedbackAt } = runs;
+    const patch = this.out.reset();
+    patch.writeBits(0, feedbackAt & 7);
+    writeFeedback(patch, feedback);
+    const copy = this.slab.take(message.length);
     copy.set(message);
-    for (let i = 0; i * 32 < header.bitLength; i++) this.slab[this.slabStart + i]! |= header.words[i]!;
+    for (let i = 0; i < patch.byteLength; i++) copy[(feedbackAt >>> 3) + i]! |= patch.words[i >>> 2]! >>> (i << 3);
     return copy;
   }
 
@@ -103,20 +112,8 @@ export class Deltas {
   }
 
   private cut(out: BitWriter): Uint8Array {
-    const message = this.allocate(out.byteLength);
+    const message = this.slab.take(out.byteLength);
     message.set(out.peekBytes());
     return message;
-  }
-
-  private allocate(bytes: number): Uint8Array {
-    const words = (bytes + 3) >>> 2;
-    if (this.slabEnd + words > this.slab.length) {
-      this.slab = new Int32Array(Math.max(words, SLAB_BYTES / 4));
-      this.slabBuffer = this.slab.buffer;
-      this.slabEnd = 0;
-    }
-    this.slabStart = this.slabEnd;
-    this.slabEnd += words;
-    return new Uint8Array(this.slabBuffer, this.slabStart * 4, bytes);
   }
 }

@@ -5,7 +5,7 @@ import { ChangeLog } from "./change-log.js";
 import { CommonTable } from "./common-table.js";
 import type { ServerCore } from "./server-core.js";
 import type { ServerReplica } from "./server-replica.js";
-import { type Horizons, WatchList } from "./watch-list.js";
+import { WatchList, reportUnreadable } from "./watch-list.js";
 
 /** Captures entities into their histories, once for each state, and keeps the lists that encoders walk. */
 export class Recorder {
@@ -45,7 +45,7 @@ export class Recorder {
     try {
       codec.capture(entity, rows, history.latest, history.spare, reporter);
     } catch (error) {
-      this.reportUnreadable(replica, error);
+      reportUnreadable(reporter, replica, error);
     }
     history.commit(replica.bornAt, 0);
     replica.exact?.clear();
@@ -68,7 +68,7 @@ export class Recorder {
 
   /** `oldestBase` is the oldest state that a delta may still be coded against. */
   capture(tick: number, oldestBase: number, paced: boolean): void {
-    const { settings } = this.core;
+    const { settings, rows, reporter } = this.core;
     const { watched, owned, stirred } = this;
     const paceTicks = paced ? PACE_WINDOW_SECONDS * settings.tickRate : 0;
     this.horizon = Math.min(oldestBase, tick - paceTicks);
@@ -83,7 +83,8 @@ export class Recorder {
     }
     for (const replica of owned) this.captureExact(replica, tick);
     const rewindHorizon = Math.min(this.horizon, tick - settings.historyTicks - settings.sendEvery - 2 * paceTicks);
-    this.captureWatched({ tick, plain: this.horizon, rewinding: rewindHorizon }, oldestBase);
+    const changed = this.changeLog.start(tick, oldestBase, watched.replicas.length);
+    watched.capture(rows, reporter, { tick, plain: this.horizon, rewinding: rewindHorizon }, changed, this.moved);
     for (const replica of stirred) if (replica.asleep) this.unwatch(replica);
   }
 
@@ -100,20 +101,6 @@ export class Recorder {
     }
   }
 
-  private captureWatched(horizons: Horizons, oldestBase: number): void {
-    const { rows, reporter } = this.core;
-    const { watched } = this;
-    const changed = this.changeLog.start(horizons.tick, oldestBase, watched.replicas.length);
-    changed.moved = this.moved;
-    for (watched.cursor = 0; watched.cursor < watched.replicas.length; watched.cursor++) {
-      try {
-        watched.capture(rows, reporter, horizons, changed);
-      } catch (error) {
-        this.reportUnreadable(watched.replicas[watched.cursor]!, error);
-      }
-    }
-  }
-
   private bury(dead: readonly ServerReplica[]): void {
     for (const replica of dead) this.unwatch(replica);
     this.common.remove(dead);
@@ -123,11 +110,6 @@ export class Recorder {
   private unwatch(replica: ServerReplica): void {
     this.watched.remove(replica);
     if (replica.exact) this.owned.delete(replica);
-  }
-
-  /** Such as a struct field that game code has set to undefined. */
-  private reportUnreadable(replica: ServerReplica, error: unknown): void {
-    this.core.reporter.report("Reading the fields", replica, error);
   }
 
   private captureExact(replica: ServerReplica, tick: number): void {

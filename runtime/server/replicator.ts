@@ -5,7 +5,7 @@ import type { ServerCore } from "./server-core.js";
 import type { ServerReplica } from "./server-replica.js";
 
 /** Clients steer their clocks from about this many reports a second. States without one can share all their bytes. */
-const FEEDBACK_PER_SECOND = 8;
+const FEEDBACK_PER_SECOND = 5;
 
 /** What has happened after tick `previous`, up to `tick`. */
 export interface Batch {
@@ -38,6 +38,8 @@ export class Replicator {
   batch: Batch | null = null;
   /** Replaced on each change. */
   taps: readonly Tap[] = [];
+  /** False while no player can have an interest. */
+  hasInterests: boolean = false;
   private readonly feedbackEvery: number;
 
   constructor(private readonly core: ServerCore) {
@@ -60,7 +62,7 @@ export class Replicator {
     let oldestBase = batch.previous;
     let paced = false;
     for (const { viewer } of players.all) {
-      oldestBase = Math.min(oldestBase, viewer.oldestBase);
+      oldestBase = Math.min(oldestBase, viewer.chooseOlder(tick));
       paced ||= viewer.budget !== null;
     }
     for (const tap of this.taps) oldestBase = Math.min(oldestBase, tap.oldestBase);
@@ -71,7 +73,7 @@ export class Replicator {
   sendBaselines(batch: Batch): void {
     const { players, log } = this.core;
     log.sending = true;
-    this.updateGrid(batch);
+    if (this.hasInterests) this.updateGrid(batch);
     for (const tap of this.taps) tap.collect(batch);
     for (const { viewer } of players.all) {
       viewer.collect(batch);
@@ -114,6 +116,7 @@ export class Replicator {
       count++;
       logSum += Math.log(Math.min(Math.max(radius, 1e-9), 1e15));
     }
+    this.hasInterests = count > 0;
     if (count === 0) return this.forgetGrid();
     grid.fit(Math.exp(logSum / count));
     const others = recorder.moved ? [born, touched] : [registry.byId.values(), dead];

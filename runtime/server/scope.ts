@@ -33,6 +33,8 @@ export class Scope {
   area: Area | null = null;
   /** In order of id. */
   sightings: Sighting[] = [];
+  /** Their number, which spares each tick a visit to the array. */
+  size: number = 0;
   /**
    * For each sighting, so that the encoder need not visit it: the head of its history, and the oldest base from which
    * its bodies are those of every other stranger.
@@ -47,6 +49,7 @@ export class Scope {
   private readonly crossed: ServerReplica[] = [];
   private readonly added: Sighting[] = [];
   private readonly removed: Sighting[] = [];
+  private hasChanges: boolean = false;
   private wantsList: boolean = false;
 
   constructor(
@@ -60,7 +63,9 @@ export class Scope {
 
   setInterest(interest: Interest | null): void {
     this.interest = interest;
-    if (interest) this.requireList();
+    if (!interest) return;
+    this.requireList();
+    this.core.replicator.hasInterests = true;
   }
 
   requireList(): void {
@@ -92,6 +97,7 @@ export class Scope {
   rebuild(tick: number): void {
     this.byReplica.clear();
     this.sightings = [];
+    this.size = 0;
     this.heads = [];
     this.sharedFrom = [];
     this.listed = this.wantsList;
@@ -103,11 +109,12 @@ export class Scope {
     this.changes.clear();
   }
 
-  /** Asks the rule again wherever its answer may have changed since the last state. */
-  refresh(batch: Batch): void {
+  /** Asks the rule again wherever its answer may have changed since the last state. Returns whether one has. */
+  refresh(batch: Batch): boolean {
     const { tick } = batch;
-    if (this.changes.size > 0) this.changes.clear();
-    if (!this.wantsList && batch.touched.size === 0 && this.touched.size === 0) return;
+    if (this.hasChanges) this.changes.clear();
+    this.hasChanges = false;
+    if (!this.wantsList && batch.touched.size === 0 && this.touched.size === 0) return false;
     if (this.wantsList && !this.listed) this.startList(batch);
     const areaCameOrWent = (this.area === null) !== (this.interest === null);
     this.refreshArea();
@@ -121,6 +128,7 @@ export class Scope {
     for (const replica of this.touched)
       if (replica.diedAt === 0 || replica.diedAt > batch.previous) this.evaluate(replica, tick);
     this.finishRefresh();
+    return (this.hasChanges = this.changes.size > 0);
   }
 
   /** Forgets the dead, once their last events have been addressed. */
@@ -135,7 +143,7 @@ export class Scope {
 
   /** Drops exceptions that have been the default since before any base that is still in use. */
   expire(oldestBase: number): void {
-    if (this.listed) return;
+    if (this.listed || this.size === 0) return;
     for (const sighting of this.sightings) {
       if (sighting.since <= oldestBase && sighting.sight === this.defaultFor(sighting.replica)) this.drop(sighting);
     }
@@ -218,6 +226,7 @@ export class Scope {
         sharedFrom.splice(index, 0, this.sharedFromOf(sighting));
       }
     }
+    this.size = this.sightings.length;
     added.length = removed.length = 0;
   }
 

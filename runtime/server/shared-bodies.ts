@@ -1,5 +1,5 @@
 import { BitWriter } from "../wire/bit-writer.js";
-import { TAG } from "../wire/history.js";
+import { tagOf } from "../wire/history.js";
 import { HEAD_SIZE, withRoom } from "../wire/rows.js";
 import { type Frame, endRuns, runBits, writeRun } from "../wire/state-format.js";
 import type { Scope } from "./scope.js";
@@ -11,7 +11,7 @@ export class SharedBodies {
   readonly bits: BitWriter = new BitWriter(1024);
   /** For each sighting of the player in hand, where its body starts and ends. They are equal if it has none. */
   spans: Int32Array = new Int32Array(0);
-  /** The same for each history whose shared body has been encoded. The end is 0 for the rest. */
+  /** The same for each history, at a quarter of its head. The end is 0 until its shared body has been encoded. */
   private cache: Int32Array = new Int32Array(0);
   /** The indexes in `cache` that are in use. */
   private used: Int32Array = new Int32Array(0);
@@ -42,7 +42,7 @@ export class SharedBodies {
     const { cache, spans } = this;
     const { older } = this.frame;
     for (let i = 0; i < heads.length; i++) {
-      const at = (heads[i]! / HEAD_SIZE) * 2;
+      const at = heads[i]! >> 2;
       if (sharedFrom[i]! > older) this.encodePersonal(scope, i);
       else {
         if (cache[at + 1] === 0) this.encodeShared(heads[i]!, at);
@@ -82,12 +82,11 @@ export class SharedBodies {
   private encodeShared(head: number, at: number): void {
     const { rows, recorder, records } = this.core;
     const { cache, bits, frame } = this;
-    const rank = rows.heads[head + TAG]!;
-    cache[at] = bits.bitLength;
+    const rank = tagOf(rows.heads, head);
+    cache[at] = cache[at + 1] = bits.bitLength;
     if (recorder.common.hasBody(rank, frame.base, records.plainSight)) {
-      recorder.common.writeBody(bits, rank, frame, records.plainSight);
+      recorder.common.writeBodies(bits, rank, 1, frame, records.plainSight, cache, at + 1);
     }
-    cache[at + 1] = bits.bitLength;
     this.used[this.usedCount++] = at;
   }
 

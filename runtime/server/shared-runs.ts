@@ -12,14 +12,16 @@ import type { ServerCore } from "./server-core.js";
 export class SharedRuns {
   /** The whole message for a player who needs nothing else in it: without feedback, and with blank feedback. */
   messages: [Uint8Array | null, Uint8Array | null] = [null, null];
+  /** The bit of those messages at which the feedback starts. */
+  feedbackAt: number = 0;
   frame!: Frame;
   private readonly bits: BitWriter = new BitWriter(1024);
   private count: number = 0;
-  /** For each changed entity: its rank, and where its body starts and ends. */
+  /** For each changed entity: its rank, and where its body ends. */
   private ranks: Int32Array = new Int32Array(0);
-  private starts: Int32Array = new Int32Array(0);
   private ends: Int32Array = new Int32Array(0);
-  /** For each run, the index of its first changed entity. `count` follows the last. */
+  /** For each run, the index of its first changed entity, and where that one's body starts. `count` follows the last index. */
+  private starts: Int32Array = new Int32Array(0);
   private runs: Int32Array = new Int32Array(1);
   private runCount: number = 0;
   /** While one player's runs are written: the rank, among their entities, at which the last run ended. */
@@ -38,16 +40,15 @@ export class SharedRuns {
     let runCount = 0;
     for (let first = 0, cursor = 0; first < count;) {
       const rank = ranks[first]!;
-      let end = first + 1;
+      // Ranks only grow, so if the last is where it would be without gaps, there are none.
+      let end = ranks[count - 1] === rank + count - 1 - first ? count : first + 1;
       while (end < count && ranks[end] === rank + end - first) end++;
       writeRun(bits, rank - cursor, end - first);
+      starts[runCount] = bits.bitLength;
       runs[runCount++] = first;
+      common.writeBodies(bits, rank, end - first, frame, plainSight, ends, first);
       cursor = rank + end - first;
-      for (; first < end; first++) {
-        starts[first] = bits.bitLength;
-        common.writeBody(bits, ranks[first]!, frame, plainSight);
-        ends[first] = bits.bitLength;
-      }
+      first = end;
     }
     runs[(this.runCount = runCount)] = count;
   }
@@ -86,6 +87,10 @@ export class SharedRuns {
     this.starts = withRoom(this.starts, total);
     this.ends = withRoom(this.ends, total);
     this.runs = withRoom(this.runs, total + 1);
+    if (changeLog.isExactFor(base) && !common.hasHiddenFields) {
+      ranks.set(candidates.subarray(0, total));
+      return total;
+    }
     let count = 0;
     for (let i = 0; i < total; i++)
       if (common.hasBody(candidates[i]!, base, plainSight)) ranks[count++] = candidates[i]!;
@@ -96,18 +101,21 @@ export class SharedRuns {
   private copy(out: BitWriter, first: number, end: number, shift: number): void {
     if (first === end) return;
     const { runs, runCount } = this;
-    const firstEnd = Math.min(runs[countBelow(runs, runCount, first + 1)]!, end);
-    this.copyRun(out, first, firstEnd, shift);
-    if (firstEnd === end) return;
-    const lastStart = runs[countBelow(runs, runCount, end) - 1]!;
+    const firstRun = countBelow(runs, runCount, first + 1) - 1;
+    const lastRun = countBelow(runs, runCount, end) - 1;
+    const start = runs[firstRun] === first ? this.starts[firstRun]! : this.ends[first - 1]!;
+    const firstEnd = Math.min(runs[firstRun + 1]!, end);
+    this.copyRun(out, first, firstEnd, start, shift);
+    if (firstRun === lastRun) return;
+    const lastStart = runs[lastRun]!;
     out.splice(this.bits.words, this.ends[firstEnd - 1]!, this.ends[lastStart - 1]!);
     this.cursor = this.ranks[lastStart - 1]! + shift + 1;
-    this.copyRun(out, lastStart, end, shift);
+    this.copyRun(out, lastStart, end, this.starts[lastRun]!, shift);
   }
 
-  private copyRun(out: BitWriter, first: number, end: number, shift: number): void {
+  private copyRun(out: BitWriter, first: number, end: number, start: number, shift: number): void {
     this.startRun(out, this.ranks[first]! + shift, end - first);
-    out.splice(this.bits.words, this.starts[first]!, this.ends[end - 1]!);
+    out.splice(this.bits.words, start, this.ends[end - 1]!);
   }
 
   private startRun(out: BitWriter, rank: number, length: number): void {

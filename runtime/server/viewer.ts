@@ -1,4 +1,4 @@
-import { MAX_FRAGMENTS, fragmentCount, split } from "../wire/fragments.js";
+import { MAX_FRAGMENTS, fragmentCount } from "../wire/fragments.js";
 import type { Ack } from "../wire/input-format.js";
 import { PROMPT } from "../wire/messages.js";
 import type { EncodedEvent, Feedback } from "../wire/state-format.js";
@@ -59,21 +59,21 @@ export class Viewer {
     const { settings } = core;
     this.scope = new Scope(core, player);
     this.outbox = new Outbox(core, player, this.scope);
-    this.acks = new Acks(settings.sendEvery, (tick, previous) => this.budget?.confirm(tick, previous));
+    this.acks = new Acks(settings.sendEvery);
     this.firstEvent = core.log.events.length;
     this.baselines = new RateLimit(settings.limits.maxBaselinesPerMinute, 60 * settings.tickRate);
     this.maxLagTicks = Math.min(settings.ticksIn(settings.limits.maxLagMs), 30_000) + settings.sendEvery;
   }
 
-  /** The oldest state that a delta for this player may be coded against. */
-  get oldestBase(): number {
-    return this.standing === "live" ? this.acks.oldest : Infinity;
+  /** Settles the older base of the delta for `tick`, and returns it. No later delta reaches further back. */
+  chooseOlder(tick: number): number {
+    return this.standing === "live" ? this.acks.chooseOlder(tick) : tick;
   }
 
   setBudget(options: BudgetOptions | null): void {
     // Entities that have been held back need their own bases until they leave, so a budget is lifted, never removed.
     if (this.budget) this.budget.options = options ?? { bytes: Infinity };
-    else if (options) this.budget = new Budget(this.core, this.scope, options);
+    else if (options) this.budget = this.acks.listener = new Budget(this.core, this.scope, options);
     if (options) this.scope.requireList();
   }
 
@@ -105,8 +105,7 @@ export class Viewer {
     if (this.standing === "new" || this.standing === "overflowed") return this.scope.touched.clear();
     const { acks, outbox, scope } = this;
     const { settings } = this.core;
-    scope.refresh(batch);
-    outbox.collect(batch);
+    if (scope.refresh(batch) || batch.events.length > 0) outbox.collect(batch);
     if (batch.dead.length > 0) scope.forget(batch.dead);
     const lagging = acks.hasBaseline && batch.tick - Math.max(acks.acked, this.baselineAckedAt) > this.maxLagTicks;
     if (lagging || batch.tick - acks.base > MAX_BASE_AGE_SECONDS * settings.tickRate) this.standing = "behind";
@@ -140,7 +139,7 @@ export class Viewer {
     if (this.standing !== "live" || !connection || acks.sent === tick) return;
     if (this.isBackedUp(connection) && !this.mustRenewBase(connection, tick))
       return void this.core.stats.skippedStates++;
-    const older = acks.chooseOlder(tick);
+    const older = acks.oldest;
     this.scope.expire(older);
     const feedback = withFeedback ? this.takeFeedback(tick) : null;
     const message = this.core.replicator.deltas.compose(this, acks.base, older, feedback);
@@ -209,7 +208,8 @@ export class Viewer {
     const count = fragmentCount(message.length, datagramBytes);
     if (!acks.hasBaseline || lag > MAX_DATAGRAM_LAG_SECONDS || count > MAX_FRAGMENTS) return false;
     const lossy = lag > MAX_DATAGRAM_LAG_SECONDS / 2 || tick - acks.lost < LOSS_MEMORY_SECONDS * tickRate;
-    const packets = count === 1 ? [message] : split(message, tick, count, lossy && count >= MIN_FRAGMENTS_FOR_PARITY);
+    const withParity = lossy && count >= MIN_FRAGMENTS_FOR_PARITY;
+    const packets = count === 1 ? [message] : this.core.replicator.deltas.split(message, count, withParity);
     for (const packet of packets) connection.sendDatagram(packet);
     return true;
   }

@@ -1,16 +1,21 @@
-import type { Guard } from "../wire/guard.js";
-import { LATEST, SPARE, tryCommit } from "../wire/history.js";
+import { latestOf, spareOf, tryCommit } from "../wire/history.js";
 import { type Rows, withRoom } from "../wire/rows.js";
 import type { RowCodec } from "../world/protocol.js";
+import type { GameRunner } from "../world/reporter.js";
 import type { Changed } from "./change-log.js";
 import type { ServerReplica } from "./server-replica.js";
 
 /** How far back histories must reach. */
-export interface Horizons {
+interface Horizons {
   readonly tick: number;
   readonly plain: number;
   /** For a class with lag compensated fields. */
   readonly rewinding: number;
+}
+
+/** Such as a struct field that game code has set to undefined. */
+export function reportUnreadable(runner: GameRunner, replica: ServerReplica, error: unknown): void {
+  runner.report("Reading the fields", replica, error);
 }
 
 /**
@@ -19,8 +24,6 @@ export interface Horizons {
  */
 export class WatchList {
   readonly replicas: ServerReplica[] = [];
-  /** The entity that `capture` is at. */
-  cursor: number = 0;
   private readonly entities: object[] = [];
   private readonly codecs: RowCodec[] = [];
   /** The head of each history, plus 1 if its class is lag compensated. */
@@ -41,20 +44,27 @@ export class WatchList {
     replica.watchIndex = -1;
   }
 
-  /** Gives a new version to each entity from the cursor on that has changed. It throws what reading one does. */
-  capture(rows: Rows, guard: Guard, { tick, plain, rewinding }: Horizons, changed: Changed): void {
+  /** Gives a new version to each entity that has changed, and adds those to `moved` as well if it is given. */
+  capture(rows: Rows, guard: GameRunner, horizons: Horizons, changed: Changed, moved: ServerReplica[] | null): void {
     const { entities, codecs, heads } = this;
+    const { tick, plain, rewinding } = horizons;
     const state = rows.heads;
-    for (let i = this.cursor; i < entities.length; i++) {
+    const found = changed.heads;
+    let count = 0;
+    for (let i = 0; i < entities.length; i++) {
       const head = heads[i]! & ~1;
-      this.cursor = i;
-      if (!codecs[i]!.capture(entities[i]!, rows, state[head + LATEST]!, state[head + SPARE]!, guard)) continue;
-      const horizon = heads[i]! & 1 ? rewinding : plain;
-      if (!tryCommit(rows, head, tick, horizon)) this.replicas[i]!.history.commit(tick, horizon);
-      changed.heads[changed.count++] = head;
-      changed.moved?.push(this.replicas[i]!);
+      try {
+        if (!codecs[i]!.capture(entities[i]!, rows, latestOf(state, head), spareOf(state, head), guard)) continue;
+      } catch (error) {
+        reportUnreadable(guard, this.replicas[i]!, error);
+        continue;
+      }
+      const horizon = heads[i] === head ? plain : rewinding;
+      if (!tryCommit(state, rows.words, head, tick, horizon)) this.replicas[i]!.history.commit(tick, horizon);
+      found[count++] = head;
+      if (moved) moved.push(this.replicas[i]!);
     }
-    this.cursor = entities.length;
+    changed.count = count;
   }
 
   private put(replica: ServerReplica, index: number): void {

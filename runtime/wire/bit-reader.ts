@@ -17,7 +17,9 @@ export class BitReader {
   /** Copies the bytes, so the caller may reuse them. */
   static fromBytes(bytes: Uint8Array): BitReader {
     const words = new Int32Array((bytes.length + 3) >>> 2);
-    new Uint8Array(words.buffer).set(bytes);
+    // A small array has no buffer until one is asked for, and making it costs more than this loop.
+    if (bytes.length > 64) new Uint8Array(words.buffer).set(bytes);
+    else for (let i = 0; i < bytes.length; i++) words[i >>> 2]! |= bytes[i]! << (i << 3);
     return new BitReader(words, 0, bytes.length * 8);
   }
 

@@ -27,7 +27,7 @@ export function finiteOr(value: unknown, initial: number): number {
   return Number.isFinite(value) ? (value as number) : initial;
 }
 
-/** For a number that is not from `min` to `max`. */
+/** For a number that may not be from `min` to `max`. */
 export function fitRange(
   guard: Guard,
   place: string,
@@ -54,6 +54,11 @@ export function fitWord(
 ): number {
   const fitted = fitRange(guard, place, value, min, max, NaN);
   return fitted !== fitted ? initial : (value as number) < min ? 0 : last | 0;
+}
+
+/** For anything but a whole number from 0 to `max`. A fraction within the range rounds, and is no misfit. */
+export function fitUnsigned(guard: Guard, place: string, value: unknown, max: number, initial: number): number {
+  return (fitRange(guard, place, value, 0, max, initial) + 0.5) | 0;
 }
 
 /** For an `f32` without a range. A finite number stays finite. */

@@ -18,15 +18,27 @@ export function fragmentCount(messageBytes: number, datagramBytes: number): numb
   return Math.ceil(messageBytes / Math.max(Math.min(datagramBytes, MAX_FRAGMENT_BYTES) - HEADER_BYTES, 0));
 }
 
-export function split(message: Uint8Array, tick: number, count: number, withParity: boolean): Uint8Array[] {
+/** `allocate` returns zeros. */
+export function split(
+  message: Uint8Array,
+  tick: number,
+  count: number,
+  withParity: boolean,
+  allocate: (bytes: number) => Uint8Array = (bytes) => new Uint8Array(bytes),
+): Uint8Array[] {
   const size = Math.ceil(message.length / count);
   const total = count + (withParity ? Math.ceil(count / GROUP_SIZE) : 0);
-  const packets = Array.from({ length: total }, (_, index) => {
-    const packet = new Uint8Array(HEADER_BYTES + size);
-    packet.set([FRAGMENT, tick, tick >> 8, index, count]);
+  const packets: Uint8Array[] = [];
+  for (let index = 0; index < total; index++) {
+    const packet = allocate(HEADER_BYTES + size);
+    packet[0] = FRAGMENT;
+    packet[1] = tick;
+    packet[2] = tick >> 8;
+    packet[3] = index;
+    packet[4] = count;
     packet.set(message.subarray(index * size, (index + 1) * size), HEADER_BYTES);
-    return packet;
-  });
+    packets.push(packet);
+  }
   if (withParity) for (let i = 0; i < count; i++) xorInto(packets[parityOf(i, count)]!, packets[i]!);
   return packets;
 }

@@ -6,40 +6,92 @@
  */
 import { HEAD_SIZE, type RowLayout, type Rows } from "./rows.js";
 
-/** The newest version. */
-export const LATEST = 0;
-/** The row to fill before a commit. It is never one of the versions. */
-export const SPARE = 1;
-/** The stamp of the newest version. */
-export const CHANGED_AT = 2;
-/** For the history's user. It starts as -1, and is that again once the history is freed. */
-export const TAG = 3;
-/** The first row of the ring, the ring's size in words, and the distance between rows. A stamp precedes each row. */
-const FIRST = 4;
-const SIZE = 5;
-const STRIDE = 6;
-const COUNT = 7;
+/** The words of a head. Compilers write these as numbers, where an exported constant would be loaded at each use. */
+const enum Head {
+  /** The newest version. */
+  Latest,
+  /** The row to fill before a commit. It is never one of the versions. */
+  Spare,
+  /** The stamp of the newest version. */
+  ChangedAt,
+  /** For the history's user. It starts as -1, and is that again once the history is freed. */
+  Tag,
+  /** The first row of the ring, the ring's size in words, and the distance between rows. A stamp precedes each row. */
+  First,
+  Size,
+  Stride,
+  Count,
+}
+
+export function latestOf(heads: Int32Array, head: number): number {
+  return heads[head]!;
+}
+
+export function spareOf(heads: Int32Array, head: number): number {
+  return heads[head + Head.Spare]!;
+}
+
+export function changedAtOf(heads: Int32Array, head: number): number {
+  return heads[head + Head.ChangedAt]!;
+}
+
+export function tagOf(heads: Int32Array, head: number): number {
+  return heads[head + Head.Tag]!;
+}
 
 function rowBack(heads: Int32Array, head: number, steps: number): number {
-  const row = heads[head + LATEST]! - steps * heads[head + STRIDE]!;
-  return row < heads[head + FIRST]! ? row + heads[head + SIZE]! : row;
+  const row = heads[head]! - steps * heads[head + Head.Stride]!;
+  return row < heads[head + Head.First]! ? row + heads[head + Head.Size]! : row;
 }
 
 /** The version that holds at `tick`, or the oldest that is kept. */
-export function rowAt({ heads, words }: Rows, head: number, tick: number): number {
-  const age = heads[head + CHANGED_AT]! - tick;
-  if (age <= 0) return heads[head + LATEST]!;
+export function rowAt(heads: Int32Array, words: Int32Array, head: number, tick: number): number {
+  const age = heads[head + Head.ChangedAt]! - tick;
+  if (age <= 0) return heads[head]!;
   // Right for a row that changes on every tick, which is the one that is asked for most.
-  if (age < heads[head + COUNT]!) {
+  if (age < heads[head + Head.Count]!) {
     const row = rowBack(heads, head, age);
     if (words[row - 1] === tick) return row;
   }
   return search(heads, words, head, tick);
 }
 
+/** The three versions that a delta is made from. */
+export interface Versions {
+  now: number;
+  base: number;
+  older: number;
+}
+
+/** What two calls of `rowAt` would find, with half of the reading. `older` is no later than `base`. */
+export function findVersions(
+  heads: Int32Array,
+  words: Int32Array,
+  head: number,
+  base: number,
+  older: number,
+  out: Versions,
+): void {
+  const now = (out.now = heads[head]!);
+  const changedAt = words[now - 1]!;
+  if (changedAt > base && changedAt - older < heads[head + Head.Count]!) {
+    const stride = heads[head + Head.Stride]!;
+    const first = heads[head + Head.First]!;
+    const size = heads[head + Head.Size]!;
+    const baseOffset = now - Math.imul(changedAt - base, stride) - first;
+    const olderOffset = now - Math.imul(changedAt - older, stride) - first;
+    out.base = first + baseOffset + ((baseOffset >> 31) & size);
+    out.older = first + olderOffset + ((olderOffset >> 31) & size);
+    // Each tick has at most one version, so if the older one is where it would be without gaps, there are none.
+    if (words[out.older - 1] === older) return;
+  }
+  out.base = search(heads, words, head, base);
+  out.older = words[out.base - 1]! <= older ? out.base : search(heads, words, head, older);
+}
+
 function search(heads: Int32Array, words: Int32Array, head: number, tick: number): number {
   let low = 0;
-  let high = heads[head + COUNT]! - 1;
+  let high = heads[head + Head.Count]! - 1;
   while (low < high) {
     const middle = (low + high) >>> 1;
     if (words[rowBack(heads, head, middle) - 1]! > tick) low = middle + 1;
@@ -49,18 +101,20 @@ function search(heads: Int32Array, words: Int32Array, head: number, tick: number
 }
 
 /** Does what `History.commit` does for a new tick, unless the ring has to grow first. */
-export function tryCommit({ heads, words }: Rows, head: number, tick: number, horizon: number): boolean {
-  const row = heads[head + SPARE]!;
-  const stride = heads[head + STRIDE]!;
-  const size = heads[head + SIZE]!;
-  const end = heads[head + FIRST]! + size;
-  const oldest = row + stride === end ? end - size : row + stride;
+export function tryCommit(heads: Int32Array, words: Int32Array, head: number, tick: number, horizon: number): boolean {
+  const row = heads[head + Head.Spare]!;
+  const stride = heads[head + Head.Stride]!;
+  const size = heads[head + Head.Size]!;
+  const count = heads[head + Head.Count]!;
+  const end = (heads[head + Head.First]! + size) | 0;
+  const oldest = ((row + stride) | 0) === end ? (end - size) | 0 : (row + stride) | 0;
+  const second = ((oldest + stride) | 0) === end ? (end - size) | 0 : (oldest + stride) | 0;
+  if (Math.imul(count + 1, stride) < size) heads[head + Head.Count] = count + 1;
+  else if (words[second - 1]! > horizon) return false;
   words[row - 1] = tick;
-  if ((heads[head + COUNT]! + 1) * stride < size) heads[head + COUNT]!++;
-  else if (words[(oldest + stride === end ? end - size : oldest + stride) - 1]! > horizon) return false;
-  heads[head + LATEST] = row;
-  heads[head + SPARE] = oldest;
-  heads[head + CHANGED_AT] = tick;
+  heads[head] = row;
+  heads[head + Head.Spare] = oldest;
+  heads[head + Head.ChangedAt] = tick;
   return true;
 }
 
@@ -72,26 +126,32 @@ export class History {
     private readonly layout: RowLayout,
   ) {
     const stride = layout.size + 1;
-    const first = rows.allocate(2 * stride) + 1;
+    // Enough for a stream, so that rings stay in the order of their entities and memory is read in sequence.
+    const size = 4 * stride;
+    const first = rows.allocate(size) + 1;
     this.head = rows.allocateHead();
-    rows.heads.set([first + stride, first, -1, -1, first, 2 * stride, stride, 0], this.head);
+    rows.heads.set([first, first + stride, -1, -1, first, size, stride, 0], this.head);
   }
 
   get latest(): number {
-    return this.rows.heads[this.head + LATEST]!;
+    return this.rows.heads[this.head]!;
   }
 
   get spare(): number {
-    return this.rows.heads[this.head + SPARE]!;
+    return this.rows.heads[this.head + Head.Spare]!;
   }
 
   get changedAt(): number {
-    return this.rows.heads[this.head + CHANGED_AT]!;
+    return this.rows.heads[this.head + Head.ChangedAt]!;
+  }
+
+  set tag(tag: number) {
+    this.rows.heads[this.head + Head.Tag] = tag;
   }
 
   /** How many versions are kept besides the newest. */
   get olderVersions(): number {
-    return this.rows.heads[this.head + COUNT]! - 1;
+    return this.rows.heads[this.head + Head.Count]! - 1;
   }
 
   /**
@@ -100,11 +160,11 @@ export class History {
    */
   commit(tick: number, horizon: number): void {
     if (tick === this.changedAt) this.rows.copy(this.layout, this.spare, this.latest);
-    else while (!tryCommit(this.rows, this.head, tick, horizon)) this.grow();
+    else while (!tryCommit(this.rows.heads, this.rows.words, this.head, tick, horizon)) this.grow();
   }
 
   rowAt(tick: number): number {
-    return rowAt(this.rows, this.head, tick);
+    return rowAt(this.rows.heads, this.rows.words, this.head, tick);
   }
 
   /** The tick from which a version holds. */
@@ -119,19 +179,19 @@ export class History {
 
   /** Forgets every version. */
   clear(): void {
-    this.rows.heads[this.head + COUNT] = 0;
-    this.rows.heads[this.head + CHANGED_AT] = -1;
+    this.rows.heads[this.head + Head.Count] = 0;
+    this.rows.heads[this.head + Head.ChangedAt] = -1;
   }
 
   free(): void {
     this.freeRing();
-    this.rows.heads[this.head + TAG] = -1;
+    this.tag = -1;
     this.rows.freeHeads.push(this.head);
   }
 
   private freeRing(): void {
     const { rows, head, layout } = this;
-    const [first = 0, size = 0, stride = 0] = rows.heads.subarray(head + FIRST, head + HEAD_SIZE);
+    const [first = 0, size = 0, stride = 0] = rows.heads.subarray(head + Head.First, head + HEAD_SIZE);
     for (const word of layout.blobs)
       for (let row = first; row < first + size; row += stride) rows.blobs.delete(row + word);
     rows.free(first - 1, size);
@@ -151,7 +211,7 @@ export class History {
       rows.copy(layout, from, first + i * stride);
     }
     this.freeRing();
-    rows.heads.set([spare - stride, spare], head + LATEST);
-    rows.heads.set([first, size], head + FIRST);
+    rows.heads.set([spare - stride, spare], head + Head.Latest);
+    rows.heads.set([first, size], head + Head.First);
   }
 }

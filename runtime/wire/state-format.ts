@@ -30,7 +30,7 @@ export function frameOf(tick: number, base: number, older: number): Frame {
 }
 
 export function slopeOf(tick: number, base: number, older: number): number {
-  return base === older ? 0 : Math.round((256 * (tick - base)) / (base - older));
+  return base === older ? 0 : Math.round((256 * (tick - base)) / (base - older)) | 0;
 }
 
 export function writeFrame(out: BitWriter, frame: Frame, sendEvery: number): void {

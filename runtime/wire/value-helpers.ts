@@ -31,6 +31,7 @@ export {
   fitLong,
   fitRange,
   fitSingle,
+  fitUnsigned,
   fitWord,
   idWord,
   isObject,

@@ -89,9 +89,12 @@ export function writeNumber(
   const prefix = ahead === 0 ? 2 : 1;
   const header = prefix + widthBits(bits);
   if (width >> (header - prefix) === 0 && header + rest <= 2 + bits) {
-    out.writeBits((width << prefix) | (prefix - 1), header);
+    const start = (width << prefix) | (prefix - 1);
+    if (header + rest < 31) return out.writeBits(start | ((distance & ~(1 << rest)) << header), header + rest);
+    out.writeBits(start, header);
     out.writeBits(distance & ~(1 << rest), rest);
-  } else {
+  } else if (bits < 29) out.writeBits((word << 2) | 0b11, bits + 2);
+  else {
     out.writeBits(0b11, 2);
     out.writeBits(word, bits);
   }

@@ -112,7 +112,7 @@ export class StateReader {
 
   private readPaced(input: BitReader, track: Track, { heldFor, frame }: format.Pacing, tick: number): void {
     const { rows, welcome } = this.core;
-    track.pace ??= new Pace(frame?.base ?? track.history.changedAt);
+    track.pace ??= new Pace(track.history.changedAt);
     track.pace.add(tick, this.newest, heldFor, welcome.sendEvery, this.rewindHorizon);
     if (frame) return this.readBody(input, track, frame);
     track.kind.type.codec.readWhole(input, rows, track.history.spare, track.sight);

@@ -35,7 +35,7 @@ export class Views {
     else if (track) {
       const blend = this.blendOf(track, playback.view);
       const { from, to } = blend;
-      fraction = crossesJump(track, playback.view) ? 0 : blend.fraction;
+      fraction = crossesJump(track, playback.view.from, playback.view.to) ? 0 : blend.fraction;
       codec.sampleRow(rows, from, samples, 0);
       codec.sampleRow(rows, to, samples, size);
     } else {
@@ -54,18 +54,23 @@ export class Views {
     const pastOf = ({ track, kind, ownerId }: ClientReplica): Blend | null => {
       if (!track || !kind.type.rewind || ownerId === playerId) return null;
       const blend = this.blendOf(track, view);
-      if (crossesJump(track, view)) blend.from = blend.to;
+      if (crossesJump(track, view.from, view.to)) blend.from = blend.to;
       return blend;
     };
     return rewinder.run(registry.byId.values(), pastOf, action);
   }
 
-  private blendOf({ history, appearedAt, pace }: Track, view: ViewTime): Blend {
-    return pace ? pace.blendAt(history, appearedAt, view, this.blend) : blendAt(history, appearedAt, view, this.blend);
+  private blendOf(track: Track, view: ViewTime): Blend {
+    const { history, appearedAt, pace } = track;
+    if (!pace) return blendAt(history, appearedAt, view, this.blend);
+    const blend = pace.blendAt(history, appearedAt, view, this.blend);
+    // A budget can hold the new position back until long after the teleport's own state.
+    if (crossesJump(track, history.stampOf(blend.from), history.stampOf(blend.to))) blend.from = blend.to;
+    return blend;
   }
 }
 
-function crossesJump({ jumps }: Track, view: ViewTime): boolean {
-  for (let i = 0; i < jumps.length; i++) if (jumps[i]! > view.from && jumps[i]! <= view.to) return true;
+function crossesJump({ jumps }: Track, from: number, to: number): boolean {
+  for (let i = 0; i < jumps.length; i++) if (jumps[i]! > from && jumps[i]! <= to) return true;
   return false;
 }

@@ -33,6 +33,8 @@ interface Candidate {
 export class Budget {
   /** By tick, the paced updates of the states that the client may or may not have got. */
   private readonly inFlight: Map<number, [hold: Hold, heldFor: number][]> = new Map();
+  /** By tick, the holds that began in a state after the newest that the client is known to have. */
+  private readonly begun: Map<number, Hold[]> = new Map();
 
   constructor(
     private readonly core: ServerCore,
@@ -47,6 +49,11 @@ export class Budget {
     for (const [hold, heldFor] of this.inFlight.get(tick) ?? [])
       hold.pace.add(tick, previous, heldFor, sendEvery, horizon);
     for (const sent of this.inFlight.keys()) if (sent <= tick) this.inFlight.delete(sent);
+    // A state from before a hold began had the entity in step, and the client's view goes on from there.
+    for (const [sent, holds] of this.begun) {
+      if (sent <= tick) this.begun.delete(sent);
+      else for (const { pace } of holds) pace.inStepAt = Math.max(pace.inStepAt, tick);
+    }
   }
 
   /** Writes the runs, after the header and the events that `out` has already. */
@@ -55,6 +62,7 @@ export class Budget {
     const { frame } = bodies;
     const candidates: Candidate[] = [];
     const sent: [Hold, number][] = [];
+    const begun: Hold[] = [];
     let bitsLeft = this.options.bytes * 8 - out.bitLength;
     bodies.reserve(sightings.length);
     for (const [index, sighting] of sightings.entries()) {
@@ -79,15 +87,16 @@ export class Budget {
       }
       if (full) {
         bodies.spans.fill(0, index * 2, index * 2 + 2);
-        const hold = (sighting.hold ??= newHold(sighting, frame));
-        hold.heldSince ||= frame.tick;
-        hold.priority = priority;
+        if (!sighting.hold) begun.push((sighting.hold = newHold(sighting, frame)));
+        sighting.hold.heldSince ||= frame.tick;
+        sighting.hold.priority = priority;
       } else if (sighting.hold) {
         sent.push([sighting.hold, heldFor(sighting.hold, frame)]);
         sighting.hold.heldSince = sighting.hold.priority = 0;
       }
     }
     this.inFlight.set(frame.tick, sent);
+    if (begun.length > 0) this.begun.set(frame.tick, begun);
     bodies.writeSpans(out, sightings.length);
   }
 

@@ -23,7 +23,8 @@ export function compensate<T>(core: ServerCore, player: ServerPlayer | undefined
     if (!sighting?.hold) return blendAt(history, since, view, blend);
     sighting.hold.pace.blendAt(history, since, view, blend);
     const first = history.rowAt(floor);
-    if (history.stampOf(blend.from) < history.stampOf(first)) blend.from = blend.to = first;
+    if (history.stampOf(blend.to) < history.stampOf(first)) blend.to = first;
+    if (history.stampOf(blend.from) < history.stampOf(first)) blend.from = blend.to;
     return blend;
   };
   return core.rewinder.run(core.recorder.rewindable.settle(), pastOf, action);

@@ -24,7 +24,7 @@ export class Pace {
 
   constructor(
     /** The last tick at which the client was in step before the first update. */
-    private inStepAt: number,
+    public inStepAt: number,
   ) {}
 
   /** The tick of an update, counting back from the newest. */

@@ -24,6 +24,18 @@ function crowd(link: Parameters<typeof field>[0] = {}, bytes = 150, sendEvery = 
   return { ...setting, units, countUpdates };
 }
 
+/** Fills, as the game runs, with the distance from where each unit was drawn to where each tick's rewind finds it. */
+function aimAtAll(units: Unit[], gunner: Gunner, copy: Gunner, drawnAt: (unit: Unit) => number): number[] {
+  const drawn = new Map<number, number[]>();
+  const errors: number[] = [];
+  copy.onInput = () => drawn.set(copy.world.tick, units.map(drawnAt));
+  gunner.onInput = () =>
+    gunner.world.withLagCompensation(gunner, () => {
+      for (const [i, x] of drawn.get(gunner.world.tick)?.entries() ?? []) errors.push(Math.abs(units[i]!.x - x));
+    });
+  return errors;
+}
+
 describe.each(LINKS)("on %s", (_name, link) => {
   test("no state goes over the budget, and most of the budget is used", () => {
     const setting = crowd(link);
@@ -85,6 +97,58 @@ describe.each(LINKS)("on %s", (_name, link) => {
     // Without pacing it would stand still in four frames of five.
     expect(still / frames).toBeLessThan("loss" in link ? 0.07 : 0.01);
     expect(longestStep).toBeLessThan(4);
+  });
+
+  test("a view does not go back when its entity is first held", () => {
+    let onFrame = () => {};
+    const { game, client, player, unit, copyOf } = field({ ...link, frameRate: 60, onFrame: () => onFrame() });
+    const units = Array.from({ length: 200 }, (_, i) => unit(0, i, 6));
+    game.step(60);
+    const last = units.map(() => 0);
+    let leastStep = 0;
+    onFrame = () => {
+      for (const [i, each] of units.entries()) {
+        const { x } = client.view(copyOf(each));
+        leastStep = Math.min(leastStep, x - last[i]!);
+        last[i] = x;
+      }
+    };
+    player.setBudget({ bytes: 100 });
+    game.step(60);
+    expect(leastStep).toBeGreaterThanOrEqual(-1e-9);
+  });
+
+  test("a rewind finds an entity where it was drawn when it was first held", () => {
+    const { game, server, client, player, unit, copyOf } = field({ ...link, frameRate: 60 });
+    const units = Array.from({ length: 200 }, (_, i) => unit(0, i, 6));
+    const gunner = server.spawnController(Gunner, player);
+    game.step(60);
+    const errors = aimAtAll(units, gunner, client.controller(Gunner)!, (each) => client.view(copyOf(each)).x);
+    player.setBudget({ bytes: 100 });
+    game.step(40);
+    expect(errors.length).toBeGreaterThan(5000);
+    expect(errors.filter((error) => error <= 0.01).length / errors.length).toBeGreaterThanOrEqual(0.99);
+  });
+
+  test("the teleport of an entity that waits is drawn as a jump, and no rewind blends across it", () => {
+    const { game, server, client, player, units, copyOf } = crowd({ ...link, frameRate: 60 });
+    const gunner = server.spawnController(Gunner, player);
+    game.step(30);
+    const places: number[] = [];
+    const watch = (read: (each: Unit) => number) => () => void places.push(...units.map(read));
+    client.controller(Gunner)!.onInput = watch((each) => client.view(copyOf(each)).x);
+    gunner.onInput = () =>
+      server.withLagCompensation(
+        gunner,
+        watch(({ x }) => x),
+      );
+    for (const each of units) {
+      each.x += 1000;
+      each.teleport();
+    }
+    game.step(90);
+    expect(places.filter((x) => x > 100 && x < 1000)).toEqual([]);
+    expect(client.view(copyOf(units[0]!)).x).toBeGreaterThan(1000);
   });
 
   test("a rewind finds an entity that is updated less often where the shooter drew it", () => {

@@ -3,7 +3,8 @@ import { INPUT_SIGHT, MAX_INPUTS_A_PACKET, type ViewTime, readViewTime } from ".
 import { Rows } from "../wire/rows.js";
 import { WireError } from "../wire/wire-error.js";
 import type { HumanController } from "../world/controllers.js";
-import type { RowCodec } from "../world/protocol.js";
+import { type Entity, replicaOf } from "../world/entity.js";
+import type { AnyClass, Resolver, RowCodec } from "../world/protocol.js";
 import type { ServerCore } from "./server-core.js";
 import type { ServerPlayer } from "./server-player.js";
 import type { ServerReplica } from "./server-replica.js";
@@ -18,7 +19,7 @@ interface Input {
 }
 
 /** One player's inputs that wait for their ticks. The limit on their lead bounds their number. */
-export class Inputs {
+export class Inputs implements Resolver {
   lateCount: number = 0;
   /** What the player had on screen for the input that is being simulated. */
   view: ViewTime | null = null;
@@ -56,17 +57,30 @@ export class Inputs {
   applyFor(tick: number): void {
     const input = this.byTick.size > 0 ? this.byTick.get(tick) : undefined;
     if (!input) return;
-    const { reporter, registry } = this.core;
+    const { reporter } = this.core;
     this.byTick.delete(tick);
     this.view = input.view;
     for (const [controller, row] of input.rows) {
       const { codec } = controller.kind.type.input!;
       const { currentInput } = controller.entity as HumanController<object>;
       if (controller.ownerId === this.player.id) {
-        reporter.attempt("Applying the input", controller, () => codec.apply(currentInput, this.rows, row, registry));
+        reporter.attempt("Applying the input", controller, () => codec.apply(currentInput, this.rows, row, this));
       }
       this.rows.free(row, codec.size);
     }
+  }
+
+  /** Ids are easy to guess, so an input can name only what its player may see. */
+  resolve(id: number, classes: readonly AnyClass[]): Entity | null {
+    const { core, player } = this;
+    const entity = core.registry.resolve(id, classes);
+    if (!entity) return null;
+    const replica = replicaOf(entity) as ServerReplica;
+    return player.viewer.scope.sightOf(replica) && core.visibility.sightOf(player, replica, null) ? entity : null;
+  }
+
+  require(id: number, classes: readonly AnyClass[]): Entity | null {
+    return this.resolve(id, classes);
   }
 
   /** Returns null for an input that is late or has come before. */

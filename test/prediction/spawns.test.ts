@@ -77,6 +77,18 @@ describe.each(SEND_RATES)("with sendEvery %i", (sendEvery) => {
     expect(controller.currentInput.chosen).toBe(server.entities(Bullet)[0]);
   });
 
+  test("an input that names a bullet hidden from its player reaches the server as null", () => {
+    const { game, server, player, controller, input, seen } = arena();
+    const bullet = server.spawn(Bullet);
+    game.step(10);
+    input.chosen = seen(bullet);
+    game.step(10);
+    expect(controller.currentInput.chosen).toBe(bullet);
+    server.setVisible(player, bullet, false);
+    game.step(2);
+    expect(controller.currentInput.chosen).toBeNull();
+  });
+
   test("a burst with several bullets a tick is confirmed one for one", () => {
     const { game, server, seen, input, bullets, corrections } = range({ fire: (hero) => [shoot(hero), shoot(hero)] });
     input.fire = true;

@@ -206,7 +206,7 @@ export class Session {
   private hearClose({ code, message, classHashes }: wire.Close): void {
     const differing = this.core.protocol.entities.filter((type) => !classHashes.includes(type.hash));
     const names = classHashes.length > 0 ? differing.map((type) => type.name).join(", ") : "";
-    if (code === "timeout") this.lose({ code, message });
+    if (code === "timeout" || code === "lost") this.lose({ code, message });
     else this.end({ code, message: names ? `${message} The server has no match for: ${names}.` : message });
   }
 

@@ -1,6 +1,6 @@
 import { BitReader } from "../wire/bit-reader.js";
 import { readAck } from "../wire/input-format.js";
-import type { Link, LinkReceiver } from "../wire/link.js";
+import type { Fault, Link, LinkReceiver } from "../wire/link.js";
 import {
   CLOSE,
   type DisconnectReason,
@@ -14,7 +14,7 @@ import {
 import { WireError } from "../wire/wire-error.js";
 import { messageOf } from "../world/errors.js";
 import { shakeHands } from "./handshake.js";
-import { RateLimit } from "./rate-limit.js";
+import { Allowance } from "./rate-limit.js";
 import type { ServerCore } from "./server-core.js";
 import type { ServerPlayer } from "./server-player.js";
 import type { ConnectionContext } from "./settings.js";
@@ -25,6 +25,9 @@ const GOODBYES: readonly DisconnectReason[] = [
   { code: "limit", message: "The server's state is over one of the client's limits." },
 ];
 
+/** A player's allowance outlives their links, or each reconnection would renew it. */
+const allowances = new WeakMap<ServerPlayer, Allowance>();
+
 /** The server's end of one link. All bytes from a client come through here. */
 export class Connection implements LinkReceiver {
   player: ServerPlayer | null = null;
@@ -32,20 +35,16 @@ export class Connection implements LinkReceiver {
   readonly openedAt: number;
   heardAt: number;
   private greeted: boolean = false;
-  private readonly messages: RateLimit;
-  private readonly bytes: RateLimit;
-  private readonly requests: RateLimit;
+  /** Its own during the handshake, and then its player's. */
+  private allowance: Allowance;
 
   constructor(
     private readonly core: ServerCore,
     readonly link: Link,
     readonly context: ConnectionContext,
   ) {
-    const { limits, tickRate } = core.settings;
     this.openedAt = this.heardAt = core.tick;
-    this.messages = new RateLimit(limits.maxMessagesPerSecond, tickRate);
-    this.bytes = new RateLimit(limits.maxBytesPerSecond, tickRate);
-    this.requests = new RateLimit(limits.maxRequestsPerSecond, tickRate);
+    this.allowance = new Allowance(core.settings);
   }
 
   open(): void {
@@ -58,14 +57,24 @@ export class Connection implements LinkReceiver {
     }
   }
 
+  /** Ends the handshake. */
+  attach(player: ServerPlayer): void {
+    this.core.players.pending.delete(this);
+    this.player = player;
+    this.heardAt = this.core.tick;
+    this.allowance = allowances.get(player) ?? this.allowance;
+    allowances.set(player, this.allowance);
+    player.connection = this;
+  }
+
   receive(bytes: Uint8Array): void {
     if (!this.isOpen) return;
     const { tick, stats, settings } = this.core;
     stats.bytesReceived += bytes.length;
     this.heardAt = tick;
     if (bytes.length > settings.limits.maxMessageBytes) return this.exceed("maxMessageBytes");
-    if (!this.messages.allows(tick, 1)) return this.exceed("maxMessagesPerSecond");
-    if (!this.bytes.allows(tick, bytes.length)) return this.exceed("maxBytesPerSecond");
+    if (!this.allowance.messages.allows(tick, 1)) return this.exceed("maxMessagesPerSecond");
+    if (!this.allowance.bytes.allows(tick, bytes.length)) return this.exceed("maxBytesPerSecond");
     const input = BitReader.fromBytes(bytes);
     input.untrusted = true;
     try {
@@ -77,11 +86,12 @@ export class Connection implements LinkReceiver {
     }
   }
 
-  closed(message: string, deliberate: boolean): void {
+  closed(message: string, deliberate: boolean, fault?: Fault): void {
     const { player } = this;
     this.detach();
     if (!player) return;
-    if (deliberate) this.core.players.dismiss(player, { code: "closed", message });
+    if (fault) this.core.players.remove(player, { code: fault, message });
+    else if (deliberate) this.core.players.dismiss(player, { code: "closed", message });
     else this.core.players.lose(player, { code: "lost", message });
   }
 
@@ -146,7 +156,7 @@ export class Connection implements LinkReceiver {
       player.viewer.receiveAck(ack);
       player.inputs.receive(input, ack.tick);
     } else if (type === REQUEST && player) {
-      if (this.requests.allows(core.tick, 1)) core.requests.add(player, input);
+      if (this.allowance.requests.allows(core.tick, 1)) core.requests.add(player, input);
       else this.exceed("maxRequestsPerSecond");
     } else throw new WireError(`a message of type ${type} is out of place`);
   }

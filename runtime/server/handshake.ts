@@ -35,7 +35,8 @@ function resume(core: ServerCore, connection: Connection, { token, newestState }
   const player = core.players.withToken(token);
   if (!player) return connection.drop({ code: "refused", message: "The player has left, so there is none to resume." });
   player.viewer.resume(newestState);
-  player.connection?.end({ code: "closed", message: "The player has resumed on another connection." });
+  // Not final, since this hello may be a straggler from an attempt that the client has given up.
+  player.connection?.end({ code: "lost", message: "The player has resumed on another connection." });
   player.lost = null;
   welcome(core, connection, player, 0);
 }
@@ -71,10 +72,7 @@ function welcome(core: ServerCore, connection: Connection, player: ServerPlayer,
   const graceMs = Math.min(Math.round(limits.graceMs), 2 ** 31);
   const maxMessageBytes = Math.floor(Math.min(limits.maxMessageBytes, limits.maxBytesPerSecond, 2 ** 31));
   const { id: playerId, token } = player;
-  core.players.pending.delete(connection);
-  connection.player = player;
-  connection.heardAt = core.tick;
-  player.connection = connection;
+  connection.attach(player);
   connection.send(writeWelcome({ ...timing, playerId, token, seed, groups, graceMs, maxMessageBytes }));
   connection.flush();
 }

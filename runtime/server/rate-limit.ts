@@ -1,3 +1,5 @@
+import type { Settings } from "./settings.js";
+
 /** Counts something in windows of ticks. Time that the server does not run opens no new window. */
 export class RateLimit {
   private windowStart: number = -Infinity;
@@ -16,5 +18,18 @@ export class RateLimit {
     }
     this.used += amount;
     return this.used <= this.limit;
+  }
+}
+
+/** What one client may send in a second. */
+export class Allowance {
+  readonly messages: RateLimit;
+  readonly bytes: RateLimit;
+  readonly requests: RateLimit;
+
+  constructor({ limits, tickRate }: Settings) {
+    this.messages = new RateLimit(limits.maxMessagesPerSecond, tickRate);
+    this.bytes = new RateLimit(limits.maxBytesPerSecond, tickRate);
+    this.requests = new RateLimit(limits.maxRequestsPerSecond, tickRate);
   }
 }

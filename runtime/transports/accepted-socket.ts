@@ -1,7 +1,6 @@
 import type { WebSocket } from "ws";
-import type { Link, LinkReceiver } from "../wire/link.js";
+import type { Fault, Link, LinkReceiver } from "../wire/link.js";
 import { writeClose } from "../wire/messages.js";
-import type { DisconnectReason } from "../wire/messages.js";
 
 const NORMAL_CLOSURE = 1000;
 const GOING_AWAY = 1001;
@@ -24,12 +23,12 @@ export class AcceptedSocket implements Link {
     socket.on("message", (data: Buffer, isBinary) => {
       // A plain view, because Buffer's `slice` does not copy and a second array type would slow the readers.
       if (isBinary) this.receiver?.receive(new Uint8Array(data.buffer, data.byteOffset, data.length));
-      else this.expel({ code: "protocol", message: "The client sent a text frame." });
+      else this.expel("The client sent a text frame.");
     });
     // ws reports only frames that it refuses here, and has begun to close the socket. Network faults come as 1006.
     socket.on("error", (error: NodeJS.ErrnoException) => {
-      const tooBig = error.code === "WS_ERR_UNSUPPORTED_MESSAGE_LENGTH";
-      this.end(tooBig ? "Over limits.maxMessageBytes." : `${error.message}.`, true);
+      if (error.code === "WS_ERR_UNSUPPORTED_MESSAGE_LENGTH") this.end("Over limits.maxMessageBytes.", true, "limit");
+      else this.end(`${error.message}.`, true, "protocol");
     });
     socket.on("close", (code) => this.end(`The WebSocket closed with code ${code}.`, isFarewell(code)));
   }
@@ -55,15 +54,15 @@ export class AcceptedSocket implements Link {
     this.socket.close(NORMAL_CLOSURE);
   }
 
-  private expel(reason: DisconnectReason): void {
-    this.send(writeClose(reason));
-    this.end(reason.message, true);
+  private expel(message: string): void {
+    this.send(writeClose({ code: "protocol", message }));
+    this.end(message, true, "protocol");
     this.close();
   }
 
-  private end(message: string, deliberate: boolean): void {
+  private end(message: string, deliberate: boolean, fault?: Fault): void {
     const { receiver } = this;
     this.receiver = undefined;
-    receiver?.closed(message, deliberate);
+    receiver?.closed(message, deliberate, fault);
   }
 }

@@ -1,9 +1,8 @@
 import { ClientState } from "@colyseus/core";
 import type { Client } from "@colyseus/core";
 import { BitReader } from "../wire/bit-reader.js";
-import type { Link, LinkReceiver } from "../wire/link.js";
+import type { Fault, Link, LinkReceiver } from "../wire/link.js";
 import { TYPE_BITS, WELCOME, messageType, readWelcome, writeClose } from "../wire/messages.js";
-import type { DisconnectReason } from "../wire/messages.js";
 import { PART_BYTES, WHOLE } from "./colyseus-frames.js";
 
 /** What a link asks of its room. */
@@ -57,7 +56,7 @@ export class ColyseusLink implements Link {
     // Until a client confirms its join, Colyseus queues all that is sent to it, unseen and without bound.
     if (this.ended || this.client.state !== ClientState.JOINED) return;
     if (!isLast && bytes.length !== PART_BYTES) {
-      return this.expel({ code: "protocol", message: "A part of a message has the wrong size." });
+      return this.expel("A part of a message has the wrong size.");
     }
     // Copied, since some of Colyseus's transports reuse the memory of a message.
     this.parts.push(new Uint8Array(bytes));
@@ -69,15 +68,15 @@ export class ColyseusLink implements Link {
   }
 
   /** Tells the server that the Colyseus connection has ended. */
-  end(message: string, deliberate: boolean): void {
+  end(message: string, deliberate: boolean, fault?: Fault): void {
     if (this.ended) return;
     this.ended = true;
-    this.receiver?.closed(message, deliberate);
+    this.receiver?.closed(message, deliberate, fault);
   }
 
-  private expel(reason: DisconnectReason): void {
-    this.send(writeClose(reason));
-    this.end(reason.message, true);
+  private expel(message: string): void {
+    this.send(writeClose({ code: "protocol", message }));
+    this.end(message, true, "protocol");
     this.host.disconnect();
   }
 }

@@ -19,12 +19,18 @@ export interface Link {
   close(): void;
 }
 
+/** What a transport may expel a peer for. */
+export type Fault = "protocol" | "limit";
+
 /** What a link reports to. */
 export interface LinkReceiver {
   /** Takes one whole message, from either channel. */
   receive(bytes: Uint8Array): void;
-  /** The link has ended. With `deliberate`, the peer is known to have left, and nobody waits for a reconnection. */
-  closed(message: string, deliberate: boolean): void;
+  /**
+   * The link has ended. With `deliberate`, the peer is known to have left or has been expelled, and nobody waits for a
+   * reconnection. `fault` is the code for an expulsion.
+   */
+  closed(message: string, deliberate: boolean, fault?: Fault): void;
 }
 
 /** Opens a link to a server. A client calls it again for each attempt to reconnect. */

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { CLOSE, WELCOME, writeClose } from "../../runtime/wire/messages.js";
 import { Hero, Noise, Pilot } from "../fixtures/hostile/schema/index.js";
-import { baseline, hello, message, rawClient, rawServer, welcome } from "./peers.js";
+import { baseline, hello, message, rawClient, rawServer, request, welcome } from "./peers.js";
 import { SECOND, addArena, announceEveryTick, boardOf, outcomeOf, settledDifferences, startGame } from "./worlds.js";
 import { type Game, type Seat, letHandlersReply } from "./worlds.js";
 
@@ -131,9 +131,31 @@ describe("a token", () => {
     const old = rawClient(game).say(hello());
     const fresh = rawClient(game).say(hello({ token: old.token }));
     expect(fresh.ofType(WELCOME)).toHaveLength(1);
-    expect(old.reason?.code).toBe("closed");
+    expect(old.reason?.code).toBe("lost");
     old.say(message(CLOSE));
     expect([admitted, game.server.players.length]).toEqual([1, 1]);
+  });
+
+  test("in a hello that comes late, from an attempt that was given up, does not end the client's game", () => {
+    const game = startGame();
+    const seat = game.join({ latencyMs: 30 });
+    const sent: Uint8Array[] = [];
+    seat.link.on("toServer", (bytes) => sent.push(bytes));
+    goOffline(game, seat, 0);
+    game.step(SECOND);
+    rawClient(game).say(sent[0]!);
+    game.step(SECOND);
+    expect(seat.seen.statuses).toEqual(["reconnecting: lost", "connected", "reconnecting: lost", "connected"]);
+    expect(settledDifferences(game, seat.client)).toEqual([]);
+  });
+
+  test("does not renew a player's allowance of requests", () => {
+    const game = startGame({ limits: { maxRequestsPerSecond: 3 } });
+    const post = request(game.board.id, "Board", "post", (out) => out.writeBits(0, 32));
+    const first = rawClient(game).say(hello(), post, post);
+    const second = rawClient(game).say(hello({ token: first.token }), post);
+    expect(second.isOpen).toBe(true);
+    expect(second.say(post).reason?.message).toContain("maxRequestsPerSecond");
   });
 
   test("is worthless once its player has been kicked", () => {

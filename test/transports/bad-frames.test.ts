@@ -22,12 +22,13 @@ async function recordLink(maxMessageBytes: number, options: ListenOptions = {}) 
   return { seen, ...(await openSocket(listener.url)) };
 }
 
-test.each<[string, (socket: WebSocket) => void, RegExp]>([
+test.each<[string, (socket: WebSocket) => void, RegExp, string?]>([
   ["a text frame", (socket) => socket.send("hello"), /text frame/],
   ["a text frame that is not UTF-8", (socket) => socket.send(Buffer.of(0xff), { binary: false }), /UTF-8/],
   ["a frame without a mask", (socket) => tcpOf(socket).write(Buffer.of(0x82, 1, 0)), /MASK/],
   ["a frame with an unknown opcode", (socket) => tcpOf(socket).write(Buffer.of(0x83, 0x80, 0, 0, 0, 0)), /opcode/],
-])("%s drops its sender with a reason, and nobody else", async (_name, offend, reason) => {
+  ["an oversized frame", (socket) => socket.send(new Uint8Array(200_000)), /maxMessageBytes/, "limit"],
+])("%s drops its sender with a reason, and nobody else", async (_name, offend, reason, code = "protocol") => {
   const { url, departures } = await serve();
   const bystander = await play(url);
   const { connect, socket } = exposedConnector(url);
@@ -35,7 +36,7 @@ test.each<[string, (socket: WebSocket) => void, RegExp]>([
 
   offend(socket());
 
-  expect((await until(() => departures[0])).message).toMatch(reason);
+  expect(await until(() => departures[0])).toEqual({ code, message: expect.stringMatching(reason) });
   expect(await bystander.walk()).toBeGreaterThan(0);
   expect(departures).toHaveLength(1);
 });

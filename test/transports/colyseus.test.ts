@@ -85,6 +85,7 @@ test.each([
 
   expect(await player.ended()).toMatchObject({ code });
   await disposal(room);
+  expect(room.departures).toMatchObject([{ code }]);
 });
 
 test("the room stops its world when the last player has left", async () => {

@@ -20,13 +20,13 @@ function signatureOf(mark: MemberMark, holder: Holder): ts.Signature {
   throw new SchemaError(mark.node.name, cause, "Use optional parameters, or a method for each overload.");
 }
 
-function readParameter(parameter: ts.Symbol, name: string, call: Site): NamedType {
+function readParameter(parameter: ts.Symbol, name: string, key: string, call: Site): NamedType {
   const node = parameter.valueDeclaration as ts.ParameterDeclaration;
   const subject = `the parameter ${name} of ${call.subject}`;
   if (node.dotDotDotToken) {
     throw new SchemaError(node.name, `${call.subject} has a rest parameter.`, `Take ${name} as one array.`);
   }
-  const site: Site = { ...call, subject, node: node.name, options: call.options.nested("args").nested(name) };
+  const site: Site = { ...call, subject, node: node.name, options: call.options.nested("args").nested(key) };
   const type = readWholeValue(call.context.checker.getTypeOfSymbol(parameter), site);
   // The checker shows a parameter with a default as the method's body sees it, which is never undefined.
   return { name, type: node.initializer && type.kind !== "optional" ? { kind: "optional", inner: type } : type };
@@ -37,8 +37,14 @@ function readParameters(mark: MemberMark, { parameters }: ts.Signature, site: Si
   const names = parameters.map(({ name, valueDeclaration }, index) =>
     ts.isIdentifier((valueDeclaration as ts.ParameterDeclaration).name) ? name : `argument${index + 1}`,
   );
-  for (const name of Object.keys((optionsOf(mark).args as Options | undefined) ?? {})) {
-    if (names.includes(name)) continue;
+  const given = Object.keys((optionsOf(mark).args as Options | undefined) ?? {});
+  // Linters ask for an underscore on a parameter that an empty body does not use.
+  const keys = names.map((name) => {
+    const bare = name.replace(/^_/, "");
+    return given.includes(name) || names.includes(bare) ? name : bare;
+  });
+  for (const name of given) {
+    if (keys.includes(name)) continue;
     const cure = names.length > 0 ? `Use the name of a parameter: ${listOf(names, "or")}.` : "Remove args.";
     problems.report(
       site.options.nested("args").placeOf(name),
@@ -46,7 +52,9 @@ function readParameters(mark: MemberMark, { parameters }: ts.Signature, site: Si
       cure,
     );
   }
-  return problems.attemptEach(names.entries(), ([index, name]) => readParameter(parameters[index]!, name, site));
+  return problems.attemptEach(names.entries(), ([index, name]) =>
+    readParameter(parameters[index]!, name, keys[index]!, site),
+  );
 }
 
 function isVoid(type: ts.Type, { bindings }: Site): boolean {

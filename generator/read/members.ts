@@ -13,6 +13,8 @@ export interface Members {
   readonly requests: readonly RequestModel[];
 }
 
+const TICK_HOOKS = ["update", "beforeControlledUpdate"];
+
 /** Bases come first. A member that is marked again keeps its place and takes the newer marker. */
 function inheritedMarks({ context, lineage }: Holder): MemberMark[] {
   const marks = lineage.classes.toReversed().flatMap((node) => context.marks.of(node).members);
@@ -44,6 +46,29 @@ function findCollisions(marks: readonly MemberMark[], { context, lineage: { root
   return collisions;
 }
 
+/** Reports overrides that the runtime would miss, since it looks at prototypes, or would not wait for. */
+function checkOverrides(marks: readonly MemberMark[], { context, kind, lineage }: Holder): void {
+  const { checker, problems } = context;
+  const calls = marks.filter(({ marker }) => marker !== "sync").map(({ name }) => name);
+  const methods = kind === "entity" ? [...calls, "update", "onSyncRequested"] : calls;
+  for (const node of lineage.classes) {
+    for (const member of node.members) {
+      const name = plainName(member);
+      if (name === undefined || hasModifier(member, ts.ModifierFlags.Static)) continue;
+      if (ts.isPropertyDeclaration(member) && member.initializer && methods.includes(name)) {
+        if (marks.some((mark) => mark.node === member)) continue;
+        const cause = `${className(node)}.${name} is a field, but netgen looks for a method of that name.`;
+        problems.report(member.name, cause, `Declare it as a method: \`override ${name}() {}\`.`);
+      } else if (ts.isMethodDeclaration(member) && kind === "entity" && TICK_HOOKS.includes(name)) {
+        const returned = checker.getSignatureFromDeclaration(member)?.getReturnType();
+        if (returned?.getSymbol()?.name !== "Promise") continue;
+        const cause = `${className(node)}.${name} returns a promise, but a tick does not wait.`;
+        problems.report(member.name, cause, "Move what awaits to another method, and catch its errors there.");
+      }
+    }
+  }
+}
+
 function isAllowed({ marker, subject, node }: MemberMark, { kind, context }: Holder): boolean {
   if (marker === "sync" || kind === "entity" || (marker === "rpc" && kind === "syncable")) return true;
   context.problems.report(
@@ -59,6 +84,7 @@ export function readMembers(holder: Holder): Members {
   const { context, lineage } = holder;
   const marks = inheritedMarks(holder);
   const collisions = findCollisions(marks, holder);
+  checkOverrides(marks, holder);
   const sound = marks.filter((mark) => !collisions.has(mark.name) && isAllowed(mark, holder));
   const read = <T>(marker: MemberMark["marker"], reader: (mark: MemberMark, holder: Holder) => T): T[] =>
     context.problems.attemptEach(

@@ -1,7 +1,19 @@
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import type { SchemaModel } from "../../generator/model.js";
-import { F64, IMPORTS, U8, U16, createProject, entityOf, fieldOf, modelAt, named } from "./project.js";
+import {
+  F64,
+  IMPORTS,
+  U8,
+  U16,
+  createProject,
+  entityFile,
+  entityOf,
+  fieldOf,
+  modelAt,
+  modelOf,
+  named,
+} from "./project.js";
 
 const FILES = {
   "schema/units.ts": `${IMPORTS}
@@ -166,10 +178,10 @@ describe("inheritance", () => {
     ]);
   });
 
-  test("class options are inherited, but declared only where they are written", () => {
+  test("class options and markers are inherited", () => {
     const truck = entityOf(model, "Truck");
     expect(truck).toMatchObject({ updateable: true, position: [["x"], ["y"]] });
-    expect(truck.declared.options).toEqual({ updateable: true });
+    expect(truck.declared.options).toEqual({ to: "team", position: ["x", "y"], updateable: true });
     expect(named(truck.declared.members, "x")).toEqual({ name: "x", marker: "sync", options: { interpolated: true } });
   });
 });
@@ -180,6 +192,17 @@ test.each([
   ["Tile", ["at.0", "at.1"]],
 ])("the position of %s is %j", (name, paths) => {
   expect(entityOf(model, name).position?.map((path) => path.join("."))).toEqual(paths);
+});
+
+test("args may leave out the underscore of an unused parameter", () => {
+  const members = `
+    @rpc({ args: { text: { maxLength: 9 } } }) say(_text: string): void {}
+    @rpc({ args: { text: { maxLength: 9 } } }) both(_text: string, text: string): void {}`;
+  const { rpcs } = entityOf(modelOf({ "schema/crier.ts": entityFile("Crier", members) }), "Crier");
+  expect(rpcs.map(({ parameters }) => parameters.map(({ type }) => type))).toMatchObject([
+    [{ maxLength: 9 }],
+    [{ maxLength: 4096 }, { maxLength: 9 }],
+  ]);
 });
 
 describe("controllers", () => {

@@ -199,6 +199,28 @@ export class Door extends Syncable { @request() open(): void {} } // !
   });
 });
 
+test("overrides that would not run as they are written", async () => {
+  await expectErrors("overrides", {
+    "schema/overrides.ts": `${IMPORTS}
+@entity() export class Slow extends Entity { override async update() {} } // !
+@entity() export class Slower extends Slow {}
+@entity() export class Dreamer extends AiController { override beforeControlledUpdate() { return Promise.resolve(); } } // !
+@entity() export class Arrow extends Entity { override update = () => {}; } // !
+@entity() export class Bell extends Entity {
+  @rpc() ring(): void {}
+  @request() pull(): void {}
+  override async onConstructed() {}
+  static async update() {}
+}
+@entity() export class Gong extends Bell {
+  override ring = () => {}; // !
+  override pull = () => {}; // !
+  override onSyncRequested = () => {}; // !
+  override onDestroy = () => {};
+}`,
+  });
+});
+
 const TYPES_ONLY_CYCLE = {
   "schema/ship.ts": `${IMPORTS}
 import { Tanker } from "./tanker.js";

@@ -8,6 +8,7 @@ import type { Scope } from "./scope.js";
 import type { ServerCore } from "./server-core.js";
 import type { ServerPlayer } from "./server-player.js";
 import type { ServerReplica } from "./server-replica.js";
+import type { Take } from "./visibility.js";
 
 /** What an event's header is taken to cost, so that empty events count against the backlog too. */
 const HEADER_BYTES = 4;
@@ -105,7 +106,7 @@ export class Outbox {
     if (!replica) return this.push(event);
     if (event.kind === SPAWN) return this.push(this.withRecord(event, replica));
     if (replica.bornAt > batch.previous) {
-      if (event.holder === ON_ENTITY || index >= replica.editsFrom) this.push(event);
+      if (replica.editsFrom === 0 || this.sawNewborn(replica, event, index)) this.push(event);
       return;
     }
     // What happened before the player could see it is in the record and the contents that they get now. The
@@ -118,6 +119,18 @@ export class Outbox {
     if (isGone(replica, batch.tick)) return;
     if (isCall) this.push(event);
     else if (witnessed) this.early.push(event);
+  }
+
+  /** For an entity whose record was taken again. A syncable's events start from contents that the player may have. */
+  private sawNewborn(replica: ServerReplica, event: LoggedEvent, index: number): boolean {
+    const takes = this.core.visibility.takes.get(replica);
+    if (!takes || !event.audience) return true;
+    const missed = ({ sights }: Take): boolean => {
+      const sight = sights.get(this.player);
+      return sight === null || !this.admitted(event, sight ?? this.core.records.plainSight);
+    };
+    if (event.holder === ON_ENTITY) return !missed(takes.findLast(({ tick }) => tick <= event.tick)!);
+    return index >= (takes[takes.findLastIndex(missed) + 1] ?? replica).editsFrom;
   }
 
   private isAddressed(event: LoggedEvent): boolean {

@@ -80,9 +80,13 @@ export class Population {
   /** Ownership flows to children, and from a controller to its pawn. */
   setOwner(root: ServerReplica, rootOwnerId: number): void {
     const { byId } = this.core.players;
+    let anyChanged = false;
     root.walk((replica) => {
+      if (!replica.alive) return;
       const ownerId = replica === root ? rootOwnerId : inheritedOwner(replica);
-      if (replica.ownerId === ownerId || !replica.alive) return;
+      // Who sees a child depends on who owns its ancestors, even if its own owner stays.
+      if (replica.ownerId === ownerId) return void (anyChanged && this.touch(replica));
+      anyChanged = true;
       byId.get(replica.ownerId)?.owned.delete(replica);
       byId.get(ownerId)?.owned.add(replica);
       replica.ownerId = ownerId;
@@ -141,9 +145,11 @@ export class Population {
   }
 
   takeSpawnRecords(): void {
-    const { log, rpcs, recorder, players } = this.core;
+    const { log, rpcs, recorder, players, visibility } = this.core;
+    visibility.forgetSentTakes();
     for (const replica of this.unrecorded) {
       replica.editsFrom = replica.editsFrom < 0 ? 0 : log.events.length;
+      visibility.noteTake(replica);
       const wanted = players.hasAudience && replica.diedAt === 0;
       if (wanted) for (const index of replica.syncables.keys()) rpcs.sendContents(replica, index);
       recorder.recordBirth(replica);
@@ -195,8 +201,7 @@ export class Population {
       this.dead.push(replica);
     }
     // `parent` stays, because the visibility rule reads it for the entity's last events.
-    if (root.parent) root.parent.children = root.parent.children.filter((child) => child !== root.entity);
-    for (const replica of family) replica.children = [];
+    for (const replica of family) replica.unlist();
   }
 
   private assignPawn(controller: ServerReplica, pawn: ServerReplica | null): void {

@@ -1,7 +1,7 @@
 import { Rows } from "../wire/rows.js";
 import type { DisconnectReason } from "../wire/messages.js";
 import type { ServerPort } from "../world/collection-port.js";
-import { Kinds } from "../world/kinds.js";
+import { type Kind, Kinds } from "../world/kinds.js";
 import { Locals } from "../world/locals.js";
 import { ON_ENTITY, type Protocol } from "../world/protocol.js";
 import { Registry } from "../world/registry.js";
@@ -74,6 +74,7 @@ export class ServerCore implements Host, WorldCore {
     this.rewinds = protocol.entities.some((type) => type.rewind);
     this.simulation.seed = this.settings.seed;
     this.kinds = new Kinds(protocol, options.classes ?? []);
+    for (const kind of this.kinds.all) refuseAsyncUpdates(kind);
     this.timer = new TickTimer(this.settings);
     this.records = new Records(this);
     this.visibility = new Visibility(this);
@@ -115,5 +116,16 @@ export class ServerCore implements Host, WorldCore {
 
   tickOf(): number {
     return this.tick;
+  }
+}
+
+/** The generator checks the schema's classes, but never sees a replacement. */
+function refuseAsyncUpdates({ construct }: Kind): void {
+  for (const hook of ["update", "beforeControlledUpdate"]) {
+    if (Object.prototype.toString.call(Reflect.get(construct.prototype as object, hook)) !== "[object AsyncFunction]")
+      continue;
+    throw new Error(
+      `${construct.name}.${hook}() is async, but a tick does not wait. Move what awaits to another method.`,
+    );
   }
 }

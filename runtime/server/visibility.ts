@@ -11,8 +11,19 @@ export interface Override {
   groups: readonly boolean[] | null;
 }
 
+/** One taking of a spawn record that waits for its state. The record is taken again when who sees the entity changes. */
+export interface Take {
+  readonly tick: number;
+  /** The index in the event log at which the contents of its syncables start. */
+  readonly editsFrom: number;
+  /** What players saw of the entity then, where that was not the plain sight. */
+  readonly sights: ReadonlyMap<ServerPlayer, Sight | null>;
+}
+
 /** The one rule for what a player may see of an entity. Deltas, records, baselines, syncables and RPCs all obey it. */
 export class Visibility {
+  /** For the entities that have RPCs or syncables and were born between two states, oldest first. */
+  readonly takes: Map<ServerReplica, Take[]> = new Map();
   private readonly ownerSight: Sight;
   private readonly teamSight: Sight;
 
@@ -57,6 +68,26 @@ export class Visibility {
         else this.touchFor(player, replica);
       }
     }
+  }
+
+  noteTake(replica: ServerReplica): void {
+    const { log, settings, players, records } = this.core;
+    const { rpcs, syncables } = replica.kind.type;
+    if (replica.bornAt % settings.sendEvery === 0 || rpcs.length + syncables.length === 0) return;
+    const sights = new Map<ServerPlayer, Sight | null>();
+    for (const player of players.all) {
+      const sight = this.sightOf(player, replica, null);
+      if (sight !== records.plainSight) sights.set(player, sight);
+    }
+    this.takes.set(replica, [
+      ...(this.takes.get(replica) ?? []),
+      { tick: log.tick, editsFrom: replica.editsFrom, sights },
+    ]);
+  }
+
+  forgetSentTakes(): void {
+    const { tick, replicator } = this.core;
+    if (this.takes.size > 0 && replicator.lastTick === tick - 1) this.takes.clear();
   }
 
   private override(player: ServerPlayer, replica: ServerReplica, change: Partial<Override>): void {

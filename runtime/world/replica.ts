@@ -3,7 +3,6 @@ import { replicationOf } from "./collection-port.js";
 import { type Entity, REPLICA } from "./entity.js";
 import type { Kind } from "./kinds.js";
 import { ON_ENTITY } from "./protocol.js";
-import { rankOf } from "./roster.js";
 import { BINDING, Syncable, type SyncableBinding } from "./syncable.js";
 import type { World } from "./world.js";
 
@@ -33,8 +32,6 @@ export class Replica {
   asleep: boolean = false;
   ownerId: number = 0;
   parent: Replica | null = null;
-  /** Replaced on each change, so that game code can destroy children while it walks them. */
-  children: readonly Entity[] = NONE;
   /** In the order of the type's syncables. */
   syncables: readonly Syncable[] = NONE;
   /** For a pawn, who possesses it. */
@@ -47,6 +44,9 @@ export class Replica {
   lineage: number = 0;
   /** How many entities its updates have spawned. It rolls back with the exact values. */
   spawnCount: number = 0;
+  private childSet: Set<Entity> | null = null;
+  /** Null from a change until the next read. Never written to, so game code can destroy children while it walks them. */
+  private childList: readonly Entity[] | null = NONE;
 
   constructor(
     readonly host: Host,
@@ -64,6 +64,10 @@ export class Replica {
     return `${this.kind.type.name} ${this.id}`;
   }
 
+  get children(): readonly Entity[] {
+    return (this.childList ??= [...this.childSet!].sort((a, b) => a.id - b.id));
+  }
+
   /** The entity itself, or one of its syncables. */
   holder(index: number): Record<string, unknown> {
     return (index === ON_ENTITY ? this.entity : this.syncables[index]) as unknown as Record<string, unknown>;
@@ -79,9 +83,16 @@ export class Replica {
   /** Changes `parent` and both parents' `children`, and nothing else. */
   linkTo(parent: Replica | null): void {
     if (parent === this.parent) return;
-    if (this.parent) this.parent.children = this.parent.children.filter((child) => child !== this.entity);
+    this.unlist();
     this.parent = parent;
-    if (parent) parent.children = parent.children.toSpliced(rankOf(parent.children, this.id), 0, this.entity);
+    if (!parent) return;
+    (parent.childSet ??= new Set()).add(this.entity);
+    parent.childList = null;
+  }
+
+  /** Leaves the parent's `children`, and keeps `parent`. */
+  unlist(): void {
+    if (this.parent?.childSet!.delete(this.entity)) this.parent.childList = null;
   }
 
   /** Fills the type's buffer of exact values from the entity. The last holds the spawn count and `asleep`. */

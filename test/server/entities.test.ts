@@ -112,6 +112,32 @@ describe("parents", () => {
     expect(client.version(copy(root))).not.toBe(before);
   });
 
+  test("children are in creation order, and a list that was read stays as it was", () => {
+    const { game, spawnActor, copy, root, child, leaf } = startWithFamily();
+    const before = root.children;
+    spawnActor("last", root);
+    leaf.parent = root;
+    child.destroy();
+    game.settle();
+    expect([before, root.children, copy(root).children].map(names)).toEqual([
+      ["child"],
+      ["leaf", "last"],
+      ["leaf", "last"],
+    ]);
+    expect(root.children).toBe(root.children);
+  });
+
+  test("a child costs the same however many siblings it has", () => {
+    const { server } = startGame();
+    const msFor = (parent: Entity | null) => {
+      const start = performance.now();
+      const rocks = Array.from({ length: 30_000 }, () => server.spawn(Rock, (rock) => (rock.parent = parent)));
+      for (const rock of rocks) rock.destroy();
+      return performance.now() - start;
+    };
+    expect(msFor(server.spawn(Rock))).toBeLessThan(10 * msFor(null));
+  });
+
   test("a cycle or a destroyed parent is refused, and changes nothing", () => {
     const { spawnActor, root, leaf } = startWithFamily();
     const gone = spawnActor("gone");
@@ -229,6 +255,13 @@ describe("class replacement", () => {
     const rock = server.spawn(Rock);
     game.step(2);
     expect(rock.weight).toBe(2);
+  });
+
+  test("one whose update() is async is refused, since nothing would hear of its failure", () => {
+    class SlowRock extends Rock {
+      override async update(): Promise<void> {}
+    }
+    expect(() => startGame({ classes: [SlowRock] })).toThrow("SlowRock.update() is async");
   });
 
   test("one that adds markers, has a rival or extends nothing of the schema is refused", () => {

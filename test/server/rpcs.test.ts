@@ -74,6 +74,57 @@ describe.each([1, 3])("recipients, with sendEvery %i", (sendEvery) => {
   });
 });
 
+describe("between an entity's spawn and its first state", () => {
+  function startWithNewborn(options: Parameters<typeof startGame>[0] = {}) {
+    const started = startWithClient({ sendEvery: 4, ...options });
+    started.game.step(4 - (started.server.tick % 4));
+    return { ...started, spy: started.server.spawn(Spy) };
+  }
+
+  test("a new owner costs nobody a syncable's RPCs, or the items that onSpawn sees", () => {
+    const { game, server, client, player, spy, seen } = startWithNewborn();
+    const atSpawn: number[] = [];
+    client.onSpawn(Spy, ({ tools }) => atSpawn.push(...tools));
+    spy.tools.push(1);
+    game.step();
+    for (const text of ["dawn", "noon", "dusk"]) spy.notebook.write(text);
+    spy.tools.push(2);
+    server.setOwner(spy, player);
+    game.settle();
+    expect(seen.take(/dawn|noon/)).toEqual(["notebook holds dawn", "notebook holds noon"]);
+    expect([atSpawn, game.differences(client)]).toEqual([[1], []]);
+  });
+
+  test("a group that is switched on brings no RPC or edit from the ticks before", () => {
+    const { game, server, client, player, spy, seen } = startWithNewborn({ groups: { gear: false } });
+    spy.toGear();
+    spy.notebook.write("secret");
+    spy.tools.push(1, 2);
+    game.step();
+    spy.notebook.write("dawn");
+    spy.tools.shift();
+    server.setSyncGroup(player, spy, "gear", true);
+    spy.toAll();
+    game.step();
+    for (const text of ["noon", "dusk"]) spy.notebook.write(text);
+    server.setOwner(spy, player);
+    game.settle();
+    const lines = [...new Set(seen.take())].map((line) => line.split(" ").at(-1));
+    expect([lines, game.differences(client)]).toEqual([["dawn", "all", "noon", "dusk"], []]);
+  });
+
+  test("an entity that is shown runs no RPC from the ticks in which it was hidden", () => {
+    const { game, server, player, spy, seen } = startWithNewborn();
+    server.setVisible(player, spy, false);
+    spy.toAll();
+    game.step();
+    server.setVisible(player, spy, true);
+    spy.toOthers();
+    game.settle();
+    expect(seen.take(/^spy/)).toEqual(["spy others"]);
+  });
+});
+
 test("an onServer RPC runs on the server at the call, and on clients", () => {
   const { game, server, journal, seen } = startWithClient();
   server.spawn(Shop).open();

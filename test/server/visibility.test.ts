@@ -118,6 +118,22 @@ describe.each([1, 3])("with sendEvery %i", (sendEvery) => {
     child.parent = null;
     expect(holders(child)).toEqual([true, true, true]);
   });
+
+  test("a child that keeps its owner is hidden and shown when its parent changes hands", () => {
+    const { server, spawnActor, spawnOwned, owner, stranger, holders } = startWithSpy({ sendEvery });
+    const waypoint = spawnOwned(Waypoint, owner.player);
+    const pawn = spawnActor("pawn", waypoint);
+    server.spawnController(Driver, owner.player, pawn);
+    expect(holders(pawn)).toEqual([true, true, false]);
+    server.setOwner(waypoint, null);
+    expect(holders(pawn)).toEqual([true, false, false]);
+    server.setOwner(waypoint, owner.player);
+    expect(holders(pawn)).toEqual([true, true, false]);
+    server.setOwner(pawn, stranger.player);
+    expect(holders(pawn)).toEqual([true, true, true]);
+    server.setOwner(waypoint, stranger.player);
+    expect(holders(pawn)).toEqual([false, false, true]);
+  });
 });
 
 describe("setVisible", () => {

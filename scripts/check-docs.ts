@@ -12,7 +12,12 @@ import { generate } from "../generator/index.js";
 import { type Sample, brokenLinksOf, samplesOf } from "./markdown.js";
 import { repositoryOptions } from "./repository-options.js";
 
-const OPTIONS: ts.CompilerOptions = { ...repositoryOptions(), moduleDetection: ts.ModuleDetectionKind.Force };
+const OPTIONS: ts.CompilerOptions = {
+  ...repositoryOptions(),
+  moduleDetection: ts.ModuleDetectionKind.Force,
+  jsx: ts.JsxEmit.Preserve,
+};
+const LANGUAGES = ["ts", "tsx", "typescript"];
 const DEFAULT_SCHEMA: Sample = { language: "ts", line: 1, code: readFileSync("scripts/default-schema.ts", "utf8") };
 
 /** A host that parses the libraries and the runtime once for all pages. */
@@ -28,10 +33,15 @@ function createSharedHost(): ts.CompilerHost {
   };
 }
 
-function fileNameOf({ code, line }: Sample): string {
-  const name = /^\s*\/\/ (\w[\w-]*(?:\/[\w-]+)*(?:\.\w+)*\.ts)\b/.exec(code)?.[1];
+function anonymousNameOf({ language, line }: Sample): string {
+  return `line-${line}.${language === "tsx" ? "tsx" : "ts"}`;
+}
+
+function fileNameOf(sample: Sample): string {
+  const { code } = sample;
+  const name = /^\s*\/\/ (\w[\w-]*(?:\/[\w-]+)*(?:\.\w+)*\.tsx?)\b/.exec(code)?.[1];
   const importsFromRoot = name?.includes("/") && /from "\.\/(generated|schema)\//.test(code);
-  return name === undefined || importsFromRoot ? `line-${line}.ts` : name;
+  return name === undefined || importsFromRoot ? anonymousNameOf(sample) : name;
 }
 
 /** Writes a page's samples, and gives them by path. Of two with one name, the others import the first. */
@@ -39,7 +49,7 @@ function writeProject(samples: readonly Sample[], root: string): Map<string, Sam
   const files = new Map<string, Sample>();
   for (const sample of samples) {
     const path = join(root, fileNameOf(sample));
-    files.set(files.has(path) ? join(dirname(path), `line-${sample.line}.ts`) : path, sample);
+    files.set(files.has(path) ? join(dirname(path), anonymousNameOf(sample)) : path, sample);
   }
   const hasSchema = samples.some((sample) => fileNameOf(sample).startsWith("schema/"));
   if (!hasSchema) files.set(join(root, "schema/soldier.ts"), DEFAULT_SCHEMA);
@@ -52,7 +62,7 @@ function writeProject(samples: readonly Sample[], root: string): Map<string, Sam
 
 /** Pages do not share a program, since each schema would add its groups and player data to the others' types. */
 function compileSamples(page: string, root: string, host: ts.CompilerHost): string[] {
-  const samples = samplesOf(page).filter(({ language }) => language === "ts" || language === "typescript");
+  const samples = samplesOf(page).filter(({ language }) => LANGUAGES.includes(language));
   if (samples.length === 0) return [];
   const files = writeProject(samples, root);
   const message = (file: string, linesDown: number, text: string): string =>
@@ -66,7 +76,8 @@ function compileSamples(page: string, root: string, host: ts.CompilerHost): stri
   if (diagnostics.length > 0) {
     return diagnostics.map(({ file, position, cause }) => message(file, (position?.line ?? 1) - 1, cause));
   }
-  const program = ts.createProgram([...files.keys(), join(root, "generated/index.ts")], OPTIONS, host);
+  const roots = [...files.keys(), join(root, "generated/index.ts"), resolve("scripts/react.d.ts")];
+  const program = ts.createProgram(roots, OPTIONS, host);
   return [...files.keys()].flatMap((path) => {
     const file = program.getSourceFile(path)!;
     return [...program.getSyntacticDiagnostics(file), ...program.getSemanticDiagnostics(file)].map((found) => {

@@ -33,5 +33,8 @@ export function readFiles(root: string, names: readonly string[]): Map<string, U
  * would load its own copies of the game's dependencies.
  */
 export function packOwnPackage({ root, manifest }: OwnPackage): Uint8Array {
-  return createTarball(readFiles(root, ["package.json", "LICENSE", "README.md", ...manifest.files]));
+  const files = readFiles(root, ["LICENSE", "README.md", ...manifest.files]);
+  // The scripts need the sources, and npm would ask the game's author to approve `prepare`.
+  const text = JSON.stringify({ ...manifest, scripts: undefined }, null, 2);
+  return createTarball(files.set("package.json", Buffer.from(`${text}\n`)));
 }

@@ -57,6 +57,7 @@ test("init writes a game that holds its own copy of netgen", { timeout: INSTALL_
     dependencies: { netgen: expect.stringMatching(/^file:vendor\//) },
   });
   await run(game, "npm", "install", "--omit=dev");
+  expect(JSON.parse(readFileSync(join(game, "node_modules/netgen/package.json"), "utf8")).scripts).toBeUndefined();
   expect(await npx(game, "netgen", "codegen")).toMatch(/^Updated generated/);
 });
 

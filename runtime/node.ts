@@ -1,3 +1,2 @@
 export { listen } from "./transports/listen.js";
 export type { Listener, ListenOptions } from "./transports/listen.js";
-export type { WebRtcOptions } from "./transports/webrtc-port.js";

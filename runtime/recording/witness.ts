@@ -91,7 +91,7 @@ export class Witness {
     const { scope, overrides, player } = this;
     const original = player.viewer.scope;
     scope.setInterest(original.interest);
-    for (const replica of original.touched) scope.touched.add(replica);
+    for (const replica of original.touched ?? []) scope.touch(replica);
     overrides.clear();
     for (const [replica, override] of player.overrides) overrides.set(replica, override);
   }

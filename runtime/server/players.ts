@@ -13,6 +13,8 @@ export class Players {
   readonly pending: Set<Connection> = new Set();
   closed: boolean = false;
   private readonly byToken: Map<string, ServerPlayer> = new Map();
+  /** No player can time out before this tick is past, so they need no visit. */
+  private safeUntil: number = 0;
   private lastId: number = 0;
 
   constructor(private readonly core: ServerCore) {}
@@ -73,13 +75,19 @@ export class Players {
     const { tick, settings } = this.core;
     const { handshakeTimeoutMs, timeoutMs, graceMs } = settings.limits;
     const timeoutTicks = settings.ticksIn(timeoutMs);
+    const graceTicks = settings.ticksIn(graceMs);
     for (const connection of this.pending) {
       if (tick - connection.openedAt <= settings.ticksIn(handshakeTimeoutMs)) continue;
       connection.drop({ code: "timeout", message: "The handshake took too long (limits.handshakeTimeoutMs)." });
     }
+    if (tick <= this.safeUntil) return;
+    // Whoever is heard or lost from now on has at least this long.
+    this.safeUntil = tick + Math.min(timeoutTicks, graceTicks);
     for (const player of this.all) {
       const { connection, lost } = player;
-      if (lost && tick - lost.tick > settings.ticksIn(graceMs)) this.remove(player, lost.reason);
+      const deadline = connection ? connection.heardAt + timeoutTicks : lost ? lost.tick + graceTicks : tick;
+      this.safeUntil = Math.min(this.safeUntil, deadline);
+      if (lost && tick - lost.tick > graceTicks) this.remove(player, lost.reason);
       if (!connection || tick - connection.heardAt <= timeoutTicks) continue;
       const reason = { code: "timeout", message: "The client went silent (limits.timeoutMs)." } as const;
       connection.end(reason);

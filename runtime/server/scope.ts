@@ -42,7 +42,7 @@ export class Scope {
   heads: number[] = [];
   sharedFrom: number[] = [];
   /** Entities for which the rule may give this player a new answer. */
-  readonly touched: Set<ServerReplica> = new Set();
+  touched: Set<ServerReplica> | null = null;
   /** For each entity whose sight the last refresh changed, the sight before. */
   readonly changes: Map<ServerReplica, Sight | null> = new Map();
   private readonly byReplica: Map<ServerReplica, Sighting> = new Map();
@@ -66,6 +66,10 @@ export class Scope {
     if (!interest) return;
     this.requireList();
     this.core.replicator.hasInterests = true;
+  }
+
+  touch(replica: ServerReplica): void {
+    (this.touched ??= new Set()).add(replica);
   }
 
   requireList(): void {
@@ -114,7 +118,7 @@ export class Scope {
     const { tick } = batch;
     if (this.hasChanges) this.changes.clear();
     this.hasChanges = false;
-    if (!this.wantsList && batch.touched.size === 0 && this.touched.size === 0) return false;
+    if (!this.wantsList && batch.touched.size === 0 && !this.touched) return false;
     if (this.wantsList && !this.listed) this.startList(batch);
     const areaCameOrWent = (this.area === null) !== (this.interest === null);
     this.refreshArea();
@@ -125,7 +129,7 @@ export class Scope {
     }
     if (this.listed) for (const replica of batch.born) this.evaluate(replica, tick);
     for (const replica of batch.touched) this.evaluate(replica, tick);
-    for (const replica of this.touched)
+    for (const replica of this.touched ?? [])
       if (replica.diedAt === 0 || replica.diedAt > batch.previous) this.evaluate(replica, tick);
     this.finishRefresh();
     return (this.hasChanges = this.changes.size > 0);
@@ -191,7 +195,9 @@ export class Scope {
     this.crossed.length = 0;
     // What was touched for an entity that belongs to the next state must wait for it.
     const { lastTick } = this.core.replicator;
-    for (const replica of this.touched) if (replica.bornAt <= lastTick) this.touched.delete(replica);
+    const { touched } = this;
+    this.touched = null;
+    if (touched) for (const replica of touched) if (replica.bornAt > lastTick) this.touch(replica);
     this.settle();
   }
 

@@ -102,7 +102,7 @@ export class Viewer {
 
   /** Follows what the player may see, and queues their events. */
   collect(batch: Batch): void {
-    if (this.standing === "new" || this.standing === "overflowed") return this.scope.touched.clear();
+    if (this.standing === "new" || this.standing === "overflowed") return void (this.scope.touched = null);
     const { acks, outbox, scope } = this;
     const { settings } = this.core;
     if (scope.refresh(batch) || batch.events.length > 0) outbox.collect(batch);

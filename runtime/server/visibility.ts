@@ -101,7 +101,7 @@ export class Visibility {
 
   private touchFor(player: ServerPlayer, root: ServerReplica): void {
     root.walk((replica) => {
-      player.viewer.scope.touched.add(replica);
+      player.viewer.scope.touch(replica);
       this.core.population.noteNewSight(replica);
     });
   }

@@ -49,7 +49,8 @@ export class SocketLink implements Link {
       else this.incoming.carryReliably(deliver);
     });
     this.socket.addEventListener("close", ({ code }) => {
-      this.incoming.carryReliably(() => receiver.closed(`The socket closed with code ${code}.`, code === GOING_AWAY));
+      const message = `The socket closed with code ${code}.`;
+      this.incoming.carryReliably(() => receiver.closed({ code: code === GOING_AWAY ? "closed" : "lost", message }));
     });
   }
 

@@ -152,8 +152,8 @@ export class Session {
         this.core.readClock();
         this.guard(() => this.receive(bytes));
       },
-      closed: (message) => {
-        if (attempt === this.attempt) this.lose({ code: "lost", message });
+      closed: (reason) => {
+        if (attempt === this.attempt) this.hearClose({ ...reason, classHashes: [] });
       },
     });
     this.helloMs = this.core.clock.now();

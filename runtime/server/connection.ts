@@ -1,6 +1,6 @@
 import { BitReader } from "../wire/bit-reader.js";
 import { readAck } from "../wire/input-format.js";
-import type { Fault, Link, LinkReceiver } from "../wire/link.js";
+import type { Link, LinkReceiver } from "../wire/link.js";
 import {
   CLOSE,
   type DisconnectReason,
@@ -86,13 +86,14 @@ export class Connection implements LinkReceiver {
     }
   }
 
-  closed(message: string, deliberate: boolean, fault?: Fault): void {
+  closed(reason: DisconnectReason): void {
     const { player } = this;
     this.detach();
     if (!player) return;
-    if (fault) this.core.players.remove(player, { code: fault, message });
-    else if (deliberate) this.core.players.dismiss(player, { code: "closed", message });
-    else this.core.players.lose(player, { code: "lost", message });
+    const { players } = this.core;
+    if (reason.code === "lost" || reason.code === "timeout") players.lose(player, reason);
+    else if (reason.code === "closed") players.dismiss(player, reason);
+    else players.remove(player, reason);
   }
 
   send(bytes: Uint8Array): void {
@@ -176,7 +177,7 @@ export class Connection implements LinkReceiver {
   }
 
   private fail(error: unknown): void {
-    this.closed(`The link failed: ${messageOf(error)}`, false);
+    this.closed({ code: "lost", message: `The link failed: ${messageOf(error)}` });
     this.link.close();
   }
 

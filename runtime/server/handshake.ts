@@ -1,7 +1,7 @@
 import type { BitReader } from "../wire/bit-reader.js";
 import { type Hello, WIRE_VERSION, readHello, writeWelcome } from "../wire/messages.js";
 import { WireError } from "../wire/wire-error.js";
-import { messageOf } from "../world/errors.js";
+import { RequestError, messageOf } from "../world/errors.js";
 import type { Connection } from "./connection.js";
 import type { ServerCore } from "./server-core.js";
 import type { ServerPlayer } from "./server-player.js";
@@ -45,11 +45,17 @@ function admit(core: ServerCore, connection: Connection, data: unknown): void {
   const { settings, players, reporter } = core;
   const startMs = settings.clock.now();
   const isFull = (): boolean => players.all.length >= settings.limits.maxPlayers;
-  const refuse = (error: unknown): void => connection.drop({ code: "refused", message: messageOf(error) });
+  const refuse = (message: string): void => connection.drop({ code: "refused", message });
+  const fail = (error: unknown): void => {
+    if (isMeantForClient(error)) return refuse(messageOf(error));
+    reporter.report("admit()", null, error);
+    refuse("The server could not admit the player.");
+  };
   const accept = (verdict: unknown): void => {
     if (!connection.isOpen) return;
-    if (verdict === false) return refuse("The server refused the connection.");
+    if (verdict === false || verdict === null) return refuse("The server refused the connection.");
     if (isFull()) return connection.exceed("maxPlayers");
+    if (!players.joins.allows(core.tick, 1)) return connection.exceed("maxJoinsPerSecond");
     const player = players.add(verdict);
     welcome(core, connection, player, Math.round(settings.clock.now() - startMs));
     if (!player.hasLeft) reporter.events.emit("join", player);
@@ -59,11 +65,17 @@ function admit(core: ServerCore, connection: Connection, data: unknown): void {
   try {
     verdict = settings.admit?.(data, connection.context);
   } catch (error) {
-    return refuse(error);
+    return fail(error);
   }
   const pending = typeof (verdict as PromiseLike<unknown> | undefined)?.then === "function";
-  if (pending) Promise.resolve(verdict).then(accept, refuse);
+  if (pending) Promise.resolve(verdict).then(accept, fail);
   else accept(verdict);
+}
+
+/** What a game throws by hand. A bug, a system call or a database throws a class of its own, or adds a code. */
+function isMeantForClient(error: unknown): boolean {
+  if (typeof error === "string" || error instanceof RequestError) return true;
+  return error instanceof Error && error.constructor === Error && Object.keys(error).length === 0;
 }
 
 function welcome(core: ServerCore, connection: Connection, player: ServerPlayer, heldMs: number): void {

@@ -55,7 +55,7 @@ export class Inputs implements Resolver {
 
   /** With no input for this tick, the previous one stays. */
   applyFor(tick: number): void {
-    const input = this.byTick.size > 0 ? this.byTick.get(tick) : undefined;
+    const input = tick <= this.newestSeen ? this.byTick.get(tick) : undefined;
     if (!input) return;
     const { reporter } = this.core;
     this.byTick.delete(tick);

@@ -1,6 +1,7 @@
 import { type DisconnectReason, TOKEN_BYTES } from "../wire/messages.js";
 import type { Connection } from "./connection.js";
 import { pawnOf } from "./population.js";
+import { RateLimit } from "./rate-limit.js";
 import type { ServerCore } from "./server-core.js";
 import { ServerPlayer } from "./server-player.js";
 
@@ -11,13 +12,17 @@ export class Players {
   readonly byId: Map<number, ServerPlayer> = new Map();
   /** Connections that have not finished the handshake. */
   readonly pending: Set<Connection> = new Set();
+  readonly joins: RateLimit;
   closed: boolean = false;
   private readonly byToken: Map<string, ServerPlayer> = new Map();
   /** No player can time out before this tick is past, so they need no visit. */
   private safeUntil: number = 0;
   private lastId: number = 0;
 
-  constructor(private readonly core: ServerCore) {}
+  constructor(private readonly core: ServerCore) {
+    const { limits, tickRate } = core.settings;
+    this.joins = new RateLimit(limits.maxJoinsPerSecond, tickRate);
+  }
 
   /** Whether anybody is sent states: a player, or a recording. */
   get hasAudience(): boolean {

@@ -108,7 +108,6 @@ export class Scope {
     this.area = null;
     this.refreshArea();
     for (const replica of this.core.registry.byId.values()) if (replica.bornAt <= tick) this.evaluate(replica, tick);
-    for (const replica of this.player.overrides.keys()) if (!replica.alive) this.player.overrides.delete(replica);
     this.finishRefresh();
     this.changes.clear();
   }

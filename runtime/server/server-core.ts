@@ -52,7 +52,7 @@ export class ServerCore implements Host, WorldCore {
   readonly locals: Locals = new Locals(this.reporter);
   readonly simulation: Simulation = new Simulation(this, this.locals, this.reporter);
   readonly rewinder: Rewinder = new Rewinder(this.rows, this.registry, this.reporter);
-  readonly players: Players = new Players(this);
+  readonly players: Players;
   readonly population: Population = new Population(this);
   readonly recorder: Recorder = new Recorder(this);
   readonly requests: Requests = new Requests(this);
@@ -70,6 +70,7 @@ export class ServerCore implements Host, WorldCore {
     options: ServerOptions,
   ) {
     this.settings = new Settings(protocol, options);
+    this.players = new Players(this);
     this.deltaTime = 1 / this.settings.tickRate;
     this.rewinds = protocol.entities.some((type) => type.rewind);
     this.simulation.seed = this.settings.seed;

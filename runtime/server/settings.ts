@@ -19,6 +19,8 @@ export interface ConnectionContext {
 /** The bounds that a server enforces. docs/limits.md says what happens past each. */
 export interface ServerLimits {
   readonly maxPlayers: number;
+  /** Each costs a baseline, so a large world should set this low. */
+  readonly maxJoinsPerSecond: number;
   readonly maxEntities: number;
   /** Connections that have not finished the handshake. */
   readonly maxPendingConnections: number;
@@ -49,6 +51,7 @@ export interface ServerLimits {
 
 const DEFAULT_LIMITS: ServerLimits = {
   maxPlayers: 10_000,
+  maxJoinsPerSecond: 2_000,
   maxEntities: 4_000_000,
   maxPendingConnections: 2_000,
   maxMessageBytes: 128 * 1024,
@@ -77,9 +80,10 @@ export interface ServerOptions<S extends SchemaTypes = SchemaTypes, Data = S["da
   readonly groups?: { readonly [Group in S["group"]]?: boolean };
   /**
    * Decides on a new connection, given the `data` that the client passed to `connect`. What it returns becomes
-   * `player.data`. To refuse, return `false` or throw. The client is shown the error's message.
+   * `player.data`. To refuse, return `false` or `null`, or throw a plain `Error`, whose message the client is shown.
+   * Any other exception refuses too, but is reported as an `"error"` and kept from the client.
    */
-  readonly admit?: (data: unknown, context: ConnectionContext) => Data | false | Promise<Data | false>;
+  readonly admit?: (data: unknown, context: ConnectionContext) => Data | false | null | Promise<Data | false | null>;
   /** Seeds `world.random()`. Clients are told it. The default is random. */
   readonly seed?: number;
   /** `maxAgeMs` (1,000) is the furthest that a shot rewinds. `historyMs` (the same) is how much of the past is kept. */

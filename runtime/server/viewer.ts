@@ -102,7 +102,11 @@ export class Viewer {
 
   /** Follows what the player may see, and queues their events. */
   collect(batch: Batch): void {
-    if (this.standing === "new" || this.standing === "overflowed") return void (this.scope.touched = null);
+    if (this.standing === "new" || this.standing === "overflowed") {
+      for (const replica of batch.dead) this.player.overrides.delete(replica);
+      this.scope.touched = null;
+      return;
+    }
     const { acks, outbox, scope } = this;
     const { settings } = this.core;
     if (scope.refresh(batch) || batch.events.length > 0) outbox.collect(batch);

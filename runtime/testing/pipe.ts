@@ -116,7 +116,7 @@ export class Pipe implements Link {
     if (!this.open) return;
     this.open = bytes !== null;
     if (bytes) this.receiver?.receive(bytes);
-    else this.receiver?.closed("The link was cut.", false);
+    else this.receiver?.closed({ code: "lost", message: "The link was cut." });
   }
 
   private enqueue(bytes: Uint8Array | null): void {

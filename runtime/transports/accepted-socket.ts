@@ -1,13 +1,15 @@
 import type { WebSocket } from "ws";
-import type { Fault, Link, LinkReceiver } from "../wire/link.js";
+import type { Link, LinkReceiver } from "../wire/link.js";
 import { writeClose } from "../wire/messages.js";
+import type { DisconnectReason } from "../wire/messages.js";
 
 const NORMAL_CLOSURE = 1000;
 const GOING_AWAY = 1001;
+const TOO_BIG = { code: "limit", message: "Over limits.maxMessageBytes." } as const;
 
-/** Whether a WebSocket's close code means that the page was closed or left, so that its client cannot come back. */
-export function isFarewell(code: number | undefined): boolean {
-  return code === NORMAL_CLOSURE || code === GOING_AWAY;
+/** What a WebSocket's close code means. A page that was closed or left says so, and its client cannot come back. */
+export function codeForClosure(code: number | undefined): DisconnectReason["code"] {
+  return code === NORMAL_CLOSURE || code === GOING_AWAY ? "closed" : "lost";
 }
 
 /** The server's end of a WebSocket. */
@@ -27,10 +29,12 @@ export class AcceptedSocket implements Link {
     });
     // ws reports only frames that it refuses here, and has begun to close the socket. Network faults come as 1006.
     socket.on("error", (error: NodeJS.ErrnoException) => {
-      if (error.code === "WS_ERR_UNSUPPORTED_MESSAGE_LENGTH") this.end("Over limits.maxMessageBytes.", true, "limit");
-      else this.end(`${error.message}.`, true, "protocol");
+      const tooBig = error.code === "WS_ERR_UNSUPPORTED_MESSAGE_LENGTH";
+      this.end(tooBig ? TOO_BIG : { code: "protocol", message: `${error.message}.` });
     });
-    socket.on("close", (code) => this.end(`The WebSocket closed with code ${code}.`, isFarewell(code)));
+    socket.on("close", (code) =>
+      this.end({ code: codeForClosure(code), message: `The WebSocket closed with code ${code}.` }),
+    );
   }
 
   get bufferedBytes(): number {
@@ -46,7 +50,7 @@ export class AcceptedSocket implements Link {
     if (this.bufferedBytes <= this.maxUnsentBytes) return this.socket.send(bytes);
     this.socket.terminate();
     // Deferred, since the server is in the middle of sending to this player.
-    queueMicrotask(() => this.end("The client stopped reading (maxUnsentBytes).", false));
+    queueMicrotask(() => this.end({ code: "lost", message: "The client stopped reading (maxUnsentBytes)." }));
   }
 
   close(): void {
@@ -55,14 +59,15 @@ export class AcceptedSocket implements Link {
   }
 
   private expel(message: string): void {
-    this.send(writeClose({ code: "protocol", message }));
-    this.end(message, true, "protocol");
+    const reason = { code: "protocol", message } as const;
+    this.send(writeClose(reason));
+    this.end(reason);
     this.close();
   }
 
-  private end(message: string, deliberate: boolean, fault?: Fault): void {
+  private end(reason: DisconnectReason): void {
     const { receiver } = this;
     this.receiver = undefined;
-    receiver?.closed(message, deliberate, fault);
+    receiver?.closed(reason);
   }
 }

@@ -1,7 +1,6 @@
 /** The client's half of the Colyseus transport. It imports only the SDK's types, so the game brings the SDK. */
 import type { Room } from "@colyseus/sdk";
 import type { Connector, Link, LinkReceiver } from "../wire/link.js";
-import { writeClose } from "../wire/messages.js";
 import type { DisconnectReason } from "../wire/messages.js";
 import { PART, PART_BYTES, WHOLE } from "./colyseus-frames.js";
 
@@ -52,10 +51,8 @@ class RoomLink implements Link {
     this.receiver = receiver;
     this.room.onMessage(WHOLE, (bytes: Uint8Array) => this.receiver?.receive(bytes));
     this.room.onLeave((closeCode, reason) => {
-      const code = FINAL_CLOSES[closeCode];
       const message = reason || `The room's connection closed with code ${closeCode}.`;
-      if (code) this.receiver?.receive(writeClose({ code, message }));
-      else this.receiver?.closed(message, false);
+      this.receiver?.closed({ code: FINAL_CLOSES[closeCode] ?? "lost", message });
     });
   }
 

@@ -1,8 +1,9 @@
 import { ClientState } from "@colyseus/core";
 import type { Client } from "@colyseus/core";
 import { BitReader } from "../wire/bit-reader.js";
-import type { Fault, Link, LinkReceiver } from "../wire/link.js";
+import type { Link, LinkReceiver } from "../wire/link.js";
 import { TYPE_BITS, WELCOME, messageType, readWelcome, writeClose } from "../wire/messages.js";
+import type { DisconnectReason } from "../wire/messages.js";
 import { PART_BYTES, WHOLE } from "./colyseus-frames.js";
 
 /** What a link asks of its room. */
@@ -68,15 +69,16 @@ export class ColyseusLink implements Link {
   }
 
   /** Tells the server that the Colyseus connection has ended. */
-  end(message: string, deliberate: boolean, fault?: Fault): void {
+  end(reason: DisconnectReason): void {
     if (this.ended) return;
     this.ended = true;
-    this.receiver?.closed(message, deliberate, fault);
+    this.receiver?.closed(reason);
   }
 
   private expel(message: string): void {
-    this.send(writeClose({ code: "protocol", message }));
-    this.end(message, true, "protocol");
+    const reason = { code: "protocol", message } as const;
+    this.send(writeClose(reason));
+    this.end(reason);
     this.host.disconnect();
   }
 }

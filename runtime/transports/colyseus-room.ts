@@ -1,7 +1,7 @@
 import { CloseCode, Deferred, Room } from "@colyseus/core";
 import type { Client } from "@colyseus/core";
 import { WebSocket } from "ws";
-import { isFarewell } from "./accepted-socket.js";
+import { codeForClosure } from "./accepted-socket.js";
 import { PART, WHOLE } from "./colyseus-frames.js";
 import { ColyseusLink } from "./colyseus-link.js";
 import { driveTicks } from "./hosted-server.js";
@@ -54,7 +54,7 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
 
   override onDrop(client: Client, code?: number): void | Promise<void> {
     const seat = this.seats.get(client.sessionId);
-    seat?.link.end(`The room's connection closed with code ${code}.`, isFarewell(code));
+    seat?.link.end({ code: codeForClosure(code), message: `The room's connection closed with code ${code}.` });
     if (seat?.playerId === undefined) return;
     const reservation = this.allowReconnection(client, "manual");
     // Colyseus follows a rejection with `onLeave`. Where it cannot keep the seat, it returns a plain rejected promise.
@@ -65,7 +65,7 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
   override onLeave(client: Client, _code?: number): void | Promise<void> {
     const seat = this.seats.get(client.sessionId);
     this.seats.delete(client.sessionId);
-    seat?.link.end("The client left the room.", true);
+    seat?.link.end({ code: "closed", message: "The client left the room." });
     this.kickPlayer(seat?.playerId, "The seat in the room was given up.");
   }
 

@@ -1,6 +1,5 @@
 /** The client's end of a WebSocket, and of the data channel that a server may offer over it. */
 import type { Link, LinkReceiver } from "../wire/link.js";
-import { writeClose } from "../wire/messages.js";
 import { ANSWER, DATAGRAM_BYTES, HANG_UP, OFFER, UP, isSignal, signalText, writeSignal } from "./signals.js";
 
 type Bytes = Uint8Array<ArrayBuffer>;
@@ -49,8 +48,8 @@ class SocketLink implements Link {
       this.report((receiver) => {
         // The server's socket refuses such a message before the server can say why. Any other code may come from a
         // proxy that is restarting, so it does not rule out reconnecting.
-        if (code === MESSAGE_TOO_BIG) receiver.receive(writeClose(TOO_BIG));
-        else receiver.closed(`The WebSocket closed with code ${code}.`, false);
+        const lost = { code: "lost", message: `The WebSocket closed with code ${code}.` } as const;
+        receiver.closed(code === MESSAGE_TOO_BIG ? TOO_BIG : lost);
       });
     };
   }

@@ -52,9 +52,9 @@ export class WebRtcLink implements Link {
       // Any signal but the one answer goes to the server, which drops its sender as for any unknown message.
       receive: (bytes) =>
         bytes[0] === ANSWER && this.stage === "offered" ? this.answer(bytes) : receiver.receive(bytes),
-      closed: (...ending) => {
+      closed: (reason) => {
         this.release();
-        receiver.closed(...ending);
+        receiver.closed(reason);
       },
     });
   }

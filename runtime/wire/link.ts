@@ -1,3 +1,5 @@
+import type { DisconnectReason } from "./messages.js";
+
 /**
  * One connection, as a transport offers it to a server or a client. Neither side writes to bytes that it has passed to
  * the other, so a link may keep them.
@@ -19,18 +21,12 @@ export interface Link {
   close(): void;
 }
 
-/** What a transport may expel a peer for. */
-export type Fault = "protocol" | "limit";
-
 /** What a link reports to. */
 export interface LinkReceiver {
   /** Takes one whole message, from either channel. */
   receive(bytes: Uint8Array): void;
-  /**
-   * The link has ended. With `deliberate`, the peer is known to have left or has been expelled, and nobody waits for a
-   * reconnection. `fault` is the code for an expulsion.
-   */
-  closed(message: string, deliberate: boolean, fault?: Fault): void;
+  /** The link has ended. After `lost` or `timeout` the player may reconnect, and any other code is final. */
+  closed(reason: DisconnectReason): void;
 }
 
 /** Opens a link to a server. A client calls it again for each attempt to reconnect. */

@@ -11,7 +11,7 @@ export class Roster<T extends { readonly id: number }> {
   add(item: T): void {
     this.added.push(item);
     // Bounds the memory of a roster that nobody reads.
-    if (this.added.length > 1024 + this.items.length) this.settle();
+    if (this.added.length > 16 + this.items.length) this.settle();
   }
 
   /** Says that some member may no longer belong. */

@@ -67,7 +67,8 @@ class NoisyNetwork {
         const sent = isNoisy ? this.pass(bytes, chance) : bytes;
         this.inFlight.push(() => ends[1 - index]!.receive(sent));
       };
-      const close = () => void this.inFlight.push(() => ends[1 - index]!.closed("The peer hung up.", false));
+      const close = () =>
+        void this.inFlight.push(() => ends[1 - index]!.closed({ code: "lost", message: "The peer hung up." }));
       const listen = (receiver: LinkReceiver) => void (ends[index] = receiver);
       return { datagramBytes, bufferedBytes: 0, send, sendDatagram: send, close, listen };
     };
@@ -80,7 +81,7 @@ class NoisyNetwork {
   }
 
   cut() {
-    for (const end of this.ends) end.closed("The link was cut.", false);
+    for (const end of this.ends) end.closed({ code: "lost", message: "The link was cut." });
   }
 
   private pass(bytes: Uint8Array, chance: number) {

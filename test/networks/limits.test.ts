@@ -57,6 +57,11 @@ describe("on the server", () => {
     return names(times(count, () => rawClient(game).say(hello())).at(-1)!.reason, "maxPlayers");
   });
 
+  boundary("maxJoinsPerSecond", 3, (count) => {
+    const game = startGame({ limits: { maxJoinsPerSecond: 3 } });
+    return names(times(count, () => rawClient(game).say(hello())).at(-1)!.reason, "maxJoinsPerSecond");
+  });
+
   boundary("maxEntities", 5, (count) => {
     const server = createServer({ limits: { maxEntities: 5 } });
     try {
@@ -176,7 +181,7 @@ describe("on the server", () => {
 
   boundary("graceMs, in ticks,", 6, (ticks) => {
     const { game, link } = rawPlayer({ graceMs: 200 });
-    link.receiver.closed("The socket broke.", false);
+    link.receiver.closed({ code: "lost", message: "The socket broke." });
     game.step(ticks);
     return rawClient(game).say(hello({ token: link.token })).reason?.code === "refused";
   });

@@ -73,7 +73,7 @@ describe("after a dropped connection", () => {
   test("the client tries ever less often, and gives up when the grace period is over", () => {
     const { client, link, dialledAt, play } = rawServer();
     link.say(welcome(), baseline(1));
-    link.receiver.closed("The socket broke.", false);
+    link.receiver.closed({ code: "lost", message: "The socket broke." });
     play(15_000);
     expect(client.status).toBe("reconnecting");
     const waits = dialledAt.slice(1).map((ms, i) => ms - dialledAt[i]!);

@@ -46,6 +46,7 @@ describe("the handshake", () => {
 
   test.each([
     ["returns false", () => false, "The server refused the connection."],
+    ["returns null", () => null, "The server refused the connection."],
     ["throws", banned, "You are banned."],
     ["resolves to false", async () => false, "The server refused the connection."],
     ["rejects", async () => banned(), "You are banned."],
@@ -55,6 +56,18 @@ describe("the handshake", () => {
     server.on("join", (player) => joined.push(player));
     await expect(game.connectAsync()).rejects.toMatchObject({ cause: { code: "refused", message } });
     expect(joined).toEqual([]);
+  });
+
+  test.each([
+    new TypeError("users is undefined"),
+    Object.assign(new Error("connect to db:5432"), { code: "ECONNREFUSED" }),
+  ])("a failure of admit is reported on the server and kept from the client: %s", async (failure) => {
+    const { game, server } = startGame({ admit: () => Promise.reject(failure) });
+    const reported: unknown[] = [];
+    server.on("error", (error) => reported.push(error.cause));
+    const cause = { code: "refused", message: "The server could not admit the player." };
+    await expect(game.connectAsync()).rejects.toMatchObject({ cause });
+    expect(reported).toEqual([failure]);
   });
 
   test("an admit that answers after the timeout adds no player", async () => {

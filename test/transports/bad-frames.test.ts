@@ -13,7 +13,10 @@ async function recordLink(maxMessageBytes: number, options: ListenOptions = {}) 
   const seen = { link: undefined as Link | undefined, sizes: [] as number[], ends: [] as string[] };
   const accept = (link: Link) => {
     seen.link = link;
-    link.listen({ receive: (bytes) => seen.sizes.push(bytes.length), closed: (message) => seen.ends.push(message) });
+    link.listen({
+      receive: (bytes) => seen.sizes.push(bytes.length),
+      closed: ({ message }) => seen.ends.push(message),
+    });
   };
   const limits = { maxMessageBytes, handshakeTimeoutMs: 5000 };
   const server = { limits, players: [], accept, on() {}, update: () => 100, close() {} };

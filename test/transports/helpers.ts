@@ -98,7 +98,7 @@ export function exposedConnector(url: string) {
       close: () => socket.terminate(),
       listen(receiver) {
         socket.on("message", (data: Buffer) => ((data[0]! & 15) === 15 ? signals.push(data) : receiver.receive(data)));
-        socket.on("close", (code) => receiver.closed(`closed with ${code}`, code === 1001));
+        socket.on("close", (code) => receiver.closed({ code: "lost", message: `closed with ${code}` }));
       },
     };
   };

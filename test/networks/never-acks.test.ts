@@ -1,0 +1,21 @@
+import { expect, test } from "vitest";
+import { serverCoreOf } from "../../runtime/server/server.js";
+import { Noise } from "../fixtures/hostile/schema/index.js";
+import { ack, hello, rawClient } from "./peers.js";
+import { SECOND, startGame } from "./worlds.js";
+
+test("a client that talks but never acknowledges does not keep the dead in memory", () => {
+  const game = startGame({ limits: { maxBacklogBytes: 100 } });
+  const { server } = game;
+  const link = rawClient(game).say(hello());
+  const player = server.players[0]!;
+  for (let tick = 0; tick < 20 * SECOND; tick++) {
+    const noise = server.spawn(Noise);
+    server.setSyncGroup(player, noise, "radar", false);
+    link.say(ack(0));
+    game.step();
+    noise.destroy();
+  }
+  expect(link.isOpen).toBe(true);
+  expect(serverCoreOf(server).players.all[0]!.overrides.size).toBeLessThan(5);
+});

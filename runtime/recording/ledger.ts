@@ -102,7 +102,7 @@ export class Ledger {
     const accounts = this.classes[kind.index]!;
     const meter = this.meters[kind.index]!;
     const sight = scope.sightOf(replica)!;
-    const since = scope.sightingOf(replica)?.since ?? replica.bornAt;
+    const since = scope.sightings.of(replica)?.since ?? replica.bornAt;
     const base = history.rowAt(Math.max(frame.base, since));
     this.charge(this.runs, 0);
     accounts.updates.count++;

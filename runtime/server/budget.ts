@@ -3,9 +3,10 @@ import { OWNER } from "../wire/sight.js";
 import { type Frame, frameOf, writePacing } from "../wire/state-format.js";
 import type { BudgetOptions } from "../world/authority.js";
 import { PACE_WINDOW_SECONDS, Pace } from "../world/pace.js";
-import type { Scope, Sighting } from "./scope.js";
+import type { Scope } from "./scope.js";
 import type { ServerCore } from "./server-core.js";
 import type { SharedBodies } from "./shared-bodies.js";
+import type { Sighting } from "./sightings.js";
 
 /** With these bounds, the least important entity overtakes any other within a limited number of states. */
 const MIN_PRIORITY = 0.01;
@@ -58,7 +59,7 @@ export class Budget {
 
   /** Writes the runs, after the header and the events that `out` has already. */
   write(out: BitWriter, bodies: SharedBodies): void {
-    const { sightings } = this.scope;
+    const sightings = this.scope.sightings.all;
     const { frame } = bodies;
     const candidates: Candidate[] = [];
     const sent: [Hold, number][] = [];

@@ -1,10 +1,12 @@
 import { BitWriter } from "../wire/bit-writer.js";
 import { split } from "../wire/fragments.js";
 import { DELTA, startMessage } from "../wire/messages.js";
+import { HEAD_SIZE } from "../wire/rows.js";
 import { type Feedback, type Frame, frameOf, writeEvents, writeFeedback, writeFrame } from "../wire/state-format.js";
 import type { ServerCore } from "./server-core.js";
 import { SharedBodies } from "./shared-bodies.js";
 import { SharedRuns } from "./shared-runs.js";
+import type { Sightings } from "./sightings.js";
 import { Slab } from "./slab.js";
 import type { Viewer } from "./viewer.js";
 
@@ -18,6 +20,10 @@ class FramePool<T extends { encode(frame: Frame): void }> {
   reset(): void {
     this.encoders.length = Math.min(this.encoders.length, this.frames.length + 8);
     this.frames.length = 0;
+  }
+
+  get inUse(): readonly T[] {
+    return this.encoders.slice(0, this.frames.length);
   }
 
   get(tick: number, base: number, older: number): T {
@@ -55,6 +61,17 @@ export class Deltas {
     this.bodies.reset();
   }
 
+  order(sightings: Sightings, base: number, older: number): void {
+    this.bodies.get(this.tick, base, older).order(sightings);
+  }
+
+  /** The frames take turns at each stretch of the histories, so that it is fetched from memory once. */
+  encodeOrders(): void {
+    const { inUse } = this.bodies;
+    const histories = this.core.rows.heads.length / HEAD_SIZE;
+    for (let word = 0; word * 32 < histories; word++) for (const bodies of inUse) bodies.encodeOrdered(word);
+  }
+
   compose({ scope, outbox, budget }: Viewer, base: number, older: number, feedback: Feedback | null): Uint8Array {
     const { tick } = this;
     if (scope.listed) {
@@ -62,16 +79,16 @@ export class Deltas {
       const out = this.writeHeader(bodies.frame, budget !== null, feedback);
       writeEvents(out, outbox.events, outbox.firstAfter(base), tick);
       if (budget) budget.write(out, bodies);
-      else bodies.write(out, scope);
+      else bodies.write(out, scope.sightings);
       return this.cut(out);
     }
     const runs = this.runs.get(tick, base, older);
-    if (scope.size === 0 && outbox.bytes === 0) return this.impersonal(runs, feedback);
+    if (scope.sightings.count === 0 && outbox.bytes === 0) return this.impersonal(runs, feedback);
     const firstEvent = outbox.firstAfter(base);
-    if (scope.size === 0 && firstEvent === outbox.events.length) return this.impersonal(runs, feedback);
+    if (scope.sightings.count === 0 && firstEvent === outbox.events.length) return this.impersonal(runs, feedback);
     const out = this.writeHeader(runs.frame, false, feedback);
     writeEvents(out, outbox.events, firstEvent, tick);
-    runs.write(out, scope.sightings);
+    runs.write(out, scope.sightings.all);
     return this.cut(out);
   }
 

@@ -13,7 +13,7 @@ export function compensate<T>(core: ServerCore, player: ServerPlayer | undefined
   const pastOf = (replica: ServerReplica): Blend | null => {
     const { history, jumpedAt, bornAt } = replica;
     if (replica.ownerId === player.id || jumpedAt > core.replicator.lastTick) return null;
-    const sighting = scope.sightingOf(replica);
+    const sighting = scope.sightings.of(replica);
     // A teleport shows in the first state after it that the player got.
     const nextState = Math.ceil(jumpedAt / sendEvery) * sendEvery;
     const landing = jumpedAt > view.from ? Math.max(view.to, nextState) : nextState;

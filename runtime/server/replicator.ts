@@ -85,6 +85,10 @@ export class Replicator {
   sendDeltas({ tick, dead }: Batch): void {
     const withFeedback = tick % this.feedbackEvery === 0;
     this.deltas.start(tick);
+    if (this.hasInterests) {
+      for (const { viewer } of this.core.players.all) viewer.orderBodies();
+      this.deltas.encodeOrders();
+    }
     for (const { viewer } of this.core.players.all) viewer.sendDelta(tick, withFeedback);
     for (const tap of this.taps) tap.send();
     for (const replica of dead) this.grid.remove(replica);

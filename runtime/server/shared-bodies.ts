@@ -2,10 +2,13 @@ import { BitWriter } from "../wire/bit-writer.js";
 import { tagOf } from "../wire/history.js";
 import { HEAD_SIZE, withRoom } from "../wire/rows.js";
 import { type Frame, endRuns, runBits, writeRun } from "../wire/state-format.js";
-import type { Scope } from "./scope.js";
 import type { ServerCore } from "./server-core.js";
+import type { Sighting, Sightings } from "./sightings.js";
 
-/** The bodies of one frame, each encoded when the first player with a listed scope needs it. */
+/**
+ * The bodies of one frame for players with a listed scope, each encoded once. Those that were ordered are encoded ahead,
+ * in the order of memory, and any other when it is first needed.
+ */
 export class SharedBodies {
   frame!: Frame;
   readonly bits: BitWriter = new BitWriter(1024);
@@ -16,6 +19,8 @@ export class SharedBodies {
   /** The indexes in `cache` that are in use. */
   private used: Int32Array = new Int32Array(0);
   private usedCount: number = 0;
+  /** A bit for each history. */
+  private ordered: Int32Array = new Int32Array(0);
 
   constructor(private readonly core: ServerCore) {}
 
@@ -27,6 +32,7 @@ export class SharedBodies {
     this.usedCount = 0;
     this.cache = withRoom(cache, histories * 2);
     this.used = withRoom(used, histories);
+    this.ordered = withRoom(this.ordered, (histories + 31) >>> 5);
     // So that no body ends at 0.
     this.bits.reset().writeBits(0, 1);
   }
@@ -36,21 +42,39 @@ export class SharedBodies {
     this.spans = withRoom(this.spans, count * 2);
   }
 
-  write(out: BitWriter, scope: Scope): void {
-    const { heads, sharedFrom } = scope;
-    this.reserve(heads.length);
-    const { cache, spans } = this;
-    const { older } = this.frame;
-    for (let i = 0; i < heads.length; i++) {
-      const at = heads[i]! >> 2;
-      if (sharedFrom[i]! > older) this.encodePersonal(scope, i);
-      else {
-        if (cache[at + 1] === 0) this.encodeShared(heads[i]!, at);
-        spans[i * 2] = cache[at]!;
-        spans[i * 2 + 1] = cache[at + 1]!;
-      }
+  order({ heads, count }: Sightings): void {
+    const { ordered } = this;
+    for (let i = 0; i < count; i++) {
+      const history = heads[i]! >> 3;
+      if (history >= 0) ordered[history >> 5]! |= 1 << history;
     }
-    this.writeSpans(out, heads.length);
+  }
+
+  /** Encodes those that have been ordered among 32 histories. */
+  encodeOrdered(word: number): void {
+    for (let bits = this.ordered[word]!; bits !== 0; bits &= bits - 1) {
+      this.encodeShared((word * 32 + 31 - Math.clz32(bits & -bits)) << 3);
+    }
+    this.ordered[word] = 0;
+  }
+
+  write(out: BitWriter, { all, heads, count }: Sightings): void {
+    this.reserve(count);
+    const { cache, spans } = this;
+    for (let i = 0; i < count; i++) {
+      if (heads[i]! < 0) {
+        if (!this.isShared(all[i]!)) {
+          this.encodePersonal(all[i]!, i);
+          continue;
+        }
+        heads[i] = ~heads[i]!;
+      }
+      const at = heads[i]! >> 2;
+      if (cache[at + 1] === 0) this.encodeShared(heads[i]!);
+      spans[i * 2] = cache[at]!;
+      spans[i * 2 + 1] = cache[at + 1]!;
+    }
+    this.writeSpans(out, count);
   }
 
   /** How many bits `writeSpans` would add to the bodies. */
@@ -73,13 +97,19 @@ export class SharedBodies {
       if (spans[first * 2] === spans[first * 2 + 1]) continue;
       const end = this.runEnd(first, count);
       writeRun(out, first - cursor, end - first);
-      for (let i = first; i < end; i++) out.splice(words, spans[i * 2]!, spans[i * 2 + 1]!);
+      out.spliceAll(words, spans, first, end);
       cursor = first = end;
     }
     endRuns(out);
   }
 
-  private encodeShared(head: number, at: number): void {
+  /** Once true it stays so, because the older base never moves back. */
+  private isShared({ replica, sight, since }: Sighting): boolean {
+    return sight === this.core.records.plainSight && (since <= this.frame.older || since === replica.bornAt);
+  }
+
+  private encodeShared(head: number): void {
+    const at = head >> 2;
     const { rows, recorder, records } = this.core;
     const { cache, bits, frame } = this;
     const rank = tagOf(rows.heads, head);
@@ -90,10 +120,9 @@ export class SharedBodies {
     this.used[this.usedCount++] = at;
   }
 
-  private encodePersonal({ sightings }: Scope, index: number): void {
+  private encodePersonal({ replica, sight, since }: Sighting, index: number): void {
     const { records } = this.core;
     const { spans, bits, frame } = this;
-    const { replica, sight, since } = sightings[index]!;
     spans[index * 2] = bits.bitLength;
     if (records.hasBody(replica, sight!, since, frame)) records.writeBody(bits, replica, sight!, since, frame);
     spans[index * 2 + 1] = bits.bitLength;

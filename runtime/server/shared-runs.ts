@@ -2,8 +2,9 @@ import { BitWriter } from "../wire/bit-writer.js";
 import { withRoom } from "../wire/rows.js";
 import { type Frame, endRuns, writeRun } from "../wire/state-format.js";
 import { rankOf } from "../world/roster.js";
-import type { Sighting } from "./scope.js";
+import { countBelow } from "./count-below.js";
 import type { ServerCore } from "./server-core.js";
+import type { Sighting } from "./sightings.js";
 
 /**
  * The runs of one frame for a stranger who sees every common entity. They are encoded once, and spliced into the
@@ -122,15 +123,4 @@ export class SharedRuns {
     writeRun(out, rank - this.cursor, length);
     this.cursor = rank + length;
   }
-}
-
-/** How many of the first `count` numbers, which are in order, are below `limit`. */
-function countBelow(numbers: Int32Array, count: number, limit: number): number {
-  let low = 0;
-  while (low < count) {
-    const middle = (low + count) >>> 1;
-    if (numbers[middle]! < limit) low = middle + 1;
-    else count = middle;
-  }
-  return low;
 }

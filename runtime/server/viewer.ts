@@ -137,6 +137,13 @@ export class Viewer {
     connection.send(message);
   }
 
+  /** Says which shared bodies the next delta will need. */
+  orderBodies(): void {
+    const { scope, acks } = this;
+    if (!scope.listed || this.budget || this.standing !== "live" || acks.sent === this.core.tick) return;
+    this.core.replicator.deltas.order(scope.sightings, acks.base, acks.oldest);
+  }
+
   sendDelta(tick: number, withFeedback: boolean): void {
     const { connection } = this.player;
     const { acks } = this;
@@ -158,7 +165,7 @@ export class Viewer {
     const { tick } = batch;
     this.baselineStoodAlone = standing !== "behind";
     if (this.baselineStoodAlone) scope.rebuild(tick);
-    for (const sighting of scope.sightings) sighting.hold = null;
+    for (const sighting of scope.sightings.all) sighting.hold = null;
     const replicas = scope.replicas();
     const later: EncodedEvent[] = [];
     const take = (event: EncodedEvent): void => void later.push(event);

@@ -113,7 +113,8 @@ export class Scope {
   expire(oldestBase: number): void {
     if (this.listed || this.sightings.count === 0) return;
     for (const sighting of this.sightings.all) {
-      if (sighting.since <= oldestBase && sighting.sight === this.defaultFor(sighting.replica)) this.sightings.drop(sighting);
+      if (sighting.since <= oldestBase && sighting.sight === this.defaultFor(sighting.replica))
+        this.sightings.drop(sighting);
     }
     this.sightings.settle();
   }

@@ -42,6 +42,7 @@ export class SharedBodies {
     this.spans = withRoom(this.spans, count * 2);
   }
 
+  /** A head is 8 words, so a shift by 3 turns it into the number of its history and back. */
   order({ heads, count }: Sightings): void {
     const { ordered } = this;
     for (let i = 0; i < count; i++) {

@@ -106,7 +106,6 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
    */
   settle(): void {
     const { server } = this;
-    const { sendEvery } = serverCoreOf(server).settings;
     const live = (): Seat<S>[] =>
       this.seats.filter(
         ({ client, link, hidden }) => !hidden && link.conditions.loss < 1 && client.status !== "closed",
@@ -118,11 +117,7 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
     this.stepUntil(() => live().every(({ client }) => client.status === "connected" && client.serverTick >= target));
     const behind = (): Seat<S>[] => live().filter(({ client }) => this.differences(client).length > 0);
     for (let tries = 0; tries < 100 && behind().length > 0; tries++) {
-      this.step(sendEvery - (server.tick % sendEvery));
-      for (const { client, link } of live()) {
-        link.pipes?.toClient.rush();
-        clientCoreOf(client).playAll();
-      }
+      this.rushNextState(live());
     }
   }
 
@@ -192,6 +187,22 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
     if (hidden) return;
     client.update();
     if (client.status === "connected") options.onFrame?.(client);
+  }
+
+  /** Nothing is lost meanwhile, or many lossy clients would never all have the same state. */
+  private rushNextState(seats: readonly Seat<S>[]): void {
+    const { sendEvery } = serverCoreOf(this.server).settings;
+    const losses = seats.map(({ link }) => link.conditions.loss);
+    for (const { link } of seats) link.configure({ loss: 0 });
+    try {
+      this.step(sendEvery - (this.server.tick % sendEvery));
+    } finally {
+      seats.forEach(({ link }, index) => link.configure({ loss: losses[index]! }));
+    }
+    for (const { client, link } of seats) {
+      link.pipes?.toClient.rush();
+      clientCoreOf(client).playAll();
+    }
   }
 
   private stepUntil(isDone: () => boolean): void {

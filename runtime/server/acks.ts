@@ -38,17 +38,18 @@ export class Acks {
     if (reliable) this.keep((this.sentReliably = tick));
   }
 
-  receive({ tick, mask }: Ack): void {
+  /** With `shareBases`, every other state is passed over, so that players need half as many frames between them. */
+  receive({ tick, mask }: Ack, shareBases: boolean = false): void {
     if (tick > this.sent || tick % this.sendEvery !== 0) throw new WireError("an ack names a state that was not sent");
     if (tick <= this.acked || tick < this.baseline) return;
     this.acked = tick;
     for (let bit = ACK_MASK_BITS - 1; bit >= 0; bit--) {
       const earlier = tick - (bit + 1) * this.sendEvery;
       if (earlier <= this.base) continue;
-      if (mask & (1 << bit)) this.keep(earlier);
-      else this.lost = earlier;
+      if ((mask & (1 << bit)) === 0) this.lost = earlier;
+      else if (!(shareBases && this.canPassOver(earlier))) this.keep(earlier);
     }
-    if (tick > this.base) this.keep(tick);
+    if (tick > this.base && !(shareBases && this.canPassOver(tick))) this.keep(tick);
   }
 
   /**
@@ -62,6 +63,11 @@ export class Acks {
       if (this.next < this.base) this.next = this.later.shift()!;
     }
     return this.oldest;
+  }
+
+  /** Only if the state before it is the base, so that no base is more than one state older than it might be. */
+  private canPassOver(tick: number): boolean {
+    return tick === this.base + this.sendEvery && (tick / this.sendEvery) % 2 === 1;
   }
 
   private keep(tick: number): void {

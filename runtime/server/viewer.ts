@@ -21,6 +21,8 @@ const MAX_BASE_AGE_SECONDS = 2;
 /** For how long after a loss large states get parity. */
 const LOSS_MEMORY_SECONDS = 10;
 const MIN_FRAGMENTS_FOR_PARITY = 3;
+/** From this many players on, halving the frames that are encoded is worth a few more bytes. */
+const CROWD = 32;
 const PROMPT_SECONDS = 0.25;
 
 /**
@@ -94,7 +96,7 @@ export class Viewer {
 
   receiveAck(ack: Ack): void {
     if (!this.acks.hasBaseline) this.baselineAckedAt = this.core.tick;
-    this.acks.receive(ack);
+    this.acks.receive(ack, !this.budget && this.core.players.all.length >= CROWD);
     this.outbox.release(this.acks.acked);
     this.feedback.stampMs = ack.stampMs;
     this.arrivedAt = this.core.tick + this.core.timer.fraction;

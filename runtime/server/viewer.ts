@@ -23,6 +23,8 @@ const LOSS_MEMORY_SECONDS = 10;
 const MIN_FRAGMENTS_FOR_PARITY = 3;
 /** From this many players on, halving the frames that are encoded is worth a few more bytes. */
 const CROWD = 32;
+/** With fewer states a second, a base that is one state older could expire before the reliable channel takes over. */
+const MIN_SEND_RATE_TO_SHARE = 3;
 const PROMPT_SECONDS = 0.25;
 
 /**
@@ -96,7 +98,7 @@ export class Viewer {
 
   receiveAck(ack: Ack): void {
     if (!this.acks.hasBaseline) this.baselineAckedAt = this.core.tick;
-    this.acks.receive(ack, !this.budget && this.core.players.all.length >= CROWD);
+    this.acks.receive(ack, this.sharesBases());
     this.outbox.release(this.acks.acked);
     this.feedback.stampMs = ack.stampMs;
     this.arrivedAt = this.core.tick + this.core.timer.fraction;
@@ -175,6 +177,12 @@ export class Viewer {
     if (this.baselineStoodAlone) for (const call of outbox.collectCalls(batch, firstEvent)) take(call);
     const parts = { tick, eventsLost: standing === "overflowed", earlier: outbox.events, replicas, later };
     return composeBaseline(parts, scope, this.core.records);
+  }
+
+  private sharesBases(): boolean {
+    const { players, settings } = this.core;
+    const sendRate = settings.tickRate / settings.sendEvery;
+    return !this.budget && players.all.length >= CROWD && sendRate >= MIN_SEND_RATE_TO_SHARE;
   }
 
   private overflow(): void {

@@ -36,6 +36,8 @@ interface Packet {
 /** One end of a simulated connection, with what it has sent that is still on its way. */
 export class Pipe implements Link {
   peer!: Pipe;
+  /** While it is set, no datagram from this end is lost, whatever the conditions. */
+  sparesDatagrams: boolean = false;
   private receiver: LinkReceiver | null = null;
   private open: boolean = true;
   private readonly stream: Packet[] = [];
@@ -80,7 +82,7 @@ export class Pipe implements Link {
     const { conditions, random, clock } = this.medium;
     this.onSend(bytes);
     for (let copies = random() < conditions.duplicates ? 2 : 1; copies > 0; copies--) {
-      if (random() < conditions.loss) continue;
+      if (random() < conditions.loss && !this.sparesDatagrams) continue;
       const packet = { bytes, dueMs: clock.now() + this.delay() };
       this.datagrams.add(packet);
       clock.at(packet.dueMs, () => this.datagrams.delete(packet) && this.peer.deliver(bytes));

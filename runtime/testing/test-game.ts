@@ -189,15 +189,15 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
     if (client.status === "connected") options.onFrame?.(client);
   }
 
-  /** Nothing is lost meanwhile, or many lossy clients would never all have the same state. */
+  /** No state is lost meanwhile, or many lossy clients would never all have the same state. */
   private rushNextState(seats: readonly Seat<S>[]): void {
     const { sendEvery } = serverCoreOf(this.server).settings;
-    const losses = seats.map(({ link }) => link.conditions.loss);
-    for (const { link } of seats) link.configure({ loss: 0 });
+    const pipes = seats.flatMap(({ link }) => link.pipes?.toClient ?? []);
+    for (const pipe of pipes) pipe.sparesDatagrams = true;
     try {
       this.step(sendEvery - (this.server.tick % sendEvery));
     } finally {
-      seats.forEach(({ link }, index) => link.configure({ loss: losses[index]! }));
+      for (const pipe of pipes) pipe.sparesDatagrams = false;
     }
     for (const { client, link } of seats) {
       link.pipes?.toClient.rush();

@@ -41,3 +41,21 @@ test("a crowd under loss gets every RPC once, no further baseline, and the serve
     expect(game.differences(client)).toEqual([]);
   }
 });
+
+test("a lossy crowd with few states a second needs no further baseline", () => {
+  const game = startGame({ sendEvery: 20 });
+  addArena(game, 10);
+  const seats = Array.from({ length: 32 }, () => game.join({ kind: "datagram", latencyMs: 50, loss: 0.1 }));
+  game.step(60 * SECOND);
+  expect(seats.map(({ seen }) => seen.baselines)).toEqual(seats.map(() => 0));
+});
+
+test("settling leaves a link's conditions to the test", () => {
+  const game = startGame();
+  addArena(game, 10);
+  const { link } = game.join({ kind: "datagram", latencyMs: 100, loss: 0.1 });
+  const losses = new Set<number>();
+  link.on("toClient", () => losses.add(link.conditions.loss));
+  game.settle();
+  expect([...losses]).toEqual([0.1]);
+});

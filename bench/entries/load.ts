@@ -2,9 +2,9 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import WebSocket from "ws";
-import { BitReader } from "../../runtime/wire/bit-reader.js";
-import { DELTA, TYPE_BITS, messageType } from "../../runtime/wire/messages.js";
-import { readFrame } from "../../runtime/wire/state-format.js";
+import { BitReader } from "../../runtime/wire/bits/bit-reader.js";
+import { readBases } from "../../runtime/wire/messages/delta.js";
+import { DELTA, TYPE_BITS, messageType } from "../../runtime/wire/messages/message-type.js";
 import { createClient, protocol } from "../generated/units/index.js";
 import { valuesOf } from "../measure/check.js";
 import { type Answers, FULL_CLIENTS, type Order, startCpuMeter } from "../measure/load-orders.js";
@@ -29,7 +29,7 @@ class LightClient {
       if (messageType(bytes) !== DELTA) return;
       const input = BitReader.fromBytes(bytes.subarray(0, HEADER_BYTES));
       input.readBits(TYPE_BITS);
-      this.tick = readFrame(input, this.tick, 1).tick;
+      this.tick = readBases(input, this.tick, 1).tick;
       this.states++;
       this.socket.send(ackPacket(this.tick, performance.now()));
     });

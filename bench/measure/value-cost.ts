@@ -1,16 +1,16 @@
-import { BitWriter } from "../../runtime/wire/bit-writer.js";
-import { SILENT_GUARD } from "../../runtime/wire/guard.js";
-import { Rows } from "../../runtime/wire/rows.js";
-import { STRANGER, type Sight } from "../../runtime/wire/sight.js";
-import { slopeOf } from "../../runtime/wire/state-format.js";
-import type { EntityType } from "../../runtime/world/protocol.js";
+import { Rows } from "../../runtime/store/rows.js";
+import { type Access, STRANGER } from "../../runtime/wire/access.js";
+import { BitWriter } from "../../runtime/wire/bits/bit-writer.js";
+import { slopeOf } from "../../runtime/wire/messages/delta.js";
+import { SILENT_GUARD } from "../../runtime/wire/values/guard.js";
+import type { EntityType } from "../../runtime/world/schema/protocol.js";
 import { type Job, type ValueCost, scaled } from "../jobs.js";
 import { SCHEMAS } from "../sides/netgen-stage.js";
 import { WORKLOADS } from "../workloads/definitions.js";
 import { Jerky } from "../workloads/jerky.js";
 import type { Field, Unit } from "../workloads/scenario.js";
 
-const SIGHT: Sight = { role: STRANGER, groups: [] };
+const ACCESS: Access = { role: STRANGER, groups: [] };
 const WIDTHS: Partial<Record<Field, number>> = { x: 17, y: 17, angle: 10, hp: 8, kind: 8, score: 16 };
 /** The mode of a block in the general form, which belongs to no one value. See docs/wire-values.md. */
 const MODE_BITS = 2;
@@ -53,7 +53,7 @@ class Scales {
     }
     if (rows.equal(codec, lone[0], lone[1])) return null;
     const restBits = fields.length - 1;
-    codec.writeDelta(out.reset(), rows, ...lone, slope, SIGHT);
+    codec.writeDelta(out.reset(), rows, ...lone, slope, ACCESS);
     return out.bitLength - restBits - MODE_BITS;
   }
 }

@@ -1,8 +1,9 @@
 import type { Link, LinkReceiver } from "netgen";
 import { DATAGRAM_BYTES } from "../../runtime/transports/signals.js";
-import { BitWriter } from "../../runtime/wire/bit-writer.js";
-import { ACK_MASK_BITS, writeAck } from "../../runtime/wire/input-format.js";
-import { INPUT, startMessage, writeHello } from "../../runtime/wire/messages.js";
+import { BitWriter } from "../../runtime/wire/bits/bit-writer.js";
+import { writeHello } from "../../runtime/wire/messages/hello.js";
+import { ACK_MASK_BITS, writeAck } from "../../runtime/wire/messages/input.js";
+import { INPUT, startMessage } from "../../runtime/wire/messages/message-type.js";
 import type { LinkKind } from "../workloads/definitions.js";
 import type { Sink } from "./side.js";
 

@@ -1,6 +1,6 @@
 /** Lays out the fields of a class, and those of its syncables, in one row. */
-import type { Rollback } from "../../runtime/world/protocol.js";
-import { OWNER, STRANGER, TEAMMATE, type Audience } from "../../runtime/wire/sight.js";
+import type { Rollback } from "../../runtime/world/schema/protocol.js";
+import { OWNER, STRANGER, TEAMMATE, type Audience } from "../../runtime/wire/access.js";
 import type { Constant, FieldModel, Recipients, RpcModel, SyncableType, ValueType } from "../model.js";
 import type { Scope } from "./scope.js";
 import {

@@ -1,5 +1,5 @@
 /** The bodies of the functions of a `RowCodec`. */
-import type { Audience } from "../../runtime/wire/sight.js";
+import type { Audience } from "../../runtime/wire/access.js";
 import { Decoder } from "./decode.js";
 import { BLOCK_SIZE, readBlock, writeBlock } from "./delta.js";
 import { captureRow } from "./encode.js";

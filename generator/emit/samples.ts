@@ -1,6 +1,6 @@
 /** The codecs that deal in plain numbers, not words: exact values, views and rewinds. */
-import type { SampleKind } from "../../runtime/world/protocol.js";
-import { OWNER } from "../../runtime/wire/sight.js";
+import type { SampleKind } from "../../runtime/world/schema/protocol.js";
+import { OWNER } from "../../runtime/wire/access.js";
 import { Decoder } from "./decode.js";
 import type { Field, Layout } from "./layout.js";
 import { slotIn } from "./leaves.js";

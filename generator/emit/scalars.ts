@@ -1,9 +1,14 @@
 /** For each type that is not made of others: its default, its leaves, and the code that turns it into words and back. */
-import { packDouble, packLong, scratch, singleWord } from "../../runtime/wire/bit-patterns.js";
-import { fitString } from "../../runtime/wire/blob-codes.js";
-import { clamp, fitLong, fitSingle } from "../../runtime/wire/fit.js";
-import { SILENT_GUARD } from "../../runtime/wire/guard.js";
-import { packQuaternion, sampleQuaternion, setQuaternion, type Rotation } from "../../runtime/wire/quaternions.js";
+import { packDouble, packLong, scratch, singleWord } from "../../runtime/wire/values/bit-patterns.js";
+import { fitString } from "../../runtime/wire/values/blob-codes.js";
+import { clamp, fitLong, fitSingle } from "../../runtime/wire/values/fit.js";
+import { SILENT_GUARD } from "../../runtime/wire/values/guard.js";
+import {
+  packQuaternion,
+  sampleQuaternion,
+  setQuaternion,
+  type Rotation,
+} from "../../runtime/wire/values/quaternions.js";
 import type { Constant, ValueType } from "../model.js";
 import { gridOf } from "./grid.js";
 import type { Code, Slot, WordCode } from "./leaves.js";

@@ -1,4 +1,4 @@
-import * as helpers from "../../runtime/wire/value-helpers.js";
+import * as helpers from "../../runtime/wire/values/value-helpers.js";
 import type { ExportRef, StructModel } from "../model.js";
 import { importSpecifier } from "./file-names.js";
 import { memberName, quote, stem, uncapitalize, type Lines } from "./syntax.js";

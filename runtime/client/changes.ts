@@ -1,7 +1,7 @@
 import { replicationOf } from "../world/collection-port.js";
 import { Entity } from "../world/entity.js";
 import { Listeners, type Unsubscribe } from "../world/listeners.js";
-import { ON_ENTITY } from "../world/protocol.js";
+import { ON_ENTITY } from "../world/schema/protocol.js";
 import type { ClientCore } from "./client-core.js";
 import type { ChangeListener, ClientReplica } from "./client-replica.js";
 

@@ -1,4 +1,4 @@
-import type { Sight } from "../wire/sight.js";
+import type { Access } from "../wire/access.js";
 import type { Listeners } from "../world/listeners.js";
 import { Replica } from "../world/replica.js";
 import type { Forecast } from "./forecast.js";
@@ -11,7 +11,7 @@ export class ClientReplica extends Replica {
   /** Null for a predicted spawn until it is confirmed, and once the server has taken the entity away. */
   track: Track | null = null;
   /** As of the tick that playback has reached. */
-  sight: Sight | null = null;
+  access: Access | null = null;
   parentId: number = 0;
   /** Set while prediction may write to the entity. */
   forecast: Forecast | null = null;

@@ -1,11 +1,11 @@
 import type { Connector, Link } from "../wire/link.js";
-import type { DisconnectReason } from "../wire/messages.js";
+import type { DisconnectReason } from "../wire/messages/close.js";
 import type { Player } from "../world/authority.js";
 import type { HumanController } from "../world/controllers.js";
 import { type Entity, type EntityClass, replicaOf } from "../world/entity.js";
-import type { ConcreteClass } from "../world/kinds.js";
 import type { Unsubscribe } from "../world/listeners.js";
-import type { Protocol, SchemaTypes } from "../world/protocol.js";
+import type { ConcreteClass } from "../world/schema/kinds.js";
+import type { Protocol, SchemaTypes } from "../world/schema/protocol.js";
 import { groupIndex } from "../world/settings.js";
 import { World, type WorldStats } from "../world/world.js";
 import { ClientCore, type ClientEvents } from "./client-core.js";
@@ -153,7 +153,7 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
   /** Whether the server sends this player a sync group of an entity. */
   isSyncGroupOn(entity: Entity, group: S["group"]): boolean {
     const index = groupIndex(this.core.protocol, group);
-    return this.replicaOf(entity).sight?.groups[index] ?? true;
+    return this.replicaOf(entity).access?.groups[index] ?? true;
   }
 
   /** Listens for an event. */

@@ -1,8 +1,8 @@
-import { SILENT_GUARD } from "../wire/guard.js";
-import { History } from "../wire/history.js";
-import { admits } from "../wire/sight.js";
+import { History } from "../store/history.js";
+import { admits } from "../wire/access.js";
+import { SILENT_GUARD } from "../wire/values/guard.js";
 import type { Entity } from "../world/entity.js";
-import type { FieldInfo } from "../world/protocol.js";
+import type { FieldInfo } from "../world/schema/protocol.js";
 import type { ClientCore } from "./client-core.js";
 import type { ClientReplica } from "./client-replica.js";
 import { Motion } from "./motion.js";
@@ -147,7 +147,7 @@ export class Forecast {
 
   /** Of another's entity, a field counts only if this client wrote to it. */
   private wasPredicted(field: FieldInfo, predicted: number): boolean {
-    if (!admits(field.audience, this.replica.sight!)) return false;
+    if (!admits(field.audience, this.replica.access!)) return false;
     if (this.owned) return field.rollback !== "never";
     const { codec } = this.replica.kind.type;
     return field.rollback === "always" && !this.core.rows.equal(codec, predicted, this.start.latest, ...field.words);

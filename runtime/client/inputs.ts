@@ -1,8 +1,8 @@
-import { BitReader } from "../wire/bit-reader.js";
-import { BitWriter } from "../wire/bit-writer.js";
-import { History } from "../wire/history.js";
-import { INPUT_SIGHT, MAX_INPUTS_A_PACKET, type ViewTime, writeAck, writeViewTime } from "../wire/input-format.js";
-import { INPUT, startMessage } from "../wire/messages.js";
+import { History } from "../store/history.js";
+import { BitReader } from "../wire/bits/bit-reader.js";
+import { BitWriter } from "../wire/bits/bit-writer.js";
+import { INPUT_ACCESS, MAX_INPUTS_A_PACKET, type ViewTime, writeAck, writeViewTime } from "../wire/messages/input.js";
+import { INPUT, startMessage } from "../wire/messages/message-type.js";
 import { HumanController } from "../world/controllers.js";
 import { replicaOf } from "../world/entity.js";
 import type { Replica } from "../world/replica.js";
@@ -88,10 +88,10 @@ export class Inputs {
       const { codec } = kind.type.input!;
       out.writeCount(id);
       out.writeCount(kind.index);
-      codec.writeWhole(out, rows, history.rowAt(first), INPUT_SIGHT);
+      codec.writeWhole(out, rows, history.rowAt(first), INPUT_ACCESS);
       for (let each = first + 1; each <= tick; each++) {
         const previous = history.rowAt(each - 1);
-        codec.writeDelta(out, rows, history.rowAt(each), previous, previous, 0, INPUT_SIGHT);
+        codec.writeDelta(out, rows, history.rowAt(each), previous, previous, 0, INPUT_ACCESS);
       }
     }
     return out.toBytes();
@@ -111,11 +111,11 @@ export class Inputs {
   private isAcceptable({ kind }: Replica, row: number): boolean {
     const { rows, reporter } = this.core;
     const { codec, name } = kind.type.input!;
-    codec.writeWhole(this.out.reset(), rows, row, INPUT_SIGHT);
+    codec.writeWhole(this.out.reset(), rows, row, INPUT_ACCESS);
     const input = BitReader.fromPayload(this.out);
     input.untrusted = true;
     try {
-      codec.readWhole(input, rows, row, INPUT_SIGHT);
+      codec.readWhole(input, rows, row, INPUT_ACCESS);
       return true;
     } catch {
       reporter.misfit(name, {}, "free of NaN and infinities");

@@ -1,4 +1,4 @@
-import type { Feedback } from "../wire/state-format.js";
+import type { Feedback } from "../wire/messages/delta.js";
 import type { ClientCore } from "./client-core.js";
 import { Estimate, steer } from "./playback-clock.js";
 

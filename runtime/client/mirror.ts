@@ -1,8 +1,8 @@
-import { admits } from "../wire/sight.js";
+import { admits } from "../wire/access.js";
+import type { AnyClass, Resolver } from "../wire/values/codecs.js";
 import { replicationOf } from "../world/collection-port.js";
 import { type DespawnReason, Entity, type SpawnReason } from "../world/entity.js";
-import type { AnyClass, Resolver } from "../world/protocol.js";
-import { instanceAmong } from "../world/registry.js";
+import { instanceAmong } from "../world/simulation/registry.js";
 import type { ClientCore } from "./client-core.js";
 import { ClientReplica } from "./client-replica.js";
 import type { QueuedEvent, Track } from "./track.js";
@@ -36,17 +36,17 @@ export class Mirror implements Resolver {
 
   show(track: Track, header: NonNullable<QueuedEvent["header"]>, tick: number): void {
     const replica = (track.replica ??= this.core.prediction.spawns.confirm(track, header) ?? this.create(track));
-    const before = replica.sight;
+    const before = replica.access;
     replica.track = track;
-    replica.sight = header.sight!;
-    replica.lineage = header.lineage!;
+    replica.access = header.access!;
+    replica.spawnKey = header.spawnKey!;
     if (track.appearedAt === tick) this.moved.add(track.id);
     this.relate(replica, header);
     // A confirmed spawn, or an owned entity in a resync, keeps its predicted values until it is reconciled.
     if (!replica.forecast || this.newcomers.has(replica)) this.recorded.push(replica);
     for (const [index, { audience, key, item }] of track.kind.type.syncables.entries()) {
       if (key?.hasReferences || item?.hasReferences) this.referrers.add(replica);
-      if (!admits(audience, replica.sight) && (!before || admits(audience, before))) this.hide(replica, index);
+      if (!admits(audience, replica.access) && (!before || admits(audience, before))) this.hide(replica, index);
     }
     if (track.kind.type.references.length > 0) this.referrers.add(replica);
   }

@@ -1,9 +1,9 @@
-import { BitReader } from "../wire/bit-reader.js";
-import { FRACTION_STEPS } from "../wire/input-format.js";
-import { DESTROY, EDIT, HIDE, RELATE, REPLY, RPC, SHOW, SPAWN, TELEPORT } from "../wire/state-format.js";
+import { BitReader } from "../wire/bits/bit-reader.js";
+import { DESTROY, EDIT, HIDE, RELATE, REPLY, RPC, SHOW, SPAWN, TELEPORT } from "../wire/messages/events.js";
+import { FRACTION_STEPS } from "../wire/messages/input.js";
 import { WireError } from "../wire/wire-error.js";
 import { replicationOf } from "../world/collection-port.js";
-import { ON_ENTITY } from "../world/protocol.js";
+import { ON_ENTITY } from "../world/schema/protocol.js";
 import type { ClientCore } from "./client-core.js";
 import type { QueuedEvent, QueuedState } from "./track.js";
 

@@ -1,4 +1,4 @@
-import type { Kind } from "../world/kinds.js";
+import type { Kind } from "../world/schema/kinds.js";
 import type { ClientCore } from "./client-core.js";
 import { ClientReplica } from "./client-replica.js";
 import { Snapshot } from "./snapshot.js";
@@ -27,7 +27,7 @@ interface Unconfirmed {
 
 /** Entities that the client has spawned ahead of the server, by their keys. */
 export class PredictedSpawns {
-  private readonly byLineage: Map<number, Unconfirmed> = new Map();
+  private readonly bySpawnKey: Map<number, Unconfirmed> = new Map();
   private readonly constructed: Unconfirmed[] = [];
   private inHook: boolean = false;
   private nextId: number = FIRST_PROVISIONAL_ID;
@@ -36,15 +36,15 @@ export class PredictedSpawns {
 
   spawn(kind: Kind, init: (replica: ClientReplica) => void): ClientReplica {
     const { simulation, registry } = this.core;
-    const lineage = this.inHook ? 0 : simulation.takeLineage(kind);
-    if (lineage === 0) {
+    const spawnKey = this.inHook ? 0 : simulation.takeSpawnKey(kind);
+    if (spawnKey === 0) {
       throw new Error(
         `A client cannot spawn ${kind.type.name} here. It predicts spawns only in the update of an entity that it ` +
           "owns, and never of controllers or singletons. Put this spawn under `if (this.world.server)`.",
       );
     }
-    const earlier = this.byLineage.get(lineage);
-    const entry = earlier ?? this.create(kind, lineage);
+    const earlier = this.bySpawnKey.get(spawnKey);
+    const entry = earlier ?? this.create(kind, spawnKey);
     const { replica } = entry;
     replica.alive = true;
     replica.firstPass = simulation.pass + 1;
@@ -60,8 +60,8 @@ export class PredictedSpawns {
   }
 
   /** The entity that was predicted for this record, if any. It takes the real id. */
-  confirm(track: Track, { lineage }: NonNullable<QueuedEvent["header"]>): ClientReplica | null {
-    const entry = this.byLineage.get(lineage!);
+  confirm(track: Track, { spawnKey }: NonNullable<QueuedEvent["header"]>): ClientReplica | null {
+    const entry = this.bySpawnKey.get(spawnKey!);
     if (entry?.replica.kind !== track.kind) return null;
     this.forget(entry);
     this.core.registry.changeId(entry.replica, track.id);
@@ -71,14 +71,14 @@ export class PredictedSpawns {
 
   /** Takes them all out of the world without a word. The replay brings back those that it spawns again. */
   rollBack(): void {
-    for (const entry of this.byLineage.values()) {
+    for (const entry of this.bySpawnKey.values()) {
       entry.spawned = entry.replica.alive = false;
       this.core.registry.remove(entry.replica);
     }
   }
 
   rejectMissing(): void {
-    for (const entry of this.byLineage.values()) {
+    for (const entry of this.bySpawnKey.values()) {
       if (entry.spawned) continue;
       this.forget(entry);
       this.core.registry.remove(entry.replica);
@@ -93,14 +93,14 @@ export class PredictedSpawns {
     this.constructed.length = 0;
   }
 
-  private create(kind: Kind, lineage: number): Unconfirmed {
+  private create(kind: Kind, spawnKey: number): Unconfirmed {
     const { core } = this;
     const replica = new ClientReplica(core, kind, this.nextId++);
-    replica.lineage = lineage;
+    replica.spawnKey = spawnKey;
     replica.ownerId = core.playerId;
     core.prediction.enrol(replica);
     const entry = { replica, blank: new Snapshot(core, replica), effects: new Map(), spawned: false };
-    this.byLineage.set(lineage, entry);
+    this.bySpawnKey.set(spawnKey, entry);
     return entry;
   }
 
@@ -139,7 +139,7 @@ export class PredictedSpawns {
   }
 
   private forget({ replica, blank, effects }: Unconfirmed): void {
-    this.byLineage.delete(replica.lineage);
+    this.bySpawnKey.delete(replica.spawnKey);
     blank.free();
     for (const { written } of effects.values()) written.free();
   }

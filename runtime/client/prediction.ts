@@ -1,7 +1,7 @@
 import { replicationOf } from "../world/collection-port.js";
 import { AiController, type Controller } from "../world/controllers.js";
 import { replicaOf } from "../world/entity.js";
-import { Roster } from "../world/roster.js";
+import { SortedSet } from "../store/sorted-set.js";
 import type { ClientCore } from "./client-core.js";
 import type { ClientReplica } from "./client-replica.js";
 import { type Correction, Forecast } from "./forecast.js";
@@ -14,7 +14,7 @@ const MAX_BURST_SECONDS = 0.25;
 /** Runs owned entities ahead of the server, and again from each state that it confirms. */
 export class Prediction {
   /** Owned entities, and others' entities with `rollback: "always"` fields. */
-  readonly predicted: Roster<ClientReplica> = new Roster((replica) => replica.forecast !== null);
+  readonly predicted: SortedSet<ClientReplica> = new SortedSet((replica) => replica.forecast !== null);
   readonly spawns: PredictedSpawns;
   /** Whether game logic is running, for the first time or in a replay. */
   running: boolean = false;

@@ -1,12 +1,12 @@
-import { BitReader } from "../wire/bit-reader.js";
-import { BitWriter, type Payload } from "../wire/bit-writer.js";
-import type { Guard } from "../wire/guard.js";
-import { REQUEST, startMessage } from "../wire/messages.js";
-import { REPLY_FAILED, REPLY_OK, REPLY_REJECTED } from "../wire/state-format.js";
+import { BitReader } from "../wire/bits/bit-reader.js";
+import { BitWriter, type Payload } from "../wire/bits/bit-writer.js";
+import { REPLY_FAILED, REPLY_OK, REPLY_REJECTED } from "../wire/messages/events.js";
+import { REQUEST, startMessage } from "../wire/messages/message-type.js";
+import type { Guard } from "../wire/values/guard.js";
 import { RequestError, type RequestErrorCode, messageOf } from "../world/errors.js";
-import type { RequestInfo } from "../world/protocol.js";
 import type { Replica } from "../world/replica.js";
 import { describeMisfit } from "../world/reporter.js";
+import type { RequestInfo } from "../world/schema/protocol.js";
 import type { ClientCore } from "./client-core.js";
 
 interface Pending {

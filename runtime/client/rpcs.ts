@@ -1,8 +1,8 @@
-import { BitReader } from "../wire/bit-reader.js";
-import { OWNER } from "../wire/sight.js";
+import { OWNER } from "../wire/access.js";
+import { BitReader } from "../wire/bits/bit-reader.js";
 import type { Entity, EntityClass } from "../world/entity.js";
 import { Listeners, type Unsubscribe } from "../world/listeners.js";
-import { ON_ENTITY } from "../world/protocol.js";
+import { ON_ENTITY } from "../world/schema/protocol.js";
 import type { ClientCore } from "./client-core.js";
 import type { ClientReplica } from "./client-replica.js";
 import type { QueuedEvent } from "./track.js";

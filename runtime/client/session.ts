@@ -1,7 +1,21 @@
-import { BitReader } from "../wire/bit-reader.js";
-import { Reassembler } from "../wire/fragments.js";
+import { BitReader } from "../wire/bits/bit-reader.js";
 import type { Connector, Link } from "../wire/link.js";
-import * as wire from "../wire/messages.js";
+import { type Close, type DisconnectReason, readClose, writeClose } from "../wire/messages/close.js";
+import { Reassembler } from "../wire/messages/fragment.js";
+import { writeHello } from "../wire/messages/hello.js";
+import {
+  BASELINE,
+  CLOSE,
+  DELTA,
+  FRAGMENT,
+  INPUT,
+  PROMPT,
+  REQUEST,
+  TYPE_BITS,
+  WELCOME,
+  messageType,
+} from "../wire/messages/message-type.js";
+import { readWelcome } from "../wire/messages/welcome.js";
 import { WireError } from "../wire/wire-error.js";
 import { RequestError, messageOf } from "../world/errors.js";
 import type { ClientCore } from "./client-core.js";
@@ -23,7 +37,7 @@ const MAX_UNSENT_BYTES = 1024 * 1024;
 export class Session {
   status: ClientStatus = "idle";
   /** Why the last link ended. */
-  reason: wire.DisconnectReason | null = null;
+  reason: DisconnectReason | null = null;
   bytesSent: number = 0;
   bytesReceived: number = 0;
   private link: Link | null = null;
@@ -63,9 +77,9 @@ export class Session {
   }
 
   /** Ends the connection for good, and tells the server why. */
-  close(reason: wire.DisconnectReason): void {
+  close(reason: DisconnectReason): void {
     if (this.status === "idle" || this.status === "closed") return;
-    this.send(wire.writeClose(reason), false);
+    this.send(writeClose(reason), false);
     this.end(reason);
   }
 
@@ -73,10 +87,10 @@ export class Session {
   send(message: Uint8Array, asDatagram: boolean): void {
     const { link } = this;
     if (!link) return;
-    const type = wire.messageType(message);
+    const type = messageType(message);
     const backedUp = !asDatagram && link.bufferedBytes > MAX_UNSENT_BYTES;
-    if (type === wire.INPUT && backedUp) return;
-    if (type === wire.REQUEST) this.checkRequest(message.length, backedUp);
+    if (type === INPUT && backedUp) return;
+    if (type === REQUEST) this.checkRequest(message.length, backedUp);
     this.bytesSent += message.length;
     try {
       if (asDatagram) link.sendDatagram!(message);
@@ -159,33 +173,33 @@ export class Session {
     this.helloMs = this.core.clock.now();
     const { token, data, core } = this;
     const newestState = token.length > 0 ? core.reader.newest : 0;
-    this.send(wire.writeHello({ schemaHash: core.protocol.hash, token, newestState, data }), false);
+    this.send(writeHello({ schemaHash: core.protocol.hash, token, newestState, data }), false);
   }
 
   private receive(bytes: Uint8Array): void {
     const { core } = this;
-    const type = wire.messageType(bytes);
+    const type = messageType(bytes);
     const input = (): BitReader => {
       const reader = BitReader.fromBytes(bytes);
-      reader.readBits(wire.TYPE_BITS);
+      reader.readBits(TYPE_BITS);
       return reader;
     };
     if (bytes.length > core.limits.maxBaselineBytes) throw new LimitError("maxBaselineBytes", core.limits);
-    if (type === wire.CLOSE) this.hearClose(wire.readClose(input()));
-    else if (type === wire.WELCOME && !this.welcomed) this.hearWelcome(input());
-    else if (type === wire.BASELINE && this.welcomed) this.hearBaseline(bytes);
-    else if (type === wire.DELTA && this.welcomed) core.receiveDelta(input());
-    else if (type === wire.PROMPT && this.status === "connected") core.inputs.send();
-    else if (type === wire.FRAGMENT && this.welcomed) {
+    if (type === CLOSE) this.hearClose(readClose(input()));
+    else if (type === WELCOME && !this.welcomed) this.hearWelcome(input());
+    else if (type === BASELINE && this.welcomed) this.hearBaseline(bytes);
+    else if (type === DELTA && this.welcomed) core.receiveDelta(input());
+    else if (type === PROMPT && this.status === "connected") core.inputs.send();
+    else if (type === FRAGMENT && this.welcomed) {
       const message = this.fragments.add(bytes, core.reader.newest);
-      if (message && wire.messageType(message) !== wire.DELTA) throw new WireError("fragments hold no delta");
+      if (message && messageType(message) !== DELTA) throw new WireError("fragments hold no delta");
       if (message) this.receive(message);
     } else throw new WireError(`a message of type ${type} is out of place`);
   }
 
   private hearWelcome(input: BitReader): void {
     const { core } = this;
-    const welcome = wire.readWelcome(input, core.protocol.groups.length);
+    const welcome = readWelcome(input, core.protocol.groups.length);
     this.welcomed = true;
     this.token = welcome.token;
     this.maxMessageBytes = welcome.maxMessageBytes;
@@ -203,7 +217,7 @@ export class Session {
     this.setStatus("connected", null);
   }
 
-  private hearClose({ code, message, classHashes }: wire.Close): void {
+  private hearClose({ code, message, classHashes }: Close): void {
     const differing = this.core.protocol.entities.filter((type) => !classHashes.includes(type.hash));
     const names = classHashes.length > 0 ? differing.map((type) => type.name).join(", ") : "";
     if (code === "timeout" || code === "lost") this.lose({ code, message });
@@ -211,7 +225,7 @@ export class Session {
   }
 
   /** The link has died. A client that has a player tries to get it back, ever less often. */
-  private lose(reason: wire.DisconnectReason): void {
+  private lose(reason: DisconnectReason): void {
     const { clock, welcome, requests } = this.core;
     if (this.status === "connecting" || welcome.graceMs === 0) return this.end(reason);
     this.dropLink();
@@ -228,7 +242,7 @@ export class Session {
     if (this.retryAtMs < Infinity && clock.now() - this.polledMs > HIDDEN_MS) this.dial();
   }
 
-  private end(reason: wire.DisconnectReason): void {
+  private end(reason: DisconnectReason): void {
     if (this.status === "closed") return;
     this.dropLink();
     this.retryAtMs = Infinity;
@@ -247,7 +261,7 @@ export class Session {
     link?.close();
   }
 
-  private setStatus(status: ClientStatus, reason: wire.DisconnectReason | null): void {
+  private setStatus(status: ClientStatus, reason: DisconnectReason | null): void {
     const { changes, reporter } = this.core;
     this.status = status;
     this.reason = reason;

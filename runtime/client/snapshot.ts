@@ -1,5 +1,5 @@
-import { History } from "../wire/history.js";
-import type { FieldInfo } from "../world/protocol.js";
+import { History } from "../store/history.js";
+import type { FieldInfo } from "../world/schema/protocol.js";
 import type { ClientCore } from "./client-core.js";
 import type { ClientReplica } from "./client-replica.js";
 

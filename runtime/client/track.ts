@@ -1,10 +1,10 @@
-import type { Payload } from "../wire/bit-writer.js";
-import { History } from "../wire/history.js";
-import type { Rows } from "../wire/rows.js";
-import type { Sight } from "../wire/sight.js";
-import type { RecordHeader } from "../wire/state-format.js";
-import type { Kind } from "../world/kinds.js";
-import type { Pace } from "../world/pace.js";
+import { History } from "../store/history.js";
+import type { Rows } from "../store/rows.js";
+import type { Access } from "../wire/access.js";
+import type { Payload } from "../wire/bits/bit-writer.js";
+import type { RecordHeader } from "../wire/messages/record.js";
+import type { Kind } from "../world/schema/kinds.js";
+import type { HeldTimeline } from "../world/simulation/held-timeline.js";
 import type { ClientReplica } from "./client-replica.js";
 
 /** What the server has said about an entity. It runs ahead of the entity, which changes only as playback gets there. */
@@ -12,7 +12,7 @@ export class Track {
   readonly history: History;
   exact: History | null = null;
   /** As of the newest state. */
-  sight!: Sight;
+  access!: Access;
   /** As of the newest state. */
   parentId: number = 0;
   /** The last search for a cycle of parents that came through here. */
@@ -23,7 +23,7 @@ export class Track {
   known: boolean = true;
   /** The recent ticks at which it jumped. */
   jumps: number[] = [];
-  pace: Pace | null = null;
+  pace: HeldTimeline | null = null;
   /** Null until playback reaches its first record. */
   replica: ClientReplica | null = null;
 

@@ -1,5 +1,5 @@
-import type { ViewTime } from "../wire/input-format.js";
-import { type Blend, allowedView, blendAt } from "../world/rewind.js";
+import type { ViewTime } from "../wire/messages/input.js";
+import { type Blend, allowedView, blendAt } from "../world/simulation/rewind.js";
 import type { ClientCore } from "./client-core.js";
 import type { ClientReplica } from "./client-replica.js";
 import type { Track } from "./track.js";

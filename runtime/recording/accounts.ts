@@ -1,5 +1,5 @@
-import type { Kind } from "../world/kinds.js";
-import { ON_ENTITY } from "../world/protocol.js";
+import type { Kind } from "../world/schema/kinds.js";
+import { ON_ENTITY } from "../world/schema/protocol.js";
 import type { Cost } from "./contents.js";
 import { BLOCK, type Charge } from "./field-meter.js";
 import type { Account } from "./header.js";

@@ -3,12 +3,12 @@
  * soon as it has read it, so the bits since the last store are the word's. It needs no help from the code, and so
  * costs nothing to a game that does not record. generator/emit/delta.ts has the blocks that this follows.
  */
-import { BitReader } from "../wire/bit-reader.js";
-import type { ExactRows } from "../wire/exact-rows.js";
-import { Rows } from "../wire/rows.js";
-import { OWNER, STRANGER, type Sight, TEAMMATE } from "../wire/sight.js";
-import { nearLength, nearMiss } from "../wire/word-codes.js";
-import type { RowCodec } from "../world/protocol.js";
+import { Rows } from "../store/rows.js";
+import { type Access, OWNER, STRANGER, TEAMMATE } from "../wire/access.js";
+import { BitReader } from "../wire/bits/bit-reader.js";
+import type { RowCodec } from "../wire/values/codecs.js";
+import type { ExactRows } from "../wire/values/exact-rows.js";
+import { nearLength, nearMiss } from "../wire/values/word-codes.js";
 
 /** Stands for a word when bits belong to a whole block of fields. */
 export const BLOCK = -1;
@@ -73,9 +73,9 @@ export class FieldMeter {
     this.findBlocks({ role: OWNER | TEAMMATE | STRANGER, groups: Array<boolean>(groupCount).fill(true) });
   }
 
-  readWhole(input: WatchedReader, sight: Sight, charge: Charge): void {
+  readWhole(input: WatchedReader, access: Access, charge: Charge): void {
     this.watch(input, (word) => charge(word, this.takeBits()));
-    this.codec.readWhole(input, this.rows, 0, sight);
+    this.codec.readWhole(input, this.rows, 0, access);
   }
 
   /** The length of an exact value does not depend on its base. */
@@ -93,7 +93,7 @@ export class FieldMeter {
     }
   }
 
-  readDelta(input: WatchedReader, slope: number, sight: Sight, charge: Charge): void {
+  readDelta(input: WatchedReader, slope: number, access: Access, charge: Charge): void {
     const { codec, modeBits } = this;
     this.watch(input, (word) => {
       if (input.position === input.peekedAt) return this.chargeNear(word, charge);
@@ -103,7 +103,7 @@ export class FieldMeter {
       charge(BLOCK, mode);
       charge(word, bits - mode);
     });
-    codec.readDelta(input, this.rows, 0, codec.size, 2 * codec.size, slope, sight);
+    codec.readDelta(input, this.rows, 0, codec.size, 2 * codec.size, slope, access);
   }
 
   private chargeNear(word: number, charge: Charge): void {
@@ -121,7 +121,7 @@ export class FieldMeter {
   }
 
   /** In a delta of zeros nothing changes: a block with numbers is one peek, and any other is one bit. */
-  private findBlocks(everything: Sight): void {
+  private findBlocks(everything: Access): void {
     const { codec, rows, modeBits } = this;
     const input = WatchedReader.fromBytes(new Uint8Array(codec.size + 1));
     for (const row of [1, 2]) codec.fillDefaults(rows, row * codec.size);

@@ -1,5 +1,5 @@
 /** The first chunk of a recording, which is JSON. */
-import { MAX_TICK_RATE } from "../wire/messages.js";
+import { MAX_TICK_RATE } from "../wire/messages/welcome.js";
 import { damaged } from "./recording-error.js";
 
 const ACCOUNT_KINDS = ["field", "rpc", "collection", "overhead"] as const;

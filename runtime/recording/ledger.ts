@@ -1,9 +1,21 @@
 import type { Scope } from "../server/scope.js";
 import type { ServerCore } from "../server/server-core.js";
 import type { ServerReplica } from "../server/server-replica.js";
-import { TYPE_BITS } from "../wire/messages.js";
-import { OWNER } from "../wire/sight.js";
-import * as format from "../wire/state-format.js";
+import { OWNER } from "../wire/access.js";
+import { type DeltaBases, readBases, readFeedback, readRuns } from "../wire/messages/delta.js";
+import {
+  EDIT,
+  type EventHeader,
+  RELATE,
+  REPLY,
+  RPC,
+  SHOW,
+  SPAWN,
+  TELEPORT,
+  readEvents,
+} from "../wire/messages/events.js";
+import { TYPE_BITS } from "../wire/messages/message-type.js";
+import { type RecordContext, readRecordHeader, recordContext } from "../wire/messages/record.js";
 import { Accounts, ClassAccounts } from "./accounts.js";
 import type { Cost } from "./contents.js";
 import { FieldMeter, WatchedReader } from "./field-meter.js";
@@ -20,7 +32,7 @@ export class Ledger {
   private readonly meters: readonly FieldMeter[];
   /** For each entity that the recording has, the index of its class. */
   private readonly classOf: Map<number, number> = new Map();
-  private readonly context: format.RecordContext;
+  private readonly context: RecordContext;
   private input!: WatchedReader;
   /** The position up to which bits have been charged. */
   private mark: number = 0;
@@ -32,7 +44,7 @@ export class Ledger {
     const { kinds, settings } = core;
     this.classes = kinds.all.map((kind) => new ClassAccounts(this.accounts, kind));
     this.meters = kinds.all.map((kind) => new FieldMeter(kind.type.codec, kind.exactRows, settings.groups.length));
-    this.context = format.recordContext(kinds.all.length, settings.groups);
+    this.context = recordContext(kinds.all.length, settings.groups);
   }
 
   /** Takes note of the entities in the opening baseline. */
@@ -45,30 +57,30 @@ export class Ledger {
     const input = (this.input = WatchedReader.fromBytes(message));
     this.mark = 0;
     input.readBits(TYPE_BITS);
-    const frame = format.readFrame(input, tick, this.core.settings.sendEvery);
+    const frame = readBases(input, tick, this.core.settings.sendEvery);
     // A recording has no budget and no feedback.
     input.readBoolean();
-    format.readFeedback(input);
+    readFeedback(input);
     const eventsAt = input.position;
     input.readCount();
     this.charge(this.headers, 1);
     input.position = eventsAt;
-    format.readEvents(input, tick, (header) => this.measureEvent(header));
+    readEvents(input, tick, (header) => this.measureEvent(header));
     const replicas = this.scope.replicas();
-    format.readRuns(input, replicas.length, (rank) => this.measureBody(replicas[rank]!, frame));
+    readRuns(input, replicas.length, (rank) => this.measureBody(replicas[rank]!, frame));
     this.charge(this.runs, 0);
     this.padding.bits += input.bitsLeft;
   }
 
-  private measureEvent({ kind, id }: format.EventHeader): void {
+  private measureEvent({ kind, id }: EventHeader): void {
     const { input } = this;
-    if (kind === format.SPAWN || kind === format.SHOW) return this.measureRecord(id);
-    if (kind === format.REPLY) return this.measurePayload(() => this.replies);
+    if (kind === SPAWN || kind === SHOW) return this.measureRecord(id);
+    if (kind === REPLY) return this.measurePayload(() => this.replies);
     const accounts = this.classes[this.classOf.get(id)!]!;
-    if (kind === format.RPC) this.measurePayload((index) => accounts.rpcs[index]!);
-    else if (kind === format.EDIT) this.measurePayload((index) => accounts.collections[index]!);
-    else if (kind === format.TELEPORT) this.charge(accounts.teleports, 1);
-    else if (kind === format.RELATE) {
+    if (kind === RPC) this.measurePayload((index) => accounts.rpcs[index]!);
+    else if (kind === EDIT) this.measurePayload((index) => accounts.collections[index]!);
+    else if (kind === TELEPORT) this.charge(accounts.teleports, 1);
+    else if (kind === RELATE) {
       input.readCount();
       input.readCount();
       this.charge(accounts.relations, 1);
@@ -86,29 +98,29 @@ export class Ledger {
 
   private measureRecord(id: number): void {
     const { input } = this;
-    const { typeIndex, sight } = format.readRecordHeader(input, this.context);
+    const { typeIndex, access } = readRecordHeader(input, this.context);
     const accounts = this.classes[typeIndex]!;
     const meter = this.meters[typeIndex]!;
     this.classOf.set(id, typeIndex);
     this.charge(accounts.arrivals, 1);
-    meter.readWhole(input, sight, accounts.chargeWord);
-    if (sight.role === OWNER) meter.readExact(input, accounts.chargeExact);
+    meter.readWhole(input, access, accounts.chargeWord);
+    if (access.role === OWNER) meter.readExact(input, accounts.chargeExact);
     this.mark = input.position;
   }
 
-  private measureBody(replica: ServerReplica, frame: format.Frame): void {
+  private measureBody(replica: ServerReplica, frame: DeltaBases): void {
     const { input, scope } = this;
     const { history, kind } = replica;
     const accounts = this.classes[kind.index]!;
     const meter = this.meters[kind.index]!;
-    const sight = scope.sightOf(replica)!;
+    const access = scope.accessOf(replica)!;
     const since = scope.sightings.of(replica)?.since ?? replica.bornAt;
     const base = history.rowAt(Math.max(frame.base, since));
     this.charge(this.runs, 0);
     accounts.updates.count++;
     meter.setBases(this.core.rows, base, since > frame.older ? base : history.rowAt(frame.older));
-    meter.readDelta(input, frame.slope, sight, accounts.chargeWord);
-    if (sight.role === OWNER) meter.readExact(input, accounts.chargeExact);
+    meter.readDelta(input, frame.slope, access, accounts.chargeWord);
+    if (access.role === OWNER) meter.readExact(input, accounts.chargeExact);
     this.mark = input.position;
   }
 

@@ -1,10 +1,10 @@
 import type { ClientCore } from "../client/client-core.js";
 import type { QueuedEvent, QueuedState } from "../client/track.js";
-import { BitReader } from "../wire/bit-reader.js";
-import { TYPE_BITS } from "../wire/messages.js";
-import { REPLY, RPC } from "../wire/state-format.js";
+import { BitReader } from "../wire/bits/bit-reader.js";
+import { REPLY, RPC } from "../wire/messages/events.js";
+import { TYPE_BITS } from "../wire/messages/message-type.js";
 import { WireError } from "../wire/wire-error.js";
-import { ON_ENTITY } from "../world/protocol.js";
+import { ON_ENTITY } from "../world/schema/protocol.js";
 import type { Contents, Keyframe, Opening } from "./contents.js";
 
 /** Feeds a recording's states to a client's reader and playback. Times are in the server's ticks. */

@@ -1,10 +1,12 @@
 import type { ClientCore } from "../client/client-core.js";
 import { type Client, clientCoreOf } from "../client/client.js";
-import { BitWriter } from "../wire/bit-writer.js";
+import { BitWriter } from "../wire/bits/bit-writer.js";
 import type { Link, LinkReceiver } from "../wire/link.js";
-import { DELTA, TOKEN_BYTES, WIRE_VERSION, startMessage, writeWelcome } from "../wire/messages.js";
-import { frameOf, writeFrame } from "../wire/state-format.js";
-import type { Protocol, SchemaTypes } from "../world/protocol.js";
+import { basesOf, writeBases } from "../wire/messages/delta.js";
+import { TOKEN_BYTES } from "../wire/messages/hello.js";
+import { DELTA, WIRE_VERSION, startMessage } from "../wire/messages/message-type.js";
+import { writeWelcome } from "../wire/messages/welcome.js";
+import type { Protocol, SchemaTypes } from "../world/schema/protocol.js";
 import { endsTooSoon } from "./chunks.js";
 import { Contents, type Opening } from "./contents.js";
 import { type Header, SPECTATOR_ID } from "./header.js";
@@ -148,7 +150,7 @@ class Projector implements Replay, Timekeeper, Link {
   private breakSilence(): void {
     const { reader, session } = this.core;
     const out = startMessage(this.out, DELTA);
-    writeFrame(out, frameOf(reader.newest, reader.newest - 1, reader.newest - 1), 1);
+    writeBases(out, basesOf(reader.newest, reader.newest - 1, reader.newest - 1), 1);
     this.receiver.receive(out.peekBytes());
     session.bytesReceived = this.reel.bytesRead;
   }

@@ -6,15 +6,15 @@ import type { ServerCore } from "../server/server-core.js";
 import type { ServerPlayer } from "../server/server-player.js";
 import type { ServerReplica } from "../server/server-replica.js";
 import type { Viewer } from "../server/viewer.js";
-import type { Sight } from "../wire/sight.js";
-import type { EncodedEvent } from "../wire/state-format.js";
+import type { Access } from "../wire/access.js";
+import type { EncodedEvent } from "../wire/messages/events.js";
 import type { Opening, RecordedDelta } from "./contents.js";
 
 /** Counts what `onSyncRequested` sends. Those events come last in a state. */
 class CountingOutbox extends Outbox {
   answers: number = 0;
 
-  override requestSync(replica: ServerReplica, before: Sight | null, take: (event: EncodedEvent) => void): void {
+  override requestSync(replica: ServerReplica, before: Access | null, take: (event: EncodedEvent) => void): void {
     super.requestSync(replica, before, (event) => {
       this.answers++;
       take(event);

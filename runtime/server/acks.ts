@@ -1,4 +1,4 @@
-import { ACK_MASK_BITS, type Ack } from "../wire/input-format.js";
+import { ACK_MASK_BITS, type Ack } from "../wire/messages/input.js";
 import { WireError } from "../wire/wire-error.js";
 
 /** Which states one client has kept, or is certain to. */

@@ -1,7 +1,8 @@
 import { deflateSync } from "fflate";
-import { BitWriter } from "../wire/bit-writer.js";
-import { BASELINE } from "../wire/messages.js";
-import { BASELINE_HEADER_BYTES, EVENTS_LOST, type EncodedEvent, writeEvents } from "../wire/state-format.js";
+import { BitWriter } from "../wire/bits/bit-writer.js";
+import { BASELINE_HEADER_BYTES, EVENTS_LOST } from "../wire/messages/baseline.js";
+import { type EncodedEvent, writeEvents } from "../wire/messages/events.js";
+import { BASELINE } from "../wire/messages/message-type.js";
 import type { Records } from "./records.js";
 import type { Scope } from "./scope.js";
 import type { ServerReplica } from "./server-replica.js";
@@ -27,7 +28,7 @@ export function composeBaseline(parts: BaselineParts, scope: Scope, records: Rec
   let previousId = 0;
   for (const replica of replicas) {
     out.writeCount(replica.id - previousId - 1);
-    records.writeRecord(out, replica, scope.sightOf(replica)!, tick);
+    records.writeRecord(out, replica, scope.accessOf(replica)!, tick);
     previousId = replica.id;
   }
   writeEvents(out, parts.later, 0, tick);

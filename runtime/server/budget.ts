@@ -1,8 +1,8 @@
-import type { BitWriter } from "../wire/bit-writer.js";
-import { OWNER } from "../wire/sight.js";
-import { type Frame, frameOf, writePacing } from "../wire/state-format.js";
+import { OWNER } from "../wire/access.js";
+import type { BitWriter } from "../wire/bits/bit-writer.js";
+import { type DeltaBases, basesOf, writeHeldUpdate } from "../wire/messages/delta.js";
 import type { BudgetOptions } from "../world/authority.js";
-import { PACE_WINDOW_SECONDS, Pace } from "../world/pace.js";
+import { HELD_WINDOW_SECONDS, HeldTimeline } from "../world/simulation/held-timeline.js";
 import type { Scope } from "./scope.js";
 import type { ServerCore } from "./server-core.js";
 import type { SharedBodies } from "./shared-bodies.js";
@@ -15,7 +15,7 @@ const MAX_PRIORITY = 100;
 /** The standing of an entity that a budget has held back at least once. */
 export interface Hold {
   /** The updates that the client is known to have. */
-  readonly pace: Pace;
+  readonly pace: HeldTimeline;
   /** The newest state in which the entity was seen to have changed. */
   changedAt: number;
   checkedAt: number;
@@ -46,7 +46,7 @@ export class Budget {
   /** The client has kept the state of `tick`, and before it that of `previous`. */
   confirm(tick: number, previous: number): void {
     const { sendEvery, tickRate, historyTicks } = this.core.settings;
-    const horizon = tick - historyTicks - 2 * PACE_WINDOW_SECONDS * tickRate;
+    const horizon = tick - historyTicks - 2 * HELD_WINDOW_SECONDS * tickRate;
     for (const [hold, heldFor] of this.inFlight.get(tick) ?? [])
       hold.pace.add(tick, previous, heldFor, sendEvery, horizon);
     for (const sent of this.inFlight.keys()) if (sent <= tick) this.inFlight.delete(sent);
@@ -69,7 +69,7 @@ export class Budget {
     for (const [index, sighting] of sightings.entries()) {
       bodies.spans.fill(0, index * 2, index * 2 + 2);
       if (!this.isDue(sighting, frame)) continue;
-      if (sighting.sight!.role === OWNER) {
+      if (sighting.access!.role === OWNER) {
         bitsLeft -= this.encode(sighting, index, bodies);
       } else candidates.push({ sighting, index, priority: (sighting.hold?.priority ?? 0) + this.priorityOf(sighting) });
     }
@@ -101,9 +101,9 @@ export class Budget {
     bodies.writeSpans(out, sightings.length);
   }
 
-  private isDue({ replica, sight, since, hold }: Sighting, frame: Frame): boolean {
-    if (!hold) return this.core.records.hasBody(replica, sight!, since, frame);
-    if (replica.changedAfter(hold.checkedAt, sight!, this.core.rows)) hold.changedAt = frame.tick;
+  private isDue({ replica, access, since, hold }: Sighting, frame: DeltaBases): boolean {
+    if (!hold) return this.core.records.hasBody(replica, access!, since, frame);
+    if (replica.changedAfter(hold.checkedAt, access!, this.core.rows)) hold.changedAt = frame.tick;
     hold.checkedAt = frame.tick;
     if (hold.changedAt > hold.pace.tickBack(0)) return true;
     hold.heldSince = hold.priority = 0;
@@ -111,21 +111,21 @@ export class Budget {
   }
 
   /** Returns the number of bits. */
-  private encode({ replica, sight, since, hold }: Sighting, index: number, bodies: SharedBodies): number {
+  private encode({ replica, access, since, hold }: Sighting, index: number, bodies: SharedBodies): number {
     const { records, settings, rows } = this.core;
     const { bits, frame, spans } = bodies;
     const start = (spans[index * 2] = bits.bitLength);
     if (hold) {
-      const oldest = frame.tick - PACE_WINDOW_SECONDS * settings.tickRate;
+      const oldest = frame.tick - HELD_WINDOW_SECONDS * settings.tickRate;
       const base = hold.pace.tickBack(0);
       const older = hold.pace.tickBack(1) < oldest ? base : hold.pace.tickBack(1);
-      const own = base < oldest ? null : frameOf(frame.tick, base, older);
-      writePacing(bits, { heldFor: heldFor(hold, frame), frame: own });
-      if (own) records.writeBody(bits, replica, sight!, since, own);
-      else replica.kind.type.codec.writeWhole(bits, rows, replica.history.latest, sight!);
+      const own = base < oldest ? null : basesOf(frame.tick, base, older);
+      writeHeldUpdate(bits, { heldFor: heldFor(hold, frame), bases: own });
+      if (own) records.writeBody(bits, replica, access!, since, own);
+      else replica.kind.type.codec.writeWhole(bits, rows, replica.history.latest, access!);
     } else {
-      if (sight!.role !== OWNER) writePacing(bits, null);
-      records.writeBody(bits, replica, sight!, since, frame);
+      if (access!.role !== OWNER) writeHeldUpdate(bits, null);
+      records.writeBody(bits, replica, access!, since, frame);
     }
     return (spans[index * 2 + 1] = bits.bitLength) - start;
   }
@@ -143,10 +143,10 @@ export class Budget {
   }
 }
 
-function newHold({ since }: Sighting, { tick, base }: Frame): Hold {
-  return { pace: new Pace(Math.max(base, since)), changedAt: tick, checkedAt: tick, heldSince: 0, priority: 0 };
+function newHold({ since }: Sighting, { tick, base }: DeltaBases): Hold {
+  return { pace: new HeldTimeline(Math.max(base, since)), changedAt: tick, checkedAt: tick, heldSince: 0, priority: 0 };
 }
 
-function heldFor({ heldSince }: Hold, { tick }: Frame): number {
+function heldFor({ heldSince }: Hold, { tick }: DeltaBases): number {
   return heldSince === 0 ? 0 : tick - heldSince;
 }

@@ -1,5 +1,5 @@
-import { tagOf } from "../wire/history.js";
-import { type Rows, withRoom } from "../wire/rows.js";
+import { tagOf } from "../store/history.js";
+import { type Rows, withRoom } from "../store/rows.js";
 
 /** The entities that changed in one state. */
 export interface Changed {

@@ -1,9 +1,9 @@
-import type { BitWriter } from "../wire/bit-writer.js";
-import { type Versions, changedAtOf, findVersions } from "../wire/history.js";
-import { type Rows, withRoom } from "../wire/rows.js";
-import type { Sight } from "../wire/sight.js";
-import type { Frame } from "../wire/state-format.js";
-import type { RowCodec } from "../world/protocol.js";
+import { type Versions, changedAtOf, findVersions } from "../store/history.js";
+import { type Rows, withRoom } from "../store/rows.js";
+import type { Access } from "../wire/access.js";
+import type { BitWriter } from "../wire/bits/bit-writer.js";
+import type { DeltaBases } from "../wire/messages/delta.js";
+import type { RowCodec } from "../wire/values/codecs.js";
 import type { ServerReplica } from "./server-replica.js";
 
 /**
@@ -42,12 +42,12 @@ export class CommonTable {
   }
 
   /** Whether a delta against `base` must mention the entity to a stranger who has had it since its birth or before. */
-  hasBody(rank: number, base: number, sight: Sight): boolean {
+  hasBody(rank: number, base: number, access: Access): boolean {
     const { facts, rows } = this;
     const head = facts[rank * 2]!;
     const since = Math.max(base, facts[rank * 2 + 1]!);
     if (changedAtOf(rows.heads, head & ~1) <= since) return false;
-    return (head & 1) === 0 || this.replicas[rank]!.changedAfter(since, sight, rows);
+    return (head & 1) === 0 || this.replicas[rank]!.changedAfter(since, access, rows);
   }
 
   /**
@@ -58,8 +58,8 @@ export class CommonTable {
     out: BitWriter,
     rank: number,
     count: number,
-    frame: Frame,
-    sight: Sight,
+    frame: DeltaBases,
+    access: Access,
     ends: Int32Array,
     at: number,
   ): void {
@@ -69,7 +69,7 @@ export class CommonTable {
     for (let i = rank; i < rank + count; i++) {
       // For a base before the birth, this finds the first version.
       findVersions(heads, words, facts[i * 2]! & ~1, base, facts[i * 2 + 1]! > older ? base : older, versions);
-      codecs[i]!.writeDelta(out, rows, versions.now, versions.base, versions.older, slope, sight);
+      codecs[i]!.writeDelta(out, rows, versions.now, versions.base, versions.older, slope, access);
       ends[at++] = out.bitLength;
     }
   }

@@ -1,16 +1,8 @@
-import { BitReader } from "../wire/bit-reader.js";
-import { readAck } from "../wire/input-format.js";
+import { BitReader } from "../wire/bits/bit-reader.js";
 import type { Link, LinkReceiver } from "../wire/link.js";
-import {
-  CLOSE,
-  type DisconnectReason,
-  HELLO,
-  INPUT,
-  REQUEST,
-  TYPE_BITS,
-  readCloseCode,
-  writeClose,
-} from "../wire/messages.js";
+import { type DisconnectReason, readCloseCode, writeClose } from "../wire/messages/close.js";
+import { readAck } from "../wire/messages/input.js";
+import { CLOSE, HELLO, INPUT, REQUEST, TYPE_BITS } from "../wire/messages/message-type.js";
 import { WireError } from "../wire/wire-error.js";
 import { messageOf } from "../world/errors.js";
 import { shakeHands } from "./handshake.js";

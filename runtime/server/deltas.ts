@@ -1,8 +1,9 @@
-import { BitWriter } from "../wire/bit-writer.js";
-import { split } from "../wire/fragments.js";
-import { DELTA, startMessage } from "../wire/messages.js";
-import { HEAD_SIZE } from "../wire/rows.js";
-import { type Feedback, type Frame, frameOf, writeEvents, writeFeedback, writeFrame } from "../wire/state-format.js";
+import { HEAD_SIZE } from "../store/rows.js";
+import { BitWriter } from "../wire/bits/bit-writer.js";
+import { type DeltaBases, type Feedback, basesOf, writeBases, writeFeedback } from "../wire/messages/delta.js";
+import { writeEvents } from "../wire/messages/events.js";
+import { split } from "../wire/messages/fragment.js";
+import { DELTA, startMessage } from "../wire/messages/message-type.js";
 import type { ServerCore } from "./server-core.js";
 import { SharedBodies } from "./shared-bodies.js";
 import { SharedRuns } from "./shared-runs.js";
@@ -11,9 +12,9 @@ import { Slab } from "./slab.js";
 import type { Viewer } from "./viewer.js";
 
 /** One encoder for each pair of base ticks that is in use in this tick. */
-class FramePool<T extends { encode(frame: Frame): void }> {
+class FramePool<T extends { encode(frame: DeltaBases): void }> {
   private readonly encoders: T[] = [];
-  private readonly frames: Frame[] = [];
+  private readonly frames: DeltaBases[] = [];
 
   constructor(private readonly create: () => T) {}
 
@@ -30,7 +31,7 @@ class FramePool<T extends { encode(frame: Frame): void }> {
     const { frames, encoders } = this;
     for (let i = 0; i < frames.length; i++)
       if (frames[i]!.base === base && frames[i]!.older === older) return encoders[i]!;
-    const frame = frameOf(tick, base, older);
+    const frame = basesOf(tick, base, older);
     const encoder = (encoders[frames.push(frame) - 1] ??= this.create());
     encoder.encode(frame);
     return encoder;
@@ -120,9 +121,9 @@ export class Deltas {
     return copy;
   }
 
-  private writeHeader(frame: Frame, budgeted: boolean, feedback: Feedback | null): BitWriter {
+  private writeHeader(frame: DeltaBases, budgeted: boolean, feedback: Feedback | null): BitWriter {
     const out = startMessage(this.out, DELTA);
-    writeFrame(out, frame, this.core.settings.sendEvery);
+    writeBases(out, frame, this.core.settings.sendEvery);
     out.writeBoolean(budgeted);
     writeFeedback(out, feedback);
     return out;

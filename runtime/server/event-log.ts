@@ -1,7 +1,7 @@
-import { BitWriter, type Payload } from "../wire/bit-writer.js";
-import type { Audience } from "../wire/sight.js";
-import type { EncodedEvent } from "../wire/state-format.js";
-import { ON_ENTITY } from "../world/protocol.js";
+import type { Audience } from "../wire/access.js";
+import { BitWriter, type Payload } from "../wire/bits/bit-writer.js";
+import type { EncodedEvent } from "../wire/messages/events.js";
+import { ON_ENTITY } from "../world/schema/protocol.js";
 import type { ServerPlayer } from "./server-player.js";
 import type { ServerReplica } from "./server-replica.js";
 

@@ -1,5 +1,7 @@
-import type { BitReader } from "../wire/bit-reader.js";
-import { type Hello, WIRE_VERSION, readHello, writeWelcome } from "../wire/messages.js";
+import type { BitReader } from "../wire/bits/bit-reader.js";
+import { type Hello, readHello } from "../wire/messages/hello.js";
+import { WIRE_VERSION } from "../wire/messages/message-type.js";
+import { writeWelcome } from "../wire/messages/welcome.js";
 import { WireError } from "../wire/wire-error.js";
 import { RequestError, messageOf } from "../world/errors.js";
 import type { Connection } from "./connection.js";

@@ -1,10 +1,10 @@
-import type { BitReader } from "../wire/bit-reader.js";
-import { INPUT_SIGHT, MAX_INPUTS_A_PACKET, type ViewTime, readViewTime } from "../wire/input-format.js";
-import { Rows } from "../wire/rows.js";
+import { Rows } from "../store/rows.js";
+import type { BitReader } from "../wire/bits/bit-reader.js";
+import { INPUT_ACCESS, MAX_INPUTS_A_PACKET, type ViewTime, readViewTime } from "../wire/messages/input.js";
+import type { AnyClass, Resolver, RowCodec } from "../wire/values/codecs.js";
 import { WireError } from "../wire/wire-error.js";
 import type { HumanController } from "../world/controllers.js";
 import { type Entity, replicaOf } from "../world/entity.js";
-import type { AnyClass, Resolver, RowCodec } from "../world/protocol.js";
 import type { ServerCore } from "./server-core.js";
 import type { ServerPlayer } from "./server-player.js";
 import type { ServerReplica } from "./server-replica.js";
@@ -76,7 +76,7 @@ export class Inputs implements Resolver {
     const entity = core.registry.resolve(id, classes);
     if (!entity) return null;
     const replica = replicaOf(entity) as ServerReplica;
-    return player.viewer.scope.sightOf(replica) && core.visibility.sightOf(player, replica, null) ? entity : null;
+    return player.viewer.scope.accessOf(replica) && core.visibility.accessOf(player, replica, null) ? entity : null;
   }
 
   require(id: number, classes: readonly AnyClass[]): Entity | null {
@@ -114,8 +114,8 @@ export class Inputs implements Resolver {
     let previous = rows.allocate(codec.size);
     let row = rows.allocate(codec.size);
     for (let i = 0; i < fresh.length; i++, [previous, row] = [row, previous]) {
-      if (i === 0) codec.readWhole(input, rows, row, INPUT_SIGHT);
-      else codec.readDelta(input, rows, row, previous, previous, 0, INPUT_SIGHT);
+      if (i === 0) codec.readWhole(input, rows, row, INPUT_ACCESS);
+      else codec.readDelta(input, rows, row, previous, previous, 0, INPUT_ACCESS);
       if (!accepted || !fresh[i] || fresh[i]!.rows.has(controller)) continue;
       const kept = rows.allocate(codec.size);
       rows.copy(codec, row, kept);

@@ -1,4 +1,4 @@
-import { type Blend, allowedView, blendAt } from "../world/rewind.js";
+import { type Blend, allowedView, blendAt } from "../world/simulation/rewind.js";
 import type { ServerCore } from "./server-core.js";
 import type { ServerPlayer } from "./server-player.js";
 import type { ServerReplica } from "./server-replica.js";

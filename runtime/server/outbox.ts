@@ -1,7 +1,7 @@
-import { type Sight, admits } from "../wire/sight.js";
-import { type EncodedEvent, HIDE, REPLY, RPC, SHOW, SPAWN } from "../wire/state-format.js";
+import { type Access, admits } from "../wire/access.js";
+import { type EncodedEvent, HIDE, REPLY, RPC, SHOW, SPAWN } from "../wire/messages/events.js";
 import { replicationOf } from "../world/collection-port.js";
-import { ON_ENTITY } from "../world/protocol.js";
+import { ON_ENTITY } from "../world/schema/protocol.js";
 import { type LoggedEvent, NO_PAYLOAD } from "./event-log.js";
 import type { Batch } from "./replicator.js";
 import type { Scope } from "./scope.js";
@@ -68,11 +68,11 @@ export class Outbox {
   }
 
   /** Calls `onSyncRequested` for what the player has gained of an entity since they saw it with `before`. */
-  requestSync(replica: ServerReplica, before: Sight | null, take: (event: EncodedEvent) => void): void {
+  requestSync(replica: ServerReplica, before: Access | null, take: (event: EncodedEvent) => void): void {
     const { kind, entity } = replica;
     if (!kind.answersSyncRequests) return;
-    const sight = this.scope.sightOf(replica);
-    if (!sight || (before?.role === sight.role && sight.groups.every((on, i) => !on || before.groups[i]))) return;
+    const access = this.scope.accessOf(replica);
+    if (!access || (before?.role === access.role && access.groups.every((on, i) => !on || before.groups[i]))) return;
     const { log, rpcs, reporter } = this.core;
     log.diverted = (event) => {
       const known = event.replica!.bornAt <= event.tick && !isGone(event.replica!, event.tick);
@@ -80,7 +80,7 @@ export class Outbox {
     };
     for (const [index, { audience }] of kind.type.syncables.entries()) {
       const upToDate = before && admits(audience, before) && replicationOf(replica.syncables[index]!);
-      if (admits(audience, sight) && !upToDate) rpcs.sendContents(replica, index);
+      if (admits(audience, access) && !upToDate) rpcs.sendContents(replica, index);
     }
     reporter.attempt("onSyncRequested()", replica, () => entity.onSyncRequested());
     log.diverted = null;
@@ -89,10 +89,10 @@ export class Outbox {
   private showAndHide(batch: Batch): void {
     const { tick, previous } = batch;
     for (const [replica, before] of this.scope.changes) {
-      const sight = this.scope.sightOf(replica);
-      if (sight && needsRecord(replica, batch)) {
-        this.push({ tick, kind: SHOW, id: replica.id, payload: this.core.records.encodeRecord(replica, sight, tick) });
-      } else if (!sight && before && replica.bornAt <= previous) {
+      const access = this.scope.accessOf(replica);
+      if (access && needsRecord(replica, batch)) {
+        this.push({ tick, kind: SHOW, id: replica.id, payload: this.core.records.encodeRecord(replica, access, tick) });
+      } else if (!access && before && replica.bornAt <= previous) {
         this.push({ tick, kind: HIDE, id: replica.id, payload: NO_PAYLOAD });
       }
     }
@@ -125,9 +125,9 @@ export class Outbox {
   private sawNewborn(replica: ServerReplica, event: LoggedEvent, index: number): boolean {
     const takes = this.core.visibility.takes.get(replica);
     if (!takes || !event.audience) return true;
-    const missed = ({ sights }: Take): boolean => {
-      const sight = sights.get(this.player);
-      return sight === null || !this.admitted(event, sight ?? this.core.records.plainSight);
+    const missed = ({ accesses }: Take): boolean => {
+      const access = accesses.get(this.player);
+      return access === null || !this.admitted(event, access ?? this.core.records.plainAccess);
     };
     if (event.holder === ON_ENTITY) return !missed(takes.findLast(({ tick }) => tick <= event.tick)!);
     return index >= (takes[takes.findLastIndex(missed) + 1] ?? replica).editsFrom;
@@ -135,21 +135,21 @@ export class Outbox {
 
   private isAddressed(event: LoggedEvent): boolean {
     if (event.recipients && !event.recipients(this.player)) return false;
-    const sight = event.replica && this.scope.sightOf(event.replica);
-    return !event.replica || (sight !== null && this.admitted(event, sight));
+    const access = event.replica && this.scope.accessOf(event.replica);
+    return !event.replica || (access !== null && this.admitted(event, access));
   }
 
   /** The roles of an entity's RPC were settled at the call. */
-  private admitted({ audience, holder }: LoggedEvent, sight: Sight): boolean {
+  private admitted({ audience, holder }: LoggedEvent, access: Access): boolean {
     if (!audience) return true;
-    return holder === ON_ENTITY ? audience.groups.every((group) => sight.groups[group]) : admits(audience, sight);
+    return holder === ON_ENTITY ? audience.groups.every((group) => access.groups[group]) : admits(audience, access);
   }
 
   private withRecord(spawn: LoggedEvent, replica: ServerReplica): EncodedEvent {
     const { records } = this.core;
-    const sight = this.scope.sightOf(replica)!;
-    if (sight !== records.plainSight) return { ...spawn, payload: records.encodeRecord(replica, sight, spawn.tick) };
-    if (spawn.payload === NO_PAYLOAD) spawn.payload = records.encodeRecord(replica, sight, spawn.tick);
+    const access = this.scope.accessOf(replica)!;
+    if (access !== records.plainAccess) return { ...spawn, payload: records.encodeRecord(replica, access, spawn.tick) };
+    if (spawn.payload === NO_PAYLOAD) spawn.payload = records.encodeRecord(replica, access, spawn.tick);
     return spawn;
   }
 

@@ -1,4 +1,5 @@
-import { type DisconnectReason, TOKEN_BYTES } from "../wire/messages.js";
+import type { DisconnectReason } from "../wire/messages/close.js";
+import { TOKEN_BYTES } from "../wire/messages/hello.js";
 import type { Connection } from "./connection.js";
 import { pawnOf } from "./population.js";
 import { RateLimit } from "./rate-limit.js";

@@ -1,8 +1,8 @@
-import { DESTROY, RELATE, SPAWN, TELEPORT } from "../wire/state-format.js";
+import { SortedSet } from "../store/sorted-set.js";
+import { DESTROY, RELATE, SPAWN, TELEPORT } from "../wire/messages/events.js";
 import type { Controller } from "../world/controllers.js";
 import { type Entity, Singleton, replicaOf } from "../world/entity.js";
-import type { Kind } from "../world/kinds.js";
-import { Roster } from "../world/roster.js";
+import type { Kind } from "../world/schema/kinds.js";
 import type { ServerCore } from "./server-core.js";
 import { ServerReplica } from "./server-replica.js";
 
@@ -12,7 +12,7 @@ const MAX_ID = 2 ** 31 - 2;
 /** The server's entities: their births and deaths, owners, parents and pawns. */
 export class Population {
   /** Those that take a turn in step 3. */
-  readonly updating: Roster<ServerReplica> = new Roster((replica) => replica.alive && !replica.asleep);
+  readonly updating: SortedSet<ServerReplica> = new SortedSet((replica) => replica.alive && !replica.asleep);
   /** Since the last state: the newborn, the dead, and those for whom the visibility rule may give a new answer. */
   born: ServerReplica[] = [];
   dead: ServerReplica[] = [];
@@ -33,7 +33,7 @@ export class Population {
     this.checkRoom(kind);
     const replica = new ServerReplica(core, kind, ++this.lastId, core.log.tick, core.rows);
     const spawner = core.simulation.current;
-    replica.lineage = core.simulation.takeLineage(kind);
+    replica.spawnKey = core.simulation.takeSpawnKey(kind);
     replica.firstPass = core.simulation.pass + 1;
     core.registry.add(replica);
     core.log.announce(SPAWN, replica);
@@ -41,7 +41,7 @@ export class Population {
     this.constructed.push(replica);
     this.unrecorded.add(replica);
     if (kind.updateable || kind.isController) this.updating.add(replica);
-    if (replica.lineage) this.setOwner(replica, spawner!.ownerId);
+    if (replica.spawnKey) this.setOwner(replica, spawner!.ownerId);
     core.simulation.as(replica, () => {
       try {
         init(replica);
@@ -129,11 +129,11 @@ export class Population {
   /** Says that the visibility rule may give a new answer for this entity. */
   touch(replica: ServerReplica): void {
     this.touched.add(replica);
-    this.noteNewSight(replica);
+    this.noteNewAccess(replica);
   }
 
   /** A record that has not been sent must not show a player what was hidden from them when it was taken. */
-  noteNewSight(replica: ServerReplica): void {
+  noteNewAccess(replica: ServerReplica): void {
     if (replica.bornAt > this.core.replicator.lastTick) this.unrecorded.add(replica);
     else this.resighted.add(replica);
   }

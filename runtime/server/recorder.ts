@@ -1,6 +1,6 @@
-import { History } from "../wire/history.js";
-import { PACE_WINDOW_SECONDS } from "../world/pace.js";
-import { Roster } from "../world/roster.js";
+import { History } from "../store/history.js";
+import { HELD_WINDOW_SECONDS } from "../world/simulation/held-timeline.js";
+import { SortedSet } from "../store/sorted-set.js";
 import { ChangeLog } from "./change-log.js";
 import { CommonTable } from "./common-table.js";
 import type { ServerCore } from "./server-core.js";
@@ -15,7 +15,7 @@ export class Recorder {
   moved: ServerReplica[] | null = null;
   /** Those that are awake, or have not been captured since they fell asleep. */
   readonly watched: WatchList = new WatchList();
-  readonly rewindable: Roster<ServerReplica> = new Roster((replica) => replica.alive);
+  readonly rewindable: SortedSet<ServerReplica> = new SortedSet((replica) => replica.alive);
   /** The watched ones that have an owner. */
   private readonly owned: Set<ServerReplica> = new Set();
   /** Since the last capture: those that were born, woke, fell asleep, or changed hands. */
@@ -70,7 +70,7 @@ export class Recorder {
   capture(tick: number, oldestBase: number, paced: boolean): void {
     const { settings, rows, reporter } = this.core;
     const { watched, owned, stirred } = this;
-    const paceTicks = paced ? PACE_WINDOW_SECONDS * settings.tickRate : 0;
+    const paceTicks = paced ? HELD_WINDOW_SECONDS * settings.tickRate : 0;
     this.horizon = Math.min(oldestBase, tick - paceTicks);
     this.tick = tick;
     this.stirred = [];

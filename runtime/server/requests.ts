@@ -1,10 +1,11 @@
-import type { BitReader } from "../wire/bit-reader.js";
-import type { BitWriter } from "../wire/bit-writer.js";
-import { REPLY, REPLY_FAILED, REPLY_OK, REPLY_REFUSED, REPLY_REJECTED } from "../wire/state-format.js";
+import type { BitReader } from "../wire/bits/bit-reader.js";
+import type { BitWriter } from "../wire/bits/bit-writer.js";
+import { REPLY, REPLY_FAILED, REPLY_OK, REPLY_REFUSED, REPLY_REJECTED } from "../wire/messages/events.js";
+import type { AnyClass, Resolver } from "../wire/values/codecs.js";
 import { WireError } from "../wire/wire-error.js";
 import { type Entity, replicaOf } from "../world/entity.js";
 import { RequestError } from "../world/errors.js";
-import { type AnyClass, ON_ENTITY, type RequestInfo, type Resolver } from "../world/protocol.js";
+import { ON_ENTITY, type RequestInfo } from "../world/schema/protocol.js";
 import type { ServerCore } from "./server-core.js";
 import type { ServerPlayer } from "./server-player.js";
 import type { ServerReplica } from "./server-replica.js";
@@ -62,7 +63,7 @@ export class Requests implements Resolver {
   private isVisible(replica: ServerReplica): boolean {
     const player = this.sender!;
     return (
-      player.viewer.scope.sightOf(replica) !== null && this.core.visibility.sightOf(player, replica, null) !== null
+      player.viewer.scope.accessOf(replica) !== null && this.core.visibility.accessOf(player, replica, null) !== null
     );
   }
 

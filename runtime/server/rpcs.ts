@@ -1,7 +1,7 @@
-import { type Audience, OWNER, STRANGER, TEAMMATE } from "../wire/sight.js";
-import { EDIT, RPC } from "../wire/state-format.js";
+import { type Audience, OWNER, STRANGER, TEAMMATE } from "../wire/access.js";
+import { EDIT, RPC } from "../wire/messages/events.js";
 import { type ServerPort, replicationOf } from "../world/collection-port.js";
-import { ON_ENTITY } from "../world/protocol.js";
+import { ON_ENTITY } from "../world/schema/protocol.js";
 import type { ServerCore } from "./server-core.js";
 import type { ServerPlayer } from "./server-player.js";
 import type { ServerReplica } from "./server-replica.js";
@@ -68,8 +68,8 @@ export class Rpcs {
     const { log, settings, population, players, visibility } = this.core;
     if (log.tick % settings.sendEvery === 0 || !population.resighted.has(replica)) return null;
     const sees = (player: ServerPlayer): boolean => {
-      const sight = visibility.sightOf(player, replica, null);
-      return sight !== null && groups.every((group) => sight.groups[group]);
+      const access = visibility.accessOf(player, replica, null);
+      return access !== null && groups.every((group) => access.groups[group]);
     };
     return new Set(players.all.filter(sees));
   }

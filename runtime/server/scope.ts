@@ -1,4 +1,4 @@
-import { type Sight, sameSight } from "../wire/sight.js";
+import { type Access, sameAccess } from "../wire/access.js";
 import type { Interest } from "../world/authority.js";
 import { Area } from "./area.js";
 import type { Batch } from "./replicator.js";
@@ -19,8 +19,8 @@ export class Scope {
   readonly sightings: Sightings = new Sightings();
   /** Entities for which the rule may give this player a new answer. */
   touched: Set<ServerReplica> | null = null;
-  /** For each entity whose sight the last refresh changed, the sight before. */
-  readonly changes: Map<ServerReplica, Sight | null> = new Map();
+  /** For each entity whose access the last refresh changed, the access before. */
+  readonly changes: Map<ServerReplica, Access | null> = new Map();
   private readonly crossed: ServerReplica[] = [];
   private hasChanges: boolean = false;
   private wantsList: boolean = false;
@@ -49,14 +49,14 @@ export class Scope {
     this.wantsList = true;
   }
 
-  sightOf(replica: ServerReplica): Sight | null {
+  accessOf(replica: ServerReplica): Access | null {
     const sighting = this.sightings.of(replica);
-    return sighting ? sighting.sight : this.defaultFor(replica);
+    return sighting ? sighting.access : this.defaultFor(replica);
   }
 
   /** The living entities that the player has, in order of id. */
   replicas(): readonly ServerReplica[] {
-    const own = this.sightings.all.filter((sighting) => sighting.sight).map((sighting) => sighting.replica);
+    const own = this.sightings.all.filter((sighting) => sighting.access).map((sighting) => sighting.replica);
     if (this.listed) return own;
     const common = this.core.recorder.common.replicas;
     if (this.sightings.count === 0) return common;
@@ -113,14 +113,14 @@ export class Scope {
   expire(oldestBase: number): void {
     if (this.listed || this.sightings.count === 0) return;
     for (const sighting of this.sightings.all) {
-      if (sighting.since <= oldestBase && sighting.sight === this.defaultFor(sighting.replica))
+      if (sighting.since <= oldestBase && sighting.access === this.defaultFor(sighting.replica))
         this.sightings.drop(sighting);
     }
     this.sightings.settle();
   }
 
-  private defaultFor(replica: ServerReplica): Sight | null {
-    return !this.listed && replica.isCommon ? this.core.records.plainSight : null;
+  private defaultFor(replica: ServerReplica): Access | null {
+    return !this.listed && replica.isCommon ? this.core.records.plainAccess : null;
   }
 
   private refreshArea(): void {
@@ -132,12 +132,12 @@ export class Scope {
   }
 
   private startList({ dead, previous }: Batch): void {
-    const { plainSight } = this.core.records;
+    const { plainAccess } = this.core.records;
     for (const replica of [...this.core.recorder.common.replicas, ...dead]) {
       const hasIt = replica.isCommon && replica.bornAt <= previous;
-      if (hasIt && !this.sightings.of(replica)) this.sightings.add(replica, plainSight, replica.bornAt);
+      if (hasIt && !this.sightings.of(replica)) this.sightings.add(replica, plainAccess, replica.bornAt);
     }
-    for (const sighting of this.sightings.all) if (!sighting.sight) this.sightings.drop(sighting);
+    for (const sighting of this.sightings.all) if (!sighting.access) this.sightings.drop(sighting);
     this.listed = true;
     this.sightings.settle();
   }
@@ -145,14 +145,14 @@ export class Scope {
   private evaluate(replica: ServerReplica, tick: number): void {
     // One that was spawned while this state is composed belongs to the next.
     if (replica.bornAt > tick) return;
-    const sight = this.core.visibility.sightOf(this.player, replica, this.area);
-    const before = this.sightOf(replica);
-    if (sameSight(sight, before) || this.changes.has(replica)) return;
+    const access = this.core.visibility.accessOf(this.player, replica, this.area);
+    const before = this.accessOf(replica);
+    if (sameAccess(access, before) || this.changes.has(replica)) return;
     this.changes.set(replica, before);
     const since = replica.bornAt > this.core.replicator.previousTick ? replica.bornAt : tick;
     const sighting = this.sightings.of(replica);
     if (sighting) this.sightings.drop(sighting);
-    if (sight || this.defaultFor(replica)) this.sightings.add(replica, sight, since);
+    if (access || this.defaultFor(replica)) this.sightings.add(replica, access, since);
   }
 
   private finishRefresh(): void {

@@ -1,4 +1,4 @@
-import type { DisconnectReason } from "../wire/messages.js";
+import type { DisconnectReason } from "../wire/messages/close.js";
 import type { BudgetOptions, Interest, Player } from "../world/authority.js";
 import { Entity } from "../world/entity.js";
 import { checkInterest } from "./area.js";

@@ -1,8 +1,8 @@
-import { History } from "../wire/history.js";
-import type { Rows } from "../wire/rows.js";
-import { type Sight, STRANGER } from "../wire/sight.js";
+import { History } from "../store/history.js";
+import type { Rows } from "../store/rows.js";
+import { type Access, STRANGER } from "../wire/access.js";
 import { type Entity, replicaOf } from "../world/entity.js";
-import type { Kind } from "../world/kinds.js";
+import type { Kind } from "../world/schema/kinds.js";
 import { type Host, Replica } from "../world/replica.js";
 
 /** What the server knows about an entity. */
@@ -48,13 +48,13 @@ export class ServerReplica extends Replica {
     return this.kind.type.position !== null && this.parent === null;
   }
 
-  /** Whether a field that `sight` takes in has changed in any state after `tick`, if only to change back. */
-  changedAfter(tick: number, sight: Sight, rows: Rows): boolean {
+  /** Whether a field that `access` takes in has changed in any state after `tick`, if only to change back. */
+  changedAfter(tick: number, access: Access, rows: Rows): boolean {
     const { history, kind } = this;
     if (history.changedAt <= tick) return false;
     if (!kind.hasHiddenFields) return true;
     for (let back = 0; history.stampOf(history.rowBack(back)) > tick && back < history.olderVersions; back++) {
-      if (kind.type.codec.differs(rows, history.rowBack(back), history.rowBack(back + 1), sight)) return true;
+      if (kind.type.codec.differs(rows, history.rowBack(back), history.rowBack(back + 1), access)) return true;
     }
     return false;
   }

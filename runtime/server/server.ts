@@ -1,12 +1,12 @@
 import type { Link } from "../wire/link.js";
-import type { DisconnectReason } from "../wire/messages.js";
+import type { DisconnectReason } from "../wire/messages/close.js";
 import type { Authority, Player } from "../world/authority.js";
 import { type AiController, Controller, type HumanController, type Pawn } from "../world/controllers.js";
 import { Entity } from "../world/entity.js";
-import type { ConcreteClass } from "../world/kinds.js";
 import type { Unsubscribe } from "../world/listeners.js";
-import type { Protocol, SchemaTypes } from "../world/protocol.js";
 import type { WorldEvents } from "../world/reporter.js";
+import type { ConcreteClass } from "../world/schema/kinds.js";
+import type { Protocol, SchemaTypes } from "../world/schema/protocol.js";
 import { groupIndex } from "../world/settings.js";
 import { World, type WorldStats } from "../world/world.js";
 import { Connection } from "./connection.js";

@@ -1,6 +1,6 @@
 import { type Clock, SYSTEM_CLOCK } from "../wire/link.js";
-import { MAX_LEAD_TICKS, MAX_TICK_RATE } from "../wire/messages.js";
-import type { Protocol, SchemaTypes } from "../world/protocol.js";
+import { MAX_LEAD_TICKS, MAX_TICK_RATE } from "../wire/messages/welcome.js";
+import type { Protocol, SchemaTypes } from "../world/schema/protocol.js";
 import { groupIndex, withDefaults } from "../world/settings.js";
 import type { WorldOptions } from "../world/world.js";
 

@@ -1,7 +1,7 @@
-import { BitWriter } from "../wire/bit-writer.js";
-import { tagOf } from "../wire/history.js";
-import { HEAD_SIZE, withRoom } from "../wire/rows.js";
-import { type Frame, endRuns, runBits, writeRun } from "../wire/state-format.js";
+import { tagOf } from "../store/history.js";
+import { HEAD_SIZE, withRoom } from "../store/rows.js";
+import { BitWriter } from "../wire/bits/bit-writer.js";
+import { type DeltaBases, endRuns, runBits, writeRun } from "../wire/messages/delta.js";
 import type { ServerCore } from "./server-core.js";
 import type { Sighting, Sightings } from "./sightings.js";
 
@@ -10,7 +10,7 @@ import type { Sighting, Sightings } from "./sightings.js";
  * in the order of memory, and any other when it is first needed.
  */
 export class SharedBodies {
-  frame!: Frame;
+  frame!: DeltaBases;
   readonly bits: BitWriter = new BitWriter(1024);
   /** For each sighting of the player in hand, where its body starts and ends. They are equal if it has none. */
   spans: Int32Array = new Int32Array(0);
@@ -24,7 +24,7 @@ export class SharedBodies {
 
   constructor(private readonly core: ServerCore) {}
 
-  encode(frame: Frame): void {
+  encode(frame: DeltaBases): void {
     const { cache, used, usedCount } = this;
     const histories = this.core.rows.heads.length / HEAD_SIZE;
     for (let i = 0; i < usedCount; i++) cache[used[i]! + 1] = 0;
@@ -105,8 +105,8 @@ export class SharedBodies {
   }
 
   /** Once true it stays so, because the older base never moves back. */
-  private isShared({ replica, sight, since }: Sighting): boolean {
-    return sight === this.core.records.plainSight && (since <= this.frame.older || since === replica.bornAt);
+  private isShared({ replica, access, since }: Sighting): boolean {
+    return access === this.core.records.plainAccess && (since <= this.frame.older || since === replica.bornAt);
   }
 
   private encodeShared(head: number): void {
@@ -115,17 +115,17 @@ export class SharedBodies {
     const { cache, bits, frame } = this;
     const rank = tagOf(rows.heads, head);
     cache[at] = cache[at + 1] = bits.bitLength;
-    if (recorder.common.hasBody(rank, frame.base, records.plainSight)) {
-      recorder.common.writeBodies(bits, rank, 1, frame, records.plainSight, cache, at + 1);
+    if (recorder.common.hasBody(rank, frame.base, records.plainAccess)) {
+      recorder.common.writeBodies(bits, rank, 1, frame, records.plainAccess, cache, at + 1);
     }
     this.used[this.usedCount++] = at;
   }
 
-  private encodePersonal({ replica, sight, since }: Sighting, index: number): void {
+  private encodePersonal({ replica, access, since }: Sighting, index: number): void {
     const { records } = this.core;
     const { spans, bits, frame } = this;
     spans[index * 2] = bits.bitLength;
-    if (records.hasBody(replica, sight!, since, frame)) records.writeBody(bits, replica, sight!, since, frame);
+    if (records.hasBody(replica, access!, since, frame)) records.writeBody(bits, replica, access!, since, frame);
     spans[index * 2 + 1] = bits.bitLength;
   }
 

@@ -1,7 +1,7 @@
-import { BitWriter } from "../wire/bit-writer.js";
-import { withRoom } from "../wire/rows.js";
-import { type Frame, endRuns, writeRun } from "../wire/state-format.js";
-import { rankOf } from "../world/roster.js";
+import { withRoom } from "../store/rows.js";
+import { rankOf } from "../store/sorted-set.js";
+import { BitWriter } from "../wire/bits/bit-writer.js";
+import { type DeltaBases, endRuns, writeRun } from "../wire/messages/delta.js";
 import { countBelow } from "./count-below.js";
 import type { ServerCore } from "./server-core.js";
 import type { Sighting } from "./sightings.js";
@@ -15,7 +15,7 @@ export class SharedRuns {
   messages: [Uint8Array | null, Uint8Array | null] = [null, null];
   /** The bit of those messages at which the feedback starts. */
   feedbackAt: number = 0;
-  frame!: Frame;
+  frame!: DeltaBases;
   private readonly bits: BitWriter = new BitWriter(1024);
   private count: number = 0;
   /** For each changed entity: its rank, and where its body ends. */
@@ -30,12 +30,12 @@ export class SharedRuns {
 
   constructor(private readonly core: ServerCore) {}
 
-  encode(frame: Frame): void {
+  encode(frame: DeltaBases): void {
     this.frame = frame;
     this.messages.fill(null);
     const count = (this.count = this.findChanged());
     const { common } = this.core.recorder;
-    const { plainSight } = this.core.records;
+    const { plainAccess } = this.core.records;
     const { ranks, starts, ends, runs } = this;
     const bits = this.bits.reset();
     let runCount = 0;
@@ -47,7 +47,7 @@ export class SharedRuns {
       writeRun(bits, rank - cursor, end - first);
       starts[runCount] = bits.bitLength;
       runs[runCount++] = first;
-      common.writeBodies(bits, rank, end - first, frame, plainSight, ends, first);
+      common.writeBodies(bits, rank, end - first, frame, plainAccess, ends, first);
       cursor = rank + end - first;
       first = end;
     }
@@ -60,19 +60,19 @@ export class SharedRuns {
     let shift = 0;
     let next = 0;
     this.cursor = 0;
-    for (const { replica, sight, since } of exceptions) {
+    for (const { replica, access, since } of exceptions) {
       const isCommon = replica.rank >= 0;
       const rank = isCommon ? replica.rank : rankOf(recorder.common.replicas, replica.id);
       const index = countBelow(this.ranks, this.count, rank);
       const isShared = isCommon && index < this.count && this.ranks[index] === rank;
-      const hasBody = sight !== null && records.hasBody(replica, sight, since, this.frame);
+      const hasBody = access !== null && records.hasBody(replica, access, since, this.frame);
       this.copy(out, next, index, shift);
       next = isShared ? index + 1 : index;
       if (hasBody) {
         this.startRun(out, rank + shift, 1);
-        records.writeBody(out, replica, sight, since, this.frame);
+        records.writeBody(out, replica, access, since, this.frame);
       }
-      shift += (sight ? 1 : 0) - (isCommon ? 1 : 0);
+      shift += (access ? 1 : 0) - (isCommon ? 1 : 0);
     }
     this.copy(out, next, this.count, shift);
     endRuns(out);
@@ -80,7 +80,7 @@ export class SharedRuns {
 
   private findChanged(): number {
     const { common, changeLog } = this.core.recorder;
-    const { plainSight } = this.core.records;
+    const { plainAccess } = this.core.records;
     const { base } = this.frame;
     const total = changeLog.gather(base, common.replicas.length);
     const candidates = changeLog.ranks;
@@ -94,7 +94,7 @@ export class SharedRuns {
     }
     let count = 0;
     for (let i = 0; i < total; i++)
-      if (common.hasBody(candidates[i]!, base, plainSight)) ranks[count++] = candidates[i]!;
+      if (common.hasBody(candidates[i]!, base, plainAccess)) ranks[count++] = candidates[i]!;
     return count;
   }
 

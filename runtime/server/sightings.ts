@@ -1,5 +1,5 @@
-import { withRoom } from "../wire/rows.js";
-import type { Sight } from "../wire/sight.js";
+import { withRoom } from "../store/rows.js";
+import type { Access } from "../wire/access.js";
 import type { Hold } from "./budget.js";
 import { countBelow } from "./count-below.js";
 import type { ServerReplica } from "./server-replica.js";
@@ -11,7 +11,7 @@ const MAX_SPLICES = 16;
 export interface Sighting {
   readonly id: number;
   readonly replica: ServerReplica;
-  readonly sight: Sight | null;
+  readonly access: Access | null;
   /** The tick of the last record that they were sent. No delta reaches further back. */
   readonly since: number;
   /** Set once a budget has held the entity back. */
@@ -38,8 +38,8 @@ export class Sightings {
     return this.byReplica.size > 0 ? this.byReplica.get(replica) : undefined;
   }
 
-  add(replica: ServerReplica, sight: Sight | null, since: number): void {
-    const sighting = { id: replica.id, replica, sight, since, hold: null };
+  add(replica: ServerReplica, access: Access | null, since: number): void {
+    const sighting = { id: replica.id, replica, access, since, hold: null };
     this.byReplica.set(replica, sighting);
     this.added.push(sighting);
   }

@@ -1,7 +1,8 @@
-import { MAX_FRAGMENTS, fragmentCount } from "../wire/fragments.js";
-import type { Ack } from "../wire/input-format.js";
-import { PROMPT } from "../wire/messages.js";
-import type { EncodedEvent, Feedback } from "../wire/state-format.js";
+import type { Feedback } from "../wire/messages/delta.js";
+import type { EncodedEvent } from "../wire/messages/events.js";
+import { MAX_FRAGMENTS, fragmentCount } from "../wire/messages/fragment.js";
+import type { Ack } from "../wire/messages/input.js";
+import { PROMPT } from "../wire/messages/message-type.js";
 import type { BudgetOptions } from "../world/authority.js";
 import { Acks } from "./acks.js";
 import { composeBaseline } from "./baseline.js";

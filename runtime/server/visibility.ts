@@ -1,4 +1,4 @@
-import { OWNER, STRANGER, type Sight, TEAMMATE } from "../wire/sight.js";
+import { OWNER, STRANGER, type Access, TEAMMATE } from "../wire/access.js";
 import type { Area } from "./area.js";
 import type { ServerCore } from "./server-core.js";
 import type { ServerPlayer } from "./server-player.js";
@@ -7,7 +7,7 @@ import type { ServerReplica } from "./server-replica.js";
 /** What the game has set for one player and one entity. */
 export interface Override {
   hidden: boolean;
-  /** Null while they are the defaults. Replaced on each change, since sights share it. */
+  /** Null while they are the defaults. Replaced on each change, since accesses share it. */
   groups: readonly boolean[] | null;
 }
 
@@ -16,25 +16,25 @@ export interface Take {
   readonly tick: number;
   /** The index in the event log at which the contents of its syncables start. */
   readonly editsFrom: number;
-  /** What players saw of the entity then, where that was not the plain sight. */
-  readonly sights: ReadonlyMap<ServerPlayer, Sight | null>;
+  /** What players saw of the entity then, where that was not the plain access. */
+  readonly accesses: ReadonlyMap<ServerPlayer, Access | null>;
 }
 
 /** The one rule for what a player may see of an entity. Deltas, records, baselines, syncables and RPCs all obey it. */
 export class Visibility {
   /** For the entities that have RPCs or syncables and were born between two states, oldest first. */
   readonly takes: Map<ServerReplica, Take[]> = new Map();
-  private readonly ownerSight: Sight;
-  private readonly teamSight: Sight;
+  private readonly ownerAccess: Access;
+  private readonly teamAccess: Access;
 
   constructor(private readonly core: ServerCore) {
     const { groups } = core.settings;
-    this.ownerSight = { role: OWNER, groups: groups.map(() => true) };
-    this.teamSight = { role: TEAMMATE, groups };
+    this.ownerAccess = { role: OWNER, groups: groups.map(() => true) };
+    this.teamAccess = { role: TEAMMATE, groups };
   }
 
   /** Null if the player may not know of the entity. `area` has just been refreshed. */
-  sightOf(player: ServerPlayer, replica: ServerReplica, area: Pick<Area, "contains"> | null): Sight | null {
+  accessOf(player: ServerPlayer, replica: ServerReplica, area: Pick<Area, "contains"> | null): Access | null {
     for (let each: ServerReplica | null = replica; each; each = each.parent) {
       const role = this.roleOf(player, each);
       if ((each.kind.type.roles & role) === 0) return null;
@@ -42,10 +42,10 @@ export class Visibility {
       if (player.overrides.get(each)?.hidden || (area && !area.contains(each))) return null;
     }
     const role = this.roleOf(player, replica);
-    if (role === OWNER) return this.ownerSight;
+    if (role === OWNER) return this.ownerAccess;
     const groups = player.overrides.get(replica)?.groups;
     if (groups) return { role, groups };
-    return role === TEAMMATE ? this.teamSight : this.core.records.plainSight;
+    return role === TEAMMATE ? this.teamAccess : this.core.records.plainAccess;
   }
 
   setVisible(player: ServerPlayer, replica: ServerReplica, visible: boolean): void {
@@ -74,14 +74,14 @@ export class Visibility {
     const { log, settings, players, records } = this.core;
     const { rpcs, syncables } = replica.kind.type;
     if (replica.bornAt % settings.sendEvery === 0 || rpcs.length + syncables.length === 0) return;
-    const sights = new Map<ServerPlayer, Sight | null>();
+    const accesses = new Map<ServerPlayer, Access | null>();
     for (const player of players.all) {
-      const sight = this.sightOf(player, replica, null);
-      if (sight !== records.plainSight) sights.set(player, sight);
+      const access = this.accessOf(player, replica, null);
+      if (access !== records.plainAccess) accesses.set(player, access);
     }
     this.takes.set(replica, [
       ...(this.takes.get(replica) ?? []),
-      { tick: log.tick, editsFrom: replica.editsFrom, sights },
+      { tick: log.tick, editsFrom: replica.editsFrom, accesses },
     ]);
   }
 
@@ -102,7 +102,7 @@ export class Visibility {
   private touchFor(player: ServerPlayer, root: ServerReplica): void {
     root.walk((replica) => {
       player.viewer.scope.touch(replica);
-      this.core.population.noteNewSight(replica);
+      this.core.population.noteNewAccess(replica);
     });
   }
 

@@ -1,6 +1,6 @@
-import { latestOf, spareOf, tryCommit } from "../wire/history.js";
-import { type Rows, withRoom } from "../wire/rows.js";
-import type { RowCodec } from "../world/protocol.js";
+import { latestOf, spareOf, tryCommit } from "../store/history.js";
+import { type Rows, withRoom } from "../store/rows.js";
+import type { RowCodec } from "../wire/values/codecs.js";
 import type { GameRunner } from "../world/reporter.js";
 import type { Changed } from "./change-log.js";
 import type { ServerReplica } from "./server-replica.js";

@@ -3,38 +3,39 @@ import type { ClientReplica } from "../client/client-replica.js";
 import type { ServerCore } from "../server/server-core.js";
 import type { ServerPlayer } from "../server/server-player.js";
 import type { ServerReplica } from "../server/server-replica.js";
-import { BitReader } from "../wire/bit-reader.js";
-import { BitWriter } from "../wire/bit-writer.js";
-import { SILENT_GUARD } from "../wire/guard.js";
-import { Rows } from "../wire/rows.js";
-import { type Sight, admits } from "../wire/sight.js";
+import { Rows } from "../store/rows.js";
+import { type Access, admits } from "../wire/access.js";
+import { BitReader } from "../wire/bits/bit-reader.js";
+import { BitWriter } from "../wire/bits/bit-writer.js";
+import type { Resolver, ValueCodec } from "../wire/values/codecs.js";
+import { SILENT_GUARD } from "../wire/values/guard.js";
 import { Entity } from "../world/entity.js";
-import type { Resolver, ValueCodec } from "../world/protocol.js";
 import type { Replica } from "../world/replica.js";
 
 /** Compares a client's entities with what the visibility rule gives its player of the server's, as they are now. */
 export function findDifferences(server: ServerCore, player: ServerPlayer, client: ClientCore): string[] {
-  const sights = new Map<number, Sight>();
+  const accesses = new Map<number, Access>();
   const area = { contains: (replica: ServerReplica) => isNear(player, replica, client.registry.byId.has(replica.id)) };
   for (const replica of server.registry.byId.values()) {
-    const sight = server.visibility.sightOf(player, replica, area);
-    if (sight) sights.set(replica.id, sight);
+    const access = server.visibility.accessOf(player, replica, area);
+    if (access) accesses.set(replica.id, access);
   }
-  const resolve: Resolver["resolve"] = (id, classes) => (sights.has(id) ? server.registry.resolve(id, classes) : null);
+  const resolve: Resolver["resolve"] = (id, classes) =>
+    accesses.has(id) ? server.registry.resolve(id, classes) : null;
   const comparison = new Comparison(client, { resolve, require: resolve });
   const copies = new Map<number, ClientReplica>();
   // A predicted spawn is not confirmed yet, and a predicted destruction is not either.
   for (const copy of [...client.registry.byId.values(), ...client.prediction.predicted.settle()]) {
     if (copy.track) copies.set(copy.id, copy);
   }
-  for (const [id, sight] of sights) {
+  for (const [id, access] of accesses) {
     const original = server.registry.byId.get(id)!;
     const copy = copies.get(id);
-    if (copy) comparison.compare(original, copy, sight);
+    if (copy) comparison.compare(original, copy, access);
     else comparison.found.push(`${original.name} is missing from the client`);
   }
   for (const [id, copy] of copies)
-    if (!sights.has(id)) comparison.found.push(`${copy.name} should not be on the client`);
+    if (!accesses.has(id)) comparison.found.push(`${copy.name} should not be on the client`);
   return comparison.found;
 }
 
@@ -59,7 +60,7 @@ class Comparison {
     private readonly visible: Resolver,
   ) {}
 
-  compare(original: ServerReplica, copy: ClientReplica, sight: Sight): void {
+  compare(original: ServerReplica, copy: ClientReplica, access: Access): void {
     const { type } = original.kind;
     const { client } = this;
     const check = (member: string, expected: unknown, actual: unknown): void => {
@@ -68,28 +69,28 @@ class Comparison {
     };
     check("ownerId", original.ownerId, copy.ownerId);
     check("parent", this.visible.resolve(original.parent?.id ?? 0, [Entity]), copy.parent?.entity ?? null);
-    const expected = this.fieldsOf(original, sight, this.visible);
+    const expected = this.fieldsOf(original, access, this.visible);
     // A predicted entity is ahead of the server, so what counts is the state that it was last given.
     const row = copy.forecast && copy.track!.history.rowAt(Math.max(client.playback.applied, copy.track!.appearedAt));
     const actual = row ? type.decode(client.rows, row, client.registry) : this.fieldsOf(copy, null, client.registry);
     for (const [index, { name }] of type.fields.entries()) check(name, expected[index], actual[index]);
     for (const [index, info] of type.syncables.entries()) {
       if (!info.item || client.changes.edited.has(copy)) continue;
-      const items = admits(info.audience, sight) ? this.itemsOf(original, index, this.visible) : [];
+      const items = admits(info.audience, access) ? this.itemsOf(original, index, this.visible) : [];
       check(info.name, items, this.itemsOf(copy, index, client.registry));
     }
   }
 
-  /** The fields as the wire would have them, with their defaults where `sight` hides them. */
-  private fieldsOf({ kind, entity }: Replica, sight: Sight | null, resolver: Resolver): unknown[] {
+  /** The fields as the wire would have them, with their defaults where `access` hides them. */
+  private fieldsOf({ kind, entity }: Replica, access: Access | null, resolver: Resolver): unknown[] {
     const { rows, out } = this;
     const { codec } = kind.type;
     const [from, row] = [rows.allocate(codec.size), rows.allocate(codec.size)];
     for (const each of [from, row]) codec.fillDefaults(rows, each);
     codec.capture(entity, rows, from, row, SILENT_GUARD);
-    if (sight) {
-      codec.writeWhole(out.reset(), rows, row, sight);
-      codec.readWhole(BitReader.fromPayload(out), rows, row, sight);
+    if (access) {
+      codec.writeWhole(out.reset(), rows, row, access);
+      codec.readWhole(BitReader.fromPayload(out), rows, row, access);
     }
     const values = kind.type.decode(rows, row, resolver);
     for (const each of [from, row]) rows.free(each, codec.size);

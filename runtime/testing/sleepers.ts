@@ -1,6 +1,6 @@
 import type { ServerCore } from "../server/server-core.js";
 import type { ServerReplica } from "../server/server-replica.js";
-import { SILENT_GUARD } from "../wire/guard.js";
+import { SILENT_GUARD } from "../wire/values/guard.js";
 
 /** Reports writes to sleeping entities, which a server does not look for and no client gets. */
 export class SleeperCheck {

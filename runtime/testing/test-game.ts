@@ -5,7 +5,7 @@ import type { ServerOptions } from "../server/settings.js";
 import { WebClient } from "../transports/web-client.js";
 import type { Clock } from "../wire/link.js";
 import type { Player } from "../world/authority.js";
-import type { Protocol, SchemaTypes } from "../world/protocol.js";
+import type { Protocol, SchemaTypes } from "../world/schema/protocol.js";
 import { findDifferences } from "./differences.js";
 import type { LinkConditions } from "./pipe.js";
 import { SleeperCheck } from "./sleepers.js";

@@ -1,7 +1,6 @@
 import type { WebSocket } from "ws";
 import type { Link, LinkReceiver } from "../wire/link.js";
-import { writeClose } from "../wire/messages.js";
-import type { DisconnectReason } from "../wire/messages.js";
+import { type DisconnectReason, writeClose } from "../wire/messages/close.js";
 
 const NORMAL_CLOSURE = 1000;
 const GOING_AWAY = 1001;

@@ -1,7 +1,7 @@
 /** The client's half of the Colyseus transport. It imports only the SDK's types, so the game brings the SDK. */
 import type { Room } from "@colyseus/sdk";
 import type { Connector, Link, LinkReceiver } from "../wire/link.js";
-import type { DisconnectReason } from "../wire/messages.js";
+import type { DisconnectReason } from "../wire/messages/close.js";
 import { PART, PART_BYTES, WHOLE } from "./colyseus-frames.js";
 
 /** The matchmaker's codes for a room that has ended and for a seat that has been given up. */

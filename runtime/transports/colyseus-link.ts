@@ -1,9 +1,10 @@
 import { ClientState } from "@colyseus/core";
 import type { Client } from "@colyseus/core";
-import { BitReader } from "../wire/bit-reader.js";
+import { BitReader } from "../wire/bits/bit-reader.js";
 import type { Link, LinkReceiver } from "../wire/link.js";
-import { TYPE_BITS, WELCOME, messageType, readWelcome, writeClose } from "../wire/messages.js";
-import type { DisconnectReason } from "../wire/messages.js";
+import { type DisconnectReason, writeClose } from "../wire/messages/close.js";
+import { TYPE_BITS, WELCOME, messageType } from "../wire/messages/message-type.js";
+import { readWelcome } from "../wire/messages/welcome.js";
 import { PART_BYTES, WHOLE } from "./colyseus-frames.js";
 
 /** What a link asks of its room. */

@@ -1,6 +1,6 @@
 import { Client } from "../client/client.js";
 import type { Link } from "../wire/link.js";
-import type { SchemaTypes } from "../world/protocol.js";
+import type { SchemaTypes } from "../world/schema/protocol.js";
 import { connectWebSocket } from "./connect.js";
 
 /** A client that takes a URL to mean a WebSocket. */

@@ -1,5 +1,5 @@
 import type { Link, LinkReceiver } from "../wire/link.js";
-import { WELCOME, messageType } from "../wire/messages.js";
+import { WELCOME, messageType } from "../wire/messages/message-type.js";
 import {
   ANSWER,
   DATAGRAM_BYTES,

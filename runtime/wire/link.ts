@@ -1,4 +1,4 @@
-import type { DisconnectReason } from "./messages.js";
+import type { DisconnectReason } from "./messages/close.js";
 
 /**
  * One connection, as a transport offers it to a server or a client. Neither side writes to bytes that it has passed to

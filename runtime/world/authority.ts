@@ -1,7 +1,7 @@
 import type { HumanController, AiController, Pawn } from "./controllers.js";
 import type { Entity } from "./entity.js";
-import type { ConcreteClass } from "./kinds.js";
-import type { RegisteredData, RegisteredGroup } from "./register.js";
+import type { ConcreteClass } from "./schema/kinds.js";
+import type { RegisteredData, RegisteredGroup } from "./schema/register.js";
 import type { World } from "./world.js";
 
 /** A place in the world. In 2D, leave `z` out. */

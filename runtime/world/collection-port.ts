@@ -1,8 +1,9 @@
 /** How collections and worlds talk. Worlds never import a collection, so a game bundles only those that it uses. */
-import type { BitReader } from "../wire/bit-reader.js";
-import type { BitWriter } from "../wire/bit-writer.js";
-import type { Guard } from "../wire/guard.js";
-import type { Resolver, SyncableInfo } from "./protocol.js";
+import type { BitReader } from "../wire/bits/bit-reader.js";
+import type { BitWriter } from "../wire/bits/bit-writer.js";
+import type { Resolver } from "../wire/values/codecs.js";
+import type { Guard } from "../wire/values/guard.js";
+import type { SyncableInfo } from "./schema/protocol.js";
 import type { Syncable } from "./syncable.js";
 
 export const REPLICATION: unique symbol = Symbol("netgen.replication");

@@ -1,8 +1,7 @@
-import type { ClientPort, ServerPort } from "./collection-port.js";
-import { replicationOf } from "./collection-port.js";
+import { type ClientPort, type ServerPort, replicationOf } from "./collection-port.js";
 import { type Entity, REPLICA } from "./entity.js";
-import type { Kind } from "./kinds.js";
-import { ON_ENTITY } from "./protocol.js";
+import type { Kind } from "./schema/kinds.js";
+import { ON_ENTITY } from "./schema/protocol.js";
 import { BINDING, Syncable, type SyncableBinding } from "./syncable.js";
 import type { World } from "./world.js";
 
@@ -41,7 +40,7 @@ export class Replica {
   /** The first pass of updates that it takes part in. */
   firstPass: number = 0;
   /** The key of a spawn that could be predicted, or 0. Both sides know it before the id. */
-  lineage: number = 0;
+  spawnKey: number = 0;
   /** How many entities its updates have spawned. It rolls back with the exact values. */
   spawnCount: number = 0;
   private childSet: Set<Entity> | null = null;

@@ -1,4 +1,4 @@
-import type { Guard } from "../wire/guard.js";
+import type { Guard } from "../wire/values/guard.js";
 import { GameError } from "./errors.js";
 import { Emitter } from "./listeners.js";
 import type { Replica } from "./replica.js";

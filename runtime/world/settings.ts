@@ -1,4 +1,4 @@
-import type { Protocol } from "./protocol.js";
+import type { Protocol } from "./schema/protocol.js";
 
 /** Fills in defaults, and refuses unknown names and values that are not numbers of at least zero. */
 export function withDefaults<T extends Record<keyof T, number>>(place: string, defaults: T, given?: Partial<T>): T {

@@ -1,4 +1,4 @@
-import type { f64, i32 } from "./field-types.js";
+import type { f64, i32 } from "./schema/field-types.js";
 import type { Replica } from "./replica.js";
 import { Syncable, bindingOf } from "./syncable.js";
 

@@ -1,11 +1,11 @@
 import type { Clock } from "../wire/link.js";
 import type { DespawnReason, Entity, EntityClass, Singleton, SpawnReason } from "./entity.js";
-import type { ConcreteClass } from "./kinds.js";
+import type { ConcreteClass } from "./schema/kinds.js";
 import type { Unsubscribe } from "./listeners.js";
-import type { Locals } from "./locals.js";
-import type { Registry } from "./registry.js";
+import type { Locals } from "./simulation/locals.js";
+import type { Registry } from "./simulation/registry.js";
 import type { Authority, Player } from "./authority.js";
-import type { Simulation } from "./simulation.js";
+import type { Simulation } from "./simulation/simulation.js";
 
 /** The options that servers and clients both take. */
 export interface WorldOptions {

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { emit } from "../../generator/emit/index.js";
 import type { ClassRef, EntityModel, FieldModel, SchemaModel, StructModel, ValueType } from "../../generator/model.js";
-import type { Protocol } from "../../runtime/world/protocol.js";
+import type { Protocol } from "../../runtime/world/schema/protocol.js";
 
 export const U8: ValueType = { kind: "integer", min: 0, max: 255 };
 

@@ -1,10 +1,11 @@
 /** A server's and a client's collection joined by hand, with codecs like those that the generator writes. */
 import { SyncList, SyncMap, SyncSet } from "netgen";
-import { BitReader } from "../../runtime/wire/bit-reader.js";
-import { BitWriter, type Payload } from "../../runtime/wire/bit-writer.js";
-import { SILENT_GUARD } from "../../runtime/wire/guard.js";
+import { BitReader } from "../../runtime/wire/bits/bit-reader.js";
+import { BitWriter, type Payload } from "../../runtime/wire/bits/bit-writer.js";
+import type { Referent, Resolver, ValueCodec } from "../../runtime/wire/values/codecs.js";
+import { SILENT_GUARD } from "../../runtime/wire/values/guard.js";
 import { replicationOf } from "../../runtime/world/collection-port.js";
-import type { Referent, Resolver, SyncableInfo, ValueCodec } from "../../runtime/world/protocol.js";
+import type { SyncableInfo } from "../../runtime/world/schema/protocol.js";
 import type { Syncable } from "../../runtime/world/syncable.js";
 
 export interface Stack {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { SyncList, SyncSet } from "netgen";
 import { describe, expect, test } from "vitest";
-import { BitReader } from "../../runtime/wire/bit-reader.js";
+import { BitReader } from "../../runtime/wire/bits/bit-reader.js";
 import { WireError } from "../../runtime/wire/wire-error.js";
 import { mirrorList, mirrorMap, mirrorSet } from "./mirrors.js";
 import { INTEGER, Joined, STACK, TENTHS, joinedLists, joinedMaps, joinedSets, stack } from "./mock-ports.js";

@@ -1,8 +1,8 @@
 import { describe, expect, test, vi } from "vitest";
-import type { BitWriter } from "../../runtime/wire/bit-writer.js";
-import { writeViewTime } from "../../runtime/wire/input-format.js";
-import * as wire from "../../runtime/wire/messages.js";
-import { writeWord } from "../../runtime/wire/word-codes.js";
+import type { BitWriter } from "../../runtime/wire/bits/bit-writer.js";
+import { writeViewTime } from "../../runtime/wire/messages/input.js";
+import { BASELINE, HELLO, REQUEST } from "../../runtime/wire/messages/message-type.js";
+import { writeWord } from "../../runtime/wire/values/word-codes.js";
 import { protocol } from "../fixtures/hostile/generated/index.js";
 import { Pilot } from "../fixtures/hostile/schema/index.js";
 import { ack, hello, input, message, rawClient, request, typeIndexOf } from "./peers.js";
@@ -60,10 +60,10 @@ describe("only the offender is dropped, with a reason, for", () => {
     ["a truncated input", /cut short/, (duel) => steer(duel, { aim: 1 }).slice(0, -2)],
     ["a truncated request", /cut short/, ({ own }) => buy(own).slice(0, -2)],
     ["an oversized message", /maxMessageBytes/, () => new Uint8Array(128 * 1024 + 1)],
-    ["a message that only a server sends", /out of place/, () => message(wire.BASELINE)],
+    ["a message that only a server sends", /out of place/, () => message(BASELINE)],
     ["a second hello", /out of place/, () => hello()],
     ["a length that lies", /above its limit/, ({ game }) => request(game.board.id, "Board", "upload", lie)],
-    ["a count that never ends", /count is malformed/, () => Uint8Array.of(wire.REQUEST, 0, 0, 0, 0, 0, 0)],
+    ["a count that never ends", /count is malformed/, () => Uint8Array.of(REQUEST, 0, 0, 0, 0, 0, 0)],
     ["33 inputs in a packet", /above its limit of 32/, ({ tick }) => ack(tick, (out) => out.writeCount(33))],
     ["an ack from the future", /not sent/, ({ tick }) => ack(tick + 1)],
     ["an input from the future", /too far in the future/, ({ tick }) => input(tick + 1_000_000)],
@@ -74,7 +74,7 @@ describe("only the offender is dropped, with a reason, for", () => {
     ["too long a string in an input", /limit of 8/, (duel) => steer(duel, { emote: "123456789" })],
     ["NaN in a request", /NaN/, ({ own }) => buy(own, 0, NAN)],
     ["a number out of range in a request", /range/, ({ own }) => buy(own, 5)],
-    ["a request that the class lacks", /no such request/, ({ own }) => counts(wire.REQUEST, 0, own.id, 99)],
+    ["a request that the class lacks", /no such request/, ({ own }) => counts(REQUEST, 0, own.id, 99)],
     ["a flood of requests", /maxRequestsPerSecond/, ({ own }) => Array(100_000).fill(buy(own))],
     ["a flood of acks", /maxMessagesPerSecond/, ({ tick }) => Array(100_000).fill(ack(tick))],
   ];
@@ -95,12 +95,12 @@ describe("only the offender is dropped, with a reason, for", () => {
 describe("before the handshake, a connection is ended with a reason for", () => {
   const openings: [string, string, Uint8Array][] = [
     ["an input", "protocol", ack(0)],
-    ["a request", "protocol", counts(wire.REQUEST, 0, 1, 0)],
+    ["a request", "protocol", counts(REQUEST, 0, 1, 0)],
     ["a truncated hello", "protocol", hello().slice(0, 8)],
     ["data that is not JSON", "protocol", hello({ data: "{" })],
     ["too long a token", "protocol", hello({ token: new Uint8Array(17) })],
     ["another schema", "mismatch", hello({ schemaHash: "0" })],
-    ["another wire version", "mismatch", message(wire.HELLO, (out) => out.writeBits(4095, 12))],
+    ["another wire version", "mismatch", message(HELLO, (out) => out.writeBits(4095, 12))],
   ];
   test.each(openings)("%s", (_, code, bytes) => {
     const game = startGame();
@@ -169,7 +169,7 @@ test("a client that talks but never acknowledges its baseline is not sent anothe
     offender.say(ack(0));
     game.step(SECOND);
   }
-  expect(offender.ofType(wire.BASELINE)).toHaveLength(1);
+  expect(offender.ofType(BASELINE)).toHaveLength(1);
 });
 
 test("connections that never finish the handshake do not keep a player out, and time out", () => {

@@ -1,10 +1,10 @@
 import { Inflate, deflateSync } from "fflate";
 import { describe, expect, test, vi } from "vitest";
 import { seededRandom } from "../../runtime/testing/virtual-clock.js";
-import type { BitWriter } from "../../runtime/wire/bit-writer.js";
-import { split } from "../../runtime/wire/fragments.js";
-import * as wire from "../../runtime/wire/messages.js";
-import { DESTROY, EDIT, RELATE, RPC } from "../../runtime/wire/state-format.js";
+import type { BitWriter } from "../../runtime/wire/bits/bit-writer.js";
+import { writeClose } from "../../runtime/wire/messages/close.js";
+import { DESTROY, EDIT, RELATE, RPC } from "../../runtime/wire/messages/events.js";
+import { split } from "../../runtime/wire/messages/fragment.js";
 import { Board } from "../fixtures/hostile/schema/index.js";
 import { baseline, delta, event, packBaseline, rawServer, welcome } from "./peers.js";
 import { boardOf } from "./worlds.js";
@@ -133,6 +133,6 @@ test("a baseline of many parts is read whole", () => {
 
 test("a close with an unknown code still ends the client with a reason", () => {
   const { client, link } = connected();
-  link.say(wire.writeClose({ code: "closed", message: "Bye." }).map((byte, i) => (i ? byte : byte | 0xf0)));
+  link.say(writeClose({ code: "closed", message: "Bye." }).map((byte, i) => (i ? byte : byte | 0xf0)));
   expect(client.disconnectReason).toEqual({ code: "protocol", message: "Bye." });
 });

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { BitReader } from "../../runtime/wire/bit-reader.js";
-import { DELTA } from "../../runtime/wire/messages.js";
-import { readFrame } from "../../runtime/wire/state-format.js";
+import { BitReader } from "../../runtime/wire/bits/bit-reader.js";
+import { readBases } from "../../runtime/wire/messages/delta.js";
+import { DELTA } from "../../runtime/wire/messages/message-type.js";
 import { SECOND, addArena, announceEveryTick, boardOf, startGame } from "./worlds.js";
 
 test.each([
@@ -17,7 +17,7 @@ test.each([
   for (const { link } of seats) {
     link.on("toClient", (bytes) => {
       const input = BitReader.fromBytes(bytes);
-      if (input.readBits(4) === DELTA) seen.add((readFrame(input, game.server.tick, sendEvery).base / sendEvery) % 2);
+      if (input.readBits(4) === DELTA) seen.add((readBases(input, game.server.tick, sendEvery).base / sendEvery) % 2);
     });
   }
   game.step(SECOND);

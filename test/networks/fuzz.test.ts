@@ -1,5 +1,14 @@
 import { expect, test } from "vitest";
-import { BASELINE, CLOSE, DELTA, FRAGMENT, HELLO, INPUT, REQUEST, WELCOME } from "../../runtime/wire/messages.js";
+import {
+  BASELINE,
+  CLOSE,
+  DELTA,
+  FRAGMENT,
+  HELLO,
+  INPUT,
+  REQUEST,
+  WELCOME,
+} from "../../runtime/wire/messages/message-type.js";
 import { fuzz } from "./fuzzing.js";
 
 test.each([

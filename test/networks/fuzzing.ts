@@ -1,8 +1,8 @@
 /** Plays a real game, and damages its messages on their way to one side. */
 import { deflateSync, inflateSync } from "fflate";
 import { type Link, type LinkReceiver, RequestError } from "netgen";
-import { BASELINE, messageType } from "../../runtime/wire/messages.js";
-import { BASELINE_HEADER_BYTES } from "../../runtime/wire/state-format.js";
+import { BASELINE_HEADER_BYTES } from "../../runtime/wire/messages/baseline.js";
+import { BASELINE, messageType } from "../../runtime/wire/messages/message-type.js";
 import { createClient } from "../fixtures/hostile/generated/index.js";
 import { Pilot } from "../fixtures/hostile/schema/index.js";
 import { packBaseline } from "./peers.js";

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { VirtualClock } from "../../runtime/testing/virtual-clock.js";
-import { BASELINE, DELTA } from "../../runtime/wire/messages.js";
-import { TELEPORT } from "../../runtime/wire/state-format.js";
+import { TELEPORT } from "../../runtime/wire/messages/events.js";
+import { BASELINE, DELTA } from "../../runtime/wire/messages/message-type.js";
 import { createServer } from "../fixtures/hostile/generated/index.js";
 import { Noise } from "../fixtures/hostile/schema/index.js";
 import { ack, baseline, delta, event, hello, input, rawClient, rawServer, request, welcome } from "./peers.js";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { clientCoreOf } from "../../runtime/client/client.js";
-import { FRAGMENT, messageType } from "../../runtime/wire/messages.js";
+import { FRAGMENT, messageType } from "../../runtime/wire/messages/message-type.js";
 import { Hero, Pilot } from "../fixtures/hostile/schema/index.js";
 import { SECOND, addArena, addNoise, announceEveryTick, boardOf, settledDifferences } from "./worlds.js";
 import { type Game, type Seat, startGame, worstStaleness } from "./worlds.js";

@@ -2,25 +2,41 @@
 import { deflateSync } from "fflate";
 import type { ClientOptions, DisconnectReason, Link, LinkReceiver } from "netgen";
 import { VirtualClock } from "../../runtime/testing/virtual-clock.js";
-import { BitReader } from "../../runtime/wire/bit-reader.js";
-import { BitWriter } from "../../runtime/wire/bit-writer.js";
-import { writeAck, writeViewTime } from "../../runtime/wire/input-format.js";
-import * as wire from "../../runtime/wire/messages.js";
-import * as format from "../../runtime/wire/state-format.js";
+import { BitReader } from "../../runtime/wire/bits/bit-reader.js";
+import { BitWriter } from "../../runtime/wire/bits/bit-writer.js";
+import { BASELINE_HEADER_BYTES } from "../../runtime/wire/messages/baseline.js";
+import { readClose } from "../../runtime/wire/messages/close.js";
+import { basesOf, endRuns, writeBases, writeFeedback } from "../../runtime/wire/messages/delta.js";
+import { type EncodedEvent, writeEvents } from "../../runtime/wire/messages/events.js";
+import { type Hello, writeHello } from "../../runtime/wire/messages/hello.js";
+import { writeAck, writeViewTime } from "../../runtime/wire/messages/input.js";
+import {
+  BASELINE,
+  CLOSE,
+  DELTA,
+  INPUT,
+  REQUEST,
+  TYPE_BITS,
+  WELCOME,
+  messageType,
+  startMessage,
+} from "../../runtime/wire/messages/message-type.js";
+import { recordContext, writeRecordHeader } from "../../runtime/wire/messages/record.js";
+import { type LinkWelcome, readWelcome, writeWelcome } from "../../runtime/wire/messages/welcome.js";
 import { createClient, protocol } from "../fixtures/hostile/generated/index.js";
 import type { Game } from "./worlds.js";
 
 type Write = (out: BitWriter) => void;
 
 export function message(type: number, write: Write = () => {}) {
-  const out = wire.startMessage(new BitWriter(), type);
+  const out = startMessage(new BitWriter(), type);
   write(out);
   return out.toBytes();
 }
 
 export function bodyOf(bytes: Uint8Array) {
   const input = BitReader.fromBytes(bytes);
-  input.skip(wire.TYPE_BITS);
+  input.skip(TYPE_BITS);
   return input;
 }
 
@@ -28,12 +44,12 @@ export function typeIndexOf(name: string) {
   return protocol.entities.findIndex((type) => type.name === name);
 }
 
-export function hello(changes: Partial<wire.Hello> = {}) {
-  return wire.writeHello({ schemaHash: protocol.hash, token: new Uint8Array(0), newestState: 0, data: "", ...changes });
+export function hello(changes: Partial<Hello> = {}) {
+  return writeHello({ schemaHash: protocol.hash, token: new Uint8Array(0), newestState: 0, data: "", ...changes });
 }
 
 export function ack(tick: number, writeInputs: Write = (out) => out.writeCount(0)) {
-  return message(wire.INPUT, (out) => {
+  return message(INPUT, (out) => {
     writeAck(out, { tick, mask: 0, stampMs: 0 });
     writeInputs(out);
   });
@@ -56,7 +72,7 @@ export function input(tick: number, controllers: [id: number, write: Write][] = 
 
 export function request(id: number, className: string, name: string, writeArguments: Write) {
   const index = protocol.entities[typeIndexOf(className)]!.requests.findIndex((each) => each.name === name);
-  return message(wire.REQUEST, (out) => {
+  return message(REQUEST, (out) => {
     for (const count of [0, id, index]) out.writeCount(count);
     writeArguments(out);
   });
@@ -71,16 +87,16 @@ class ScriptedLink implements Link {
   receiver!: LinkReceiver;
 
   get reason(): DisconnectReason | undefined {
-    const [close] = this.ofType(wire.CLOSE);
-    return close && wire.readClose(bodyOf(close));
+    const [close] = this.ofType(CLOSE);
+    return close && readClose(bodyOf(close));
   }
 
   get token() {
-    return wire.readWelcome(bodyOf(this.ofType(wire.WELCOME)[0]!), protocol.groups.length).token;
+    return readWelcome(bodyOf(this.ofType(WELCOME)[0]!), protocol.groups.length).token;
   }
 
   ofType(type: number) {
-    return this.received.filter((bytes) => wire.messageType(bytes) === type);
+    return this.received.filter((bytes) => messageType(bytes) === type);
   }
 
   say(...messages: Uint8Array[]) {
@@ -108,10 +124,10 @@ export function rawClient(game: Game) {
   return link;
 }
 
-export function welcome(changes: Partial<wire.LinkWelcome> = {}) {
+export function welcome(changes: Partial<LinkWelcome> = {}) {
   const timing = { tickRate: 30, sendEvery: 1, maxLeadTicks: 150, maxRewindTicks: 30, graceMs: 15_000, heldMs: 0 };
   const rest = { playerId: 1, seed: 0, token: new Uint8Array(16), groups: [true], maxMessageBytes: 1000 };
-  return wire.writeWelcome({ ...timing, ...rest, ...changes });
+  return writeWelcome({ ...timing, ...rest, ...changes });
 }
 
 /** A real client that has said hello to a server which the test plays. */
@@ -137,40 +153,40 @@ export function rawServer(options: ClientOptions = {}) {
 }
 
 export function packBaseline(size: number, packed: Uint8Array) {
-  const bytes = new Uint8Array(format.BASELINE_HEADER_BYTES + packed.length);
-  bytes[0] = wire.BASELINE;
+  const bytes = new Uint8Array(BASELINE_HEADER_BYTES + packed.length);
+  bytes[0] = BASELINE;
   new DataView(bytes.buffer).setUint32(1, size, true);
-  bytes.set(packed, format.BASELINE_HEADER_BYTES);
+  bytes.set(packed, BASELINE_HEADER_BYTES);
   return bytes;
 }
 
 /** A baseline of boards, whose ids count from 1, each with the parent that is given for it. */
 export function baseline(tick: number, parentIds: number[] = [0], size = 0) {
   const out = new BitWriter();
-  const context = format.recordContext(protocol.entities.length, [true]);
-  const header = { typeIndex: typeIndexOf("Board"), sight: context.plainSight, ownerId: 0, lineage: 0 };
+  const context = recordContext(protocol.entities.length, [true]);
+  const header = { typeIndex: typeIndexOf("Board"), access: context.plainAccess, ownerId: 0, spawnKey: 0 };
   for (const count of [tick, 0, parentIds.length]) out.writeCount(count);
   for (const parentId of parentIds) {
     out.writeCount(0);
-    format.writeRecordHeader(out, { ...header, parentId }, context);
+    writeRecordHeader(out, { ...header, parentId }, context);
   }
   out.writeCount(0);
   while (out.byteLength < size) out.writeBits(0, 8);
   return packBaseline(out.byteLength, deflateSync(out.toBytes()));
 }
 
-export function event(tick: number, kind: number, id: number, write: Write = () => {}): format.EncodedEvent {
+export function event(tick: number, kind: number, id: number, write: Write = () => {}): EncodedEvent {
   const out = new BitWriter();
   write(out);
   return { tick, kind, id, payload: out.toPayload() };
 }
 
-export function delta(tick: number, events: format.EncodedEvent[] = []) {
-  return message(wire.DELTA, (out) => {
-    format.writeFrame(out, format.frameOf(tick, tick - 1, tick - 1), 1);
+export function delta(tick: number, events: EncodedEvent[] = []) {
+  return message(DELTA, (out) => {
+    writeBases(out, basesOf(tick, tick - 1, tick - 1), 1);
     out.writeBoolean(false);
-    format.writeFeedback(out, null);
-    format.writeEvents(out, events, 0, tick);
-    format.endRuns(out);
+    writeFeedback(out, null);
+    writeEvents(out, events, 0, tick);
+    endRuns(out);
   });
 }

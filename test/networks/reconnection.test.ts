@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { CLOSE, WELCOME, writeClose } from "../../runtime/wire/messages.js";
+import { writeClose } from "../../runtime/wire/messages/close.js";
+import { CLOSE, WELCOME } from "../../runtime/wire/messages/message-type.js";
 import { Hero, Noise, Pilot } from "../fixtures/hostile/schema/index.js";
 import { baseline, hello, message, rawClient, rawServer, request, welcome } from "./peers.js";
 import { SECOND, addArena, announceEveryTick, boardOf, outcomeOf, settledDifferences, startGame } from "./worlds.js";

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { clientCoreOf } from "../../runtime/client/client.js";
 import { serverCoreOf } from "../../runtime/server/server.js";
-import { BASELINE, INPUT } from "../../runtime/wire/messages.js";
+import { BASELINE, INPUT } from "../../runtime/wire/messages/message-type.js";
 import { baseline, hello, rawClient, rawServer, welcome } from "./peers.js";
 import { SECOND, addArena, addNoise, announceEveryTick, boardOf, outcomeOf, settledDifferences } from "./worlds.js";
 import { type Game, type Seat, startGame, worstStaleness } from "./worlds.js";

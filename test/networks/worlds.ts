@@ -1,7 +1,7 @@
 import type { Client, DisconnectReason, ServerOptions } from "netgen";
 import { type ConnectOptions, createTestGame } from "netgen/testing";
 import { seededRandom } from "../../runtime/testing/virtual-clock.js";
-import { BASELINE, DELTA, messageType } from "../../runtime/wire/messages.js";
+import { BASELINE, DELTA, messageType } from "../../runtime/wire/messages/message-type.js";
 import { type Schema, protocol } from "../fixtures/hostile/generated/index.js";
 import { Board, Hero, Noise, Pilot, Unit } from "../fixtures/hostile/schema/index.js";
 

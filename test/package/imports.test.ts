@@ -38,13 +38,13 @@ const imports = files.flatMap(importsOf);
 const spell = ({ from, to }: Import): string => `${from} imports ${to}`;
 
 test.each([
-  ["runtime/wire/", /^runtime\/wire\//],
-  ["runtime/world/", /^runtime\/(wire|world)\//],
-  ["runtime/server/", /^runtime\/(wire|world|server)\//],
-  ["runtime/client/", /^runtime\/(wire|world|client)\//],
+  ["runtime/wire/", /^runtime\/(store|wire)\//],
+  ["runtime/world/", /^runtime\/(store|wire|world)\//],
+  ["runtime/server/", /^runtime\/(store|wire|world|server)\//],
+  ["runtime/client/", /^runtime\/(store|wire|world|client)\//],
   ["runtime/", /^runtime\//],
   ["generator/read/", /^generator\/(read\/|[^/]+$)/],
-  ["generator/emit/", /^(generator\/(emit\/|[^/]+$)|runtime\/(wire|world)\/)/],
+  ["generator/emit/", /^(generator\/(emit\/|[^/]+$)|runtime\/(store|wire|world)\/)/],
 ])("%s imports only from itself and the layers below it", (layer, allowed) => {
   const own = imports.filter(({ from, to }) => from.startsWith(layer) && files.includes(to));
   expect(own).not.toEqual([]);

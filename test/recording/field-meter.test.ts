@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { BLOCK, FieldMeter, WatchedReader } from "../../runtime/recording/field-meter.js";
-import { BitWriter } from "../../runtime/wire/bit-writer.js";
-import { ExactRows } from "../../runtime/wire/exact-rows.js";
-import { admits } from "../../runtime/wire/sight.js";
-import { Rig, SIGHTS, SPECIMENS, entityType } from "../wire/values-rig.js";
+import { BitWriter } from "../../runtime/wire/bits/bit-writer.js";
+import { ExactRows } from "../../runtime/wire/values/exact-rows.js";
+import { admits } from "../../runtime/wire/access.js";
+import { Rig, ACCESSES, SPECIMENS, entityType } from "../wire/values-rig.js";
 
 const specimen = entityType("Specimen");
 const nudge = fc.integer({ min: 10, max: 13 });
@@ -14,16 +14,16 @@ const NUDGED = fc.record({ byte: nudge, short: nudge, signedWord: nudge, ammo: n
 test("for every type of field, each bit of a delta is charged once, and none to a hidden field", () => {
   const meter = new FieldMeter(specimen.codec, new ExactRows(1), 1);
   const states = fc.oneof(fc.tuple(SPECIMENS, SPECIMENS, SPECIMENS), fc.tuple(NUDGED, NUDGED, NUDGED));
-  const property = fc.property(states, fc.constantFrom(...SIGHTS), (values, sight) => {
+  const property = fc.property(states, fc.constantFrom(...ACCESSES), (values, access) => {
     const rig = new Rig(specimen);
     const [older, base, now] = values.map((each) => rig.capture(each)) as [number, number, number];
     const out = new BitWriter();
-    specimen.codec.writeDelta(out, rig.rows, now, base, older, 256, sight);
+    specimen.codec.writeDelta(out, rig.rows, now, base, older, 256, access);
     let total = 0;
     meter.setBases(rig.rows, base, older);
-    meter.readDelta(WatchedReader.fromBytes(out.toBytes()), 256, sight, (word, bits) => {
+    meter.readDelta(WatchedReader.fromBytes(out.toBytes()), 256, access, (word, bits) => {
       const field = specimen.fields.find(({ words }) => words[0] <= word && word < words[1]);
-      expect(bits === 0 || (bits > 0 && (word === BLOCK || admits(field!.audience, sight)))).toBe(true);
+      expect(bits === 0 || (bits > 0 && (word === BLOCK || admits(field!.audience, access)))).toBe(true);
       total += bits;
     });
     expect(total).toBe(out.bitLength);

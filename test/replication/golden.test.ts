@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
 import { createTestGame } from "netgen/testing";
-import { BitReader } from "../../runtime/wire/bit-reader.js";
-import * as wire from "../../runtime/wire/messages.js";
+import { BitReader } from "../../runtime/wire/bits/bit-reader.js";
+import { writeHello } from "../../runtime/wire/messages/hello.js";
+import { HELLO, TYPE_BITS, WELCOME, messageType } from "../../runtime/wire/messages/message-type.js";
+import { readWelcome, writeWelcome } from "../../runtime/wire/messages/welcome.js";
 import { protocol } from "../fixtures/chaos/generated/index.js";
 import { Dot, Hand, Thing } from "../fixtures/chaos/schema/index.js";
 
@@ -9,10 +11,10 @@ const NAMES = ["", "hello", "welcome", "close", "baseline", "delta", "fragment",
 
 /** The token is random, so it is zeroed. */
 function withoutToken(bytes: Uint8Array) {
-  if (wire.messageType(bytes) !== wire.WELCOME) return bytes;
+  if (messageType(bytes) !== WELCOME) return bytes;
   const input = BitReader.fromBytes(bytes);
-  input.readBits(wire.TYPE_BITS);
-  return wire.writeWelcome({ ...wire.readWelcome(input, protocol.groups.length), token: new Uint8Array(16) });
+  input.readBits(TYPE_BITS);
+  return writeWelcome({ ...readWelcome(input, protocol.groups.length), token: new Uint8Array(16) });
 }
 
 // A change to these bytes is a change to the wire format. It needs a new WIRE_VERSION, and a way to play recordings.
@@ -25,8 +27,8 @@ test.each(["stream", "datagram"] as const)("a short game on a %s link sends thes
   for (const direction of ["toClient", "toServer"] as const) {
     link.on(direction, (bytes) => {
       const hex = Buffer.from(withoutToken(bytes)).toString("hex");
-      if (direction === "toClient" || wire.messageType(bytes) !== wire.HELLO) {
-        lines.push(`${server.tick} ${direction} ${NAMES[wire.messageType(bytes)]} ${hex}`);
+      if (direction === "toClient" || messageType(bytes) !== HELLO) {
+        lines.push(`${server.tick} ${direction} ${NAMES[messageType(bytes)]} ${hex}`);
       }
     });
   }
@@ -52,7 +54,7 @@ test.each(["stream", "datagram"] as const)("a short game on a %s link sends thes
     for (const dot of dots) dot.y += 0.333;
     game.step();
   }
-  const hello = wire.writeHello({
+  const hello = writeHello({
     schemaHash: "0123456789abcdef",
     token: new Uint8Array(0),
     newestState: 0,

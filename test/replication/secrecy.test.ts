@@ -1,14 +1,14 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { serverCoreOf } from "../../runtime/server/server.js";
-import { WELCOME, messageType } from "../../runtime/wire/messages.js";
-import { OWNER, STRANGER, type Sight } from "../../runtime/wire/sight.js";
+import { type Access, OWNER, STRANGER } from "../../runtime/wire/access.js";
+import { WELCOME, messageType } from "../../runtime/wire/messages/message-type.js";
 import { Chaos, networks, scripts } from "./chaos.js";
 
 const RUNS = Number(process.env.RUNS ?? 100);
 
 /** The schema's markers, said again by hand. */
-const SEES: Record<string, (sight: Sight) => boolean> = {
+const SEES: Record<string, (access: Access) => boolean> = {
   secret: ({ role }) => role === OWNER,
   hand: ({ role }) => role === OWNER,
   whisper: ({ role }) => role === OWNER,
@@ -39,8 +39,9 @@ test("two games that differ only in values hidden from a player send that player
       const lastSeenAt = new Map<string, number>();
       first.afterTick = () => {
         for (const replica of core.registry.byId.values()) {
-          const sight = scope.sightOf(replica);
-          for (const member in SEES) if (sight && SEES[member]!(sight)) lastSeenAt.set(replica.id + member, core.tick);
+          const access = scope.accessOf(replica);
+          for (const member in SEES)
+            if (access && SEES[member]!(access)) lastSeenAt.set(replica.id + member, core.tick);
         }
       };
       // What is destroyed within one state is never looked at above.

@@ -1,8 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { createTestGame } from "netgen/testing";
-import { WIRE_VERSION, readClose, writeHello } from "../../runtime/wire/messages.js";
-import { BitReader } from "../../runtime/wire/bit-reader.js";
 import { WebClient } from "../../runtime/transports/web-client.js";
+import { BitReader } from "../../runtime/wire/bits/bit-reader.js";
+import { readClose } from "../../runtime/wire/messages/close.js";
+import { writeHello } from "../../runtime/wire/messages/hello.js";
+import { WIRE_VERSION } from "../../runtime/wire/messages/message-type.js";
 import type { Link, LinkReceiver, Server } from "netgen";
 import { protocol } from "../fixtures/model/generated/index.js";
 import { Actor, Clock, Crate, Driver, Rock, Shop } from "../fixtures/model/schema/index.js";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import type { Link } from "netgen";
-import { BASELINE, DELTA, messageType } from "../../runtime/wire/messages.js";
+import { BASELINE, DELTA, messageType } from "../../runtime/wire/messages/message-type.js";
 import { createClient } from "../fixtures/model/generated/index.js";
 import { Actor, Bot, Clock, Driver, Journal, Rock, Spy, StoppedClock } from "../fixtures/model/schema/index.js";
 import { journalOf, startGame, startWithClient } from "./game.js";

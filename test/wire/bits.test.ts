@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { BitReader } from "../../runtime/wire/bit-reader.js";
-import { BitWriter } from "../../runtime/wire/bit-writer.js";
+import { BitReader } from "../../runtime/wire/bits/bit-reader.js";
+import { BitWriter } from "../../runtime/wire/bits/bit-writer.js";
 
 const bits = (maxLength: number) => fc.array(fc.nat(1), { maxLength, size: "max" });
 

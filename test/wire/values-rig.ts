@@ -1,16 +1,17 @@
 import fc from "fast-check";
-import { BitReader } from "../../runtime/wire/bit-reader.js";
-import { BitWriter } from "../../runtime/wire/bit-writer.js";
-import type { Guard } from "../../runtime/wire/guard.js";
-import { Rows } from "../../runtime/wire/rows.js";
-import { OWNER, STRANGER, TEAMMATE, type Sight } from "../../runtime/wire/sight.js";
-import type { EntityType, Resolver, RowCodec } from "../../runtime/world/protocol.js";
+import { Rows } from "../../runtime/store/rows.js";
+import { type Access, OWNER, STRANGER, TEAMMATE } from "../../runtime/wire/access.js";
+import { BitReader } from "../../runtime/wire/bits/bit-reader.js";
+import { BitWriter } from "../../runtime/wire/bits/bit-writer.js";
+import type { Resolver, RowCodec } from "../../runtime/wire/values/codecs.js";
+import type { Guard } from "../../runtime/wire/values/guard.js";
+import type { EntityType } from "../../runtime/world/schema/protocol.js";
 import { protocol } from "../fixtures/values/generated/index.js";
 
 export type Values = Record<string, unknown>;
 
-export const OWNERS_SIGHT: Sight = { role: OWNER, groups: [true] };
-export const SIGHTS: Sight[] = [OWNER, TEAMMATE, STRANGER].flatMap((role) =>
+export const OWNERS_ACCESS: Access = { role: OWNER, groups: [true] };
+export const ACCESSES: Access[] = [OWNER, TEAMMATE, STRANGER].flatMap((role) =>
   [true, false].map((on) => ({ role, groups: [on] })),
 );
 export const RESOLVER: Resolver = { resolve: (id) => ({ id }), require: (id) => ({ id }) };
@@ -55,26 +56,32 @@ export class Rig<T extends { class: new () => object; codec: RowCodec } = Entity
     return this.type.codec.capture(this.create(values), this.rows, this.defaults, to, this.guard) ? to : this.defaults;
   }
 
-  whole(row: number, sight: Sight = OWNERS_SIGHT, out: BitWriter = new BitWriter()): BitWriter {
-    this.type.codec.writeWhole(out, this.rows, row, sight);
+  whole(row: number, access: Access = OWNERS_ACCESS, out: BitWriter = new BitWriter()): BitWriter {
+    this.type.codec.writeWhole(out, this.rows, row, access);
     return out;
   }
 
-  delta(now: number, base: number, older: number, slope: number = 256, sight: Sight = OWNERS_SIGHT): BitWriter {
+  delta(now: number, base: number, older: number, slope: number = 256, access: Access = OWNERS_ACCESS): BitWriter {
     const out = new BitWriter();
-    this.type.codec.writeDelta(out, this.rows, now, base, older, slope, sight);
+    this.type.codec.writeDelta(out, this.rows, now, base, older, slope, access);
     return out;
   }
 
-  readWhole(input: BitReader, sight: Sight = OWNERS_SIGHT): number {
+  readWhole(input: BitReader, access: Access = OWNERS_ACCESS): number {
     const at = this.allocate();
-    this.type.codec.readWhole(input, this.rows, at, sight);
+    this.type.codec.readWhole(input, this.rows, at, access);
     return at;
   }
 
-  readDelta(input: BitReader, base: number, older: number, slope: number = 256, sight: Sight = OWNERS_SIGHT): number {
+  readDelta(
+    input: BitReader,
+    base: number,
+    older: number,
+    slope: number = 256,
+    access: Access = OWNERS_ACCESS,
+  ): number {
     const to = this.allocate();
-    this.type.codec.readDelta(input, this.rows, to, base, older, slope, sight);
+    this.type.codec.readDelta(input, this.rows, to, base, older, slope, access);
     return to;
   }
 

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import type { ValueType } from "../../generator/model.js";
-import { BitReader } from "../../runtime/wire/bit-reader.js";
-import { BitWriter } from "../../runtime/wire/bit-writer.js";
-import { admits } from "../../runtime/wire/sight.js";
+import { BitReader } from "../../runtime/wire/bits/bit-reader.js";
+import { BitWriter } from "../../runtime/wire/bits/bit-writer.js";
+import { admits } from "../../runtime/wire/access.js";
 import { WireError } from "../../runtime/wire/wire-error.js";
 import {
   AWKWARD_NAMES,
@@ -15,11 +15,11 @@ import {
   loadModel,
   schemaModel,
 } from "../codegen/emit-models.js";
-import { RESOLVER, Rig, SIGHTS, SPECIMENS, entityType, hex, readerOf, type Values } from "./values-rig.js";
+import { RESOLVER, Rig, ACCESSES, SPECIMENS, entityType, hex, readerOf, type Values } from "./values-rig.js";
 
 const RUNS = { seed: 7, numRuns: 300 };
 const specimen = entityType("Specimen");
-const sights = fc.constantFrom(...SIGHTS);
+const accesses = fc.constantFrom(...ACCESSES);
 const slopes = fc.oneof(fc.constantFrom(0, 256, 512), fc.integer({ min: 1, max: 1 << 20 }));
 
 describe("an entity with every type of field", () => {
@@ -44,13 +44,13 @@ describe("an entity with every type of field", () => {
   });
 
   test("whole, it gives the visible fields and the defaults of the rest", () => {
-    const property = fc.property(SPECIMENS, sights, (values, sight) => {
+    const property = fc.property(SPECIMENS, accesses, (values, access) => {
       const rig = new Rig(specimen);
       const row = rig.capture(values);
-      const input = readerOf(rig.whole(row, sight));
-      const read = rig.readWhole(input, sight);
+      const input = readerOf(rig.whole(row, access));
+      const read = rig.readWhole(input, access);
       const wrong = specimen.fields.filter(
-        ({ audience, words }) => !rig.equal(read, admits(audience, sight) ? row : rig.defaults, words),
+        ({ audience, words }) => !rig.equal(read, admits(audience, access) ? row : rig.defaults, words),
       );
       expect([wrong, input.bitsLeft]).toEqual([[], 0]);
     });
@@ -63,19 +63,19 @@ describe("an entity with every type of field", () => {
       SPECIMENS,
       SPECIMENS,
       slopes,
-      sights,
-      (first, second, third, slope, sight) => {
+      accesses,
+      (first, second, third, slope, access) => {
         const rig = new Rig(specimen);
         const older = rig.capture(first);
         const base = rig.capture({ ...first, ...second });
         const now = rig.capture({ ...first, ...second, ...third });
-        const input = readerOf(rig.delta(now, base, older, slope, sight));
-        const read = rig.readDelta(input, base, older, slope, sight);
+        const input = readerOf(rig.delta(now, base, older, slope, access));
+        const read = rig.readDelta(input, base, older, slope, access);
         const wrong = specimen.fields.filter(
-          ({ audience, words }) => !rig.equal(read, admits(audience, sight) ? now : base, words),
+          ({ audience, words }) => !rig.equal(read, admits(audience, access) ? now : base, words),
         );
         expect([wrong, input.bitsLeft]).toEqual([[], 0]);
-        expect(specimen.codec.differs(rig.rows, now, base, sight)).toBe(!rig.equal(read, base));
+        expect(specimen.codec.differs(rig.rows, now, base, access)).toBe(!rig.equal(read, base));
       },
     );
     fc.assert(property, RUNS);
@@ -83,18 +83,18 @@ describe("an entity with every type of field", () => {
 
   test("hidden values do not change a bit", () => {
     const triples = fc.tuple(SPECIMENS, SPECIMENS, SPECIMENS);
-    const property = fc.property(triples, triples, sights, (shared, secrets, sight) => {
+    const property = fc.property(triples, triples, accesses, (shared, secrets, access) => {
       const rig = new Rig(specimen);
       const written = ([now, base, older]: number[]) => [
-        hex(rig.whole(now!, sight)),
-        hex(rig.delta(now!, base!, older!, 256, sight)),
+        hex(rig.whole(now!, access)),
+        hex(rig.delta(now!, base!, older!, 256, access)),
       ];
       const rows = shared.map((values) => rig.capture(values));
       const others = secrets.map((values, n) => {
         const row = rig.allocate();
         const secret = rig.capture(values);
         for (const { audience, words } of specimen.fields)
-          rig.rows.copy(specimen.codec, admits(audience, sight) ? rows[n]! : secret, row, ...words);
+          rig.rows.copy(specimen.codec, admits(audience, access) ? rows[n]! : secret, row, ...words);
         return row;
       });
       expect(written(others)).toEqual(written(rows));
@@ -125,7 +125,7 @@ describe("an entity with every type of field", () => {
     const rig = new Rig(specimen);
     const rows = fc.sample(SPECIMENS, RUNS).map((values) => rig.capture(values));
     const [small, large] = [1, 1 << 16].map((words) =>
-      hex(rows.reduce((out, row) => rig.whole(row, SIGHTS[0], out), new BitWriter(words))),
+      hex(rows.reduce((out, row) => rig.whole(row, ACCESSES[0], out), new BitWriter(words))),
     );
     expect(small).toBe(large);
   });

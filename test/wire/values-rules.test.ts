@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { BitWriter } from "../../runtime/wire/bit-writer.js";
+import { BitWriter } from "../../runtime/wire/bits/bit-writer.js";
+import type { ValueCodec } from "../../runtime/wire/values/codecs.js";
 import { WireError } from "../../runtime/wire/wire-error.js";
-import type { ValueCodec } from "../../runtime/world/protocol.js";
 import { entityModel, field, loadModel, schemaModel } from "../codegen/emit-models.js";
 import { Command, Mount, Stance, Vector3 } from "../fixtures/values/schema/parts.js";
 import { Specimen } from "../fixtures/values/schema/specimen.js";

@@ -1,8 +1,8 @@
-import { BitReader } from "../../wire/bit-reader.js";
-import { BitWriter, type Payload } from "../../wire/bit-writer.js";
-import { isObject } from "../../wire/fit.js";
-import { type Guard, SILENT_GUARD } from "../../wire/guard.js";
-import type { AnyClass, Referent, Resolver, ValueCodec } from "../protocol.js";
+import { BitReader } from "../../wire/bits/bit-reader.js";
+import { BitWriter, type Payload } from "../../wire/bits/bit-writer.js";
+import type { AnyClass, Referent, Resolver, ValueCodec } from "../../wire/values/codecs.js";
+import { isObject } from "../../wire/values/fit.js";
+import { type Guard, SILENT_GUARD } from "../../wire/values/guard.js";
 
 /** An entity id inside a value, and what it resolved to when the value was read. */
 export interface Reference {

@@ -1,5 +1,5 @@
 /** Works out what has become of a client's map or set since the last report, looking only at touched entries. */
-import { isObject } from "../../wire/fit.js";
+import { isObject } from "../../wire/values/fit.js";
 import type { Entry, EntryTable, Pair } from "./entry-table.js";
 import type { Held, HeldCodec } from "./held.js";
 import type { Notice, Store } from "./store.js";

@@ -8,11 +8,11 @@
  *
  * A set sends no keys. An entry's age is the number of serials that were given out after its own.
  */
-import type { BitReader } from "../../wire/bit-reader.js";
-import type { BitWriter } from "../../wire/bit-writer.js";
+import type { BitReader } from "../../wire/bits/bit-reader.js";
+import type { BitWriter } from "../../wire/bits/bit-writer.js";
+import type { ValueCodec } from "../../wire/values/codecs.js";
 import { WireError } from "../../wire/wire-error.js";
 import type { ClientPort, ServerPort } from "../collection-port.js";
-import type { ValueCodec } from "../protocol.js";
 import { type Entry, EntryTable, type Pair } from "./entry-table.js";
 import { type Held, HeldCodec } from "./held.js";
 import { settleEntries } from "./keyed-changes.js";

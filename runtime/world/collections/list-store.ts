@@ -7,8 +7,8 @@
  *
  * Items are each behind a 1 bit and end with a 0 bit, so that even items of no bits cannot outnumber a packet's bits.
  */
-import type { BitReader } from "../../wire/bit-reader.js";
-import type { BitWriter } from "../../wire/bit-writer.js";
+import type { BitReader } from "../../wire/bits/bit-reader.js";
+import type { BitWriter } from "../../wire/bits/bit-writer.js";
 import { WireError } from "../../wire/wire-error.js";
 import type { ClientPort, ServerPort } from "../collection-port.js";
 import type { Held } from "./held.js";

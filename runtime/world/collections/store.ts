@@ -1,11 +1,11 @@
-import type { BitReader } from "../../wire/bit-reader.js";
-import type { BitWriter } from "../../wire/bit-writer.js";
-import { isObject } from "../../wire/fit.js";
-import { type Guard, SILENT_GUARD } from "../../wire/guard.js";
+import type { BitReader } from "../../wire/bits/bit-reader.js";
+import type { BitWriter } from "../../wire/bits/bit-writer.js";
+import type { ValueCodec } from "../../wire/values/codecs.js";
+import { isObject } from "../../wire/values/fit.js";
+import { type Guard, SILENT_GUARD } from "../../wire/values/guard.js";
 import type { ClientPort, Replication, ServerPort } from "../collection-port.js";
 import { Entity } from "../entity.js";
 import { Listeners } from "../listeners.js";
-import type { ValueCodec } from "../protocol.js";
 import { HeldCodec, printValue } from "./held.js";
 
 /** One call that a report owes to a list of listeners. */

@@ -1,7 +1,7 @@
 /** The codes of a value that takes two words, low then high. `low` and `high` are always those of its default. */
 import { doubleAt, packDouble, scratch } from "./bit-patterns.js";
-import type { BitReader } from "./bit-reader.js";
-import type { BitWriter } from "./bit-writer.js";
+import type { BitReader } from "../bits/bit-reader.js";
+import type { BitWriter } from "../bits/bit-writer.js";
 import { readNonZero, writeFlag, writeNonZero } from "./word-codes.js";
 
 const WORD = 2 ** 32;

@@ -1,9 +1,9 @@
-import { type DespawnReason, type Entity, type EntityClass, type SpawnReason, replicaOf } from "./entity.js";
-import { Listeners, type Unsubscribe } from "./listeners.js";
-import type { AnyClass, Resolver } from "./protocol.js";
-import type { Replica } from "./replica.js";
-import type { GameRunner } from "./reporter.js";
-import { Roster } from "./roster.js";
+import { SortedSet } from "../../store/sorted-set.js";
+import type { AnyClass, Resolver } from "../../wire/values/codecs.js";
+import { type DespawnReason, type Entity, type EntityClass, type SpawnReason, replicaOf } from "../entity.js";
+import { Listeners, type Unsubscribe } from "../listeners.js";
+import type { Replica } from "../replica.js";
+import type { GameRunner } from "../reporter.js";
 
 interface Watcher<Reason> {
   readonly type: EntityClass;
@@ -13,7 +13,7 @@ interface Watcher<Reason> {
 /** The entities that are in a world, by id and by class, and who listens for their coming and going. */
 export class Registry<R extends Replica = Replica> implements Resolver {
   readonly byId: Map<number, R> = new Map();
-  private readonly byClass: Map<EntityClass, Roster<Entity>> = new Map();
+  private readonly byClass: Map<EntityClass, SortedSet<Entity>> = new Map();
   private readonly spawnWatchers: Listeners<Watcher<SpawnReason>> = new Listeners();
   private readonly despawnWatchers: Listeners<Watcher<DespawnReason>> = new Listeners();
   /** Entities whose turn to be announced has not come. No listener may hear of them twice, or only of their end. */
@@ -24,7 +24,7 @@ export class Registry<R extends Replica = Replica> implements Resolver {
   add(replica: R): void {
     this.byId.set(replica.id, replica);
     this.unannounced.add(replica);
-    for (const [type, roster] of this.byClass) if (replica.entity instanceof type) roster.add(replica.entity);
+    for (const [type, set] of this.byClass) if (replica.entity instanceof type) set.add(replica.entity);
   }
 
   /** Puts back an entity whose removal was never announced. */
@@ -35,7 +35,7 @@ export class Registry<R extends Replica = Replica> implements Resolver {
 
   remove(replica: R): void {
     if (this.has(replica)) this.byId.delete(replica.id);
-    for (const [type, roster] of this.byClass) if (replica.entity instanceof type) roster.invalidate();
+    for (const [type, set] of this.byClass) if (replica.entity instanceof type) set.invalidate();
   }
 
   has(replica: Replica): boolean {
@@ -48,21 +48,21 @@ export class Registry<R extends Replica = Replica> implements Resolver {
     replica.id = id;
     if (!present) return;
     this.byId.set(id, replica);
-    for (const [type, roster] of this.byClass) {
+    for (const [type, set] of this.byClass) {
       if (!(replica.entity instanceof type)) continue;
-      roster.reorder();
-      roster.add(replica.entity);
+      set.reorder();
+      set.add(replica.entity);
     }
   }
 
   entities<E extends Entity>(type: EntityClass<E>): readonly E[] {
-    let roster = this.byClass.get(type);
-    if (!roster) {
-      roster = new Roster<Entity>((entity) => this.has(replicaOf(entity)));
-      for (const { entity } of this.byId.values()) if (entity instanceof type) roster.add(entity);
-      this.byClass.set(type, roster);
+    let set = this.byClass.get(type);
+    if (!set) {
+      set = new SortedSet<Entity>((entity) => this.has(replicaOf(entity)));
+      for (const { entity } of this.byId.values()) if (entity instanceof type) set.add(entity);
+      this.byClass.set(type, set);
     }
-    return roster.settle() as readonly E[];
+    return set.settle() as readonly E[];
   }
 
   resolve(id: number, classes: readonly AnyClass[]): Entity | null {

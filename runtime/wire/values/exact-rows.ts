@@ -1,7 +1,7 @@
 /** Rows of unrounded numbers, two words for each, which an entity's owner gets beside the quantized row. */
-import type { BitReader } from "./bit-reader.js";
-import type { BitWriter } from "./bit-writer.js";
-import type { RowLayout, Rows } from "./rows.js";
+import type { BitReader } from "../bits/bit-reader.js";
+import type { BitWriter } from "../bits/bit-writer.js";
+import type { RowLayout, Rows } from "../../store/rows.js";
 
 const double = new Float64Array(1);
 const doubleWords = new Int32Array(double.buffer);

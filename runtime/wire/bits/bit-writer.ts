@@ -1,4 +1,4 @@
-import { withRoom } from "./rows.js";
+import { withRoom } from "../../store/rows.js";
 
 const encoder = new TextEncoder();
 

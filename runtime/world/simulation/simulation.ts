@@ -1,9 +1,9 @@
-import type { Controller } from "./controllers.js";
-import { Singleton, replicaOf } from "./entity.js";
-import type { Kind } from "./kinds.js";
+import type { Controller } from "../controllers.js";
+import { Singleton, replicaOf } from "../entity.js";
+import type { Kind } from "../schema/kinds.js";
 import type { Locals } from "./locals.js";
-import type { Replica } from "./replica.js";
-import type { GameRunner } from "./reporter.js";
+import type { Replica } from "../replica.js";
+import type { GameRunner } from "../reporter.js";
 
 /** Runs a tick's game logic, in the same order and with the same random numbers on both sides. */
 export class Simulation {
@@ -51,15 +51,15 @@ export class Simulation {
 
   /** A function of the seed, the tick, who asks and how often they have asked, so there is no state to roll back. */
   random(): number {
-    const asker = this.current ? this.current.lineage || this.current.id : -this.phase;
+    const asker = this.current ? this.current.spawnKey || this.current.id : -this.phase;
     return (mix(mix(mix(this.seed, this.time.tick), asker), this.draws++) >>> 0) / 2 ** 32;
   }
 
   /** The key that a spawn of `kind` would get now, or 0 if no client could predict it. It uses up the key. */
-  takeLineage(kind: Kind): number {
+  takeSpawnKey(kind: Kind): number {
     const spawner = this.current;
     if (!spawner?.ownerId || kind.isController || kind.construct.prototype instanceof Singleton) return 0;
-    return mix(mix(spawner.lineage || spawner.id, spawner.spawnCount++), kind.index) || 1;
+    return mix(mix(spawner.spawnKey || spawner.id, spawner.spawnCount++), kind.index) || 1;
   }
 
   /**

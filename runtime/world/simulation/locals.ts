@@ -1,5 +1,5 @@
-import type { AnyClass } from "./protocol.js";
-import type { GameRunner } from "./reporter.js";
+import type { AnyClass } from "../../wire/values/codecs.js";
+import type { GameRunner } from "../reporter.js";
 
 /** The hooks that a local singleton may have. Any object will do, with all of them or none. */
 export interface LocalHooks {

@@ -2,9 +2,9 @@
  * The codes of a value that takes one word of a row. docs/wire-values.md lays them out bit by bit.
  * A word is unsigned on the wire and signed in a row, so all arithmetic here is modulo 2^32.
  */
-import type { BitReader } from "./bit-reader.js";
-import type { BitWriter } from "./bit-writer.js";
-import { WireError } from "./wire-error.js";
+import type { BitReader } from "../bits/bit-reader.js";
+import type { BitWriter } from "../bits/bit-writer.js";
+import { WireError } from "../wire-error.js";
 
 export function checkWord(word: number, last: number): number {
   if (word >>> 0 > last) throw new WireError("a value is outside its declared range");

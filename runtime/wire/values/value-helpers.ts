@@ -48,7 +48,7 @@ export {
   writeLong,
 } from "./pair-codes.js";
 export { applyQuaternion, packQuaternion, sampleQuaternion, setQuaternion, unpackQuaternion } from "./quaternions.js";
-export { sameBlob } from "./rows.js";
+export { sameBlob } from "../../store/rows.js";
 export {
   checkWord,
   lead,

@@ -1,9 +1,9 @@
 /** Strings and byte arrays, which a row keeps beside its words. */
-import type { BitReader } from "./bit-reader.js";
-import type { BitWriter } from "./bit-writer.js";
+import type { BitReader } from "../bits/bit-reader.js";
+import type { BitWriter } from "../bits/bit-writer.js";
 import { misfit } from "./fit.js";
 import type { Guard } from "./guard.js";
-import { sameBlob, type Blob, type Rows } from "./rows.js";
+import { sameBlob, type Blob, type Rows } from "../../store/rows.js";
 import { writeFlag } from "./word-codes.js";
 
 export const NO_BYTES: Uint8Array = new Uint8Array(0);

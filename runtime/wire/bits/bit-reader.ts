@@ -1,5 +1,5 @@
 import { type Payload, bitsAt } from "./bit-writer.js";
-import { WireError } from "./wire-error.js";
+import { WireError } from "../wire-error.js";
 
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true, fatal: true });
 

@@ -1,9 +1,9 @@
-import type { History } from "../wire/history.js";
-import type { ViewTime } from "../wire/input-format.js";
-import type { Rows } from "../wire/rows.js";
-import type { Resolver } from "./protocol.js";
-import type { Replica } from "./replica.js";
-import type { GameRunner } from "./reporter.js";
+import type { History } from "../../store/history.js";
+import type { Rows } from "../../store/rows.js";
+import type { ViewTime } from "../../wire/messages/input.js";
+import type { Resolver } from "../../wire/values/codecs.js";
+import type { Replica } from "../replica.js";
+import type { GameRunner } from "../reporter.js";
 
 /** Two versions of an entity, and how far from the first to the second. One is reused for many entities. */
 export interface Blend {

@@ -1,11 +1,11 @@
-import { ExactRows } from "../wire/exact-rows.js";
-import { OWNER, STRANGER, TEAMMATE } from "../wire/sight.js";
+import { OWNER, STRANGER, TEAMMATE } from "../../wire/access.js";
+import { ExactRows } from "../../wire/values/exact-rows.js";
+import { Controller, Pawn } from "../controllers.js";
+import { Entity, replicaOf } from "../entity.js";
+import { type Syncable, bindingOf } from "../syncable.js";
 import { checkMarkers } from "./check-markers.js";
-import { Controller, Pawn } from "./controllers.js";
-import { Entity, replicaOf } from "./entity.js";
 import { type EntityOptions, ownMarks } from "./markers.js";
 import { type EntityType, ON_ENTITY, type Protocol } from "./protocol.js";
-import { type Syncable, bindingOf } from "./syncable.js";
 
 /** An entity class that can be spawned. */
 export type ConcreteClass<E extends Entity = Entity> = new () => E;

@@ -1,6 +1,6 @@
 /** Floats and bigints as the words of their bit patterns. */
-import type { BitReader } from "./bit-reader.js";
-import { WireError } from "./wire-error.js";
+import type { BitReader } from "../bits/bit-reader.js";
+import { WireError } from "../wire-error.js";
 
 /** Carries the words of one value from the function that makes them to the next statement, without allocating. */
 export const scratch: Int32Array = new Int32Array(4);

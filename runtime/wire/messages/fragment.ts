@@ -4,8 +4,8 @@
  * All fragments of a state have one length. Those past the data are parity: the XOR of one group of data fragments,
  * from which any one of the group can be rebuilt.
  */
-import { FRAGMENT, widenTick } from "./messages.js";
-import { WireError } from "./wire-error.js";
+import { WireError } from "../wire-error.js";
+import { FRAGMENT, widenTick } from "./message-type.js";
 
 const HEADER_BYTES = 5;
 const GROUP_SIZE = 4;

@@ -4,7 +4,7 @@ export const TEAMMATE = 2;
 export const STRANGER = 4;
 
 /** What one player may see of one entity. */
-export interface Sight {
+export interface Access {
   readonly role: number;
   /** Whether each of the protocol's sync groups is on. */
   readonly groups: readonly boolean[];
@@ -16,13 +16,13 @@ export interface Audience {
   readonly groups: readonly number[];
 }
 
-export function admits(audience: Audience, sight: Sight): boolean {
-  if ((audience.roles & sight.role) === 0) return false;
-  for (const group of audience.groups) if (!sight.groups[group]) return false;
+export function admits(audience: Audience, access: Access): boolean {
+  if ((audience.roles & access.role) === 0) return false;
+  for (const group of audience.groups) if (!access.groups[group]) return false;
   return true;
 }
 
-export function sameSight(a: Sight | null, b: Sight | null): boolean {
+export function sameAccess(a: Access | null, b: Access | null): boolean {
   if (a === b) return true;
   return a !== null && b !== null && a.role === b.role && a.groups.every((on, group) => on === b.groups[group]);
 }

@@ -1,5 +1,5 @@
 /** A set that is walked in order of id. Additions and removals are cheap, and take effect in `settle`. */
-export class Roster<T extends { readonly id: number }> {
+export class SortedSet<T extends { readonly id: number }> {
   /** `settle` replaces this array and never writes to it, so it is safe to walk while members come and go. */
   items: readonly T[] = [];
   private added: T[] = [];
@@ -10,7 +10,7 @@ export class Roster<T extends { readonly id: number }> {
   /** Adding a member again does no harm. */
   add(item: T): void {
     this.added.push(item);
-    // Bounds the memory of a roster that nobody reads.
+    // Bounds the memory of a set that nobody reads.
     if (this.added.length > 16 + this.items.length) this.settle();
   }
 

@@ -1,9 +1,9 @@
-import type { History } from "../wire/history.js";
-import { type ViewTime } from "../wire/input-format.js";
+import type { History } from "../../store/history.js";
+import { type ViewTime } from "../../wire/messages/input.js";
 import { type Blend, blendAt, timeOf } from "./rewind.js";
 
 /** How far back the delta of a paced entity may reach. */
-export const PACE_WINDOW_SECONDS = 2;
+export const HELD_WINDOW_SECONDS = 2;
 
 interface Update {
   readonly tick: number;
@@ -19,7 +19,7 @@ interface Update {
  * How an entity is shown once a budget has held it back. Its next update is unknown until playback is upon it, so it
  * is shown late, by about the time between its updates. The server keeps a twin, to rewind to what the client drew.
  */
-export class Pace {
+export class HeldTimeline {
   private readonly updates: Update[] = [];
 
   constructor(

@@ -1,0 +1,44 @@
+/** close: type, code, message, class hashes */
+import type { BitReader } from "../bits/bit-reader.js";
+import { BitWriter } from "../bits/bit-writer.js";
+import { CLOSE, startMessage } from "./message-type.js";
+
+const MAX_REASON_BYTES = 4096;
+const CODES = ["closed", "kicked", "refused", "mismatch", "timeout", "lost", "protocol", "limit", "shutdown"] as const;
+
+/** Why a connection ended. */
+export interface DisconnectReason {
+  /**
+   * `closed`: the client left. `kicked`: by `player.kick`. `refused`: by `admit`, or too late to resume.
+   * `mismatch`: another schema or wire version. `timeout`: silence. `lost`: the link broke. `protocol`: malformed
+   * bytes. `limit`: a limit was passed. `shutdown`: the server closed.
+   */
+  readonly code: (typeof CODES)[number];
+  /** The cause, in words. */
+  readonly message: string;
+}
+
+export interface Close extends DisconnectReason {
+  /** After a schema mismatch, the hashes of the server's entity classes, so that the client can name what differs. */
+  readonly classHashes: readonly number[];
+}
+
+export function writeClose(reason: DisconnectReason, classHashes: readonly number[] = []): Uint8Array {
+  const out = startMessage(new BitWriter(), CLOSE);
+  out.writeBits(CODES.indexOf(reason.code), 4);
+  out.writeString(reason.message.slice(0, MAX_REASON_BYTES / 4));
+  out.writeCount(classHashes.length);
+  for (const hash of classHashes) out.writeBits(hash, 32);
+  return out.toBytes();
+}
+
+export function readCloseCode(input: BitReader): Close["code"] {
+  return CODES[input.readBits(4)] ?? "protocol";
+}
+
+export function readClose(input: BitReader): Close {
+  const code = readCloseCode(input);
+  const message = input.readString(MAX_REASON_BYTES);
+  const classHashes = Array.from({ length: input.readCount(input.bitsLeft >>> 5) }, () => input.readBits(32) >>> 0);
+  return { code, message, classHashes };
+}

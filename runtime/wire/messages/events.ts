@@ -1,0 +1,95 @@
+/** events: their number, and for each its tick, its kind, an id, and a payload that depends on the kind */
+import type { BitReader } from "../bits/bit-reader.js";
+import type { BitWriter, Payload } from "../bits/bit-writer.js";
+import { WireError } from "../wire-error.js";
+
+/** An entity's record follows. */
+export const SPAWN = 0;
+export const DESTROY = 1;
+/** An entity comes into view, or what is seen of it changes. Its record follows. */
+export const SHOW = 2;
+export const HIDE = 3;
+/** The RPC's index and its arguments follow. */
+export const RPC = 4;
+/** A collection's index and an operation on it follow. */
+export const EDIT = 5;
+/** The owner's id and the parent's follow. */
+export const RELATE = 6;
+export const TELEPORT = 7;
+/** The id is that of a request. Its outcome and the reply or an error's text follow. */
+export const REPLY = 8;
+
+export const REPLY_OK = 0;
+export const REPLY_REFUSED = 1;
+export const REPLY_FAILED = 2;
+export const REPLY_REJECTED = 3;
+
+export interface EventHeader {
+  readonly tick: number;
+  readonly kind: number;
+  readonly id: number;
+}
+
+export interface EncodedEvent extends EventHeader {
+  readonly payload: Payload;
+}
+
+/** Writes the events from index `first` on, which are in order and no later than `tick`. */
+export function writeEvents(out: BitWriter, events: readonly EncodedEvent[], first: number, tick: number): void {
+  out.writeCount(events.length - first);
+  let previousTick = tick;
+  let previousId = 0;
+  for (let i = first; i < events.length; i++) {
+    const event = events[i]!;
+    out.writeCount(Math.abs(event.tick - previousTick));
+    out.writeCount(event.kind);
+    out.writeSigned(event.id - previousId);
+    out.splice(event.payload.words, 0, event.payload.bitLength);
+    previousTick = event.tick;
+    previousId = event.id;
+  }
+}
+
+/** Calls `readRest` for each event, with the reader at its payload. */
+export function readEvents(input: BitReader, tick: number, readRest: (header: EventHeader) => void): void {
+  const count = input.readCount(input.bitsLeft);
+  let eventTick = tick;
+  let id = 0;
+  for (let i = 0; i < count; i++) {
+    eventTick += (i === 0 ? -1 : 1) * input.readCount(tick);
+    if (eventTick > tick) throw new WireError("an event is later than its state");
+    const kind = input.readCount(REPLY);
+    id += input.readSigned();
+    readRest({ tick: eventTick, kind, id });
+  }
+}
+
+/** The payload of an RPC, an edit or a reply: its index or outcome, then bits that the client keeps until their turn. */
+export interface IndexedPayload {
+  readonly index: number;
+  readonly payload: Payload;
+}
+
+export function writeIndexedPayload(out: BitWriter, index: number, payload: Payload): void {
+  out.writeCount(index);
+  out.writePayload(payload);
+}
+
+export function readIndexedPayload(input: BitReader): IndexedPayload {
+  return { index: input.readCount(), payload: input.readPayload() };
+}
+
+/** The payload of a RELATE event. 0 is nobody, or no parent. */
+export interface Relations {
+  readonly ownerId: number;
+  readonly parentId: number;
+}
+
+export function writeRelations(out: BitWriter, { ownerId, parentId }: Relations): void {
+  out.writeCount(ownerId);
+  out.writeCount(parentId);
+}
+
+export function readRelations(input: BitReader): Relations {
+  return { ownerId: input.readCount(), parentId: input.readCount() };
+}

@@ -1,0 +1,38 @@
+/** hello: type, wire version, schema hash, token, newest state, data */
+import type { BitReader } from "../bits/bit-reader.js";
+import { BitWriter } from "../bits/bit-writer.js";
+import { HELLO, WIRE_VERSION, startMessage } from "./message-type.js";
+
+export const TOKEN_BYTES = 16;
+
+export interface Hello {
+  readonly schemaHash: string;
+  /** Empty, or the token of the player to resume. */
+  readonly token: Uint8Array;
+  /** When resuming, the newest state that the client has. Otherwise 0. */
+  readonly newestState: number;
+  /** The game's data for `admit`, as JSON. Empty for none. */
+  readonly data: string;
+}
+
+export function writeHello(hello: Hello): Uint8Array {
+  const out = startMessage(new BitWriter(), HELLO);
+  out.writeBits(WIRE_VERSION, 12);
+  out.writeString(hello.schemaHash);
+  out.writeBytes(hello.token);
+  out.writeCount(hello.newestState);
+  out.writeString(hello.data);
+  return out.toBytes();
+}
+
+/** Returns the client's wire version if it is not ours, since nothing after it can then be read. */
+export function readHello(input: BitReader): Hello | number {
+  const version = input.readBits(12);
+  if (version !== WIRE_VERSION) return version;
+  return {
+    schemaHash: input.readString(64),
+    token: input.readBytes(TOKEN_BYTES),
+    newestState: input.readCount(),
+    data: input.readString(Infinity),
+  };
+}

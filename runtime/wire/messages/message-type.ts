@@ -1,0 +1,40 @@
+/** The first four bits of every message. */
+import { BitReader } from "../bits/bit-reader.js";
+import type { BitWriter } from "../bits/bit-writer.js";
+
+export const WIRE_VERSION = 1;
+
+export const HELLO = 1;
+export const WELCOME = 2;
+export const CLOSE = 3;
+export const BASELINE = 4;
+export const DELTA = 5;
+export const FRAGMENT = 6;
+export const INPUT = 7;
+export const REQUEST = 8;
+/** The server waits for an ack, and has no state to send until it comes. */
+export const PROMPT = 9;
+// 15 is never used here, so that a transport can mark messages of its own.
+
+export const TYPE_BITS = 4;
+
+export function messageType(bytes: Uint8Array): number {
+  return (bytes[0] ?? 0) & 15;
+}
+
+export function startMessage(out: BitWriter, type: number): BitWriter {
+  out.reset().writeBits(type, TYPE_BITS);
+  return out;
+}
+
+/** The tick with these low 16 bits that is closest to `near`. */
+export function widenTick(low: number, near: number): number {
+  return near + (((low - near) << 16) >> 16);
+}
+
+/** A reader that stands after the message's type. */
+export function openMessage(bytes: Uint8Array): BitReader {
+  const input = BitReader.fromBytes(bytes);
+  input.skip(TYPE_BITS);
+  return input;
+}

@@ -1,27 +1,12 @@
 import { spawnSync } from "node:child_process";
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readFileSync,
-  readdirSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, mkdirSync, readFileSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { PLAYED, REPOSITORY, copySources, createConsumer, npx, pack, run } from "./projects.js";
+import { expect, inject, test } from "vitest";
+import { PLAYED, REPOSITORY, copySources, createConsumer, npx, run } from "../projects.js";
 
 const INSTALL_MS = 600_000;
-const scratch = mkdtempSync(join(tmpdir(), "netgen-"));
-let clone: string;
-let tarball: string;
-
-beforeAll(async () => void ({ clone, tarball } = await pack(scratch)), INSTALL_MS);
-afterAll(() => rmSync(scratch, { recursive: true, force: true }));
+const { scratch, clone, tarball } = inject("packed");
 
 async function installAndPlay(source: string): Promise<string> {
   const root = await createConsumer(scratch, source);

@@ -1,3 +1,4 @@
+import type { Player } from "./authority.js";
 import type { Entity } from "./entity.js";
 
 /** An exception in game code, which netgen caught so that the tick could finish. `cause` is what was thrown. */
@@ -11,6 +12,8 @@ export class GameError extends Error {
     /** The tick that was running. */
     readonly tick: number,
     cause: unknown,
+    /** The player for whom the code was running, as in a request or a `join` listener. It is null on a client. */
+    readonly player: Player | null = null,
   ) {
     super(`${place} threw at tick ${tick}: ${messageOf(cause)}`, { cause });
   }

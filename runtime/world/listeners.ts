@@ -21,7 +21,7 @@ export class Emitter<Events extends Record<keyof Events, unknown[]>> {
 
   constructor(
     names: readonly (keyof Events)[],
-    private readonly onThrow: (error: unknown, name: keyof Events) => void,
+    private readonly onThrow: (error: unknown, name: keyof Events, args: readonly unknown[]) => void,
   ) {
     for (const name of names) this.byName.set(name, new Listeners());
   }
@@ -40,9 +40,9 @@ export class Emitter<Events extends Record<keyof Events, unknown[]>> {
     for (const listener of this.byName.get(name)!.all) {
       try {
         const result = (listener as (...args: Events[Name]) => unknown)(...args);
-        if (result instanceof Promise) result.catch((error: unknown) => this.onThrow(error, name));
+        if (result instanceof Promise) result.catch((error: unknown) => this.onThrow(error, name, args));
       } catch (error) {
-        this.onThrow(error, name);
+        this.onThrow(error, name, args);
       }
     }
   }

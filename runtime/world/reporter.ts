@@ -1,4 +1,5 @@
 import type { Guard } from "../wire/values/guard.js";
+import type { Player } from "./authority.js";
 import { GameError } from "./errors.js";
 import { Emitter } from "./listeners.js";
 import type { Replica } from "./replica.js";
@@ -7,9 +8,17 @@ import type { Replica } from "./replica.js";
 export interface WorldEvents {
   /** Game code threw. With no listener, it goes to the console. */
   error: [error: GameError];
-  /** A value did not fit its field. Each field warns once. With no listener, it goes to the console. */
+  /** Something is wrong, such as a value that did not fit its field. Each cause warns once. With no listener, it goes to the console. */
   warning: [message: string];
 }
+
+export interface ReporterOptions<Events> {
+  /** The events whose first argument is a player. What their listeners throw is reported with that player. */
+  readonly playerEvents?: readonly (keyof Events)[];
+}
+
+/** An error listener may cause another error, and so on. Errors deeper than this are not given to listeners. */
+const MAX_ERROR_DEPTH = 8;
 
 /** Runs game code so that nothing it throws can end a tick, and carries a world's events. */
 export class Reporter<Events extends WorldEvents & Record<keyof Events, unknown[]> = WorldEvents> implements Guard {
@@ -17,45 +26,61 @@ export class Reporter<Events extends WorldEvents & Record<keyof Events, unknown[
   /** Takes the errors that nobody listens for. */
   unheard: (error: GameError) => void = (error) => console.error(error);
   private readonly warned: Set<string> = new Set();
+  private errorDepth: number = 0;
 
   constructor(
     names: readonly (keyof Events)[],
     private readonly time: { readonly tick: number },
+    { playerEvents = [] }: ReporterOptions<Events> = {},
   ) {
-    this.events = new Emitter<Events>([...names, "error", "warning"], (error, name) => {
+    this.events = new Emitter<Events>([...names, "error", "warning"], (error, name, [first]) => {
+      const player = playerEvents.includes(name) ? (first as Player) : null;
       if (name === "error") console.error(error);
-      else this.report(`A "${String(name)}" listener`, null, error);
+      else this.report(`A "${String(name)}" listener`, null, error, player);
     });
   }
 
-  report(place: string, replica: Replica | null, cause: unknown): void {
+  /** Never throws. */
+  report(place: string, replica: Replica | null, cause: unknown, player: Player<unknown> | null = null): void {
     const where = replica ? `${place} of ${replica.name}` : place;
-    const error = new GameError(where, replica?.entity ?? null, this.time.tick, cause);
-    if (this.events.has("error")) this.events.emit("error", ...([error] as Events["error"]));
-    else this.unheard(error);
-  }
-
-  /** An async function's failure is reported too. */
-  attempt(place: string, replica: Replica | null, action: () => unknown): void {
+    const error = new GameError(where, replica?.entity ?? null, this.time.tick, cause, player as Player | null);
+    const isHeard = this.errorDepth++ < MAX_ERROR_DEPTH && this.events.has("error");
     try {
-      const result = action();
-      if (result instanceof Promise) result.catch((error: unknown) => this.report(place, replica, error));
-    } catch (error) {
-      this.report(place, replica, error);
+      if (isHeard) this.events.emit("error", ...([error] as Events["error"]));
+      else this.unheard(error);
+    } catch (failure) {
+      console.error(error, failure);
+    } finally {
+      this.errorDepth--;
     }
   }
 
+  /** An async function's failure is reported too. */
+  attempt(place: string, replica: Replica | null, action: () => unknown, player: Player<unknown> | null = null): void {
+    try {
+      const result = action();
+      if (result instanceof Promise) result.catch((error: unknown) => this.report(place, replica, error, player));
+    } catch (error) {
+      this.report(place, replica, error, player);
+    }
+  }
+
+  /** Warns once for each `key`. Keys are kept for good, so a key names a place in the code, and never an id. */
+  warn(key: string, message: string): void {
+    if (this.warned.has(key)) return;
+    this.warned.add(key);
+    const text = `${message} This is reported once.`;
+    if (this.events.has("warning")) this.events.emit("warning", ...([text] as Events["warning"]));
+    else console.warn(`netgen: ${text}`);
+  }
+
   misfit(place: string, value: unknown, expected: string): void {
-    if (this.warned.has(place)) return;
-    this.warned.add(place);
-    const message = `${describeMisfit(place, value, expected)} What fits was sent. This is reported once.`;
-    if (this.events.has("warning")) this.events.emit("warning", ...([message] as Events["warning"]));
-    else console.warn(`netgen: ${message}`);
+    if (!this.warned.has(place)) this.warn(place, `${describeMisfit(place, value, expected)} What fits was sent.`);
   }
 }
 
 /** The part of a reporter that does not depend on the side. */
-export type GameRunner = Pick<Reporter, "report" | "attempt" | "misfit">;
+export type GameRunner = Pick<Reporter, "report" | "attempt" | "warn" | "misfit">;
 
 export function describeMisfit(place: string, value: unknown, expected: string): string {
   const long = (typeof value === "string" && value.length > 40) || (typeof value === "object" && value !== null);

@@ -1,7 +1,9 @@
+import { accessSync, constants } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { Project, type ResolutionHost, ts } from "ts-morph";
+import { ts } from "ts-morph";
 import { displayPath, fileDiagnostic } from "../diagnostics.js";
 import { isInside, listTree } from "../paths.js";
+import { type Resolve, createCompilerHost } from "./compiler-host.js";
 import type { Problems } from "./problems.js";
 import { locateConfig, readConfig } from "./tsconfig.js";
 
@@ -28,8 +30,6 @@ export type Globals = "language" | "project";
 const SOURCE_FILE = /\.([cm]?ts|tsx)$/;
 const TEST_FILE = /\.(test|spec)\.\w+$/;
 
-type Resolve = (specifier: string, importer: string) => ts.ResolvedModuleFull | undefined;
-
 /** Resolves imports, and notes in `inputs` each place that it tries, since a file may appear there later. */
 function createResolver(
   options: ts.CompilerOptions,
@@ -51,6 +51,14 @@ function createResolver(
   };
   const cache = ts.createModuleResolutionCache(process.cwd(), (name) => name, options);
   return (specifier, importer) => ts.resolveModuleName(specifier, importer, options, host, cache).resolvedModule;
+}
+
+function sourceFileAt(program: ts.Program, path: string): ts.SourceFile {
+  const file = program.getSourceFile(path);
+  if (file) return file;
+  // The compiler hides why it could not read a file. Opening it again throws the reason.
+  accessSync(path, constants.R_OK);
+  throw new Error(`The compiler did not load ${path}.`);
 }
 
 export function checkSyntax(program: ts.Program, files: Iterable<ts.SourceFile>, problems: Problems): void {
@@ -94,20 +102,15 @@ export function loadProgram(
     return undefined;
   }
 
-  const project = new Project({
-    compilerOptions: globals === "language" ? { ...options, lib: ["lib.es2022.d.ts"], types: [] } : options,
-    resolutionHost: (): ResolutionHost => ({
-      resolveModuleNames: (specifiers, importer) => specifiers.map((specifier) => resolveImport(specifier, importer)),
-    }),
-  });
-  const add = (path: string): ts.SourceFile => project.addSourceFileAtPath(path).compilerNode;
-  const schemaFiles = paths.map(add);
-  const libraryFile = add(libraryPath);
-  for (const path of ambientFiles.filter((file) => !isOutput(file))) {
-    add(path);
-    inputs.add(resolve(path));
-  }
-  const program = project.getProgram().compilerObject;
+  const ambientPaths = ambientFiles.filter((file) => !isOutput(file));
+  for (const path of ambientPaths) inputs.add(resolve(path));
+  const program = ts.createProgram(
+    [...paths, libraryPath, ...ambientPaths],
+    globals === "language" ? { ...options, lib: ["lib.es2022.d.ts"], types: [] } : options,
+    createCompilerHost(options, resolveImport),
+  );
+  const schemaFiles = paths.map((path) => sourceFileAt(program, path));
+  const libraryFile = sourceFileAt(program, libraryPath);
   checkSyntax(program, schemaFiles, problems);
   const nameOf = (file: ts.SourceFile): string => displayPath(file.fileName, dirname(schemaDir));
   return problems.any ? undefined : { program, schemaFiles, libraryFile, nameOf };

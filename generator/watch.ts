@@ -1,27 +1,17 @@
-import { type FSWatcher, statSync, watch } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { type FSWatcher, watch } from "chokidar";
 import { fileDiagnostic } from "./diagnostics.js";
 import { DEFAULT_OUT, DEFAULT_SCHEMA, type GenerateOptions, type GenerateResult, generate } from "./generate.js";
-import { isInside, isSystemError, kindOf } from "./paths.js";
+import { isInside, kindOf } from "./paths.js";
 
 /** Editors save in several steps, and a checkout changes many files. One run should cover them all. */
-const QUIET_MS = 50;
+const QUIET_MS = 100;
 
-/** Folders are watched rather than files, because a save that replaces a file would end a watch on the file. */
-function foldersToWatch(inputs: readonly string[]): Set<string> {
-  const folders = new Set<string>();
-  for (const input of inputs) {
-    if (kindOf(input) === "folder") folders.add(input);
-    let parent = dirname(input);
-    while (kindOf(parent) !== "folder" && parent !== dirname(parent)) parent = dirname(parent);
-    folders.add(parent);
-  }
-  return folders;
-}
-
-function changedSince(path: string, startMs: number): boolean {
-  const changedMs = kindOf(path) === "file" ? statSync(path).ctimeMs : -Infinity;
-  return changedMs >= startMs && changedMs <= Date.now();
+/** An input may not exist yet, so it is watched from the nearest folder that does. */
+function folderAbove(path: string): string {
+  const parent = dirname(path);
+  return kindOf(parent) === "folder" || parent === path ? parent : folderAbove(parent);
 }
 
 /** Whether a change at `path` may change the generated code. */
@@ -38,26 +28,13 @@ export function affectsSchema(
 export function watchSchema(options: GenerateOptions, onResult: (result: GenerateResult) => void): () => void {
   const schemaDir = resolve(options.schema ?? DEFAULT_SCHEMA);
   const outDir = resolve(options.out ?? DEFAULT_OUT);
-  let watchers: FSWatcher[] = [];
-  let inputs: readonly string[] = [schemaDir];
+  let latest: GenerateResult = { written: [], removed: [], stale: [], diagnostics: [], inputs: [schemaDir] };
+  let watcher: FSWatcher | undefined;
   let timer: NodeJS.Timeout | undefined;
 
-  function schedule(): void {
-    clearTimeout(timer);
-    timer = setTimeout(run, QUIET_MS);
-  }
-
-  function watchFolder(folder: string): FSWatcher[] {
-    try {
-      const watcher = watch(folder, (_event, name) => {
-        if (name === null || affectsSchema(join(folder, name), { schemaDir, outDir, inputs })) schedule();
-      });
-      return [watcher.on("error", schedule)];
-    } catch (error) {
-      if (!isSystemError(error) || error.code !== "ENOENT") throw error;
-      schedule();
-      return [];
-    }
+  function failure(cause: string): GenerateResult {
+    const diagnostics = [fileDiagnostic(schemaDir, cause, "Save a schema file to try again.")];
+    return { written: [], removed: [], stale: [], diagnostics, inputs: latest.inputs };
   }
 
   /** A file may vanish in the middle of a run, and the watch must outlive that. */
@@ -65,31 +42,41 @@ export function watchSchema(options: GenerateOptions, onResult: (result: Generat
     try {
       return generate(options);
     } catch (error) {
-      const diagnostic = fileDiagnostic(
-        schemaDir,
-        `Generating failed: ${String(error)}`,
-        "Save a schema file to try again.",
-      );
-      return { written: [], removed: [], stale: [], diagnostics: [diagnostic], inputs };
+      return failure(`Generating failed: ${String(error)}`);
     }
   }
 
-  function run(): void {
-    const startMs = Date.now();
-    const result = generateOrReport();
-    inputs = result.inputs;
-    // The old watchers close last, so that what happened during the run is still delivered.
-    const old = watchers;
-    watchers = [...foldersToWatch(inputs)].flatMap(watchFolder);
-    for (const watcher of old) watcher.close();
-    // An input that this run discovered had no watcher while the run read it.
-    if (inputs.some((input) => changedSince(input, startMs))) schedule();
-    onResult(result);
+  function run(): GenerateResult {
+    const { inputs } = latest;
+    latest = generateOrReport();
+    if (!watcher || !isDeepStrictEqual(latest.inputs, inputs)) follow(latest.inputs);
+    return latest;
   }
 
-  run();
+  function follow(inputs: readonly string[]): void {
+    void watcher?.close();
+    const ignored = (path: string): boolean => !affectsSchema(resolve(path), { schemaDir, outDir, inputs });
+    watcher = watch([...new Set(inputs.map(folderAbove))], { ignored, ignoreInitial: true })
+      .on("all", schedule)
+      .on("ready", catchUp)
+      .on("error", (error) => onResult(failure(`Watching failed: ${String(error)}`)));
+  }
+
+  function schedule(): void {
+    clearTimeout(timer);
+    timer = setTimeout(() => onResult(run()), QUIET_MS);
+  }
+
+  /** A watcher does not report what changed while it was starting. */
+  function catchUp(): void {
+    const before = latest.diagnostics;
+    const { written, removed, diagnostics } = run();
+    if (written.length + removed.length > 0 || !isDeepStrictEqual(diagnostics, before)) onResult(latest);
+  }
+
+  onResult(run());
   return () => {
     clearTimeout(timer);
-    for (const watcher of watchers) watcher.close();
+    void watcher?.close();
   };
 }

@@ -20,8 +20,8 @@ export const initCommand: CommandModule<object, InitArguments> = {
     yargs
       .positional("folder", { type: "string", default: ".", describe: "Where to write it. Nothing is overwritten" })
       .example("$0 init my-game", "Make the folder my-game, with a game in it"),
-  handler: ({ folder }: InitArguments): void => {
-    const diagnostics = createGame(folder);
+  handler: async ({ folder }: InitArguments): Promise<void> => {
+    const diagnostics = await createGame(folder);
     if (diagnostics.length === 0) return console.log(`Wrote a game. To play it:\n\n${nextSteps(folder)}\n`);
     console.error(`${formatDiagnostics(diagnostics)}\nNo game was created.`);
     process.exitCode = 1;

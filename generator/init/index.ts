@@ -30,14 +30,14 @@ function gameManifest(folder: string, tarball: string, { manifest }: OwnPackage)
   };
 }
 
-function gameFiles(folder: string, own: OwnPackage): Map<string, string | Uint8Array> {
+async function gameFiles(folder: string, own: OwnPackage): Promise<Map<string, string | Uint8Array>> {
   const tarball = `vendor/netgen-${own.manifest.version}.tgz`;
   return new Map<string, string | Uint8Array>([
     ...readFiles(TEMPLATE, ["."]),
     // npm leaves a file of this name out of a package, so it cannot be part of the template.
     [".gitignore", "node_modules/\ndist/\n"],
     ["package.json", `${JSON.stringify(gameManifest(folder, tarball, own), null, 2)}\n`],
-    [tarball, packOwnPackage(own)],
+    [tarball, await packOwnPackage(own)],
   ]);
 }
 
@@ -50,14 +50,14 @@ function obstacleTo(path: string, folder: string): string | undefined {
 }
 
 /** Writes a small game into a folder, or nothing at all if something is in the way. Returns what went wrong. */
-export function createGame(target: string): Diagnostic[] {
+export async function createGame(target: string): Promise<Diagnostic[]> {
   const folder = resolve(target);
   const own = findOwnPackage();
   if (kindOf(join(own.root, "dist")) !== "folder") {
     return [fileDiagnostic(own.root, "This copy of netgen is not built.", "Run `npm run build` in it.")];
   }
   try {
-    const files = [...gameFiles(folder, own)].map(([name, content]) => ({ path: join(folder, name), content }));
+    const files = [...(await gameFiles(folder, own))].map(([name, content]) => ({ path: join(folder, name), content }));
     const obstacles = new Set(files.flatMap(({ path }) => obstacleTo(path, folder) ?? []));
     const cure = "Move it away, or name a new folder, as in `netgen init my-game`.";
     if (obstacles.size > 0) return [...obstacles].map((path) => fileDiagnostic(path, "This is in the way.", cure));

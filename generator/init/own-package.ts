@@ -1,9 +1,10 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { packTar } from "modern-tar";
 import { displayPath } from "../diagnostics.js";
 import { kindOf, listTree } from "../paths.js";
-import { createTarball } from "./tarball.js";
 
 /** The copy of netgen that is running. */
 export interface OwnPackage {
@@ -32,9 +33,15 @@ export function readFiles(root: string, names: readonly string[]): Map<string, U
  * A tarball of what is built. A link to the folder would not do: npx empties its cache, and through a link netgen
  * would load its own copies of the game's dependencies.
  */
-export function packOwnPackage({ root, manifest }: OwnPackage): Uint8Array {
+export async function packOwnPackage({ root, manifest }: OwnPackage): Promise<Uint8Array> {
   const files = readFiles(root, ["LICENSE", "README.md", ...manifest.files]);
   // The scripts need the sources, and npm would ask the game's author to approve `prepare`.
   const text = JSON.stringify({ ...manifest, scripts: undefined }, null, 2);
-  return createTarball(files.set("package.json", Buffer.from(`${text}\n`)));
+  files.set("package.json", Buffer.from(`${text}\n`));
+  // With a fixed time, the same files always give the same archive.
+  const entries = [...files].map(([path, body]) => ({
+    header: { name: `package/${path}`, size: body.length, mtime: new Date(0) },
+    body,
+  }));
+  return gzipSync(await packTar(entries));
 }

@@ -1,4 +1,4 @@
-import { readFileSync, renameSync } from "node:fs";
+import { readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { type GenerateResult, formatDiagnostics } from "../../generator/index.js";
@@ -50,4 +50,20 @@ test("a watch follows imports from outside the schema, even before they exist an
     renameSync(join(root, "lib/limits.tmp"), join(root, "lib/limits.ts"));
   });
   expect(output("cat.ts")).toContain("888");
+});
+
+test("a watch sees a folder of imports go, and come back", async () => {
+  const cat = `import { MAX } from "../lib/deep/limits.js"; ${entityFile("Cat", "@sync({ max: MAX }) lives: u16 = 0;")}`;
+  const { root, after, errors, output } = watchProject({
+    "schema/cat.ts": cat,
+    "lib/deep/limits.ts": "export const MAX = 777;",
+  });
+  for (const max of [888, 999]) {
+    await after({ "lib/deep/limits.ts": `export const MAX = ${max};` });
+    expect(output("cat.ts")).toContain(String(max));
+  }
+  await after(() => rmSync(join(root, "lib"), { recursive: true }));
+  expect(errors()).toContain("MAX");
+  await after({ "lib/deep/limits.ts": "export const MAX = 555;" });
+  expect(output("cat.ts")).toContain("555");
 });

@@ -21,7 +21,7 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
     exclude: ["**/node_modules/**", "test/system/**", "test/package/*/**"],
-    globalSetup: "test/generate-fixtures.ts",
+    globalSetup: ["test/generate-fixtures.ts", "test/scratch-folder.ts"],
     testTimeout: 120_000,
     hookTimeout: 300_000,
   },

@@ -1,8 +1,7 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { afterAll } from "vitest";
+import { inject } from "vitest";
 import { formatDiagnostics } from "../../generator/index.js";
 import type { EntityModel, FieldModel, SchemaModel } from "../../generator/model.js";
 import { readSchema } from "../../generator/read/index.js";
@@ -19,9 +18,6 @@ export const IMPORTS =
 /** Text by relative path. Null leaves out a file that a project has by default. */
 export type Files = Readonly<Record<string, string | null>>;
 
-const scratch = realpathSync(mkdtempSync(join(tmpdir(), "netgen-")));
-afterAll(() => rmSync(scratch, { recursive: true, force: true }));
-
 export function tsconfig(options: object = {}): string {
   return JSON.stringify({ compilerOptions: { lib: ["ES2022"], strict: true, paths: NETGEN_PATHS, ...options } });
 }
@@ -36,7 +32,7 @@ export function writeFiles(root: string, files: Files): void {
 
 /** A game in a temporary folder, whose path has a space and a letter outside ASCII. */
 export function createProject(files: Files): string {
-  const root = mkdtempSync(join(scratch, "my gäme "));
+  const root = mkdtempSync(join(inject("scratch"), "my gäme "));
   writeFiles(root, { "tsconfig.json": tsconfig(), ...files });
   return root;
 }

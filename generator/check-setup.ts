@@ -2,8 +2,8 @@
 import { readFileSync, readdirSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { type Diagnostic, fileDiagnostic } from "./diagnostics.js";
-import { DEFAULT_OUT, DEFAULT_SCHEMA, type GenerateOptions } from "./generate.js";
-import { isSystemError, kindOf } from "./paths.js";
+import type { GenerateOptions } from "./generate.js";
+import { DEFAULT_OUT, DEFAULT_SCHEMA, isSystemError, kindOf } from "./paths.js";
 import { type Compilation, readCompilation } from "./read/compilation.js";
 
 interface Project {

@@ -1,12 +1,9 @@
 import { resolve } from "node:path";
 import { type Diagnostic, fileDiagnostic } from "./diagnostics.js";
 import { emit } from "./emit/index.js";
-import { isInside, isSystemError } from "./paths.js";
+import { DEFAULT_OUT, DEFAULT_SCHEMA, isInside, isSystemError } from "./paths.js";
 import { readSchema } from "./read/index.js";
 import { planOutput, writeOutput } from "./write-output.js";
-
-export const DEFAULT_SCHEMA = "schema";
-export const DEFAULT_OUT = "generated";
 
 /** Relative paths start at the working directory. */
 export interface GenerateOptions {

@@ -1,6 +1,9 @@
 import { readdirSync, statSync } from "node:fs";
 import { isAbsolute, join, relative, sep } from "node:path";
 
+export const DEFAULT_SCHEMA = "schema";
+export const DEFAULT_OUT = "generated";
+
 /** Whether `path` is `folder` or lies below it. */
 export function isInside(folder: string, path: string): boolean {
   const way = relative(folder, path);

@@ -2,8 +2,8 @@ import { basename, dirname, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { type FSWatcher, watch } from "chokidar";
 import { fileDiagnostic } from "./diagnostics.js";
-import { DEFAULT_OUT, DEFAULT_SCHEMA, type GenerateOptions, type GenerateResult, generate } from "./generate.js";
-import { isInside, kindOf } from "./paths.js";
+import { type GenerateOptions, type GenerateResult, generate } from "./generate.js";
+import { DEFAULT_OUT, DEFAULT_SCHEMA, isInside, kindOf } from "./paths.js";
 
 /** Editors save in several steps, and a checkout changes many files. One run should cover them all. */
 const QUIET_MS = 100;

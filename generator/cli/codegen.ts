@@ -1,8 +1,7 @@
 import type { Argv, CommandModule } from "yargs";
-import { checkSetup } from "../check-setup.js";
 import { displayPath, formatAs, formatDiagnostics } from "../diagnostics.js";
-import { DEFAULT_OUT, DEFAULT_SCHEMA, type GenerateResult, generate } from "../generate.js";
-import { watchSchema } from "../watch.js";
+import type { GenerateResult } from "../generate.js";
+import { DEFAULT_OUT, DEFAULT_SCHEMA } from "../paths.js";
 
 interface CodegenArguments {
   readonly schema: string;
@@ -53,7 +52,11 @@ export const codegenCommand: CommandModule<object, CodegenArguments> = {
       .example("$0 codegen", "Read schema/ and write generated/")
       .example("$0 codegen --schema src/net", "Read another folder")
       .example("$0 codegen --check", "In CI, catch a forgotten run"),
-  handler: (options: CodegenArguments): void => {
+  handler: async (options: CodegenArguments): Promise<void> => {
+    // Imported late, so that the help and the other commands do not wait for the compiler to load.
+    const { checkSetup } = await import("../check-setup.js");
+    const { generate } = await import("../generate.js");
+    const { watchSchema } = await import("../watch.js");
     const warnings = checkSetup(options);
     if (warnings.length > 0) console.warn(formatAs("warning", warnings));
     if (options.watch) {

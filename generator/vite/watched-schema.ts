@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { formatDiagnostics } from "../diagnostics.js";
-import { DEFAULT_OUT, DEFAULT_SCHEMA, type GenerateOptions, generate } from "../generate.js";
-import { isInside } from "../paths.js";
+import { type GenerateOptions, generate } from "../generate.js";
+import { DEFAULT_OUT, DEFAULT_SCHEMA, isInside } from "../paths.js";
 import { type Compilation, readCompilation } from "../read/compilation.js";
 import { affectsSchema } from "../watch.js";
 

@@ -57,7 +57,9 @@ describe("generated code", () => {
     ["NodeNext", { module: ts.ModuleKind.NodeNext }],
     ["bundler", { module: ts.ModuleKind.ESNext, moduleResolution: ts.ModuleResolutionKind.Bundler }],
   ])("of several schemas compiles in one strict program with %s resolution", (_, options) => {
-    const fixture = readdirSync(GENERATED).map((name) => join(GENERATED, name));
+    const fixture = readdirSync(GENERATED)
+      .filter((name) => name.endsWith(".ts"))
+      .map((name) => join(GENERATED, name));
     const files = [...fixture, ...writeModel(AWKWARD_SCHEMA), ...writeModel(schemaModel([]))];
     const usage = join(ROOT, "test/fixtures/values/typed-usage.ts");
     expect(errorsIn([...files, usage], options)).toEqual([]);

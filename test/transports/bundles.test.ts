@@ -11,6 +11,7 @@ async function bundleForBrowsers(entry: string) {
     absWorkingDir: ROOT,
     entryPoints: [entry],
     bundle: true,
+    preserveSymlinks: true,
     minify: true,
     format: "esm",
     platform: "browser",

@@ -1,9 +1,11 @@
 import { fileURLToPath } from "node:url";
-import { defineConfig } from "vitest/config";
+import { normalizePath } from "vite";
+import { defineConfig, mergeConfig } from "vitest/config";
 
 const source = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 
-export default defineConfig({
+/** Runs tests against the sources, and not against a build. */
+export const fromSources = defineConfig({
   oxc: { decorator: { legacy: true } },
   resolve: {
     alias: [
@@ -18,11 +20,40 @@ export default defineConfig({
       { find: "netgen/codegen/v1", replacement: source("runtime/codegen-v1.ts") },
     ],
   },
+  test: { testTimeout: 120_000, hookTimeout: 300_000 },
+});
+
+/** Files that get a process of their own, in which Vite loads every module. All others share their modules. */
+const ISOLATED = [
+  // It measures what the optimizer makes of one schema, which other schemas would spoil.
+  "test/prediction/views.test.ts",
+  // It mocks a module that the runtime imports.
+  "test/transports/webrtc.test.ts",
+];
+
+const RUNTIME_FILE = new RegExp(`^${normalizePath(source("runtime")).replace(/\W/g, "\\$&")}/`);
+
+const shared = defineConfig({
   test: {
+    name: "shared",
     include: ["test/**/*.test.ts"],
-    exclude: ["**/node_modules/**", "test/system/**", "test/package/*/**"],
+    exclude: ["**/node_modules/**", "test/system/**", "test/package/*/**", ...ISOLATED],
+    isolate: false,
+    // Node loads the runtime itself. Vite puts a getter before each import, which halves the speed of a simulation.
+    execArgv: ["--import", "tsx"],
+    server: { deps: { external: [RUNTIME_FILE] } },
+    deps: { interopDefault: false },
+  },
+});
+
+export default defineConfig({
+  test: {
     globalSetup: ["test/generate-fixtures.ts", "test/scratch-folder.ts"],
-    testTimeout: 120_000,
-    hookTimeout: 300_000,
+    maxWorkers: "100%",
+    forceRerunTriggers: [source("runtime/**"), source("package.json")],
+    projects: [
+      mergeConfig(fromSources, shared),
+      mergeConfig(fromSources, { test: { name: "isolated", include: ISOLATED } }),
+    ],
   },
 });

@@ -26,6 +26,7 @@ function createSharedHost(): ts.CompilerHost {
   const parsed = new Map<string, ts.SourceFile | undefined>();
   return {
     ...host,
+    jsDocParsingMode: ts.JSDocParsingMode.ParseForTypeErrors,
     getSourceFile(name, ...rest): ts.SourceFile | undefined {
       if (!parsed.has(name)) parsed.set(name, host.getSourceFile(name, ...rest));
       return parsed.get(name);

@@ -28,7 +28,10 @@ export function loadDeclarations(): Declarations {
   const options = { ...repositoryOptions(), noEmit: false, declaration: true, emitDeclarationOnly: true };
   const emitted = new Map<string, string>();
   const sources = entryPoints.map(([, source]) => source);
-  ts.createProgram(sources, options).emit(undefined, (path, text) => emitted.set(resolve(path), text));
+  // `npm run typecheck` checks the sources, and emitting need not.
+  ts.createProgram(sources, { ...options, noCheck: true }).emit(undefined, (path, text) =>
+    emitted.set(resolve(path), text),
+  );
 
   const declarationOf = (source: string): string => resolve(source).replace(/\.ts$/, ".d.ts");
   const host = ts.createCompilerHost(options, true);

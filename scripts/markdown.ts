@@ -1,5 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import GithubSlugger from "github-slugger";
+import type { Nodes } from "mdast";
+import { fromMarkdown } from "mdast-util-from-markdown";
+import { toString } from "mdast-util-to-string";
 
 export interface Sample {
   readonly language: string;
@@ -8,53 +12,49 @@ export interface Sample {
   readonly code: string;
 }
 
-const FENCE = /^([ \t]*)(`{3,})(\w*).*\n([^]*?)^[ \t]*\2[ \t]*$/gm;
-
-function readPage(path: string): string {
-  return readFileSync(path, "utf8").replaceAll("\r\n", "\n");
+function flatten(node: Nodes): Nodes[] {
+  return [node, ...("children" in node ? node.children.flatMap(flatten) : [])];
 }
 
-function lineAt(text: string, offset: number): number {
-  return text.slice(0, offset).split("\n").length;
+function nodesOf(page: string): Nodes[] {
+  return flatten(fromMarkdown(readFileSync(page, "utf8")));
 }
 
-/** A page with its code blocks blanked, and its line numbers kept. */
-function proseOf(path: string): string {
-  return readPage(path).replace(FENCE, (block) => block.replace(/.+/g, ""));
+function lineOf(node: Nodes): number {
+  return node.position!.start.line;
 }
 
-export function samplesOf(path: string): Sample[] {
-  const text = readPage(path);
-  return [...text.matchAll(FENCE)].map((match) => ({
-    language: match[3]!,
-    line: lineAt(text, match.index) + 1,
-    code: match[4]!,
-  }));
+export function samplesOf(page: string): Sample[] {
+  return nodesOf(page)
+    .filter((node) => node.type === "code")
+    .map((node) => ({ language: node.lang ?? "", line: lineOf(node) + 1, code: `${node.value}\n` }));
 }
 
 /** The anchors that GitHub gives to a page's headings. */
-function anchorsOf(path: string): Set<string> {
-  const anchors = new Set<string>();
-  for (const [, heading] of proseOf(path).matchAll(/^#+ (.*)/gm)) {
-    const slug = heading!
-      .toLowerCase()
-      .replace(/[^\p{L}\p{N}_ -]/gu, "")
-      .replaceAll(" ", "-");
-    let anchor = slug;
-    for (let repeat = 1; anchors.has(anchor); repeat++) anchor = `${slug}-${repeat}`;
-    anchors.add(anchor);
-  }
-  return anchors;
+function anchorsOf(page: string): string[] {
+  const slugger = new GithubSlugger();
+  return nodesOf(page)
+    .filter((node) => node.type === "heading")
+    .map((node) => slugger.slug(toString(node)));
+}
+
+function linksIn(node: Nodes): string[] {
+  if (node.type === "html") return [...node.value.matchAll(/(?:src|href)="([^"]+)/g)].map((match) => match[1]!);
+  return "url" in node ? [node.url] : [];
+}
+
+function isBroken(link: string, page: string): boolean {
+  if (/^\w+:/.test(link)) return false;
+  const [file, anchor] = decodeURI(link).split("#");
+  const target = file ? join(dirname(page), file) : page;
+  return !existsSync(target) || (!!anchor && target.endsWith(".md") && !anchorsOf(target).includes(anchor));
 }
 
 /** A message for each relative link whose file or heading does not exist. */
 export function brokenLinksOf(page: string): string[] {
-  const prose = proseOf(page).replace(/`[^`\n]*`/g, "");
-  return [...prose.matchAll(/(?:\]\(|^\[[^\]]+\]: |(?:src|href)=")([^\s)"]+)/gm)].flatMap(({ 1: link, index }) => {
-    if (/^\w+:/.test(link!)) return [];
-    const [file, anchor] = decodeURI(link!).split("#");
-    const target = file ? join(dirname(page), file) : page;
-    const isGood = existsSync(target) && (!anchor || !target.endsWith(".md") || anchorsOf(target).has(anchor));
-    return isGood ? [] : [`${page}:${lineAt(prose, index)} - error: The link to ${link} leads nowhere.`];
-  });
+  return nodesOf(page).flatMap((node) =>
+    linksIn(node)
+      .filter((link) => isBroken(link, page))
+      .map((link) => `${page}:${lineOf(node)} - error: The link to ${link} leads nowhere.`),
+  );
 }

@@ -1,6 +1,7 @@
 import type { Link, LinkReceiver } from "netgen";
 import { DATAGRAM_BYTES } from "../../runtime/transports/signals.js";
 import { BitWriter } from "../../runtime/wire/bits/bit-writer.js";
+import { TAKES_VIEWS } from "../../runtime/wire/link.js";
 import { writeHello } from "../../runtime/wire/messages/hello.js";
 import { ACK_MASK_BITS, writeAck } from "../../runtime/wire/messages/input.js";
 import { INPUT, startMessage } from "../../runtime/wire/messages/message-type.js";
@@ -22,6 +23,7 @@ export function ackPacket(tick: number, nowMs: number): Uint8Array {
 
 /** A link without a socket. It hands what is sent to a sink, and `receiver` is the way in. */
 export class FakeLink implements Link {
+  readonly [TAKES_VIEWS]: boolean = true;
   readonly bufferedBytes: number = 0;
   readonly datagramBytes: number;
   receiver!: LinkReceiver;

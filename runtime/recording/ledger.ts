@@ -1,6 +1,6 @@
-import type { Scope } from "../server/scope.js";
-import type { ServerCore } from "../server/server-core.js";
-import type { ServerReplica } from "../server/server-replica.js";
+import type { ServerReplica } from "../server/entities/server-replica.js";
+import type { ServerTools } from "../server/tools.js";
+import type { VisibleSet } from "../server/visibility/visible-set.js";
 import { OWNER } from "../wire/access.js";
 import { type DeltaBases, readBases, readFeedback, readRuns } from "../wire/messages/delta.js";
 import {
@@ -38,8 +38,8 @@ export class Ledger {
   private mark: number = 0;
 
   constructor(
-    private readonly core: ServerCore,
-    private readonly scope: Scope,
+    private readonly core: Pick<ServerTools, "kinds" | "settings" | "rows">,
+    private readonly scope: VisibleSet,
   ) {
     const { kinds, settings } = core;
     this.classes = kinds.all.map((kind) => new ClassAccounts(this.accounts, kind));
@@ -49,7 +49,7 @@ export class Ledger {
 
   /** Takes note of the entities in the opening baseline. */
   open(): void {
-    for (const { id, kind } of this.scope.replicas()) this.classOf.set(id, kind.index);
+    for (const { id, kind } of this.scope.held()) this.classOf.set(id, kind.index);
   }
 
   /** For a delta that has just been composed. */
@@ -66,7 +66,7 @@ export class Ledger {
     this.charge(this.headers, 1);
     input.position = eventsAt;
     readEvents(input, tick, (header) => this.measureEvent(header));
-    const replicas = this.scope.replicas();
+    const replicas = this.scope.held();
     readRuns(input, replicas.length, (rank) => this.measureBody(replicas[rank]!, frame));
     this.charge(this.runs, 0);
     this.padding.bits += input.bitsLeft;
@@ -114,7 +114,7 @@ export class Ledger {
     const accounts = this.classes[kind.index]!;
     const meter = this.meters[kind.index]!;
     const access = scope.accessOf(replica)!;
-    const since = scope.sightings.of(replica)?.since ?? replica.bornAt;
+    const since = scope.entries.of(replica)?.since ?? replica.bornAt;
     const base = history.rowAt(Math.max(frame.base, since));
     this.charge(this.runs, 0);
     accounts.updates.count++;

@@ -1,17 +1,19 @@
-import type { Batch, Tap } from "../server/replicator.js";
-import type { ServerCore } from "../server/server-core.js";
-import { ServerPlayer } from "../server/server-player.js";
-import { type Server, serverCoreOf } from "../server/server.js";
+import type { Receiver } from "../server/encode/broadcast.js";
+import type { DeltaSource } from "../server/encode/delta-encoder.js";
+import type { Baseline, Feed } from "../server/encode/feed.js";
+import type { Server } from "../server/server.js";
+import { type ServerTools, serverToolsOf } from "../server/tools.js";
+import { Viewpoint } from "../server/visibility/viewpoint.js";
 import { WIRE_VERSION } from "../wire/messages/message-type.js";
 import type { Player } from "../world/authority.js";
 import { messageOf } from "../world/errors.js";
+import type { Unsubscribe } from "../world/listeners.js";
 import type { SchemaTypes } from "../world/schema/protocol.js";
 import { withDefaults } from "../world/settings.js";
 import { COSTS, END, HEADER, KEYFRAME, OPENING, STATE, writeChunk, writePreamble } from "./chunks.js";
 import { SPECTATOR_ID, writeHeader } from "./header.js";
 import { Ledger } from "./ledger.js";
 import { Outlet, type RecordingSink } from "./outlet.js";
-import { Witness } from "./witness.js";
 
 /** Options of `record`. */
 export interface RecordOptions {
@@ -39,10 +41,11 @@ export interface Recording {
 
 const DEFAULTS = { keyframeSeconds: 10, maxBufferedBytes: 16 * 1024 * 1024 };
 
-class Tape implements Recording, Tap {
+/** Gets the states as a player on a perfect stream would, and writes them to a sink. */
+class Tape implements Recording, Receiver {
   isActive: boolean = true;
   error: Error | null = null;
-  private readonly witness: Witness;
+  readonly feed: Feed;
   private readonly ledger: Ledger | null;
   private readonly outlet: Outlet;
   private readonly keyframeTicks: number;
@@ -50,30 +53,27 @@ class Tape implements Recording, Tap {
   private keyframeAt: number = 0;
   private costsAt: number = 0;
   private deltaAt: number = 0;
-  /** From step 6 to step 7, if a delta is due. */
-  private due: { readonly tick: number; readonly keyframe: Uint8Array | null } | null = null;
+  private readonly stopListening: Unsubscribe;
 
   constructor(
-    private readonly core: ServerCore,
-    private readonly player: ServerPlayer,
+    private readonly server: Pick<ServerTools, "protocol" | "settings" | "broadcast" | "reporter" | "kinds" | "rows">,
+    viewpoint: Viewpoint,
     sink: RecordingSink,
     { player: _player, measure = true, ...numbers }: RecordOptions,
   ) {
+    const { settings, broadcast, reporter } = server;
     const { keyframeSeconds, maxBufferedBytes } = withDefaults("options", DEFAULTS, numbers);
-    this.keyframeTicks = keyframeSeconds * core.settings.tickRate;
-    this.witness = new Witness(core, player);
-    this.ledger = measure ? new Ledger(core, this.witness.scope) : null;
+    this.keyframeTicks = keyframeSeconds * settings.tickRate;
+    this.feed = broadcast.createFeed(viewpoint);
+    this.ledger = measure ? new Ledger(server, this.feed.visible) : null;
     this.outlet = new Outlet(sink, maxBufferedBytes, (error) => this.fail(error));
-    core.replicator.taps = [...core.replicator.taps, this];
-    this.attempt(() => this.writeStart());
+    this.stopListening = reporter.events.on("leave", ({ id }) => void (id === viewpoint.id && this.stop()));
+    broadcast.add(this);
+    this.attempt(() => this.writeStart(viewpoint.player?.id ?? null));
   }
 
   get bytesWritten(): number {
     return this.outlet.bytesWritten;
-  }
-
-  get oldestBase(): number {
-    return this.witness.older;
   }
 
   stop(): void {
@@ -84,28 +84,19 @@ class Tape implements Recording, Tap {
     });
   }
 
-  collect(batch: Batch): void {
-    if (this.player.hasLeft) return this.stop();
+  wantsBaseline(tick: number): boolean {
+    return this.keyframeAt === 0 || tick - this.keyframeAt >= this.keyframeTicks;
+  }
+
+  send(tick: number, baseline: Baseline | null, deltas: DeltaSource): void {
     this.attempt(() => {
-      const { witness } = this;
-      const { tick } = batch;
-      if (this.keyframeAt === 0) return this.writeOpening(batch);
-      witness.collect(batch);
-      this.due = {
-        tick,
-        keyframe: tick - this.keyframeAt >= this.keyframeTicks ? witness.composeBaseline(tick) : null,
-      };
+      if (this.keyframeAt > 0) this.writeState(tick, deltas.encode(this.feed, null), baseline);
+      else if (baseline) this.writeOpening(tick, baseline);
     });
   }
 
-  send(): void {
-    const { due } = this;
-    this.due = null;
-    if (due) this.attempt(() => this.writeState(due.tick, due.keyframe));
-  }
-
-  private writeStart(): void {
-    const { protocol, settings } = this.core;
+  private writeStart(playerId: number | null): void {
+    const { protocol, settings } = this.server;
     const { tickRate, sendEvery, seed, groups } = settings;
     const header = writeHeader({
       wireVersion: WIRE_VERSION,
@@ -115,31 +106,35 @@ class Tape implements Recording, Tap {
       sendEvery,
       seed,
       groups,
-      playerId: this.player.id === SPECTATOR_ID ? null : this.player.id,
+      playerId,
       accounts: this.ledger?.accounts.names ?? [],
     });
     this.write(writePreamble());
     this.write(writeChunk(HEADER, [], header));
   }
 
-  private writeOpening(batch: Batch): void {
-    const { tick, calls, message } = this.witness.open(batch);
+  private writeOpening(tick: number, { calls, message }: Baseline): void {
     this.keyframeAt = this.costsAt = this.deltaAt = tick;
+    this.feed.noteBaseline(tick);
     this.ledger?.open();
     this.write(writeChunk(OPENING, [tick, calls], message));
   }
 
-  private writeState(tick: number, keyframe: Uint8Array | null): void {
-    const { answers, message } = this.witness.composeDelta(tick, keyframe !== null);
-    this.ledger?.measure(message, tick);
+  private writeState(tick: number, delta: Uint8Array, keyframe: Baseline | null): void {
+    const { feed } = this;
+    feed.acks.noteDelta(tick, true);
+    feed.queue.release(tick);
+    this.ledger?.measure(delta, tick);
     this.deltaAt = tick;
-    this.write(writeChunk(STATE, [answers], message));
+    this.write(writeChunk(STATE, [feed.answerCount], delta));
     if (keyframe) {
+      // One who starts from a keyframe has no state before it, so the next delta is coded against that alone.
+      feed.noteBaseline(tick);
       this.keyframeAt = tick;
-      this.write(writeChunk(KEYFRAME, [], keyframe));
+      this.write(writeChunk(KEYFRAME, [], keyframe.message));
     }
     // Once a second, so that a crash leaves little unmeasured.
-    if (tick - this.costsAt >= this.core.settings.tickRate) this.writeCosts();
+    if (tick - this.costsAt >= this.server.settings.tickRate) this.writeCosts();
   }
 
   private writeCosts(): void {
@@ -165,13 +160,13 @@ class Tape implements Recording, Tap {
     if (this.error) return;
     this.error = new Error(`The recording has failed: ${messageOf(cause)}`, { cause });
     this.detach();
-    this.core.reporter.report("A recording", null, cause);
+    this.server.reporter.report("A recording", null, cause);
   }
 
   private detach(): void {
-    const { replicator } = this.core;
     this.isActive = false;
-    replicator.taps = replicator.taps.filter((tap) => tap !== this);
+    this.stopListening();
+    this.server.broadcast.remove(this);
   }
 }
 
@@ -181,12 +176,10 @@ export function record<S extends SchemaTypes, Data>(
   sink: RecordingSink,
   options: RecordOptions = {},
 ): Recording {
-  const core = serverCoreOf(server);
+  const tools = serverToolsOf(server);
+  const { player } = options;
   if (typeof sink?.write !== "function") throw new TypeError("record: the sink must have a write(bytes) method.");
-  const player = options.player ?? new ServerPlayer(core, SPECTATOR_ID, undefined, new Uint8Array(0));
-  if (!(player instanceof ServerPlayer) || player.core !== core) {
-    throw new Error("record: this is not a player of this server.");
-  }
-  if (player.hasLeft) throw new Error(`record: player ${player.id} has left.`);
-  return new Tape(core, player, sink, options);
+  const session = player && tools.sessions.of(player, "record");
+  if (player && !session) throw new Error(`record: player ${player.id} has left.`);
+  return new Tape(tools, session?.parts.viewpoint ?? new Viewpoint(SPECTATOR_ID, null), sink, options);
 }

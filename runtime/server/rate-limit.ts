@@ -1,9 +1,12 @@
-import type { Settings } from "./settings.js";
+/** For how many windows a backlog may take to arrive. */
+const CREDIT_WINDOWS = 5;
 
-/** Counts something in windows of ticks. Time that the server does not run opens no new window. */
+/** Counts something in windows of ticks. */
 export class RateLimit {
   private windowStart: number = -Infinity;
   private used: number = 0;
+  private credit: number = 0;
+  private creditUntil: number = 0;
 
   constructor(
     private readonly limit: number,
@@ -17,19 +20,14 @@ export class RateLimit {
       this.used = 0;
     }
     this.used += amount;
-    return this.used <= this.limit;
+    if (this.used <= this.limit) return true;
+    this.credit -= Math.min(amount, this.used - this.limit);
+    return this.credit >= 0 && tick <= this.creditUntil;
   }
-}
 
-/** What one client may send in a second. */
-export class Allowance {
-  readonly messages: RateLimit;
-  readonly bytes: RateLimit;
-  readonly requests: RateLimit;
-
-  constructor({ limits, tickRate }: Settings) {
-    this.messages = new RateLimit(limits.maxMessagesPerSecond, tickRate);
-    this.bytes = new RateLimit(limits.maxBytesPerSecond, tickRate);
-    this.requests = new RateLimit(limits.maxRequestsPerSecond, tickRate);
+  /** Lets in, for a short while, what would have been allowed in this many windows. */
+  allowBacklog(tick: number, windows: number): void {
+    this.credit = Math.max(tick <= this.creditUntil ? this.credit : 0, this.limit * windows);
+    this.creditUntil = tick + CREDIT_WINDOWS * this.windowTicks;
   }
 }

@@ -1,20 +1,47 @@
+import { Rows } from "../store/rows.js";
 import type { Link } from "../wire/link.js";
 import type { DisconnectReason } from "../wire/messages/close.js";
+import { recordContext } from "../wire/messages/record.js";
 import type { Authority, Player } from "../world/authority.js";
 import { type AiController, Controller, type HumanController, type Pawn } from "../world/controllers.js";
 import { Entity } from "../world/entity.js";
 import type { Unsubscribe } from "../world/listeners.js";
+import type { Host } from "../world/replica.js";
 import type { WorldEvents } from "../world/reporter.js";
-import type { ConcreteClass } from "../world/schema/kinds.js";
+import { type ConcreteClass, type Kind, Kinds } from "../world/schema/kinds.js";
 import type { Protocol, SchemaTypes } from "../world/schema/protocol.js";
 import { groupIndex } from "../world/settings.js";
-import { World, type WorldStats } from "../world/world.js";
-import { Connection } from "./connection.js";
-import { compensate } from "./lag-compensation.js";
-import { ServerCore } from "./server-core.js";
-import { ServerPlayer } from "./server-player.js";
-import { replicaIn } from "./server-replica.js";
-import type { ConnectionContext, ServerLimits, ServerOptions } from "./settings.js";
+import { Locals } from "../world/simulation/locals.js";
+import { Registry } from "../world/simulation/registry.js";
+import { Rewinder, allowedView } from "../world/simulation/rewind.js";
+import { Simulation } from "../world/simulation/simulation.js";
+import { World, type WorldCore, type WorldStats } from "../world/world.js";
+import { Capture } from "./capture/capture.js";
+import { Counters } from "./counters.js";
+import { Broadcast, type PreparedState } from "./encode/broadcast.js";
+import { PlayerSender } from "./encode/player-sender.js";
+import { Journal } from "./entities/journal.js";
+import { Lifecycle, refuseAsyncUpdates } from "./entities/lifecycle.js";
+import { Relations } from "./entities/relations.js";
+import { ServerReplica, replicaIn } from "./entities/server-replica.js";
+import { EntityHost } from "./entity-host.js";
+import { EventLog } from "./events/event-log.js";
+import { Rpcs } from "./events/rpcs.js";
+import { Inputs } from "./intake/inputs.js";
+import { pastAsSeenBy } from "./intake/lag-compensation.js";
+import { PlayerResolver } from "./intake/player-resolver.js";
+import { RequestQueue } from "./intake/request-queue.js";
+import { Requests } from "./intake/requests.js";
+import { ServerReporter } from "./server-reporter.js";
+import { Handshakes } from "./sessions/handshake.js";
+import { type PlayerActions, ServerPlayer } from "./sessions/server-player.js";
+import { Session } from "./sessions/session.js";
+import { Sessions } from "./sessions/sessions.js";
+import { type ConnectionContext, type ServerLimits, type ServerOptions, Settings } from "./settings.js";
+import { LAST_TICK, TickClock } from "./tick-clock.js";
+import { Interests } from "./visibility/interests.js";
+import { VisibilityRule } from "./visibility/rule.js";
+import { Viewpoint } from "./visibility/viewpoint.js";
 
 /** What `server.on` can listen for. */
 export interface ServerEvents<Data> extends WorldEvents {
@@ -41,12 +68,85 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
   extends World
   implements Authority<S["group"], Data>
 {
-  protected readonly core: ServerCore;
-  private stepping: boolean = false;
+  protected readonly core: WorldCore;
+  private readonly settings: Settings;
+  private readonly clock: TickClock;
+  private readonly kinds: Kinds;
+  private readonly counters: Counters = new Counters();
+  private readonly rows: Rows = new Rows();
+  private readonly reporter: ServerReporter;
+  private readonly registry: Registry<ServerReplica>;
+  private readonly rewinder: Rewinder;
+  private readonly journal: Journal = new Journal();
+  private readonly log: EventLog;
+  private readonly relations: Relations;
+  private readonly lifecycle: Lifecycle;
+  private readonly capture: Capture;
+  private readonly rule: VisibilityRule;
+  private readonly interests: Interests;
+  private readonly rpcs: Rpcs;
+  private readonly broadcast: Broadcast;
+  private readonly requests: Requests;
+  private readonly sessions: Sessions;
+  private readonly handshakes: Handshakes;
+  private readonly host: Host;
+  private isStepping: boolean = false;
 
-  constructor(protocol: Protocol<S>, options: ServerOptions<S, Data> = {}) {
+  constructor(
+    private readonly protocol: Protocol<S>,
+    options: ServerOptions<S, Data> = {},
+  ) {
     super();
-    this.core = new ServerCore(this, protocol, options as ServerOptions);
+    const { counters, rows, journal } = this;
+    const settings = (this.settings = new Settings(protocol, options as ServerOptions));
+    const clock = (this.clock = new TickClock(settings));
+    const reporter = (this.reporter = new ServerReporter(clock));
+    const registry = (this.registry = new Registry<ServerReplica>(reporter));
+    const locals = new Locals(reporter);
+    const simulation = new Simulation(clock, locals, reporter);
+    simulation.seed = settings.seed;
+    const deltaTime = 1 / settings.tickRate;
+    this.core = {
+      deltaTime,
+      registry,
+      locals,
+      simulation,
+      get tick(): number {
+        return clock.tick;
+      },
+    };
+    this.kinds = new Kinds(protocol, options.classes ?? []);
+    for (const kind of this.kinds.all) refuseAsyncUpdates(kind);
+    this.rewinder = new Rewinder(rows, registry, reporter);
+
+    const { limits } = settings;
+    const context = recordContext(this.kinds.all.length, settings.groups);
+    const create = (kind: Kind, id: number): ServerReplica =>
+      new ServerReplica(this.host, kind, id, clock.openTick, rows);
+    const log = (this.log = new EventLog(clock));
+    const relations = (this.relations = new Relations(journal, log));
+    this.lifecycle = new Lifecycle(create, limits.maxEntities, clock, registry, simulation, relations, journal, log);
+    const capture = (this.capture = new Capture(settings, rows, reporter));
+    const rule = (this.rule = new VisibilityRule(context.plainAccess, relations, journal));
+    const interests = (this.interests = new Interests(registry.byId, reporter));
+    const rpcs = (this.rpcs = new Rpcs(log, rule, reporter, () => this.broadcast.receivers.length > 0));
+    this.broadcast = new Broadcast(
+      settings,
+      rows,
+      context,
+      registry.byId,
+      capture,
+      rule,
+      interests.grid,
+      log,
+      rpcs,
+      reporter,
+    );
+    this.requests = new Requests(limits.maxPendingRequests, registry.byId, log, reporter, counters);
+    const createSession = this.createSession.bind(this);
+    this.sessions = new Sessions(createSession, settings, relations, rule, interests, this.broadcast, reporter);
+    this.handshakes = new Handshakes(protocol, settings, clock, this.sessions, reporter, counters);
+    this.host = new EntityHost(this, clock, this.lifecycle, relations, rpcs);
     for (const local of options.locals?.(this) ?? []) this.addLocal(local);
   }
 
@@ -59,47 +159,54 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
   }
 
   get sender(): Player | null {
-    return this.core.requests.sender as Player | null;
+    return this.requests.sender as Player | null;
   }
 
   get stats(): ServerStats {
-    return this.core.stats;
+    return this.counters;
   }
 
   get players(): readonly Player<Data>[] {
-    return this.core.players.all as readonly Player<unknown>[] as readonly Player<Data>[];
+    return this.sessions.players as readonly Player<Data>[];
   }
 
   /** The limits in force. */
   get limits(): ServerLimits {
-    return this.core.settings.limits;
+    return this.settings.limits;
   }
 
   /** Runs the ticks that are due, and returns the milliseconds until the next. The first call starts the clock. */
   update(): number {
-    const { timer, stats } = this.core;
-    stats.skippedTicks += timer.runDue(() => this.step());
-    return timer.msUntilNextTick;
+    this.refuseReentry();
+    this.counters.skippedTicks += this.clock.runDue(() => this.step());
+    return this.clock.msUntilNextTick;
   }
 
   /** Runs one tick now. docs/tick-order.md describes the steps. */
   step(): void {
-    const { simulation, requests, population, replicator } = this.core;
-    this.startTick();
-    simulation.updateLocals();
-    requests.handlePending();
-    this.applyInputs();
-    simulation.updateEntities(population.updating.settle());
-    population.finishConstruction();
-    population.takeSpawnRecords();
-    replicator.writeHistory();
-    const { batch } = replicator;
-    if (batch) {
-      replicator.sendBaselines(batch);
-      replicator.sendDeltas(batch);
-      this.flush();
+    const { clock, sessions, lifecycle } = this;
+    const { simulation } = this.core;
+    this.refuseReentry();
+    if (clock.tick >= LAST_TICK) return this.closeForAge();
+    this.isStepping = true;
+    try {
+      clock.startTick();
+      this.handshakes.expire(clock.tick);
+      sessions.expire(clock.tick);
+      simulation.updateLocals();
+      sessions.removeFinished(this.requests.handlePending());
+      for (const { parts } of sessions.all) parts.inputs.applyFor(clock.tick);
+      simulation.updateEntities(lifecycle.updating.settle());
+      lifecycle.finishConstruction();
+      this.interests.readCentres();
+      lifecycle.finishBirths((replica) => this.rpcs.logContents(replica));
+      const state = this.reporter.deferring(() => this.closeTick());
+      if (!state) return;
+      this.broadcast.send(clock.tick, state);
+      for (const { connection } of sessions.all) connection?.flush();
+    } finally {
+      this.isStepping = false;
     }
-    this.stepping = false;
   }
 
   /** Listens for an event. */
@@ -107,21 +214,23 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     name: Name,
     listener: (...args: ServerEvents<Data>[Name]) => void,
   ): Unsubscribe {
-    return this.core.reporter.events.on(name, listener as (...args: unknown[]) => void);
+    return this.reporter.events.on(name, listener as (...args: unknown[]) => void);
   }
 
   /** Takes a new link from a transport. `listen` does this for WebSockets. */
   accept(link: Link, context: ConnectionContext = {}): void {
-    new Connection(this.core, link, context).open();
+    this.handshakes.accept(link, context);
   }
 
   /** Tells every player that the server is closing, ends their connections, and accepts no more. */
   close(reason: string = "The server has closed."): void {
-    this.core.players.close({ code: "shutdown", message: reason });
+    const shutdown = { code: "shutdown", message: reason } as const;
+    this.handshakes.close(shutdown);
+    for (const { id } of this.players) this.sessions.remove(id, shutdown);
   }
 
   spawn<E extends Entity>(type: ConcreteClass<E>, init?: (entity: E) => void): E {
-    return this.core.population.spawn(this.core.kinds.of(type), (replica) => init?.(replica.entity as E)).entity as E;
+    return this.lifecycle.spawn(this.kinds.of(type), (replica) => init?.(replica.entity as E)).entity as E;
   }
 
   spawnController<C extends HumanController<unknown> | AiController>(
@@ -137,55 +246,89 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
   }
 
   setOwner(entity: Entity, player: Player<unknown> | null): void {
-    const owner = player && this.playerIn(player, "setOwner");
-    if (owner?.hasLeft) throw new Error(`setOwner: player ${owner.id} has left.`);
-    this.core.population.setOwner(replicaIn(this.core, entity, "setOwner"), owner?.id ?? 0);
+    if (player && !this.sessions.of(player, "setOwner")) throw new Error(`setOwner: player ${player.id} has left.`);
+    this.relations.setOwner(replicaIn(this.host, entity, "setOwner"), player?.id ?? 0);
   }
 
   setSyncGroup(player: Player<unknown>, entity: Entity, group: S["group"], on: boolean): void {
-    const { core } = this;
-    const replica = replicaIn(core, entity, "setSyncGroup");
-    core.visibility.setGroup(this.playerIn(player, "setSyncGroup"), replica, groupIndex(core.protocol, group), on);
+    const replica = replicaIn(this.host, entity, "setSyncGroup");
+    const index = groupIndex(this.protocol, group);
+    const session = this.sessions.of(player, "setSyncGroup");
+    if (session) this.rule.setGroup(session.parts.viewpoint, replica, index, on);
   }
 
   setVisible(player: Player<unknown>, entity: Entity, visible: boolean): void {
-    const replica = replicaIn(this.core, entity, "setVisible");
-    this.core.visibility.setVisible(this.playerIn(player, "setVisible"), replica, visible);
+    const replica = replicaIn(this.host, entity, "setVisible");
+    const session = this.sessions.of(player, "setVisible");
+    if (session) this.rule.setVisible(session.parts.viewpoint, replica, visible);
   }
 
   sendTo(players: Player<unknown> | Iterable<Player<unknown>>, action: () => void): void {
     const list = Symbol.iterator in players ? [...players] : [players];
-    this.core.rpcs.sendTo(new Set(list.map((player) => this.playerIn(player, "sendTo"))), action);
+    this.rpcs.sendTo(new Set(list.filter((player) => this.sessions.of(player, "sendTo")).map(({ id }) => id)), action);
   }
 
   withLagCompensation<T>(shooter: Entity | Player<unknown>, action: () => T): T {
-    const id = shooter instanceof Entity ? shooter.ownerId : shooter.id;
-    return compensate(this.core, this.core.players.byId.get(id), action);
+    const { clock, settings } = this;
+    const parts = this.sessions.byId.get(shooter instanceof Entity ? shooter.ownerId : shooter.id)?.parts;
+    if (!parts?.inputs.view) return action();
+    const view = allowedView(parts.inputs.view, clock.tick, clock.lastState, settings);
+    const pastOf = pastAsSeenBy(parts.sender.feed, view, clock.lastState, settings.sendEvery);
+    return this.rewinder.run(this.capture.rewindable.settle(), pastOf, action);
   }
 
-  private startTick(): void {
-    if (this.stepping) throw new Error("step() and update() cannot be called from inside a tick.");
-    this.stepping = true;
-    this.core.tick++;
-    this.core.timer.startTick();
-    this.core.players.expire();
+  /** The end of step 4, and steps 5 and 6. What game code does from here on belongs to the next tick. */
+  private closeTick(): PreparedState | null {
+    const { clock, capture, interests, rule, broadcast } = this;
+    const { tick } = clock;
+    const isState = tick % this.settings.sendEvery === 0;
+    if (isState) this.relations.announceChanges();
+    clock.closeTick();
+    const changes = this.journal.take(tick, isState);
+    capture.enrol(changes);
+    if (isState) capture.captureState(changes, broadcast.chooseBases(tick), interests.moved);
+    else for (const replica of rule.touchedYoung(changes)) capture.captureEarly(replica, tick);
+    interests.updateGrid(changes);
+    const routed = broadcast.route(changes, this.log.take());
+    rule.finishTick(changes);
+    capture.release(changes.dead);
+    const state = broadcast.answer(tick, routed);
+    return isState ? state : null;
   }
 
-  private applyInputs(): void {
-    for (const { inputs } of this.core.players.all) inputs.applyFor(this.core.tick);
+  private createSession(id: number, data: unknown): Session {
+    const { settings, registry, rule, interests, sessions, counters } = this;
+    const actions: PlayerActions = {
+      list: sessions,
+      getTeam: () => viewpoint.team,
+      isConnected: () => session.connection !== null,
+      setTeam: (team) => rule.setTeam(viewpoint, team),
+      kick: (message) => sessions.remove(id, { code: "kicked", message }),
+      setInterest: (interest) => {
+        if (interest?.around instanceof Entity) replicaIn(this.host, interest.around, "setInterest");
+        if (sessions.has(session)) interests.set(viewpoint, interest);
+      },
+      setBudget: (budget) => feed.setBudget(budget),
+    };
+    const player = new ServerPlayer(id, data, () => actions);
+    const viewpoint = new Viewpoint(id, player);
+    const feed = this.broadcast.createFeed(viewpoint);
+    const resolver = new PlayerResolver(registry, rule, feed.visible);
+    const inputs = new Inputs(player, settings, this.kinds, registry.byId, resolver, this.reporter, counters);
+    const sender = new PlayerSender(feed, settings, counters, inputs);
+    const parts = { player, viewpoint, sender, inputs, requestQueue: new RequestQueue(player, resolver, settings) };
+    const session: Session = new Session(parts, sessions, settings, this.clock, this.requests);
+    return session;
   }
 
-  private flush(): void {
-    for (const { connection } of this.core.players.all) connection?.flush();
+  private refuseReentry(): void {
+    if (this.isStepping) throw new Error("step() and update() cannot be called from inside a tick.");
   }
 
-  private playerIn(player: Player<unknown>, method: string): ServerPlayer {
-    if (player instanceof ServerPlayer && player.core === this.core) return player;
-    throw new Error(`${method}: this is not a player of this server.`);
+  private closeForAge(): void {
+    if (this.handshakes.isClosed) return;
+    const cause = `A server runs at most ${LAST_TICK} ticks, so this one has closed. Start a new one before then.`;
+    this.reporter.report("step()", null, new RangeError(cause));
+    this.close("The server has run for as long as it can.");
   }
-}
-
-/** For netgen's own tools. */
-export function serverCoreOf(server: World): ServerCore {
-  return (server as unknown as { core: ServerCore }).core;
 }

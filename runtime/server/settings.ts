@@ -80,7 +80,7 @@ export interface ServerOptions<S extends SchemaTypes = SchemaTypes, Data = S["da
   readonly groups?: { readonly [Group in S["group"]]?: boolean };
   /**
    * Decides on a new connection, given the `data` that the client passed to `connect`. What it returns becomes
-   * `player.data`. To refuse, return `false` or `null`, or throw a plain `Error`, whose message the client is shown.
+   * `player.data`. To refuse, return `false` or `null` (`undefined` admits), or throw a plain `Error`, whose message the client is shown.
    * Any other exception refuses too, but is reported as an `"error"` and kept from the client.
    */
   readonly admit?: (data: unknown, context: ConnectionContext) => Data | false | null | Promise<Data | false | null>;
@@ -103,6 +103,9 @@ export class Settings {
   readonly historyTicks: number;
   readonly maxRewindTicks: number;
   readonly maxLeadTicks: number;
+  readonly maxLagTicks: number;
+  /** Whether any class is lag compensated, so that inputs carry views. */
+  readonly hasRewinds: boolean;
   readonly admit: ServerOptions["admit"];
 
   constructor(protocol: Protocol, options: ServerOptions) {
@@ -121,6 +124,8 @@ export class Settings {
     this.historyTicks = Math.min(this.ticksIn(historyMs), MAX_LEAD_TICKS);
     this.maxRewindTicks = Math.min(Math.floor((maxAgeMs * this.tickRate) / 1000), this.historyTicks);
     this.maxLeadTicks = Math.min(this.ticksIn(this.limits.maxInputLeadMs), MAX_LEAD_TICKS);
+    this.maxLagTicks = Math.min(this.ticksIn(this.limits.maxLagMs), MAX_LEAD_TICKS) + this.sendEvery;
+    this.hasRewinds = protocol.entities.some((type) => type.rewind);
   }
 
   ticksIn(ms: number): number {

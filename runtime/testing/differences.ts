@@ -1,8 +1,8 @@
 import type { ClientCore } from "../client/client-core.js";
 import type { ClientReplica } from "../client/client-replica.js";
-import type { ServerCore } from "../server/server-core.js";
-import type { ServerPlayer } from "../server/server-player.js";
-import type { ServerReplica } from "../server/server-replica.js";
+import type { ServerReplica } from "../server/entities/server-replica.js";
+import type { ServerTools } from "../server/tools.js";
+import type { Viewpoint } from "../server/visibility/viewpoint.js";
 import { Rows } from "../store/rows.js";
 import { type Access, admits } from "../wire/access.js";
 import { BitReader } from "../wire/bits/bit-reader.js";
@@ -13,11 +13,13 @@ import { Entity } from "../world/entity.js";
 import type { Replica } from "../world/replica.js";
 
 /** Compares a client's entities with what the visibility rule gives its player of the server's, as they are now. */
-export function findDifferences(server: ServerCore, player: ServerPlayer, client: ClientCore): string[] {
+export function findDifferences(server: ServerTools, viewpoint: Viewpoint, client: ClientCore): string[] {
   const accesses = new Map<number, Access>();
-  const area = { contains: (replica: ServerReplica) => isNear(player, replica, client.registry.byId.has(replica.id)) };
+  const area = {
+    contains: (replica: ServerReplica) => isNear(viewpoint, replica, client.registry.byId.has(replica.id)),
+  };
   for (const replica of server.registry.byId.values()) {
-    const access = server.visibility.accessOf(player, replica, area);
+    const access = server.rule.accessOf(viewpoint, replica, area);
     if (access) accesses.set(replica.id, access);
   }
   const resolve: Resolver["resolve"] = (id, classes) =>
@@ -40,13 +42,12 @@ export function findDifferences(server: ServerCore, player: ServerPlayer, client
 }
 
 /** Within the margin, either answer is right. */
-function isNear({ viewer }: ServerPlayer, replica: ServerReplica, clientHasIt: boolean): boolean {
-  const { area } = viewer.scope;
-  if (!area || !replica.isPlaced) return true;
+function isNear({ interest, centre }: Viewpoint, replica: ServerReplica, clientHasIt: boolean): boolean {
+  if (!interest || !replica.isPlaced) return true;
   const position = new Float64Array(3);
   replica.kind.type.position!.read(replica.entity, position, 0);
-  const distance = Math.hypot(...position.map((value, i) => value - area.centre[i]!));
-  return distance <= area.interest.radius + (clientHasIt ? (area.interest.margin ?? 0) : 0);
+  const distance = Math.hypot(...position.map((value, i) => value - centre[i]!));
+  return distance <= interest.radius + (clientHasIt ? (interest.margin ?? 0) : 0);
 }
 
 class Comparison {

@@ -1,17 +1,17 @@
-import type { ServerCore } from "../server/server-core.js";
-import type { ServerReplica } from "../server/server-replica.js";
+import type { ServerReplica } from "../server/entities/server-replica.js";
+import type { ServerTools } from "../server/tools.js";
 import { SILENT_GUARD } from "../wire/values/guard.js";
 
 /** Reports writes to sleeping entities, which a server does not look for and no client gets. */
 export class SleeperCheck {
   private readonly reported: WeakSet<ServerReplica> = new WeakSet();
 
-  constructor(private readonly core: ServerCore) {}
+  constructor(private readonly server: Pick<ServerTools, "registry" | "rows" | "reporter" | "journal">) {}
 
   run(): void {
-    const { registry, rows, reporter } = this.core;
+    const { registry, rows, reporter, journal } = this.server;
     for (const replica of registry.byId.values()) {
-      if (!replica.asleep || replica.awaitsCapture || this.reported.has(replica)) continue;
+      if (!replica.asleep || journal.isStirred(replica) || this.reported.has(replica)) continue;
       const { codec, fields } = replica.kind.type;
       const { latest, spare } = replica.history;
       if (!codec.capture(replica.entity, rows, latest, spare, SILENT_GUARD)) continue;

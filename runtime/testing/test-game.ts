@@ -1,7 +1,8 @@
 import { type Client, clientCoreOf } from "../client/client.js";
 import type { ClientOptions } from "../client/settings.js";
-import { Server, serverCoreOf } from "../server/server.js";
+import { Server } from "../server/server.js";
 import type { ServerOptions } from "../server/settings.js";
+import { serverToolsOf } from "../server/tools.js";
 import { WebClient } from "../transports/web-client.js";
 import type { Clock } from "../wire/link.js";
 import type { Player } from "../world/authority.js";
@@ -61,8 +62,8 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
     const seed = options.seed ?? 0;
     this.random = seededRandom(seed);
     this.server = new Server(protocol, { ...options, seed, clock: this.time });
-    serverCoreOf(this.server).reporter.unheard = this.fail;
-    this.sleepers = new SleeperCheck(serverCoreOf(this.server));
+    serverToolsOf(this.server).reporter.unheard = this.fail;
+    this.sleepers = new SleeperCheck(serverToolsOf(this.server));
   }
 
   /** The virtual clock. */
@@ -136,10 +137,10 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
 
   /** How a client's entities differ from what its player may see of the server's now. Empty if they do not. */
   differences(client: Client<S>): string[] {
-    const server = serverCoreOf(this.server);
-    const player = server.players.byId.get(client.playerId);
+    const server = serverToolsOf(this.server);
+    const player = server.sessions.byId.get(client.playerId)?.parts;
     return player
-      ? findDifferences(server, player, clientCoreOf(client))
+      ? findDifferences(server, player.viewpoint, clientCoreOf(client))
       : [`Player ${client.playerId} is not in the game.`];
   }
 
@@ -191,7 +192,7 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
 
   /** No state is lost meanwhile, or many lossy clients would never all have the same state. */
   private rushNextState(seats: readonly Seat<S>[]): void {
-    const { sendEvery } = serverCoreOf(this.server).settings;
+    const { sendEvery } = serverToolsOf(this.server).settings;
     const pipes = seats.flatMap(({ link }) => link.pipes?.toClient ?? []);
     for (const pipe of pipes) pipe.sparesDatagrams = true;
     try {

@@ -1,5 +1,5 @@
 import type { WebSocket } from "ws";
-import type { Link, LinkReceiver } from "../wire/link.js";
+import { type Link, type LinkReceiver, TAKES_VIEWS } from "../wire/link.js";
 import { type DisconnectReason, writeClose } from "../wire/messages/close.js";
 
 const NORMAL_CLOSURE = 1000;
@@ -13,6 +13,7 @@ export function codeForClosure(code: number | undefined): DisconnectReason["code
 
 /** The server's end of a WebSocket. */
 export class AcceptedSocket implements Link {
+  readonly [TAKES_VIEWS]: boolean = true;
   readonly datagramBytes = 0;
   /** Unset once the link has ended, so that the end is reported once and nothing follows it. */
   private receiver: LinkReceiver | undefined;

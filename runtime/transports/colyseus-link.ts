@@ -1,7 +1,7 @@
 import { ClientState } from "@colyseus/core";
 import type { Client } from "@colyseus/core";
 import { BitReader } from "../wire/bits/bit-reader.js";
-import type { Link, LinkReceiver } from "../wire/link.js";
+import { type Link, type LinkReceiver, TAKES_VIEWS } from "../wire/link.js";
 import { type DisconnectReason, writeClose } from "../wire/messages/close.js";
 import { TYPE_BITS, WELCOME, messageType } from "../wire/messages/message-type.js";
 import { readWelcome } from "../wire/messages/welcome.js";
@@ -18,6 +18,7 @@ export interface SeatHost {
 
 /** The server's end of one connection to a Colyseus room. */
 export class ColyseusLink implements Link {
+  readonly [TAKES_VIEWS]: boolean = true;
   readonly datagramBytes = 0;
   private receiver: LinkReceiver | undefined;
   private ended = false;

@@ -1,4 +1,4 @@
-import type { Link, LinkReceiver } from "../wire/link.js";
+import { type Link, type LinkReceiver, TAKES_VIEWS } from "../wire/link.js";
 import { WELCOME, messageType } from "../wire/messages/message-type.js";
 import {
   ANSWER,
@@ -25,6 +25,7 @@ const MAX_ANSWER_BYTES = 8192;
 
 /** The server's end of a WebSocket, with datagrams for as long as a WebRTC data channel beside it answers probes. */
 export class WebRtcLink implements Link {
+  readonly [TAKES_VIEWS]: boolean = true;
   datagramBytes = 0;
   private receiver: LinkReceiver | undefined;
   private channel: Channel | undefined;

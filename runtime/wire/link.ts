@@ -39,3 +39,6 @@ export interface Clock {
 }
 
 export const SYSTEM_CLOCK: Clock = { now: () => performance.now() };
+
+/** Marks netgen's own links, which send no more of a buffer than the view that they are given. They are spared a copy. */
+export const TAKES_VIEWS: unique symbol = Symbol("netgen.takesViews");

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { Unit } from "../fixtures/field/schema/index.js";
-import { serverCoreOf } from "../../runtime/server/server.js";
+import { serverToolsOf } from "../../runtime/server/tools.js";
 import { field } from "./field.js";
 
 test("a sleeping entity is not updated, and is in no list that a tick walks", () => {
@@ -8,8 +8,8 @@ test("a sleeping entity is not updated, and is in no list that a tick walks", ()
   const sleeper = unit(0);
   sleeper.sleep();
   game.step(10);
-  const { recorder, population } = serverCoreOf(server);
-  expect([sleeper.updates, recorder.watched.replicas.length, population.updating.settle().length]).toEqual([0, 0, 0]);
+  const { capture, lifecycle } = serverToolsOf(server);
+  expect([sleeper.updates, capture.watched.replicas.length, lifecycle.updating.settle().length]).toEqual([0, 0, 0]);
   sleeper.wake();
   game.step(3);
   expect(sleeper.updates).toBe(3);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { serverCoreOf } from "../../runtime/server/server.js";
+import { serverToolsOf } from "../../runtime/server/tools.js";
 import { Noise } from "../fixtures/hostile/schema/index.js";
 import { ack, hello, rawClient } from "./peers.js";
 import { SECOND, startGame } from "./worlds.js";
@@ -17,5 +17,5 @@ test("a client that talks but never acknowledges does not keep the dead in memor
     noise.destroy();
   }
   expect(link.isOpen).toBe(true);
-  expect(serverCoreOf(server).players.all[0]!.overrides.size).toBeLessThan(5);
+  expect(serverToolsOf(server).sessions.all[0]!.parts.viewpoint.overrides.size).toBeLessThan(5);
 });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { clientCoreOf } from "../../runtime/client/client.js";
-import { serverCoreOf } from "../../runtime/server/server.js";
+import { serverToolsOf } from "../../runtime/server/tools.js";
 import { BASELINE, INPUT } from "../../runtime/wire/messages/message-type.js";
 import { baseline, hello, rawClient, rawServer, welcome } from "./peers.js";
 import { SECOND, addArena, addNoise, announceEveryTick, boardOf, outcomeOf, settledDifferences } from "./worlds.js";
@@ -8,12 +8,15 @@ import { type Game, type Seat, startGame, worstStaleness } from "./worlds.js";
 
 /** Steps, and returns the most that each queue between the server and a client held. */
 function peaks(game: Game, { client, player }: Seat, ticks: number) {
-  const { viewer, connection } = serverCoreOf(game.server).players.byId.get(player.id)!;
+  const { parts, connection } = serverToolsOf(game.server).sessions.byId.get(player.id)!;
   const peak = { unsentBytes: 0, events: 0, states: 0 };
   for (let i = 0; i < ticks; i++) {
     game.step();
-    peak.unsentBytes = Math.max(peak.unsentBytes, connection!.link.bufferedBytes);
-    peak.events = Math.max(peak.events, viewer.outbox.events.length);
+    peak.unsentBytes = Math.max(peak.unsentBytes, connection!["link"].bufferedBytes);
+    peak.events = Math.max(
+      peak.events,
+      parts.sender.feed.queue.packs.reduce((sum, { count }) => sum + count, 0),
+    );
     peak.states = Math.max(peak.states, client.stats.bufferDepth);
   }
   return peak;

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { serverCoreOf } from "../../runtime/server/server.js";
+import { serverToolsOf } from "../../runtime/server/tools.js";
 import { type Access, OWNER, STRANGER } from "../../runtime/wire/access.js";
 import { WELCOME, messageType } from "../../runtime/wire/messages/message-type.js";
 import { Chaos, networks, scripts } from "./chaos.js";
@@ -34,14 +34,14 @@ test("two games that differ only in values hidden from a player send that player
   fc.assert(
     fc.property(networks, scripts(), (network, script) => {
       const first = new Chaos(network);
-      const core = serverCoreOf(first.game.server);
-      const { scope } = core.players.all[0]!.viewer;
+      const core = serverToolsOf(first.game.server);
+      const { visible } = core.sessions.all[0]!.parts.sender.feed;
       const lastSeenAt = new Map<string, number>();
       first.afterTick = () => {
         for (const replica of core.registry.byId.values()) {
-          const access = scope.accessOf(replica);
+          const access = visible.accessOf(replica);
           for (const member in SEES)
-            if (access && SEES[member]!(access)) lastSeenAt.set(replica.id + member, core.tick);
+            if (access && SEES[member]!(access)) lastSeenAt.set(replica.id + member, core.clock.tick);
         }
       };
       // What is destroyed within one state is never looked at above.

@@ -4,8 +4,9 @@
  */
 import { Inflate, deflateSync } from "fflate";
 import type { BitReader } from "../bits/bit-reader.js";
-import type { BitWriter } from "../bits/bit-writer.js";
+import { BitWriter, type Payload } from "../bits/bit-writer.js";
 import { WireError } from "../wire-error.js";
+import { type EncodedEvent, writeEvents } from "./events.js";
 import { BASELINE } from "./message-type.js";
 
 export const BASELINE_HEADER_BYTES = 5;
@@ -16,6 +17,21 @@ const SAMPLE_BYTES = 1024;
 const PART_BYTES = 16 * 1024;
 /** Twice the largest stored block, which is the most that an honest stream takes to yield anything. */
 const MAX_BARREN_BYTES = 128 * 1024;
+
+/** `entities` is what `writeEntities` wrote. */
+export function writeBaselineBody(
+  tick: number,
+  earlier: readonly EncodedEvent[],
+  entities: Payload,
+  later: readonly EncodedEvent[],
+): Uint8Array {
+  const out = new BitWriter((entities.bitLength >>> 5) + 64);
+  out.writeCount(tick);
+  writeEvents(out, earlier, 0, tick);
+  out.splice(entities.words, 0, entities.bitLength);
+  writeEvents(out, later, 0, tick);
+  return out.peekBytes();
+}
 
 /** The body's list of entities. `entities` is in order of id. */
 export function writeEntities<T extends { readonly id: number }>(

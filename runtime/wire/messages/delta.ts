@@ -61,6 +61,19 @@ export function readFeedback(input: BitReader): Feedback | null {
   return { stampMs: input.readBits(16), earliness: input.readBits(14), lateInputs: input.readBits(8) };
 }
 
+/** All that stands between a delta's type and its events. */
+export function writeDeltaHeader(
+  out: BitWriter,
+  bases: DeltaBases,
+  sendEvery: number,
+  isBudgeted: boolean,
+  feedback: Feedback | null,
+): void {
+  writeBases(out, bases, sendEvery);
+  out.writeBoolean(isBudgeted);
+  writeFeedback(out, feedback);
+}
+
 /** Starts a run. The bodies of its `length` entities follow. */
 export function writeRun(out: BitWriter, skip: number, length: number): void {
   out.writeCount(skip + 1);

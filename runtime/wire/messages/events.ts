@@ -34,20 +34,42 @@ export interface EncodedEvent extends EventHeader {
   readonly payload: Payload;
 }
 
+/** Several events of one tick, as one. The header is that of the first, and the payload runs on through the last. */
+export interface EventPack extends EncodedEvent {
+  readonly count: number;
+  readonly lastId: number;
+}
+
+export function packEvents(out: BitWriter, events: readonly EncodedEvent[]): EventPack {
+  const { tick, kind, id, payload } = events[0]!;
+  out.splice(payload.words, 0, payload.bitLength);
+  for (let i = 1; i < events.length; i++) writeEvent(out, events[i]!, tick, events[i - 1]!.id);
+  return { tick, kind, id, payload: out.toPayload(), count: events.length, lastId: events.at(-1)!.id };
+}
+
 /** Writes the events from index `first` on, which are in order and no later than `tick`. */
-export function writeEvents(out: BitWriter, events: readonly EncodedEvent[], first: number, tick: number): void {
-  out.writeCount(events.length - first);
-  let previousTick = tick;
-  let previousId = 0;
-  for (let i = first; i < events.length; i++) {
+export function writeEvents(
+  out: BitWriter,
+  events: readonly (EncodedEvent & Partial<EventPack>)[],
+  first: number,
+  tick: number,
+): void {
+  let count = 0;
+  for (let i = first; i < events.length; i++) count += events[i]!.count ?? 1;
+  out.writeCount(count);
+  for (let i = first, previousTick = tick, previousId = 0; i < events.length; i++) {
     const event = events[i]!;
-    out.writeCount(Math.abs(event.tick - previousTick));
-    out.writeCount(event.kind);
-    out.writeSigned(event.id - previousId);
-    out.splice(event.payload.words, 0, event.payload.bitLength);
+    writeEvent(out, event, previousTick, previousId);
     previousTick = event.tick;
-    previousId = event.id;
+    previousId = event.lastId ?? event.id;
   }
+}
+
+function writeEvent(out: BitWriter, event: EncodedEvent, previousTick: number, previousId: number): void {
+  out.writeCount(Math.abs(event.tick - previousTick));
+  out.writeCount(event.kind);
+  out.writeSigned(event.id - previousId);
+  out.splice(event.payload.words, 0, event.payload.bitLength);
 }
 
 /** Calls `readRest` for each event, with the reader at its payload. */

@@ -1,0 +1,85 @@
+import { type Versions, changedAtOf, findVersions } from "../../store/history.js";
+import { type Rows, withRoom } from "../../store/rows.js";
+import type { Access } from "../../wire/access.js";
+import type { BitWriter } from "../../wire/bits/bit-writer.js";
+import type { DeltaBases } from "../../wire/messages/delta.js";
+import type { RowCodec } from "../../wire/values/codecs.js";
+import type { ServerReplica } from "../entities/server-replica.js";
+
+/**
+ * The living entities that strangers may see, in order of id, as the encoder of their shared bodies wants them. An
+ * entity's index here is its rank, which is also the tag of its history.
+ */
+export class CommonTable {
+  readonly replicas: ServerReplica[] = [];
+  /** Whether it has ever held a class with hidden fields, whose change may be none to a stranger. */
+  hasHiddenFields: boolean = false;
+  private readonly codecs: RowCodec[] = [];
+  /** For each rank: the head of its history, plus 1 if its class has hidden fields, and the tick of its birth. */
+  private facts: Int32Array = new Int32Array(64);
+
+  private readonly versions: Versions = { now: 0, base: 0, older: 0 };
+
+  constructor(private readonly rows: Rows) {}
+
+  add(replica: ServerReplica): void {
+    this.hasHiddenFields ||= replica.kind.hasHiddenFields;
+    this.facts = withRoom(this.facts, 2 * (this.replicas.length + 1));
+    this.put(replica, this.replicas.length);
+  }
+
+  /** Only the entities after the first of the dead move up, and short-lived ones are near the end. */
+  remove(dead: readonly ServerReplica[]): void {
+    const { replicas } = this;
+    let count = replicas.length;
+    for (const { rank } of dead) if (rank >= 0 && rank < count) count = rank;
+    for (let i = count; i < replicas.length; i++) {
+      const replica = replicas[i]!;
+      if (replica.diedAt === 0) this.put(replica, count++);
+      else replica.history.tag = replica.rank = -1;
+    }
+    replicas.length = this.codecs.length = count;
+  }
+
+  /** Whether a delta against `base` must mention the entity to a stranger who has had it since its birth or before. */
+  hasBody(rank: number, base: number, access: Access): boolean {
+    const { facts, rows } = this;
+    const head = facts[rank * 2]!;
+    const since = Math.max(base, facts[rank * 2 + 1]!);
+    if (changedAtOf(rows.heads, head & ~1) <= since) return false;
+    return (head & 1) === 0 || this.replicas[rank]!.changedAfter(since, access, rows);
+  }
+
+  /**
+   * Writes what `EntityEncoder.writeBody` would for such a stranger, for the `count` entities from `rank` on. Where each
+   * body ends goes into `ends`, from index `at` on.
+   */
+  writeBodies(
+    out: BitWriter,
+    rank: number,
+    count: number,
+    bases: DeltaBases,
+    access: Access,
+    ends: Int32Array,
+    at: number,
+  ): void {
+    const { facts, rows, codecs, versions } = this;
+    const { heads, words } = rows;
+    const { base, older, slope } = bases;
+    for (let i = rank; i < rank + count; i++) {
+      // For a base before the birth, this finds the first version.
+      findVersions(heads, words, facts[i * 2]! & ~1, base, facts[i * 2 + 1]! > older ? base : older, versions);
+      codecs[i]!.writeDelta(out, rows, versions.now, versions.base, versions.older, slope, access);
+      ends[at++] = out.bitLength;
+    }
+  }
+
+  private put(replica: ServerReplica, rank: number): void {
+    const { history, kind, bornAt } = replica;
+    history.tag = replica.rank = rank;
+    this.replicas[rank] = replica;
+    this.codecs[rank] = kind.type.codec;
+    this.facts[rank * 2] = history.head + (kind.hasHiddenFields ? 1 : 0);
+    this.facts[rank * 2 + 1] = bornAt;
+  }
+}

@@ -1,0 +1,78 @@
+import { latestOf, spareOf, tryCommit } from "../../store/history.js";
+import { type Rows, withRoom } from "../../store/rows.js";
+import type { RowCodec } from "../../wire/values/codecs.js";
+import type { GameRunner } from "../../world/reporter.js";
+import type { ServerReplica } from "../entities/server-replica.js";
+import type { Changed } from "./change-log.js";
+
+/** How far back histories must reach. */
+interface Horizons {
+  readonly tick: number;
+  readonly plain: number;
+  /** For a class with lag compensated fields. */
+  readonly rewinding: number;
+}
+
+/** Such as a struct field that game code has set to undefined. */
+export function reportUnreadable(runner: GameRunner, replica: ServerReplica, error: unknown): void {
+  runner.report("Reading the fields", replica, error);
+}
+
+/**
+ * The entities that a capture looks at, in no order. What it needs of each stands in parallel arrays, because
+ * following pointers to it would cost more than the capture.
+ */
+export class WatchList {
+  readonly replicas: ServerReplica[] = [];
+  private readonly entities: object[] = [];
+  private readonly codecs: RowCodec[] = [];
+  /** The head of each history, plus 1 if its class is lag compensated. */
+  private heads: Int32Array = new Int32Array(64);
+
+  add(replica: ServerReplica): void {
+    if (replica.watchIndex >= 0) return;
+    this.heads = withRoom(this.heads, this.replicas.length + 1);
+    this.put(replica, this.replicas.length);
+  }
+
+  remove(replica: ServerReplica): void {
+    if (replica.watchIndex < 0) return;
+    const last = this.replicas.pop()!;
+    this.entities.pop();
+    this.codecs.pop();
+    if (last !== replica) this.put(last, replica.watchIndex);
+    replica.watchIndex = -1;
+  }
+
+  /** Gives a new version to each entity that has changed, and adds those to `moved` as well if it is given. */
+  capture(rows: Rows, guard: GameRunner, horizons: Horizons, changed: Changed, moved: ServerReplica[] | null): void {
+    const { entities, codecs, heads } = this;
+    const { tick, plain, rewinding } = horizons;
+    const state = rows.heads;
+    const found = changed.heads;
+    let count = 0;
+    for (let i = 0; i < entities.length; i++) {
+      const head = heads[i]! & ~1;
+      try {
+        if (!codecs[i]!.capture(entities[i]!, rows, latestOf(state, head), spareOf(state, head), guard)) continue;
+      } catch (error) {
+        reportUnreadable(guard, this.replicas[i]!, error);
+        continue;
+      }
+      const horizon = heads[i] === head ? plain : rewinding;
+      if (!tryCommit(state, rows.words, head, tick, horizon)) this.replicas[i]!.history.commit(tick, horizon);
+      found[count++] = head;
+      if (moved) moved.push(this.replicas[i]!);
+    }
+    changed.count = count;
+  }
+
+  private put(replica: ServerReplica, index: number): void {
+    const { codec, rewind } = replica.kind.type;
+    replica.watchIndex = index;
+    this.replicas[index] = replica;
+    this.entities[index] = replica.entity;
+    this.codecs[index] = codec;
+    this.heads[index] = replica.history.head + (rewind ? 1 : 0);
+  }
+}

@@ -1,0 +1,143 @@
+import { countBelow } from "../../store/count-below.js";
+import { HEAD_SIZE, type Rows } from "../../store/rows.js";
+import { rankOf } from "../../store/sorted-set.js";
+import type { Access } from "../../wire/access.js";
+import { BitWriter } from "../../wire/bits/bit-writer.js";
+import { type Feedback, basesOf, writeDeltaHeader } from "../../wire/messages/delta.js";
+import { writeEvents } from "../../wire/messages/events.js";
+import { DELTA, startMessage } from "../../wire/messages/message-type.js";
+import type { ChangeLog } from "../capture/change-log.js";
+import type { CommonTable } from "../capture/common-table.js";
+import type { VisibleEntry, VisibleList } from "../visibility/visible-list.js";
+import { BodyCache } from "./body-cache.js";
+import type { EntityEncoder } from "./entity-encoder.js";
+import type { Feed } from "./feed.js";
+import { RunList } from "./run-list.js";
+import type { Slab } from "./slab.js";
+
+/** Caches that outlast a state without use. */
+const SPARE_CACHES = 8;
+
+/** Gives a client's delta for this state. The bytes may be shared with others, and are never written to. */
+export interface DeltaSource {
+  encode(feed: Feed, feedback: Feedback | null): Uint8Array;
+}
+
+/** The one way to encode a delta: choose the entities, fetch each body from a cache, and write the runs. */
+export class DeltaEncoder implements DeltaSource {
+  private tick: number = 0;
+  /** One for each pair of bases in this state, and then the spare ones. */
+  private readonly caches: BodyCache[] = [];
+  private cacheCount: number = 0;
+  private readonly runs: RunList = new RunList();
+  private readonly out: BitWriter = new BitWriter(1024);
+
+  constructor(
+    private readonly sendEvery: number,
+    private readonly rows: Rows,
+    private readonly common: CommonTable,
+    private readonly changeLog: ChangeLog,
+    private readonly entities: EntityEncoder,
+    private readonly plainAccess: Access,
+    private readonly slab: Slab,
+  ) {}
+
+  startState(tick: number): void {
+    this.tick = tick;
+    this.caches.length = Math.min(this.caches.length, this.cacheCount + SPARE_CACHES);
+    this.cacheCount = 0;
+  }
+
+  /** Fills the caches for listed sets ahead of their turns, in the order of memory, so that each part is fetched once. */
+  prefetch(feeds: readonly Feed[]): void {
+    for (const feed of feeds) this.cacheFor(feed).order(feed.visible.entries);
+    const caches = this.caches.slice(0, this.cacheCount);
+    const histories = this.rows.heads.length / HEAD_SIZE;
+    for (let word = 0; word * 32 < histories; word++) for (const cache of caches) cache.encodeOrdered(word);
+  }
+
+  encode(feed: Feed, feedback: Feedback | null): Uint8Array {
+    const { visible, queue, budget } = feed;
+    const cache = this.cacheFor(feed);
+    const out = startMessage(this.out, DELTA);
+    writeDeltaHeader(out, cache.bases, this.sendEvery, budget !== null, feedback);
+    writeEvents(out, queue.packs, queue.firstAfter(cache.bases.base), this.tick);
+    if (budget) budget.choose(cache, this.runs, out.bitLength);
+    else if (visible.isListed) this.chooseListed(visible.entries, cache);
+    else this.chooseBroad(visible.entries, cache);
+    this.runs.write(out, cache.bits.words);
+    return this.slab.copy(out.peekBytes());
+  }
+
+  private cacheFor({ acks: { base, oldest } }: Feed): BodyCache {
+    const { caches } = this;
+    for (let i = 0; i < this.cacheCount; i++) {
+      if (caches[i]!.bases.base === base && caches[i]!.bases.older === oldest) return caches[i]!;
+    }
+    const cache = (caches[this.cacheCount++] ??= new BodyCache(
+      this.rows,
+      this.common,
+      this.changeLog,
+      this.plainAccess,
+    ));
+    cache.reset(basesOf(this.tick, base, oldest));
+    return cache;
+  }
+
+  private chooseListed(entries: VisibleList, cache: BodyCache): void {
+    const { runs } = this;
+    const { all, heads, count } = entries;
+    runs.reset(count);
+    cache.reserveSpans();
+    const { spans } = cache;
+    for (let rank = 0; rank < count; rank++) {
+      if (heads[rank]! < 0) {
+        if (!cache.isShared(all[rank]!)) {
+          this.addPersonal(all[rank]!, rank, cache);
+          continue;
+        }
+        entries.markShared(rank);
+      }
+      const at = heads[rank]! >> 2;
+      if (spans[at + 1] === 0) cache.encodeShared(heads[rank]!);
+      if (spans[at] !== spans[at + 1]) runs.add(rank, 1, spans[at]!, spans[at + 1]!);
+    }
+  }
+
+  /** The common entities, around the player's exceptions. Each exception ends a run. */
+  private chooseBroad(exceptions: VisibleList, cache: BodyCache): void {
+    const { runs } = this;
+    const count = cache.encodeCommon();
+    runs.reset(count + exceptions.count);
+    /** What to add to a common rank to get the player's. */
+    let shift = 0;
+    let next = 0;
+    for (const entry of exceptions.all) {
+      const isCommon = entry.replica.rank >= 0;
+      const rank = isCommon ? entry.replica.rank : rankOf(this.common.replicas, entry.id);
+      const index = countBelow(cache.ranks, count, rank);
+      this.addCommon(next, index, shift, cache);
+      next = isCommon && index < count && cache.ranks[index] === rank ? index + 1 : index;
+      runs.endRun();
+      if (entry.access) this.addPersonal(entry, rank + shift, cache);
+      runs.endRun();
+      shift += (entry.access ? 1 : 0) - (isCommon ? 1 : 0);
+    }
+    this.addCommon(next, count, shift, cache);
+  }
+
+  private addCommon(first: number, limit: number, shift: number, cache: BodyCache): void {
+    const { ranks, bounds } = cache;
+    for (let end = first; first < limit; first = end) {
+      end = cache.endOfRun(first, limit);
+      this.runs.add(ranks[first]! + shift, end - first, bounds[first]!, bounds[end]!);
+    }
+  }
+
+  private addPersonal(entry: VisibleEntry, rank: number, { bits, bases }: BodyCache): void {
+    if (!this.entities.hasBody(entry, bases)) return;
+    const start = bits.bitLength;
+    this.entities.writeBody(bits, entry, bases);
+    this.runs.add(rank, 1, start, bits.bitLength);
+  }
+}

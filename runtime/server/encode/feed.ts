@@ -1,0 +1,147 @@
+import { BitWriter, type Payload } from "../../wire/bits/bit-writer.js";
+import { packBaseline, writeBaselineBody, writeEntities } from "../../wire/messages/baseline.js";
+import type { EncodedEvent } from "../../wire/messages/events.js";
+import type { BudgetOptions } from "../../world/authority.js";
+import type { GameRunner } from "../../world/reporter.js";
+import type { TickChanges } from "../entities/journal.js";
+import type { ServerReplica } from "../entities/server-replica.js";
+import type { LoggedEvent } from "../events/event-log.js";
+import { type EventPacker, EventQueue } from "../events/event-queue.js";
+import type { EventRouter } from "../events/event-router.js";
+import type { Settings } from "../settings.js";
+import type { VisibleSet } from "../visibility/visible-set.js";
+import { Acks } from "./acks.js";
+import { Budget } from "./budget.js";
+import type { EntityEncoder } from "./entity-encoder.js";
+
+/**
+ * `new`: has had nothing. `live`: gets deltas. `behind`: needs a baseline, and its events are kept. `overflowed`:
+ * needs a baseline, and its events are lost.
+ */
+export type FeedStatus = "new" | "live" | "behind" | "overflowed";
+
+/** A whole state, ready to go. */
+export interface Baseline {
+  readonly message: Uint8Array;
+  /** How many of its last events are ordinary RPCs and replies. */
+  readonly calls: number;
+}
+
+/** The entities of a baseline, and their records. */
+export interface BaselineRecords {
+  readonly replicas: readonly ServerReplica[];
+  readonly bits: Payload;
+}
+
+/** What one client holds and is owed, whether it is a player or a recording. */
+export class Feed {
+  status: FeedStatus = "new";
+  queue: EventQueue = new EventQueue();
+  budget: Budget | null = null;
+  /** How many of the newest tick's last events are answers from `onSyncRequested`. */
+  answerCount: number = 0;
+  readonly acks: Acks;
+  /** This tick's events, while they wait for those answers. */
+  private events: EncodedEvent[] = [];
+  /** The budget that the game has set, which starts with the next state. */
+  private nextBudget: Budget | null = null;
+
+  constructor(
+    readonly visible: VisibleSet,
+    private readonly router: EventRouter,
+    private readonly settings: Settings,
+    private readonly entities: EntityEncoder,
+    private readonly packer: EventPacker,
+    private readonly runner: GameRunner,
+  ) {
+    this.acks = new Acks(settings.sendEvery);
+  }
+
+  /** Whether the next baseline stands alone, with no events before it. */
+  get startsAfresh(): boolean {
+    return this.status === "new" || this.status === "overflowed";
+  }
+
+  get backlogBytes(): number {
+    return this.queue.bytes + this.router.waitingBytes;
+  }
+
+  setBudget(options: BudgetOptions | null): void {
+    // Entities that have been held back need their own bases until they leave, so a budget is lifted, never removed.
+    if (this.nextBudget) this.nextBudget.options = options ?? { bytes: Infinity };
+    else if (options) this.nextBudget = new Budget(this.settings, this.visible, this.entities, this.runner, options);
+    if (options) this.visible.requireList();
+  }
+
+  /** Settles the older base of the delta for `tick`, and returns it. No later delta reaches further back. */
+  startState(tick: number): number {
+    if (this.nextBudget !== this.budget) this.budget = this.acks.listener = this.nextBudget;
+    return this.status === "live" ? this.acks.chooseOlder(tick) : tick;
+  }
+
+  /** Follows what the client may see, and queues its events. Returns whether `answerLacks` must follow. */
+  follow(changes: TickChanges, events: readonly LoggedEvent[]): boolean {
+    const { visible, router } = this;
+    const hasChanged = visible.follow(changes);
+    this.answerCount = 0;
+    if (this.startsAfresh) router.keepCalls(changes, events);
+    else if (hasChanged || events.length > 0 || router.isOwed) {
+      this.events = router.route(changes, events);
+      if (!router.hasLacks) this.queueEvents();
+    }
+    if (changes.dead.length > 0) visible.forget(changes.dead);
+    if (changes.isState && this.status === "live") visible.expire(this.acks.oldest);
+    return router.hasLacks;
+  }
+
+  /** Runs game code. */
+  answerLacks(tick: number): void {
+    const { length } = this.events;
+    this.router.answerLacks(tick, this.events);
+    this.answerCount = this.events.length - length;
+    this.queueEvents();
+  }
+
+  writeRecords(tick: number): BaselineRecords {
+    const { visible, entities } = this;
+    if (!visible.isStarted) visible.start(tick);
+    const replicas = visible.held();
+    const bits = new BitWriter(replicas.length * 4);
+    writeEntities(bits, replicas, (replica) => entities.writeRecord(bits, replica, visible.accessOf(replica)!));
+    return { replicas, bits };
+  }
+
+  /** Runs game code. */
+  finishBaseline(tick: number, { replicas, bits }: BaselineRecords): Baseline {
+    const { router, status } = this;
+    const answers: EncodedEvent[] = [];
+    router.answerAll(replicas, tick, answers);
+    const calls = this.startsAfresh ? router.takeWaiting(tick) : [];
+    const body = writeBaselineBody(tick, status === "behind" ? this.queue.packs : [], bits, answers.concat(calls));
+    return { message: packBaseline(body, status === "overflowed"), calls: calls.length };
+  }
+
+  /** A baseline is on its way, and the next delta builds on it alone. */
+  noteBaseline(tick: number): void {
+    this.status = "live";
+    this.budget?.reset();
+    this.acks.noteBaseline(tick);
+  }
+
+  fallBehind(): void {
+    if (this.status === "live") this.status = "behind";
+  }
+
+  dropEvents(): void {
+    this.status = "overflowed";
+    this.queue = new EventQueue();
+    this.events = [];
+    this.router.clear();
+  }
+
+  private queueEvents(): void {
+    if (this.events.length === 0) return;
+    this.queue.add(this.packer.pack(this.events));
+    this.events = [];
+  }
+}

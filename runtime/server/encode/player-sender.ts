@@ -1,0 +1,189 @@
+import type { DisconnectReason } from "../../wire/messages/close.js";
+import type { Feedback } from "../../wire/messages/delta.js";
+import { MAX_FRAGMENTS, fragmentCount } from "../../wire/messages/fragment.js";
+import type { Ack } from "../../wire/messages/input.js";
+import { PROMPT } from "../../wire/messages/message-type.js";
+import type { Counters } from "../counters.js";
+import { RateLimit } from "../rate-limit.js";
+import type { Settings } from "../settings.js";
+import type { Receiver } from "./broadcast.js";
+import type { Baseline, Feed } from "./feed.js";
+import type { SharedMessages } from "./shared-messages.js";
+
+/** With acks older than this, states go on the reliable channel, so that deltas stop growing. */
+const MAX_DATAGRAM_LAG_SECONDS = 1;
+/** No history is kept for a base that is older. */
+const MAX_BASE_AGE_SECONDS = 2;
+/** For how long after a loss large states get parity. */
+const LOSS_MEMORY_SECONDS = 10;
+const MIN_FRAGMENTS_FOR_PARITY = 3;
+/** From this many players on, halving the pairs of bases is worth a few more bytes. */
+const CROWD = 32;
+/** With fewer states a second, a base that is one state older could expire before the reliable channel takes over. */
+const MIN_SEND_RATE_TO_SHARE = 3;
+const PROMPT_SECONDS = 0.25;
+/** Clients steer their clocks from about this many reports a second. States without one can share all their bytes. */
+const FEEDBACK_PER_SECOND = 5;
+
+/** A player's link, as far as states need it. Nothing here throws. */
+export interface StateLink {
+  /** Reads the two numbers below from the link. */
+  poll(): void;
+  readonly datagramBytes: number;
+  readonly bufferedBytes: number;
+  send(bytes: Uint8Array): void;
+  sendDatagram(bytes: Uint8Array): void;
+  drop(reason: DisconnectReason): void;
+}
+
+/** Decides what one player is sent at each state, and on which channel. */
+export class PlayerSender implements Receiver {
+  private link: StateLink | null = null;
+  private isLinkNew: boolean = true;
+  /** Whether the last baseline stood alone, so that later events mean nothing without it. */
+  private baselineStoodAlone: boolean = false;
+  private baselineBytes: number = 0;
+  /** What has been sent reliably after the last baseline. */
+  private bytesAfterBaseline: number = 0;
+  /** When the last baseline was acknowledged. The time that it took to arrive does not count as lag. */
+  private baselineAckedAt: number = 0;
+  private promptedAt: number = 0;
+  private readonly baselines: RateLimit;
+  private readonly feedbackEvery: number;
+  private readonly feedback: Feedback = { stampMs: -1, earliness: 0, lateInputs: 0 };
+  private arrivedAt: number = 0;
+
+  constructor(
+    readonly feed: Feed,
+    private readonly settings: Settings,
+    private readonly counters: Pick<Counters, "baselines" | "skippedStates">,
+    private readonly inputs: { readonly lateCount: number },
+  ) {
+    const { tickRate, sendEvery, limits } = settings;
+    this.baselines = new RateLimit(limits.maxBaselinesPerMinute, 60 * tickRate);
+    this.feedbackEvery = sendEvery * Math.max(1, Math.round(tickRate / sendEvery / FEEDBACK_PER_SECOND));
+  }
+
+  /** A link has come. What was in flight on an earlier one may never have arrived. */
+  connect(link: StateLink): void {
+    const { feed } = this;
+    this.link = link;
+    this.isLinkNew = true;
+    this.feedback.stampMs = -1;
+    feed.fallBehind();
+    if (this.baselineStoodAlone && !feed.acks.hasBaseline) feed.dropEvents();
+  }
+
+  disconnect(): void {
+    this.link = null;
+    this.feed.fallBehind();
+  }
+
+  /** `time` is in ticks, with a fraction. */
+  receiveAck(ack: Ack, time: number, playerCount: number): void {
+    const { acks, queue, budget } = this.feed;
+    const { tickRate, sendEvery } = this.settings;
+    if (!acks.hasBaseline) this.baselineAckedAt = Math.floor(time);
+    acks.receive(ack, !budget && playerCount >= CROWD && tickRate >= MIN_SEND_RATE_TO_SHARE * sendEvery);
+    queue.release(acks.acked);
+    this.feedback.stampMs = ack.stampMs;
+    this.arrivedAt = time;
+  }
+
+  /** A baseline waits until all that went before it has arrived, so a slow client cannot be caught in a loop. */
+  wantsBaseline(tick: number): boolean {
+    const { feed, link } = this;
+    const { acks } = feed;
+    const { maxLagTicks, tickRate, limits } = this.settings;
+    link?.poll();
+    const isLagging = acks.hasBaseline && tick - Math.max(acks.acked, this.baselineAckedAt) > maxLagTicks;
+    if (isLagging || tick - acks.base > MAX_BASE_AGE_SECONDS * tickRate) feed.fallBehind();
+    if (feed.backlogBytes > limits.maxBacklogBytes) feed.dropEvents();
+    if (feed.status === "live" || !link) return false;
+    return this.isLinkNew || (!this.isBackedUp(link) && acks.acked >= acks.sentReliably);
+  }
+
+  send(tick: number, baseline: Baseline | null, deltas: SharedMessages): void {
+    const { link, feed } = this;
+    // A baseline holds the RPCs that waited for it. If its link has just gone, they are lost.
+    if (baseline && !link && feed.startsAfresh) feed.dropEvents();
+    if (!link) return;
+    if (baseline) this.sendBaseline(link, baseline.message, tick);
+    else if (feed.status === "live") this.sendDelta(link, deltas, tick);
+    else if (!this.isLinkNew && !this.isBackedUp(link) && feed.acks.acked < feed.acks.sentReliably)
+      this.prompt(link, tick);
+  }
+
+  private sendBaseline(link: StateLink, message: Uint8Array, tick: number): void {
+    if (!this.baselines.allows(tick, 1)) {
+      return link.drop({ code: "limit", message: "Too many baselines (limits.maxBaselinesPerMinute)." });
+    }
+    this.baselineStoodAlone = this.feed.startsAfresh;
+    this.isLinkNew = false;
+    this.baselineBytes = message.length;
+    this.bytesAfterBaseline = 0;
+    this.feed.noteBaseline(tick);
+    this.counters.baselines++;
+    link.send(message);
+  }
+
+  private sendDelta(link: StateLink, deltas: SharedMessages, tick: number): void {
+    if (this.isBackedUp(link) && !this.mustRenewBase(link, tick)) return void this.counters.skippedStates++;
+    const message = deltas.encode(this.feed, this.takeFeedback(tick));
+    const packets = link.datagramBytes > 0 ? this.datagramsOf(message, link.datagramBytes, deltas, tick) : null;
+    // Noted first, because a link may deliver at once, and bring the ack before it returns.
+    this.feed.acks.noteDelta(tick, packets === null);
+    if (packets) for (const packet of packets) link.sendDatagram(packet);
+    else {
+      this.bytesAfterBaseline += message.length;
+      link.send(message);
+    }
+  }
+
+  /** Null if the state has to go on the reliable channel. */
+  private datagramsOf(
+    message: Uint8Array,
+    datagramBytes: number,
+    deltas: SharedMessages,
+    tick: number,
+  ): readonly Uint8Array[] | null {
+    const { acks } = this.feed;
+    const { tickRate, sendEvery } = this.settings;
+    const lag = (tick - sendEvery - acks.acked) / tickRate;
+    const count = fragmentCount(message.length, datagramBytes);
+    if (!acks.hasBaseline || lag > MAX_DATAGRAM_LAG_SECONDS || count > MAX_FRAGMENTS) return null;
+    const isLossy = lag > MAX_DATAGRAM_LAG_SECONDS / 2 || tick - acks.lost < LOSS_MEMORY_SECONDS * tickRate;
+    return count === 1 ? [message] : deltas.split(message, count, isLossy && count >= MIN_FRAGMENTS_FOR_PARITY);
+  }
+
+  /** A baseline on its way does not count, or a large one would hold up the deltas that it needs next. */
+  private isBackedUp({ bufferedBytes }: StateLink): boolean {
+    const waiting = this.feed.acks.hasBaseline ? bufferedBytes : Math.min(bufferedBytes, this.bytesAfterBaseline);
+    return waiting > this.settings.limits.maxBufferedBytes;
+  }
+
+  /** A baseline that takes long to arrive is followed by a delta now and then, or it would be too old to build on. */
+  private mustRenewBase({ bufferedBytes }: StateLink, tick: number): boolean {
+    const { sendEvery, tickRate, limits } = this.settings;
+    const { base, hasBaseline } = this.feed.acks;
+    const expires = tick + sendEvery - base > MAX_BASE_AGE_SECONDS * tickRate;
+    return expires && !hasBaseline && bufferedBytes <= limits.maxBufferedBytes + this.baselineBytes;
+  }
+
+  /** A hidden tab acknowledges only when a message comes, and not every time. */
+  private prompt(link: StateLink, tick: number): void {
+    if (tick - this.promptedAt < PROMPT_SECONDS * this.settings.tickRate) return;
+    this.promptedAt = tick;
+    this.bytesAfterBaseline++;
+    link.send(Uint8Array.of(PROMPT));
+  }
+
+  private takeFeedback(tick: number): Feedback | null {
+    const { feedback } = this;
+    if (tick % this.feedbackEvery !== 0 || feedback.stampMs < 0 || tick - this.arrivedAt > this.settings.tickRate)
+      return null;
+    feedback.earliness = Math.max(0, Math.round((tick - this.arrivedAt) * 16));
+    feedback.lateInputs = this.inputs.lateCount;
+    return feedback;
+  }
+}

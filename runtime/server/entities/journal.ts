@@ -1,0 +1,69 @@
+import type { ServerReplica } from "./server-replica.js";
+
+/** What step 4 hands on: the entities to which something has happened. */
+export interface TickChanges {
+  readonly tick: number;
+  /** Whether this tick has a state. */
+  readonly isState: boolean;
+  /** In this tick. */
+  readonly born: readonly ServerReplica[];
+  readonly dead: readonly ServerReplica[];
+  /** Born since the last state, this tick included. Until their first state, they are followed tick by tick. */
+  readonly young: ReadonlySet<ServerReplica>;
+  /** Since the last state: those for whom the visibility rule may give any player a new answer. */
+  readonly touched: ReadonlySet<ServerReplica>;
+  /** Since the last state: those that were born, woke, fell asleep or changed hands. */
+  readonly stirred: ReadonlySet<ServerReplica>;
+}
+
+/** Collects a tick's changes, so that the later steps never search the world for them. */
+export class Journal {
+  private born: ServerReplica[] = [];
+  private dead: ServerReplica[] = [];
+  private young: Set<ServerReplica> = new Set();
+  private touched: Set<ServerReplica> = new Set();
+  private stirred: Set<ServerReplica> = new Set();
+  /** The dead of the tick that was closed last. They leave the sets once that tick has used them. */
+  private buried: readonly ServerReplica[] = [];
+
+  noteBirth(replica: ServerReplica): void {
+    this.born.push(replica);
+    this.young.add(replica);
+    this.stirred.add(replica);
+  }
+
+  noteDeath(replica: ServerReplica): void {
+    this.dead.push(replica);
+  }
+
+  touch(replica: ServerReplica): void {
+    if (replica.diedAt === 0) this.touched.add(replica);
+  }
+
+  /** Makes sure that the next state looks at this entity, even if it sleeps. */
+  stir(replica: ServerReplica): void {
+    if (replica.diedAt === 0) this.stirred.add(replica);
+  }
+
+  isStirred(replica: ServerReplica): boolean {
+    return this.stirred.has(replica);
+  }
+
+  /** Between two states the sets are lent, and hold only until game code runs. */
+  take(tick: number, isState: boolean): TickChanges {
+    const { born, dead, young, touched, stirred } = this;
+    for (const replica of this.buried) for (const set of [young, touched, stirred]) set.delete(replica);
+    this.buried = isState ? [] : dead;
+    this.born = [];
+    this.dead = [];
+    if (isState) [this.young, this.touched, this.stirred] = [new Set(), new Set(), new Set()];
+    return { tick, isState, born, dead, young, touched, stirred };
+  }
+}
+
+/** Where spawns, destructions, teleports and new relations are logged, in order with the RPCs around them. */
+export interface Announcer {
+  announce(kind: number, replica: ServerReplica): void;
+  /** Forgets all events of an entity whose spawn has failed. */
+  retract(replica: ServerReplica): void;
+}

@@ -1,0 +1,120 @@
+import { RELATE } from "../../wire/messages/events.js";
+import type { Controller } from "../../world/controllers.js";
+import { replicaOf } from "../../world/entity.js";
+import type { Announcer, Journal } from "./journal.js";
+import type { ServerReplica } from "./server-replica.js";
+
+/** Owners, parents and pawns. */
+export class Relations {
+  /** By the id of each player who is in the game. */
+  private readonly owned: Map<number, Set<ServerReplica>> = new Map();
+  /** Those whose owner or parent has changed since their record or the last state. */
+  private readonly changed: Set<ServerReplica> = new Set();
+
+  constructor(
+    private readonly journal: Journal,
+    private readonly log: Announcer,
+  ) {}
+
+  addOwner(id: number): void {
+    this.owned.set(id, new Set());
+  }
+
+  ownedBy(id: number): Iterable<ServerReplica> {
+    return this.owned.get(id) ?? [];
+  }
+
+  /** Destroys the player's controllers and their pawns, and leaves the rest of their entities to nobody. */
+  removeOwner(id: number): void {
+    for (const replica of [...this.ownedBy(id)]) {
+      if (!replica.kind.isController) continue;
+      pawnOf(replica)?.entity.destroy();
+      replica.entity.destroy();
+    }
+    const rest = this.ownedBy(id);
+    this.owned.delete(id);
+    for (const replica of rest) this.setOwner(replica, inheritedOwner(replica));
+  }
+
+  /** Ownership flows to children, and from a controller to its pawn. A player who has left counts as nobody. */
+  setOwner(root: ServerReplica, rootOwnerId: number): void {
+    const { owned, journal } = this;
+    let anyChanged = false;
+    root.walk((replica) => {
+      if (!replica.alive) return;
+      const wanted = replica === root ? rootOwnerId : inheritedOwner(replica);
+      const ownerId = owned.has(wanted) ? wanted : 0;
+      // Who sees a child depends on who owns its ancestors, even if its own owner stays.
+      if (replica.ownerId === ownerId) return void (anyChanged && journal.touch(replica));
+      anyChanged = true;
+      owned.get(replica.ownerId)?.delete(replica);
+      owned.get(ownerId)?.add(replica);
+      replica.ownerId = ownerId;
+      this.noteChange(replica);
+      journal.touch(replica);
+      journal.stir(replica);
+      const pawn = pawnOf(replica);
+      if (pawn) this.setOwner(pawn, ownerId);
+    });
+  }
+
+  setParent(replica: ServerReplica, parent: ServerReplica | null): void {
+    if (!replica.alive || replica.parent === parent) return;
+    if (parent && !parent.alive) throw new Error(`${parent.name} is destroyed, so it cannot be a parent.`);
+    for (let above = parent; above; above = above.parent) {
+      if (above === replica) throw new Error(`${parent!.name} cannot be the parent of ${replica.name}: a cycle.`);
+    }
+    replica.linkTo(parent);
+    this.noteChange(replica);
+    replica.walk((each) => this.journal.touch(each));
+    this.setOwner(replica, inheritedOwner(replica));
+  }
+
+  possess(controller: ServerReplica, pawn: ServerReplica | null): void {
+    const previous = pawnOf(controller);
+    if (previous === pawn || controller.diedAt !== 0) return;
+    if (pawn && !pawn.alive) throw new Error(`${pawn.name} is destroyed, so it cannot be possessed.`);
+    if (pawn?.controller) this.assignPawn(pawn.controller as ServerReplica, null);
+    this.assignPawn(controller, pawn);
+    if (previous) this.setOwner(previous, previous.parent?.ownerId ?? 0);
+    if (pawn) this.setOwner(pawn, controller.ownerId);
+  }
+
+  /** For an entity that is being destroyed. Its owner and parent stay, since the rule reads them for its last events. */
+  release(replica: ServerReplica): void {
+    if (replica.controller) this.assignPawn(replica.controller as ServerReplica, null);
+    if (replica.kind.isController) this.possess(replica, null);
+    this.owned.get(replica.ownerId)?.delete(replica);
+    this.changed.delete(replica);
+  }
+
+  /** New owners and parents go out with a state, so that they show together with the fields. */
+  announceChanges(): void {
+    if (this.changed.size === 0) return;
+    for (const replica of this.changed) this.log.announce(RELATE, replica);
+    this.changed.clear();
+  }
+
+  /** The record of a spawn has its relations already. */
+  private noteChange(replica: ServerReplica): void {
+    if (replica.history.changedAt >= 0) this.changed.add(replica);
+  }
+
+  private assignPawn(controller: ServerReplica, pawn: ServerReplica | null): void {
+    const previous = pawnOf(controller);
+    if (previous) previous.controller = null;
+    if (pawn) pawn.controller = controller;
+    Object.assign(controller.entity, { pawn: pawn?.entity ?? null });
+    this.journal.stir(controller);
+  }
+}
+
+/** A possessed pawn stays with its player while it is on something that nobody owns. */
+function inheritedOwner({ parent, controller }: ServerReplica): number {
+  return parent?.ownerId || (controller?.ownerId ?? 0);
+}
+
+function pawnOf(replica: ServerReplica): ServerReplica | null {
+  const pawn = replica.kind.isController ? (replica.entity as Controller).pawn : null;
+  return pawn && (replicaOf(pawn) as ServerReplica);
+}

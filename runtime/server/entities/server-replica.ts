@@ -1,0 +1,73 @@
+import { History } from "../../store/history.js";
+import type { Rows } from "../../store/rows.js";
+import { type Access, STRANGER } from "../../wire/access.js";
+import { type Entity, replicaOf } from "../../world/entity.js";
+import { type Host, Replica } from "../../world/replica.js";
+import type { Kind } from "../../world/schema/kinds.js";
+
+/** What the server knows about an entity. */
+export class ServerReplica extends Replica {
+  declare parent: ServerReplica | null;
+  readonly history: History;
+  /** Written by `Capture`: the unrounded values, kept from the time that it first has an owner. */
+  exact: History | null = null;
+  /** Written by `Lifecycle`: the tick of its DESTROY event, or 0. */
+  diedAt: number = 0;
+  /** Written by `Lifecycle`: the tick of its birth or its last teleport. No rewind goes further back. */
+  jumpedAt: number;
+  /** Written by `Lifecycle`: false until its collections have sent their first contents. */
+  logsEdits: boolean = false;
+  /** Its place in the `CommonTable`, the `Grid` and the `WatchList`, or -1. Each of them writes its own. */
+  rank: number = -1;
+  slot: number = -1;
+  watchIndex: number = -1;
+
+  constructor(
+    host: Host,
+    kind: Kind,
+    id: number,
+    readonly bornAt: number,
+    rows: Rows,
+  ) {
+    super(host, kind, id);
+    this.history = new History(rows, kind.type.codec);
+    this.jumpedAt = bornAt;
+  }
+
+  /** Whether strangers see it unless told otherwise. */
+  get isCommon(): boolean {
+    return (this.kind.type.roles & STRANGER) !== 0;
+  }
+
+  /** Whether its own position decides who is interested in it. */
+  get isPlaced(): boolean {
+    return this.kind.type.position !== null && this.parent === null;
+  }
+
+  /** Whether a field that `access` takes in has changed in any state after `tick`, if only to change back. */
+  changedAfter(tick: number, access: Access, rows: Rows): boolean {
+    const { history, kind } = this;
+    if (history.changedAt <= tick) return false;
+    if (!kind.hasHiddenFields) return true;
+    for (let back = 0; history.stampOf(history.rowBack(back)) > tick && back < history.olderVersions; back++) {
+      if (kind.type.codec.differs(rows, history.rowBack(back), history.rowBack(back + 1), access)) return true;
+    }
+    return false;
+  }
+
+  /** Calls `visit` for this replica and all below it, parents first. */
+  walk(visit: (replica: ServerReplica) => void): void {
+    const queue: ServerReplica[] = [this];
+    for (const replica of queue) {
+      visit(replica);
+      for (const child of replica.children) queue.push(replicaOf(child) as ServerReplica);
+    }
+  }
+}
+
+/** The replica of an entity that the game has passed to `method`. */
+export function replicaIn(host: Host, entity: Entity, method: string): ServerReplica {
+  const replica = replicaOf(entity);
+  if (replica.host !== host) throw new Error(`${method}: ${replica.name} belongs to another world.`);
+  return replica as ServerReplica;
+}

@@ -1,0 +1,59 @@
+import type { ServerPort } from "../world/collection-port.js";
+import type { Host } from "../world/replica.js";
+import { ON_ENTITY } from "../world/schema/protocol.js";
+import type { World } from "../world/world.js";
+import type { Lifecycle } from "./entities/lifecycle.js";
+import type { Relations } from "./entities/relations.js";
+import { type ServerReplica, replicaIn } from "./entities/server-replica.js";
+import type { Rpcs } from "./events/rpcs.js";
+import type { TickClock } from "./tick-clock.js";
+
+/** Passes what an entity asks of the server to the part that does it. */
+export class EntityHost implements Host {
+  readonly playerId: number = 0;
+
+  constructor(
+    readonly world: World,
+    private readonly clock: TickClock,
+    private readonly lifecycle: Lifecycle,
+    private readonly relations: Relations,
+    private readonly rpcs: Rpcs,
+  ) {}
+
+  destroy(replica: ServerReplica): void {
+    this.lifecycle.destroy(replica);
+  }
+
+  teleport(replica: ServerReplica): void {
+    this.lifecycle.teleport(replica);
+  }
+
+  setAsleep(replica: ServerReplica, asleep: boolean): void {
+    this.lifecycle.setAsleep(replica, asleep);
+  }
+
+  setParent(replica: ServerReplica, parent: ServerReplica | null): void {
+    this.relations.setParent(replica, parent && replicaIn(this, parent.entity, "parent"));
+  }
+
+  possess(controller: ServerReplica, pawn: ServerReplica | null): void {
+    this.relations.possess(controller, pawn && replicaIn(this, pawn.entity, "possess"));
+  }
+
+  callRpc(replica: ServerReplica, index: number, args: unknown[]): void {
+    this.rpcs.call(replica, index, args);
+  }
+
+  /** On the server a request is an ordinary method, which lets a bot make one. */
+  callRequest(replica: ServerReplica, index: number, args: unknown[]): unknown {
+    return replica.invoke(ON_ENTITY, replica.kind.type.requests[index]!.name, args);
+  }
+
+  portFor(replica: ServerReplica, index: number): ServerPort {
+    return this.rpcs.portFor(replica, index);
+  }
+
+  tickOf(): number {
+    return this.clock.tick;
+  }
+}

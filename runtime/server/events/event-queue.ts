@@ -1,0 +1,65 @@
+import { BitWriter } from "../../wire/bits/bit-writer.js";
+import { type EncodedEvent, type EventPack, packEvents } from "../../wire/messages/events.js";
+
+/** What an event's header is taken to cost, so that empty events count against the backlog too. */
+const HEADER_BYTES = 4;
+/** What the objects around one tick's events take in memory, and for how many ticks that goes uncounted. */
+const TICK_BYTES = 320;
+const FREE_TICKS = 256;
+
+export interface CountedPack extends EventPack {
+  readonly bytes: number;
+}
+
+/**
+ * The events that one client has not acknowledged. Each tick's are packed as they go on the wire, so the queue keeps
+ * no entity alive, and takes about the memory that it counts.
+ */
+export class EventQueue {
+  /** One for each tick that had events, oldest first. */
+  packs: CountedPack[] = [];
+  private wireBytes: number = 0;
+
+  get bytes(): number {
+    return this.wireBytes + Math.max(0, this.packs.length - FREE_TICKS) * TICK_BYTES;
+  }
+
+  add(pack: CountedPack): void {
+    this.packs.push(pack);
+    this.wireBytes += pack.bytes;
+  }
+
+  /** The index of the first pack after `tick`. */
+  firstAfter(tick: number): number {
+    let index = this.packs.length;
+    while (index > 0 && this.packs[index - 1]!.tick > tick) index--;
+    return index;
+  }
+
+  release(ackedTick: number): void {
+    const { packs } = this;
+    let count = 0;
+    while (count < packs.length && packs[count]!.tick <= ackedTick) this.wireBytes -= packs[count++]!.bytes;
+    if (count > 0) packs.splice(0, count);
+  }
+}
+
+/** Packs a tick's events for one client after another. Neighbours with the same events share one pack. */
+export class EventPacker {
+  private readonly out: BitWriter = new BitWriter();
+  private events: readonly EncodedEvent[] = [];
+  private last: CountedPack | null = null;
+
+  pack(events: readonly EncodedEvent[]): CountedPack {
+    const isSame = events.length === this.events.length && events.every((event, i) => event === this.events[i]);
+    this.events = events;
+    if (isSame) return this.last!;
+    const bytes = events.reduce((sum, { payload }) => sum + HEADER_BYTES + ((payload.bitLength + 7) >>> 3), 0);
+    return (this.last = Object.assign(packEvents(this.out.reset(), events), { bytes }));
+  }
+
+  /** Lets go of the tick's events, which name entities. */
+  finishTick(): void {
+    if (this.events.length > 0) this.events = [];
+  }
+}

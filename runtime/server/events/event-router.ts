@@ -1,0 +1,185 @@
+import { type Access, admits } from "../../wire/access.js";
+import { type EncodedEvent, HIDE, RPC, SHOW, SPAWN } from "../../wire/messages/events.js";
+import { replicationOf } from "../../world/collection-port.js";
+import { ON_ENTITY } from "../../world/schema/protocol.js";
+import type { TickChanges } from "../entities/journal.js";
+import type { ServerReplica } from "../entities/server-replica.js";
+import type { VisibleSet } from "../visibility/visible-set.js";
+import { type LoggedEvent, NO_PAYLOAD } from "./event-log.js";
+import type { Rpcs } from "./rpcs.js";
+
+/** What an RPC or a reply takes in memory while it waits, besides its payload. */
+const WAITING_BYTES = 320;
+
+/** Writes the records that SPAWN and SHOW events carry. */
+export interface RecordSource {
+  recordEvent(kind: number, replica: ServerReplica, access: Access, tick: number): EncodedEvent;
+}
+
+/** An entity that must be asked for what a client lacks. */
+interface Lack {
+  readonly replica: ServerReplica;
+  readonly syncables: readonly number[];
+  readonly asksEntity: boolean;
+}
+
+/** Decides, at the end of each tick, which of its events one client gets. docs/visibility.md gives the rules in words. */
+export class EventRouter {
+  waitingBytes: number = 0;
+  /** RPCs and replies that are the player's, but wait for a record of their entity or for a baseline. */
+  private waiting: LoggedEvent[] = [];
+  /** Entities that the client holds, with a syncable that changed while it was hidden. */
+  private readonly stale: Set<ServerReplica> = new Set();
+  private lacks: Lack[] = [];
+
+  constructor(
+    private readonly visible: VisibleSet,
+    private readonly records: RecordSource,
+    private readonly rpcs: Rpcs,
+    /** That of the first event after the client joined. */
+    private readonly firstSerial: number,
+  ) {}
+
+  /** Whether the next state has work here, even if it has no events. */
+  get isOwed(): boolean {
+    return this.waitingBytes > 0 || this.stale.size > 0;
+  }
+
+  get hasLacks(): boolean {
+    return this.lacks.length > 0;
+  }
+
+  /** The client's events of this tick, in order. The visible set has just followed the tick. No game code runs. */
+  route(changes: TickChanges, events: readonly LoggedEvent[]): EncodedEvent[] {
+    const out: EncodedEvent[] = [];
+    for (const [replica, before] of this.visible.changes) this.showOrHide(replica, before, changes.tick, out);
+    if (changes.isState && this.isOwed) {
+      for (const event of this.takeWaiting(changes.tick)) out.push(event);
+      for (const replica of this.stale) this.noteLack(replica, this.visible.accessOf(replica), true);
+    }
+    for (const event of events) if (this.isRecipient(event)) this.routeOne(event, changes, out);
+    return out;
+  }
+
+  /** For a client whose next baseline stands alone. Only RPCs and replies mean anything beside that. */
+  keepCalls(changes: TickChanges, events: readonly LoggedEvent[]): void {
+    for (const event of events) {
+      const { replica, audience, holder } = event;
+      const isCall = !replica || (audience !== null && holder === ON_ENTITY);
+      if (!isCall || !this.isRecipient(event)) continue;
+      if (!replica || allows(this.visible.allowedAccess(replica, changes), event)) this.wait(event);
+    }
+  }
+
+  /** Those whose entity the client holds now. The rest are dropped. */
+  takeWaiting(tick: number): EncodedEvent[] {
+    const events = this.waiting.filter(({ replica }) => !replica || this.holds(replica, tick));
+    this.waiting = [];
+    this.waitingBytes = 0;
+    return events.map((event) => ({ ...event, tick }));
+  }
+
+  /** Runs `onSyncRequested` for what the client has gained in this tick. */
+  answerLacks(tick: number, out: EncodedEvent[]): void {
+    const { lacks } = this;
+    this.lacks = [];
+    for (const lack of lacks) this.answer(lack, tick, out);
+  }
+
+  /** The same for all that a baseline holds. */
+  answerAll(replicas: readonly ServerReplica[], tick: number, out: EncodedEvent[]): void {
+    for (const replica of replicas) {
+      if (!replica.kind.answersSyncRequests) continue;
+      const access = this.visible.accessOf(replica)!;
+      this.answer({ replica, syncables: lackedSyncables(replica, access, null), asksEntity: true }, tick, out);
+    }
+  }
+
+  clear(): void {
+    this.waiting = [];
+    this.waitingBytes = 0;
+    this.lacks = [];
+    this.stale.clear();
+  }
+
+  private isRecipient({ serial, recipients }: LoggedEvent): boolean {
+    return serial >= this.firstSerial && (!recipients || recipients(this.visible.viewpoint.id));
+  }
+
+  private holds(replica: ServerReplica, tick: number): boolean {
+    return (replica.diedAt === 0 || replica.diedAt > tick) && this.visible.accessOf(replica) !== null;
+  }
+
+  /** A newborn's record is in its SPAWN, and the dead need none. */
+  private showOrHide(replica: ServerReplica, before: Access | null, tick: number, out: EncodedEvent[]): void {
+    const access = this.visible.accessOf(replica);
+    if (replica.bornAt === tick || (access && replica.diedAt !== 0)) return;
+    if (!access) return void out.push({ tick, kind: HIDE, id: replica.id, payload: NO_PAYLOAD });
+    out.push(this.records.recordEvent(SHOW, replica, access, tick));
+    this.noteLack(replica, before, this.stale.has(replica));
+  }
+
+  private routeOne(event: LoggedEvent, changes: TickChanges, out: EncodedEvent[]): void {
+    const { replica, kind } = event;
+    if (!replica) return void out.push(event);
+    const held = this.visible.accessOf(replica);
+    if (replica.bornAt === changes.tick) {
+      if (allows(held, event))
+        out.push(kind === SPAWN ? this.records.recordEvent(kind, replica, held!, event.tick) : event);
+      return;
+    }
+    const before = this.visible.changes.get(replica);
+    const had = before === undefined ? held : before;
+    if (kind === RPC && event.holder === ON_ENTITY) {
+      if (!allows(this.visible.allowedAccess(replica, changes), event)) return;
+      if (!held) this.wait(event);
+      else if (had || replica.diedAt === 0) out.push(event);
+    } else if (allows(had, event) && allows(held, event)) {
+      // Anything else builds on what the client had. What it has gained comes in a record and in the contents.
+      const isWithheld =
+        event.audience && (this.stale.has(replica) || !allows(this.visible.allowedAccess(replica, changes), event));
+      if (isWithheld) this.stale.add(replica);
+      else out.push(event);
+    }
+  }
+
+  private wait(event: LoggedEvent): void {
+    this.waiting.push(event);
+    this.waitingBytes += WAITING_BYTES + (event.payload.bitLength >>> 3);
+  }
+
+  private noteLack(replica: ServerReplica, before: Access | null, isStale: boolean): void {
+    const access = this.visible.accessOf(replica);
+    this.stale.delete(replica);
+    if (!access || replica.diedAt !== 0 || !replica.kind.answersSyncRequests) return;
+    const hasGained = before?.role !== access.role || access.groups.some((on, i) => on && !before.groups[i]);
+    if (!hasGained && !isStale) return;
+    this.lacks.push({
+      replica,
+      syncables: lackedSyncables(replica, access, isStale ? null : before),
+      asksEntity: hasGained,
+    });
+  }
+
+  private answer({ replica, syncables, asksEntity }: Lack, tick: number, out: EncodedEvent[]): void {
+    const { visible } = this;
+    for (const event of this.rpcs.requestSync(replica, syncables, asksEntity, visible.viewpoint.player)) {
+      const isAllowed = this.holds(event.replica!, tick) && allows(visible.accessOf(event.replica!), event);
+      if (isAllowed && this.isRecipient(event)) out.push({ ...event, tick });
+    }
+  }
+}
+
+/** The roles of an entity's own RPC were settled at the call. */
+function allows(access: Access | null, { audience, holder }: LoggedEvent): boolean {
+  if (!access || !audience) return access !== null;
+  return holder === ON_ENTITY ? audience.groups.every((group) => access.groups[group]) : admits(audience, access);
+}
+
+/** A collection that the client could see before is up to date. A game's own syncable may have parts that are not. */
+function lackedSyncables(replica: ServerReplica, access: Access, before: Access | null): number[] {
+  return replica.kind.type.syncables.flatMap(({ audience }, index) => {
+    const isCurrent = before && admits(audience, before) && replicationOf(replica.syncables[index]!);
+    return admits(audience, access) && !isCurrent ? index : [];
+  });
+}

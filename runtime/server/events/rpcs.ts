@@ -1,0 +1,117 @@
+import { OWNER, STRANGER, TEAMMATE } from "../../wire/access.js";
+import type { BitWriter } from "../../wire/bits/bit-writer.js";
+import { EDIT, RPC } from "../../wire/messages/events.js";
+import type { Player } from "../../world/authority.js";
+import { type ServerPort, replicationOf } from "../../world/collection-port.js";
+import type { GameRunner } from "../../world/reporter.js";
+import type { ServerReplica } from "../entities/server-replica.js";
+import type { VisibilityRule } from "../visibility/rule.js";
+import type { EventLog, LoggedEvent } from "./event-log.js";
+
+/** Turns RPCs, edits and the contents of syncables into events. */
+export class Rpcs {
+  /** The ids of those whom `sendTo` has chosen, while it runs. */
+  private chosen: ReadonlySet<number> | null = null;
+  /** While `onSyncRequested` runs for one player, takes the events in place of the log. */
+  private answers: LoggedEvent[] | null = null;
+  /** Set while a syncable sends its contents, which the server has already. */
+  private isSendingContents: boolean = false;
+
+  constructor(
+    private readonly log: EventLog,
+    private readonly rule: VisibilityRule,
+    private readonly runner: GameRunner,
+    /** Whether anybody gets states. Without that, edits are not even encoded. */
+    private readonly hasReceivers: () => boolean,
+  ) {}
+
+  sendTo(ids: ReadonlySet<number>, action: () => void): void {
+    const outer = this.chosen;
+    this.chosen = ids;
+    try {
+      action();
+    } finally {
+      this.chosen = outer;
+    }
+  }
+
+  call(replica: ServerReplica, index: number, args: unknown[]): void {
+    const { holder, name, audience, onServer, args: codec } = replica.kind.type.rpcs[index]!;
+    const payload = this.log.encode(index, (out) => codec.write(out, args, this.runner));
+    const recipients = this.recipientsOf(replica, audience.roles);
+    this.add(this.log.create(RPC, replica, payload, { holder, audience, recipients }));
+    if (onServer && !this.answers && !this.isSendingContents) replica.invoke(holder, name, args);
+  }
+
+  portFor(replica: ServerReplica, index: number): ServerPort {
+    const info = replica.kind.type.syncables[index]!;
+    const send: ServerPort["send"] = (write) => {
+      if (!replica.logsEdits || replica.diedAt !== 0) return;
+      // Players whose turn comes later would get the edit twice: in the contents, and in the next tick.
+      if (this.answers) throw new Error(`${replica.name}: ${info.name} cannot change during onSyncRequested().`);
+      if (this.hasReceivers()) this.edit(replica, index, write);
+    };
+    return { side: "server", info, guard: this.runner, send };
+  }
+
+  /** Has each syncable of a newborn send all that it holds. */
+  logContents(replica: ServerReplica): void {
+    for (let index = 0; index < replica.syncables.length; index++) {
+      if (replica.diedAt === 0 && this.hasReceivers()) this.sendContents(replica, index, null);
+    }
+  }
+
+  /** Asks these syncables, and perhaps the entity's own hook, for what one player lacks. */
+  requestSync(
+    replica: ServerReplica,
+    syncables: readonly number[],
+    asksEntity: boolean,
+    player: Player<unknown> | null,
+  ): LoggedEvent[] {
+    const answers: LoggedEvent[] = (this.answers = []);
+    for (const index of syncables) this.sendContents(replica, index, player);
+    const { entity } = replica;
+    if (asksEntity && replica.alive)
+      this.runner.attempt("onSyncRequested()", replica, () => entity.onSyncRequested(), player);
+    this.answers = null;
+    return answers;
+  }
+
+  private sendContents(replica: ServerReplica, index: number, player: Player<unknown> | null): void {
+    const syncable = replica.syncables[index]!;
+    const replication = replicationOf(syncable);
+    const send = (): void => {
+      this.isSendingContents = true;
+      try {
+        return replication
+          ? this.edit(replica, index, (out) => replication.writeContents(out))
+          : syncable.onSyncRequested();
+      } finally {
+        this.isSendingContents = false;
+      }
+    };
+    this.runner.attempt("A syncable's onSyncRequested()", replica, send, player);
+  }
+
+  private edit(replica: ServerReplica, holder: number, write: (out: BitWriter) => void): void {
+    const { audience } = replica.kind.type.syncables[holder]!;
+    this.add(this.log.create(EDIT, replica, this.log.encode(holder, write), { holder, audience }));
+  }
+
+  /** An entity that an answer spawns belongs to the next tick, and so do its events. */
+  private add(event: LoggedEvent): void {
+    if (this.answers && event.replica!.bornAt < event.tick) this.answers.push(event);
+    else this.log.add(event);
+  }
+
+  /** The owner and the team count as they are at the call. */
+  private recipientsOf({ ownerId }: ServerReplica, roles: number): ((id: number) => boolean) | null {
+    const { chosen } = this;
+    if (!chosen && roles === (OWNER | TEAMMATE | STRANGER)) return null;
+    const team = roles & TEAMMATE && !(roles & STRANGER) ? this.rule.teamOf(ownerId) : null;
+    return (id) => {
+      const role = id === ownerId ? OWNER : team?.has(id) ? TEAMMATE : STRANGER;
+      return (roles & role) !== 0 && (chosen?.has(id) ?? true);
+    };
+  }
+}

@@ -1,0 +1,33 @@
+import type { ViewTime } from "../../wire/messages/input.js";
+import { type Blend, blendAt } from "../../world/simulation/rewind.js";
+import type { Feed } from "../encode/feed.js";
+import type { ServerReplica } from "../entities/server-replica.js";
+
+/** For each entity, what a player had on screen at `view`. Null for one that a rewind leaves where it is. */
+export function pastAsSeenBy(
+  { visible, budget }: Feed,
+  view: ViewTime,
+  lastState: number,
+  sendEvery: number,
+): (replica: ServerReplica) => Blend | null {
+  const blend: Blend = { from: 0, to: 0, fraction: 0 };
+  const { entries, viewpoint } = visible;
+  return (replica) => {
+    const { history, jumpedAt, bornAt } = replica;
+    if (replica.ownerId === viewpoint.id || jumpedAt > lastState) return null;
+    const entry = entries.of(replica);
+    // A teleport shows in the first state after it that the player got.
+    const nextState = Math.ceil(jumpedAt / sendEvery) * sendEvery;
+    const landing = jumpedAt > view.from ? Math.max(view.to, nextState) : nextState;
+    const floor = jumpedAt === bornAt ? bornAt : landing;
+    const shownAt = entry && entry.since <= view.to ? entry.since : 0;
+    const since = Math.max(floor, shownAt);
+    const timeline = entry && budget?.timelineOf(entry);
+    if (!timeline) return blendAt(history, since, view, blend);
+    timeline.blendAt(history, since, view, blend);
+    const first = history.rowAt(floor);
+    if (history.stampOf(blend.to) < history.stampOf(first)) blend.to = first;
+    if (history.stampOf(blend.from) < history.stampOf(first)) blend.from = blend.to;
+    return blend;
+  };
+}

@@ -1,0 +1,142 @@
+import type { BitReader } from "../../wire/bits/bit-reader.js";
+import type { BitWriter } from "../../wire/bits/bit-writer.js";
+import type { DisconnectReason } from "../../wire/messages/close.js";
+import { REPLY, REPLY_FAILED, REPLY_OK, REPLY_REFUSED, REPLY_REJECTED } from "../../wire/messages/events.js";
+import { readRequestHeader } from "../../wire/messages/request.js";
+import type { Resolver } from "../../wire/values/codecs.js";
+import { WireError } from "../../wire/wire-error.js";
+import type { Player } from "../../world/authority.js";
+import { RequestError } from "../../world/errors.js";
+import type { GameRunner } from "../../world/reporter.js";
+import { ON_ENTITY, type RequestInfo } from "../../world/schema/protocol.js";
+import type { Counters } from "../counters.js";
+import type { ServerReplica } from "../entities/server-replica.js";
+import type { EventLog } from "../events/event-log.js";
+import type { RequestQueue } from "./request-queue.js";
+
+const MAX_ERROR_CHARACTERS = 1024;
+/** One answer for all three, so that it tells nothing about an entity that the sender may not see. */
+const UNREACHABLE = "the entity is gone, out of view or another player's";
+
+/** A request that an honest client may have sent, but that must not run. */
+class Refusal extends Error {}
+
+/** A player whose request could not be read, and who must go. */
+export type Offence = readonly [player: Player<unknown>, reason: DisconnectReason];
+
+/** Step 1: runs the requests that have arrived, and logs their replies. */
+export class Requests {
+  sender: Player<unknown> | null = null;
+  /** Those that are not empty. */
+  private readonly queues: Set<RequestQueue> = new Set();
+  private arrivals: number = 0;
+
+  constructor(
+    private readonly maxPendingRequests: number,
+    private readonly replicas: ReadonlyMap<number, ServerReplica>,
+    private readonly log: EventLog,
+    private readonly runner: GameRunner,
+    private readonly counters: Pick<Counters, "refusedRequests">,
+  ) {}
+
+  add(queue: RequestQueue, input: BitReader): void {
+    queue.add(input, this.arrivals++);
+    this.queues.add(queue);
+  }
+
+  /** Runs each player's share for this tick, in order of arrival. */
+  handlePending(): readonly Offence[] {
+    const offences: Offence[] = [];
+    if (this.queues.size === 0) return offences;
+    const due = [...this.queues].flatMap((queue) => queue.takeShare()).sort((a, b) => a.arrival - b.arrival);
+    for (const queue of this.queues) if (queue.isEmpty) this.queues.delete(queue);
+    for (const { queue, input } of due) {
+      if (queue.isClosed) continue;
+      this.sender = queue.player;
+      try {
+        this.handle(queue, input);
+      } catch (error) {
+        if (error instanceof WireError) {
+          queue.close();
+          offences.push([queue.player, { code: "protocol", message: `Malformed request: ${error.message}.` }]);
+        } else this.runner.report("Reading a request", null, error, queue.player);
+      }
+      this.sender = null;
+    }
+    return offences;
+  }
+
+  private handle(queue: RequestQueue, input: BitReader): void {
+    const { serial, entityId, index } = readRequestHeader(input);
+    const replica = this.replicas.get(entityId);
+    try {
+      if (!replica || !queue.resolver.sees(replica)) throw new Refusal(UNREACHABLE);
+      const info = replica.kind.type.requests[index];
+      if (!info) throw new WireError("its class has no such request");
+      if (info.from === "owner" && replica.ownerId !== queue.player.id) throw new Refusal(UNREACHABLE);
+      if (queue.runningCount >= this.maxPendingRequests) {
+        throw new Refusal("too many requests are still running (limits.maxPendingRequests)");
+      }
+      this.run(queue, serial, replica, info, info.args.read(input, refusingMissing(queue.resolver)));
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      this.counters.refusedRequests++;
+      this.reply(queue, serial, REPLY_REFUSED, (out) => out.writeString(error.message));
+    }
+  }
+
+  private run(queue: RequestQueue, serial: number, replica: ServerReplica, info: RequestInfo, args: unknown[]): void {
+    const { runner } = this;
+    const succeed = (value: unknown): void => {
+      if (info.reply) this.reply(queue, serial, REPLY_OK, (out) => info.reply!.write(out, value, runner));
+    };
+    const fail = (error: unknown): void => {
+      const isMeant = error instanceof RequestError;
+      if (!isMeant) runner.report(`${info.name}()`, replica, error, queue.player);
+      const text = isMeant ? error.message.slice(0, MAX_ERROR_CHARACTERS) : "the handler failed on the server";
+      this.reply(queue, serial, isMeant ? REPLY_REJECTED : REPLY_FAILED, (out) => out.writeString(text));
+    };
+    const finish = (settle: (outcome: unknown) => void) => (outcome: unknown) => {
+      queue.runningCount--;
+      try {
+        settle(outcome);
+      } catch (error) {
+        fail(error);
+      }
+    };
+    queue.runningCount++;
+    try {
+      const result = replica.invoke(ON_ENTITY, info.name, args);
+      if (isThenable(result)) result.then(finish(succeed), finish(fail));
+      else finish(succeed)(result);
+    } catch (error) {
+      finish(fail)(error);
+    }
+  }
+
+  /** Serial 0 is a request that awaits no reply. */
+  private reply(
+    { player, isClosed }: RequestQueue,
+    serial: number,
+    outcome: number,
+    write: (out: BitWriter) => void,
+  ): void {
+    const { log } = this;
+    if (serial === 0 || isClosed) return;
+    log.add(log.create(REPLY, serial, log.encode(outcome, write), { recipients: (id) => id === player.id }));
+  }
+}
+
+/** An argument whose type has no `| null` must name an entity that the sender sees. */
+function refusingMissing(resolver: Resolver): Resolver {
+  const require: Resolver["require"] = (id, classes) => {
+    const entity = resolver.resolve(id, classes);
+    if (!entity) throw new Refusal("an argument names an entity that is gone or out of view");
+    return entity;
+  };
+  return { resolve: (id, classes) => resolver.resolve(id, classes), require };
+}
+
+export function isThenable(value: unknown): value is PromiseLike<unknown> {
+  return typeof (value as PromiseLike<unknown> | undefined)?.then === "function";
+}

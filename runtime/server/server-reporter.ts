@@ -1,0 +1,38 @@
+import type { DisconnectReason } from "../wire/messages/close.js";
+import type { Player } from "../world/authority.js";
+import { Reporter, type WorldEvents } from "../world/reporter.js";
+
+interface Events extends WorldEvents {
+  join: [player: Player<unknown>];
+  leave: [player: Player<unknown>, reason: DisconnectReason];
+}
+
+/** A reporter that can keep its listeners, which are game code, out of work that game code must not interrupt. */
+export class ServerReporter extends Reporter<Events> {
+  private deferred: (() => void)[] | null = null;
+
+  constructor(time: { readonly tick: number }) {
+    super(["join", "leave"], time, { playerEvents: ["join", "leave"] });
+  }
+
+  /** Errors and warnings during `action` are reported after it. */
+  deferring<T>(action: () => T): T {
+    const deferred: (() => void)[] = (this.deferred = []);
+    try {
+      return action();
+    } finally {
+      this.deferred = null;
+      for (const report of deferred) report();
+    }
+  }
+
+  override report(...args: Parameters<Reporter["report"]>): void {
+    if (this.deferred) this.deferred.push(() => super.report(...args));
+    else super.report(...args);
+  }
+
+  override warn(key: string, message: string): void {
+    if (this.deferred) this.deferred.push(() => super.warn(key, message));
+    else super.warn(key, message);
+  }
+}

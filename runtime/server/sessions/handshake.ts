@@ -1,0 +1,177 @@
+import type { Link } from "../../wire/link.js";
+import type { DisconnectReason } from "../../wire/messages/close.js";
+import { type Hello, readHello } from "../../wire/messages/hello.js";
+import { HELLO, WIRE_VERSION, messageType, openMessage } from "../../wire/messages/message-type.js";
+import { writeWelcome } from "../../wire/messages/welcome.js";
+import { WireError } from "../../wire/wire-error.js";
+import { RequestError, messageOf } from "../../world/errors.js";
+import type { Protocol } from "../../world/schema/protocol.js";
+import type { Counters } from "../counters.js";
+import { isThenable } from "../intake/requests.js";
+import { RateLimit } from "../rate-limit.js";
+import type { ServerReporter } from "../server-reporter.js";
+import type { ConnectionContext, Settings } from "../settings.js";
+import type { TickClock } from "../tick-clock.js";
+import { Connection, type ConnectionHandler, overLimit } from "./connection.js";
+import type { Session } from "./session.js";
+import type { Sessions } from "./sessions.js";
+
+/** A connection that has no player yet. */
+interface Newcomer {
+  readonly context: ConnectionContext;
+  readonly openedAt: number;
+  hasGreeted: boolean;
+}
+
+/** Answers each new connection's hello: with a new player, with the player that its token names, or with a refusal. */
+export class Handshakes implements ConnectionHandler {
+  isClosed: boolean = false;
+  private readonly pending: Map<Connection, Newcomer> = new Map();
+  private readonly joins: RateLimit;
+  private hasAdmitGivenData: boolean = false;
+
+  constructor(
+    private readonly protocol: Protocol,
+    private readonly settings: Settings,
+    private readonly clock: TickClock,
+    private readonly sessions: Sessions,
+    private readonly reporter: ServerReporter,
+    private readonly counters: Counters,
+  ) {
+    this.joins = new RateLimit(settings.limits.maxJoinsPerSecond, settings.tickRate);
+  }
+
+  accept(link: Link, context: ConnectionContext): void {
+    const { limits } = this.settings;
+    const connection = new Connection(link, this, this.counters, this.reporter);
+    this.pending.set(connection, { context, openedAt: this.clock.tick, hasGreeted: false });
+    connection.listen();
+    if (this.isClosed) connection.drop({ code: "shutdown", message: "The server has closed." });
+    else if (this.pending.size > limits.maxPendingConnections) {
+      (this.longestSilent() ?? connection).drop(overLimit(limits, "maxPendingConnections"));
+    }
+  }
+
+  expire(tick: number): void {
+    if (this.pending.size === 0) return;
+    for (const [connection, { openedAt }] of this.pending) {
+      if (tick - openedAt <= this.settings.ticksIn(this.settings.limits.handshakeTimeoutMs)) break;
+      connection.drop({ code: "timeout", message: "The handshake took too long (limits.handshakeTimeoutMs)." });
+    }
+  }
+
+  close(reason: DisconnectReason): void {
+    this.isClosed = true;
+    for (const connection of this.pending.keys()) connection.drop(reason);
+  }
+
+  ended(connection: Connection): void {
+    this.pending.delete(connection);
+  }
+
+  receive(connection: Connection, message: Uint8Array): void {
+    const { limits } = this.settings;
+    const { hash, entities } = this.protocol;
+    const newcomer = this.pending.get(connection)!;
+    if (message.length > limits.maxMessageBytes) return connection.drop(overLimit(limits, "maxMessageBytes"));
+    if (message.length > limits.maxBytesPerSecond) return connection.drop(overLimit(limits, "maxBytesPerSecond"));
+    const input = openMessage(message);
+    const type = messageType(message);
+    if (type !== HELLO || newcomer.hasGreeted) throw new WireError(`a message of type ${type} is out of place`);
+    newcomer.hasGreeted = true;
+    const hello = readHello(input);
+    if (typeof hello === "number") {
+      const message = `The client has wire version ${hello} and the server ${WIRE_VERSION}. Give both the same netgen.`;
+      connection.drop({ code: "mismatch", message });
+    } else if (hello.schemaHash !== hash) {
+      const message =
+        `The client has schema ${hello.schemaHash} and the server ${hash}. ` +
+        "Run `npx netgen codegen`, and rebuild both from the same schema.";
+      const classHashes = entities.map((type) => type.hash);
+      connection.drop({ code: "mismatch", message }, classHashes);
+    } else if (hello.token.length > 0) this.resume(connection, hello);
+    else this.admit(connection, parseData(hello.data), newcomer.context);
+  }
+
+  /** The one to give way when too many wait, so that connections which say nothing cannot keep players out. */
+  private longestSilent(): Connection | undefined {
+    for (const [connection, { hasGreeted }] of this.pending) if (!hasGreeted) return connection;
+    return undefined;
+  }
+
+  private resume(connection: Connection, { token, newestState }: Hello): void {
+    const session = this.sessions.withToken(token);
+    if (session) this.welcome(connection, session, newestState, 0);
+    else connection.drop({ code: "refused", message: "The player has left, so there is none to resume." });
+  }
+
+  private admit(connection: Connection, data: unknown, context: ConnectionContext): void {
+    const { settings, sessions, reporter } = this;
+    const { limits, clock } = settings;
+    const startMs = clock.now();
+    const refuse = (message: string): void => connection.drop({ code: "refused", message });
+    const fail = (error: unknown): void => {
+      if (isMeantForClient(error)) return refuse(messageOf(error));
+      reporter.report("admit()", null, error);
+      refuse("The server could not admit the player.");
+    };
+    const accept = (verdict: unknown): void => {
+      this.checkVerdict(verdict);
+      if (!connection.isOpen) return;
+      if (verdict === false || verdict === null) return refuse("The server refused the connection.");
+      if (sessions.count >= limits.maxPlayers) return connection.drop(overLimit(limits, "maxPlayers"));
+      if (!this.joins.allows(this.clock.tick, 1)) return connection.drop(overLimit(limits, "maxJoinsPerSecond"));
+      const session = sessions.add(verdict);
+      this.welcome(connection, session, 0, Math.min(Math.max(0, Math.round(clock.now() - startMs)), 2 ** 31));
+      if (sessions.has(session)) reporter.events.emit("join", session.parts.player);
+    };
+    if (sessions.count >= limits.maxPlayers) return connection.drop(overLimit(limits, "maxPlayers"));
+    let verdict: unknown;
+    try {
+      verdict = settings.admit?.(data, context);
+    } catch (error) {
+      return fail(error);
+    }
+    if (isThenable(verdict)) Promise.resolve(verdict).then(accept, fail);
+    else accept(verdict);
+  }
+
+  /** `undefined` admits. From an `admit` that finds data for others, it is most likely a lookup that has failed. */
+  private checkVerdict(verdict: unknown): void {
+    if (verdict === undefined && this.hasAdmitGivenData) {
+      const message =
+        "admit() returned undefined, which lets the player in with no data, although it returned data for others. " +
+        "To refuse, return false or null, for example `users.get(token) ?? false`.";
+      this.reporter.warn("admit()", message);
+    }
+    this.hasAdmitGivenData ||= verdict !== undefined && verdict !== null && typeof verdict !== "boolean";
+  }
+
+  private welcome(connection: Connection, session: Session, newestState: number, heldMs: number): void {
+    const { tickRate, sendEvery, seed, groups, maxLeadTicks, maxRewindTicks, limits } = this.settings;
+    const timing = { tickRate, sendEvery, maxLeadTicks, maxRewindTicks, heldMs };
+    const graceMs = Math.min(Math.round(limits.graceMs), 2 ** 31);
+    const maxMessageBytes = Math.floor(Math.min(limits.maxMessageBytes, limits.maxBytesPerSecond, 2 ** 31));
+    const { token, parts } = session;
+    session.attach(connection, newestState);
+    this.pending.delete(connection);
+    connection.send(
+      writeWelcome({ ...timing, playerId: parts.player.id, token, seed, groups, graceMs, maxMessageBytes }),
+    );
+    connection.flush();
+  }
+}
+
+function parseData(text: string): unknown {
+  try {
+    return text === "" ? undefined : JSON.parse(text);
+  } catch {
+    throw new WireError("the data is not JSON");
+  }
+}
+
+/** What a game throws by hand. A bug, a system call or a database throws a class of its own, or adds a code. */
+function isMeantForClient(error: unknown): boolean {
+  if (typeof error === "string" || error instanceof RequestError) return true;
+  return error instanceof Error && error.constructor === Error && Object.keys(error).length === 0;
+}

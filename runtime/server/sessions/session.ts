@@ -1,0 +1,126 @@
+import type { DisconnectReason } from "../../wire/messages/close.js";
+import { TOKEN_BYTES } from "../../wire/messages/hello.js";
+import { readAck } from "../../wire/messages/input.js";
+import { INPUT, REQUEST, messageType, openMessage } from "../../wire/messages/message-type.js";
+import { WireError } from "../../wire/wire-error.js";
+import type { Player } from "../../world/authority.js";
+import type { PlayerSender } from "../encode/player-sender.js";
+import type { Inputs } from "../intake/inputs.js";
+import type { RequestQueue } from "../intake/request-queue.js";
+import type { Requests } from "../intake/requests.js";
+import type { Settings } from "../settings.js";
+import type { TickClock } from "../tick-clock.js";
+import type { Viewpoint } from "../visibility/viewpoint.js";
+import { Allowance } from "./allowance.js";
+import { type Connection, type ConnectionHandler, overLimit } from "./connection.js";
+
+/** What the server keeps for one player. */
+export interface PlayerParts {
+  readonly player: Player<unknown>;
+  readonly viewpoint: Viewpoint;
+  readonly sender: PlayerSender;
+  readonly inputs: Inputs;
+  readonly requestQueue: RequestQueue;
+}
+
+/** What a session needs of the list that it is in. */
+export interface SessionList {
+  readonly count: number;
+  /** The player must leave: now, or once their requests have run. */
+  remove(id: number, reason: DisconnectReason): void;
+  dismiss(id: number, reason: DisconnectReason): void;
+}
+
+/** One player's stay, from link to link. All messages from a client who has been admitted come through here. */
+export class Session implements ConnectionHandler {
+  connection: Connection | null = null;
+  readonly token: Uint8Array = crypto.getRandomValues(new Uint8Array(TOKEN_BYTES));
+  private readonly allowance: Allowance;
+  /** While there is no connection: when and why it ended. */
+  private lost: { readonly tick: number; readonly reason: DisconnectReason } | null = null;
+  private connectedAt: number = 0;
+  private heardAt: number = 0;
+
+  constructor(
+    readonly parts: PlayerParts,
+    private readonly list: SessionList,
+    private readonly settings: Settings,
+    private readonly clock: TickClock,
+    private readonly requests: Requests,
+  ) {
+    this.allowance = new Allowance(settings);
+  }
+
+  /** `newestState` is the newest that a client who resumes has. Throws `WireError` if that was never sent. */
+  attach(connection: Connection, newestState: number): void {
+    const { sender } = this.parts;
+    const { tick } = this.clock;
+    if (newestState > 0) sender.receiveAck({ tick: newestState, mask: 0, stampMs: 0 }, tick, 0);
+    // Not final, since this hello may be a straggler from an attempt that the client has given up.
+    this.end({ code: "lost", message: "The player has resumed on another connection." });
+    this.connection = connection;
+    this.lost = null;
+    this.connectedAt = this.heardAt = tick;
+    connection.handOver(this);
+    sender.connect(connection);
+  }
+
+  /** Ends the connection, if there is one, and starts no grace period. */
+  end(reason: DisconnectReason): void {
+    this.detach()?.drop(reason);
+  }
+
+  receive(connection: Connection, message: Uint8Array): void {
+    const { sender, inputs, requestQueue } = this.parts;
+    const { settings, clock } = this;
+    const nowMs = settings.clock.now();
+    this.heardAt = clock.tick;
+    const passed = this.allowance.charge(message, clock.tick, nowMs);
+    if (passed) return connection.drop(overLimit(settings.limits, passed));
+    const type = messageType(message);
+    const input = openMessage(message);
+    input.untrusted = true;
+    if (type === INPUT) {
+      const ack = readAck(input, sender.feed.acks.sent);
+      sender.receiveAck(ack, clock.timeAt(nowMs), this.list.count);
+      inputs.receive(input, ack, clock.tick);
+    } else if (type === REQUEST) this.requests.add(requestQueue, input);
+    else throw new WireError(`a message of type ${type} is out of place`);
+  }
+
+  ended(connection: Connection, reason: DisconnectReason): void {
+    if (connection !== this.connection) return;
+    const { id } = this.parts.player;
+    const mayReturn = reason.code === "lost" || reason.code === "timeout";
+    this.detach();
+    if (mayReturn && this.settings.limits.graceMs > 0) this.lost = { tick: this.clock.tick, reason };
+    else if (reason.code === "closed") this.list.dismiss(id, reason);
+    else this.list.remove(id, reason);
+  }
+
+  /**
+   * Acts on a deadline that has passed, and returns the last tick before the next. Time counts in ticks, so that a
+   * pause of the server's own times nobody out.
+   */
+  expire(tick: number): number {
+    const { connection, lost, settings } = this;
+    const timeoutTicks = settings.ticksIn(settings.limits.timeoutMs);
+    const graceEnd = (lost?.tick ?? tick) + settings.ticksIn(settings.limits.graceMs);
+    if (lost && tick > graceEnd) this.list.remove(this.parts.player.id, lost.reason);
+    if (!connection) return graceEnd;
+    const { acked, baseline } = this.parts.sender.feed.acks;
+    const silenceEnd = this.heardAt + timeoutTicks;
+    const ackEnd = Math.max(acked, baseline, this.connectedAt) + settings.maxLagTicks + 2 * timeoutTicks;
+    if (tick > silenceEnd) connection.drop({ code: "timeout", message: "The client went silent (limits.timeoutMs)." });
+    else if (tick > ackEnd)
+      connection.drop({ code: "timeout", message: "The client acknowledges no new state (limits.timeoutMs)." });
+    return Math.min(silenceEnd, ackEnd);
+  }
+
+  private detach(): Connection | null {
+    const { connection } = this;
+    this.connection = null;
+    this.parts.sender.disconnect();
+    return connection;
+  }
+}

@@ -1,0 +1,69 @@
+import type { Settings } from "./settings.js";
+
+/** Ticks are signed 32-bit numbers in histories and on the wire, and a client's inputs run ahead of them. */
+export const LAST_TICK = 2 ** 31 - 2 ** 17;
+
+const MAX_WAIT_MS = 250;
+
+/** Counts ticks, and says when they are due. Each time is counted from one origin, so rounding never adds up. */
+export class TickClock {
+  /** The tick that is running, or the last that ran. */
+  tick: number = 0;
+  /** The tick that a change belongs to: the running one until step 4 has closed it, and then the next. */
+  openTick: number = 1;
+  private readonly periodMs: number;
+  private readonly maxBurst: number;
+  private originMs: number | null = null;
+  /** Ticks that have come due since the origin, run or skipped. */
+  private counted: number = 0;
+  private readMs: number = -Infinity;
+  private lastTickMs: number = 0;
+  private dueMs: number | null = null;
+
+  constructor(private readonly settings: Settings) {
+    this.periodMs = 1000 / settings.tickRate;
+    this.maxBurst = Math.max(1, settings.ticksIn(settings.limits.maxCatchUpMs));
+  }
+
+  /** The newest tick that has been closed with a state. */
+  get lastState(): number {
+    return this.openTick - 1 - ((this.openTick - 1) % this.settings.sendEvery);
+  }
+
+  get msUntilNextTick(): number {
+    return Math.max(0, this.originMs! + (this.counted + 1) * this.periodMs - this.settings.clock.now());
+  }
+
+  /** The tick, with the fraction of the way to the next that the clock has gone at `nowMs`. */
+  timeAt(nowMs: number): number {
+    return this.tick + Math.min(1, Math.max(0, (nowMs - this.lastTickMs) / this.periodMs));
+  }
+
+  /** Calls `step` for each tick that is due, and returns how many it had to skip. The first call starts the clock. */
+  runDue(step: () => void): number {
+    const now = this.settings.clock.now();
+    this.originMs ??= now;
+    // A clock that is set far back takes the origin with it, or no tick would run until it had caught up.
+    if (this.readMs - now > MAX_WAIT_MS) this.originMs -= this.readMs - now;
+    this.readMs = now;
+    // The allowance keeps a tick that is due exactly now from being put off by a rounding error.
+    const total = Math.floor((now - this.originMs) / this.periodMs + 1e-6);
+    const skipped = Math.max(0, total - this.counted - this.maxBurst);
+    this.counted += skipped;
+    while (this.counted < total) {
+      this.dueMs = this.originMs + ++this.counted * this.periodMs;
+      step();
+    }
+    return skipped;
+  }
+
+  startTick(): void {
+    this.openTick = ++this.tick;
+    this.lastTickMs = this.dueMs ?? this.settings.clock.now();
+    this.dueMs = null;
+  }
+
+  closeTick(): void {
+    this.openTick = this.tick + 1;
+  }
+}

@@ -1,0 +1,37 @@
+import type { Rows } from "../store/rows.js";
+import type { Kinds } from "../world/schema/kinds.js";
+import type { Protocol } from "../world/schema/protocol.js";
+import type { Registry } from "../world/simulation/registry.js";
+import type { World } from "../world/world.js";
+import type { Capture } from "./capture/capture.js";
+import type { Broadcast } from "./encode/broadcast.js";
+import type { Journal } from "./entities/journal.js";
+import type { Lifecycle } from "./entities/lifecycle.js";
+import type { ServerReplica } from "./entities/server-replica.js";
+import type { ServerReporter } from "./server-reporter.js";
+import type { Sessions } from "./sessions/sessions.js";
+import type { Settings } from "./settings.js";
+import type { TickClock } from "./tick-clock.js";
+import type { VisibilityRule } from "./visibility/rule.js";
+
+/** The parts of a server that netgen's own entry points, such as recording and testing, may reach. */
+export interface ServerTools {
+  readonly protocol: Protocol;
+  readonly settings: Settings;
+  readonly clock: TickClock;
+  readonly kinds: Kinds;
+  readonly rows: Rows;
+  readonly reporter: ServerReporter;
+  readonly registry: Registry<ServerReplica>;
+  readonly journal: Journal;
+  readonly lifecycle: Lifecycle;
+  readonly capture: Capture;
+  readonly rule: VisibilityRule;
+  readonly broadcast: Broadcast;
+  readonly sessions: Sessions;
+}
+
+/** They are private fields of `Server`. */
+export function serverToolsOf(server: World): ServerTools {
+  return server as unknown as ServerTools;
+}

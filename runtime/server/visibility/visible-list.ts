@@ -1,0 +1,90 @@
+import { countBelow } from "../../store/count-below.js";
+import { withRoom } from "../../store/rows.js";
+import type { Access } from "../../wire/access.js";
+import type { ServerReplica } from "../entities/server-replica.js";
+
+/** With more changes than this at once, sorting costs less than splicing each in. */
+const MAX_SPLICES = 16;
+
+/** What one client holds of one entity. */
+export interface VisibleEntry {
+  readonly id: number;
+  readonly replica: ServerReplica;
+  readonly access: Access | null;
+  /** The tick of the last record that they were sent. No delta reaches further back. */
+  readonly since: number;
+}
+
+/** The entries of a visible set. `of` follows a change at once, and the lists in `settle`: deletions, then additions. */
+export class VisibleList {
+  /** In order of id. */
+  all: VisibleEntry[] = [];
+  /** Their number, which spares each tick a visit to the array. */
+  count: number = 0;
+  /**
+   * For each, the head of its history, so that the encoder need not visit it. It is `~head` until `markShared`.
+   */
+  heads: Int32Array = new Int32Array(0);
+  private ids: Int32Array = new Int32Array(0);
+  private readonly byReplica: Map<ServerReplica, VisibleEntry> = new Map();
+  private readonly added: VisibleEntry[] = [];
+  private readonly removed: VisibleEntry[] = [];
+
+  of(replica: ServerReplica): VisibleEntry | undefined {
+    return this.byReplica.size > 0 ? this.byReplica.get(replica) : undefined;
+  }
+
+  add(replica: ServerReplica, access: Access | null, since: number): void {
+    const entry = { id: replica.id, replica, access, since };
+    this.byReplica.set(replica, entry);
+    this.added.push(entry);
+  }
+
+  delete(replica: ServerReplica): void {
+    const entry = this.of(replica);
+    if (!entry) return;
+    this.byReplica.delete(replica);
+    this.removed.push(entry);
+  }
+
+  /** Says that the encoder has found the player's bodies for an entry to be those of every other stranger. */
+  markShared(index: number): void {
+    this.heads[index] = ~this.heads[index]!;
+  }
+
+  settle(): void {
+    const { added, removed, byReplica } = this;
+    if (added.length + removed.length === 0) return;
+    this.ids = withRoom(this.ids, byReplica.size);
+    this.heads = withRoom(this.heads, byReplica.size);
+    if (added.length + removed.length > MAX_SPLICES) {
+      this.all = [...byReplica.values()].sort((a, b) => a.id - b.id);
+      this.count = this.all.length;
+      this.all.forEach((entry, index) => this.put(entry, index));
+    } else {
+      for (let entry = removed.pop(); entry; entry = removed.pop()) this.cut(entry);
+      for (let entry = added.pop(); entry; entry = added.pop()) this.insert(entry);
+    }
+    if (added.length + removed.length > 0) added.length = removed.length = 0;
+  }
+
+  private cut({ id }: VisibleEntry): void {
+    const index = countBelow(this.ids, this.count, id);
+    this.all.splice(index, 1);
+    this.ids.copyWithin(index, index + 1, this.count);
+    this.heads.copyWithin(index, index + 1, this.count--);
+  }
+
+  private insert(entry: VisibleEntry): void {
+    const index = countBelow(this.ids, this.count, entry.id);
+    this.all.splice(index, 0, entry);
+    this.ids.copyWithin(index + 1, index, this.count);
+    this.heads.copyWithin(index + 1, index, this.count++);
+    this.put(entry, index);
+  }
+
+  private put({ id, replica }: VisibleEntry, index: number): void {
+    this.ids[index] = id;
+    this.heads[index] = ~replica.history.head;
+  }
+}

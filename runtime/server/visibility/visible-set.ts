@@ -1,0 +1,178 @@
+import { type Access, sameAccess } from "../../wire/access.js";
+import type { CommonTable } from "../capture/common-table.js";
+import type { TickChanges } from "../entities/journal.js";
+import type { ServerReplica } from "../entities/server-replica.js";
+import { Area } from "./area.js";
+import { type Grid, readPosition } from "./grid.js";
+import type { Range, VisibilityRule } from "./rule.js";
+import type { Viewpoint } from "./viewpoint.js";
+import { VisibleList } from "./visible-list.js";
+
+const position = new Float64Array(3);
+
+/**
+ * Which entities one client holds, and with what access. A *broad* set holds every common entity, and its entries are
+ * the exceptions. A *listed* set, for a player with an interest or a budget, holds its entries and nothing else.
+ */
+export class VisibleSet implements Range {
+  isListed: boolean = false;
+  /** False until the client's first baseline. */
+  isStarted: boolean = false;
+  readonly entries: VisibleList = new VisibleList();
+  /** For each entity whose access the last `follow` changed, the access before. */
+  readonly changes: Map<ServerReplica, Access | null> = new Map();
+  private area: Area | null = null;
+  /** Whether the area has just been refreshed, and can be asked. */
+  private isAreaFresh: boolean = false;
+  private wantsList: boolean = false;
+  private hasChanges: boolean = false;
+  private tick: number = 0;
+  private readonly crossed: ServerReplica[] = [];
+
+  constructor(
+    readonly viewpoint: Viewpoint,
+    private readonly rule: VisibilityRule,
+    private readonly grid: Grid,
+    private readonly common: CommonTable,
+    private readonly replicas: ReadonlyMap<number, ServerReplica>,
+  ) {}
+
+  requireList(): void {
+    this.wantsList = true;
+  }
+
+  /** What the client holds of an entity, or null. */
+  accessOf(replica: ServerReplica): Access | null {
+    const entry = this.entries.of(replica);
+    if (entry) return entry.access;
+    return this.isStarted && replica.bornAt <= this.tick ? this.defaultFor(replica) : null;
+  }
+
+  /** What the rule gives the player now. Between two states, that may be more or less than the client holds. */
+  allowedAccess(replica: ServerReplica, { isState, touched }: TickChanges): Access | null {
+    const mayDiffer = !this.isStarted || (!isState && (touched.has(replica) || this.viewpoint.touched?.has(replica)));
+    return mayDiffer ? this.rule.accessOf(this.viewpoint, replica, this) : this.accessOf(replica);
+  }
+
+  /** The grid knows only the living, and only at states. Otherwise what the client holds stays, and the rest is measured. */
+  contains(replica: ServerReplica): boolean {
+    if (this.isAreaFresh && replica.slot >= 0) return this.area!.has(replica.slot);
+    const { interest } = this.viewpoint;
+    if (!interest || !replica.isPlaced || (replica.bornAt < this.tick && this.accessOf(replica))) return true;
+    return this.distanceTo(replica) <= interest.radius;
+  }
+
+  /** From the centre of the player's interest, or 0 if either has no place. */
+  distanceTo(replica: ServerReplica): number {
+    const { interest, centre } = this.viewpoint;
+    let root = replica;
+    while (root.parent) root = root.parent;
+    if (!interest || !root.isPlaced) return 0;
+    readPosition(root, position, 0);
+    return Math.hypot(position[0]! - centre[0]!, position[1]! - centre[1]!, position[2]! - centre[2]!);
+  }
+
+  /** The entities that the client holds, in order of id. */
+  held(): readonly ServerReplica[] {
+    const { entries, common } = this;
+    const own = entries.all.filter((entry) => entry.access).map((entry) => entry.replica);
+    if (this.isListed) return own;
+    if (entries.count === 0) return common.replicas;
+    const shared = common.replicas.filter((replica) => !entries.of(replica));
+    return shared.concat(own).sort((a, b) => a.id - b.id);
+  }
+
+  /** Asks the rule about every entity, at the state of a client's first baseline. */
+  start(tick: number): void {
+    this.tick = tick;
+    this.isStarted = true;
+    this.isListed = this.wantsList || this.viewpoint.interest !== null;
+    this.refreshArea([]);
+    for (const replica of this.replicas.values()) this.evaluate(replica);
+    this.finishRefresh();
+    this.changes.clear();
+  }
+
+  /** Asks the rule again wherever its answer is due and may have changed. Returns whether one has. */
+  follow(changes: TickChanges): boolean {
+    const { interest, touched } = this.viewpoint;
+    this.tick = changes.tick;
+    if (this.hasChanges) this.changes.clear();
+    this.hasChanges = false;
+    if (interest) this.wantsList = true;
+    if (!this.isStarted || (!this.wantsList && changes.touched.size === 0 && !touched)) return false;
+    if (this.wantsList && !this.isListed) this.startList(changes);
+    if (changes.isState) this.followArea(changes);
+    if (this.isListed) for (const replica of changes.isState ? changes.young : changes.born) this.evaluate(replica);
+    for (const set of touched ? [changes.touched, touched] : [changes.touched]) {
+      for (const replica of set) {
+        if (changes.isState || replica.diedAt !== 0 || changes.young.has(replica)) this.evaluate(replica);
+      }
+    }
+    this.finishRefresh();
+    return (this.hasChanges = this.changes.size > 0);
+  }
+
+  /** Forgets the dead, once their last events have been routed. */
+  forget(dead: readonly ServerReplica[]): void {
+    for (const replica of dead) this.entries.delete(replica);
+    this.entries.settle();
+  }
+
+  /** Drops exceptions that have been the default since before any base that is still in use. */
+  expire(oldestBase: number): void {
+    if (this.isListed || this.entries.count === 0) return;
+    for (const { replica, access, since } of this.entries.all) {
+      if (since <= oldestBase && access === this.defaultFor(replica)) this.entries.delete(replica);
+    }
+    this.entries.settle();
+  }
+
+  private defaultFor(replica: ServerReplica): Access | null {
+    return !this.isListed && replica.isCommon ? this.rule.plainAccess : null;
+  }
+
+  private followArea({ young }: TickChanges): void {
+    const cameOrWent = (this.area === null) !== (this.viewpoint.interest === null);
+    this.refreshArea(young);
+    if (cameOrWent) for (const replica of this.replicas.values()) this.evaluate(replica);
+    for (const root of this.crossed) {
+      if (root.children.length === 0) this.evaluate(root);
+      else root.walk((replica) => this.evaluate(replica));
+    }
+  }
+
+  private refreshArea(young: Iterable<ServerReplica>): void {
+    const { interest, centre } = this.viewpoint;
+    if (!interest) return void (this.area = null);
+    if (this.area) for (const replica of young) if (this.entries.of(replica)) this.area.include(replica);
+    (this.area ??= new Area(this.grid)).refresh(centre, interest, this.crossed);
+    this.isAreaFresh = true;
+  }
+
+  private startList({ tick, dead }: TickChanges): void {
+    const { entries } = this;
+    for (const replica of [...this.common.replicas, ...dead]) {
+      const isHeld = replica.isCommon && replica.bornAt < tick;
+      if (isHeld && !entries.of(replica)) entries.add(replica, this.rule.plainAccess, replica.bornAt);
+    }
+    for (const { replica, access } of entries.all) if (!access) entries.delete(replica);
+    this.isListed = true;
+    entries.settle();
+  }
+
+  private evaluate(replica: ServerReplica): void {
+    const access = this.rule.accessOf(this.viewpoint, replica, this);
+    const before = this.accessOf(replica);
+    if (sameAccess(access, before) || this.changes.has(replica)) return;
+    this.changes.set(replica, before);
+    this.entries.delete(replica);
+    if (access || this.defaultFor(replica)) this.entries.add(replica, access, this.tick);
+  }
+
+  private finishRefresh(): void {
+    this.isAreaFresh = false;
+    this.crossed.length = 0;
+    this.entries.settle();
+  }
+}

@@ -1,5 +1,5 @@
 import type { Client, Player, Server } from "netgen";
-import { clientCoreOf } from "../../runtime/client/client.js";
+import { playAll } from "../../runtime/client/tool-access.js";
 import { VirtualClock } from "../../runtime/testing/virtual-clock.js";
 import { type Schema, createClient, createServer } from "../generated/shooter/index.js";
 import { type FrameSamples, type Job, scaled } from "../jobs.js";
@@ -128,7 +128,7 @@ export function measureFrame(job: Job): FrameSamples {
     }),
   );
   while (tick < match.received.length) frame();
-  clientCoreOf(screen.client).playAll();
+  playAll(screen.client);
   checkDecoded(workload, 0, takeSnapshot(match.scenario, match.stage), unitsIn(screen.client, Target));
   if (screen.drawn !== match.screen.drawn) throw new Error("The timed client drew other views than the live one.");
   return { frameMs, rewindMs, replayedTicks };

@@ -1,6 +1,6 @@
 import type { Client, Entity } from "netgen";
 import { Server, WebClient } from "netgen/codegen/v1";
-import { clientCoreOf } from "../../runtime/client/client.js";
+import { playAll } from "../../runtime/client/tool-access.js";
 import { VirtualClock } from "../../runtime/testing/virtual-clock.js";
 import { type LinkKind, SEED, TICK_MS, type Workload, ackAgeOf, mutedUnitsOf } from "../workloads/definitions.js";
 import type { Body, Unit } from "../workloads/scenario.js";
@@ -98,7 +98,7 @@ class NetgenReader implements Reader {
   }
 
   finish(): void {
-    clientCoreOf(this.client).playAll();
+    playAll(this.client);
   }
 
   units(): Map<number, Unit> {

@@ -1,56 +1,109 @@
-import type { Connector, Link } from "../wire/link.js";
+import { type Connector, type Link, SYSTEM_CLOCK } from "../wire/link.js";
 import type { DisconnectReason } from "../wire/messages/close.js";
+import type { Welcome } from "../wire/messages/welcome.js";
+import { WireError } from "../wire/wire-error.js";
 import type { Player } from "../world/authority.js";
 import type { HumanController } from "../world/controllers.js";
 import { type Entity, type EntityClass, replicaOf } from "../world/entity.js";
+import { messageOf } from "../world/errors.js";
 import type { Unsubscribe } from "../world/listeners.js";
-import type { ConcreteClass } from "../world/schema/kinds.js";
+import { Reporter } from "../world/reporter.js";
+import { type ConcreteClass, Kinds } from "../world/schema/kinds.js";
 import type { Protocol, SchemaTypes } from "../world/schema/protocol.js";
-import { groupIndex } from "../world/settings.js";
-import { World, type WorldStats } from "../world/world.js";
-import { ClientCore, type ClientEvents } from "./client-core.js";
-import type { ClientReplica } from "./client-replica.js";
-import type { ClientStatus } from "./session.js";
-import type { ClientOptions } from "./settings.js";
+import { groupIndex, withDefaults } from "../world/settings.js";
+import { Locals } from "../world/simulation/locals.js";
+import { Registry } from "../world/simulation/registry.js";
+import { Simulation } from "../world/simulation/simulation.js";
+import { World, type WorldCore } from "../world/world.js";
+import { LocalClock } from "./clocks/local-clock.js";
+import type { ClientReplica } from "./entities/client-replica.js";
+import { Rpcs } from "./entities/rpcs.js";
+import { Subscribers } from "./entities/subscribers.js";
+import { type LastingParts, type PlayerParts, buildPlayerParts } from "./player-parts.js";
+import { ReentryGuard } from "./session/reentry-guard.js";
+import { Requests } from "./session/requests.js";
+import { Session } from "./session/session.js";
+import { type ClientOptions, DEFAULT_LIMITS, LimitError } from "./settings.js";
+import type { ClientEvents, ClientStats, ClientStatus, MethodName, View } from "./types.js";
 
-/** How a client's link and its prediction are doing. */
-export interface ClientStats extends WorldStats {
-  readonly roundTripMs: number;
-  /** The mean difference in delay from one state to the next. */
-  readonly jitterMs: number;
-  /** The share of recent states that were lost or overtaken, from 0 to 1. */
-  readonly loss: number;
-  /** The number of states that have arrived and wait for playback. */
-  readonly bufferDepth: number;
-  /** How far playback is behind the newest state. */
-  readonly bufferMs: number;
-  /** The number of states that showed a prediction to be wrong. */
-  readonly corrections: number;
-  /** Which kind of channel carries states and inputs now. */
-  readonly transport: "stream" | "datagram";
+/** What stands for a welcome until the first one. */
+// prettier-ignore
+const NO_WELCOME: Welcome = {
+  playerId: 0, tickRate: 30, sendEvery: 1, seed: 0, maxLeadTicks: 0, maxRewindTicks: 0, graceMs: 0, heldMs: 0,
+  token: new Uint8Array(0), groups: [],
+};
+
+/** A recording, which takes the place of the server and of the clocks. */
+export interface StateSource {
+  /** In the server's ticks. */
+  readonly time: number;
+  readonly bytesRead: number;
+  /** Moves time on, and predicts and plays up to it. */
+  runFrame(seconds: number): void;
 }
-
-type Intersection<Union> = (Union extends unknown ? (each: Union) => void : never) extends (all: infer All) => void
-  ? All
-  : never;
-type Matching<Pair, E> = Pair extends readonly [infer Class, infer Fields] ? (E extends Class ? Fields : never) : never;
-
-/** The interpolated fields of an entity of class `E`. */
-export type View<S extends SchemaTypes, E> = E extends unknown ? Intersection<Matching<S["view"], E>> : never;
-
-/** The names of a class's own methods. */
-type MethodName<E> = {
-  [Name in Exclude<keyof E, keyof Entity>]: E[Name] extends (...args: never[]) => unknown ? Name : never;
-}[Exclude<keyof E, keyof Entity>] &
-  string;
 
 /** A player's copy of the world. Make one with the generated `createClient`. */
 export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World {
-  protected readonly core: ClientCore;
+  protected readonly core: WorldCore;
+  private readonly lasting: LastingParts;
+  private parts: PlayerParts;
+  private readonly guard: ReentryGuard = new ReentryGuard();
+  private source: StateSource | null = null;
+  private wantsPrediction: boolean = true;
 
-  constructor(protocol: Protocol<S>, options: ClientOptions = {}) {
+  constructor(
+    private readonly protocol: Protocol<S>,
+    options: ClientOptions = {},
+  ) {
     super();
-    this.core = new ClientCore(this, protocol, options);
+    const limits = withDefaults("limits", DEFAULT_LIMITS, options.limits);
+    const kinds = new Kinds(protocol, options.classes ?? []);
+    const clock = new LocalClock(options.clock ?? SYSTEM_CLOCK);
+    const reporter = new Reporter<ClientEvents>(["status", "correction", "resync"], this);
+    const registry = new Registry<ClientReplica>(reporter);
+    const locals = new Locals(reporter);
+    const simulation = new Simulation(this, locals, reporter);
+    const subscribers = new Subscribers(reporter);
+    const rpcs = new Rpcs(kinds.all, reporter);
+    const session = new Session(protocol, limits, clock, this.guard, reporter, {
+      newestState: () => this.parts.reader.newest,
+      joined: (welcome, roundTripMs) => this.run(() => this.begin(welcome, roundTripMs)),
+      state: (message) => {
+        const { intake, playback } = this.parts;
+        const time = intake.take(message);
+        if (time !== null) this.run(() => playback.playTo(time));
+      },
+      prompted: () => this.parts.sender.send(),
+      failed: (error) => this.fail(error),
+      disconnected: (forGood) => {
+        if (forGood) this.finish();
+        requests.rejectAll("disconnected", "the client was disconnected");
+      },
+      statusChanged: (status, reason) => {
+        subscribers.nextVersion();
+        reporter.events.emit("status", status, reason);
+        // Inside a frame, subscribers would see part of a tick.
+        this.guard.whenIdle(() => subscribers.publish());
+      },
+    });
+    const requests: Requests = new Requests(session, clock, limits.requestTimeoutMs, registry, reporter);
+    // prettier-ignore
+    this.lasting = {
+      world: this, kinds, limits, clock, reporter, registry, locals, simulation, subscribers, rpcs, session, requests,
+    };
+    this.parts = buildPlayerParts(this.lasting, NO_WELCOME, 0, true);
+    const parts = (): PlayerParts => this.parts;
+    this.core = {
+      registry,
+      locals,
+      simulation,
+      get tick() {
+        return parts().prediction.tick;
+      },
+      get deltaTime() {
+        return 1 / parts().welcome.tickRate;
+      },
+    };
     for (const local of options.locals?.(this) ?? []) this.addLocal(local);
   }
 
@@ -59,7 +112,7 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
   }
 
   get isReplaying(): boolean {
-    return this.core.prediction.replaying;
+    return this.parts.prediction.replaying;
   }
 
   get sender(): null {
@@ -68,17 +121,18 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
 
   /** A new snapshot of the counters. */
   get stats(): ClientStats {
-    const { session, lead, playbackClock, playback, prediction, reader, deltaTime } = this.core;
-    const tickMs = deltaTime * 1000;
+    const { session } = this.lasting;
+    const { predictionClock, playbackClock, queue, prediction, reader } = this.parts;
+    const tickMs = this.deltaTime * 1000;
     return {
-      bytesSent: session.bytesSent,
-      bytesReceived: session.bytesReceived,
-      lateInputs: lead.lateInputs,
-      roundTripMs: lead.roundTrip * tickMs,
-      jitterMs: playbackClock.arrivals.jitter * tickMs,
+      bytesSent: session.traffic.bytesSent,
+      bytesReceived: this.source?.bytesRead ?? session.traffic.bytesReceived,
+      lateInputs: predictionClock.lateInputs,
+      roundTripMs: predictionClock.roundTrip * tickMs,
+      jitterMs: playbackClock.jitter * tickMs,
       loss: playbackClock.loss,
-      bufferDepth: playback.queue.length,
-      bufferMs: (reader.newest - playbackClock.time) * tickMs,
+      bufferDepth: queue.states.length,
+      bufferMs: (reader.newest - (this.source ?? playbackClock).time) * tickMs,
       corrections: prediction.corrections,
       transport: session.datagramBytes > 0 ? "datagram" : "stream",
     };
@@ -86,39 +140,33 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
 
   /** Where the connection stands. */
   get status(): ClientStatus {
-    return this.core.session.status;
+    return this.lasting.session.status;
   }
 
   /** Why the client is reconnecting or closed. Otherwise null. */
   get disconnectReason(): DisconnectReason | null {
-    return this.core.session.reason;
+    return this.lasting.session.reason;
   }
 
   /** This client's player, or 0 before the first connection. */
   get playerId(): number {
-    return this.core.playerId;
+    return this.parts.welcome.playerId;
   }
 
   /** The server's tick for the last state that was applied, which is what others' entities hold. */
   get serverTick(): number {
-    return this.core.playback.applied;
+    return this.parts.queue.applied;
   }
 
   /** Whether owned entities are predicted. With false, they are played back like the rest. */
   get predicts(): boolean {
-    return this.core.predicts;
+    return this.wantsPrediction && !this.source;
   }
 
   set predicts(predicts: boolean) {
-    const { prediction, registry, mirror, playback } = this.core;
-    if (predicts === this.core.predicts) return;
-    this.core.predicts = predicts;
-    prediction.spawns.rollBack();
-    prediction.spawns.rejectMissing();
-    for (const replica of [...prediction.predicted.settle(), ...registry.byId.values()]) {
-      prediction.enrol(replica);
-      mirror.applyRow(replica, Math.max(playback.applied, replica.track!.appearedAt));
-    }
+    if (predicts === this.wantsPrediction) return;
+    this.wantsPrediction = predicts;
+    this.guard.whenIdle(() => this.run(() => this.parts.prediction.setEnabled(this.predicts)));
   }
 
   /**
@@ -126,17 +174,31 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
    * `admit`. The promise resolves once the world has arrived. The `cause` of a rejection is a `DisconnectReason`.
    */
   connect(target: string | Connector, options: { readonly data?: unknown } = {}): Promise<void> {
-    return this.core.session.connect(typeof target === "string" ? () => this.dial(target) : target, options.data);
+    return this.lasting.session.connect(typeof target === "string" ? () => this.dial(target) : target, options.data);
   }
 
   /** Leaves the game. The entities stay as they are until the next `connect`. */
   close(): void {
-    this.core.session.close({ code: "closed", message: "The client left." });
+    this.lasting.session.close({ code: "closed", message: "The client left." });
   }
 
   /** Call this once a frame, before drawing. docs/client-frame.md describes what it does. */
   update(): void {
-    this.core.update();
+    const { clock, session, requests } = this.lasting;
+    this.guard.refuse("update");
+    const elapsedMs = clock.startFrame();
+    session.poll(elapsedMs);
+    requests.expire();
+    if (session.status !== "connected" && session.status !== "reconnecting") return;
+    this.run(() => {
+      const { welcome, reader, predictionClock, prediction, sender, playbackClock, playback } = this.parts;
+      if (this.source) return this.source.runFrame(elapsedMs / 1000);
+      const elapsed = (elapsedMs * welcome.tickRate) / 1000;
+      // Prediction comes first, so that an input carries the view that the player was looking at.
+      prediction.advance(predictionClock.advance(elapsed), reader.newest, elapsedMs / 1000);
+      sender.sendIfDue();
+      playback.playTo(playbackClock.advance(elapsed, reader.newest));
+    });
   }
 
   /** This player's first controller of a class, or null. */
@@ -147,18 +209,18 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
 
   /** The entity's interpolated fields for this frame. Each call for one entity updates and returns the same object. */
   view<E extends Entity>(entity: E): View<S, E> {
-    return this.core.views.of(this.replicaOf(entity)) as View<S, E>;
+    return this.parts.views.of(this.replicaOf(entity)) as View<S, E>;
   }
 
   /** Whether the server sends this player a sync group of an entity. */
   isSyncGroupOn(entity: Entity, group: S["group"]): boolean {
-    const index = groupIndex(this.core.protocol, group);
+    const index = groupIndex(this.protocol, group);
     return this.replicaOf(entity).access?.groups[index] ?? true;
   }
 
   /** Listens for an event. */
   on<Name extends keyof ClientEvents>(name: Name, listener: (...args: ClientEvents[Name]) => void): Unsubscribe {
-    return this.core.reporter.events.on(name, listener);
+    return this.lasting.reporter.events.on(name, listener);
   }
 
   /** Calls `listener` after a synced field of this entity has changed. For a syncable, both values are the syncable. */
@@ -167,7 +229,7 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
     field: Field,
     listener: (value: E[Field], old: E[Field]) => void,
   ): Unsubscribe {
-    return this.core.changes.listen(this.replicaOf(entity), field, listener as (value: unknown, old: unknown) => void);
+    return this.parts.changes.listen(this.replicaOf(entity), field, listener as (value: unknown, old: unknown) => void);
   }
 
   /** Calls `listener` after an RPC has run on any entity of a class. */
@@ -176,35 +238,71 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
     name: Name,
     listener: (entity: E, ...args: E[Name] extends (...args: infer Args) => unknown ? Args : never) => void,
   ): Unsubscribe {
-    return this.core.rpcs.listen(type, name, listener as unknown as (entity: Entity, ...args: unknown[]) => void);
+    return this.lasting.rpcs.listen(type, name, listener as unknown as (entity: Entity, ...args: unknown[]) => void);
   }
 
   /** Calls `listener` at most once a frame, when `version()` has changed. It fits React's `useSyncExternalStore`. */
-  readonly subscribe = (listener: () => void): Unsubscribe => this.core.changes.subscribers.add(listener);
+  readonly subscribe = (listener: () => void): Unsubscribe => this.lasting.subscribers.listeners.add(listener);
 
   /** A number that changes when the entity does or, without one, when any entity or the status does. */
-  readonly version = (entity?: Entity): number => (entity ? this.replicaOf(entity) : this.core.changes).version;
+  readonly version = (entity?: Entity): number => (entity ? this.replicaOf(entity) : this.lasting.subscribers).version;
 
   spawn<E extends Entity>(type: ConcreteClass<E>, init?: (entity: E) => void): E {
-    const { prediction, kinds } = this.core;
-    return prediction.spawns.spawn(kinds.of(type), (replica) => init?.(replica.entity as E)).entity as E;
+    const kind = this.lasting.kinds.of(type);
+    return this.parts.spawns.spawn(kind, this.tick, (replica) => init?.(replica.entity as E)).entity as E;
   }
 
   withLagCompensation<T>(_shooter: Entity | Player<unknown>, action: () => T): T {
-    return this.core.views.compensate(action);
+    return this.parts.lagCompensation.run(this.parts.reader.newest, action);
   }
 
   /** Opens a link to a URL. */
   protected abstract dial(url: string): Promise<Link>;
 
+  /** Runs a piece of work that calls game code. Nothing that it throws leaves the client. */
+  private run(action: () => void): void {
+    this.guard.run(() => {
+      try {
+        action();
+      } catch (error) {
+        this.fail(error);
+      }
+    });
+    this.lasting.subscribers.publish();
+  }
+
+  /** Game code's errors are caught where it is called, so what comes here is a state that cannot be played. */
+  private fail(error: unknown): void {
+    const { reporter, session } = this.lasting;
+    if (!(error instanceof WireError)) reporter.report("Applying a state", null, error);
+    this.parts.queue.clear();
+    const code = error instanceof LimitError ? "limit" : "protocol";
+    session.close({ code, message: `Could not read the server's state: ${messageOf(error)}.` });
+  }
+
+  /** Empties the world for a new player. */
+  private begin(welcome: Welcome, roundTripMs: number): PlayerParts {
+    this.parts.entities.dismissAll();
+    this.lasting.simulation.seed = welcome.seed;
+    return (this.parts = buildPlayerParts(this.lasting, welcome, roundTripMs, this.predicts));
+  }
+
+  /** Plays what has arrived, since nothing more will. What a recording has read ahead is its future, and is dropped. */
+  private finish(): void {
+    if (this.source) this.parts.queue.clear();
+    this.source = null;
+    if (!this.guard.busy) this.playAll();
+  }
+
+  /** Applies every state that has arrived, without waiting for its time. */
+  private playAll(): void {
+    const { playback, playbackClock, reader } = this.parts;
+    this.run(() => playback.playTo(playbackClock.jumpTo(reader.newest)));
+  }
+
   private replicaOf(entity: Entity): ClientReplica {
     const replica = replicaOf(entity);
-    if (replica.host !== this.core) throw new Error(`${replica.name} belongs to another world than this client.`);
+    if (replica.host.world !== this) throw new Error(`${replica.name} belongs to another world than this client.`);
     return replica as ClientReplica;
   }
-}
-
-/** For netgen's own tools. */
-export function clientCoreOf(client: World): ClientCore {
-  return (client as unknown as { core: ClientCore }).core;
 }

@@ -1,10 +1,8 @@
-import type { ClientCore } from "../client/client-core.js";
-import type { QueuedEvent, QueuedState } from "../client/track.js";
-import { BitReader } from "../wire/bits/bit-reader.js";
-import { REPLY, RPC } from "../wire/messages/events.js";
-import { TYPE_BITS } from "../wire/messages/message-type.js";
+import { type QueuedEvent, type QueuedState, isEntityCall } from "../client/playback/state-queue.js";
+import type { ReplayParts } from "../client/tool-access.js";
+import { REPLY } from "../wire/messages/events.js";
+import { openMessage } from "../wire/messages/message-type.js";
 import { WireError } from "../wire/wire-error.js";
-import { ON_ENTITY } from "../world/schema/protocol.js";
 import type { Contents, Keyframe, Opening } from "./contents.js";
 
 /** Feeds a recording's states to a client's reader and playback. Times are in the server's ticks. */
@@ -13,11 +11,14 @@ export class Reel {
   /** The index of the next delta. */
   private next: number = 0;
   private readonly answers: WeakSet<QueuedEvent> = new WeakSet();
+  /** Set by `startNear`. */
+  private parts!: ReplayParts;
 
   constructor(
-    private readonly core: ClientCore,
     private readonly contents: Contents,
     private readonly opening: Opening,
+    /** False once a callback has closed the client. */
+    private readonly isPlaying: () => boolean,
   ) {}
 
   get firstTick(): number {
@@ -34,31 +35,35 @@ export class Reel {
   }
 
   /** Gives a client that has no states the newest baseline up to `time`. */
-  startNear(time: number): void {
+  startNear(time: number, parts: ReplayParts): void {
     const keyframe = this.keyframeFor(time);
+    this.parts = parts;
     this.next = keyframe?.after ?? 0;
     const { message } = keyframe ?? this.opening;
-    const state = this.core.reader.readBaseline(message);
+    const state = parts.reader.readBaseline(message);
     this.enqueue(state, message, state.events.slice(0, state.events.length - (keyframe ? 0 : this.opening.calls)));
+  }
+
+  /** Runs the client's local singletons up to `time`. */
+  tickTo(time: number, seconds: number): void {
+    this.parts.prediction.advance(time, this.parts.reader.newest, seconds);
   }
 
   /** Plays up to `time`, and reads the state after it for views to blend towards. RPCs up to `skipTo` do not run. */
   playTo(time: number, skipTo: number): void {
-    const { reader, playback, session } = this.core;
-    while (session.status === "connected") {
-      for (const state of playback.queue) this.dropCalls(state, skipTo);
+    const { reader, queue, playback } = this.parts;
+    while (this.isPlaying()) {
+      queue.keepEvents((event) => this.isWanted(event, skipTo));
       if (reader.newest > time || this.next === this.contents.deltas.length) return playback.playTo(time);
       // One state at a time, since the reader keeps only so much of the past.
       playback.playTo(reader.newest);
-      if (session.status === "connected") this.readDelta();
+      if (this.isPlaying()) this.readDelta();
     }
   }
 
   private readDelta(): void {
     const { answers, message } = this.contents.deltas[this.next++]!;
-    const input = BitReader.fromBytes(message);
-    input.readBits(TYPE_BITS);
-    const state = this.core.reader.readDelta(input);
+    const state = this.parts.reader.readDelta(openMessage(message));
     this.enqueue(state, message, state?.events.slice(state.events.length - answers) ?? []);
   }
 
@@ -66,22 +71,15 @@ export class Reel {
     if (state?.tick !== this.tickAfter(this.next)) throw new WireError("a state of the recording is out of order");
     for (const event of answers) this.answers.add(event);
     this.bytesRead += message.length;
-    this.core.playback.queue.push(state);
+    this.parts.queue.add(state);
   }
 
   /**
    * The RPCs of syncables and of `onSyncRequested` carry state, so they always run. Replies never do, or one might
    * settle a request of this client's that has the same number.
    */
-  private dropCalls({ events, played }: QueuedState, skipTo: number): void {
-    let count = played;
-    for (let i = played; i < events.length; i++) {
-      const event = events[i]!;
-      const isCall = event.kind === RPC && event.track!.kind.type.rpcs[event.index!]?.holder === ON_ENTITY;
-      const isSkipped = isCall && event.tick <= skipTo && !this.answers.has(event);
-      if (!isSkipped && event.kind !== REPLY) events[count++] = event;
-    }
-    events.length = count;
+  private isWanted(event: QueuedEvent, skipTo: number): boolean {
+    return event.kind !== REPLY && !(event.tick <= skipTo && isEntityCall(event) && !this.answers.has(event));
   }
 
   private keyframeFor(time: number): Keyframe | undefined {

@@ -1,18 +1,12 @@
-import type { ClientCore } from "../client/client-core.js";
-import { type Client, clientCoreOf } from "../client/client.js";
-import { BitWriter } from "../wire/bits/bit-writer.js";
-import type { Link, LinkReceiver } from "../wire/link.js";
-import { basesOf, writeBases } from "../wire/messages/delta.js";
-import { TOKEN_BYTES } from "../wire/messages/hello.js";
-import { DELTA, WIRE_VERSION, startMessage } from "../wire/messages/message-type.js";
-import { writeWelcome } from "../wire/messages/welcome.js";
+import type { Client, StateSource } from "../client/client.js";
+import { type ReplayPort, replayPortOf } from "../client/tool-access.js";
+import { WIRE_VERSION } from "../wire/messages/message-type.js";
 import type { Protocol, SchemaTypes } from "../world/schema/protocol.js";
 import { endsTooSoon } from "./chunks.js";
 import { Contents, type Opening } from "./contents.js";
 import { type Header, SPECTATOR_ID } from "./header.js";
 import { RecordingError, damaged, printable } from "./recording-error.js";
 import { Reel } from "./reel.js";
-import { ReplayLeadClock, ReplayPlaybackClock, type Timekeeper } from "./replay-clocks.js";
 
 /** The controls of a recording that a client is playing. `client.update()` moves it, and `client.close()` ends it. */
 export interface Replay {
@@ -35,28 +29,26 @@ const MAX_FRAME_SECONDS = 1;
 /** In ticks. Without it, a time that is meant to be a whole tick could fall just short of its state. */
 const ROUNDING_SLACK = 1e-6;
 
-/** Stands in for both the server and the link. */
-class Projector implements Replay, Timekeeper, Link {
-  readonly datagramBytes: number = 0;
-  readonly bufferedBytes: number = 0;
+/** Moves a recording's time, and has the reel play up to it. */
+class ReplayPlayer implements Replay, StateSource {
   paused: boolean = false;
   time: number;
   private rate: number = 1;
   /** Where the next frame seeks to. */
   private target: number | null = null;
-  private receiver!: LinkReceiver;
   private readonly reel: Reel;
-  private readonly predicted: boolean;
-  private readonly out: BitWriter = new BitWriter();
 
   constructor(
-    private readonly core: ClientCore,
+    private readonly port: ReplayPort,
     private readonly contents: Contents,
-    private readonly opening: Opening,
+    opening: Opening,
   ) {
-    this.reel = new Reel(core, contents, opening);
+    this.reel = new Reel(contents, opening, () => port.plays(this));
     this.time = opening.tick;
-    this.predicted = core.predicts;
+  }
+
+  get bytesRead(): number {
+    return this.reel.bytesRead;
   }
 
   get duration(): number {
@@ -89,70 +81,46 @@ class Projector implements Replay, Timekeeper, Link {
     this.target = this.fit(this.reel.firstTick + seconds * this.contents.header.tickRate);
   }
 
-  /** Takes the client through the handshake. */
   start(): void {
-    const { core, opening } = this;
-    const { tickRate, sendEvery, seed, groups, playerId } = this.contents.header;
-    const timing = { tickRate, sendEvery, maxLeadTicks: tickRate, maxRewindTicks: 0, graceMs: 0, heldMs: 0 };
-    const link = { token: new Uint8Array(TOKEN_BYTES), maxMessageBytes: 2 ** 30 };
-    core.predicts = false;
-    this.receiver.receive(writeWelcome({ ...timing, ...link, seed, groups, playerId: playerId ?? SPECTATOR_ID }));
-    this.installClocks();
-    this.receiver.receive(opening.message);
-    this.reel.bytesRead = opening.message.length;
+    this.port.open(this, () => {
+      this.restart();
+      this.reel.playTo(this.time, 0);
+    });
   }
 
-  moveTime(elapsed: number): void {
-    const { target } = this;
+  runFrame(seconds: number): void {
+    const { target, reel } = this;
     this.target = null;
-    if (target !== null) return this.jump(target);
-    const step = Math.min(elapsed, MAX_FRAME_SECONDS * this.contents.header.tickRate) * this.rate;
-    if (!this.paused) this.time = this.fit(this.time + step);
-  }
-
-  playStates(): void {
-    this.reel.playTo(this.time, 0);
-    this.breakSilence();
-  }
-
-  listen(receiver: LinkReceiver): void {
-    this.receiver = receiver;
-  }
-
-  /** Nobody hears inputs and requests. */
-  send(): void {}
-
-  /** A client that closes plays all that it has read, which here is the future. */
-  close(): void {
-    this.core.playback.queue.length = 0;
-    this.core.predicts = this.predicted;
+    if (target !== null) this.jump(target);
+    else if (!this.paused) {
+      this.time = this.fit(
+        this.time + Math.min(seconds, MAX_FRAME_SECONDS) * this.contents.header.tickRate * this.rate,
+      );
+    }
+    reel.tickTo(this.time, seconds);
+    reel.playTo(this.time, 0);
   }
 
   private jump(target: number): void {
-    const { core, reel } = this;
+    const { reel } = this;
     const startsAfresh = target < this.time || reel.hasShortcutTo(target);
     this.time = target;
-    if (startsAfresh) {
-      core.begin(core.welcome, 0);
-      this.installClocks();
-      if (core.session.status === "connected") reel.startNear(target);
-    }
+    if (startsAfresh) this.restart();
     // Going back to the very start is playing again, with the RPCs of the first state.
     reel.playTo(target, target === reel.firstTick ? 0 : target);
   }
 
-  private installClocks(): void {
-    this.core.lead = new ReplayLeadClock(this.core, this);
-    this.core.playbackClock = new ReplayPlaybackClock(this.core, this);
-  }
-
-  /** The session gives up on a silent link. It hears the start of a delta that it has had, and ignores that. */
-  private breakSilence(): void {
-    const { reader, session } = this.core;
-    const out = startMessage(this.out, DELTA);
-    writeBases(out, basesOf(reader.newest, reader.newest - 1, reader.newest - 1), 1);
-    this.receiver.receive(out.peekBytes());
-    session.bytesReceived = this.reel.bytesRead;
+  private restart(): void {
+    const { tickRate, sendEvery, seed, groups, playerId } = this.contents.header;
+    const timing = { tickRate, sendEvery, maxLeadTicks: tickRate, maxRewindTicks: 0, graceMs: 0, heldMs: 0 };
+    const parts = this.port.restart({
+      ...timing,
+      seed,
+      groups,
+      playerId: playerId ?? SPECTATOR_ID,
+      token: new Uint8Array(0),
+    });
+    if (this.port.plays(this)) this.reel.startNear(this.time, parts);
   }
 
   private fit(time: number): number {
@@ -186,18 +154,16 @@ function checkMatch({ wireVersion, schemaHash, classHashes, groups }: Header, pr
  * not change while it plays. Throws `RecordingError` for a file that cannot be played.
  */
 export function play<S extends SchemaTypes>(client: Client<S>, file: Uint8Array | ArrayBuffer): Replay {
-  const core = clientCoreOf(client);
+  const port = replayPortOf(client);
   if (!["idle", "closed"].includes(client.status)) throw new Error(`play: the client is ${client.status} already.`);
   const contents = new Contents(ArrayBuffer.isView(file) ? file : new Uint8Array(file));
-  checkMatch(contents.header, core.protocol);
+  checkMatch(contents.header, port.protocol);
   if (!contents.opening) throw endsTooSoon();
-  const projector = new Projector(core, contents, contents.opening);
-  // A failure is known before this returns, and is thrown below.
-  client.connect(() => projector).catch(() => {});
-  if (client.status === "connecting") projector.start();
+  const player = new ReplayPlayer(port, contents, contents.opening);
+  player.start();
   const reason = client.disconnectReason;
   if (reason?.code === "protocol")
     throw new RecordingError("damaged", `The recording is unreadable. ${reason.message}`);
   if (reason?.code === "limit") throw new Error(`play: ${reason.message}`, { cause: reason });
-  return projector;
+  return player;
 }

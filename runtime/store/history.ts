@@ -177,6 +177,15 @@ export class History {
     return rowBack(this.rows.heads, this.head, steps);
   }
 
+  /** Forgets the versions that are later than `tick`, except the oldest. */
+  dropAfter(tick: number): void {
+    while (this.changedAt > tick && this.olderVersions > 0) {
+      const previous = this.rowBack(1);
+      this.rows.heads.set([previous, this.latest, this.stampOf(previous)], this.head);
+      this.rows.heads[this.head + Head.Count]!--;
+    }
+  }
+
   /** Forgets every version. */
   clear(): void {
     this.rows.heads[this.head + Head.Count] = 0;

@@ -1,5 +1,5 @@
-import type { ClientCore } from "../client/client-core.js";
-import type { ClientReplica } from "../client/client-replica.js";
+import type { ClientReplica } from "../client/entities/client-replica.js";
+import type { clientPartsOf } from "../client/tool-access.js";
 import type { ServerReplica } from "../server/entities/server-replica.js";
 import type { ServerTools } from "../server/tools.js";
 import type { Viewpoint } from "../server/visibility/viewpoint.js";
@@ -12,8 +12,10 @@ import { SILENT_GUARD } from "../wire/values/guard.js";
 import { Entity } from "../world/entity.js";
 import type { Replica } from "../world/replica.js";
 
+type ClientParts = ReturnType<typeof clientPartsOf>;
+
 /** Compares a client's entities with what the visibility rule gives its player of the server's, as they are now. */
-export function findDifferences(server: ServerTools, viewpoint: Viewpoint, client: ClientCore): string[] {
+export function findDifferences(server: ServerTools, viewpoint: Viewpoint, client: ClientParts): string[] {
   const accesses = new Map<number, Access>();
   const area = {
     contains: (replica: ServerReplica) => isNear(viewpoint, replica, client.registry.byId.has(replica.id)),
@@ -27,7 +29,7 @@ export function findDifferences(server: ServerTools, viewpoint: Viewpoint, clien
   const comparison = new Comparison(client, { resolve, require: resolve });
   const copies = new Map<number, ClientReplica>();
   // A predicted spawn is not confirmed yet, and a predicted destruction is not either.
-  for (const copy of [...client.registry.byId.values(), ...client.prediction.predicted.settle()]) {
+  for (const copy of [...client.registry.byId.values(), ...client.predicted.all.map(({ replica }) => replica)]) {
     if (copy.track) copies.set(copy.id, copy);
   }
   for (const [id, access] of accesses) {
@@ -56,7 +58,7 @@ class Comparison {
   private readonly out: BitWriter = new BitWriter();
 
   constructor(
-    private readonly client: ClientCore,
+    private readonly client: ClientParts,
     /** Finds the server's entities, as far as the player may see them. */
     private readonly visible: Resolver,
   ) {}
@@ -72,8 +74,10 @@ class Comparison {
     check("parent", this.visible.resolve(original.parent?.id ?? 0, [Entity]), copy.parent?.entity ?? null);
     const expected = this.fieldsOf(original, access, this.visible);
     // A predicted entity is ahead of the server, so what counts is the state that it was last given.
-    const row = copy.forecast && copy.track!.history.rowAt(Math.max(client.playback.applied, copy.track!.appearedAt));
-    const actual = row ? type.decode(client.rows, row, client.registry) : this.fieldsOf(copy, null, client.registry);
+    const row = copy.predicted && client.values.rowOf(copy);
+    const actual = row
+      ? type.decode(client.store.rows, row, client.registry)
+      : this.fieldsOf(copy, null, client.registry);
     for (const [index, { name }] of type.fields.entries()) check(name, expected[index], actual[index]);
     for (const [index, info] of type.syncables.entries()) {
       if (!info.item || client.changes.edited.has(copy)) continue;

@@ -1,5 +1,6 @@
-import { type Client, clientCoreOf } from "../client/client.js";
+import type { Client } from "../client/client.js";
 import type { ClientOptions } from "../client/settings.js";
+import { clientPartsOf, playAll } from "../client/tool-access.js";
 import { Server } from "../server/server.js";
 import type { ServerOptions } from "../server/settings.js";
 import { serverToolsOf } from "../server/tools.js";
@@ -140,7 +141,7 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
     const server = serverToolsOf(this.server);
     const player = server.sessions.byId.get(client.playerId)?.parts;
     return player
-      ? findDifferences(server, player.viewpoint, clientCoreOf(client))
+      ? findDifferences(server, player.viewpoint, clientPartsOf(client))
       : [`Player ${client.playerId} is not in the game.`];
   }
 
@@ -159,7 +160,7 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
     const link = new SimulatedLink(this.time, seededRandom(this.random() * 2 ** 32), this.fail);
     link.configure(conditions);
     const client = new WebClient(this.protocol, { ...(locals && { locals }), classes, limits, clock: this.time });
-    clientCoreOf(client).reporter.unheard = this.fail;
+    clientPartsOf(client).reporter.unheard = this.fail;
     const seat = { client, link, options, hidden: false };
     this.seats.push(seat);
     const connected = client.connect(() => link.open((end) => this.server.accept(end)), { data });
@@ -202,7 +203,7 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
     }
     for (const { client, link } of seats) {
       link.pipes?.toClient.rush();
-      clientCoreOf(client).playAll();
+      playAll(client);
     }
   }
 

@@ -1,16 +1,14 @@
-import type { Feedback } from "../wire/messages/delta.js";
-import type { ClientCore } from "./client-core.js";
-import { Estimate, steer } from "./playback-clock.js";
+import type { Feedback } from "../../wire/messages/delta.js";
+import type { LocalClock } from "./local-clock.js";
+import { Estimate, SNAP_SECONDS, steer } from "./steering.js";
 
-const SNAP_SECONDS = 0.25;
 /** Covers the rounding in stamps and reports, and a timer that fires a little late. */
 const SAFETY_SECONDS = 0.01;
 const MAX_FRAME_SECONDS = 0.1;
 
 /** The time, in ticks, at which owned entities are predicted: far enough ahead for each input to arrive in time. */
-export class LeadClock {
+export class PredictionClock {
   time: number = 0;
-  roundTrip: number = 0;
   lateInputs: number = 0;
   /** The server's time when a packet arrives, minus the local time when it was sent. */
   private offsets: Estimate | null = null;
@@ -21,40 +19,43 @@ export class LeadClock {
   /** The longest recent frame. An input can leave this long after its tick is due. */
   private frame: number = 0;
 
-  constructor(private readonly core: ClientCore) {}
+  constructor(
+    private readonly clock: LocalClock,
+    private readonly tickRate: number,
+    /** The way down, whose jitter and loss say something of the way up. */
+    private readonly states: { readonly jitter: number; readonly lossy: boolean },
+    /** In ticks. */
+    public roundTrip: number,
+  ) {}
 
   /** The tick that the server will have reached when a packet that leaves now arrives. */
   get arrivalTime(): number {
-    return this.core.localTime + (this.offsets?.mean ?? this.firstOffset);
+    return this.clock.ticksAt(this.tickRate) + (this.offsets?.mean ?? this.firstOffset);
   }
 
   get jitter(): number {
-    return Math.max(this.offsets?.jitter ?? 0, this.core.playbackClock.arrivals.jitter);
+    return Math.max(this.offsets?.jitter ?? 0, this.states.jitter);
   }
 
   private get target(): number {
-    const { playbackClock, welcome } = this.core;
-    const margin = 2 * this.jitter + this.frame + SAFETY_SECONDS * welcome.tickRate + (playbackClock.lossy ? 2 : 0);
+    const margin = 2 * this.jitter + this.frame + SAFETY_SECONDS * this.tickRate + (this.states.lossy ? 2 : 0);
     return this.arrivalTime + margin;
   }
 
   start(tick: number): void {
-    this.firstOffset = tick + this.roundTrip - this.core.localTime;
+    this.firstOffset = tick + this.roundTrip - this.clock.ticksAt(this.tickRate);
     this.frame = 1;
     this.time = this.target;
   }
 
   hear({ stampMs, earliness, lateInputs }: Feedback, tick: number): void {
-    const { core } = this;
-    const { tickRate } = core.welcome;
-    const newlyLate = (lateInputs - this.lateInputs) & 255;
-    this.lateInputs += newlyLate;
-    if (newlyLate > 0) core.playbackClock.noteLoss();
+    const { clock, tickRate } = this;
+    this.lateInputs += (lateInputs - this.lateInputs) & 255;
     if (stampMs === this.lastStampMs) return;
     this.lastStampMs = stampMs;
-    const ageMs = ((Math.floor(core.nowMs) - stampMs) & 0xffff) + (core.nowMs % 1);
+    const ageMs = ((Math.floor(clock.nowMs) - stampMs) & 0xffff) + (clock.nowMs % 1);
     const age = (ageMs * tickRate) / 1000;
-    const offset = tick - earliness / 16 - (core.localTime - age);
+    const offset = tick - earliness / 16 - (clock.ticksAt(tickRate) - age);
     const roundTrip = Math.max(0, age - earliness / 16);
     // One sample that is far out is a stall. Two in a row are a new route.
     const far = this.offsets !== null && Math.abs(offset - this.offsets.mean) > SNAP_SECONDS * tickRate;
@@ -62,13 +63,14 @@ export class LeadClock {
     this.lastWasFar = far && this.offsets !== null;
     if (this.lastWasFar) return;
     this.roundTrip += (roundTrip - this.roundTrip) / (this.offsets ? 8 : 1);
-    (this.offsets ??= new Estimate(12, tickRate / 4)).add(offset);
+    (this.offsets ??= new Estimate(12, tickRate * SNAP_SECONDS)).add(offset);
   }
 
-  advance(elapsed: number): void {
-    const { tickRate } = this.core.welcome;
+  advance(elapsed: number): number {
+    const { tickRate } = this;
     this.frame = Math.max(Math.min(elapsed, MAX_FRAME_SECONDS * tickRate), this.frame * 0.5 ** (elapsed / tickRate));
     const error = this.target - elapsed - this.time;
     this.time += Math.abs(error) > SNAP_SECONDS * tickRate ? elapsed + error : steer(elapsed, error);
+    return this.time;
   }
 }

@@ -1,8 +1,13 @@
-import type { Kind } from "../world/schema/kinds.js";
-import type { ClientCore } from "./client-core.js";
-import { ClientReplica } from "./client-replica.js";
-import { Snapshot } from "./snapshot.js";
-import type { QueuedEvent, Track } from "./track.js";
+import type { Kind } from "../../world/schema/kinds.js";
+import type { Registry } from "../../world/simulation/registry.js";
+import type { Simulation } from "../../world/simulation/simulation.js";
+import type { Changes } from "../entities/changes.js";
+import type { ClientReplica, CreateReplica } from "../entities/client-replica.js";
+import type { EntityRows } from "../entities/entity-rows.js";
+import type { Lifecycle } from "../entities/lifecycle.js";
+import { Snapshot } from "../entities/snapshot.js";
+import type { Track } from "../entities/track.js";
+import type { PredictedEntities } from "./predicted-entities.js";
 
 /** Provisional ids sort after all real ones, as their entities were created after them. */
 const FIRST_PROVISIONAL_ID = 2 ** 31;
@@ -32,10 +37,18 @@ export class PredictedSpawns {
   private inHook: boolean = false;
   private nextId: number = FIRST_PROVISIONAL_ID;
 
-  constructor(private readonly core: ClientCore) {}
+  constructor(
+    private readonly createReplica: CreateReplica,
+    private readonly simulation: Simulation,
+    private readonly registry: Registry<ClientReplica>,
+    private readonly store: EntityRows,
+    private readonly lifecycle: Lifecycle,
+    private readonly predicted: PredictedEntities,
+    private readonly changes: Changes,
+  ) {}
 
-  spawn(kind: Kind, init: (replica: ClientReplica) => void): ClientReplica {
-    const { simulation, registry } = this.core;
+  spawn(kind: Kind, tick: number, init: (replica: ClientReplica) => void): ClientReplica {
+    const { simulation, registry } = this;
     const spawnKey = this.inHook ? 0 : simulation.takeSpawnKey(kind);
     if (spawnKey === 0) {
       throw new Error(
@@ -46,9 +59,8 @@ export class PredictedSpawns {
     const earlier = this.bySpawnKey.get(spawnKey);
     const entry = earlier ?? this.create(kind, spawnKey);
     const { replica } = entry;
-    replica.alive = true;
     replica.firstPass = simulation.pass + 1;
-    if (earlier) this.reset(earlier);
+    if (earlier) this.reset(earlier, tick);
     else registry.add(replica);
     simulation.as(replica, () => {
       init(replica);
@@ -60,20 +72,19 @@ export class PredictedSpawns {
   }
 
   /** The entity that was predicted for this record, if any. It takes the real id. */
-  confirm(track: Track, { spawnKey }: NonNullable<QueuedEvent["header"]>): ClientReplica | null {
-    const entry = this.bySpawnKey.get(spawnKey!);
+  confirm(track: Track, spawnKey: number): ClientReplica | null {
+    const entry = this.bySpawnKey.get(spawnKey);
     if (entry?.replica.kind !== track.kind) return null;
     this.forget(entry);
-    this.core.registry.changeId(entry.replica, track.id);
-    this.core.prediction.predicted.reorder();
+    this.predicted.changeId(entry.replica, track.id);
     return entry.replica;
   }
 
   /** Takes them all out of the world without a word. The replay brings back those that it spawns again. */
   rollBack(): void {
     for (const entry of this.bySpawnKey.values()) {
-      entry.spawned = entry.replica.alive = false;
-      this.core.registry.remove(entry.replica);
+      entry.spawned = false;
+      this.lifecycle.setAlive(entry.replica, false);
     }
   }
 
@@ -81,10 +92,9 @@ export class PredictedSpawns {
     for (const entry of this.bySpawnKey.values()) {
       if (entry.spawned) continue;
       this.forget(entry);
-      this.core.registry.remove(entry.replica);
-      this.core.prediction.release(entry.replica);
-      entry.replica.linkTo(null);
-      this.core.mirror.dismiss(entry.replica, "rejected");
+      this.predicted.release(entry.replica);
+      this.lifecycle.remove(entry.replica);
+      this.lifecycle.announceDespawn(entry.replica, "rejected");
     }
   }
 
@@ -94,48 +104,43 @@ export class PredictedSpawns {
   }
 
   private create(kind: Kind, spawnKey: number): Unconfirmed {
-    const { core } = this;
-    const replica = new ClientReplica(core, kind, this.nextId++);
+    const replica = this.createReplica(kind, this.nextId++);
     replica.spawnKey = spawnKey;
-    replica.ownerId = core.playerId;
-    core.prediction.enrol(replica);
-    const entry = { replica, blank: new Snapshot(core, replica), effects: new Map(), spawned: false };
+    replica.ownerId = replica.host.playerId;
+    this.predicted.enrol(replica);
+    const entry = { replica, blank: new Snapshot(this.store, replica), effects: new Map(), spawned: false };
     this.bySpawnKey.set(spawnKey, entry);
     return entry;
   }
 
   private construct({ replica, effects }: Unconfirmed, hook: Hook): void {
-    const { core } = this;
     if (!replica.alive) return;
     const effect = effects.get(hook);
     if (effect) {
       effect.written.restore();
       replica.asleep ||= effect.asleep;
-      if (!effect.alive) core.destroy(replica);
+      if (!effect.alive) this.predicted.destroy(replica);
       return;
     }
-    const written = new Snapshot(core, replica);
+    const written = new Snapshot(this.store, replica);
     this.inHook = true;
-    core.registry.runHook(replica, hook);
+    this.registry.runHook(replica, hook);
     written.fields = written.changedFields();
     written.take();
     effects.set(hook, { written, alive: replica.alive, asleep: replica.asleep });
-    core.changes.touch(replica);
-    if (replica.alive && hook === "onConstructed") {
-      core.changes.start(replica);
-      replica.announced = true;
-      core.registry.announceSpawn(replica, "predicted");
-    }
+    this.changes.touch(replica);
+    if (replica.alive && hook === "onConstructed") this.lifecycle.announceSpawn(replica, "predicted");
     this.inHook = false;
   }
 
-  private reset({ replica, blank }: Unconfirmed): void {
+  private reset({ replica, blank }: Unconfirmed, tick: number): void {
+    const prediction = this.predicted.of(replica)!;
     blank.restore();
     replica.spawnCount = 0;
     replica.asleep = false;
-    replica.forecast!.restart(this.core.tick - 1);
-    replica.forecast!.motion?.restart();
-    this.core.registry.restore(replica);
+    prediction.restart(tick - 1);
+    prediction.motion?.restart();
+    this.lifecycle.setAlive(replica, true);
   }
 
   private forget({ replica, blank, effects }: Unconfirmed): void {

@@ -1,24 +1,27 @@
-import { replicationOf } from "../world/collection-port.js";
-import { Entity } from "../world/entity.js";
-import { Listeners, type Unsubscribe } from "../world/listeners.js";
-import { ON_ENTITY } from "../world/schema/protocol.js";
-import type { ClientCore } from "./client-core.js";
+import { replicationOf } from "../../world/collection-port.js";
+import { Entity } from "../../world/entity.js";
+import { Listeners, type Unsubscribe } from "../../world/listeners.js";
+import type { GameRunner } from "../../world/reporter.js";
+import { ON_ENTITY } from "../../world/schema/protocol.js";
 import type { ChangeListener, ClientReplica } from "./client-replica.js";
+import type { EntityRows } from "./entity-rows.js";
+import type { Subscribers } from "./subscribers.js";
 
 /** Tells the game what has changed, once a whole tick has been applied or predicted. */
 export class Changes {
-  version: number = 0;
-  readonly subscribers: Listeners<() => void> = new Listeners();
   /** Entities with a collection that game code has edited since the last rollback. */
   readonly edited: Set<ClientReplica> = new Set();
   /** Entities that may owe a callback, with the syncables that have been sent or given something. */
   private pending: Map<ClientReplica, Set<number>> = new Map();
-  private publishedVersion: number = 0;
 
-  constructor(private readonly core: ClientCore) {}
+  constructor(
+    private readonly store: EntityRows,
+    private readonly subscribers: Subscribers,
+    private readonly runner: GameRunner,
+  ) {}
 
   touch(replica: ClientReplica): void {
-    replica.version = ++this.version;
+    replica.version = this.subscribers.nextVersion();
     if (replica.seen) this.pendingFor(replica);
   }
 
@@ -44,18 +47,32 @@ export class Changes {
     return (replica.listeners ??= new Listeners()).add(listener);
   }
 
-  report(): void {
+  noteEdit(replica: ClientReplica, index: number): void {
+    this.edited.add(replica);
+    this.touchSyncable(replica, index);
+  }
+
+  /** Undoes what game code has done to collections. */
+  rollBackEdits(): void {
+    for (const replica of this.edited) {
+      for (const [index, syncable] of replica.syncables.entries()) {
+        replicationOf(syncable)?.rollBack();
+        if (replicationOf(syncable)) this.touchSyncable(replica, index);
+      }
+    }
+    this.edited.clear();
+  }
+
+  /** With `beforeReplay`, edited collections wait: the server's edits have undone predicted ones that will be back. */
+  report(beforeReplay: boolean = false): void {
     const { pending } = this;
     if (pending.size === 0) return;
     this.pending = new Map();
-    for (const [replica, touched] of pending) if (replica.announced) this.reportFor(replica, touched);
-  }
-
-  /** Calls the subscribers, if anything has changed since the last time. */
-  publish(): void {
-    if (this.version === this.publishedVersion) return;
-    this.publishedVersion = this.version;
-    for (const subscriber of this.subscribers.all) this.core.reporter.attempt("A subscriber", null, subscriber);
+    for (const [replica, touched] of pending) {
+      if (!replica.announced) continue;
+      if (!beforeReplay || !this.edited.has(replica)) this.reportFor(replica, touched);
+      else this.pending.set(replica, new Set([...touched, ...this.pendingFor(replica)]));
+    }
   }
 
   private pendingFor(replica: ClientReplica): Set<number> {
@@ -71,7 +88,7 @@ export class Changes {
       for (let holder = index; holder !== ON_ENTITY; holder = syncables[holder]!.holder) changed.add(holder);
     };
     for (const index of touched) if (replicationOf(replica.syncables[index]!)?.report() ?? true) bubble(index);
-    if (changed.size > 0) replica.version = ++this.version;
+    if (changed.size > 0) replica.version = this.subscribers.nextVersion();
     const before = replica.seen;
     if (!before) return;
     const now = (replica.seen = this.valuesOf(replica));
@@ -84,20 +101,19 @@ export class Changes {
   }
 
   private tell(replica: ClientReplica, { name, holder, onChange }: Member, old: unknown): void {
-    const { reporter } = this.core;
+    const { runner } = this;
     const target = replica.holder(holder);
-    if (onChange) reporter.attempt(`${onChange}()`, replica, () => (target[onChange] as (old: unknown) => void)(old));
+    if (onChange) runner.attempt(`${onChange}()`, replica, () => (target[onChange] as (old: unknown) => void)(old));
     if (holder !== ON_ENTITY) return;
     for (const [field, listener] of replica.listeners?.all ?? []) {
-      if (field === name) reporter.attempt("An onChange listener", replica, () => listener(target[name], old));
+      if (field === name) runner.attempt("An onChange listener", replica, () => listener(target[name], old));
     }
   }
 
   /** Copies of the fields. Numbers and references are taken as they are, and the rest as the wire would have them. */
   private valuesOf(replica: ClientReplica): unknown[] {
-    const { rows, registry } = this.core;
     const { type } = replica.kind;
-    return type.decode(rows, this.core.captureToScratch(replica), registry).map((copy, index) => {
+    return this.store.decode(replica, this.store.capture(replica)).map((copy, index) => {
       const { holder, name } = type.fields[index]!;
       const value = replica.holder(holder)[name];
       return typeof value === "number" || value instanceof Entity ? value : copy;
@@ -115,7 +131,8 @@ function hasCallback(member: Member): boolean {
   return member.onChange !== null;
 }
 
-function sameValue(a: unknown, b: unknown): boolean {
+/** Entities are compared by identity, and other objects by their members. */
+export function sameValue(a: unknown, b: unknown): boolean {
   if (typeof a !== "object" || typeof b !== "object" || !a || !b || a instanceof Entity) return Object.is(a, b);
   const keys = Object.keys(a);
   return (

@@ -1,8 +1,8 @@
-import { History } from "../store/history.js";
-import { SortedSet } from "../store/sorted-set.js";
-import { OWNER, admits } from "../wire/access.js";
-import { BitReader } from "../wire/bits/bit-reader.js";
-import { EVENTS_LOST } from "../wire/messages/baseline.js";
+import { History } from "../../store/history.js";
+import { SortedSet } from "../../store/sorted-set.js";
+import { OWNER, admits } from "../../wire/access.js";
+import { BitReader } from "../../wire/bits/bit-reader.js";
+import { readBaselineHeader, readEntities, unpackBaseline } from "../../wire/messages/baseline.js";
 import {
   type DeltaBases,
   type HeldUpdate,
@@ -10,7 +10,7 @@ import {
   readFeedback,
   readHeldUpdate,
   readRuns,
-} from "../wire/messages/delta.js";
+} from "../../wire/messages/delta.js";
 import {
   DESTROY,
   EDIT,
@@ -23,15 +23,19 @@ import {
   SPAWN,
   TELEPORT,
   readEvents,
-} from "../wire/messages/events.js";
-import { ACK_MASK_BITS } from "../wire/messages/input.js";
-import { type RecordContext, type RecordHeader, readRecordHeader, recordContext } from "../wire/messages/record.js";
-import { WireError } from "../wire/wire-error.js";
-import { HELD_WINDOW_SECONDS, HeldTimeline } from "../world/simulation/held-timeline.js";
-import type { ClientCore } from "./client-core.js";
-import { inflateBaseline } from "./inflate.js";
-import { LimitError } from "./settings.js";
-import { type QueuedEvent, type QueuedState, Track } from "./track.js";
+  readIndexedPayload,
+  readRelations,
+} from "../../wire/messages/events.js";
+import { ACK_MASK_BITS } from "../../wire/messages/input.js";
+import { type RecordContext, type RecordHeader, readRecordHeader, recordContext } from "../../wire/messages/record.js";
+import type { Welcome } from "../../wire/messages/welcome.js";
+import { WireError } from "../../wire/wire-error.js";
+import type { Kind } from "../../world/schema/kinds.js";
+import { HELD_WINDOW_SECONDS, HeldTimeline } from "../../world/simulation/held-timeline.js";
+import type { EntityRows } from "../entities/entity-rows.js";
+import { Track } from "../entities/track.js";
+import { type ClientLimits, LimitError } from "../settings.js";
+import type { QueuedEvent, QueuedState, StateQueue } from "./state-queue.js";
 
 /** Decodes states into tracks as they arrive. It touches no entity. */
 export class StateReader {
@@ -44,31 +48,37 @@ export class StateReader {
   private readonly context: RecordContext;
   private horizon: number = 0;
   private rewindHorizon: number = 0;
-  private paced: boolean = false;
+  private budgeted: boolean = false;
   /** Those that have been given a parent in the tick that is being read. */
   private adopted: Track[] = [];
   private searches: number = 0;
 
-  constructor(private readonly core: ClientCore) {
-    this.context = recordContext(core.kinds.all.length, core.welcome.groups);
+  constructor(
+    private readonly kinds: readonly Kind[],
+    private readonly welcome: Welcome,
+    private readonly limits: ClientLimits,
+    private readonly store: Pick<EntityRows, "rows" | "scratch">,
+    private readonly queue: Pick<StateQueue, "applied" | "eventCount">,
+  ) {
+    this.context = recordContext(kinds.length, welcome.groups);
   }
 
   readBaseline(message: Uint8Array): QueuedState {
-    const input = BitReader.fromBytes(inflateBaseline(message, this.core.limits));
+    const { size, eventsLost } = readBaselineHeader(message);
+    if (size > this.limits.maxBaselineBytes) throw new LimitError("maxBaselineBytes", this.limits);
+    const input = BitReader.fromBytes(unpackBaseline(message, size));
     const tick = input.readCount(2 ** 31 - 1);
     if (tick <= this.newest) throw new WireError("a baseline is older than the newest state");
-    const eventsLost = (message[0]! & EVENTS_LOST) !== 0;
-    const state: QueuedState = { tick, events: [], played: 0, changed: [], baseline: { eventsLost } };
+    const state: QueuedState = { tick, events: [], changed: [], feedback: null, baseline: { eventsLost } };
     this.setHorizon(tick, tick);
     this.readEvents(input, state);
     if (state.events.at(-1)?.tick !== tick) this.refuseCycles();
     const missing = new Set(this.byId.values());
-    for (let left = input.readCount(), id = 0; left > 0; left--) {
-      id += input.readCount() + 1;
+    readEntities(input, (id) => {
       const event = this.readRecord(input, { tick, kind: SHOW, id });
       missing.delete(event.track!);
       state.events.push(event);
-    }
+    });
     for (const track of missing) state.events.push({ tick, kind: HIDE, track: this.forget(track) });
     this.readEvents(input, state);
     this.refuseCycles();
@@ -79,24 +89,23 @@ export class StateReader {
 
   /** Returns null for a delta that has been overtaken, or that has overtaken the state it is coded against. */
   readDelta(input: BitReader): QueuedState | null {
-    const { sendEvery } = this.core.welcome;
-    const frame = readBases(input, this.newest, sendEvery);
-    const { tick } = frame;
-    if (this.newest === 0 || tick <= this.newest || frame.base > this.newest) return null;
+    const { sendEvery } = this.welcome;
+    const bases = readBases(input, this.newest, sendEvery);
+    const { tick } = bases;
+    if (this.newest === 0 || tick <= this.newest || bases.base > this.newest) return null;
     const budgeted = input.readBoolean();
     const feedback = readFeedback(input);
-    if (feedback) this.core.lead.hear(feedback, tick);
-    const state: QueuedState = { tick, events: [], played: 0, changed: [], baseline: null };
-    this.paced ||= budgeted;
-    this.setHorizon(tick, frame.older);
+    const state: QueuedState = { tick, events: [], changed: [], feedback, baseline: null };
+    this.budgeted ||= budgeted;
+    this.setHorizon(tick, bases.older);
     this.readEvents(input, state);
     this.refuseCycles();
     const tracks = this.inOrder.settle();
     readRuns(input, tracks.length, (rank) => {
       const track = tracks[rank]!;
-      const pacing = budgeted && track.access.role !== OWNER ? readHeldUpdate(input, tick) : null;
-      if (pacing) this.readPaced(input, track, pacing, tick);
-      else this.readBody(input, track, frame);
+      const update = budgeted && track.access.role !== OWNER ? readHeldUpdate(input, tick) : null;
+      if (update) this.readHeld(input, track, update, tick);
+      else this.readBody(input, track, bases);
       state.changed.push(track);
     });
     const gap = Math.min((tick - this.newest) / sendEvery, 16);
@@ -107,45 +116,44 @@ export class StateReader {
 
   /** Versions are kept for later deltas, for playback, and for the shots that prediction may replay. */
   private setHorizon(tick: number, older: number): void {
-    const { tickRate, sendEvery, maxRewindTicks } = this.core.welcome;
-    const paceTicks = this.paced ? 2 * HELD_WINDOW_SECONDS * tickRate : 0;
-    const { applied } = this.core.playback;
-    this.horizon = Math.max(Math.min(older, applied) - paceTicks, tick - 20 * tickRate);
-    this.rewindHorizon = Math.min(this.horizon, applied - maxRewindTicks - sendEvery - paceTicks);
+    const { tickRate, sendEvery, maxRewindTicks } = this.welcome;
+    const heldTicks = this.budgeted ? 2 * HELD_WINDOW_SECONDS * tickRate : 0;
+    const { applied } = this.queue;
+    this.horizon = Math.max(Math.min(older, applied) - heldTicks, tick - 20 * tickRate);
+    this.rewindHorizon = Math.min(this.horizon, applied - maxRewindTicks - sendEvery - heldTicks);
   }
 
   private commit(track: Track, tick: number): void {
     track.history.commit(tick, track.kind.type.rewind ? this.rewindHorizon : this.horizon);
   }
 
-  private readBody(input: BitReader, track: Track, frame: DeltaBases): void {
-    const { rows } = this.core;
+  private readBody(input: BitReader, track: Track, bases: DeltaBases): void {
+    const { rows } = this.store;
     const { history, kind, since, access } = track;
-    const baseTick = Math.max(frame.base, since);
+    const baseTick = Math.max(bases.base, since);
     const base = history.rowAt(baseTick);
-    const older = since > frame.older ? base : history.rowAt(frame.older);
-    kind.type.codec.readDelta(input, rows, history.spare, base, older, frame.slope, access);
-    this.commit(track, frame.tick);
+    const older = since > bases.older ? base : history.rowAt(bases.older);
+    kind.type.codec.readDelta(input, rows, history.spare, base, older, bases.slope, access);
+    this.commit(track, bases.tick);
     if (access.role !== OWNER) return;
     const exact = track.exact!;
     kind.exactRows.read(input, rows, exact.spare, exact.rowAt(baseTick));
-    exact.commit(frame.tick, this.horizon);
+    exact.commit(bases.tick, this.horizon);
   }
 
-  private readPaced(input: BitReader, track: Track, { heldFor, bases: frame }: HeldUpdate, tick: number): void {
-    const { rows, welcome } = this.core;
-    track.pace ??= new HeldTimeline(track.history.changedAt);
-    track.pace.add(tick, this.newest, heldFor, welcome.sendEvery, this.rewindHorizon);
-    if (frame) return this.readBody(input, track, frame);
+  private readHeld(input: BitReader, track: Track, { heldFor, bases }: HeldUpdate, tick: number): void {
+    const { rows } = this.store;
+    track.held ??= new HeldTimeline(track.history.changedAt);
+    track.held.add(tick, this.newest, heldFor, this.welcome.sendEvery, this.rewindHorizon);
+    if (bases) return this.readBody(input, track, bases);
     track.kind.type.codec.readWhole(input, rows, track.history.spare, track.access);
     this.commit(track, tick);
   }
 
   /** Events are repeated until they are acknowledged. One that is no later than the newest state has come before. */
   private readEvents(input: BitReader, state: QueuedState): void {
-    const { limits, playback } = this.core;
-    let room = limits.maxQueuedEvents;
-    for (const { events } of playback.queue) room -= events.length;
+    const { limits } = this;
+    const room = limits.maxQueuedEvents - this.queue.eventCount;
     readEvents(input, state.tick, (header) => {
       const { tick, kind, id } = header;
       const previousTick = state.events.at(-1)?.tick ?? 0;
@@ -171,7 +179,8 @@ export class StateReader {
   }
 
   private readRecord(input: BitReader, { tick, kind, id }: EventHeader): QueuedEvent {
-    const { rows, limits } = this.core;
+    const { limits } = this;
+    const { rows } = this.store;
     const header = readRecordHeader(input, this.context);
     const { access } = header;
     const type = this.kindOf(header);
@@ -184,7 +193,7 @@ export class StateReader {
     else if (revealsSmoothField(track, header)) this.noteJump(track, tick);
     track.access = access;
     track.since = tick;
-    track.pace = null;
+    track.held = null;
     this.noteParent(track, header.parentId);
     type.type.codec.readWhole(input, rows, track.history.spare, access);
     this.commit(track, tick);
@@ -199,13 +208,13 @@ export class StateReader {
   private skipRecord(input: BitReader): void {
     const header = readRecordHeader(input, this.context);
     const kind = this.kindOf(header);
-    const { rows, scratch } = this.core;
+    const { rows, scratch } = this.store;
     kind.type.codec.readWhole(input, rows, scratch, header.access);
     if (header.access.role === OWNER) kind.exactRows.read(input, rows, scratch, -1);
   }
 
-  private kindOf({ typeIndex }: RecordHeader): Track["kind"] {
-    const kind = this.core.kinds.all[typeIndex];
+  private kindOf({ typeIndex }: RecordHeader): Kind {
+    const kind = this.kinds[typeIndex];
     if (!kind) throw new WireError("a record names a class that the schema does not have");
     return kind;
   }
@@ -241,9 +250,9 @@ export class StateReader {
 }
 
 function readPayloadOf(kind: number, input: BitReader): Partial<QueuedEvent> {
-  if (kind === RELATE) return { header: { ownerId: input.readCount(), parentId: input.readCount() } };
+  if (kind === RELATE) return { header: readRelations(input) };
   const hasPayload = kind === RPC || kind === EDIT || kind === REPLY;
-  return hasPayload ? { index: input.readCount(), payload: input.readPayload() } : {};
+  return hasPayload ? readIndexedPayload(input) : {};
 }
 
 /** A view must not blend between a hidden field's default and its value. */

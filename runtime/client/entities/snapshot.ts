@@ -1,7 +1,7 @@
-import { History } from "../store/history.js";
-import type { FieldInfo } from "../world/schema/protocol.js";
-import type { ClientCore } from "./client-core.js";
-import type { ClientReplica } from "./client-replica.js";
+import { History } from "../../store/history.js";
+import type { Replica } from "../../world/replica.js";
+import type { FieldInfo } from "../../world/schema/protocol.js";
+import type { EntityRows } from "./entity-rows.js";
 
 /** A copy of a predicted entity's synced fields, exact values included, that can be written back. */
 export class Snapshot {
@@ -12,47 +12,46 @@ export class Snapshot {
   private readonly storage: History;
 
   constructor(
-    private readonly core: ClientCore,
-    private readonly replica: ClientReplica,
+    private readonly store: EntityRows,
+    private readonly replica: Replica,
   ) {
     const { type, exactRows } = replica.kind;
     this.fields = type.fields;
-    this.storage = new History(core.rows, type.codec);
+    this.storage = new History(store.rows, type.codec);
     this.row = this.storage.latest;
     this.exact = exactRows.values.slice();
     this.take();
   }
 
   take(): void {
-    const { core, replica } = this;
-    core.rows.copy(replica.kind.type.codec, core.captureToScratch(replica), this.row);
-    this.exact.set(replica.captureExact());
+    const { store, replica } = this;
+    store.rows.copy(replica.kind.type.codec, store.capture(replica), this.row);
+    this.exact.set(store.captureExact(replica));
   }
 
   /** The fields in which the entity now differs from the copy. */
   changedFields(): FieldInfo[] {
-    const { core, replica } = this;
+    const { store, replica } = this;
     const { codec, fields } = replica.kind.type;
-    const row = core.captureToScratch(replica);
-    const now = replica.captureExact();
+    const row = store.capture(replica);
+    const now = store.captureExact(replica);
     return fields.filter(({ words, exact }) => {
       for (let i = exact[0]; i < exact[1]; i++) if (!Object.is(now[i], this.exact[i])) return true;
-      return !core.rows.equal(codec, row, this.row, ...words);
+      return !store.rows.equal(codec, row, this.row, ...words);
     });
   }
 
   restore(): void {
-    const { core, replica, fields } = this;
+    const { store, replica, fields } = this;
     if (fields.length === 0) return;
     const { codec } = replica.kind.type;
-    const row = core.captureToScratch(replica);
-    const now = replica.captureExact();
+    const row = store.capture(replica);
+    const now = store.captureExact(replica);
     for (const { words, exact } of fields) {
-      core.rows.copy(codec, this.row, row, ...words);
+      store.rows.copy(codec, this.row, row, ...words);
       now.set(this.exact.subarray(...exact), exact[0]);
     }
-    codec.apply(replica.entity, core.rows, row, core.registry);
-    replica.applyExact(now);
+    store.apply(replica, row, now);
   }
 
   free(): void {

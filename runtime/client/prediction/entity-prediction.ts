@@ -1,32 +1,21 @@
-import { History } from "../store/history.js";
-import { admits } from "../wire/access.js";
-import { SILENT_GUARD } from "../wire/values/guard.js";
-import type { Entity } from "../world/entity.js";
-import type { FieldInfo } from "../world/schema/protocol.js";
-import type { ClientCore } from "./client-core.js";
-import type { ClientReplica } from "./client-replica.js";
+import { History } from "../../store/history.js";
+import { admits } from "../../wire/access.js";
+import type { FieldInfo } from "../../world/schema/protocol.js";
+import type { Registry } from "../../world/simulation/registry.js";
+import type { ClientReplica } from "../entities/client-replica.js";
+import type { EntityRows } from "../entities/entity-rows.js";
+import { Snapshot } from "../entities/snapshot.js";
+import type { Correction } from "../types.js";
 import { Motion } from "./motion.js";
-import { Snapshot } from "./snapshot.js";
 
 /** Engines differ in the last digits of `Math.sin` and the like, which is no misprediction. */
 const TOLERANCE = 1e-9;
 
-/** A field whose prediction was wrong. */
-export interface Correction {
-  readonly entity: Entity;
-  /** A field of a syncable has the syncable's name and a dot before its own. */
-  readonly field: string;
-  /** The tick for which the two values differ. */
-  readonly tick: number;
-  readonly predicted: unknown;
-  readonly server: unknown;
-}
-
 /** What has been predicted for one entity since its last confirmed state. */
-export class Forecast {
+export class EntityPrediction {
   readonly motion: Motion | null;
   /** The first tick that the versions can be judged from. */
-  validFrom: number = Infinity;
+  private validFrom: number = Infinity;
   private readonly history: History;
   private readonly exact: History;
   /** The entity as it was before the rollback. It restores the fields with `rollback: "never"`. */
@@ -36,49 +25,54 @@ export class Forecast {
   private hasStart: boolean = false;
 
   constructor(
-    private readonly core: ClientCore,
-    private readonly replica: ClientReplica,
+    readonly replica: ClientReplica,
     /** False for another's entity with `rollback: "always"` fields. */
     readonly owned: boolean,
+    private readonly store: EntityRows,
+    private readonly registry: Registry,
   ) {
     const { type, exactRows } = replica.kind;
     const rowOf = (): History => {
-      const history = new History(core.rows, type.codec);
-      type.codec.fillDefaults(core.rows, history.latest);
+      const history = new History(store.rows, type.codec);
+      type.codec.fillDefaults(store.rows, history.latest);
       return history;
     };
     this.history = rowOf();
     this.start = rowOf();
-    this.exact = new History(core.rows, exactRows);
+    this.exact = new History(store.rows, exactRows);
     this.motion = owned && type.view ? new Motion(type.view, replica.entity) : null;
-    this.saved = new Snapshot(core, replica);
+    this.saved = new Snapshot(store, replica);
     this.saved.fields = owned ? type.fields.filter((field) => field.rollback === "never") : [];
   }
 
+  get id(): number {
+    return this.replica.id;
+  }
+
   /** Takes the entity's values at the end of a tick, and returns whether they are new. */
-  record(tick: number): boolean {
-    const { rows, playback } = this.core;
-    const { replica, history, exact } = this;
+  record(tick: number, applied: number): boolean {
+    const { replica, history, exact, store } = this;
+    const { rows } = store;
     const { type, exactRows } = replica.kind;
     const first = history.changedAt < 0;
-    const changed = type.codec.capture(replica.entity, rows, history.latest, history.spare, SILENT_GUARD);
+    const changed = store.captureChange(replica, history.latest, history.spare);
     if (first && !changed) rows.copy(type.codec, history.latest, history.spare);
-    if (first || changed) history.commit(tick, playback.applied);
+    if (first || changed) history.commit(tick, applied);
     if (!this.owned) return changed;
     this.motion?.sample();
-    replica.captureExact();
+    store.captureExact(replica);
     exactRows.store(rows, exact.spare);
     if (!first && rows.equal(exactRows, exact.latest, exact.spare)) return changed;
-    exact.commit(tick, playback.applied);
+    exact.commit(tick, applied);
     return true;
   }
 
   /** Adds to `found` the fields that were predicted wrongly for `tick`. */
   judge(tick: number, found: Correction[]): void {
     const { replica } = this;
-    const { rows } = this.core;
+    const { rows } = this.store;
     const { type, exactRows } = replica.kind;
-    if (tick < this.validFrom || tick > this.core.tick) return;
+    if (tick < this.validFrom) return;
     const predicted = this.history.rowAt(tick);
     const confirmed = replica.track!.history.rowAt(tick);
     this.excuseReferences(predicted, confirmed);
@@ -89,7 +83,7 @@ export class Forecast {
     for (const [index, field] of type.fields.entries()) {
       if (!this.wasPredicted(field, predicted) || this.agrees(field, predicted, confirmed, mine, theirs)) continue;
       const valueIn = (row: number, values?: Float64Array): unknown => {
-        const value = type.decode(rows, row, this.core.registry)[index];
+        const value = this.store.decode(replica, row)[index];
         return values && typeof value === "number" && field.exact[1] > field.exact[0] ? values[field.exact[0]] : value;
       };
       const name = field.holder < 0 ? field.name : `${type.syncables[field.holder]!.name}.${field.name}`;
@@ -98,24 +92,22 @@ export class Forecast {
     }
   }
 
-  /** Gives the entity the confirmed values of `tick`, and starts the versions again from there. */
-  restore(tick: number): void {
-    const { replica } = this;
-    const { rows, mirror, changes } = this.core;
-    const { codec } = replica.kind.type;
-    const confirmed = replica.track!.history.rowAt(tick);
+  /** Makes a confirmed row the start of predictions. Returns whether it changes a field with `rollback: "never"`. */
+  startFrom(confirmed: number): boolean {
+    const { rows } = this.store;
+    const { codec } = this.replica.kind.type;
+    let changed = false;
     for (const { words } of this.saved.fields) {
       if (this.hasStart && rows.equal(codec, this.start.latest, confirmed, ...words)) continue;
       rows.copy(codec, confirmed, this.saved.row, ...words);
-      changes.touch(replica);
+      changed = true;
     }
     rows.copy(codec, confirmed, this.start.latest);
     this.hasStart = true;
-    mirror.applyRow(replica, tick);
-    this.keepUnpredicted();
-    this.restart(tick);
+    return changed;
   }
 
+  /** Starts the versions again after `tick`. With Infinity, none is judged until the next rollback. */
   restart(tick: number): void {
     this.history.clear();
     this.exact.clear();
@@ -136,8 +128,8 @@ export class Forecast {
    * spawn holds a provisional id, which is negative as a word. Neither is a misprediction.
    */
   private excuseReferences(predicted: number, confirmed: number): void {
-    const { words } = this.core.rows;
-    const { byId } = this.core.registry;
+    const { words } = this.store.rows;
+    const { byId } = this.registry;
     for (const word of this.replica.kind.type.references) {
       const mine = words[predicted + word]!;
       const theirs = words[confirmed + word]!;
@@ -150,7 +142,7 @@ export class Forecast {
     if (!admits(field.audience, this.replica.access!)) return false;
     if (this.owned) return field.rollback !== "never";
     const { codec } = this.replica.kind.type;
-    return field.rollback === "always" && !this.core.rows.equal(codec, predicted, this.start.latest, ...field.words);
+    return field.rollback === "always" && !this.store.rows.equal(codec, predicted, this.start.latest, ...field.words);
   }
 
   private agrees(
@@ -163,6 +155,6 @@ export class Forecast {
     for (let i = field.exact[0]; mine && theirs && i < field.exact[1]; i++) {
       if (Math.abs(mine[i]! - theirs[i]!) > TOLERANCE * (1 + Math.abs(theirs[i]!))) return false;
     }
-    return this.core.rows.equal(this.replica.kind.type.codec, predicted, confirmed, ...field.words);
+    return this.store.rows.equal(this.replica.kind.type.codec, predicted, confirmed, ...field.words);
   }
 }

@@ -1,5 +1,5 @@
-import type { Entity } from "../world/entity.js";
-import type { ViewCodec } from "../world/schema/protocol.js";
+import type { Entity } from "../../world/entity.js";
+import type { ViewCodec } from "../../world/schema/protocol.js";
 
 /** A correction has faded to a tenth after about this long. */
 const EASE_SECONDS = 0.2;

@@ -1,0 +1,30 @@
+import type { Clock } from "../../wire/link.js";
+
+/** The game's clock, held to its promise: a step back counts as no time at all. */
+export class LocalClock {
+  /** As of the last `read`. */
+  nowMs: number = -Infinity;
+  /** When the last frame started. */
+  frameMs: number = 0;
+  private offsetMs: number = 0;
+
+  constructor(private readonly source: Clock) {}
+
+  read(): number {
+    const sourceMs = this.source.now();
+    this.offsetMs = Math.max(this.offsetMs, this.nowMs - sourceMs);
+    return (this.nowMs = sourceMs + this.offsetMs);
+  }
+
+  /** Returns the milliseconds since the frame before. */
+  startFrame(): number {
+    const before = this.frameMs;
+    this.frameMs = this.read();
+    return Math.max(0, this.frameMs - before);
+  }
+
+  /** The last reading in ticks. */
+  ticksAt(tickRate: number): number {
+    return (this.nowMs * tickRate) / 1000;
+  }
+}

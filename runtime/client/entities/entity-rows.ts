@@ -1,0 +1,63 @@
+import { Rows } from "../../store/rows.js";
+import type { Resolver } from "../../wire/values/codecs.js";
+import { SILENT_GUARD } from "../../wire/values/guard.js";
+import type { Replica } from "../../world/replica.js";
+import type { GameRunner } from "../../world/reporter.js";
+import type { Kind } from "../../world/schema/kinds.js";
+
+/** Copies values between entities and rows. A getter or a setter of the game's that throws costs one entity's values. */
+export class EntityRows {
+  readonly rows: Rows = new Rows();
+  /** A row that is large enough for any class, for use within one function. */
+  readonly scratch: number;
+  private readonly defaults: number;
+
+  constructor(
+    kinds: readonly Kind[],
+    readonly resolver: Resolver,
+    private readonly runner: GameRunner,
+  ) {
+    const size = Math.max(0, ...kinds.map((kind) => kind.type.codec.size + kind.exactRows.size));
+    this.scratch = this.rows.allocate(size);
+    this.defaults = this.rows.allocate(size);
+  }
+
+  /** Returns the scratch row, with the entity's present values. */
+  capture(replica: Replica): number {
+    const { rows, scratch, defaults } = this;
+    const { codec } = replica.kind.type;
+    codec.fillDefaults(rows, scratch);
+    codec.fillDefaults(rows, defaults);
+    this.captureChange(replica, defaults, scratch);
+    return scratch;
+  }
+
+  /** Returns whether the entity differs from row `previous`, and fills `row` if so. */
+  captureChange(replica: Replica, previous: number, row: number): boolean {
+    try {
+      return replica.kind.type.codec.capture(replica.entity, this.rows, previous, row, SILENT_GUARD);
+    } catch (error) {
+      this.runner.report("Reading the fields", replica, error);
+      return false;
+    }
+  }
+
+  /** The unrounded values, in the buffer of the entity's class. */
+  captureExact(replica: Replica): Float64Array {
+    this.runner.attempt("Reading the fields", replica, () => replica.captureExact());
+    return replica.kind.exactRows.values;
+  }
+
+  apply(replica: Replica, row: number, exact: Float64Array | null): void {
+    try {
+      replica.kind.type.codec.apply(replica.entity, this.rows, row, this.resolver);
+      if (exact) replica.applyExact(exact);
+    } catch (error) {
+      this.runner.report("Writing the fields", replica, error);
+    }
+  }
+
+  decode({ kind }: Replica, row: number): unknown[] {
+    return kind.type.decode(this.rows, row, this.resolver);
+  }
+}

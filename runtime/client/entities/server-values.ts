@@ -1,0 +1,104 @@
+import { OWNER } from "../../wire/access.js";
+import { replicationOf } from "../../world/collection-port.js";
+import type { Registry } from "../../world/simulation/registry.js";
+import type { Changes } from "./changes.js";
+import type { ClientReplica } from "./client-replica.js";
+import type { EntityRows } from "./entity-rows.js";
+import type { ReferenceIndex } from "./reference-index.js";
+import type { PlaybackPosition } from "./track.js";
+
+/** Gives entities the server's values, and keeps their references right as other entities come and go. */
+export class ServerValues {
+  /** Since the last `relink`: the ids that have come or gone, and the entities with a new parent. */
+  private readonly moved: Set<number> = new Set();
+  private readonly due: Set<ClientReplica> = new Set();
+  /** Predicted entities with a reference that the next rollback resolves to another object. */
+  private readonly awaitingReplay: Set<ClientReplica> = new Set();
+
+  constructor(
+    private readonly store: EntityRows,
+    private readonly registry: Registry<ClientReplica>,
+    private readonly references: ReferenceIndex,
+    private readonly changes: Changes,
+    private readonly position: PlaybackPosition,
+  ) {}
+
+  /** The newest row that playback has reached for an entity. */
+  rowOf(replica: ClientReplica): number {
+    return replica.track!.history.rowAt(this.tickOf(replica));
+  }
+
+  apply(replica: ClientReplica): void {
+    const { store } = this;
+    const { exact, kind } = replica.track!;
+    const row = this.rowOf(replica);
+    const isExact = exact && replica.access!.role === OWNER;
+    store.apply(replica, row, isExact ? kind.exactRows.load(store.rows, exact.rowAt(this.tickOf(replica))) : null);
+    if (kind.type.references.length > 0) this.noteFields(replica);
+  }
+
+  noteCameOrWent(id: number): void {
+    this.moved.add(id);
+  }
+
+  noteParent(replica: ClientReplica): void {
+    this.references.note(replica, replica.parentId);
+    this.due.add(replica);
+  }
+
+  /** Resolves again the references to entities that have come or gone. */
+  relink(): void {
+    const { moved, due, references } = this;
+    for (const id of moved) for (const replica of references.referrersOf(id)) due.add(replica);
+    for (const replica of due) {
+      if (!replica.track || replica.removed) continue;
+      this.linkParent(replica);
+      this.relinkFields(replica);
+      this.relinkCollections(replica, moved);
+    }
+    moved.clear();
+    due.clear();
+    references.prune((replica, ids) => {
+      references.note(replica, replica.parentId);
+      if (replica.track) this.noteFields(replica);
+      this.relinkCollections(replica, ids);
+    });
+  }
+
+  /** An entity that left and came back has its old id, so no comparison of rows would show this change. */
+  finishReplay(): void {
+    for (const replica of this.awaitingReplay) this.changes.touch(replica);
+    this.awaitingReplay.clear();
+    this.relink();
+  }
+
+  private tickOf(replica: ClientReplica): number {
+    return Math.max(this.position.applied, replica.recordTick);
+  }
+
+  private noteFields(replica: ClientReplica): void {
+    const row = this.rowOf(replica);
+    for (const word of replica.kind.type.references) this.references.note(replica, this.store.rows.words[row + word]!);
+  }
+
+  private linkParent(replica: ClientReplica): void {
+    const parent = this.registry.byId.get(replica.parentId) ?? null;
+    if (parent === replica.parent) return;
+    for (const each of [replica, parent, replica.parent]) if (each) this.changes.touch(each as ClientReplica);
+    replica.linkTo(parent);
+  }
+
+  private relinkFields(replica: ClientReplica): void {
+    const row = this.rowOf(replica);
+    if (!replica.kind.type.references.some((word) => this.moved.has(this.store.rows.words[row + word]!))) return;
+    if (replica.predicted) return void this.awaitingReplay.add(replica);
+    this.apply(replica);
+    this.changes.touch(replica);
+  }
+
+  private relinkCollections(replica: ClientReplica, ids: ReadonlySet<number>): void {
+    for (const [index, syncable] of replica.syncables.entries()) {
+      if (replicationOf(syncable)?.relink(ids)) this.changes.touchSyncable(replica, index);
+    }
+  }
+}

@@ -1,0 +1,45 @@
+import { History } from "../../store/history.js";
+import type { Rows } from "../../store/rows.js";
+import type { Access } from "../../wire/access.js";
+import type { ViewTime } from "../../wire/messages/input.js";
+import type { Replica } from "../../world/replica.js";
+import type { Kind } from "../../world/schema/kinds.js";
+import type { HeldTimeline } from "../../world/simulation/held-timeline.js";
+
+/** What the server has said about an entity. It runs ahead of the entity, which changes only as playback gets there. */
+export class Track {
+  readonly history: History;
+  exact: History | null = null;
+  /** As of the newest state. */
+  access!: Access;
+  /** As of the newest state. */
+  parentId: number = 0;
+  /** The last search for a cycle of parents that came through here. */
+  search: number = 0;
+  /** The tick of the newest record. No delta reaches further back. */
+  since: number = 0;
+  /** False once the newest state is without it. */
+  known: boolean = true;
+  /** The recent ticks at which it jumped. */
+  jumps: number[] = [];
+  held: HeldTimeline | null = null;
+  /** Null until playback reaches its first record. Playback writes this, and the reader all the rest. */
+  replica: Replica | null = null;
+
+  constructor(
+    readonly id: number,
+    readonly kind: Kind,
+    readonly appearedAt: number,
+    rows: Rows,
+  ) {
+    this.history = new History(rows, kind.type.codec);
+  }
+}
+
+/** How far playback has come. */
+export interface PlaybackPosition {
+  /** The tick of the last state that was applied. */
+  readonly applied: number;
+  /** What is on screen. */
+  readonly view: ViewTime;
+}

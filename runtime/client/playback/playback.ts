@@ -1,0 +1,111 @@
+import { BitReader } from "../../wire/bits/bit-reader.js";
+import { DESTROY, HIDE, REPLY, RPC, SHOW, SPAWN } from "../../wire/messages/events.js";
+import { WireError } from "../../wire/wire-error.js";
+import { replicationOf } from "../../world/collection-port.js";
+import type { Emitter } from "../../world/listeners.js";
+import { ON_ENTITY } from "../../world/schema/protocol.js";
+import type { Changes } from "../entities/changes.js";
+import type { ClientReplica } from "../entities/client-replica.js";
+import type { Lifecycle } from "../entities/lifecycle.js";
+import type { Rpcs } from "../entities/rpcs.js";
+import type { ServerValues } from "../entities/server-values.js";
+import type { PredictedCalls } from "../prediction/predicted-calls.js";
+import type { PredictedEntities } from "../prediction/predicted-entities.js";
+import type { Prediction } from "../prediction/prediction.js";
+import type { Requests } from "../session/requests.js";
+import type { ClientEvents } from "../types.js";
+import type { ServerEntities } from "./server-entities.js";
+import {
+  type DueTick,
+  type QueuedEvent,
+  type QueuedState,
+  type StateQueue,
+  holderOf,
+  isEntityCall,
+} from "./state-queue.js";
+
+/** When more states than this are due at once, prediction is replayed only for the last of them. */
+const MAX_REPLAYS_A_FRAME = 4;
+
+/** Applies decoded states to the world as their ticks come up. Each tick is applied whole before any callback runs. */
+export class Playback {
+  /** A reply waits for its state, which has the request's effects. */
+  private readonly replies: QueuedEvent[] = [];
+  private hasBaseline: boolean = false;
+
+  constructor(
+    private readonly queue: StateQueue,
+    private readonly entities: ServerEntities,
+    private readonly values: ServerValues,
+    private readonly lifecycle: Lifecycle,
+    private readonly predicted: PredictedEntities,
+    private readonly prediction: Prediction,
+    private readonly calls: PredictedCalls,
+    private readonly rpcs: Rpcs,
+    private readonly changes: Changes,
+    private readonly requests: Requests,
+    private readonly events: Emitter<ClientEvents>,
+  ) {}
+
+  playTo(time: number): void {
+    const { queue } = this;
+    for (let due = queue.take(time); due; due = queue.take(time)) {
+      const reconciles = due.state !== null && (queue.states[MAX_REPLAYS_A_FRAME - 1]?.tick ?? Infinity) > time;
+      this.playTick(due, reconciles);
+      if (due.state) this.finishState(due.state);
+    }
+  }
+
+  private playTick({ events, state }: DueTick, reconciles: boolean): void {
+    const { entities, lifecycle } = this;
+    for (const event of events) entities.change(event);
+    entities.applyRows(state?.changed ?? []);
+    for (const event of events) if (holderOf(event) !== ON_ENTITY) this.applyToSyncable(event);
+    this.values.relink();
+    // A replay runs game code that can reach any entity, and none may be met before its `onConstructed`.
+    const replays = reconciles && this.predicted.all.length > 0;
+    lifecycle.constructEarly(({ entity }) => replays || entity.isMine);
+    if (reconciles) for (const correction of this.prediction.reconcile()) this.events.emit("correction", correction);
+    for (const event of events) this.announce(event);
+    lifecycle.finishTick();
+    this.changes.report(!reconciles);
+  }
+
+  private finishState({ baseline }: QueuedState): void {
+    for (const { id, index, payload } of this.replies.splice(0)) this.requests.settle(id!, index!, payload!);
+    if (!baseline) return;
+    if (baseline.eventsLost) this.requests.rejectAll("lost", "its reply may have been lost in a resync");
+    if (this.hasBaseline) this.events.emit("resync", baseline);
+    this.hasBaseline = true;
+  }
+
+  private applyToSyncable(event: QueuedEvent): void {
+    const replica = event.track!.replica as ClientReplica | null;
+    if (!replica) return;
+    const holder = holderOf(event);
+    this.changes.touchSyncable(replica, holder);
+    if (event.kind === RPC) return this.runRpc(replica, event);
+    const syncable = replica.syncables[holder];
+    const replication = syncable && replicationOf(syncable);
+    if (!replication) throw new WireError("an edit names no collection");
+    replication.rollBack();
+    replication.receive(BitReader.fromPayload(event.payload!));
+  }
+
+  private announce(event: QueuedEvent): void {
+    const { kind, track } = event;
+    const replica = track?.replica as ClientReplica | null | undefined;
+    if (kind === REPLY) this.replies.push(event);
+    else if (kind === DESTROY || kind === HIDE)
+      this.entities.dismiss(track!, kind === DESTROY ? "destroyed" : "hidden");
+    else if (!replica) return;
+    else if (isEntityCall(event)) this.runRpc(replica, event);
+    else if (kind === SPAWN || kind === SHOW)
+      this.lifecycle.announceNewcomer(replica, kind === SPAWN ? "spawned" : "revealed");
+  }
+
+  private runRpc(replica: ClientReplica, { tick, index = 0, payload }: QueuedEvent): void {
+    const args = replica.kind.type.rpcs[index]!.args.read(BitReader.fromPayload(payload!), this.entities);
+    if (!this.calls.takeEcho({ replica, index, tick, args }, this.entities)) this.rpcs.run(replica, index, args);
+  }
+}

@@ -1,0 +1,116 @@
+import type { Payload } from "../../wire/bits/bit-writer.js";
+import type { Feedback } from "../../wire/messages/delta.js";
+import { EDIT, REPLY, RPC, type Relations } from "../../wire/messages/events.js";
+import { FRACTION_STEPS } from "../../wire/messages/input.js";
+import type { RecordHeader } from "../../wire/messages/record.js";
+import { WireError } from "../../wire/wire-error.js";
+import { ON_ENTITY } from "../../world/schema/protocol.js";
+import type { PlaybackPosition, Track } from "../entities/track.js";
+
+/** An event that waits for playback to reach its tick. Which members it has depends on its kind. */
+export interface QueuedEvent {
+  readonly tick: number;
+  readonly kind: number;
+  /** Missing from a reply. */
+  readonly track?: Track;
+  /** Of a record, or of a new owner and parent. */
+  readonly header?: RecordHeader | Relations;
+  /** The RPC, the collection, or a reply's outcome. */
+  readonly index?: number;
+  readonly payload?: Payload;
+  /** The request that a reply answers. */
+  readonly id?: number;
+}
+
+/** A state that has been decoded and waits for playback. */
+export interface QueuedState {
+  readonly tick: number;
+  readonly events: QueuedEvent[];
+  readonly changed: Track[];
+  readonly feedback: Feedback | null;
+  /** Null for a delta. */
+  readonly baseline: { readonly eventsLost: boolean } | null;
+}
+
+/** One tick's share of a state. */
+export interface DueTick {
+  readonly events: readonly QueuedEvent[];
+  /** Null for a tick before the state's own. */
+  readonly state: QueuedState | null;
+}
+
+/** The syncable that an event changes, or `ON_ENTITY`. */
+export function holderOf({ kind, track, index }: QueuedEvent): number {
+  if (kind === EDIT) return index!;
+  if (kind !== RPC) return ON_ENTITY;
+  const rpc = track!.kind.type.rpcs[index!];
+  if (!rpc) throw new WireError("an event names an RPC that the class does not have");
+  return rpc.holder;
+}
+
+/** An entity's RPC, which unlike a syncable's changes nothing that is replicated. */
+export function isEntityCall(event: QueuedEvent): boolean {
+  return event.kind === RPC && holderOf(event) === ON_ENTITY;
+}
+
+/**
+ * The states that wait for playback, and which of their ticks are due.
+ *
+ * Fields come only with a state. So a tick before it that changes anything waits for the state, with all later ticks,
+ * and a frame never shows part of a tick. Until then, RPCs play at their own ticks.
+ */
+export class StateQueue implements PlaybackPosition {
+  applied: number = 0;
+  readonly view = { from: 0, to: 0, fraction: 0 };
+  readonly states: QueuedState[] = [];
+  /** How many events of the first state have been taken. */
+  private taken: number = 0;
+  /** Whether the next of them are known to wait for their state. */
+  private waits: boolean = false;
+
+  get eventCount(): number {
+    return this.states.reduce((count, { events }) => count + events.length, 0);
+  }
+
+  add(state: QueuedState): void {
+    this.states.push(state);
+  }
+
+  clear(): void {
+    this.states.length = this.taken = 0;
+    this.waits = false;
+  }
+
+  /** Leaves out the events that have not been taken and are not wanted. */
+  keepEvents(isWanted: (event: QueuedEvent) => boolean): void {
+    for (const [index, { events }] of this.states.entries()) {
+      for (const event of events.splice(index === 0 ? this.taken : 0)) if (isWanted(event)) events.push(event);
+    }
+  }
+
+  /** The next tick that is due at `time`. Without one, it moves the view to that time. */
+  take(time: number): DueTick | null {
+    const state = this.states[0];
+    const tick = state?.events[this.taken]?.tick ?? state?.tick ?? Infinity;
+    if (!state || tick > time || (this.waits && state.tick > time)) return this.moveView(time);
+    let end = this.taken;
+    while (state.events[end]?.tick === tick) end++;
+    const events = state.events.slice(this.taken, end);
+    this.waits = state.tick > time && !events.every((event) => event.kind === REPLY || isEntityCall(event));
+    if (this.waits) return this.moveView(time);
+    this.taken = tick < state.tick ? end : 0;
+    if (tick < state.tick) return { events, state: null };
+    this.applied = tick;
+    return { events, state: this.states.shift()! };
+  }
+
+  private moveView(time: number): null {
+    const { view } = this;
+    view.from = this.applied;
+    view.to = this.states[0]?.tick ?? this.applied;
+    const fraction = view.to > view.from ? Math.max(0, time - view.from) / (view.to - view.from) : 0;
+    // Rounded as it will be in an input, so that the server rewinds to the very same values.
+    view.fraction = Math.floor(fraction * FRACTION_STEPS) / FRACTION_STEPS;
+    return null;
+  }
+}

@@ -1,0 +1,104 @@
+import { History } from "../../store/history.js";
+import type { Rows } from "../../store/rows.js";
+import { BitReader } from "../../wire/bits/bit-reader.js";
+import { BitWriter } from "../../wire/bits/bit-writer.js";
+import { type ViewTime, readInput, writeInput } from "../../wire/messages/input.js";
+import { HumanController } from "../../world/controllers.js";
+import { replicaOf } from "../../world/entity.js";
+import type { Replica } from "../../world/replica.js";
+import type { GameRunner } from "../../world/reporter.js";
+import type { Registry } from "../../world/simulation/registry.js";
+import type { PlaybackPosition } from "../entities/track.js";
+
+/** The inputs of the ticks that the server has not confirmed, kept for replays and for sending. */
+export class InputHistory {
+  readonly byController: Map<Replica, History> = new Map();
+  /** The first tick that has been captured since `markSent`. */
+  firstUnsent: number = Infinity;
+  private readonly views: Map<number, ViewTime> = new Map();
+  private readonly out: BitWriter = new BitWriter();
+
+  constructor(
+    private readonly rows: Rows,
+    private readonly registry: Registry,
+    private readonly position: PlaybackPosition,
+    private readonly runner: GameRunner,
+  ) {}
+
+  has(tick: number): boolean {
+    return this.views.has(tick);
+  }
+
+  /** What was on screen when a tick's input was taken. */
+  viewAt(tick: number): ViewTime {
+    return this.views.get(tick) ?? this.position.view;
+  }
+
+  /** Takes each controller's `pendingInput`, as the wire rounds it, for the tick that is about to run. */
+  capture(tick: number): void {
+    const { rows, runner } = this;
+    const { applied, view } = this.position;
+    this.firstUnsent = Math.min(this.firstUnsent, tick);
+    this.views.set(tick, { ...view });
+    for (const old of this.views.keys()) if (old <= applied) this.views.delete(old);
+    for (const [controller, history] of this.byController) {
+      if (controller.alive && controller.entity.isMine) continue;
+      history.free();
+      this.byController.delete(controller);
+    }
+    for (const entity of this.registry.entities<HumanController<object>>(HumanController)) {
+      const controller = replicaOf(entity);
+      const codec = controller.kind.type.input?.codec;
+      if (!codec || !entity.isMine) continue;
+      const history = this.historyOf(controller);
+      runner.attempt("Reading pendingInput", controller, () => {
+        if (!codec.capture(entity.pendingInput, rows, history.latest, history.spare, runner)) return;
+        if (this.isAcceptable(controller, history.spare)) history.commit(tick, applied);
+      });
+    }
+  }
+
+  apply(tick: number): void {
+    for (const [controller, history] of this.byController) {
+      const { currentInput } = controller.entity as HumanController<object>;
+      this.runner.attempt("Applying the input", controller, () =>
+        controller.kind.type.input!.codec.apply(currentInput, this.rows, history.rowAt(tick), this.registry),
+      );
+    }
+  }
+
+  markSent(): void {
+    this.firstUnsent = Infinity;
+  }
+
+  dropAfter(tick: number): void {
+    for (const each of this.views.keys()) if (each > tick) this.views.delete(each);
+    for (const history of this.byController.values()) history.dropAfter(tick);
+  }
+
+  private historyOf(controller: Replica): History {
+    let history = this.byController.get(controller);
+    if (history) return history;
+    const { codec } = controller.kind.type.input!;
+    this.byController.set(controller, (history = new History(this.rows, codec)));
+    codec.fillDefaults(this.rows, history.spare);
+    history.commit(0, 0);
+    return history;
+  }
+
+  /** The server drops a client that sends NaN or an infinity, so the previous input stays in place of such a one. */
+  private isAcceptable({ kind }: Replica, row: number): boolean {
+    const { rows, runner } = this;
+    const { codec, name } = kind.type.input!;
+    writeInput(this.out.reset(), codec, rows, row, -1);
+    const input = BitReader.fromPayload(this.out);
+    input.untrusted = true;
+    try {
+      readInput(input, codec, rows, row, -1);
+      return true;
+    } catch {
+      runner.misfit(name, {}, "free of NaN and infinities");
+      return false;
+    }
+  }
+}

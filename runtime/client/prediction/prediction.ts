@@ -1,0 +1,164 @@
+import type { Welcome } from "../../wire/messages/welcome.js";
+import type { GameRunner } from "../../world/reporter.js";
+import type { Locals } from "../../world/simulation/locals.js";
+import type { Simulation } from "../../world/simulation/simulation.js";
+import type { Changes } from "../entities/changes.js";
+import type { ClientReplica } from "../entities/client-replica.js";
+import type { Lifecycle } from "../entities/lifecycle.js";
+import type { ServerValues } from "../entities/server-values.js";
+import type { PlaybackPosition } from "../entities/track.js";
+import type { Correction } from "../types.js";
+import type { EntityPrediction } from "./entity-prediction.js";
+import type { InputHistory } from "./input-history.js";
+import type { PredictedCalls } from "./predicted-calls.js";
+import type { PredictedEntities } from "./predicted-entities.js";
+import type { PredictedSpawns } from "./predicted-spawns.js";
+
+/** After a longer gap between frames, the missed ticks are left to the next replay. */
+const MAX_BURST_SECONDS = 0.25;
+
+/** Runs owned entities ahead of the server, and again from each state that it confirms. */
+export class Prediction {
+  /** The tick that is running, or the last that ran. */
+  tick: number = 0;
+  /** Whether game logic is running, for the first time or in a replay. */
+  running: boolean = false;
+  replaying: boolean = false;
+  /** How far the screen is from the tick before the newest predicted one to that one. */
+  fraction: number = 0;
+  /** How many states have shown a prediction to be wrong. */
+  corrections: number = 0;
+
+  constructor(
+    private readonly welcome: Welcome,
+    private readonly position: PlaybackPosition,
+    private readonly predicted: PredictedEntities,
+    private readonly spawns: PredictedSpawns,
+    private readonly calls: PredictedCalls,
+    private readonly inputs: InputHistory,
+    private readonly simulation: Simulation,
+    private readonly locals: Locals,
+    private readonly values: ServerValues,
+    private readonly lifecycle: Lifecycle,
+    private readonly changes: Changes,
+    private readonly runner: GameRunner,
+  ) {}
+
+  start(time: number, newestState: number): void {
+    this.tick = this.lastTickFor(time, newestState);
+  }
+
+  /** Predicts the ticks up to `time`. `seconds` have passed since the last frame. */
+  advance(time: number, newestState: number, seconds: number): void {
+    const { applied } = this.position;
+    const last = Math.max(this.lastTickFor(time, newestState), applied);
+    if (last < this.tick) {
+      // The clock has snapped back, as after a pause of the server. The ticks beyond it will run and be sent again.
+      this.inputs.dropAfter(last);
+      this.replay(applied, last);
+      this.changes.report();
+    } else if (last - this.tick > MAX_BURST_SECONDS * this.welcome.tickRate + 1) {
+      this.tick = last - 1;
+      for (const each of this.predicted.all) each.restart(Infinity);
+    }
+    this.calls.trim(applied, this.tick);
+    while (this.tick < last) {
+      this.inputs.capture(++this.tick);
+      this.simulate();
+      this.changes.report();
+    }
+    this.fraction = time < this.tick ? 1 : Math.min(time - this.tick, 1);
+    for (const each of this.predicted.all) each.motion?.fade(seconds);
+  }
+
+  /** Judges the predictions for the state that has just been applied, and replays the inputs since. */
+  reconcile(): Correction[] {
+    const { applied } = this.position;
+    const corrections: Correction[] = [];
+    for (const each of this.predicted.all)
+      if (each.replica.track && applied <= this.tick) each.judge(applied, corrections);
+    this.replay(applied, Math.max(this.tick, applied));
+    if (corrections.length > 0) this.corrections++;
+    return corrections;
+  }
+
+  setEnabled(enabled: boolean): void {
+    this.spawns.rollBack();
+    this.spawns.rejectMissing();
+    for (const replica of this.predicted.setEnabled(enabled)) this.changes.touch(replica);
+  }
+
+  destroy(replica: ClientReplica): void {
+    if (!this.running) return;
+    this.predicted.destroy(replica, (destroyed) => {
+      if (!this.replaying) this.simulation.as(null, () => this.lifecycle.announcePresence(destroyed));
+    });
+  }
+
+  private lastTickFor(time: number, newestState: number): number {
+    return Math.min(Math.floor(time), newestState + this.welcome.maxLeadTicks);
+  }
+
+  /** Goes back to the confirmed state of tick `from`, and runs the ticks up to `to` again. */
+  private replay(from: number, to: number): void {
+    const before = this.predicted.all;
+    for (const { saved, motion } of before) {
+      saved.take();
+      motion?.startCorrection(this.fraction);
+    }
+    this.rollBack(from, before);
+    this.replaying = true;
+    // With nothing of its own in the world, a client has only its local singletons to replay, and they stay put.
+    while (before.length > 0 && this.tick < to) {
+      this.tick++;
+      this.simulate();
+    }
+    this.replaying = false;
+    this.tick = to;
+    this.spawns.rejectMissing();
+    for (const { replica, saved, motion } of this.predicted.all) {
+      motion?.finishCorrection(this.fraction);
+      if (saved.changedFields().length > 0) this.changes.touch(replica);
+      this.lifecycle.announcePresence(replica);
+    }
+    this.values.finishReplay();
+  }
+
+  private rollBack(tick: number, all: readonly EntityPrediction[]): void {
+    const confirmed = all.filter(({ replica }) => replica.track);
+    const owned = confirmed.filter((each) => each.owned).map(({ replica }) => replica);
+    this.runHook(owned, "onBeforeRollback", tick);
+    this.tick = tick;
+    this.spawns.rollBack();
+    this.changes.rollBackEdits();
+    for (const replica of owned) if (!replica.alive) this.lifecycle.setAlive(replica, true);
+    for (const each of confirmed) {
+      if (each.startFrom(this.values.rowOf(each.replica))) this.changes.touch(each.replica);
+      this.values.apply(each.replica);
+      each.keepUnpredicted();
+      each.restart(tick);
+      each.record(tick, tick);
+    }
+    this.runHook(owned, "onRollback", tick);
+    if (all.length > 0) this.locals.run("onRollback", tick);
+  }
+
+  /** One tick of the server's steps 0, 2, 3 and 4, for what this client owns. */
+  private simulate(): void {
+    const { simulation, tick } = this;
+    this.running = true;
+    simulation.updateLocals();
+    this.inputs.apply(tick);
+    simulation.updateEntities(this.predicted.takeTurns());
+    this.spawns.finishTick();
+    this.running = false;
+    for (const each of this.predicted.all) {
+      if (this.replaying) each.keepUnpredicted();
+      if (each.record(tick, this.position.applied) && !this.replaying) this.changes.touch(each.replica);
+    }
+  }
+
+  private runHook(replicas: readonly ClientReplica[], hook: "onBeforeRollback" | "onRollback", tick: number): void {
+    for (const replica of replicas) this.runner.attempt(`${hook}()`, replica, () => replica.entity[hook](tick));
+  }
+}

@@ -1,0 +1,252 @@
+import type { Connector } from "../../wire/link.js";
+import { type Close, type DisconnectReason, readClose, writeClose } from "../../wire/messages/close.js";
+import { writeHello } from "../../wire/messages/hello.js";
+import {
+  BASELINE,
+  CLOSE,
+  DELTA,
+  FRAGMENT,
+  PROMPT,
+  WELCOME,
+  messageType,
+  openMessage,
+} from "../../wire/messages/message-type.js";
+import { type LinkWelcome, type Welcome, readWelcome } from "../../wire/messages/welcome.js";
+import { WireError } from "../../wire/wire-error.js";
+import type { GameRunner } from "../../world/reporter.js";
+import type { Protocol } from "../../world/schema/protocol.js";
+import type { LocalClock } from "../clocks/local-clock.js";
+import { type ClientLimits, LimitError } from "../settings.js";
+import type { ClientStatus } from "../types.js";
+import { Connection, type Traffic } from "./connection.js";
+import type { ReentryGuard } from "./reentry-guard.js";
+
+const FIRST_RETRY_MS = 250;
+const MAX_RETRY_MS = 3000;
+const ATTEMPT_MS = 5000;
+/** A longer gap between frames is the client's own freeze, and is not held against the server. */
+const MAX_FRAME_MS = 250;
+/** With no frame for this long, the tab is taken to be hidden. */
+const HIDDEN_MS = 1000;
+const MAX_UNSENT_BYTES = 1024 * 1024;
+
+/** What a session reports. Links call in at any time, so these cannot be return values. */
+export interface SessionListener {
+  /** The newest state that the client has. */
+  newestState(): number;
+  /** The server has made a new player. A reconnection keeps the old one. */
+  joined(welcome: Welcome, roundTripMs: number): void;
+  /** A baseline or a whole delta. */
+  state(message: Uint8Array): void;
+  /** The server waits for an ack. */
+  prompted(): void;
+  /** Something threw while a message was handled. */
+  failed(error: unknown): void;
+  /** The link is gone. With `forGood`, no other will follow. */
+  disconnected(forGood: boolean): void;
+  statusChanged(status: ClientStatus, reason: DisconnectReason | null): void;
+}
+
+/** The client's connection: the handshake, the end of a link, and getting another. */
+export class Session {
+  status: ClientStatus = "idle";
+  /** Why the last link ended. */
+  reason: DisconnectReason | null = null;
+  readonly traffic: Traffic = { bytesSent: 0, bytesReceived: 0 };
+  private connection: Connection | null = null;
+  /** Null while states come from a recording. */
+  private connector: Connector | null = null;
+  private data: string = "";
+  /** The latest since `connect`, and whether it came over the present link. */
+  private welcome: LinkWelcome | null = null;
+  private welcomed: boolean = false;
+  private helloMs: number = 0;
+  private silentMs: number = 0;
+  private lostMs: number = 0;
+  private retries: number = 0;
+  private retryAtMs: number = Infinity;
+  private outcome: { resolve(): void; reject(error: Error): void } | null = null;
+
+  constructor(
+    private readonly protocol: Protocol,
+    private readonly limits: ClientLimits,
+    private readonly clock: LocalClock,
+    private readonly guard: ReentryGuard,
+    private readonly runner: GameRunner,
+    private readonly listener: SessionListener,
+  ) {}
+
+  get isOpen(): boolean {
+    return this.status !== "idle" && this.status !== "closed";
+  }
+
+  get datagramBytes(): number {
+    return this.connection?.measure("datagramBytes") ?? 0;
+  }
+
+  get isBackedUp(): boolean {
+    return (this.connection?.measure("bufferedBytes") ?? 0) > MAX_UNSENT_BYTES;
+  }
+
+  get maxMessageBytes(): number {
+    return this.welcome?.maxMessageBytes ?? Infinity;
+  }
+
+  connect(connector: Connector, data: unknown): Promise<void> {
+    return new Promise((resolve, reject) => {
+      if (this.isOpen) throw new Error(`The client is ${this.status} already.`);
+      this.data = JSON.stringify(data) ?? "";
+      this.outcome = { resolve, reject };
+      this.clock.startFrame();
+      if (this.begin(connector)) this.dial();
+    });
+  }
+
+  /** Goes through the same statuses without a server. `load` gives the client its first state. */
+  openWithoutLink(load: () => void): void {
+    if (this.begin(null)) this.enter(load);
+  }
+
+  /** Ends the connection for good, and tells the server why. */
+  close(reason: DisconnectReason): void {
+    if (this.isOpen) this.end(reason, writeClose(reason));
+  }
+
+  send(message: Uint8Array, asDatagram: boolean): void {
+    this.connection?.send(message, asDatagram);
+  }
+
+  /** Notices silence, and tries again when it is time to. */
+  poll(elapsedMs: number): void {
+    const { nowMs } = this.clock;
+    if (!this.isOpen || !this.connector) return;
+    const retrying = this.status === "reconnecting" && !this.welcomed;
+    this.silentMs += Math.min(elapsedMs, MAX_FRAME_MS);
+    if (retrying && nowMs - this.lostMs > this.welcome!.graceMs) this.end(this.reason!);
+    else if (nowMs >= this.retryAtMs) this.dial();
+    else if (this.connection && this.silentMs > (retrying ? ATTEMPT_MS : this.limits.timeoutMs)) {
+      this.lose({ code: "timeout", message: "The server went silent (limits.timeoutMs)." });
+    }
+  }
+
+  /** Returns false if a status listener has closed the client, or connected it anew. */
+  private begin(connector: Connector | null): boolean {
+    this.connector = connector;
+    this.welcome = null;
+    this.setStatus("connecting", null);
+    return this.status === "connecting" && !this.connection;
+  }
+
+  private dial(): void {
+    const connection = new Connection(this.guard, this.runner, this.traffic, {
+      opened: () => this.sayHello(),
+      receive: (bytes) => {
+        this.silentMs = 0;
+        try {
+          this.clock.read();
+          this.receive(bytes, connection);
+        } catch (error) {
+          this.listener.failed(error);
+        }
+      },
+      closed: (reason) => this.hearClose({ ...reason, classHashes: [] }),
+    });
+    this.connection = connection;
+    this.retryAtMs = Infinity;
+    this.silentMs = 0;
+    connection.open(this.connector!);
+  }
+
+  private sayHello(): void {
+    const { data, welcome } = this;
+    const token = welcome?.token ?? new Uint8Array(0);
+    const newestState = welcome ? this.listener.newestState() : 0;
+    this.helloMs = this.clock.read();
+    this.send(writeHello({ schemaHash: this.protocol.hash, token, newestState, data }), false);
+  }
+
+  private receive(bytes: Uint8Array, connection: Connection): void {
+    const { listener, limits, welcomed } = this;
+    const type = messageType(bytes);
+    if (bytes.length > limits.maxBaselineBytes) throw new LimitError("maxBaselineBytes", limits);
+    if (type === CLOSE) this.hearClose(readClose(openMessage(bytes)));
+    else if (type === WELCOME && !welcomed)
+      this.hearWelcome(readWelcome(openMessage(bytes), this.protocol.groups.length));
+    else if (type === BASELINE && welcomed) this.enter(() => listener.state(bytes));
+    else if (type === DELTA && welcomed) listener.state(bytes);
+    else if (type === PROMPT && this.status === "connected") listener.prompted();
+    else if (type === FRAGMENT && welcomed) {
+      const message = connection.fragments.add(bytes, listener.newestState());
+      if (message && messageType(message) !== DELTA) throw new WireError("fragments hold no delta");
+      if (message) this.receive(message, connection);
+    } else throw new WireError(`a message of type ${type} is out of place`);
+  }
+
+  private hearWelcome(welcome: LinkWelcome): void {
+    this.welcomed = true;
+    this.welcome = welcome;
+    if (this.status === "connecting") this.listener.joined(welcome, this.clock.nowMs - this.helloMs - welcome.heldMs);
+  }
+
+  private enter(applyBaseline: () => void): void {
+    const { status, connection } = this;
+    // Set first, so that callbacks for the first entities can make requests.
+    this.status = "connected";
+    applyBaseline();
+    if (status === "connected" || this.status !== "connected" || this.connection !== connection) return;
+    this.outcome?.resolve();
+    this.outcome = null;
+    this.setStatus("connected", null);
+  }
+
+  private hearClose({ code, message, classHashes }: Close): void {
+    const differing = this.protocol.entities.filter((type) => !classHashes.includes(type.hash));
+    const names = classHashes.length > 0 ? differing.map((type) => type.name).join(", ") : "";
+    if (code === "timeout" || code === "lost") this.lose({ code, message });
+    else this.end({ code, message: names ? `${message} The server has no match for: ${names}.` : message });
+  }
+
+  /** The link has died. A client that has a player tries to get it back, ever less often. */
+  private lose(reason: DisconnectReason): void {
+    const { clock, welcome } = this;
+    if (this.status === "connecting" || !welcome?.graceMs) return this.end(reason);
+    const nowMs = clock.read();
+    const first = this.status === "connected";
+    if (first) this.lostMs = nowMs;
+    this.retries = first ? 0 : this.retries + 1;
+    // The player's id spreads out the clients of a server that has lost them all at once.
+    const spread = 1 + ((welcome.playerId * 0.618) % 1) / 2;
+    this.retryAtMs = nowMs + Math.min(FIRST_RETRY_MS * 2 ** this.retries, MAX_RETRY_MS) * spread;
+    this.dropLink();
+    if (!first || this.status !== "connected") return;
+    this.listener.disconnected(false);
+    this.setStatus("reconnecting", reason);
+    // Retries are timed by frames. A hidden tab has none, so it makes its first attempt now.
+    if (this.retryAtMs < Infinity && nowMs - clock.frameMs > HIDDEN_MS) this.dial();
+  }
+
+  private end(reason: DisconnectReason, farewell?: Uint8Array): void {
+    const { outcome } = this;
+    this.outcome = null;
+    this.retryAtMs = Infinity;
+    this.status = "closed";
+    this.dropLink(farewell);
+    this.listener.disconnected(true);
+    outcome?.reject(new Error(`Could not connect: ${reason.message}`, { cause: reason }));
+    // A callback of the last states may have connected again.
+    if (!this.isOpen) this.setStatus("closed", reason);
+  }
+
+  private dropLink(farewell?: Uint8Array): void {
+    const { connection } = this;
+    this.connection = null;
+    this.welcomed = false;
+    connection?.close(farewell);
+  }
+
+  private setStatus(status: ClientStatus, reason: DisconnectReason | null): void {
+    this.status = status;
+    this.reason = reason;
+    this.listener.statusChanged(status, reason);
+  }
+}

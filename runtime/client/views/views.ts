@@ -1,0 +1,70 @@
+import type { Rows } from "../../store/rows.js";
+import type { ViewTime } from "../../wire/messages/input.js";
+import type { Kind } from "../../world/schema/kinds.js";
+import { type Blend, blendAt } from "../../world/simulation/rewind.js";
+import type { ClientReplica } from "../entities/client-replica.js";
+import type { PlaybackPosition, Track } from "../entities/track.js";
+import type { PredictedEntities } from "../prediction/predicted-entities.js";
+
+const EMPTY_VIEW = Object.freeze({});
+
+/** What is drawn of each entity. */
+export class Views {
+  private readonly samples: Float64Array;
+  private readonly blend: Blend = { from: 0, to: 0, fraction: 0.5 };
+  /**
+   * The last fractions for owned and for other entities. An engine boxes a double to pass it to a function that it
+   * has not inlined. The null makes this array hold them boxed already, so that happens once a frame.
+   */
+  private readonly fractions: (number | null)[] = [0, 0, null];
+
+  constructor(
+    kinds: readonly Kind[],
+    private readonly rows: Rows,
+    private readonly position: PlaybackPosition,
+    private readonly predicted: PredictedEntities,
+    private readonly prediction: { readonly fraction: number },
+  ) {
+    this.samples = new Float64Array(2 * Math.max(0, ...kinds.map((kind) => kind.type.view?.parts.length ?? 0)));
+  }
+
+  of(replica: ClientReplica): object {
+    const { rows, position, prediction, samples, fractions } = this;
+    const { track } = replica;
+    const motion = this.predicted.of(replica)?.motion;
+    const codec = replica.kind.type.view;
+    if (!codec) return EMPTY_VIEW;
+    const size = codec.parts.length;
+    const slot = motion ? 0 : 1;
+    let fraction = prediction.fraction;
+    if (motion) motion.copyTo(samples);
+    else if (track) {
+      const blend = blendOf(track, position.view, this.blend);
+      const { from, to } = blend;
+      fraction = crossesJump(track, position.view.from, position.view.to) ? 0 : blend.fraction;
+      codec.sampleRow(rows, from, samples, 0);
+      codec.sampleRow(rows, to, samples, size);
+    } else {
+      codec.sampleEntity(replica.entity, samples, 0);
+      samples.copyWithin(size, 0, size);
+    }
+    if (fractions[slot] !== fraction) fractions[slot] = fraction;
+    codec.blend((replica.view ??= codec.create()), samples, fractions[slot]!);
+    return replica.view;
+  }
+}
+
+/** The two versions that a view shows of an entity. */
+export function blendOf(track: Track, view: ViewTime, out: Blend): Blend {
+  const { history, appearedAt, held } = track;
+  if (!held) return blendAt(history, appearedAt, view, out);
+  const blend = held.blendAt(history, appearedAt, view, out);
+  // A budget can hold the new position back until long after the teleport's own state.
+  if (crossesJump(track, history.stampOf(blend.from), history.stampOf(blend.to))) blend.from = blend.to;
+  return blend;
+}
+
+export function crossesJump({ jumps }: Track, from: number, to: number): boolean {
+  for (let i = 0; i < jumps.length; i++) if (jumps[i]! > from && jumps[i]! <= to) return true;
+  return false;
+}

@@ -25,6 +25,8 @@ export const fromSources = defineConfig({
 
 /** Files that get a process of their own, in which Vite loads every module. All others share their modules. */
 const ISOLATED = [
+  // It measures the heap.
+  "test/networks/greedy-clients.test.ts",
   // It measures what the optimizer makes of one schema, which other schemas would spoil.
   "test/prediction/views.test.ts",
   // It mocks a module that the runtime imports.

@@ -1,6 +1,5 @@
 import type { HumanController, AiController, Pawn } from "./controllers.js";
-import type { Entity } from "./entity.js";
-import type { ConcreteClass } from "./schema/kinds.js";
+import type { ConcreteClass, Entity } from "./entity.js";
 import type { RegisteredData, RegisteredGroup } from "./schema/register.js";
 import type { World } from "./world.js";
 

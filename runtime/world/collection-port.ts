@@ -6,6 +6,7 @@ import type { Guard } from "../wire/values/guard.js";
 import type { SyncableInfo } from "./schema/protocol.js";
 import type { Syncable } from "./syncable.js";
 
+/** Holds a function that gives the inside of a collection. identity.ts says why it is a function. */
 export const REPLICATION: unique symbol = Symbol("netgen.replication");
 
 /** What a server gives each of its collections. */
@@ -49,5 +50,5 @@ export interface Replication {
 }
 
 export function replicationOf(syncable: Syncable): Replication | undefined {
-  return (syncable as { [REPLICATION]?: Replication })[REPLICATION];
+  return (syncable as { [REPLICATION]?: () => Replication })[REPLICATION]?.();
 }

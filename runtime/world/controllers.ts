@@ -1,4 +1,4 @@
-import { Entity, replicaOf } from "./entity.js";
+import { Entity, handleOf } from "./entity.js";
 
 /** An entity that a controller can possess. */
 export abstract class Pawn extends Entity {
@@ -13,8 +13,8 @@ export abstract class Controller<P extends Pawn = Pawn> extends Entity {
 
   /** Takes a pawn from whoever has it, or releases the present one. The pawn gets this controller's owner. */
   possess(pawn: P | null): void {
-    const replica = replicaOf(this);
-    replica.host.possess(replica, pawn && replicaOf(pawn));
+    const replica = handleOf(this);
+    replica.host.possess(replica, pawn && handleOf(pawn));
   }
 
   /** Runs every tick just before the pawn's `update()`, or in the controller's own turn if no pawn updates. */

@@ -1,10 +1,11 @@
-import type { Replica } from "./replica.js";
+import { REPLICA } from "./identity.js";
 import type { World } from "./world.js";
-
-export const REPLICA: unique symbol = Symbol("netgen.replica");
 
 /** A class of entities, which may be abstract. */
 export type EntityClass<E extends Entity = Entity> = abstract new (...args: never[]) => E;
+
+/** An entity class that can be spawned. */
+export type ConcreteClass<E extends Entity = Entity> = new () => E;
 
 /**
  * How an entity came into a world. On a client it was `"revealed"` if it existed before the player could see it, and
@@ -25,66 +26,66 @@ export abstract class Entity {
 
   /** The same on the server and on all clients, and never used again. A predicted spawn's changes when it is confirmed. */
   get id(): number {
-    return replicaOf(this).id;
+    return handleOf(this).id;
   }
 
   /** The id of the player who owns this entity, or 0 for none. */
   get ownerId(): number {
-    return replicaOf(this).ownerId;
+    return handleOf(this).ownerId;
   }
 
   /** Whether this is the owner's client. It is false on the server. */
   get isMine(): boolean {
-    const { ownerId, host } = replicaOf(this);
+    const { ownerId, host } = handleOf(this);
     return ownerId !== 0 && ownerId === host.playerId;
   }
 
   /** Whether this entity has left its world. */
   get isDestroyed(): boolean {
-    return !replicaOf(this).alive;
+    return !handleOf(this).alive;
   }
 
   /** The server or the client that this object lives in. */
   get world(): World {
-    return replicaOf(this).host.world;
+    return handleOf(this).host.world;
   }
 
   /** A child takes its parent's owner and is destroyed with it. Assigning has no effect on a client. */
   get parent(): Entity | null {
-    return replicaOf(this).parent?.entity ?? null;
+    return handleOf(this).parent?.entity ?? null;
   }
 
   set parent(parent: Entity | null) {
-    const replica = replicaOf(this);
-    replica.host.setParent(replica, parent && replicaOf(parent));
+    const replica = handleOf(this);
+    replica.host.setParent(replica, parent && handleOf(parent));
   }
 
   /** The entities whose parent this is, in creation order. */
   get children(): readonly Entity[] {
-    return replicaOf(this).children;
+    return handleOf(this).children;
   }
 
   /** Removes this entity and its children. A client can predict it for an entity that it owns. */
   destroy(): void {
-    const replica = replicaOf(this);
+    const replica = handleOf(this);
     if (replica.alive) replica.host.destroy(replica);
   }
 
   /** Says that this tick's move is a jump, which views and rewinds do not blend across. */
   teleport(): void {
-    const replica = replicaOf(this);
+    const replica = handleOf(this);
     if (replica.alive) replica.host.teleport(replica);
   }
 
   /** Stops updating this entity and looking for changes in it, after what this tick has written is sent. */
   sleep(): void {
-    const replica = replicaOf(this);
+    const replica = handleOf(this);
     replica.host.setAsleep(replica, true);
   }
 
   /** Undoes `sleep`. */
   wake(): void {
-    const replica = replicaOf(this);
+    const replica = handleOf(this);
     replica.host.setAsleep(replica, false);
   }
 
@@ -119,8 +120,35 @@ export abstract class Entity {
 /** An entity of which a world has at most one, found with `world.singleton(Class)`. */
 export abstract class Singleton extends Entity {}
 
-export function replicaOf(entity: Entity): Replica {
-  return (entity[REPLICA] as Replica | null) ?? notSpawned(entity);
+/** The part of a replica that the public classes use. */
+export interface EntityHandle {
+  readonly entity: Entity;
+  readonly host: EntityHost;
+  readonly id: number;
+  readonly ownerId: number;
+  readonly alive: boolean;
+  readonly parent: EntityHandle | null;
+  readonly children: readonly Entity[];
+}
+
+/** What an entity asks of the side that it lives on. */
+export interface EntityHost<Handle = EntityHandle> {
+  readonly world: World;
+  /** 0 on the server. */
+  readonly playerId: number;
+  destroy(replica: Handle): void;
+  teleport(replica: Handle): void;
+  setAsleep(replica: Handle, asleep: boolean): void;
+  setParent(replica: Handle, parent: Handle | null): void;
+  possess(controller: Handle, pawn: Handle | null): void;
+  callRpc(replica: Handle, index: number, args: unknown[]): void;
+  callRequest(replica: Handle, index: number, args: unknown[]): unknown;
+  /** The tick that the entity's fields stand at. */
+  tickOf(replica: Handle): number;
+}
+
+export function handleOf(entity: Entity): EntityHandle {
+  return (entity[REPLICA] as (() => EntityHandle) | null)?.() ?? notSpawned(entity);
 }
 
 function notSpawned(entity: Entity): never {

@@ -1,5 +1,8 @@
 import type { Player } from "./authority.js";
 import type { Entity } from "./entity.js";
+import { define } from "./identity.js";
+
+const REQUEST_ERROR = Symbol.for("netgen.requestError");
 
 /** An exception in game code, which netgen caught so that the tick could finish. `cause` is what was thrown. */
 export class GameError extends Error {
@@ -35,12 +38,18 @@ export class RequestError extends Error {
     readonly code: RequestErrorCode = "rejected",
   ) {
     super(message);
+    define(this, REQUEST_ERROR, true);
   }
+}
+
+/** Whether this is the `RequestError` of a second netgen, which `instanceof` does not know. */
+export function isForeignRequestError(error: unknown): boolean {
+  return error instanceof Error && REQUEST_ERROR in error && !(error instanceof RequestError);
 }
 
 export function messageOf(error: unknown): string {
   try {
-    return error instanceof Error ? error.message : String(error);
+    return String(error instanceof Error ? error.message : error);
   } catch {
     // An object with no prototype has no text.
     return typeof error;

@@ -1,31 +1,19 @@
 import { type ClientPort, type ServerPort, replicationOf } from "./collection-port.js";
-import { type Entity, REPLICA } from "./entity.js";
+import { type Entity, type EntityHandle, type EntityHost, handleOf } from "./entity.js";
+import { REPLICA, loadedTwice } from "./identity.js";
 import type { Kind } from "./schema/kinds.js";
 import { ON_ENTITY } from "./schema/protocol.js";
 import { BINDING, Syncable, type SyncableBinding } from "./syncable.js";
-import type { World } from "./world.js";
 
-/** What an entity asks of the side that it lives on. */
-export interface Host {
-  readonly world: World;
-  /** 0 on the server. */
-  readonly playerId: number;
-  destroy(replica: Replica): void;
-  teleport(replica: Replica): void;
-  setAsleep(replica: Replica, asleep: boolean): void;
-  setParent(replica: Replica, parent: Replica | null): void;
-  possess(controller: Replica, pawn: Replica | null): void;
-  callRpc(replica: Replica, index: number, args: unknown[]): void;
-  callRequest(replica: Replica, index: number, args: unknown[]): unknown;
+/** What a replica asks of the side that it lives on. */
+export interface Host extends EntityHost<Replica> {
   portFor(replica: Replica, index: number): ServerPort | ClientPort;
-  /** The tick that the entity's fields stand at. */
-  tickOf(replica: Replica): number;
 }
 
 const NONE: readonly never[] = Object.freeze([]);
 
 /** What a world knows about one of its entities. */
-export class Replica {
+export class Replica implements EntityHandle {
   readonly entity: Entity;
   alive: boolean = true;
   asleep: boolean = false;
@@ -43,6 +31,8 @@ export class Replica {
   spawnKey: number = 0;
   /** How many entities its updates have spawned. It rolls back with the exact values. */
   spawnCount: number = 0;
+  /** The reporter of its world, from the time that it enters it. A codec knows a foreign entity by this. */
+  reporter: object | null = null;
   private childSet: Set<Entity> | null = null;
   /** Null from a change until the next read. Never written to, so game code can destroy children while it walks them. */
   private childList: readonly Entity[] | null = NONE;
@@ -53,7 +43,7 @@ export class Replica {
     public id: number,
   ) {
     this.entity = new kind.construct();
-    this.entity[REPLICA] = this;
+    this.entity[REPLICA] = (): Replica => this;
     const { input, syncables } = kind.type;
     if (input) Object.assign(this.entity, { currentInput: new input.class(), pendingInput: new input.class() });
     if (syncables.length > 0) this.bindSyncables();
@@ -115,15 +105,22 @@ export class Replica {
       const holder = this.holder(info.holder);
       const syncable = holder[info.name];
       if (!(syncable instanceof Syncable) || syncable[BINDING]) {
-        throw new Error(`${this.kind.type.name}.${info.name} must be initialized with a new syncable of its own.`);
+        const cause = syncable instanceof Syncable ? "" : ` If it is, ${loadedTwice("netgen")}`;
+        throw new Error(
+          `${this.kind.type.name}.${info.name} must be initialized with a new syncable of its own.${cause}`,
+        );
       }
       syncables.push(syncable);
       const binding: SyncableBinding = { replica: this, index };
-      Object.defineProperty(syncable, BINDING, { value: binding });
+      Object.defineProperty(syncable, BINDING, { value: () => binding });
       // A replacement would be left out of replication without a word. This way the assignment throws.
       Object.defineProperty(holder, info.name, { writable: false });
       this.kind.prepareSyncable(syncable, index);
       replicationOf(syncable)?.attach(this.host.portFor(this, index));
     }
   }
+}
+
+export function replicaOf(entity: Entity): Replica {
+  return handleOf(entity) as Replica;
 }

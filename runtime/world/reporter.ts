@@ -1,6 +1,7 @@
 import type { Guard } from "../wire/values/guard.js";
 import type { Player } from "./authority.js";
-import { GameError } from "./errors.js";
+import { GameError, isForeignRequestError } from "./errors.js";
+import { REPLICA, loadedTwice } from "./identity.js";
 import { Emitter } from "./listeners.js";
 import type { Replica } from "./replica.js";
 
@@ -25,6 +26,10 @@ export class Reporter<Events extends WorldEvents & Record<keyof Events, unknown[
   readonly events: Emitter<Events>;
   /** Takes the errors that nobody listens for. */
   unheard: (error: GameError) => void = (error) => console.error(error);
+  readonly silent: Guard = {
+    misfit: () => {},
+    isForeign: (_place, entity) => ((entity as { [REPLICA]?: () => Replica })[REPLICA]?.().reporter ?? this) !== this,
+  };
   private readonly warned: Set<string> = new Set();
   private errorDepth: number = 0;
 
@@ -44,6 +49,9 @@ export class Reporter<Events extends WorldEvents & Record<keyof Events, unknown[
   report(place: string, replica: Replica | null, cause: unknown, player: Player<unknown> | null = null): void {
     const where = replica ? `${place} of ${replica.name}` : place;
     const error = new GameError(where, replica?.entity ?? null, this.time.tick, cause, player as Player | null);
+    if (isForeignRequestError(cause)) {
+      this.warn("RequestError", `${place} threw a RequestError that is not this netgen's, so ${loadedTwice("netgen")}`);
+    }
     const isHeard = this.errorDepth++ < MAX_ERROR_DEPTH && this.events.has("error");
     try {
       if (isHeard) this.events.emit("error", ...([error] as Events["error"]));
@@ -76,6 +84,12 @@ export class Reporter<Events extends WorldEvents & Record<keyof Events, unknown[
 
   misfit(place: string, value: unknown, expected: string): void {
     if (!this.warned.has(place)) this.warn(place, `${describeMisfit(place, value, expected)} What fits was sent.`);
+  }
+
+  isForeign(place: string, entity: object): boolean {
+    if (!this.silent.isForeign!(place, entity)) return false;
+    this.warn(`${place} foreign`, `${place} holds an entity of another world, so null was sent. Use this world's own.`);
+    return true;
   }
 }
 

@@ -1,5 +1,5 @@
 import type { f64, i32 } from "./schema/field-types.js";
-import type { Replica } from "./replica.js";
+import type { EntityHandle } from "./entity.js";
 import { Syncable, bindingOf } from "./syncable.js";
 
 const NO_TICK = -1;
@@ -91,7 +91,7 @@ export class SyncTimer extends Syncable {
     return this.replica().host.world.deltaTime;
   }
 
-  private replica(): Replica {
+  private replica(): EntityHandle {
     const binding = bindingOf(this);
     if (binding) return binding.replica;
     throw new Error(

@@ -1,11 +1,10 @@
-import type { Entity } from "./entity.js";
-import type { Replica } from "./replica.js";
+import type { Entity, EntityHandle } from "./entity.js";
 
 export const BINDING: unique symbol = Symbol("netgen.binding");
 
 /** Where a syncable sits. */
 export interface SyncableBinding {
-  readonly replica: Replica;
+  readonly replica: EntityHandle;
   /** Among the syncables of the entity's type. */
   readonly index: number;
 }
@@ -31,5 +30,5 @@ export abstract class Syncable {
 }
 
 export function bindingOf(syncable: Syncable): SyncableBinding | undefined {
-  return syncable[BINDING] as SyncableBinding | undefined;
+  return (syncable[BINDING] as (() => SyncableBinding) | undefined)?.();
 }

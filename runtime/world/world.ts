@@ -1,11 +1,8 @@
 import type { Clock } from "../wire/link.js";
-import type { DespawnReason, Entity, EntityClass, Singleton, SpawnReason } from "./entity.js";
-import type { ConcreteClass } from "./schema/kinds.js";
+import type { ConcreteClass, DespawnReason, Entity, EntityClass, Singleton, SpawnReason } from "./entity.js";
+import { bindMethods } from "./identity.js";
 import type { Unsubscribe } from "./listeners.js";
-import type { Locals } from "./simulation/locals.js";
-import type { Registry } from "./simulation/registry.js";
 import type { Authority, Player } from "./authority.js";
-import type { Simulation } from "./simulation/simulation.js";
 
 /** The options that servers and clients both take. */
 export interface WorldOptions {
@@ -31,15 +28,26 @@ export interface WorldStats {
 export interface WorldCore {
   readonly tick: number;
   readonly deltaTime: number;
-  readonly registry: Registry;
-  readonly locals: Locals;
-  readonly simulation: Simulation;
+  readonly registry: {
+    readonly byId: ReadonlyMap<number, { readonly entity: Entity }>;
+    entities<E extends Entity>(type: EntityClass<E>): readonly E[];
+    onSpawn(type: EntityClass, listener: (entity: Entity, reason: SpawnReason) => void): Unsubscribe;
+    onDespawn(type: EntityClass, listener: (entity: Entity, reason: DespawnReason) => void): Unsubscribe;
+  };
+  readonly locals: { get<T>(type: abstract new (...args: never[]) => T): T; add(local: object): void };
+  readonly simulation: { random(): number };
+  readonly kinds: { whyNone(type: EntityClass): string | null };
+  readonly reporter: { warn(key: string, message: string): void };
 }
 
 /** What entity code can count on, on the server and on a client alike. */
 export abstract class World {
   /** Private to netgen. */
   protected abstract readonly core: WorldCore;
+
+  constructor() {
+    bindMethods(this);
+  }
 
   /** The tick that is running, or the last that ran. On a client it is the predicted tick. */
   get tick(): number {
@@ -82,7 +90,7 @@ export abstract class World {
 
   /** The entities of a class and its subclasses, in creation order. A later change makes a new array. */
   entities<E extends Entity>(type: EntityClass<E>): readonly E[] {
-    return this.core.registry.entities(type);
+    return this.core.registry.entities(checked(this.core, type));
   }
 
   /** The one entity of a singleton class, or null while there is none. */
@@ -108,11 +116,24 @@ export abstract class World {
 
   /** Calls `listener` for each entity of a class that is here now or comes later. */
   onSpawn<E extends Entity>(type: EntityClass<E>, listener: (entity: E, reason: SpawnReason) => void): Unsubscribe {
-    return this.core.registry.onSpawn(type, listener as (entity: Entity, reason: SpawnReason) => void);
+    return this.core.registry.onSpawn(
+      checked(this.core, type),
+      listener as (entity: Entity, reason: SpawnReason) => void,
+    );
   }
 
   /** Calls `listener` for each entity of a class that leaves this world. */
   onDespawn<E extends Entity>(type: EntityClass<E>, listener: (entity: E, reason: DespawnReason) => void): Unsubscribe {
-    return this.core.registry.onDespawn(type, listener as (entity: Entity, reason: DespawnReason) => void);
+    return this.core.registry.onDespawn(
+      checked(this.core, type),
+      listener as (entity: Entity, reason: DespawnReason) => void,
+    );
   }
+}
+
+/** Warns of a class that no entity here can have, since its empty result would look like any other. */
+function checked<E extends Entity>({ kinds, reporter }: WorldCore, type: EntityClass<E>): EntityClass<E> {
+  const cause = kinds.whyNone(type);
+  if (cause) reporter.warn(cause, `No entity will be found. ${cause}`);
+  return type;
 }

@@ -38,6 +38,7 @@ const imports = files.flatMap(importsOf);
 const spell = ({ from, to }: Import): string => `${from} imports ${to}`;
 
 test.each([
+  ["runtime/store/", /^runtime\/store\//],
   ["runtime/wire/", /^runtime\/(store|wire)\//],
   ["runtime/world/", /^runtime\/(store|wire|world)\//],
   ["runtime/server/", /^runtime\/(store|wire|world|server)\//],
@@ -61,17 +62,36 @@ test.each([
   expect([...new Set(users)]).toEqual([folder]);
 });
 
+/** Each group of nodes that all reach each other, as a sorted list. */
+function cyclesIn(edges: readonly (readonly [from: string, to: string])[]): string[][] {
+  const next = new Map<string, string[]>();
+  for (const [from, to] of edges) if (from !== to) next.set(from, [...(next.get(from) ?? []), to]);
+  const reach = new Map([...next].map(([node, targets]) => [node, new Set(targets)]));
+  for (const reached of reach.values()) for (const node of reached) next.get(node)?.forEach((to) => reached.add(to));
+  const groups = [...reach].map(([node, reached]) => [...reached].filter((to) => reach.get(to)?.has(node)).sort());
+  return [...new Map(groups.filter((group) => group.length > 0).map((group) => [group.join(), group])).values()];
+}
+
+test("the search for cycles finds each one", () => {
+  const edges = ["ab", "bc", "ca", "cd", "de", "ed", "ef"].map(([from, to]) => [from!, to!] as const);
+  expect(cyclesIn(edges).map((group) => group.join(""))).toEqual(["abc", "de"]);
+});
+
 test("no value imports form a cycle", () => {
-  const cycles: string[] = [];
-  const done = new Set<string>();
-  const visit = (file: string, way: readonly string[]): void => {
-    if (way.includes(file)) cycles.push([...way.slice(way.indexOf(file)), file].join(" -> "));
-    if (way.includes(file) || done.has(file)) return;
-    for (const { from, to, kind } of imports) if (from === file && kind === "value") visit(to, [...way, file]);
-    done.add(file);
-  };
-  for (const file of files) visit(file, []);
-  expect(cycles).toEqual([]);
+  expect(cyclesIn(imports.filter(({ kind }) => kind === "value").map(({ from, to }) => [from, to]))).toEqual([]);
+});
+
+test("with type imports counted, only the public classes that name each other form a cycle", () => {
+  const edges = imports.filter(({ from }) => /^runtime\/(store|wire|world)\//.test(from)).map(({ from, to }) => [from, to] as const);
+  expect(cyclesIn(edges)).toEqual([
+    ["authority.ts", "controllers.ts", "entity.ts", "world.ts"].map((name) => `runtime/world/${name}`),
+  ]);
+});
+
+test.each(["runtime/wire/", "runtime/world/", "runtime/server/", "runtime/client/"])("the subfolders of %s import each other one way", (parent) => {
+  const folderOf = (path: string) => (path.startsWith(parent) ? /^[^/]+\//.exec(path.slice(parent.length))?.[0] : undefined);
+  const edges = imports.flatMap(({ from, to }) => (folderOf(from) && folderOf(to) ? [[folderOf(from)!, folderOf(to)!] as const] : []));
+  expect(cyclesIn(edges)).toEqual([]);
 });
 
 test.each(["runtime/index.ts", "runtime/codegen-v1.ts"])("nothing from Node is reachable from %s", (entry) => {

@@ -93,5 +93,6 @@ export function enumWord(
 
 export function idWord(guard: Guard, place: string, value: { readonly id: number } | null): number {
   const id = value?.id;
-  return typeof id === "number" ? id | 0 : misfit(guard, place, value, "an entity", 0);
+  if (typeof id !== "number") return misfit(guard, place, value, "an entity", 0);
+  return guard.isForeign?.(place, value!) ? 0 : id | 0;
 }

@@ -2,6 +2,10 @@
 export interface Guard {
   /** `place` names the member, as in `Soldier.x`. `expected` completes "must be", as in `from 0 to 1000`. */
   misfit(place: string, value: unknown, expected: string): void;
+  /** Whether an entity belongs to another world, so that its id would name a different entity. It is sent as null. */
+  isForeign?(place: string, entity: object): boolean;
+  /** A guard that makes the same replacements and reports none. */
+  readonly silent?: Guard;
 }
 
 export const SILENT_GUARD: Guard = { misfit: () => {} };

@@ -19,12 +19,14 @@ export interface Held<T = unknown> {
   readonly references?: readonly Reference[] | undefined;
 }
 
-/** Holds one value from an `encode` to the statement after it. */
-const scratch = /* @__PURE__ */ new BitWriter();
+/** Holds one value from an `encode` to the statement after it. It is null while in use, since a getter may encode too. */
+let scratch: BitWriter | null = null;
 
 function encode(codec: ValueCodec, value: unknown, guard: Guard = SILENT_GUARD): BitWriter {
-  codec.write(scratch.reset(), value, guard);
-  return scratch;
+  const out = scratch?.reset() ?? new BitWriter();
+  scratch = null;
+  codec.write(out, value, guard);
+  return (scratch = out);
 }
 
 function printBits({ words, bitLength }: Payload): string {

@@ -5,21 +5,22 @@ import { KeyedStore } from "./keyed-store.js";
 /** The methods that `SyncMap` and `SyncSet` share. As in a native `Set`, a member is its own key. */
 export abstract class KeyedCollection<K, V> extends Syncable {
   /** Private to netgen. */
-  readonly [REPLICATION]: KeyedStore<K, V>;
+  readonly [REPLICATION]: () => KeyedStore<K, V>;
 
   constructor(isSet: boolean) {
     super();
-    this[REPLICATION] = new KeyedStore(isSet);
+    const store = new KeyedStore<K, V>(isSet);
+    this[REPLICATION] = () => store;
   }
 
   /** The number of entries. */
   get size(): number {
-    return this[REPLICATION].size;
+    return this[REPLICATION]().size;
   }
 
   /** Whether there is an entry with this key. Objects are compared by identity. */
   has(key: K): boolean {
-    return this[REPLICATION].find(key) !== undefined;
+    return this[REPLICATION]().find(key) !== undefined;
   }
 
   /**
@@ -27,17 +28,17 @@ export abstract class KeyedCollection<K, V> extends Syncable {
    * original's place. Without such a key, it does nothing and returns undefined.
    */
   edit(key: K, change: (item: V) => void): V | undefined {
-    return this[REPLICATION].edit(key, change);
+    return this[REPLICATION]().edit(key, change);
   }
 
   /** Removes the entry with this key, and returns whether there was one. */
   delete(key: K): boolean {
-    return this[REPLICATION].delete(key);
+    return this[REPLICATION]().delete(key);
   }
 
   /** Removes every entry. */
   clear(): void {
-    this[REPLICATION].clear();
+    this[REPLICATION]().clear();
   }
 
   /** Calls `visit` for each entry, in the order in which they were added. */
@@ -47,16 +48,16 @@ export abstract class KeyedCollection<K, V> extends Syncable {
 
   /** Iterates over the keys. */
   keys(): IterableIterator<K> {
-    return this[REPLICATION].walk((key) => key);
+    return this[REPLICATION]().walk((key) => key);
   }
 
   /** Iterates over the items. */
   values(): IterableIterator<V> {
-    return this[REPLICATION].walk((_key, item) => item);
+    return this[REPLICATION]().walk((_key, item) => item);
   }
 
   /** Iterates over pairs of a key and its item. */
   entries(): IterableIterator<[K, V]> {
-    return this[REPLICATION].walk((key, item): [K, V] => [key, item]);
+    return this[REPLICATION]().walk((key, item): [K, V] => [key, item]);
   }
 }

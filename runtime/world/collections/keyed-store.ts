@@ -1,39 +1,14 @@
-/**
- * The operations of a map or a set, each behind two bits that name it:
- *
- *     CONTENTS  for each entry a 1 bit, the serials skipped, key, item; then a 0 bit and the serials skipped
- *     ADD       key, item; it takes the next serial
- *     REPLACE   age, item
- *     DELETE    age
- *
- * A set sends no keys. An entry's age is the number of serials that were given out after its own.
- */
 import type { BitReader } from "../../wire/bits/bit-reader.js";
 import type { BitWriter } from "../../wire/bits/bit-writer.js";
+import { ADD, CONTENTS, DELETE, REPLACE, readEntries, readKeyedEdit, writeEntries, writeKeyedEdit } from "../../wire/messages/keyed-edit.js";
 import type { ValueCodec } from "../../wire/values/codecs.js";
 import { WireError } from "../../wire/wire-error.js";
 import type { ClientPort, ServerPort } from "../collection-port.js";
+import { unwrap } from "../identity.js";
 import { type Entry, EntryTable, type Pair } from "./entry-table.js";
 import { type Held, HeldCodec } from "./held.js";
 import { settleEntries } from "./keyed-changes.js";
 import { type Notice, Store } from "./store.js";
-
-const CONTENTS = 0;
-const ADD = 1;
-const REPLACE = 2;
-const DELETE = 3;
-
-/** A busy map outlives what one count can hold, so a distance between serials has a high part and a low part. */
-const LOW_SPAN = 0x100000;
-
-function writeDistance(out: BitWriter, distance: number): void {
-  out.writeCount(Math.floor(distance / LOW_SPAN));
-  out.writeCount(distance % LOW_SPAN);
-}
-
-function readDistance(input: BitReader): number {
-  return input.readCount() * LOW_SPAN + input.readCount(LOW_SPAN - 1);
-}
 
 /** The inside of a `SyncMap`, and of a `SyncSet`, whose members are their own keys. */
 export class KeyedStore<K, V> extends Store<V, K> {
@@ -62,7 +37,8 @@ export class KeyedStore<K, V> extends Store<V, K> {
     }
   }
 
-  set(key: K, item: V): void {
+  set(key: K, given: V): void {
+    const item = unwrap(given);
     const entry = this.find(key);
     if (!entry) return this.add(this.normalize(key), item);
     if (this.isSet) return;
@@ -122,14 +98,14 @@ export class KeyedStore<K, V> extends Store<V, K> {
   }
 
   receive(input: BitReader): void {
-    const operation = input.readBits(2);
+    const { operation, serial } = readKeyedEdit(input, this.nextSerial);
     if (operation === CONTENTS) return this.readEntries(input);
     if (operation === ADD) {
-      this.table.append(this.readPair(input, this.nextSerial));
+      this.table.append(this.readPair(input, serial));
       this.nextSerial++;
       return;
     }
-    const entry = this.table.bySerial.get(this.nextSerial - 1 - readDistance(input));
+    const entry = this.table.bySerial.get(serial);
     if (!entry) throw new WireError("an operation names an entry that a collection does not have");
     if (operation === DELETE) this.table.remove(entry);
     else this.table.replace(entry, this.withItem(entry.pair, this.heldItems.read(input)));
@@ -156,14 +132,14 @@ export class KeyedStore<K, V> extends Store<V, K> {
 
   /** A client rounds a number as the wire does, so that shared code finds its keys on both sides. -0 becomes 0. */
   private normalize(key: K): K {
-    if (typeof key !== "number") return key;
+    if (typeof key !== "number") return unwrap(key);
     return (((this.client && !this.table.byKey.has(key) ? this.heldKeys.round(key) : key) as number) + 0) as K;
   }
 
   private add(key: K, item: V): void {
     const pair = this.hold(key, item, this.nextSerial);
     const predicted = this.announce((out) => {
-      out.writeBits(ADD, 2);
+      writeKeyedEdit(out, { operation: ADD, serial: pair.serial }, this.nextSerial);
       this.writePair(out, pair);
     });
     const entry = this.table.append(pair);
@@ -220,8 +196,7 @@ export class KeyedStore<K, V> extends Store<V, K> {
   }
 
   private writeTarget(out: BitWriter, operation: number, entry: Entry<K, V>): void {
-    out.writeBits(operation, 2);
-    writeDistance(out, this.nextSerial - 1 - entry.pair.serial);
+    writeKeyedEdit(out, { operation, serial: entry.pair.serial }, this.nextSerial);
   }
 
   private writePair(out: BitWriter, { key, item }: Pair<K, V>): void {
@@ -235,31 +210,15 @@ export class KeyedStore<K, V> extends Store<V, K> {
   }
 
   private writeEntries(out: BitWriter, entries: Iterable<Entry<K, V>>, nextSerial: number): void {
-    out.writeBits(CONTENTS, 2);
-    let expected = 0;
-    for (const { pair } of entries) {
-      out.writeBoolean(true);
-      writeDistance(out, pair.serial - expected);
-      this.writePair(out, pair);
-      expected = pair.serial + 1;
-    }
-    out.writeBoolean(false);
-    writeDistance(out, nextSerial - expected);
+    const pairs = Array.from(entries, (entry) => entry.pair);
+    writeEntries(out, pairs, nextSerial, (pair) => this.writePair(out, pair));
   }
 
   private readEntries(input: BitReader): void {
     const pairs: Pair<K, V>[] = [];
-    let expected = 0;
-    while (input.readBoolean()) {
-      const pair = this.readPair(input, expected + readDistance(input));
-      pairs.push(this.reuse(pair));
-      expected = pair.serial + 1;
-    }
-    expected += readDistance(input);
-    if (!Number.isSafeInteger(expected)) throw new WireError("a collection's serials are out of range");
+    this.nextSerial = readEntries(input, (serial) => pairs.push(this.reuse(this.readPair(input, serial))));
     this.hide();
     for (const pair of pairs) this.table.append(pair);
-    this.nextSerial = expected;
   }
 
   /** Keys and items that a resync leaves as they were stay the same objects. */

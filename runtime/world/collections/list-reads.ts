@@ -1,4 +1,7 @@
+import { unwrap } from "../identity.js";
 import { Syncable } from "../syncable.js";
+
+const ITEMS: unique symbol = Symbol("netgen.items");
 
 type Visitor<T, Result = unknown> = (item: T, index: number, items: readonly T[]) => Result;
 type Narrower<T, S extends T> = (item: T, index: number, items: readonly T[]) => item is S;
@@ -6,33 +9,38 @@ type Folder<T, U> = (total: U, item: T, index: number, items: readonly T[]) => U
 
 /** The methods of an array that leave it as it is. */
 export abstract class ListReads<T> extends Syncable {
+  /** Private to netgen. */
+  private readonly [ITEMS]: () => readonly T[];
+
+  /** `items` is a property as well, so that a debugger shows it. */
   constructor(private readonly items: readonly T[]) {
     super();
+    this[ITEMS] = () => this.items;
   }
 
   /** The item at an index, which counts from the end if it is negative. */
   at(index: number): T | undefined {
-    return this.items.at(index);
+    return this[ITEMS]().at(index);
   }
 
   /** What `array[index]` is for an array. */
   get(index: number): T | undefined {
-    return this.items[index];
+    return this[ITEMS]()[index];
   }
 
   /** Whether the list holds this very item. */
   includes(item: T, from?: number): boolean {
-    return this.items.includes(item, from);
+    return this[ITEMS]().includes(unwrap(item), from);
   }
 
   /** The first index of this very item, or -1. */
   indexOf(item: T, from?: number): number {
-    return this.items.indexOf(item, from);
+    return this[ITEMS]().indexOf(unwrap(item), from);
   }
 
   /** The last index of this very item, or -1. */
   lastIndexOf(item: T, from: number = -1): number {
-    return this.items.lastIndexOf(item, from);
+    return this[ITEMS]().lastIndexOf(unwrap(item), from);
   }
 
   /** The first item that passes the test. */
@@ -40,7 +48,7 @@ export abstract class ListReads<T> extends Syncable {
   /** The first item that passes the test. */
   find(test: Visitor<T>, thisArg?: unknown): T | undefined;
   find(test: Visitor<T>, thisArg?: unknown): T | undefined {
-    return this.items.find(test, thisArg);
+    return this[ITEMS]().find(test, thisArg);
   }
 
   /** The last item that passes the test. */
@@ -48,27 +56,27 @@ export abstract class ListReads<T> extends Syncable {
   /** The last item that passes the test. */
   findLast(test: Visitor<T>, thisArg?: unknown): T | undefined;
   findLast(test: Visitor<T>, thisArg?: unknown): T | undefined {
-    return this.items.findLast(test, thisArg);
+    return this[ITEMS]().findLast(test, thisArg);
   }
 
   /** The index of the first item that passes the test, or -1. */
   findIndex(test: Visitor<T>, thisArg?: unknown): number {
-    return this.items.findIndex(test, thisArg);
+    return this[ITEMS]().findIndex(test, thisArg);
   }
 
   /** The index of the last item that passes the test, or -1. */
   findLastIndex(test: Visitor<T>, thisArg?: unknown): number {
-    return this.items.findLastIndex(test, thisArg);
+    return this[ITEMS]().findLastIndex(test, thisArg);
   }
 
   /** Whether any item passes the test. */
   some(test: Visitor<T>, thisArg?: unknown): boolean {
-    return this.items.some(test, thisArg);
+    return this[ITEMS]().some(test, thisArg);
   }
 
   /** Whether all items pass the test. */
   every(test: Visitor<T>, thisArg?: unknown): boolean {
-    return this.items.every(test, thisArg);
+    return this[ITEMS]().every(test, thisArg);
   }
 
   /** An array of the items that pass the test. */
@@ -76,27 +84,27 @@ export abstract class ListReads<T> extends Syncable {
   /** An array of the items that pass the test. */
   filter(test: Visitor<T>, thisArg?: unknown): T[];
   filter(test: Visitor<T>, thisArg?: unknown): T[] {
-    return this.items.filter(test, thisArg);
+    return this[ITEMS]().filter(test, thisArg);
   }
 
   /** Calls `visit` for each item. */
   forEach(visit: Visitor<T>, thisArg?: unknown): void {
-    this.items.forEach(visit, thisArg);
+    this[ITEMS]().forEach(visit, thisArg);
   }
 
   /** An array of what `convert` returns for each item. */
   map<U>(convert: Visitor<T, U>, thisArg?: unknown): U[] {
-    return this.items.map(convert, thisArg);
+    return this[ITEMS]().map(convert, thisArg);
   }
 
   /** Like `map`, with returned arrays flattened by one level. */
   flatMap<U>(convert: Visitor<T, U | readonly U[]>, thisArg?: unknown): U[] {
-    return this.items.flatMap(convert, thisArg);
+    return this[ITEMS]().flatMap(convert, thisArg);
   }
 
   /** An array of the items, with tuples flattened to this depth. */
   flat<Depth extends number = 1>(depth?: Depth): FlatArray<T[], Depth>[] {
-    return (this.items as T[]).flat(depth);
+    return (this[ITEMS]() as T[]).flat(depth);
   }
 
   /** Folds the items into one value, from the first to the last. */
@@ -104,7 +112,7 @@ export abstract class ListReads<T> extends Syncable {
   /** Folds the items into one value, from the first to the last. */
   reduce<U>(fold: Folder<T, U>, initial: U): U;
   reduce<U>(...args: [fold: Folder<T, U>, initial?: U]): U {
-    return this.items.reduce(...(args as [Folder<T, U>, U]));
+    return this[ITEMS]().reduce(...(args as [Folder<T, U>, U]));
   }
 
   /** Folds the items into one value, from the last to the first. */
@@ -112,52 +120,52 @@ export abstract class ListReads<T> extends Syncable {
   /** Folds the items into one value, from the last to the first. */
   reduceRight<U>(fold: Folder<T, U>, initial: U): U;
   reduceRight<U>(...args: [fold: Folder<T, U>, initial?: U]): U {
-    return this.items.reduceRight(...(args as [Folder<T, U>, U]));
+    return this[ITEMS]().reduceRight(...(args as [Folder<T, U>, U]));
   }
 
   /** An array of the items from `start` up to `end`. */
   slice(start?: number, end?: number): T[] {
-    return this.items.slice(start, end);
+    return this[ITEMS]().slice(start, end);
   }
 
   /** An array of the items, followed by these items and the contents of these arrays and lists. */
   concat(...more: (T | readonly T[] | ListReads<T>)[]): T[] {
-    return this.items.concat(...more.map((each) => (each instanceof ListReads ? each.items : each)));
+    return this[ITEMS]().concat(...more.map((each) => (each instanceof ListReads ? each.items : each)));
   }
 
   /** An array of the items in reverse. */
   toReversed(): T[] {
-    return this.items.toReversed();
+    return this[ITEMS]().toReversed();
   }
 
   /** An array of the items in sorted order. */
   toSorted(compare?: (a: T, b: T) => number): T[] {
-    return this.items.toSorted(compare);
+    return this[ITEMS]().toSorted(compare);
   }
 
   /** An array of the items as `splice` would leave them. */
   toSpliced(...args: [start: number, count?: number, ...items: T[]]): T[] {
-    return this.items.toSpliced(...(args as [number, number, ...T[]]));
+    return this[ITEMS]().toSpliced(...(args as [number, number, ...T[]]));
   }
 
   /** An array of the items with one replaced. */
   with(index: number, item: T): T[] {
-    return this.items.with(index, item);
+    return this[ITEMS]().with(index, item);
   }
 
   /** The items as text, with a separator between them. */
   join(separator?: string): string {
-    return this.items.join(separator);
+    return this[ITEMS]().join(separator);
   }
 
   /** The items as text, with commas between them. */
   override toString(): string {
-    return this.items.toString();
+    return this[ITEMS]().toString();
   }
 
   /** The items as text for a locale. */
   override toLocaleString(locales: string | string[] = [], options?: Intl.NumberFormatOptions): string {
-    return this.items.toLocaleString(locales, options);
+    return this[ITEMS]().toLocaleString(locales, options);
   }
 
   /** Makes `JSON.stringify` write the list as an array. */
@@ -167,21 +175,21 @@ export abstract class ListReads<T> extends Syncable {
 
   /** Iterates over the indices. */
   keys(): IterableIterator<number> {
-    return this.items.keys();
+    return this[ITEMS]().keys();
   }
 
   /** Iterates over the items. */
   values(): IterableIterator<T> {
-    return this.items.values();
+    return this[ITEMS]().values();
   }
 
   /** Iterates over pairs of an index and its item. */
   entries(): IterableIterator<[number, T]> {
-    return this.items.entries();
+    return this[ITEMS]().entries();
   }
 
   /** Iterates over the items. */
   [Symbol.iterator](): IterableIterator<T> {
-    return this.items.values();
+    return this[ITEMS]().values();
   }
 }

@@ -1,25 +1,13 @@
-/**
- * The operations of a list, each behind two bits that name it:
- *
- *     CONTENTS   items
- *     SPLICE     start, count of items to remove, items
- *     OVERWRITE  start, items
- *
- * Items are each behind a 1 bit and end with a 0 bit, so that even items of no bits cannot outnumber a packet's bits.
- */
 import type { BitReader } from "../../wire/bits/bit-reader.js";
 import type { BitWriter } from "../../wire/bits/bit-writer.js";
-import { WireError } from "../../wire/wire-error.js";
+import { CONTENTS, OVERWRITE, SPLICE, readListEdit, writeListEdit } from "../../wire/messages/list-edit.js";
 import type { ClientPort, ServerPort } from "../collection-port.js";
+import { unwrap } from "../identity.js";
 import type { Held } from "./held.js";
 import { type Cell, ListChanges } from "./list-changes.js";
 import { Referrers } from "./referrers.js";
 import { spliceAll } from "./splice.js";
 import { type Notice, Store } from "./store.js";
-
-const CONTENTS = 0;
-const SPLICE = 1;
-const OVERWRITE = 2;
 
 /** How many pairs in a row match from the front of two arrays, and then how many of the rest do from the back. */
 function matchEnds<T>(a: readonly T[], b: readonly T[], match: (a: T, b: T) => boolean): [number, number] {
@@ -48,7 +36,7 @@ export class ListStore<T> extends Store<T, number> {
   splice(start: number, count: number, items: readonly T[]): T[] {
     if (count + items.length === 0) return [];
     const removed = this.items.slice(start, start + count);
-    this.change(SPLICE, start, count, items);
+    this.change(SPLICE, start, count, items.map(unwrap));
     return removed;
   }
 
@@ -98,17 +86,9 @@ export class ListStore<T> extends Store<T, number> {
   }
 
   receive(input: BitReader): void {
-    const { length } = this.items;
-    const operation = input.readBits(2);
-    if (operation > OVERWRITE) throw new WireError("a list has no such operation");
-    const start = operation === CONTENTS ? 0 : input.readCount(length);
-    const count = operation === SPLICE ? input.readCount(length - start) : 0;
-    const items: Held<T>[] = [];
-    while (input.readBoolean()) items.push(this.heldItems.read(input));
-
-    if (operation === CONTENTS) return this.replaceContents(items);
-    if (operation === OVERWRITE && start + items.length > length) throw new WireError("a write is past a list's end");
-    this.place(operation, start, operation === SPLICE ? count : items.length, items);
+    const { operation, start, count, items } = readListEdit(input, this.items.length, () => this.heldItems.read(input));
+    if (operation === CONTENTS) this.replaceContents(items);
+    else this.place(operation, start, count, items);
   }
 
   hide(): void {
@@ -132,14 +112,7 @@ export class ListStore<T> extends Store<T, number> {
   }
 
   private write(out: BitWriter, operation: number, start: number, count: number, items: readonly T[]): void {
-    out.writeBits(operation, 2);
-    if (operation !== CONTENTS) out.writeCount(start);
-    if (operation === SPLICE) out.writeCount(count);
-    for (const item of items) {
-      out.writeBoolean(true);
-      this.itemCodec.write(out, item, this.guard);
-    }
-    out.writeBoolean(false);
+    writeListEdit(out, { operation, start, count, items }, (item) => this.itemCodec.write(out, item, this.guard));
   }
 
   /** Carries out an edit by game code. */

@@ -27,6 +27,7 @@ export abstract class Store<T, Where> implements Replication {
   protected itemCodec!: ValueCodec;
   /** Set on a client. */
   protected heldItems!: HeldCodec<T>;
+  private silentGuard: Guard = SILENT_GUARD;
   private readonly undos: (() => void)[] = [];
   /** On the server, how many places hold each object. An edit through one of them changes them all. */
   private readonly uses: Map<T, number> = new Map();
@@ -36,6 +37,7 @@ export abstract class Store<T, Where> implements Replication {
     if (port.side === "server") {
       this.server = port;
       this.guard = port.guard;
+      this.silentGuard = port.guard.silent ?? SILENT_GUARD;
     } else {
       this.client = port;
       this.heldItems = new HeldCodec(this.itemCodec, port.resolver);
@@ -80,7 +82,10 @@ export abstract class Store<T, Where> implements Replication {
   protected isRedundant(old: T, item: T): boolean {
     if (isMutable(item) || isMutable(old)) return false;
     if (Object.is(old, item)) return true;
-    return !!this.server && printValue(this.itemCodec, old) === printValue(this.itemCodec, item, this.guard);
+    return (
+      !!this.server &&
+      printValue(this.itemCodec, old, this.silentGuard) === printValue(this.itemCodec, item, this.guard)
+    );
   }
 
   protected countUse(item: T, change: 1 | -1): void {
@@ -96,7 +101,7 @@ export abstract class Store<T, Where> implements Replication {
 
   /** Runs `change` on `item`, and `store` unless the wire would show no difference. */
   protected applyEdit(item: T, change: (item: T) => void, store: () => void): T {
-    const before = this.server && printValue(this.itemCodec, item);
+    const before = this.server && printValue(this.itemCodec, item, this.silentGuard);
     try {
       change(item);
     } finally {

@@ -1,4 +1,5 @@
 import { REPLICATION } from "../collection-port.js";
+import { unwrap } from "../identity.js";
 import type { Unsubscribe } from "../listeners.js";
 import { ListReads } from "./list-reads.js";
 import { ListStore } from "./list-store.js";
@@ -24,18 +25,19 @@ function checkIndex(method: string, index: number, last: number): void {
  */
 export class SyncList<T> extends ListReads<T> {
   /** Private to netgen. */
-  readonly [REPLICATION]: ListStore<T>;
+  readonly [REPLICATION]: () => ListStore<T>;
 
   /** Makes a list of these items. */
   constructor(items: Iterable<T> = []) {
-    const array = [...items];
+    const array = [...items].map(unwrap);
     super(array);
-    this[REPLICATION] = new ListStore(array);
+    const store = new ListStore(array);
+    this[REPLICATION] = () => store;
   }
 
   /** The number of items. Assigning can shorten the list, but not lengthen it, because a list has no holes. */
   get length(): number {
-    return this[REPLICATION].items.length;
+    return this[REPLICATION]().items.length;
   }
 
   set length(length: number) {
@@ -47,19 +49,19 @@ export class SyncList<T> extends ListReads<T> {
   set(index: number, item: T): this {
     checkIndex("set", index, this.length);
     if (index === this.length) this.push(item);
-    else this[REPLICATION].fill(item, index, index + 1);
+    else this[REPLICATION]().fill(unwrap(item), index, index + 1);
     return this;
   }
 
   /** Lets `change` alter a held struct or tuple, sends the result and returns it. A client alters a copy. */
   edit(index: number, change: (item: T) => void): T {
     checkIndex("edit", index, this.length - 1);
-    return this[REPLICATION].edit(index, change);
+    return this[REPLICATION]().edit(index, change);
   }
 
   /** Appends items and returns the new length. */
   push(...items: T[]): number {
-    this[REPLICATION].splice(this.length, 0, items);
+    this[REPLICATION]().splice(this.length, 0, items);
     return this.length;
   }
 
@@ -70,7 +72,7 @@ export class SyncList<T> extends ListReads<T> {
 
   /** Inserts items at the front and returns the new length. */
   unshift(...items: T[]): number {
-    this[REPLICATION].splice(0, 0, items);
+    this[REPLICATION]().splice(0, 0, items);
     return this.length;
   }
 
@@ -84,7 +86,7 @@ export class SyncList<T> extends ListReads<T> {
   splice(...args: [start: number, count?: number | undefined, ...items: T[]]): T[] {
     const [start, count = 0, ...items] = args;
     const from = position(start, this.length);
-    return this[REPLICATION].splice(
+    return this[REPLICATION]().splice(
       from,
       clampInteger(args.length === 1 ? Infinity : count, this.length - from),
       items,
@@ -98,41 +100,41 @@ export class SyncList<T> extends ListReads<T> {
 
   /** Sorts in place, and sends the items from the first that moved to the last. */
   sort(compare?: (a: T, b: T) => number): this {
-    this[REPLICATION].overwrite(0, this.toSorted(compare));
+    this[REPLICATION]().overwrite(0, this.toSorted(compare));
     return this;
   }
 
   /** Reverses in place, and sends the items from the first that moved to the last. */
   reverse(): this {
-    this[REPLICATION].overwrite(0, this.toReversed());
+    this[REPLICATION]().overwrite(0, this.toReversed());
     return this;
   }
 
   /** Puts `item` in every place from `start` up to `end`. */
   fill(item: T, start: number = 0, end: number = this.length): this {
-    this[REPLICATION].fill(item, position(start, this.length), position(end, this.length));
+    this[REPLICATION]().fill(unwrap(item), position(start, this.length), position(end, this.length));
     return this;
   }
 
   /** Copies the items from `start` up to `end` over those from `target` on. */
   copyWithin(target: number, start: number, end?: number): this {
     const to = position(target, this.length);
-    this[REPLICATION].overwrite(to, this.slice(start, end).slice(0, this.length - to));
+    this[REPLICATION]().overwrite(to, this.slice(start, end).slice(0, this.length - to));
     return this;
   }
 
   /** On a client, calls `listener` with each item that comes, and the index that it now has. */
   onAdd(listener: (item: T, index: number) => void): Unsubscribe {
-    return this[REPLICATION].added.add(listener);
+    return this[REPLICATION]().added.add(listener);
   }
 
   /** On a client, calls `listener` with each item that is overwritten or edited, or whose references resolve anew. */
   onChange(listener: (item: T, index: number, oldItem: T) => void): Unsubscribe {
-    return this[REPLICATION].changed.add(listener);
+    return this[REPLICATION]().changed.add(listener);
   }
 
   /** On a client, calls `listener` with each item that leaves, and the index that it had. */
   onRemove(listener: (item: T, index: number) => void): Unsubscribe {
-    return this[REPLICATION].removed.add(listener);
+    return this[REPLICATION]().removed.add(listener);
   }
 }

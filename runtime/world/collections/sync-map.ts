@@ -15,12 +15,12 @@ export class SyncMap<K, V> extends KeyedCollection<K, V> {
 
   /** The item under this key. Objects are compared by identity. */
   get(key: K): V | undefined {
-    return this[REPLICATION].find(key)?.pair.item.value;
+    return this[REPLICATION]().find(key)?.pair.item.value;
   }
 
   /** Stores an item under a key. A key that is there already keeps its place in the order. */
   set(key: K, item: V): this {
-    this[REPLICATION].set(key, item);
+    this[REPLICATION]().set(key, item);
     return this;
   }
 
@@ -31,16 +31,16 @@ export class SyncMap<K, V> extends KeyedCollection<K, V> {
 
   /** On a client, calls `listener` with each entry that comes. */
   onAdd(listener: (item: V, key: K) => void): Unsubscribe {
-    return this[REPLICATION].added.add(listener);
+    return this[REPLICATION]().added.add(listener);
   }
 
   /** On a client, calls `listener` with each item that is replaced or edited, or whose references resolve anew. */
   onChange(listener: (item: V, key: K, oldItem: V) => void): Unsubscribe {
-    return this[REPLICATION].changed.add(listener);
+    return this[REPLICATION]().changed.add(listener);
   }
 
   /** On a client, calls `listener` with each entry that leaves. */
   onRemove(listener: (item: V, key: K) => void): Unsubscribe {
-    return this[REPLICATION].removed.add(listener);
+    return this[REPLICATION]().removed.add(listener);
   }
 }

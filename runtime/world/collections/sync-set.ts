@@ -15,7 +15,7 @@ export class SyncSet<T> extends KeyedCollection<T, T> {
 
   /** Adds a member, unless it is one already. Objects are compared by identity. */
   add(item: T): this {
-    this[REPLICATION].set(item, item);
+    this[REPLICATION]().set(item, item);
     return this;
   }
 
@@ -26,16 +26,16 @@ export class SyncSet<T> extends KeyedCollection<T, T> {
 
   /** On a client, calls `listener` with each member that comes. */
   onAdd(listener: (item: T) => void): Unsubscribe {
-    return this[REPLICATION].added.add((item) => listener(item));
+    return this[REPLICATION]().added.add((item) => listener(item));
   }
 
   /** On a client, calls `listener` with each struct or tuple that is edited, and the member that it has replaced. */
   onChange(listener: (item: T, oldItem: T) => void): Unsubscribe {
-    return this[REPLICATION].changed.add((item, _key, oldItem) => listener(item, oldItem));
+    return this[REPLICATION]().changed.add((item, _key, oldItem) => listener(item, oldItem));
   }
 
   /** On a client, calls `listener` with each member that leaves. */
   onRemove(listener: (item: T) => void): Unsubscribe {
-    return this[REPLICATION].removed.add((item) => listener(item));
+    return this[REPLICATION]().removed.add((item) => listener(item));
   }
 }

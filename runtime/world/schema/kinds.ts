@@ -1,14 +1,13 @@
 import { OWNER, STRANGER, TEAMMATE } from "../../wire/access.js";
+import type { AnyClass } from "../../wire/values/codecs.js";
 import { ExactRows } from "../../wire/values/exact-rows.js";
-import { Controller, Pawn } from "../controllers.js";
-import { Entity, replicaOf } from "../entity.js";
+import { AiController, Controller, HumanController, Pawn } from "../controllers.js";
+import { type ConcreteClass, Entity, type EntityClass, Singleton, handleOf } from "../entity.js";
+import { define, loadedTwice, prototypesOf } from "../identity.js";
 import { type Syncable, bindingOf } from "../syncable.js";
 import { checkMarkers } from "./check-markers.js";
 import { type EntityOptions, ownMarks } from "./markers.js";
 import { type EntityType, ON_ENTITY, type Protocol } from "./protocol.js";
-
-/** An entity class that can be spawned. */
-export type ConcreteClass<E extends Entity = Entity> = new () => E;
 
 const EVERYONE = OWNER | TEAMMATE | STRANGER;
 
@@ -82,29 +81,32 @@ function withSenders(type: EntityType, gameClass: ConcreteClass): ConcreteClass 
   for (const [index, rpc] of type.rpcs.entries()) {
     if (rpc.holder !== ON_ENTITY) continue;
     define(sender.prototype, rpc.name, function (this: Entity, ...args: unknown[]): void {
-      const replica = replicaOf(this);
+      const replica = handleOf(this);
       replica.host.callRpc(replica, index, args);
     });
   }
   for (const [index, request] of type.requests.entries()) {
     define(sender.prototype, request.name, function (this: Entity, ...args: unknown[]): unknown {
-      const replica = replicaOf(this);
+      const replica = handleOf(this);
       return replica.host.callRequest(replica, index, args);
     });
   }
   return sender;
 }
 
-function define(target: object, name: string, value: unknown): void {
-  Object.defineProperty(target, name, { value, writable: true, configurable: true });
-}
-
 /** A protocol's entity types, checked against their classes, with this side's replacements in place. */
 export class Kinds {
   readonly all: readonly Kind[];
   private readonly byClass: Map<object, Kind> = new Map();
+  /** The prototypes that an entity of this world can have. A schema need not use each of netgen's base classes. */
+  private readonly prototypes: Set<unknown> = new Set(
+    [Entity, Singleton, Pawn, Controller, HumanController, AiController].map((base) => base.prototype),
+  );
 
   constructor(protocol: Protocol, replacements: readonly ConcreteClass[]) {
+    for (const { name, class: type } of protocol.entities) {
+      if (!(type.prototype instanceof Entity)) throw new Error(whyUnknown(name, type, []));
+    }
     for (const type of [...protocol.entities, ...protocol.structs]) checkMarkers(type.class, type.name, type.declared);
     const replaced = new Map<object, ConcreteClass>();
     for (const replacement of replacements) {
@@ -117,24 +119,47 @@ export class Kinds {
       const gameClass = replaced.get(type.class) ?? (type.class as ConcreteClass);
       const kind = new Kind(type, index, gameClass);
       this.byClass.set(type.class, kind).set(gameClass, kind);
+      for (const prototype of prototypesOf(kind.construct.prototype as object)) this.prototypes.add(prototype);
+      this.prototypes.add(gameClass.prototype);
       return kind;
     });
+  }
+
+  /** Why no entity of this world can be an instance of a class, or null if one can. */
+  whyNone(type: EntityClass): string | null {
+    return this.prototypes.has(type.prototype) ? null : whyUnknown(type.name, type, [...this.prototypes] as object[]);
   }
 
   of(gameClass: ConcreteClass): Kind {
     const kind = this.byClass.get(gameClass);
     if (kind) return kind;
-    throw new Error(
-      `${gameClass.name} is not an entity of this schema. Mark it with @entity() and run \`npx netgen codegen\`, ` +
-        "or list it in `classes` if it replaces one.",
-    );
+    throw new Error(this.whyNone(gameClass) ?? whyUnknown(gameClass.name, gameClass, []));
   }
 }
 
 function replacedClass(protocol: Protocol, replacement: ConcreteClass): object {
-  for (let type: object | null = replacement; type; type = Object.getPrototypeOf(type) as object | null) {
-    if (protocol.entities.some((entity) => entity.class === type)) return type;
-    if (ownMarks(type)) throw new Error(`classes: ${replacement.name} adds markers. Move them to the schema's class.`);
+  const known = protocol.entities.map((entity) => entity.class);
+  const chain = [replacement, ...prototypesOf(replacement)] as ConcreteClass[];
+  const original = chain.findIndex((type) => known.includes(type));
+  if (original < 0) {
+    const twin = chain.find((type) => known.some(({ name }) => name === type.name));
+    const cause = twin ? ` It extends another ${twin.name}, so ${loadedTwice("that class")}` : "";
+    throw new Error(`classes: ${replacement.name} does not extend an entity class of this schema.${cause}`);
   }
-  throw new Error(`classes: ${replacement.name} does not extend an entity class of this schema.`);
+  if (chain.slice(0, original).some(ownMarks)) {
+    throw new Error(`classes: ${replacement.name} adds markers. Move them to the schema's class.`);
+  }
+  return chain[original]!;
+}
+
+function whyUnknown(name: string, type: AnyClass, known: readonly object[]): string {
+  const start = `${name} is not an entity of this schema.`;
+  const prototype = type.prototype as object;
+  if (!(prototype instanceof Entity) && "onLateConstructed" in prototype) {
+    return `${start} It extends another Entity, so ${loadedTwice("netgen")}`;
+  }
+  if (known.some((each) => each.constructor.name === name)) {
+    return `${start} The schema has a class of that name, so ${loadedTwice("the class")}`;
+  }
+  return `${start} Mark it with @entity() and run \`npx netgen codegen\`, or list it in \`classes\` if it replaces one.`;
 }

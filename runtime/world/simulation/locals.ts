@@ -1,4 +1,5 @@
 import type { AnyClass } from "../../wire/values/codecs.js";
+import { loadedTwice } from "../identity.js";
 import type { GameRunner } from "../reporter.js";
 
 /** The hooks that a local singleton may have. Any object will do, with all of them or none. */
@@ -18,23 +19,30 @@ export class Locals {
   constructor(private readonly runner: GameRunner) {}
 
   add(local: object): void {
-    const plain = local.constructor === Object;
+    const plain = nameOf(local) === "Object";
     if (this.all.some((other) => other === local || (!plain && other.constructor === local.constructor))) {
-      throw new Error(`This world already has a local ${local.constructor.name}.`);
+      throw new Error(`This world already has a local ${nameOf(local)}.`);
     }
     this.all = [...this.all, local];
   }
 
   get<T>(type: AnyClass<T>): T {
     for (const local of this.all) if (local instanceof type) return local;
-    throw new Error(`This world has no local ${type.name}. Return one from the \`locals\` option, or call addLocal().`);
+    const cure = this.all.some((local) => nameOf(local) === type.name)
+      ? `It has one of that name, so ${loadedTwice("the class")}`
+      : "Return one from the `locals` option, or call addLocal().";
+    throw new Error(`This world has no local ${type.name}. ${cure}`);
   }
 
   run(hook: keyof LocalHooks, ...args: [] | [tick: number]): void {
     for (const local of this.all) {
-      const method = local[hook];
-      if (!method) continue;
-      this.runner.attempt(`${local.constructor.name}.${hook}()`, null, () => Reflect.apply(method, local, args));
+      if (!(hook in local)) continue;
+      this.runner.attempt(`${nameOf(local)}.${hook}()`, null, () => local[hook]?.(...(args as [tick: number])));
     }
   }
+}
+
+/** An object with no prototype has no constructor. */
+function nameOf(local: object): string {
+  return (local.constructor as { name: string } | undefined)?.name ?? "Object";
 }

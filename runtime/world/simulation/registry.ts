@@ -22,6 +22,7 @@ export class Registry<R extends Replica = Replica> implements Resolver {
   constructor(private readonly runner: GameRunner) {}
 
   add(replica: R): void {
+    replica.reporter = this.runner;
     this.byId.set(replica.id, replica);
     this.unannounced.add(replica);
     for (const [type, set] of this.byClass) if (replica.entity instanceof type) set.add(replica.entity);

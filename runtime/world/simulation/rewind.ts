@@ -54,6 +54,7 @@ export class Rewinder {
     if (this.active) return action();
     const moved: R[] = [];
     const restores: (() => void)[] = [];
+    let isMoved = false;
     this.active = true;
     try {
       for (const replica of targets) {
@@ -64,19 +65,27 @@ export class Rewinder {
         moved.push(replica);
         codec.rewind(replica.entity, this.rows, past.from, past.to, past.fraction, this.resolver);
       }
+      isMoved = true;
       this.tell(moved, "onRewind");
       return action();
     } finally {
-      for (const restore of restores) restore();
+      for (let i = 0; i < restores.length; i++) {
+        try {
+          restores[i]!();
+        } catch (error) {
+          this.runner.report("Undoing a rewind", moved[i]!, error);
+        }
+      }
       this.active = false;
-      this.tell(moved, "onRewindEnd");
+      if (isMoved) this.tell(moved, "onRewindEnd");
     }
   }
 
   private tell(replicas: readonly Replica[], hook: "onRewind" | "onRewindEnd"): void {
     for (const replica of replicas) {
       try {
-        if (replica.alive) replica.entity[hook]();
+        const result: unknown = replica.alive && replica.entity[hook]();
+        if (result instanceof Promise) this.runner.attempt(`${hook}()`, replica, () => result);
       } catch (error) {
         this.runner.report(`${hook}()`, replica, error);
       }

@@ -1,5 +1,6 @@
 import type { Controller } from "../controllers.js";
-import { Singleton, replicaOf } from "../entity.js";
+import { Singleton } from "../entity.js";
+import { REPLICA } from "../identity.js";
 import type { Kind } from "../schema/kinds.js";
 import type { Locals } from "./locals.js";
 import type { Replica } from "../replica.js";
@@ -94,7 +95,9 @@ export class Simulation {
 
   private pawnWillUpdate(controller: Replica): boolean {
     const { pawn } = controller.entity as Controller;
-    return pawn !== null && replicaOf(pawn).controller === controller && this.updates(replicaOf(pawn));
+    // Game code can assign anything to `pawn`, and nothing here may throw.
+    const replica = (pawn?.[REPLICA] as (() => Replica) | null | undefined)?.();
+    return replica?.controller === controller && this.updates(replica);
   }
 
   private decide(controller: Replica, turnOf: Replica): void {

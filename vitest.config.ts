@@ -31,6 +31,8 @@ const ISOLATED = [
   "test/prediction/views.test.ts",
   // It mocks a module that the runtime imports.
   "test/transports/webrtc.test.ts",
+  // It loads the runtime twice.
+  "test/world/loaded-twice.test.ts",
 ];
 
 const RUNTIME_FILE = new RegExp(`^${normalizePath(source("runtime")).replace(/\W/g, "\\$&")}/`);

@@ -4,11 +4,13 @@ import type { Welcome } from "../wire/messages/welcome.js";
 import { WireError } from "../wire/wire-error.js";
 import type { Player } from "../world/authority.js";
 import type { HumanController } from "../world/controllers.js";
-import { type Entity, type EntityClass, replicaOf } from "../world/entity.js";
+import type { Entity, EntityClass, ConcreteClass } from "../world/entity.js";
+import { replicaOf } from "../world/replica.js";
 import { messageOf } from "../world/errors.js";
+import { unwrap } from "../world/identity.js";
 import type { Unsubscribe } from "../world/listeners.js";
 import { Reporter } from "../world/reporter.js";
-import { type ConcreteClass, Kinds } from "../world/schema/kinds.js";
+import { Kinds } from "../world/schema/kinds.js";
 import type { Protocol, SchemaTypes } from "../world/schema/protocol.js";
 import { groupIndex, withDefaults } from "../world/settings.js";
 import { Locals } from "../world/simulation/locals.js";
@@ -64,7 +66,7 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
     const locals = new Locals(reporter);
     const simulation = new Simulation(this, locals, reporter);
     const subscribers = new Subscribers(reporter);
-    const rpcs = new Rpcs(kinds.all, reporter);
+    const rpcs = new Rpcs(kinds, reporter);
     const session = new Session(protocol, limits, clock, this.guard, reporter, {
       newestState: () => this.parts.reader.newest,
       joined: (welcome, roundTripMs) => this.run(() => this.begin(welcome, roundTripMs)),
@@ -94,6 +96,8 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
     this.parts = buildPlayerParts(this.lasting, NO_WELCOME, 0, true);
     const parts = (): PlayerParts => this.parts;
     this.core = {
+      kinds,
+      reporter,
       registry,
       locals,
       simulation,
@@ -164,9 +168,10 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
   }
 
   set predicts(predicts: boolean) {
-    if (predicts === this.wantsPrediction) return;
-    this.wantsPrediction = predicts;
-    this.guard.whenIdle(() => this.run(() => this.parts.prediction.setEnabled(this.predicts)));
+    const client = unwrap(this);
+    if (predicts === client.wantsPrediction) return;
+    client.wantsPrediction = predicts;
+    client.guard.whenIdle(() => client.run(() => client.parts.prediction.setEnabled(client.predicts)));
   }
 
   /**

@@ -1,4 +1,5 @@
 /** How netgen's own tools reach into a client. A game that imports none of them bundles none of this. */
+import { unwrap } from "../world/identity.js";
 import type { Welcome } from "../wire/messages/welcome.js";
 import type { Protocol } from "../world/schema/protocol.js";
 import type { Client, StateSource } from "./client.js";
@@ -40,7 +41,7 @@ export function replayPortOf(client: Client): ReplayPort {
 
 /** For tests and benchmarks, which look at what a game cannot. */
 export function clientPartsOf(client: Client): LastingParts & PlayerParts {
-  return { ...client["lasting"], ...client["parts"] };
+  return { ...unwrap(client)["lasting"], ...unwrap(client)["parts"] };
 }
 
 /** Applies every state that has arrived, without waiting for its time. */

@@ -3,12 +3,12 @@ import type { Link } from "../wire/link.js";
 import type { DisconnectReason } from "../wire/messages/close.js";
 import { recordContext } from "../wire/messages/record.js";
 import type { Authority, Player } from "../world/authority.js";
-import { type AiController, Controller, type HumanController, type Pawn } from "../world/controllers.js";
-import { Entity } from "../world/entity.js";
+import type { AiController, HumanController, Pawn } from "../world/controllers.js";
+import { Entity, type ConcreteClass } from "../world/entity.js";
 import type { Unsubscribe } from "../world/listeners.js";
 import type { Host } from "../world/replica.js";
 import type { WorldEvents } from "../world/reporter.js";
-import { type ConcreteClass, type Kind, Kinds } from "../world/schema/kinds.js";
+import { type Kind, Kinds } from "../world/schema/kinds.js";
 import type { Protocol, SchemaTypes } from "../world/schema/protocol.js";
 import { groupIndex } from "../world/settings.js";
 import { Locals } from "../world/simulation/locals.js";
@@ -68,7 +68,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
   extends World
   implements Authority<S["group"], Data>
 {
-  protected readonly core: WorldCore;
+  protected readonly core: WorldCore & { readonly simulation: Simulation };
   private readonly settings: Settings;
   private readonly clock: TickClock;
   private readonly kinds: Kinds;
@@ -106,8 +106,11 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     const simulation = new Simulation(clock, locals, reporter);
     simulation.seed = settings.seed;
     const deltaTime = 1 / settings.tickRate;
+    const kinds = (this.kinds = new Kinds(protocol, options.classes ?? []));
     this.core = {
       deltaTime,
+      kinds,
+      reporter,
       registry,
       locals,
       simulation,
@@ -115,7 +118,6 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
         return clock.tick;
       },
     };
-    this.kinds = new Kinds(protocol, options.classes ?? []);
     for (const kind of this.kinds.all) refuseAsyncUpdates(kind);
     this.rewinder = new Rewinder(rows, registry, reporter);
 
@@ -238,7 +240,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     player: Player<unknown> | null,
     pawn: (Pawn & C["pawn"]) | null = null,
   ): C {
-    if (!(type.prototype instanceof Controller)) throw new Error(`spawnController: ${type.name} is not a controller.`);
+    if (!this.kinds.of(type).isController) throw new Error(`spawnController: ${type.name} is not a controller.`);
     return this.spawn(type, (controller) => {
       this.setOwner(controller, player);
       controller.possess(pawn);

@@ -2,6 +2,7 @@ import type { Rows } from "../store/rows.js";
 import type { Kinds } from "../world/schema/kinds.js";
 import type { Protocol } from "../world/schema/protocol.js";
 import type { Registry } from "../world/simulation/registry.js";
+import { unwrap } from "../world/identity.js";
 import type { World } from "../world/world.js";
 import type { Capture } from "./capture/capture.js";
 import type { Broadcast } from "./encode/broadcast.js";
@@ -33,5 +34,5 @@ export interface ServerTools {
 
 /** They are private fields of `Server`. */
 export function serverToolsOf(server: World): ServerTools {
-  return server as unknown as ServerTools;
+  return unwrap(server) as unknown as ServerTools;
 }

@@ -1,6 +1,5 @@
 import type { ServerReplica } from "../server/entities/server-replica.js";
 import type { ServerTools } from "../server/tools.js";
-import { SILENT_GUARD } from "../wire/values/guard.js";
 
 /** Reports writes to sleeping entities, which a server does not look for and no client gets. */
 export class SleeperCheck {
@@ -14,7 +13,7 @@ export class SleeperCheck {
       if (!replica.asleep || journal.isStirred(replica) || this.reported.has(replica)) continue;
       const { codec, fields } = replica.kind.type;
       const { latest, spare } = replica.history;
-      if (!codec.capture(replica.entity, rows, latest, spare, SILENT_GUARD)) continue;
+      if (!codec.capture(replica.entity, rows, latest, spare, reporter.silent)) continue;
       this.reported.add(replica);
       const names = fields.filter(({ words }) => !rows.equal(codec, latest, spare, ...words)).map(({ name }) => name);
       const cause = new Error(`${names.join(", ")} changed while the entity was asleep. Call wake() before writing.`);

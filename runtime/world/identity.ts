@@ -12,7 +12,7 @@ interface Wrappable<T> {
   readonly [SELF]?: () => T;
 }
 
-/** The entity, world or player behind a proxy. Any other value comes back as it is. */
+/** The entity or the world behind a proxy. Any other value comes back as it is. */
 export function unwrap<T>(value: T): T {
   if (typeof value !== "object" || value === null) return value;
   const wrappable = value as Wrappable<T>;

@@ -94,7 +94,7 @@ export class Reporter<Events extends WorldEvents & Record<keyof Events, unknown[
 }
 
 /** The part of a reporter that does not depend on the side. */
-export type GameRunner = Pick<Reporter, "report" | "attempt" | "warn" | "misfit">;
+export type GameRunner = Pick<Reporter, "report" | "attempt" | "warn" | "misfit" | "isForeign">;
 
 export function describeMisfit(place: string, value: unknown, expected: string): string {
   const long = (typeof value === "string" && value.length > 40) || (typeof value === "object" && value !== null);

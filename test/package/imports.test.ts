@@ -82,17 +82,23 @@ test("no value imports form a cycle", () => {
 });
 
 test("with type imports counted, only the public classes that name each other form a cycle", () => {
-  const edges = imports.filter(({ from }) => /^runtime\/(store|wire|world)\//.test(from)).map(({ from, to }) => [from, to] as const);
+  const edges = imports.filter(({ from }) => from.startsWith("runtime/")).map(({ from, to }) => [from, to] as const);
   expect(cyclesIn(edges)).toEqual([
     ["authority.ts", "controllers.ts", "entity.ts", "world.ts"].map((name) => `runtime/world/${name}`),
   ]);
 });
 
-test.each(["runtime/wire/", "runtime/world/", "runtime/server/", "runtime/client/"])("the subfolders of %s import each other one way", (parent) => {
-  const folderOf = (path: string) => (path.startsWith(parent) ? /^[^/]+\//.exec(path.slice(parent.length))?.[0] : undefined);
-  const edges = imports.flatMap(({ from, to }) => (folderOf(from) && folderOf(to) ? [[folderOf(from)!, folderOf(to)!] as const] : []));
-  expect(cyclesIn(edges)).toEqual([]);
-});
+test.each(["runtime/wire/", "runtime/world/", "runtime/server/", "runtime/client/"])(
+  "the subfolders of %s import each other one way",
+  (parent) => {
+    const folderOf = (path: string) =>
+      path.startsWith(parent) ? /^[^/]+\//.exec(path.slice(parent.length))?.[0] : undefined;
+    const edges = imports.flatMap(({ from, to }) =>
+      folderOf(from) && folderOf(to) ? [[folderOf(from)!, folderOf(to)!] as const] : [],
+    );
+    expect(cyclesIn(edges)).toEqual([]);
+  },
+);
 
 test.each(["runtime/index.ts", "runtime/codegen-v1.ts"])("nothing from Node is reachable from %s", (entry) => {
   const reached = new Set([entry]);

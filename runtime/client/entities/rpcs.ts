@@ -2,7 +2,7 @@ import type { Entity, EntityClass } from "../../world/entity.js";
 import { Listeners, type Unsubscribe } from "../../world/listeners.js";
 import type { Replica } from "../../world/replica.js";
 import type { GameRunner } from "../../world/reporter.js";
-import type { Kind } from "../../world/schema/kinds.js";
+import type { Kinds } from "../../world/schema/kinds.js";
 import { ON_ENTITY } from "../../world/schema/protocol.js";
 
 type RpcListener = readonly [type: EntityClass, name: string, listener: (entity: Entity, ...args: unknown[]) => void];
@@ -12,15 +12,17 @@ export class Rpcs {
   private readonly listeners: Listeners<RpcListener> = new Listeners();
 
   constructor(
-    private readonly kinds: readonly Kind[],
+    private readonly kinds: Kinds,
     private readonly runner: GameRunner,
   ) {}
 
   listen(...listener: RpcListener): Unsubscribe {
     const [type, name] = listener;
-    const matching = this.kinds.filter((kind) => kind.construct === type || kind.construct.prototype instanceof type);
+    const matching = this.kinds.all.filter(
+      (kind) => kind.construct === type || kind.construct.prototype instanceof type,
+    );
     if (!matching.some((kind) => kind.type.rpcs.some((rpc) => rpc.holder === ON_ENTITY && rpc.name === name))) {
-      throw new Error(`onRpc: ${type.name}.${name} is not an @rpc method.`);
+      throw new Error(`onRpc: ${this.kinds.whyNone(type) ?? `${type.name}.${name} is not an @rpc method.`}`);
     }
     return this.listeners.add(listener);
   }

@@ -1,6 +1,6 @@
 import { SortedSet } from "../../store/sorted-set.js";
 import { AiController, type Controller } from "../../world/controllers.js";
-import { replicaOf } from "../../world/entity.js";
+import { replicaOf } from "../../world/replica.js";
 import type { Registry } from "../../world/simulation/registry.js";
 import type { ClientReplica } from "../entities/client-replica.js";
 import type { EntityRows } from "../entities/entity-rows.js";

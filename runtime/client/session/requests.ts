@@ -19,16 +19,16 @@ interface Pending {
   reject(error: RequestError): void;
 }
 
-/** Clamping an argument would ask the server for something that the player did not. */
-const STRICT_GUARD: Guard = {
-  misfit: (place, value, expected) => {
-    throw new RangeError(describeMisfit(place, value, expected));
-  },
-};
-
 /** Sends requests, and settles their promises. None is ever sent twice. */
 export class Requests {
   private readonly pending: Map<number, Pending> = new Map();
+  /** Clamping an argument would ask the server for something that the player did not. */
+  private readonly guard: Guard = {
+    misfit: (place, value, expected) => {
+      throw new RangeError(describeMisfit(place, value, expected));
+    },
+    isForeign: (place, entity) => this.runner.isForeign(place, entity),
+  };
   private lastSerial: number = 0;
 
   constructor(
@@ -92,7 +92,7 @@ export class Requests {
     writeRequestHeader(out, { serial, entityId: replica.id, index });
     const start = out.bitLength;
     try {
-      info.args.write(out, args, STRICT_GUARD);
+      info.args.write(out, args, this.guard);
       // Read back as the server will, since it drops a client for NaN or an infinity.
       const input = new BitReader(out.words, start, out.bitLength);
       input.untrusted = true;

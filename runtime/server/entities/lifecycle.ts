@@ -1,6 +1,7 @@
 import { SortedSet } from "../../store/sorted-set.js";
 import { DESTROY, SPAWN, TELEPORT } from "../../wire/messages/events.js";
-import { type Entity, Singleton, replicaOf } from "../../world/entity.js";
+import { type Entity, Singleton } from "../../world/entity.js";
+import { replicaOf } from "../../world/replica.js";
 import type { Kind } from "../../world/schema/kinds.js";
 import type { Registry } from "../../world/simulation/registry.js";
 import type { Simulation } from "../../world/simulation/simulation.js";

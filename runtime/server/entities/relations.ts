@@ -1,6 +1,6 @@
 import { RELATE } from "../../wire/messages/events.js";
 import type { Controller } from "../../world/controllers.js";
-import { replicaOf } from "../../world/entity.js";
+import { replicaOf } from "../../world/replica.js";
 import type { Announcer, Journal } from "./journal.js";
 import type { ServerReplica } from "./server-replica.js";
 

@@ -1,8 +1,8 @@
 import { History } from "../../store/history.js";
 import type { Rows } from "../../store/rows.js";
 import { type Access, STRANGER } from "../../wire/access.js";
-import { type Entity, replicaOf } from "../../world/entity.js";
-import { type Host, Replica } from "../../world/replica.js";
+import type { Entity } from "../../world/entity.js";
+import { type Host, Replica, replicaOf } from "../../world/replica.js";
 import type { Kind } from "../../world/schema/kinds.js";
 
 /** What the server knows about an entity. */

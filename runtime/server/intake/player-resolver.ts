@@ -1,5 +1,6 @@
 import type { AnyClass, Resolver } from "../../wire/values/codecs.js";
-import { type Entity, replicaOf } from "../../world/entity.js";
+import type { Entity } from "../../world/entity.js";
+import { replicaOf } from "../../world/replica.js";
 import type { Registry } from "../../world/simulation/registry.js";
 import type { ServerReplica } from "../entities/server-replica.js";
 import type { VisibilityRule } from "../visibility/rule.js";

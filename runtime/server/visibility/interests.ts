@@ -1,5 +1,6 @@
 import type { Interest } from "../../world/authority.js";
-import { Entity, replicaOf } from "../../world/entity.js";
+import { Entity } from "../../world/entity.js";
+import { replicaOf } from "../../world/replica.js";
 import type { GameRunner } from "../../world/reporter.js";
 import type { TickChanges } from "../entities/journal.js";
 import type { ServerReplica } from "../entities/server-replica.js";

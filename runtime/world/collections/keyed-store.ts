@@ -1,6 +1,15 @@
 import type { BitReader } from "../../wire/bits/bit-reader.js";
 import type { BitWriter } from "../../wire/bits/bit-writer.js";
-import { ADD, CONTENTS, DELETE, REPLACE, readEntries, readKeyedEdit, writeEntries, writeKeyedEdit } from "../../wire/messages/keyed-edit.js";
+import {
+  ADD,
+  CONTENTS,
+  DELETE,
+  REPLACE,
+  readEntries,
+  readKeyedEdit,
+  writeEntries,
+  writeKeyedEdit,
+} from "../../wire/messages/keyed-edit.js";
 import type { ValueCodec } from "../../wire/values/codecs.js";
 import { WireError } from "../../wire/wire-error.js";
 import type { ClientPort, ServerPort } from "../collection-port.js";

@@ -1,8 +1,8 @@
 import { SortedSet } from "../../store/sorted-set.js";
 import type { AnyClass, Resolver } from "../../wire/values/codecs.js";
-import { type DespawnReason, type Entity, type EntityClass, type SpawnReason, replicaOf } from "../entity.js";
+import type { DespawnReason, Entity, EntityClass, SpawnReason } from "../entity.js";
 import { Listeners, type Unsubscribe } from "../listeners.js";
-import type { Replica } from "../replica.js";
+import { type Replica, replicaOf } from "../replica.js";
 import type { GameRunner } from "../reporter.js";
 
 interface Watcher<Reason> {

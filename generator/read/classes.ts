@@ -58,7 +58,7 @@ export function readEntity(lineage: Lineage, context: Context): EntityModel {
   return {
     class: concreteClass(node, context),
     base,
-    to: (nearestWith("to")?.options?.to as Recipients | undefined) ?? (isController ? "owner" : "all"),
+    to: rolesFor(nearestWith("to")?.options?.to, isController),
     updateable: (nearestWith("updateable")?.options?.updateable as boolean | undefined) ?? null,
     position: (placed && problems.attempt(() => readPosition(placed, className(node), members))) ?? null,
     input: problems.attempt(() => readInput(lineage, context)) ?? null,
@@ -104,4 +104,9 @@ export function checkClassMarker({ classes, family, root }: Lineage, { marks, pr
     return refuse("has @entity, but does not extend netgen's Entity.", cure);
   }
   return true;
+}
+
+/** A player in any role may be chosen. The server reads `"chosen"` from the marker, and it changes nothing on the wire. */
+function rolesFor(to: unknown, isController: boolean): Recipients {
+  return to === "chosen" ? "all" : ((to as Recipients | undefined) ?? (isController ? "owner" : "all"));
 }

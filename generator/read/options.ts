@@ -56,7 +56,7 @@ const MARKER_RULES: Readonly<Record<MarkerName, Rules>> = {
   entity: {
     updateable: FLAG,
     priority: { expected: "a number above 0", accepts: (value) => Number.isFinite(value) && Number(value) > 0 },
-    to: RECIPIENTS,
+    to: oneOf("all", "owner", "others", "team", "chosen"),
     position: {
       expected: "a field name or a list of different ones",
       accepts: (value) => isName(value) || isNames(value),

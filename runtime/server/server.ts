@@ -4,7 +4,7 @@ import type { DisconnectReason } from "../wire/messages/close.js";
 import { recordContext } from "../wire/messages/record.js";
 import type { Authority, Player } from "../world/authority.js";
 import type { AiController, HumanController, Pawn } from "../world/controllers.js";
-import { Entity, type ConcreteClass } from "../world/entity.js";
+import { type ConcreteClass, Entity } from "../world/entity.js";
 import type { Unsubscribe } from "../world/listeners.js";
 import type { Host } from "../world/replica.js";
 import type { WorldEvents } from "../world/reporter.js";
@@ -39,6 +39,7 @@ import { Session } from "./sessions/session.js";
 import { Sessions } from "./sessions/sessions.js";
 import { type ConnectionContext, type ServerLimits, type ServerOptions, Settings } from "./settings.js";
 import { LAST_TICK, TickClock } from "./tick-clock.js";
+import { audienceNames } from "./visibility/audiences.js";
 import { Interests } from "./visibility/interests.js";
 import { VisibilityRule } from "./visibility/rule.js";
 import { Viewpoint } from "./visibility/viewpoint.js";
@@ -263,6 +264,14 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     const replica = replicaIn(this.host, entity, "setVisible");
     const session = this.sessions.of(player, "setVisible");
     if (session) this.rule.setVisible(session.parts.viewpoint, replica, visible);
+  }
+
+  setAudiences(member: Entity | Player<unknown>, names: Iterable<string>): void {
+    const set = audienceNames(names);
+    if (member instanceof Entity)
+      return this.rule.setEntityAudiences(replicaIn(this.host, member, "setAudiences"), set);
+    const session = this.sessions.of(member, "setAudiences");
+    if (session) this.rule.setPlayerAudiences(session.parts.viewpoint, set);
   }
 
   sendTo(players: Player<unknown> | Iterable<Player<unknown>>, action: () => void): void {

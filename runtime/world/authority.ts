@@ -67,8 +67,17 @@ export interface Authority<Group extends string = RegisteredGroup, Data = Regist
   /** Switches a sync group of one entity for one player. The owner has every group, whatever is set. */
   setSyncGroup(player: Player<unknown>, entity: Entity, group: Group, on: boolean): void;
 
-  /** Hides an entity and its children from one player, or lets them be seen again. The owner always sees them. */
+  /**
+   * Hides an entity and its children from one player, or lets them be seen again. The owner always sees them. With
+   * `true`, it also shows an entity whose class has `to: "chosen"`.
+   */
   setVisible(player: Player<unknown>, entity: Entity, visible: boolean): void;
+
+  /**
+   * Replaces the names of the audiences that a player, or an entity with `to: "chosen"`, is in. A player sees such an
+   * entity if they share a name.
+   */
+  setAudiences(member: Entity | Player<unknown>, names: Iterable<string>): void;
 
   /** Limits the RPCs that `action` calls to these players. Each RPC's own `to` and `group` still apply. */
   sendTo(players: Player<unknown> | Iterable<Player<unknown>>, action: () => void): void;

@@ -53,7 +53,7 @@ export class BodyCache {
 
   /** Whether the player's body is that of every stranger. Once true it stays so, as the older base never moves back. */
   isShared({ replica, access, since }: VisibleEntry): boolean {
-    return access === this.plainAccess && (since <= this.bases.older || since === replica.bornAt);
+    return access === this.plainAccess && replica.rank >= 0 && (since <= this.bases.older || since === replica.bornAt);
   }
 
   /** Says which bodies a player will need. A head is 8 words, so a shift by 3 gives the number of its history. */

@@ -4,11 +4,14 @@ import { type Access, STRANGER } from "../../wire/access.js";
 import type { Entity } from "../../world/entity.js";
 import { type Host, Replica, replicaOf } from "../../world/replica.js";
 import type { Kind } from "../../world/schema/kinds.js";
+import type { EntityOptions } from "../../world/schema/markers.js";
 
 /** What the server knows about an entity. */
 export class ServerReplica extends Replica {
   declare parent: ServerReplica | null;
   readonly history: History;
+  /** Whether its class has `to: "chosen"`. */
+  readonly isChosen: boolean;
   /** Written by `Capture`: the unrounded values, kept from the time that it first has an owner. */
   exact: History | null = null;
   /** Written by `Lifecycle`: the tick of its DESTROY event, or 0. */
@@ -32,11 +35,12 @@ export class ServerReplica extends Replica {
     super(host, kind, id);
     this.history = new History(rows, kind.type.codec);
     this.jumpedAt = bornAt;
+    this.isChosen = (kind.type.declared.options as EntityOptions).to === "chosen";
   }
 
   /** Whether strangers see it unless told otherwise. */
   get isCommon(): boolean {
-    return (this.kind.type.roles & STRANGER) !== 0;
+    return (this.kind.type.roles & STRANGER) !== 0 && !this.isChosen;
   }
 
   /** Whether its own position decides who is interested in it. */

@@ -2,6 +2,7 @@ import { type Access, OWNER, STRANGER, TEAMMATE } from "../../wire/access.js";
 import type { Journal, TickChanges } from "../entities/journal.js";
 import type { Relations } from "../entities/relations.js";
 import type { ServerReplica } from "../entities/server-replica.js";
+import { Audiences, overlap } from "./audiences.js";
 import type { Override, Viewpoint } from "./viewpoint.js";
 
 /** Says whether an entity is within a player's interest. */
@@ -13,6 +14,8 @@ export interface Range {
 export class VisibilityRule {
   /** That of a stranger for whom no sync group has been switched. It is compared by identity. */
   readonly plainAccess: Access;
+  readonly entityAudiences: Audiences<ServerReplica> = new Audiences();
+  readonly playerAudiences: Audiences<Viewpoint> = new Audiences();
   private readonly ownerAccess: Access;
   private readonly teamAccess: Access;
   private readonly byId: Map<number, Viewpoint> = new Map();
@@ -37,7 +40,8 @@ export class VisibilityRule {
       const role = this.roleOf(viewpoint, each);
       if ((each.kind.type.roles & role) === 0) return null;
       if (role === OWNER) break;
-      if (overrides?.get(each)?.hidden || (range && !range.contains(each))) return null;
+      const isVisible = overrides?.get(each)?.visible ?? (!each.isChosen || this.shareAudience(viewpoint, each));
+      if (!isVisible || (range && !range.contains(each))) return null;
     }
     const role = this.roleOf(viewpoint, replica);
     if (role === OWNER) return this.ownerAccess;
@@ -61,17 +65,32 @@ export class VisibilityRule {
   remove(viewpoint: Viewpoint): void {
     this.byId.delete(viewpoint.id);
     this.withOverrides.delete(viewpoint);
+    this.playerAudiences.delete(viewpoint);
     viewpoint.overrides.clear();
   }
 
   setVisible(viewpoint: Viewpoint, replica: ServerReplica, visible: boolean): void {
-    this.override(viewpoint, replica, { hidden: !visible });
+    this.override(viewpoint, replica, { visible: visible && !replica.isChosen ? null : Boolean(visible) });
   }
 
   setGroup(viewpoint: Viewpoint, replica: ServerReplica, group: number, on: boolean): void {
     const defaults = this.plainAccess.groups;
     const groups = (viewpoint.overrides.get(replica)?.groups ?? defaults).with(group, on);
     this.override(viewpoint, replica, { groups: groups.every((each, i) => each === defaults[i]) ? null : groups });
+  }
+
+  setEntityAudiences(replica: ServerReplica, names: ReadonlySet<string>): void {
+    if (!replica.isChosen) throw new Error(`setAudiences: ${replica.kind.type.name} needs @entity({ to: "chosen" }).`);
+    if (!replica.alive) return;
+    for (const name of this.entityAudiences.set(replica, names)) {
+      for (const viewpoint of this.playerAudiences.membersOf(name)) this.touchFor(viewpoint, replica);
+    }
+  }
+
+  setPlayerAudiences(viewpoint: Viewpoint, names: ReadonlySet<string>): void {
+    for (const name of this.playerAudiences.set(viewpoint, names)) {
+      for (const replica of this.entityAudiences.membersOf(name)) this.touchFor(viewpoint, replica);
+    }
   }
 
   /** Both what the player sees of others' entities and what others see of theirs may change. */
@@ -102,6 +121,7 @@ export class VisibilityRule {
   /** Forgets the dead, and after a state what was touched for it. Every player has been given the tick by now. */
   finishTick({ dead, isState }: TickChanges): void {
     for (const replica of dead) {
+      this.entityAudiences.delete(replica);
       for (const { overrides } of this.withOverrides) overrides.delete(replica);
       for (const { touched } of this.withTouches) touched!.delete(replica);
     }
@@ -110,12 +130,16 @@ export class VisibilityRule {
     this.withTouches.clear();
   }
 
+  private shareAudience(viewpoint: Viewpoint, replica: ServerReplica): boolean {
+    return overlap(this.playerAudiences.namesOf(viewpoint), this.entityAudiences.namesOf(replica));
+  }
+
   private override(viewpoint: Viewpoint, replica: ServerReplica, change: Partial<Override>): void {
-    const previous = viewpoint.overrides.get(replica) ?? { hidden: false, groups: null };
+    const previous = viewpoint.overrides.get(replica) ?? { visible: null, groups: null };
     const next = { ...previous, ...change };
     if (!replica.alive || !this.byId.has(viewpoint.id)) return;
-    if (next.hidden === previous.hidden && String(next.groups) === String(previous.groups)) return;
-    if (next.hidden || next.groups) viewpoint.overrides.set(replica, next);
+    if (next.visible === previous.visible && String(next.groups) === String(previous.groups)) return;
+    if (next.visible !== null || next.groups) viewpoint.overrides.set(replica, next);
     else viewpoint.overrides.delete(replica);
     this.withOverrides.add(viewpoint);
     this.touchFor(viewpoint, replica);

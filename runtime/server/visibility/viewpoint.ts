@@ -3,7 +3,8 @@ import type { ServerReplica } from "../entities/server-replica.js";
 
 /** What the game has set for one player and one entity. */
 export interface Override {
-  readonly hidden: boolean;
+  /** Null until `setVisible` has said otherwise than the class. */
+  readonly visible: boolean | null;
   /** Null while they are the defaults. */
   readonly groups: readonly boolean[] | null;
 }

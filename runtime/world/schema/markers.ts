@@ -5,8 +5,11 @@ export type Recipients = "all" | "owner" | "others" | "team";
 export interface EntityOptions {
   /** Whether `update()` runs. By default it does for pawns, controllers and classes that override it. */
   readonly updateable?: boolean;
-  /** Who knows that the entity exists. The default is `"owner"` for controllers and `"all"` for the rest. */
-  readonly to?: Recipients;
+  /**
+   * Who knows that the entity exists. The default is `"owner"` for controllers and `"all"` for the rest. `"chosen"` is
+   * its owner, and those to whom the server shows it with `setVisible` or `setAudiences`.
+   */
+  readonly to?: Recipients | "chosen";
   /** The fields that place it for interest: two or three numbers, or one field that has x, y and perhaps z. */
   readonly position?: string | readonly string[];
   /** How often it is sent under a byte budget, beside other classes. The default is 1. */

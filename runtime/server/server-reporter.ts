@@ -4,15 +4,19 @@ import { Reporter, type WorldEvents } from "../world/reporter.js";
 
 interface Events extends WorldEvents {
   join: [player: Player<unknown>];
+  drop: [player: Player<unknown>, reason: DisconnectReason];
+  resume: [player: Player<unknown>];
   leave: [player: Player<unknown>, reason: DisconnectReason];
 }
+
+const PLAYER_EVENTS = ["join", "drop", "resume", "leave"] as const;
 
 /** A reporter that can keep its listeners, which are game code, out of work that game code must not interrupt. */
 export class ServerReporter extends Reporter<Events> {
   private deferred: (() => void)[] | null = null;
 
   constructor(time: { readonly tick: number }) {
-    super(["join", "leave"], time, { playerEvents: ["join", "leave"] });
+    super(PLAYER_EVENTS, time, { playerEvents: PLAYER_EVENTS });
   }
 
   /** Errors and warnings during `action` are reported after it. */

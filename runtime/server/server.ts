@@ -48,6 +48,10 @@ import { Viewpoint } from "./visibility/viewpoint.js";
 export interface ServerEvents<Data> extends WorldEvents {
   /** A player has been admitted. What is spawned here is in their baseline. */
   join: [player: Player<Data>];
+  /** A player's link has died, and their grace period has begun. `resume` or `leave` follows. */
+  drop: [player: Player<Data>, reason: DisconnectReason];
+  /** A player who had dropped has a link again. */
+  resume: [player: Player<Data>];
   /** A player has gone for good. Afterwards their controllers are destroyed, with the pawns that those still possess. */
   leave: [player: Player<Data>, reason: DisconnectReason];
 }
@@ -328,7 +332,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     const inputs = new Inputs(player, settings, this.kinds, registry.byId, resolver, this.reporter, counters);
     const sender = new PlayerSender(feed, settings, counters, inputs);
     const parts = { player, viewpoint, sender, inputs, requestQueue: new RequestQueue(player, resolver, settings) };
-    const session: Session = new Session(parts, sessions, settings, this.clock, this.requests);
+    const session: Session = new Session(parts, sessions, settings, this.clock, this.requests, this.reporter.events);
     return session;
   }
 

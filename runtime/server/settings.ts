@@ -40,6 +40,8 @@ export interface ServerLimits {
   readonly maxLagMs: number;
   /** How far ahead of the server an input may be. */
   readonly maxInputLeadMs: number;
+  /** How long a player's last input stays in force with no newer one. Then it returns to its defaults. */
+  readonly inputHoldMs: number;
   /** How much missed time one `update()` makes up for. */
   readonly maxCatchUpMs: number;
   readonly handshakeTimeoutMs: number;
@@ -64,6 +66,7 @@ const DEFAULT_LIMITS: ServerLimits = {
   maxBufferedBytes: 64 * 1024,
   maxLagMs: 5_000,
   maxInputLeadMs: 5_000,
+  inputHoldMs: Infinity,
   maxCatchUpMs: 500,
   handshakeTimeoutMs: 10_000,
   timeoutMs: 15_000,

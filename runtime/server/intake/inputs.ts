@@ -10,6 +10,7 @@ import type { Kinds } from "../../world/schema/kinds.js";
 import type { Counters } from "../counters.js";
 import type { ServerReplica } from "../entities/server-replica.js";
 import type { Settings } from "../settings.js";
+import { InputHold } from "./input-hold.js";
 
 /** An input takes a bit to send and far more to decode, so only so many a tick are read for controllers that take none. */
 const MAX_STRAY_CONTROLLERS = 256;
@@ -35,6 +36,7 @@ export class Inputs {
   private newestAck: Ack = { tick: 0, mask: 0, stampMs: 0 };
   private mayRestart: boolean = true;
   private strayCount: number = 0;
+  private readonly hold: InputHold | null;
 
   constructor(
     private readonly player: Player<unknown>,
@@ -44,7 +46,10 @@ export class Inputs {
     private readonly resolver: Resolver,
     private readonly runner: GameRunner,
     private readonly counters: Pick<Counters, "lateInputs">,
-  ) {}
+  ) {
+    const holdTicks = settings.ticksIn(settings.limits.inputHoldMs);
+    this.hold = holdTicks < Infinity ? new InputHold(player, holdTicks, resolver, runner) : null;
+  }
 
   /** `tick` is the last that has run. */
   receive(input: BitReader, ack: Ack, tick: number): void {
@@ -67,15 +72,17 @@ export class Inputs {
     }
   }
 
-  /** With no input for this tick, the previous one stays. */
+  /** With no input for this tick, the previous one stays for as long as it is held. */
   applyFor(tick: number): void {
     this.mayRestart = true;
     this.strayCount = 0;
+    this.hold?.expire(tick);
     const input = tick <= this.newestSeen ? this.byTick.get(tick) : undefined;
     if (!input) return;
     this.view = input.view;
     for (const [controller, row] of input.rows) {
       if (controller.ownerId !== this.player.id || !controller.alive) continue;
+      this.hold?.renew(controller, tick);
       try {
         const { currentInput } = controller.entity as HumanController<object>;
         controller.kind.type.input!.codec.apply(currentInput, this.rows, row, this.resolver);

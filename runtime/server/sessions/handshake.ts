@@ -101,7 +101,9 @@ export class Handshakes implements ConnectionHandler {
 
   private resume(connection: Connection, { token, newestState }: Hello): void {
     const session = this.sessions.withToken(token);
-    if (session) this.welcome(connection, session, newestState, 0);
+    session?.prepareResume(newestState);
+    if (!connection.isOpen) return;
+    if (session && this.sessions.has(session)) this.welcome(connection, session, 0);
     else connection.drop({ code: "refused", message: "The player has left, so there is none to resume." });
   }
 
@@ -121,9 +123,8 @@ export class Handshakes implements ConnectionHandler {
       if (verdict === false || verdict === null) return refuse("The server refused the connection.");
       if (sessions.count >= limits.maxPlayers) return connection.drop(overLimit(limits, "maxPlayers"));
       if (!this.joins.allows(this.clock.tick, 1)) return connection.drop(overLimit(limits, "maxJoinsPerSecond"));
-      const session = sessions.add(verdict);
-      this.welcome(connection, session, 0, Math.min(Math.max(0, Math.round(clock.now() - startMs)), 2 ** 31));
-      if (sessions.has(session)) reporter.events.emit("join", session.parts.player);
+      const heldMs = Math.min(Math.max(0, Math.round(clock.now() - startMs)), 2 ** 31);
+      this.welcome(connection, sessions.add(verdict), heldMs);
     };
     if (sessions.count >= limits.maxPlayers) return connection.drop(overLimit(limits, "maxPlayers"));
     let verdict: unknown;
@@ -147,18 +148,19 @@ export class Handshakes implements ConnectionHandler {
     this.hasAdmitGivenData ||= verdict !== undefined && verdict !== null && typeof verdict !== "boolean";
   }
 
-  private welcome(connection: Connection, session: Session, newestState: number, heldMs: number): void {
+  private welcome(connection: Connection, session: Session, heldMs: number): void {
     const { tickRate, sendEvery, seed, groups, maxLeadTicks, maxRewindTicks, limits } = this.settings;
     const timing = { tickRate, sendEvery, maxLeadTicks, maxRewindTicks, heldMs };
     const graceMs = Math.min(Math.round(limits.graceMs), 2 ** 31);
     const maxMessageBytes = Math.floor(Math.min(limits.maxMessageBytes, limits.maxBytesPerSecond, 2 ** 31));
     const { token, parts } = session;
-    session.attach(connection, newestState);
+    session.attach(connection);
     this.pending.delete(connection);
     connection.send(
       writeWelcome({ ...timing, playerId: parts.player.id, token, seed, groups, graceMs, maxMessageBytes }),
     );
     connection.flush();
+    session.announce();
   }
 }
 

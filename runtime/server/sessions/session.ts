@@ -8,6 +8,7 @@ import type { PlayerSender } from "../encode/player-sender.js";
 import type { Inputs } from "../intake/inputs.js";
 import type { RequestQueue } from "../intake/request-queue.js";
 import type { Requests } from "../intake/requests.js";
+import type { ServerReporter } from "../server-reporter.js";
 import type { Settings } from "../settings.js";
 import type { TickClock } from "../tick-clock.js";
 import type { Viewpoint } from "../visibility/viewpoint.js";
@@ -26,6 +27,7 @@ export interface PlayerParts {
 /** What a session needs of the list that it is in. */
 export interface SessionList {
   readonly count: number;
+  has(session: Session): boolean;
   /** The player must leave: now, or once their requests have run. */
   remove(id: number, reason: DisconnectReason): void;
   dismiss(id: number, reason: DisconnectReason): void;
@@ -38,6 +40,8 @@ export class Session implements ConnectionHandler {
   private readonly allowance: Allowance;
   /** While there is no connection: when and why it ended. */
   private lost: { readonly tick: number; readonly reason: DisconnectReason } | null = null;
+  /** What the game has last been told, so that "drop" follows "join" and takes turns with "resume". */
+  private announced: "nothing" | "connected" | "dropped" = "nothing";
   private connectedAt: number = 0;
   private heardAt: number = 0;
 
@@ -47,22 +51,36 @@ export class Session implements ConnectionHandler {
     private readonly settings: Settings,
     private readonly clock: TickClock,
     private readonly requests: Requests,
+    private readonly events: ServerReporter["events"],
   ) {
     this.allowance = new Allowance(settings);
   }
 
-  /** `newestState` is the newest that a client who resumes has. Throws `WireError` if that was never sent. */
-  attach(connection: Connection, newestState: number): void {
-    const { sender } = this.parts;
-    const { tick } = this.clock;
-    if (newestState > 0) sender.receiveAck({ tick: newestState, mask: 0, stampMs: 0 }, tick, 0);
+  /**
+   * Ends any connection that a client who resumes has left behind. A "drop" listener may then remove the player.
+   * `newestState` is the newest that the client has. Throws `WireError` if that was never sent.
+   */
+  prepareResume(newestState: number): void {
+    if (newestState > 0) this.parts.sender.receiveAck({ tick: newestState, mask: 0, stampMs: 0 }, this.clock.tick, 0);
     // Not final, since this hello may be a straggler from an attempt that the client has given up.
-    this.end({ code: "lost", message: "The player has resumed on another connection." });
+    this.connection?.drop({ code: "lost", message: "The player has resumed on another connection." });
+  }
+
+  attach(connection: Connection): void {
     this.connection = connection;
     this.lost = null;
-    this.connectedAt = this.heardAt = tick;
+    this.connectedAt = this.heardAt = this.clock.tick;
     connection.handOver(this);
-    sender.connect(connection);
+    this.parts.sender.connect(connection);
+  }
+
+  /** Tells the game of a connection that has been welcomed, and of its end if the welcome has failed. */
+  announce(): void {
+    if (!this.list.has(this)) return;
+    const event = this.announced === "nothing" ? "join" : "resume";
+    this.announced = "connected";
+    this.events.emit(event, this.parts.player);
+    this.announceDrop();
   }
 
   /** Ends the connection, if there is one, and starts no grace period. */
@@ -93,8 +111,10 @@ export class Session implements ConnectionHandler {
     const { id } = this.parts.player;
     const mayReturn = reason.code === "lost" || reason.code === "timeout";
     this.detach();
-    if (mayReturn && this.settings.limits.graceMs > 0) this.lost = { tick: this.clock.tick, reason };
-    else if (reason.code === "closed") this.list.dismiss(id, reason);
+    if (mayReturn && this.settings.limits.graceMs > 0) {
+      this.lost = { tick: this.clock.tick, reason };
+      this.announceDrop();
+    } else if (reason.code === "closed") this.list.dismiss(id, reason);
     else this.list.remove(id, reason);
   }
 
@@ -115,6 +135,12 @@ export class Session implements ConnectionHandler {
     else if (tick > ackEnd)
       connection.drop({ code: "timeout", message: "The client acknowledges no new state (limits.timeoutMs)." });
     return Math.min(silenceEnd, ackEnd);
+  }
+
+  private announceDrop(): void {
+    if (!this.lost || this.announced !== "connected" || !this.list.has(this)) return;
+    this.announced = "dropped";
+    this.events.emit("drop", this.parts.player, this.lost.reason);
   }
 
   private detach(): Connection | null {

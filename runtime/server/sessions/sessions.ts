@@ -54,7 +54,7 @@ export class Sessions implements SessionList {
     return session && this.has(session) ? session : null;
   }
 
-  /** The caller connects the player and then emits "join". */
+  /** The caller connects the player and then announces them. */
   add(data: unknown): Session {
     const session = this.createSession(++this.lastId, data);
     const { player, viewpoint, sender } = session.parts;

@@ -8,9 +8,10 @@ import { type Access, admits } from "../wire/access.js";
 import { BitReader } from "../wire/bits/bit-reader.js";
 import { BitWriter } from "../wire/bits/bit-writer.js";
 import type { Resolver, ValueCodec } from "../wire/values/codecs.js";
-import { SILENT_GUARD } from "../wire/values/guard.js";
+import { type Guard, SILENT_GUARD } from "../wire/values/guard.js";
 import { Entity } from "../world/entity.js";
-import type { Replica } from "../world/replica.js";
+import { type Replica, replicaOf } from "../world/replica.js";
+import { Misfits, describe, entitiesIn, findLosses } from "./losses.js";
 
 type ClientParts = ReturnType<typeof clientPartsOf>;
 
@@ -65,34 +66,57 @@ class Comparison {
 
   compare(original: ServerReplica, copy: ClientReplica, access: Access): void {
     const { type } = original.kind;
-    const { client } = this;
-    const check = (member: string, expected: unknown, actual: unknown): void => {
-      const [wanted, got] = [describe(expected), describe(actual)];
-      if (wanted !== got) this.found.push(`${original.name}: ${member} should be ${wanted}, but is ${got}`);
-    };
-    check("ownerId", original.ownerId, copy.ownerId);
-    check("parent", this.visible.resolve(original.parent?.id ?? 0, [Entity]), copy.parent?.entity ?? null);
-    const expected = this.fieldsOf(original, access, this.visible);
-    // A predicted entity is ahead of the server, so what counts is the state that it was last given.
-    const row = copy.predicted && client.values.rowOf(copy);
-    const actual = row
-      ? type.decode(client.store.rows, row, client.registry)
-      : this.fieldsOf(copy, null, client.registry);
-    for (const [index, { name }] of type.fields.entries()) check(name, expected[index], actual[index]);
+    const { client, visible } = this;
+    this.check(original, "ownerId", original.ownerId, copy.ownerId);
+    this.check(original, "parent", visible.resolve(original.parent?.id ?? 0, [Entity]), copy.parent?.entity ?? null);
+    this.compareFields(original, copy, access);
     for (const [index, info] of type.syncables.entries()) {
-      if (!info.item || client.changes.edited.has(copy)) continue;
-      const items = admits(info.audience, access) ? this.itemsOf(original, index, this.visible) : [];
-      check(info.name, items, this.itemsOf(copy, index, client.registry));
+      if (!info.item) continue;
+      const items = admits(info.audience, access) ? this.itemsOf(original, index, visible) : [];
+      // Predicted edits are ahead of the server.
+      if (!client.changes.edited.has(copy))
+        this.check(original, info.name, items, this.itemsOf(copy, index, client.registry));
     }
   }
 
+  private compareFields(original: ServerReplica, copy: ClientReplica, access: Access): void {
+    const { store, values, predicted, registry } = this.client;
+    const misfits = new Misfits();
+    const expected = this.fieldsOf(original, access, this.visible, misfits);
+    const actual = this.fieldsOf(copy, null, registry, SILENT_GUARD);
+    const prediction = predicted.of(copy);
+    const confirmed = prediction && store.decode(copy, values.rowOf(copy));
+    const ahead = prediction && store.decode(copy, prediction.newestRow);
+    for (const [index, { name, holder, audience }] of original.kind.type.fields.entries()) {
+      // A value that prediction has reached is ahead of the server, so what counts is the state that it started from.
+      const isAhead =
+        ahead && [ahead[index], expected[index]].some((each) => describe(each) === describe(actual[index]));
+      this.check(original, name, expected[index], (isAhead ? confirmed! : actual)[index]);
+      for (const entity of entitiesIn(copy.holder(holder)[name], actual[index])) {
+        if ((replicaOf(entity) as ClientReplica).removed)
+          this.found.push(`${original.name}: ${name} refers to an object that has left the client`);
+      }
+      if (admits(audience, access))
+        this.noteLosses(original, name, original.holder(holder)[name], expected[index], misfits);
+    }
+  }
+
+  private check({ name }: Replica, member: string, expected: unknown, actual: unknown): void {
+    const [wanted, got] = [describe(expected), describe(actual)];
+    if (wanted !== got) this.found.push(`${name}: ${member} should be ${wanted}, but is ${got}`);
+  }
+
+  private noteLosses({ name, host }: Replica, path: string, real: unknown, sent: unknown, misfits: Misfits): void {
+    if (host.world.server) this.found.push(...findLosses(`${name}: ${path}`, real, sent, host.world, misfits));
+  }
+
   /** The fields as the wire would have them, with their defaults where `access` hides them. */
-  private fieldsOf({ kind, entity }: Replica, access: Access | null, resolver: Resolver): unknown[] {
+  private fieldsOf({ kind, entity }: Replica, access: Access | null, resolver: Resolver, guard: Guard): unknown[] {
     const { rows, out } = this;
     const { codec } = kind.type;
     const [from, row] = [rows.allocate(codec.size), rows.allocate(codec.size)];
     for (const each of [from, row]) codec.fillDefaults(rows, each);
-    codec.capture(entity, rows, from, row, SILENT_GUARD);
+    codec.capture(entity, rows, from, row, guard);
     if (access) {
       codec.writeWhole(out.reset(), rows, row, access);
       codec.readWhole(BitReader.fromPayload(out), rows, row, access);
@@ -102,15 +126,19 @@ class Comparison {
     return values;
   }
 
-  private itemsOf({ kind, syncables }: Replica, index: number, resolver: Resolver): unknown[] {
-    const { key, item } = kind.type.syncables[index]!;
-    const collection = syncables[index] as unknown as Iterable<unknown>;
+  private itemsOf(replica: Replica, index: number, resolver: Resolver): unknown[] {
+    const { name, key, item } = replica.kind.type.syncables[index]!;
+    const collection = replica.syncables[index] as unknown as Iterable<unknown>;
     const round = (codec: ValueCodec, value: unknown): unknown => {
-      codec.write(this.out.reset(), value, SILENT_GUARD);
-      return codec.read(BitReader.fromPayload(this.out), resolver);
+      const misfits = new Misfits();
+      codec.write(this.out.reset(), value, misfits);
+      const sent = codec.read(BitReader.fromPayload(this.out), resolver);
+      this.noteLosses(replica, `${name}[]`, value, sent, misfits);
+      return sent;
     };
     // A set member or a map key that is a reference is left out while it does not resolve.
-    const isLeftOut = (value: unknown): boolean => value instanceof Entity && !resolver.resolve(value.id, [Entity]);
+    const isLeftOut = (value: unknown): boolean =>
+      value instanceof Entity && value.world === replica.host.world && !resolver.resolve(value.id, [Entity]);
     if (key) {
       const entries = [...(collection as Iterable<[unknown, unknown]>)].filter(([each]) => !isLeftOut(each));
       const rounded = entries.map(([each, value]) => [round(key, each), round(item!, value)]);
@@ -126,12 +154,4 @@ class Comparison {
 function firstOfEach<T>(items: readonly T[], keyOf: (item: T) => unknown): T[] {
   const keys = new Set<unknown>();
   return items.filter((item) => !keys.has(keyOf(item)) && keys.add(keyOf(item)));
-}
-
-function describe(value: unknown): string {
-  if (value instanceof Entity) return `entity ${value.id}`;
-  if (Array.isArray(value) || value instanceof Uint8Array) return `[${Array.from(value, describe).join(", ")}]`;
-  if (typeof value !== "object" || !value) return typeof value === "string" ? JSON.stringify(value) : String(value);
-  const members = Object.entries(value).map(([name, member]) => `${name}: ${describe(member)}`);
-  return `{ ${members.join(", ")} }`;
 }

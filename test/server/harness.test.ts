@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { Clock, Crate, Rock, Spy } from "../fixtures/model/schema/index.js";
+import { Actor, Clock, Crate, Parcel, Rock, Spy } from "../fixtures/model/schema/index.js";
 import { LOSSY, fail, startGame, startWithClient } from "./game.js";
 
 describe("differences", () => {
@@ -40,6 +40,53 @@ describe("differences", () => {
     game.step(10);
     expect([...copy(crate).sizes]).toEqual([1, 2]);
     expect(game.differences(client)).toEqual([]);
+  });
+
+  test("reads a predicted entity, and allows for what prediction has reached", () => {
+    const { game, client, player, spawnOwned, copy } = startWithClient({}, { latencyMs: 100 });
+    const [clock, rock] = [spawnOwned(Clock, player), spawnOwned(Rock, player)];
+    game.settle();
+    expect(copy(clock).ticks).toBeGreaterThan(clock.ticks);
+    expect(game.differences(client)).toEqual([]);
+    copy(rock).weight = 9;
+    expect(game.differences(client)).toEqual(["Rock 2: weight should be 0, but is 9"]);
+  });
+
+  test("names what a codec has clamped, cut or dropped", () => {
+    class Bomb extends Parcel {
+      fuse = 3;
+    }
+    const { game, server, client } = startWithClient();
+    server.on("warning", () => {});
+    const crate = server.spawn(Crate, (each) => Object.assign(each, { tilt: 50, parcel: new Bomb() }));
+    crate.parcels.push(Object.assign(new Parcel(), { kind: 300 }), new Bomb());
+    server.spawn(Spy, (each) => (each.secret = -1));
+    game.settle();
+    expect(game.differences(client)).toEqual([
+      "Crate 1: tilt is 50 on the server, but must be from -10 to 10, and is sent as 10",
+      "Crate 1: parcel is a Bomb on the server, but is sent as a Parcel",
+      "Crate 1: parcels[].kind is 300 on the server, but must be from 0 to 255, and is sent as 255",
+      "Crate 1: parcels[] is a Bomb on the server, but is sent as a Parcel",
+    ]);
+  });
+
+  test("names a reference to another world's entity, and one to an object that has left", () => {
+    const { game, server, client, player, spawnActor, copy } = startWithClient();
+    server.on("warning", () => {});
+    const [ann, bob] = [spawnActor("ann"), spawnActor("bob")];
+    ann.friend = bob;
+    game.settle();
+    const oldBob = copy(bob);
+    for (const visible of [false, true]) {
+      server.setVisible(player, bob, visible);
+      game.settle();
+    }
+    copy(ann).friend = oldBob;
+    bob.friend = startGame().server.spawn(Actor);
+    expect(game.differences(client)).toContain("Actor 1: friend refers to an object that has left the client");
+    expect(game.differences(client)).toContain(
+      "Actor 2: friend refers to an entity that is not of this server's world",
+    );
   });
 
   test("is not empty for a player who has left", () => {

@@ -49,6 +49,10 @@ export class EntityPrediction {
     return this.replica.id;
   }
 
+  get newestRow(): number {
+    return this.history.latest;
+  }
+
   /** Takes the entity's values at the end of a tick, and returns whether they are new. */
   record(tick: number, applied: number): boolean {
     const { replica, history, exact, store } = this;

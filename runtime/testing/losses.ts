@@ -1,0 +1,58 @@
+/** What a codec cannot tell about itself: the parts of a game's real value that do not survive it. */
+import type { Guard } from "../wire/values/guard.js";
+import { Entity } from "../world/entity.js";
+import { REPLICA } from "../world/identity.js";
+import type { World } from "../world/world.js";
+
+/** Notes the values that a codec clamps, cuts or replaces, with what it expected of each. */
+export class Misfits implements Guard {
+  readonly expected: Map<unknown, string> = new Map();
+
+  misfit(_place: string, value: unknown, expected: string): void {
+    this.expected.set(value, expected);
+  }
+}
+
+/** Walks a server's value beside the copy that came through the codec, and yields a sentence for each loss. */
+export function* findLosses(
+  path: string,
+  real: unknown,
+  sent: unknown,
+  world: World,
+  misfits: Misfits,
+): Generator<string> {
+  const expected = misfits.expected.get(real);
+  if (real instanceof Entity) {
+    if (real[REPLICA]?.host.world !== world) yield `${path} refers to an entity that is not of this server's world`;
+  } else if (expected && describe(real) !== describe(sent)) {
+    yield `${path} is ${describe(real)} on the server, but must be ${expected}, and is sent as ${describe(sent)}`;
+  } else if (hasMembers(real) && hasMembers(sent)) {
+    // A foreign object comes as a plain one, with only the members that its marker lists.
+    const sentClass = sent.constructor;
+    if (sentClass !== Object && real.constructor !== sentClass && real instanceof sentClass) {
+      yield `${path} is a ${real.constructor.name} on the server, but is sent as a ${sentClass.name}`;
+    }
+    for (const [name, member] of Object.entries(sent)) {
+      yield* findLosses(`${path}.${name}`, Reflect.get(real, name), member, world, misfits);
+    }
+  }
+}
+
+/** The entities in a value. `shape` is its decoded copy, which says what members are synced. */
+export function entitiesIn(value: unknown, shape: unknown): Entity[] {
+  if (value instanceof Entity) return [value];
+  if (!hasMembers(value) || !hasMembers(shape)) return [];
+  return Object.entries(shape).flatMap(([name, member]) => entitiesIn(Reflect.get(value, name), member));
+}
+
+function hasMembers(value: unknown): value is object {
+  return typeof value === "object" && value !== null && !(value instanceof Entity) && !(value instanceof Uint8Array);
+}
+
+export function describe(value: unknown): string {
+  if (value instanceof Entity) return `entity ${value.id}`;
+  if (Array.isArray(value) || value instanceof Uint8Array) return `[${Array.from(value, describe).join(", ")}]`;
+  if (typeof value !== "object" || !value) return typeof value === "string" ? JSON.stringify(value) : String(value);
+  const members = Object.entries(value).map(([name, member]) => `${name}: ${describe(member)}`);
+  return `{ ${members.join(", ")} }`;
+}

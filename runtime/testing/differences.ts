@@ -13,10 +13,17 @@ import { Entity } from "../world/entity.js";
 import { type Replica, replicaOf } from "../world/replica.js";
 import { Misfits, describe, entitiesIn, findLosses } from "./losses.js";
 
+export interface Differences {
+  /** What is missing, left over or wrong. */
+  readonly found: readonly string[];
+  /** What the codecs have lost, which no later state will bring. */
+  readonly losses: readonly string[];
+}
+
 type ClientParts = ReturnType<typeof clientPartsOf>;
 
 /** Compares a client's entities with what the visibility rule gives its player of the server's, as they are now. */
-export function findDifferences(server: ServerTools, viewpoint: Viewpoint, client: ClientParts): string[] {
+export function findDifferences(server: ServerTools, viewpoint: Viewpoint, client: ClientParts): Differences {
   const accesses = new Map<number, Access>();
   const area = {
     contains: (replica: ServerReplica) => isNear(viewpoint, replica, client.registry.byId.has(replica.id)),
@@ -41,7 +48,7 @@ export function findDifferences(server: ServerTools, viewpoint: Viewpoint, clien
   }
   for (const [id, copy] of copies)
     if (!accesses.has(id)) comparison.found.push(`${copy.name} should not be on the client`);
-  return comparison.found;
+  return comparison;
 }
 
 /** Within the margin, either answer is right. */
@@ -53,8 +60,9 @@ function isNear({ interest, centre }: Viewpoint, replica: ServerReplica, clientH
   return distance <= interest.radius + (clientHasIt ? (interest.margin ?? 0) : 0);
 }
 
-class Comparison {
+class Comparison implements Differences {
   readonly found: string[] = [];
+  readonly losses: string[] = [];
   private readonly rows: Rows = new Rows();
   private readonly out: BitWriter = new BitWriter();
 
@@ -107,7 +115,7 @@ class Comparison {
   }
 
   private noteLosses({ name, host }: Replica, path: string, real: unknown, sent: unknown, misfits: Misfits): void {
-    if (host.world.server) this.found.push(...findLosses(`${name}: ${path}`, real, sent, host.world, misfits));
+    if (host.world.server) this.losses.push(...findLosses(`${name}: ${path}`, real, sent, host.world, misfits));
   }
 
   /** The fields as the wire would have them, with their defaults where `access` hides them. */

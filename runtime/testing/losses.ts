@@ -23,7 +23,7 @@ export function* findLosses(
 ): Generator<string> {
   const expected = misfits.expected.get(real);
   if (real instanceof Entity) {
-    if (real[REPLICA]?.host.world !== world) yield `${path} refers to an entity that is not of this server's world`;
+    if (!real[REPLICA] || real.world !== world) yield `${path} refers to an entity that is not of this server's world`;
   } else if (expected && describe(real) !== describe(sent)) {
     yield `${path} is ${describe(real)} on the server, but must be ${expected}, and is sent as ${describe(sent)}`;
   } else if (hasMembers(real) && hasMembers(sent)) {

@@ -8,7 +8,7 @@ import { WebClient } from "../transports/web-client.js";
 import type { Clock } from "../wire/link.js";
 import type { Player } from "../world/authority.js";
 import type { Protocol, SchemaTypes } from "../world/schema/protocol.js";
-import { findDifferences } from "./differences.js";
+import { type Differences, findDifferences } from "./differences.js";
 import type { LinkConditions } from "./pipe.js";
 import { SleeperCheck } from "./sleepers.js";
 import { SimulatedLink, type TestLink } from "./test-link.js";
@@ -117,7 +117,7 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
     this.stepUntil(() => this.time.now() >= sentBy && server.tick >= predicted);
     const target = server.tick + 1;
     this.stepUntil(() => live().every(({ client }) => client.status === "connected" && client.serverTick >= target));
-    const behind = (): Seat<S>[] => live().filter(({ client }) => this.differences(client).length > 0);
+    const behind = (): Seat<S>[] => live().filter(({ client }) => this.compare(client).found.length > 0);
     for (let tries = 0; tries < 100 && behind().length > 0; tries++) {
       this.rushNextState(live());
     }
@@ -138,11 +138,16 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
 
   /** How a client's entities differ from what its player may see of the server's now. Empty if they do not. */
   differences(client: Client<S>): string[] {
+    const { found, losses } = this.compare(client);
+    return [...found, ...losses];
+  }
+
+  private compare(client: Client<S>): Differences {
     const server = serverToolsOf(this.server);
     const player = server.sessions.byId.get(client.playerId)?.parts;
     return player
       ? findDifferences(server, player.viewpoint, clientPartsOf(client))
-      : [`Player ${client.playerId} is not in the game.`];
+      : { found: [`Player ${client.playerId} is not in the game.`], losses: [] };
   }
 
   private readonly fail = (error: unknown): void => void this.failures.push(error);

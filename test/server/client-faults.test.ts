@@ -57,8 +57,11 @@ function pair(latencyMs: number, classes: (new () => Rock)[] = []) {
 }
 
 describe("keys work within 300 ms plus the round trip", () => {
-  test.each([500, 1000, 5000, 10_000])("after the server pauses for %i ms", (pauseMs) => {
+  const phases = [0, 70, 140];
+  const pauses = [500, 1000, 5000, 10_000].flatMap((ms) => phases.map((phase) => [ms, phase] as const));
+  test.each(pauses)("after the server pauses for %i ms, %i ms into the game", (pauseMs, phase) => {
     const { time, client, run, keyDelay } = pair(30);
+    run(phase);
     time.serverRuns = false;
     run(pauseMs);
     time.serverRuns = true;

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { replicaOf } from "../../runtime/world/replica.js";
 import { Actor, Clock, Crate, Driver, Rock, Spy } from "../fixtures/model/schema/index.js";
 import { copyIn, startWithClient } from "./game.js";
 
@@ -80,14 +81,13 @@ test("a spawn does not make the client look at entities that refer to others", (
   game.settle();
   // Whoever examines the entity has to ask for its syncables.
   let looks = 0;
-  const symbol = Object.getOwnPropertySymbols(copy(ann))[0]!;
-  Object.defineProperty(Reflect.get(copy(ann), symbol), "syncables", { get: () => (looks++, []) });
+  Object.defineProperty(replicaOf(copy(ann)), "syncables", { get: () => (looks++, []) });
   server.spawn(Rock);
-  game.settle();
+  game.step(10);
   expect(looks).toBe(0);
   ann.parent = null;
   bob.destroy();
-  game.settle();
+  game.step(10);
   expect(looks).toBeGreaterThan(0);
 });
 

@@ -46,16 +46,19 @@ export class PlaybackClock {
     this.lossyUntil = this.now + LOSS_MEMORY_SECONDS * this.welcome.tickRate;
   }
 
-  noteState(tick: number, missed: number): void {
+  /** Returns whether the states have come to arrive far later than they did. */
+  noteState(tick: number, missed: number): boolean {
     const { arrivals, welcome } = this;
     const sample = this.now - tick;
     // The states behind a stall come all at once. Those after a pause of the server keep their spacing.
     if (Math.abs(sample - arrivals.mean) <= SNAP_SECONDS * welcome.tickRate) this.farStates = 0;
     else if (Math.abs(sample - arrivals.last) < 0.75 * welcome.sendEvery) this.farStates++;
+    const hasSlipped = this.farStates >= STATES_TO_SNAP && sample > arrivals.mean;
     if (this.farStates >= STATES_TO_SNAP) arrivals.snapTo(sample);
     arrivals.add(sample);
     this.loss = (1 - (1 - this.loss) * 0.99 ** missed) * 0.99;
     if (missed > 0) this.noteLoss();
+    return hasSlipped;
   }
 
   start(tick: number): void {

@@ -12,10 +12,12 @@ export class PredictionClock {
   lateInputs: number = 0;
   /** The server's time when a packet arrives, minus the local time when it was sent. */
   private offsets: Estimate | null = null;
-  /** What stands in for them until the first report. */
-  private firstOffset: number = 0;
+  /** What stands in for them from a restart until the next report: a guess from the states and the round trip. */
+  private guessedOffset: number = 0;
+  /** A packet that left before this says nothing of the present. */
+  private restartMs: number = 0;
   private lastStampMs: number = -1;
-  private lastWasFar: boolean = false;
+  private lastWasLate: boolean = false;
   /** The longest recent frame. An input can leave this long after its tick is due. */
   private frame: number = 0;
 
@@ -30,7 +32,7 @@ export class PredictionClock {
 
   /** The tick that the server will have reached when a packet that leaves now arrives. */
   get arrivalTime(): number {
-    return this.clock.ticksAt(this.tickRate) + (this.offsets?.mean ?? this.firstOffset);
+    return this.clock.ticksAt(this.tickRate) + (this.offsets?.mean ?? this.guessedOffset);
   }
 
   get jitter(): number {
@@ -43,9 +45,22 @@ export class PredictionClock {
   }
 
   start(tick: number): void {
-    this.firstOffset = tick + this.roundTrip - this.clock.ticksAt(this.tickRate);
+    this.restart(tick);
     this.frame = 1;
     this.time = this.target;
+  }
+
+  /** Forgets the reports so far, since one of the two clocks has paused or jumped. */
+  restart(tick: number): void {
+    this.offsets = null;
+    this.guessedOffset = -Infinity;
+    this.restartMs = Math.floor(this.clock.nowMs);
+    this.noteState(tick);
+  }
+
+  /** The state that came soonest gives the best guess, as when a server catches up after its pause. */
+  noteState(tick: number): void {
+    this.guessedOffset = Math.max(this.guessedOffset, tick + this.roundTrip - this.clock.ticksAt(this.tickRate));
   }
 
   hear({ stampMs, earliness, lateInputs }: Feedback, tick: number): void {
@@ -54,15 +69,18 @@ export class PredictionClock {
     if (stampMs === this.lastStampMs) return;
     this.lastStampMs = stampMs;
     const ageMs = ((Math.floor(clock.nowMs) - stampMs) & 0xffff) + (clock.nowMs % 1);
+    if (clock.nowMs - ageMs < this.restartMs - 0.5) return;
     const age = (ageMs * tickRate) / 1000;
     const offset = tick - earliness / 16 - (clock.ticksAt(tickRate) - age);
     const roundTrip = Math.max(0, age - earliness / 16);
-    // One sample that is far out is a stall. Two in a row are a new route.
-    const far = this.offsets !== null && Math.abs(offset - this.offsets.mean) > SNAP_SECONDS * tickRate;
-    if (far && this.lastWasFar) this.offsets = null;
-    this.lastWasFar = far && this.offsets !== null;
-    if (this.lastWasFar) return;
-    this.roundTrip += (roundTrip - this.roundTrip) / (this.offsets ? 8 : 1);
+    const snap = SNAP_SECONDS * tickRate;
+    const error = offset - (this.offsets?.mean ?? offset);
+    // No link makes a packet far too early. One that is far too late met a stall, and two mean a new route.
+    if (error < -snap) return this.restart(tick);
+    this.lastWasLate = error > snap && !this.lastWasLate;
+    if (this.lastWasLate) return;
+    if (error > snap) this.offsets = null;
+    this.roundTrip += this.offsets ? Math.min(roundTrip - this.roundTrip, snap) / 8 : roundTrip - this.roundTrip;
     (this.offsets ??= new Estimate(12, tickRate * SNAP_SECONDS)).add(offset);
   }
 

@@ -33,7 +33,9 @@ export class StateIntake {
     queue.add(state);
     if (feedback) predictionClock.hear(feedback, tick);
     if (predictionClock.lateInputs > lateInputs) playbackClock.noteLoss();
-    playbackClock.noteState(tick, baseline ? 0 : Math.min((tick - previous) / this.welcome.sendEvery - 1, 100));
+    const missed = baseline ? 0 : Math.min((tick - previous) / this.welcome.sendEvery - 1, 100);
+    if (playbackClock.noteState(tick, missed)) predictionClock.restart(tick);
+    else predictionClock.noteState(tick);
     if (previous === 0) return this.start(tick);
     // A hidden tab gets no frames. It acknowledges and plays from here, so that nothing piles up on either side.
     const frameless = clock.nowMs - clock.frameMs > ACK_MS;

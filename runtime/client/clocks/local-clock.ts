@@ -1,4 +1,5 @@
 import type { Clock } from "../../wire/link.js";
+import { SNAP_SECONDS } from "./steering.js";
 
 /** The game's clock, held to its promise: a step back counts as no time at all. */
 export class LocalClock {
@@ -7,13 +8,21 @@ export class LocalClock {
   /** When the last frame started. */
   frameMs: number = 0;
   private offsetMs: number = 0;
+  private leaptAtMs: number = -Infinity;
 
   constructor(private readonly source: Clock) {}
 
   read(): number {
     const sourceMs = this.source.now();
     this.offsetMs = Math.max(this.offsetMs, this.nowMs - sourceMs);
-    return (this.nowMs = sourceMs + this.offsetMs);
+    const nowMs = sourceMs + this.offsetMs;
+    if (nowMs - this.nowMs > SNAP_SECONDS * 1000) this.leaptAtMs = nowMs;
+    return (this.nowMs = nowMs);
+  }
+
+  /** Whether two readings of the last second were far apart: the page froze, or the clock jumped. */
+  get hasLeapt(): boolean {
+    return this.nowMs - this.leaptAtMs < 1000;
   }
 
   /** Returns the milliseconds since the frame before. */

@@ -34,7 +34,8 @@ export class StateIntake {
     if (feedback) predictionClock.hear(feedback, tick);
     if (predictionClock.lateInputs > lateInputs) playbackClock.noteLoss();
     const missed = baseline ? 0 : Math.min((tick - previous) / this.welcome.sendEvery - 1, 100);
-    if (playbackClock.noteState(tick, missed)) predictionClock.restart(tick);
+    // Without a leap, late states may as well mean a slower route, which only the server's reports can tell.
+    if (playbackClock.noteState(tick, missed) && clock.hasLeapt) predictionClock.restart(tick);
     else predictionClock.noteState(tick);
     if (previous === 0) return this.start(tick);
     // A hidden tab gets no frames. It acknowledges and plays from here, so that nothing piles up on either side.

@@ -3,7 +3,16 @@ import { defineConfig } from "eslint/config";
 import tseslint from "typescript-eslint";
 
 export default defineConfig(
-  { ignores: ["**/dist/", ".scratch/", "**/__snapshots__/", "test/fixtures/*/generated/", "bench/generated/"] },
+  {
+    ignores: [
+      "**/dist/",
+      ".scratch/",
+      "**/__snapshots__/",
+      "test/fixtures/*/generated/",
+      "test/fixtures/released/",
+      "bench/generated/",
+    ],
+  },
   js.configs.recommended,
   tseslint.configs.recommended,
   { rules: { "@typescript-eslint/no-unused-vars": ["error", { argsIgnorePattern: "^_", ignoreRestSiblings: true }] } },

@@ -11,6 +11,7 @@ import {
   fitWord,
   idWord,
   isObject,
+  joinHalves,
   lead,
   misfit,
   nearLength,
@@ -30,22 +31,33 @@ import {
   writeWord,
 } from "netgen/codegen/v1";
 import type {
+  Access,
   AnyClass,
+  Audience,
   BitReader,
   BitWriter,
+  ClassLayout,
+  ClientEntityType,
   EntityType,
   Guard,
   Referent,
   Resolver,
-  RowCodec,
   Rows,
-  Sight,
 } from "netgen/codegen/v1";
 import { Bolt } from "../schema/bolt.js";
 import { Hull } from "../schema/hull.js";
 
+const GENERAL_BLOCK = 0b11;
+const SMALL_BLOCK = 0b1;
+const TINY_MASK = 0b11;
+const SMALL_MASK = 0b111;
+const MISS_BIT = 0b1;
+const EVERYONE = 7;
+const OWNER = 1;
 const shooterClasses: readonly AnyClass[] = [Hull];
 const flightDefault: { startTick: number; pausedTick: number; seconds: number } = { startTick: -1, pausedTick: -1, seconds: 0 };
+const everyoneAudience: Audience = { roles: EVERYONE, groups: [] };
+const ownerAudience: Audience = { roles: OWNER, groups: [] };
 
 /** The synced members of Bolt. */
 export interface Fields {
@@ -72,80 +84,71 @@ function fillDefaults(rows: Rows, at: number): void {
 
 function capture(source: Fields, rows: Rows, from: number, to: number, guard: Guard): boolean {
   const words = rows.words;
-  // Bolt.x
-  const value0 = source.x;
-  const word0 = typeof value0 === "number" && value0 >= -20 && value0 <= 1820
-    ? ((value0 + 20) * 10 + 0.5) | 0
-    : fitWord(guard, "Bolt.x", value0, -20, 1820, 18400, 200);
-  // Bolt.y
-  const value1 = source.y;
-  const word1 = typeof value1 === "number" && value1 >= -20 && value1 <= 1820
-    ? ((value1 + 20) * 10 + 0.5) | 0
-    : fitWord(guard, "Bolt.y", value1, -20, 1820, 18400, 200);
-  // Bolt.angle
-  const value2 = source.angle;
-  const word2 = Number.isFinite(value2)
-    ? Math.floor(value2 * 651.8986469044033 + 0.5) & 4095
-    : misfit(guard, "Bolt.angle", value2, "a finite angle", 0);
-  // Bolt.hue
-  const value3 = source.hue;
-  const word3 = typeof value3 === "number" && (value3 & 65535) === value3
-    ? value3 | 0
-    : fitUnsigned(guard, "Bolt.hue", value3, 65535, 0);
-  // Bolt.shooter
-  const value4 = source.shooter;
-  const word4 = value4 === null ? 0 : idWord(guard, "Bolt.shooter", value4);
-  // Bolt.flight
-  const value8 = source.flight;
-  const part8: { startTick: number; pausedTick: number; seconds: number } = isObject(value8)
-    ? value8
-    : misfit(guard, "Bolt.flight", value8, "an object", flightDefault);
-  // Bolt.flight.startTick
-  const value5 = part8.startTick;
-  const word5 = typeof value5 === "number" && value5 >= -2147483648 && value5 <= 2147483647
-    ? (value5 + 2147483648 + 0.5) | 0
-    : fitWord(guard, "Bolt.flight.startTick", value5, -2147483648, 2147483647, 4294967295, 2147483647);
-  // Bolt.flight.pausedTick
-  const value6 = part8.pausedTick;
-  const word6 = typeof value6 === "number" && value6 >= -2147483648 && value6 <= 2147483647
-    ? (value6 + 2147483648 + 0.5) | 0
-    : fitWord(guard, "Bolt.flight.pausedTick", value6, -2147483648, 2147483647, 4294967295, 2147483647);
-  // Bolt.flight.seconds
-  const value7 = part8.seconds;
-  if (typeof value7 === "number") packDouble(value7);
-  else packDouble(misfit(guard, "Bolt.flight.seconds", value7, "a number", 0));
-  const word7 = scratch[0]!;
-  const word8 = scratch[1]!;
+  const valueX = source.x;
+  const wordX = typeof valueX === "number" && valueX >= -20 && valueX <= 1820
+    ? ((valueX + 20) * 10 + 0.5) | 0
+    : fitWord(guard, "Bolt.x", valueX, -20, 1820, 18400, 200);
+  const valueY = source.y;
+  const wordY = typeof valueY === "number" && valueY >= -20 && valueY <= 1820
+    ? ((valueY + 20) * 10 + 0.5) | 0
+    : fitWord(guard, "Bolt.y", valueY, -20, 1820, 18400, 200);
+  const valueAngle = source.angle;
+  const wordAngle = Number.isFinite(valueAngle)
+    ? Math.floor(valueAngle * 651.8986469044033 + 0.5) & 4095
+    : misfit(guard, "Bolt.angle", valueAngle, "a finite angle", 0);
+  const valueHue = source.hue;
+  const wordHue = typeof valueHue === "number" && (valueHue & 65535) === valueHue
+    ? valueHue | 0
+    : fitUnsigned(guard, "Bolt.hue", valueHue, 65535, 0);
+  const valueShooter = source.shooter;
+  const wordShooter = valueShooter === null ? 0 : idWord(guard, "Bolt.shooter", valueShooter);
+  const valueFlight = source.flight;
+  const partFlight: { startTick: number; pausedTick: number; seconds: number } = isObject(valueFlight)
+    ? valueFlight
+    : misfit(guard, "Bolt.flight", valueFlight, "an object", flightDefault);
+  const valueFlightStartTick = partFlight.startTick;
+  const wordFlightStartTick = typeof valueFlightStartTick === "number" && valueFlightStartTick >= -2147483648 && valueFlightStartTick <= 2147483647
+    ? (valueFlightStartTick + 2147483648 + 0.5) | 0
+    : fitWord(guard, "Bolt.flight.startTick", valueFlightStartTick, -2147483648, 2147483647, 4294967295, 2147483647);
+  const valueFlightPausedTick = partFlight.pausedTick;
+  const wordFlightPausedTick = typeof valueFlightPausedTick === "number" && valueFlightPausedTick >= -2147483648 && valueFlightPausedTick <= 2147483647
+    ? (valueFlightPausedTick + 2147483648 + 0.5) | 0
+    : fitWord(guard, "Bolt.flight.pausedTick", valueFlightPausedTick, -2147483648, 2147483647, 4294967295, 2147483647);
+  const valueFlightSeconds = partFlight.seconds;
+  if (typeof valueFlightSeconds === "number") packDouble(valueFlightSeconds);
+  else packDouble(misfit(guard, "Bolt.flight.seconds", valueFlightSeconds, "a number", 0));
+  const wordFlightSecondsLow = scratch[0]!;
+  const wordFlightSecondsHigh = scratch[1]!;
 
-  const unchanged = word0 === words[from] &&
-    word1 === words[from + 1] &&
-    word2 === words[from + 2] &&
-    word3 === words[from + 3] &&
-    word4 === words[from + 4] &&
-    word5 === words[from + 5] &&
-    word6 === words[from + 6] &&
-    word7 === words[from + 7] &&
-    word8 === words[from + 8];
+  const unchanged = wordX === words[from] &&
+    wordY === words[from + 1] &&
+    wordAngle === words[from + 2] &&
+    wordHue === words[from + 3] &&
+    wordShooter === words[from + 4] &&
+    wordFlightStartTick === words[from + 5] &&
+    wordFlightPausedTick === words[from + 6] &&
+    wordFlightSecondsLow === words[from + 7] &&
+    wordFlightSecondsHigh === words[from + 8];
   if (unchanged) return false;
-  words[to] = word0;
-  words[to + 1] = word1;
-  words[to + 2] = word2;
-  words[to + 3] = word3;
-  words[to + 4] = word4;
-  words[to + 5] = word5;
-  words[to + 6] = word6;
-  words[to + 7] = word7;
-  words[to + 8] = word8;
+  words[to] = wordX;
+  words[to + 1] = wordY;
+  words[to + 2] = wordAngle;
+  words[to + 3] = wordHue;
+  words[to + 4] = wordShooter;
+  words[to + 5] = wordFlightStartTick;
+  words[to + 6] = wordFlightPausedTick;
+  words[to + 7] = wordFlightSecondsLow;
+  words[to + 8] = wordFlightSecondsHigh;
   return true;
 }
 
-function differs(rows: Rows, a: number, b: number, sight: Sight): boolean {
+function differs(rows: Rows, a: number, b: number, access: Access): boolean {
   const words = rows.words;
   if (words[a] !== words[b]) return true; // Bolt.x
   if (words[a + 1] !== words[b + 1]) return true; // Bolt.y
   if (words[a + 2] !== words[b + 2]) return true; // Bolt.angle
   if (words[a + 3] !== words[b + 3]) return true; // Bolt.hue
-  if ((sight.role & 1) !== 0) {
+  if ((access.role & OWNER) !== 0) {
     if (words[a + 4] !== words[b + 4]) return true; // Bolt.shooter
     if (words[a + 5] !== words[b + 5]) return true; // Bolt.flight.startTick
     if (words[a + 6] !== words[b + 6]) return true; // Bolt.flight.pausedTick
@@ -154,13 +157,13 @@ function differs(rows: Rows, a: number, b: number, sight: Sight): boolean {
   return false;
 }
 
-function writeWhole(out: BitWriter, rows: Rows, at: number, sight: Sight): void {
+function writeWhole(out: BitWriter, rows: Rows, at: number, access: Access): void {
   const words = rows.words;
   writeWord(out, words[at]!, 200, 15); // Bolt.x
   writeWord(out, words[at + 1]!, 200, 15); // Bolt.y
   writeWord(out, words[at + 2]!, 0, 12); // Bolt.angle
   writeWord(out, words[at + 3]!, 0, 16); // Bolt.hue
-  if ((sight.role & 1) !== 0) {
+  if ((access.role & OWNER) !== 0) {
     writeId(out, words[at + 4]!); // Bolt.shooter
     writeWord(out, words[at + 5]!, 2147483647, 32); // Bolt.flight.startTick
     writeWord(out, words[at + 6]!, 2147483647, 32); // Bolt.flight.pausedTick
@@ -168,13 +171,13 @@ function writeWhole(out: BitWriter, rows: Rows, at: number, sight: Sight): void 
   }
 }
 
-function readWhole(input: BitReader, rows: Rows, at: number, sight: Sight): void {
+function readWhole(input: BitReader, rows: Rows, at: number, access: Access): void {
   const words = rows.words;
   words[at] = checkWord(readWord(input, 200, 15), 18400); // Bolt.x
   words[at + 1] = checkWord(readWord(input, 200, 15), 18400); // Bolt.y
   words[at + 2] = readWord(input, 0, 12); // Bolt.angle
   words[at + 3] = readWord(input, 0, 16); // Bolt.hue
-  if ((sight.role & 1) !== 0) {
+  if ((access.role & OWNER) !== 0) {
     words[at + 4] = readId(input); // Bolt.shooter
     words[at + 5] = readWord(input, 2147483647, 32); // Bolt.flight.startTick
     words[at + 6] = readWord(input, 2147483647, 32); // Bolt.flight.pausedTick
@@ -189,18 +192,18 @@ function readWhole(input: BitReader, rows: Rows, at: number, sight: Sight): void
   }
 }
 
-function writeDelta(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number, sight: Sight): void {
-  writeBlock0(out, rows, now, base, older, slope);
-  if ((sight.role & 1) !== 0) {
-    writeBlock1(out, rows, now, base, older, slope);
+function writeDelta(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number, access: Access): void {
+  writeXToHueBlock(out, rows, now, base, older, slope);
+  if ((access.role & OWNER) !== 0) {
+    writeShooterToFlightSecondsBlock(out, rows, now, base, older, slope);
   }
 }
 
-function readDelta(input: BitReader, rows: Rows, to: number, base: number, older: number, slope: number, sight: Sight): void {
+function readDelta(input: BitReader, rows: Rows, to: number, base: number, older: number, slope: number, access: Access): void {
   const words = rows.words;
-  readBlock0(input, rows, to, base, older, slope);
-  if ((sight.role & 1) !== 0) {
-    readBlock1(input, rows, to, base, older, slope);
+  readXToHueBlock(input, rows, to, base, older, slope);
+  if ((access.role & OWNER) !== 0) {
+    readShooterToFlightSecondsBlock(input, rows, to, base, older, slope);
   } else {
     words[to + 4] = words[base + 4]!; // Bolt.shooter
     words[to + 5] = words[base + 5]!; // Bolt.flight.startTick
@@ -209,15 +212,14 @@ function readDelta(input: BitReader, rows: Rows, to: number, base: number, older
   }
 }
 
-/** Bolt.x to Bolt.hue */
-function writeBlock0(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number): void {
+function writeXToHueBlock(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number): void {
   const words = rows.words;
-  const lead0 = lead((words[base]! - words[older]!) | 0, slope, 1150); // Bolt.x
-  const miss0 = (words[now]! - words[base]! - lead0) | 0;
-  const lead1 = lead((words[base + 1]! - words[older + 1]!) | 0, slope, 1150); // Bolt.y
-  const miss1 = (words[now + 1]! - words[base + 1]! - lead1) | 0;
-  const steady = (miss0 + 1) >>> 0 < 3 &&
-    (miss1 + 1) >>> 0 < 3 &&
+  const leadX = lead((words[base]! - words[older]!) | 0, slope, 1150);
+  const missX = (words[now]! - words[base]! - leadX) | 0;
+  const leadY = lead((words[base + 1]! - words[older + 1]!) | 0, slope, 1150);
+  const missY = (words[now + 1]! - words[base + 1]! - leadY) | 0;
+  const steady = (missX + 1) >>> 0 < 3 &&
+    (missY + 1) >>> 0 < 3 &&
     words[now + 2]! === words[base + 2]! &&
     words[older + 2]! === words[base + 2]! &&
     words[now + 3]! === words[base + 3]! &&
@@ -225,143 +227,142 @@ function writeBlock0(out: BitWriter, rows: Rows, now: number, base: number, olde
   if (steady) {
     let code = 0;
     let length = 1;
-    code |= (miss0 & 0b11) << length;
-    length += 1 + (miss0 & 1);
-    code |= (miss1 & 0b11) << length;
-    length += 1 + (miss1 & 1);
+    code |= (missX & TINY_MASK) << length;
+    length += 1 + (missX & MISS_BIT);
+    code |= (missY & TINY_MASK) << length;
+    length += 1 + (missY & MISS_BIT);
     return out.writeBits(code, length);
   }
-  const lead2 = lead(((words[base + 2]! - words[older + 2]!) << 20) >> 20, slope, 256); // Bolt.angle
-  const miss2 = ((words[now + 2]! - words[base + 2]! - lead2) << 20) >> 20;
-  const lead3 = lead((words[base + 3]! - words[older + 3]!) | 0, slope, 4096); // Bolt.hue
-  const miss3 = (words[now + 3]! - words[base + 3]! - lead3) | 0;
-  const spread = Math.abs(miss0) | Math.abs(miss1) | Math.abs(miss2) | Math.abs(miss3);
-  const nearGuess = spread >>> 2 === 0 && (miss2 === 0 || lead2 !== 0) && (miss3 === 0 || lead3 !== 0);
+  const leadAngle = lead(((words[base + 2]! - words[older + 2]!) << 20) >> 20, slope, 256);
+  const missAngle = ((words[now + 2]! - words[base + 2]! - leadAngle) << 20) >> 20;
+  const leadHue = lead((words[base + 3]! - words[older + 3]!) | 0, slope, 4096);
+  const missHue = (words[now + 3]! - words[base + 3]! - leadHue) | 0;
+  const spread = Math.abs(missX) | Math.abs(missY) | Math.abs(missAngle) | Math.abs(missHue);
+  const nearGuess = spread >>> 2 === 0 && (missAngle === 0 || leadAngle !== 0) && (missHue === 0 || leadHue !== 0);
   if (nearGuess) {
     const small = spread >> 1;
-    const mask = small === 0 ? 0b11 : 0b111;
+    const mask = small === 0 ? TINY_MASK : SMALL_MASK;
     let code = small;
     let length = 1 + small;
-    code |= (miss0 & mask) << length;
-    length += nearLength(miss0, small);
-    code |= (miss1 & mask) << length;
-    length += nearLength(miss1, small);
-    if (lead2 !== 0) {
-      code |= (miss2 & mask) << length;
-      length += nearLength(miss2, small);
+    code |= (missX & mask) << length;
+    length += nearLength(missX, small);
+    code |= (missY & mask) << length;
+    length += nearLength(missY, small);
+    if (leadAngle !== 0) {
+      code |= (missAngle & mask) << length;
+      length += nearLength(missAngle, small);
     }
-    if (lead3 !== 0) {
-      code |= (miss3 & mask) << length;
-      length += nearLength(miss3, small);
+    if (leadHue !== 0) {
+      code |= (missHue & mask) << length;
+      length += nearLength(missHue, small);
     }
     out.writeBits(code, length);
   } else {
-    out.writeBits(0b11, 2);
-    writeNumber(out, words[now]!, words[base]!, lead0, miss0, 15);
-    writeNumber(out, words[now + 1]!, words[base + 1]!, lead1, miss1, 15);
-    writeNumber(out, words[now + 2]!, words[base + 2]!, lead2, miss2, 12);
-    writeNumber(out, words[now + 3]!, words[base + 3]!, lead3, miss3, 16);
+    out.writeBits(GENERAL_BLOCK, 2);
+    writeNumber(out, words[now]!, words[base]!, leadX, missX, 15);
+    writeNumber(out, words[now + 1]!, words[base + 1]!, leadY, missY, 15);
+    writeNumber(out, words[now + 2]!, words[base + 2]!, leadAngle, missAngle, 12);
+    writeNumber(out, words[now + 3]!, words[base + 3]!, leadHue, missHue, 16);
   }
 }
 
-function readBlock0(input: BitReader, rows: Rows, to: number, base: number, older: number, slope: number): void {
+function readXToHueBlock(input: BitReader, rows: Rows, to: number, base: number, older: number, slope: number): void {
   const words = rows.words;
-  const lead0 = lead((words[base]! - words[older]!) | 0, slope, 1150); // Bolt.x
-  const lead1 = lead((words[base + 1]! - words[older + 1]!) | 0, slope, 1150); // Bolt.y
-  const lead2 = lead(((words[base + 2]! - words[older + 2]!) << 20) >> 20, slope, 256); // Bolt.angle
-  const lead3 = lead((words[base + 3]! - words[older + 3]!) | 0, slope, 4096); // Bolt.hue
+  const leadX = lead((words[base]! - words[older]!) | 0, slope, 1150);
+  const leadY = lead((words[base + 1]! - words[older + 1]!) | 0, slope, 1150);
+  const leadAngle = lead(((words[base + 2]! - words[older + 2]!) << 20) >> 20, slope, 256);
+  const leadHue = lead((words[base + 3]! - words[older + 3]!) | 0, slope, 4096);
   const code = input.peek();
-  if ((code & 0b11) !== 0b11) {
-    const small = code & 1;
+  if ((code & GENERAL_BLOCK) !== GENERAL_BLOCK) {
+    const small = code & SMALL_BLOCK;
     let length = 1 + small;
-    const miss0 = nearMiss(code >> length, small);
-    length += nearLength(miss0, small);
-    words[to] = checkWord((words[base]! + lead0 + miss0) | 0, 18400);
-    const miss1 = nearMiss(code >> length, small);
-    length += nearLength(miss1, small);
-    words[to + 1] = checkWord((words[base + 1]! + lead1 + miss1) | 0, 18400);
-    if (lead2 !== 0) {
-      const miss2 = nearMiss(code >> length, small);
-      length += nearLength(miss2, small);
-      words[to + 2] = (words[base + 2]! + lead2 + miss2) & 4095;
+    const missX = nearMiss(code >> length, small);
+    length += nearLength(missX, small);
+    words[to] = checkWord((words[base]! + leadX + missX) | 0, 18400);
+    const missY = nearMiss(code >> length, small);
+    length += nearLength(missY, small);
+    words[to + 1] = checkWord((words[base + 1]! + leadY + missY) | 0, 18400);
+    if (leadAngle !== 0) {
+      const missAngle = nearMiss(code >> length, small);
+      length += nearLength(missAngle, small);
+      words[to + 2] = (words[base + 2]! + leadAngle + missAngle) & 4095;
     } else {
       words[to + 2] = words[base + 2]!;
     }
-    if (lead3 !== 0) {
-      const miss3 = nearMiss(code >> length, small);
-      length += nearLength(miss3, small);
-      words[to + 3] = checkWord((words[base + 3]! + lead3 + miss3) | 0, 65535);
+    if (leadHue !== 0) {
+      const missHue = nearMiss(code >> length, small);
+      length += nearLength(missHue, small);
+      words[to + 3] = checkWord((words[base + 3]! + leadHue + missHue) | 0, 65535);
     } else {
       words[to + 3] = words[base + 3]!;
     }
     input.skip(length);
   } else {
     input.skip(2);
-    words[to] = checkWord(readNumber(input, words[base]!, lead0, 15), 18400); // Bolt.x
-    words[to + 1] = checkWord(readNumber(input, words[base + 1]!, lead1, 15), 18400); // Bolt.y
-    words[to + 2] = readNumber(input, words[base + 2]!, lead2, 12) & 4095; // Bolt.angle
-    words[to + 3] = checkWord(readNumber(input, words[base + 3]!, lead3, 16), 65535); // Bolt.hue
+    words[to] = checkWord(readNumber(input, words[base]!, leadX, 15), 18400); // Bolt.x
+    words[to + 1] = checkWord(readNumber(input, words[base + 1]!, leadY, 15), 18400); // Bolt.y
+    words[to + 2] = readNumber(input, words[base + 2]!, leadAngle, 12) & 4095; // Bolt.angle
+    words[to + 3] = checkWord(readNumber(input, words[base + 3]!, leadHue, 16), 65535); // Bolt.hue
   }
 }
 
-/** Bolt.shooter to Bolt.flight.seconds */
-function writeBlock1(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number): void {
+function writeShooterToFlightSecondsBlock(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number): void {
   const words = rows.words;
-  const changed4 = words[now + 4] !== words[base + 4]; // Bolt.shooter
-  const changed7 = words[now + 7] !== words[base + 7] || words[now + 8] !== words[base + 8]; // Bolt.flight.seconds
-  const lead5 = lead((words[base + 5]! - words[older + 5]!) | 0, slope, 4194304); // Bolt.flight.startTick
-  const miss5 = (words[now + 5]! - words[base + 5]! - lead5) | 0;
-  const lead6 = lead((words[base + 6]! - words[older + 6]!) | 0, slope, 4194304); // Bolt.flight.pausedTick
-  const miss6 = (words[now + 6]! - words[base + 6]! - lead6) | 0;
-  const spread = Math.abs(miss5) | Math.abs(miss6);
+  const changedShooter = words[now + 4] !== words[base + 4];
+  const changedFlightSeconds = words[now + 7] !== words[base + 7] || words[now + 8] !== words[base + 8];
+  const leadFlightStartTick = lead((words[base + 5]! - words[older + 5]!) | 0, slope, 4194304);
+  const missFlightStartTick = (words[now + 5]! - words[base + 5]! - leadFlightStartTick) | 0;
+  const leadFlightPausedTick = lead((words[base + 6]! - words[older + 6]!) | 0, slope, 4194304);
+  const missFlightPausedTick = (words[now + 6]! - words[base + 6]! - leadFlightPausedTick) | 0;
+  const spread = Math.abs(missFlightStartTick) | Math.abs(missFlightPausedTick);
   const nearGuess = spread >>> 2 === 0 &&
-    (miss5 === 0 || lead5 !== 0) &&
-    (miss6 === 0 || lead6 !== 0) &&
-    !changed4 &&
-    !changed7;
+    (missFlightStartTick === 0 || leadFlightStartTick !== 0) &&
+    (missFlightPausedTick === 0 || leadFlightPausedTick !== 0) &&
+    !changedShooter &&
+    !changedFlightSeconds;
   if (nearGuess) {
     const small = spread >> 1;
-    const mask = small === 0 ? 0b11 : 0b111;
+    const mask = small === 0 ? TINY_MASK : SMALL_MASK;
     let code = small;
     let length = 1 + small;
-    if (lead5 !== 0) {
-      code |= (miss5 & mask) << length;
-      length += nearLength(miss5, small);
+    if (leadFlightStartTick !== 0) {
+      code |= (missFlightStartTick & mask) << length;
+      length += nearLength(missFlightStartTick, small);
     }
-    if (lead6 !== 0) {
-      code |= (miss6 & mask) << length;
-      length += nearLength(miss6, small);
+    if (leadFlightPausedTick !== 0) {
+      code |= (missFlightPausedTick & mask) << length;
+      length += nearLength(missFlightPausedTick, small);
     }
     out.writeBits(code, length);
   } else {
-    out.writeBits(0b11, 2);
-    if (writeFlag(out, changed4)) writeId(out, words[now + 4]!);
-    writeNumber(out, words[now + 5]!, words[base + 5]!, lead5, miss5, 32);
-    writeNumber(out, words[now + 6]!, words[base + 6]!, lead6, miss6, 32);
-    if (writeFlag(out, changed7)) writeDoubleChange(out, words, now + 7, base + 7, older + 7, slope);
+    out.writeBits(GENERAL_BLOCK, 2);
+    if (writeFlag(out, changedShooter)) writeId(out, words[now + 4]!);
+    writeNumber(out, words[now + 5]!, words[base + 5]!, leadFlightStartTick, missFlightStartTick, 32);
+    writeNumber(out, words[now + 6]!, words[base + 6]!, leadFlightPausedTick, missFlightPausedTick, 32);
+    if (writeFlag(out, changedFlightSeconds)) writeDoubleChange(out, words, now + 7, base + 7, older + 7, slope);
   }
 }
 
-function readBlock1(input: BitReader, rows: Rows, to: number, base: number, older: number, slope: number): void {
+function readShooterToFlightSecondsBlock(input: BitReader, rows: Rows, to: number, base: number, older: number, slope: number): void {
   const words = rows.words;
-  const lead5 = lead((words[base + 5]! - words[older + 5]!) | 0, slope, 4194304); // Bolt.flight.startTick
-  const lead6 = lead((words[base + 6]! - words[older + 6]!) | 0, slope, 4194304); // Bolt.flight.pausedTick
+  const leadFlightStartTick = lead((words[base + 5]! - words[older + 5]!) | 0, slope, 4194304);
+  const leadFlightPausedTick = lead((words[base + 6]! - words[older + 6]!) | 0, slope, 4194304);
   const code = input.peek();
-  if ((code & 0b11) !== 0b11) {
-    const small = code & 1;
+  if ((code & GENERAL_BLOCK) !== GENERAL_BLOCK) {
+    const small = code & SMALL_BLOCK;
     let length = 1 + small;
     words[to + 4] = words[base + 4]!;
-    if (lead5 !== 0) {
-      const miss5 = nearMiss(code >> length, small);
-      length += nearLength(miss5, small);
-      words[to + 5] = (words[base + 5]! + lead5 + miss5) | 0;
+    if (leadFlightStartTick !== 0) {
+      const missFlightStartTick = nearMiss(code >> length, small);
+      length += nearLength(missFlightStartTick, small);
+      words[to + 5] = (words[base + 5]! + leadFlightStartTick + missFlightStartTick) | 0;
     } else {
       words[to + 5] = words[base + 5]!;
     }
-    if (lead6 !== 0) {
-      const miss6 = nearMiss(code >> length, small);
-      length += nearLength(miss6, small);
-      words[to + 6] = (words[base + 6]! + lead6 + miss6) | 0;
+    if (leadFlightPausedTick !== 0) {
+      const missFlightPausedTick = nearMiss(code >> length, small);
+      length += nearLength(missFlightPausedTick, small);
+      words[to + 6] = (words[base + 6]! + leadFlightPausedTick + missFlightPausedTick) | 0;
     } else {
       words[to + 6] = words[base + 6]!;
     }
@@ -370,8 +371,8 @@ function readBlock1(input: BitReader, rows: Rows, to: number, base: number, olde
   } else {
     input.skip(2);
     words[to + 4] = input.readBoolean() ? readId(input) : words[base + 4]!; // Bolt.shooter
-    words[to + 5] = readNumber(input, words[base + 5]!, lead5, 32); // Bolt.flight.startTick
-    words[to + 6] = readNumber(input, words[base + 6]!, lead6, 32); // Bolt.flight.pausedTick
+    words[to + 5] = readNumber(input, words[base + 5]!, leadFlightStartTick, 32); // Bolt.flight.startTick
+    words[to + 6] = readNumber(input, words[base + 6]!, leadFlightPausedTick, 32); // Bolt.flight.pausedTick
     if (input.readBoolean()) { // Bolt.flight.seconds
       readDoubleChange(input, words, to + 7, base + 7, older + 7, slope);
       checkDouble(input, words, to + 7);
@@ -392,19 +393,6 @@ function apply(target: Fields, rows: Rows, at: number, resolver: Resolver): void
   target.flight.pausedTick = (words[at + 6]! >>> 0) - 2147483648;
   target.flight.seconds = doubleAt(words, at + 7);
 }
-
-const codec: RowCodec<Fields> = {
-  size: 9,
-  blobs: [],
-  fillDefaults,
-  capture,
-  differs,
-  writeWhole,
-  readWhole,
-  writeDelta,
-  readDelta,
-  apply,
-};
 
 function decode(rows: Rows, at: number, resolver: Resolver): unknown[] {
   const copy: Fields = {
@@ -482,7 +470,8 @@ function readPosition(source: Placed, out: Float64Array, at: number): void {
   out[at + 2] = 0;
 }
 
-export const entityType: EntityType<Fields> = {
+/** All that a client needs. */
+export const clientType: ClientEntityType<Fields> = {
   name: "Bolt",
   class: Bolt,
   declared: {
@@ -497,96 +486,23 @@ export const entityType: EntityType<Fields> = {
     ],
   },
   hash: 0xe856103a,
-  roles: 7,
+  roles: EVERYONE,
   updateable: null,
-  codec,
+  codec: { size: 9, blobs: [], fillDefaults, capture, readWhole, readDelta, apply },
   fields: [
-    {
-      name: "x",
-      holder: -1,
-      audience: { roles: 7, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      words: [0, 1],
-      exact: [0, 1],
-    },
-    {
-      name: "y",
-      holder: -1,
-      audience: { roles: 7, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      words: [1, 2],
-      exact: [1, 2],
-    },
-    {
-      name: "angle",
-      holder: -1,
-      audience: { roles: 7, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      words: [2, 3],
-      exact: [2, 3],
-    },
-    {
-      name: "hue",
-      holder: -1,
-      audience: { roles: 7, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      words: [3, 4],
-      exact: [3, 3],
-    },
-    {
-      name: "shooter",
-      holder: -1,
-      audience: { roles: 1, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      words: [4, 5],
-      exact: [3, 3],
-    },
-    {
-      name: "startTick",
-      holder: 0,
-      audience: { roles: 1, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      words: [5, 6],
-      exact: [3, 3],
-    },
-    {
-      name: "pausedTick",
-      holder: 0,
-      audience: { roles: 1, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      words: [6, 7],
-      exact: [3, 3],
-    },
-    {
-      name: "seconds",
-      holder: 0,
-      audience: { roles: 1, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      words: [7, 9],
-      exact: [3, 3],
-    },
+    { name: "x", holder: -1, audience: everyoneAudience, rollback: "owner", onChange: null, words: [0, 1], exact: [0, 1] },
+    { name: "y", holder: -1, audience: everyoneAudience, rollback: "owner", onChange: null, words: [1, 2], exact: [1, 2] },
+    { name: "angle", holder: -1, audience: everyoneAudience, rollback: "owner", onChange: null, words: [2, 3], exact: [2, 3] },
+    { name: "hue", holder: -1, audience: everyoneAudience, rollback: "owner", onChange: null, words: [3, 4], exact: [3, 3] },
+    { name: "shooter", holder: -1, audience: ownerAudience, rollback: "owner", onChange: null, words: [4, 5], exact: [3, 3] },
+    { name: "startTick", holder: 0, audience: ownerAudience, rollback: "owner", onChange: null, words: [5, 6], exact: [3, 3] },
+    { name: "pausedTick", holder: 0, audience: ownerAudience, rollback: "owner", onChange: null, words: [6, 7], exact: [3, 3] },
+    { name: "seconds", holder: 0, audience: ownerAudience, rollback: "owner", onChange: null, words: [7, 9], exact: [3, 3] },
   ],
   references: [4],
   decode,
   syncables: [
-    {
-      name: "flight",
-      holder: -1,
-      audience: { roles: 1, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      declared: null,
-      key: null,
-      item: null,
-    },
+    { name: "flight", holder: -1, audience: ownerAudience, rollback: "owner", onChange: null, declared: null, key: null, item: null },
   ],
   rpcs: [],
   requests: [],
@@ -603,5 +519,38 @@ export const entityType: EntityType<Fields> = {
     blend,
   },
   rewind: null,
-  position: { read: readPosition },
 };
+
+const layout: ClassLayout = {
+  name: "Bolt",
+  size: 9,
+  fields: [
+    { path: ["x"], words: [0, 1], exact: [0, 1], value: { kind: "quantized", grid: { min: -20, max: 1820, last: 18400, first: -200, stride: 1, scale: 10, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 18400, initial: 200, motion: "glides" }], word: 0 } },
+    { path: ["y"], words: [1, 2], exact: [1, 2], value: { kind: "quantized", grid: { min: -20, max: 1820, last: 18400, first: -200, stride: 1, scale: 10, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 18400, initial: 200, motion: "glides" }], word: 1 } },
+    { path: ["angle"], words: [2, 3], exact: [2, 3], value: { kind: "angle", bits: 12, initial: 0, codes: [{ kind: "word", last: 4095, initial: 0, motion: "steps", wraps: true }], word: 2 } },
+    { path: ["hue"], words: [3, 4], exact: [3, 3], value: { kind: "integer", grid: { min: 0, max: 65535, last: 65535, first: 0, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 65535, initial: 0, motion: "steps" }], word: 3 } },
+    { path: ["shooter"], words: [4, 5], exact: [3, 3], value: { kind: "reference", classes: ["Hull"], optional: true, codes: [{ kind: "id" }], word: 4 } },
+    { path: ["flight", "startTick"], words: [5, 6], exact: [3, 3], value: { kind: "integer", grid: { min: -2147483648, max: 2147483647, last: 4294967295, first: -2147483648, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: -1, codes: [{ kind: "word", last: 4294967295, initial: 2147483647, motion: "steps" }], word: 5 } },
+    { path: ["flight", "pausedTick"], words: [6, 7], exact: [3, 3], value: { kind: "integer", grid: { min: -2147483648, max: 2147483647, last: 4294967295, first: -2147483648, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: -1, codes: [{ kind: "word", last: 4294967295, initial: 2147483647, motion: "steps" }], word: 6 } },
+    { path: ["flight", "seconds"], words: [7, 9], exact: [3, 3], value: { kind: "float", bits: 64, range: null, initial: 0, codes: [{ kind: "double", initial: [0, 0], range: null }], word: 7 } },
+  ],
+  sections: [
+    { audience: { roles: 7, groups: [] }, blocks: [[0, 1, 2, 3]] },
+    { audience: { roles: 1, groups: [] }, blocks: [[4, 5, 6, 7]] },
+  ],
+  syncables: [
+    { path: ["flight"], kind: "syncable", key: null, item: null },
+  ],
+  rpcs: [],
+  requests: [],
+};
+
+/** Adds what only a server needs. A bundle that does not use this leaves all of that out. */
+export const entityType: EntityType<Fields> = /* @__PURE__ */ joinHalves(clientType, {
+  codec: { differs, writeWhole, writeDelta },
+  argumentWriters: [],
+  replyWriters: [],
+  position: { read: readPosition },
+  layout,
+  inputLayout: undefined,
+});

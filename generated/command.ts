@@ -14,9 +14,13 @@ import {
   writeNumber,
   writeWord,
 } from "netgen/codegen/v1";
-import type { BitReader, BitWriter, Guard, Resolver, RowCodec, Rows, Sight, StructType } from "netgen/codegen/v1";
+import type { Access, BitReader, BitWriter, ClassLayout, Guard, InputType, Resolver, Rows } from "netgen/codegen/v1";
 import { Command } from "../schema/command.js";
 
+const GENERAL_BLOCK = 0b11;
+const SMALL_BLOCK = 0b1;
+const TINY_MASK = 0b11;
+const SMALL_MASK = 0b111;
 const commandDefault: Fields = { moveX: 0, moveY: 0, aim: 0, fireBolt: false, fireRail: false, lagCompensation: true };
 
 /** The synced members of Command. */
@@ -35,61 +39,61 @@ export function create(): Fields {
 
 /** Writes one by itself, as an argument or an item of a collection. */
 export function write(out: BitWriter, value: Fields, guard: Guard): void {
-  const part6: Fields = isObject(value)
+  const partWhole: Fields = isObject(value)
     ? value
     : misfit(guard, "Command", value, "an object", commandDefault);
   // Command.moveX
-  const value0 = part6.moveX;
-  const word0 = typeof value0 === "number" && value0 >= -1 && value0 <= 1
-    ? (value0 + 1 + 0.5) | 0
-    : fitWord(guard, "Command.moveX", value0, -1, 1, 2, 1);
-  out.writeBits(word0, 2);
+  const valueMoveX = partWhole.moveX;
+  const wordMoveX = typeof valueMoveX === "number" && valueMoveX >= -1 && valueMoveX <= 1
+    ? (valueMoveX + 1 + 0.5) | 0
+    : fitWord(guard, "Command.moveX", valueMoveX, -1, 1, 2, 1);
+  out.writeBits(wordMoveX, 2);
   // Command.moveY
-  const value1 = part6.moveY;
-  const word1 = typeof value1 === "number" && value1 >= -1 && value1 <= 1
-    ? (value1 + 1 + 0.5) | 0
-    : fitWord(guard, "Command.moveY", value1, -1, 1, 2, 1);
-  out.writeBits(word1, 2);
+  const valueMoveY = partWhole.moveY;
+  const wordMoveY = typeof valueMoveY === "number" && valueMoveY >= -1 && valueMoveY <= 1
+    ? (valueMoveY + 1 + 0.5) | 0
+    : fitWord(guard, "Command.moveY", valueMoveY, -1, 1, 2, 1);
+  out.writeBits(wordMoveY, 2);
   // Command.aim
-  const value2 = part6.aim;
-  const word2 = Number.isFinite(value2)
-    ? Math.floor(value2 * 651.8986469044033 + 0.5) & 4095
-    : misfit(guard, "Command.aim", value2, "a finite angle", 0);
-  out.writeBits(word2, 12);
+  const valueAim = partWhole.aim;
+  const wordAim = Number.isFinite(valueAim)
+    ? Math.floor(valueAim * 651.8986469044033 + 0.5) & 4095
+    : misfit(guard, "Command.aim", valueAim, "a finite angle", 0);
+  out.writeBits(wordAim, 12);
   // Command.fireBolt
-  const value3 = part6.fireBolt;
-  const word3 = typeof value3 === "boolean"
-    ? (value3 ? 1 : 0)
-    : misfit(guard, "Command.fireBolt", value3, "a boolean", 0);
-  out.writeBits(word3, 1);
+  const valueFireBolt = partWhole.fireBolt;
+  const wordFireBolt = typeof valueFireBolt === "boolean"
+    ? (valueFireBolt ? 1 : 0)
+    : misfit(guard, "Command.fireBolt", valueFireBolt, "a boolean", 0);
+  out.writeBits(wordFireBolt, 1);
   // Command.fireRail
-  const value4 = part6.fireRail;
-  const word4 = typeof value4 === "boolean"
-    ? (value4 ? 1 : 0)
-    : misfit(guard, "Command.fireRail", value4, "a boolean", 0);
-  out.writeBits(word4, 1);
+  const valueFireRail = partWhole.fireRail;
+  const wordFireRail = typeof valueFireRail === "boolean"
+    ? (valueFireRail ? 1 : 0)
+    : misfit(guard, "Command.fireRail", valueFireRail, "a boolean", 0);
+  out.writeBits(wordFireRail, 1);
   // Command.lagCompensation
-  const value5 = part6.lagCompensation;
-  const word5 = typeof value5 === "boolean"
-    ? (value5 ? 1 : 0)
-    : misfit(guard, "Command.lagCompensation", value5, "a boolean", 1);
-  out.writeBits(word5, 1);
+  const valueLagCompensation = partWhole.lagCompensation;
+  const wordLagCompensation = typeof valueLagCompensation === "boolean"
+    ? (valueLagCompensation ? 1 : 0)
+    : misfit(guard, "Command.lagCompensation", valueLagCompensation, "a boolean", 1);
+  out.writeBits(wordLagCompensation, 1);
 }
 
 export function read(input: BitReader, _resolver: Resolver): Fields {
   const value = create();
-  const word0 = checkWord(input.readBits(2), 2);
-  value.moveX = word0 - 1;
-  const word1 = checkWord(input.readBits(2), 2);
-  value.moveY = word1 - 1;
-  const word2 = input.readBits(12);
-  value.aim = word2 * 0.0015339807878856412;
-  const word3 = input.readBits(1);
-  value.fireBolt = word3 === 1;
-  const word4 = input.readBits(1);
-  value.fireRail = word4 === 1;
-  const word5 = input.readBits(1);
-  value.lagCompensation = word5 === 1;
+  const wordMoveX = checkWord(input.readBits(2), 2);
+  value.moveX = wordMoveX - 1;
+  const wordMoveY = checkWord(input.readBits(2), 2);
+  value.moveY = wordMoveY - 1;
+  const wordAim = input.readBits(12);
+  value.aim = wordAim * 0.0015339807878856412;
+  const wordFireBolt = input.readBits(1);
+  value.fireBolt = wordFireBolt === 1;
+  const wordFireRail = input.readBits(1);
+  value.fireRail = wordFireRail === 1;
+  const wordLagCompensation = input.readBits(1);
+  value.lagCompensation = wordLagCompensation === 1;
   return value;
 }
 
@@ -105,54 +109,48 @@ function fillDefaults(rows: Rows, at: number): void {
 
 function capture(source: Fields, rows: Rows, from: number, to: number, guard: Guard): boolean {
   const words = rows.words;
-  // Command.moveX
-  const value0 = source.moveX;
-  const word0 = typeof value0 === "number" && value0 >= -1 && value0 <= 1
-    ? (value0 + 1 + 0.5) | 0
-    : fitWord(guard, "Command.moveX", value0, -1, 1, 2, 1);
-  // Command.moveY
-  const value1 = source.moveY;
-  const word1 = typeof value1 === "number" && value1 >= -1 && value1 <= 1
-    ? (value1 + 1 + 0.5) | 0
-    : fitWord(guard, "Command.moveY", value1, -1, 1, 2, 1);
-  // Command.aim
-  const value2 = source.aim;
-  const word2 = Number.isFinite(value2)
-    ? Math.floor(value2 * 651.8986469044033 + 0.5) & 4095
-    : misfit(guard, "Command.aim", value2, "a finite angle", 0);
-  // Command.fireBolt
-  const value3 = source.fireBolt;
-  const word3 = typeof value3 === "boolean"
-    ? (value3 ? 1 : 0)
-    : misfit(guard, "Command.fireBolt", value3, "a boolean", 0);
-  // Command.fireRail
-  const value4 = source.fireRail;
-  const word4 = typeof value4 === "boolean"
-    ? (value4 ? 1 : 0)
-    : misfit(guard, "Command.fireRail", value4, "a boolean", 0);
-  // Command.lagCompensation
-  const value5 = source.lagCompensation;
-  const word5 = typeof value5 === "boolean"
-    ? (value5 ? 1 : 0)
-    : misfit(guard, "Command.lagCompensation", value5, "a boolean", 1);
+  const valueMoveX = source.moveX;
+  const wordMoveX = typeof valueMoveX === "number" && valueMoveX >= -1 && valueMoveX <= 1
+    ? (valueMoveX + 1 + 0.5) | 0
+    : fitWord(guard, "Command.moveX", valueMoveX, -1, 1, 2, 1);
+  const valueMoveY = source.moveY;
+  const wordMoveY = typeof valueMoveY === "number" && valueMoveY >= -1 && valueMoveY <= 1
+    ? (valueMoveY + 1 + 0.5) | 0
+    : fitWord(guard, "Command.moveY", valueMoveY, -1, 1, 2, 1);
+  const valueAim = source.aim;
+  const wordAim = Number.isFinite(valueAim)
+    ? Math.floor(valueAim * 651.8986469044033 + 0.5) & 4095
+    : misfit(guard, "Command.aim", valueAim, "a finite angle", 0);
+  const valueFireBolt = source.fireBolt;
+  const wordFireBolt = typeof valueFireBolt === "boolean"
+    ? (valueFireBolt ? 1 : 0)
+    : misfit(guard, "Command.fireBolt", valueFireBolt, "a boolean", 0);
+  const valueFireRail = source.fireRail;
+  const wordFireRail = typeof valueFireRail === "boolean"
+    ? (valueFireRail ? 1 : 0)
+    : misfit(guard, "Command.fireRail", valueFireRail, "a boolean", 0);
+  const valueLagCompensation = source.lagCompensation;
+  const wordLagCompensation = typeof valueLagCompensation === "boolean"
+    ? (valueLagCompensation ? 1 : 0)
+    : misfit(guard, "Command.lagCompensation", valueLagCompensation, "a boolean", 1);
 
-  const unchanged = word0 === words[from] &&
-    word1 === words[from + 1] &&
-    word2 === words[from + 2] &&
-    word3 === words[from + 3] &&
-    word4 === words[from + 4] &&
-    word5 === words[from + 5];
+  const unchanged = wordMoveX === words[from] &&
+    wordMoveY === words[from + 1] &&
+    wordAim === words[from + 2] &&
+    wordFireBolt === words[from + 3] &&
+    wordFireRail === words[from + 4] &&
+    wordLagCompensation === words[from + 5];
   if (unchanged) return false;
-  words[to] = word0;
-  words[to + 1] = word1;
-  words[to + 2] = word2;
-  words[to + 3] = word3;
-  words[to + 4] = word4;
-  words[to + 5] = word5;
+  words[to] = wordMoveX;
+  words[to + 1] = wordMoveY;
+  words[to + 2] = wordAim;
+  words[to + 3] = wordFireBolt;
+  words[to + 4] = wordFireRail;
+  words[to + 5] = wordLagCompensation;
   return true;
 }
 
-function differs(rows: Rows, a: number, b: number, _sight: Sight): boolean {
+function differs(rows: Rows, a: number, b: number, _access: Access): boolean {
   const words = rows.words;
   if (words[a] !== words[b]) return true; // Command.moveX
   if (words[a + 1] !== words[b + 1]) return true; // Command.moveY
@@ -163,7 +161,7 @@ function differs(rows: Rows, a: number, b: number, _sight: Sight): boolean {
   return false;
 }
 
-function writeWhole(out: BitWriter, rows: Rows, at: number, _sight: Sight): void {
+function writeWhole(out: BitWriter, rows: Rows, at: number, _access: Access): void {
   const words = rows.words;
   writeWord(out, words[at]!, 1, 2); // Command.moveX
   writeWord(out, words[at + 1]!, 1, 2); // Command.moveY
@@ -173,7 +171,7 @@ function writeWhole(out: BitWriter, rows: Rows, at: number, _sight: Sight): void
   out.writeBits(words[at + 5]!, 1); // Command.lagCompensation
 }
 
-function readWhole(input: BitReader, rows: Rows, at: number, _sight: Sight): void {
+function readWhole(input: BitReader, rows: Rows, at: number, _access: Access): void {
   const words = rows.words;
   words[at] = checkWord(readWord(input, 1, 2), 2); // Command.moveX
   words[at + 1] = checkWord(readWord(input, 1, 2), 2); // Command.moveY
@@ -183,57 +181,57 @@ function readWhole(input: BitReader, rows: Rows, at: number, _sight: Sight): voi
   words[at + 5] = input.readBits(1); // Command.lagCompensation
 }
 
-function writeDelta(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number, _sight: Sight): void {
+function writeDelta(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number, _access: Access): void {
   const words = rows.words;
-  const changed0 = words[now] !== words[base]; // Command.moveX
-  const changed1 = words[now + 1] !== words[base + 1]; // Command.moveY
-  const changed3 = words[now + 3] !== words[base + 3]; // Command.fireBolt
-  const changed4 = words[now + 4] !== words[base + 4]; // Command.fireRail
-  const changed5 = words[now + 5] !== words[base + 5]; // Command.lagCompensation
-  const lead2 = lead(((words[base + 2]! - words[older + 2]!) << 20) >> 20, slope, 256); // Command.aim
-  const miss2 = ((words[now + 2]! - words[base + 2]! - lead2) << 20) >> 20;
-  const spread = Math.abs(miss2);
+  const changedMoveX = words[now] !== words[base];
+  const changedMoveY = words[now + 1] !== words[base + 1];
+  const changedFireBolt = words[now + 3] !== words[base + 3];
+  const changedFireRail = words[now + 4] !== words[base + 4];
+  const changedLagCompensation = words[now + 5] !== words[base + 5];
+  const leadAim = lead(((words[base + 2]! - words[older + 2]!) << 20) >> 20, slope, 256);
+  const missAim = ((words[now + 2]! - words[base + 2]! - leadAim) << 20) >> 20;
+  const spread = Math.abs(missAim);
   const nearGuess = spread >>> 2 === 0 &&
-    (miss2 === 0 || lead2 !== 0) &&
-    !changed0 &&
-    !changed1 &&
-    !changed3 &&
-    !changed4 &&
-    !changed5;
+    (missAim === 0 || leadAim !== 0) &&
+    !changedMoveX &&
+    !changedMoveY &&
+    !changedFireBolt &&
+    !changedFireRail &&
+    !changedLagCompensation;
   if (nearGuess) {
     const small = spread >> 1;
-    const mask = small === 0 ? 0b11 : 0b111;
+    const mask = small === 0 ? TINY_MASK : SMALL_MASK;
     let code = small;
     let length = 1 + small;
-    if (lead2 !== 0) {
-      code |= (miss2 & mask) << length;
-      length += nearLength(miss2, small);
+    if (leadAim !== 0) {
+      code |= (missAim & mask) << length;
+      length += nearLength(missAim, small);
     }
     out.writeBits(code, length);
   } else {
-    out.writeBits(0b11, 2);
-    if (writeFlag(out, changed0)) writeWord(out, words[now]!, 1, 2);
-    if (writeFlag(out, changed1)) writeWord(out, words[now + 1]!, 1, 2);
-    writeNumber(out, words[now + 2]!, words[base + 2]!, lead2, miss2, 12);
-    out.writeBoolean(changed3);
-    out.writeBoolean(changed4);
-    out.writeBoolean(changed5);
+    out.writeBits(GENERAL_BLOCK, 2);
+    if (writeFlag(out, changedMoveX)) writeWord(out, words[now]!, 1, 2);
+    if (writeFlag(out, changedMoveY)) writeWord(out, words[now + 1]!, 1, 2);
+    writeNumber(out, words[now + 2]!, words[base + 2]!, leadAim, missAim, 12);
+    out.writeBoolean(changedFireBolt);
+    out.writeBoolean(changedFireRail);
+    out.writeBoolean(changedLagCompensation);
   }
 }
 
-function readDelta(input: BitReader, rows: Rows, to: number, base: number, older: number, slope: number, _sight: Sight): void {
+function readDelta(input: BitReader, rows: Rows, to: number, base: number, older: number, slope: number, _access: Access): void {
   const words = rows.words;
-  const lead2 = lead(((words[base + 2]! - words[older + 2]!) << 20) >> 20, slope, 256); // Command.aim
+  const leadAim = lead(((words[base + 2]! - words[older + 2]!) << 20) >> 20, slope, 256);
   const code = input.peek();
-  if ((code & 0b11) !== 0b11) {
-    const small = code & 1;
+  if ((code & GENERAL_BLOCK) !== GENERAL_BLOCK) {
+    const small = code & SMALL_BLOCK;
     let length = 1 + small;
     words[to] = words[base]!;
     words[to + 1] = words[base + 1]!;
-    if (lead2 !== 0) {
-      const miss2 = nearMiss(code >> length, small);
-      length += nearLength(miss2, small);
-      words[to + 2] = (words[base + 2]! + lead2 + miss2) & 4095;
+    if (leadAim !== 0) {
+      const missAim = nearMiss(code >> length, small);
+      length += nearLength(missAim, small);
+      words[to + 2] = (words[base + 2]! + leadAim + missAim) & 4095;
     } else {
       words[to + 2] = words[base + 2]!;
     }
@@ -245,7 +243,7 @@ function readDelta(input: BitReader, rows: Rows, to: number, base: number, older
     input.skip(2);
     words[to] = input.readBoolean() ? checkWord(readWord(input, 1, 2), 2) : words[base]!; // Command.moveX
     words[to + 1] = input.readBoolean() ? checkWord(readWord(input, 1, 2), 2) : words[base + 1]!; // Command.moveY
-    words[to + 2] = readNumber(input, words[base + 2]!, lead2, 12) & 4095; // Command.aim
+    words[to + 2] = readNumber(input, words[base + 2]!, leadAim, 12) & 4095; // Command.aim
     words[to + 3] = words[base + 3]! ^ input.readBits(1); // Command.fireBolt
     words[to + 4] = words[base + 4]! ^ input.readBits(1); // Command.fireRail
     words[to + 5] = words[base + 5]! ^ input.readBits(1); // Command.lagCompensation
@@ -262,20 +260,7 @@ function apply(target: Fields, rows: Rows, at: number, _resolver: Resolver): voi
   target.lagCompensation = words[at + 5]! === 1;
 }
 
-const codec: RowCodec<Fields> = {
-  size: 6,
-  blobs: [],
-  fillDefaults,
-  capture,
-  differs,
-  writeWhole,
-  readWhole,
-  writeDelta,
-  readDelta,
-  apply,
-};
-
-export const structType: StructType<Fields> = {
+export const structType: InputType<Fields> = {
   name: "Command",
   class: Command,
   declared: {
@@ -289,5 +274,35 @@ export const structType: StructType<Fields> = {
       ["lagCompensation", "sync", {}],
     ],
   },
-  codec,
+  codec: {
+    size: 6,
+    blobs: [],
+    fillDefaults,
+    capture,
+    differs,
+    writeWhole,
+    readWhole,
+    writeDelta,
+    readDelta,
+    apply,
+  },
+};
+
+export const layout: ClassLayout = {
+  name: "Command",
+  size: 6,
+  fields: [
+    { path: ["moveX"], words: [0, 1], exact: [0, 1], value: { kind: "quantized", grid: { min: -1, max: 1, last: 2, first: -1, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 2, initial: 1, motion: "none" }], word: 0 } },
+    { path: ["moveY"], words: [1, 2], exact: [1, 2], value: { kind: "quantized", grid: { min: -1, max: 1, last: 2, first: -1, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 2, initial: 1, motion: "none" }], word: 1 } },
+    { path: ["aim"], words: [2, 3], exact: [2, 3], value: { kind: "angle", bits: 12, initial: 0, codes: [{ kind: "word", last: 4095, initial: 0, motion: "steps", wraps: true }], word: 2 } },
+    { path: ["fireBolt"], words: [3, 4], exact: [3, 3], value: { kind: "boolean", initial: false, codes: [{ kind: "word", last: 1, initial: 0, motion: "none" }], word: 3 } },
+    { path: ["fireRail"], words: [4, 5], exact: [3, 3], value: { kind: "boolean", initial: false, codes: [{ kind: "word", last: 1, initial: 0, motion: "none" }], word: 4 } },
+    { path: ["lagCompensation"], words: [5, 6], exact: [3, 3], value: { kind: "boolean", initial: true, codes: [{ kind: "word", last: 1, initial: 1, motion: "none" }], word: 5 } },
+  ],
+  sections: [
+    { audience: { roles: 7, groups: [] }, blocks: [[0, 1, 2, 3, 4, 5]] },
+  ],
+  syncables: [],
+  rpcs: [],
+  requests: [],
 };

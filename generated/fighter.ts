@@ -11,6 +11,7 @@ import {
   fitUnsigned,
   fitWord,
   isObject,
+  joinHalves,
   lead,
   misfit,
   nearLength,
@@ -28,19 +29,32 @@ import {
   writeWord,
 } from "netgen/codegen/v1";
 import type {
+  Access,
+  Audience,
   BitReader,
   BitWriter,
+  ClassLayout,
+  ClientEntityType,
   EntityType,
   Guard,
   Resolver,
-  RowCodec,
   Rows,
-  Sight,
   ValueCodec,
 } from "netgen/codegen/v1";
 import { Fighter } from "../schema/fighter.js";
 
+const GENERAL_BLOCK = 0b11;
+const SMALL_BLOCK = 0b1;
+const TINY_MASK = 0b11;
+const SMALL_MASK = 0b111;
+const MISS_BIT = 0b1;
+const EVERYONE = 7;
+const VITALS_GROUP = 0;
+const OWNER = 1;
 const blasterCooldownDefault: { startTick: number; pausedTick: number; seconds: number } = { startTick: -1, pausedTick: -1, seconds: 0 };
+const everyoneAudience: Audience = { roles: EVERYONE, groups: [] };
+const everyoneVitalsAudience: Audience = { roles: EVERYONE, groups: [VITALS_GROUP] };
+const ownerAudience: Audience = { roles: OWNER, groups: [] };
 
 /** The synced members of Fighter. */
 export interface Fields {
@@ -85,172 +99,151 @@ function fillDefaults(rows: Rows, at: number): void {
 
 function capture(source: Fields, rows: Rows, from: number, to: number, guard: Guard): boolean {
   const words = rows.words;
-  // Fighter.x
-  const value0 = source.x;
-  const word0 = typeof value0 === "number" && value0 >= -20 && value0 <= 1820
-    ? ((value0 + 20) * 10 + 0.5) | 0
-    : fitWord(guard, "Fighter.x", value0, -20, 1820, 18400, 200);
-  // Fighter.y
-  const value1 = source.y;
-  const word1 = typeof value1 === "number" && value1 >= -20 && value1 <= 1820
-    ? ((value1 + 20) * 10 + 0.5) | 0
-    : fitWord(guard, "Fighter.y", value1, -20, 1820, 18400, 200);
-  // Fighter.hue
-  const value2 = source.hue;
-  const word2 = typeof value2 === "number" && (value2 & 65535) === value2
-    ? value2 | 0
-    : fitUnsigned(guard, "Fighter.hue", value2, 65535, 0);
-  // Fighter.alive
-  const value3 = source.alive;
-  const word3 = typeof value3 === "boolean"
-    ? (value3 ? 1 : 0)
-    : misfit(guard, "Fighter.alive", value3, "a boolean", 1);
-  // Fighter.health
-  const value4 = source.health;
-  const word4 = typeof value4 === "number" && (value4 & 255) === value4
-    ? value4 | 0
-    : fitUnsigned(guard, "Fighter.health", value4, 255, 100);
-  // Fighter.heading
-  const value5 = source.heading;
-  const word5 = Number.isFinite(value5)
-    ? Math.floor(value5 * 40.74366543152521 + 0.5) & 255
-    : misfit(guard, "Fighter.heading", value5, "a finite angle", 0);
-  // Fighter.velocityX
-  const value6 = source.velocityX;
-  const word6 = typeof value6 === "number" && value6 >= -270 && value6 <= 270
-    ? (value6 + 270 + 0.5) | 0
-    : fitWord(guard, "Fighter.velocityX", value6, -270, 270, 540, 270);
-  // Fighter.velocityY
-  const value7 = source.velocityY;
-  const word7 = typeof value7 === "number" && value7 >= -270 && value7 <= 270
-    ? (value7 + 270 + 0.5) | 0
-    : fitWord(guard, "Fighter.velocityY", value7, -270, 270, 540, 270);
-  // Fighter.ammo
-  const value8 = source.ammo;
-  const word8 = typeof value8 === "number" && (value8 & 255) === value8
-    ? value8 | 0
-    : fitUnsigned(guard, "Fighter.ammo", value8, 255, 0);
-  // Fighter.blasterCooldown
-  const value12 = source.blasterCooldown;
-  const part12: { startTick: number; pausedTick: number; seconds: number } = isObject(value12)
-    ? value12
-    : misfit(guard, "Fighter.blasterCooldown", value12, "an object", blasterCooldownDefault);
-  // Fighter.blasterCooldown.startTick
-  const value9 = part12.startTick;
-  const word9 = typeof value9 === "number" && value9 >= -2147483648 && value9 <= 2147483647
-    ? (value9 + 2147483648 + 0.5) | 0
-    : fitWord(guard, "Fighter.blasterCooldown.startTick", value9, -2147483648, 2147483647, 4294967295, 2147483647);
-  // Fighter.blasterCooldown.pausedTick
-  const value10 = part12.pausedTick;
-  const word10 = typeof value10 === "number" && value10 >= -2147483648 && value10 <= 2147483647
-    ? (value10 + 2147483648 + 0.5) | 0
-    : fitWord(guard, "Fighter.blasterCooldown.pausedTick", value10, -2147483648, 2147483647, 4294967295, 2147483647);
-  // Fighter.blasterCooldown.seconds
-  const value11 = part12.seconds;
-  if (typeof value11 === "number") packDouble(value11);
-  else packDouble(misfit(guard, "Fighter.blasterCooldown.seconds", value11, "a number", 0));
-  const word11 = scratch[0]!;
-  const word12 = scratch[1]!;
-  // Fighter.railgunCooldown
-  const value16 = source.railgunCooldown;
-  const part16: { startTick: number; pausedTick: number; seconds: number } = isObject(value16)
-    ? value16
-    : misfit(guard, "Fighter.railgunCooldown", value16, "an object", blasterCooldownDefault);
-  // Fighter.railgunCooldown.startTick
-  const value13 = part16.startTick;
-  const word13 = typeof value13 === "number" && value13 >= -2147483648 && value13 <= 2147483647
-    ? (value13 + 2147483648 + 0.5) | 0
-    : fitWord(guard, "Fighter.railgunCooldown.startTick", value13, -2147483648, 2147483647, 4294967295, 2147483647);
-  // Fighter.railgunCooldown.pausedTick
-  const value14 = part16.pausedTick;
-  const word14 = typeof value14 === "number" && value14 >= -2147483648 && value14 <= 2147483647
-    ? (value14 + 2147483648 + 0.5) | 0
-    : fitWord(guard, "Fighter.railgunCooldown.pausedTick", value14, -2147483648, 2147483647, 4294967295, 2147483647);
-  // Fighter.railgunCooldown.seconds
-  const value15 = part16.seconds;
-  if (typeof value15 === "number") packDouble(value15);
-  else packDouble(misfit(guard, "Fighter.railgunCooldown.seconds", value15, "a number", 0));
-  const word15 = scratch[0]!;
-  const word16 = scratch[1]!;
-  // Fighter.respawnTimer
-  const value20 = source.respawnTimer;
-  const part20: { startTick: number; pausedTick: number; seconds: number } = isObject(value20)
-    ? value20
-    : misfit(guard, "Fighter.respawnTimer", value20, "an object", blasterCooldownDefault);
-  // Fighter.respawnTimer.startTick
-  const value17 = part20.startTick;
-  const word17 = typeof value17 === "number" && value17 >= -2147483648 && value17 <= 2147483647
-    ? (value17 + 2147483648 + 0.5) | 0
-    : fitWord(guard, "Fighter.respawnTimer.startTick", value17, -2147483648, 2147483647, 4294967295, 2147483647);
-  // Fighter.respawnTimer.pausedTick
-  const value18 = part20.pausedTick;
-  const word18 = typeof value18 === "number" && value18 >= -2147483648 && value18 <= 2147483647
-    ? (value18 + 2147483648 + 0.5) | 0
-    : fitWord(guard, "Fighter.respawnTimer.pausedTick", value18, -2147483648, 2147483647, 4294967295, 2147483647);
-  // Fighter.respawnTimer.seconds
-  const value19 = part20.seconds;
-  if (typeof value19 === "number") packDouble(value19);
-  else packDouble(misfit(guard, "Fighter.respawnTimer.seconds", value19, "a number", 0));
-  const word19 = scratch[0]!;
-  const word20 = scratch[1]!;
+  const valueX = source.x;
+  const wordX = typeof valueX === "number" && valueX >= -20 && valueX <= 1820
+    ? ((valueX + 20) * 10 + 0.5) | 0
+    : fitWord(guard, "Fighter.x", valueX, -20, 1820, 18400, 200);
+  const valueY = source.y;
+  const wordY = typeof valueY === "number" && valueY >= -20 && valueY <= 1820
+    ? ((valueY + 20) * 10 + 0.5) | 0
+    : fitWord(guard, "Fighter.y", valueY, -20, 1820, 18400, 200);
+  const valueHue = source.hue;
+  const wordHue = typeof valueHue === "number" && (valueHue & 65535) === valueHue
+    ? valueHue | 0
+    : fitUnsigned(guard, "Fighter.hue", valueHue, 65535, 0);
+  const valueAlive = source.alive;
+  const wordAlive = typeof valueAlive === "boolean"
+    ? (valueAlive ? 1 : 0)
+    : misfit(guard, "Fighter.alive", valueAlive, "a boolean", 1);
+  const valueHealth = source.health;
+  const wordHealth = typeof valueHealth === "number" && (valueHealth & 255) === valueHealth
+    ? valueHealth | 0
+    : fitUnsigned(guard, "Fighter.health", valueHealth, 255, 100);
+  const valueHeading = source.heading;
+  const wordHeading = Number.isFinite(valueHeading)
+    ? Math.floor(valueHeading * 40.74366543152521 + 0.5) & 255
+    : misfit(guard, "Fighter.heading", valueHeading, "a finite angle", 0);
+  const valueVelocityX = source.velocityX;
+  const wordVelocityX = typeof valueVelocityX === "number" && valueVelocityX >= -270 && valueVelocityX <= 270
+    ? (valueVelocityX + 270 + 0.5) | 0
+    : fitWord(guard, "Fighter.velocityX", valueVelocityX, -270, 270, 540, 270);
+  const valueVelocityY = source.velocityY;
+  const wordVelocityY = typeof valueVelocityY === "number" && valueVelocityY >= -270 && valueVelocityY <= 270
+    ? (valueVelocityY + 270 + 0.5) | 0
+    : fitWord(guard, "Fighter.velocityY", valueVelocityY, -270, 270, 540, 270);
+  const valueAmmo = source.ammo;
+  const wordAmmo = typeof valueAmmo === "number" && (valueAmmo & 255) === valueAmmo
+    ? valueAmmo | 0
+    : fitUnsigned(guard, "Fighter.ammo", valueAmmo, 255, 0);
+  const valueBlasterCooldown = source.blasterCooldown;
+  const partBlasterCooldown: { startTick: number; pausedTick: number; seconds: number } = isObject(valueBlasterCooldown)
+    ? valueBlasterCooldown
+    : misfit(guard, "Fighter.blasterCooldown", valueBlasterCooldown, "an object", blasterCooldownDefault);
+  const valueBlasterCooldownStartTick = partBlasterCooldown.startTick;
+  const wordBlasterCooldownStartTick = typeof valueBlasterCooldownStartTick === "number" && valueBlasterCooldownStartTick >= -2147483648 && valueBlasterCooldownStartTick <= 2147483647
+    ? (valueBlasterCooldownStartTick + 2147483648 + 0.5) | 0
+    : fitWord(guard, "Fighter.blasterCooldown.startTick", valueBlasterCooldownStartTick, -2147483648, 2147483647, 4294967295, 2147483647);
+  const valueBlasterCooldownPausedTick = partBlasterCooldown.pausedTick;
+  const wordBlasterCooldownPausedTick = typeof valueBlasterCooldownPausedTick === "number" && valueBlasterCooldownPausedTick >= -2147483648 && valueBlasterCooldownPausedTick <= 2147483647
+    ? (valueBlasterCooldownPausedTick + 2147483648 + 0.5) | 0
+    : fitWord(guard, "Fighter.blasterCooldown.pausedTick", valueBlasterCooldownPausedTick, -2147483648, 2147483647, 4294967295, 2147483647);
+  const valueBlasterCooldownSeconds = partBlasterCooldown.seconds;
+  if (typeof valueBlasterCooldownSeconds === "number") packDouble(valueBlasterCooldownSeconds);
+  else packDouble(misfit(guard, "Fighter.blasterCooldown.seconds", valueBlasterCooldownSeconds, "a number", 0));
+  const wordBlasterCooldownSecondsLow = scratch[0]!;
+  const wordBlasterCooldownSecondsHigh = scratch[1]!;
+  const valueRailgunCooldown = source.railgunCooldown;
+  const partRailgunCooldown: { startTick: number; pausedTick: number; seconds: number } = isObject(valueRailgunCooldown)
+    ? valueRailgunCooldown
+    : misfit(guard, "Fighter.railgunCooldown", valueRailgunCooldown, "an object", blasterCooldownDefault);
+  const valueRailgunCooldownStartTick = partRailgunCooldown.startTick;
+  const wordRailgunCooldownStartTick = typeof valueRailgunCooldownStartTick === "number" && valueRailgunCooldownStartTick >= -2147483648 && valueRailgunCooldownStartTick <= 2147483647
+    ? (valueRailgunCooldownStartTick + 2147483648 + 0.5) | 0
+    : fitWord(guard, "Fighter.railgunCooldown.startTick", valueRailgunCooldownStartTick, -2147483648, 2147483647, 4294967295, 2147483647);
+  const valueRailgunCooldownPausedTick = partRailgunCooldown.pausedTick;
+  const wordRailgunCooldownPausedTick = typeof valueRailgunCooldownPausedTick === "number" && valueRailgunCooldownPausedTick >= -2147483648 && valueRailgunCooldownPausedTick <= 2147483647
+    ? (valueRailgunCooldownPausedTick + 2147483648 + 0.5) | 0
+    : fitWord(guard, "Fighter.railgunCooldown.pausedTick", valueRailgunCooldownPausedTick, -2147483648, 2147483647, 4294967295, 2147483647);
+  const valueRailgunCooldownSeconds = partRailgunCooldown.seconds;
+  if (typeof valueRailgunCooldownSeconds === "number") packDouble(valueRailgunCooldownSeconds);
+  else packDouble(misfit(guard, "Fighter.railgunCooldown.seconds", valueRailgunCooldownSeconds, "a number", 0));
+  const wordRailgunCooldownSecondsLow = scratch[0]!;
+  const wordRailgunCooldownSecondsHigh = scratch[1]!;
+  const valueRespawnTimer = source.respawnTimer;
+  const partRespawnTimer: { startTick: number; pausedTick: number; seconds: number } = isObject(valueRespawnTimer)
+    ? valueRespawnTimer
+    : misfit(guard, "Fighter.respawnTimer", valueRespawnTimer, "an object", blasterCooldownDefault);
+  const valueRespawnTimerStartTick = partRespawnTimer.startTick;
+  const wordRespawnTimerStartTick = typeof valueRespawnTimerStartTick === "number" && valueRespawnTimerStartTick >= -2147483648 && valueRespawnTimerStartTick <= 2147483647
+    ? (valueRespawnTimerStartTick + 2147483648 + 0.5) | 0
+    : fitWord(guard, "Fighter.respawnTimer.startTick", valueRespawnTimerStartTick, -2147483648, 2147483647, 4294967295, 2147483647);
+  const valueRespawnTimerPausedTick = partRespawnTimer.pausedTick;
+  const wordRespawnTimerPausedTick = typeof valueRespawnTimerPausedTick === "number" && valueRespawnTimerPausedTick >= -2147483648 && valueRespawnTimerPausedTick <= 2147483647
+    ? (valueRespawnTimerPausedTick + 2147483648 + 0.5) | 0
+    : fitWord(guard, "Fighter.respawnTimer.pausedTick", valueRespawnTimerPausedTick, -2147483648, 2147483647, 4294967295, 2147483647);
+  const valueRespawnTimerSeconds = partRespawnTimer.seconds;
+  if (typeof valueRespawnTimerSeconds === "number") packDouble(valueRespawnTimerSeconds);
+  else packDouble(misfit(guard, "Fighter.respawnTimer.seconds", valueRespawnTimerSeconds, "a number", 0));
+  const wordRespawnTimerSecondsLow = scratch[0]!;
+  const wordRespawnTimerSecondsHigh = scratch[1]!;
 
-  const unchanged = word0 === words[from] &&
-    word1 === words[from + 1] &&
-    word2 === words[from + 2] &&
-    word3 === words[from + 3] &&
-    word4 === words[from + 4] &&
-    word5 === words[from + 5] &&
-    word6 === words[from + 6] &&
-    word7 === words[from + 7] &&
-    word8 === words[from + 8] &&
-    word9 === words[from + 9] &&
-    word10 === words[from + 10] &&
-    word11 === words[from + 11] &&
-    word12 === words[from + 12] &&
-    word13 === words[from + 13] &&
-    word14 === words[from + 14] &&
-    word15 === words[from + 15] &&
-    word16 === words[from + 16] &&
-    word17 === words[from + 17] &&
-    word18 === words[from + 18] &&
-    word19 === words[from + 19] &&
-    word20 === words[from + 20];
+  const unchanged = wordX === words[from] &&
+    wordY === words[from + 1] &&
+    wordHue === words[from + 2] &&
+    wordAlive === words[from + 3] &&
+    wordHealth === words[from + 4] &&
+    wordHeading === words[from + 5] &&
+    wordVelocityX === words[from + 6] &&
+    wordVelocityY === words[from + 7] &&
+    wordAmmo === words[from + 8] &&
+    wordBlasterCooldownStartTick === words[from + 9] &&
+    wordBlasterCooldownPausedTick === words[from + 10] &&
+    wordBlasterCooldownSecondsLow === words[from + 11] &&
+    wordBlasterCooldownSecondsHigh === words[from + 12] &&
+    wordRailgunCooldownStartTick === words[from + 13] &&
+    wordRailgunCooldownPausedTick === words[from + 14] &&
+    wordRailgunCooldownSecondsLow === words[from + 15] &&
+    wordRailgunCooldownSecondsHigh === words[from + 16] &&
+    wordRespawnTimerStartTick === words[from + 17] &&
+    wordRespawnTimerPausedTick === words[from + 18] &&
+    wordRespawnTimerSecondsLow === words[from + 19] &&
+    wordRespawnTimerSecondsHigh === words[from + 20];
   if (unchanged) return false;
-  words[to] = word0;
-  words[to + 1] = word1;
-  words[to + 2] = word2;
-  words[to + 3] = word3;
-  words[to + 4] = word4;
-  words[to + 5] = word5;
-  words[to + 6] = word6;
-  words[to + 7] = word7;
-  words[to + 8] = word8;
-  words[to + 9] = word9;
-  words[to + 10] = word10;
-  words[to + 11] = word11;
-  words[to + 12] = word12;
-  words[to + 13] = word13;
-  words[to + 14] = word14;
-  words[to + 15] = word15;
-  words[to + 16] = word16;
-  words[to + 17] = word17;
-  words[to + 18] = word18;
-  words[to + 19] = word19;
-  words[to + 20] = word20;
+  words[to] = wordX;
+  words[to + 1] = wordY;
+  words[to + 2] = wordHue;
+  words[to + 3] = wordAlive;
+  words[to + 4] = wordHealth;
+  words[to + 5] = wordHeading;
+  words[to + 6] = wordVelocityX;
+  words[to + 7] = wordVelocityY;
+  words[to + 8] = wordAmmo;
+  words[to + 9] = wordBlasterCooldownStartTick;
+  words[to + 10] = wordBlasterCooldownPausedTick;
+  words[to + 11] = wordBlasterCooldownSecondsLow;
+  words[to + 12] = wordBlasterCooldownSecondsHigh;
+  words[to + 13] = wordRailgunCooldownStartTick;
+  words[to + 14] = wordRailgunCooldownPausedTick;
+  words[to + 15] = wordRailgunCooldownSecondsLow;
+  words[to + 16] = wordRailgunCooldownSecondsHigh;
+  words[to + 17] = wordRespawnTimerStartTick;
+  words[to + 18] = wordRespawnTimerPausedTick;
+  words[to + 19] = wordRespawnTimerSecondsLow;
+  words[to + 20] = wordRespawnTimerSecondsHigh;
   return true;
 }
 
-function differs(rows: Rows, a: number, b: number, sight: Sight): boolean {
+function differs(rows: Rows, a: number, b: number, access: Access): boolean {
   const words = rows.words;
   if (words[a] !== words[b]) return true; // Fighter.x
   if (words[a + 1] !== words[b + 1]) return true; // Fighter.y
   if (words[a + 2] !== words[b + 2]) return true; // Fighter.hue
   if (words[a + 3] !== words[b + 3]) return true; // Fighter.alive
   if (words[a + 5] !== words[b + 5]) return true; // Fighter.heading
-  if (sight.groups[0] === true) {
+  if (access.groups[VITALS_GROUP] === true) {
     if (words[a + 4] !== words[b + 4]) return true; // Fighter.health
   }
-  if ((sight.role & 1) !== 0) {
+  if ((access.role & OWNER) !== 0) {
     if (words[a + 6] !== words[b + 6]) return true; // Fighter.velocityX
     if (words[a + 7] !== words[b + 7]) return true; // Fighter.velocityY
     if (words[a + 8] !== words[b + 8]) return true; // Fighter.ammo
@@ -267,17 +260,17 @@ function differs(rows: Rows, a: number, b: number, sight: Sight): boolean {
   return false;
 }
 
-function writeWhole(out: BitWriter, rows: Rows, at: number, sight: Sight): void {
+function writeWhole(out: BitWriter, rows: Rows, at: number, access: Access): void {
   const words = rows.words;
   writeWord(out, words[at]!, 200, 15); // Fighter.x
   writeWord(out, words[at + 1]!, 200, 15); // Fighter.y
   writeWord(out, words[at + 2]!, 0, 16); // Fighter.hue
   out.writeBits(words[at + 3]!, 1); // Fighter.alive
   writeWord(out, words[at + 5]!, 0, 8); // Fighter.heading
-  if (sight.groups[0] === true) {
+  if (access.groups[VITALS_GROUP] === true) {
     writeWord(out, words[at + 4]!, 100, 8); // Fighter.health
   }
-  if ((sight.role & 1) !== 0) {
+  if ((access.role & OWNER) !== 0) {
     writeWord(out, words[at + 6]!, 270, 10); // Fighter.velocityX
     writeWord(out, words[at + 7]!, 270, 10); // Fighter.velocityY
     writeWord(out, words[at + 8]!, 0, 8); // Fighter.ammo
@@ -293,19 +286,19 @@ function writeWhole(out: BitWriter, rows: Rows, at: number, sight: Sight): void 
   }
 }
 
-function readWhole(input: BitReader, rows: Rows, at: number, sight: Sight): void {
+function readWhole(input: BitReader, rows: Rows, at: number, access: Access): void {
   const words = rows.words;
   words[at] = checkWord(readWord(input, 200, 15), 18400); // Fighter.x
   words[at + 1] = checkWord(readWord(input, 200, 15), 18400); // Fighter.y
   words[at + 2] = readWord(input, 0, 16); // Fighter.hue
   words[at + 3] = input.readBits(1); // Fighter.alive
   words[at + 5] = readWord(input, 0, 8); // Fighter.heading
-  if (sight.groups[0] === true) {
+  if (access.groups[VITALS_GROUP] === true) {
     words[at + 4] = readWord(input, 100, 8); // Fighter.health
   } else {
     words[at + 4] = 100; // Fighter.health
   }
-  if ((sight.role & 1) !== 0) {
+  if ((access.role & OWNER) !== 0) {
     words[at + 6] = checkWord(readWord(input, 270, 10), 540); // Fighter.velocityX
     words[at + 7] = checkWord(readWord(input, 270, 10), 540); // Fighter.velocityY
     words[at + 8] = readWord(input, 0, 8); // Fighter.ammo
@@ -340,28 +333,28 @@ function readWhole(input: BitReader, rows: Rows, at: number, sight: Sight): void
   }
 }
 
-function writeDelta(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number, sight: Sight): void {
-  writeBlock0(out, rows, now, base, older, slope);
-  if (sight.groups[0] === true) {
-    writeBlock1(out, rows, now, base, older, slope);
+function writeDelta(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number, access: Access): void {
+  writeXToHeadingBlock(out, rows, now, base, older, slope);
+  if (access.groups[VITALS_GROUP] === true) {
+    writeHealthBlock(out, rows, now, base, older, slope);
   }
-  if ((sight.role & 1) !== 0) {
-    writeBlock2(out, rows, now, base, older, slope);
-    writeBlock3(out, rows, now, base, older, slope);
+  if ((access.role & OWNER) !== 0) {
+    writeVelocityXToRailgunCooldownPausedTickBlock(out, rows, now, base, older, slope);
+    writeRailgunCooldownSecondsToRespawnTimerSecondsBlock(out, rows, now, base, older, slope);
   }
 }
 
-function readDelta(input: BitReader, rows: Rows, to: number, base: number, older: number, slope: number, sight: Sight): void {
+function readDelta(input: BitReader, rows: Rows, to: number, base: number, older: number, slope: number, access: Access): void {
   const words = rows.words;
-  readBlock0(input, rows, to, base, older, slope);
-  if (sight.groups[0] === true) {
-    readBlock1(input, rows, to, base, older, slope);
+  readXToHeadingBlock(input, rows, to, base, older, slope);
+  if (access.groups[VITALS_GROUP] === true) {
+    readHealthBlock(input, rows, to, base, older, slope);
   } else {
     words[to + 4] = words[base + 4]!; // Fighter.health
   }
-  if ((sight.role & 1) !== 0) {
-    readBlock2(input, rows, to, base, older, slope);
-    readBlock3(input, rows, to, base, older, slope);
+  if ((access.role & OWNER) !== 0) {
+    readVelocityXToRailgunCooldownPausedTickBlock(input, rows, to, base, older, slope);
+    readRailgunCooldownSecondsToRespawnTimerSecondsBlock(input, rows, to, base, older, slope);
   } else {
     words[to + 6] = words[base + 6]!; // Fighter.velocityX
     words[to + 7] = words[base + 7]!; // Fighter.velocityY
@@ -378,160 +371,160 @@ function readDelta(input: BitReader, rows: Rows, to: number, base: number, older
   }
 }
 
-/** Fighter.x to Fighter.heading */
-function writeBlock0(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number): void {
+function writeXToHeadingBlock(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number): void {
   const words = rows.words;
-  const changed3 = words[now + 3] !== words[base + 3]; // Fighter.alive
-  const lead0 = lead((words[base]! - words[older]!) | 0, slope, 1150); // Fighter.x
-  const miss0 = (words[now]! - words[base]! - lead0) | 0;
-  const lead1 = lead((words[base + 1]! - words[older + 1]!) | 0, slope, 1150); // Fighter.y
-  const miss1 = (words[now + 1]! - words[base + 1]! - lead1) | 0;
-  const steady = (miss0 + 1) >>> 0 < 3 &&
-    (miss1 + 1) >>> 0 < 3 &&
+  const changedAlive = words[now + 3] !== words[base + 3];
+  const leadX = lead((words[base]! - words[older]!) | 0, slope, 1150);
+  const missX = (words[now]! - words[base]! - leadX) | 0;
+  const leadY = lead((words[base + 1]! - words[older + 1]!) | 0, slope, 1150);
+  const missY = (words[now + 1]! - words[base + 1]! - leadY) | 0;
+  const steady = (missX + 1) >>> 0 < 3 &&
+    (missY + 1) >>> 0 < 3 &&
     words[now + 2]! === words[base + 2]! &&
     words[older + 2]! === words[base + 2]! &&
     words[now + 5]! === words[base + 5]! &&
     words[older + 5]! === words[base + 5]! &&
-    !changed3;
+    !changedAlive;
   if (steady) {
     let code = 0;
     let length = 1;
-    code |= (miss0 & 0b11) << length;
-    length += 1 + (miss0 & 1);
-    code |= (miss1 & 0b11) << length;
-    length += 1 + (miss1 & 1);
+    code |= (missX & TINY_MASK) << length;
+    length += 1 + (missX & MISS_BIT);
+    code |= (missY & TINY_MASK) << length;
+    length += 1 + (missY & MISS_BIT);
     return out.writeBits(code, length);
   }
-  const lead2 = lead((words[base + 2]! - words[older + 2]!) | 0, slope, 4096); // Fighter.hue
-  const miss2 = (words[now + 2]! - words[base + 2]! - lead2) | 0;
-  const lead5 = lead(((words[base + 5]! - words[older + 5]!) << 24) >> 24, slope, 16); // Fighter.heading
-  const miss5 = ((words[now + 5]! - words[base + 5]! - lead5) << 24) >> 24;
-  const spread = Math.abs(miss0) | Math.abs(miss1) | Math.abs(miss2) | Math.abs(miss5);
-  const nearGuess = spread >>> 2 === 0 && (miss2 === 0 || lead2 !== 0) && (miss5 === 0 || lead5 !== 0) && !changed3;
+  const leadHue = lead((words[base + 2]! - words[older + 2]!) | 0, slope, 4096);
+  const missHue = (words[now + 2]! - words[base + 2]! - leadHue) | 0;
+  const leadHeading = lead(((words[base + 5]! - words[older + 5]!) << 24) >> 24, slope, 16);
+  const missHeading = ((words[now + 5]! - words[base + 5]! - leadHeading) << 24) >> 24;
+  const spread = Math.abs(missX) | Math.abs(missY) | Math.abs(missHue) | Math.abs(missHeading);
+  const nearGuess = spread >>> 2 === 0 &&
+    (missHue === 0 || leadHue !== 0) &&
+    (missHeading === 0 || leadHeading !== 0) &&
+    !changedAlive;
   if (nearGuess) {
     const small = spread >> 1;
-    const mask = small === 0 ? 0b11 : 0b111;
+    const mask = small === 0 ? TINY_MASK : SMALL_MASK;
     let code = small;
     let length = 1 + small;
-    code |= (miss0 & mask) << length;
-    length += nearLength(miss0, small);
-    code |= (miss1 & mask) << length;
-    length += nearLength(miss1, small);
-    if (lead2 !== 0) {
-      code |= (miss2 & mask) << length;
-      length += nearLength(miss2, small);
+    code |= (missX & mask) << length;
+    length += nearLength(missX, small);
+    code |= (missY & mask) << length;
+    length += nearLength(missY, small);
+    if (leadHue !== 0) {
+      code |= (missHue & mask) << length;
+      length += nearLength(missHue, small);
     }
-    if (lead5 !== 0) {
-      code |= (miss5 & mask) << length;
-      length += nearLength(miss5, small);
+    if (leadHeading !== 0) {
+      code |= (missHeading & mask) << length;
+      length += nearLength(missHeading, small);
     }
     out.writeBits(code, length);
   } else {
-    out.writeBits(0b11, 2);
-    writeNumber(out, words[now]!, words[base]!, lead0, miss0, 15);
-    writeNumber(out, words[now + 1]!, words[base + 1]!, lead1, miss1, 15);
-    writeNumber(out, words[now + 2]!, words[base + 2]!, lead2, miss2, 16);
-    out.writeBoolean(changed3);
-    writeNumber(out, words[now + 5]!, words[base + 5]!, lead5, miss5, 8);
+    out.writeBits(GENERAL_BLOCK, 2);
+    writeNumber(out, words[now]!, words[base]!, leadX, missX, 15);
+    writeNumber(out, words[now + 1]!, words[base + 1]!, leadY, missY, 15);
+    writeNumber(out, words[now + 2]!, words[base + 2]!, leadHue, missHue, 16);
+    out.writeBoolean(changedAlive);
+    writeNumber(out, words[now + 5]!, words[base + 5]!, leadHeading, missHeading, 8);
   }
 }
 
-function readBlock0(input: BitReader, rows: Rows, to: number, base: number, older: number, slope: number): void {
+function readXToHeadingBlock(input: BitReader, rows: Rows, to: number, base: number, older: number, slope: number): void {
   const words = rows.words;
-  const lead0 = lead((words[base]! - words[older]!) | 0, slope, 1150); // Fighter.x
-  const lead1 = lead((words[base + 1]! - words[older + 1]!) | 0, slope, 1150); // Fighter.y
-  const lead2 = lead((words[base + 2]! - words[older + 2]!) | 0, slope, 4096); // Fighter.hue
-  const lead5 = lead(((words[base + 5]! - words[older + 5]!) << 24) >> 24, slope, 16); // Fighter.heading
+  const leadX = lead((words[base]! - words[older]!) | 0, slope, 1150);
+  const leadY = lead((words[base + 1]! - words[older + 1]!) | 0, slope, 1150);
+  const leadHue = lead((words[base + 2]! - words[older + 2]!) | 0, slope, 4096);
+  const leadHeading = lead(((words[base + 5]! - words[older + 5]!) << 24) >> 24, slope, 16);
   const code = input.peek();
-  if ((code & 0b11) !== 0b11) {
-    const small = code & 1;
+  if ((code & GENERAL_BLOCK) !== GENERAL_BLOCK) {
+    const small = code & SMALL_BLOCK;
     let length = 1 + small;
-    const miss0 = nearMiss(code >> length, small);
-    length += nearLength(miss0, small);
-    words[to] = checkWord((words[base]! + lead0 + miss0) | 0, 18400);
-    const miss1 = nearMiss(code >> length, small);
-    length += nearLength(miss1, small);
-    words[to + 1] = checkWord((words[base + 1]! + lead1 + miss1) | 0, 18400);
-    if (lead2 !== 0) {
-      const miss2 = nearMiss(code >> length, small);
-      length += nearLength(miss2, small);
-      words[to + 2] = checkWord((words[base + 2]! + lead2 + miss2) | 0, 65535);
+    const missX = nearMiss(code >> length, small);
+    length += nearLength(missX, small);
+    words[to] = checkWord((words[base]! + leadX + missX) | 0, 18400);
+    const missY = nearMiss(code >> length, small);
+    length += nearLength(missY, small);
+    words[to + 1] = checkWord((words[base + 1]! + leadY + missY) | 0, 18400);
+    if (leadHue !== 0) {
+      const missHue = nearMiss(code >> length, small);
+      length += nearLength(missHue, small);
+      words[to + 2] = checkWord((words[base + 2]! + leadHue + missHue) | 0, 65535);
     } else {
       words[to + 2] = words[base + 2]!;
     }
     words[to + 3] = words[base + 3]!;
-    if (lead5 !== 0) {
-      const miss5 = nearMiss(code >> length, small);
-      length += nearLength(miss5, small);
-      words[to + 5] = (words[base + 5]! + lead5 + miss5) & 255;
+    if (leadHeading !== 0) {
+      const missHeading = nearMiss(code >> length, small);
+      length += nearLength(missHeading, small);
+      words[to + 5] = (words[base + 5]! + leadHeading + missHeading) & 255;
     } else {
       words[to + 5] = words[base + 5]!;
     }
     input.skip(length);
   } else {
     input.skip(2);
-    words[to] = checkWord(readNumber(input, words[base]!, lead0, 15), 18400); // Fighter.x
-    words[to + 1] = checkWord(readNumber(input, words[base + 1]!, lead1, 15), 18400); // Fighter.y
-    words[to + 2] = checkWord(readNumber(input, words[base + 2]!, lead2, 16), 65535); // Fighter.hue
+    words[to] = checkWord(readNumber(input, words[base]!, leadX, 15), 18400); // Fighter.x
+    words[to + 1] = checkWord(readNumber(input, words[base + 1]!, leadY, 15), 18400); // Fighter.y
+    words[to + 2] = checkWord(readNumber(input, words[base + 2]!, leadHue, 16), 65535); // Fighter.hue
     words[to + 3] = words[base + 3]! ^ input.readBits(1); // Fighter.alive
-    words[to + 5] = readNumber(input, words[base + 5]!, lead5, 8) & 255; // Fighter.heading
+    words[to + 5] = readNumber(input, words[base + 5]!, leadHeading, 8) & 255; // Fighter.heading
   }
 }
 
-/** Fighter.health */
-function writeBlock1(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number): void {
+function writeHealthBlock(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number): void {
   const words = rows.words;
-  const lead4 = lead((words[base + 4]! - words[older + 4]!) | 0, slope, 16); // Fighter.health
-  const miss4 = (words[now + 4]! - words[base + 4]! - lead4) | 0;
-  const spread = Math.abs(miss4);
-  const nearGuess = spread >>> 2 === 0 && (miss4 === 0 || lead4 !== 0);
+  const leadHealth = lead((words[base + 4]! - words[older + 4]!) | 0, slope, 16);
+  const missHealth = (words[now + 4]! - words[base + 4]! - leadHealth) | 0;
+  const spread = Math.abs(missHealth);
+  const nearGuess = spread >>> 2 === 0 && (missHealth === 0 || leadHealth !== 0);
   if (nearGuess) {
     const small = spread >> 1;
-    const mask = small === 0 ? 0b11 : 0b111;
+    const mask = small === 0 ? TINY_MASK : SMALL_MASK;
     let code = small;
     let length = 1 + small;
-    if (lead4 !== 0) {
-      code |= (miss4 & mask) << length;
-      length += nearLength(miss4, small);
+    if (leadHealth !== 0) {
+      code |= (missHealth & mask) << length;
+      length += nearLength(missHealth, small);
     }
     out.writeBits(code, length);
   } else {
-    out.writeBits(0b11, 2);
-    writeNumber(out, words[now + 4]!, words[base + 4]!, lead4, miss4, 8);
+    out.writeBits(GENERAL_BLOCK, 2);
+    writeNumber(out, words[now + 4]!, words[base + 4]!, leadHealth, missHealth, 8);
   }
 }
 
-function readBlock1(input: BitReader, rows: Rows, to: number, base: number, older: number, slope: number): void {
+function readHealthBlock(input: BitReader, rows: Rows, to: number, base: number, older: number, slope: number): void {
   const words = rows.words;
-  const lead4 = lead((words[base + 4]! - words[older + 4]!) | 0, slope, 16); // Fighter.health
+  const leadHealth = lead((words[base + 4]! - words[older + 4]!) | 0, slope, 16);
   const code = input.peek();
-  if ((code & 0b11) !== 0b11) {
-    const small = code & 1;
+  if ((code & GENERAL_BLOCK) !== GENERAL_BLOCK) {
+    const small = code & SMALL_BLOCK;
     let length = 1 + small;
-    if (lead4 !== 0) {
-      const miss4 = nearMiss(code >> length, small);
-      length += nearLength(miss4, small);
-      words[to + 4] = checkWord((words[base + 4]! + lead4 + miss4) | 0, 255);
+    if (leadHealth !== 0) {
+      const missHealth = nearMiss(code >> length, small);
+      length += nearLength(missHealth, small);
+      words[to + 4] = checkWord((words[base + 4]! + leadHealth + missHealth) | 0, 255);
     } else {
       words[to + 4] = words[base + 4]!;
     }
     input.skip(length);
   } else {
     input.skip(2);
-    words[to + 4] = checkWord(readNumber(input, words[base + 4]!, lead4, 8), 255); // Fighter.health
+    words[to + 4] = checkWord(readNumber(input, words[base + 4]!, leadHealth, 8), 255); // Fighter.health
   }
 }
 
-/** Fighter.velocityX to Fighter.railgunCooldown.pausedTick */
-function writeBlock2(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number): void {
+function writeVelocityXToRailgunCooldownPausedTickBlock(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number): void {
   const words = rows.words;
-  const changed11 = words[now + 11] !== words[base + 11] || words[now + 12] !== words[base + 12]; // Fighter.blasterCooldown.seconds
-  const lead6 = lead((words[base + 6]! - words[older + 6]!) | 0, slope, 34); // Fighter.velocityX
-  const miss6 = (words[now + 6]! - words[base + 6]! - lead6) | 0;
-  const lead7 = lead((words[base + 7]! - words[older + 7]!) | 0, slope, 34); // Fighter.velocityY
-  const miss7 = (words[now + 7]! - words[base + 7]! - lead7) | 0;
-  const steady = (miss6 + 1) >>> 0 < 3 &&
-    (miss7 + 1) >>> 0 < 3 &&
+  const changedBlasterCooldownSeconds = words[now + 11] !== words[base + 11] || words[now + 12] !== words[base + 12];
+  const leadVelocityX = lead((words[base + 6]! - words[older + 6]!) | 0, slope, 34);
+  const missVelocityX = (words[now + 6]! - words[base + 6]! - leadVelocityX) | 0;
+  const leadVelocityY = lead((words[base + 7]! - words[older + 7]!) | 0, slope, 34);
+  const missVelocityY = (words[now + 7]! - words[base + 7]! - leadVelocityY) | 0;
+  const steady = (missVelocityX + 1) >>> 0 < 3 &&
+    (missVelocityY + 1) >>> 0 < 3 &&
     words[now + 8]! === words[base + 8]! &&
     words[older + 8]! === words[base + 8]! &&
     words[now + 9]! === words[base + 9]! &&
@@ -542,215 +535,214 @@ function writeBlock2(out: BitWriter, rows: Rows, now: number, base: number, olde
     words[older + 13]! === words[base + 13]! &&
     words[now + 14]! === words[base + 14]! &&
     words[older + 14]! === words[base + 14]! &&
-    !changed11;
+    !changedBlasterCooldownSeconds;
   if (steady) {
     let code = 0;
     let length = 1;
-    code |= (miss6 & 0b11) << length;
-    length += 1 + (miss6 & 1);
-    code |= (miss7 & 0b11) << length;
-    length += 1 + (miss7 & 1);
+    code |= (missVelocityX & TINY_MASK) << length;
+    length += 1 + (missVelocityX & MISS_BIT);
+    code |= (missVelocityY & TINY_MASK) << length;
+    length += 1 + (missVelocityY & MISS_BIT);
     return out.writeBits(code, length);
   }
-  const lead8 = lead((words[base + 8]! - words[older + 8]!) | 0, slope, 16); // Fighter.ammo
-  const miss8 = (words[now + 8]! - words[base + 8]! - lead8) | 0;
-  const lead9 = lead((words[base + 9]! - words[older + 9]!) | 0, slope, 4194304); // Fighter.blasterCooldown.startTick
-  const miss9 = (words[now + 9]! - words[base + 9]! - lead9) | 0;
-  const lead10 = lead((words[base + 10]! - words[older + 10]!) | 0, slope, 4194304); // Fighter.blasterCooldown.pausedTick
-  const miss10 = (words[now + 10]! - words[base + 10]! - lead10) | 0;
-  const lead13 = lead((words[base + 13]! - words[older + 13]!) | 0, slope, 4194304); // Fighter.railgunCooldown.startTick
-  const miss13 = (words[now + 13]! - words[base + 13]! - lead13) | 0;
-  const lead14 = lead((words[base + 14]! - words[older + 14]!) | 0, slope, 4194304); // Fighter.railgunCooldown.pausedTick
-  const miss14 = (words[now + 14]! - words[base + 14]! - lead14) | 0;
-  const spread = Math.abs(miss6) |
-    Math.abs(miss7) |
-    Math.abs(miss8) |
-    Math.abs(miss9) |
-    Math.abs(miss10) |
-    Math.abs(miss13) |
-    Math.abs(miss14);
+  const leadAmmo = lead((words[base + 8]! - words[older + 8]!) | 0, slope, 16);
+  const missAmmo = (words[now + 8]! - words[base + 8]! - leadAmmo) | 0;
+  const leadBlasterCooldownStartTick = lead((words[base + 9]! - words[older + 9]!) | 0, slope, 4194304);
+  const missBlasterCooldownStartTick = (words[now + 9]! - words[base + 9]! - leadBlasterCooldownStartTick) | 0;
+  const leadBlasterCooldownPausedTick = lead((words[base + 10]! - words[older + 10]!) | 0, slope, 4194304);
+  const missBlasterCooldownPausedTick = (words[now + 10]! - words[base + 10]! - leadBlasterCooldownPausedTick) | 0;
+  const leadRailgunCooldownStartTick = lead((words[base + 13]! - words[older + 13]!) | 0, slope, 4194304);
+  const missRailgunCooldownStartTick = (words[now + 13]! - words[base + 13]! - leadRailgunCooldownStartTick) | 0;
+  const leadRailgunCooldownPausedTick = lead((words[base + 14]! - words[older + 14]!) | 0, slope, 4194304);
+  const missRailgunCooldownPausedTick = (words[now + 14]! - words[base + 14]! - leadRailgunCooldownPausedTick) | 0;
+  const spread = Math.abs(missVelocityX) |
+    Math.abs(missVelocityY) |
+    Math.abs(missAmmo) |
+    Math.abs(missBlasterCooldownStartTick) |
+    Math.abs(missBlasterCooldownPausedTick) |
+    Math.abs(missRailgunCooldownStartTick) |
+    Math.abs(missRailgunCooldownPausedTick);
   const nearGuess = spread >>> 2 === 0 &&
-    (miss8 === 0 || lead8 !== 0) &&
-    (miss9 === 0 || lead9 !== 0) &&
-    (miss10 === 0 || lead10 !== 0) &&
-    (miss13 === 0 || lead13 !== 0) &&
-    (miss14 === 0 || lead14 !== 0) &&
-    !changed11;
+    (missAmmo === 0 || leadAmmo !== 0) &&
+    (missBlasterCooldownStartTick === 0 || leadBlasterCooldownStartTick !== 0) &&
+    (missBlasterCooldownPausedTick === 0 || leadBlasterCooldownPausedTick !== 0) &&
+    (missRailgunCooldownStartTick === 0 || leadRailgunCooldownStartTick !== 0) &&
+    (missRailgunCooldownPausedTick === 0 || leadRailgunCooldownPausedTick !== 0) &&
+    !changedBlasterCooldownSeconds;
   if (nearGuess) {
     const small = spread >> 1;
-    const mask = small === 0 ? 0b11 : 0b111;
+    const mask = small === 0 ? TINY_MASK : SMALL_MASK;
     let code = small;
     let length = 1 + small;
-    code |= (miss6 & mask) << length;
-    length += nearLength(miss6, small);
-    code |= (miss7 & mask) << length;
-    length += nearLength(miss7, small);
-    if (lead8 !== 0) {
-      code |= (miss8 & mask) << length;
-      length += nearLength(miss8, small);
+    code |= (missVelocityX & mask) << length;
+    length += nearLength(missVelocityX, small);
+    code |= (missVelocityY & mask) << length;
+    length += nearLength(missVelocityY, small);
+    if (leadAmmo !== 0) {
+      code |= (missAmmo & mask) << length;
+      length += nearLength(missAmmo, small);
     }
-    if (lead9 !== 0) {
-      code |= (miss9 & mask) << length;
-      length += nearLength(miss9, small);
+    if (leadBlasterCooldownStartTick !== 0) {
+      code |= (missBlasterCooldownStartTick & mask) << length;
+      length += nearLength(missBlasterCooldownStartTick, small);
     }
-    if (lead10 !== 0) {
-      code |= (miss10 & mask) << length;
-      length += nearLength(miss10, small);
+    if (leadBlasterCooldownPausedTick !== 0) {
+      code |= (missBlasterCooldownPausedTick & mask) << length;
+      length += nearLength(missBlasterCooldownPausedTick, small);
     }
-    if (lead13 !== 0) {
-      code |= (miss13 & mask) << length;
-      length += nearLength(miss13, small);
+    if (leadRailgunCooldownStartTick !== 0) {
+      code |= (missRailgunCooldownStartTick & mask) << length;
+      length += nearLength(missRailgunCooldownStartTick, small);
     }
-    if (lead14 !== 0) {
-      code |= (miss14 & mask) << length;
-      length += nearLength(miss14, small);
+    if (leadRailgunCooldownPausedTick !== 0) {
+      code |= (missRailgunCooldownPausedTick & mask) << length;
+      length += nearLength(missRailgunCooldownPausedTick, small);
     }
     out.writeBits(code, length);
   } else {
-    out.writeBits(0b11, 2);
-    writeNumber(out, words[now + 6]!, words[base + 6]!, lead6, miss6, 10);
-    writeNumber(out, words[now + 7]!, words[base + 7]!, lead7, miss7, 10);
-    writeNumber(out, words[now + 8]!, words[base + 8]!, lead8, miss8, 8);
-    writeNumber(out, words[now + 9]!, words[base + 9]!, lead9, miss9, 32);
-    writeNumber(out, words[now + 10]!, words[base + 10]!, lead10, miss10, 32);
-    if (writeFlag(out, changed11)) writeDoubleChange(out, words, now + 11, base + 11, older + 11, slope);
-    writeNumber(out, words[now + 13]!, words[base + 13]!, lead13, miss13, 32);
-    writeNumber(out, words[now + 14]!, words[base + 14]!, lead14, miss14, 32);
+    out.writeBits(GENERAL_BLOCK, 2);
+    writeNumber(out, words[now + 6]!, words[base + 6]!, leadVelocityX, missVelocityX, 10);
+    writeNumber(out, words[now + 7]!, words[base + 7]!, leadVelocityY, missVelocityY, 10);
+    writeNumber(out, words[now + 8]!, words[base + 8]!, leadAmmo, missAmmo, 8);
+    writeNumber(out, words[now + 9]!, words[base + 9]!, leadBlasterCooldownStartTick, missBlasterCooldownStartTick, 32);
+    writeNumber(out, words[now + 10]!, words[base + 10]!, leadBlasterCooldownPausedTick, missBlasterCooldownPausedTick, 32);
+    if (writeFlag(out, changedBlasterCooldownSeconds)) writeDoubleChange(out, words, now + 11, base + 11, older + 11, slope);
+    writeNumber(out, words[now + 13]!, words[base + 13]!, leadRailgunCooldownStartTick, missRailgunCooldownStartTick, 32);
+    writeNumber(out, words[now + 14]!, words[base + 14]!, leadRailgunCooldownPausedTick, missRailgunCooldownPausedTick, 32);
   }
 }
 
-function readBlock2(input: BitReader, rows: Rows, to: number, base: number, older: number, slope: number): void {
+function readVelocityXToRailgunCooldownPausedTickBlock(input: BitReader, rows: Rows, to: number, base: number, older: number, slope: number): void {
   const words = rows.words;
-  const lead6 = lead((words[base + 6]! - words[older + 6]!) | 0, slope, 34); // Fighter.velocityX
-  const lead7 = lead((words[base + 7]! - words[older + 7]!) | 0, slope, 34); // Fighter.velocityY
-  const lead8 = lead((words[base + 8]! - words[older + 8]!) | 0, slope, 16); // Fighter.ammo
-  const lead9 = lead((words[base + 9]! - words[older + 9]!) | 0, slope, 4194304); // Fighter.blasterCooldown.startTick
-  const lead10 = lead((words[base + 10]! - words[older + 10]!) | 0, slope, 4194304); // Fighter.blasterCooldown.pausedTick
-  const lead13 = lead((words[base + 13]! - words[older + 13]!) | 0, slope, 4194304); // Fighter.railgunCooldown.startTick
-  const lead14 = lead((words[base + 14]! - words[older + 14]!) | 0, slope, 4194304); // Fighter.railgunCooldown.pausedTick
+  const leadVelocityX = lead((words[base + 6]! - words[older + 6]!) | 0, slope, 34);
+  const leadVelocityY = lead((words[base + 7]! - words[older + 7]!) | 0, slope, 34);
+  const leadAmmo = lead((words[base + 8]! - words[older + 8]!) | 0, slope, 16);
+  const leadBlasterCooldownStartTick = lead((words[base + 9]! - words[older + 9]!) | 0, slope, 4194304);
+  const leadBlasterCooldownPausedTick = lead((words[base + 10]! - words[older + 10]!) | 0, slope, 4194304);
+  const leadRailgunCooldownStartTick = lead((words[base + 13]! - words[older + 13]!) | 0, slope, 4194304);
+  const leadRailgunCooldownPausedTick = lead((words[base + 14]! - words[older + 14]!) | 0, slope, 4194304);
   const code = input.peek();
-  if ((code & 0b11) !== 0b11) {
-    const small = code & 1;
+  if ((code & GENERAL_BLOCK) !== GENERAL_BLOCK) {
+    const small = code & SMALL_BLOCK;
     let length = 1 + small;
-    const miss6 = nearMiss(code >> length, small);
-    length += nearLength(miss6, small);
-    words[to + 6] = checkWord((words[base + 6]! + lead6 + miss6) | 0, 540);
-    const miss7 = nearMiss(code >> length, small);
-    length += nearLength(miss7, small);
-    words[to + 7] = checkWord((words[base + 7]! + lead7 + miss7) | 0, 540);
-    if (lead8 !== 0) {
-      const miss8 = nearMiss(code >> length, small);
-      length += nearLength(miss8, small);
-      words[to + 8] = checkWord((words[base + 8]! + lead8 + miss8) | 0, 255);
+    const missVelocityX = nearMiss(code >> length, small);
+    length += nearLength(missVelocityX, small);
+    words[to + 6] = checkWord((words[base + 6]! + leadVelocityX + missVelocityX) | 0, 540);
+    const missVelocityY = nearMiss(code >> length, small);
+    length += nearLength(missVelocityY, small);
+    words[to + 7] = checkWord((words[base + 7]! + leadVelocityY + missVelocityY) | 0, 540);
+    if (leadAmmo !== 0) {
+      const missAmmo = nearMiss(code >> length, small);
+      length += nearLength(missAmmo, small);
+      words[to + 8] = checkWord((words[base + 8]! + leadAmmo + missAmmo) | 0, 255);
     } else {
       words[to + 8] = words[base + 8]!;
     }
-    if (lead9 !== 0) {
-      const miss9 = nearMiss(code >> length, small);
-      length += nearLength(miss9, small);
-      words[to + 9] = (words[base + 9]! + lead9 + miss9) | 0;
+    if (leadBlasterCooldownStartTick !== 0) {
+      const missBlasterCooldownStartTick = nearMiss(code >> length, small);
+      length += nearLength(missBlasterCooldownStartTick, small);
+      words[to + 9] = (words[base + 9]! + leadBlasterCooldownStartTick + missBlasterCooldownStartTick) | 0;
     } else {
       words[to + 9] = words[base + 9]!;
     }
-    if (lead10 !== 0) {
-      const miss10 = nearMiss(code >> length, small);
-      length += nearLength(miss10, small);
-      words[to + 10] = (words[base + 10]! + lead10 + miss10) | 0;
+    if (leadBlasterCooldownPausedTick !== 0) {
+      const missBlasterCooldownPausedTick = nearMiss(code >> length, small);
+      length += nearLength(missBlasterCooldownPausedTick, small);
+      words[to + 10] = (words[base + 10]! + leadBlasterCooldownPausedTick + missBlasterCooldownPausedTick) | 0;
     } else {
       words[to + 10] = words[base + 10]!;
     }
     copyPair(words, base + 11, to + 11);
-    if (lead13 !== 0) {
-      const miss13 = nearMiss(code >> length, small);
-      length += nearLength(miss13, small);
-      words[to + 13] = (words[base + 13]! + lead13 + miss13) | 0;
+    if (leadRailgunCooldownStartTick !== 0) {
+      const missRailgunCooldownStartTick = nearMiss(code >> length, small);
+      length += nearLength(missRailgunCooldownStartTick, small);
+      words[to + 13] = (words[base + 13]! + leadRailgunCooldownStartTick + missRailgunCooldownStartTick) | 0;
     } else {
       words[to + 13] = words[base + 13]!;
     }
-    if (lead14 !== 0) {
-      const miss14 = nearMiss(code >> length, small);
-      length += nearLength(miss14, small);
-      words[to + 14] = (words[base + 14]! + lead14 + miss14) | 0;
+    if (leadRailgunCooldownPausedTick !== 0) {
+      const missRailgunCooldownPausedTick = nearMiss(code >> length, small);
+      length += nearLength(missRailgunCooldownPausedTick, small);
+      words[to + 14] = (words[base + 14]! + leadRailgunCooldownPausedTick + missRailgunCooldownPausedTick) | 0;
     } else {
       words[to + 14] = words[base + 14]!;
     }
     input.skip(length);
   } else {
     input.skip(2);
-    words[to + 6] = checkWord(readNumber(input, words[base + 6]!, lead6, 10), 540); // Fighter.velocityX
-    words[to + 7] = checkWord(readNumber(input, words[base + 7]!, lead7, 10), 540); // Fighter.velocityY
-    words[to + 8] = checkWord(readNumber(input, words[base + 8]!, lead8, 8), 255); // Fighter.ammo
-    words[to + 9] = readNumber(input, words[base + 9]!, lead9, 32); // Fighter.blasterCooldown.startTick
-    words[to + 10] = readNumber(input, words[base + 10]!, lead10, 32); // Fighter.blasterCooldown.pausedTick
+    words[to + 6] = checkWord(readNumber(input, words[base + 6]!, leadVelocityX, 10), 540); // Fighter.velocityX
+    words[to + 7] = checkWord(readNumber(input, words[base + 7]!, leadVelocityY, 10), 540); // Fighter.velocityY
+    words[to + 8] = checkWord(readNumber(input, words[base + 8]!, leadAmmo, 8), 255); // Fighter.ammo
+    words[to + 9] = readNumber(input, words[base + 9]!, leadBlasterCooldownStartTick, 32); // Fighter.blasterCooldown.startTick
+    words[to + 10] = readNumber(input, words[base + 10]!, leadBlasterCooldownPausedTick, 32); // Fighter.blasterCooldown.pausedTick
     if (input.readBoolean()) { // Fighter.blasterCooldown.seconds
       readDoubleChange(input, words, to + 11, base + 11, older + 11, slope);
       checkDouble(input, words, to + 11);
     } else {
       copyPair(words, base + 11, to + 11);
     }
-    words[to + 13] = readNumber(input, words[base + 13]!, lead13, 32); // Fighter.railgunCooldown.startTick
-    words[to + 14] = readNumber(input, words[base + 14]!, lead14, 32); // Fighter.railgunCooldown.pausedTick
+    words[to + 13] = readNumber(input, words[base + 13]!, leadRailgunCooldownStartTick, 32); // Fighter.railgunCooldown.startTick
+    words[to + 14] = readNumber(input, words[base + 14]!, leadRailgunCooldownPausedTick, 32); // Fighter.railgunCooldown.pausedTick
   }
 }
 
-/** Fighter.railgunCooldown.seconds to Fighter.respawnTimer.seconds */
-function writeBlock3(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number): void {
+function writeRailgunCooldownSecondsToRespawnTimerSecondsBlock(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number): void {
   const words = rows.words;
-  const changed15 = words[now + 15] !== words[base + 15] || words[now + 16] !== words[base + 16]; // Fighter.railgunCooldown.seconds
-  const changed19 = words[now + 19] !== words[base + 19] || words[now + 20] !== words[base + 20]; // Fighter.respawnTimer.seconds
-  const lead17 = lead((words[base + 17]! - words[older + 17]!) | 0, slope, 4194304); // Fighter.respawnTimer.startTick
-  const miss17 = (words[now + 17]! - words[base + 17]! - lead17) | 0;
-  const lead18 = lead((words[base + 18]! - words[older + 18]!) | 0, slope, 4194304); // Fighter.respawnTimer.pausedTick
-  const miss18 = (words[now + 18]! - words[base + 18]! - lead18) | 0;
-  const spread = Math.abs(miss17) | Math.abs(miss18);
+  const changedRailgunCooldownSeconds = words[now + 15] !== words[base + 15] || words[now + 16] !== words[base + 16];
+  const changedRespawnTimerSeconds = words[now + 19] !== words[base + 19] || words[now + 20] !== words[base + 20];
+  const leadRespawnTimerStartTick = lead((words[base + 17]! - words[older + 17]!) | 0, slope, 4194304);
+  const missRespawnTimerStartTick = (words[now + 17]! - words[base + 17]! - leadRespawnTimerStartTick) | 0;
+  const leadRespawnTimerPausedTick = lead((words[base + 18]! - words[older + 18]!) | 0, slope, 4194304);
+  const missRespawnTimerPausedTick = (words[now + 18]! - words[base + 18]! - leadRespawnTimerPausedTick) | 0;
+  const spread = Math.abs(missRespawnTimerStartTick) | Math.abs(missRespawnTimerPausedTick);
   const nearGuess = spread >>> 2 === 0 &&
-    (miss17 === 0 || lead17 !== 0) &&
-    (miss18 === 0 || lead18 !== 0) &&
-    !changed15 &&
-    !changed19;
+    (missRespawnTimerStartTick === 0 || leadRespawnTimerStartTick !== 0) &&
+    (missRespawnTimerPausedTick === 0 || leadRespawnTimerPausedTick !== 0) &&
+    !changedRailgunCooldownSeconds &&
+    !changedRespawnTimerSeconds;
   if (nearGuess) {
     const small = spread >> 1;
-    const mask = small === 0 ? 0b11 : 0b111;
+    const mask = small === 0 ? TINY_MASK : SMALL_MASK;
     let code = small;
     let length = 1 + small;
-    if (lead17 !== 0) {
-      code |= (miss17 & mask) << length;
-      length += nearLength(miss17, small);
+    if (leadRespawnTimerStartTick !== 0) {
+      code |= (missRespawnTimerStartTick & mask) << length;
+      length += nearLength(missRespawnTimerStartTick, small);
     }
-    if (lead18 !== 0) {
-      code |= (miss18 & mask) << length;
-      length += nearLength(miss18, small);
+    if (leadRespawnTimerPausedTick !== 0) {
+      code |= (missRespawnTimerPausedTick & mask) << length;
+      length += nearLength(missRespawnTimerPausedTick, small);
     }
     out.writeBits(code, length);
   } else {
-    out.writeBits(0b11, 2);
-    if (writeFlag(out, changed15)) writeDoubleChange(out, words, now + 15, base + 15, older + 15, slope);
-    writeNumber(out, words[now + 17]!, words[base + 17]!, lead17, miss17, 32);
-    writeNumber(out, words[now + 18]!, words[base + 18]!, lead18, miss18, 32);
-    if (writeFlag(out, changed19)) writeDoubleChange(out, words, now + 19, base + 19, older + 19, slope);
+    out.writeBits(GENERAL_BLOCK, 2);
+    if (writeFlag(out, changedRailgunCooldownSeconds)) writeDoubleChange(out, words, now + 15, base + 15, older + 15, slope);
+    writeNumber(out, words[now + 17]!, words[base + 17]!, leadRespawnTimerStartTick, missRespawnTimerStartTick, 32);
+    writeNumber(out, words[now + 18]!, words[base + 18]!, leadRespawnTimerPausedTick, missRespawnTimerPausedTick, 32);
+    if (writeFlag(out, changedRespawnTimerSeconds)) writeDoubleChange(out, words, now + 19, base + 19, older + 19, slope);
   }
 }
 
-function readBlock3(input: BitReader, rows: Rows, to: number, base: number, older: number, slope: number): void {
+function readRailgunCooldownSecondsToRespawnTimerSecondsBlock(input: BitReader, rows: Rows, to: number, base: number, older: number, slope: number): void {
   const words = rows.words;
-  const lead17 = lead((words[base + 17]! - words[older + 17]!) | 0, slope, 4194304); // Fighter.respawnTimer.startTick
-  const lead18 = lead((words[base + 18]! - words[older + 18]!) | 0, slope, 4194304); // Fighter.respawnTimer.pausedTick
+  const leadRespawnTimerStartTick = lead((words[base + 17]! - words[older + 17]!) | 0, slope, 4194304);
+  const leadRespawnTimerPausedTick = lead((words[base + 18]! - words[older + 18]!) | 0, slope, 4194304);
   const code = input.peek();
-  if ((code & 0b11) !== 0b11) {
-    const small = code & 1;
+  if ((code & GENERAL_BLOCK) !== GENERAL_BLOCK) {
+    const small = code & SMALL_BLOCK;
     let length = 1 + small;
     copyPair(words, base + 15, to + 15);
-    if (lead17 !== 0) {
-      const miss17 = nearMiss(code >> length, small);
-      length += nearLength(miss17, small);
-      words[to + 17] = (words[base + 17]! + lead17 + miss17) | 0;
+    if (leadRespawnTimerStartTick !== 0) {
+      const missRespawnTimerStartTick = nearMiss(code >> length, small);
+      length += nearLength(missRespawnTimerStartTick, small);
+      words[to + 17] = (words[base + 17]! + leadRespawnTimerStartTick + missRespawnTimerStartTick) | 0;
     } else {
       words[to + 17] = words[base + 17]!;
     }
-    if (lead18 !== 0) {
-      const miss18 = nearMiss(code >> length, small);
-      length += nearLength(miss18, small);
-      words[to + 18] = (words[base + 18]! + lead18 + miss18) | 0;
+    if (leadRespawnTimerPausedTick !== 0) {
+      const missRespawnTimerPausedTick = nearMiss(code >> length, small);
+      length += nearLength(missRespawnTimerPausedTick, small);
+      words[to + 18] = (words[base + 18]! + leadRespawnTimerPausedTick + missRespawnTimerPausedTick) | 0;
     } else {
       words[to + 18] = words[base + 18]!;
     }
@@ -764,8 +756,8 @@ function readBlock3(input: BitReader, rows: Rows, to: number, base: number, olde
     } else {
       copyPair(words, base + 15, to + 15);
     }
-    words[to + 17] = readNumber(input, words[base + 17]!, lead17, 32); // Fighter.respawnTimer.startTick
-    words[to + 18] = readNumber(input, words[base + 18]!, lead18, 32); // Fighter.respawnTimer.pausedTick
+    words[to + 17] = readNumber(input, words[base + 17]!, leadRespawnTimerStartTick, 32); // Fighter.respawnTimer.startTick
+    words[to + 18] = readNumber(input, words[base + 18]!, leadRespawnTimerPausedTick, 32); // Fighter.respawnTimer.pausedTick
     if (input.readBoolean()) { // Fighter.respawnTimer.seconds
       readDoubleChange(input, words, to + 19, base + 19, older + 19, slope);
       checkDouble(input, words, to + 19);
@@ -796,19 +788,6 @@ function apply(target: Fields, rows: Rows, at: number, _resolver: Resolver): voi
   target.respawnTimer.pausedTick = (words[at + 18]! >>> 0) - 2147483648;
   target.respawnTimer.seconds = doubleAt(words, at + 19);
 }
-
-const codec: RowCodec<Fields> = {
-  size: 21,
-  blobs: [],
-  fillDefaults,
-  capture,
-  differs,
-  writeWhole,
-  readWhole,
-  writeDelta,
-  readDelta,
-  apply,
-};
 
 function decode(rows: Rows, at: number, resolver: Resolver): unknown[] {
   const copy: Fields = {
@@ -905,11 +884,11 @@ function blend(view: MutableView, samples: Float64Array, fraction: number): void
 }
 
 function hold(target: Fields): () => void {
-  const held0 = target.x;
-  const held1 = target.y;
+  const heldX = target.x;
+  const heldY = target.y;
   return () => {
-    target.x = held0;
-    target.y = held1;
+    target.x = heldX;
+    target.y = heldY;
   };
 }
 
@@ -932,24 +911,20 @@ type ShowDamageArgs = [number];
 
 function writeShowDamageArgs(out: BitWriter, value: ShowDamageArgs, guard: Guard): void {
   // Fighter.showDamage(_damage)
-  const value0 = value[0];
-  const word0 = typeof value0 === "number" && (value0 & 255) === value0
-    ? value0 | 0
-    : fitUnsigned(guard, "Fighter.showDamage(_damage)", value0, 255, 0);
-  out.writeBits(word0, 8);
+  const valueMember_damage = value[0];
+  const wordMember_damage = typeof valueMember_damage === "number" && (valueMember_damage & 255) === valueMember_damage
+    ? valueMember_damage | 0
+    : fitUnsigned(guard, "Fighter.showDamage(_damage)", valueMember_damage, 255, 0);
+  out.writeBits(wordMember_damage, 8);
 }
 
 function readShowDamageArgs(input: BitReader, _resolver: Resolver): ShowDamageArgs {
-  const word0 = input.readBits(8);
-  const item0: number = word0;
-  return [item0];
+  const wordMember_damage = input.readBits(8);
+  const itemMember_damage: number = wordMember_damage;
+  return [itemMember_damage];
 }
 
-const showDamageArgs: ValueCodec<ShowDamageArgs> = {
-  hasReferences: false,
-  write: writeShowDamageArgs,
-  read: readShowDamageArgs,
-};
+const showDamageArgs = { hasReferences: false, read: readShowDamageArgs };
 
 /** The arguments of Fighter.showWreck. */
 type ShowWreckArgs = [];
@@ -960,45 +935,38 @@ function readShowWreckArgs(_input: BitReader, _resolver: Resolver): ShowWreckArg
   return [];
 }
 
-const showWreckArgs: ValueCodec<ShowWreckArgs> = {
-  hasReferences: false,
-  write: writeShowWreckArgs,
-  read: readShowWreckArgs,
-};
+const showWreckArgs = { hasReferences: false, read: readShowWreckArgs };
 
 /** The arguments of Fighter.showBeam. */
 type ShowBeamArgs = [number, number];
 
 function writeShowBeamArgs(out: BitWriter, value: ShowBeamArgs, guard: Guard): void {
   // Fighter.showBeam(_endX)
-  const value0 = value[0];
-  const word0 = typeof value0 === "number" && value0 >= -20 && value0 <= 1820
-    ? ((value0 + 20) * 10 + 0.5) | 0
-    : fitWord(guard, "Fighter.showBeam(_endX)", value0, -20, 1820, 18400, 200);
-  out.writeBits(word0, 15);
+  const valueMember_endX = value[0];
+  const wordMember_endX = typeof valueMember_endX === "number" && valueMember_endX >= -20 && valueMember_endX <= 1820
+    ? ((valueMember_endX + 20) * 10 + 0.5) | 0
+    : fitWord(guard, "Fighter.showBeam(_endX)", valueMember_endX, -20, 1820, 18400, 200);
+  out.writeBits(wordMember_endX, 15);
   // Fighter.showBeam(_endY)
-  const value1 = value[1];
-  const word1 = typeof value1 === "number" && value1 >= -20 && value1 <= 1820
-    ? ((value1 + 20) * 10 + 0.5) | 0
-    : fitWord(guard, "Fighter.showBeam(_endY)", value1, -20, 1820, 18400, 200);
-  out.writeBits(word1, 15);
+  const valueMember_endY = value[1];
+  const wordMember_endY = typeof valueMember_endY === "number" && valueMember_endY >= -20 && valueMember_endY <= 1820
+    ? ((valueMember_endY + 20) * 10 + 0.5) | 0
+    : fitWord(guard, "Fighter.showBeam(_endY)", valueMember_endY, -20, 1820, 18400, 200);
+  out.writeBits(wordMember_endY, 15);
 }
 
 function readShowBeamArgs(input: BitReader, _resolver: Resolver): ShowBeamArgs {
-  const word0 = checkWord(input.readBits(15), 18400);
-  const item0: number = (word0 - 200) / 10;
-  const word1 = checkWord(input.readBits(15), 18400);
-  const item1: number = (word1 - 200) / 10;
-  return [item0, item1];
+  const wordMember_endX = checkWord(input.readBits(15), 18400);
+  const itemMember_endX: number = (wordMember_endX - 200) / 10;
+  const wordMember_endY = checkWord(input.readBits(15), 18400);
+  const itemMember_endY: number = (wordMember_endY - 200) / 10;
+  return [itemMember_endX, itemMember_endY];
 }
 
-const showBeamArgs: ValueCodec<ShowBeamArgs> = {
-  hasReferences: false,
-  write: writeShowBeamArgs,
-  read: readShowBeamArgs,
-};
+const showBeamArgs: ValueCodec<ShowBeamArgs> = { hasReferences: false, write: writeShowBeamArgs, read: readShowBeamArgs };
 
-export const entityType: EntityType<Fields> = {
+/** All that a client needs. */
+export const clientType: ClientEntityType<Fields> = {
   name: "Fighter",
   class: Fighter,
   declared: {
@@ -1022,232 +990,40 @@ export const entityType: EntityType<Fields> = {
     ],
   },
   hash: 0x87d76354,
-  roles: 7,
+  roles: EVERYONE,
   updateable: null,
-  codec,
+  codec: { size: 21, blobs: [], fillDefaults, capture, readWhole, readDelta, apply },
   fields: [
-    {
-      name: "x",
-      holder: -1,
-      audience: { roles: 7, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      words: [0, 1],
-      exact: [0, 1],
-    },
-    {
-      name: "y",
-      holder: -1,
-      audience: { roles: 7, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      words: [1, 2],
-      exact: [1, 2],
-    },
-    {
-      name: "hue",
-      holder: -1,
-      audience: { roles: 7, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      words: [2, 3],
-      exact: [2, 2],
-    },
-    {
-      name: "alive",
-      holder: -1,
-      audience: { roles: 7, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      words: [3, 4],
-      exact: [2, 2],
-    },
-    {
-      name: "health",
-      holder: -1,
-      audience: { roles: 7, groups: [0] },
-      rollback: "never",
-      onChange: null,
-      words: [4, 5],
-      exact: [2, 2],
-    },
-    {
-      name: "heading",
-      holder: -1,
-      audience: { roles: 7, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      words: [5, 6],
-      exact: [2, 3],
-    },
-    {
-      name: "velocityX",
-      holder: -1,
-      audience: { roles: 1, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      words: [6, 7],
-      exact: [3, 4],
-    },
-    {
-      name: "velocityY",
-      holder: -1,
-      audience: { roles: 1, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      words: [7, 8],
-      exact: [4, 5],
-    },
-    {
-      name: "ammo",
-      holder: -1,
-      audience: { roles: 1, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      words: [8, 9],
-      exact: [5, 5],
-    },
-    {
-      name: "startTick",
-      holder: 0,
-      audience: { roles: 1, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      words: [9, 10],
-      exact: [5, 5],
-    },
-    {
-      name: "pausedTick",
-      holder: 0,
-      audience: { roles: 1, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      words: [10, 11],
-      exact: [5, 5],
-    },
-    {
-      name: "seconds",
-      holder: 0,
-      audience: { roles: 1, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      words: [11, 13],
-      exact: [5, 5],
-    },
-    {
-      name: "startTick",
-      holder: 1,
-      audience: { roles: 1, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      words: [13, 14],
-      exact: [5, 5],
-    },
-    {
-      name: "pausedTick",
-      holder: 1,
-      audience: { roles: 1, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      words: [14, 15],
-      exact: [5, 5],
-    },
-    {
-      name: "seconds",
-      holder: 1,
-      audience: { roles: 1, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      words: [15, 17],
-      exact: [5, 5],
-    },
-    {
-      name: "startTick",
-      holder: 2,
-      audience: { roles: 1, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      words: [17, 18],
-      exact: [5, 5],
-    },
-    {
-      name: "pausedTick",
-      holder: 2,
-      audience: { roles: 1, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      words: [18, 19],
-      exact: [5, 5],
-    },
-    {
-      name: "seconds",
-      holder: 2,
-      audience: { roles: 1, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      words: [19, 21],
-      exact: [5, 5],
-    },
+    { name: "x", holder: -1, audience: everyoneAudience, rollback: "owner", onChange: null, words: [0, 1], exact: [0, 1] },
+    { name: "y", holder: -1, audience: everyoneAudience, rollback: "owner", onChange: null, words: [1, 2], exact: [1, 2] },
+    { name: "hue", holder: -1, audience: everyoneAudience, rollback: "owner", onChange: null, words: [2, 3], exact: [2, 2] },
+    { name: "alive", holder: -1, audience: everyoneAudience, rollback: "owner", onChange: null, words: [3, 4], exact: [2, 2] },
+    { name: "health", holder: -1, audience: everyoneVitalsAudience, rollback: "never", onChange: null, words: [4, 5], exact: [2, 2] },
+    { name: "heading", holder: -1, audience: everyoneAudience, rollback: "owner", onChange: null, words: [5, 6], exact: [2, 3] },
+    { name: "velocityX", holder: -1, audience: ownerAudience, rollback: "owner", onChange: null, words: [6, 7], exact: [3, 4] },
+    { name: "velocityY", holder: -1, audience: ownerAudience, rollback: "owner", onChange: null, words: [7, 8], exact: [4, 5] },
+    { name: "ammo", holder: -1, audience: ownerAudience, rollback: "owner", onChange: null, words: [8, 9], exact: [5, 5] },
+    { name: "startTick", holder: 0, audience: ownerAudience, rollback: "owner", onChange: null, words: [9, 10], exact: [5, 5] },
+    { name: "pausedTick", holder: 0, audience: ownerAudience, rollback: "owner", onChange: null, words: [10, 11], exact: [5, 5] },
+    { name: "seconds", holder: 0, audience: ownerAudience, rollback: "owner", onChange: null, words: [11, 13], exact: [5, 5] },
+    { name: "startTick", holder: 1, audience: ownerAudience, rollback: "owner", onChange: null, words: [13, 14], exact: [5, 5] },
+    { name: "pausedTick", holder: 1, audience: ownerAudience, rollback: "owner", onChange: null, words: [14, 15], exact: [5, 5] },
+    { name: "seconds", holder: 1, audience: ownerAudience, rollback: "owner", onChange: null, words: [15, 17], exact: [5, 5] },
+    { name: "startTick", holder: 2, audience: ownerAudience, rollback: "owner", onChange: null, words: [17, 18], exact: [5, 5] },
+    { name: "pausedTick", holder: 2, audience: ownerAudience, rollback: "owner", onChange: null, words: [18, 19], exact: [5, 5] },
+    { name: "seconds", holder: 2, audience: ownerAudience, rollback: "owner", onChange: null, words: [19, 21], exact: [5, 5] },
   ],
   references: [],
   decode,
   syncables: [
-    {
-      name: "blasterCooldown",
-      holder: -1,
-      audience: { roles: 1, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      declared: null,
-      key: null,
-      item: null,
-    },
-    {
-      name: "railgunCooldown",
-      holder: -1,
-      audience: { roles: 1, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      declared: null,
-      key: null,
-      item: null,
-    },
-    {
-      name: "respawnTimer",
-      holder: -1,
-      audience: { roles: 1, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      declared: null,
-      key: null,
-      item: null,
-    },
+    { name: "blasterCooldown", holder: -1, audience: ownerAudience, rollback: "owner", onChange: null, declared: null, key: null, item: null },
+    { name: "railgunCooldown", holder: -1, audience: ownerAudience, rollback: "owner", onChange: null, declared: null, key: null, item: null },
+    { name: "respawnTimer", holder: -1, audience: ownerAudience, rollback: "owner", onChange: null, declared: null, key: null, item: null },
   ],
   rpcs: [
-    {
-      name: "showDamage",
-      holder: -1,
-      audience: { roles: 7, groups: [] },
-      predicted: false,
-      onServer: false,
-      args: showDamageArgs,
-    },
-    {
-      name: "showWreck",
-      holder: -1,
-      audience: { roles: 7, groups: [] },
-      predicted: false,
-      onServer: false,
-      args: showWreckArgs,
-    },
-    {
-      name: "showBeam",
-      holder: -1,
-      audience: { roles: 7, groups: [] },
-      predicted: true,
-      onServer: false,
-      args: showBeamArgs,
-    },
+    { name: "showDamage", holder: -1, audience: everyoneAudience, predicted: false, onServer: false, args: showDamageArgs },
+    { name: "showWreck", holder: -1, audience: everyoneAudience, predicted: false, onServer: false, args: showWreckArgs },
+    { name: "showBeam", holder: -1, audience: everyoneAudience, predicted: true, onServer: false, args: showBeamArgs },
   ],
   requests: [],
   input: null,
@@ -1264,5 +1040,59 @@ export const entityType: EntityType<Fields> = {
     blend,
   },
   rewind: { hold, rewind },
-  position: { read: readPosition },
 };
+
+const layout: ClassLayout = {
+  name: "Fighter",
+  size: 21,
+  fields: [
+    { path: ["x"], words: [0, 1], exact: [0, 1], value: { kind: "quantized", grid: { min: -20, max: 1820, last: 18400, first: -200, stride: 1, scale: 10, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 18400, initial: 200, motion: "glides" }], word: 0 } },
+    { path: ["y"], words: [1, 2], exact: [1, 2], value: { kind: "quantized", grid: { min: -20, max: 1820, last: 18400, first: -200, stride: 1, scale: 10, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 18400, initial: 200, motion: "glides" }], word: 1 } },
+    { path: ["hue"], words: [2, 3], exact: [2, 2], value: { kind: "integer", grid: { min: 0, max: 65535, last: 65535, first: 0, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 65535, initial: 0, motion: "steps" }], word: 2 } },
+    { path: ["alive"], words: [3, 4], exact: [2, 2], value: { kind: "boolean", initial: true, codes: [{ kind: "word", last: 1, initial: 1, motion: "none" }], word: 3 } },
+    { path: ["health"], words: [4, 5], exact: [2, 2], value: { kind: "integer", grid: { min: 0, max: 255, last: 255, first: 0, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: 100, codes: [{ kind: "word", last: 255, initial: 100, motion: "steps" }], word: 4 } },
+    { path: ["heading"], words: [5, 6], exact: [2, 3], value: { kind: "angle", bits: 8, initial: 0, codes: [{ kind: "word", last: 255, initial: 0, motion: "steps", wraps: true }], word: 5 } },
+    { path: ["velocityX"], words: [6, 7], exact: [3, 4], value: { kind: "quantized", grid: { min: -270, max: 270, last: 540, first: -270, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 540, initial: 270, motion: "glides" }], word: 6 } },
+    { path: ["velocityY"], words: [7, 8], exact: [4, 5], value: { kind: "quantized", grid: { min: -270, max: 270, last: 540, first: -270, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 540, initial: 270, motion: "glides" }], word: 7 } },
+    { path: ["ammo"], words: [8, 9], exact: [5, 5], value: { kind: "integer", grid: { min: 0, max: 255, last: 255, first: 0, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 255, initial: 0, motion: "steps" }], word: 8 } },
+    { path: ["blasterCooldown", "startTick"], words: [9, 10], exact: [5, 5], value: { kind: "integer", grid: { min: -2147483648, max: 2147483647, last: 4294967295, first: -2147483648, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: -1, codes: [{ kind: "word", last: 4294967295, initial: 2147483647, motion: "steps" }], word: 9 } },
+    { path: ["blasterCooldown", "pausedTick"], words: [10, 11], exact: [5, 5], value: { kind: "integer", grid: { min: -2147483648, max: 2147483647, last: 4294967295, first: -2147483648, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: -1, codes: [{ kind: "word", last: 4294967295, initial: 2147483647, motion: "steps" }], word: 10 } },
+    { path: ["blasterCooldown", "seconds"], words: [11, 13], exact: [5, 5], value: { kind: "float", bits: 64, range: null, initial: 0, codes: [{ kind: "double", initial: [0, 0], range: null }], word: 11 } },
+    { path: ["railgunCooldown", "startTick"], words: [13, 14], exact: [5, 5], value: { kind: "integer", grid: { min: -2147483648, max: 2147483647, last: 4294967295, first: -2147483648, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: -1, codes: [{ kind: "word", last: 4294967295, initial: 2147483647, motion: "steps" }], word: 13 } },
+    { path: ["railgunCooldown", "pausedTick"], words: [14, 15], exact: [5, 5], value: { kind: "integer", grid: { min: -2147483648, max: 2147483647, last: 4294967295, first: -2147483648, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: -1, codes: [{ kind: "word", last: 4294967295, initial: 2147483647, motion: "steps" }], word: 14 } },
+    { path: ["railgunCooldown", "seconds"], words: [15, 17], exact: [5, 5], value: { kind: "float", bits: 64, range: null, initial: 0, codes: [{ kind: "double", initial: [0, 0], range: null }], word: 15 } },
+    { path: ["respawnTimer", "startTick"], words: [17, 18], exact: [5, 5], value: { kind: "integer", grid: { min: -2147483648, max: 2147483647, last: 4294967295, first: -2147483648, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: -1, codes: [{ kind: "word", last: 4294967295, initial: 2147483647, motion: "steps" }], word: 17 } },
+    { path: ["respawnTimer", "pausedTick"], words: [18, 19], exact: [5, 5], value: { kind: "integer", grid: { min: -2147483648, max: 2147483647, last: 4294967295, first: -2147483648, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: -1, codes: [{ kind: "word", last: 4294967295, initial: 2147483647, motion: "steps" }], word: 18 } },
+    { path: ["respawnTimer", "seconds"], words: [19, 21], exact: [5, 5], value: { kind: "float", bits: 64, range: null, initial: 0, codes: [{ kind: "double", initial: [0, 0], range: null }], word: 19 } },
+  ],
+  sections: [
+    { audience: { roles: 7, groups: [] }, blocks: [[0, 1, 2, 3, 5]] },
+    { audience: { roles: 7, groups: [0] }, blocks: [[4]] },
+    { audience: { roles: 1, groups: [] }, blocks: [[6, 7, 8, 9, 10, 11, 13, 14], [15, 17, 18, 19]] },
+  ],
+  syncables: [
+    { path: ["blasterCooldown"], kind: "syncable", key: null, item: null },
+    { path: ["railgunCooldown"], kind: "syncable", key: null, item: null },
+    { path: ["respawnTimer"], kind: "syncable", key: null, item: null },
+  ],
+  rpcs: [
+    { path: ["showDamage"], parameters: [{ name: "_damage", value: { kind: "integer", grid: { min: 0, max: 255, last: 255, first: 0, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 255, initial: 0, motion: "steps" }], word: 0 } }] },
+    { path: ["showWreck"], parameters: [] },
+    { path: ["showBeam"], parameters: [{ name: "_endX", value: { kind: "quantized", grid: { min: -20, max: 1820, last: 18400, first: -200, stride: 1, scale: 10, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 18400, initial: 200, motion: "glides" }], word: 0 } }, { name: "_endY", value: { kind: "quantized", grid: { min: -20, max: 1820, last: 18400, first: -200, stride: 1, scale: 10, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 18400, initial: 200, motion: "glides" }], word: 1 } }] },
+  ],
+  requests: [],
+};
+
+/** Adds what only a server needs. A bundle that does not use this leaves all of that out. */
+export const entityType: EntityType<Fields> = /* @__PURE__ */ joinHalves(clientType, {
+  codec: { differs, writeWhole, writeDelta },
+  argumentWriters: [
+    writeShowDamageArgs,
+    writeShowWreckArgs,
+    writeShowBeamArgs,
+  ],
+  replyWriters: [],
+  position: { read: readPosition },
+  layout,
+  inputLayout: undefined,
+});

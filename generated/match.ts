@@ -6,6 +6,7 @@ import {
   fitString,
   fitWord,
   isObject,
+  joinHalves,
   lead,
   misfit,
   nearLength,
@@ -25,21 +26,29 @@ import {
   writeWord,
 } from "netgen/codegen/v1";
 import type {
+  Access,
+  Audience,
   BitReader,
   BitWriter,
+  ClassLayout,
+  ClientEntityType,
   EntityType,
   Guard,
   Resolver,
-  RowCodec,
   Rows,
-  Sight,
   ValueCodec,
 } from "netgen/codegen/v1";
 import { Match } from "../schema/match.js";
 import * as scoreStruct from "./score.js";
 import * as pickupStruct from "./pickup.js";
 
+const GENERAL_BLOCK = 0b11;
+const SMALL_BLOCK = 0b1;
+const TINY_MASK = 0b11;
+const SMALL_MASK = 0b111;
+const EVERYONE = 7;
 const roundDefault: { startTick: number; pausedTick: number; seconds: number } = { startTick: -1, pausedTick: -1, seconds: 0 };
+const everyoneAudience: Audience = { roles: EVERYONE, groups: [] };
 
 /** The synced members of Match. */
 export interface Fields {
@@ -56,41 +65,37 @@ function fillDefaults(rows: Rows, at: number): void {
 
 function capture(source: Fields, rows: Rows, from: number, to: number, guard: Guard): boolean {
   const words = rows.words;
-  // Match.round
-  const value4 = source.round;
-  const part4: { startTick: number; pausedTick: number; seconds: number } = isObject(value4)
-    ? value4
-    : misfit(guard, "Match.round", value4, "an object", roundDefault);
-  // Match.round.startTick
-  const value1 = part4.startTick;
-  const word0 = typeof value1 === "number" && value1 >= -2147483648 && value1 <= 2147483647
-    ? (value1 + 2147483648 + 0.5) | 0
-    : fitWord(guard, "Match.round.startTick", value1, -2147483648, 2147483647, 4294967295, 2147483647);
-  // Match.round.pausedTick
-  const value2 = part4.pausedTick;
-  const word1 = typeof value2 === "number" && value2 >= -2147483648 && value2 <= 2147483647
-    ? (value2 + 2147483648 + 0.5) | 0
-    : fitWord(guard, "Match.round.pausedTick", value2, -2147483648, 2147483647, 4294967295, 2147483647);
-  // Match.round.seconds
-  const value3 = part4.seconds;
-  if (typeof value3 === "number") packDouble(value3);
-  else packDouble(misfit(guard, "Match.round.seconds", value3, "a number", 0));
-  const word2 = scratch[0]!;
-  const word3 = scratch[1]!;
+  const valueRound = source.round;
+  const partRound: { startTick: number; pausedTick: number; seconds: number } = isObject(valueRound)
+    ? valueRound
+    : misfit(guard, "Match.round", valueRound, "an object", roundDefault);
+  const valueRoundStartTick = partRound.startTick;
+  const wordRoundStartTick = typeof valueRoundStartTick === "number" && valueRoundStartTick >= -2147483648 && valueRoundStartTick <= 2147483647
+    ? (valueRoundStartTick + 2147483648 + 0.5) | 0
+    : fitWord(guard, "Match.round.startTick", valueRoundStartTick, -2147483648, 2147483647, 4294967295, 2147483647);
+  const valueRoundPausedTick = partRound.pausedTick;
+  const wordRoundPausedTick = typeof valueRoundPausedTick === "number" && valueRoundPausedTick >= -2147483648 && valueRoundPausedTick <= 2147483647
+    ? (valueRoundPausedTick + 2147483648 + 0.5) | 0
+    : fitWord(guard, "Match.round.pausedTick", valueRoundPausedTick, -2147483648, 2147483647, 4294967295, 2147483647);
+  const valueRoundSeconds = partRound.seconds;
+  if (typeof valueRoundSeconds === "number") packDouble(valueRoundSeconds);
+  else packDouble(misfit(guard, "Match.round.seconds", valueRoundSeconds, "a number", 0));
+  const wordRoundSecondsLow = scratch[0]!;
+  const wordRoundSecondsHigh = scratch[1]!;
 
-  const unchanged = word0 === words[from] &&
-    word1 === words[from + 1] &&
-    word2 === words[from + 2] &&
-    word3 === words[from + 3];
+  const unchanged = wordRoundStartTick === words[from] &&
+    wordRoundPausedTick === words[from + 1] &&
+    wordRoundSecondsLow === words[from + 2] &&
+    wordRoundSecondsHigh === words[from + 3];
   if (unchanged) return false;
-  words[to] = word0;
-  words[to + 1] = word1;
-  words[to + 2] = word2;
-  words[to + 3] = word3;
+  words[to] = wordRoundStartTick;
+  words[to + 1] = wordRoundPausedTick;
+  words[to + 2] = wordRoundSecondsLow;
+  words[to + 3] = wordRoundSecondsHigh;
   return true;
 }
 
-function differs(rows: Rows, a: number, b: number, _sight: Sight): boolean {
+function differs(rows: Rows, a: number, b: number, _access: Access): boolean {
   const words = rows.words;
   if (words[a] !== words[b]) return true; // Match.round.startTick
   if (words[a + 1] !== words[b + 1]) return true; // Match.round.pausedTick
@@ -98,14 +103,14 @@ function differs(rows: Rows, a: number, b: number, _sight: Sight): boolean {
   return false;
 }
 
-function writeWhole(out: BitWriter, rows: Rows, at: number, _sight: Sight): void {
+function writeWhole(out: BitWriter, rows: Rows, at: number, _access: Access): void {
   const words = rows.words;
   writeWord(out, words[at]!, 2147483647, 32); // Match.round.startTick
   writeWord(out, words[at + 1]!, 2147483647, 32); // Match.round.pausedTick
   writeDouble(out, words, at + 2, 0, 0); // Match.round.seconds
 }
 
-function readWhole(input: BitReader, rows: Rows, at: number, _sight: Sight): void {
+function readWhole(input: BitReader, rows: Rows, at: number, _access: Access): void {
   const words = rows.words;
   words[at] = readWord(input, 2147483647, 32); // Match.round.startTick
   words[at + 1] = readWord(input, 2147483647, 32); // Match.round.pausedTick
@@ -113,56 +118,59 @@ function readWhole(input: BitReader, rows: Rows, at: number, _sight: Sight): voi
   checkDouble(input, words, at + 2);
 }
 
-function writeDelta(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number, _sight: Sight): void {
+function writeDelta(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number, _access: Access): void {
   const words = rows.words;
-  const changed2 = words[now + 2] !== words[base + 2] || words[now + 3] !== words[base + 3]; // Match.round.seconds
-  const lead0 = lead((words[base]! - words[older]!) | 0, slope, 4194304); // Match.round.startTick
-  const miss0 = (words[now]! - words[base]! - lead0) | 0;
-  const lead1 = lead((words[base + 1]! - words[older + 1]!) | 0, slope, 4194304); // Match.round.pausedTick
-  const miss1 = (words[now + 1]! - words[base + 1]! - lead1) | 0;
-  const spread = Math.abs(miss0) | Math.abs(miss1);
-  const nearGuess = spread >>> 2 === 0 && (miss0 === 0 || lead0 !== 0) && (miss1 === 0 || lead1 !== 0) && !changed2;
+  const changedRoundSeconds = words[now + 2] !== words[base + 2] || words[now + 3] !== words[base + 3];
+  const leadRoundStartTick = lead((words[base]! - words[older]!) | 0, slope, 4194304);
+  const missRoundStartTick = (words[now]! - words[base]! - leadRoundStartTick) | 0;
+  const leadRoundPausedTick = lead((words[base + 1]! - words[older + 1]!) | 0, slope, 4194304);
+  const missRoundPausedTick = (words[now + 1]! - words[base + 1]! - leadRoundPausedTick) | 0;
+  const spread = Math.abs(missRoundStartTick) | Math.abs(missRoundPausedTick);
+  const nearGuess = spread >>> 2 === 0 &&
+    (missRoundStartTick === 0 || leadRoundStartTick !== 0) &&
+    (missRoundPausedTick === 0 || leadRoundPausedTick !== 0) &&
+    !changedRoundSeconds;
   if (nearGuess) {
     const small = spread >> 1;
-    const mask = small === 0 ? 0b11 : 0b111;
+    const mask = small === 0 ? TINY_MASK : SMALL_MASK;
     let code = small;
     let length = 1 + small;
-    if (lead0 !== 0) {
-      code |= (miss0 & mask) << length;
-      length += nearLength(miss0, small);
+    if (leadRoundStartTick !== 0) {
+      code |= (missRoundStartTick & mask) << length;
+      length += nearLength(missRoundStartTick, small);
     }
-    if (lead1 !== 0) {
-      code |= (miss1 & mask) << length;
-      length += nearLength(miss1, small);
+    if (leadRoundPausedTick !== 0) {
+      code |= (missRoundPausedTick & mask) << length;
+      length += nearLength(missRoundPausedTick, small);
     }
     out.writeBits(code, length);
   } else {
-    out.writeBits(0b11, 2);
-    writeNumber(out, words[now]!, words[base]!, lead0, miss0, 32);
-    writeNumber(out, words[now + 1]!, words[base + 1]!, lead1, miss1, 32);
-    if (writeFlag(out, changed2)) writeDoubleChange(out, words, now + 2, base + 2, older + 2, slope);
+    out.writeBits(GENERAL_BLOCK, 2);
+    writeNumber(out, words[now]!, words[base]!, leadRoundStartTick, missRoundStartTick, 32);
+    writeNumber(out, words[now + 1]!, words[base + 1]!, leadRoundPausedTick, missRoundPausedTick, 32);
+    if (writeFlag(out, changedRoundSeconds)) writeDoubleChange(out, words, now + 2, base + 2, older + 2, slope);
   }
 }
 
-function readDelta(input: BitReader, rows: Rows, to: number, base: number, older: number, slope: number, _sight: Sight): void {
+function readDelta(input: BitReader, rows: Rows, to: number, base: number, older: number, slope: number, _access: Access): void {
   const words = rows.words;
-  const lead0 = lead((words[base]! - words[older]!) | 0, slope, 4194304); // Match.round.startTick
-  const lead1 = lead((words[base + 1]! - words[older + 1]!) | 0, slope, 4194304); // Match.round.pausedTick
+  const leadRoundStartTick = lead((words[base]! - words[older]!) | 0, slope, 4194304);
+  const leadRoundPausedTick = lead((words[base + 1]! - words[older + 1]!) | 0, slope, 4194304);
   const code = input.peek();
-  if ((code & 0b11) !== 0b11) {
-    const small = code & 1;
+  if ((code & GENERAL_BLOCK) !== GENERAL_BLOCK) {
+    const small = code & SMALL_BLOCK;
     let length = 1 + small;
-    if (lead0 !== 0) {
-      const miss0 = nearMiss(code >> length, small);
-      length += nearLength(miss0, small);
-      words[to] = (words[base]! + lead0 + miss0) | 0;
+    if (leadRoundStartTick !== 0) {
+      const missRoundStartTick = nearMiss(code >> length, small);
+      length += nearLength(missRoundStartTick, small);
+      words[to] = (words[base]! + leadRoundStartTick + missRoundStartTick) | 0;
     } else {
       words[to] = words[base]!;
     }
-    if (lead1 !== 0) {
-      const miss1 = nearMiss(code >> length, small);
-      length += nearLength(miss1, small);
-      words[to + 1] = (words[base + 1]! + lead1 + miss1) | 0;
+    if (leadRoundPausedTick !== 0) {
+      const missRoundPausedTick = nearMiss(code >> length, small);
+      length += nearLength(missRoundPausedTick, small);
+      words[to + 1] = (words[base + 1]! + leadRoundPausedTick + missRoundPausedTick) | 0;
     } else {
       words[to + 1] = words[base + 1]!;
     }
@@ -170,8 +178,8 @@ function readDelta(input: BitReader, rows: Rows, to: number, base: number, older
     input.skip(length);
   } else {
     input.skip(2);
-    words[to] = readNumber(input, words[base]!, lead0, 32); // Match.round.startTick
-    words[to + 1] = readNumber(input, words[base + 1]!, lead1, 32); // Match.round.pausedTick
+    words[to] = readNumber(input, words[base]!, leadRoundStartTick, 32); // Match.round.startTick
+    words[to + 1] = readNumber(input, words[base + 1]!, leadRoundPausedTick, 32); // Match.round.pausedTick
     if (input.readBoolean()) { // Match.round.seconds
       readDoubleChange(input, words, to + 2, base + 2, older + 2, slope);
       checkDouble(input, words, to + 2);
@@ -187,19 +195,6 @@ function apply(target: Fields, rows: Rows, at: number, _resolver: Resolver): voi
   target.round.pausedTick = (words[at + 1]! >>> 0) - 2147483648;
   target.round.seconds = doubleAt(words, at + 2);
 }
-
-const codec: RowCodec<Fields> = {
-  size: 4,
-  blobs: [],
-  fillDefaults,
-  capture,
-  differs,
-  writeWhole,
-  readWhole,
-  writeDelta,
-  readDelta,
-  apply,
-};
 
 function decode(rows: Rows, at: number, resolver: Resolver): unknown[] {
   const copy: Fields = {
@@ -217,22 +212,18 @@ function decode(rows: Rows, at: number, resolver: Resolver): unknown[] {
 type ScoresKey = number;
 
 function writeScoresKey(out: BitWriter, value: ScoresKey, guard: Guard): void {
-  const word0 = typeof value === "number" && value >= 0 && value <= 4294967295
+  const wordWhole = typeof value === "number" && value >= 0 && value <= 4294967295
     ? (value + 0.5) | 0
     : fitWord(guard, "Match.scores[key]", value, 0, 4294967295, 4294967295, 0);
-  out.writeBits(word0, 32);
+  out.writeBits(wordWhole, 32);
 }
 
 function readScoresKey(input: BitReader, _resolver: Resolver): ScoresKey {
-  const word0 = input.readBits(32);
-  return (word0 >>> 0);
+  const wordWhole = input.readBits(32);
+  return (wordWhole >>> 0);
 }
 
-const scoresKey: ValueCodec<ScoresKey> = {
-  hasReferences: false,
-  write: writeScoresKey,
-  read: readScoresKey,
-};
+const scoresKey: ValueCodec<ScoresKey> = { hasReferences: false, write: writeScoresKey, read: readScoresKey };
 
 /** Each item of Match.scores. */
 type ScoresItem = scoreStruct.Fields;
@@ -245,11 +236,7 @@ function readScoresItem(input: BitReader, resolver: Resolver): ScoresItem {
   return scoreStruct.read(input, resolver);
 }
 
-const scoresItem: ValueCodec<ScoresItem> = {
-  hasReferences: false,
-  write: writeScoresItem,
-  read: readScoresItem,
-};
+const scoresItem: ValueCodec<ScoresItem> = { hasReferences: false, write: writeScoresItem, read: readScoresItem };
 
 /** Each item of Match.supplies.pickups. */
 type PickupsItem = pickupStruct.Fields;
@@ -262,11 +249,7 @@ function readPickupsItem(input: BitReader, resolver: Resolver): PickupsItem {
   return pickupStruct.read(input, resolver);
 }
 
-const pickupsItem: ValueCodec<PickupsItem> = {
-  hasReferences: false,
-  write: writePickupsItem,
-  read: readPickupsItem,
-};
+const pickupsItem: ValueCodec<PickupsItem> = { hasReferences: false, write: writePickupsItem, read: readPickupsItem };
 
 /** The arguments of Match.showChat. */
 type ShowChatArgs = [scoreStruct.Fields, string];
@@ -275,22 +258,18 @@ function writeShowChatArgs(out: BitWriter, value: ShowChatArgs, guard: Guard): v
   // Match.showChat(_speaker)
   scoreStruct.write(out, value[0], guard);
   // Match.showChat(_text)
-  const value5 = value[1];
-  const blob4 = fitString(guard, "Match.showChat(_text)", value5, 360, "");
-  writeText(out, blob4, "");
+  const valueMember_text = value[1];
+  const blobMember_text = fitString(guard, "Match.showChat(_text)", valueMember_text, 360, "");
+  writeText(out, blobMember_text, "");
 }
 
 function readShowChatArgs(input: BitReader, resolver: Resolver): ShowChatArgs {
-  const item0: scoreStruct.Fields = scoreStruct.read(input, resolver);
-  const item5: string = readText(input, "", 360);
-  return [item0, item5];
+  const itemMember_speaker: scoreStruct.Fields = scoreStruct.read(input, resolver);
+  const itemMember_text: string = readText(input, "", 360);
+  return [itemMember_speaker, itemMember_text];
 }
 
-const showChatArgs: ValueCodec<ShowChatArgs> = {
-  hasReferences: false,
-  write: writeShowChatArgs,
-  read: readShowChatArgs,
-};
+const showChatArgs = { hasReferences: false, read: readShowChatArgs };
 
 /** The arguments of Match.showFrag. */
 type ShowFragArgs = [scoreStruct.Fields, scoreStruct.Fields];
@@ -303,16 +282,12 @@ function writeShowFragArgs(out: BitWriter, value: ShowFragArgs, guard: Guard): v
 }
 
 function readShowFragArgs(input: BitReader, resolver: Resolver): ShowFragArgs {
-  const item0: scoreStruct.Fields = scoreStruct.read(input, resolver);
-  const item5: scoreStruct.Fields = scoreStruct.read(input, resolver);
-  return [item0, item5];
+  const itemMember_shooter: scoreStruct.Fields = scoreStruct.read(input, resolver);
+  const itemMember_victim: scoreStruct.Fields = scoreStruct.read(input, resolver);
+  return [itemMember_shooter, itemMember_victim];
 }
 
-const showFragArgs: ValueCodec<ShowFragArgs> = {
-  hasReferences: false,
-  write: writeShowFragArgs,
-  read: readShowFragArgs,
-};
+const showFragArgs = { hasReferences: false, read: readShowFragArgs };
 
 /** The arguments of Match.showWinner. */
 type ShowWinnerArgs = [scoreStruct.Fields];
@@ -323,17 +298,14 @@ function writeShowWinnerArgs(out: BitWriter, value: ShowWinnerArgs, guard: Guard
 }
 
 function readShowWinnerArgs(input: BitReader, resolver: Resolver): ShowWinnerArgs {
-  const item0: scoreStruct.Fields = scoreStruct.read(input, resolver);
-  return [item0];
+  const itemMember_winner: scoreStruct.Fields = scoreStruct.read(input, resolver);
+  return [itemMember_winner];
 }
 
-const showWinnerArgs: ValueCodec<ShowWinnerArgs> = {
-  hasReferences: false,
-  write: writeShowWinnerArgs,
-  read: readShowWinnerArgs,
-};
+const showWinnerArgs = { hasReferences: false, read: readShowWinnerArgs };
 
-export const entityType: EntityType<Fields> = {
+/** All that a client needs. */
+export const clientType: ClientEntityType<Fields> = {
   name: "Match",
   class: Match,
   declared: {
@@ -348,37 +320,13 @@ export const entityType: EntityType<Fields> = {
     ],
   },
   hash: 0xd44e2450,
-  roles: 7,
+  roles: EVERYONE,
   updateable: null,
-  codec,
+  codec: { size: 4, blobs: [], fillDefaults, capture, readWhole, readDelta, apply },
   fields: [
-    {
-      name: "startTick",
-      holder: 3,
-      audience: { roles: 7, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      words: [0, 1],
-      exact: [0, 0],
-    },
-    {
-      name: "pausedTick",
-      holder: 3,
-      audience: { roles: 7, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      words: [1, 2],
-      exact: [0, 0],
-    },
-    {
-      name: "seconds",
-      holder: 3,
-      audience: { roles: 7, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      words: [2, 4],
-      exact: [0, 0],
-    },
+    { name: "startTick", holder: 3, audience: everyoneAudience, rollback: "owner", onChange: null, words: [0, 1], exact: [0, 0] },
+    { name: "pausedTick", holder: 3, audience: everyoneAudience, rollback: "owner", onChange: null, words: [1, 2], exact: [0, 0] },
+    { name: "seconds", holder: 3, audience: everyoneAudience, rollback: "owner", onChange: null, words: [2, 4], exact: [0, 0] },
   ],
   references: [],
   decode,
@@ -386,7 +334,7 @@ export const entityType: EntityType<Fields> = {
     {
       name: "scores",
       holder: -1,
-      audience: { roles: 7, groups: [] },
+      audience: everyoneAudience,
       rollback: "owner",
       onChange: null,
       declared: null,
@@ -396,7 +344,7 @@ export const entityType: EntityType<Fields> = {
     {
       name: "supplies",
       holder: -1,
-      audience: { roles: 7, groups: [] },
+      audience: everyoneAudience,
       rollback: "owner",
       onChange: null,
       declared: {
@@ -408,57 +356,56 @@ export const entityType: EntityType<Fields> = {
       key: null,
       item: null,
     },
-    {
-      name: "pickups",
-      holder: 1,
-      audience: { roles: 7, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      declared: null,
-      key: null,
-      item: pickupsItem,
-    },
-    {
-      name: "round",
-      holder: -1,
-      audience: { roles: 7, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      declared: null,
-      key: null,
-      item: null,
-    },
+    { name: "pickups", holder: 1, audience: everyoneAudience, rollback: "owner", onChange: null, declared: null, key: null, item: pickupsItem },
+    { name: "round", holder: -1, audience: everyoneAudience, rollback: "owner", onChange: null, declared: null, key: null, item: null },
   ],
   rpcs: [
-    {
-      name: "showChat",
-      holder: -1,
-      audience: { roles: 7, groups: [] },
-      predicted: false,
-      onServer: false,
-      args: showChatArgs,
-    },
-    {
-      name: "showFrag",
-      holder: -1,
-      audience: { roles: 7, groups: [] },
-      predicted: false,
-      onServer: false,
-      args: showFragArgs,
-    },
-    {
-      name: "showWinner",
-      holder: -1,
-      audience: { roles: 7, groups: [] },
-      predicted: false,
-      onServer: false,
-      args: showWinnerArgs,
-    },
+    { name: "showChat", holder: -1, audience: everyoneAudience, predicted: false, onServer: false, args: showChatArgs },
+    { name: "showFrag", holder: -1, audience: everyoneAudience, predicted: false, onServer: false, args: showFragArgs },
+    { name: "showWinner", holder: -1, audience: everyoneAudience, predicted: false, onServer: false, args: showWinnerArgs },
   ],
   requests: [],
   input: null,
   exact: null,
   view: null,
   rewind: null,
-  position: null,
 };
+
+const layout: ClassLayout = {
+  name: "Match",
+  size: 4,
+  fields: [
+    { path: ["round", "startTick"], words: [0, 1], exact: [0, 0], value: { kind: "integer", grid: { min: -2147483648, max: 2147483647, last: 4294967295, first: -2147483648, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: -1, codes: [{ kind: "word", last: 4294967295, initial: 2147483647, motion: "steps" }], word: 0 } },
+    { path: ["round", "pausedTick"], words: [1, 2], exact: [0, 0], value: { kind: "integer", grid: { min: -2147483648, max: 2147483647, last: 4294967295, first: -2147483648, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: -1, codes: [{ kind: "word", last: 4294967295, initial: 2147483647, motion: "steps" }], word: 1 } },
+    { path: ["round", "seconds"], words: [2, 4], exact: [0, 0], value: { kind: "float", bits: 64, range: null, initial: 0, codes: [{ kind: "double", initial: [0, 0], range: null }], word: 2 } },
+  ],
+  sections: [
+    { audience: { roles: 7, groups: [] }, blocks: [[0, 1, 2]] },
+  ],
+  syncables: [
+    { path: ["scores"], kind: "map", key: { kind: "integer", grid: { min: 0, max: 4294967295, last: 4294967295, first: 0, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 4294967295, initial: 0, motion: "steps" }], word: 0 }, item: { kind: "object", members: [{ name: "name", value: { kind: "string", maxLength: 24, initial: "", codes: [{ kind: "string", maxLength: 24, initial: "" }], word: 0 } }, { name: "hue", value: { kind: "integer", grid: { min: 0, max: 65535, last: 65535, first: 0, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 65535, initial: 0, motion: "steps" }], word: 1 } }, { name: "frags", value: { kind: "integer", grid: { min: 0, max: 65535, last: 65535, first: 0, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 65535, initial: 0, motion: "steps" }], word: 2 } }, { name: "deaths", value: { kind: "integer", grid: { min: 0, max: 65535, last: 65535, first: 0, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 65535, initial: 0, motion: "steps" }], word: 3 } }] } },
+    { path: ["supplies"], kind: "syncable", key: null, item: null },
+    { path: ["supplies", "pickups"], kind: "list", key: null, item: { kind: "object", members: [{ name: "kind", value: { kind: "enum", values: ["ammo", "health"], codes: [{ kind: "word", last: 1, initial: 0, motion: "none" }], word: 0 } }, { name: "x", value: { kind: "integer", grid: { min: 0, max: 65535, last: 65535, first: 0, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 65535, initial: 0, motion: "steps" }], word: 1 } }, { name: "y", value: { kind: "integer", grid: { min: 0, max: 65535, last: 65535, first: 0, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 65535, initial: 0, motion: "steps" }], word: 2 } }, { name: "readyAt", value: { kind: "integer", grid: { min: 0, max: 4294967295, last: 4294967295, first: 0, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 4294967295, initial: 0, motion: "steps" }], word: 3 } }] } },
+    { path: ["round"], kind: "syncable", key: null, item: null },
+  ],
+  rpcs: [
+    { path: ["showChat"], parameters: [{ name: "_speaker", value: { kind: "object", members: [{ name: "name", value: { kind: "string", maxLength: 24, initial: "", codes: [{ kind: "string", maxLength: 24, initial: "" }], word: 0 } }, { name: "hue", value: { kind: "integer", grid: { min: 0, max: 65535, last: 65535, first: 0, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 65535, initial: 0, motion: "steps" }], word: 1 } }, { name: "frags", value: { kind: "integer", grid: { min: 0, max: 65535, last: 65535, first: 0, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 65535, initial: 0, motion: "steps" }], word: 2 } }, { name: "deaths", value: { kind: "integer", grid: { min: 0, max: 65535, last: 65535, first: 0, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 65535, initial: 0, motion: "steps" }], word: 3 } }] } }, { name: "_text", value: { kind: "string", maxLength: 360, initial: "", codes: [{ kind: "string", maxLength: 360, initial: "" }], word: 4 } }] },
+    { path: ["showFrag"], parameters: [{ name: "_shooter", value: { kind: "object", members: [{ name: "name", value: { kind: "string", maxLength: 24, initial: "", codes: [{ kind: "string", maxLength: 24, initial: "" }], word: 0 } }, { name: "hue", value: { kind: "integer", grid: { min: 0, max: 65535, last: 65535, first: 0, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 65535, initial: 0, motion: "steps" }], word: 1 } }, { name: "frags", value: { kind: "integer", grid: { min: 0, max: 65535, last: 65535, first: 0, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 65535, initial: 0, motion: "steps" }], word: 2 } }, { name: "deaths", value: { kind: "integer", grid: { min: 0, max: 65535, last: 65535, first: 0, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 65535, initial: 0, motion: "steps" }], word: 3 } }] } }, { name: "_victim", value: { kind: "object", members: [{ name: "name", value: { kind: "string", maxLength: 24, initial: "", codes: [{ kind: "string", maxLength: 24, initial: "" }], word: 4 } }, { name: "hue", value: { kind: "integer", grid: { min: 0, max: 65535, last: 65535, first: 0, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 65535, initial: 0, motion: "steps" }], word: 5 } }, { name: "frags", value: { kind: "integer", grid: { min: 0, max: 65535, last: 65535, first: 0, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 65535, initial: 0, motion: "steps" }], word: 6 } }, { name: "deaths", value: { kind: "integer", grid: { min: 0, max: 65535, last: 65535, first: 0, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 65535, initial: 0, motion: "steps" }], word: 7 } }] } }] },
+    { path: ["showWinner"], parameters: [{ name: "_winner", value: { kind: "object", members: [{ name: "name", value: { kind: "string", maxLength: 24, initial: "", codes: [{ kind: "string", maxLength: 24, initial: "" }], word: 0 } }, { name: "hue", value: { kind: "integer", grid: { min: 0, max: 65535, last: 65535, first: 0, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 65535, initial: 0, motion: "steps" }], word: 1 } }, { name: "frags", value: { kind: "integer", grid: { min: 0, max: 65535, last: 65535, first: 0, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 65535, initial: 0, motion: "steps" }], word: 2 } }, { name: "deaths", value: { kind: "integer", grid: { min: 0, max: 65535, last: 65535, first: 0, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 65535, initial: 0, motion: "steps" }], word: 3 } }] } }] },
+  ],
+  requests: [],
+};
+
+/** Adds what only a server needs. A bundle that does not use this leaves all of that out. */
+export const entityType: EntityType<Fields> = /* @__PURE__ */ joinHalves(clientType, {
+  codec: { differs, writeWhole, writeDelta },
+  argumentWriters: [
+    writeShowChatArgs,
+    writeShowFragArgs,
+    writeShowWinnerArgs,
+  ],
+  replyWriters: [],
+  position: null,
+  layout,
+  inputLayout: undefined,
+});

@@ -4,6 +4,7 @@ import {
   Pawn,
   fitString,
   idWord,
+  joinHalves,
   readId,
   readText,
   writeFlag,
@@ -11,22 +12,27 @@ import {
   writeText,
 } from "netgen/codegen/v1";
 import type {
+  Access,
   AnyClass,
+  Audience,
   BitReader,
   BitWriter,
+  ClassLayout,
+  ClientEntityType,
   EntityType,
   Guard,
   Referent,
   Resolver,
-  RowCodec,
   Rows,
-  Sight,
   ValueCodec,
 } from "netgen/codegen/v1";
 import { Pilot } from "../schema/pilot.js";
 import * as commandStruct from "./command.js";
 
+const OWNER = 1;
+const EVERYONE = 7;
 const pawnClasses: readonly AnyClass[] = [Pawn];
+const everyoneAudience: Audience = { roles: EVERYONE, groups: [] };
 
 /** The synced members of Pilot. */
 export interface Fields {
@@ -40,40 +46,39 @@ function fillDefaults(rows: Rows, at: number): void {
 
 function capture(source: Fields, rows: Rows, from: number, to: number, guard: Guard): boolean {
   const words = rows.words;
-  // Pilot.pawn
-  const value0 = source.pawn;
-  const word0 = value0 === null ? 0 : idWord(guard, "Pilot.pawn", value0);
+  const valuePawn = source.pawn;
+  const wordPawn = valuePawn === null ? 0 : idWord(guard, "Pilot.pawn", valuePawn);
 
-  const unchanged = word0 === words[from];
+  const unchanged = wordPawn === words[from];
   if (unchanged) return false;
-  words[to] = word0;
+  words[to] = wordPawn;
   return true;
 }
 
-function differs(rows: Rows, a: number, b: number, _sight: Sight): boolean {
+function differs(rows: Rows, a: number, b: number, _access: Access): boolean {
   const words = rows.words;
   if (words[a] !== words[b]) return true; // Pilot.pawn
   return false;
 }
 
-function writeWhole(out: BitWriter, rows: Rows, at: number, _sight: Sight): void {
+function writeWhole(out: BitWriter, rows: Rows, at: number, _access: Access): void {
   const words = rows.words;
   writeId(out, words[at]!); // Pilot.pawn
 }
 
-function readWhole(input: BitReader, rows: Rows, at: number, _sight: Sight): void {
+function readWhole(input: BitReader, rows: Rows, at: number, _access: Access): void {
   const words = rows.words;
   words[at] = readId(input); // Pilot.pawn
 }
 
-function writeDelta(out: BitWriter, rows: Rows, now: number, base: number, _older: number, _slope: number, _sight: Sight): void {
+function writeDelta(out: BitWriter, rows: Rows, now: number, base: number, _older: number, _slope: number, _access: Access): void {
   const words = rows.words;
-  const changed0 = words[now] !== words[base]; // Pilot.pawn
-  if (!writeFlag(out, changed0)) return;
-  if (writeFlag(out, changed0)) writeId(out, words[now]!);
+  const changedPawn = words[now] !== words[base];
+  if (!writeFlag(out, changedPawn)) return;
+  if (writeFlag(out, changedPawn)) writeId(out, words[now]!);
 }
 
-function readDelta(input: BitReader, rows: Rows, to: number, base: number, _older: number, _slope: number, _sight: Sight): void {
+function readDelta(input: BitReader, rows: Rows, to: number, base: number, _older: number, _slope: number, _access: Access): void {
   const words = rows.words;
   if (input.readBoolean()) {
     words[to] = input.readBoolean() ? readId(input) : words[base]!; // Pilot.pawn
@@ -86,19 +91,6 @@ function apply(target: Fields, rows: Rows, at: number, resolver: Resolver): void
   const words = rows.words;
   target.pawn = words[at]! === 0 ? null : resolver.resolve(words[at]! >>> 0, pawnClasses);
 }
-
-const codec: RowCodec<Fields> = {
-  size: 1,
-  blobs: [],
-  fillDefaults,
-  capture,
-  differs,
-  writeWhole,
-  readWhole,
-  writeDelta,
-  readDelta,
-  apply,
-};
 
 function decode(rows: Rows, at: number, resolver: Resolver): unknown[] {
   const copy: Fields = {
@@ -115,23 +107,20 @@ type SayArgs = [string];
 
 function writeSayArgs(out: BitWriter, value: SayArgs, guard: Guard): void {
   // Pilot.say(text)
-  const value0 = value[0];
-  const blob0 = fitString(guard, "Pilot.say(text)", value0, 360, "");
-  writeText(out, blob0, "");
+  const valueText = value[0];
+  const blobText = fitString(guard, "Pilot.say(text)", valueText, 360, "");
+  writeText(out, blobText, "");
 }
 
 function readSayArgs(input: BitReader, _resolver: Resolver): SayArgs {
-  const item0: string = readText(input, "", 360);
-  return [item0];
+  const itemText: string = readText(input, "", 360);
+  return [itemText];
 }
 
-const sayArgs: ValueCodec<SayArgs> = {
-  hasReferences: false,
-  write: writeSayArgs,
-  read: readSayArgs,
-};
+const sayArgs: ValueCodec<SayArgs> = { hasReferences: false, write: writeSayArgs, read: readSayArgs };
 
-export const entityType: EntityType<Fields> = {
+/** All that a client needs. */
+export const clientType: ClientEntityType<Fields> = {
   name: "Pilot",
   class: Pilot,
   declared: {
@@ -141,19 +130,11 @@ export const entityType: EntityType<Fields> = {
     ],
   },
   hash: 0xca831cbf,
-  roles: 1,
+  roles: OWNER,
   updateable: null,
-  codec,
+  codec: { size: 1, blobs: [], fillDefaults, capture, readWhole, readDelta, apply },
   fields: [
-    {
-      name: "pawn",
-      holder: -1,
-      audience: { roles: 7, groups: [] },
-      rollback: "owner",
-      onChange: null,
-      words: [0, 1],
-      exact: [0, 0],
-    },
+    { name: "pawn", holder: -1, audience: everyoneAudience, rollback: "owner", onChange: null, words: [0, 1], exact: [0, 0] },
   ],
   references: [0],
   decode,
@@ -166,5 +147,32 @@ export const entityType: EntityType<Fields> = {
   exact: null,
   view: null,
   rewind: null,
-  position: null,
 };
+
+const layout: ClassLayout = {
+  name: "Pilot",
+  size: 1,
+  fields: [
+    { path: ["pawn"], words: [0, 1], exact: [0, 0], value: { kind: "reference", classes: ["Pawn"], optional: true, codes: [{ kind: "id" }], word: 0 } },
+  ],
+  sections: [
+    { audience: { roles: 7, groups: [] }, blocks: [[0]] },
+  ],
+  syncables: [],
+  rpcs: [],
+  requests: [
+    { path: ["say"], parameters: [{ name: "text", value: { kind: "string", maxLength: 360, initial: "", codes: [{ kind: "string", maxLength: 360, initial: "" }], word: 0 } }], reply: "empty" },
+  ],
+};
+
+/** Adds what only a server needs. A bundle that does not use this leaves all of that out. */
+export const entityType: EntityType<Fields> = /* @__PURE__ */ joinHalves(clientType, {
+  codec: { differs, writeWhole, writeDelta },
+  argumentWriters: [],
+  replyWriters: [
+    () => {},
+  ],
+  position: null,
+  layout,
+  inputLayout: commandStruct.layout,
+});

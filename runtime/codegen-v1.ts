@@ -9,10 +9,13 @@ export type { BitWriter } from "./wire/bits/bit-writer.js";
 export type { Guard } from "./wire/values/guard.js";
 export type { Rotation } from "./wire/values/quaternions.js";
 export type { Rows } from "./store/rows.js";
-export type { Access as Sight } from "./wire/access.js";
+export type { Access, Audience } from "./wire/access.js";
 export * from "./wire/values/value-helpers.js";
 export type { AnyClass, Referent, Resolver, RowCodec, ValueCodec } from "./wire/values/codecs.js";
-export type { EntityType, Protocol, StructType } from "./world/schema/protocol.js";
+export type { ClassLayout } from "./wire/layout/layout.js";
+export { type ClientEntityType, forClient, joinHalves } from "./world/schema/client-half.js";
+export type { EntityType, InputType, Protocol, StructType } from "./world/schema/protocol.js";
+export type { Sight } from "./released/names.js";
 
 // The classes of netgen's own that a field's type can name.
 export { AiController, HumanController, Pawn } from "./world/controllers.js";

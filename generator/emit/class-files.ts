@@ -1,11 +1,14 @@
 /** What the templates of an entity's file and a struct's file need. */
-import type { Constant, Declaration, EntityModel, FieldModel, StructModel } from "../model.js";
+import type { ClassLayout, ValueLayout } from "../../runtime/wire/layout/layout.js";
+import { ROLES, type Member } from "../layout/class-layout.js";
+import type { Constant, Declaration, EntityModel, FieldModel, RpcModel, StructModel, SyncableType } from "../model.js";
+import { audienceName, rolesName } from "./audiences.js";
 import { Decoder } from "./decode.js";
 import { writeShape } from "./encode.js";
 import { entityHash } from "./hash.js";
-import { ROLES, layOut, type Layout, type Member, type Rpc } from "./layout.js";
+import { layOut, type Layout } from "./layout.js";
 import { rowCodec } from "./row-codec.js";
-import { exactCodec, exactCount, rewindCodec, viewCodec } from "./samples.js";
+import { exactCodec, rewindCodec, viewCodec } from "./samples.js";
 import type { Scope } from "./scope.js";
 import { blankOf, keyOf, leavesIn } from "./shapes.js";
 import {
@@ -49,7 +52,7 @@ function list(items: readonly string[]): string {
 function record(members: Readonly<Record<string, string>>): string {
   const entries = Object.entries(members);
   const line = objectLiteral(entries);
-  return line.length <= 114 && !line.includes("\n")
+  return line.length <= 140 && !line.includes("\n")
     ? line
     : lines(
         "{",
@@ -64,56 +67,68 @@ function declaredOf(declared: Declaration | null): string {
   return record({ options: literal(declared.options as Constant), members: list(members) });
 }
 
-function identity({ model, holder, audience }: Member | Rpc): Record<string, string> {
-  return { name: quote(model.name), holder: String(holder), audience: literal({ ...audience }) };
+function identity({ model, holder, audience }: Member<FieldModel | RpcModel>, scope: Scope): Record<string, string> {
+  return { name: quote(model.name), holder: String(holder), audience: audienceName(audience, scope) };
 }
 
-function memberInfo(member: Member): Record<string, string> {
-  return { ...identity(member), rollback: quote(member.rollback), onChange: literal(member.model.onChange) };
+function memberInfo(member: Member, scope: Scope): Record<string, string> {
+  return { ...identity(member, scope), rollback: quote(member.rollback), onChange: literal(member.model.onChange) };
 }
 
-function fieldTable(layout: Layout): string[] {
-  let exact = 0;
-  return layout.fields.map((field) =>
-    record({
-      ...memberInfo(field),
-      words: literal(field.words),
-      exact: literal([exact, (exact += exactCount(field))]),
-    }),
+function fieldTable({ fields }: Layout, scope: Scope): string[] {
+  return fields.map((field) =>
+    record({ ...memberInfo(field, scope), words: literal(field.words), exact: literal(field.exact) }),
   );
 }
 
-function syncableTable(layout: Layout, codecs: ValueCodecs): string[] {
-  return layout.syncables.map((syncable) => {
-    const { type, model, place } = syncable;
+function syncableTable({ syncables, wire }: Layout, codecs: ValueCodecs, scope: Scope): string[] {
+  return syncables.map((syncable, index) => {
+    const { name } = syncable.model;
+    const type = syncable.model.type as SyncableType;
+    const { path, key, item } = wire.syncables[index]!;
+    const place = [wire.name, ...path].join(".");
     return record({
-      ...memberInfo(syncable),
+      ...memberInfo(syncable, scope),
       declared: declaredOf(type.kind === "syncable" ? type.declared : null),
-      key: type.kind === "map" ? codecs.forValue(model.name, place, "key", type.key) : "null",
-      item: type.kind === "syncable" ? "null" : codecs.forValue(model.name, place, "item", type.item),
+      key: type.kind === "map" ? codecs.forValue(name, place, "key", type.key, key!).name : "null",
+      item: type.kind === "syncable" ? "null" : codecs.forValue(name, place, "item", type.item, item!).name,
     });
   });
 }
 
-function rpcTable(layout: Layout, codecs: ValueCodecs): string[] {
-  return layout.rpcs.map((rpc) => {
+function rpcTables({ rpcs, wire }: Layout, codecs: ValueCodecs, scope: Scope): object {
+  const rows = rpcs.map((rpc, index) => {
     const { name, parameters, predicted, onServer } = rpc.model;
-    const args = codecs.forArguments(name, rpc.place, parameters);
-    return record({ ...identity(rpc), predicted: String(predicted), onServer: String(onServer), args });
+    const call = wire.rpcs[index]!;
+    const args = codecs.forArguments(name, [wire.name, ...call.path].join("."), parameters, call, predicted);
+    const info = { ...identity(rpc, scope), predicted: String(predicted), onServer: String(onServer), args: args.name };
+    return { info: record(info), writer: args.writer };
   });
+  return { rpcs: list(rows.map(({ info }) => info)), argumentWriters: list(rows.map(({ writer }) => writer)) };
 }
 
-function requestTable(entity: EntityModel, codecs: ValueCodecs): string[] {
-  return entity.requests.map(({ name, from, parameters, reply }) => {
-    const place = `${entity.class.name}.${name}`;
-    return record({
-      name: quote(name),
-      from: quote(from),
-      args: codecs.forArguments(name, place, parameters),
-      reply:
-        reply === "none" ? "null" : reply === "empty" ? "EMPTY_REPLY" : codecs.forValue(name, place, "reply", reply),
-    });
+const WITHOUT_VALUE = { none: { name: "null", writer: "null" }, empty: { name: "EMPTY_REPLY", writer: "() => {}" } };
+
+function requestTables({ requests }: EntityModel, { wire }: Layout, codecs: ValueCodecs): object {
+  const rows = requests.map(({ name, from, parameters, reply }, index) => {
+    const place = `${wire.name}.${name}`;
+    const call = wire.requests[index]!;
+    const args = codecs.forArguments(name, place, parameters, call, true).name;
+    const codec =
+      typeof reply === "string"
+        ? WITHOUT_VALUE[reply]
+        : codecs.forValue(name, place, "reply", reply, call.reply as ValueLayout);
+    return { info: record({ name: quote(name), from: quote(from), args, reply: codec.name }), writer: codec.writer };
   });
+  return { requests: list(rows.map(({ info }) => info)), replyWriters: list(rows.map(({ writer }) => writer)) };
+}
+
+/** One line for each member. */
+function layoutLiteral({ name, size, ...lists }: ClassLayout): string {
+  const members = Object.entries(lists).map(
+    ([key, items]) => `${key}: ${list(items.map((item) => literal(item as unknown as Constant)))}`,
+  );
+  return lines("{", [`name: ${quote(name)}`, `size: ${size}`, ...members], "}");
 }
 
 /** The members that lead to the numbers of a position, which need not be synced. */
@@ -155,16 +170,18 @@ export function entityFile(entity: EntityModel, scope: Scope): object {
   return {
     ...info,
     hash: entityHash(entity),
-    roles: ROLES[entity.to],
+    roles: rolesName(ROLES[entity.to], scope),
+    layout: layoutLiteral(layout.wire),
+    inputLayout: entity.input ? `${scope.structModule(entity.input)}.layout` : "undefined",
     updateable: String(entity.updateable),
     row: rowCodec(layout, scope),
     blank: lines("{", blanks, "}"),
     decoded: list(layout.fields.map(({ shape }) => accessPath("copy", shape.path))),
-    fields: list(fieldTable(layout)),
+    fields: list(fieldTable(layout, scope)),
     references: literal(leavesIn(layout.root).flatMap(({ code, word }) => (code.kind === "id" ? [word] : []))),
-    syncables: list(syncableTable(layout, codecs)),
-    rpcs: list(rpcTable(layout, codecs)),
-    requests: list(requestTable(entity, codecs)),
+    syncables: list(syncableTable(layout, codecs, scope)),
+    ...rpcTables(layout, codecs, scope),
+    ...requestTables(entity, layout, codecs),
     valueCodecs: codecs.all,
     input: entity.input ? `${scope.structModule(entity.input)}.structType` : "null",
     exact: exactCodec(layout),
@@ -180,6 +197,7 @@ export function structFile(struct: StructModel, scope: Scope): object {
   return {
     ...info,
     row: rowCodec(layout, scope),
+    layout: scope.project.inputs.has(struct.class.name) && layoutLiteral(layout.wire),
     write: writeShape(layout.root, "value", scope),
     read: new Decoder(scope, null).assignMembers(layout.root, "value"),
   };

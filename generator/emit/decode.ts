@@ -1,5 +1,6 @@
 /** Code that gives values to the game's objects, from a row or straight from the wire. */
-import { checkPair, isPair, readWhole, slotIn, type Slot } from "./leaves.js";
+import { isPair } from "../../runtime/wire/layout/leaves.js";
+import { checkPair, readWhole, slotIn, type Slot } from "./leaves.js";
 import type { Scope } from "./scope.js";
 import { blankOf, keyOf, typeOf, type AbsentShape, type ObjectShape, type ScalarShape, type Shape } from "./shapes.js";
 import { access, block, type Lines } from "./syntax.js";
@@ -20,10 +21,10 @@ export class Decoder {
     if (shape.kind === "object" && !this.delegates(shape)) {
       if (shape.form === "holder") return this.assignMembers(shape, target);
       const object = `${target} ??= ${blankOf(shape, this.scope)}`;
-      const members = this.assignMembers(shape, `part${shape.id}`);
+      const members = this.assignMembers(shape, `part${shape.name}`);
       return members.length === 0
         ? [`${object};`]
-        : [`const part${shape.id}: ${typeOf(shape, this.scope)} = (${object});`, ...members];
+        : [`const part${shape.name}: ${typeOf(shape, this.scope)} = (${object});`, ...members];
     }
     if (shape.kind === "scalar" && shape.type.kind === "quaternion") {
       const call = this.decode(shape, lines, `(${target} ??= ${blankOf(shape, this.scope)})`);
@@ -49,11 +50,11 @@ export class Decoder {
     if (shape.kind === "object" && shape.form === "tuple") {
       for (const member of shape.members) {
         const item = this.create(member, lines);
-        lines.push(`const item${member.id}: ${typeOf(member, scope)} = ${item};`);
+        lines.push(`const item${member.name}: ${typeOf(member, scope)} = ${item};`);
       }
-      return `[${shape.members.map((member) => `item${member.id}`).join(", ")}]`;
+      return `[${shape.members.map((member) => `item${member.name}`).join(", ")}]`;
     }
-    const part = `part${shape.id}`;
+    const part = `part${shape.name}`;
     lines.push(
       `${shape.kind === "absent" ? "let" : "const"} ${part}: ${typeOf(shape, scope)} = ${blankOf(shape, scope)};`,
     );
@@ -87,7 +88,7 @@ export class Decoder {
   private decode(shape: ScalarShape, lines: Lines, present: string | undefined): string {
     const first = shape.leaves[0]!;
     if (this.row !== null) return shape.scalar.decode(slotIn(this.row, first), present);
-    const slot: Slot = { value: `word${first.word}`, span: "scratch, 0" };
+    const slot: Slot = { value: `word${first.name}`, span: "scratch, 0" };
     const reads = shape.leaves.map(({ code }) => readWhole(code, slot.span, true));
     if (first.code.kind === "string" || first.code.kind === "bytes") return reads[0]!;
     if (isPair(first.code)) lines.push(`${reads[0]};`, ...checkPair(first.code, slot.span));

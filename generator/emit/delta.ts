@@ -1,31 +1,24 @@
 /** The twin functions that write and read one block of a delta. docs/wire-values.md lays out the code. */
+import type { WordCode } from "../../runtime/wire/layout/layout.js";
+import { bitsOf, isGuessed, isPair, stepLimit } from "../../runtime/wire/layout/leaves.js";
 import {
-  bitsOf,
   checkPair,
   checkWord,
   copy,
   differences,
-  isPair,
   named,
   readWhole,
   slotIn,
   store,
   writeWhole,
   type Leaf,
-  type WordCode,
 } from "./leaves.js";
 import { block, chain, choose, plus, type Lines } from "./syntax.js";
-
-/** Three bits for each leaf and two for the mode must fit one small integer. */
-export const BLOCK_SIZE = 8;
-
-/** Keeps a step times a usual slope within 32 bits. */
-const LONGEST_STEP = 2 ** 22;
 
 type NumberLeaf = Leaf & { readonly code: WordCode };
 
 function isNumber(leaf: Leaf): leaf is NumberLeaf {
-  return leaf.code.kind === "word" && leaf.code.motion !== "none";
+  return isGuessed(leaf.code);
 }
 
 function isFlag({ code }: Leaf): boolean {
@@ -40,13 +33,13 @@ function signed({ code }: NumberLeaf, difference: string): string {
 
 function declareLead(leaf: NumberLeaf): Lines {
   const step = signed(leaf, `${slotIn("base", leaf).value} - ${slotIn("older", leaf).value}`);
-  const limit = Math.min(Math.ceil(leaf.code.last / 16), LONGEST_STEP);
-  return named([`const lead${leaf.word} = lead(${step}, slope, ${limit});`], leaf.place);
+  const limit = stepLimit(leaf.code);
+  return [`const lead${leaf.name} = lead(${step}, slope, ${limit});`];
 }
 
 function declareMiss(leaf: NumberLeaf): string {
-  const miss = `${slotIn("now", leaf).value} - ${slotIn("base", leaf).value} - lead${leaf.word}`;
-  return `const miss${leaf.word} = ${signed(leaf, miss)};`;
+  const miss = `${slotIn("now", leaf).value} - ${slotIn("base", leaf).value} - lead${leaf.name}`;
+  return `const miss${leaf.name} = ${signed(leaf, miss)};`;
 }
 
 function lineArguments(row: string, leaf: Leaf): string {
@@ -54,37 +47,37 @@ function lineArguments(row: string, leaf: Leaf): string {
 }
 
 function writeNear(leaf: NumberLeaf): Lines {
-  const miss = `miss${leaf.word}`;
+  const miss = `miss${leaf.name}`;
   const lines = [`code |= (${miss} & mask) << length;`, `length += nearLength(${miss}, small);`];
-  return leaf.code.motion === "glides" ? lines : block(`if (lead${leaf.word} !== 0)`, lines);
+  return leaf.code.motion === "glides" ? lines : block(`if (lead${leaf.name} !== 0)`, lines);
 }
 
 function writeGeneral(leaf: Leaf): Lines {
-  const { code, word } = leaf;
+  const { code, name } = leaf;
   if (isNumber(leaf)) {
-    const values = `${slotIn("now", leaf).value}, ${slotIn("base", leaf).value}, lead${word}, miss${word}`;
+    const values = `${slotIn("now", leaf).value}, ${slotIn("base", leaf).value}, lead${name}, miss${name}`;
     return [`writeNumber(out, ${values}, ${bitsOf(leaf.code)});`];
   }
-  if (isFlag(leaf)) return [`out.writeBoolean(changed${word});`];
+  if (isFlag(leaf)) return [`out.writeBoolean(changed${name});`];
   const change =
     code.kind === "double"
       ? `writeDoubleChange(out, ${lineArguments("now", leaf)});`
       : writeWhole(code, slotIn("now", leaf));
-  return [`if (writeFlag(out, changed${word})) ${change}`];
+  return [`if (writeFlag(out, changed${name})) ${change}`];
 }
 
 /** Most blocks of most states have nothing but a steady glide, which takes few comparisons to tell. */
 function writeSteady(gliding: readonly NumberLeaf[], stepping: readonly NumberLeaf[], others: readonly Leaf[]): Lines {
   const conditions = [
-    ...gliding.map(({ word }) => `(miss${word} + 1) >>> 0 < 3`),
+    ...gliding.map(({ name }) => `(miss${name} + 1) >>> 0 < 3`),
     ...stepping.flatMap((leaf) =>
       ["now", "older"].map((row) => `${slotIn(row, leaf).value} === ${slotIn("base", leaf).value}`),
     ),
-    ...others.map(({ word }) => `!changed${word}`),
+    ...others.map(({ name }) => `!changed${name}`),
   ];
-  const codes = gliding.flatMap(({ word }) => [
-    `code |= (miss${word} & 0b11) << length;`,
-    `length += 1 + (miss${word} & 1);`,
+  const codes = gliding.flatMap(({ name }) => [
+    `code |= (miss${name} & TINY_MASK) << length;`,
+    `length += 1 + (miss${name} & MISS_BIT);`,
   ]);
   return [
     `const steady = ${chain(conditions, "&&")};`,
@@ -99,9 +92,7 @@ export function writeBlock(leaves: readonly Leaf[]): Lines {
   const stepping = numbers.filter(({ code }) => code.motion === "steps");
   const measure = (leaf: NumberLeaf): Lines => [...declareLead(leaf), declareMiss(leaf)];
   const measures = [
-    ...others.flatMap((leaf) =>
-      named([`const changed${leaf.word} = ${differences("now", "base", leaf).join(" || ")};`], leaf.place),
-    ),
+    ...others.map((leaf) => `const changed${leaf.name} = ${differences("now", "base", leaf).join(" || ")};`),
     ...gliding.flatMap(measure),
     ...(gliding.length > 0 && stepping.length > 1 ? writeSteady(gliding, stepping, others) : []),
     ...stepping.flatMap(measure),
@@ -109,19 +100,19 @@ export function writeBlock(leaves: readonly Leaf[]): Lines {
   const general = leaves.flatMap(writeGeneral);
   if (numbers.length === 0) {
     const changed = chain(
-      others.map(({ word }) => `changed${word}`),
+      others.map(({ name }) => `changed${name}`),
       "||",
     );
     return [...measures, `if (!writeFlag(out, ${changed})) return;`, ...general];
   }
   const conditions = [
     "spread >>> 2 === 0",
-    ...stepping.map(({ word }) => `(miss${word} === 0 || lead${word} !== 0)`),
-    ...others.map(({ word }) => `!changed${word}`),
+    ...stepping.map(({ name }) => `(miss${name} === 0 || lead${name} !== 0)`),
+    ...others.map(({ name }) => `!changed${name}`),
   ];
   const near = [
     "const small = spread >> 1;",
-    "const mask = small === 0 ? 0b11 : 0b111;",
+    "const mask = small === 0 ? TINY_MASK : SMALL_MASK;",
     "let code = small;",
     "let length = 1 + small;",
     ...numbers.flatMap(writeNear),
@@ -130,28 +121,28 @@ export function writeBlock(leaves: readonly Leaf[]): Lines {
   return [
     ...measures,
     `const spread = ${chain(
-      numbers.map(({ word }) => `Math.abs(miss${word})`),
+      numbers.map(({ name }) => `Math.abs(miss${name})`),
       "|",
     )};`,
     `const nearGuess = ${chain(conditions, "&&")};`,
-    ...block("if (nearGuess)", near, ["out.writeBits(0b11, 2);", ...general]),
+    ...block("if (nearGuess)", near, ["out.writeBits(GENERAL_BLOCK, 2);", ...general]),
   ];
 }
 
 function readNear(leaf: Leaf): Lines {
   const kept = copy("base", "to", leaf);
   if (!isNumber(leaf)) return [kept];
-  const { word, code } = leaf;
+  const { code, name } = leaf;
   const lines = [
-    `const miss${word} = nearMiss(code >> length, small);`,
-    `length += nearLength(miss${word}, small);`,
+    `const miss${name} = nearMiss(code >> length, small);`,
+    `length += nearLength(miss${name}, small);`,
     store(
       "to",
       leaf,
-      checkWord(code, `(${slotIn("base", leaf).value} + lead${word} + miss${word})${code.wraps ? "" : " | 0"}`),
+      checkWord(code, `(${slotIn("base", leaf).value} + lead${name} + miss${name})${code.wraps ? "" : " | 0"}`),
     ),
   ];
-  return code.motion === "glides" ? lines : block(`if (lead${word} !== 0)`, lines, [kept]);
+  return code.motion === "glides" ? lines : block(`if (lead${name} !== 0)`, lines, [kept]);
 }
 
 function readGeneral(leaf: Leaf): Lines {
@@ -159,7 +150,7 @@ function readGeneral(leaf: Leaf): Lines {
   const base = slotIn("base", leaf).value;
   const { span } = slotIn("to", leaf);
   if (isNumber(leaf)) {
-    const word = `readNumber(input, ${base}, lead${leaf.word}, ${bitsOf(leaf.code)})`;
+    const word = `readNumber(input, ${base}, lead${leaf.name}, ${bitsOf(leaf.code)})`;
     return [store("to", leaf, checkWord(leaf.code, word))];
   }
   if (isFlag(leaf)) return [store("to", leaf, `${base} ^ input.readBits(1)`)];
@@ -178,8 +169,8 @@ export function readBlock(leaves: readonly Leaf[]): Lines {
     ...numbers.flatMap(declareLead),
     "const code = input.peek();",
     ...block(
-      "if ((code & 0b11) !== 0b11)",
-      ["const small = code & 1;", "let length = 1 + small;", ...near, "input.skip(length);"],
+      "if ((code & GENERAL_BLOCK) !== GENERAL_BLOCK)",
+      ["const small = code & SMALL_BLOCK;", "let length = 1 + small;", ...near, "input.skip(length);"],
       ["input.skip(2);", ...general],
     ),
   ];

@@ -1,5 +1,6 @@
 /** Code that reads values from the game's objects: into the locals of `capture`, or straight onto the wire. */
-import { isBlob, slotIn, store, wordAt, wordsOf, writeWhole, type Leaf } from "./leaves.js";
+import { isBlob } from "../../runtime/wire/layout/leaves.js";
+import { slotIn, store, wordAt, wordsOf, writeWhole, type Leaf } from "./leaves.js";
 import type { Scope } from "./scope.js";
 import {
   defaultOf,
@@ -19,7 +20,7 @@ function typeTest(shape: Shape, value: string): { condition: string; expected: s
   return { condition: `isObject(${value})`, expected: isArray ? "an array" : "an object" };
 }
 
-/** Declares `part<id>`: the object or nullable `value`, or its default if it has the wrong run-time type. */
+/** Declares `part<name>`: the object or nullable `value`, or its default if it has the wrong run-time type. */
 function declareChecked(shape: ObjectShape | AbsentShape, value: string, scope: Scope): string {
   let { condition, expected } = typeTest(shape.kind === "absent" ? shape.inner : shape, value);
   if (shape.kind === "absent") {
@@ -27,22 +28,22 @@ function declareChecked(shape: ObjectShape | AbsentShape, value: string, scope: 
     expected += " or null";
   }
   const replaced = `misfit(guard, ${quote(shape.place)}, ${value}, ${quote(expected)}, ${defaultOf(shape, scope)})`;
-  return `const part${shape.id}: ${typeOf(shape, scope)} = ${condition}\n  ? ${value}\n  : ${replaced};`;
+  return `const part${shape.name}: ${typeOf(shape, scope)} = ${condition}\n  ? ${value}\n  : ${replaced};`;
 }
 
 /** Reads a property once, since it may have a getter. */
 function bind(shape: Shape, value: string, lines: Lines): string {
   if (/^\w+$/.test(value)) return value;
-  lines.push(`const value${shape.id} = ${value};`);
-  return `value${shape.id}`;
+  lines.push(`const value${shape.name} = ${value};`);
+  return `value${shape.name}`;
 }
 
 function isPacked({ leaves }: ScalarShape): boolean {
   return leaves.flatMap(wordsOf).length > 1;
 }
 
-function local({ code }: Leaf, word: number): string {
-  return `${isBlob(code) ? "blob" : "word"}${word}`;
+function local(leaf: Leaf, word: number): string {
+  return `${isBlob(leaf.code) ? "blob" : "word"}${leaf.wordNames[word - leaf.word]}`;
 }
 
 function captureScalar(shape: ScalarShape, value: string): Lines {
@@ -50,22 +51,22 @@ function captureScalar(shape: ScalarShape, value: string): Lines {
   if (!isPacked(shape)) {
     return [`const ${local(first, first.word)} = ${shape.scalar.encode(value, slotIn("from", first).value)};`];
   }
-  const words = shape.leaves.flatMap(wordsOf);
-  return [shape.scalar.encode(value), ...words.map((word, index) => `const word${word} = scratch[${index}]!;`)];
+  const names = shape.leaves.flatMap((leaf) => leaf.wordNames);
+  return [shape.scalar.encode(value), ...names.map((name, index) => `const word${name} = scratch[${index}]!;`)];
 }
 
 function captureShape(shape: Shape, source: string, scope: Scope, checked: boolean): Lines {
   if (leavesIn(shape).length === 0) return [];
-  const lines: Lines = checked ? [] : [comment(shape.place)];
+  const lines: Lines = [];
   const value = bind(shape, source, lines);
   if (shape.kind === "scalar") return [...lines, ...captureScalar(shape, value)];
   if (shape.kind === "array") throw new Error(`${shape.place} is an array, which a row cannot hold`);
   if (!checked) lines.push(declareChecked(shape, value, scope));
-  const part = checked ? value : `part${shape.id}`;
+  const part = checked ? value : `part${shape.name}`;
   if (shape.kind === "object") return [...lines, ...captureMembers(shape, part, scope)];
   // While it is null, its inner words keep their defaults.
   const inner = captureShape(shape.inner, `${part} ?? ${defaultOf(shape.inner, scope)}`, scope, true);
-  return [...lines, `const word${shape.presence.word} = ${part} === null ? 0 : 1;`, ...inner];
+  return [...lines, `const word${shape.presence.name} = ${part} === null ? 0 : 1;`, ...inner];
 }
 
 function captureMembers(shape: ObjectShape, object: string, scope: Scope): Lines {
@@ -113,18 +114,18 @@ export function writeShape(shape: Shape, source: string, scope: Scope, checked: 
   const value = bind(shape, source, lines);
   if (shape.kind === "scalar") return [...lines, ...writeScalar(shape, value)];
   if (shape.kind === "array") {
-    const items = `items${shape.id}`;
-    const each = writeShape(shape.item, `item${shape.id}`, scope);
+    const items = `items${shape.name}`;
+    const each = writeShape(shape.item, `item${shape.name}`, scope);
     return [
       ...lines,
       `const ${items} = fitItems(guard, ${quote(shape.place)}, ${value}, ${shape.maxItems});`,
       `out.writeCount(${items}.length);`,
-      ...(each.length > 0 ? block(`for (const item${shape.id} of ${items})`, each) : []),
+      ...(each.length > 0 ? block(`for (const item${shape.name} of ${items})`, each) : []),
     ];
   }
   const trusted = checked || (shape.kind === "absent" && shape.absent === "undefined");
   if (!trusted) lines.push(declareChecked(shape, value, scope));
-  const part = trusted ? value : `part${shape.id}`;
+  const part = trusted ? value : `part${shape.name}`;
   if (shape.kind === "object") {
     const members = shape.members.map((member) => [
       comment(member.place),

@@ -44,6 +44,9 @@ export function indexFile(model: SchemaModel, scope: Scope): object {
   return {
     hash,
     entities: model.entities.map((entity) => imported(entity.class, "entityType")),
+    clientEntities: model.entities.map(({ class: { name } }) =>
+      scope.generated(name, "clientType", `${uncapitalize(stem(name))}ClientType`),
+    ),
     structs: model.structs.map((struct) => imported(struct.class, "structType")),
     groups: literal(model.groups),
     groupType: model.groups.map(quote).join(" | ") || "never",

@@ -11,7 +11,8 @@ export { GENERATED_HEADER } from "./render.js";
 /** Turns a schema into the text of its generated files, by their names in `outDir`. It writes nothing. */
 export function emit(model: SchemaModel, options: { outDir: string }): Map<string, string> {
   const files = fileNames([...model.entities, ...model.structs].map((one) => one.class.name));
-  const project = { outDir: path.resolve(options.outDir), files, groups: model.groups };
+  const inputs = new Set(model.entities.flatMap(({ input }) => input?.class.name ?? []));
+  const project = { inputs, outDir: path.resolve(options.outDir), files, groups: model.groups };
   const output = new Map<string, string>();
 
   function add<Model>(

@@ -1,121 +1,43 @@
-/** Lays out the fields of a class, and those of its syncables, in one row. */
-import type { Rollback } from "../../runtime/world/schema/protocol.js";
-import { OWNER, STRANGER, TEAMMATE, type Audience } from "../../runtime/wire/access.js";
-import type { Constant, FieldModel, Recipients, RpcModel, SyncableType, ValueType } from "../model.js";
+/** Joins the wire layout of a class to the classes and names that its code needs. */
+import { ON_ENTITY } from "../../runtime/world/schema/protocol.js";
+import { type LaidOutClass, type Member, type Members, isSyncable, layOutClass } from "../layout/class-layout.js";
+import type { FieldModel } from "../model.js";
 import type { Scope } from "./scope.js";
-import {
-  ShapeBuilder,
-  memberPosition,
-  overlay,
-  partOf,
-  rootPosition,
-  type ObjectShape,
-  type Position,
-  type Shape,
-} from "./shapes.js";
-
-export const ROLES: Readonly<Record<Recipients, number>> = {
-  all: OWNER | TEAMMATE | STRANGER,
-  owner: OWNER,
-  team: OWNER | TEAMMATE,
-  others: TEAMMATE | STRANGER,
-};
-
-/** A field or a syncable, with what it inherits from its holders. */
-export interface Member {
-  readonly model: FieldModel;
-  readonly place: string;
-  /** The index of the syncable that holds it, or -1. */
-  readonly holder: number;
-  readonly audience: Audience;
-  readonly rollback: Rollback;
-}
+import { ShapeBuilder, memberPosition, rootPosition, type ObjectShape, type Position, type Shape } from "./shapes.js";
 
 export interface Field extends Member {
   readonly shape: Shape;
   readonly words: readonly [number, number];
+  readonly exact: readonly [number, number];
 }
 
-export interface Rpc {
-  readonly model: RpcModel;
-  readonly place: string;
-  readonly holder: number;
-  readonly audience: Audience;
-}
-
-export interface Layout {
+export interface Layout extends LaidOutClass {
   readonly root: ObjectShape;
-  readonly size: number;
   readonly fields: readonly Field[];
-  readonly syncables: readonly (Member & { readonly type: SyncableType })[];
-  readonly rpcs: readonly Rpc[];
 }
 
-interface Holder {
-  readonly index: number;
-  readonly position: Position;
-  readonly audience: Audience;
-  readonly rollback: Rollback;
-  readonly initial: Constant;
-}
-
-function isSyncable(type: ValueType | SyncableType): type is SyncableType {
-  return type.kind === "list" || type.kind === "set" || type.kind === "map" || type.kind === "syncable";
-}
-
-export function layOut(
-  name: string,
-  members: { fields: readonly FieldModel[]; rpcs?: readonly RpcModel[] },
-  scope: Scope,
-): Layout {
+export function layOut(name: string, members: Members, scope: Scope): Layout {
+  const laidOut = layOutClass(name, members, scope.project.groups);
   const builder = new ShapeBuilder(scope);
   const fields: Field[] = [];
-  const syncables: (Member & { type: SyncableType })[] = [];
-  const rpcs: Rpc[] = [];
 
-  function narrow({ roles, groups }: Audience, { to, group }: FieldModel | RpcModel): Audience {
-    const all = group === null ? groups : [...groups, scope.project.groups.indexOf(group)];
-    return { roles: roles & ROLES[to], groups: [...new Set(all)].sort((a, b) => a - b) };
-  }
-
-  function addField(model: FieldModel, holder: Holder): Shape[] {
-    const { type } = model;
-    const position = memberPosition(holder.position, model.name, model);
-    const initial = overlay(partOf(holder.initial, model.name), model.initial);
-    const audience = narrow(holder.audience, model);
-    const rollback = model.rollback ?? holder.rollback;
-    const member = { model, place: position.place, holder: holder.index, audience, rollback };
-    if (!isSyncable(type)) {
-      const start = builder.size;
-      const shape = builder.shape(type, position, initial);
-      fields.push({ ...member, shape, words: [start, builder.size] });
+  function holderShape(models: readonly FieldModel[], holder: number, own: Position): ObjectShape {
+    const shapes = models.flatMap((model): Shape[] => {
+      const { type } = model;
+      const position = memberPosition(own, model.name, model);
+      const isThis = (member: Member): boolean => member.model === model && member.holder === holder;
+      if (isSyncable(type)) {
+        if (type.kind !== "syncable") return [];
+        const shape = holderShape(type.fields, laidOut.syncables.findIndex(isThis), position);
+        return shape.members.length > 0 ? [shape] : [];
+      }
+      const { value, words, exact } = laidOut.wire.fields[fields.length]!;
+      const shape = builder.shape(type, value, position);
+      fields.push({ ...laidOut.fields[fields.length]!, shape, words, exact });
       return [shape];
-    }
-    const index = syncables.push({ ...member, type }) - 1;
-    if (type.kind !== "syncable") return [];
-    const shape = addHolder(type, { index, position, audience, rollback, initial });
-    return shape.members.length > 0 ? [shape] : [];
+    });
+    return builder.object("holder", own, shapes);
   }
 
-  function addHolder(own: typeof members, holder: Holder): ObjectShape {
-    for (const model of own.rpcs ?? []) {
-      const place = `${holder.position.place}.${model.name}`;
-      rpcs.push({ model, place, holder: holder.index, audience: narrow(holder.audience, model) });
-    }
-    return builder.object(
-      "holder",
-      holder.position,
-      own.fields.flatMap((model) => addField(model, holder)),
-    );
-  }
-
-  const audience = { roles: ROLES.all, groups: [] };
-  const root = addHolder(members, {
-    index: -1,
-    position: rootPosition(name),
-    audience,
-    rollback: "owner",
-    initial: undefined,
-  });
-  return { root, size: builder.size, fields, syncables, rpcs };
+  return { ...laidOut, root: holderShape(members.fields, ON_ENTITY, rootPosition(name)), fields };
 }

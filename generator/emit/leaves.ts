@@ -1,34 +1,13 @@
-/** A leaf is the unit of the wire: one word, a pair of words or a blob, with the code that it is written in. */
+/** Code that stores, compares, writes and reads one leaf. */
+import type { Code, Range, WordCode } from "../../runtime/wire/layout/layout.js";
+import { type Leaf as WireLeaf, bitsOf, isBlob, isPair } from "../../runtime/wire/layout/leaves.js";
 import { comment, literal, plus, quote, type Lines } from "./syntax.js";
 
-export type Range = { readonly min: number; readonly max: number } | null;
-
-export interface WordCode {
-  readonly kind: "word";
-  /** The highest word, unsigned. */
-  readonly last: number;
-  readonly initial: number;
-  /** Whether a delta guesses it, and whether it is in every tiny and small block or only while it moves. */
-  readonly motion: "none" | "steps" | "glides";
-  /** An angle, whose `last` is next to its 0. */
-  readonly wraps?: boolean;
-  /** Set for the bit pattern of an `f32`. */
-  readonly single?: Range;
-}
-
-export type Code =
-  | WordCode
-  | { readonly kind: "id" }
-  | { readonly kind: "double"; readonly initial: readonly number[]; readonly range: Range }
-  | { readonly kind: "long"; readonly initial: readonly number[] }
-  | { readonly kind: "string"; readonly initial: string; readonly maxLength: number }
-  | { readonly kind: "bytes"; readonly maxLength: number };
-
-export interface Leaf {
-  readonly code: Code;
-  /** The index of its first word in a row. */
-  readonly word: number;
+export interface Leaf extends WireLeaf {
   readonly place: string;
+  /** The end of the names of its locals, and of those that hold one of its words. */
+  readonly name: string;
+  readonly wordNames: readonly string[];
 }
 
 /** Where generated code finds the words of a value. */
@@ -39,20 +18,8 @@ export interface Slot {
   readonly span: string;
 }
 
-export function isPair(code: Code): code is Extract<Code, { kind: "double" | "long" }> {
-  return code.kind === "double" || code.kind === "long";
-}
-
-export function isBlob(code: Code): code is Extract<Code, { kind: "string" | "bytes" }> {
-  return code.kind === "string" || code.kind === "bytes";
-}
-
 export function wordsOf({ code, word }: Leaf): number[] {
   return isPair(code) ? [word, word + 1] : [word];
-}
-
-export function bitsOf(code: WordCode): number {
-  return 32 - Math.clz32(code.last);
 }
 
 export function wordAt(row: string, word: number): string {

@@ -1,15 +1,14 @@
 /** The bodies of the functions of a `RowCodec`. */
-import type { Audience } from "../../runtime/wire/access.js";
+import { isBlob, isPair } from "../../runtime/wire/layout/leaves.js";
+import { accessTest } from "./audiences.js";
 import { Decoder } from "./decode.js";
-import { BLOCK_SIZE, readBlock, writeBlock } from "./delta.js";
+import { readBlock, writeBlock } from "./delta.js";
 import { captureRow } from "./encode.js";
-import { ROLES, type Layout } from "./layout.js";
+import type { Layout } from "./layout.js";
 import {
   checkPair,
   copy,
   differences,
-  isBlob,
-  isPair,
   named,
   readWhole,
   slotIn,
@@ -20,34 +19,21 @@ import {
 } from "./leaves.js";
 import type { Scope } from "./scope.js";
 import { leavesIn, memberTypes } from "./shapes.js";
-import { block, commentText, literal, type Lines } from "./syntax.js";
+import { block, literal, type Lines } from "./syntax.js";
 
-/** The leaves that one audience sees. No code spans two sections, so a hidden value cannot affect any bit. */
 interface Section {
   /** Null if everybody sees it. */
   readonly condition: string | null;
-  readonly leaves: Leaf[];
+  readonly blocks: readonly (readonly Leaf[])[];
+  readonly leaves: readonly Leaf[];
 }
 
-function conditionOf({ roles, groups }: Audience): string | null {
-  const role = roles === ROLES.all ? [] : [`(sight.role & ${roles}) !== 0`];
-  return [...role, ...groups.map((group) => `sight.groups[${group}] === true`)].join(" && ") || null;
-}
-
-function sectionsOf(layout: Layout): Section[] {
-  const sections = new Map<string | null, Section>();
-  for (const field of layout.fields) {
-    const condition = conditionOf(field.audience);
-    if (!sections.has(condition)) sections.set(condition, { condition, leaves: [] });
-    sections.get(condition)!.leaves.push(...leavesIn(field.shape));
-  }
-  return [...sections.values()].filter(({ leaves }) => leaves.length > 0);
-}
-
-function blocksOf({ leaves }: Section): Leaf[][] {
-  return Array.from({ length: Math.ceil(leaves.length / BLOCK_SIZE) }, (_, n) =>
-    leaves.slice(n * BLOCK_SIZE, (n + 1) * BLOCK_SIZE),
-  );
+function sectionsOf({ root, wire }: Layout, scope: Scope): Section[] {
+  const byWord = new Map(leavesIn(root).map((leaf) => [leaf.word, leaf]));
+  return wire.sections.map((section) => {
+    const blocks = section.blocks.map((words) => words.map((word) => byWord.get(word)!));
+    return { condition: accessTest(section.audience, scope), blocks, leaves: blocks.flat() };
+  });
 }
 
 function ifVisible({ condition }: Section, visible: Lines, hidden: Lines = []): Lines {
@@ -65,31 +51,32 @@ function readWholeLeaf(leaf: Leaf): Lines {
 }
 
 /** A lone block is the body of `writeDelta` itself. Several get a function each, which keeps them small enough to optimize. */
-function deltaCode(sections: readonly Section[]): object {
+function deltaCode(sections: readonly Section[], scope: Scope): object {
   const [only, ...more] = sections;
-  if (only?.condition === null && more.length === 0 && only.leaves.length <= BLOCK_SIZE) {
+  if (only?.condition === null && more.length === 0 && only.blocks.length === 1) {
     return { blocks: [], writeDelta: writeBlock(only.leaves), readDelta: readBlock(only.leaves) };
   }
   const blocks: object[] = [];
   const writeDelta: Lines = [];
   const readDelta: Lines = [];
   for (const section of sections) {
-    const indices = blocksOf(section).map((leaves) => {
-      const places = new Set([leaves[0]!.place, leaves.at(-1)!.place]);
-      const covers = commentText([...places].join(" to "));
-      return blocks.push({ index: blocks.length, covers, write: writeBlock(leaves), read: readBlock(leaves) }) - 1;
+    const functions = section.blocks.map((leaves) => {
+      const covers = [...new Set([leaves[0]!.name, leaves.at(-1)!.name])].join("To");
+      const names = { writer: scope.reserve(`write${covers}Block`), reader: scope.reserve(`read${covers}Block`) };
+      blocks.push({ ...names, write: writeBlock(leaves), read: readBlock(leaves) });
+      return names;
     });
     const kept = eachLeaf(section.leaves, (leaf) => [copy("base", "to", leaf)]);
     writeDelta.push(
       ...ifVisible(
         section,
-        indices.map((n) => `writeBlock${n}(out, rows, now, base, older, slope);`),
+        functions.map(({ writer }) => `${writer}(out, rows, now, base, older, slope);`),
       ),
     );
     readDelta.push(
       ...ifVisible(
         section,
-        indices.map((n) => `readBlock${n}(input, rows, to, base, older, slope);`),
+        functions.map(({ reader }) => `${reader}(input, rows, to, base, older, slope);`),
         kept,
       ),
     );
@@ -100,20 +87,20 @@ function deltaCode(sections: readonly Section[]): object {
 /** What templates/row-codec.hbs needs. */
 export function rowCodec(layout: Layout, scope: Scope): object {
   const leaves = leavesIn(layout.root);
-  const sections = sectionsOf(layout);
+  const sections = sectionsOf(layout, scope);
   const defaults = (leaf: Leaf): Lines => storeDefault("at", leaf);
   const visible = (code: (leaf: Leaf) => Lines, hidden: (leaf: Leaf) => Lines = () => []): Lines =>
     sections.flatMap((section) => ifVisible(section, eachLeaf(section.leaves, code), eachLeaf(section.leaves, hidden)));
   return {
     members: memberTypes(layout.root, scope),
-    size: layout.size,
+    size: layout.wire.size,
     blobs: literal(leaves.filter(({ code }) => isBlob(code)).map(({ word }) => word)),
     fillDefaults: eachLeaf(leaves, defaults),
     capture: captureRow(layout.root, scope),
     differs: visible((leaf) => [`if (${differences("a", "b", leaf).join(" || ")}) return true;`]),
     writeWhole: visible((leaf) => [writeWhole(leaf.code, slotIn("at", leaf))]),
     readWhole: visible(readWholeLeaf, defaults),
-    ...deltaCode(sections),
+    ...deltaCode(sections, scope),
     apply: new Decoder(scope, "at").assignMembers(layout.root, "target"),
   };
 }

@@ -1,8 +1,8 @@
 /** The codecs that deal in plain numbers, not words: exact values, views and rewinds. */
 import type { SampleKind } from "../../runtime/world/schema/protocol.js";
-import { OWNER } from "../../runtime/wire/access.js";
+import { exactWidth, valuesIn } from "../../runtime/wire/layout/leaves.js";
 import { Decoder } from "./decode.js";
-import type { Field, Layout } from "./layout.js";
+import type { Layout } from "./layout.js";
 import { slotIn } from "./leaves.js";
 import type { Scope } from "./scope.js";
 import { keyOf, scalarsIn, shapesIn, type ScalarShape, type Shape } from "./shapes.js";
@@ -31,20 +31,16 @@ function sampleSource(shape: ScalarShape, index: string): string {
   return unrounded ? `out[${index}] = ${unrounded(value)};` : `sampleQuaternion(${value}, ${initial}, out, ${index});`;
 }
 
-function exactScalars({ shape, audience, rollback }: Field): ScalarShape[] {
-  if ((audience.roles & OWNER) === 0 || rollback === "never") return [];
-  return scalarsIn(shape).filter(({ type }) =>
-    type.kind === "float" ? type.bits === 32 : ["quantized", "angle", "quaternion"].includes(type.kind),
-  );
-}
-
-export function exactCount(field: Field): number {
-  return numbered(exactScalars(field)).count;
+function exactScalars({ fields, wire }: Layout): ScalarShape[] {
+  return wire.fields.flatMap(({ exact, value }, index) => {
+    const scalars = exact[0] === exact[1] ? [] : valuesIn(value).filter((one) => "codes" in one && !("inner" in one));
+    return scalarsIn(fields[index]!.shape).filter((_, n) => scalars[n] && exactWidth(scalars[n]) > 0);
+  });
 }
 
 /** What templates/exact.hbs needs, or null if there are no such numbers. */
 export function exactCodec(layout: Layout): object | null {
-  const { count, parts } = numbered(layout.fields.flatMap(exactScalars));
+  const { count, parts } = numbered(exactScalars(layout));
   if (count === 0) return null;
   const unlessNull = (shape: ScalarShape, root: string, line: string, otherwise: Lines = []): Lines =>
     shape.nullable ? block(`if (${accessPath(root, shape.nullable, true)} != null)`, [line], otherwise) : [line];
@@ -161,12 +157,14 @@ export function rewindCodec(layout: Layout, scope: Scope): object | null {
   if (parts.length === 0) return null;
   const held = parts.flatMap((shape) => {
     const target = accessPath("target", shape.path);
-    return shape.kind === "scalar" && widthOf(shape) > 1 ? [..."xyzw"].map((key) => access(target, key)) : [target];
+    return shape.kind === "scalar" && widthOf(shape) > 1
+      ? [..."xyzw"].map((key) => ({ target: access(target, key), name: `held${shape.name}$${key}` }))
+      : [{ target, name: `held${shape.name}` }];
   });
   const decoder = new Decoder(scope, "from");
   return {
-    hold: held.map((target, index) => `const held${index} = ${target};`),
-    restore: held.map((target, index) => `${target} = held${index};`),
+    hold: held.map(({ target, name }) => `const ${name} = ${target};`),
+    restore: held.map(({ target, name }) => `${target} = ${name};`),
     rewind: parts.flatMap((shape) => rewindPart(shape, decoder)),
   };
 }

@@ -1,31 +1,17 @@
-/** For each type that is not made of others: its default, its leaves, and the code that turns it into words and back. */
-import { packDouble, packLong, scratch, singleWord } from "../../runtime/wire/values/bit-patterns.js";
-import { fitString } from "../../runtime/wire/values/blob-codes.js";
-import { clamp, fitLong, fitSingle } from "../../runtime/wire/values/fit.js";
-import { SILENT_GUARD } from "../../runtime/wire/values/guard.js";
-import {
-  packQuaternion,
-  sampleQuaternion,
-  setQuaternion,
-  type Rotation,
-} from "../../runtime/wire/values/quaternions.js";
-import type { Constant, ValueType } from "../model.js";
-import { gridOf } from "./grid.js";
-import type { Code, Slot, WordCode } from "./leaves.js";
+/** For each type that is not made of others: the code that turns it into the words of its layout, and back. */
+import type { ScalarLayout, WordCode } from "../../runtime/wire/layout/layout.js";
+import type { ClassRef } from "../model.js";
+import { decodeOnGrid, encodeOnGrid } from "./grid.js";
+import type { Slot } from "./leaves.js";
 import type { Scope } from "./scope.js";
 import { choose, literal, quote } from "./syntax.js";
 
-export type ScalarType = Exclude<
-  ValueType,
-  { kind: "nullable" | "struct" | "foreign" | "tuple" | "array" | "optional" }
->;
-type Of<Kind> = Extract<ScalarType, { kind: Kind }>;
+type Of<Kind> = Extract<ScalarLayout, { kind: Kind }>;
 
 export interface Scalar {
   readonly typeName: string;
   /** The default, as an expression that fits the type. */
   readonly initial: string;
-  readonly codes: readonly Code[];
   /** A condition: `value` has the right run-time type. `expected` says what that is. */
   test(value: string): string;
   readonly expected: string;
@@ -42,17 +28,12 @@ export interface Site {
   readonly place: string;
   /** The start of the names of its constants. */
   readonly stem: string;
-  readonly initial: Constant;
-  readonly interpolated: boolean;
+  /** For a reference, the classes that it may refer to. */
+  readonly classes: readonly ClassRef[];
 }
 
 const TURN = 2 * Math.PI;
 const NUMBER = { typeName: "number", expected: "a number", test: (value: string) => `typeof ${value} === "number"` };
-
-/** A guess and a distance save nothing on a word of four bits or fewer. */
-export function wordCode(last: number, initial: number, motion: WordCode["motion"] = "none"): WordCode {
-  return { kind: "word", last, initial, motion: last < 16 ? "none" : motion };
-}
 
 function blame(site: Site, value: string): string {
   return `guard, ${quote(site.place)}, ${value}`;
@@ -62,16 +43,15 @@ function within(value: string, min: number, max: number): string {
   return `${NUMBER.test(value)} && ${value} >= ${min} && ${value} <= ${max}`;
 }
 
-function numberOr(initial: Constant, otherwise: number): number {
-  return typeof initial === "number" ? initial : otherwise;
+function defaultWord({ codes }: ScalarLayout): number {
+  return (codes[0] as WordCode).initial;
 }
 
-function boolean(site: Site): Scalar {
-  const word = site.initial === true ? 1 : 0;
+function boolean(type: Of<"boolean">, site: Site): Scalar {
+  const word = defaultWord(type);
   return {
     typeName: "boolean",
     initial: String(word === 1),
-    codes: [wordCode(1, word)],
     test: (value) => `typeof ${value} === "boolean"`,
     expected: "a boolean",
     encode: (value) =>
@@ -85,16 +65,15 @@ function boolean(site: Site): Scalar {
 }
 
 function ranged(type: Of<"integer" | "quantized">, site: Site): Scalar {
-  const { min, max } = type;
-  const grid = gridOf(min, max, type.kind === "integer" ? 1 : type.step);
-  const initial = clamp(site.initial, min, max, clamp(0, min, max, 0));
-  const word = grid.word(initial);
+  const { grid } = type;
+  const { min, max } = grid;
+  const initial = Number(type.initial);
+  const word = defaultWord(type);
   // Such an integer is checked without a trip through floating point.
   const isMask = type.kind === "integer" && min === 0 && max < 2 ** 30 && (max & (max + 1)) === 0;
   return {
     ...NUMBER,
     initial: literal(initial),
-    codes: [wordCode(grid.last, word, type.kind === "quantized" || site.interpolated ? "glides" : "steps")],
     encode: (value) =>
       isMask
         ? choose(
@@ -104,23 +83,23 @@ function ranged(type: Of<"integer" | "quantized">, site: Site): Scalar {
           )
         : choose(
             within(value, min, max),
-            grid.encode(value),
+            encodeOnGrid(grid, value),
             `fitWord(${blame(site, value)}, ${min}, ${max}, ${grid.last}, ${word})`,
           ),
-    decode: ({ value }) => grid.decode(value),
+    decode: ({ value }) => decodeOnGrid(grid, value),
     unrounded: (value) => `clamp(${value}, ${min}, ${max}, ${literal(initial)})`,
   };
 }
 
-function angle({ bits }: Of<"angle">, site: Site): Scalar {
+function angle(type: Of<"angle">, site: Site): Scalar {
+  const { bits } = type;
   const last = 2 ** bits - 1;
   const density = 2 ** bits / TURN;
-  const initial = Number.isFinite(site.initial) ? numberOr(site.initial, 0) : 0;
-  const word = Math.floor(initial * density + 0.5) & last;
+  const initial = Number(type.initial);
+  const word = defaultWord(type);
   return {
     ...NUMBER,
     initial: literal(initial),
-    codes: [{ ...wordCode(last, word, "steps"), wraps: true }],
     encode: (value) =>
       choose(
         `Number.isFinite(${value})`,
@@ -132,13 +111,9 @@ function angle({ bits }: Of<"angle">, site: Site): Scalar {
   };
 }
 
-function float({ bits, range: declared }: Of<"float">, site: Site): Scalar {
-  const fitted = (value: number): number => (bits === 32 ? fitSingle(SILENT_GUARD, "", value, 0) : value);
-  const range = declared && { min: fitted(declared.min), max: fitted(declared.max) };
-  const number = range
-    ? clamp(site.initial, range.min, range.max, clamp(0, range.min, range.max, 0))
-    : fitted(numberOr(site.initial, 0));
-  const initial = literal(number);
+function float(type: Of<"float">, site: Site): Scalar {
+  const range = type.range && { min: Number(type.range.min), max: Number(type.range.max) };
+  const initial = literal(Number(type.initial));
   const limits = range && `${range.min}, ${range.max}, ${initial}`;
   const fits = (value: string): string => (range ? within(value, range.min, range.max) : NUMBER.test(value));
   const fit = (value: string): string =>
@@ -149,11 +124,9 @@ function float({ bits, range: declared }: Of<"float">, site: Site): Scalar {
     unrounded: (value: string) => (limits ? `clamp(${value}, ${limits})` : `numberOr(${value}, ${initial})`),
   };
 
-  if (bits === 64) {
-    packDouble(number);
+  if (type.bits === 64) {
     return {
       ...common,
-      codes: [{ kind: "double", initial: [...scratch.subarray(0, 2)], range }],
       encode: (value) => `if (${fits(value)}) packDouble(${value});\nelse packDouble(${fit(value)});`,
       decode: ({ span }) => `doubleAt(${span})`,
     };
@@ -163,7 +136,6 @@ function float({ bits, range: declared }: Of<"float">, site: Site): Scalar {
   const overshoots = range && single && (single.min < range.min || single.max > range.max);
   return {
     ...common,
-    codes: [{ ...wordCode(2 ** 32 - 1, singleWord(number), "steps"), single }],
     encode: (value) =>
       range
         ? choose(fits(value), `singleWord(${value})`, `singleWord(${fit(value)})`)
@@ -176,13 +148,11 @@ function float({ bits, range: declared }: Of<"float">, site: Site): Scalar {
   };
 }
 
-function bigint(site: Site): Scalar {
-  const initial = fitLong(SILENT_GUARD, "", site.initial, 0n);
-  packLong(initial);
+function bigint(type: Of<"bigint">, site: Site): Scalar {
+  const initial = BigInt(type.initial);
   return {
     typeName: "bigint",
     initial: literal(initial),
-    codes: [{ kind: "long", initial: [...scratch.subarray(0, 2)] }],
     test: (value) => `typeof ${value} === "bigint"`,
     expected: "a bigint",
     encode: (value) => `packLong(fitLong(${blame(site, value)}, ${literal(initial)}));`,
@@ -190,20 +160,12 @@ function bigint(site: Site): Scalar {
   };
 }
 
-function quaternion({ bits }: Of<"quaternion">, site: Site): Scalar {
-  const identity = { x: 0, y: 0, z: 0, w: 1 };
-  const given = Object.entries(site.initial ?? {}).filter(([, part]) => part !== undefined);
-  const parts = new Float64Array(4);
-  sampleQuaternion({ ...identity, ...Object.fromEntries(given) } as Rotation, identity, parts, 0);
-  const rotation = setQuaternion({ ...identity }, parts, 0);
-  const initial = site.scope.constant(`${site.stem}Default`, "Rotation", literal({ ...rotation }));
-  packQuaternion(SILENT_GUARD, "", rotation, bits, identity);
+function quaternion({ bits, initial: parts }: Of<"quaternion">, site: Site): Scalar {
+  const [x, y, z, w] = parts.map(Number);
+  const initial = site.scope.constant(`${site.stem}Default`, "Rotation", literal({ x, y, z, w }));
   return {
     typeName: "Rotation",
     initial,
-    codes: [...scratch].map((word, index) =>
-      index === 0 ? wordCode(3, word) : wordCode(2 ** bits - 2, word, "steps"),
-    ),
     test: (value) => `isObject(${value})`,
     expected: "a quaternion",
     encode: (value) => `packQuaternion(${blame(site, value)}, ${bits}, ${initial});`,
@@ -211,12 +173,10 @@ function quaternion({ bits }: Of<"quaternion">, site: Site): Scalar {
   };
 }
 
-function string({ maxLength }: Of<"string">, site: Site): Scalar {
-  const initial = fitString(SILENT_GUARD, "", site.initial, maxLength, "");
+function string({ maxLength, initial }: Of<"string">, site: Site): Scalar {
   return {
     typeName: "string",
     initial: quote(initial),
-    codes: [{ kind: "string", initial, maxLength }],
     test: (value) => `typeof ${value} === "string"`,
     expected: "a string",
     encode: (value, known) =>
@@ -230,7 +190,6 @@ function bytes({ maxLength }: Of<"bytes">, site: Site): Scalar {
   return {
     typeName: "Uint8Array",
     initial: "NO_BYTES",
-    codes: [{ kind: "bytes", maxLength }],
     test: (value) => `${value} instanceof Uint8Array`,
     expected: "a Uint8Array",
     encode: (value, known) => (known ? `copyBytes(${fitted(value)}, ${known})` : fitted(value)),
@@ -238,21 +197,14 @@ function bytes({ maxLength }: Of<"bytes">, site: Site): Scalar {
   };
 }
 
-function enumeration({ values }: Of<"enum">, site: Site): Scalar {
-  const given = values.findIndex((value) => value === site.initial);
-  const word =
-    given >= 0
-      ? given
-      : Math.max(
-          0,
-          values.findIndex((value) => !value),
-        );
+function enumeration(type: Of<"enum">, site: Site): Scalar {
+  const { values } = type;
+  const word = defaultWord(type);
   const typeName = values.map(literal).join(" | ");
   const table = site.scope.constant(`${site.stem}Values`, `readonly (${typeName})[]`, literal(values));
   return {
     typeName,
     initial: literal(values[word]),
-    codes: [wordCode(values.length - 1, word)],
     test: (value) => `${table}.includes(${value})`,
     expected: `one of ${values.map(literal).join(", ")}`,
     encode: (value) => `enumWord(${blame(site, value)}, ${table}, ${word})`,
@@ -260,13 +212,12 @@ function enumeration({ values }: Of<"enum">, site: Site): Scalar {
   };
 }
 
-function reference({ classes, optional }: Of<"reference">, site: Site): Scalar {
-  const names = classes.map((one) => site.scope.declaration(one));
+function reference({ optional }: Of<"reference">, site: Site): Scalar {
+  const names = site.classes.map((one) => site.scope.declaration(one));
   const table = site.scope.constant(`${site.stem}Classes`, "readonly AnyClass[]", `[${names.join(", ")}]`);
   return {
     typeName: "Referent | null",
     initial: "null",
-    codes: [{ kind: "id" }],
     test: (value) => `isObject(${value})`,
     expected: "an entity",
     encode: (value) => `${optional ? `${value} === null ? 0 : ` : ""}idWord(${blame(site, value)})`,
@@ -277,10 +228,10 @@ function reference({ classes, optional }: Of<"reference">, site: Site): Scalar {
   };
 }
 
-export function scalarOf(type: ScalarType, site: Site): Scalar {
+export function scalarOf(type: ScalarLayout, site: Site): Scalar {
   switch (type.kind) {
     case "boolean":
-      return boolean(site);
+      return boolean(type, site);
     case "integer":
     case "quantized":
       return ranged(type, site);
@@ -289,7 +240,7 @@ export function scalarOf(type: ScalarType, site: Site): Scalar {
     case "float":
       return float(type, site);
     case "bigint":
-      return bigint(site);
+      return bigint(type, site);
     case "quaternion":
       return quaternion(type, site);
     case "string":

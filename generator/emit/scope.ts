@@ -5,11 +5,23 @@ import { memberName, quote, stem, uncapitalize, type Lines } from "./syntax.js";
 import { namesUsedIn } from "./unused.js";
 
 const RUNTIME = "netgen/codegen/v1";
-const RUNTIME_VALUES = [...Object.keys(helpers), "WebClient", "Server"];
+const RUNTIME_VALUES = [...Object.keys(helpers), "WebClient", "Server", "forClient", "joinHalves"];
 const RUNTIME_TYPES = `AnyClass BitReader BitWriter Client ClientOptions EntityType Guard Protocol Referent Resolver
-  Rotation RowCodec Rows ServerOptions Sight StructType ValueCodec`.split(/\s+/);
-const DECLARED_OR_GLOBAL = `Data Fields MutableView Placed Register Schema View entityType structType
+  Rotation RowCodec Rows ServerOptions Access Audience ClassLayout ClientEntityType InputType
+  StructType ValueCodec`.split(/\s+/);
+const DECLARED_OR_GLOBAL = `Data Fields MutableView Placed Register Schema View clientType entityType structType layout
   Array Float64Array Infinity Math NaN Number Object Readonly Uint8Array`.split(/\s+/);
+
+/** The name of a local is one of these, and then the name of its member. */
+const LOCAL_PREFIXES = "value part word blob item items changed lead miss held".split(" ");
+/** The bits of a delta's blocks, which docs/wire-values.md lays out. */
+const BLOCK_CONSTANTS = {
+  GENERAL_BLOCK: "0b11",
+  SMALL_BLOCK: "0b1",
+  TINY_MASK: "0b11",
+  SMALL_MASK: "0b111",
+  MISS_BIT: "0b1",
+};
 
 /** What all the files of one schema share. */
 export interface Project {
@@ -17,6 +29,8 @@ export interface Project {
   /** By class name, without extension. */
   readonly files: ReadonlyMap<string, string>;
   readonly groups: readonly string[];
+  /** The names of the structs that controllers take as inputs. */
+  readonly inputs: ReadonlySet<string>;
 }
 
 interface Import {
@@ -37,12 +51,35 @@ export class Scope {
   /** Names by what follows them in their declarations, so that equal constants are declared once. */
   private readonly constants: Map<string, string> = new Map();
 
-  constructor(readonly project: Project) {}
+  private readonly numbers: Map<string, { readonly name: string; readonly value: number | string }> = new Map();
+  private readonly locals: Set<string> = new Set();
 
-  /** A name that is new in this file. One that starts in lower case must end in a word that no local ends in. */
+  constructor(readonly project: Project) {
+    for (const [name, value] of Object.entries(BLOCK_CONSTANTS)) this.number(name, value);
+  }
+
+  /** The end of the names of a member's locals. It is new among `siblings`, and hides no top-level name. */
+  localName(wish: string, siblings: Set<string>): string {
+    const clashes = (name: string): boolean =>
+      siblings.has(name) || LOCAL_PREFIXES.some((prefix) => this.taken.has(prefix + name));
+    let name = wish;
+    for (let n = 2; clashes(name); n++) name = `${wish}$${n}`;
+    siblings.add(name);
+    for (const prefix of LOCAL_PREFIXES) this.locals.add(prefix + name);
+    return name;
+  }
+
+  /** A named number. It is declared in each file, since an imported one would be loaded at each use. */
+  number(wish: string, value: number | string): string {
+    const key = `${wish} ${value}`;
+    if (!this.numbers.has(key)) this.numbers.set(key, { name: this.reserve(wish), value });
+    return this.numbers.get(key)!.name;
+  }
+
+  /** A name that is new in this file. */
   reserve(wish: string): string {
     let name = wish;
-    for (let n = 2; this.taken.has(name); n++) name = `${wish}$${n}`;
+    for (let n = 2; this.taken.has(name) || this.locals.has(name); n++) name = `${wish}$${n}`;
     this.taken.add(name);
     return name;
   }
@@ -78,8 +115,10 @@ export class Scope {
     for (const [rest, name] of [...this.constants].reverse()) {
       if (!used.has(name)) continue;
       constants.unshift(`const ${name}${rest}`);
-      for (const inner of namesUsedIn(rest)) used.add(inner);
+      for (const inner of namesUsedIn(constants[0]!)) used.add(inner);
     }
+    const numbers = [...this.numbers.values()].filter(({ name }) => used.has(name));
+    constants.unshift(...numbers.map(({ name, value }) => `const ${name} = ${value};`));
     const statements = new Map<string, Import[]>();
     for (const one of this.imports.filter(({ local }) => used.has(local))) {
       const key = `${one.typeOnly} ${one.specifier}`;

@@ -1,13 +1,22 @@
-/** Expands a type into a tree whose scalars know their words, their defaults and where they were declared. */
-import type { ClassRef, Constant, FieldModel, StructModel, ValueType } from "../model.js";
-import { isPair, type Leaf } from "./leaves.js";
-import { scalarOf, wordCode, type Scalar, type ScalarType } from "./scalars.js";
+/** Joins a value's layout to its type, as a tree whose scalars know their code and where they were declared. */
+import type { Stored, ValueLayout, WordCode } from "../../runtime/wire/layout/layout.js";
+import { isPair } from "../../runtime/wire/layout/leaves.js";
+import type { ScalarType } from "../layout/scalar-layout.js";
+import type { ClassRef, FieldModel, StructModel, ValueType } from "../model.js";
+import type { Leaf } from "./leaves.js";
+import { scalarOf, type Scalar } from "./scalars.js";
 import type { Scope } from "./scope.js";
-import { memberName, objectLiteral, stem, uncapitalize, type Key } from "./syntax.js";
+import { capitalize, memberName, objectLiteral, stem, uncapitalize, type Key } from "./syntax.js";
+
+type LayoutOf<Kind> = Extract<ValueLayout, { kind: Kind }>;
+
+const QUATERNION_WORDS = ["Largest", "First", "Second", "Third"];
 
 /** Where a value sits, and what it inherits from the values that hold it. */
 export interface Position {
   readonly place: string;
+  /** The end of the names of its locals, as in `missPosX`. A shape's is unique in its tree. */
+  readonly name: string;
   /** The keys that lead to it from the root. */
   readonly path: readonly Key[];
   readonly interpolated: boolean;
@@ -17,8 +26,6 @@ export interface Position {
 }
 
 interface Common extends Position {
-  /** Unique in its tree, for the names of locals. */
-  readonly id: number;
   /** The start of the names of its constants. */
   readonly stem: string;
 }
@@ -56,12 +63,13 @@ export interface ArrayShape extends Common {
 export type Shape = ScalarShape | AbsentShape | ObjectShape | ArrayShape;
 
 export function rootPosition(place: string): Position {
-  return { place, path: [], interpolated: false, lagCompensated: false, nullable: null };
+  return { place, name: "", path: [], interpolated: false, lagCompensated: false, nullable: null };
 }
 
 export function memberPosition(holder: Position, key: Key, field?: FieldModel): Position {
   return {
     place: typeof key === "number" ? `${holder.place}[${key}]` : `${holder.place}.${key}`,
+    name: holder.name + (typeof key === "number" ? `At${key}` : capitalize(stem(key))),
     path: [...holder.path, key],
     interpolated: holder.interpolated || field?.interpolated === true,
     lagCompensated: holder.lagCompensated || field?.lagCompensated === true,
@@ -73,84 +81,81 @@ export function keyOf(member: Shape): Key {
   return member.path.at(-1)!;
 }
 
-export function partOf(constant: Constant, key: Key): Constant {
-  if (typeof constant !== "object" || constant === null || !Object.hasOwn(constant, key)) return undefined;
-  return (constant as Record<Key, Constant>)[key];
-}
-
-/** `outer`, with what it leaves undefined taken from `inner`. */
-export function overlay(outer: Constant, inner: Constant): Constant {
-  if (outer === undefined) return inner;
-  if (typeof outer !== "object" || typeof inner !== "object" || outer === null || inner === null) return outer;
-  const keys = Object.keys({ ...inner, ...outer });
-  return Object.fromEntries(keys.map((key) => [key, overlay(partOf(outer, key), partOf(inner, key))]));
-}
-
-/** Builds the shapes of one tree, and gives out its words in order. */
+/** Builds the shapes of one tree. */
 export class ShapeBuilder {
-  size: number = 0;
-  private count: number = 0;
+  private readonly names: Set<string> = new Set();
 
   constructor(private readonly scope: Scope) {}
 
-  shape(type: ValueType, position: Position, initial: Constant): Shape {
-    const common = this.common(position);
-    const member = (key: Key, inner: ValueType, field?: FieldModel): Shape =>
-      this.shape(inner, memberPosition(position, key, field), overlay(partOf(initial, key), field?.initial));
+  shape(type: ValueType, layout: ValueLayout, position: Position): Shape {
+    const member = (index: number, name: string, inner: ValueType, field?: FieldModel): Shape =>
+      this.shape(inner, (layout as LayoutOf<"object">).members[index]!.value, memberPosition(position, name, field));
     switch (type.kind) {
       case "struct": {
-        const members = type.struct.fields.map((field) => member(field.name, field.type as ValueType, field));
-        return { ...common, kind: "object", form: "struct", struct: type.struct, members };
+        const members = type.struct.fields.map((field, n) => member(n, field.name, field.type as ValueType, field));
+        return { ...this.object("struct", position, members), struct: type.struct };
       }
       case "foreign": {
-        const members = type.members.map((one) => member(one.name, one.type));
-        return { ...common, kind: "object", form: "foreign", class: type.class, members };
+        const members = type.members.map((one, n) => member(n, one.name, one.type));
+        return { ...this.object("foreign", position, members), class: type.class };
       }
-      case "tuple":
-        return {
-          ...common,
-          kind: "object",
-          form: "tuple",
-          members: type.items.map((item, index) => member(index, item)),
-        };
+      case "tuple": {
+        const { items } = layout as LayoutOf<"tuple">;
+        const members = type.items.map((item, n) => this.shape(item, items[n]!, memberPosition(position, n)));
+        return this.object("tuple", position, members);
+      }
       case "array": {
-        const item = this.shape(type.item, { ...position, place: `${position.place}[]` }, undefined);
-        return { ...common, kind: "array", item, maxItems: type.maxItems };
+        const { item, maxItems } = layout as LayoutOf<"array">;
+        const each = { ...position, place: `${position.place}[]`, name: `${position.name}Entry` };
+        return { ...this.common(position), kind: "array", item: this.shape(type.item, item, each), maxItems };
       }
       case "nullable":
       case "optional": {
-        const initiallyPresent = initial !== null && initial !== undefined;
-        const presence = this.leaf(wordCode(1, initiallyPresent ? 1 : 0), position);
-        const inner = this.shape(type.inner, { ...position, nullable: position.path }, initial ?? undefined);
-        const absent = type.kind === "nullable" ? "null" : "undefined";
-        return { ...common, kind: "absent", absent, presence, initiallyPresent, inner };
+        const flag = layout as LayoutOf<"nullable" | "optional">;
+        return {
+          ...this.common({ ...position, name: `Maybe${position.name}` }),
+          kind: "absent",
+          absent: type.kind === "nullable" ? "null" : "undefined",
+          presence: this.leaves(flag, position.place, this.claim(`Has${position.name}`))[0]!,
+          initiallyPresent: (flag.codes[0] as WordCode).initial === 1,
+          inner: this.shape(type.inner, flag.inner, { ...position, nullable: position.path }),
+        };
       }
       default: {
-        const scalar = scalarOf(type, { ...common, scope: this.scope, initial });
-        return {
-          ...common,
-          kind: "scalar",
-          type,
-          scalar,
-          leaves: scalar.codes.map((code) => this.leaf(code, position)),
-        };
+        const stored = layout as LayoutOf<typeof type.kind>;
+        const common = this.common(position);
+        const classes = type.kind === "reference" ? type.classes : [];
+        const scalar = scalarOf(stored, { ...common, scope: this.scope, classes });
+        return { ...common, kind: "scalar", type, scalar, leaves: this.leaves(stored, common.place, common.name) };
       }
     }
   }
 
-  object(form: "holder" | "tuple", position: Position, members: readonly Shape[]): ObjectShape {
+  object(form: ObjectShape["form"], position: Position, members: readonly Shape[]): ObjectShape {
     return { ...this.common(position), kind: "object", form, members };
   }
 
   private common(position: Position): Common {
-    const name = position.path.findLast((key) => typeof key === "string") ?? position.place.split(/[.(]/).at(-1)!;
-    return { ...position, id: this.count++, stem: uncapitalize(stem(name)) };
+    const key = position.path.findLast((one) => typeof one === "string") ?? position.place.split(/[.(]/).at(-1)!;
+    return { ...position, name: this.claim(position.name || "Whole"), stem: uncapitalize(stem(key)) };
   }
 
-  private leaf(code: Leaf["code"], { place }: Position): Leaf {
-    const word = this.size;
-    this.size += isPair(code) ? 2 : 1;
-    return { code, word, place };
+  private leaves({ word, codes }: Stored, place: string, name: string): Leaf[] {
+    return codes.map((code, index) => {
+      const parts = isPair(code) ? ["Low", "High"] : codes.length > 1 ? [QUATERNION_WORDS[index]!] : [];
+      const words = parts.map((part) => this.claim(name + part));
+      return {
+        code,
+        word: word + index,
+        place,
+        name: codes.length > 1 ? words[0]! : name,
+        wordNames: words.length > 0 ? words : [name],
+      };
+    });
+  }
+
+  private claim(wish: string): string {
+    return this.scope.localName(wish, this.names);
   }
 }
 

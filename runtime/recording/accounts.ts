@@ -1,7 +1,6 @@
-import type { Kind } from "../world/schema/kinds.js";
-import { ON_ENTITY } from "../world/schema/protocol.js";
+import { BLOCK, type Charge } from "../wire/layout/row-decoder.js";
+import { type EntityType, ON_ENTITY } from "../world/schema/protocol.js";
 import type { Cost } from "./contents.js";
-import { BLOCK, type Charge } from "./field-meter.js";
 import type { Account } from "./header.js";
 
 /** The accounts of a recording, and what has been charged to them since they were last written. */
@@ -40,7 +39,7 @@ export class ClassAccounts {
   private readonly byWord: Cost[] = [];
   private readonly byExactValue: Cost[] = [];
 
-  constructor(accounts: Accounts, { type }: Kind) {
+  constructor(accounts: Accounts, type: EntityType) {
     const pathOf = ({ holder, name }: { readonly holder: number; readonly name: string }): string =>
       holder === ON_ENTITY ? name : `${pathOf(type.syncables[holder]!)}.${name}`;
     const open = (kind: Account[1], name: string): Cost => accounts.open(type.name, kind, name);
@@ -63,7 +62,7 @@ export class ClassAccounts {
   };
 
   /** The last exact value belongs to no field. */
-  readonly chargeExact: Charge = (word, bits) => {
-    (this.byExactValue[word >>> 1] ?? this.updates).bits += bits;
+  readonly chargeExact: Charge = (index, bits) => {
+    (this.byExactValue[index] ?? this.updates).bits += bits;
   };
 }

@@ -65,7 +65,7 @@ class Tape implements Recording, Receiver {
     const { keyframeSeconds, maxBufferedBytes } = withDefaults("options", DEFAULTS, numbers);
     this.keyframeTicks = keyframeSeconds * settings.tickRate;
     this.feed = broadcast.createFeed(viewpoint);
-    this.ledger = measure ? new Ledger(server, this.feed.visible) : null;
+    this.ledger = measure ? new Ledger(server.protocol.entities, settings) : null;
     this.outlet = new Outlet(sink, maxBufferedBytes, (error) => this.fail(error));
     this.stopListening = reporter.events.on("leave", ({ id }) => void (id === viewpoint.id && this.stop()));
     broadcast.add(this);
@@ -116,7 +116,7 @@ class Tape implements Recording, Receiver {
   private writeOpening(tick: number, { calls, message }: Baseline): void {
     this.keyframeAt = this.costsAt = this.deltaAt = tick;
     this.feed.noteBaseline(tick);
-    this.ledger?.open();
+    this.ledger?.open(message, tick);
     this.write(writeChunk(OPENING, [tick, calls], message));
   }
 

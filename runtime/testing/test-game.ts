@@ -7,6 +7,7 @@ import { serverToolsOf } from "../server/tools.js";
 import { WebClient } from "../transports/web-client.js";
 import type { Clock } from "../wire/link.js";
 import type { Player } from "../world/authority.js";
+import { clientHalfOf } from "../world/schema/client-half.js";
 import type { Protocol, SchemaTypes } from "../world/schema/protocol.js";
 import { type Differences, findDifferences } from "./differences.js";
 import type { LinkConditions } from "./pipe.js";
@@ -164,7 +165,12 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
     } = options;
     const link = new SimulatedLink(this.time, seededRandom(this.random() * 2 ** 32), this.fail);
     link.configure(conditions);
-    const client = new WebClient(this.protocol, { ...(locals && { locals }), classes, limits, clock: this.time });
+    const client = new WebClient(clientHalfOf(this.protocol), {
+      ...(locals && { locals }),
+      classes,
+      limits,
+      clock: this.time,
+    });
     clientPartsOf(client).reporter.unheard = this.fail;
     const seat = { client, link, options, hidden: false };
     this.seats.push(seat);

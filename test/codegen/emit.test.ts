@@ -60,7 +60,9 @@ describe("generated code", () => {
     const fixture = readdirSync(GENERATED)
       .filter((name) => name.endsWith(".ts"))
       .map((name) => join(GENERATED, name));
-    const files = [...fixture, ...writeModel(AWKWARD_SCHEMA), ...writeModel(schemaModel([]))];
+    const released = join(ROOT, "test/fixtures/released/compatibility");
+    const frozen = readdirSync(released).map((name) => join(released, name));
+    const files = [...fixture, ...frozen, ...writeModel(AWKWARD_SCHEMA), ...writeModel(schemaModel([]))];
     const usage = join(ROOT, "test/fixtures/values/typed-usage.ts");
     expect(errorsIn([...files, usage], options)).toEqual([]);
   });
@@ -126,7 +128,7 @@ describe("the hash", () => {
 });
 
 test("a bundle that only creates a client leaves the server out", async () => {
-  const { metafile } = await build({
+  const { metafile, outputFiles } = await build({
     stdin: { contents: 'export { createClient } from "./index.js";', resolveDir: GENERATED },
     tsconfig: join(ROOT, "tsconfig.json"),
     absWorkingDir: ROOT,
@@ -139,4 +141,13 @@ test("a bundle that only creates a client leaves the server out", async () => {
   const bundled = inputs.filter(([, { bytesInOutput }]) => bytesInOutput > 0).map(([file]) => file);
   expect(bundled).toContain("runtime/client/client.ts");
   expect(bundled.filter((file) => file.startsWith("runtime/server/"))).toEqual([]);
+
+  const { text } = outputFiles[0]!;
+  const functions = [...text.matchAll(/^function (\w+?)\d*\(/gm)].map(([, name]) => name!);
+  expect(functions).toEqual(expect.arrayContaining(["readAnnounceArgs", "writeOrderArgs", "readOrderReply"]));
+  const serverOnly = /^(write\w+Block|writeAnnounceArgs|writeOrderReply|readPosition|joinHalves)$/;
+  expect(functions.filter((name) => serverOnly.test(name))).toEqual([]);
+  // The one that is left is the input's.
+  expect(functions.filter((name) => name === "writeWhole")).toHaveLength(1);
+  expect(text).not.toContain("sections:");
 });

@@ -45,7 +45,8 @@ test.each([
   ["runtime/client/", /^runtime\/(store|wire|world|client)\//],
   ["runtime/", /^runtime\//],
   ["generator/read/", /^generator\/(read\/|[^/]+$)/],
-  ["generator/emit/", /^(generator\/(emit\/|[^/]+$)|runtime\/(store|wire|world)\/)/],
+  ["generator/emit/", /^(generator\/(emit\/|layout\/|[^/]+$)|runtime\/(store|wire|world)\/)/],
+  ["generator/layout/", /^(generator\/(layout\/|[^/]+$)|runtime\/(store|wire|world)\/)/],
 ])("%s imports only from itself and the layers below it", (layer, allowed) => {
   const own = imports.filter(({ from, to }) => from.startsWith(layer) && files.includes(to));
   expect(own).not.toEqual([]);
@@ -53,13 +54,13 @@ test.each([
 });
 
 test.each([
-  ["ts-morph", "generator/read"],
+  ["ts-morph", "generator/emit,generator/read"],
   ["handlebars", "generator/emit"],
   ["yargs", "generator/cli"],
   ["vite", "generator/vite"],
 ])("%s is known only to %s", (name, folder) => {
   const users = imports.filter(({ to }) => to.split("/")[0] === name).map(({ from }) => posix.dirname(from));
-  expect([...new Set(users)]).toEqual([folder]);
+  expect([...new Set(users)].sort().join()).toBe(folder);
 });
 
 /** Each group of nodes that all reach each other, as a sorted list. */

@@ -1,18 +1,19 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { BLOCK, FieldMeter, WatchedReader } from "../../runtime/recording/field-meter.js";
+import { FieldMeter } from "../../runtime/released/field-meter.js";
+import { BLOCK } from "../../runtime/wire/layout/row-decoder.js";
 import { BitWriter } from "../../runtime/wire/bits/bit-writer.js";
-import { ExactRows } from "../../runtime/wire/values/exact-rows.js";
 import { admits } from "../../runtime/wire/access.js";
-import { Rig, ACCESSES, SPECIMENS, entityType } from "../wire/values-rig.js";
+import { Rig, ACCESSES, SPECIMENS, readerOf } from "../wire/values-rig.js";
+import { protocol } from "../fixtures/released/compatibility/index.js";
 
-const specimen = entityType("Specimen");
+const specimen = protocol.entities.find(({ name }) => name === "Specimen")!;
 const nudge = fc.integer({ min: 10, max: 13 });
 /** Steps this short make tiny and small blocks. */
 const NUDGED = fc.record({ byte: nudge, short: nudge, signedWord: nudge, ammo: nudge });
 
 test("for every type of field, each bit of a delta is charged once, and none to a hidden field", () => {
-  const meter = new FieldMeter(specimen.codec, new ExactRows(1), 1);
+  const meter = new FieldMeter(specimen.codec, 1);
   const states = fc.oneof(fc.tuple(SPECIMENS, SPECIMENS, SPECIMENS), fc.tuple(NUDGED, NUDGED, NUDGED));
   const property = fc.property(states, fc.constantFrom(...ACCESSES), (values, access) => {
     const rig = new Rig(specimen);
@@ -20,8 +21,8 @@ test("for every type of field, each bit of a delta is charged once, and none to 
     const out = new BitWriter();
     specimen.codec.writeDelta(out, rig.rows, now, base, older, 256, access);
     let total = 0;
-    meter.setBases(rig.rows, base, older);
-    meter.readDelta(WatchedReader.fromBytes(out.toBytes()), 256, access, (word, bits) => {
+    const delta = { rows: rig.rows, to: rig.allocate(), base, older, slope: 256 };
+    meter.readDelta(readerOf(out), delta, access, (word, bits) => {
       const field = specimen.fields.find(({ words }) => words[0] <= word && word < words[1]);
       expect(bits === 0 || (bits > 0 && (word === BLOCK || admits(field!.audience, access)))).toBe(true);
       total += bits;

@@ -1,6 +1,7 @@
 /** The contract between generated code and the runtime. */
 import type { Rows } from "../../store/rows.js";
 import type { Audience } from "../../wire/access.js";
+import type { ClassLayout } from "../../wire/layout/layout.js";
 import type { Resolver, RowCodec, ValueCodec } from "../../wire/values/codecs.js";
 import type { MemberMarker } from "./markers.js";
 
@@ -14,7 +15,14 @@ export interface StructType<T extends object = object> {
   readonly name: string;
   readonly class: new () => object;
   readonly declared: Declared;
+  /** Only an input needs one. */
+  readonly codec?: RowCodec<T>;
+}
+
+/** A struct that a controller takes as its input. */
+export interface InputType<T extends object = object> extends StructType<T> {
   readonly codec: RowCodec<T>;
+  readonly layout?: ClassLayout;
 }
 
 /** Whose predictions of a member are rolled back. */
@@ -120,12 +128,14 @@ export interface EntityType<T extends object = object> {
   readonly syncables: readonly SyncableInfo[];
   readonly rpcs: readonly RpcInfo[];
   readonly requests: readonly RequestInfo[];
-  readonly input: StructType | null;
+  readonly input: InputType | null;
   readonly exact: ExactCodec<T> | null;
   readonly view: ViewCodec<T> | null;
   readonly rewind: RewindCodec<T> | null;
   /** Writes x, y and z from index `at` on. In 2D, z is 0. */
   readonly position: { read(source: T, out: Float64Array, at: number): void } | null;
+  /** Code that netgen 0.1.0 generated has none. */
+  readonly layout?: ClassLayout;
 }
 
 /** The types that generated code gives to servers and clients. */

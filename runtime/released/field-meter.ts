@@ -1,24 +1,19 @@
 /**
- * Finds which bits belong to which word of a row, by watching generated code read them. That code stores each word as
- * soon as it has read it, so the bits since the last store are the word's. It needs no help from the code, and so
- * costs nothing to a game that does not record. generator/emit/delta.ts has the blocks that this follows.
+ * Code that netgen 0.1.0 generated has no layout. This finds which bits belong to which word of a row by watching that
+ * code read them. It stores each word as soon as it has read it, so the bits since the last store are the word's.
  */
 import { Rows } from "../store/rows.js";
 import { type Access, OWNER, STRANGER, TEAMMATE } from "../wire/access.js";
 import { BitReader } from "../wire/bits/bit-reader.js";
+import { BLOCK, type Charge, type DeltaRows, type RowReader } from "../wire/layout/row-decoder.js";
 import type { RowCodec } from "../wire/values/codecs.js";
-import type { ExactRows } from "../wire/values/exact-rows.js";
 import { nearLength, nearMiss } from "../wire/values/word-codes.js";
 
-/** Stands for a word when bits belong to a whole block of fields. */
-export const BLOCK = -1;
 /** A tiny or small block uses what it has peeked at this often to find its mode, and then once for each value. */
 const MODE_USES = 2;
 
-export type Charge = (word: number, bits: number) => void;
-
 /** A tiny or small block is read in one peek, with no move between its values, so this counts the peek's uses. */
-export class WatchedReader extends BitReader {
+class WatchedReader extends BitReader {
   peekedAt: number = -1;
   peeked: number = 0;
   uses: number = 0;
@@ -29,10 +24,9 @@ export class WatchedReader extends BitReader {
     },
   };
 
-  static override fromBytes(bytes: Uint8Array): WatchedReader {
-    const words = new Int32Array((bytes.length + 3) >>> 2);
-    new Uint8Array(words.buffer).set(bytes);
-    return new WatchedReader(words, 0, bytes.length * 8);
+  /** A twin that starts where `input` is. */
+  static from(input: BitReader): WatchedReader {
+    return Object.assign(new WatchedReader(new Int32Array(0), 0, 0), input);
   }
 
   override peek(): number {
@@ -43,8 +37,10 @@ export class WatchedReader extends BitReader {
   }
 }
 
-/** Reads the rows of one entity class. */
-export class FieldMeter {
+/** Reads the rows of one entity class. It leaves out their blobs, which have no part in the length of a delta. */
+export class FieldMeter implements RowReader {
+  readonly size: number;
+  readonly blobs: readonly number[] = [];
   /** The row that is read into, then the base, then the older one. `rows` has them behind a proxy. */
   private readonly words: Int32Array;
   private readonly rows: Rows = new Rows(0);
@@ -57,10 +53,10 @@ export class FieldMeter {
 
   constructor(
     private readonly codec: RowCodec,
-    private readonly exactRows: ExactRows,
     groupCount: number,
   ) {
-    this.words = new Int32Array(Math.max(3 * codec.size, exactRows.size));
+    this.size = codec.size;
+    this.words = new Int32Array(3 * codec.size);
     this.modeBits = new Uint8Array(codec.size);
     this.rows.words = new Proxy(this.words, {
       set: (words, key, value: number): boolean => {
@@ -73,28 +69,18 @@ export class FieldMeter {
     this.findBlocks({ role: OWNER | TEAMMATE | STRANGER, groups: Array<boolean>(groupCount).fill(true) });
   }
 
-  readWhole(input: WatchedReader, access: Access, charge: Charge): void {
+  readWhole(source: BitReader, rows: Rows, at: number, access: Access, charge: Charge): void {
+    const input = WatchedReader.from(source);
     this.watch(input, (word) => charge(word, this.takeBits()));
     this.codec.readWhole(input, this.rows, 0, access);
+    this.handBack(source, rows, at);
   }
 
-  /** The length of an exact value does not depend on its base. */
-  readExact(input: WatchedReader, charge: Charge): void {
-    this.watch(input, (word) => charge(word, this.takeBits()));
-    this.exactRows.read(input, this.rows, 0, -1);
-  }
-
-  /** Takes the rows that the next delta is coded against. Blobs have no part in its length. */
-  setBases({ words }: Rows, base: number, older: number): void {
-    const { size } = this.codec;
-    for (let i = 0; i < size; i++) {
-      this.words[size + i] = words[base + i]!;
-      this.words[2 * size + i] = words[older + i]!;
-    }
-  }
-
-  readDelta(input: WatchedReader, slope: number, access: Access, charge: Charge): void {
-    const { codec, modeBits } = this;
+  readDelta(source: BitReader, { rows, to, base, older, slope }: DeltaRows, access: Access, charge: Charge): void {
+    const { codec, modeBits, size } = this;
+    const input = WatchedReader.from(source);
+    this.words.set(rows.words.subarray(base, base + size), size);
+    this.words.set(rows.words.subarray(older, older + size), 2 * size);
     this.watch(input, (word) => {
       if (input.position === input.peekedAt) return this.chargeNear(word, charge);
       const bits = this.takeBits();
@@ -103,7 +89,13 @@ export class FieldMeter {
       charge(BLOCK, mode);
       charge(word, bits - mode);
     });
-    codec.readDelta(input, this.rows, 0, codec.size, 2 * codec.size, slope, access);
+    codec.readDelta(input, this.rows, 0, size, 2 * size, slope, access);
+    this.handBack(source, rows, to);
+  }
+
+  private handBack(source: BitReader, rows: Rows, at: number): void {
+    source.position = this.input.position;
+    rows.words.set(this.words.subarray(0, this.size), at);
   }
 
   private chargeNear(word: number, charge: Charge): void {
@@ -123,7 +115,7 @@ export class FieldMeter {
   /** In a delta of zeros nothing changes: a block with numbers is one peek, and any other is one bit. */
   private findBlocks(everything: Access): void {
     const { codec, rows, modeBits } = this;
-    const input = WatchedReader.fromBytes(new Uint8Array(codec.size + 1));
+    const input = WatchedReader.from(BitReader.fromBytes(new Uint8Array(codec.size + 1)));
     for (const row of [1, 2]) codec.fillDefaults(rows, row * codec.size);
     this.watch(input, (word) => {
       if (input.position !== input.peekedAt) modeBits[word] = this.takeBits();

@@ -1,0 +1,106 @@
+/** For each type that is not made of others: its default, what its words mean, and their codes. */
+import type { Code, JsonNumber, Range, ScalarMeaning, WordCode } from "../../runtime/wire/layout/layout.js";
+import { packDouble, packLong, scratch, singleWord } from "../../runtime/wire/values/bit-patterns.js";
+import { fitString } from "../../runtime/wire/values/blob-codes.js";
+import { clamp, fitLong, fitSingle } from "../../runtime/wire/values/fit.js";
+import { SILENT_GUARD } from "../../runtime/wire/values/guard.js";
+import { type Rotation, packQuaternion, sampleQuaternion } from "../../runtime/wire/values/quaternions.js";
+import type { Constant, ValueType } from "../model.js";
+import { gridOf, gridWord } from "./grid.js";
+
+export type ScalarType = Exclude<
+  ValueType,
+  { kind: "nullable" | "struct" | "foreign" | "tuple" | "array" | "optional" }
+>;
+type Of<Kind> = Extract<ScalarType, { kind: Kind }>;
+type Coded = ScalarMeaning & { readonly codes: readonly Code[] };
+
+/** A guess and a distance save nothing on a word of four bits or fewer. */
+export function wordCode(last: number, initial: number, motion: WordCode["motion"] = "none"): WordCode {
+  return { kind: "word", last, initial, motion: last < 16 ? "none" : motion };
+}
+
+function jsonNumber(value: number): JsonNumber {
+  return Object.is(value, -0) ? "-0" : Number.isFinite(value) ? value : String(value);
+}
+
+function ranged(type: Of<"integer" | "quantized">, given: Constant, interpolated: boolean): Coded {
+  const { kind, min, max } = type;
+  const grid = gridOf(min, max, type.kind === "integer" ? 1 : type.step);
+  const initial = clamp(given, min, max, clamp(0, min, max, 0));
+  const motion = kind === "quantized" || interpolated ? "glides" : "steps";
+  return { kind, grid, initial: jsonNumber(initial), codes: [wordCode(grid.last, gridWord(grid, initial), motion)] };
+}
+
+function angle({ kind, bits }: Of<"angle">, given: Constant): Coded {
+  const last = 2 ** bits - 1;
+  const initial = Number.isFinite(given) ? (given as number) : 0;
+  const word = Math.floor(initial * (2 ** bits / (2 * Math.PI)) + 0.5) & last;
+  return { kind, bits, initial: jsonNumber(initial), codes: [{ ...wordCode(last, word, "steps"), wraps: true }] };
+}
+
+function float({ kind, bits, range: declared }: Of<"float">, given: Constant): Coded {
+  const fitted = (value: number): number => (bits === 32 ? fitSingle(SILENT_GUARD, "", value, 0) : value);
+  const ends = declared && { min: fitted(declared.min), max: fitted(declared.max) };
+  const rangeAfter = (round: (end: number) => number): Range =>
+    ends && { min: jsonNumber(round(ends.min)), max: jsonNumber(round(ends.max)) };
+  const initial = ends
+    ? clamp(given, ends.min, ends.max, clamp(0, ends.min, ends.max, 0))
+    : fitted(typeof given === "number" ? given : 0);
+  const range = rangeAfter(Number);
+  packDouble(initial);
+  const code: Code =
+    bits === 64
+      ? { kind: "double", initial: [...scratch.subarray(0, 2)], range }
+      : { ...wordCode(2 ** 32 - 1, singleWord(initial), "steps"), single: rangeAfter(Math.fround) };
+  return { kind, bits, range, initial: jsonNumber(initial), codes: [code] };
+}
+
+function quaternion({ kind, bits }: Of<"quaternion">, given: Constant): Coded {
+  const identity = { x: 0, y: 0, z: 0, w: 1 };
+  const known = Object.entries(given ?? {}).filter(([, part]) => part !== undefined);
+  const rotation = { ...identity, ...Object.fromEntries(known) } as Rotation;
+  const parts = new Float64Array(4);
+  sampleQuaternion(rotation, identity, parts, 0);
+  packQuaternion(SILENT_GUARD, "", rotation, bits, identity);
+  const codes = [...scratch].map((word, n) => (n === 0 ? wordCode(3, word) : wordCode(2 ** bits - 2, word, "steps")));
+  return { kind, bits, initial: [...parts].map(jsonNumber), codes };
+}
+
+function enumeration({ kind, values }: Of<"enum">, given: Constant): Coded {
+  const candidates = [values.findIndex((value) => value === given), values.findIndex((value) => !value)];
+  return { kind, values, codes: [wordCode(values.length - 1, candidates.find((index) => index >= 0) ?? 0)] };
+}
+
+/** `given` is the initializer, as far as it is constant. */
+export function layOutScalar(type: ScalarType, given: Constant, interpolated: boolean): Coded {
+  switch (type.kind) {
+    case "boolean":
+      return { kind: "boolean", initial: given === true, codes: [wordCode(1, given === true ? 1 : 0)] };
+    case "integer":
+    case "quantized":
+      return ranged(type, given, interpolated);
+    case "angle":
+      return angle(type, given);
+    case "float":
+      return float(type, given);
+    case "bigint": {
+      const initial = fitLong(SILENT_GUARD, "", given, 0n);
+      packLong(initial);
+      const code: Code = { kind: "long", initial: [...scratch.subarray(0, 2)] };
+      return { kind: "bigint", initial: String(initial), codes: [code] };
+    }
+    case "quaternion":
+      return quaternion(type, given);
+    case "string": {
+      const text = { ...type, initial: fitString(SILENT_GUARD, "", given, type.maxLength, "") };
+      return { ...text, codes: [text] };
+    }
+    case "bytes":
+      return { ...type, codes: [type] };
+    case "enum":
+      return enumeration(type, given);
+    case "reference":
+      return { ...type, classes: type.classes.map(({ name }) => name), codes: [{ kind: "id" }] };
+  }
+}

@@ -1,0 +1,68 @@
+import type { Code, MemberLayout, ValueLayout } from "../../runtime/wire/layout/layout.js";
+import { isPair } from "../../runtime/wire/layout/leaves.js";
+import type { Constant, FieldModel, NamedType, ValueType } from "../model.js";
+import { layOutScalar, wordCode } from "./scalar-layout.js";
+
+export function partOf(constant: Constant, key: string | number): Constant {
+  if (typeof constant !== "object" || constant === null || !Object.hasOwn(constant, key)) return undefined;
+  return (constant as Record<string | number, Constant>)[key];
+}
+
+/** `outer`, with what it leaves undefined taken from `inner`. */
+export function overlay(outer: Constant, inner: Constant): Constant {
+  if (outer === undefined) return inner;
+  if (typeof outer !== "object" || typeof inner !== "object" || outer === null || inner === null) return outer;
+  const keys = Object.keys({ ...inner, ...outer });
+  return Object.fromEntries(keys.map((key) => [key, overlay(partOf(outer, key), partOf(inner, key))]));
+}
+
+/** Lays out values one after another, and gives out their words in order. */
+export class ValueLayouts {
+  size: number = 0;
+
+  /** Outside a row, a struct is coded against its own defaults, whatever its holder's initializer says. */
+  constructor(private readonly where: "row" | "payload") {}
+
+  add(type: ValueType, initial?: Constant, interpolated: boolean = false): ValueLayout {
+    switch (type.kind) {
+      case "struct": {
+        const given = this.where === "row" ? initial : undefined;
+        const member = (field: FieldModel): MemberLayout => ({
+          name: field.name,
+          value: this.add(
+            field.type as ValueType,
+            overlay(partOf(given, field.name), field.initial),
+            interpolated || field.interpolated,
+          ),
+        });
+        return { kind: "object", members: type.struct.fields.map(member) };
+      }
+      case "foreign":
+        return { kind: "object", members: this.addMembers(type.members, initial, interpolated) };
+      case "tuple":
+        return { kind: "tuple", items: type.items.map((item, n) => this.add(item, partOf(initial, n), interpolated)) };
+      case "array":
+        return { kind: "array", item: this.add(type.item), maxItems: type.maxItems };
+      case "nullable":
+      case "optional": {
+        const codes = [wordCode(1, initial === null || initial === undefined ? 0 : 1)];
+        const word = this.take(codes);
+        return { kind: type.kind, word, codes, inner: this.add(type.inner, initial ?? undefined, interpolated) };
+      }
+      default: {
+        const scalar = layOutScalar(type, initial, interpolated);
+        return { ...scalar, word: this.take(scalar.codes) };
+      }
+    }
+  }
+
+  addMembers(members: readonly NamedType[], initial?: Constant, interpolated: boolean = false): MemberLayout[] {
+    return members.map(({ name, type }) => ({ name, value: this.add(type, partOf(initial, name), interpolated) }));
+  }
+
+  private take(codes: readonly Code[]): number {
+    const first = this.size;
+    for (const code of codes) this.size += isPair(code) ? 2 : 1;
+    return first;
+  }
+}

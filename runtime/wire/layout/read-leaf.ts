@@ -1,0 +1,49 @@
+/** Reads one leaf into a row, as its code says. */
+import type { Rows } from "../../store/rows.js";
+import type { BitReader } from "../bits/bit-reader.js";
+import { checkDouble, checkSingle } from "../values/bit-patterns.js";
+import { NO_BYTES, readText, storeBlob } from "../values/blob-codes.js";
+import { readDouble, readLong } from "../values/pair-codes.js";
+import { checkWord, readId, readWord } from "../values/word-codes.js";
+import type { Code, Range, WordCode } from "./layout.js";
+import { bitsOf, isBlob, isPair } from "./leaves.js";
+
+export function boundsOf(range: Range): [min?: number, max?: number] {
+  return range ? [Number(range.min), Number(range.max)] : [];
+}
+
+/** Wraps an angle. Throws `WireError` for any other word that is out of range. */
+export function checked(input: BitReader, code: WordCode, word: number): number {
+  if (code.single !== undefined) return checkSingle(input, word, ...boundsOf(code.single));
+  return code.wraps ? word & code.last : checkWord(word, code.last);
+}
+
+/** Outside a row, a word is `raw`: it has no bit that says whether it is the default. */
+export function readLeaf(input: BitReader, code: Code, rows: Rows, at: number, raw: boolean = false): void {
+  const { words } = rows;
+  switch (code.kind) {
+    case "word": {
+      const bits = bitsOf(code);
+      words[at] = checked(input, code, raw || bits < 2 ? input.readBits(bits) : readWord(input, code.initial, bits));
+      return;
+    }
+    case "id":
+      words[at] = readId(input);
+      return;
+    case "double":
+      readDouble(input, words, at, code.initial[0]!, code.initial[1]!);
+      return checkDouble(input, words, at, ...boundsOf(code.range));
+    case "long":
+      return readLong(input, words, at, code.initial[0]!, code.initial[1]!);
+    case "string":
+      return storeBlob(rows, at, readText(input, code.initial, code.maxLength));
+    case "bytes":
+      return storeBlob(rows, at, input.readBytes(code.maxLength));
+  }
+}
+
+export function storeDefault(code: Code, rows: Rows, at: number): void {
+  if (isBlob(code)) storeBlob(rows, at, code.kind === "string" ? code.initial : NO_BYTES);
+  else if (isPair(code)) rows.words.set(code.initial, at);
+  else rows.words[at] = code.kind === "id" ? 0 : code.initial;
+}

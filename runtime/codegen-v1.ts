@@ -14,8 +14,8 @@ export * from "./wire/values/value-helpers.js";
 export type { AnyClass, Referent, Resolver, RowCodec, ValueCodec } from "./wire/values/codecs.js";
 export type { ClassLayout } from "./wire/layout/layout.js";
 export { type ClientEntityType, forClient, joinHalves } from "./world/schema/client-half.js";
-export type { EntityType, InputType, Protocol, StructType } from "./world/schema/protocol.js";
-export type { Sight } from "./released/names.js";
+export type { EntityType, InputType, Protocol, StructType as StructInfo } from "./world/schema/protocol.js";
+export type { Sight, StructType } from "./released/names.js";
 
 // The classes of netgen's own that a field's type can name.
 export { AiController, HumanController, Pawn } from "./world/controllers.js";

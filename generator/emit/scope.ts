@@ -8,7 +8,7 @@ const RUNTIME = "netgen/codegen/v1";
 const RUNTIME_VALUES = [...Object.keys(helpers), "WebClient", "Server", "forClient", "joinHalves"];
 const RUNTIME_TYPES = `AnyClass BitReader BitWriter Client ClientOptions EntityType Guard Protocol Referent Resolver
   Rotation RowCodec Rows ServerOptions Access Audience ClassLayout ClientEntityType InputType
-  StructType ValueCodec`.split(/\s+/);
+  StructInfo ValueCodec`.split(/\s+/);
 const DECLARED_OR_GLOBAL = `Data Fields MutableView Placed Register Schema View clientType entityType structType layout
   Array Float64Array Infinity Math NaN Number Object Readonly Uint8Array`.split(/\s+/);
 

@@ -31,7 +31,7 @@ async function playGame(onServer: Protocol, onClient: Protocol) {
   const recording = record(server, { write: (bytes) => pieces.push(bytes) }, { player });
   const pawn = server.spawn(Specimen);
   server.spawnController(Driver, player, pawn);
-  server.setInterest(player, { around: pawn, radius: 50 });
+  player.setInterest({ around: pawn, radius: 50 });
   game.settle();
   for (let i = 1; i <= 30; i++) {
     Object.assign(client.controller(Driver)!.pendingInput, { moveX: 1, fire: i % 10 === 5 });

@@ -44,8 +44,13 @@ export class EntityRows {
 
   /** The unrounded values, in the buffer of the entity's class. */
   captureExact(replica: Replica): Float64Array {
-    this.runner.attempt("Reading the fields", replica, () => replica.captureExact());
+    this.read(replica, () => replica.captureExact());
     return replica.kind.exactRows.values;
+  }
+
+  /** Runs other code that reads the entity's fields. */
+  read(replica: Replica, action: () => unknown): void {
+    this.runner.attempt("Reading the fields", replica, action);
   }
 
   apply(replica: Replica, row: number, exact: Float64Array | null): void {

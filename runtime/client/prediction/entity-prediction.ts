@@ -63,7 +63,7 @@ export class EntityPrediction {
     if (first && !changed) rows.copy(type.codec, history.latest, history.spare);
     if (first || changed) history.commit(tick, applied);
     if (!this.owned) return changed;
-    this.motion?.sample();
+    if (this.motion) store.read(replica, () => this.motion!.sample());
     store.captureExact(replica);
     exactRows.store(rows, exact.spare);
     if (!first && rows.equal(exactRows, exact.latest, exact.spare)) return changed;

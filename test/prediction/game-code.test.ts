@@ -49,3 +49,18 @@ test("a replay meets no entity before its onConstructed", () => {
   }
   expect([...met]).toEqual(["3 true", "4 true"]);
 });
+
+test("a getter that throws while a predicted entity is read is reported, and prediction goes on", () => {
+  const { game, client, mine, input } = arena();
+  const errors: string[] = [];
+  client.on("error", ({ message }) => errors.push(message));
+  const { tilt } = mine;
+  Object.defineProperty(mine, "tilt", { configurable: true, set() {}, get: () => JSON.parse("{") });
+  game.step(5);
+  Object.defineProperty(mine, "tilt", { value: tilt, writable: true });
+  input.moveX = 1;
+  game.step(30);
+  expect(errors[0]).toContain("Reading the fields");
+  expect(client.status).toBe("connected");
+  expect(mine.x).toBeGreaterThan(1);
+});

@@ -1,4 +1,4 @@
-export type { Authority, Player, Point } from "./world/authority.js";
+export type { Authority, Player, PlayerStats, Point } from "./world/authority.js";
 export { SyncList } from "./world/collections/sync-list.js";
 export { SyncMap } from "./world/collections/sync-map.js";
 export { SyncSet } from "./world/collections/sync-set.js";

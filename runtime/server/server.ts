@@ -317,6 +317,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
       list: sessions,
       getTeam: () => viewpoint.team,
       isConnected: () => session.connection !== null,
+      getStats: () => session.stats,
       setTeam: (team) => rule.setTeam(viewpoint, team),
       kick: (message) => sessions.remove(id, { code: "kicked", message }),
       setInterest: (interest) => {

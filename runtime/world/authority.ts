@@ -31,6 +31,22 @@ export interface BudgetOptions {
   readonly priority?: (entity: Entity, distance: number) => number;
 }
 
+/** How one player's link is doing, as the server sees it. */
+export interface PlayerStats {
+  /** The time from sending a state to its ack. It includes the ack's wait for the client's next tick. */
+  readonly roundTripMs: number;
+  /** The share of recent states that were sent, and then lost or overtaken, from 0 to 1. */
+  readonly loss: number;
+  /** Payload bytes to the player, over all their links. */
+  readonly bytesSent: number;
+  /** Payload bytes from the player, over all their links. */
+  readonly bytesReceived: number;
+  /** Which kind of channel carries states and inputs now. */
+  readonly transport: "stream" | "datagram";
+  /** How many states the player was sent in about the last second. */
+  readonly statesPerSecond: number;
+}
+
 /** A connected player, as the server knows them. */
 export interface Player<Data = RegisteredData> {
   /** Above 0, and never used again by this server. */
@@ -41,6 +57,8 @@ export interface Player<Data = RegisteredData> {
   team: string | number | null;
   /** False while the player's link is down and they may still reconnect, and after they have left. */
   readonly isConnected: boolean;
+  /** A new snapshot of how the player's link is doing. */
+  readonly stats: PlayerStats;
   /** Ends the connection for good. The client is told the reason. */
   kick(reason?: string): void;
   /** Limits what the player sees of entities that have a `position`. Null lifts the limit. */

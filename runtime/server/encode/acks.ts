@@ -10,8 +10,6 @@ export class Acks {
   /** The newest state that went on the reliable channel. */
   sentReliably: number = 0;
   baseline: number = 0;
-  /** The newest state that is known to have been lost. */
-  lost: number = -Infinity;
   /** The newest and the oldest state that a delta may use. The client may forget what is before the oldest. */
   base: number = 0;
   oldest: number = 0;
@@ -45,9 +43,8 @@ export class Acks {
     this.acked = tick;
     for (let bit = ACK_MASK_BITS - 1; bit >= 0; bit--) {
       const earlier = tick - (bit + 1) * this.sendEvery;
-      if (earlier <= this.base) continue;
-      if ((mask & (1 << bit)) === 0) this.lost = earlier;
-      else if (!(shareBases && this.canPassOver(earlier))) this.keep(earlier);
+      if (earlier <= this.base || (mask & (1 << bit)) === 0) continue;
+      if (!(shareBases && this.canPassOver(earlier))) this.keep(earlier);
     }
     if (tick > this.base && !(shareBases && this.canPassOver(tick))) this.keep(tick);
   }

@@ -8,6 +8,7 @@ import { RateLimit } from "../rate-limit.js";
 import type { Settings } from "../settings.js";
 import type { Receiver } from "./broadcast.js";
 import type { Baseline, Feed } from "./feed.js";
+import { InFlight } from "./in-flight.js";
 import type { SharedMessages } from "./shared-messages.js";
 
 /** With acks older than this, states go on the reliable channel, so that deltas stop growing. */
@@ -38,6 +39,7 @@ export interface StateLink {
 
 /** Decides what one player is sent at each state, and on which channel. */
 export class PlayerSender implements Receiver {
+  readonly inFlight: InFlight;
   private link: StateLink | null = null;
   private isLinkNew: boolean = true;
   /** Whether the last baseline stood alone, so that later events mean nothing without it. */
@@ -60,6 +62,7 @@ export class PlayerSender implements Receiver {
     private readonly inputs: { readonly lateCount: number },
   ) {
     const { tickRate, sendEvery, limits } = settings;
+    this.inFlight = new InFlight(sendEvery);
     this.baselines = new RateLimit(limits.maxBaselinesPerMinute, 60 * tickRate);
     this.feedbackEvery = sendEvery * Math.max(1, Math.round(tickRate / sendEvery / FEEDBACK_PER_SECOND));
   }
@@ -76,16 +79,24 @@ export class PlayerSender implements Receiver {
 
   disconnect(): void {
     this.link = null;
+    this.inFlight.clear();
     this.feed.fallBehind();
   }
 
+  /** A hello names the client's newest state, which says nothing of the old link's delay or loss. */
+  resumeFrom(newestState: number, tick: number): void {
+    this.inFlight.clear();
+    this.receiveAck({ tick: newestState, mask: 0, stampMs: 0 }, tick, 0, 0);
+  }
+
   /** `time` is in ticks, with a fraction. */
-  receiveAck(ack: Ack, time: number, playerCount: number): void {
+  receiveAck(ack: Ack, time: number, nowMs: number, playerCount: number): void {
     const { acks, queue, budget } = this.feed;
     const { tickRate, sendEvery } = this.settings;
     if (!acks.hasBaseline) this.baselineAckedAt = Math.floor(time);
     acks.receive(ack, !budget && playerCount >= CROWD && tickRate >= MIN_SEND_RATE_TO_SHARE * sendEvery);
     queue.release(acks.acked);
+    this.inFlight.receive(ack, nowMs);
     this.feedback.stampMs = ack.stampMs;
     this.arrivedAt = time;
   }
@@ -123,6 +134,8 @@ export class PlayerSender implements Receiver {
     this.baselineBytes = message.length;
     this.bytesAfterBaseline = 0;
     this.feed.noteBaseline(tick);
+    this.inFlight.clear();
+    this.inFlight.add(tick, this.settings.clock.now(), message.length);
     this.counters.baselines++;
     link.send(message);
   }
@@ -133,6 +146,7 @@ export class PlayerSender implements Receiver {
     const packets = link.datagramBytes > 0 ? this.datagramsOf(message, link.datagramBytes, deltas, tick) : null;
     // Noted first, because a link may deliver at once, and bring the ack before it returns.
     this.feed.acks.noteDelta(tick, packets === null);
+    this.inFlight.add(tick, this.settings.clock.now(), message.length);
     if (packets) for (const packet of packets) link.sendDatagram(packet);
     else {
       this.bytesAfterBaseline += message.length;
@@ -152,7 +166,8 @@ export class PlayerSender implements Receiver {
     const lag = (tick - sendEvery - acks.acked) / tickRate;
     const count = fragmentCount(message.length, datagramBytes);
     if (!acks.hasBaseline || lag > MAX_DATAGRAM_LAG_SECONDS || count > MAX_FRAGMENTS) return null;
-    const isLossy = lag > MAX_DATAGRAM_LAG_SECONDS / 2 || tick - acks.lost < LOSS_MEMORY_SECONDS * tickRate;
+    const isLossy =
+      lag > MAX_DATAGRAM_LAG_SECONDS / 2 || tick - this.inFlight.lostTick < LOSS_MEMORY_SECONDS * tickRate;
     return count === 1 ? [message] : deltas.split(message, count, isLossy && count >= MIN_FRAGMENTS_FOR_PARITY);
   }
 

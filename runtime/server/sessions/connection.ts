@@ -27,6 +27,8 @@ export class Connection implements StateLink {
   isOpen: boolean = true;
   datagramBytes: number = 0;
   bufferedBytes: number = 0;
+  bytesSent: number = 0;
+  bytesReceived: number = 0;
   private readonly takesViews: boolean;
   /** It waits for the flush, since the end of a link may run game code. */
   private pollFailure: { readonly error: unknown } | null = null;
@@ -103,6 +105,7 @@ export class Connection implements StateLink {
 
   private receive(bytes: Uint8Array): void {
     if (!this.isOpen) return;
+    this.bytesReceived += bytes.length;
     this.counters.bytesReceived += bytes.length;
     try {
       if (messageType(bytes) !== CLOSE) return this.handler.receive(this, bytes);
@@ -118,6 +121,7 @@ export class Connection implements StateLink {
 
   /** A message is a view on a buffer that holds other players' too, so a link that a game has written gets a copy. */
   private outgoing(bytes: Uint8Array): Uint8Array {
+    this.bytesSent += bytes.length;
     this.counters.bytesSent += bytes.length;
     return this.takesViews ? bytes : bytes.slice();
   }

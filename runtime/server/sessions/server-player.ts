@@ -1,4 +1,4 @@
-import type { BudgetOptions, Interest, Player } from "../../world/authority.js";
+import type { BudgetOptions, Interest, Player, PlayerStats } from "../../world/authority.js";
 import { checkInterest } from "../visibility/interests.js";
 
 /** What a player's public methods do. */
@@ -7,6 +7,7 @@ export interface PlayerActions {
   readonly list: object;
   getTeam(): Player["team"];
   isConnected(): boolean;
+  getStats(): PlayerStats;
   setTeam(team: Player["team"]): void;
   kick(message: string): void;
   setInterest(interest: Interest | null): void;
@@ -32,6 +33,10 @@ export class ServerPlayer implements Player<unknown> {
 
   get isConnected(): boolean {
     return this.actions().isConnected();
+  }
+
+  get stats(): PlayerStats {
+    return this.actions().getStats();
   }
 
   kick(reason: string = "Kicked by the server."): void {

@@ -3,7 +3,7 @@ import { TOKEN_BYTES } from "../../wire/messages/hello.js";
 import { readAck } from "../../wire/messages/input.js";
 import { INPUT, REQUEST, messageType, openMessage } from "../../wire/messages/message-type.js";
 import { WireError } from "../../wire/wire-error.js";
-import type { Player } from "../../world/authority.js";
+import type { Player, PlayerStats } from "../../world/authority.js";
 import type { PlayerSender } from "../encode/player-sender.js";
 import type { Inputs } from "../intake/inputs.js";
 import type { RequestQueue } from "../intake/request-queue.js";
@@ -44,6 +44,8 @@ export class Session implements ConnectionHandler {
   private announced: "nothing" | "connected" | "dropped" = "nothing";
   private connectedAt: number = 0;
   private heardAt: number = 0;
+  /** The traffic of the links that have ended. */
+  private readonly earlier = { bytesSent: 0, bytesReceived: 0 };
 
   constructor(
     readonly parts: PlayerParts,
@@ -56,12 +58,25 @@ export class Session implements ConnectionHandler {
     this.allowance = new Allowance(settings);
   }
 
+  get stats(): PlayerStats {
+    const { connection, earlier } = this;
+    const { roundTripMs, loss, rate } = this.parts.sender.inFlight;
+    return {
+      roundTripMs,
+      loss,
+      bytesSent: earlier.bytesSent + (connection?.bytesSent ?? 0),
+      bytesReceived: earlier.bytesReceived + (connection?.bytesReceived ?? 0),
+      transport: connection?.datagramBytes ? "datagram" : "stream",
+      statesPerSecond: connection ? rate.perSecond(this.settings.clock.now()) : 0,
+    };
+  }
+
   /**
    * Ends any connection that a client who resumes has left behind. A "drop" listener may then remove the player.
    * `newestState` is the newest that the client has. Throws `WireError` if that was never sent.
    */
   prepareResume(newestState: number): void {
-    if (newestState > 0) this.parts.sender.receiveAck({ tick: newestState, mask: 0, stampMs: 0 }, this.clock.tick, 0);
+    if (newestState > 0) this.parts.sender.resumeFrom(newestState, this.clock.tick);
     // Not final, since this hello may be a straggler from an attempt that the client has given up.
     this.connection?.drop({ code: "lost", message: "The player has resumed on another connection." });
   }
@@ -100,7 +115,7 @@ export class Session implements ConnectionHandler {
     input.untrusted = true;
     if (type === INPUT) {
       const ack = readAck(input, sender.feed.acks.sent);
-      sender.receiveAck(ack, clock.timeAt(nowMs), this.list.count);
+      sender.receiveAck(ack, clock.timeAt(nowMs), nowMs, this.list.count);
       inputs.receive(input, ack, clock.tick);
     } else if (type === REQUEST) this.requests.add(requestQueue, input);
     else throw new WireError(`a message of type ${type} is out of place`);
@@ -146,6 +161,8 @@ export class Session implements ConnectionHandler {
   private detach(): Connection | null {
     const { connection } = this;
     this.connection = null;
+    this.earlier.bytesSent += connection?.bytesSent ?? 0;
+    this.earlier.bytesReceived += connection?.bytesReceived ?? 0;
     this.parts.sender.disconnect();
     return connection;
   }

@@ -1,0 +1,81 @@
+import { RateMeter } from "../../store/rate-meter.js";
+import { ACK_MASK_BITS, type Ack } from "../../wire/messages/input.js";
+
+/** What is kept of each state. */
+const TICK = 0;
+const SENT_MS = 1;
+const BYTES = 2;
+const SIZE = 3;
+
+/** The states on one player's link that await an ack, and what the acks have shown of the link. */
+export class InFlight {
+  count: number = 0;
+  bytes: number = 0;
+  /** From sending a state to its first ack, smoothed. */
+  roundTripMs: number = 0;
+  /** The share of recent states that the client did not keep. */
+  loss: number = 0;
+  /** The newest state that is known to have been lost. */
+  lostTick: number = -Infinity;
+  readonly rate: RateMeter = new RateMeter();
+  /** A ring that starts at `first`. */
+  private states: Float64Array = new Float64Array(8 * SIZE);
+  private first: number = 0;
+
+  constructor(private readonly sendEvery: number) {}
+
+  /** Infinity if no state is in flight. */
+  get oldestTick(): number {
+    return this.count > 0 ? this.states[this.first + TICK]! : Infinity;
+  }
+
+  /** Infinity if no state is in flight. */
+  get oldestSentMs(): number {
+    return this.count > 0 ? this.states[this.first + SENT_MS]! : Infinity;
+  }
+
+  add(tick: number, nowMs: number, bytes: number): void {
+    if (this.count * SIZE === this.states.length) this.grow();
+    const { states } = this;
+    const at = (this.first + this.count++ * SIZE) % states.length;
+    states[at + TICK] = tick;
+    states[at + SENT_MS] = nowMs;
+    states[at + BYTES] = bytes;
+    this.bytes += bytes;
+    this.rate.note(nowMs);
+  }
+
+  /** Returns when the acknowledged state was sent, or null if the ack says nothing new. */
+  receive({ tick, mask }: Ack, nowMs: number): number | null {
+    let sentMs: number | null = null;
+    while (this.oldestTick <= tick) {
+      const back = (tick - this.oldestTick) / this.sendEvery;
+      if (back === 0) sentMs = this.oldestSentMs;
+      // The mask says nothing of older states.
+      if (back <= ACK_MASK_BITS) this.noteFate(back > 0 && (mask & (1 << (back - 1))) === 0);
+      this.bytes -= this.states[this.first + BYTES]!;
+      this.first = (this.first + SIZE) % this.states.length;
+      this.count--;
+    }
+    if (sentMs !== null) this.roundTripMs += (nowMs - sentMs - this.roundTripMs) / (this.roundTripMs > 0 ? 8 : 1);
+    return sentMs;
+  }
+
+  /** No ack will come for what is in flight. */
+  clear(): void {
+    this.count = this.bytes = 0;
+  }
+
+  private noteFate(isLost: boolean): void {
+    this.loss += (Number(isLost) - this.loss) / 100;
+    if (isLost) this.lostTick = this.oldestTick;
+  }
+
+  private grow(): void {
+    const { states, first } = this;
+    this.states = new Float64Array(2 * states.length);
+    this.states.set(states.subarray(first));
+    this.states.set(states.subarray(0, first), states.length - first);
+    this.first = 0;
+  }
+}

@@ -14,6 +14,7 @@ export const fromSources = defineConfig({
       { find: "netgen/testing", replacement: source("runtime/testing/index.ts") },
       { find: "netgen/recording", replacement: source("runtime/recording/index.ts") },
       { find: "netgen/overlay", replacement: source("runtime/overlay/index.ts") },
+      { find: "netgen/metrics", replacement: source("runtime/metrics/index.ts") },
       { find: "netgen/colyseus", replacement: source("runtime/colyseus.ts") },
       { find: "netgen/vite", replacement: source("generator/vite/index.ts") },
       { find: "netgen/generator", replacement: source("generator/index.ts") },

@@ -22,4 +22,6 @@ export type { Client } from "./client/client.js";
 export type { ClientStats, ClientStatus, Correction } from "./client/types.js";
 export type { ClientOptions } from "./client/settings.js";
 export type { Server, ServerStats } from "./server/server.js";
+export type { SlowTickCause } from "./server/timing/code-meter.js";
+export type { SlowTick, TickTiming } from "./server/timing/tick-timer.js";
 export type { ConnectionContext, ServerOptions } from "./server/settings.js";

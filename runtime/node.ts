@@ -1,2 +1,5 @@
 export { listen } from "./transports/listen.js";
 export type { Listener, ListenOptions } from "./transports/listen.js";
+export { runBots } from "./bots/run-bots.js";
+export type { BotOptions } from "./bots/run-bots.js";
+export type { BotReport, Percentiles } from "./bots/tally.js";

@@ -1,8 +1,10 @@
 import type { DisconnectReason } from "../wire/messages/close.js";
 import type { Player } from "../world/authority.js";
+import type { Replica } from "../world/replica.js";
 import { Reporter, type WorldEvents } from "../world/reporter.js";
+import type { TimingEvents } from "./timing/tick-timer.js";
 
-interface Events extends WorldEvents {
+interface Events extends WorldEvents, TimingEvents {
   join: [player: Player<unknown>];
   drop: [player: Player<unknown>, reason: DisconnectReason];
   resume: [player: Player<unknown>];
@@ -16,7 +18,7 @@ export class ServerReporter extends Reporter<Events> {
   private deferred: (() => void)[] | null = null;
 
   constructor(time: { readonly tick: number }) {
-    super(PLAYER_EVENTS, time, { playerEvents: PLAYER_EVENTS });
+    super([...PLAYER_EVENTS, "tick", "slowTick"], time, { playerEvents: PLAYER_EVENTS });
   }
 
   /** Errors and warnings during `action` are reported after it. */
@@ -33,6 +35,18 @@ export class ServerReporter extends Reporter<Events> {
   override report(...args: Parameters<Reporter["report"]>): void {
     if (this.deferred) this.deferred.push(() => super.report(...args));
     else super.report(...args);
+  }
+
+  override attempt(
+    place: string,
+    replica: Replica | null,
+    action: () => unknown,
+    player?: Player<unknown> | null,
+  ): void {
+    const { meter } = this;
+    const interrupted = meter?.charge(replica?.kind.type.name ?? place) ?? null;
+    super.attempt(place, replica, action, player);
+    meter?.charge(interrupted);
   }
 
   override warn(key: string, message: string): void {

@@ -40,12 +40,13 @@ import { Sessions } from "./sessions/sessions.js";
 import { type ConnectionContext, type ServerLimits, type ServerOptions, Settings } from "./settings.js";
 import { LAST_TICK, TickClock } from "./tick-clock.js";
 import { audienceNames } from "./visibility/audiences.js";
+import { TickTimer, type TimingEvents } from "./timing/tick-timer.js";
 import { Interests } from "./visibility/interests.js";
 import { VisibilityRule } from "./visibility/rule.js";
 import { Viewpoint } from "./visibility/viewpoint.js";
 
 /** What `server.on` can listen for. */
-export interface ServerEvents<Data> extends WorldEvents {
+export interface ServerEvents<Data> extends WorldEvents, TimingEvents {
   /** A player has been admitted. What is spawned here is in their baseline. */
   join: [player: Player<Data>];
   /** A player's link has died, and their grace period has begun. `resume` or `leave` follows. */
@@ -191,27 +192,39 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
 
   /** Runs one tick now. docs/tick-order.md describes the steps. */
   step(): void {
-    const { clock, sessions, lifecycle } = this;
+    const { clock, sessions, lifecycle, reporter } = this;
     const { simulation } = this.core;
     this.refuseReentry();
     if (clock.tick >= LAST_TICK) return this.closeForAge();
+    const timer = TickTimer.start(this.settings.clock, reporter.events);
+    reporter.meter = timer?.meter ?? null;
     this.isStepping = true;
     try {
       clock.startTick();
       this.handshakes.expire(clock.tick);
       sessions.expire(clock.tick);
+      timer?.begin("locals");
       simulation.updateLocals();
+      timer?.begin("requests");
       sessions.removeFinished(this.requests.handlePending());
+      timer?.begin("inputs");
       for (const { parts } of sessions.all) parts.inputs.applyFor(clock.tick);
+      timer?.begin("updates");
       simulation.updateEntities(lifecycle.updating.settle());
+      timer?.begin("bookkeeping");
       lifecycle.finishConstruction();
       this.interests.readCentres();
       lifecycle.finishBirths((replica) => this.rpcs.logContents(replica));
-      const state = this.reporter.deferring(() => this.closeTick());
-      if (!state) return;
-      this.broadcast.send(clock.tick, state);
-      for (const { connection } of sessions.all) connection?.flush();
+      const state = reporter.deferring(() => this.closeTick(timer));
+      if (state) {
+        timer?.begin("states");
+        this.broadcast.send(clock.tick, state);
+        timer?.begin("flush");
+        for (const { connection } of sessions.all) connection?.flush();
+      }
+      timer?.finish(clock.tick, 1000 / this.settings.tickRate);
     } finally {
+      reporter.meter = null;
       this.isStepping = false;
     }
   }
@@ -293,7 +306,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
   }
 
   /** The end of step 4, and steps 5 and 6. What game code does from here on belongs to the next tick. */
-  private closeTick(): PreparedState | null {
+  private closeTick(timer: TickTimer | null): PreparedState | null {
     const { clock, capture, interests, rule, broadcast } = this;
     const { tick } = clock;
     const isState = tick % this.settings.sendEvery === 0;
@@ -304,6 +317,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     if (isState) capture.captureState(changes, broadcast.chooseBases(tick), interests.moved);
     else for (const replica of rule.touchedYoung(changes)) capture.captureEarly(replica, tick);
     interests.updateGrid(changes);
+    timer?.begin("routing");
     const routed = broadcast.route(changes, this.log.take());
     rule.finishTick(changes);
     capture.release(changes.dead);

@@ -18,6 +18,12 @@ export interface ReporterOptions<Events> {
   readonly playerEvents?: readonly (keyof Events)[];
 }
 
+/** Learns whose code is running, so that a slow tick can name it. */
+export interface Meter {
+  /** The time from now on belongs to `name`, or with null to no game code. Returns whose it was until now. */
+  charge(name: string | null): string | null;
+}
+
 /** An error listener may cause another error, and so on. Errors deeper than this are not given to listeners. */
 const MAX_ERROR_DEPTH = 8;
 
@@ -30,6 +36,8 @@ export class Reporter<Events extends WorldEvents & Record<keyof Events, unknown[
     misfit: () => {},
     isForeign: (_place, entity) => ((entity as { [REPLICA]?: () => Replica })[REPLICA]?.().reporter ?? this) !== this,
   };
+  /** Only a server has one, during a tick whose game code is timed. */
+  meter: Meter | null = null;
   private readonly warned: Set<string> = new Set();
   private errorDepth: number = 0;
 
@@ -94,7 +102,7 @@ export class Reporter<Events extends WorldEvents & Record<keyof Events, unknown[
 }
 
 /** The part of a reporter that does not depend on the side. */
-export type GameRunner = Pick<Reporter, "report" | "attempt" | "warn" | "misfit" | "isForeign">;
+export type GameRunner = Pick<Reporter, "report" | "attempt" | "warn" | "misfit" | "isForeign" | "meter">;
 
 export function describeMisfit(place: string, value: unknown, expected: string): string {
   const long = (typeof value === "string" && value.length > 40) || (typeof value === "object" && value !== null);

@@ -105,6 +105,7 @@ export class Requests {
       }
     };
     queue.runningCount++;
+    runner.meter?.charge(replica.kind.type.name);
     try {
       const result = replica.invoke(ON_ENTITY, info.name, args);
       if (isThenable(result)) result.then(finish(succeed), finish(fail));
@@ -112,6 +113,7 @@ export class Requests {
     } catch (error) {
       finish(fail)(error);
     }
+    runner.meter?.charge(null);
   }
 
   /** Serial 0 is a request that awaits no reply. */

@@ -39,6 +39,7 @@ export class Simulation {
       if (!this.updates(replica)) continue;
       this.current = replica;
       this.draws = 0;
+      this.runner.meter?.charge(replica.kind.type.name);
       try {
         replica.entity.update();
       } catch (error) {
@@ -105,6 +106,7 @@ export class Simulation {
     controller.decidedIn = this.pass;
     this.current = controller;
     this.draws = 1 << 28;
+    this.runner.meter?.charge(controller.kind.type.name);
     try {
       (controller.entity as Controller).beforeControlledUpdate();
     } catch (error) {

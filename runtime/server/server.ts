@@ -213,7 +213,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
       simulation.updateEntities(lifecycle.updating.settle());
       timer?.begin("bookkeeping");
       lifecycle.finishConstruction();
-      this.interests.readCentres();
+      this.interests.readCentres(clock.tick);
       lifecycle.finishBirths((replica) => this.rpcs.logContents(replica));
       const state = reporter.deferring(() => this.closeTick(timer));
       if (state) {

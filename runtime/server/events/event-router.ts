@@ -53,11 +53,9 @@ export class EventRouter {
   route(changes: TickChanges, events: readonly LoggedEvent[]): EncodedEvent[] {
     const out: EncodedEvent[] = [];
     for (const [replica, before] of this.visible.changes) this.showOrHide(replica, before, changes.tick, out);
-    if (changes.isState && this.isOwed) {
-      for (const event of this.takeWaiting(changes.tick)) out.push(event);
-      for (const replica of this.stale) this.noteLack(replica, this.visible.accessOf(replica), true);
-    }
+    if (changes.isState && this.waitingBytes > 0) for (const event of this.takeWaiting(changes.tick)) out.push(event);
     for (const event of events) if (this.isRecipient(event)) this.routeOne(event, changes, out);
+    if (this.stale.size > 0) this.refreshStale(changes);
     return out;
   }
 
@@ -143,6 +141,14 @@ export class EventRouter {
     }
   }
 
+  /** It follows the tick's edits, which must be withheld too: they build on those that the client has missed. */
+  private refreshStale({ isState }: TickChanges): void {
+    for (const replica of this.visible.changes.keys()) this.stale.delete(replica);
+    if (!isState) return;
+    for (const replica of this.stale) this.noteLack(replica, this.visible.accessOf(replica), true);
+    this.stale.clear();
+  }
+
   private wait(event: LoggedEvent): void {
     this.waiting.push(event);
     this.waitingBytes += WAITING_BYTES + (event.payload.bitLength >>> 3);
@@ -150,7 +156,6 @@ export class EventRouter {
 
   private noteLack(replica: ServerReplica, before: Access | null, isStale: boolean): void {
     const access = this.visible.accessOf(replica);
-    this.stale.delete(replica);
     if (!access || replica.diedAt !== 0 || !replica.kind.answersSyncRequests) return;
     const hasGained = before?.role !== access.role || access.groups.some((on, i) => on && !before.groups[i]);
     if (!hasGained && !isStale) return;

@@ -32,8 +32,9 @@ export class Interests {
   }
 
   /** A point's getter is game code, so this runs before the tick is closed. If it throws, the centre stays. */
-  readCentres(): void {
+  readCentres(tick: number): void {
     for (const { interest, centre, player } of this.viewpoints) {
+      if (wasDestroyedBefore(interest!.around, tick)) continue;
       try {
         readCentre(interest!, centre);
       } catch (error) {
@@ -73,11 +74,15 @@ export function checkInterest({ around, radius, margin = 0 }: Interest): void {
   }
 }
 
-/** An entity that has been destroyed leaves the centre where it was last. */
+/** Such an entity leaves the centre where it was last, wherever its parents go. */
+function wasDestroyedBefore(around: Interest["around"], tick: number): boolean {
+  const diedAt = around instanceof Entity ? (replicaOf(around) as ServerReplica).diedAt : 0;
+  return diedAt !== 0 && diedAt < tick;
+}
+
 function readCentre({ around }: Interest, centre: Float64Array): void {
   if (around instanceof Entity) {
     let anchor = replicaOf(around) as ServerReplica;
-    if (anchor.diedAt !== 0 && anchor.parent?.alive) return;
     for (let above = anchor.parent; above; above = above.parent) if (above.kind.type.position) anchor = above;
     readPosition(anchor, centre, 0);
   } else centre.set([around.x, around.y, around.z ?? 0]);

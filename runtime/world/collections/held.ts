@@ -17,6 +17,8 @@ export interface Held<T = unknown> {
   /** Kept for objects, which game code can change in place, and for references, which come and go. */
   readonly bits?: Payload | undefined;
   readonly references?: readonly Reference[] | undefined;
+  /** An object from game code, which may be finer than the wire. The server's own takes its place. */
+  readonly isPredicted?: boolean | undefined;
 }
 
 /** Holds one value from an `encode` to the statement after it. It is null while in use, since a getter may encode too. */
@@ -63,7 +65,8 @@ export class HeldCodec<T> {
   hold(value: T): Held<T> {
     if (!this.codec.hasReferences && !isObject(value)) return { value };
     const bits = encode(this.codec, value).toPayload();
-    return this.codec.hasReferences ? { ...this.copy({ value, bits }), value } : { value, bits };
+    const references = this.codec.hasReferences ? this.copy({ value, bits }).references : undefined;
+    return { value, bits, references, isPredicted: true };
   }
 
   /** The value as the wire would deliver it. One that does not fit its type stays, so that it equals no other. */
@@ -111,6 +114,12 @@ export class HeldCodec<T> {
   interchangeable(old: Held<T>, fresh: Held<T>): boolean {
     if (!old.bits || !fresh.bits) return Object.is(old.value, fresh.value);
     return printBits(old.bits) === printBits(fresh.bits) && this.relink(old) === old;
+  }
+
+  /** Of two that are the `same`: whether the object that listeners know should take the place of the server's new one. */
+  keeps(told: Held<T>, fresh: Held<T>): boolean {
+    const isServers = told.bits && !told.isPredicted && !fresh.isPredicted;
+    return !!isServers && told.value !== fresh.value && printValue(this.codec, told.value) === this.print(fresh);
   }
 
   /** The value of `old` as it was before `now` replaced it, even if both are one object. */

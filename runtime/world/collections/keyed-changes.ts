@@ -55,7 +55,6 @@ export function settleEntries<K, V>(
   notices: Notice[] | undefined,
 ): boolean {
   const touched = [...table.touched!];
-  table.touched!.clear();
   const shown = touched.filter((entry) => table.isShown(entry)).sort((a, b) => a.pair.serial - b.pair.serial);
   const gone = new Set(touched.flatMap((entry) => entry.told ?? []));
   const matches = matchByKey(shown, gone, keys);
@@ -66,6 +65,10 @@ export function settleEntries<K, V>(
     const { pair, told } = entry;
     const match = matches.get(entry);
     const same = match && items.same(match.item, pair.item);
+    if (same && notices && items.keeps(match.item, pair.item)) {
+      const item = { ...pair.item, value: match.item.value };
+      table.replace(entry, { ...pair, item, key: isSet ? (item as Held<never>) : pair.key });
+    }
     // Listeners go on hearing of the objects that they were given, whichever equal ones are held now.
     entry.told = match && notices ? { ...pair, key: match.key, item: same ? match.item : pair.item } : pair;
     changed ||= !same;
@@ -76,6 +79,7 @@ export function settleEntries<K, V>(
     const key = entry.told.key.value;
     updates.push(old ? [store.changed, item, key, items.before(old.item, pair.item)] : [store.added, item, key]);
   }
+  table.touched!.clear();
   for (const entry of touched) if (!table.isShown(entry)) entry.told = undefined;
   if (notices) {
     for (const { item, key } of gone) notices.push([store.removed, item.value, key.value]);

@@ -27,6 +27,7 @@ export class ListChanges<T> {
   constructor(
     private readonly list: Store<T, number>,
     private readonly codec: HeldCodec<T>,
+    private readonly keepObject: (index: number, value: T) => void,
   ) {}
 
   /** Notes that `removed` items from `start` on have made way for `added` others. */
@@ -78,7 +79,7 @@ export class ListChanges<T> {
     return low;
   }
 
-  /** Walks both versions of a stretch. An item of `now` that needs no notice takes the value that listeners have. */
+  /** Walks both versions of a stretch. An item that needs no notice takes the value that listeners have. */
   private align(
     old: Cell<T>[],
     oldStart: number,
@@ -92,11 +93,16 @@ export class ListChanges<T> {
     if (old.length > 0) now.forEach((cell, j) => lastSeen.set(cell.slot, j).set(codec.print(cell), j));
     const comesLater = (cell: Cell<T>, j: number): boolean =>
       Math.max(lastSeen.get(cell.slot) ?? -1, lastSeen.get(codec.print(cell)) ?? -1) > j;
+    // An object that has only moved must not stand in for an equal one, or the list would hold it twice.
+    const stays = old.length > 0 && now.length > 1 ? new Set(now.map((cell) => cell.value)) : null;
 
     for (let i = 0, j = 0; i < old.length || j < now.length;) {
       const was = old[i];
       const is = now[j];
-      if (was && is && codec.same(was, is)) {
+      const isSame = was && is && codec.same(was, is);
+      const isKept = isSame && codec.keeps(was, is);
+      if (isSame && !(isKept && stays?.has(was.value))) {
+        if (isKept) this.keepObject(start + j, was.value);
         now[j++] = { ...was, slot: is.slot };
         i++;
       } else if (was && is && was.slot === is.slot) {

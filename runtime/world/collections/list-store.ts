@@ -76,7 +76,7 @@ export class ListStore<T> extends Store<T, number> {
     super.attach(port);
     for (const item of this.items) this.countUse(item, 1);
     if (!this.client) return;
-    this.changes = new ListChanges(this, this.heldItems);
+    this.changes = new ListChanges(this, this.heldItems, (index, value) => this.keepObject(index, value));
     const cells = this.items.splice(0).map((item) => this.cellOf(this.heldItems.hold(item)));
     this.replaceCells(0, 0, cells);
   }
@@ -152,8 +152,17 @@ export class ListStore<T> extends Store<T, number> {
     return this.replaceCells(start, count, cells);
   }
 
-  private cellOf({ value, bits, references }: Held<T>, slot: number = this.slotCount++): Cell<T> {
-    return { value, bits, references, slot, index: 0 };
+  private cellOf({ value, bits, references, isPredicted }: Held<T>, slot: number = this.slotCount++): Cell<T> {
+    return { value, bits, references, isPredicted, slot, index: 0 };
+  }
+
+  /** Puts an equal object in a place, which is no change. */
+  private keepObject(index: number, value: T): void {
+    const old = this.cells[index]!;
+    const cell = (this.cells[index] = { ...old, value, index });
+    this.items[index] = value;
+    this.referrers.delete(old, old);
+    this.referrers.add(cell, cell);
   }
 
   /** Every change to a client's list goes through here. */

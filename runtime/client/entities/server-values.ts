@@ -91,8 +91,11 @@ export class ServerValues {
   private relinkFields(replica: ClientReplica): void {
     const row = this.rowOf(replica);
     if (!replica.kind.type.references.some((word) => this.moved.has(this.store.rows.words[row + word]!))) return;
-    if (replica.predicted) return void this.awaitingReplay.add(replica);
-    this.apply(replica);
+    if (replica.predicted) {
+      // It keeps its predicted values until the replay, but no callback before that may find an entity that has gone.
+      this.store.apply(replica, this.store.capture(replica), this.store.captureExact(replica));
+      this.awaitingReplay.add(replica);
+    } else this.apply(replica);
     this.changes.touch(replica);
   }
 

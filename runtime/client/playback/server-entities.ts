@@ -47,7 +47,7 @@ export class ServerEntities implements Resolver {
     if (kind === SPAWN || kind === SHOW) this.show(track!, header as RecordHeader, tick);
     else if (kind === DESTROY || kind === HIDE) this.remove(track!);
     else if (replica && kind === RELATE) this.relate(replica, header!);
-    else if (replica && kind === TELEPORT) this.predicted.of(replica)?.motion?.skipEasing();
+    else if (replica && kind === TELEPORT) this.predicted.of(replica)?.motion?.jump();
   }
 
   /** Gives their fields to those with a new record, and to the `changed` ones of a state. */

@@ -78,6 +78,10 @@ export class StateReader {
       const event = this.readRecord(input, { tick, kind: SHOW, id });
       missing.delete(event.track!);
       state.events.push(event);
+      // A teleport may be among the lost events.
+      if (!eventsLost) return;
+      this.noteJump(event.track!, tick);
+      state.events.push({ tick, kind: TELEPORT, track: event.track! });
     });
     for (const track of missing) state.events.push({ tick, kind: HIDE, track: this.forget(track) });
     this.readEvents(input, state);

@@ -29,14 +29,9 @@ export class Motion {
       .filter((_, n) => n % 4 === 0);
   }
 
-  /** Says that this tick's move is not to be blended. */
+  /** Says that the move to the next sample is not to be blended, and that the next correction is not to be eased. */
   jump(): void {
     this.jumped = true;
-    this.skipEasing();
-  }
-
-  /** Says that the next correction is a teleport. */
-  skipEasing(): void {
     this.eases = false;
     this.offsets.fill(0);
   }

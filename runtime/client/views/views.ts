@@ -40,7 +40,9 @@ export class Views {
     if (motion) motion.copyTo(samples);
     else if (track) {
       const blend = blendOf(track, position.view, this.blend);
-      const { from, to } = blend;
+      let { from, to } = blend;
+      // A jump is drawn when its fields are applied. A budget can hold those back until long after its own state.
+      if (jumpsAfter(track, position.applied, to)) from = to = track.history.rowAt(position.applied);
       fraction = crossesJump(track, position.view.from, position.view.to) ? 0 : blend.fraction;
       codec.sampleRow(rows, from, samples, 0);
       codec.sampleRow(rows, to, samples, size);
@@ -62,6 +64,12 @@ export function blendOf(track: Track, view: ViewTime, out: Blend): Blend {
   // A budget can hold the new position back until long after the teleport's own state.
   if (crossesJump(track, history.stampOf(blend.from), history.stampOf(blend.to))) blend.from = blend.to;
   return blend;
+}
+
+/** Whether a jump lies between the version that holds at `tick` and a later `row`. */
+function jumpsAfter(track: Track, tick: number, row: number): boolean {
+  const { history } = track;
+  return track.jumps.length > 0 && crossesJump(track, history.stampOf(history.rowAt(tick)), history.stampOf(row));
 }
 
 export function crossesJump({ jumps }: Track, from: number, to: number): boolean {

@@ -44,6 +44,8 @@ export class Pipe implements Link {
   private readonly datagrams: Set<Packet> = new Set();
   /** When the reliable channel will have put all that it was given on the wire. */
   private freeAtMs: number = 0;
+  /** The speed at which what waits was queued. It still leaves at that speed once the limit is lifted. */
+  private backlogBytesPerSecond: number = 0;
 
   constructor(
     private readonly medium: Medium,
@@ -58,7 +60,7 @@ export class Pipe implements Link {
   get bufferedBytes(): number {
     const { conditions, clock } = this.medium;
     if (conditions.loss >= 1) return this.stream.reduce((sum, { bytes }) => sum + (bytes?.length ?? 0), 0);
-    return this.freeAtMs > clock.now() ? ((this.freeAtMs - clock.now()) * conditions.bytesPerSecond) / 1000 : 0;
+    return this.freeAtMs > clock.now() ? ((this.freeAtMs - clock.now()) * this.backlogBytesPerSecond) / 1000 : 0;
   }
 
   /** When the last reliable message that has been sent will arrive. */
@@ -124,6 +126,7 @@ export class Pipe implements Link {
   private enqueue(bytes: Uint8Array | null): void {
     const { conditions, random, clock } = this.medium;
     this.freeAtMs = Math.max(this.freeAtMs, clock.now()) + ((bytes?.length ?? 0) * 1000) / conditions.bytesPerSecond;
+    if (conditions.bytesPerSecond < Infinity) this.backlogBytesPerSecond = conditions.bytesPerSecond;
     let dueMs = this.freeAtMs + this.delay();
     const retransmitMs = Math.max(MIN_RETRANSMIT_MS, 2 * conditions.latencyMs);
     while (conditions.loss < 1 && random() < conditions.loss) dueMs += retransmitMs;

@@ -1,29 +1,64 @@
-/** npm run fuzz -- [--seeds 1000] [--first 1] */
+/** npm run fuzz -- [--seeds 1000] [--first 1] [--only games|decoders] */
 import { parseArgs } from "node:util";
 import { generateFixture } from "./generate-fixture.js";
 
 const { values } = parseArgs({
-  options: { seeds: { type: "string", default: "1000" }, first: { type: "string", default: "1" } },
+  options: {
+    seeds: { type: "string", default: "1000" },
+    first: { type: "string", default: "1" },
+    only: { type: "string" },
+  },
 });
-const [seeds, first] = [Number(values.seeds), Number(values.first)];
-if (!Number.isInteger(first) || !(seeds >= 1))
-  throw new Error("--first must be a whole number, and --seeds at least 1.");
+const [count, first] = [Number(values.seeds), Number(values.first)];
+if (!Number.isInteger(first) || first < 0 || !Number.isInteger(count) || count < 1)
+  throw new Error("--first must be a whole number from 0, and --seeds one from 1.");
+if (values.only !== undefined && values.only !== "games" && values.only !== "decoders")
+  throw new Error(`--only must be games or decoders, not ${values.only}.`);
+const seeds = Array.from({ length: count }, (_, index) => first + index);
 
+process.env.FIXTURES ??= "games,hostile";
 await generateFixture();
-const { fuzz } = await import("./fuzzing.js");
-let damaged = 0;
-let failures = 0;
-for (let seed = first; seed < first + seeds; seed++) {
-  for (const target of ["server", "client"] as const) {
+if (values.only !== "decoders") await playGames();
+if (values.only !== "games") await damageMessages();
+
+async function playGames() {
+  const { Counts } = await import("../model/counts.js");
+  const { RandomGame } = await import("../model/random-game.js");
+  const counts = new Counts();
+  let failures = 0;
+  for (const seed of seeds) {
     try {
-      damaged += (await fuzz(target, seed)).damaged;
+      const disagreements = await new RandomGame(seed, { counts }).play();
+      if (disagreements.length > 0) throw disagreements.slice(0, 3).join("\n");
     } catch (error) {
       failures++;
-      console.error(`The ${target} failed. Repeat it with: npm run fuzz -- --first ${seed} --seeds 1`);
-      for (let each = error; each instanceof Error; each = each.cause) console.error(each.stack);
+      fail("A game disagreed with the model", "games", seed, error);
     }
+    if (seed % 100 === 0) console.log(`Seed ${seed}: ${counts.of("checked: frames")} frames so far.`);
   }
-  if (seed % 100 === 0) console.log(`Seed ${seed}: ${damaged} damaged messages so far.`);
+  console.log(`${counts}\n${count} games, ${failures} disagreed with the model.`);
 }
-console.log(`${seeds} seeds, ${damaged} damaged messages, ${failures} failures.`);
-process.exitCode = failures > 0 ? 1 : 0;
+
+async function damageMessages() {
+  const { fuzz } = await import("./fuzzing.js");
+  let damaged = 0;
+  let failures = 0;
+  for (const seed of seeds) {
+    for (const target of ["server", "client"] as const) {
+      try {
+        damaged += (await fuzz(target, seed)).damaged;
+      } catch (error) {
+        failures++;
+        fail(`The ${target} failed`, "decoders", seed, error);
+      }
+    }
+    if (seed % 100 === 0) console.log(`Seed ${seed}: ${damaged} damaged messages so far.`);
+  }
+  console.log(`${count} seeds, ${damaged} damaged messages, ${failures} failures.`);
+}
+
+function fail(what: string, part: string, seed: number, error: unknown) {
+  process.exitCode = 1;
+  console.error(`${what}. Repeat it with: npm run fuzz -- --only ${part} --first ${seed} --seeds 1`);
+  console.error(error);
+}

@@ -1,0 +1,66 @@
+import type { Client } from "netgen";
+import type { Schema } from "../../fixtures/games/generated/index.js";
+import type { Counts } from "../counts.js";
+import type { History } from "../rules/history.js";
+import type { Model } from "../rules/model.js";
+import type { Visibility } from "../rules/visibility.js";
+import { CallbackCheck } from "./callbacks.js";
+import type { Check, Subject } from "./check.js";
+import { RequestCheck } from "./requests.js";
+import { RpcCheck } from "./rpcs.js";
+import { SpawnCheck } from "./spawns.js";
+import { StampCheck } from "./stamps.js";
+import { StateCheck } from "./state.js";
+import { TeleportCheck } from "./teleports.js";
+
+/** Runs every check on one client. Make it before the client connects, so that it hears the first baseline. */
+export class Inspector implements Subject {
+  readonly history: History;
+  readonly requests: RequestCheck;
+  eventsLostAt = 0;
+  private readonly checks: readonly Check[];
+
+  constructor(
+    readonly client: Client<Schema>,
+    private readonly model: Model,
+    readonly counts: Counts,
+    private readonly report: (text: string) => void,
+  ) {
+    this.history = model.history;
+    this.requests = new RequestCheck(this);
+    const stamps = new StampCheck(this);
+    const callbacks = new CallbackCheck(this, stamps);
+    const rpcs = new RpcCheck(this, callbacks, stamps);
+    this.checks = [new StateCheck(this), new SpawnCheck(this), new TeleportCheck(this), callbacks, rpcs, this.requests];
+
+    client.on("error", (error) => this.disagree(String((error.cause as Error | undefined)?.stack ?? error)));
+    client.on("status", (status, reason) => {
+      if (status === "closed" && reason?.code !== "kicked") this.disagree(`it closed: ${reason?.message}`);
+    });
+    client.on("warning", this.disagree);
+    client.on("resync", ({ eventsLost }) => {
+      counts.add(eventsLost ? "seen: a resync with lost events" : "seen: a resync");
+      if (eventsLost) this.eventsLostAt = client.serverTick;
+    });
+  }
+
+  get view(): Visibility {
+    return this.model.views.get(this.client.playerId)!;
+  }
+
+  readonly disagree = (text: string): void => {
+    this.report(`Player ${this.client.playerId}, showing tick ${this.client.serverTick}: ${text}`);
+  };
+
+  frame(): void {
+    this.counts.add("checked: frames");
+    for (const check of this.checks) check.frame?.();
+  }
+
+  /** What keeps the client from being equal to a world that has been quiet since `tick`. */
+  unfinished(tick: number): string | null {
+    const { status, serverTick } = this.client;
+    if (status !== "connected" || serverTick < tick) return `it is ${status}, and has not caught up`;
+    return this.checks.map((check) => check.unfinished?.()).find(Boolean) ?? null;
+  }
+}

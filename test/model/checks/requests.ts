@@ -1,0 +1,111 @@
+import type { Entity, RequestError } from "netgen";
+import type { Driver, Thing } from "../../fixtures/games/schema/index.js";
+import { show } from "../rules/values.js";
+import type { Check, Subject } from "./check.js";
+
+interface Request {
+  readonly stamp: number;
+  readonly targetId: number;
+  readonly aboutId: number | null;
+  readonly sentAt: number;
+  ranAt: number | null;
+  wasRefused: boolean;
+  /** A request that is under way when the link ends may have run or not. */
+  lostItsLink: boolean;
+}
+
+/** Each request runs once and in order, on what its sender may see, and its promise tells the truth. */
+export class RequestCheck implements Check {
+  private readonly requests: Request[] = [];
+  /** Those whose promise has not settled, or that have none and have not run. */
+  private readonly open = new Set<Request>();
+  private newestStamp = -1;
+
+  constructor(private readonly subject: Subject) {
+    subject.client.on("status", () => {
+      for (const request of this.open) request.lostItsLink = true;
+    });
+  }
+
+  /** Sends a request that has no reply. */
+  order(driver: Driver, about: Thing | null): void {
+    driver.order(this.add(driver, about).stamp, about);
+  }
+
+  ask(thing: Thing, about: Thing | null): void {
+    const request = this.add(thing, about);
+    thing.ask(request.stamp, about).then(
+      (reply) => this.replied(request, reply),
+      (error) => this.failed(request, error),
+    );
+  }
+
+  /** The server's handler calls this. */
+  ran(target: Entity, stamp: number, about: Entity | null): void {
+    const { history, counts, disagree } = this.subject;
+    const request = this.requests[stamp];
+    if (request?.targetId !== target.id) return disagree(`request ${stamp} ran on ${show(target)}, and was not sent`);
+    if (stamp <= this.newestStamp) disagree(`request ${stamp} ran after request ${this.newestStamp}`);
+    if (request.wasRefused) disagree(`request ${stamp} was refused, and ran`);
+    if (about && about.id !== request.aboutId) disagree(`request ${stamp} got ${show(about)}`);
+    for (const entity of about ? [target, about] : [target]) {
+      if (!this.mayUseNow(entity)) disagree(`request ${stamp} reached ${show(entity)}, which is hidden`);
+    }
+    this.newestStamp = stamp;
+    request.ranAt = history.openTick;
+    if (!("ask" in target)) this.open.delete(request);
+    counts.add("checked: a request that ran");
+  }
+
+  unfinished(): string | null {
+    const request = [...this.open].find(({ lostItsLink }) => !lostItsLink);
+    return request ? `request ${request.stamp} has not ${request.ranAt ? "been answered" : "run"}` : null;
+  }
+
+  private add(target: Entity, about: Entity | null): Request {
+    const request = {
+      stamp: this.requests.length,
+      targetId: target.id,
+      aboutId: about?.id ?? null,
+      sentAt: this.subject.history.openTick - 1,
+      ranAt: null,
+      wasRefused: false,
+      lostItsLink: false,
+    };
+    this.requests.push(request);
+    this.open.add(request);
+    return request;
+  }
+
+  /** The server may judge by the last state that it sent, or by the changes since. */
+  private mayUseNow({ id }: Entity): boolean {
+    const { history, view } = this.subject;
+    const now = history.openTick;
+    for (let tick = view.sentTickBefore(now); tick < now; tick++) if (view.maySee(id, tick)) return true;
+    return false;
+  }
+
+  private replied(request: Request, reply: number): void {
+    const { client, counts, disagree } = this.subject;
+    const { stamp, ranAt } = request;
+    this.open.delete(request);
+    counts.add("seen: a reply");
+    if (reply !== stamp || ranAt === null) disagree(`request ${stamp} got the reply ${reply}, and ran at ${ranAt}`);
+    else if (client.serverTick < ranAt) disagree(`request ${stamp} was answered before its effects, at ${ranAt}`);
+  }
+
+  private failed(request: Request, { code }: RequestError): void {
+    const { history, view, counts, eventsLostAt, disagree } = this.subject;
+    const { stamp, targetId, sentAt, ranAt } = request;
+    this.open.delete(request);
+    counts.add(`seen: a request failed as ${code}`);
+    request.wasRefused = code === "refused";
+    const wasInView = view.mustSeeThroughout(targetId, view.sentTickBefore(sentAt), history.openTick - 1);
+    const isTrue =
+      (code === "refused" && ranAt === null && !wasInView) ||
+      (code === "disconnected" && request.lostItsLink) ||
+      (code === "lost" && eventsLostAt > 0) ||
+      (code === "timeout" && (history.openTick - sentAt) * this.subject.client.deltaTime >= 10);
+    if (!isTrue) disagree(`request ${stamp} of tick ${sentAt} failed as ${code} with no cause, and ran at ${ranAt}`);
+  }
+}

@@ -1,0 +1,42 @@
+/** A few of the games that `npm run fuzz` plays. */
+import { expect, test } from "vitest";
+import { Counts } from "./counts.js";
+import { RandomGame } from "./random-game.js";
+import { TROUBLES } from "./script/client-script.js";
+import { OPERATIONS } from "./script/operations.js";
+
+const SEEDS = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10];
+
+const FEATURES = [
+  ...[1, 5, 40].map((players) => `games: ${players} players`),
+  ...[1, 2, 3].map((ticks) => `games: sendEvery ${ticks}`),
+  ...["stream", "datagram", ...Object.keys(TROUBLES)].map((name) => `link: ${name}`),
+  ...["spawn", "kick", ...Object.keys(OPERATIONS)].map((name) => `script: ${name}`),
+  ...["frames", "entities", "stamps", "copies from callbacks", "a request that ran"].map((name) => `checked: ${name}`),
+  "checked: an RPC, which must run",
+  ...["its `to`", "its group", "sendTo", "visibility"].map((rule) => `checked: an RPC, ${rule} forbids it`),
+  ...["its class", "its audience", "its parent", "setVisible", "the radius", "the margin"].map(
+    (rule) => `seen: hidden by ${rule}`,
+  ),
+  ...["spawned", "revealed", "predicted"].map((reason) => `seen: onSpawn, ${reason}`),
+  ...["destroyed", "hidden", "rejected"].map((reason) => `seen: onDespawn, ${reason}`),
+  "seen: kept by the margin",
+  "seen: an entity that waits for the budget",
+  "seen: a life between two states",
+  "seen: a predicted spawn confirmed",
+  "seen: a teleport",
+  "seen: a teleport of an owned entity",
+  "seen: a reply",
+  "seen: a request failed as refused",
+  "seen: a request failed as disconnected",
+  "seen: a skipped state",
+  "seen: a resync",
+  "seen: a resync with lost events",
+  "seen: an RPC lost with the backlog",
+];
+
+test("random games agree with the model on every frame, and use every feature", async () => {
+  const counts = new Counts();
+  for (const seed of SEEDS) expect(await new RandomGame(seed, { counts }).play(), `seed ${seed}`).toEqual([]);
+  expect(FEATURES.filter((name) => counts.of(name) === 0)).toEqual([]);
+});

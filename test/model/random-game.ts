@@ -1,0 +1,164 @@
+import { setImmediate } from "node:timers/promises";
+import type { Client, Protocol, Server, World } from "netgen";
+import { type TestConnection, type TestGame, createTestGame } from "netgen/testing";
+import { type Schema, protocol } from "../fixtures/games/generated/index.js";
+import { RequestListener } from "../fixtures/games/schema/index.js";
+import { Inspector } from "./checks/inspector.js";
+import { Counts } from "./counts.js";
+import { Model } from "./rules/model.js";
+import { GROUP_DEFAULTS } from "./rules/schema.js";
+import { ClientScript } from "./script/client-script.js";
+import { Director } from "./script/director.js";
+import { type Plan, planGame, planLink } from "./script/plan.js";
+import { Random } from "./script/random.js";
+import { ServerScript } from "./script/server-script.js";
+
+export interface GameOptions {
+  readonly counts?: Counts;
+  /** In place of the fixture's own. */
+  readonly protocol?: Protocol<Schema>;
+  /** Gets the server before the game starts. */
+  readonly prepare?: (server: Server<Schema>) => void;
+  /** Which disagreements count. By default, all do. */
+  readonly only?: RegExp;
+}
+
+interface Seat {
+  readonly connection: TestConnection<Schema>;
+  readonly inspector: Inspector;
+  readonly script: ClientScript;
+}
+
+/** Baselines, deltas and fragments, by the type in their first four bits: see docs/wire-format.md. */
+const STATE_MESSAGES = [4, 5, 6];
+const PATIENCE_SECONDS = 30;
+
+/** One seeded game, in which every frame of every client is compared with the model. */
+export class RandomGame {
+  readonly plan: Plan;
+  readonly game: TestGame<Schema>;
+  readonly model: Model;
+  private readonly random: Random;
+  private readonly counts: Counts;
+  private readonly script: ServerScript;
+  /** By player id. */
+  private readonly seats = new Map<number, Seat>();
+  private readonly disagreements: string[] = [];
+  private isQuiet = false;
+
+  constructor(
+    seed: number,
+    private readonly options: GameOptions = {},
+  ) {
+    this.random = new Random(seed);
+    this.counts = options.counts ?? new Counts();
+    this.plan = planGame(seed, this.random);
+    const { tickRate, sendEvery, limits } = this.plan;
+    this.game = createTestGame(options.protocol ?? protocol, {
+      seed,
+      tickRate,
+      sendEvery,
+      limits,
+      groups: GROUP_DEFAULTS,
+    });
+    const { server } = this.game;
+    options.prepare?.(server);
+    this.model = new Model(server, sendEvery);
+    this.script = new ServerScript(new Director(server, this.model), this.random.fork(), this.counts);
+
+    server.addLocal({ update: () => this.act(), lateUpdate: () => (this.act(), this.model.closeTick()) });
+    server.addLocal(new RequestListener(({ id }, ...call) => this.seats.get(id)?.inspector.requests.ran(...call)));
+    server.on("warning", this.report);
+    server.on("join", (player) => {
+      this.model.join(player.id);
+      this.script.welcome(player);
+    });
+    server.on("leave", ({ id }, { code, message }) => {
+      if (code !== "kicked") this.report(`Player ${id} left (${code}): ${message}`);
+      this.seats.delete(id);
+    });
+  }
+
+  /** Plays until the end, or until a tick has disagreements. Returns those. */
+  async play(): Promise<string[]> {
+    const { plan, random, counts, disagreements } = this;
+    counts.add("games");
+    counts.add(`games: ${plan.players} players`);
+    counts.add(`games: sendEvery ${plan.sendEvery}`);
+    // A crowd joins a world that stands still, or its game would be mostly joins.
+    this.isQuiet = plan.players > 5;
+    while (this.seats.size < plan.players - 1) this.connect();
+    this.isQuiet = false;
+    for (let left = plan.ticks; left > 0 && disagreements.length === 0; left--) {
+      if (this.seats.size === 0 || (this.seats.size < plan.players && random.chance(0.05))) this.connect();
+      else if (random.chance(0.004)) this.kick();
+      this.act();
+      for (const { script } of this.seats.values()) script.act();
+      await this.step();
+    }
+    if (disagreements.length === 0) await this.converge();
+    counts.add("ticks", this.game.server.tick);
+    counts.add("seen: a skipped state", this.game.server.stats.skippedStates);
+    return disagreements;
+  }
+
+  private act(): void {
+    if (!this.isQuiet) this.script.act();
+  }
+
+  private connect(): void {
+    const { game, model, counts } = this;
+    const link = planLink(this.random);
+    let inspector!: Inspector;
+    const locals = (client: World) => {
+      inspector = new Inspector(client as Client<Schema>, model, counts, this.report);
+      return [];
+    };
+    const { latencyMs, jitterMs, loss } = link;
+    // The game goes on during a handshake, so a crowd gets short ones.
+    const handshake = this.isQuiet ? { latencyMs: 0, jitterMs: 0, loss: 0 } : {};
+    const connection = game.connect({ ...link, ...handshake, locals, onFrame: () => inspector.frame() });
+    connection.link.configure({ latencyMs, jitterMs, loss });
+    connection.link.on("toClient", (bytes) => {
+      if (STATE_MESSAGES.includes(bytes[0]! & 15)) inspector.view.sentTicks.add(game.server.tick);
+    });
+    const script = new ClientScript(connection, link.loss, inspector.requests, this.random.fork(), counts);
+    this.seats.set(connection.player.id, { connection, inspector, script });
+    counts.add(`link: ${link.kind}`);
+  }
+
+  private kick(): void {
+    this.counts.add("script: kick");
+    this.random.pick([...this.seats.values()]).connection.player.kick();
+  }
+
+  private async step(): Promise<void> {
+    this.game.step();
+    // These get no `onFrame`, but a game can read them all the same.
+    for (const { connection, inspector } of this.seats.values()) {
+      if (connection.hidden || connection.client.status !== "connected") inspector.frame();
+    }
+    // Async handlers and the promises of requests go on here.
+    await setImmediate();
+  }
+
+  /** With the links mended and the world quiet, each client must come to equal it. */
+  private async converge(): Promise<void> {
+    this.isQuiet = true;
+    const quietTick = this.model.history.openTick;
+    const seats = [...this.seats.values()];
+    for (const { script } of seats) script.heal(0);
+    for (let left = PATIENCE_SECONDS * this.plan.tickRate; left > 0; left--) {
+      await this.step();
+      if (this.disagreements.length > 0 || seats.every(({ inspector }) => !inspector.unfinished(quietTick))) return;
+    }
+    for (const { inspector } of seats) {
+      const text = inspector.unfinished(quietTick);
+      if (text) inspector.disagree(`at the end, ${text}`);
+    }
+  }
+
+  private readonly report = (text: string): void => {
+    if (this.options.only?.test(text) ?? true) this.disagreements.push(text);
+  };
+}

@@ -1,0 +1,116 @@
+/** The model can fail. In each test the server gets one rule wrong, while the model keeps the true one. */
+import { Entity, type Player, type Server } from "netgen";
+import { expect, test } from "vitest";
+import { protocol } from "../fixtures/broken-games/generated/index.js";
+import * as broken from "../fixtures/broken-games/schema/index.js";
+import type { Schema } from "../fixtures/games/generated/index.js";
+import { Thing } from "../fixtures/games/schema/index.js";
+import { RandomGame } from "./random-game.js";
+
+type Sabotage = (server: Server<Schema>) => void;
+
+/** Games of five players. */
+const SEEDS = [2, 3, 5, 6, 8, 10, 12, 13];
+
+/** Replaces a method of one object with one that gets the original first. */
+function wrap(target: object, name: string, wrapper: (original, ...args) => unknown) {
+  const original = Reflect.get(target, name).bind(target);
+  Object.defineProperty(target, name, { value: (...args) => wrapper(original, ...args) });
+}
+
+/** The server spawns this class in place of its base. */
+function spawns(type: new () => Entity): Sabotage {
+  const base = Object.getPrototypeOf(type);
+  return (server) => wrap(server, "spawn", (spawn, asked, init) => spawn(asked === base ? type : asked, init));
+}
+
+function ignores(name: keyof Server): Sabotage {
+  return (server) => wrap(server, name, () => {});
+}
+
+function forPlayers(change: (player: Player) => void): Sabotage {
+  return (server) => server.on("join", change);
+}
+
+function forThings(change: (thing: Thing) => void): Sabotage {
+  return (server) => server.onSpawn(Thing, change);
+}
+
+/** The game can set and read the property, and netgen hears nothing of it. */
+function detach(target: object, name: string) {
+  Object.defineProperty(target, name, { value: null, writable: true });
+}
+
+function changesInterest(change: (interest) => object): Sabotage {
+  return forPlayers((player) => wrap(player, "setInterest", (set, interest) => set(interest && change(interest))));
+}
+
+const noChoice: Sabotage = (server) => {
+  spawns(broken.OpenChosenRover)(server);
+  ignores("setAudiences")(server);
+};
+
+const runsRequestsTwice: Sabotage = (server) =>
+  wrap(server, "local", (local, type) => ({ hear: (...call) => [1, 2].forEach(() => local(type).hear(...call)) }));
+
+const oneTeam = forPlayers((player) => {
+  player.team = "all";
+  detach(player, "team");
+});
+
+/** The game can still walk up the parents, and a parent that dies lets its children go. */
+const noParents = forThings((thing) => {
+  let parent: Entity | null = null;
+  Object.defineProperty(thing, "parent", {
+    get: () => (parent?.isDestroyed ? null : parent),
+    set: (value) => (parent = value),
+  });
+});
+
+const SABOTAGES: Record<string, [Sabotage, RegExp]> = {
+  'a class with to: "owner"': [spawns(broken.OpenOwnerRover), /OwnerRover \d+ is there, though its class hides it/],
+  'a class with to: "team"': [spawns(broken.OpenTeamRover), /TeamRover \d+ is there, though its class hides it/],
+  'a class with to: "others"': [spawns(broken.OpenOthersRover), /OthersRover \d+ is there, though its class hides it/],
+  'a class with to: "chosen"': [noChoice, /is there, though its audience hides it/],
+  'a field with to: "owner"': [spawns(broken.OpenOwnerField), /forOwner had \d+, which was never allowed/],
+  'a field with to: "team"': [spawns(broken.OpenTeamField), /forTeam is .*hidden from the stranger/],
+  'a field with to: "others"': [spawns(broken.OpenOthersField), /forOthers is .*hidden from the owner/],
+  "a field's group": [spawns(broken.OpenGroupField), /secret is .*hidden from/],
+  "a collection's to": [spawns(broken.OpenCollection), /links is .*hidden from/],
+  "a custom syncable's group": [spawns(broken.OpenSyncable), /journal\.\w+ is .*hidden from/],
+  'an RPC with to: "owner"': [spawns(broken.OpenOwnerRpc), /tellOwner.* ran, though its `to` forbids it/],
+  'an RPC with to: "team"': [spawns(broken.OpenTeamRpc), /tellTeam.* ran, though its `to` forbids it/],
+  'an RPC with to: "others"': [spawns(broken.OpenOthersRpc), /tellOthers.* ran, though its `to` forbids it/],
+  "an RPC's group": [spawns(broken.OpenGroupRpc), /tellSecret.* ran, though its group forbids it/],
+  sendTo: [(server) => wrap(server, "sendTo", (_, _players, action) => action()), /ran, though sendTo forbids it/],
+  teams: [oneTeam, /forTeam is .*hidden from the stranger/],
+  setSyncGroup: [ignores("setSyncGroup"), /has the wrong isSyncGroupOn/],
+  setVisible: [ignores("setVisible"), /is there, though setVisible hides it/],
+  setAudiences: [ignores("setAudiences"), /ChosenRover \d+ is missing/],
+  "hiding a child with its parent": [noParents, /is there, though its parent hides it/],
+  "the radius": [
+    changesInterest((old) => ({ ...old, radius: old.radius + old.margin, margin: 0 })),
+    /is there, though the radius hides it/,
+  ],
+  "the end of the margin": [changesInterest((old) => ({ ...old, margin: 100 })), /though the margin hides it/],
+  "keeping what is in the margin": [changesInterest((old) => ({ ...old, margin: 0 })), /is missing/],
+  teleport: [forThings((thing) => wrap(thing, "teleport", () => {})), /is drawn in lane/],
+  "sending each RPC": [forThings((thing) => wrap(thing, "tellAll", () => {})), /tellAll.* has not run/],
+  "sending an RPC once": [
+    forThings((thing) => wrap(thing, "tellAll", (tell, ...args) => [tell(...args), tell(...args)])),
+    /tellAll.* ran twice/,
+  ],
+  "running a request once": [runsRequestsTwice, /request (\d+) ran after request \1/],
+};
+
+test.each(Object.keys(SABOTAGES))("the model notices a server that breaks %s", async (name) => {
+  const [prepare, only] = SABOTAGES[name]!;
+  let found: string[] = [];
+  for (const seed of SEEDS)
+    if (found.length === 0) found = await new RandomGame(seed, { protocol, prepare, only }).play();
+  expect(found[0]).toMatch(only);
+});
+
+test("with no sabotage, the schema that has the broken classes agrees with the model", async () => {
+  expect(await new RandomGame(SEEDS[0]!, { protocol }).play()).toEqual([]);
+});

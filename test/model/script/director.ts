@@ -1,0 +1,102 @@
+import { Entity, type Player, type Server } from "netgen";
+import type { Schema } from "../../fixtures/games/generated/index.js";
+import { Thing } from "../../fixtures/games/schema/index.js";
+import type { Model } from "../rules/model.js";
+import { type Audience, GROUP_DEFAULTS, type Group, RPCS, type RpcName } from "../rules/schema.js";
+import { FIRST_STAMP } from "../rules/values.js";
+import { type Interest, type Team, reaches, roleOf } from "../rules/visibility.js";
+
+/** Makes each call on the server, and tells the model the same. */
+export class Director {
+  private nextStamp = FIRST_STAMP;
+  private readonly sleepers = new Set<Entity>();
+
+  constructor(
+    readonly server: Server<Schema>,
+    private readonly model: Model,
+  ) {}
+
+  get things(): readonly Thing[] {
+    return this.server.entities(Thing);
+  }
+
+  stamp(): number {
+    const { history } = this.model;
+    history.stampTicks.set(this.nextStamp, history.openTick);
+    return this.nextStamp++;
+  }
+
+  /** Wakes a sleeping entity for as long as `change` writes its fields. */
+  write(entity: Entity, change: () => void): void {
+    if (!this.sleepers.has(entity)) return change();
+    entity.wake();
+    change();
+    entity.sleep();
+  }
+
+  setAsleep(entity: Entity, isAsleep: boolean): void {
+    if (isAsleep) {
+      this.sleepers.add(entity);
+      entity.sleep();
+    } else if (this.sleepers.delete(entity)) entity.wake();
+  }
+
+  setTeam(player: Player, team: Team): void {
+    this.model.teams.set(player.id, team);
+    player.team = team;
+  }
+
+  setVisible(player: Player, entity: Entity, isVisible: boolean): void {
+    this.viewOf(player).visible.set(entity, isVisible);
+    this.server.setVisible(player, entity, isVisible);
+  }
+
+  setAudiences(member: Entity | Player, names: readonly string[]): void {
+    if (member instanceof Entity) this.model.audiences.set(member, names);
+    else this.viewOf(member).audiences = names;
+    this.server.setAudiences(member, names);
+  }
+
+  setSyncGroup(player: Player, entity: Entity, group: Group, isOn: boolean): void {
+    const { groups } = this.viewOf(player);
+    groups.set(entity, { ...(groups.get(entity) ?? GROUP_DEFAULTS), [group]: isOn });
+    this.server.setSyncGroup(player, entity, group, isOn);
+  }
+
+  setInterest(player: Player, interest: Interest | null): void {
+    this.viewOf(player).interest = interest;
+    player.setInterest(interest);
+  }
+
+  setBudget(player: Player, bytes: number | null): void {
+    this.viewOf(player).hasBudget = bytes !== null;
+    player.setBudget(bytes === null ? null : { bytes });
+  }
+
+  call(entity: Thing, name: RpcName, about: Thing | null, sentTo: readonly Player[] | null): void {
+    const { history, teams } = this.model;
+    const { to = "all" }: Audience = RPCS[name];
+    const stamp = this.stamp();
+    const audience = this.server.players.filter(({ id }) => reaches(to, roleOf(id, entity.ownerId, teams)));
+    const tick = history.openTick;
+    history.calls.push({
+      stamp,
+      tick,
+      entity,
+      name,
+      about,
+      audience: idsOf(audience),
+      sentTo: sentTo && idsOf(sentTo),
+    });
+    if (sentTo) this.server.sendTo(sentTo, () => entity[name](stamp, about));
+    else entity[name](stamp, about);
+  }
+
+  viewOf(player: Player) {
+    return this.model.views.get(player.id)!;
+  }
+}
+
+function idsOf(players: readonly Player[]): Set<number> {
+  return new Set(players.map(({ id }) => id));
+}

@@ -64,7 +64,8 @@ export function buildPlayerParts(lasting: LastingParts, welcome: Welcome, roundT
   // Entities call back through their host, which is built last.
   const create: CreateReplica = (kind, id) => new ClientReplica(host, kind, id);
 
-  const queue = new StateQueue();
+  const hasViews = kinds.some((kind) => kind.type.rewind);
+  const queue = new StateQueue(hasViews && welcome.maxLeadTicks > 0);
   const playbackClock = new PlaybackClock(clock, welcome);
   const predictionClock = new PredictionClock(
     clock,
@@ -90,8 +91,7 @@ export function buildPlayerParts(lasting: LastingParts, welcome: Welcome, roundT
   );
 
   const reader = new StateReader(kinds, welcome, limits, store, queue);
-  const hasViews = kinds.some((kind) => kind.type.rewind);
-  const sender = new InputSender(session, clock, predictionClock, prediction, inputs, rows, reader, hasViews);
+  const sender = new InputSender(welcome, session, clock, predictionClock, prediction, inputs, rows, reader, hasViews);
   const intake = new StateIntake(welcome, clock, reader, queue, playbackClock, predictionClock, prediction, sender);
   const entities = new ServerEntities(create, registry, lifecycle, values, predicted, spawns, changes, reporter);
   // prettier-ignore

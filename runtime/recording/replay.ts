@@ -1,6 +1,6 @@
 import type { Client, StateSource } from "../client/client.js";
 import { type ReplayPort, replayPortOf } from "../client/tool-access.js";
-import { WIRE_VERSION } from "../wire/messages/message-type.js";
+import { OLDEST_RECORDED_VERSION, WIRE_VERSION } from "../wire/messages/message-type.js";
 import type { Protocol, SchemaTypes } from "../world/schema/protocol.js";
 import { endsTooSoon } from "./chunks.js";
 import { Contents, type Opening } from "./contents.js";
@@ -131,7 +131,7 @@ class ReplayPlayer implements Replay, StateSource {
 }
 
 function checkMatch({ wireVersion, schemaHash, classHashes, groups }: Header, protocol: Protocol): void {
-  if (wireVersion !== WIRE_VERSION) {
+  if (wireVersion < OLDEST_RECORDED_VERSION || wireVersion > WIRE_VERSION) {
     throw new RecordingError(
       "version",
       `The recording has wire version ${wireVersion}, and this netgen has ${WIRE_VERSION}. Update netgen.`,

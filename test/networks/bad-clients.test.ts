@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
 import type { BitWriter } from "../../runtime/wire/bits/bit-writer.js";
-import { writeViewTime } from "../../runtime/wire/messages/input.js";
+import { writeViews } from "../../runtime/wire/messages/view-time.js";
 import { BASELINE, HELLO, REQUEST } from "../../runtime/wire/messages/message-type.js";
 import { writeWord } from "../../runtime/wire/values/word-codes.js";
 import { protocol } from "../fixtures/hostile/generated/index.js";
@@ -132,7 +132,8 @@ test("a view from the far future or past is held to the states that exist", () =
     const bytes = ack(tick, (out) => {
       out.writeCount(1);
       out.writeSigned(i + 1);
-      writeViewTime(out, { from, to: from + 2 ** 30, fraction: 0.5 }, tick);
+      out.writeBoolean(true);
+      writeViews(out, [{ from, to: from + 2 ** 30, fraction: 0.5 }], tick, 1);
       for (const count of [1, own.id, typeIndexOf("Pilot")]) out.writeCount(count);
       command({ stance: 2, emote: "fire" })(out);
     });

@@ -5,6 +5,7 @@ import {
   DELTA,
   FRAGMENT,
   HELLO,
+  IDLE,
   INPUT,
   REQUEST,
   WELCOME,
@@ -12,7 +13,7 @@ import {
 import { fuzz } from "./fuzzing.js";
 
 test.each([
-  ["server", [HELLO, CLOSE, INPUT, REQUEST]],
+  ["server", [HELLO, CLOSE, INPUT, REQUEST, IDLE]],
   ["client", [WELCOME, CLOSE, BASELINE, DELTA, FRAGMENT]],
 ] as const)("a %s survives damage to every kind of message", async (target, kinds) => {
   const damagedTypes: number[] = [];

@@ -9,7 +9,8 @@ import { readClose } from "../../runtime/wire/messages/close.js";
 import { basesOf, endRuns, writeBases, writeFeedback } from "../../runtime/wire/messages/delta.js";
 import { type EncodedEvent, writeEvents } from "../../runtime/wire/messages/events.js";
 import { type Hello, writeHello } from "../../runtime/wire/messages/hello.js";
-import { writeAck, writeViewTime } from "../../runtime/wire/messages/input.js";
+import { writeAck } from "../../runtime/wire/messages/input.js";
+import { writeViews } from "../../runtime/wire/messages/view-time.js";
 import {
   BASELINE,
   CLOSE,
@@ -60,7 +61,8 @@ export function input(tick: number, controllers: [id: number, write: Write][] = 
   return ack(0, (out) => {
     out.writeCount(1);
     out.writeSigned(tick);
-    writeViewTime(out, { from: 0, to: 0, fraction: 0 }, 0);
+    out.writeBoolean(true);
+    writeViews(out, [{ from: 0, to: 0, fraction: 0 }], 0, 1);
     out.writeCount(controllers.length);
     for (const [id, write] of controllers) {
       out.writeCount(id);

@@ -6,7 +6,7 @@ import { BitReader } from "../../runtime/wire/bits/bit-reader.js";
 import { BitWriter } from "../../runtime/wire/bits/bit-writer.js";
 import { History } from "../../runtime/store/history.js";
 import { split } from "../../runtime/wire/messages/fragment.js";
-import { writeAck, writeControllerHeader, writeInput, writeInputTicks } from "../../runtime/wire/messages/input.js";
+import { writeControllerHeader, writeInput, writeInputHeader } from "../../runtime/wire/messages/input.js";
 import { INPUT, startMessage } from "../../runtime/wire/messages/message-type.js";
 import { SILENT_GUARD } from "../../runtime/wire/values/guard.js";
 import { WireError } from "../../runtime/wire/wire-error.js";
@@ -42,8 +42,7 @@ test("the input is written as the vector", () => {
   const { codec } = protocol.entities[controller.typeIndex]!.input!;
   const rows = new Rows();
   const out = startMessage(new BitWriter(), INPUT);
-  writeAck(out, ack);
-  writeInputTicks(out, { first, count: push.length, views: [] }, ack.tick);
+  writeInputHeader(out, { ack, first, count: push.length, isOrdered: true });
   out.writeCount(1);
   writeControllerHeader(out, controller);
   const newRow = () => new History(rows, codec).spare;

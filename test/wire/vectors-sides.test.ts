@@ -129,6 +129,10 @@ describe("a server", () => {
       server.step();
       expect(server.entities(Pad)[0]!.currentInput.push).toBe(push);
     }
+    server.entities(Pad)[0]!.currentInput.push = 0;
+    link.deliver(vectors.idle.toServer);
+    server.step();
+    expect(server.entities(Pad)[0]!.currentInput.push).toBe(vectors.input.push.at(-1));
     link.take();
     server.players[0]!.kick(vectors.kick.reason);
     expect(link.take()).toEqual([vectors.kick.toClient.hex]);

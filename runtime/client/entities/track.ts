@@ -1,7 +1,7 @@
 import { History } from "../../store/history.js";
 import type { Rows } from "../../store/rows.js";
 import type { Access } from "../../wire/access.js";
-import type { ViewTime } from "../../wire/messages/input.js";
+import type { ViewTime } from "../../wire/messages/view-time.js";
 import type { Replica } from "../../world/replica.js";
 import type { Kind } from "../../world/schema/kinds.js";
 import type { HeldTimeline } from "../../world/simulation/held-timeline.js";

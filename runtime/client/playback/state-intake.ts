@@ -31,7 +31,11 @@ export class StateIntake {
     const { tick, baseline, feedback } = state;
     const { lateInputs } = predictionClock;
     queue.add(state);
-    if (feedback) predictionClock.hear(feedback, tick);
+    if (baseline) this.sender.startAfresh();
+    if (feedback) {
+      predictionClock.hear(feedback, tick);
+      this.sender.hearEcho(feedback.stampMs);
+    }
     if (predictionClock.lateInputs > lateInputs) playbackClock.noteLoss();
     const missed = baseline ? 0 : Math.min((tick - previous) / this.welcome.sendEvery - 1, 100);
     // Without a leap, late states may as well mean a slower route, which only the server's reports can tell.

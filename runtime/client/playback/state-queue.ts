@@ -1,8 +1,8 @@
 import type { Payload } from "../../wire/bits/bit-writer.js";
 import type { Feedback } from "../../wire/messages/delta.js";
 import { EDIT, REPLY, RPC, type Relations } from "../../wire/messages/events.js";
-import { FRACTION_STEPS } from "../../wire/messages/input.js";
 import type { RecordHeader } from "../../wire/messages/record.js";
+import { MAX_FRACTION_BITS, fractionBits } from "../../wire/messages/view-time.js";
 import { WireError } from "../../wire/wire-error.js";
 import { ON_ENTITY } from "../../world/schema/protocol.js";
 import type { PlaybackPosition, Track } from "../entities/track.js";
@@ -68,6 +68,9 @@ export class StateQueue implements PlaybackPosition {
   /** Whether the next of them are known to wait for their state. */
   private waits: boolean = false;
 
+  /** `sendsViews` says whether inputs carry the view. */
+  constructor(private readonly sendsViews: boolean) {}
+
   get eventCount(): number {
     return this.states.reduce((count, { events }) => count + events.length, 0);
   }
@@ -110,7 +113,8 @@ export class StateQueue implements PlaybackPosition {
     view.to = this.states[0]?.tick ?? this.applied;
     const fraction = view.to > view.from ? Math.max(0, time - view.from) / (view.to - view.from) : 0;
     // Rounded as it will be in an input, so that the server rewinds to the very same values.
-    view.fraction = Math.floor(fraction * FRACTION_STEPS) / FRACTION_STEPS;
+    const steps = 1 << (this.sendsViews ? fractionBits(view.to - view.from) : MAX_FRACTION_BITS);
+    view.fraction = Math.floor(fraction * steps) / steps;
     return null;
   }
 }

@@ -2,7 +2,8 @@ import { History } from "../../store/history.js";
 import type { Rows } from "../../store/rows.js";
 import { BitReader } from "../../wire/bits/bit-reader.js";
 import { BitWriter } from "../../wire/bits/bit-writer.js";
-import { type ViewTime, readInput, writeInput } from "../../wire/messages/input.js";
+import { readInput, writeInput } from "../../wire/messages/input.js";
+import type { ViewTime } from "../../wire/messages/view-time.js";
 import { HumanController } from "../../world/controllers.js";
 import { type Replica, replicaOf } from "../../world/replica.js";
 import type { GameRunner } from "../../world/reporter.js";
@@ -14,6 +15,9 @@ export class InputHistory {
   readonly byController: Map<Replica, History> = new Map();
   /** The first tick that has been captured since `markSent`. */
   firstUnsent: number = Infinity;
+  /** The last tick whose inputs or controllers differ from those of the tick before, and how many such there were. */
+  changedAt: number = 0;
+  changeCount: number = 0;
   private readonly views: Map<number, ViewTime> = new Map();
   private readonly out: BitWriter = new BitWriter();
 
@@ -44,15 +48,19 @@ export class InputHistory {
       if (controller.alive && controller.entity.isMine) continue;
       history.free();
       this.byController.delete(controller);
+      this.noteChange(tick);
     }
     for (const entity of this.registry.entities<HumanController<object>>(HumanController)) {
       const controller = replicaOf(entity);
       const codec = controller.kind.type.input?.codec;
       if (!codec || !entity.isMine) continue;
+      if (!this.byController.has(controller)) this.noteChange(tick);
       const history = this.historyOf(controller);
       runner.attempt("Reading pendingInput", controller, () => {
         if (!codec.capture(entity.pendingInput, rows, history.latest, history.spare, runner)) return;
-        if (this.isAcceptable(controller, history.spare)) history.commit(tick, applied);
+        if (!this.isAcceptable(controller, history.spare)) return;
+        history.commit(tick, applied);
+        this.noteChange(tick);
       });
     }
   }
@@ -73,6 +81,12 @@ export class InputHistory {
   dropAfter(tick: number): void {
     for (const each of this.views.keys()) if (each > tick) this.views.delete(each);
     for (const history of this.byController.values()) history.dropAfter(tick);
+    this.noteChange(tick + 1);
+  }
+
+  private noteChange(tick: number): void {
+    this.changedAt = tick;
+    this.changeCount++;
   }
 
   private historyOf(controller: Replica): History {

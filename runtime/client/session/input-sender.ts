@@ -1,13 +1,17 @@
 import type { Rows } from "../../store/rows.js";
 import { BitWriter } from "../../wire/bits/bit-writer.js";
+import { fitsIdle, writeIdleHeader } from "../../wire/messages/idle.js";
 import {
+  type InputHeader,
   MAX_INPUTS_A_PACKET,
-  writeAck,
+  NO_STAMP,
   writeControllerHeader,
   writeInput,
-  writeInputTicks,
+  writeInputHeader,
 } from "../../wire/messages/input.js";
-import { INPUT, startMessage } from "../../wire/messages/message-type.js";
+import { IDLE, INPUT, startMessage } from "../../wire/messages/message-type.js";
+import { writeViews } from "../../wire/messages/view-time.js";
+import type { Welcome } from "../../wire/messages/welcome.js";
 import type { LocalClock } from "../clocks/local-clock.js";
 import type { PredictionClock } from "../clocks/prediction-clock.js";
 import type { InputHistory } from "../prediction/input-history.js";
@@ -15,13 +19,29 @@ import type { Session } from "./session.js";
 
 /** While no tick sends one, an ack still leaves this often. */
 export const ACK_MS = 100;
+/** An idle message has a stamp as often as the server answers one. */
+const STAMP_MS = 190;
+const MAX_AWAITED_ECHOES = 256;
+/** Idle messages stand on the newest ack that has arrived, so they stop if the server has echoed nothing for this long. */
+const ECHO_MS = 2000;
 
-/** Writes and sends input messages: the ack, the new inputs, and on datagrams all others that can arrive in time. */
+/**
+ * Writes and sends the ack, the new inputs, and on datagrams all others that can arrive in time. Inputs that the server
+ * is certain to have go as an idle message.
+ */
 export class InputSender {
   private sentMs: number = -Infinity;
+  private stampedMs: number = -Infinity;
   private readonly out: BitWriter = new BitWriter();
+  /** That of the last message with inputs, or null if the inputs have changed since. */
+  private previous: InputHeader | null = null;
+  private changeCount: number = 0;
+  /** The stamps of the messages that have carried the present inputs, and when the server last echoed one of them. */
+  private readonly awaited: number[] = [];
+  private echoedMs: number = -Infinity;
 
   constructor(
+    private readonly welcome: Welcome,
     private readonly session: Session,
     private readonly clock: LocalClock,
     private readonly predictionClock: PredictionClock,
@@ -33,45 +53,110 @@ export class InputSender {
     private readonly hasViews: boolean,
   ) {}
 
+  /** Assumes nothing about what the server has got. */
+  startAfresh(): void {
+    this.previous = null;
+    this.awaited.length = 0;
+    this.echoedMs = -Infinity;
+  }
+
+  /** The server has got the message with this stamp. */
+  hearEcho(stampMs: number): void {
+    if (this.awaited.includes(stampMs)) this.echoedMs = this.clock.nowMs;
+  }
+
   sendIfDue(): void {
     if (this.inputs.firstUnsent <= this.prediction.tick || this.clock.nowMs - this.sentMs >= ACK_MS) this.send();
   }
 
   send(): void {
-    const { session, inputs, predictionClock } = this;
+    const { session, inputs, out } = this;
     if (session.status !== "connected") return;
-    const { tick } = this.prediction;
     const { datagramBytes } = session;
-    const { firstUnsent } = inputs;
-    const inTime = datagramBytes > 0 ? Math.floor(predictionClock.arrivalTime - 2 * predictionClock.jitter) : Infinity;
-    let first = Math.max(Math.min(firstUnsent, inTime), tick - MAX_INPUTS_A_PACKET + 1);
-    while (first <= tick && !inputs.has(first)) first++;
-    if (inputs.byController.size === 0 && !this.hasViews) first = Infinity;
-    let message = this.write(first, tick);
-    // Inputs that are too large to repeat in a datagram go once, on the reliable channel.
-    if (message.length > datagramBytes && first < firstUnsent) message = this.write(firstUnsent, tick);
+    const isOrdered = datagramBytes === 0;
+    if (inputs.changeCount !== this.changeCount || isOrdered !== this.previous?.isOrdered) this.startAfresh();
+    this.changeCount = inputs.changeCount;
+    const header = this.writeIdle(isOrdered) ?? this.writeInputs(datagramBytes);
+    const fits = out.byteLength <= datagramBytes;
     inputs.markSent();
     this.sentMs = this.clock.nowMs;
-    const fits = message.length <= datagramBytes;
-    if (fits || !session.isBackedUp) session.send(message, fits);
+    if (!fits && session.isBackedUp) return this.startAfresh();
+    // Noted first, because a link may deliver at once.
+    this.noteSent(header);
+    session.send(out.toBytes(), fits);
   }
 
-  private write(first: number, last: number): Uint8Array {
+  private noteSent(header: InputHeader): void {
+    const { stampMs } = header.ack;
+    const isRepeated = stampMs !== NO_STAMP && Math.floor(this.stampedMs) === Math.floor(this.sentMs);
+    if (stampMs !== NO_STAMP) this.stampedMs = this.sentMs;
+    if (header.count === 0) return;
+    // The server tells messages apart by their stamps, so nothing can stand on the second of one millisecond.
+    if (isRepeated) return this.startAfresh();
+    this.previous = header;
+    if (stampMs !== NO_STAMP && this.awaited.push(stampMs) > MAX_AWAITED_ECHOES) this.awaited.shift();
+  }
+
+  /** For the unsent ticks, and on datagrams for the others from `repeatFrom` on. */
+  private headerOf(isOrdered: boolean, repeatFrom: number, hasStamp: boolean): InputHeader {
     const { inputs, received } = this;
+    const { tick } = this.prediction;
+    let first = Math.max(
+      Math.min(inputs.firstUnsent, isOrdered ? Infinity : repeatFrom),
+      tick - MAX_INPUTS_A_PACKET + 1,
+    );
+    while (first <= tick && !inputs.has(first)) first++;
+    const count = inputs.byController.size > 0 || this.hasViews ? Math.max(0, tick - first + 1) : 0;
+    const stampMs = hasStamp ? Math.floor(this.clock.nowMs) & 0xffff : NO_STAMP;
+    return { ack: { tick: received.newest, mask: received.mask, stampMs }, first, count, isOrdered };
+  }
+
+  /** The last tick that the server will have run, if a packet that leaves now is quick. */
+  private get tickAtArrival(): number {
+    return Math.floor(this.predictionClock.arrivalTime - 2 * this.predictionClock.jitter);
+  }
+
+  /** Returns null if an idle message will not do. */
+  private writeIdle(isOrdered: boolean): InputHeader | null {
+    const { previous, welcome } = this;
+    const { nowMs } = this.clock;
+    if (!previous || (!isOrdered && nowMs - this.echoedMs > ECHO_MS)) return null;
+    const header = this.headerOf(isOrdered, this.tickAtArrival + 1, nowMs - this.stampedMs >= STAMP_MS);
+    if (header.first < this.inputs.changedAt || !fitsIdle(header, previous, welcome)) return null;
+    writeIdleHeader(startMessage(this.out, IDLE), header, previous, welcome);
+    this.writeViews(header);
+    return header;
+  }
+
+  private writeInputs(datagramBytes: number): InputHeader {
+    const isOrdered = datagramBytes === 0;
+    const header = this.write(this.headerOf(isOrdered, this.tickAtArrival, true));
+    // Inputs that are too large to repeat in a datagram go once, on the reliable channel.
+    const isTooLarge = this.out.byteLength > datagramBytes && header.first < this.inputs.firstUnsent;
+    return isTooLarge ? this.write(this.headerOf(isOrdered, Infinity, true)) : header;
+  }
+
+  private write(header: InputHeader): InputHeader {
+    const { first, count } = header;
+    const { byController } = this.inputs;
     const out = startMessage(this.out, INPUT);
-    const count = Math.max(0, last - first + 1);
-    const views = Array.from({ length: this.hasViews ? count : 0 }, (_, i) => inputs.viewAt(first + i));
-    writeAck(out, { tick: received.newest, mask: received.mask, stampMs: Math.floor(this.clock.nowMs) & 0xffff });
-    writeInputTicks(out, { first, count, views }, received.newest);
-    if (count === 0) return out.toBytes();
-    out.writeCount(inputs.byController.size);
-    for (const [{ id, kind }, history] of inputs.byController) {
+    writeInputHeader(out, header);
+    if (count === 0) return header;
+    this.writeViews(header);
+    out.writeCount(byController.size);
+    for (const [{ id, kind }, history] of byController) {
       writeControllerHeader(out, { id, typeIndex: kind.index });
-      for (let tick = first; tick <= last; tick++) {
+      for (let tick = first; tick < first + count; tick++) {
         const previous = tick > first ? history.rowAt(tick - 1) : -1;
         writeInput(out, kind.type.input!.codec, this.rows, history.rowAt(tick), previous);
       }
     }
-    return out.toBytes();
+    return header;
+  }
+
+  private writeViews({ ack, first, count }: InputHeader): void {
+    if (!this.hasViews) return;
+    const views = Array.from({ length: count }, (_, i) => this.inputs.viewAt(first + i));
+    writeViews(this.out, views, ack.tick, this.welcome.sendEvery);
   }
 }

@@ -1,5 +1,5 @@
 import type { Rows } from "../../store/rows.js";
-import type { ViewTime } from "../../wire/messages/input.js";
+import type { ViewTime } from "../../wire/messages/view-time.js";
 import type { Kind } from "../../world/schema/kinds.js";
 import { type Blend, blendAt } from "../../world/simulation/rewind.js";
 import type { ClientReplica } from "../entities/client-replica.js";

@@ -97,6 +97,7 @@ export class PlayerSender implements Receiver {
     acks.receive(ack, !budget && playerCount >= CROWD && tickRate >= MIN_SEND_RATE_TO_SHARE * sendEvery);
     queue.release(acks.acked);
     this.inFlight.receive(ack, nowMs);
+    if (ack.stampMs < 0) return;
     this.feedback.stampMs = ack.stampMs;
     this.arrivedAt = time;
   }

@@ -1,4 +1,4 @@
-import type { ViewTime } from "../../wire/messages/input.js";
+import type { ViewTime } from "../../wire/messages/view-time.js";
 import { type Blend, blendAt } from "../../world/simulation/rewind.js";
 import type { Feed } from "../encode/feed.js";
 import type { ServerReplica } from "../entities/server-replica.js";

@@ -1,7 +1,6 @@
 import type { DisconnectReason } from "../../wire/messages/close.js";
 import { TOKEN_BYTES } from "../../wire/messages/hello.js";
-import { readAck } from "../../wire/messages/input.js";
-import { INPUT, REQUEST, messageType, openMessage } from "../../wire/messages/message-type.js";
+import { IDLE, INPUT, REQUEST, messageType, openMessage } from "../../wire/messages/message-type.js";
 import { WireError } from "../../wire/wire-error.js";
 import type { Player, PlayerStats } from "../../world/authority.js";
 import type { PlayerSender } from "../encode/player-sender.js";
@@ -111,14 +110,15 @@ export class Session implements ConnectionHandler {
     const passed = this.allowance.charge(message, clock.tick, nowMs);
     if (passed) return connection.drop(overLimit(settings.limits, passed));
     const type = messageType(message);
+    if (type === INPUT || type === IDLE) {
+      const ack = inputs.receive(message, sender.feed.acks.sent, clock.tick);
+      if (ack) sender.receiveAck(ack, clock.timeAt(nowMs), nowMs, this.list.count);
+      return;
+    }
     const input = openMessage(message);
     input.untrusted = true;
-    if (type === INPUT) {
-      const ack = readAck(input, sender.feed.acks.sent);
-      sender.receiveAck(ack, clock.timeAt(nowMs), nowMs, this.list.count);
-      inputs.receive(input, ack, clock.tick);
-    } else if (type === REQUEST) this.requests.add(requestQueue, input);
-    else throw new WireError(`a message of type ${type} is out of place`);
+    if (type !== REQUEST) throw new WireError(`a message of type ${type} is out of place`);
+    this.requests.add(requestQueue, input);
   }
 
   ended(connection: Connection, reason: DisconnectReason): void {

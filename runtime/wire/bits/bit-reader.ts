@@ -11,7 +11,7 @@ export class BitReader {
   constructor(
     private readonly words: Int32Array,
     public position: number,
-    private readonly end: number,
+    private end: number,
   ) {}
 
   /** Copies the bytes, so the caller may reuse them. */
@@ -25,6 +25,18 @@ export class BitReader {
 
   static fromPayload(payload: Payload): BitReader {
     return new BitReader(payload.words, 0, payload.bitLength);
+  }
+
+  /** Starts again on a copy of other bytes. Returns false if they do not fit in its words. */
+  load(bytes: Uint8Array): boolean {
+    const { words } = this;
+    const last = (bytes.length >>> 2) + 1;
+    if (last >= words.length) return false;
+    for (let i = 0; i <= last; i++) words[i] = 0;
+    for (let i = 0; i < bytes.length; i++) words[i >>> 2]! |= bytes[i]! << (i << 3);
+    this.position = 0;
+    this.end = bytes.length * 8;
+    return true;
   }
 
   get bitsLeft(): number {

@@ -1,7 +1,7 @@
 /**
- * input: type, ack, stamp, the number of ticks, and if there are any: the first tick, a view for each tick, and for
- * each controller its id, its class and an input for each tick. The first input is whole, and each other one is a
- * delta from the one before.
+ * input: type, ack, stamp, the number of ticks, and if there are any: the first tick, whether it is ordered, a view for
+ * each tick, and for each controller its id, its class and an input for each tick. The first input is whole, and each
+ * other one is a delta from the one before.
  */
 import type { Rows } from "../../store/rows.js";
 import { type Access, OWNER } from "../access.js";
@@ -12,6 +12,7 @@ import { widenTick } from "./message-type.js";
 
 export const MAX_INPUTS_A_PACKET = 32;
 export const ACK_MASK_BITS = 8;
+export const NO_STAMP = -1;
 /** Inputs have no hidden fields. */
 export const INPUT_ACCESS: Access = { role: OWNER, groups: [] };
 
@@ -20,7 +21,7 @@ export interface Ack {
   readonly tick: number;
   /** Which of the states before it were kept too, the nearest in the lowest bit. */
   readonly mask: number;
-  /** The client's clock, modulo 65,536. */
+  /** The client's clock, modulo 65,536, or `NO_STAMP`. */
   readonly stampMs: number;
 }
 
@@ -35,49 +36,30 @@ export function readAck(input: BitReader, newestSent: number): Ack {
   return { tick, mask: input.readBits(ACK_MASK_BITS), stampMs: input.readBits(16) };
 }
 
-export const FRACTION_STEPS = 0x10000;
-
-/** The moment that a player had on screen: between two states, in steps of 1/65,536. */
-export interface ViewTime {
-  readonly from: number;
-  readonly to: number;
-  readonly fraction: number;
-}
-
-export function writeViewTime(out: BitWriter, view: ViewTime, previousFrom: number): void {
-  out.writeSigned(view.from - previousFrom);
-  out.writeCount(view.to - view.from);
-  out.writeBits(view.fraction * FRACTION_STEPS, 16);
-}
-
-export function readViewTime(input: BitReader, previousFrom: number): ViewTime {
-  const from = previousFrom + input.readSigned();
-  return { from, to: from + input.readCount(), fraction: input.readBits(16) / FRACTION_STEPS };
-}
-
-/** The consecutive ticks that a message has inputs for. */
-export interface InputTicks {
+/** All that an input or idle message says before its views. */
+export interface InputHeader {
+  readonly ack: Ack;
+  /** The consecutive ticks that it has inputs for. */
   readonly first: number;
   readonly count: number;
-  /** One for each tick if the schema has lag compensated fields, and otherwise none. */
-  readonly views: readonly ViewTime[];
+  /** Whether the client's link is only a stream, so that its messages arrive in order. */
+  readonly isOrdered: boolean;
 }
 
-/** With a count of 0, the message ends here. Otherwise the number of controllers follows. */
-export function writeInputTicks(out: BitWriter, { first, count, views }: InputTicks, ackTick: number): void {
+/** With a count of 0, the message ends here. */
+export function writeInputHeader(out: BitWriter, { ack, first, count, isOrdered }: InputHeader): void {
+  writeAck(out, ack);
   out.writeCount(count);
   if (count === 0) return;
-  out.writeSigned(first - ackTick);
-  for (let i = 0; i < views.length; i++) writeViewTime(out, views[i]!, views[i - 1]?.from ?? ackTick);
+  out.writeSigned(first - ack.tick);
+  out.writeBoolean(isOrdered);
 }
 
-export function readInputTicks(input: BitReader, ackTick: number, hasViews: boolean): InputTicks | null {
+export function readInputHeader(input: BitReader, newestSent: number): InputHeader {
+  const ack = readAck(input, newestSent);
   const count = input.readCount(MAX_INPUTS_A_PACKET);
-  if (count === 0) return null;
-  const first = ackTick + input.readSigned();
-  const views: ViewTime[] = [];
-  for (let i = 0; hasViews && i < count; i++) views.push(readViewTime(input, i > 0 ? views[i - 1]!.from : ackTick));
-  return { first, count, views };
+  if (count === 0) return { ack, first: 0, count, isOrdered: false };
+  return { ack, first: ack.tick + input.readSigned(), count, isOrdered: input.readBoolean() };
 }
 
 export interface ControllerHeader {

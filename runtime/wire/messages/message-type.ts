@@ -2,7 +2,9 @@
 import { BitReader } from "../bits/bit-reader.js";
 import type { BitWriter } from "../bits/bit-writer.js";
 
-export const WIRE_VERSION = 1;
+export const WIRE_VERSION = 2;
+/** A recording holds only states, and those of every version since this one can be read. */
+export const OLDEST_RECORDED_VERSION = 1;
 
 export const HELLO = 1;
 export const WELCOME = 2;
@@ -14,6 +16,7 @@ export const INPUT = 7;
 export const REQUEST = 8;
 /** The server waits for an ack, and has no state to send until it comes. */
 export const PROMPT = 9;
+export const IDLE = 10;
 // 15 is never used here, so that a transport can mark messages of its own.
 
 export const TYPE_BITS = 4;

@@ -1,5 +1,5 @@
 import type { History } from "../../store/history.js";
-import { type ViewTime } from "../../wire/messages/input.js";
+import type { ViewTime } from "../../wire/messages/view-time.js";
 import { type Blend, blendAt, timeOf } from "./rewind.js";
 
 /** How far back the delta of a paced entity may reach. */

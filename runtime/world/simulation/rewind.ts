@@ -1,6 +1,6 @@
 import type { History } from "../../store/history.js";
 import type { Rows } from "../../store/rows.js";
-import type { ViewTime } from "../../wire/messages/input.js";
+import type { ViewTime } from "../../wire/messages/view-time.js";
 import type { Resolver } from "../../wire/values/codecs.js";
 import type { Replica } from "../replica.js";
 import type { GameRunner } from "../reporter.js";

@@ -1,5 +1,6 @@
 import { type Connector, type Link, SYSTEM_CLOCK } from "../wire/link.js";
 import type { DisconnectReason } from "../wire/messages/close.js";
+import { BASELINE, messageType } from "../wire/messages/message-type.js";
 import type { Welcome } from "../wire/messages/welcome.js";
 import { WireError } from "../wire/wire-error.js";
 import type { Player } from "../world/authority.js";
@@ -24,7 +25,7 @@ import { Subscribers } from "./entities/subscribers.js";
 import { type LastingParts, type PlayerParts, buildPlayerParts } from "./player-parts.js";
 import { ReentryGuard } from "./session/reentry-guard.js";
 import { Requests } from "./session/requests.js";
-import { Session } from "./session/session.js";
+import { GOODBYE, Session } from "./session/session.js";
 import { type ClientOptions, DEFAULT_LIMITS, LimitError } from "./settings.js";
 import type { ClientEvents, ClientStats, ClientStatus, MethodName, View } from "./types.js";
 
@@ -71,9 +72,11 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
       newestState: () => this.parts.reader.newest,
       joined: (welcome, roundTripMs) => this.run(() => this.begin(welcome, roundTripMs)),
       state: (message) => {
-        const { intake, playback } = this.parts;
+        const { intake, playback, reader, framelessInput } = this.parts;
         const time = intake.take(message);
         if (time !== null) this.run(() => playback.playTo(time));
+        if (!framelessInput.isFrameless || session.status !== "connected") return;
+        this.run(() => framelessInput.sendIfNeeded(reader.newest, messageType(message) === BASELINE));
       },
       prompted: () => this.parts.sender.send(),
       failed: (error) => this.fail(error),
@@ -179,12 +182,15 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
    * `admit`. The promise resolves once the world has arrived. The `cause` of a rejection is a `DisconnectReason`.
    */
   connect(target: string | Connector, options: { readonly data?: unknown } = {}): Promise<void> {
-    return this.lasting.session.connect(typeof target === "string" ? () => this.dial(target) : target, options.data);
+    return this.lasting.session.connect(
+      typeof target === "string" ? (signal) => this.dial(target, signal) : target,
+      options.data,
+    );
   }
 
   /** Leaves the game. The entities stay as they are until the next `connect`. */
   close(): void {
-    this.lasting.session.close({ code: "closed", message: "The client left." });
+    this.lasting.session.close(GOODBYE);
   }
 
   /** Call this once a frame, before drawing. docs/client-frame.md describes what it does. */
@@ -192,7 +198,7 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
     const { clock, session, requests } = this.lasting;
     this.guard.refuse("update");
     const elapsedMs = clock.startFrame();
-    session.poll(elapsedMs);
+    session.pollInFrame(elapsedMs);
     requests.expire();
     if (session.status !== "connected" && session.status !== "reconnecting") return;
     this.run(() => {
@@ -262,7 +268,7 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
   }
 
   /** Opens a link to a URL. */
-  protected abstract dial(url: string): Promise<Link>;
+  protected abstract dial(url: string, signal?: AbortSignal): Promise<Link>;
 
   /** Runs a piece of work that calls game code. Nothing that it throws leaves the client. */
   private run(action: () => void): void {

@@ -28,6 +28,7 @@ import { PredictedCalls } from "./prediction/predicted-calls.js";
 import { PredictedEntities } from "./prediction/predicted-entities.js";
 import { PredictedSpawns } from "./prediction/predicted-spawns.js";
 import { Prediction } from "./prediction/prediction.js";
+import { FramelessInput } from "./session/frameless-input.js";
 import { InputSender } from "./session/input-sender.js";
 import type { Requests } from "./session/requests.js";
 import type { Session } from "./session/session.js";
@@ -92,6 +93,7 @@ export function buildPlayerParts(lasting: LastingParts, welcome: Welcome, roundT
 
   const reader = new StateReader(kinds, welcome, limits, store, queue);
   const sender = new InputSender(welcome, session, clock, predictionClock, prediction, inputs, rows, reader, hasViews);
+  const framelessInput = new FramelessInput(clock, predictionClock, prediction, inputs, sender);
   const intake = new StateIntake(welcome, clock, reader, queue, playbackClock, predictionClock, prediction, sender);
   const entities = new ServerEntities(create, registry, lifecycle, values, predicted, spawns, changes, reporter);
   // prettier-ignore
@@ -109,6 +111,6 @@ export function buildPlayerParts(lasting: LastingParts, welcome: Welcome, roundT
   // prettier-ignore
   return {
     welcome, queue, playbackClock, predictionClock, store, changes, values, predicted, spawns, prediction, reader,
-    sender, intake, entities, playback, views, lagCompensation,
+    sender, framelessInput, intake, entities, playback, views, lagCompensation,
   };
 }

@@ -197,7 +197,8 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
   }
 
   private frame({ client, options, hidden }: Seat<S>): void {
-    if (hidden) return;
+    // This is the timer that a client has on the system's clock.
+    if (hidden) return clientPartsOf(client).session.pollWithoutFrame(false);
     client.update();
     if (client.status === "connected") options.onFrame?.(client);
   }

@@ -3,12 +3,14 @@ import { type Link, type LinkReceiver, TAKES_VIEWS } from "../wire/link.js";
 import { type DisconnectReason, writeClose } from "../wire/messages/close.js";
 
 const NORMAL_CLOSURE = 1000;
-const GOING_AWAY = 1001;
 const TOO_BIG = { code: "limit", message: "Over limits.maxMessageBytes." } as const;
 
-/** What a WebSocket's close code means. A page that was closed or left says so, and its client cannot come back. */
+/**
+ * What a WebSocket's close code means. 1001 is no goodbye: a proxy sends it when it reloads, and a browser for a download
+ * or the back/forward cache. A page that really leaves sends a close message first.
+ */
 export function codeForClosure(code: number | undefined): DisconnectReason["code"] {
-  return code === NORMAL_CLOSURE || code === GOING_AWAY ? "closed" : "lost";
+  return code === NORMAL_CLOSURE ? "closed" : "lost";
 }
 
 /** The server's end of a WebSocket. */

@@ -1,8 +1,10 @@
 /** The client's half of the Colyseus transport. It imports only the SDK's types, so the game brings the SDK. */
 import type { Room } from "@colyseus/sdk";
-import type { Connector, Link, LinkReceiver } from "../wire/link.js";
+import type { Connector, LinkReceiver } from "../wire/link.js";
 import type { DisconnectReason } from "../wire/messages/close.js";
+import { ChannelLink } from "./channel-link.js";
 import { PART, PART_BYTES, WHOLE } from "./colyseus-frames.js";
+import { isSignal } from "./signals.js";
 
 /** The matchmaker's codes for a room that has ended and for a seat that has been given up. */
 const SEAT_IS_GONE: readonly unknown[] = [522, 524];
@@ -20,24 +22,23 @@ export function colyseusConnector(
 ): Connector {
   let previous: Room | undefined;
 
-  async function takeSeat(): Promise<Room> {
+  async function takeSeat(signal?: AbortSignal): Promise<Room> {
     try {
       if (previous) return await sdk.reconnect(previous.reconnectionToken);
     } catch (error) {
       // A new seat serves a client that is starting afresh, and gets one that is resuming a prompt refusal.
       if (!SEAT_IS_GONE.includes((error as { code?: unknown }).code)) throw error;
     }
+    signal?.throwIfAborted();
     return join();
   }
 
-  return async () => new RoomLink((previous = await takeSeat()));
+  return async (signal) => new RoomLink((previous = await takeSeat(signal)));
 }
 
-class RoomLink implements Link {
-  readonly datagramBytes = 0;
-  private receiver: LinkReceiver | undefined;
-
+class RoomLink extends ChannelLink {
   constructor(private readonly room: Room) {
+    super();
     // The netgen client reconnects by itself, and must know of each new connection to resume on it.
     room.reconnection.enabled = false;
   }
@@ -49,8 +50,12 @@ class RoomLink implements Link {
 
   listen(receiver: LinkReceiver): void {
     this.receiver = receiver;
-    this.room.onMessage(WHOLE, (bytes: Uint8Array) => this.receiver?.receive(bytes));
+    this.room.onMessage(WHOLE, (bytes: Uint8Array) => {
+      if (this.receiver && isSignal(bytes)) this.obey(bytes);
+      else this.receiver?.receive(bytes);
+    });
     this.room.onLeave((closeCode, reason) => {
+      this.hangUp();
       const message = reason || `The room's connection closed with code ${closeCode}.`;
       this.receiver?.closed({ code: FINAL_CLOSES[closeCode] ?? "lost", message });
     });
@@ -67,6 +72,7 @@ class RoomLink implements Link {
 
   close(): void {
     this.receiver = undefined;
+    this.hangUp();
     // Never a consented leave, which would give up the seat. The room frees it when the player leaves the game.
     void this.room.leave(false);
   }

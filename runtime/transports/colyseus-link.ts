@@ -6,6 +6,10 @@ import { type DisconnectReason, writeClose } from "../wire/messages/close.js";
 import { TYPE_BITS, WELCOME, messageType } from "../wire/messages/message-type.js";
 import { readWelcome } from "../wire/messages/welcome.js";
 import { PART_BYTES, WHOLE } from "./colyseus-frames.js";
+import { PingExcuse } from "./colyseus-pings.js";
+
+/** The slowest link that can carry a game takes about a second for this much. */
+const LARGE_MESSAGE_BYTES = 4096;
 
 /** What a link asks of its room. */
 export interface SeatHost {
@@ -23,11 +27,14 @@ export class ColyseusLink implements Link {
   private receiver: LinkReceiver | undefined;
   private ended = false;
   private parts: Uint8Array[] = [];
+  private readonly pings: PingExcuse;
 
   constructor(
     private readonly client: Client,
     private readonly host: SeatHost,
-  ) {}
+  ) {
+    this.pings = new PingExcuse(client.ref);
+  }
 
   get bufferedBytes(): number {
     // The ws transport hands out its socket, and the uWebSockets transport a wrapper around one.
@@ -42,6 +49,7 @@ export class ColyseusLink implements Link {
   send(bytes: Uint8Array): void {
     if (this.ended) return;
     this.client.sendBytes(WHOLE, bytes);
+    if (bytes.length >= LARGE_MESSAGE_BYTES) this.pings.noteLargeMessage();
     if (messageType(bytes) !== WELCOME) return;
     const input = BitReader.fromBytes(bytes);
     input.readBits(TYPE_BITS);
@@ -51,6 +59,7 @@ export class ColyseusLink implements Link {
   close(): void {
     if (this.ended) return;
     this.ended = true;
+    this.pings.withdraw();
     this.host.disconnect();
   }
 
@@ -74,6 +83,7 @@ export class ColyseusLink implements Link {
   end(reason: DisconnectReason): void {
     if (this.ended) return;
     this.ended = true;
+    this.pings.withdraw();
     this.receiver?.closed(reason);
   }
 

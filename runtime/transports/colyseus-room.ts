@@ -6,6 +6,8 @@ import { PART, WHOLE } from "./colyseus-frames.js";
 import { ColyseusLink } from "./colyseus-link.js";
 import { driveTicks } from "./hosted-server.js";
 import type { HostedServer } from "./hosted-server.js";
+import { WebRtcLink } from "./webrtc-link.js";
+import { type WebRtcOptions, type WebRtcPort, openWebRtcPort } from "./webrtc-port.js";
 
 /** A Colyseus session. It outlives each of its links for as long as its player is in the game. */
 interface Seat {
@@ -25,6 +27,9 @@ interface Seat {
 export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends Room {
   /** The room's server, once `onCreate` has finished. */
   declare server: S;
+  /** Set this to offer browsers datagrams. All rooms of a process can name one `port`. It needs node-datachannel. */
+  declare webrtc?: (WebRtcOptions & { readonly port: number }) | undefined;
+  private webRtcPort: WebRtcPort | undefined;
   private readonly seats = new Map<string, Seat>();
   private stopTicks: (() => void) | undefined;
 
@@ -35,6 +40,7 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
     // Colyseus reads WebSocket.OPEN when a client reconnects, and Node 20 has no such global.
     (globalThis as { WebSocket?: unknown }).WebSocket ??= WebSocket;
     this.server = await this.createServer(options);
+    if (this.webrtc) this.webRtcPort = await openWebRtcPort(this.webrtc);
     this.server.on("leave", (player) => this.vacate(player.id));
     for (const type of [WHOLE, PART]) {
       this.onMessageBytes(type, (client: Client, bytes: Uint8Array) =>
@@ -87,7 +93,7 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
     });
     const seat: Seat = { link, playerId: this.seats.get(client.sessionId)?.playerId, reservation: undefined };
     this.seats.set(client.sessionId, seat);
-    this.server.accept(link, { auth: client.auth });
+    this.server.accept(this.webRtcPort ? new WebRtcLink(link, this.webRtcPort) : link, { auth: client.auth });
   }
 
   /** Keeps to one player a seat and one seat a player, so that `maxClients` limits the players too. */
@@ -118,5 +124,6 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
     this.stopTicks = undefined;
     stopTicks();
     this.server.close();
+    this.webRtcPort?.close();
   }
 }

@@ -11,7 +11,7 @@ import type { HostedServer } from "./hosted-server.js";
 import { allowOrigins } from "./origins.js";
 import { refuseUpgrade, routeUpgrades } from "./upgrades.js";
 import type { UpgradeHandler } from "./upgrades.js";
-import { openWebRtcPort } from "./webrtc-port.js";
+import { openWebRtcPort, prepareWebRtcPort } from "./webrtc-port.js";
 import type { WebRtcOptions, WebRtcPort } from "./webrtc-port.js";
 import { WebRtcLink } from "./webrtc-link.js";
 
@@ -58,6 +58,7 @@ export async function listen(server: HostedServer, options: ListenOptions = {}):
   const httpServer = options.httpServer ?? (await openHttpServer(options, server.limits.handshakeTimeoutMs));
   const sockets = createSocketServer(server.limits.maxMessageBytes);
   let webRtc: WebRtcPort | undefined;
+  let stopWaiting: (() => void) | undefined;
   let stopRouting: () => void;
 
   const upgrade: UpgradeHandler = (request, socket, head) => {
@@ -70,7 +71,26 @@ export async function listen(server: HostedServer, options: ListenOptions = {}):
     });
   };
 
+  async function openWebRtc(webRtcOptions: WebRtcOptions): Promise<void> {
+    const bind = await prepareWebRtcPort(webRtcOptions);
+    if (httpServer.listening || webRtcOptions.port !== undefined) {
+      webRtc = await openWebRtcPort(webRtcOptions, bound(httpServer));
+      return;
+    }
+    const bindNow = (): void => {
+      try {
+        webRtc = bind(bound(httpServer));
+      } catch (error) {
+        // `listen` has resolved by now, so this goes where a TCP port that is taken would.
+        httpServer.emit("error", error);
+      }
+    };
+    httpServer.once("listening", bindNow);
+    stopWaiting = () => httpServer.off("listening", bindNow);
+  }
+
   async function release(): Promise<void> {
+    stopWaiting?.();
     for (const socket of sockets.clients) socket.close();
     await new Promise((resolve) => sockets.close(resolve));
     webRtc?.close();
@@ -78,7 +98,7 @@ export async function listen(server: HostedServer, options: ListenOptions = {}):
   }
 
   try {
-    if (options.webrtc) webRtc = await openWebRtcPort(options.webrtc === true ? {} : options.webrtc, bound(httpServer));
+    if (options.webrtc) await openWebRtc(options.webrtc === true ? {} : options.webrtc);
     stopRouting = routeUpgrades(httpServer, options.path ?? (owned ? undefined : "/"), upgrade);
   } catch (error) {
     await release();

@@ -3,7 +3,7 @@
  * these bytes, whose low four bits are 15, a type that the game's messages never have.
  */
 
-/** Server to client, on the WebSocket: the SDP offer follows. */
+/** Server to client, on the WebSocket: the SDP offer follows. It replaces any earlier one. */
 export const OFFER = 0x0f;
 /** Client to server, on the WebSocket: the SDP answer follows, or nothing to decline. */
 export const ANSWER = 0x1f;

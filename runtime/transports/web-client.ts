@@ -5,7 +5,7 @@ import { connectWebSocket } from "./connect.js";
 
 /** A client that takes a URL to mean a WebSocket. */
 export class WebClient<S extends SchemaTypes = SchemaTypes> extends Client<S> {
-  protected dial(url: string): Promise<Link> {
-    return connectWebSocket(url);
+  protected dial(url: string, signal?: AbortSignal): Promise<Link> {
+    return connectWebSocket(url, signal);
   }
 }

@@ -21,6 +21,8 @@ const PROBES_UNTIL_HANG_UP = 60;
 /** Each change of transport can cost a baseline, so a channel that has failed must prove itself before it is used. */
 const ECHOES_TO_RECOVER = 8;
 const PROBE_HEADER_BYTES = 5;
+/** On a busy machine with a near client, the library's handshake can overtake the answer that it checks against, and fail. */
+const MAX_OFFERS = 4;
 const MAX_ANSWER_BYTES = 8192;
 
 /** The server's end of a WebSocket, with datagrams for as long as a WebRTC data channel beside it answers probes. */
@@ -31,6 +33,7 @@ export class WebRtcLink implements Link {
   private channel: Channel | undefined;
   private timer: NodeJS.Timeout | undefined;
   private stage: "handshake" | "offered" | "answered" = "handshake";
+  private offers = 0;
   private probesSent = 0;
   /** The sequence number of the newest probe that came back in time. */
   private newestEcho = 0;
@@ -77,16 +80,26 @@ export class WebRtcLink implements Link {
 
   private offer(): void {
     this.stage = "offered";
+    this.offers++;
     try {
-      this.channel = this.port.openChannel({
+      // A channel that has been replaced still reports its end.
+      const channel: Channel = this.port.openChannel({
         receive: (bytes) => this.receiveDatagram(bytes),
-        failed: () => this.hangUp(),
+        failed: () => this.channel === channel && this.hangUp(),
+        neverOpened: () => this.channel === channel && this.offerAgain(),
       });
+      this.channel = channel;
     } catch (error) {
       return process.emitWarning(`A player stays on the WebSocket, as WebRTC failed: ${String(error)}`);
     }
     this.stream.send(writeSignal(OFFER, this.channel.offer));
     this.timer = setInterval(() => this.probe(), PROBE_INTERVAL_MS);
+  }
+
+  private offerAgain(): void {
+    if (this.offers >= MAX_OFFERS) return this.hangUp();
+    this.release();
+    this.offer();
   }
 
   private answer(signal: Uint8Array): void {

@@ -1,4 +1,4 @@
-/** The one UDP port that all of a listener's data channels share. Only this file knows node-datachannel. */
+/** The UDP port that the data channels of any number of worlds share. Only this file knows node-datachannel. */
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { isIP, isIPv6 } from "node:net";
@@ -10,7 +10,7 @@ import { DATAGRAM_BYTES } from "./signals.js";
 
 /** Where the server takes WebRTC packets, and where it tells clients to send them. */
 export interface WebRtcOptions {
-  /** The UDP port, or 0 for any free one. The default is the number of the TCP port. */
+  /** The UDP port, or 0 for any free one. The default is the number of the TCP port. Worlds can share one. */
   readonly port?: number | undefined;
   /** The IP address to bind. The default is that of the TCP port. */
   readonly host?: string | undefined;
@@ -25,6 +25,8 @@ export interface ChannelReceiver {
   receive(bytes: Uint8Array): void;
   /** The channel has failed, or its client has misused it. It may be called more than once. */
   failed(): void;
+  /** In place of `failed`: the answer was usable, and the channel ended before it opened. */
+  neverOpened(): void;
 }
 
 /** One client's unordered, unretransmitted data channel. */
@@ -46,47 +48,76 @@ export interface WebRtcPort {
 
 const ANY_ADDRESS = ["::", "0.0.0.0"];
 
-/** Binds the UDP port. `tcp` is where the WebSocket listens, which gives the defaults. */
-export async function openWebRtcPort(options: WebRtcOptions, tcp: AddressInfo | undefined): Promise<WebRtcPort> {
-  const host = options.host ?? tcp?.address ?? "::";
-  const bindAddress = ANY_ADDRESS.includes(host) ? undefined : host;
-  const addresses = [options.publicAddress ?? bindAddress ?? interfaceAddresses()].flat();
-  const notAnAddress = [host, ...addresses].find((address) => !isIP(address));
-  if (notAnAddress !== undefined) {
-    throw new Error(`WebRTC needs an IP address, such as "203.0.113.7", in place of "${notAnAddress}".`);
-  }
-  const port = (options.port ?? tcp?.port) === 0 ? await findFreePort(bindAddress) : (options.port ?? tcp?.port);
-  if (port === undefined) {
-    throw new Error("WebRTC has no port, as the HTTP server has none yet. Start that first, or set `webrtc.port`.");
-  }
+/** By address and port. The library holds a port only while a connection exists, so each has one that is never answered. */
+const heldPorts = new Map<string, { readonly holder: Channel; users: number }>();
 
+/** Binds the UDP port, or joins the worlds that have it. `tcp` is where the WebSocket listens, which gives the defaults. */
+export async function openWebRtcPort(options: WebRtcOptions, tcp?: AddressInfo): Promise<WebRtcPort> {
+  const bind = await prepareWebRtcPort(options);
+  return bind(tcp, options.port === 0 ? await findFreePort(bindAddressOf(options, tcp)) : options.port);
+}
+
+/** Does all that can be done before the TCP port is known. The function that it returns does the rest at once. */
+export async function prepareWebRtcPort(
+  options: WebRtcOptions,
+): Promise<(tcp: AddressInfo | undefined, port?: number) => WebRtcPort> {
+  checkOptions(options);
   const library = await loadLibrary();
-  const config: RtcConfig = {
-    iceServers: [],
-    enableIceUdpMux: true,
-    portRangeBegin: port,
-    portRangeEnd: port,
-    maxMessageSize: 2 * DATAGRAM_BYTES,
-    ...(bindAddress && { bindAddress }),
-  };
-  const openChannel = (receiver: ChannelReceiver): Channel =>
-    createChannel(new library.PeerConnection("netgen", config), receiver, addresses, options.publicPort ?? port);
 
-  try {
-    // The library holds the port only while a connection exists, so one that is never answered holds it throughout.
-    const holder = openChannel({ receive() {}, failed() {} });
-    return { openChannel, close: () => holder.close() };
-  } catch (cause) {
-    const cure = "Stop what holds it, or set another `webrtc.port` or `webrtc.host`.";
-    throw new Error(`Cannot open UDP port ${port} for WebRTC. ${cure}`, { cause });
-  }
+  return (tcp, port = tcp?.port) => {
+    if (port === undefined) throw new Error("WebRTC has no TCP port to take its number from. Set `webrtc.port`.");
+    const bindAddress = bindAddressOf(options, tcp);
+    const addresses = [options.publicAddress ?? bindAddress ?? interfaceAddresses()].flat();
+    const config: RtcConfig = {
+      iceServers: [],
+      enableIceUdpMux: true,
+      portRangeBegin: port,
+      portRangeEnd: port,
+      maxMessageSize: 2 * DATAGRAM_BYTES,
+      ...(bindAddress && { bindAddress }),
+    };
+    const openChannel = (receiver: ChannelReceiver): Channel =>
+      createChannel(new library.PeerConnection("netgen", config), receiver, addresses, options.publicPort ?? port);
+    try {
+      return { openChannel, close: holdPort(`${bindAddress} ${port}`, openChannel) };
+    } catch (cause) {
+      const cure = "Stop what holds it, or set another `webrtc.port` or `webrtc.host`.";
+      throw new Error(`Cannot open UDP port ${port} for WebRTC. ${cure}`, { cause });
+    }
+  };
+}
+
+/** Returns the function, to be called once, that lets go. The last world to let go frees the port. */
+function holdPort(key: string, openChannel: WebRtcPort["openChannel"]): () => void {
+  const held = heldPorts.get(key) ?? { holder: openChannel({ receive() {}, failed() {}, neverOpened() {} }), users: 0 };
+  heldPorts.set(key, held);
+  held.users++;
+  return () => {
+    if (--held.users > 0) return;
+    heldPorts.delete(key);
+    held.holder.close();
+  };
+}
+
+function checkOptions({ host, publicAddress }: WebRtcOptions): void {
+  const notAnAddress = [host ?? [], publicAddress ?? []].flat().find((address) => !isIP(address));
+  if (notAnAddress === undefined) return;
+  throw new Error(`WebRTC needs an IP address, such as "203.0.113.7", in place of "${notAnAddress}".`);
+}
+
+/** Undefined stands for every interface. */
+function bindAddressOf(options: WebRtcOptions, tcp: AddressInfo | undefined): string | undefined {
+  const host = options.host ?? tcp?.address ?? "::";
+  return ANY_ADDRESS.includes(host) ? undefined : host;
 }
 
 function createChannel(peer: PeerConnection, receiver: ChannelReceiver, addresses: string[], port: number): Channel {
   let channel: DataChannel;
+  let isOpening = false;
+  const ended = (): void => (isOpening ? receiver.neverOpened() : receiver.failed());
   // The library frees a connection or a channel, and lets the process exit, only after calling these handlers.
   peer.onStateChange((state) => {
-    if (state === "failed" || state === "closed") receiver.failed();
+    if (state === "failed" || state === "closed") ended();
   });
   // Messages on a channel that nobody reads would pile up in the library.
   peer.onDataChannel((uninvited) => {
@@ -99,7 +130,8 @@ function createChannel(peer: PeerConnection, receiver: ChannelReceiver, addresse
     peer.close();
     throw error;
   }
-  channel.onClosed(() => receiver.failed());
+  channel.onOpen(() => (isOpening = false));
+  channel.onClosed(ended);
   channel.onMessage((message) => {
     if (!Buffer.isBuffer(message) || message.length > DATAGRAM_BYTES) receiver.failed();
     else receiver.receive(new Uint8Array(message.buffer, message.byteOffset, message.length));
@@ -112,6 +144,7 @@ function createChannel(peer: PeerConnection, receiver: ChannelReceiver, addresse
       if (!answer) return receiver.failed();
       try {
         peer.setRemoteDescription(answer, "answer");
+        isOpening = true;
       } catch {
         receiver.failed();
       }

@@ -29,8 +29,11 @@ export interface LinkReceiver {
   closed(reason: DisconnectReason): void;
 }
 
-/** Opens a link to a server. A client calls it again for each attempt to reconnect. */
-export type Connector = () => Link | Promise<Link>;
+/**
+ * Opens a link to a server. A client calls it again for each attempt to reconnect. `signal` aborts if the client gives
+ * up the attempt before it has the link. A link that arrives after that is closed.
+ */
+export type Connector = (signal?: AbortSignal) => Link | Promise<Link>;
 
 /** A source of time that never runs backwards. */
 export interface Clock {

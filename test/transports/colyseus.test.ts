@@ -13,6 +13,8 @@ import { PART } from "../../runtime/transports/colyseus-frames.js";
 import { createGame } from "./game.js";
 import type { Game, GameOptions } from "./game.js";
 import { LOOPBACK, departuresFrom, play, until } from "./helpers.js";
+import { udpSocket } from "./relays.js";
+import { provideWebRtc, usesTransport } from "./webrtc-peers.js";
 
 class WalkRoom extends NetgenRoom<Game> {
   override maxClients = 2;
@@ -164,6 +166,29 @@ test("a connector serves a client that closes and connects again", async () => {
   first.client.close();
 
   expect(await (await play(connector)).walk()).toBeGreaterThan(0);
+});
+
+test("rooms give their players datagrams through one UDP port, after a drop too", async () => {
+  const peers = provideWebRtc();
+  const { port } = httpServer.address() as AddressInfo;
+  colyseus.define(
+    "fast",
+    class extends WalkRoom {
+      override webrtc = { port, host: LOOPBACK };
+    },
+  );
+  const entries = [await enter(() => sdk.create("fast")), await enter(() => sdk.create("fast"))];
+
+  for (const { player, room, seat } of entries) {
+    await usesTransport(player, "datagram");
+    await player.survive(() => socketOf(room, seat).terminate());
+    await usesTransport(player, "datagram");
+    expect(await player.walk()).toBeGreaterThan(0);
+    expect(peers.at(-1)!.remoteDescription.sdp).toContain(`${LOOPBACK} ${port} typ host`);
+    await room.disconnect();
+  }
+
+  await vi.waitFor(() => udpSocket(port), { timeout: 10_000 });
 });
 
 test("a link reports the bytes that wait in its socket", async () => {

@@ -7,7 +7,7 @@ import type { Socket } from "node:net";
 import { onTestFinished } from "vitest";
 import { LOOPBACK, bind } from "./helpers.js";
 
-/** Forwards TCP connections to a port. `cut` resets those that are open. */
+/** Forwards TCP connections to a port. `cut` resets those that are open, and `close` refuses new ones too. */
 export async function tcpRelay(targetPort: number) {
   const open: Socket[] = [];
   const relay = createServer((near) => {
@@ -17,13 +17,17 @@ export async function tcpRelay(targetPort: number) {
   });
   const cut = () => open.splice(0).forEach((socket) => socket.resetAndDestroy());
   onTestFinished(cut);
-  return { url: `ws://${LOOPBACK}:${await bind(relay)}`, cut };
+  function close() {
+    relay.close();
+    cut();
+  }
+  return { url: `ws://${LOOPBACK}:${await bind(relay)}`, cut, close };
 }
 
-export async function udpSocket() {
+export async function udpSocket(port = 0) {
   const socket = createSocket("udp4");
-  await once(socket.bind(0, LOOPBACK), "listening");
   onTestFinished(() => void socket.close());
+  await once(socket.bind(port, LOOPBACK), "listening");
   return socket;
 }
 

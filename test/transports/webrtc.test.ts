@@ -1,23 +1,11 @@
+import { once } from "node:events";
 import { createServer } from "node:http";
 import { RTCPeerConnection } from "node-datachannel/polyfill";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { ANSWER, HANG_UP, OFFER, signalText, writeSignal } from "../../runtime/transports/signals.js";
-import { LOOPBACK, exposedConnector, openSocket, play, serve, startProcess, until } from "./helpers.js";
+import { LOOPBACK, bind, exposedConnector, openSocket, play, serve, startProcess, until } from "./helpers.js";
 import { udpRelay, udpSocket } from "./relays.js";
-
-/** Gives this process's clients a browser's WebRTC, on loopback. Returns the connections that they make. */
-function provideWebRtc() {
-  const peers: RTCPeerConnection[] = [];
-  class LoopbackPeer extends RTCPeerConnection {
-    constructor() {
-      super({ iceServers: [], bindAddress: LOOPBACK } as RTCConfiguration);
-      peers.push(this);
-    }
-  }
-  vi.stubGlobal("RTCPeerConnection", LoopbackPeer);
-  onTestFinished(() => void vi.unstubAllGlobals());
-  return peers;
-}
+import { provideWebRtc, usesTransport } from "./webrtc-peers.js";
 
 /** Joins a game by a socket on which the test does the signalling. */
 async function receiveOffer(url: string) {
@@ -27,22 +15,21 @@ async function receiveOffer(url: string) {
   return { ...connector, player, offer };
 }
 
-const usesTransport = (player: Awaited<ReturnType<typeof play>>, transport: string) =>
-  until(() => player.client.stats.transport === transport);
-
 describe("a data channel", () => {
   test("two clients share one UDP port of another process, which still exits by itself", async () => {
     const peers = provideWebRtc();
     const server = await startProcess(new URL("server-process.ts", import.meta.url), ["--webrtc"]);
 
-    for (const player of [await play(server.message), await play(server.message)]) {
+    const { port } = new URL(server.message);
+
+    for (let count = 0; count < 2; count++) {
+      const player = await play(server.message);
       await usesTransport(player, "datagram");
+      expect(peers.at(-1)!.remoteDescription.sdp).toContain(`${LOOPBACK} ${port} typ host`);
       expect(await player.walk()).toBeGreaterThan(0);
       expect(await player.controller().echo("reliable")).toBe("reliable");
     }
 
-    const { port } = new URL(server.message);
-    for (const peer of peers) expect(peer.remoteDescription.sdp).toContain(`${LOOPBACK} ${port} typ host`);
     server.child.send("close");
     expect(await server.exited).toBe(0);
   });
@@ -76,10 +63,55 @@ describe("a data channel", () => {
     const player = await play((await serve({ webrtc: true })).url);
     await usesTransport(player, "datagram");
 
-    act(peers[0]!);
+    act(peers.at(-1)!);
 
     await usesTransport(player, "stream");
     expect(await player.walk()).toBeGreaterThan(0);
+  });
+
+  test("the HTTP server may start listening afterwards", async () => {
+    provideWebRtc();
+    const httpServer = createServer();
+    const { listener } = await serve({ httpServer, webrtc: true });
+    await bind(httpServer);
+    const player = await play(listener.url);
+
+    await usesTransport(player, "datagram");
+    expect(await player.walk()).toBeGreaterThan(0);
+  });
+
+  test("worlds share a UDP port, which stays open until the last of them closes", async () => {
+    const peers = provideWebRtc();
+    const first = await serve({ webrtc: true });
+    const { port } = first.listener;
+    const [second, apart] = [await serve({ webrtc: { port } }), await serve({ webrtc: true })];
+    for (const world of [first, second, apart]) {
+      await usesTransport(await play(world.url), "datagram");
+      expect(peers.at(-1)!.remoteDescription.sdp.includes(` ${port} typ host`)).toBe(world !== apart);
+    }
+
+    await first.listener.close();
+    const player = await play(second.url);
+    await usesTransport(player, "datagram");
+    expect(await player.walk()).toBeGreaterThan(0);
+
+    await second.listener.close();
+    await vi.waitFor(() => udpSocket(port), { timeout: 10_000 });
+  });
+
+  test("a handshake that fails is followed by a new offer", async () => {
+    const peers = provideWebRtc();
+    const { createAnswer } = RTCPeerConnection.prototype;
+    const spy = vi.spyOn(RTCPeerConnection.prototype, "createAnswer");
+    onTestFinished(() => spy.mockRestore());
+    spy.mockImplementationOnce(async function (this: RTCPeerConnection) {
+      const { sdp } = await createAnswer.call(this);
+      return { type: "answer", sdp: sdp!.replace(/sha-256 \S+/, `sha-256 ${Array(32).fill("AB").join(":")}`) };
+    });
+
+    await usesTransport(await play((await serve({ webrtc: true })).url), "datagram");
+
+    expect(peers.length).toBeGreaterThan(1);
   });
 
   test("a client without WebRTC plays over the WebSocket", async () => {
@@ -166,8 +198,15 @@ describe("start-up errors", () => {
     await expect(serve({ webrtc: { publicAddress: "game.example" } })).rejects.toThrow("needs an IP address");
   });
 
-  test("a shared HTTP server that has no port yet", async () => {
-    await expect(serve({ httpServer: createServer(), webrtc: { host: LOOPBACK } })).rejects.toThrow("`webrtc.port`");
+  test("a UDP port that turns out to be taken when the HTTP server listens", async () => {
+    const { port } = (await udpSocket()).address();
+    const httpServer = createServer();
+    await serve({ httpServer, webrtc: true });
+    onTestFinished(() => void httpServer.close());
+
+    const [error] = await once(httpServer.listen(port, LOOPBACK), "error");
+
+    expect(error.message).toContain(`Cannot open UDP port ${port}`);
   });
 
   test("node-datachannel is not installed", async () => {

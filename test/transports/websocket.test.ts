@@ -5,6 +5,7 @@ import { listen } from "netgen/node";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { WebSocket, WebSocketServer } from "ws";
 import { driveTicks } from "../../runtime/transports/hosted-server.js";
+import { createClient } from "../fixtures/network/generated/index.js";
 import { createGame } from "./game.js";
 import { LOOPBACK, bind, exposedConnector, openSocket, play, serve, startProcess, until } from "./helpers.js";
 import { tcpRelay } from "./relays.js";
@@ -171,17 +172,38 @@ describe("leaving and coming back", () => {
     expect(await until(() => departures[0])).toMatchObject({ code: "closed" });
   });
 
-  test("a tab that closes leaves at once, with no grace period", async () => {
+  test("code 1001, as from a proxy that reloads, starts the grace period", async () => {
     const { url, departures } = await serve();
     const { connect, socket } = exposedConnector(url);
-    await play(connect);
+    const player = await play(connect);
 
-    socket().close(1001);
+    expect(await player.survive(() => socket().close(1001))).toEqual(["reconnecting", "connected"]);
+    expect(departures).toEqual([]);
+  });
 
-    expect(await until(() => departures[0])).toEqual({
-      code: "closed",
-      message: "The WebSocket closed with code 1001.",
-    });
+  test("an attempt that is given up closes its socket", async () => {
+    const mute = createServer();
+    const client = createClient();
+    client.connect(`ws://${LOOPBACK}:${await bind(mute)}`).catch(() => {});
+    const [, socket] = await once(mute, "upgrade");
+    onTestFinished(() => void socket.destroy());
+
+    client.close();
+
+    // Far sooner than the socket's own timeout.
+    await once(socket.resume(), "end", { signal: AbortSignal.timeout(5000) });
+    expect(socket.readableEnded).toBe(true);
+  });
+
+  test("a client's timer does not keep its process alive once the link has gone", async () => {
+    const { listener, server } = await serve({}, { limits: { graceMs: 3_600_000 } });
+    const relay = await tcpRelay(listener.port);
+    const { exited } = await startProcess(new URL("client-process.ts", import.meta.url), [relay.url]);
+
+    relay.close();
+
+    expect(await exited).toBe(0);
+    expect(server.players).toHaveLength(1);
   });
 
   test("a kicked player learns why", async () => {

@@ -10,7 +10,7 @@ export class LocalClock {
   private offsetMs: number = 0;
   private leaptAtMs: number = -Infinity;
 
-  constructor(private readonly source: Clock) {}
+  constructor(readonly source: Clock) {}
 
   read(): number {
     const sourceMs = this.source.now();

@@ -39,7 +39,8 @@ export class PredictionClock {
     return Math.max(this.offsets?.jitter ?? 0, this.states.jitter);
   }
 
-  private get target(): number {
+  /** Where `time` should be now. */
+  get target(): number {
     const margin = 2 * this.jitter + this.frame + SAFETY_SECONDS * this.tickRate + (this.states.lossy ? 2 : 0);
     return this.arrivalTime + margin;
   }

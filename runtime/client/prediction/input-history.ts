@@ -18,6 +18,7 @@ export class InputHistory {
   /** The last tick whose inputs or controllers differ from those of the tick before, and how many such there were. */
   changedAt: number = 0;
   changeCount: number = 0;
+  private hasNewController: boolean = false;
   private readonly views: Map<number, ViewTime> = new Map();
   private readonly out: BitWriter = new BitWriter();
 
@@ -27,6 +28,10 @@ export class InputHistory {
     private readonly position: PlaybackPosition,
     private readonly runner: GameRunner,
   ) {}
+
+  get hasCaptured(): boolean {
+    return this.views.size > 0 && this.byController.size > 0;
+  }
 
   has(tick: number): boolean {
     return this.views.has(tick);
@@ -39,7 +44,6 @@ export class InputHistory {
 
   /** Takes each controller's `pendingInput`, as the wire rounds it, for the tick that is about to run. */
   capture(tick: number): void {
-    const { rows, runner } = this;
     const { applied, view } = this.position;
     this.firstUnsent = Math.min(this.firstUnsent, tick);
     this.views.set(tick, { ...view });
@@ -50,19 +54,19 @@ export class InputHistory {
       this.byController.delete(controller);
       this.noteChange(tick);
     }
-    for (const entity of this.registry.entities<HumanController<object>>(HumanController)) {
-      const controller = replicaOf(entity);
-      const codec = controller.kind.type.input?.codec;
-      if (!codec || !entity.isMine) continue;
-      if (!this.byController.has(controller)) this.noteChange(tick);
-      const history = this.historyOf(controller);
-      runner.attempt("Reading pendingInput", controller, () => {
-        if (!codec.capture(entity.pendingInput, rows, history.latest, history.spare, runner)) return;
-        if (!this.isAcceptable(controller, history.spare)) return;
-        history.commit(tick, applied);
-        this.noteChange(tick);
-      });
-    }
+    this.readPending((history) => {
+      history.commit(tick, applied);
+      this.noteChange(tick);
+    });
+    if (this.hasNewController) this.noteChange(tick);
+    this.hasNewController = false;
+  }
+
+  /** Whether any `pendingInput` differs from the last that was captured. */
+  hasPendingChange(): boolean {
+    let hasChanged = false;
+    this.readPending(() => (hasChanged = true));
+    return hasChanged;
   }
 
   apply(tick: number): void {
@@ -89,9 +93,25 @@ export class InputHistory {
     this.changeCount++;
   }
 
+  /** Calls `onChanged` for each controller whose `pendingInput` is new. That is in its history's spare row then. */
+  private readPending(onChanged: (history: History) => void): void {
+    const { rows, runner } = this;
+    for (const entity of this.registry.entities<HumanController<object>>(HumanController)) {
+      const controller = replicaOf(entity);
+      const codec = controller.kind.type.input?.codec;
+      if (!codec || !entity.isMine) continue;
+      const history = this.historyOf(controller);
+      runner.attempt("Reading pendingInput", controller, () => {
+        if (!codec.capture(entity.pendingInput, rows, history.latest, history.spare, runner)) return;
+        if (this.isAcceptable(controller, history.spare)) onChanged(history);
+      });
+    }
+  }
+
   private historyOf(controller: Replica): History {
     let history = this.byController.get(controller);
     if (history) return history;
+    this.hasNewController = true;
     const { codec } = controller.kind.type.input!;
     this.byController.set(controller, (history = new History(this.rows, codec)));
     codec.fillDefaults(this.rows, history.spare);

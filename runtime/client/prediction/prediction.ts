@@ -57,10 +57,7 @@ export class Prediction {
       this.inputs.dropAfter(last);
       this.replay(applied, last);
       this.changes.report();
-    } else if (last - this.tick > MAX_BURST_SECONDS * this.welcome.tickRate + 1) {
-      this.tick = last - 1;
-      for (const each of this.predicted.all) each.restart(Infinity);
-    }
+    } else if (last - this.tick > MAX_BURST_SECONDS * this.welcome.tickRate + 1) this.skipTo(last - 1);
     this.calls.trim(applied, this.tick);
     while (this.tick < last) {
       this.inputs.capture(++this.tick);
@@ -69,6 +66,15 @@ export class Prediction {
     }
     this.fraction = time < this.tick ? 1 : Math.min(time - this.tick, 1);
     for (const each of this.predicted.all) each.motion?.fade(seconds);
+  }
+
+  /** Predicts only the tick at `time`. Returns false if that has run already. */
+  advanceOnce(time: number, newestState: number): boolean {
+    const last = this.lastTickFor(time, newestState);
+    if (last <= this.tick) return false;
+    if (last > this.tick + 1) this.skipTo(last - 1);
+    this.advance(time, newestState, 0);
+    return true;
   }
 
   /** Judges the predictions for the state that has just been applied, and replays the inputs since. */
@@ -93,6 +99,11 @@ export class Prediction {
     this.predicted.destroy(replica, (destroyed) => {
       if (!this.replaying) this.simulation.as(null, () => this.lifecycle.announcePresence(destroyed));
     });
+  }
+
+  private skipTo(tick: number): void {
+    this.tick = tick;
+    for (const each of this.predicted.all) each.restart(Infinity);
   }
 
   private lastTickFor(time: number, newestState: number): number {

@@ -18,6 +18,7 @@ export class Connection {
   readonly fragments: Reassembler = new Reassembler();
   private link: Link | null = null;
   private closed: boolean = false;
+  private readonly attempt: AbortController = new AbortController();
 
   constructor(
     private readonly guard: ReentryGuard,
@@ -28,7 +29,8 @@ export class Connection {
 
   open(connector: Connector): void {
     try {
-      const link = connector();
+      // A function whose first parameter has a default value is not asking for the signal.
+      const link = connector.length > 0 ? connector(this.attempt.signal) : connector();
       if ("then" in link) link.then((opened) => this.listenTo(opened)).catch(this.fail);
       else this.listenTo(link);
     } catch (error) {
@@ -63,6 +65,7 @@ export class Connection {
     this.closed = true;
     if (farewell) this.send(farewell, false);
     this.link = null;
+    if (!link) this.attempt.abort();
     this.runner.attempt("A link's close()", null, () => link?.close());
   }
 

@@ -69,21 +69,27 @@ export class InputSender {
     if (this.inputs.firstUnsent <= this.prediction.tick || this.clock.nowMs - this.sentMs >= ACK_MS) this.send();
   }
 
-  send(): void {
+  /** With `reliably`, the inputs go in full and on the stream. Returns whether the message has left. */
+  send(reliably: boolean = false): boolean {
     const { session, inputs, out } = this;
-    if (session.status !== "connected") return;
-    const { datagramBytes } = session;
+    if (session.status !== "connected") return false;
+    const datagramBytes = reliably ? 0 : session.datagramBytes;
     const isOrdered = datagramBytes === 0;
-    if (inputs.changeCount !== this.changeCount || isOrdered !== this.previous?.isOrdered) this.startAfresh();
+    if (reliably || inputs.changeCount !== this.changeCount || isOrdered !== this.previous?.isOrdered)
+      this.startAfresh();
     this.changeCount = inputs.changeCount;
     const header = this.writeIdle(isOrdered) ?? this.writeInputs(datagramBytes);
     const fits = out.byteLength <= datagramBytes;
     inputs.markSent();
     this.sentMs = this.clock.nowMs;
-    if (!fits && session.isBackedUp) return this.startAfresh();
+    if (!fits && session.isBackedUp) {
+      this.startAfresh();
+      return false;
+    }
     // Noted first, because a link may deliver at once.
     this.noteSent(header);
     session.send(out.toBytes(), fits);
+    return true;
   }
 
   private noteSent(header: InputHeader): void {

@@ -1,4 +1,4 @@
-import type { Connector } from "../../wire/link.js";
+import { type Connector, SYSTEM_CLOCK } from "../../wire/link.js";
 import { type Close, type DisconnectReason, readClose, writeClose } from "../../wire/messages/close.js";
 import { writeHello } from "../../wire/messages/hello.js";
 import {
@@ -19,16 +19,20 @@ import type { LocalClock } from "../clocks/local-clock.js";
 import { type ClientLimits, LimitError } from "../settings.js";
 import type { ClientStatus } from "../types.js";
 import { Connection, type Traffic } from "./connection.js";
+import { Page } from "./page.js";
 import type { ReentryGuard } from "./reentry-guard.js";
+import { Silence } from "./silence.js";
 
 const FIRST_RETRY_MS = 250;
 const MAX_RETRY_MS = 3000;
 const ATTEMPT_MS = 5000;
 /** A longer gap between frames is the client's own freeze, and is not held against the server. */
-const MAX_FRAME_MS = 250;
+export const MAX_FRAME_MS = 250;
 /** With no frame for this long, the tab is taken to be hidden. */
 const HIDDEN_MS = 1000;
 const MAX_UNSENT_BYTES = 1024 * 1024;
+
+export const GOODBYE: DisconnectReason = { code: "closed", message: "The client left." };
 
 /** What a session reports. Links call in at any time, so these cannot be return values. */
 export interface SessionListener {
@@ -61,7 +65,8 @@ export class Session {
   private welcome: LinkWelcome | null = null;
   private welcomed: boolean = false;
   private helloMs: number = 0;
-  private silentMs: number = 0;
+  private readonly silence: Silence = new Silence();
+  private readonly page: Page;
   private lostMs: number = 0;
   private retries: number = 0;
   private retryAtMs: number = Infinity;
@@ -74,7 +79,13 @@ export class Session {
     private readonly guard: ReentryGuard,
     private readonly runner: GameRunner,
     private readonly listener: SessionListener,
-  ) {}
+  ) {
+    this.page = new Page(clock.source === SYSTEM_CLOCK, {
+      timer: (hasSlept) => this.pollWithoutFrame(hasSlept),
+      // Only the server is told. A "status" listener might otherwise connect again, or show an error on the way out.
+      unloading: () => this.welcomed && this.send(writeClose(GOODBYE), false),
+    });
+  }
 
   get isOpen(): boolean {
     return this.status !== "idle" && this.status !== "closed";
@@ -116,17 +127,31 @@ export class Session {
     this.connection?.send(message, asDatagram);
   }
 
+  pollInFrame(elapsedMs: number): void {
+    this.poll(MAX_FRAME_MS, elapsedMs > HIDDEN_MS);
+  }
+
+  /** Stands in for frames while there are none. It leaves the first connection alone, which may wait for a match. */
+  pollWithoutFrame(hasSlept: boolean): void {
+    const { clock } = this;
+    const isFrameless = clock.read() - clock.frameMs > MAX_FRAME_MS;
+    if (this.status !== "connecting" && (isFrameless || hasSlept)) this.poll(HIDDEN_MS, hasSlept);
+  }
+
   /** Notices silence, and tries again when it is time to. */
-  poll(elapsedMs: number): void {
+  private poll(maxStepMs: number, hasWoken: boolean): void {
+    const { silence } = this;
     const { nowMs } = this.clock;
     if (!this.isOpen || !this.connector) return;
     const retrying = this.status === "reconnecting" && !this.welcomed;
-    this.silentMs += Math.min(elapsedMs, MAX_FRAME_MS);
+    silence.count(nowMs, maxStepMs);
+    if (hasWoken && this.status === "connected") silence.wake(nowMs);
     if (retrying && nowMs - this.lostMs > this.welcome!.graceMs) this.end(this.reason!);
     else if (nowMs >= this.retryAtMs) this.dial();
-    else if (this.connection && this.silentMs > (retrying ? ATTEMPT_MS : this.limits.timeoutMs)) {
+    else if (this.connection && silence.exceeds(retrying ? ATTEMPT_MS : this.limits.timeoutMs)) {
       this.lose({ code: "timeout", message: "The server went silent (limits.timeoutMs)." });
-    }
+    } else if (silence.isDeadAfterWaking)
+      this.lose({ code: "timeout", message: "The link died while the page slept." });
   }
 
   /** Returns false if a status listener has closed the client, or connected it anew. */
@@ -141,9 +166,8 @@ export class Session {
     const connection = new Connection(this.guard, this.runner, this.traffic, {
       opened: () => this.sayHello(),
       receive: (bytes) => {
-        this.silentMs = 0;
         try {
-          this.clock.read();
+          this.silence.end(this.clock.read());
           this.receive(bytes, connection);
         } catch (error) {
           this.listener.failed(error);
@@ -153,7 +177,7 @@ export class Session {
     });
     this.connection = connection;
     this.retryAtMs = Infinity;
-    this.silentMs = 0;
+    this.silence.restart(this.clock.nowMs);
     connection.open(this.connector!);
   }
 
@@ -185,6 +209,7 @@ export class Session {
   private hearWelcome(welcome: LinkWelcome): void {
     this.welcomed = true;
     this.welcome = welcome;
+    this.page.watch();
     if (this.status === "connecting") this.listener.joined(welcome, this.clock.nowMs - this.helloMs - welcome.heldMs);
   }
 
@@ -217,11 +242,12 @@ export class Session {
     // The player's id spreads out the clients of a server that has lost them all at once.
     const spread = 1 + ((welcome.playerId * 0.618) % 1) / 2;
     this.retryAtMs = nowMs + Math.min(FIRST_RETRY_MS * 2 ** this.retries, MAX_RETRY_MS) * spread;
+    this.page.watch();
     this.dropLink();
     if (!first || this.status !== "connected") return;
     this.listener.disconnected(false);
     this.setStatus("reconnecting", reason);
-    // Retries are timed by frames. A hidden tab has none, so it makes its first attempt now.
+    // A hidden tab's timers may be slow, so it makes its first attempt now.
     if (this.retryAtMs < Infinity && nowMs - clock.frameMs > HIDDEN_MS) this.dial();
   }
 
@@ -230,6 +256,7 @@ export class Session {
     this.outcome = null;
     this.retryAtMs = Infinity;
     this.status = "closed";
+    this.page.stop();
     this.dropLink(farewell);
     this.listener.disconnected(true);
     outcome?.reject(new Error(`Could not connect: ${reason.message}`, { cause: reason }));
@@ -241,6 +268,7 @@ export class Session {
     const { connection } = this;
     this.connection = null;
     this.welcomed = false;
+    this.silence.restart(this.clock.nowMs);
     connection?.close(farewell);
   }
 

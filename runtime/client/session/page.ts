@@ -1,0 +1,48 @@
+const TIMER_MS = 250;
+/** A hidden tab's timers come a second apart. A longer gap means that the page or the machine has slept. */
+const SLEEP_MS = 2000;
+
+export interface PageListener {
+  /** Time has passed, with or without frames. */
+  timer(hasSlept: boolean): void;
+  /** The page is being unloaded, and cannot come back. */
+  unloading(): void;
+}
+
+/** What a session learns from the page, or the process, that it runs in. */
+export class Page {
+  private timer: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(
+    /** False on a clock of the game's own, whose time need not be the timers'. */
+    private readonly hasTimers: boolean,
+    private readonly listener: PageListener,
+  ) {}
+
+  /** Call it again when a link ends: browsers slow a long chain of timers to one a minute, and this starts a new chain. */
+  watch(): void {
+    globalThis.addEventListener?.("pagehide", this.onPageHide);
+    if (this.hasTimers) this.schedule();
+  }
+
+  stop(): void {
+    globalThis.removeEventListener?.("pagehide", this.onPageHide);
+    clearTimeout(this.timer);
+  }
+
+  private schedule(): void {
+    // The date, because `performance.now()` stands still on many machines while they sleep.
+    const startMs = Date.now();
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => {
+      this.schedule();
+      this.listener.timer(Date.now() - startMs > SLEEP_MS);
+    }, TIMER_MS);
+    (this.timer as { unref?(): void }).unref?.();
+  }
+
+  /** A page that goes into the back/forward cache may return within its grace period. */
+  private readonly onPageHide = ({ persisted }: PageTransitionEvent): void => {
+    if (!persisted) this.listener.unloading();
+  };
+}

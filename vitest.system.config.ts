@@ -6,7 +6,7 @@ process.env.FIXTURES ??= "network";
 export default mergeConfig(fromSources, {
   test: {
     include: ["test/system/**/*.test.ts"],
-    globalSetup: "test/generate-fixtures.ts",
+    globalSetup: ["test/generate-fixtures.ts", "test/scratch-folder.ts"],
     // One file at a time: these tests run in real time, and would starve each other of CPU.
     fileParallelism: false,
   },

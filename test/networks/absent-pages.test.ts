@@ -140,12 +140,18 @@ describe("on the system's clock", () => {
     expect(vi.getTimerCount()).toBe(0);
   });
 
-  test("a page says goodbye when it is unloaded, and not when it is cached", () => {
+  test("a page says goodbye when it is unloaded", () => {
     const { link, hide } = connect();
-    hide(true);
-    expect(link.ofType(CLOSE)).toEqual([]);
     hide(false);
     expect(link.reason?.code).toBe("closed");
+  });
+
+  test("a page that is cached closes its link without a goodbye", () => {
+    const { client, link, signals, hide } = connect();
+    vi.advanceTimersByTime(2000);
+    hide(true);
+    expect(link.ofType(CLOSE)).toEqual([]);
+    expect([link.isOpen, client.status, signals.length]).toEqual([false, "reconnecting", 1]);
   });
 });
 

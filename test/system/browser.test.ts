@@ -1,6 +1,3 @@
-import { createServer } from "node:http";
-import { join } from "node:path";
-import { build } from "esbuild";
 import type { ListenOptions } from "netgen/node";
 import { chromium } from "playwright-core";
 import type { Browser } from "playwright-core";
@@ -9,25 +6,14 @@ import { LOOPBACK, bind, serve, until } from "../transports/helpers.js";
 import { tcpRelay, udpRelay } from "../transports/relays.js";
 import type {} from "./page.js";
 import { findProgram } from "./programs.js";
-
-const POLICY = `default-src 'none'; script-src 'self'; connect-src ws://${LOOPBACK}:*; require-trusted-types-for 'script'`;
-const HTML = '<!doctype html><script type="module" src="/page.js"></script>';
+import { createSite } from "./site.js";
 
 let browser: Browser;
-let script: string;
 
 beforeAll(async () => {
-  const { outputFiles } = await build({
-    entryPoints: [join(import.meta.dirname, "page.ts")],
-    bundle: true,
-    minify: true,
-    format: "esm",
-    target: "es2022",
-    write: false,
-  });
-  script = outputFiles[0]!.text;
   browser = await chromium.launch({
     executablePath: findProgram("chromium"),
+    ignoreDefaultArgs: ["--disable-back-forward-cache"],
     args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--allow-loopback-in-peer-connection"],
   });
 });
@@ -36,12 +22,7 @@ afterAll(() => browser?.close());
 
 /** Serves the page and the game from one port, with the game's UDP packets passing a relay. */
 async function host(options: (origin: string) => ListenOptions = (origin) => ({ origins: [origin] })) {
-  const httpServer = createServer((request, response) => {
-    const isScript = request.url === "/page.js";
-    const type = isScript ? "text/javascript" : "text/html";
-    response.writeHead(200, { "Content-Type": type, "Content-Security-Policy": POLICY, Connection: "close" });
-    response.end(isScript ? script : HTML);
-  });
+  const httpServer = createSite();
   const relay = await udpRelay();
   relay.targetPort = await bind(httpServer);
   const origin = `http://${LOOPBACK}:${relay.targetPort}`;
@@ -135,6 +116,27 @@ test("closing the tab ends the player at once", async () => {
   await tab.page.close();
 
   expect(await until(() => departures[0])).toMatchObject({ code: "closed" });
+});
+
+test("reloading the page ends the player at once", async () => {
+  const { origin, url, departures } = await host();
+  const tab = await visit(origin, url);
+
+  await tab.page.reload();
+
+  expect(await until(() => departures[0])).toMatchObject({ code: "closed" });
+});
+
+test("a page that returns from the back/forward cache has its player", async () => {
+  const { origin, url, server, departures } = await host(() => ({ webrtc: false }));
+  const tab = await visit(origin, url);
+
+  await tab.page.goto(`${origin}/elsewhere`);
+  await until(() => !server.players[0]?.isConnected);
+  await tab.page.evaluate(() => history.back());
+
+  await until(() => server.players[0]?.isConnected ?? true);
+  expect(departures).toEqual([]);
 });
 
 test("a page on an origin that is not listed cannot connect", async () => {

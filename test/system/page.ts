@@ -1,4 +1,4 @@
-/** The game that Chromium runs. It knows nothing of WebRTC. */
+/** The game that the browsers run. It knows nothing of WebRTC. */
 import { createClient } from "../fixtures/network/generated/index.js";
 import { WalkerController } from "../fixtures/network/schema/walker.js";
 

@@ -7,6 +7,8 @@ export interface PageListener {
   timer(hasSlept: boolean): void;
   /** The page is being unloaded, and cannot come back. */
   unloading(): void;
+  /** The page goes into the back/forward cache, where it stands still. It may come back. */
+  cached(): void;
 }
 
 /** What a session learns from the page, or the process, that it runs in. */
@@ -41,8 +43,8 @@ export class Page {
     (this.timer as { unref?(): void }).unref?.();
   }
 
-  /** A page that goes into the back/forward cache may return within its grace period. */
   private readonly onPageHide = ({ persisted }: PageTransitionEvent): void => {
-    if (!persisted) this.listener.unloading();
+    if (persisted) this.listener.cached();
+    else this.listener.unloading();
   };
 }

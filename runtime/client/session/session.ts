@@ -84,6 +84,8 @@ export class Session {
       timer: (hasSlept) => this.pollWithoutFrame(hasSlept),
       // Only the server is told. A "status" listener might otherwise connect again, or show an error on the way out.
       unloading: () => this.welcomed && this.send(writeClose(GOODBYE), false),
+      // A browser may leave the socket open and mute, which would delay the grace period.
+      cached: () => this.connection && this.lose({ code: "lost", message: "The page was left." }, false),
     });
   }
 
@@ -232,7 +234,7 @@ export class Session {
   }
 
   /** The link has died. A client that has a player tries to get it back, ever less often. */
-  private lose(reason: DisconnectReason): void {
+  private lose(reason: DisconnectReason, mayDialNow: boolean = true): void {
     const { clock, welcome } = this;
     if (this.status === "connecting" || !welcome?.graceMs) return this.end(reason);
     const nowMs = clock.read();
@@ -248,7 +250,7 @@ export class Session {
     this.listener.disconnected(false);
     this.setStatus("reconnecting", reason);
     // A hidden tab's timers may be slow, so it makes its first attempt now.
-    if (this.retryAtMs < Infinity && nowMs - clock.frameMs > HIDDEN_MS) this.dial();
+    if (mayDialNow && this.retryAtMs < Infinity && nowMs - clock.frameMs > HIDDEN_MS) this.dial();
   }
 
   private end(reason: DisconnectReason, farewell?: Uint8Array): void {

@@ -48,6 +48,8 @@ export interface EntityModel {
   readonly to: Recipients;
   /** The option as given or inherited. With null, the runtime decides from the class. */
   readonly updateable: boolean | null;
+  /** Left out for `"owner"`, so that a schema without the option keeps its hash. */
+  readonly predict?: "all";
   /** Two or three property paths to numbers, such as `[["pos", "x"], ["pos", "y"]]`. */
   readonly position: readonly (readonly string[])[] | null;
   /** A human controller's input. */

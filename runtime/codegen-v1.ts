@@ -15,6 +15,7 @@ export type { AnyClass, Referent, Resolver, RowCodec, ValueCodec } from "./wire/
 export type { ClassLayout } from "./wire/layout/layout.js";
 export { type ClientEntityType, forClient, joinHalves } from "./world/schema/client-half.js";
 export type { EntityType, InputType, Protocol, StructType as StructInfo } from "./world/schema/protocol.js";
+export { Sharing } from "./world/simulation/sharing.js";
 export type { Sight, StructType } from "./released/names.js";
 
 // The classes of netgen's own that a field's type can name.

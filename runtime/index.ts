@@ -15,6 +15,7 @@ export type { Protocol } from "./world/schema/protocol.js";
 export type { Register } from "./world/schema/register.js";
 export { SyncTimer } from "./world/sync-timer.js";
 export { Syncable } from "./world/syncable.js";
+export { type TimerReading, timerAt } from "./world/timer-at.js";
 export type { World } from "./world/world.js";
 export type { Connector, Link, LinkReceiver } from "./wire/link.js";
 export type { DisconnectReason } from "./wire/messages/close.js";

@@ -11,6 +11,7 @@ import { rowCodec } from "./row-codec.js";
 import { exactCodec, rewindCodec, viewCodec } from "./samples.js";
 import type { Scope } from "./scope.js";
 import { blankOf, keyOf, leavesIn } from "./shapes.js";
+import { builtInField, roundedValues, sharingFields } from "./sharing.js";
 import {
   accessPath,
   commentText,
@@ -24,21 +25,8 @@ import {
 } from "./syntax.js";
 import { ValueCodecs } from "./value-codecs.js";
 
-const PAWN: FieldModel = {
-  name: "pawn",
-  type: {
-    kind: "reference",
-    classes: [{ name: "Pawn", module: "netgen", exportName: "Pawn", typeParameterCount: 0 }],
-    optional: true,
-  },
-  initial: null,
-  to: "all",
-  group: null,
-  interpolated: false,
-  lagCompensated: false,
-  rollback: null,
-  onChange: null,
-};
+const PAWN_CLASS = { name: "Pawn", module: "netgen", exportName: "Pawn", typeParameterCount: 0 };
+const PAWN = builtInField("pawn", { kind: "reference", classes: [PAWN_CLASS], optional: true }, null);
 
 function lines(open: string, items: readonly string[], close: string): string {
   return items.length === 0 ? open + close : [open, ...indent(items.map((item) => `${item},`)), close].join("\n");
@@ -162,7 +150,7 @@ export function entityFile(entity: EntityModel, scope: Scope): object {
   const isController = entity.base === "HumanController" || entity.base === "AiController";
   const layout = layOut(
     entity.class.name,
-    { ...entity, fields: isController ? [PAWN, ...entity.fields] : entity.fields },
+    { ...entity, fields: [...(isController ? [PAWN] : []), ...entity.fields, ...sharingFields(entity)] },
     scope,
   );
   const codecs = new ValueCodecs(scope);
@@ -185,6 +173,7 @@ export function entityFile(entity: EntityModel, scope: Scope): object {
     valueCodecs: codecs.all,
     input: entity.input ? `${scope.structModule(entity.input)}.structType` : "null",
     exact: exactCodec(layout),
+    roundedValues: entity.predict && list(roundedValues(layout.wire)),
     view: viewCodec(layout),
     rewind: rewindCodec(layout, scope),
     position: entity.position && positionCode(entity.position),

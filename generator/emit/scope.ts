@@ -5,7 +5,7 @@ import { memberName, quote, stem, uncapitalize, type Lines } from "./syntax.js";
 import { namesUsedIn } from "./unused.js";
 
 const RUNTIME = "netgen/codegen/v1";
-const RUNTIME_VALUES = [...Object.keys(helpers), "WebClient", "Server", "forClient", "joinHalves"];
+const RUNTIME_VALUES = [...Object.keys(helpers), "WebClient", "Server", "forClient", "joinHalves", "Sharing"];
 const RUNTIME_TYPES = `AnyClass BitReader BitWriter Client ClientOptions EntityType Guard Protocol Referent Resolver
   Rotation RowCodec Rows ServerOptions Access Audience ClassLayout ClientEntityType InputType
   StructInfo ValueCodec`.split(/\s+/);

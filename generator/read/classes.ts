@@ -60,6 +60,7 @@ export function readEntity(lineage: Lineage, context: Context): EntityModel {
     base,
     to: rolesFor(nearestWith("to")?.options?.to, isController),
     updateable: (nearestWith("updateable")?.options?.updateable as boolean | undefined) ?? null,
+    ...(nearestWith("predict")?.options?.predict === "all" && { predict: "all" }),
     position: (placed && problems.attempt(() => readPosition(placed, className(node), members))) ?? null,
     input: problems.attempt(() => readInput(lineage, context)) ?? null,
     ...members,

@@ -57,6 +57,7 @@ const MARKER_RULES: Readonly<Record<MarkerName, Rules>> = {
     updateable: FLAG,
     priority: { expected: "a number above 0", accepts: (value) => Number.isFinite(value) && Number(value) > 0 },
     to: oneOf("all", "owner", "others", "team", "chosen"),
+    predict: oneOf("owner", "all"),
     position: {
       expected: "a field name or a list of different ones",
       accepts: (value) => isName(value) || isNames(value),

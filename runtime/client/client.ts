@@ -95,6 +95,7 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
     // prettier-ignore
     this.lasting = {
       world: this, kinds, limits, clock, reporter, registry, locals, simulation, subscribers, rpcs, session, requests,
+      skipsReplays: options.skipReplays ?? false,
     };
     this.parts = buildPlayerParts(this.lasting, NO_WELCOME, 0, true);
     const parts = (): PlayerParts => this.parts;
@@ -165,7 +166,17 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
     return this.parts.queue.applied;
   }
 
-  /** Whether owned entities are predicted. With false, they are played back like the rest. */
+  /** The server's time at this frame, in ticks with a fraction. It is an estimate, and about the same on all clients. */
+  get serverTime(): number {
+    return this.source?.time ?? this.parts.predictionClock.serverTime;
+  }
+
+  /** From 0 to 1: how far this frame is from the tick before `tick` to `tick`, which is where predicted views are. */
+  get tickFraction(): number {
+    return this.parts.prediction.fraction;
+  }
+
+  /** Whether this client predicts. With false, all entities are played back. */
   get predicts(): boolean {
     return this.wantsPrediction && !this.source;
   }
@@ -202,13 +213,16 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
     requests.expire();
     if (session.status !== "connected" && session.status !== "reconnecting") return;
     this.run(() => {
-      const { welcome, reader, predictionClock, prediction, sender, playbackClock, playback } = this.parts;
+      const { welcome, reader, predictionClock, prediction, sender, playbackClock, playback, views } = this.parts;
       if (this.source) return this.source.runFrame(elapsedMs / 1000);
       const elapsed = (elapsedMs * welcome.tickRate) / 1000;
+      prediction.finishSwitches();
+      views.advanceHandovers(0);
       // Prediction comes first, so that an input carries the view that the player was looking at.
       prediction.advance(predictionClock.advance(elapsed), reader.newest, elapsedMs / 1000);
       sender.sendIfDue();
       playback.playTo(playbackClock.advance(elapsed, reader.newest));
+      views.advanceHandovers(elapsedMs / 1000);
     });
   }
 
@@ -221,6 +235,28 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
   /** The entity's interpolated fields for this frame. Each call for one entity updates and returns the same object. */
   view<E extends Entity>(entity: E): View<S, E> {
     return this.parts.views.of(this.replicaOf(entity)) as View<S, E>;
+  }
+
+  isPredicted(entity: Entity): boolean {
+    return this.replicaOf(entity).predicted === "updates";
+  }
+
+  /** Stops or resumes predicting an entity that this player owns or that has `predict: "all"`. Its view eases over. */
+  setPredicted(entity: Entity, on: boolean): void {
+    const replica = this.replicaOf(entity);
+    const { name, shared } = replica.kind.type;
+    if (on && !shared && !entity.isMine && !replica.switchedOff) {
+      const message = `setPredicted: only its owner can predict a ${name}. Mark the class with predict: "all".`;
+      this.lasting.reporter.warn(message, message);
+    }
+    this.guard.whenIdle(() => this.run(() => this.parts.prediction.setPredicted(replica, on)));
+  }
+
+  actFor<T>(entity: Entity, action: () => T): T | undefined {
+    if (!this.parts.prediction.running) {
+      throw new Error("A client can call actFor only in a tick, such as in a local singleton's update or lateUpdate.");
+    }
+    return this.isPredicted(entity) ? this.lasting.simulation.actFor(this.replicaOf(entity), action) : undefined;
   }
 
   /** Whether the server sends this player a sync group of an entity. */

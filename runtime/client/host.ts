@@ -1,4 +1,4 @@
-import { OWNER } from "../wire/access.js";
+import { OWNER, admits } from "../wire/access.js";
 import type { Resolver } from "../wire/values/codecs.js";
 import type { ClientPort } from "../world/collection-port.js";
 import type { Host } from "../world/replica.js";
@@ -57,7 +57,8 @@ export class ClientHost implements Host {
   callRpc(replica: ClientReplica, index: number, args: unknown[]): void {
     const { predicted, audience } = replica.kind.type.rpcs[index]!;
     const { tick, replaying } = this.prediction;
-    if (!predicted || replaying || !this.isPredicting(replica) || (audience.roles & OWNER) === 0) return;
+    if (!predicted || replaying || !this.isPredicting(replica)) return;
+    if (!(replica.entity.isMine ? audience.roles & OWNER : admits(audience, replica.access!))) return;
     this.calls.add({ replica, index, tick, args }, this.registry);
     this.simulation.as(null, () => this.rpcs.run(replica, index, args));
   }

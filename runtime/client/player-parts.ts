@@ -42,6 +42,7 @@ export interface LastingParts {
   readonly world: World;
   readonly kinds: Kinds;
   readonly limits: ClientLimits;
+  readonly skipsReplays: boolean;
   readonly clock: LocalClock;
   readonly reporter: Reporter<ClientEvents>;
   readonly registry: Registry<ClientReplica>;
@@ -82,13 +83,15 @@ export function buildPlayerParts(lasting: LastingParts, welcome: Welcome, roundT
   const values = new ServerValues(store, registry, references, changes, queue);
   const lifecycle = new Lifecycle(registry, store, values, references, changes);
 
-  const predicted = new PredictedEntities(playerId, predicts, store, registry, lifecycle, values);
+  const beforeSwitch = (replica: ClientReplica): void => views.startHandover(replica);
+  const predicted = new PredictedEntities(playerId, predicts, store, registry, lifecycle, values, beforeSwitch);
   const spawns = new PredictedSpawns(create, simulation, registry, store, lifecycle, predicted, changes);
   const calls = new PredictedCalls(tickRate);
   const inputs = new InputHistory(rows, registry, queue, reporter);
   // prettier-ignore
   const prediction = new Prediction(
     welcome, queue, predicted, spawns, calls, inputs, simulation, locals, values, lifecycle, changes, reporter,
+    lasting.skipsReplays,
   );
 
   const reader = new StateReader(kinds, welcome, limits, store, queue);
@@ -101,7 +104,7 @@ export function buildPlayerParts(lasting: LastingParts, welcome: Welcome, roundT
     queue, entities, values, lifecycle, predicted, prediction, calls, rpcs, changes, requests, reporter.events,
   );
 
-  const views = new Views(kinds, rows, queue, predicted, prediction);
+  const views: Views = new Views(kinds, rows, queue, predicted, prediction, tickRate);
   const rewinder = new Rewinder(rows, registry, reporter);
   const lagCompensation = new LagCompensation(welcome, rewinder, registry, queue, inputs, prediction);
   // prettier-ignore

@@ -33,4 +33,6 @@ export class LimitError extends WireError {
 export interface ClientOptions extends WorldOptions {
   /** Changes to the default limits. */
   readonly limits?: Partial<ClientLimits>;
+  /** With true, a state that agrees with the prediction causes no rollback and no replay. The default is false. */
+  readonly skipReplays?: boolean;
 }

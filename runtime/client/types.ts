@@ -16,6 +16,8 @@ export interface Correction {
   readonly tick: number;
   readonly predicted: unknown;
   readonly server: unknown;
+  /** How far the replay moved the field's view, before easing. It is 0 for a field that is not `interpolated`. */
+  readonly shift: number;
 }
 
 /** What `client.on` can listen for. */

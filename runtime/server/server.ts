@@ -296,6 +296,14 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     this.rpcs.sendTo(new Set(list.filter((player) => this.sessions.of(player, "sendTo")).map(({ id }) => id)), action);
   }
 
+  isPredicted(_entity: Entity): boolean {
+    return false;
+  }
+
+  actFor<T>(entity: Entity, action: () => T): T {
+    return this.core.simulation.actFor(replicaIn(this.host, entity, "actFor"), action);
+  }
+
   withLagCompensation<T>(shooter: Entity | Player<unknown>, action: () => T): T {
     const { clock, settings } = this;
     const parts = this.sessions.byId.get(shooter instanceof Entity ? shooter.ownerId : shooter.id)?.parts;

@@ -161,6 +161,7 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
       locals = this.options.locals,
       classes = [],
       limits = {},
+      skipReplays = false,
       ...conditions
     } = options;
     const link = new SimulatedLink(this.time, seededRandom(this.random() * 2 ** 32), this.fail);
@@ -169,6 +170,7 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
       ...(locals && { locals }),
       classes,
       limits,
+      skipReplays,
       clock: this.time,
     });
     clientPartsOf(client).reporter.unheard = this.fail;

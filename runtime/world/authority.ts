@@ -22,7 +22,7 @@ export interface Interest {
 
 /** A bound on the size of one player's states. */
 export interface BudgetOptions {
-  /** For each state. Events, owned entities and one other entity are sent even if they go over it. */
+  /** For each state. Events, predicted entities and one other entity are sent even if they go over it. */
   readonly bytes: number;
   /**
    * What an entity gains for each state that it waits, from 0.01 to 100. The highest totals are sent first. The

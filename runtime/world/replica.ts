@@ -46,6 +46,7 @@ export class Replica implements EntityHandle {
     this.entity[REPLICA] = (): Replica => this;
     const { input, syncables } = kind.type;
     if (input) Object.assign(this.entity, { currentInput: new input.class(), pendingInput: new input.class() });
+    kind.type.shared?.attach(this, input?.class);
     if (syncables.length > 0) this.bindSyncables();
   }
 

@@ -5,7 +5,7 @@ import { Syncable, bindingOf } from "./syncable.js";
 const NO_TICK = -1;
 
 /** In ticks. Without it, a duration of whole ticks could round up to one more. */
-const ROUNDING_SLACK = 1e-6;
+export const ROUNDING_SLACK = 1e-6;
 
 /** A replicated countdown. It is worked out from ticks, so it costs no bytes while it runs and rolls back by itself. */
 export class SyncTimer extends Syncable {
@@ -78,8 +78,8 @@ export class SyncTimer extends Syncable {
     this.pausedTick = NO_TICK;
   }
 
-  private ticksRun(): number {
-    return Math.max((this.isPaused ? this.pausedTick : this.now()) - this.startTick, 0);
+  private ticksRun(now: number = this.now()): number {
+    return Math.max((this.isPaused ? this.pausedTick : now) - this.startTick, 0);
   }
 
   private now(): number {

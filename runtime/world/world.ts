@@ -83,6 +83,15 @@ export abstract class World {
    */
   abstract withLagCompensation<T>(shooter: Entity | Player, action: () => T): T;
 
+  /** Whether this client runs the entity ahead of the server. It is false on the server. */
+  abstract isPredicted(entity: Entity): boolean;
+
+  /**
+   * Runs `action` as part of an entity's update, so that its spawns, predicted RPCs and random numbers are that
+   * entity's. A client that does not predict the entity skips it, and returns undefined.
+   */
+  abstract actFor<T>(entity: Entity, action: () => T): T | undefined;
+
   /** The entity with this id, or null if it is gone or out of view. */
   entity(id: number): Entity | null {
     return this.core.registry.byId.get(id)?.entity ?? null;

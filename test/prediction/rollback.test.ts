@@ -64,7 +64,14 @@ describe.each(SEND_RATES)("with sendEvery %i", (sendEvery) => {
       expect(ammo).toBe(confirmed ? 1000 : 999);
     }
     const stateTick = Math.ceil(tick / sendEvery) * sendEvery;
-    expect(corrections).toContainEqual({ entity: mine, field: "ammo", tick: stateTick, predicted: 999, server: 1000 });
+    expect(corrections).toContainEqual({
+      entity: mine,
+      field: "ammo",
+      tick: stateTick,
+      predicted: 999,
+      server: 1000,
+      shift: 0,
+    });
     expect(corrections.map(({ field }) => field)).toContain("purse.coins");
     expect(client.stats.corrections).toBe(1);
   });

@@ -9,6 +9,8 @@ const MAX_FRAME_SECONDS = 0.1;
 /** The time, in ticks, at which owned entities are predicted: far enough ahead for each input to arrive in time. */
 export class PredictionClock {
   time: number = 0;
+  /** The server's own time, taking the way up to be as long as the way down. */
+  serverTime: number = 0;
   lateInputs: number = 0;
   /** The server's time when a packet arrives, minus the local time when it was sent. */
   private offsets: Estimate | null = null;
@@ -49,6 +51,7 @@ export class PredictionClock {
     this.restart(tick);
     this.frame = 1;
     this.time = this.target;
+    this.serverTime = this.arrivalTime - this.roundTrip / 2;
   }
 
   /** Forgets the reports so far, since one of the two clocks has paused or jumped. */
@@ -88,8 +91,12 @@ export class PredictionClock {
   advance(elapsed: number): number {
     const { tickRate } = this;
     this.frame = Math.max(Math.min(elapsed, MAX_FRAME_SECONDS * tickRate), this.frame * 0.5 ** (elapsed / tickRate));
-    const error = this.target - elapsed - this.time;
-    this.time += Math.abs(error) > SNAP_SECONDS * tickRate ? elapsed + error : steer(elapsed, error);
-    return this.time;
+    this.serverTime = this.follow(this.serverTime, this.arrivalTime - this.roundTrip / 2, elapsed);
+    return (this.time = this.follow(this.time, this.target, elapsed));
+  }
+
+  private follow(time: number, target: number, elapsed: number): number {
+    const error = target - elapsed - time;
+    return time + (Math.abs(error) > SNAP_SECONDS * this.tickRate ? elapsed + error : steer(elapsed, error));
   }
 }

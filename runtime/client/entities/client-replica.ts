@@ -22,8 +22,11 @@ export class ClientReplica extends Replica {
   /** Whether it has left for good, which a predicted destruction has not. */
   removed: boolean = false;
 
-  /** `PredictedEntities` writes this: whether prediction runs its update, or only restores some of its fields. */
+  // `PredictedEntities` writes these.
+  /** Whether prediction runs its update, or only restores some of its fields. */
   predicted: "updates" | "fields" | null = null;
+  /** Whether the game has called `setPredicted` with false. */
+  switchedOff: boolean = false;
 
   // `Changes` writes these.
   version: number = 0;

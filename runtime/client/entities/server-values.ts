@@ -23,6 +23,11 @@ export class ServerValues {
     private readonly position: PlaybackPosition,
   ) {}
 
+  /** Whether a predicted entity holds a reference that only a rollback mends. */
+  get needsReplay(): boolean {
+    return this.awaitingReplay.size > 0;
+  }
+
   /** The newest row that playback has reached for an entity. */
   rowOf(replica: ClientReplica): number {
     return replica.track!.history.rowAt(this.tickOf(replica));

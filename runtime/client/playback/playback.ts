@@ -58,7 +58,11 @@ export class Playback {
 
   private playTick({ events, state }: DueTick, reconciles: boolean): void {
     const { entities, lifecycle } = this;
-    for (const event of events) entities.change(event);
+    for (const event of events) {
+      entities.change(event);
+      if ((event.track?.replica as ClientReplica | null)?.predicted && !isEntityCall(event))
+        this.prediction.requireReplay();
+    }
     entities.applyRows(state?.changed ?? []);
     for (const event of events) if (holderOf(event) !== ON_ENTITY) this.applyToSyncable(event);
     this.values.relink();

@@ -2,10 +2,11 @@ import { History } from "../../store/history.js";
 import { admits } from "../../wire/access.js";
 import type { FieldInfo } from "../../world/schema/protocol.js";
 import type { Registry } from "../../world/simulation/registry.js";
+import { sameValue } from "../entities/changes.js";
 import type { ClientReplica } from "../entities/client-replica.js";
 import type { EntityRows } from "../entities/entity-rows.js";
 import { Snapshot } from "../entities/snapshot.js";
-import type { Correction } from "../types.js";
+import { type Misprediction, fieldValues } from "./corrections.js";
 import { Motion } from "./motion.js";
 
 /** Engines differ in the last digits of `Math.sin` and the like, which is no misprediction. */
@@ -23,11 +24,17 @@ export class EntityPrediction {
   /** The confirmed row that the predictions start from. */
   private readonly start: History;
   private hasStart: boolean = false;
+  /** Whether the server sends this client the exact values. */
+  private owned: boolean = false;
+  /** Since the last restart: the first tick that was recorded, and the last at whose end the entity was alive. */
+  private firstTick: number = 0;
+  private aliveUntil: number = 0;
+  private readonly relayedInput: FieldInfo | undefined;
 
   constructor(
     readonly replica: ClientReplica,
-    /** False for another's entity with `rollback: "always"` fields. */
-    readonly owned: boolean,
+    /** Whether its update runs. Otherwise only its `rollback: "always"` fields are predicted. */
+    readonly runs: boolean,
     private readonly store: EntityRows,
     private readonly registry: Registry,
   ) {
@@ -40,9 +47,13 @@ export class EntityPrediction {
     this.history = rowOf();
     this.start = rowOf();
     this.exact = new History(store.rows, exactRows);
-    this.motion = owned && type.view ? new Motion(type.view, replica.entity) : null;
+    const isDrawn = type.view?.parts.some(([, field]) => runs || type.fields[field]!.rollback === "always");
+    const isWritten = (field: number): boolean =>
+      this.hasStart && this.wasPredicted(type.fields[field]!, this.history.latest);
+    this.motion = isDrawn ? new Motion(type.view!, replica.entity, runs ? null : isWritten) : null;
+    this.relayedInput = type.fields.find(({ name }) => name === type.shared?.inputField);
     this.saved = new Snapshot(store, replica);
-    this.saved.fields = owned ? type.fields.filter((field) => field.rollback === "never") : [];
+    this.saved.fields = runs ? type.fields.filter((field) => field.rollback === "never") : [];
   }
 
   get id(): number {
@@ -51,6 +62,21 @@ export class EntityPrediction {
 
   get newestRow(): number {
     return this.history.latest;
+  }
+
+  /** What was predicted from one kind of values is not judged by the other. */
+  setOwned(owned: boolean): void {
+    if (this.runs && owned !== this.owned) this.restart(Infinity);
+    this.owned = this.runs && owned;
+  }
+
+  /** Gives another player's controller the newest input that has arrived for `tick`, even in a state not yet played. */
+  takeRelayedInput(tick: number): void {
+    if (!this.lacksInput(tick, this.history.latest)) return;
+    const { replica, store } = this;
+    const row = store.capture(replica);
+    store.rows.copy(replica.kind.type.codec, replica.track!.history.rowAt(tick), row, ...this.relayedInput!.words);
+    store.apply(replica, row, store.captureExact(replica));
   }
 
   /** Takes the entity's values at the end of a tick, and returns whether they are new. */
@@ -62,8 +88,10 @@ export class EntityPrediction {
     const changed = store.captureChange(replica, history.latest, history.spare);
     if (first && !changed) rows.copy(type.codec, history.latest, history.spare);
     if (first || changed) history.commit(tick, applied);
-    if (!this.owned) return changed;
+    if (first) this.firstTick = tick;
+    if (replica.alive) this.aliveUntil = tick;
     if (this.motion) store.read(replica, () => this.motion!.sample());
+    if (!this.runs) return changed;
     store.captureExact(replica);
     exactRows.store(rows, exact.spare);
     if (!first && rows.equal(exactRows, exact.latest, exact.spare)) return changed;
@@ -72,28 +100,60 @@ export class EntityPrediction {
   }
 
   /** Adds to `found` the fields that were predicted wrongly for `tick`. */
-  judge(tick: number, found: Correction[]): void {
-    const { replica } = this;
-    const { rows } = this.store;
+  judge(tick: number, found: Misprediction[]): void {
+    const { replica, store, motion } = this;
+    const { rows } = store;
     const { type, exactRows } = replica.kind;
     if (tick < this.validFrom) return;
     const predicted = this.history.rowAt(tick);
     const confirmed = replica.track!.history.rowAt(tick);
     this.excuseReferences(predicted, confirmed);
-    const exact = this.owned ? [this.exact.rowAt(tick), replica.track!.exact!.rowAt(tick)] : [];
-    if (rows.equal(type.codec, predicted, confirmed) && (!this.owned || rows.equal(exactRows, exact[0]!, exact[1]!)))
-      return;
-    const [mine, theirs] = exact.map((row) => exactRows.load(rows, row).slice());
+    const isExact = !this.owned || rows.equal(exactRows, this.exact.rowAt(tick), replica.track!.exact!.rowAt(tick));
+    if (isExact && rows.equal(type.codec, predicted, confirmed)) return;
+    const excused = this.start.spare;
+    rows.copy(type.codec, predicted, excused);
+    if (this.runs && !this.owned) type.shared!.excuse(rows.words, excused, confirmed);
+    const [mine, theirs] = this.exactValuesAt(tick);
+    let values: unknown[][] | undefined;
     for (const [index, field] of type.fields.entries()) {
-      if (!this.wasPredicted(field, predicted) || this.agrees(field, predicted, confirmed, mine, theirs)) continue;
-      const valueIn = (row: number, values?: Float64Array): unknown => {
-        const value = this.store.decode(replica, row)[index];
-        return values && typeof value === "number" && field.exact[1] > field.exact[0] ? values[field.exact[0]] : value;
-      };
+      if (!this.wasPredicted(field, predicted) || this.agrees(field, excused, confirmed, mine, theirs)) continue;
+      values ??= [fieldValues(store, replica, predicted, mine), fieldValues(store, replica, confirmed, theirs)];
+      const [ours, server] = values.map((each) => each[index]);
+      // Other words can stand for what the game cannot tell apart, such as 0 and -0.
+      if (type.shared?.isBuiltIn(field.name) || ours === server || sameValue(ours, server)) continue;
       const name = field.holder < 0 ? field.name : `${type.syncables[field.holder]!.name}.${field.name}`;
-      const values = { predicted: valueIn(predicted, mine), server: valueIn(confirmed, theirs) };
-      found.push({ entity: replica.entity, field: name, tick, ...values });
+      found.push({ entity: replica.entity, field: name, tick, predicted: ours, server, index, motion });
     }
+  }
+
+  /** Whether a rollback to `tick`, which has been judged, and a replay up to `last` would leave the entity as it is. */
+  holds(tick: number, last: number): boolean {
+    const { replica, history } = this;
+    const { rows } = this.store;
+    const { type } = replica.kind;
+    if (!replica.track) return this.firstTick > tick;
+    if (tick < this.validFrom || this.aliveUntil < tick) return false;
+    if (!this.runs) return history.changedAt === this.firstTick;
+    for (let each = tick; each <= last; each++) if (this.lacksInput(each, history.rowAt(each))) return false;
+    const confirmed = replica.track.history.rowAt(tick);
+    const [mine, theirs] = this.exactValuesAt(tick);
+    if (mine?.at(-1) !== theirs?.at(-1)) return false;
+    return type.fields.every((field) =>
+      field.rollback === "never"
+        ? rows.equal(type.codec, this.start.latest, confirmed, ...field.words)
+        : !admits(field.audience, replica.access!) || this.agrees(field, history.rowAt(tick), confirmed, mine, theirs),
+    );
+  }
+
+  /** Without exact values from the server, the entity has been given rounded ones. Its own for `tick` may be better. */
+  refine(tick: number, confirmed: number): void {
+    const { replica, store } = this;
+    if (!this.runs || this.owned || tick + 1 < this.validFrom) return;
+    const { type, exactRows } = replica.kind;
+    const guesses = exactRows.load(store.rows, this.exact.rowAt(tick)).slice();
+    const values = store.captureExact(replica);
+    type.shared!.refine(values, guesses, store.rows.words, this.history.rowAt(tick), confirmed);
+    store.apply(replica, confirmed, values);
   }
 
   /** Makes a confirmed row the start of predictions. Returns whether it changes a field with `rollback: "never"`. */
@@ -141,10 +201,24 @@ export class EntityPrediction {
     }
   }
 
-  /** Of another's entity, a field counts only if this client wrote to it. */
+  private lacksInput(tick: number, row: number): boolean {
+    const { relayedInput, replica } = this;
+    if (!relayedInput || !this.runs || this.owned) return false;
+    const arrived = replica.track!.history.rowAt(tick);
+    return !this.store.rows.equal(replica.kind.type.codec, row, arrived, ...relayedInput.words);
+  }
+
+  /** For an owner, the predicted and the confirmed exact values of a tick. */
+  private exactValuesAt(tick: number): Float64Array[] {
+    const { kind, track } = this.replica;
+    const rows = this.owned ? [this.exact.rowAt(tick), track!.exact!.rowAt(tick)] : [];
+    return rows.map((row) => kind.exactRows.load(this.store.rows, row).slice());
+  }
+
+  /** Of an entity whose update does not run, a field counts only if this client wrote to it. */
   private wasPredicted(field: FieldInfo, predicted: number): boolean {
     if (!admits(field.audience, this.replica.access!)) return false;
-    if (this.owned) return field.rollback !== "never";
+    if (this.runs) return field.rollback !== "never";
     const { codec } = this.replica.kind.type;
     return field.rollback === "always" && !this.store.rows.equal(codec, predicted, this.start.latest, ...field.words);
   }

@@ -8,7 +8,7 @@ import type { Lifecycle } from "../entities/lifecycle.js";
 import type { ServerValues } from "../entities/server-values.js";
 import { EntityPrediction } from "./entity-prediction.js";
 
-/** Which entities are predicted: the owned ones, and others' entities with `rollback: "always"` fields. */
+/** Which entities are predicted: owned ones, those with `predict: "all"`, and those with `rollback: "always"` fields. */
 export class PredictedEntities {
   private readonly byReplica: Map<ClientReplica, EntityPrediction> = new Map();
   private readonly inOrder: SortedSet<EntityPrediction> = new SortedSet((each) => this.of(each.replica) === each);
@@ -20,6 +20,8 @@ export class PredictedEntities {
     private readonly registry: Registry<ClientReplica>,
     private readonly lifecycle: Lifecycle,
     private readonly values: ServerValues,
+    /** Runs just before an entity moves from one clock to the other. */
+    private readonly beforeSwitch: (replica: ClientReplica) => void,
   ) {}
 
   /** In order of id. A later change makes a new array. */
@@ -42,19 +44,34 @@ export class PredictedEntities {
     return replicas;
   }
 
-  /** Starts or stops predicting an entity, as its owner and class require. */
+  /** A predicted spawn stays predicted until it is confirmed. Returns whether anything has changed now. */
+  setSwitchedOff(replica: ClientReplica, off: boolean): boolean {
+    const { predicted } = replica;
+    replica.switchedOff = off;
+    if (!replica.track || replica.removed) return false;
+    this.enrol(replica);
+    if (replica.predicted === predicted) return false;
+    this.values.apply(replica);
+    return true;
+  }
+
+  /** Starts or stops predicting an entity, as its owner, its class and the game require. */
   enrol(replica: ClientReplica): void {
     const owned = replica.ownerId === this.playerId;
-    const restoresFields = replica.kind.type.fields.some((field) => field.rollback === "always");
-    const wanted = !this.enabled ? null : owned ? "updates" : restoresFields ? "fields" : null;
-    if (replica.predicted === wanted) return;
+    const { fields, shared } = replica.kind.type;
+    const runs = (owned || shared) && !replica.switchedOff;
+    const restoresFields = fields.some((field) => field.rollback === "always");
+    const wanted = !this.enabled ? null : runs ? "updates" : restoresFields ? "fields" : null;
+    if (replica.predicted === wanted) return this.of(replica)?.setOwned(owned);
+    if (replica.announced && (wanted === "updates" || replica.predicted === "updates")) this.beforeSwitch(replica);
     this.release(replica);
     if (!replica.alive && replica.track) {
       this.lifecycle.setAlive(replica, true);
       this.lifecycle.announcePresence(replica);
     }
     if (!wanted) return;
-    const prediction = new EntityPrediction(replica, owned, this.store, this.registry);
+    const prediction = new EntityPrediction(replica, wanted === "updates", this.store, this.registry);
+    prediction.setOwned(owned);
     replica.predicted = wanted;
     this.byReplica.set(replica, prediction);
     this.inOrder.add(prediction);
@@ -81,16 +98,27 @@ export class PredictedEntities {
     for (const child of replica.children) this.destroy(replicaOf(child) as ClientReplica, then);
   }
 
-  /** Those whose update runs, with each pawn joined to its controller. Bots decide on the server alone. */
+  /** Those whose update runs, with each pawn joined to its controller. */
   takeTurns(): ClientReplica[] {
-    const owned = this.all
-      .map(({ replica }) => replica)
-      .filter(({ predicted, entity }) => predicted === "updates" && !(entity instanceof AiController));
-    for (const replica of owned) replica.controller = null;
-    for (const replica of owned) {
-      const pawn = replica.kind.isController ? (replica.entity as Controller).pawn : null;
-      if (pawn?.isMine) replicaOf(pawn).controller = replica;
+    const running = this.all.map(({ replica }) => replica).filter(takesTurn);
+    for (const replica of running) replica.controller = null;
+    for (const replica of running) {
+      const pawn = pawnOf(replica);
+      if (pawn?.predicted === "updates") pawn.controller = replica;
     }
-    return owned;
+    return running;
   }
+}
+
+function pawnOf({ kind, entity }: ClientReplica): ClientReplica | null {
+  const pawn = kind.isController ? (entity as Controller).pawn : null;
+  return pawn && (replicaOf(pawn) as ClientReplica);
+}
+
+function takesTurn(replica: ClientReplica): boolean {
+  const { predicted, entity, kind } = replica;
+  if (predicted !== "updates" || (entity instanceof AiController && !kind.type.shared)) return false;
+  // Nothing would undo what a controller writes to a pawn that is played back.
+  const pawn = pawnOf(replica);
+  return !pawn || pawn.predicted === "updates" || (entity.isMine && !pawn.switchedOff);
 }

@@ -35,7 +35,7 @@ export class PredictedSpawns {
   private readonly bySpawnKey: Map<number, Unconfirmed> = new Map();
   private readonly constructed: Unconfirmed[] = [];
   private inHook: boolean = false;
-  private nextId: number = FIRST_PROVISIONAL_ID;
+  private nextId: number = FIRST_PROVISIONAL_ID + 1;
 
   constructor(
     private readonly createReplica: CreateReplica,
@@ -49,6 +49,7 @@ export class PredictedSpawns {
 
   spawn(kind: Kind, tick: number, init: (replica: ClientReplica) => void): ClientReplica {
     const { simulation, registry } = this;
+    if (simulation.current && !simulation.current.entity.isMine) return this.standIn(kind, init);
     const spawnKey = this.inHook ? 0 : simulation.takeSpawnKey(kind);
     if (spawnKey === 0) {
       throw new Error(
@@ -101,6 +102,15 @@ export class PredictedSpawns {
   finishTick(): void {
     for (const entry of this.constructed) this.construct(entry, "onLateConstructed");
     this.constructed.length = 0;
+  }
+
+  /** Only an owner is told what a spawn was matched with. Others run the same code on an entity that is in no world. */
+  private standIn(kind: Kind, init: (replica: ClientReplica) => void): ClientReplica {
+    const replica = this.createReplica(kind, FIRST_PROVISIONAL_ID);
+    replica.alive = false;
+    replica.removed = true;
+    this.simulation.as(replica, () => init(replica));
+    return replica;
   }
 
   private create(kind: Kind, spawnKey: number): Unconfirmed {

@@ -8,6 +8,7 @@ import type { Lifecycle } from "../entities/lifecycle.js";
 import type { ServerValues } from "../entities/server-values.js";
 import type { PlaybackPosition } from "../entities/track.js";
 import type { Correction } from "../types.js";
+import { type Misprediction, withShift } from "./corrections.js";
 import type { EntityPrediction } from "./entity-prediction.js";
 import type { InputHistory } from "./input-history.js";
 import type { PredictedCalls } from "./predicted-calls.js";
@@ -17,7 +18,7 @@ import type { PredictedSpawns } from "./predicted-spawns.js";
 /** After a longer gap between frames, the missed ticks are left to the next replay. */
 const MAX_BURST_SECONDS = 0.25;
 
-/** Runs owned entities ahead of the server, and again from each state that it confirms. */
+/** Runs entities ahead of the server, and again from each state that it confirms. */
 export class Prediction {
   /** The tick that is running, or the last that ran. */
   tick: number = 0;
@@ -28,6 +29,10 @@ export class Prediction {
   fraction: number = 0;
   /** How many states have shown a prediction to be wrong. */
   corrections: number = 0;
+  /** The predictions that the last replay was for. Null once something else calls for a replay. */
+  private replayed: readonly EntityPrediction[] | null = null;
+  /** Whether the game has switched an entity since the last replay. */
+  private hasSwitched: boolean = false;
 
   constructor(
     private readonly welcome: Welcome,
@@ -42,6 +47,7 @@ export class Prediction {
     private readonly lifecycle: Lifecycle,
     private readonly changes: Changes,
     private readonly runner: GameRunner,
+    private readonly skipsReplays: boolean,
   ) {}
 
   start(time: number, newestState: number): void {
@@ -80,18 +86,37 @@ export class Prediction {
   /** Judges the predictions for the state that has just been applied, and replays the inputs since. */
   reconcile(): Correction[] {
     const { applied } = this.position;
-    const corrections: Correction[] = [];
-    for (const each of this.predicted.all)
-      if (each.replica.track && applied <= this.tick) each.judge(applied, corrections);
-    this.replay(applied, Math.max(this.tick, applied));
-    if (corrections.length > 0) this.corrections++;
-    return corrections;
+    const found: Misprediction[] = [];
+    for (const each of this.predicted.all) if (each.replica.track && applied <= this.tick) each.judge(applied, found);
+    if (found.length === 0 && this.maySkipReplay()) this.followServer();
+    else this.replay(applied, Math.max(this.tick, applied));
+    if (found.length > 0) this.corrections++;
+    return found.map(withShift);
+  }
+
+  /** Says that the server has done something to a predicted entity that no comparison of fields would show. */
+  requireReplay(): void {
+    this.replayed = null;
+  }
+
+  setPredicted(replica: ClientReplica, on: boolean): void {
+    if (!this.predicted.setSwitchedOff(replica, !on)) return;
+    this.changes.touch(replica);
+    this.hasSwitched = true;
+  }
+
+  /** Brings the entities that the game has switched on up to the predicted tick, with one replay for them all. */
+  finishSwitches(): void {
+    if (!this.hasSwitched) return;
+    this.replay(this.position.applied, this.tick);
+    this.changes.report();
   }
 
   setEnabled(enabled: boolean): void {
     this.spawns.rollBack();
     this.spawns.rejectMissing();
     for (const replica of this.predicted.setEnabled(enabled)) this.changes.touch(replica);
+    this.hasSwitched = true;
   }
 
   destroy(replica: ClientReplica): void {
@@ -110,9 +135,28 @@ export class Prediction {
     return Math.min(Math.floor(time), newestState + this.welcome.maxLeadTicks);
   }
 
+  private maySkipReplay(): boolean {
+    const { all } = this.predicted;
+    const { applied } = this.position;
+    if (!this.skipsReplays || all !== this.replayed || applied > this.tick) return false;
+    if (this.changes.edited.size > 0 || this.values.needsReplay) return false;
+    return all.every((each) => each.holds(applied, this.tick));
+  }
+
+  /** In place of a replay. Entities whose update does not run have no predicted value, and take the server's. */
+  private followServer(): void {
+    for (const each of this.predicted.all) {
+      if (each.runs) continue;
+      each.saved.take();
+      this.restore(each, this.position.applied);
+      if (each.saved.changedFields().length > 0) this.changes.touch(each.replica);
+    }
+  }
+
   /** Goes back to the confirmed state of tick `from`, and runs the ticks up to `to` again. */
   private replay(from: number, to: number): void {
     const before = this.predicted.all;
+    this.hasSwitched = false;
     for (const { saved, motion } of before) {
       saved.take();
       motion?.startCorrection(this.fraction);
@@ -133,33 +177,39 @@ export class Prediction {
       this.lifecycle.announcePresence(replica);
     }
     this.values.finishReplay();
+    this.replayed = this.predicted.all;
   }
 
   private rollBack(tick: number, all: readonly EntityPrediction[]): void {
     const confirmed = all.filter(({ replica }) => replica.track);
-    const owned = confirmed.filter((each) => each.owned).map(({ replica }) => replica);
-    this.runHook(owned, "onBeforeRollback", tick);
+    const running = confirmed.filter((each) => each.runs).map(({ replica }) => replica);
+    this.runHook(running, "onBeforeRollback", tick);
     this.tick = tick;
     this.spawns.rollBack();
     this.changes.rollBackEdits();
-    for (const replica of owned) if (!replica.alive) this.lifecycle.setAlive(replica, true);
-    for (const each of confirmed) {
-      if (each.startFrom(this.values.rowOf(each.replica))) this.changes.touch(each.replica);
-      this.values.apply(each.replica);
-      each.keepUnpredicted();
-      each.restart(tick);
-      each.record(tick, tick);
-    }
-    this.runHook(owned, "onRollback", tick);
+    for (const replica of running) if (!replica.alive) this.lifecycle.setAlive(replica, true);
+    for (const each of confirmed) this.restore(each, tick);
+    this.runHook(running, "onRollback", tick);
     if (all.length > 0) this.locals.run("onRollback", tick);
   }
 
-  /** One tick of the server's steps 0, 2, 3 and 4, for what this client owns. */
+  private restore(each: EntityPrediction, tick: number): void {
+    const confirmed = this.values.rowOf(each.replica);
+    if (each.startFrom(confirmed)) this.changes.touch(each.replica);
+    this.values.apply(each.replica);
+    each.refine(tick, confirmed);
+    each.keepUnpredicted();
+    each.restart(tick);
+    each.record(tick, tick);
+  }
+
+  /** One tick of the server's steps 0, 2, 3 and 4, for what this client predicts. */
   private simulate(): void {
     const { simulation, tick } = this;
     this.running = true;
     simulation.updateLocals();
     this.inputs.apply(tick);
+    for (const each of this.predicted.all) each.takeRelayedInput(tick);
     simulation.updateEntities(this.predicted.takeTurns());
     this.spawns.finishTick();
     this.running = false;

@@ -23,7 +23,7 @@ export class LagCompensation {
     const { tick, running } = this.prediction;
     const view = allowedView(running ? this.inputs.viewAt(tick) : this.position.view, tick, newestState, this.welcome);
     const pastOf = ({ track, kind, ownerId }: ClientReplica): Blend | null => {
-      if (!track || !kind.type.rewind || ownerId === this.welcome.playerId) return null;
+      if (!track || !kind.type.rewind || kind.type.shared || ownerId === this.welcome.playerId) return null;
       const blend = blendOf(track, view, this.blend);
       if (crossesJump(track, view.from, view.to)) blend.from = blend.to;
       return blend;

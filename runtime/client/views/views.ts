@@ -1,44 +1,88 @@
 import type { Rows } from "../../store/rows.js";
 import type { ViewTime } from "../../wire/messages/view-time.js";
 import type { Kind } from "../../world/schema/kinds.js";
+import type { ViewCodec } from "../../world/schema/protocol.js";
 import { type Blend, blendAt } from "../../world/simulation/rewind.js";
 import type { ClientReplica } from "../entities/client-replica.js";
 import type { PlaybackPosition, Track } from "../entities/track.js";
 import type { PredictedEntities } from "../prediction/predicted-entities.js";
+import { blendSamples } from "../prediction/view-offset.js";
+import { Handover } from "./handover.js";
 
 const EMPTY_VIEW = Object.freeze({});
+/** A handover takes twice the time between the clocks, so that what moves steadily is never drawn going back. */
+const HANDOVER_GAPS = 2;
+const MIN_HANDOVER_SECONDS = 0.2;
 
 /** What is drawn of each entity. */
 export class Views {
   private readonly samples: Float64Array;
   private readonly blend: Blend = { from: 0, to: 0, fraction: 0.5 };
   /**
-   * The last fractions for owned and for other entities. An engine boxes a double to pass it to a function that it
+   * The last fractions for predicted and for other entities. An engine boxes a double to pass it to a function that it
    * has not inlined. The null makes this array hold them boxed already, so that happens once a frame.
    */
   private readonly fractions: (number | null)[] = [0, 0, null];
+  private readonly handovers: Map<ClientReplica, Handover> = new Map();
 
   constructor(
     kinds: readonly Kind[],
     private readonly rows: Rows,
     private readonly position: PlaybackPosition,
     private readonly predicted: PredictedEntities,
-    private readonly prediction: { readonly fraction: number },
+    private readonly prediction: { readonly tick: number; readonly fraction: number },
+    private readonly tickRate: number,
   ) {
     this.samples = new Float64Array(2 * Math.max(0, ...kinds.map((kind) => kind.type.view?.parts.length ?? 0)));
   }
 
   of(replica: ClientReplica): object {
+    const codec = replica.kind.type.view;
+    if (!codec) return EMPTY_VIEW;
+    const slot = this.sample(replica, codec);
+    if (this.handovers.size > 0) this.handovers.get(replica)?.applyTo(this.samples, codec.parts.length);
+    codec.blend((replica.view ??= codec.create()), this.samples, this.fractions[slot]!);
+    return replica.view;
+  }
+
+  /** Notes what is drawn of an entity that is about to change clocks. */
+  startHandover(replica: ClientReplica): void {
+    const codec = replica.kind.type.view;
+    if (!codec) return;
+    const { from } = this.position.view;
+    const seconds = Math.max((HANDOVER_GAPS * (this.prediction.tick - from)) / this.tickRate, MIN_HANDOVER_SECONDS);
+    const before = this.blended(replica, this.handovers.get(replica));
+    this.handovers.set(replica, new Handover(codec, before, from, seconds));
+  }
+
+  /** Runs when every entity has the values of its clock. `seconds` have passed since the last time. */
+  advanceHandovers(seconds: number): void {
+    for (const [replica, handover] of this.handovers) {
+      const { track } = replica;
+      if (!track || crossesJump(track, handover.since, this.position.applied)) this.handovers.delete(replica);
+      else if (handover.before) handover.settle(this.blended(replica));
+      else if (!handover.fade(seconds)) this.handovers.delete(replica);
+    }
+  }
+
+  private blended(replica: ClientReplica, handover?: Handover): Float64Array {
+    const codec = replica.kind.type.view!;
+    const out = new Float64Array(codec.parts.length);
+    const slot = this.sample(replica, codec);
+    handover?.applyTo(this.samples, out.length);
+    blendSamples(codec, this.samples, this.fractions[slot]!, out);
+    return out;
+  }
+
+  /** Fills `samples`, and returns which of `fractions` lies between them. */
+  private sample(replica: ClientReplica, codec: ViewCodec): number {
     const { rows, position, prediction, samples, fractions } = this;
     const { track } = replica;
     const motion = this.predicted.of(replica)?.motion;
-    const codec = replica.kind.type.view;
-    if (!codec) return EMPTY_VIEW;
     const size = codec.parts.length;
-    const slot = motion ? 0 : 1;
+    const slot = replica.predicted === "updates" ? 0 : 1;
     let fraction = prediction.fraction;
-    if (motion) motion.copyTo(samples);
-    else if (track) {
+    if (slot === 1 && track) {
       const blend = blendOf(track, position.view, this.blend);
       let { from, to } = blend;
       // A jump is drawn when its fields are applied. A budget can hold those back until long after its own state.
@@ -46,13 +90,13 @@ export class Views {
       fraction = crossesJump(track, position.view.from, position.view.to) ? 0 : blend.fraction;
       codec.sampleRow(rows, from, samples, 0);
       codec.sampleRow(rows, to, samples, size);
-    } else {
+    } else if (!motion) {
       codec.sampleEntity(replica.entity, samples, 0);
       samples.copyWithin(size, 0, size);
     }
+    motion?.copyTo(samples, prediction);
     if (fractions[slot] !== fraction) fractions[slot] = fraction;
-    codec.blend((replica.view ??= codec.create()), samples, fractions[slot]!);
-    return replica.view;
+    return slot;
   }
 }
 

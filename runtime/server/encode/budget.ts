@@ -88,7 +88,8 @@ export class Budget {
     let bitsLeft = this.options.bytes * 8 - usedBits;
     for (const [rank, entry] of all.entries()) {
       if (!this.isDue(entry, cache.bases)) continue;
-      if (entry.access!.role === OWNER) bitsLeft -= this.encode(entry, rank, cache);
+      // A client replays a predicted entity from each state, and would take a row that was held back for that state's.
+      if (entry.access!.role === OWNER || entry.replica.kind.type.shared) bitsLeft -= this.encode(entry, rank, cache);
       else candidates.push({ entry, rank, priority: (this.held.get(entry)?.priority ?? 0) + this.priorityOf(entry) });
     }
     candidates.sort((a, b) => b.priority - a.priority);

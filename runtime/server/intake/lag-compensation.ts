@@ -14,7 +14,7 @@ export function pastAsSeenBy(
   const { entries, viewpoint } = visible;
   return (replica) => {
     const { history, jumpedAt, bornAt } = replica;
-    if (replica.ownerId === viewpoint.id || jumpedAt > lastState) return null;
+    if (replica.ownerId === viewpoint.id || replica.kind.type.shared || jumpedAt > lastState) return null;
     const entry = entries.of(replica);
     // A teleport shows in the first state after it that the player got.
     const nextState = Math.ceil(jumpedAt / sendEvery) * sendEvery;

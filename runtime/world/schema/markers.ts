@@ -10,6 +10,11 @@ export interface EntityOptions {
    * its owner, and those to whom the server shows it with `setVisible` or `setAudiences`.
    */
   readonly to?: Recipients | "chosen";
+  /**
+   * Whose clients run it ahead of the server. The default is `"owner"`. With `"all"`, each client that sees it does,
+   * and those that see such a controller are sent its inputs.
+   */
+  readonly predict?: "owner" | "all";
   /** The fields that place it for interest: two or three numbers, or one field that has x, y and perhaps z. */
   readonly position?: string | readonly string[];
   /** How often it is sent under a byte budget, beside other classes. The default is 1. */

@@ -109,6 +109,26 @@ export interface RewindCodec<T = object> {
   rewind(target: T, rows: Rows, from: number, to: number, fraction: number, resolver: Resolver): void;
 }
 
+/** What the fields that `predict: "all"` adds to a class stand for. */
+export interface SharedReplica {
+  readonly entity: object;
+  asleep: boolean;
+  spawnKey: number;
+}
+
+/** What a class with `predict: "all"` has. `predicted` and `confirmed` are rows for one tick. */
+export interface SharedType {
+  /** The name of the field that holds a controller's input for those who do not own it. */
+  readonly inputField: string;
+  isBuiltIn(field: string): boolean;
+  /** Gives a new entity the built-in fields. */
+  attach(replica: SharedReplica, Input: (new () => object) | undefined): void;
+  /** Gives `predicted` the confirmed words of each value that is within a step of them. */
+  excuse(words: Int32Array, predicted: number, confirmed: number): void;
+  /** Moves the rounded `values` of `confirmed` towards the unrounded `guesses` of `predicted`, within their rounding. */
+  refine(values: Float64Array, guesses: Float64Array, words: Int32Array, predicted: number, confirmed: number): void;
+}
+
 export interface EntityType<T extends object = object> {
   readonly name: string;
   readonly class: new () => object;
@@ -132,6 +152,7 @@ export interface EntityType<T extends object = object> {
   readonly exact: ExactCodec<T> | null;
   readonly view: ViewCodec<T> | null;
   readonly rewind: RewindCodec<T> | null;
+  readonly shared?: SharedType;
   /** Writes x, y and z from index `at` on. In 2D, z is 0. */
   readonly position: { read(source: T, out: Float64Array, at: number): void } | null;
   /** Code that netgen 0.1.0 generated has none. */

@@ -16,6 +16,8 @@ export class Simulation {
   /** What `random` draws from while no entity updates. */
   private phase: number = 0;
   private draws: number = 0;
+  /** Where each entity's draws in `actFor` have got to in this phase, so that no entity's depend on another's. */
+  private readonly actorDraws: Map<Replica, number> = new Map();
 
   constructor(
     private readonly time: { readonly tick: number },
@@ -80,7 +82,22 @@ export class Simulation {
     }
   }
 
+  actFor<T>(replica: Replica, action: () => T): T {
+    const { current, draws } = this;
+    if (current === replica) return action();
+    this.current = replica;
+    this.draws = this.actorDraws.get(replica) ?? (1 + this.phase) << 24;
+    try {
+      return action();
+    } finally {
+      this.actorDraws.set(replica, this.draws);
+      this.current = current;
+      this.draws = draws;
+    }
+  }
+
   private enterPhase(phase: number): void {
+    if (this.actorDraws.size > 0) this.actorDraws.clear();
     this.current = null;
     this.phase = phase;
     this.draws = 0;

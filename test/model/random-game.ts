@@ -122,6 +122,9 @@ export class RandomGame {
     connection.link.on("toClient", (bytes) => {
       if (STATE_MESSAGES.includes(bytes[0]! & 15)) inspector.view.sentTicks.add(game.server.tick);
     });
+    connection.client.on("resync", ({ eventsLost }) => {
+      if (eventsLost && !this.plan.limits.maxBacklogBytes) inspector.disagree("it lost events, far below the limit");
+    });
     const script = new ClientScript(connection, link.loss, inspector.requests, this.random.fork(), counts);
     this.seats.set(connection.player.id, { connection, inspector, script });
     counts.add(`link: ${link.kind}`);

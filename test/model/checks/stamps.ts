@@ -39,13 +39,12 @@ export class StampCheck implements Check {
     const { history, view } = this.subject;
     const member = kindOf(entity).members[index]!;
     const written = history.stampTicks.get(stamp) ?? Infinity;
-    const maySee = (tick: number) => view.maySee(entity.id, tick, member);
     // An edit is sent even if another undoes it in the same tick.
-    if (member.shape !== "field" && maySee(written)) return true;
+    if (member.shape !== "field" && view.maySee(entity.id, written, member)) return true;
     for (let tick = written; tick < history.openTick; tick++) {
       const value = history.at(tick).get(entity.id)?.values[index] ?? null;
       if (!stampsIn(value).includes(stamp)) return false;
-      if (maySee(tick)) return true;
+      if (view.maySee(entity.id, tick, member)) return true;
     }
     return false;
   }

@@ -67,7 +67,7 @@ export class StateCheck implements Check {
     const values = readValues(entity, kindOf(entity));
     const fault =
       this.findRelationFault(entity, tick) ??
-      this.compare(entity, values, history.at(tick).get(entity.id)!, sight, "events") ??
+      this.compare(entity, values, tick, sight, "events") ??
       this.findFieldFault(entity, values, sight, tick);
     if (fault) disagree(fault);
   }
@@ -91,16 +91,15 @@ export class StateCheck implements Check {
   }
 
   private findFieldFault(entity: Entity, values: Value[], sight: Sight, tick: number): string | null {
-    const { history, view, counts } = this.subject;
-    const compareAt = (at: number) => this.compare(entity, values, history.at(at).get(entity.id)!, sight, "states");
-    const fault = compareAt(tick);
+    const { view, counts } = this.subject;
+    const fault = this.compare(entity, values, tick, sight, "states");
     if (!fault) {
       if (!view.budgetTicks.has(tick)) this.fieldTicks.set(entity, tick);
       return null;
     }
     if (!view.budgetTicks.has(tick) || sight.role === "owner") return fault;
     for (let earlier = this.fieldTicks.get(entity) ?? view.firstTick; earlier < tick; earlier++) {
-      if (!view.maySee(entity.id, earlier) || compareAt(earlier)) continue;
+      if (!view.maySee(entity.id, earlier) || this.compare(entity, values, earlier, sight, "states")) continue;
       counts.add("seen: an entity that waits for the budget");
       this.fieldTicks.set(entity, earlier);
       this.departure = `${fault}, and still waits for the budget`;
@@ -109,14 +108,15 @@ export class StateCheck implements Check {
     return `${fault}, and no earlier tick has all of its fields`;
   }
 
-  /** The first member that differs from a snapshot, as text, among those that arrive in one way. */
+  /** The first member that differs from a tick, as text, among those that arrive in one way. */
   private compare(
     entity: Entity,
     values: Value[],
-    snapshot: Snapshot,
+    tick: number,
     sight: Sight,
     by: "states" | "events",
   ): string | null {
+    const snapshot = this.subject.history.at(tick).get(entity.id)!;
     const { members } = snapshot.kind;
     for (let index = 0; index < members.length; index++) {
       const member = members[index]!;

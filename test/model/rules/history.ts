@@ -55,9 +55,9 @@ export class History {
     return this.ticks[tick] ?? this.ticks[0]!;
   }
 
-  /** Whether a tick has a state, and the entity lives to be in it. */
+  /** Whether a tick has ended with a state, and the entity has lived to be in it. */
   isInState(id: number, tick: number): boolean {
-    return tick % this.sendEvery === 0 && this.lives.get(id)!.died > tick;
+    return tick < this.openTick && tick % this.sendEvery === 0 && this.lives.get(id)!.died > tick;
   }
 
   closeTick(): void {

@@ -41,6 +41,14 @@ export function shows({ role, groups }: Sight, { to = "all", group }: Audience):
   return reaches(to, role) && (!group || role === "owner" || groups[group]);
 }
 
+function allows(sight: Sight | undefined, audience: Audience): boolean {
+  return sight?.hiddenBy === null && shows(sight, audience);
+}
+
+function demands(sight: Sight | undefined, audience: Audience): boolean {
+  return sight?.isCertain === true && shows(sight, audience);
+}
+
 /** One player's settings, and what they let the player see in each tick. */
 export class Visibility {
   /** What `setVisible` was last given. */
@@ -75,13 +83,12 @@ export class Visibility {
   }
 
   maySee(id: number, tick: number, audience: Audience = {}): boolean {
-    const allows = (sight?: Sight) => sight?.hiddenBy === null && shows(sight, audience);
-    return allows(this.sight(id, tick)) || allows(this.lastSight(id, tick));
+    return allows(this.sight(id, tick), audience) || allows(this.lastSight(id, tick), audience);
   }
 
   mustSee(id: number, tick: number, audience: Audience = {}): boolean {
-    const demands = (sight?: Sight) => sight?.isCertain === true && shows(sight, audience);
-    return demands(this.sight(id, tick)) && demands(this.lastSight(id, tick) ?? this.sight(id, tick));
+    const sight = this.sight(id, tick);
+    return demands(sight, audience) && demands(this.lastSight(id, tick) ?? sight, audience);
   }
 
   mustSeeThroughout(id: number, from: number, to: number, audience: Audience = {}): boolean {
@@ -123,35 +130,39 @@ export class Visibility {
 
   private judgeAll(snapshots: ReadonlyMap<number, Snapshot>, tick: number): Map<number, Sight> {
     const sights = new Map<number, Sight>();
-    const sightOf = (id: number): Sight => {
-      const snapshot = snapshots.get(id)!;
-      if (!sights.has(id)) sights.set(id, this.judge(snapshot, tick, snapshot.parent && sightOf(snapshot.parent.id)));
-      return sights.get(id)!;
-    };
-    for (const id of snapshots.keys()) sightOf(id);
+    for (const id of snapshots.keys()) this.judge(id, tick, snapshots, sights);
     return sights;
   }
 
-  private judge(snapshot: Snapshot, tick: number, parent: Sight | null): Sight {
-    const { entity, kind } = snapshot;
+  /** Adds an entity to `sights`, after its ancestors. */
+  private judge(id: number, tick: number, snapshots: ReadonlyMap<number, Snapshot>, sights: Map<number, Sight>): Sight {
+    const known = sights.get(id);
+    if (known) return known;
+    const snapshot = snapshots.get(id)!;
+    const parent = snapshot.parent && this.judge(snapshot.parent.id, tick, snapshots, sights);
     const role = roleOf(this.playerId, snapshot.ownerId, this.teams);
     const zone = parent ? null : this.zoneOf(snapshot);
-    const groups = this.groups.get(entity) ?? GROUP_DEFAULTS;
-    const hidden = (hiddenBy: Sight["hiddenBy"]): Sight => ({ hiddenBy, isCertain: false, zone, role, groups });
-    const mayWait = role !== "owner" && this.mayWaitForState(entity.id, tick);
-    const shown = (isSure: boolean): Sight => ({ hiddenBy: null, isCertain: isSure && !mayWait, zone, role, groups });
+    const hiddenBy = this.findHidingRule(snapshot, role, parent) ?? this.findInterestRule(id, tick, role, zone);
+    const isInRange = parent ? parent.isCertain : zone === null || zone === "radius" || this.surelyKept.has(id);
+    const isCertain = !hiddenBy && (role === "owner" || (isInRange && !this.mayWaitForState(id, tick)));
+    const sight = { hiddenBy, isCertain, zone, role, groups: this.groups.get(snapshot.entity) ?? GROUP_DEFAULTS };
+    sights.set(id, sight);
+    return sight;
+  }
 
-    if (kind.to !== "chosen" && !reaches(kind.to, role)) return hidden("its class");
-    if (role === "owner") return shown(true);
-    if (this.visible.get(entity) === false) return hidden("setVisible");
-    if (kind.to === "chosen" && !this.isChosenFor(entity)) return hidden("its audience");
-    if (parent) return parent.hiddenBy ? hidden("its parent") : shown(parent.isCertain);
-    if (zone === null || zone === "radius") return shown(true);
+  private findHidingRule({ entity, kind }: Snapshot, role: Role, parent: Sight | null): Sight["hiddenBy"] {
+    if (kind.to !== "chosen" && !reaches(kind.to, role)) return "its class";
+    if (role === "owner") return null;
+    if (this.visible.get(entity) === false) return "setVisible";
+    if (kind.to === "chosen" && !this.isChosenFor(entity)) return "its audience";
+    return parent?.hiddenBy ? "its parent" : null;
+  }
+
+  private findInterestRule(id: number, tick: number, role: Role, zone: Sight["zone"]): Sight["hiddenBy"] {
+    if (role === "owner" || zone === null || zone === "radius") return null;
+    if (!this.perhapsKept.has(id)) return "the radius";
     // Only a state takes an entity out of the interest.
-    const wasKept = this.perhapsKept.has(entity.id);
-    if (zone === "beyond" && (this.history.isInState(entity.id, tick) || !wasKept))
-      return hidden(wasKept ? "the margin" : "the radius");
-    return wasKept ? shown(this.surelyKept.has(entity.id)) : hidden("the radius");
+    return zone === "beyond" && this.history.isInState(id, tick) ? "the margin" : null;
   }
 
   private isChosenFor(entity: Entity): boolean {

@@ -11,9 +11,10 @@ export interface Plan {
   readonly limits: NonNullable<ServerOptions["limits"]>;
 }
 
-const PLAYERS = [5, 1, 5, 5, 1, 5, 5, 1, 5, 40];
+/** By seed. A crowd costs as much as ten small games. */
+const PLAYERS = [5, 1, 5, 5, 1, 5, 5, 1, 5, 40, 5, 1, 5, 5, 1, 5, 5, 1, 5, 1];
 
-/** Any 30 seeds in a row have each number of players with each `sendEvery`. */
+/** Any 60 seeds in a row have each number of players with each `sendEvery`. */
 export function planGame(seed: number, random: Random): Plan {
   const players = PLAYERS[seed % PLAYERS.length]!;
   return {

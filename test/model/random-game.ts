@@ -125,6 +125,10 @@ export class RandomGame {
     connection.client.on("resync", ({ eventsLost }) => {
       if (eventsLost && !this.plan.limits.maxBacklogBytes) inspector.disagree("it lost events, far below the limit");
     });
+    connection.client.on("status", (status, reason) => {
+      const wasKicked = !this.seats.has(connection.player.id);
+      if (status === "closed" && !wasKicked) inspector.disagree(`it closed: ${reason?.message}`);
+    });
     const script = new ClientScript(connection, link.loss, inspector.requests, this.random.fork(), counts);
     this.seats.set(connection.player.id, { connection, inspector, script });
     counts.add(`link: ${link.kind}`);

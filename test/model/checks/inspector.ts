@@ -34,9 +34,6 @@ export class Inspector implements Subject {
     this.checks = [new StateCheck(this), new SpawnCheck(this), new TeleportCheck(this), callbacks, rpcs, this.requests];
 
     client.on("error", (error) => this.disagree(String((error.cause as Error | undefined)?.stack ?? error)));
-    client.on("status", (status, reason) => {
-      if (status === "closed" && reason?.code !== "kicked") this.disagree(`it closed: ${reason?.message}`);
-    });
     client.on("warning", this.disagree);
     client.on("resync", ({ eventsLost }) => {
       counts.add(eventsLost ? "seen: a resync with lost events" : "seen: a resync");

@@ -109,13 +109,7 @@ export class StateCheck implements Check {
   }
 
   /** The first member that differs from a tick, as text, among those that arrive in one way. */
-  private compare(
-    entity: Entity,
-    values: Value[],
-    tick: number,
-    sight: Sight,
-    by: "states" | "events",
-  ): string | null {
+  private compare(entity: Entity, values: Value[], tick: number, sight: Sight, by: "states" | "events"): string | null {
     const snapshot = this.subject.history.at(tick).get(entity.id)!;
     const { members } = snapshot.kind;
     for (let index = 0; index < members.length; index++) {

@@ -1,9 +1,12 @@
-/** Fails if the API report is stale or an export has no TSDoc. With --update, it writes the report. */
+/**
+ * Fails if the API report is stale, an export has no TSDoc, or a game could not import a type that the exports mention.
+ * With --update, it writes the report.
+ */
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, relative } from "node:path";
 import { format } from "prettier";
 import ts from "typescript";
-import { loadDeclarations } from "./declarations.js";
+import { findUntypedEntryPoints, loadDeclarations } from "./declarations.js";
 
 const REPORT = "api/report.md";
 const CODEGEN_ENTRY = /^netgen\/codegen\//;
@@ -19,15 +22,17 @@ function docOf(symbol: ts.Symbol | undefined): string {
   return ts.displayPartsToString(symbol?.getDocumentationComment(checker));
 }
 
+function isPrivate(symbol: ts.Symbol | undefined): boolean {
+  return docOf(symbol).startsWith("Private to netgen");
+}
+
 function isHidden(node: ts.Node): boolean {
   if (!ts.isClassElement(node)) return false;
   if (ts.getCombinedModifierFlags(node) & ts.ModifierFlags.Private) return true;
   // A game cannot call the constructor of a class that it gets only as a type.
   if (ts.isConstructorDeclaration(node)) return !values.has(node.parent);
   if (!node.name) return false;
-  return (
-    ts.isPrivateIdentifier(node.name) || docOf(checker.getSymbolAtLocation(node.name)).startsWith("Private to netgen")
-  );
+  return ts.isPrivateIdentifier(node.name) || isPrivate(checker.getSymbolAtLocation(node.name));
 }
 
 function isExportedAsValue(symbol: ts.Symbol): boolean {
@@ -64,8 +69,8 @@ function printExport(exported: ts.Symbol): string {
 }
 
 /** The package's top-level declarations that a declaration mentions. */
-function mentionedBy(node: ts.Node): ts.Symbol[] {
-  if (isHidden(node)) return [];
+function mentionedBy(node: ts.Node, skip: (node: ts.Node) => boolean = () => false): ts.Symbol[] {
+  if (isHidden(node) || skip(node)) return [];
   const found = ts.isIdentifier(node) ? checker.getSymbolAtLocation(node) : undefined;
   const symbol = found && original(found);
   const isTopLevel = symbol?.declarations?.some((each) => isOwn(each) && each.parent && ts.isSourceFile(each.parent));
@@ -74,7 +79,7 @@ function mentionedBy(node: ts.Node): ts.Symbol[] {
     : node
         .getChildren()
         .filter((child) => !ts.isJSDoc(child))
-        .flatMap(mentionedBy);
+        .flatMap((child) => mentionedBy(child, skip));
 }
 
 /** What the exports lead to, short of the types that exist for generated code. */
@@ -85,10 +90,26 @@ function findUnexported(): ts.Symbol[] {
   );
   const reached = new Set(exported);
   for (const symbol of reached) {
-    for (const next of (symbol.declarations ?? []).flatMap(mentionedBy))
+    for (const next of (symbol.declarations ?? []).flatMap((node) => mentionedBy(node)))
       if (!forGeneratedCode.has(next)) reached.add(next);
   }
   return [...reached].filter((symbol) => !exported.has(symbol)).sort((a, b) => a.name.localeCompare(b.name, "en"));
+}
+
+function errorAt({ declarations }: ts.Symbol, text: string): string {
+  const file = relative(".", declarations?.[0]?.getSourceFile().fileName ?? ".").replace(".d.ts", ".ts");
+  return `${file} - error: ${text}`;
+}
+
+/** A class that is only extended is no type that a game has to write: its members are those of the subclass. */
+function findUnimportable(): ts.Symbol[] {
+  const isBase = (node: ts.Node): boolean =>
+    ts.isHeritageClause(node) && ts.isClassDeclaration(node.parent) && node.token === ts.SyntaxKind.ExtendsKeyword;
+  const declarations = [...forGames.map(original), ...unexported].flatMap((symbol) => symbol.declarations ?? []);
+  const written = new Set(
+    declarations.flatMap((node) => mentionedBy(node, isBase).filter((symbol) => !symbol.declarations?.includes(node))),
+  );
+  return unexported.filter((symbol) => written.has(symbol) && !isPrivate(symbol));
 }
 
 function section(title: string, declarations: readonly string[]): string {
@@ -102,7 +123,7 @@ function writeReport(): Promise<string> {
       : section(name, symbols.map(printExport)),
   );
   const intro = "# The public surface of netgen\n\nWritten by `npm run check:api -- --update`. Do not edit.";
-  const rest = section("Not exported, but reached through the above", findUnexported().map(print));
+  const rest = section("Not exported, but reached through the above", unexported.map(print));
   return format([intro, ...sections, rest].join("\n\n"), { parser: "markdown", printWidth: 120 });
 }
 
@@ -111,12 +132,25 @@ const values = new Set<ts.Node>(
   forGames.filter(isExportedAsValue).flatMap((each) => original(each).declarations ?? []),
 );
 
-const errors = [...new Set(forGames.map(original))]
-  .filter((symbol) => docOf(symbol) === "")
-  .map(({ name, declarations }) => {
-    const file = relative(".", declarations?.[0]?.getSourceFile().fileName ?? ".").replace(".d.ts", ".ts");
-    return `${file} - error: The export ${name} has no TSDoc.`;
-  });
+const unexported = findUnexported();
+
+const errors = [
+  ...[...new Set(forGames.map(original))]
+    .filter((symbol) => docOf(symbol) === "")
+    .map((symbol) => errorAt(symbol, `The export ${symbol.name} has no TSDoc.`)),
+  ...findUnimportable().map((symbol) =>
+    errorAt(
+      symbol,
+      `The public API mentions ${symbol.name}, but no entry point exports it.\n` +
+        '  Export it as a type. If no game could want to write it, start its TSDoc with "Private to netgen".',
+    ),
+  ),
+  ...findUntypedEntryPoints().map(
+    ([subpath, types]) =>
+      `package.json - error: With "moduleResolution": "node", netgen/${subpath} has no types.\n` +
+      `  Add "${subpath}": ["${types}"] to typesVersions.`,
+  ),
+];
 const report = await writeReport();
 if (process.argv.includes("--update")) {
   mkdirSync(dirname(REPORT), { recursive: true });

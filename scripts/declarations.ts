@@ -11,20 +11,27 @@ export interface Declarations {
   isOwn(node: ts.Node): boolean;
 }
 
-/** The source file of each entry point in package.json. */
-function readEntryPoints(): [name: string, source: string][] {
-  const manifest = JSON.parse(readFileSync("package.json", "utf8")) as {
-    exports: Record<string, string | { default: string }>;
-  };
-  return Object.entries(manifest.exports).flatMap(([subpath, target]): [string, string][] => {
-    const source = /^\.\/dist\/(.*)\.js$/.exec(typeof target === "string" ? target : target.default)?.[1];
-    return source === undefined ? [] : [[`netgen${subpath.slice(1)}`, resolve(`${source}.ts`)]];
-  });
+const manifest = JSON.parse(readFileSync("package.json", "utf8")) as {
+  exports: Record<string, string | { default: string }>;
+  typesVersions: { "*": Record<string, string[]> };
+};
+
+/** Each entry point in package.json, with the path of its module below dist/ and without an extension. */
+const ENTRY_POINTS = Object.entries(manifest.exports).flatMap(([subpath, target]) => {
+  const path = /^\.\/dist\/(.*)\.js$/.exec(typeof target === "string" ? target : target.default)?.[1];
+  return path === undefined ? [] : [{ subpath: subpath.slice(2), name: `netgen${subpath.slice(1)}`, path }];
+});
+
+/** The entry points that `typesVersions` lacks. It serves the compilers that do not read `exports`. */
+export function findUntypedEntryPoints(): [subpath: string, types: string][] {
+  return ENTRY_POINTS.map(({ subpath, path }): [string, string] => [subpath, `./dist/${path}.d.ts`]).filter(
+    ([subpath, types]) => subpath !== "" && manifest.typesVersions["*"][subpath]?.[0] !== types,
+  );
 }
 
 /** Emits declaration files in memory, and loads those. */
 export function loadDeclarations(): Declarations {
-  const entryPoints = readEntryPoints();
+  const entryPoints = ENTRY_POINTS.map(({ name, path }) => [name, resolve(`${path}.ts`)] as const);
   const options = { ...repositoryOptions(), noEmit: false, declaration: true, emitDeclarationOnly: true };
   const emitted = new Map<string, string>();
   const sources = entryPoints.map(([, source]) => source);

@@ -36,6 +36,8 @@ async function gameFiles(folder: string, own: OwnPackage): Promise<Map<string, s
     ...readFiles(TEMPLATE, ["."]),
     // npm leaves a file of this name out of a package, so it cannot be part of the template.
     [".gitignore", "node_modules/\ndist/\n"],
+    // pnpm fails an install if a package has an install script that is neither allowed nor refused.
+    ["pnpm-workspace.yaml", "allowBuilds:\n  esbuild: true\n"],
     ["package.json", `${JSON.stringify(gameManifest(folder, tarball, own), null, 2)}\n`],
     [tarball, await packOwnPackage(own)],
   ]);

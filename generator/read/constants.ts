@@ -1,6 +1,6 @@
 import { ts } from "ts-morph";
 import type { Constant } from "../model.js";
-import { fixedInitializer, isConst, plainName, symbolAt, unwrap } from "./symbols.js";
+import { fixedInitializer, isConst, localSymbolAt, plainName, symbolAt, unwrap } from "./symbols.js";
 
 type Members = Readonly<Record<string, Constant>>;
 
@@ -101,6 +101,13 @@ export class Constants {
       if (error instanceof NotConstant) return undefined;
       throw error;
     }
+  }
+
+  /** The module that a name is imported from, if the import leads to no declaration. */
+  unreadImportOf(node: ts.Node): string | undefined {
+    if (symbolAt(this.checker, node)?.declarations?.length) return undefined;
+    const statement = ts.findAncestor(localSymbolAt(this.checker, node)?.declarations?.[0], ts.isImportDeclaration);
+    return statement && (statement.moduleSpecifier as ts.StringLiteral).text;
   }
 
   private text(node: ts.Expression): string {

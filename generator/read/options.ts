@@ -118,6 +118,12 @@ function evaluate({ argument, subject }: OptionSource, constants: Constants): Co
     return constants.evaluate(argument);
   } catch (error) {
     if (!(error instanceof NotConstant)) throw error;
+    const module = constants.unreadImportOf(error.node);
+    if (module !== undefined) {
+      const cause = `The options of ${subject} use \`${excerpt(error.node)}\`, but codegen finds no types for it in "${module}".`;
+      const cure = "Check the import, and that its package is installed and built with declaration files.";
+      throw new SchemaError(argument, cause, cure);
+    }
     const cause = `The options of ${subject} are not constant: \`${excerpt(error.node)}\` has no value until the code runs.`;
     throw new SchemaError(
       argument,

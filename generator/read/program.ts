@@ -3,8 +3,9 @@ import { dirname, join, resolve } from "node:path";
 import { ts } from "ts-morph";
 import { displayPath, fileDiagnostic } from "../diagnostics.js";
 import { isInside, listTree } from "../paths.js";
-import { type Resolve, createCompilerHost } from "./compiler-host.js";
+import { createCompilerHost } from "./compiler-host.js";
 import type { Problems } from "./problems.js";
+import { createResolver } from "./resolver.js";
 import { locateConfig, readConfig } from "./tsconfig.js";
 
 export interface SchemaLocation {
@@ -29,29 +30,6 @@ export type Globals = "language" | "project";
 
 const SOURCE_FILE = /\.([cm]?ts|tsx)$/;
 const TEST_FILE = /\.(test|spec)\.\w+$/;
-
-/** Resolves imports, and notes in `inputs` each place that it tries, since a file may appear there later. */
-function createResolver(
-  options: ts.CompilerOptions,
-  isOutput: (path: string) => boolean,
-  inputs: Set<string>,
-): Resolve {
-  const noting =
-    (exists: (path: string) => boolean, noteFound: boolean) =>
-    (path: string): boolean => {
-      if (isOutput(path)) return false;
-      const found = exists(path);
-      if ((noteFound || !found) && !/node_modules|package\.json$/.test(path)) inputs.add(resolve(path));
-      return found;
-    };
-  const host: ts.ModuleResolutionHost = {
-    ...ts.sys,
-    fileExists: noting((path) => ts.sys.fileExists(path), true),
-    directoryExists: noting((path) => ts.sys.directoryExists(path), false),
-  };
-  const cache = ts.createModuleResolutionCache(process.cwd(), (name) => name, options);
-  return (specifier, importer) => ts.resolveModuleName(specifier, importer, options, host, cache).resolvedModule;
-}
 
 function sourceFileAt(program: ts.Program, path: string): ts.SourceFile {
   const file = program.getSourceFile(path);
@@ -97,7 +75,9 @@ export function loadProgram(
   const libraryPath = resolveImport("netgen", join(schemaDir, "index.ts"))?.resolvedFileName;
   if (libraryPath === undefined || !SOURCE_FILE.test(libraryPath)) {
     const cause = 'The module "netgen" cannot be found from the schema folder.';
-    const cure = "Install netgen in this project. If a path alias provides it, name that tsconfig with --tsconfig.";
+    const cure =
+      "Install netgen in this project. If a path alias provides it, name that tsconfig with --tsconfig. " +
+      "With Yarn's Plug'n'Play, run `yarn netgen codegen`.";
     problems.add(fileDiagnostic(schemaDir, cause, cure));
     return undefined;
   }

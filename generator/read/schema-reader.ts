@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { ts } from "ts-morph";
 import type { BaseModel, ClassRef, EntityModel, ExportRef, SchemaModel, StructModel, SyncableType } from "../model.js";
+import { checkBuiltClasses } from "./built-classes.js";
 import { checkClassMarker, readBase, readEntity, readStruct } from "./classes.js";
 import { Constants } from "./constants.js";
 import type { Context, Unbound } from "./context.js";
@@ -56,6 +57,7 @@ export class SchemaReader implements Context {
     for (const node of this.included) this.readClass(node);
     this.checkUnmarkedClasses();
     this.checkNames();
+    checkBuiltClasses(this.included, this.problems);
     checkSyntax(this.source.program, new Set([...this.included].map((node) => node.getSourceFile())), this.problems);
     return {
       entities: sortedByName(this.entities.values()),

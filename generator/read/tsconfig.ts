@@ -24,7 +24,7 @@ const READING_OPTIONS: ts.CompilerOptions = {
   noResolve: false,
 };
 
-function parseConfig(path: string, inputs: Set<string>, problems: Problems): ts.ParsedCommandLine {
+export function parseConfig(path: string, inputs: Set<string>, problems: Problems): ts.ParsedCommandLine {
   const readFile = (file: string): string | undefined => {
     inputs.add(resolve(file));
     return ts.sys.readFile(file);

@@ -19,6 +19,18 @@ export interface NetgenOptions {
   readonly server?: string | undefined;
 }
 
+/**
+ * A client imports ws on demand. A worker's default format cannot be split into files, and Vite 7 then fails the build
+ * where Vite 8 makes one file.
+ */
+const ONE_FILE_WORKERS: Plugin = {
+  name: "netgen:one-file-workers",
+  outputOptions(output) {
+    const wouldFail = output.format === "iife" && !("rolldownVersion" in this.meta);
+    return wouldFail ? { ...output, inlineDynamicImports: true } : null;
+  },
+};
+
 /** A Vite plugin that keeps generated code up to date, reports schema errors, and compiles the markers. */
 export function netgen(options: NetgenOptions = {}): Plugin {
   let schema: WatchedSchema;
@@ -46,9 +58,21 @@ export function netgen(options: NetgenOptions = {}): Plugin {
       server.moduleGraph.onFileChange(path.replaceAll(sep, "/"));
   }
 
+  function transform(source: string, id: string): { code: string; map: string } | null {
+    const [path = id, query] = id.split("?");
+    if (id.startsWith("\0") || /(^|&)(raw|url)\b/.test(query ?? "")) return null;
+    if (schema.errors && schema.holds(path)) throw new Error(schema.errors);
+    return schema.lowerMarkers(source, path);
+  }
+
   return {
     name: "netgen",
     enforce: "pre",
+
+    // A build bundles each Web Worker apart, with none of the page's plugins.
+    config: () => ({
+      worker: { plugins: (): Plugin[] => [{ name: "netgen:worker", enforce: "pre", transform }, ONE_FILE_WORKERS] },
+    }),
 
     configResolved({ root }): void {
       schema = new WatchedSchema(root, options);
@@ -94,12 +118,7 @@ export function netgen(options: NetgenOptions = {}): Plugin {
       if (schema.errors && isRelative && schema.holds(resolve(dirname(importer), specifier))) this.error(schema.errors);
     },
 
-    transform(source, id): { code: string; map: string } | null {
-      const [path = id, query] = id.split("?");
-      if (id.startsWith("\0") || /(^|&)(raw|url)\b/.test(query ?? "")) return null;
-      if (schema.errors && schema.holds(path)) this.error(schema.errors);
-      return schema.lowerMarkers(source, path);
-    },
+    transform,
 
     async closeBundle(): Promise<void> {
       await game?.stop();

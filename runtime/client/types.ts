@@ -47,9 +47,11 @@ export interface ClientStats extends WorldStats {
   readonly transport: "stream" | "datagram";
 }
 
+/** Private to netgen. */
 type Intersection<Union> = (Union extends unknown ? (each: Union) => void : never) extends (all: infer All) => void
   ? All
   : never;
+/** Private to netgen. */
 type Matching<Pair, E> = Pair extends readonly [infer Class, infer Fields] ? (E extends Class ? Fields : never) : never;
 
 /** The interpolated fields of an entity of class `E`. */

@@ -10,6 +10,7 @@ import type { Host } from "../world/replica.js";
 import type { WorldEvents } from "../world/reporter.js";
 import { type Kind, Kinds } from "../world/schema/kinds.js";
 import type { Protocol, SchemaTypes } from "../world/schema/protocol.js";
+import type { RegisteredGroup, WorldPlayerData } from "../world/schema/register.js";
 import { groupIndex } from "../world/settings.js";
 import { Locals } from "../world/simulation/locals.js";
 import { Registry } from "../world/simulation/registry.js";
@@ -158,16 +159,16 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     for (const local of options.locals?.(this) ?? []) this.addLocal(local);
   }
 
-  get server(): Authority {
-    return this as unknown as Authority;
+  get server(): Authority<RegisteredGroup, WorldPlayerData> {
+    return this as unknown as Authority<RegisteredGroup, WorldPlayerData>;
   }
 
   get isReplaying(): boolean {
     return false;
   }
 
-  get sender(): Player | null {
-    return this.requests.sender as Player | null;
+  get sender(): Player<WorldPlayerData> | null {
+    return this.requests.sender as Player<WorldPlayerData> | null;
   }
 
   get stats(): ServerStats {

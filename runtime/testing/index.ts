@@ -1,4 +1,4 @@
 export type { LinkConditions } from "./pipe.js";
 export { createTestGame } from "./test-game.js";
 export type { ConnectOptions, TestConnection, TestGame } from "./test-game.js";
-export type { TestLink } from "./test-link.js";
+export type { Direction, TestLink } from "./test-link.js";

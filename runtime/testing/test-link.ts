@@ -3,7 +3,8 @@ import { Emitter, type Unsubscribe } from "../world/listeners.js";
 import { type LinkConditions, type Medium, Pipe } from "./pipe.js";
 import type { VirtualClock } from "./virtual-clock.js";
 
-type Direction = "toClient" | "toServer";
+/** The way that a packet goes. */
+export type Direction = "toClient" | "toServer";
 
 /** The simulated network between the server and one client. It carries that client's reconnections too. */
 export interface TestLink {

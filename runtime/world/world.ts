@@ -2,6 +2,7 @@ import type { Clock } from "../wire/link.js";
 import type { ConcreteClass, DespawnReason, Entity, EntityClass, Singleton, SpawnReason } from "./entity.js";
 import { bindMethods } from "./identity.js";
 import type { Unsubscribe } from "./listeners.js";
+import type { RegisteredGroup, WorldPlayerData } from "./schema/register.js";
 import type { Authority, Player } from "./authority.js";
 
 /** The options that servers and clients both take. */
@@ -60,13 +61,13 @@ export abstract class World {
   }
 
   /** The server, or null on a client. */
-  abstract get server(): Authority | null;
+  abstract get server(): Authority<RegisteredGroup, WorldPlayerData> | null;
 
   /** Whether a client is running a tick again after a rollback. Skip sounds and effects while it is. */
   abstract get isReplaying(): boolean;
 
   /** The player whose request is being handled, until the handler's first `await`. Otherwise null. */
-  abstract get sender(): Player | null;
+  abstract get sender(): Player<WorldPlayerData> | null;
 
   /** Counters for diagnosis. */
   abstract get stats(): WorldStats;

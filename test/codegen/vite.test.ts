@@ -1,8 +1,9 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { runInNewContext } from "node:vm";
 import { type NetgenOptions, netgen } from "netgen/vite";
 import { type InlineConfig, build, createServer } from "vite";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { REPOSITORY, createProject, entityFile, writeFiles } from "./project.js";
 
 const PATIENCE = { timeout: 60_000 };
@@ -40,6 +41,21 @@ async function serve(root: string, options?: NetgenOptions) {
 test("a schema error fails a build", async () => {
   const root = createProject({ ...PAGE, "schema/cat.ts": BAD_CAT });
   await expect(build(config(root))).rejects.toThrow(/schema\/cat.ts:2:\d+ - error: Cat.born has type Date/);
+});
+
+test("a build compiles the markers of a schema that a Web Worker imports", async () => {
+  const root = createProject({
+    ...PAGE,
+    "page.ts": 'new Worker(new URL("./worker.ts", import.meta.url), { type: "module" });',
+    "worker.ts": 'import { Cat } from "./schema/cat.js"; postMessage(Cat.prototype.purr());',
+    "schema/cat.ts": entityFile("Cat", '@sync() lives = 9; purr() { return "prr"; }'),
+  });
+  await build(config(root));
+  const worker = readdirSync(join(root, "dist/assets")).find((name) => name.startsWith("worker-"))!;
+  const postMessage = vi.fn();
+  const code = readFileSync(join(root, "dist/assets", worker), "utf8");
+  runInNewContext(code, { postMessage, TextEncoder, TextDecoder });
+  expect(postMessage).toHaveBeenCalledWith("prr");
 });
 
 test("the dev server starts on a bad schema, reports it, and generates once it is mended", async () => {

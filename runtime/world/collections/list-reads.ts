@@ -3,8 +3,11 @@ import { Syncable } from "../syncable.js";
 
 const ITEMS: unique symbol = Symbol("netgen.items");
 
+/** Private to netgen. */
 type Visitor<T, Result = unknown> = (item: T, index: number, items: readonly T[]) => Result;
+/** Private to netgen. */
 type Narrower<T, S extends T> = (item: T, index: number, items: readonly T[]) => item is S;
+/** Private to netgen. */
 type Folder<T, U> = (total: U, item: T, index: number, items: readonly T[]) => U;
 
 /** The methods of an array that leave it as it is. */

@@ -5,7 +5,9 @@
 // eslint-disable-next-line @typescript-eslint/no-empty-object-type
 export interface Register {}
 
+/** Private to netgen. */
 type GroupOf<Key> = Key extends `group:${infer Name}` ? Name : never;
+/** Private to netgen. */
 type DataKey = Extract<keyof Register, `data:${string}`>;
 
 /** The sync groups of every schema in the program. */
@@ -13,3 +15,18 @@ export type RegisteredGroup = GroupOf<keyof Register>;
 
 /** What `admit` returns, where a schema exports it as `PlayerData`. */
 export type RegisteredData = [DataKey] extends [never] ? unknown : Register[DataKey];
+
+/** Private to netgen: every member that some type of a union has. */
+type AllMembers<Union> = {
+  [Name in Union extends unknown ? keyof Union : never]: Union extends unknown ? Union[Name & keyof Union] : never;
+};
+
+/** Private to netgen. */
+type IsUnion<Each, All = Each> = Each extends unknown ? ([All] extends [Each] ? false : true) : never;
+
+/**
+ * `player.data` inside entity code. An entity's type does not say which schema it is in, so where several schemas
+ * share a program, this has the members of each one's `PlayerData`.
+ */
+export type WorldPlayerData =
+  true extends IsUnion<DataKey> ? RegisteredData & AllMembers<RegisteredData> : RegisteredData;

@@ -4,6 +4,16 @@ import { Hand } from "./cards/schema/hand.js";
 import { createServer as createArena } from "./generated/index.js";
 import { Soldier } from "./schema/soldier.js";
 
+export function readPlayerData(): void {
+  createArena().on("join", (player) => console.log(player.data.name, player.data.rank.toFixed()));
+  createTable().on("join", (player) => console.log(player.data.seat, player.data.rank.toUpperCase()));
+  // @ts-expect-error The member belongs to the other schema.
+  createArena().on("join", (player) => player.data.seat);
+  createTable().on("join", (player) => switchGroups(player));
+  // @ts-expect-error No schema has this member.
+  void createTable().spawn(Hand).world.sender?.data.nmae;
+}
+
 export function switchGroups(player: Player): void {
   const arena = createArena();
   const table = createTable();

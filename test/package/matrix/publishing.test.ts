@@ -7,6 +7,9 @@ test("publint has no complaint", async () => {
   expect(await npx(REPOSITORY, "publint", "run", tarball, "--strict", "--level", "warning")).toContain("All good");
 });
 
-test("every entry point has the right types for ES modules and bundlers", async () => {
-  await expect(npx(REPOSITORY, "attw", tarball, "--profile", "esm-only")).resolves.toContain("netgen/vite");
+test("every entry point has the right types in every mode of module resolution", async () => {
+  // CommonJS loads netgen with the require() of ES modules, which every supported Node has.
+  await expect(npx(REPOSITORY, "attw", tarball, "--ignore-rules", "cjs-resolves-to-esm")).resolves.toContain(
+    "netgen/vite",
+  );
 });

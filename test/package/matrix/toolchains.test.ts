@@ -1,4 +1,4 @@
-import { rmSync, writeFileSync } from "node:fs";
+import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, inject, test } from "vitest";
 import { PLAYED, configure, createConsumer, npx, run } from "../projects.js";
@@ -32,11 +32,35 @@ describe.each(["5.9", "6", "7"])("tsc %s", (version) => {
     expect(await node("out/main.js")).toContain(PLAYED);
   });
 
-  test("takes two schemas in one program, and refuses a misspelt sync group", async () => {
+  test("takes two schemas in one program, each with its PlayerData and its sync groups", async () => {
     await npx(root, "netgen", "codegen", "--schema", "cards/schema", "--out", "cards/generated");
     const options = { module: "Preserve", moduleResolution: "Bundler", noEmit: true };
     configure(root, options, ["two-schemas.ts", "simulated.ts"]);
     expect(await npx(root, "tsc")).toBe("");
+  });
+});
+
+describe('a CommonJS project with "moduleResolution": "node"', () => {
+  withPackages("typescript@5.9", "tsx@4");
+  beforeAll(() => {
+    writeFileSync(join(root, "package.json"), JSON.stringify({ private: true }));
+    const options = {
+      module: "CommonJS",
+      moduleResolution: "node",
+      verbatimModuleSyntax: false,
+      esModuleInterop: true,
+    };
+    const loose = { strictNullChecks: false, exactOptionalPropertyTypes: false, noUncheckedIndexedAccess: false };
+    configure(root, { ...options, ...loose, experimentalDecorators: true }, ["worker.ts"]);
+  });
+
+  test("is compiled by tsc, and runs", async () => {
+    await npx(root, "tsc");
+    expect(await node("out/worker.js")).toContain(PLAYED);
+  });
+
+  test("runs under tsx", async () => {
+    expect(await npx(root, "tsx", "worker.ts")).toContain(PLAYED);
   });
 });
 
@@ -70,6 +94,14 @@ describe.each(["7", "8"])("Vite %s", (version) => {
       startAfresh();
       await npx(root, "vite", "build");
       expect(await node("dist/bundle.js")).toContain(PLAYED);
+    });
+
+    test("builds a Web Worker that runs the game", async () => {
+      startAfresh();
+      writeFileSync(join(root, "vite.config.js"), VITE_CONFIG.replace("simulated.ts", "start-worker.ts"));
+      await npx(root, "vite", "build");
+      const worker = readdirSync(join(root, "dist/assets")).find((name) => name.startsWith("worker-"))!;
+      expect(await node(`dist/assets/${worker}`)).toContain(PLAYED);
     });
 
     test("runs a game in vitest", async () => {

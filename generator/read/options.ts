@@ -121,7 +121,8 @@ function evaluate({ argument, subject }: OptionSource, constants: Constants): Co
     const module = constants.unreadImportOf(error.node);
     if (module !== undefined) {
       const cause = `The options of ${subject} use \`${excerpt(error.node)}\`, but codegen finds no types for it in "${module}".`;
-      const cure = "Check the import, and that its package is installed and built with declaration files.";
+      const cure =
+        "Check the import. A package must be installed and built with declaration files, and an alias must be in the tsconfig.";
       throw new SchemaError(argument, cause, cure);
     }
     const cause = `The options of ${subject} are not constant: \`${excerpt(error.node)}\` has no value until the code runs.`;

@@ -31,6 +31,9 @@ export type Globals = "language" | "project";
 const SOURCE_FILE = /\.([cm]?ts|tsx)$/;
 const TEST_FILE = /\.(test|spec)\.\w+$/;
 
+/** The compiler's "File appears to be binary", which a letter in an old Windows encoding causes too. */
+const NOT_TEXT = 1490;
+
 function sourceFileAt(program: ts.Program, path: string): ts.SourceFile {
   const file = program.getSourceFile(path);
   if (file) return file;
@@ -42,7 +45,11 @@ function sourceFileAt(program: ts.Program, path: string): ts.SourceFile {
 export function checkSyntax(program: ts.Program, files: Iterable<ts.SourceFile>, problems: Problems): void {
   for (const file of files) {
     for (const error of program.getSyntacticDiagnostics(file)) {
-      problems.adopt(error, file.fileName, "Mend the syntax: the schema cannot be read until this file parses.");
+      const cure =
+        error.code === NOT_TEXT
+          ? "Save it as UTF-8. Its bytes are in another encoding."
+          : "Mend the syntax: the schema cannot be read until this file parses.";
+      problems.adopt(error, file.fileName, cure);
     }
   }
 }

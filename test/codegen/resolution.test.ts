@@ -160,6 +160,11 @@ test.each<[string, Files, RegExp]>([
   ],
   ["a schema file does not parse", { "schema/crate.ts": `${CRATE}\nconst = 1;` }, /^schema\/crate.ts:2:7 - error: /],
   [
+    "a schema file is not in UTF-8",
+    { "schema/crate.ts": Buffer.from(`${CRATE} const größe = 1;`, "latin1") as never },
+    /^schema\/crate.ts.*\n +Save it as UTF-8/,
+  ],
+  [
     "the tsconfig does not parse",
     { "schema/crate.ts": CRATE, "tsconfig.json": "{\n  oops" },
     /^tsconfig.json:2:\d+ - error: /,

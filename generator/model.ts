@@ -2,6 +2,7 @@
  * What a schema means, as plain data. `read/` builds and validates it, and `emit/` turns it into code without
  * checking it again. Inheritance is flattened, generics are substituted and options are evaluated.
  */
+import type { PlainComposite, PlainNode } from "../runtime/wire/layout/layout.js";
 
 export interface SchemaModel {
   /** Concrete classes only, sorted by name. Names are unique in a schema. */
@@ -69,6 +70,8 @@ export interface BaseModel {
 export interface StructModel {
   readonly class: ClassRef;
   readonly declared: Declaration;
+  /** Set if its constructor needs arguments, so that a receiver makes one without running it. */
+  readonly bare?: true;
   /** These hold values, never syncables, and keep the defaults of `to`, `group`, `rollback` and `onChange`. */
   readonly fields: readonly FieldModel[];
 }
@@ -88,7 +91,7 @@ export interface FieldModel {
   readonly onChange: string | null;
 }
 
-/** An array stands for a tuple, and an object for the members of a struct or a foreign class. */
+/** An array stands for a tuple, and an object for the members of a struct or a foreign class. Plain data is JSON text. */
 export type Constant =
   undefined | null | boolean | number | bigint | string | readonly Constant[] | { readonly [member: string]: Constant };
 
@@ -112,7 +115,8 @@ export type ValueType =
   /** An enum or a union of literals, in an order that does not depend on file order. */
   | { readonly kind: "enum"; readonly values: readonly (string | number | boolean)[] }
   | { readonly kind: "nullable"; readonly inner: ValueType }
-  | { readonly kind: "struct"; readonly struct: StructModel }
+  /** A struct that has `subclasses` stays in a row only if it must, and then cannot hold one of them. */
+  | { readonly kind: "struct"; readonly struct: StructModel; readonly subclasses?: readonly ClassRef[] }
   /**
    * Listed members of an unmarked type. `class` is set where the decoder must make instances (under `nullable`, in
    * arguments and in collections), and is null where it writes in place or a plain object will do.
@@ -127,7 +131,24 @@ export type ValueType =
   /** In arguments and replies only. */
   | { readonly kind: "array"; readonly item: ValueType; readonly maxItems: number }
   /** `T | undefined`, in arguments and replies only. */
-  | { readonly kind: "optional"; readonly inner: ValueType };
+  | { readonly kind: "optional"; readonly inner: ValueType }
+  | PlainModel;
+
+/** A type that is not made of others. */
+export type ScalarType = Exclude<
+  ValueType,
+  { kind: "nullable" | "struct" | "foreign" | "tuple" | "array" | "optional" | "plain" }
+>;
+export type ListForm = Extract<PlainDefinition, { kind: "list" }>["form"];
+export type PlainPart = PlainNode<ScalarType>;
+export type PlainDefinition = PlainComposite<ScalarType, ClassRef>;
+
+/** Data of no fixed size or shape: containers, unions, optional members and what holds itself. */
+export interface PlainModel {
+  readonly kind: "plain";
+  readonly root: PlainPart;
+  readonly types: readonly PlainDefinition[];
+}
 
 export interface NamedType {
   readonly name: string;

@@ -11,6 +11,8 @@ export type { Rotation } from "./wire/values/quaternions.js";
 export type { Rows } from "./store/rows.js";
 export type { Access, Audience } from "./wire/access.js";
 export * from "./wire/values/value-helpers.js";
+export * from "./wire/plain/plain-helpers.js";
+export type { Live, PlainType } from "./wire/plain/tree.js";
 export type { AnyClass, Referent, Resolver, RowCodec, ValueCodec } from "./wire/values/codecs.js";
 export type { ClassLayout } from "./wire/layout/layout.js";
 export { type ClientEntityType, forClient, joinHalves } from "./world/schema/client-half.js";

@@ -1,16 +1,26 @@
 /** What the templates of an entity's file and a struct's file need. */
 import type { ClassLayout, ValueLayout } from "../../runtime/wire/layout/layout.js";
 import { ROLES, type Member } from "../layout/class-layout.js";
-import type { Constant, Declaration, EntityModel, FieldModel, RpcModel, StructModel, SyncableType } from "../model.js";
+import type {
+  Constant,
+  Declaration,
+  EntityModel,
+  FieldModel,
+  PlainModel,
+  RpcModel,
+  StructModel,
+  SyncableType,
+} from "../model.js";
 import { audienceName, rolesName } from "./audiences.js";
 import { Decoder } from "./decode.js";
 import { writeShape } from "./encode.js";
 import { entityHash } from "./hash.js";
 import { layOut, type Layout } from "./layout.js";
+import { classTable, hasReferences } from "./plain.js";
 import { rowCodec } from "./row-codec.js";
 import { exactCodec, rewindCodec, viewCodec } from "./samples.js";
 import type { Scope } from "./scope.js";
-import { blankOf, keyOf, leavesIn } from "./shapes.js";
+import { blankOf, keyOf, leavesIn, scalarsIn } from "./shapes.js";
 import { builtInField, roundedValues, sharingFields } from "./sharing.js";
 import {
   accessPath,
@@ -145,6 +155,25 @@ function classInfo({ class: ref, declared }: EntityModel | StructModel, scope: S
   };
 }
 
+function plainTables({ root }: Layout, scope: Scope): object {
+  const references = scalarsIn(root).flatMap(({ type, leaves: [leaf] }) =>
+    type.kind === "plain" && leaf?.code.kind === "plain" && hasReferences(type)
+      ? [`/* @__PURE__ */ plainReferences(${leaf.code.type}, ${leaf.word})`]
+      : [],
+  );
+  return { plainReferences: references.length > 0 && list(references) };
+}
+
+/** The plain data in a type, and in the members and items of a syncable. */
+function plainsOf(type: FieldModel["type"]): PlainModel[] {
+  if (type.kind === "plain") return [type];
+  if (type.kind === "struct") return type.struct.fields.flatMap((field) => plainsOf(field.type));
+  if (type.kind === "syncable") return type.fields.flatMap((field) => plainsOf(field.type));
+  if (type.kind === "foreign") return type.members.flatMap((member) => plainsOf(member.type));
+  if (type.kind === "tuple") return type.items.flatMap(plainsOf);
+  return "inner" in type ? plainsOf(type.inner) : "item" in type ? plainsOf(type.item) : [];
+}
+
 export function entityFile(entity: EntityModel, scope: Scope): object {
   const info = classInfo(entity, scope);
   const isController = entity.base === "HumanController" || entity.base === "AiController";
@@ -162,7 +191,12 @@ export function entityFile(entity: EntityModel, scope: Scope): object {
     layout: layoutLiteral(layout.wire),
     inputLayout: entity.input ? `${scope.structModule(entity.input)}.layout` : "undefined",
     updateable: String(entity.updateable),
-    row: rowCodec(layout, scope),
+    row: rowCodec(layout, scope, "entity"),
+    ...plainTables(layout, scope),
+    plainClasses: classTable(
+      entity.fields.flatMap(({ type }) => plainsOf(type)),
+      scope,
+    ),
     blank: lines("{", blanks, "}"),
     decoded: list(layout.fields.map(({ shape }) => accessPath("copy", shape.path))),
     fields: list(fieldTable(layout, scope)),
@@ -185,7 +219,9 @@ export function structFile(struct: StructModel, scope: Scope): object {
   const layout = layOut(struct.class.name, struct, scope);
   return {
     ...info,
-    row: rowCodec(layout, scope),
+    row: rowCodec(layout, scope, "input"),
+    instantiate: struct.bare ? "instantiateBare" : "instantiate",
+    listedClass: struct.bare ? `${info.class} as unknown as new () => object` : info.class,
     layout: scope.project.inputs.has(struct.class.name) && layoutLiteral(layout.wire),
     write: writeShape(layout.root, "value", scope),
     read: new Decoder(scope, null).assignMembers(layout.root, "value"),

@@ -3,13 +3,17 @@ import { isPair } from "../../runtime/wire/layout/leaves.js";
 import { checkPair, readWhole, slotIn, type Slot } from "./leaves.js";
 import type { Scope } from "./scope.js";
 import { blankOf, keyOf, typeOf, type AbsentShape, type ObjectShape, type ScalarShape, type Shape } from "./shapes.js";
-import { access, block, type Lines } from "./syntax.js";
+import { access, block, literal, type Lines } from "./syntax.js";
 
 export class Decoder {
-  /** `row` names the row to decode. With null, values are read from `input`. */
+  /**
+   * `row` names the row to decode. With null, values are read from `input`. Only a decoder that `updatesPlain` writes
+   * into the plain data that it finds. Others replace it.
+   */
   constructor(
     private readonly scope: Scope,
     private readonly row: string | null,
+    private readonly updatesPlain: boolean = false,
   ) {}
 
   /** Assigns to `target`, and writes in place into any object that it holds. */
@@ -20,7 +24,9 @@ export class Decoder {
     }
     if (shape.kind === "object" && !this.delegates(shape)) {
       if (shape.form === "holder") return this.assignMembers(shape, target);
-      const object = `${target} ??= ${blankOf(shape, this.scope)}`;
+      const blank = blankOf(shape, this.scope);
+      const mayBeShared = this.updatesPlain && (shape.nullable !== null || shape.form === "struct");
+      const object = mayBeShared ? `${target} = unlessPlain(${target}) ?? ${blank}` : `${target} ??= ${blank}`;
       const members = this.assignMembers(shape, `part${shape.name}`);
       return members.length === 0
         ? [`${object};`]
@@ -35,7 +41,12 @@ export class Decoder {
   }
 
   assignMembers(shape: ObjectShape, object: string): Lines {
-    return shape.members.flatMap((member) => this.assign(member, access(object, keyOf(member))));
+    return shape.members.flatMap((member) => {
+      const key = keyOf(member);
+      const leaf = member.kind === "scalar" ? member.leaves[0]! : undefined;
+      if (!this.updatesPlain || leaf?.code.kind !== "plain") return this.assign(member, access(object, key));
+      return [`applyPlain(${object}, ${literal(key)}, ${leaf.code.type}, ${slotIn(this.row!, leaf).value}, resolver);`];
+    });
   }
 
   /** Returns an expression for a new value, to be evaluated right after the statements that this adds to `lines`. */
@@ -91,6 +102,7 @@ export class Decoder {
     const slot: Slot = { value: `word${first.name}`, span: "scratch, 0" };
     const reads = shape.leaves.map(({ code }) => readWhole(code, slot.span, true));
     if (first.code.kind === "string" || first.code.kind === "bytes") return reads[0]!;
+    if (first.code.kind === "plain") return shape.scalar.decode({ ...slot, value: reads[0]! });
     if (isPair(first.code)) lines.push(`${reads[0]};`, ...checkPair(first.code, slot.span));
     else if (reads.length > 1) lines.push(...reads.map((read, index) => `scratch[${index}] = ${read};`));
     else if (first.code.kind === "word" && first.code.last === 0) return shape.scalar.decode({ ...slot, value: "0" });

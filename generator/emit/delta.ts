@@ -59,6 +59,10 @@ function writeGeneral(leaf: Leaf): Lines {
     return [`writeNumber(out, ${values}, ${bitsOf(leaf.code)});`];
   }
   if (isFlag(leaf)) return [`out.writeBoolean(changed${name});`];
+  if (code.kind === "plain") {
+    const versions = `${slotIn("now", leaf).value}, ${slotIn("base", leaf).value}`;
+    return [`if (writeFlag(out, changed${name})) writePlainChange(out, ${code.type}, ${versions});`];
+  }
   const change =
     code.kind === "double"
       ? `writeDoubleChange(out, ${lineArguments("now", leaf)});`
@@ -154,7 +158,10 @@ function readGeneral(leaf: Leaf): Lines {
     return [store("to", leaf, checkWord(leaf.code, word))];
   }
   if (isFlag(leaf)) return [store("to", leaf, `${base} ^ input.readBits(1)`)];
-  if (!isPair(code)) return [store("to", leaf, choose("input.readBoolean()", readWhole(code, span), base))];
+  if (!isPair(code)) {
+    const value = code.kind === "plain" ? `readPlainChange(input, ${code.type}, ${base})` : readWhole(code, span);
+    return [store("to", leaf, choose("input.readBoolean()", value, base))];
+  }
   const change =
     code.kind === "double" ? `readDoubleChange(input, ${lineArguments("to", leaf)})` : readWhole(code, span);
   return block("if (input.readBoolean())", [`${change};`, ...checkPair(code, span)], [copy("base", "to", leaf)]);

@@ -55,6 +55,13 @@ function captureScalar(shape: ScalarShape, value: string): Lines {
   return [shape.scalar.encode(value), ...names.map((name, index) => `const word${name} = scratch[${index}]!;`)];
 }
 
+function refuseSubclasses({ struct, subclasses, place }: ObjectShape, value: string, scope: Scope): Lines {
+  if (!struct || !subclasses) return [];
+  const tests = subclasses.map((each) => `(${value} as object) instanceof ${scope.declaration(each)}`);
+  const expected = `a ${struct.class.name} and no subclass, because it is interpolated, rewound or a position`;
+  return [`if (${tests.join(" || ")}) guard.misfit(${quote(place)}, ${value}, ${quote(expected)});`];
+}
+
 function captureShape(shape: Shape, source: string, scope: Scope, checked: boolean): Lines {
   if (leavesIn(shape).length === 0) return [];
   const lines: Lines = [];
@@ -63,7 +70,8 @@ function captureShape(shape: Shape, source: string, scope: Scope, checked: boole
   if (shape.kind === "array") throw new Error(`${shape.place} is an array, which a row cannot hold`);
   if (!checked) lines.push(declareChecked(shape, value, scope));
   const part = checked ? value : `part${shape.name}`;
-  if (shape.kind === "object") return [...lines, ...captureMembers(shape, part, scope)];
+  if (shape.kind === "object")
+    return [...lines, ...refuseSubclasses(shape, part, scope), ...captureMembers(shape, part, scope)];
   // While it is null, its inner words keep their defaults.
   const inner = captureShape(shape.inner, `${part} ?? ${defaultOf(shape.inner, scope)}`, scope, true);
   return [...lines, `const word${shape.presence.name} = ${part} === null ? 0 : 1;`, ...inner];

@@ -1,6 +1,6 @@
 /** Code that turns a number into its word on a grid, and back. It may use its operand more than once. */
+import { cutsOf, pointOf } from "../../runtime/wire/layout/grid.js";
 import type { Grid } from "../../runtime/wire/layout/layout.js";
-import { cutsOf, pointOf } from "../layout/grid.js";
 import { plus } from "./syntax.js";
 
 /** `(operand + offset) * factor` or the same with `/`, without what does nothing. */

@@ -14,6 +14,8 @@ const LOCAL_KEYS = new Set([
   "onChange",
   "updateable",
   "position",
+  "label",
+  "subclasses",
 ]);
 
 /** Spells data with sorted keys. Under `initial`, keys are the game's and none is left out. */

@@ -1,9 +1,13 @@
 /** Code that stores, compares, writes and reads one leaf. */
-import type { Code, Range, WordCode } from "../../runtime/wire/layout/layout.js";
+import type { Code as WireCode, PlainLayout, Range, WordCode } from "../../runtime/wire/layout/layout.js";
 import { type Leaf as WireLeaf, bitsOf, isBlob, isPair } from "../../runtime/wire/layout/leaves.js";
 import { comment, literal, plus, quote, type Lines } from "./syntax.js";
 
+/** Plain data also has the name of its `PlainType` in the file. */
+export type Code = Exclude<WireCode, PlainLayout> | (PlainLayout & { readonly type: string });
+
 export interface Leaf extends WireLeaf {
+  readonly code: Code;
   readonly place: string;
   /** The end of the names of its locals, and of those that hold one of its words. */
   readonly name: string;
@@ -43,6 +47,7 @@ export function store(row: string, { code, word }: Leaf, value: string): string 
 export function storeDefault(row: string, leaf: Leaf): Lines {
   const { code } = leaf;
   if (isPair(code)) return wordsOf(leaf).map((word, half) => `${wordAt(row, word)} = ${code.initial[half]};`);
+  if (code.kind === "plain") return [store(row, leaf, `${code.type}.initial`)];
   return [store(row, leaf, code.kind === "id" ? "0" : code.kind === "bytes" ? "NO_BYTES" : literal(code.initial))];
 }
 
@@ -73,6 +78,8 @@ export function writeWhole(code: Code, { value, span }: Slot, raw: boolean = fal
       return `writeText(out, ${value}, ${quote(code.initial)});`;
     case "bytes":
       return `out.writeBytes(${value});`;
+    case "plain":
+      return `${raw ? "writePlain" : "writePlainField"}(out, ${code.type}, ${value});`;
   }
 }
 
@@ -94,6 +101,8 @@ export function readWhole(code: Code, span: string, raw: boolean = false): strin
       return `readText(input, ${quote(code.initial)}, ${code.maxLength})`;
     case "bytes":
       return `input.readBytes(${code.maxLength})`;
+    case "plain":
+      return `${raw ? "readPlain" : "readPlainField"}(input, ${code.type})`;
   }
 }
 

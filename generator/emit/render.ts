@@ -33,6 +33,6 @@ export function render(template: "entity" | "struct" | "index", context: object,
   loaded ??= loadTemplates();
   const body = markUnused(loaded.get(template)!(context).replace(/ +$/gm, ""));
   const { imports, constants } = scope.preamble(body);
-  const sections = [[GENERATED_HEADER, ...imports].join("\n"), constants.join("\n"), body];
+  const sections = [[GENERATED_HEADER, ...imports].join("\n"), constants.join("\n").trimStart(), body];
   return sections.filter((section) => section !== "").join("\n\n");
 }

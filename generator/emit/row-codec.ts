@@ -18,7 +18,7 @@ import {
   type Leaf,
 } from "./leaves.js";
 import type { Scope } from "./scope.js";
-import { leavesIn, memberTypes } from "./shapes.js";
+import { leavesIn, memberTypes, plainsIn } from "./shapes.js";
 import { block, literal, type Lines } from "./syntax.js";
 
 interface Section {
@@ -85,7 +85,7 @@ function deltaCode(sections: readonly Section[], scope: Scope): object {
 }
 
 /** What templates/row-codec.hbs needs. */
-export function rowCodec(layout: Layout, scope: Scope): object {
+export function rowCodec(layout: Layout, scope: Scope, role: "entity" | "input"): object {
   const leaves = leavesIn(layout.root);
   const sections = sectionsOf(layout, scope);
   const defaults = (leaf: Leaf): Lines => storeDefault("at", leaf);
@@ -101,6 +101,9 @@ export function rowCodec(layout: Layout, scope: Scope): object {
     writeWhole: visible((leaf) => [writeWhole(leaf.code, slotIn("at", leaf))]),
     readWhole: visible(readWholeLeaf, defaults),
     ...deltaCode(sections, scope),
-    apply: new Decoder(scope, "at").assignMembers(layout.root, "target"),
+    apply: new Decoder(scope, "at", role === "entity" && plainsIn(layout.root).length > 0).assignMembers(
+      layout.root,
+      "target",
+    ),
   };
 }

@@ -135,7 +135,7 @@ function rewoundParts(shape: Shape): Shape[] {
 
 function rewindPart(shape: Shape, decoder: Decoder): Lines {
   const target = accessPath("target", shape.path);
-  if (shape.kind !== "scalar") {
+  if (shape.kind !== "scalar" || shape.type.kind === "plain") {
     const lines: Lines = [];
     const value = decoder.create(shape, lines);
     return [...lines, `${target} = ${value};`];

@@ -1,11 +1,12 @@
 /** For each type that is not made of others: the code that turns it into the words of its layout, and back. */
-import type { ScalarLayout, WordCode } from "../../runtime/wire/layout/layout.js";
+import type { ScalarMeaning, Stored, WordCode } from "../../runtime/wire/layout/layout.js";
 import type { ClassRef } from "../model.js";
 import { decodeOnGrid, encodeOnGrid } from "./grid.js";
 import type { Slot } from "./leaves.js";
 import type { Scope } from "./scope.js";
 import { choose, literal, quote } from "./syntax.js";
 
+type ScalarLayout = ScalarMeaning & Stored;
 type Of<Kind> = Extract<ScalarLayout, { kind: Kind }>;
 
 export interface Scalar {
@@ -225,6 +226,19 @@ function reference({ optional }: Of<"reference">, site: Site): Scalar {
       optional
         ? `${value} === 0 ? null : resolver.resolve(${value} >>> 0, ${table})`
         : `resolver.require(${value} >>> 0, ${table})`,
+  };
+}
+
+/** `type` is the name of its `PlainType`. It checks its own value, and is never under a nullable. */
+export function plainScalar(type: string, site: Site): Scalar {
+  return {
+    typeName: "unknown",
+    initial: "PLAIN_DEFAULT",
+    test: () => "true",
+    expected: "plain data",
+    encode: (value, known) => `capturePlain(${blame(site, value)}, ${type}${known ? `, ${known}` : ""})`,
+    decode: ({ value }, present) =>
+      present ? `replacePlain(${type}, ${value}, resolver, ${present})` : `createPlain(${type}, ${value}, resolver)`,
   };
 }
 

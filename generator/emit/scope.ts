@@ -1,16 +1,25 @@
+import * as plainHelpers from "../../runtime/wire/plain/plain-helpers.js";
 import * as helpers from "../../runtime/wire/values/value-helpers.js";
 import type { ExportRef, StructModel } from "../model.js";
 import { importSpecifier } from "./file-names.js";
 import { memberName, quote, stem, uncapitalize, type Lines } from "./syntax.js";
-import { namesUsedIn } from "./unused.js";
+import { markUnused, namesUsedIn } from "./unused.js";
 
 const RUNTIME = "netgen/codegen/v1";
-const RUNTIME_VALUES = [...Object.keys(helpers), "WebClient", "Server", "forClient", "joinHalves", "Sharing"];
+const RUNTIME_VALUES = [
+  ...Object.keys({ ...helpers, ...plainHelpers }),
+  "WebClient",
+  "Server",
+  "forClient",
+  "joinHalves",
+  "Sharing",
+];
 const RUNTIME_TYPES = `AnyClass BitReader BitWriter Client ClientOptions EntityType Guard Protocol Referent Resolver
   Rotation RowCodec Rows ServerOptions Access Audience ClassLayout ClientEntityType InputType
-  StructInfo ValueCodec`.split(/\s+/);
+  StructInfo ValueCodec Live PlainType`.split(/\s+/);
 const DECLARED_OR_GLOBAL = `Data Fields MutableView Placed Register Schema View clientType entityType structType layout
-  Array Float64Array Infinity Math NaN Number Object Readonly Uint8Array`.split(/\s+/);
+  Array Float64Array Infinity Math NaN Number Object Readonly Uint8Array Map Set Int8Array Int16Array Int32Array
+  Uint8ClampedArray Uint16Array Uint32Array Float32Array BigInt64Array`.split(/\s+/);
 
 /** The name of a local is one of these, and then the name of its member. */
 const LOCAL_PREFIXES = "value part word blob item items changed lead miss held".split(" ");
@@ -50,6 +59,9 @@ export class Scope {
   ];
   /** Names by what follows them in their declarations, so that equal constants are declared once. */
   private readonly constants: Map<string, string> = new Map();
+  /** Declarations that may use each other, by the one name that the rest of the file uses. */
+  private readonly blocks: Map<string, string> = new Map();
+  private readonly blockNames: Map<string, string> = new Map();
 
   private readonly numbers: Map<string, { readonly name: string; readonly value: number | string }> = new Map();
   private readonly locals: Set<string> = new Set();
@@ -107,9 +119,21 @@ export class Scope {
     return this.constants.get(rest)!;
   }
 
+  /** Declares a name and what it needs, once for each `key`. `write` gets the name and returns the declarations. */
+  block(key: string, wish: string, write: (name: string) => string): string {
+    if (!this.blockNames.has(key)) {
+      const name = this.reserve(wish);
+      this.blockNames.set(key, name);
+      this.blocks.set(name, write(name));
+    }
+    return this.blockNames.get(key)!;
+  }
+
   /** The imports and constants that `body` uses. */
   preamble(body: string): { imports: Lines; constants: Lines } {
     const used = namesUsedIn(body);
+    const blocks = [...this.blocks].filter(([name]) => used.has(name)).map(([, text]) => `\n${markUnused(text)}`);
+    for (const text of blocks) for (const inner of namesUsedIn(text)) used.add(inner);
     const constants: Lines = [];
     // A constant uses only earlier ones.
     for (const [rest, name] of [...this.constants].reverse()) {
@@ -124,7 +148,7 @@ export class Scope {
       const key = `${one.typeOnly} ${one.specifier}`;
       statements.set(key, [...(statements.get(key) ?? []), one]);
     }
-    return { imports: [...statements.values()].map(importStatement), constants };
+    return { imports: [...statements.values()].map(importStatement), constants: [...constants, ...blocks] };
   }
 
   private import(specifier: string, exported: string, wish: string, typeOnly: boolean): string {

@@ -1,10 +1,10 @@
 /** Joins a value's layout to its type, as a tree whose scalars know their code and where they were declared. */
-import type { Stored, ValueLayout, WordCode } from "../../runtime/wire/layout/layout.js";
+import type { PlainLayout, Stored, ValueLayout, WordCode } from "../../runtime/wire/layout/layout.js";
 import { isPair } from "../../runtime/wire/layout/leaves.js";
-import type { ScalarType } from "../layout/scalar-layout.js";
-import type { ClassRef, FieldModel, StructModel, ValueType } from "../model.js";
-import type { Leaf } from "./leaves.js";
-import { scalarOf, type Scalar } from "./scalars.js";
+import type { ClassRef, FieldModel, PlainModel, ScalarType, StructModel, ValueType } from "../model.js";
+import type { Code, Leaf } from "./leaves.js";
+import { declarePlain } from "./plain.js";
+import { plainScalar, scalarOf, type Scalar } from "./scalars.js";
 import type { Scope } from "./scope.js";
 import { capitalize, memberName, objectLiteral, stem, uncapitalize, type Key } from "./syntax.js";
 
@@ -32,7 +32,7 @@ interface Common extends Position {
 
 export interface ScalarShape extends Common {
   readonly kind: "scalar";
-  readonly type: ScalarType;
+  readonly type: ScalarType | PlainModel;
   readonly scalar: Scalar;
   readonly leaves: readonly Leaf[];
 }
@@ -51,6 +51,7 @@ export interface ObjectShape extends Common {
   readonly form: "holder" | "struct" | "foreign" | "tuple";
   readonly members: readonly Shape[];
   readonly struct?: StructModel;
+  readonly subclasses?: readonly ClassRef[] | undefined;
   readonly class?: ClassRef | null;
 }
 
@@ -93,7 +94,7 @@ export class ShapeBuilder {
     switch (type.kind) {
       case "struct": {
         const members = type.struct.fields.map((field, n) => member(n, field.name, field.type as ValueType, field));
-        return { ...this.object("struct", position, members), struct: type.struct };
+        return { ...this.object("struct", position, members), struct: type.struct, subclasses: type.subclasses };
       }
       case "foreign": {
         const members = type.members.map((one, n) => member(n, one.name, one.type));
@@ -121,6 +122,20 @@ export class ShapeBuilder {
           inner: this.shape(type.inner, flag.inner, { ...position, nullable: position.path }),
         };
       }
+      case "plain": {
+        const { word, codes } = layout as LayoutOf<"plain">;
+        const common = this.common(position);
+        const plain = codes[0] as PlainLayout;
+        const code: Code = { ...plain, type: declarePlain(type, plain, common.stem, this.scope) };
+        const scalar = plainScalar(code.type, { ...common, scope: this.scope, classes: [] });
+        return {
+          ...common,
+          kind: "scalar",
+          type,
+          scalar,
+          leaves: this.leaves({ word, codes: [code] }, common.place, common.name),
+        };
+      }
       default: {
         const stored = layout as LayoutOf<typeof type.kind>;
         const common = this.common(position);
@@ -145,7 +160,7 @@ export class ShapeBuilder {
       const parts = isPair(code) ? ["Low", "High"] : codes.length > 1 ? [QUATERNION_WORDS[index]!] : [];
       const words = parts.map((part) => this.claim(name + part));
       return {
-        code,
+        code: code as Code,
         word: word + index,
         place,
         name: codes.length > 1 ? words[0]! : name,
@@ -174,6 +189,10 @@ export function leavesIn(shape: Shape): Leaf[] {
   return shapesIn(shape).flatMap((one) =>
     one.kind === "scalar" ? one.leaves : one.kind === "absent" ? [one.presence] : [],
   );
+}
+
+export function plainsIn(shape: Shape): PlainModel[] {
+  return scalarsIn(shape).flatMap(({ type }) => (type.kind === "plain" ? [type] : []));
 }
 
 export function memberTypes(shape: ObjectShape, scope: Scope): string[] {

@@ -3,8 +3,9 @@ import type { CallLayout, ValueLayout } from "../../runtime/wire/layout/layout.j
 import type { NamedType, ValueType } from "../model.js";
 import { Decoder } from "./decode.js";
 import { writeShape } from "./encode.js";
+import { hasReferences } from "./plain.js";
 import type { Scope } from "./scope.js";
-import { ShapeBuilder, leavesIn, memberPosition, rootPosition, typeOf, type Shape } from "./shapes.js";
+import { ShapeBuilder, leavesIn, memberPosition, plainsIn, rootPosition, typeOf, type Shape } from "./shapes.js";
 import { capitalize, commentText, stem, uncapitalize, type Lines } from "./syntax.js";
 
 /** The names of a codec and of its writer. Unless a client writes the value, the codec lacks the writer. */
@@ -81,7 +82,7 @@ export class ValueCodecs {
       writer,
       clientWrites,
       reader: scope.reserve(`read${capitalize(wish)}`),
-      hasReferences: leavesIn(shape).some(({ code }) => code.kind === "id"),
+      hasReferences: leavesIn(shape).some(({ code }) => code.kind === "id") || plainsIn(shape).some(hasReferences),
       write: writeShape(shape, "value", scope, checked),
       read: [...read, `return ${value};`],
     });

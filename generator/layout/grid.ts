@@ -1,12 +1,10 @@
 /** Numbers the values of a quantized range, from 0 at `min` to `last` at `max`. */
+import { type Fraction, nearest, pointOf } from "../../runtime/wire/layout/grid.js";
 import type { Grid } from "../../runtime/wire/layout/layout.js";
 
 const LAST_WORD = 2 ** 32 - 1;
 /** All that a double holds exactly. */
 const POWERS_OF_TEN = Array.from({ length: 23 }, (_, digits) => Number(`1e${digits}`));
-
-/** Dividing integers gives the double nearest to a decimal. */
-type Fraction = Pick<Grid, "first" | "stride" | "scale">;
 
 function greatestDivisor(a: number, b: number): number {
   return b === 0 ? Math.abs(a) : greatestDivisor(b, a % b);
@@ -44,28 +42,4 @@ export function gridOf(min: number, max: number, step: number): Grid {
   const ownMin = pointOf(fraction, 0) !== min || nearest(fraction, min) !== 0;
   const ownMax = pointOf(fraction, last) !== max || nearest(fraction, max) !== last;
   return { min, max, last, ...fraction, ownMin, ownMax };
-}
-
-export function pointOf({ first, stride, scale }: Fraction, n: number): number {
-  return (n * stride + first) / scale;
-}
-
-function nearest(fraction: Fraction, value: number): number {
-  return Math.floor((value - pointOf(fraction, 0)) * (fraction.scale / fraction.stride) + 0.5);
-}
-
-/** Up to `low` and from `high` on, a value is nearest to an end. */
-export function cutsOf(grid: Grid): { low: number; high: number } {
-  const { min, max, last } = grid;
-  return {
-    low: min + ((last === 1 ? max : pointOf(grid, 1)) - min) / 2,
-    high: max - (max - (last === 1 ? min : pointOf(grid, last - 1))) / 2,
-  };
-}
-
-/** The word of a value in the range. */
-export function gridWord(grid: Grid, value: number): number {
-  const { low, high } = cutsOf(grid);
-  if (grid.last === 0 || (grid.ownMin && value <= low)) return 0;
-  return (grid.ownMax && value >= high ? grid.last : nearest(grid, value)) | 0;
 }

@@ -1,6 +1,7 @@
 import type { Code, MemberLayout, ValueLayout } from "../../runtime/wire/layout/layout.js";
 import { isPair } from "../../runtime/wire/layout/leaves.js";
 import type { Constant, FieldModel, NamedType, ValueType } from "../model.js";
+import { layOutPlain } from "./plain-layout.js";
 import { layOutScalar, wordCode } from "./scalar-layout.js";
 
 export function partOf(constant: Constant, key: string | number): Constant {
@@ -35,7 +36,7 @@ export class ValueLayouts {
             interpolated || field.interpolated,
           ),
         });
-        return { kind: "object", members: type.struct.fields.map(member) };
+        return { kind: "object", members: type.struct.fields.map(member), ...(type.struct.bare && { bare: true }) };
       }
       case "foreign":
         return { kind: "object", members: this.addMembers(type.members, initial, interpolated) };
@@ -48,6 +49,10 @@ export class ValueLayouts {
         const codes = [wordCode(1, initial === null || initial === undefined ? 0 : 1)];
         const word = this.take(codes);
         return { kind: type.kind, word, codes, inner: this.add(type.inner, initial ?? undefined, interpolated) };
+      }
+      case "plain": {
+        const codes = [layOutPlain(type, initial)];
+        return { kind: "plain", codes, word: this.take(codes) };
       }
       default: {
         const scalar = layOutScalar(type, initial, interpolated);

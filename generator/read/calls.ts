@@ -91,6 +91,7 @@ function readReply(returned: ts.Type, call: Site): RequestModel["reply"] {
   if (isPromise) {
     return readWholeValue(reply, {
       ...call,
+      isFromClient: false,
       subject: `the reply of ${call.subject}`,
       options: call.options.nested("reply"),
     });

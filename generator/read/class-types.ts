@@ -1,5 +1,6 @@
 import { ts } from "ts-morph";
-import type { ClassRef, NamedType, ValueType } from "../model.js";
+import type { ClassRef, NamedType, ScalarType, ValueType } from "../model.js";
+import { containerOf } from "./container-types.js";
 import type { Context } from "./context.js";
 import { Skipped, listOf } from "./problems.js";
 import { type Site, describeType, inside, optionError, typeError } from "./site.js";
@@ -11,13 +12,12 @@ const HIDDEN = ts.ModifierFlags.NonPublicAccessibilityModifier;
 
 const NATIVE_CURES: Readonly<Record<string, string>> = {
   Date: "Store it as a number, for example the result of `Date.now()`.",
-  Map: "Use a SyncMap field.",
-  ReadonlyMap: "Use a SyncMap field.",
-  Set: "Use a SyncSet field.",
-  ReadonlySet: "Use a SyncSet field.",
   Buffer: "Use a Uint8Array.",
   ArrayBuffer: "Use a Uint8Array.",
+  BigUint64Array: "Use a BigInt64Array.",
 };
+
+const PLAIN_TWINS: Readonly<Record<string, string>> = { SyncList: "an array", SyncMap: "a Map", SyncSet: "a Set" };
 
 /** Whether generated code can write `new Class()`. */
 export function isConstructible(node: ts.ClassLikeDeclaration, { checker }: Context): boolean {
@@ -29,7 +29,7 @@ export function isConstructible(node: ts.ClassLikeDeclaration, { checker }: Cont
   return !isAbstract(node) && signatures.some(isCallable);
 }
 
-export function readReference(types: readonly ts.Type[], optional: boolean, site: Site): ValueType {
+export function readReference(types: readonly ts.Type[], optional: boolean, site: Site): ScalarType {
   const { context } = site;
   const classes = types.map((type): ClassRef => {
     const node = classOf(type);
@@ -54,22 +54,24 @@ export function readReference(types: readonly ts.Type[], optional: boolean, site
   return { kind: "reference", classes: [...unique.keys()].sort().map((name) => unique.get(name)!), optional };
 }
 
-export function readStructType(type: ts.Type, node: ts.ClassLikeDeclaration, site: Site): ValueType {
-  const { context } = site;
-  context.include(node);
-  if (isAbstract(node))
-    throw typeError(site, type, "is abstract", "Name a concrete struct: the wire does not carry a struct's class.");
-  const mark = context.marks.of(node).own;
+export function isMarked(type: ts.Type, context: Context): boolean {
+  const marks = context.lineageOf(type).classes.map((part) => context.marks.of(part));
+  return marks.some(({ own, members }) => own ?? members.length > 0);
+}
+
+export function checkStructMarker(type: ts.Type, node: ts.ClassLikeDeclaration, site: Site): void {
+  site.context.include(node);
+  const mark = site.context.marks.of(node).own;
   if (!mark) throw typeError(site, type, "has no @struct marker", "Mark that class with @struct().");
   if (mark.marker !== "struct") throw new Skipped();
-  const struct = context.structOf(node);
-  if (struct) return { kind: "struct", struct };
-  throw typeError(
-    site,
-    type,
-    "would then hold itself",
-    "A struct has a fixed size. Use an entity reference or a collection.",
-  );
+}
+
+/** A concrete struct that does not hold itself. */
+export function readStructType(type: ts.Type, node: ts.ClassLikeDeclaration, site: Site): ValueType {
+  const { context } = site;
+  checkStructMarker(type, node, site);
+  const subclasses = context.subclassesOf(node).map((each) => context.refs.classRef(each));
+  return { kind: "struct", struct: context.structOf(node)!, ...(subclasses.length > 0 && { subclasses }) };
 }
 
 function publicDataMembers(type: ts.Type, { checker }: Context): ts.Symbol[] {
@@ -83,7 +85,7 @@ function publicDataMembers(type: ts.Type, { checker }: Context): ts.Symbol[] {
 }
 
 /** The class that the decoder must instantiate, if any. */
-function classToCreate(type: ts.Type, members: readonly string[], site: Site): ClassRef | null {
+export function classToCreate(type: ts.Type, members: readonly string[], site: Site): ClassRef | null {
   if (!site.creates) return null;
   const node = classOf(type);
   if (node && isConstructible(node, site.context)) return site.context.refs.classRef(node, site.node);
@@ -99,55 +101,90 @@ function classToCreate(type: ts.Type, members: readonly string[], site: Site): C
   throw typeError(site, type, `the receiver must create here, but would lack ${unsent.name}`, cure);
 }
 
-function readQuaternion(type: ts.Type, bits: number, site: Site): ValueType {
-  const { checker } = site.context;
-  const members = publicDataMembers(type, site.context);
+export function hasRotationMembers(type: ts.Type, context: Context): boolean {
+  const { checker } = context;
+  const members = publicDataMembers(type, context);
   const isNumber = (member: ts.Symbol): boolean =>
     checker.isTypeAssignableTo(checker.getTypeOfSymbol(member), checker.getNumberType());
-  if (!QUATERNION_MEMBERS.every((name) => members.some((member) => member.name === name && isNumber(member)))) {
+  return QUATERNION_MEMBERS.every((name) => members.some((member) => member.name === name && isNumber(member)));
+}
+
+/** Undefined unless the type or its options say that it is a rotation. */
+export function readQuaternion(type: ts.Type, site: Site): ScalarType | undefined {
+  const { context, options } = site;
+  const isQuaternion = context.lineageOf(type).root?.name === "Quaternion" && !options.has("fields");
+  const bits = options.takeNumber("quaternionBits") ?? (isQuaternion ? DEFAULT_QUATERNION_BITS : undefined);
+  if (bits === undefined) return undefined;
+  if (!hasRotationMembers(type, context)) {
     throw typeError(site, type, "lacks the numbers x, y, z and w of a quaternion", "Remove quaternionBits.");
   }
   return { kind: "quaternion", bits, class: classToCreate(type, QUATERNION_MEMBERS, site) };
 }
 
-/** An object with no markers, which its options must explain. */
+/** Whether it is a member of an object whose members `fields` has named. */
+function isListedMember({ context, enclosing }: Site): boolean {
+  return enclosing.some(
+    (outer) =>
+      !context.checker.isArrayLikeType(outer) &&
+      !containerOf(outer, context) &&
+      context.lineageOf(outer).family === "other",
+  );
+}
+
+/** `fields` names the members of the outermost object only, so that a type that holds itself has an end. */
+export function takesFields(type: ts.Type, site: Site): boolean {
+  if (!site.options.has("fields") || isListedMember(site)) return false;
+  const container = containerOf(type, site.context);
+  return !container || (container.form === "record" && type.getProperties().length > 0);
+}
+
+/** The members to send of an object with no markers: those that `fields` lists, or all of an interface's. */
+export function membersToSend(type: ts.Type, site: Site, isListed: boolean): ts.Symbol[] {
+  const { context, options } = site;
+  if (context.lineageOf(type).family === "syncable") {
+    const plain = PLAIN_TWINS[context.lineageOf(type).root!.name];
+    const cure = "Keep a syncable in a field of its own, never null, of an entity or of another syncable.";
+    throw typeError(
+      site,
+      type,
+      "is a syncable and cannot be sent as a value",
+      plain ? `Use ${plain} here. ${cure}` : cure,
+    );
+  }
+  const available = publicDataMembers(type, context);
+  const names = available.map(({ name }) => name);
+  if (!isListed) {
+    const all = context.checker.getPropertiesOfType(type);
+    if (!classOf(type) && available.length === all.length && !names.includes("__proto__")) return all;
+    const example = JSON.stringify(names.slice(0, 4)).replaceAll(",", ", ");
+    const canList = names.length > 0 && !options.has("fields");
+    const listing = canList ? `, or list the members to send, as in \`fields: ${example}\`` : "";
+    const name = type.getSymbol()?.name ?? "";
+    const cure = Object.hasOwn(NATIVE_CURES, name) ? NATIVE_CURES[name]! : `Make it a @struct class${listing}.`;
+    throw typeError(site, type, "cannot be sent", cure);
+  }
+  return options.takeFields()!.map((name) => {
+    const member = available.find((candidate) => candidate.name === name);
+    if (member) return member;
+    const cause = `lists "${name}" in fields, but ${describeType(type, site)} has no public, writable member of that name.`;
+    const cure = names.length > 0 ? `Choose from ${listOf(names, "and")}.` : "Send another type.";
+    throw optionError(site, "fields", cause, cure);
+  });
+}
+
+/** An object with no markers whose members each have their place in a row or a call. */
 export function readUnmarked(
   type: ts.Type,
   site: Site,
   readMember: (type: ts.Type, site: Site) => ValueType,
 ): ValueType {
-  const { context, options } = site;
-  const isQuaternion = context.lineageOf(type).root?.name === "Quaternion" && !options.has("fields");
-  const bits = options.takeNumber("quaternionBits") ?? (isQuaternion ? DEFAULT_QUATERNION_BITS : undefined);
-  if (bits !== undefined) return readQuaternion(type, bits, site);
-
-  const available = publicDataMembers(type, context);
-  const names = available.map(({ name }) => name);
-  // `fields` names the members of the outermost object only, so that a type that holds itself has an end.
-  const isMember = site.enclosing.some(
-    (outer) => !context.checker.isArrayLikeType(outer) && context.lineageOf(outer).family === "other",
-  );
-  const fields = isMember ? undefined : options.takeFields();
-  if (!fields) {
-    const example = JSON.stringify(names.slice(0, 4)).replaceAll(",", ", ");
-    const listing = names.length > 0 && !isMember ? `, or list the members to send, as in \`fields: ${example}\`` : "";
-    const name = type.getSymbol()?.name ?? "";
-    const cure = Object.hasOwn(NATIVE_CURES, name) ? NATIVE_CURES[name]! : `Make it a @struct class${listing}.`;
-    throw typeError(site, type, "cannot be sent", cure);
-  }
-
-  const members = fields.map((name): NamedType => {
-    const member = available.find((candidate) => candidate.name === name);
-    if (!member) {
-      const cause = `lists "${name}" in fields, but ${describeType(type, site)} has no public, writable member of that name.`;
-      throw optionError(
-        site,
-        "fields",
-        cause,
-        names.length > 0 ? `Choose from ${listOf(names, "and")}.` : "Send another type.",
-      );
-    }
-    return { name, type: readMember(context.checker.getTypeOfSymbol(member), inside(site, type)) };
-  });
-  return { kind: "foreign", class: classToCreate(type, fields, site), members };
+  const { checker } = site.context;
+  const quaternion = site.context.lineageOf(type).family === "other" && readQuaternion(type, site);
+  if (quaternion) return quaternion;
+  const members = membersToSend(type, site, takesFields(type, site)).map((member): NamedType => ({
+    name: member.name,
+    type: readMember(checker.getTypeOfSymbol(member), inside(site, type)),
+  }));
+  const names = members.map(({ name }) => name);
+  return { kind: "foreign", class: classToCreate(type, names, site), members };
 }

@@ -7,12 +7,12 @@ import type { Mark } from "./marks.js";
 import { readMembers } from "./members.js";
 import { readPosition } from "./position.js";
 import { SchemaError } from "./problems.js";
-import { classOf, className, classSymbol, isAbstract, placeOf } from "./symbols.js";
+import { classOf, className, classSymbol, hasModifier, isAbstract, placeOf, plainName } from "./symbols.js";
 
 /** The reference to a class that generated code instantiates. After a fault it is a stand-in, so that reading goes on. */
-function concreteClass(node: ts.ClassLikeDeclaration, context: Context): ClassRef {
+function concreteClass(node: ts.ClassLikeDeclaration, context: Context, isBare: boolean = false): ClassRef {
   const name = className(node);
-  if (!isConstructible(node, context)) {
+  if (!isBare && !isConstructible(node, context)) {
     const cause = `Clients must be able to call \`new ${name}()\`, but its constructor needs arguments or is not public.`;
     context.problems.report(
       placeOf(node),
@@ -37,6 +37,7 @@ function readInput({ root, bindings, classes }: Lineage, context: Context): Stru
   if (type.flags & ts.TypeFlags.VoidLike) return null;
   const node = classOf(type);
   const struct = node && !isAbstract(node) && context.marks.of(node).own?.marker === "struct" && context.structOf(node);
+  if (struct && struct.bare) concreteClass(node, context);
   if (struct) return struct;
   const cause = `The input of ${className(classes[0]!)} is ${context.checker.typeToString(type)}, which is not a concrete @struct class.`;
   throw new SchemaError(
@@ -77,7 +78,27 @@ export function readBase(lineage: Lineage, context: Context): BaseModel | undefi
 
 export function readStruct(lineage: Lineage, context: Context): StructModel {
   const { declared, fields } = readMembers({ context, kind: "struct", lineage, unbound: "settle" });
-  return { class: concreteClass(lineage.classes[0]!, context), declared, fields };
+  const node = lineage.classes[0]!;
+  const bare = !isConstructible(node, context);
+  if (bare)
+    checkBare(
+      lineage,
+      declared.members.map(({ name }) => name),
+      context,
+    );
+  return { class: concreteClass(node, context, bare), ...(bare && { bare }), declared, fields };
+}
+
+/** A receiver cannot run a constructor that needs arguments, so its copy has nothing but the synced fields. */
+function checkBare({ classes }: Lineage, synced: readonly string[], { problems }: Context): void {
+  for (const member of classes.flatMap((node) => [...node.members])) {
+    if (!member.name || hasModifier(member, ts.ModifierFlags.Static)) continue;
+    const isLocal = ts.isPropertyDeclaration(member) && member.initializer && !synced.includes(plainName(member)!);
+    if (!isLocal && !ts.isPrivateIdentifier(member.name)) continue;
+    const name = className(classes[0]!);
+    const cause = `A receiver's ${name} would lack ${member.name.getText()}, because it cannot call the constructor.`;
+    problems.report(member.name, cause, "Make the constructor public and give its parameters defaults.");
+  }
 }
 
 /** Reports a class marker that does not suit what the class extends, and returns whether it does. */

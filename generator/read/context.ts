@@ -22,6 +22,8 @@ export interface Context {
   include(node: ts.ClassLikeDeclaration): void;
   /** Undefined while that struct is itself being read, which means that it holds itself. */
   structOf(node: ts.ClassLikeDeclaration): StructModel | undefined;
+  /** The concrete structs that extend a class, wherever the project declares them, by name. */
+  subclassesOf(node: ts.ClassLikeDeclaration): readonly ts.ClassLikeDeclaration[];
   /** Undefined for a syncable that holds itself. */
   syncableOf(lineage: Lineage, unbound: Unbound): SyncableType | undefined;
 }

@@ -93,8 +93,8 @@ function checkFieldOptions(
     const cure = "Remove lagCompensated. Collections, and objects that may be null, are not rewound.";
     report("lagCompensated", `cannot be lag compensated, because its type is ${typeName()}.`, cure);
   }
-  if (options.key && type.kind !== "map")
-    report("key", "has the option key, but is not a SyncMap.", "Remove the option.");
+  if (options.key && !site.options.hasOpened("key"))
+    report("key", "has the option key, but is not a map or a record.", "Remove the option.");
 
   if (holder.kind === "struct") {
     for (const option of NOT_IN_STRUCTS.filter((name) => name in options)) {
@@ -129,13 +129,6 @@ export function readField(mark: MemberMark, holder: Holder): FieldModel {
   const { name, node, subject } = mark;
   const site = siteOf(mark, holder);
   const options = optionsOf(mark);
-  if (node.questionToken) {
-    throw new SchemaError(
-      node.name,
-      `${subject} is optional, but a synced field always has a value.`,
-      "Remove the `?`, and use `| null`.",
-    );
-  }
   const initializer = initializerOf(mark, holder);
   const property = propertyOf(name, holder);
   if (!property) throw new Skipped();
@@ -143,7 +136,8 @@ export function readField(mark: MemberMark, holder: Holder): FieldModel {
   const type = readFieldType(declared, site, holder);
   checkFieldOptions(mark, type, () => describeType(declared, site), site, holder);
 
-  if (initializer && ts.isNewExpression(initializer)) checkHeldClass(mark, declared, initializer, context);
+  if (initializer && ts.isNewExpression(initializer) && type.kind !== "plain")
+    checkHeldClass(mark, declared, initializer, context);
 
   const needsObject = (isSyncable(type) || isComposite(type)) && !isAbstract(holder.lineage.classes[0]!);
   if (needsObject && !initializer && !isAssignedInConstructor(name, holder)) {

@@ -20,7 +20,20 @@ export function optionsOf({ options }: Mark): Options {
   return options;
 }
 
-export function siteOf(mark: MemberMark, { context, lineage, unbound }: Holder): Site {
+/** Bases come first. A member that is marked again keeps its place and takes the newer marker. */
+export function inheritedMarks({ context, lineage }: Holder): MemberMark[] {
+  const marks = lineage.classes.toReversed().flatMap((node) => context.marks.of(node).members);
+  return [...new Map(marks.map((mark) => [mark.name, mark])).values()];
+}
+
+/** Whether the `position` of the class or of a base names this member. */
+function isPosition(name: string, { context, lineage }: Holder): boolean {
+  const paths = lineage.classes.flatMap((node) => context.marks.of(node).own?.options?.position ?? []);
+  return paths.some((path) => (path as string).split(".")[0] === name);
+}
+
+export function siteOf(mark: MemberMark, holder: Holder): Site {
+  const { context, lineage, unbound } = holder;
   const isCall = mark.marker !== "sync";
   return {
     context,
@@ -31,6 +44,8 @@ export function siteOf(mark: MemberMark, { context, lineage, unbound }: Holder):
     unbound,
     use: isCall ? "call" : "field",
     creates: isCall,
+    isSampled: !isCall && (optionsOf(mark).interpolated === true || isPosition(mark.name, holder)),
+    isFromClient: mark.marker === "request",
     enclosing: [],
   };
 }

@@ -18,6 +18,11 @@ function objectOf(type: ValueType, read: (name: string, type: ValueType) => Cons
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
 }
 
+function isJson(value: Constant): boolean {
+  if (typeof value === "object") return value === null || Object.values(value).every(isJson);
+  return typeof value === "string" || typeof value === "boolean" || Number.isFinite(value);
+}
+
 /** Keeps what the type can hold. Type errors do not stop the generator, so an initializer may be anything. */
 function fit(value: Constant, type: ValueType): Constant {
   switch (type.kind) {
@@ -34,6 +39,8 @@ function fit(value: Constant, type: ValueType): Constant {
       return type.values.find((candidate) => candidate === value);
     case "nullable":
       return value === null ? null : fit(value, type.inner);
+    case "plain":
+      return isJson(value) ? JSON.stringify(value) : undefined;
     case "reference":
       return value === null ? null : undefined;
     case "tuple":

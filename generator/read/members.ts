@@ -2,7 +2,7 @@ import { ts } from "ts-morph";
 import type { Declaration, FieldModel, Options, RequestModel, RpcModel } from "../model.js";
 import { readRequest, readRpc } from "./calls.js";
 import { readField } from "./fields.js";
-import type { Holder } from "./holder.js";
+import { type Holder, inheritedMarks } from "./holder.js";
 import type { MemberMark } from "./marks.js";
 import { className, hasModifier, placeOf, plainName } from "./symbols.js";
 
@@ -14,12 +14,6 @@ export interface Members {
 }
 
 const TICK_HOOKS = ["update", "beforeControlledUpdate"];
-
-/** Bases come first. A member that is marked again keeps its place and takes the newer marker. */
-function inheritedMarks({ context, lineage }: Holder): MemberMark[] {
-  const marks = lineage.classes.toReversed().flatMap((node) => context.marks.of(node).members);
-  return [...new Map(marks.map((mark) => [mark.name, mark])).values()];
-}
 
 /** Reports members that would hide what the runtime keeps on the object, and gives their names. */
 function findCollisions(marks: readonly MemberMark[], { context, lineage: { root, classes } }: Holder): Set<string> {

@@ -1,4 +1,4 @@
-import type { ValueType } from "../model.js";
+import type { ScalarType } from "../model.js";
 import type { NumberBrand } from "./library.js";
 import { type Site, optionError } from "./site.js";
 
@@ -15,14 +15,14 @@ const LIMITS: Readonly<Record<NumberBrand, readonly [min: number, max: number]>>
   f64: [-Number.MAX_VALUE, Number.MAX_VALUE],
 };
 
-export const I32: ValueType = { kind: "integer", min: LIMITS.i32[0], max: LIMITS.i32[1] };
-export const F64: ValueType = { kind: "float", bits: 64, range: null };
+export const I32: ScalarType = { kind: "integer", min: LIMITS.i32[0], max: LIMITS.i32[1] };
+export const F64: ScalarType = { kind: "float", bits: 64, range: null };
 
 export function isNumeric({ kind }: { readonly kind: string }): boolean {
   return kind === "integer" || kind === "float" || kind === "quantized" || kind === "angle";
 }
 
-export function readNumber(brand: NumberBrand, site: Site): ValueType {
+export function readNumber(brand: NumberBrand, site: Site): ScalarType {
   const { options } = site;
   const isInteger = brand !== "f32" && brand !== "f64";
   const [lowest, highest] = LIMITS[brand];

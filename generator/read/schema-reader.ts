@@ -39,6 +39,8 @@ export class SchemaReader implements Context {
   /** Holds undefined for a struct that is being read. */
   private readonly structs = new Map<ts.ClassLikeDeclaration, StructModel | undefined>();
   private readonly openSyncables = new Set<ts.Type>();
+  /** The concrete, decorated classes of the project that extend another. */
+  private derived: ts.ClassLikeDeclaration[] | undefined;
 
   constructor(
     private readonly source: SchemaProgram,
@@ -84,6 +86,20 @@ export class SchemaReader implements Context {
       this.structs.set(node, readStruct(this.lineageOfClass(node), this));
     }
     return this.structs.get(node);
+  }
+
+  subclassesOf(node: ts.ClassLikeDeclaration): readonly ts.ClassLikeDeclaration[] {
+    this.derived ??= this.source.program
+      .getSourceFiles()
+      .flatMap((file) => (file.isDeclarationFile ? [] : file.statements.filter(ts.isClassDeclaration)))
+      .filter((each) => each.heritageClauses && ts.getDecorators(each) && !isAbstract(each))
+      .sort((a, b) => compareText(className(a), className(b)));
+    return this.derived.filter(
+      (each) =>
+        each !== node &&
+        this.lineageOfClass(each).classes.includes(node) &&
+        this.marks.of(each).own?.marker === "struct",
+    );
   }
 
   syncableOf(lineage: Lineage, unbound: Unbound): SyncableType | undefined {

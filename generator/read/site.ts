@@ -32,8 +32,14 @@ export class OptionBag {
     return this.options.fields as readonly string[] | undefined;
   }
 
+  /** Whether a type has asked for the options inside `name`. */
+  hasOpened(name: string): boolean {
+    return this.taken.has(name);
+  }
+
   /** The options inside `key`, `reply` or an entry of `args`. */
   nested(name: string): OptionBag {
+    this.taken.add(name);
     const options = Object.hasOwn(this.options, name) ? (this.options[name] as Options) : {};
     return new OptionBag(options, this.node, [...this.path, name]);
   }
@@ -60,6 +66,9 @@ export interface Site {
   readonly use: "field" | "item" | "call";
   /** Whether the decoder makes objects here, having none to write into. */
   readonly creates: boolean;
+  /** Whether views or interest read numbers inside the value, for which each needs a word of the row. */
+  readonly isSampled: boolean;
+  readonly isFromClient: boolean;
   /** The types that enclose this one, outermost first. */
   readonly enclosing: readonly ts.Type[];
 }

@@ -291,8 +291,12 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
   /** Calls `listener` at most once a frame, when `version()` has changed. It fits React's `useSyncExternalStore`. */
   readonly subscribe = (listener: () => void): Unsubscribe => this.lasting.subscribers.listeners.add(listener);
 
-  /** A number that changes when the entity does or, without one, when any entity or the status does. */
-  readonly version = (entity?: Entity): number => (entity ? this.replicaOf(entity) : this.lasting.subscribers).version;
+  /** A number that changes when the field does, or with no field the entity, or with neither any entity or the status. */
+  readonly version = <E extends Entity>(entity?: E, field?: keyof E & string): number => {
+    if (!entity) return this.lasting.subscribers.version;
+    const replica = this.replicaOf(entity);
+    return field === undefined ? replica.version : this.parts.changes.versionOf(replica, field);
+  };
 
   spawn<E extends Entity>(type: ConcreteClass<E>, init?: (entity: E) => void): E {
     const kind = this.lasting.kinds.of(type);

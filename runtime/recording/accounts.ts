@@ -1,4 +1,4 @@
-import { BLOCK, type Charge } from "../wire/layout/row-decoder.js";
+import { BLOCK, type Charge } from "../wire/decoder/row-decoder.js";
 import { type EntityType, ON_ENTITY } from "../world/schema/protocol.js";
 import type { Cost } from "./contents.js";
 import type { Account } from "./header.js";

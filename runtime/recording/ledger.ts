@@ -3,7 +3,7 @@ import { History } from "../store/history.js";
 import { Rows } from "../store/rows.js";
 import { type Access, OWNER } from "../wire/access.js";
 import { BitReader } from "../wire/bits/bit-reader.js";
-import { RowDecoder, type RowReader } from "../wire/layout/row-decoder.js";
+import { RowDecoder, type RowReader } from "../wire/decoder/row-decoder.js";
 import { readBaselineHeader, readEntities, unpackBaseline } from "../wire/messages/baseline.js";
 import { type DeltaBases, readBases, readFeedback, readRuns } from "../wire/messages/delta.js";
 import {

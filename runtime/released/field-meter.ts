@@ -5,7 +5,7 @@
 import { Rows } from "../store/rows.js";
 import { type Access, OWNER, STRANGER, TEAMMATE } from "../wire/access.js";
 import { BitReader } from "../wire/bits/bit-reader.js";
-import { BLOCK, type Charge, type DeltaRows, type RowReader } from "../wire/layout/row-decoder.js";
+import { BLOCK, type Charge, type DeltaRows, type RowReader } from "../wire/decoder/row-decoder.js";
 import type { RowCodec } from "../wire/values/codecs.js";
 import { nearLength, nearMiss } from "../wire/values/word-codes.js";
 

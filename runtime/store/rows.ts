@@ -1,6 +1,7 @@
-export type Blob = string | Uint8Array;
+/** The last is a snapshot of plain data. */
+export type Blob = string | Uint8Array | readonly unknown[];
 
-/** How many words one entity's values take, and which of them stand for strings and byte arrays. */
+/** How many words one entity's values take, and which of them stand for blobs. */
 export interface RowLayout {
   readonly size: number;
   readonly blobs: readonly number[];
@@ -22,7 +23,7 @@ export function withRoom(array: Int32Array, length: number): Int32Array {
  */
 export class Rows {
   words: Int32Array;
-  /** By the index of the word that each stands for. A stored byte array is never written to, so rows share them. */
+  /** By the index of the word that each stands for. A stored array is never written to, so rows share them. */
   readonly blobs: Map<number, Blob> = new Map();
   /** The bookkeeping of the histories that live here. It too is replaced when it grows. */
   heads: Int32Array = new Int32Array(HEAD_SIZE);
@@ -74,9 +75,16 @@ export class Rows {
   }
 }
 
-export function sameBlob(a: Blob, b: Blob): boolean {
-  if (a === b) return true;
-  if (typeof a === "string" || typeof b === "string" || a.length !== b.length) return false;
-  for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;
+/** Compares two blobs, or two parts of snapshots. */
+export function sameBlob(a: unknown, b: unknown): boolean {
+  if (Object.is(a, b)) return true;
+  if (typeof a !== "object" || typeof b !== "object" || !a || !b) return false;
+  const { length } = a as unknown[];
+  if (length !== (b as unknown[]).length) return false;
+  for (let i = 0; i < length; i++) {
+    const left = (a as unknown[])[i];
+    const right = (b as unknown[])[i];
+    if (!Object.is(left, right) && !sameBlob(left, right)) return false;
+  }
   return true;
 }

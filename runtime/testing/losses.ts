@@ -26,6 +26,9 @@ export function* findLosses(
     if (!real[REPLICA] || real.world !== world) yield `${path} refers to an entity that is not of this server's world`;
   } else if (expected && describe(real) !== describe(sent)) {
     yield `${path} is ${describe(real)} on the server, but must be ${expected}, and is sent as ${describe(sent)}`;
+  } else if (isKeyed(real) && isKeyed(sent)) {
+    // An entity that does not resolve is left out, and then the items no longer pair up.
+    if (real.size === sent.size) yield* findLosses(path, [...real], [...sent], world, misfits);
   } else if (hasMembers(real) && hasMembers(sent)) {
     // A foreign object comes as a plain one, with only the members that its marker lists.
     const sentClass = sent.constructor;
@@ -41,6 +44,7 @@ export function* findLosses(
 /** The entities in a value. `shape` is its decoded copy, which says what members are synced. */
 export function entitiesIn(value: unknown, shape: unknown): Entity[] {
   if (value instanceof Entity) return [value];
+  if (isKeyed(value) && isKeyed(shape)) return entitiesIn([...value], [...shape]);
   if (!hasMembers(value) || !hasMembers(shape)) return [];
   return Object.entries(shape).flatMap(([name, member]) => entitiesIn(Reflect.get(value, name), member));
 }
@@ -49,10 +53,19 @@ function hasMembers(value: unknown): value is object {
   return typeof value === "object" && value !== null && !(value instanceof Entity) && !(value instanceof Uint8Array);
 }
 
-export function describe(value: unknown): string {
+function isKeyed(value: unknown): value is Map<unknown, unknown> | Set<unknown> {
+  return value instanceof Map || value instanceof Set;
+}
+
+/** `holders` is the objects that hold this one, so that a cycle has an end. */
+export function describe(value: unknown, holders: readonly unknown[] = []): string {
   if (value instanceof Entity) return `entity ${value.id}`;
-  if (Array.isArray(value) || value instanceof Uint8Array) return `[${Array.from(value, describe).join(", ")}]`;
   if (typeof value !== "object" || !value) return typeof value === "string" ? JSON.stringify(value) : String(value);
-  const members = Object.entries(value).map(([name, member]) => `${name}: ${describe(member)}`);
+  if (holders.includes(value)) return "(a cycle)";
+  const inner = (part: unknown): string => describe(part, [...holders, value]);
+  if (Array.isArray(value) || ArrayBuffer.isView(value) || isKeyed(value)) {
+    return `[${Array.from(value as Iterable<unknown>, inner).join(", ")}]`;
+  }
+  const members = Object.entries(value).map(([name, member]) => `${name}: ${inner(member)}`);
   return `{ ${members.join(", ")} }`;
 }

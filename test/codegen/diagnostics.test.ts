@@ -20,10 +20,12 @@ enum Random { A = Math.random() }
 export class Sized { constructor(public x: number) {} }
 class Local { x = 0; }
 interface Chain { next: Chain | null }
+interface Ring { next: Ring }
+interface Growing<T> { next?: Growing<T[]> }
 type Endless = [u8, Endless];
 @struct() export abstract class Shape {}
 @struct() export class Link {
-  @sync() next: Link | null = null; // !
+  @sync() next: Link | null = null;
   @sync() items = new SyncList<u8>(); // !
 }
 class Tree extends Syncable {
@@ -35,26 +37,26 @@ export class ServerBad extends Entity {}
 }
 @entity() export class Bad extends Entity {
   @sync() born = new Date(); // !
-  @sync() scores = new Map<string, u8>(); // !
-  @sync() list: u8[] = []; // !
+  @sync() scores = new Map<string, u8>();
+  @sync() list: u8[] = [];
   @sync() anything: any = 0; // !
   @sync() missing!: Gone; // !
   @sync() callback = () => {}; // !
   @sync() kind: typeof Bad = Bad; // !
   @sync() mixed: u8 | u16 = 0; // !
-  @sync() either: string | number = 0; // !
+  @sync() either: string | number = 0;
   @sync() random = Random.A; // !
   @sync() nothing = null; // !
-  @sync() maybe?: u8; // !
-  @sync() perhaps: u8 | undefined = 0; // !
+  @sync() maybe?: u8;
+  @sync() perhaps: u8 | undefined = 0;
   @sync() loose: [u8, u8?] = [0]; // !
   @sync() endless!: Endless; // !
   @sync() friend!: Bad; // !
   @sync() replaced: ServerBad | null = null; // !
-  @sync() point = { x: 0, y: 0 }; // !
+  @sync() point = { x: 0, y: 0 };
   @sync() shape!: Shape; // !
   @sync() unset!: Link; // !
-  @sync({ fields: ["next"] }) chain: Chain = { next: null }; // !
+  @sync({ fields: ["next"] }) chain: Chain = { next: null };
   @sync({ fields: ["x"] }) sized: Sized | null = null; // !
   @sync({ fields: ["x"] }) local: Local | null = null; // !
   @sync({ fields: ["x"] }) partial: { x: u8; y: u8 } | null = null; // !
@@ -63,6 +65,14 @@ export class ServerBad extends Entity {}
   @sync() nested = new SyncList<SyncList<u8>>(); // !
   @sync() untyped = new SyncList(); // !
   @sync() keyed = new SyncMap<[u8, u8], u8>(); // !
+  @sync() byObject = new Map<{ x: u8 }, u8>(); // !
+  @sync() ring: Ring | null = null; // !
+  @sync() growing: Growing<u8> | null = null; // !
+  @sync() lists: SyncList<u8>[] = []; // !
+  @sync() dates: { at: Date }[] = []; // !
+  @sync() handlers: { run(): void }[] = []; // !
+  @sync() unlisted: Sized[] = []; // !
+  @sync({ interpolated: true }) trail: number[] = []; // !
 }`,
   });
 });
@@ -161,7 +171,10 @@ export class Bag extends SyncList<u8> { @sync() weight = 0; } // !
 @entity() class Private extends Entity {} // !
 @entity() export default class extends Entity {} // !
 @entity() export class Needy extends Entity { constructor(size: number) { super(); } } // !
-@struct() export class Closed { private constructor() {} } // !
+@struct() export class Closed { private constructor() {} }
+@struct() export class Cached { cache = []; constructor(size: number) {} } // !
+@struct() export class Keys { constructor(size: number) {} } // !
+@entity() export class Pad extends HumanController<Keys> {}
 @entity() export class Driver extends HumanController<{ fire: boolean }> {} // !
 @entity() export class Twin extends Entity {}
 export abstract class Shared extends Entity { @sync() born = new Date(); } // !

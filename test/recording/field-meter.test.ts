@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { FieldMeter } from "../../runtime/released/field-meter.js";
-import { BLOCK } from "../../runtime/wire/layout/row-decoder.js";
+import { BLOCK } from "../../runtime/wire/decoder/row-decoder.js";
 import { BitWriter } from "../../runtime/wire/bits/bit-writer.js";
 import { admits } from "../../runtime/wire/access.js";
 import { Rig, ACCESSES, SPECIMENS, readerOf } from "../wire/values-rig.js";

@@ -39,12 +39,17 @@ export class Changes {
   }
 
   listen(replica: ClientReplica, ...listener: ChangeListener): Unsubscribe {
-    const { name, fields, syncables } = replica.kind.type;
-    if (![...fields, ...syncables].some((member) => member.holder === ON_ENTITY && member.name === listener[0])) {
-      throw new Error(`onChange: ${name}.${listener[0]} is not a @sync field.`);
-    }
-    replica.seen ??= this.valuesOf(replica);
+    this.watch(replica, listener[0], "onChange");
     return (replica.listeners ??= new Listeners()).add(listener);
+  }
+
+  /** A field's changes are counted from the first time that its version is asked for. */
+  versionOf(replica: ClientReplica, field: string): number {
+    if (!replica.fieldVersions?.has(field)) {
+      this.watch(replica, field, "version");
+      (replica.fieldVersions ??= new Map()).set(field, replica.version);
+    }
+    return replica.fieldVersions.get(field)!;
   }
 
   noteEdit(replica: ClientReplica, index: number): void {
@@ -75,6 +80,14 @@ export class Changes {
     }
   }
 
+  private watch(replica: ClientReplica, field: string, caller: string): void {
+    const { name, fields, syncables } = replica.kind.type;
+    if (![...fields, ...syncables].some((member) => member.holder === ON_ENTITY && member.name === field)) {
+      throw new Error(`${caller}: ${name}.${field} is not a @sync field.`);
+    }
+    replica.seen ??= this.valuesOf(replica);
+  }
+
   private pendingFor(replica: ClientReplica): Set<number> {
     let touched = this.pending.get(replica);
     if (!touched) this.pending.set(replica, (touched = new Set()));
@@ -103,6 +116,9 @@ export class Changes {
   private tell(replica: ClientReplica, { name, holder, onChange }: Member, old: unknown): void {
     const { runner } = this;
     const target = replica.holder(holder);
+    if (holder === ON_ENTITY && replica.fieldVersions?.has(name)) {
+      replica.fieldVersions.set(name, this.subscribers.nextVersion());
+    }
     if (onChange) runner.attempt(`${onChange}()`, replica, () => (target[onChange] as (old: unknown) => void)(old));
     if (holder !== ON_ENTITY) return;
     for (const [field, listener] of replica.listeners?.all ?? []) {
@@ -131,11 +147,15 @@ function hasCallback(member: Member): boolean {
   return member.onChange !== null;
 }
 
-/** Entities are compared by identity, and other objects by their members. */
+/** Entities are compared by identity, and other objects by their class and their members in order. */
 export function sameValue(a: unknown, b: unknown): boolean {
   if (typeof a !== "object" || typeof b !== "object" || !a || !b || a instanceof Entity) return Object.is(a, b);
-  const keys = Object.keys(a);
-  return (
-    keys.length === Object.keys(b).length && keys.every((key) => sameValue(Reflect.get(a, key), Reflect.get(b, key)))
-  );
+  if (Object.getPrototypeOf(a) !== Object.getPrototypeOf(b)) return false;
+  const [left, right] = [partsOf(a), partsOf(b)];
+  return left.length === right.length && left.every((part, index) => sameValue(part, right[index]));
+}
+
+function partsOf(value: object): unknown[] {
+  const isList = Array.isArray(value) || ArrayBuffer.isView(value) || value instanceof Map || value instanceof Set;
+  return isList ? [...(value as Iterable<unknown>)] : Object.entries(value);
 }

@@ -30,6 +30,8 @@ export class ClientReplica extends Replica {
 
   // `Changes` writes these.
   version: number = 0;
+  /** For the fields that `client.version` has been asked about. */
+  fieldVersions: Map<string, number> | null = null;
   /** The values that `onChange` last saw. Null while nothing listens. */
   seen: unknown[] | null = null;
   listeners: Listeners<ChangeListener> | null = null;

@@ -39,7 +39,7 @@ export class ServerValues {
     const row = this.rowOf(replica);
     const isExact = exact && replica.access!.role === OWNER;
     store.apply(replica, row, isExact ? kind.exactRows.load(store.rows, exact.rowAt(this.tickOf(replica))) : null);
-    if (kind.type.references.length > 0) this.noteFields(replica);
+    if (kind.type.references.length > 0 || kind.type.plainReferences) this.noteFields(replica);
   }
 
   noteCameOrWent(id: number): void {
@@ -82,8 +82,15 @@ export class ServerValues {
   }
 
   private noteFields(replica: ClientReplica): void {
+    for (const id of this.idsInFields(replica)) this.references.note(replica, id);
+  }
+
+  private idsInFields(replica: ClientReplica): number[] {
+    const { rows } = this.store;
+    const { references, plainReferences } = replica.kind.type;
     const row = this.rowOf(replica);
-    for (const word of replica.kind.type.references) this.references.note(replica, this.store.rows.words[row + word]!);
+    const ids = references.map((word) => rows.words[row + word]!);
+    return plainReferences ? ids.concat(...plainReferences.map((field) => field.ids(rows, row))) : ids;
   }
 
   private linkParent(replica: ClientReplica): void {
@@ -94,8 +101,7 @@ export class ServerValues {
   }
 
   private relinkFields(replica: ClientReplica): void {
-    const row = this.rowOf(replica);
-    if (!replica.kind.type.references.some((word) => this.moved.has(this.store.rows.words[row + word]!))) return;
+    if (!this.idsInFields(replica).some((id) => this.moved.has(id))) return;
     if (replica.predicted) {
       // It keeps its predicted values until the replay, but no callback before that may find an entity that has gone.
       this.store.apply(replica, this.store.capture(replica), this.store.captureExact(replica));

@@ -199,6 +199,9 @@ export class EntityPrediction {
       const theirs = words[confirmed + word]!;
       if (mine < 0 || !(byId.has(mine) || byId.has(theirs))) words[predicted + word] = theirs;
     }
+    for (const field of this.replica.kind.type.plainReferences ?? []) {
+      field.excuse(this.store.rows, predicted, confirmed, (id) => byId.has(id));
+    }
   }
 
   private lacksInput(tick: number, row: number): boolean {

@@ -29,7 +29,8 @@ export type Code =
   | { readonly kind: "double"; readonly initial: readonly number[]; readonly range: Range }
   | { readonly kind: "long"; readonly initial: readonly number[] }
   | { readonly kind: "string"; readonly initial: string; readonly maxLength: number }
-  | { readonly kind: "bytes"; readonly maxLength: number };
+  | { readonly kind: "bytes"; readonly maxLength: number }
+  | PlainLayout;
 
 /** Word `n`, from 0 to `last`, stands for `(first + n * stride) / scale`. An end that is its own stands for itself. */
 export interface Grid {
@@ -50,11 +51,48 @@ export type ScalarMeaning =
   | { readonly kind: "angle"; readonly bits: number; readonly initial: JsonNumber }
   | { readonly kind: "float"; readonly bits: 32 | 64; readonly range: Range; readonly initial: JsonNumber }
   | { readonly kind: "bigint"; readonly initial: string }
-  | { readonly kind: "quaternion"; readonly bits: number; readonly initial: readonly JsonNumber[] }
+  /** Inside plain data it names its `class`, if it has one. */
+  | {
+      readonly kind: "quaternion";
+      readonly bits: number;
+      readonly initial: readonly JsonNumber[];
+      readonly class?: string;
+    }
   | { readonly kind: "string"; readonly maxLength: number; readonly initial: string }
   | { readonly kind: "bytes"; readonly maxLength: number }
   | { readonly kind: "enum"; readonly values: readonly (string | number | boolean)[] }
   | { readonly kind: "reference"; readonly classes: readonly string[]; readonly optional: boolean };
+
+/** A value inside plain data. One that is made of others stands in `PlainLayout.types`, so that it can hold itself. */
+export type PlainNode<Scalar = ScalarMeaning> =
+  | Scalar
+  | { readonly kind: "nullable" | "optional"; readonly inner: PlainNode<Scalar> }
+  | { readonly kind: "named"; readonly index: number };
+
+/** The name of a typed array's class, or one of the four that follow. A map's or a record's item is a tuple of two. */
+export type ListForm = `${string}Array` | "array" | "set" | "map" | "record";
+
+/** `label` is for people. A `bare` class is made without running its constructor. */
+export type PlainComposite<Scalar = ScalarMeaning, Class = string> = { readonly label: string } & (
+  | {
+      readonly kind: "object";
+      readonly class: Class | null;
+      readonly bare: boolean;
+      readonly members: readonly { readonly name: string; readonly value: PlainNode<Scalar> }[];
+    }
+  | { readonly kind: "tuple"; readonly items: readonly PlainNode<Scalar>[] }
+  /** `initial` is the variant of the default. */
+  | { readonly kind: "union"; readonly variants: readonly PlainNode<Scalar>[]; readonly initial: number }
+  | { readonly kind: "list"; readonly form: ListForm; readonly item: PlainNode<Scalar>; readonly maxItems: number }
+);
+
+/** Data of no fixed size, which is one leaf. `initial` is the initializer, if that is constant. */
+export interface PlainLayout {
+  readonly kind: "plain";
+  readonly root: PlainNode;
+  readonly types: readonly PlainComposite[];
+  readonly initial?: unknown;
+}
 
 /** Leaves that follow each other in a row, from `word` on. */
 export interface Stored {
@@ -62,7 +100,8 @@ export interface Stored {
   readonly codes: readonly Code[];
 }
 
-export type ScalarLayout = ScalarMeaning & Stored;
+/** The one code of plain data says what it means. */
+export type ScalarLayout = (ScalarMeaning | { readonly kind: "plain" }) & Stored;
 
 export interface MemberLayout {
   readonly name: string;
@@ -73,7 +112,7 @@ export type ValueLayout =
   | ScalarLayout
   /** Its one leaf says whether `inner` is present. */
   | ({ readonly kind: "nullable" | "optional"; readonly inner: ValueLayout } & Stored)
-  | { readonly kind: "object"; readonly members: readonly MemberLayout[] }
+  | { readonly kind: "object"; readonly members: readonly MemberLayout[]; readonly bare?: true }
   | { readonly kind: "tuple"; readonly items: readonly ValueLayout[] }
   | { readonly kind: "array"; readonly item: ValueLayout; readonly maxItems: number };
 

@@ -14,8 +14,8 @@ export function isPair(code: Code): code is Extract<Code, { kind: "double" | "lo
   return code.kind === "double" || code.kind === "long";
 }
 
-export function isBlob(code: Code): code is Extract<Code, { kind: "string" | "bytes" }> {
-  return code.kind === "string" || code.kind === "bytes";
+export function isBlob(code: Code): code is Extract<Code, { kind: "string" | "bytes" | "plain" }> {
+  return code.kind === "string" || code.kind === "bytes" || code.kind === "plain";
 }
 
 /** Whether a delta codes it as the distance from a guess. */

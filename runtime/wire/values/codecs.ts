@@ -19,6 +19,13 @@ export interface Resolver {
   require(id: number, classes: readonly AnyClass[]): Referent | null;
 }
 
+/** The entity references inside the plain data at one word of a row. */
+export interface PlainReferences {
+  ids(rows: Rows, row: number): number[];
+  /** Gives row `predicted` the data of row `confirmed`, if only references that cannot be judged tell them apart. */
+  excuse(rows: Rows, predicted: number, confirmed: number, isKnown: (id: number) => boolean): void;
+}
+
 /** Writes and reads a value by itself: a list of arguments, a reply, or an item of a collection. */
 export interface ValueCodec<T = unknown> {
   readonly hasReferences: boolean;

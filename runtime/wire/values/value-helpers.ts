@@ -68,5 +68,10 @@ export function instantiate<T>(type: abstract new (...args: never[]) => unknown)
   return new (type as new () => T)();
 }
 
+/** For a struct whose constructor needs arguments, which the receiver does not have. */
+export function instantiateBare<T>(type: abstract new (...args: never[]) => unknown): T {
+  return Object.create(type.prototype as object) as T;
+}
+
 /** The codec of the reply of a request that returns `Promise<void>`. */
 export const EMPTY_REPLY = { hasReferences: false, write: (): void => {}, read: (): undefined => undefined } as const;

@@ -35,7 +35,7 @@ export interface ValueOptions {
   readonly quaternionBits?: number;
   /** The most bytes of a string (as UTF-8) or a `Uint8Array`, or the most items of an array of other values. */
   readonly maxLength?: number;
-  /** The most items of an array argument. */
+  /** The most items of each array, typed array, record, `Map` and `Set`. The default is 4096. */
   readonly maxItems?: number;
   /** The members to send, for a type that has no markers. */
   readonly fields?: readonly string[];
@@ -55,7 +55,7 @@ export interface SyncOptions extends ValueOptions {
   readonly rollback?: "always" | "never";
   /** The name of a method that clients call with the old value after the field has changed. */
   readonly onChange?: string;
-  /** How the keys of a `SyncMap` are sent. */
+  /** How the keys of a `SyncMap`, a `Map` or a record are sent. */
   readonly key?: ValueOptions;
 }
 

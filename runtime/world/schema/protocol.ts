@@ -2,7 +2,7 @@
 import type { Rows } from "../../store/rows.js";
 import type { Audience } from "../../wire/access.js";
 import type { ClassLayout } from "../../wire/layout/layout.js";
-import type { Resolver, RowCodec, ValueCodec } from "../../wire/values/codecs.js";
+import type { AnyClass, PlainReferences, Resolver, RowCodec, ValueCodec } from "../../wire/values/codecs.js";
 import type { MemberMarker } from "./markers.js";
 
 /** The markers that a class had when its code was generated. */
@@ -143,6 +143,9 @@ export interface EntityType<T extends object = object> {
   readonly fields: readonly FieldInfo[];
   /** The words of a row that hold entity ids. */
   readonly references: readonly number[];
+  readonly plainReferences?: readonly PlainReferences[];
+  /** The classes that the layout of its plain data names. */
+  readonly plainClasses?: Readonly<Record<string, AnyClass>>;
   /** A new copy of every field's value, in the order of `fields`. A foreign object comes as its listed members. */
   decode(rows: Rows, at: number, resolver: Resolver): unknown[];
   readonly syncables: readonly SyncableInfo[];

@@ -1,12 +1,15 @@
 import type { RowLayout, Rows } from "../../store/rows.js";
 import { type Access, type Audience, admits } from "../access.js";
 import type { BitReader } from "../bits/bit-reader.js";
+import { readPlainChange } from "../plain/read.js";
+import { plainAt } from "../plain/tree.js";
 import { checkDouble } from "../values/bit-patterns.js";
+import { storeBlob } from "../values/blob-codes.js";
 import { readDoubleChange } from "../values/pair-codes.js";
 import { lead, nearLength, nearMiss, readNumber } from "../values/word-codes.js";
-import type { ClassLayout, WordCode } from "./layout.js";
-import { type Leaf, bitsOf, isBlob, isGuessed, leavesOf, stepLimit } from "./leaves.js";
-import { boundsOf, checked, readLeaf, storeDefault } from "./read-leaf.js";
+import type { ClassLayout, WordCode } from "../layout/layout.js";
+import { type Leaf, bitsOf, isBlob, isGuessed, leavesOf, stepLimit } from "../layout/leaves.js";
+import { boundsOf, checked, plainTypeOf, readLeaf, storeDefault } from "./read-leaf.js";
 
 /** Stands for a word when bits belong to a whole block of fields. */
 export const BLOCK = -1;
@@ -111,5 +114,7 @@ function readGeneral(input: BitReader, { code, word }: Leaf, delta: DeltaRows): 
   else if (code.kind === "double") {
     readDoubleChange(input, words, at, base + word, older + word, slope);
     checkDouble(input, words, at, ...boundsOf(code.range));
+  } else if (code.kind === "plain") {
+    storeBlob(rows, at, readPlainChange(input, plainTypeOf(code), plainAt(rows, base + word)));
   } else readLeaf(input, code, rows, at);
 }

@@ -1,12 +1,23 @@
 /** Reads one leaf into a row, as its code says. */
 import type { Rows } from "../../store/rows.js";
 import type { BitReader } from "../bits/bit-reader.js";
+import { plainType } from "../plain/plain-type.js";
+import { readPlain, readPlainField } from "../plain/read.js";
+import type { PlainType } from "../plain/tree.js";
 import { checkDouble, checkSingle } from "../values/bit-patterns.js";
 import { NO_BYTES, readText, storeBlob } from "../values/blob-codes.js";
 import { readDouble, readLong } from "../values/pair-codes.js";
 import { checkWord, readId, readWord } from "../values/word-codes.js";
-import type { Code, Range, WordCode } from "./layout.js";
-import { bitsOf, isBlob, isPair } from "./leaves.js";
+import type { Code, PlainLayout, Range, WordCode } from "../layout/layout.js";
+import { bitsOf, isBlob, isPair } from "../layout/leaves.js";
+
+const plainTypes: WeakMap<PlainLayout, PlainType> = new WeakMap();
+
+/** With no classes, so that what it reads comes as plain objects. */
+export function plainTypeOf(layout: PlainLayout): PlainType {
+  if (!plainTypes.has(layout)) plainTypes.set(layout, plainType(layout));
+  return plainTypes.get(layout)!;
+}
 
 export function boundsOf(range: Range): [min?: number, max?: number] {
   return range ? [Number(range.min), Number(range.max)] : [];
@@ -39,11 +50,14 @@ export function readLeaf(input: BitReader, code: Code, rows: Rows, at: number, r
       return storeBlob(rows, at, readText(input, code.initial, code.maxLength));
     case "bytes":
       return storeBlob(rows, at, input.readBytes(code.maxLength));
+    case "plain":
+      return storeBlob(rows, at, (raw ? readPlain : readPlainField)(input, plainTypeOf(code)));
   }
 }
 
 export function storeDefault(code: Code, rows: Rows, at: number): void {
-  if (isBlob(code)) storeBlob(rows, at, code.kind === "string" ? code.initial : NO_BYTES);
+  if (code.kind === "plain") storeBlob(rows, at, plainTypeOf(code).initial);
+  else if (isBlob(code)) storeBlob(rows, at, code.kind === "string" ? code.initial : NO_BYTES);
   else if (isPair(code)) rows.words.set(code.initial, at);
   else rows.words[at] = code.kind === "id" ? 0 : code.initial;
 }

@@ -1,13 +1,16 @@
 /** Turns rows and payloads into plain values, from a layout alone. A reference comes as `{ id }`. */
 import { Rows } from "../../store/rows.js";
 import type { BitReader } from "../bits/bit-reader.js";
+import { createPlain } from "../plain/create.js";
+import { plainAt } from "../plain/tree.js";
 import { doubleAt, longAt, singleOf } from "../values/bit-patterns.js";
 import { bytesAt, copyBytes, stringAt } from "../values/blob-codes.js";
 import { ExactRows } from "../values/exact-rows.js";
 import { applyQuaternion } from "../values/quaternions.js";
-import type { CallLayout, ClassLayout, FieldLayout, Grid, ScalarLayout, ValueLayout } from "./layout.js";
-import { exactWidth, valuesIn } from "./leaves.js";
-import { boundsOf, readLeaf } from "./read-leaf.js";
+import { gridValue } from "../layout/grid.js";
+import type { CallLayout, ClassLayout, FieldLayout, PlainLayout, ScalarLayout, ValueLayout } from "../layout/layout.js";
+import { exactWidth, valuesIn } from "../layout/leaves.js";
+import { boundsOf, plainTypeOf, readLeaf } from "./read-leaf.js";
 
 /** Where the parts of a value come from, in the order of its layout. */
 interface Source {
@@ -16,10 +19,8 @@ interface Source {
   count(maxItems: number): number;
 }
 
-function gridValue({ min, max, last, first, stride, scale, ownMin, ownMax }: Grid, word: number): number {
-  if (word === 0 && ownMin) return min;
-  return word === last && ownMax ? max : (word * stride + first) / scale;
-}
+const byId = (id: number): { id: number } | null => (id === 0 ? null : { id });
+const BY_ID = { resolve: byId, require: byId };
 
 function scalarAt(layout: ScalarLayout, rows: Rows, at: number): unknown {
   const { words } = rows;
@@ -51,6 +52,8 @@ function scalarAt(layout: ScalarLayout, rows: Rows, at: number): unknown {
       return layout.values[word];
     case "reference":
       return word === 0 ? null : { id: word };
+    case "plain":
+      return createPlain(plainTypeOf(layout.codes[0] as PlainLayout), plainAt(rows, at), BY_ID);
   }
 }
 

@@ -1,0 +1,150 @@
+/**
+ * The functions that compare plain data with its snapshot at each state, without allocating. They may say "differs" of
+ * a value that only needs rounding or fitting, which the runtime then finds out.
+ */
+import type { PlainComposite, PlainLayout, PlainNode, ScalarMeaning } from "../../runtime/wire/layout/layout.js";
+import { encodeOnGrid } from "./grid.js";
+import type { Scope } from "./scope.js";
+import { access, block, capitalize, chain, commentText, indent, stem, type Lines } from "./syntax.js";
+
+type Composite<Kind> = Extract<PlainComposite, { kind: Kind }>;
+
+function sameScalar(type: ScalarMeaning, value: string, known: string): string {
+  const isNumber = `typeof ${value} === "number"`;
+  switch (type.kind) {
+    case "quantized": {
+      const { grid } = type;
+      return `${isNumber} && ${value} >= ${grid.min} && ${value} <= ${grid.max} && (${encodeOnGrid(grid, value)}) === ${known}`;
+    }
+    case "angle": {
+      const word = `Math.floor(${value} * ${2 ** type.bits / (2 * Math.PI)} + 0.5) & ${2 ** type.bits - 1}`;
+      return `Number.isFinite(${value}) && (${word}) === ${known}`;
+    }
+    case "float":
+      return type.bits === 64
+        ? `Object.is(${value}, ${known})`
+        : `${isNumber} && Object.is(Math.fround(${value}), ${known})`;
+    case "quaternion":
+      return `sameRotation(${value}, ${known}, ${type.bits})`;
+    case "bytes":
+      return `${value} instanceof Uint8Array && sameBlob(${value}, ${known})`;
+    case "reference":
+      return `sameReference(${value}, ${known})`;
+    default:
+      return `${value} === ${known}`;
+  }
+}
+
+/** `Gem[]` gives `GemArray`, and an object type with no name gives `Object`. */
+function nameOf({ label, kind }: PlainComposite): string {
+  if (/[{|(]/.test(label)) return capitalize(kind);
+  return stem(label.replaceAll("[]", " Array").split(/\W+/).map(capitalize).join(""));
+}
+
+export class Comparisons {
+  /** In the order of the layout's types. */
+  readonly names: readonly string[];
+  readonly rootName: string;
+
+  /** `typeName` is the name of the `PlainType`. */
+  constructor(
+    private readonly layout: PlainLayout,
+    private readonly typeName: string,
+    member: string,
+    scope: Scope,
+  ) {
+    const { root, types } = layout;
+    this.names = types.map((type) => scope.reserve(`same${capitalize(nameOf(type))}`));
+    this.rootName = root.kind === "named" ? this.names[root.index]! : scope.reserve(`same${capitalize(member)}`);
+  }
+
+  functions(): string[] {
+    const { root, types } = this.layout;
+    const declare = (name: string, body: Lines): string =>
+      block(`function ${name}(value: Live, known: Live): boolean`, body).join("\n");
+    return [
+      ...(root.kind === "named" ? [] : [declare(this.rootName, [`return ${this.same(root, "value", "known")};`])]),
+      ...types.map(
+        (type, index) => `/** ${commentText(type.label)} */\n${declare(this.names[index]!, this.body(type, index))}`,
+      ),
+    ];
+  }
+
+  private same(node: PlainNode, value: string, known: string): string {
+    if (node.kind === "named") return `${this.names[node.index]}(${value}, ${known})`;
+    if (!("inner" in node)) return sameScalar(node, value, known);
+    const absent = node.kind === "nullable" ? "null" : "undefined";
+    return `(${known} === ${absent} ? ${value} === ${absent} : ${this.same(node.inner, value, known)})`;
+  }
+
+  private body(type: PlainComposite, index: number): Lines {
+    if (type.kind === "union") return this.union(type, index);
+    if (type.kind === "list") return this.list(type);
+    const parts =
+      type.kind === "tuple"
+        ? type.items.map((item, n) => this.same(item, `value[${n}]`, `known[${n}]`))
+        : type.members.map(({ name, value }, n) => this.same(value, access("value", name), `known[${n}]`));
+    return [`return ${chain(['typeof value === "object"', "value !== null", ...parts], "&&")};`];
+  }
+
+  private list({ form, item }: Composite<"list">): Lines {
+    const unless = (condition: string): string => `if (!(${condition})) return false;`;
+    if (form !== "set" && form !== "map" && form !== "record") {
+      const isRight = form === "array" ? "Array.isArray(value)" : `value instanceof ${form}`;
+      return [
+        unless(`${isRight} && value.length === known.length`),
+        ...block("for (let i = 0; i < value.length; i++)", [unless(this.same(item, "value[i]!", "known[i]"))]),
+        "return true;",
+      ];
+    }
+    if (form === "set") {
+      return [
+        unless("value instanceof Set && value.size === known.length"),
+        "let i = 0;",
+        ...block("for (const item of value)", ["const old = known[i++];", unless(this.same(item, "item", "old"))]),
+        "return true;",
+      ];
+    }
+    const [keyType, itemType] = (this.layout.types[(item as { index: number }).index] as Composite<"tuple">).items;
+    const key = form === "record" && keyType!.kind !== "string" ? "Number(key)" : "key";
+    const each = [
+      "const entry = known[i++];",
+      `const item = ${form === "map" ? "value.get(key)" : "value[key]"};`,
+      unless(
+        `entry !== undefined && ${this.same(keyType!, key, "entry[0]")} && ${this.same(itemType!, "item", "entry[1]")}`,
+      ),
+    ];
+    return [
+      unless(form === "map" ? "value instanceof Map" : "isRecord(value)"),
+      "let i = 0;",
+      ...block(form === "map" ? "for (const key of value.keys())" : "for (const key in value)", each),
+      "return i === known.length;",
+    ];
+  }
+
+  private union({ variants }: Composite<"union">, index: number): Lines {
+    const cases = variants.map((variant, n) => {
+      const check = this.speaksForItself(variant, variants)
+        ? ""
+        : ` && isVariant(${this.typeName}, ${index}, value, ${n})`;
+      return `${n < variants.length - 1 ? `case ${n}` : "default"}:\n  return ${this.same(variant, "value", "known[1]")}${check};`;
+    });
+    return ["switch (known[0]) {", ...indent(cases), "}"];
+  }
+
+  /** Whether a value that equals this variant's snapshot can be no other variant, as a discriminant makes sure. */
+  private speaksForItself(variant: PlainNode, variants: readonly PlainNode[]): boolean {
+    if (variant.kind !== "named") return variant.kind !== "reference" && variant.kind !== "quaternion";
+    const membersOf = (node: PlainNode): Composite<"object">["members"] => {
+      const type = node.kind === "named" ? this.layout.types[node.index]! : undefined;
+      return type?.kind === "object" && type.class === null ? type.members : [];
+    };
+    const isPrimitive = ({ kind }: PlainNode): boolean => !["named", "reference", "quaternion", "bytes"].includes(kind);
+    const differsFrom = (other: PlainNode): boolean =>
+      membersOf(variant).some(({ name, value: own }) => {
+        const rival = membersOf(other).find((member) => member.name === name)?.value;
+        return own.kind === "enum" && rival?.kind === "enum" && !own.values.some((one) => rival.values.includes(one));
+      });
+    return variants.every((other) => other === variant || isPrimitive(other) || differsFrom(other));
+  }
+}

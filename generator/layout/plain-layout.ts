@@ -1,0 +1,32 @@
+import type { PlainComposite, PlainLayout, PlainNode, ScalarMeaning } from "../../runtime/wire/layout/layout.js";
+import type { Constant, PlainDefinition, PlainModel, PlainPart } from "../model.js";
+import { layOutScalar } from "./scalar-layout.js";
+
+function nodeOf(part: PlainPart): PlainNode {
+  if ("inner" in part) return { kind: part.kind, inner: nodeOf(part.inner) };
+  if (part.kind === "named") return part;
+  const entries = Object.entries(layOutScalar(part, undefined, false)).filter(([key]) => key !== "codes");
+  if (part.kind === "quaternion" && part.class) entries.push(["class", part.class.name]);
+  return Object.fromEntries(entries) as ScalarMeaning;
+}
+
+function compositeOf(type: PlainDefinition): PlainComposite {
+  switch (type.kind) {
+    case "object": {
+      const members = type.members.map(({ name, value }) => ({ name, value: nodeOf(value) }));
+      return { ...type, class: type.class?.name ?? null, members };
+    }
+    case "tuple":
+      return { ...type, items: type.items.map(nodeOf) };
+    case "union":
+      return { ...type, variants: type.variants.map(nodeOf) };
+    case "list":
+      return { ...type, item: nodeOf(type.item) };
+  }
+}
+
+/** `initial` is the initializer as JSON text, if it is constant. */
+export function layOutPlain({ root, types }: PlainModel, initial: Constant): PlainLayout {
+  const given = typeof initial === "string" && { initial: JSON.parse(initial) as unknown };
+  return { kind: "plain", root: nodeOf(root), types: types.map(compositeOf), ...given };
+}

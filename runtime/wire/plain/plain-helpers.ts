@@ -1,0 +1,12 @@
+/** Every helper for plain data that generated code may call. The emitter reads its list of names from this module. */
+export { applyPlain, unlessPlain } from "./apply.js";
+export { PLAIN_DEFAULT, capturePlain } from "./capture.js";
+export { isRecord } from "./containers.js";
+export { createPlain, replacePlain } from "./create.js";
+export { plainType } from "./plain-type.js";
+export { readPlain, readPlainChange, readPlainField } from "./read.js";
+export { plainReferences } from "./references.js";
+export { sameReference, sameRotation } from "./scalars.js";
+export { plainAt } from "./tree.js";
+export { isVariant } from "./variants.js";
+export { writePlain, writePlainChange, writePlainField } from "./write.js";

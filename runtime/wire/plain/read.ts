@@ -1,0 +1,144 @@
+/** Reads what write.ts wrote. Every item that it makes has cost the sender a bit. It throws `WireError`. */
+import type { BitReader } from "../bits/bit-reader.js";
+import type { PlainNode, ScalarMeaning } from "../layout/layout.js";
+import { checkDouble, checkSingle, doubleAt, longAt, scratch, singleOf } from "../values/bit-patterns.js";
+import { readDouble, readLong } from "../values/pair-codes.js";
+import { checkWord, readId } from "../values/word-codes.js";
+import { WireError } from "../wire-error.js";
+import { endsOf } from "./scalars.js";
+import type { Branch, Composite, PlainShape, PlainType, Snapshot, Tree } from "./tree.js";
+import {
+  CHANGE,
+  INSERT,
+  MAX_DEPTH,
+  SEEK,
+  absentOf,
+  branchOf,
+  indexBits,
+  partCount,
+  partOf,
+  variantBranch,
+} from "./tree.js";
+
+/** A sender stops at `MAX_DEPTH`, but each of its levels may be a map's entry too, and defaults lie below the last. */
+const MAX_READ_DEPTH = 3 * MAX_DEPTH;
+
+function readIndex(input: BitReader, count: number): number {
+  if (count === 0) throw new WireError("a change names a part that is not there");
+  return checkWord(input.readBits(indexBits(count)), count - 1);
+}
+
+function readFloat(input: BitReader, { bits, range }: Extract<ScalarMeaning, { kind: "float" }>): number {
+  const ends = range ? endsOf(range) : [];
+  if (bits === 32) return singleOf(checkSingle(input, input.readBits(32), ...ends.map(Math.fround)));
+  readDouble(input, scratch, 0, 0, 0);
+  checkDouble(input, scratch, 0, ...ends);
+  return doubleAt(scratch, 0);
+}
+
+function readScalar(input: BitReader, type: ScalarMeaning): Tree {
+  switch (type.kind) {
+    case "boolean":
+      return input.readBoolean();
+    case "integer":
+      return (readIndex(input, type.grid.last + 1) >>> 0) + type.grid.min;
+    case "quantized":
+      return readIndex(input, type.grid.last + 1);
+    case "angle":
+      return input.readBits(type.bits);
+    case "float":
+      return readFloat(input, type);
+    case "bigint":
+      readLong(input, scratch, 0, 0, 0);
+      return longAt(scratch, 0);
+    case "quaternion":
+      return branchOf(4, (index) => readIndex(input, index === 0 ? 4 : 2 ** type.bits - 1));
+    case "string":
+      return input.readString(type.maxLength);
+    case "bytes":
+      return input.readBytes(type.maxLength);
+    case "enum":
+      return type.values[readIndex(input, type.values.length)];
+    case "reference":
+      return readId(input);
+  }
+}
+
+function readWhole(input: BitReader, shape: PlainShape, node: PlainNode, depth: number): Tree {
+  if ("inner" in node) return input.readBoolean() ? readWhole(input, shape, node.inner, depth) : absentOf(node);
+  if (node.kind !== "named") return readScalar(input, node);
+  if (depth > MAX_READ_DEPTH) throw new WireError("a value is nested too deeply");
+  const type = shape.types[node.index]!;
+  if (type.kind === "union") {
+    const variant = readIndex(input, type.variants.length);
+    return variantBranch(variant, readWhole(input, shape, type.variants[variant]!, depth));
+  }
+  if (type.kind !== "list")
+    return branchOf(partCount(type), (i) => readWhole(input, shape, partOf(type, i), depth + 1));
+  // Room is made as items arrive, or lists inside each other could each claim all the bits that are left.
+  const items: Tree[] = [];
+  for (let left = input.readCount(type.maxItems); left > 0; left--) {
+    const start = input.position;
+    items.push(readWhole(input, shape, type.item, depth + 1));
+    if (input.position === start) input.skip(1);
+  }
+  return branchOf(items.length, (index) => items[index]);
+}
+
+function readSteps(input: BitReader, shape: PlainShape, type: Composite<"list">, base: Branch, depth: number): Branch {
+  const items: Tree[] = [];
+  const used = new Uint8Array(base.length);
+  let cursor = 0;
+  // An item that could be taken twice would let each change double the data.
+  const take = (): Tree => {
+    if (used[cursor] !== 0) throw new WireError("a change names an item that is not there");
+    used[cursor] = 1;
+    return base[cursor++];
+  };
+  for (let isLast = false; !isLast;) {
+    const step = input.readBits(2);
+    if (step === SEEK) cursor += input.readSigned();
+    else if (step === INSERT) items.push(readWhole(input, shape, type.item, depth));
+    else if (step === CHANGE) items.push(readChange(input, shape, type.item, take(), depth));
+    else {
+      const count = input.readCount();
+      isLast = count === 0;
+      for (let left = isLast ? base.length - cursor : count; left > 0; left--) items.push(take());
+    }
+    if (items.length > type.maxItems) throw new WireError(`a list has more than its limit of ${type.maxItems} items`);
+  }
+  return branchOf(items.length, (index) => items[index]);
+}
+
+function readChange(input: BitReader, shape: PlainShape, node: PlainNode, base: Tree, depth: number): Tree {
+  if ("inner" in node) {
+    if (base === absentOf(node)) return readWhole(input, shape, node.inner, depth);
+    return input.readBoolean() ? readChange(input, shape, node.inner, base, depth) : absentOf(node);
+  }
+  if (node.kind !== "named") return readScalar(input, node);
+  const type = shape.types[node.index]!;
+  const old = base as Branch;
+  if (type.kind === "union") {
+    if (input.readBoolean()) return readWhole(input, shape, node, depth);
+    const variant = old[0] as number;
+    return variantBranch(variant, readChange(input, shape, type.variants[variant]!, old[1], depth));
+  }
+  const only = input.readBoolean() ? readIndex(input, old.length) : -1;
+  if (only < 0 && type.kind === "list") return readSteps(input, shape, type, old, depth + 1);
+  return branchOf(old.length, (index) => {
+    const changed = only < 0 ? input.readBoolean() : index === only;
+    return changed ? readChange(input, shape, partOf(type, index), old[index], depth + 1) : old[index];
+  });
+}
+
+export function readPlain(input: BitReader, type: PlainType): Snapshot {
+  return branchOf(1, () => readWhole(input, type, type.root, 0));
+}
+
+export function readPlainField(input: BitReader, type: PlainType): Snapshot {
+  return input.readBoolean() ? readPlain(input, type) : type.initial;
+}
+
+export function readPlainChange(input: BitReader, type: PlainType, base: Snapshot): Snapshot {
+  return branchOf(1, () => readChange(input, type, type.root, base[0], 0));
+}

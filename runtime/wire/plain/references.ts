@@ -1,0 +1,49 @@
+/** Entity references inside plain data. */
+import { sameBlob } from "../../store/rows.js";
+import type { PlainNode } from "../layout/layout.js";
+import type { PlainReferences } from "../values/codecs.js";
+import type { Branch, PlainShape, PlainType, Tree } from "./tree.js";
+import { absentOf, branchOf, partOf, plainAt, variantBranch } from "./tree.js";
+
+type Resolves = (id: number, classes: readonly string[]) => boolean;
+
+/** The tree that a client's value gives, once the references that do not resolve have read null or been left out. */
+export function withoutUnresolved(shape: PlainShape, node: PlainNode, tree: Tree, resolves: Resolves): Tree {
+  if ("inner" in node) {
+    if (tree === absentOf(node)) return tree;
+    const inner = withoutUnresolved(shape, node.inner, tree, resolves);
+    return node.inner.kind === "reference" && !node.inner.optional && inner === 0 ? absentOf(node) : inner;
+  }
+  if (node.kind === "reference") return tree !== 0 && resolves(tree as number, node.classes) ? tree : 0;
+  if (node.kind !== "named") return tree;
+  const type = shape.types[node.index]!;
+  const parts = tree as Branch;
+  if (type.kind === "union") {
+    const variant = parts[0] as number;
+    return variantBranch(variant, withoutUnresolved(shape, type.variants[variant]!, parts[1], resolves));
+  }
+  const kept = branchOf(parts.length, (index) => withoutUnresolved(shape, partOf(type, index), parts[index], resolves));
+  if (type.kind !== "list") return kept;
+  if (type.form === "set" && type.item.kind === "reference") return kept.filter((id) => id !== 0);
+  const entry = type.form === "map" && type.item.kind === "named" ? shape.types[type.item.index] : undefined;
+  const hasEntityKeys = entry?.kind === "tuple" && entry.items[0]!.kind === "reference";
+  return hasEntityKeys ? kept.filter((pair) => (pair as Branch)[0] !== 0) : kept;
+}
+
+export function plainReferences(type: PlainType, word: number): PlainReferences {
+  const references: PlainReferences = {
+    ids(rows, row) {
+      const ids: number[] = [];
+      withoutUnresolved(type, type.root, plainAt(rows, row + word)[0], (id) => ids.push(id) > 0);
+      return ids;
+    },
+    excuse(rows, predicted, confirmed, isKnown) {
+      const seen = (row: number): Tree => withoutUnresolved(type, type.root, plainAt(rows, row + word)[0], isKnown);
+      // A predicted spawn has a provisional id, which is negative as a word.
+      if (references.ids(rows, predicted).some((id) => id < 0) || sameBlob(seen(predicted), seen(confirmed))) {
+        rows.blobs.set(predicted + word, plainAt(rows, confirmed + word));
+      }
+    },
+  };
+  return references;
+}

@@ -1,4 +1,5 @@
 import type { Link, LinkReceiver } from "../wire/link.js";
+import { Outages } from "./outages.js";
 import type { VirtualClock } from "./virtual-clock.js";
 
 /** The conditions on a simulated link. They hold for each direction by itself. */
@@ -11,12 +12,18 @@ export interface LinkConditions {
   readonly jitterMs?: number;
   /** From 0 to 1. A lost datagram is gone. A lost reliable message comes late, and holds up those behind it. */
   readonly loss?: number;
+  /** With this, `loss` is the share of the time that is spent in bursts of this length, which lose every packet. */
+  readonly lossBurstMs?: number;
   /** The share of datagrams that arrive twice, from 0 to 1. */
   readonly duplicates?: number;
   /** The largest datagram. The default is 1,200. */
   readonly datagramBytes?: number;
   /** What the reliable channel carries in a second. More than that backs up in the sender. */
   readonly bytesPerSecond?: number;
+  /** What both channels together carry in a second. More waits in a queue that the sender cannot see, as in a proxy. */
+  readonly bottleneckBytesPerSecond?: number;
+  /** A datagram that finds more than this in the bottleneck's queue is lost. The default is no limit. */
+  readonly bottleneckQueueBytes?: number;
 }
 
 export interface Medium {
@@ -46,6 +53,9 @@ export class Pipe implements Link {
   private freeAtMs: number = 0;
   /** The speed at which what waits was queued. It still leaves at that speed once the limit is lifted. */
   private backlogBytesPerSecond: number = 0;
+  /** When the bottleneck will have passed on all that is in its queue. */
+  private drainedAtMs: number = 0;
+  private outages: Outages | null = null;
 
   constructor(
     private readonly medium: Medium,
@@ -83,9 +93,12 @@ export class Pipe implements Link {
     if (bytes.length > this.datagramBytes) throw new RangeError(`A datagram of ${bytes.length} bytes is too large.`);
     const { conditions, random, clock } = this.medium;
     this.onSend(bytes);
+    const queuedBytes = ((this.drainedAtMs - clock.now()) * conditions.bottleneckBytesPerSecond) / 1000;
+    if (queuedBytes > conditions.bottleneckQueueBytes && !this.sparesDatagrams) return;
+    const leavesAtMs = this.passBottleneck(bytes.length);
     for (let copies = random() < conditions.duplicates ? 2 : 1; copies > 0; copies--) {
-      if (random() < conditions.loss && !this.sparesDatagrams) continue;
-      const packet = { bytes, dueMs: clock.now() + this.delay() };
+      if (this.loses(leavesAtMs) && !this.sparesDatagrams) continue;
+      const packet = { bytes, dueMs: leavesAtMs + this.delay() };
       this.datagrams.add(packet);
       clock.at(packet.dueMs, () => this.datagrams.delete(packet) && this.peer.deliver(bytes));
     }
@@ -124,15 +137,34 @@ export class Pipe implements Link {
   }
 
   private enqueue(bytes: Uint8Array | null): void {
-    const { conditions, random, clock } = this.medium;
+    const { conditions, clock } = this.medium;
     this.freeAtMs = Math.max(this.freeAtMs, clock.now()) + ((bytes?.length ?? 0) * 1000) / conditions.bytesPerSecond;
     if (conditions.bytesPerSecond < Infinity) this.backlogBytesPerSecond = conditions.bytesPerSecond;
-    let dueMs = this.freeAtMs + this.delay();
+    let leavesAtMs = Math.max(this.freeAtMs, this.passBottleneck(bytes?.length ?? 0));
+    const delayMs = this.delay();
     const retransmitMs = Math.max(MIN_RETRANSMIT_MS, 2 * conditions.latencyMs);
-    while (conditions.loss < 1 && random() < conditions.loss) dueMs += retransmitMs;
-    dueMs = Math.max(dueMs, this.lastDueMs);
+    while (conditions.loss < 1 && this.loses(leavesAtMs)) leavesAtMs += retransmitMs;
+    const dueMs = Math.max(leavesAtMs + delayMs, this.lastDueMs);
     this.stream.push({ bytes, dueMs });
     clock.at(dueMs, () => this.pump(dueMs));
+  }
+
+  /** Returns when a packet that joins the queue now will have left it. */
+  private passBottleneck(bytes: number): number {
+    const { conditions, clock } = this.medium;
+    if (conditions.bottleneckBytesPerSecond === Infinity) return (this.drainedAtMs = clock.now());
+    this.drainedAtMs = Math.max(this.drainedAtMs, clock.now()) + (bytes * 1000) / conditions.bottleneckBytesPerSecond;
+    return this.drainedAtMs;
+  }
+
+  private loses(atMs: number): boolean {
+    const { conditions, random, clock } = this.medium;
+    const { loss, lossBurstMs } = conditions;
+    if (lossBurstMs === 0 || loss === 0 || loss >= 1) return random() < loss;
+    if (this.outages?.share !== loss || this.outages.lengthMs !== lossBurstMs) {
+      this.outages = new Outages(loss, lossBurstMs, random, clock.now());
+    }
+    return atMs < Infinity && this.outages.cover(atMs, clock.now());
   }
 
   private delay(): number {

@@ -27,10 +27,21 @@ const DEFAULTS: Required<LinkConditions> = {
   latencyMs: 0,
   jitterMs: 0,
   loss: 0,
+  lossBurstMs: 0,
   duplicates: 0,
   datagramBytes: 1200,
   bytesPerSecond: Infinity,
+  bottleneckBytesPerSecond: Infinity,
+  bottleneckQueueBytes: Infinity,
 };
+
+function isValid(name: string, value: number | string): boolean {
+  if (name === "kind") return value === "stream" || value === "datagram";
+  const amount = Number(value);
+  if (name === "bottleneckBytesPerSecond") return amount > 0;
+  if (name === "lossBurstMs") return amount === 0 || (amount >= 1 && amount < Infinity);
+  return amount >= 0 && amount <= (name === "loss" || name === "duplicates" ? 1 : Infinity);
+}
 
 export class SimulatedLink implements TestLink, Medium {
   bytesToClient: number = 0;
@@ -53,9 +64,7 @@ export class SimulatedLink implements TestLink, Medium {
       if (!Object.hasOwn(DEFAULTS, name)) {
         throw new Error(`A link has no "${name}". Its conditions are ${Object.keys(DEFAULTS).join(", ")}.`);
       }
-      const max = name === "loss" || name === "duplicates" ? 1 : Infinity;
-      const valid = name === "kind" ? value === "stream" || value === "datagram" : value >= 0 && value <= max;
-      if (value !== undefined && !valid) throw new RangeError(`A link's ${name} cannot be ${value}.`);
+      if (value !== undefined && !isValid(name, value)) throw new RangeError(`A link's ${name} cannot be ${value}.`);
       if (value !== undefined) this.conditions = { ...this.conditions, [name]: value };
     }
     const pipes = Object.values(this.pipes ?? {});

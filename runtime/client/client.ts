@@ -129,7 +129,7 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
 
   /** A new snapshot of the counters. */
   get stats(): ClientStats {
-    const { session } = this.lasting;
+    const { session, clock } = this.lasting;
     const { predictionClock, playbackClock, queue, prediction, reader } = this.parts;
     const tickMs = this.deltaTime * 1000;
     return {
@@ -139,6 +139,8 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
       roundTripMs: predictionClock.roundTrip * tickMs,
       jitterMs: playbackClock.jitter * tickMs,
       loss: playbackClock.loss,
+      statesPerSecond: playbackClock.rate.perSecond(clock.nowMs),
+      sinceStateMs: Math.max(0, clock.nowMs - (playbackClock.rate.lastMs ?? clock.nowMs)),
       bufferDepth: queue.states.length,
       bufferMs: (reader.newest - (this.source ?? playbackClock).time) * tickMs,
       corrections: prediction.corrections,

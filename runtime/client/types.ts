@@ -35,8 +35,12 @@ export interface ClientStats extends WorldStats {
   readonly roundTripMs: number;
   /** The mean difference in delay from one state to the next. */
   readonly jitterMs: number;
-  /** The share of recent states that were lost or overtaken, from 0 to 1. */
+  /** The share of recent states that were lost or overtaken, from 0 to 1. Those that the server skips do not count. */
   readonly loss: number;
+  /** How many states arrived in about the last second. */
+  readonly statesPerSecond: number;
+  /** The time since the newest state arrived. */
+  readonly sinceStateMs: number;
   /** The number of states that have arrived and wait for playback. */
   readonly bufferDepth: number;
   /** How far playback is behind the newest state. */

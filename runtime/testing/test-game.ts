@@ -205,15 +205,19 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
     if (client.status === "connected") options.onFrame?.(client);
   }
 
-  /** No state is lost meanwhile, or many lossy clients would never all have the same state. */
+  /** No state is lost or skipped meanwhile, or many lossy clients would never all have the same state. */
   private rushNextState(seats: readonly Seat<S>[]): void {
-    const { sendEvery } = serverToolsOf(this.server).settings;
+    const { settings, sessions } = serverToolsOf(this.server);
+    const { sendEvery } = settings;
+    const senders = seats.flatMap(({ client }) => sessions.byId.get(client.playerId)?.parts.sender ?? []);
     const pipes = seats.flatMap(({ link }) => link.pipes?.toClient ?? []);
     for (const pipe of pipes) pipe.sparesDatagrams = true;
+    for (const sender of senders) sender.isPaced = false;
     try {
       this.step(sendEvery - (this.server.tick % sendEvery));
     } finally {
       for (const pipe of pipes) pipe.sparesDatagrams = false;
+      for (const sender of senders) sender.isPaced = true;
     }
     for (const { client, link } of seats) {
       link.pipes?.toClient.rush();

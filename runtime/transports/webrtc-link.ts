@@ -35,8 +35,9 @@ export class WebRtcLink implements Link {
   private stage: "handshake" | "offered" | "answered" = "handshake";
   private offers = 0;
   private probesSent = 0;
-  /** The sequence number of the newest probe that came back in time. */
+  /** The sequence number of the newest probe that has come back, and how many had been sent by then. */
   private newestEcho = 0;
+  private sentAtEcho = 0;
   private echoes = 0;
   /** How many more probes must come back before the channel is used. */
   private echoesOwed = 1;
@@ -109,7 +110,7 @@ export class WebRtcLink implements Link {
   }
 
   private probe(): void {
-    const unanswered = this.probesSent - this.newestEcho;
+    const unanswered = this.probesSent - this.sentAtEcho;
     if (unanswered >= PROBES_UNTIL_HANG_UP) return this.hangUp();
     if (unanswered >= PROBES_UNTIL_DOWN && this.echoes > 0) {
       this.echoesOwed = ECHOES_TO_RECOVER;
@@ -130,9 +131,11 @@ export class WebRtcLink implements Link {
       return this.hangUp();
     const sequence = new DataView(bytes.buffer, bytes.byteOffset).getUint32(1);
     const age = this.probesSent - sequence;
-    // A late echo does not count: a congested channel that delays everything is no better than a silent one.
-    if (sequence <= this.newestEcho || age < 0 || age >= PROBES_UNTIL_DOWN) return;
+    // A channel in use may be late because of a queue, which the server drains. An idle one has no such excuse.
+    const isTooLate = age >= PROBES_UNTIL_DOWN && this.datagramBytes === 0;
+    if (sequence <= this.newestEcho || age < 0 || isTooLate) return;
     this.newestEcho = sequence;
+    this.sentAtEcho = this.probesSent;
     if (--this.echoesOwed <= 0) this.use(true);
   }
 

@@ -5,6 +5,7 @@ import type { BitWriter } from "../../runtime/wire/bits/bit-writer.js";
 import { writeClose } from "../../runtime/wire/messages/close.js";
 import { DESTROY, EDIT, RELATE, RPC } from "../../runtime/wire/messages/events.js";
 import { split } from "../../runtime/wire/messages/fragment.js";
+import { writePaced } from "../../runtime/wire/messages/paced.js";
 import { Board } from "../fixtures/hostile/schema/index.js";
 import { baseline, delta, event, packBaseline, rawServer, welcome } from "./peers.js";
 import { boardOf } from "./worlds.js";
@@ -44,6 +45,8 @@ describe("a client closes with a reason, and throws nothing, for", () => {
     ["an RPC without its arguments", /cut short/, [delta(2, [event(2, RPC, 1, counts(0, 0))])]],
     ["an edit of no collection", /no collection/, [delta(2, [event(2, EDIT, 1, counts(0, 0))])]],
     ["fragments that hold a baseline", /no delta/, split(baseline(2), 2, 2, false)],
+    ["a paced message that holds a baseline", /no delta/, [writePaced({ skipped: 1, stride: 2 }, baseline(2))]],
+    ["a truncated paced message", /cut short/, [writePaced({ skipped: 9, stride: 9 }, delta(2)).slice(0, 1)]],
     ["fragments that disagree", /does not fit/, [2, 3].map((count) => split(delta(2), 2, count, false)[0]!)],
     ["a huge fragment", /too large/, split(new Uint8Array(200_000), 2, 2, false)],
   ];

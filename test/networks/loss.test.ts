@@ -21,9 +21,7 @@ function measure(game: Game, { client, link }: Seat, ticks: number) {
       if (tick >= first && tick < first + ticks) kept.add(tick);
     }
   }
-  const figures = { share: kept.size / ticks, staleness, fewestPackets: Math.min(...packets) };
-  if (process.env.FIGURES) console.log(figures);
-  return figures;
+  return { share: kept.size / ticks, staleness, fewestPackets: Math.min(...packets) };
 }
 
 test.each([25, 50, 150])("with a packet in 20 lost, arena applies 85 states in 100 (%i ms each way)", (latencyMs) => {

@@ -1,3 +1,5 @@
+import { RateMeter } from "../../store/rate-meter.js";
+import type { Pace } from "../../wire/messages/paced.js";
 import type { Welcome } from "../../wire/messages/welcome.js";
 import type { LocalClock } from "./local-clock.js";
 import { Estimate, SNAP_SECONDS, steer } from "./steering.js";
@@ -7,14 +9,24 @@ const LOSS_MEMORY_SECONDS = 10;
 /** So many states in a row that are far from their expected time, and evenly spaced, set a new expectation. */
 const STATES_TO_SNAP = 3;
 
+/** For how long after the server has skipped a state playback may hurry, and about how soon it makes up for lost time. */
+const PACED_MEMORY_SECONDS = 3;
+const HURRY_SECONDS = 0.1;
+/** Less lost time than this is left to steering. */
+const SLACK_SECONDS = 0.04;
+
 /** The time, in ticks, at which remote entities are shown. */
 export class PlaybackClock {
   time: number = 0;
-  /** The share of states that never came, or came too late to use. */
+  /** The share of the states sent that never came, or came too late to use. */
   loss: number = 0;
+  readonly rate: RateMeter = new RateMeter();
   /** Local time minus tick, for the states that arrive. */
   private readonly arrivals: Estimate;
   private lossyUntil: number = -Infinity;
+  private pacedUntil: number = -Infinity;
+  /** The server sends one state in this many. */
+  private stride: number = 1;
   private farStates: number = 0;
 
   constructor(
@@ -39,15 +51,18 @@ export class PlaybackClock {
 
   private get delay(): number {
     const { tickRate, sendEvery } = this.welcome;
-    return sendEvery * (this.lossy ? 2 : 1) + 1.5 * this.jitter + 0.025 * tickRate;
+    return sendEvery * Math.max(this.stride, this.lossy ? 2 : 1) + 1.5 * this.jitter + 0.025 * tickRate;
   }
 
   noteLoss(): void {
     this.lossyUntil = this.now + LOSS_MEMORY_SECONDS * this.welcome.tickRate;
   }
 
-  /** Returns whether the states have come to arrive far later than they did. */
-  noteState(tick: number, missed: number): boolean {
+  /**
+   * `missed` counts the states since the last that came, skipped or lost. Returns whether the states have come to
+   * arrive far later than they did.
+   */
+  noteState(tick: number, missed: number, { skipped, stride }: Pace): boolean {
     const { arrivals, welcome } = this;
     const sample = this.now - tick;
     // The states behind a stall come all at once. Those after a pause of the server keep their spacing.
@@ -55,9 +70,16 @@ export class PlaybackClock {
     else if (Math.abs(sample - arrivals.last) < 0.75 * welcome.sendEvery) this.farStates++;
     const hasSlipped = this.farStates >= STATES_TO_SNAP && sample > arrivals.mean;
     if (this.farStates >= STATES_TO_SNAP) arrivals.snapTo(sample);
-    arrivals.add(sample);
-    this.loss = (1 - (1 - this.loss) * 0.99 ** missed) * 0.99;
-    if (missed > 0) this.noteLoss();
+    // The server skips states to drain a queue, so the delay that the queue made is over.
+    if (skipped >= stride && sample < arrivals.mean) arrivals.snapTo(sample);
+    arrivals.add(sample, stride);
+    // What the server skipped before a lost state is not known, and is taken to follow the stride.
+    const lost = Math.ceil(Math.max(0, missed - skipped) / stride);
+    this.loss = (1 - (1 - this.loss) * 0.99 ** Math.min(lost, 100)) * 0.99;
+    if (lost > 0) this.noteLoss();
+    if (skipped > 0) this.pacedUntil = this.now + PACED_MEMORY_SECONDS * welcome.tickRate;
+    this.stride = stride;
+    this.rate.note(this.clock.nowMs);
     return hasSlipped;
   }
 
@@ -67,7 +89,12 @@ export class PlaybackClock {
 
   advance(elapsed: number, newest: number): number {
     const target = this.now - this.arrivals.mean - this.delay;
-    this.time = Math.min(this.time + steer(elapsed, target - elapsed - this.time), newest);
+    const error = target - elapsed - this.time;
+    const { tickRate } = this.welcome;
+    // Queues come and go faster than steering follows.
+    const lostTime = this.now < this.pacedUntil ? Math.max(0, error - SLACK_SECONDS * tickRate) : 0;
+    const madeUp = lostTime * Math.min(1, elapsed / (HURRY_SECONDS * tickRate));
+    this.time = Math.min(this.time + steer(elapsed, error - madeUp) + madeUp, newest);
     this.jumpIfFarBehind(newest);
     return this.time;
   }

@@ -22,12 +22,13 @@ export class Estimate {
     private readonly maxStep: number,
   ) {}
 
-  add(sample: number): void {
+  /** The sample stands for `weight` of the usual ones, so that the mean spans the same time at any rate. */
+  add(sample: number, weight: number = 1): void {
     if (this.count > 0) {
       const step = Math.min(Math.abs(sample - this.last), this.maxStep);
       this.jitter += (step - this.jitter) / Math.min(this.count, 2 * this.span);
     }
-    this.mean += (sample - this.mean) / Math.min(++this.count, this.span);
+    this.mean += (sample - this.mean) / Math.min(++this.count, Math.max(1, this.span / weight));
     this.last = sample;
   }
 

@@ -1,4 +1,5 @@
-import { BASELINE, messageType, openMessage } from "../../wire/messages/message-type.js";
+import { BASELINE, PACED, messageType, openMessage } from "../../wire/messages/message-type.js";
+import { FULL_PACE, readPaced } from "../../wire/messages/paced.js";
 import type { Welcome } from "../../wire/messages/welcome.js";
 import type { LocalClock } from "../clocks/local-clock.js";
 import type { PlaybackClock } from "../clocks/playback-clock.js";
@@ -25,8 +26,9 @@ export class StateIntake {
   take(message: Uint8Array): number | null {
     const { reader, queue, playbackClock, predictionClock, clock } = this;
     const previous = reader.newest;
-    const state =
-      messageType(message) === BASELINE ? reader.readBaseline(message) : reader.readDelta(openMessage(message));
+    const type = messageType(message);
+    const [pace, body] = type === PACED ? readPaced(message) : [FULL_PACE, message];
+    const state = type === BASELINE ? reader.readBaseline(body) : reader.readDelta(openMessage(body));
     if (!state) return null;
     const { tick, baseline, feedback } = state;
     const { lateInputs } = predictionClock;
@@ -37,9 +39,9 @@ export class StateIntake {
       this.sender.hearEcho(feedback.stampMs);
     }
     if (predictionClock.lateInputs > lateInputs) playbackClock.noteLoss();
-    const missed = baseline ? 0 : Math.min((tick - previous) / this.welcome.sendEvery - 1, 100);
+    const missed = baseline ? 0 : (tick - previous) / this.welcome.sendEvery - 1;
     // Without a leap, late states may as well mean a slower route, which only the server's reports can tell.
-    if (playbackClock.noteState(tick, missed) && clock.hasLeapt) predictionClock.restart(tick);
+    if (playbackClock.noteState(tick, missed, pace) && clock.hasLeapt) predictionClock.restart(tick);
     else predictionClock.noteState(tick);
     if (previous === 0) return this.start(tick);
     // A hidden tab gets no frames. It acknowledges and plays from here, so that nothing piles up on either side.

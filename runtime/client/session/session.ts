@@ -6,6 +6,7 @@ import {
   CLOSE,
   DELTA,
   FRAGMENT,
+  PACED,
   PROMPT,
   WELCOME,
   messageType,
@@ -199,11 +200,11 @@ export class Session {
     else if (type === WELCOME && !welcomed)
       this.hearWelcome(readWelcome(openMessage(bytes), this.protocol.groups.length));
     else if (type === BASELINE && welcomed) this.enter(() => listener.state(bytes));
-    else if (type === DELTA && welcomed) listener.state(bytes);
+    else if (isDelta(type) && welcomed) listener.state(bytes);
     else if (type === PROMPT && this.status === "connected") listener.prompted();
     else if (type === FRAGMENT && welcomed) {
       const message = connection.fragments.add(bytes, listener.newestState());
-      if (message && messageType(message) !== DELTA) throw new WireError("fragments hold no delta");
+      if (message && !isDelta(messageType(message))) throw new WireError("fragments hold no delta");
       if (message) this.receive(message, connection);
     } else throw new WireError(`a message of type ${type} is out of place`);
   }
@@ -279,4 +280,8 @@ export class Session {
     this.reason = reason;
     this.listener.statusChanged(status, reason);
   }
+}
+
+function isDelta(type: number): boolean {
+  return type === DELTA || type === PACED;
 }

@@ -1,6 +1,8 @@
 import { RateMeter } from "../../store/rate-meter.js";
 import { ACK_MASK_BITS, type Ack } from "../../wire/messages/input.js";
 
+const LOSS_MEMORY_MS = 10_000;
+
 /** What is kept of each state. */
 const TICK = 0;
 const SENT_MS = 1;
@@ -15,9 +17,8 @@ export class InFlight {
   roundTripMs: number = 0;
   /** The share of recent states that the client did not keep. */
   loss: number = 0;
-  /** The newest state that is known to have been lost. */
-  lostTick: number = -Infinity;
   readonly rate: RateMeter = new RateMeter();
+  private lostAtMs: number = -Infinity;
   /** A ring that starts at `first`. */
   private states: Float64Array = new Float64Array(8 * SIZE);
   private first: number = 0;
@@ -32,6 +33,11 @@ export class InFlight {
   /** Infinity if no state is in flight. */
   get oldestSentMs(): number {
     return this.count > 0 ? this.states[this.first + SENT_MS]! : Infinity;
+  }
+
+  /** Whether the link has lately lost a state. */
+  isLossy(nowMs: number): boolean {
+    return nowMs - this.lostAtMs < LOSS_MEMORY_MS;
   }
 
   add(tick: number, nowMs: number, bytes: number): void {
@@ -52,7 +58,7 @@ export class InFlight {
       const back = (tick - this.oldestTick) / this.sendEvery;
       if (back === 0) sentMs = this.oldestSentMs;
       // The mask says nothing of older states.
-      if (back <= ACK_MASK_BITS) this.noteFate(back > 0 && (mask & (1 << (back - 1))) === 0);
+      if (back <= ACK_MASK_BITS) this.noteFate(back > 0 && (mask & (1 << (back - 1))) === 0, nowMs);
       this.bytes -= this.states[this.first + BYTES]!;
       this.first = (this.first + SIZE) % this.states.length;
       this.count--;
@@ -66,9 +72,9 @@ export class InFlight {
     this.count = this.bytes = 0;
   }
 
-  private noteFate(isLost: boolean): void {
+  private noteFate(isLost: boolean, nowMs: number): void {
     this.loss += (Number(isLost) - this.loss) / 100;
-    if (isLost) this.lostTick = this.oldestTick;
+    if (isLost) this.lostAtMs = nowMs;
   }
 
   private grow(): void {

@@ -3,20 +3,22 @@ import type { Feedback } from "../../wire/messages/delta.js";
 import { MAX_FRAGMENTS, fragmentCount } from "../../wire/messages/fragment.js";
 import type { Ack } from "../../wire/messages/input.js";
 import { PROMPT } from "../../wire/messages/message-type.js";
+import { writePaced } from "../../wire/messages/paced.js";
 import type { Counters } from "../counters.js";
 import { RateLimit } from "../rate-limit.js";
 import type { Settings } from "../settings.js";
 import type { Receiver } from "./broadcast.js";
 import type { Baseline, Feed } from "./feed.js";
 import { InFlight } from "./in-flight.js";
+import { Pacer } from "./pacer.js";
 import type { SharedMessages } from "./shared-messages.js";
 
-/** With acks older than this, states go on the reliable channel, so that deltas stop growing. */
+/** Once a state has waited this long for an ack, states go on the reliable channel, so that deltas stop growing. */
 const MAX_DATAGRAM_LAG_SECONDS = 1;
 /** No history is kept for a base that is older. */
 const MAX_BASE_AGE_SECONDS = 2;
-/** For how long after a loss large states get parity. */
-const LOSS_MEMORY_SECONDS = 10;
+/** On datagrams, events are repeated until they are acknowledged. With more new ones than this, a state goes reliably. */
+const MAX_REPEATED_EVENT_BYTES = 2000;
 const MIN_FRAGMENTS_FOR_PARITY = 3;
 /** From this many players on, halving the pairs of bases is worth a few more bytes. */
 const CROWD = 32;
@@ -40,7 +42,11 @@ export interface StateLink {
 /** Decides what one player is sent at each state, and on which channel. */
 export class PlayerSender implements Receiver {
   readonly inFlight: InFlight;
+  /** The test harness clears this while it needs every client to get the same state. */
+  isPaced: boolean = true;
+  private pacer: Pacer;
   private link: StateLink | null = null;
+  private hadDatagrams: boolean = false;
   private isLinkNew: boolean = true;
   /** Whether the last baseline stood alone, so that later events mean nothing without it. */
   private baselineStoodAlone: boolean = false;
@@ -63,6 +69,7 @@ export class PlayerSender implements Receiver {
   ) {
     const { tickRate, sendEvery, limits } = settings;
     this.inFlight = new InFlight(sendEvery);
+    this.pacer = this.createPacer();
     this.baselines = new RateLimit(limits.maxBaselinesPerMinute, 60 * tickRate);
     this.feedbackEvery = sendEvery * Math.max(1, Math.round(tickRate / sendEvery / FEEDBACK_PER_SECOND));
   }
@@ -72,6 +79,7 @@ export class PlayerSender implements Receiver {
     const { feed } = this;
     this.link = link;
     this.isLinkNew = true;
+    this.pacer = this.createPacer();
     this.feedback.stampMs = -1;
     feed.fallBehind();
     if (this.baselineStoodAlone && !feed.acks.hasBaseline) feed.dropEvents();
@@ -96,7 +104,9 @@ export class PlayerSender implements Receiver {
     if (!acks.hasBaseline) this.baselineAckedAt = Math.floor(time);
     acks.receive(ack, !budget && playerCount >= CROWD && tickRate >= MIN_SEND_RATE_TO_SHARE * sendEvery);
     queue.release(acks.acked);
-    this.inFlight.receive(ack, nowMs);
+    const { bytes } = this.inFlight;
+    const sentMs = this.inFlight.receive(ack, nowMs);
+    if (sentMs !== null) this.pacer.noteAck(ack.tick, sentMs, nowMs, bytes);
     if (ack.stampMs < 0) return;
     this.feedback.stampMs = ack.stampMs;
     this.arrivedAt = time;
@@ -136,23 +146,37 @@ export class PlayerSender implements Receiver {
     this.bytesAfterBaseline = 0;
     this.feed.noteBaseline(tick);
     this.inFlight.clear();
-    this.inFlight.add(tick, this.settings.clock.now(), message.length);
+    this.noteSent(tick, this.settings.clock.now(), message);
     this.counters.baselines++;
     link.send(message);
   }
 
   private sendDelta(link: StateLink, deltas: SharedMessages, tick: number): void {
-    if (this.isBackedUp(link) && !this.mustRenewBase(link, tick)) return void this.counters.skippedStates++;
-    const message = deltas.encode(this.feed, this.takeFeedback(tick));
+    const { sendEvery, clock } = this.settings;
+    const { feed, pacer } = this;
+    const nowMs = clock.now();
+    if (this.hadDatagrams !== link.datagramBytes > 0) pacer.noteChannelChange();
+    this.hadDatagrams = link.datagramBytes > 0;
+    const isDue = pacer.allows(tick / sendEvery, nowMs) || !this.isPaced || this.isBaseExpiring(tick);
+    if (this.isBackedUp(link) ? !this.mustRenewBase(link, tick) : !isDue) return void this.counters.skippedStates++;
+    const skipped = (tick - feed.acks.sent) / sendEvery - 1;
+    const { stride } = pacer;
+    const delta = deltas.encode(feed, this.takeFeedback(tick));
+    const message = skipped > 0 || stride > 1 ? writePaced({ skipped, stride }, delta) : delta;
     const packets = link.datagramBytes > 0 ? this.datagramsOf(message, link.datagramBytes, deltas, tick) : null;
     // Noted first, because a link may deliver at once, and bring the ack before it returns.
     this.feed.acks.noteDelta(tick, packets === null);
-    this.inFlight.add(tick, this.settings.clock.now(), message.length);
+    this.noteSent(tick, nowMs, message);
     if (packets) for (const packet of packets) link.sendDatagram(packet);
     else {
       this.bytesAfterBaseline += message.length;
       link.send(message);
     }
+  }
+
+  private noteSent(tick: number, nowMs: number, message: Uint8Array): void {
+    this.pacer.noteSent(tick, nowMs);
+    this.inFlight.add(tick, nowMs, message.length);
   }
 
   /** Null if the state has to go on the reliable channel. */
@@ -162,14 +186,17 @@ export class PlayerSender implements Receiver {
     deltas: SharedMessages,
     tick: number,
   ): readonly Uint8Array[] | null {
-    const { acks } = this.feed;
-    const { tickRate, sendEvery } = this.settings;
-    const lag = (tick - sendEvery - acks.acked) / tickRate;
+    const { acks, queue } = this.feed;
+    const { tickRate, clock } = this.settings;
+    const lag = (tick - this.inFlight.oldestTick) / tickRate;
     const count = fragmentCount(message.length, datagramBytes);
     if (!acks.hasBaseline || lag > MAX_DATAGRAM_LAG_SECONDS || count > MAX_FRAGMENTS) return null;
-    const isLossy =
-      lag > MAX_DATAGRAM_LAG_SECONDS / 2 || tick - this.inFlight.lostTick < LOSS_MEMORY_SECONDS * tickRate;
-    return count === 1 ? [message] : deltas.split(message, count, isLossy && count >= MIN_FRAGMENTS_FOR_PARITY);
+    // A data channel that has lost all of its window sends nothing until a timeout, and the stream has a window of its own.
+    if (this.pacer.isOverdue) return null;
+    if (this.isBaseExpiring(tick) || queue.bytesAfter(acks.sent) > MAX_REPEATED_EVENT_BYTES) return null;
+    if (count === 1) return [message];
+    const isLossy = lag > MAX_DATAGRAM_LAG_SECONDS / 2 || this.inFlight.isLossy(clock.now());
+    return deltas.split(message, count, isLossy && count >= MIN_FRAGMENTS_FOR_PARITY);
   }
 
   /** A baseline on its way does not count, or a large one would hold up the deltas that it needs next. */
@@ -180,10 +207,18 @@ export class PlayerSender implements Receiver {
 
   /** A baseline that takes long to arrive is followed by a delta now and then, or it would be too old to build on. */
   private mustRenewBase({ bufferedBytes }: StateLink, tick: number): boolean {
-    const { sendEvery, tickRate, limits } = this.settings;
-    const { base, hasBaseline } = this.feed.acks;
-    const expires = tick + sendEvery - base > MAX_BASE_AGE_SECONDS * tickRate;
-    return expires && !hasBaseline && bufferedBytes <= limits.maxBufferedBytes + this.baselineBytes;
+    const hasRoom = bufferedBytes <= this.settings.limits.maxBufferedBytes + this.baselineBytes;
+    return hasRoom && !this.feed.acks.hasBaseline && this.isBaseExpiring(tick);
+  }
+
+  /** Whether this is the last state that can build on the base. Only one on the reliable channel is sure to renew it. */
+  private isBaseExpiring(tick: number): boolean {
+    const { sendEvery, tickRate } = this.settings;
+    return tick + sendEvery - this.feed.acks.base > MAX_BASE_AGE_SECONDS * tickRate;
+  }
+
+  private createPacer(): Pacer {
+    return new Pacer(this.inFlight, (1000 * this.settings.sendEvery) / this.settings.tickRate);
   }
 
   /** A hidden tab acknowledges only when a message comes, and not every time. */
@@ -196,8 +231,8 @@ export class PlayerSender implements Receiver {
 
   private takeFeedback(tick: number): Feedback | null {
     const { feedback } = this;
-    if (tick % this.feedbackEvery !== 0 || feedback.stampMs < 0 || tick - this.arrivedAt > this.settings.tickRate)
-      return null;
+    const isDue = tick - (tick % this.feedbackEvery) > this.feed.acks.sent;
+    if (!isDue || feedback.stampMs < 0 || tick - this.arrivedAt > this.settings.tickRate) return null;
     feedback.earliness = Math.max(0, Math.round((tick - this.arrivedAt) * 16));
     feedback.lateInputs = this.inputs.lateCount;
     return feedback;

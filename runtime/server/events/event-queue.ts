@@ -36,6 +36,14 @@ export class EventQueue {
     return index;
   }
 
+  /** The bytes of the events after `tick`. */
+  bytesAfter(tick: number): number {
+    const { packs } = this;
+    let bytes = 0;
+    for (let index = this.firstAfter(tick); index < packs.length; index++) bytes += packs[index]!.bytes;
+    return bytes;
+  }
+
   release(ackedTick: number): void {
     const { packs } = this;
     let count = 0;

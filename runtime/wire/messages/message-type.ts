@@ -17,6 +17,8 @@ export const REQUEST = 8;
 /** The server waits for an ack, and has no state to send until it comes. */
 export const PROMPT = 9;
 export const IDLE = 10;
+/** A delta that follows skipped states. */
+export const PACED = 11;
 // 15 is never used here, so that a transport can mark messages of its own.
 
 export const TYPE_BITS = 4;

@@ -29,7 +29,7 @@ export async function prepare(): Promise<void> {
   }
   await generateSchemas();
   await build({
-    entryPoints: ["netgen", "colyseus", "load"].map((name) => join(BENCH, "entries", `${name}.ts`)),
+    entryPoints: ["netgen", "colyseus", "load", "links"].map((name) => join(BENCH, "entries", `${name}.ts`)),
     outdir: DIST,
     tsconfig: TSCONFIG,
     bundle: true,

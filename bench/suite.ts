@@ -1,5 +1,6 @@
 import { availableParallelism, cpus, totalmem } from "node:os";
 import type { Capacity, Heap, Job, Outcomes, SideName, TickSamples, ValueCost } from "./jobs.js";
+import { type LinkFigures, measureLinks } from "./links/suite.js";
 import { installedVersion } from "./prepare.js";
 import { runJob } from "./run-job.js";
 import { mean, percentile, typical } from "./statistics.js";
@@ -8,7 +9,7 @@ import { TRACE_CREDIT } from "./workloads/trace.js";
 
 export const COMPARED = ["arena", "owned", "sparse", "asleep", "aoi", "join", "jerky", "trace"] as const;
 export const SLOW_PARTS = ["growth", "capacity"] as const;
-export const PARTS = [...COMPARED, "frame", "heap", ...SLOW_PARTS] as const;
+export const PARTS = [...COMPARED, "frame", "heap", "links", ...SLOW_PARTS] as const;
 export type Part = (typeof PARTS)[number];
 
 const JOINS_IN_A_BLOCK = 4;
@@ -47,6 +48,7 @@ export interface Results {
   heap?: Record<SideName, Heap>;
   growth?: Record<"small" | "large", { tickMs: number; heapBytes: number }>;
   capacity?: Capacity;
+  links?: LinkFigures[];
 }
 
 type Entrant = readonly [side: SideName, workload: WorkloadName, link: LinkKind];
@@ -64,6 +66,7 @@ export async function runSuite(plan: Plan, onPart: (part: Part) => void): Promis
     onPart(part);
     if (part === "frame") results.frame = await measureFrame(plan);
     else if (part === "heap") results.heap = await measureHeap(plan);
+    else if (part === "links") results.links = await measureLinks(plan.rounds, plan.scale);
     else if (part === "growth") results.growth = await measureGrowth(plan);
     else if (part === "capacity") results.capacity = await runJob("netgen", jobOf(plan, "capacity", "aoi"));
     else results.comparisons.push(...(await compare(plan, part)));

@@ -1,4 +1,5 @@
 import type { Capacity } from "../jobs.js";
+import { linksTable } from "../links/report.js";
 import type { Comparison, Results } from "../suite.js";
 import { type Table, figure, formatTable, ratio } from "./format.js";
 import { type Metric, type Verdict, judgeAll, judgeGrowth, judgeRatio, judgeValueCost } from "./targets.js";
@@ -20,7 +21,7 @@ export function formatReport(results: Results, markdown: boolean): string {
 }
 
 function tablesOf(results: Results): Table[] {
-  const { comparisons, frame, heap, growth, valueCost, capacity } = results;
+  const { comparisons, frame, heap, growth, valueCost, capacity, links } = results;
   const decoded = comparisons.filter(({ workload }) => workload !== "join");
   const tables = [
     comparisonTable("Bytes for each player and tick (join: once)", comparisons, "bytes"),
@@ -51,6 +52,7 @@ function tablesOf(results: Results): Table[] {
         ["Entity", figure(heap.netgen.perEntity), figure(heap.colyseus.perEntity)],
         ["Player", figure(heap.netgen.perPlayer), figure(heap.colyseus.perPlayer)],
       ]),
+    links && linksTable(links),
     growth && growthTable(growth),
     capacity && capacityTable(capacity),
   ];

@@ -85,6 +85,7 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
         requests.rejectAll("disconnected", "the client was disconnected");
       },
       statusChanged: (status, reason) => {
+        if (status === "connected") this.parts.switches?.startAfresh();
         subscribers.nextVersion();
         reporter.events.emit("status", status, reason);
         // Inside a frame, subscribers would see part of a tick.
@@ -218,6 +219,7 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
       const { welcome, reader, predictionClock, prediction, sender, playbackClock, playback, views } = this.parts;
       if (this.source) return this.source.runFrame(elapsedMs / 1000);
       const elapsed = (elapsedMs * welcome.tickRate) / 1000;
+      this.parts.switches?.sendIfDue(this.predicts);
       prediction.finishSwitches();
       views.advanceHandovers(0);
       // Prediction comes first, so that an input carries the view that the player was looking at.
@@ -251,7 +253,10 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
       const message = `setPredicted: only its owner can predict a ${name}. Mark the class with predict: "all".`;
       this.lasting.reporter.warn(message, message);
     }
-    this.guard.whenIdle(() => this.run(() => this.parts.prediction.setPredicted(replica, on)));
+    this.guard.whenIdle(() => {
+      this.parts.switches?.note(replica);
+      this.run(() => this.parts.prediction.setPredicted(replica, on));
+    });
   }
 
   actFor<T>(entity: Entity, action: () => T): T | undefined {

@@ -32,6 +32,7 @@ import { FramelessInput } from "./session/frameless-input.js";
 import { InputSender } from "./session/input-sender.js";
 import type { Requests } from "./session/requests.js";
 import type { Session } from "./session/session.js";
+import { SwitchSender } from "./session/switch-sender.js";
 import type { ClientLimits } from "./settings.js";
 import type { ClientEvents } from "./types.js";
 import { LagCompensation } from "./views/lag-compensation.js";
@@ -97,6 +98,7 @@ export function buildPlayerParts(lasting: LastingParts, welcome: Welcome, roundT
   const reader = new StateReader(kinds, welcome, limits, store, queue);
   const sender = new InputSender(welcome, session, clock, predictionClock, prediction, inputs, rows, reader, hasViews);
   const framelessInput = new FramelessInput(clock, predictionClock, prediction, inputs, sender);
+  const switches = kinds.some(({ type }) => type.shared && type.rewind) ? new SwitchSender(session) : null;
   const intake = new StateIntake(welcome, clock, reader, queue, playbackClock, predictionClock, prediction, sender);
   const entities = new ServerEntities(create, registry, lifecycle, values, predicted, spawns, changes, reporter);
   // prettier-ignore
@@ -114,6 +116,6 @@ export function buildPlayerParts(lasting: LastingParts, welcome: Welcome, roundT
   // prettier-ignore
   return {
     welcome, queue, playbackClock, predictionClock, store, changes, values, predicted, spawns, prediction, reader,
-    sender, framelessInput, intake, entities, playback, views, lagCompensation,
+    sender, framelessInput, intake, entities, playback, views, lagCompensation, switches,
   };
 }

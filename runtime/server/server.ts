@@ -33,6 +33,7 @@ import { pastAsSeenBy } from "./intake/lag-compensation.js";
 import { PlayerResolver } from "./intake/player-resolver.js";
 import { RequestQueue } from "./intake/request-queue.js";
 import { Requests } from "./intake/requests.js";
+import { PlayerSwitches } from "./intake/switches.js";
 import { ServerReporter } from "./server-reporter.js";
 import { Handshakes } from "./sessions/handshake.js";
 import { type PlayerActions, ServerPlayer } from "./sessions/server-player.js";
@@ -310,7 +311,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     const parts = this.sessions.byId.get(shooter instanceof Entity ? shooter.ownerId : shooter.id)?.parts;
     if (!parts?.inputs.view) return action();
     const view = allowedView(parts.inputs.view, clock.tick, clock.lastState, settings);
-    const pastOf = pastAsSeenBy(parts.sender.feed, view, clock.lastState, settings.sendEvery);
+    const pastOf = pastAsSeenBy(parts.sender.feed, parts.switches, view, clock.lastState, settings.sendEvery);
     return this.rewinder.run(this.capture.rewindable.settle(), pastOf, action);
   }
 
@@ -355,7 +356,15 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     const resolver = new PlayerResolver(registry, rule, feed.visible);
     const inputs = new Inputs(player, settings, this.kinds, registry.byId, resolver, this.reporter, counters);
     const sender = new PlayerSender(feed, settings, counters, inputs);
-    const parts = { player, viewpoint, sender, inputs, requestQueue: new RequestQueue(player, resolver, settings) };
+    const switches = new PlayerSwitches(registry.byId);
+    const parts = {
+      player,
+      viewpoint,
+      sender,
+      inputs,
+      switches,
+      requestQueue: new RequestQueue(player, resolver, settings),
+    };
     const session: Session = new Session(parts, sessions, settings, this.clock, this.requests, this.reporter.events);
     return session;
   }

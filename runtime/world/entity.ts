@@ -65,7 +65,7 @@ export abstract class Entity {
     return handleOf(this).children;
   }
 
-  /** Removes this entity and its children. A client can predict it for an entity that it owns. */
+  /** Removes this entity and its children. A client can do so for an entity that it predicts. */
   destroy(): void {
     const replica = handleOf(this);
     if (replica.alive) replica.host.destroy(replica);
@@ -95,16 +95,16 @@ export abstract class Entity {
   /** Runs after everything else that was constructed in the same tick has had `onConstructed`. */
   onLateConstructed(): void {}
 
-  /** Runs every tick on the server, and on the owner's client to predict it. */
+  /** Runs every tick on the server, and on each client that predicts it. */
   update(): void {}
 
   /** Runs on the server for each player who gets this entity later than its spawn. RPCs sent here reach them alone. */
   onSyncRequested(): void {}
 
-  /** Runs on the owner's client before the synced fields are put back to the confirmed state of `tick`. */
+  /** Runs on a predicting client before the synced fields are put back to the confirmed state of `tick`. */
   onBeforeRollback(_tick: number): void {}
 
-  /** Runs on the owner's client once the synced fields hold the confirmed state of `tick`, before the replay. */
+  /** Runs on a predicting client once the synced fields hold the confirmed state of `tick`, before the replay. */
   onRollback(_tick: number): void {}
 
   /** Runs when lag compensation has moved this entity into the past. Move its collider here. */

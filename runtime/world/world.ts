@@ -80,7 +80,7 @@ export abstract class World {
 
   /**
    * Calls `action` while the `lagCompensated` fields of other players' and unowned entities hold what the owner of
-   * `shooter` had on screen. They are put back afterwards, even if it throws.
+   * `shooter` had on screen, unless that player predicts them. They are put back afterwards, even if it throws.
    */
   abstract withLagCompensation<T>(shooter: Entity | Player, action: () => T): T;
 

@@ -117,7 +117,8 @@ export class RandomGame {
     const { latencyMs, jitterMs, loss } = link;
     // The game goes on during a handshake, so a crowd gets short ones.
     const handshake = this.isQuiet ? { latencyMs: 0, jitterMs: 0, loss: 0 } : {};
-    const connection = game.connect({ ...link, ...handshake, locals, onFrame: () => inspector.frame() });
+    const skipReplays = this.seats.size % 2 === 1;
+    const connection = game.connect({ ...link, ...handshake, skipReplays, locals, onFrame: () => inspector.frame() });
     connection.link.configure({ latencyMs, jitterMs, loss });
     connection.link.on("toClient", (bytes) => {
       if (STATE_MESSAGES.includes(bytes[0]! & 15)) inspector.view.sentTicks.add(game.server.tick);
@@ -129,7 +130,14 @@ export class RandomGame {
       const wasKicked = !this.seats.has(connection.player.id);
       if (status === "closed" && !wasKicked) inspector.disagree(`it closed: ${reason?.message}`);
     });
-    const script = new ClientScript(connection, link.loss, inspector.requests, this.random.fork(), counts);
+    const script = new ClientScript(
+      connection,
+      link.loss,
+      inspector.requests,
+      inspector.sharing,
+      this.random.fork(),
+      counts,
+    );
     this.seats.set(connection.player.id, { connection, inspector, script });
     counts.add(`link: ${link.kind}`);
   }

@@ -73,7 +73,10 @@ test.each([
   ["marked and hidden from that player", Driver, false, false, false],
   ["marked and for the owner", UnseenDriver, true, true, false],
   ["visible and not marked", SeenDriver, true, true, false],
-])("the bytes to others tell the input of a controller that is %s: $4", (_name, type, isTeammate, isVisible, tells) => {
-  const [quiet, noisy] = [0, 12_345].map((noise) => bytesToRival(type, noise, isTeammate, isVisible));
-  expect(quiet !== noisy).toBe(tells);
-});
+])(
+  "the bytes to others tell the input of a controller that is %s, or do not",
+  (_name, type, isTeammate, isVisible, tells) => {
+    const [quiet, noisy] = [0, 12_345].map((noise) => bytesToRival(type, noise, isTeammate, isVisible));
+    expect(quiet !== noisy).toBe(tells);
+  },
+);

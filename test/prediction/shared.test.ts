@@ -139,6 +139,18 @@ describe('an entity with predict: "all"', () => {
     expect(news).toEqual(["spawned"]);
   });
 
+  test("can be destroyed ahead of the server, and comes back if the server disagrees", () => {
+    const { game, server, join } = pitch({ update: (body) => void (body.fuse.isDone && body.destroy()) });
+    const { client } = join();
+    const [doomed, spared] = [server.spawn(Ball), server.spawn(Ball)];
+    for (const ball of [doomed, spared]) ball.fuse.start(1);
+    game.step(TICK_RATE - 1);
+    expect([client.entities(Ball).length, doomed.isDestroyed]).toEqual([0, false]);
+    spared.fuse.stop();
+    game.step(TICK_RATE);
+    expect(client.entities(Ball).map(({ id }) => id)).toEqual([spared.id]);
+  });
+
   test("is never held back by a budget", () => {
     const { game, server, join } = pitch();
     const { player, corrections } = join();

@@ -3,7 +3,7 @@ import { Ball, Car, Crate, Puck } from "../fixtures/shared/schema/index.js";
 import { BAD_LINK, SEND_RATES, seeded } from "./arena.js";
 import { TICK_RATE, pitch } from "./pitch.js";
 
-test.each([false, true])("with skipReplays %s, ticks are replayed when nothing is wrong", (skipReplays) => {
+test.each([false, true])("a right prediction is replayed only without skipReplays: %s", (skipReplays) => {
   let replayed = 0;
   const { game, server, join } = pitch({ late: (world) => (replayed += Number(world.isReplaying)) });
   const { drive, seen } = join({ skipReplays });

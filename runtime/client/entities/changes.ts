@@ -148,11 +148,11 @@ function hasCallback(member: Member): boolean {
 }
 
 /** Entities are compared by identity, and other objects by their class and their members in order. */
-export function sameValue(a: unknown, b: unknown): boolean {
-  if (typeof a !== "object" || typeof b !== "object" || !a || !b || a instanceof Entity) return Object.is(a, b);
+export function sameValue(a: unknown, b: unknown, is: typeof Object.is = Object.is): boolean {
+  if (typeof a !== "object" || typeof b !== "object" || !a || !b || a instanceof Entity) return is(a, b);
   if (Object.getPrototypeOf(a) !== Object.getPrototypeOf(b)) return false;
   const [left, right] = [partsOf(a), partsOf(b)];
-  return left.length === right.length && left.every((part, index) => sameValue(part, right[index]));
+  return left.length === right.length && left.every((part, index) => sameValue(part, right[index], is));
 }
 
 function partsOf(value: object): unknown[] {

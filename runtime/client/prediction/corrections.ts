@@ -1,5 +1,6 @@
 import type { Replica } from "../../world/replica.js";
 import { ON_ENTITY } from "../../world/schema/protocol.js";
+import { sameValue } from "../entities/changes.js";
 import type { EntityRows } from "../entities/entity-rows.js";
 import type { Correction } from "../types.js";
 import type { Motion } from "./motion.js";
@@ -12,6 +13,11 @@ export interface Misprediction extends Omit<Correction, "shift"> {
 
 export function withShift({ index, motion, ...rest }: Misprediction): Correction {
   return { ...rest, shift: motion?.shift.lengthFor(index) ?? 0 };
+}
+
+/** Other words can stand for what a reader cannot tell apart, such as 0 and -0. */
+export function printAlike(a: unknown, b: unknown): boolean {
+  return sameValue(a, b, (x, y) => x === y || Object.is(x, y));
 }
 
 /** A copy of each field in a row. With `exact`, its numbers are unrounded at any depth, as they were compared. */

@@ -2,11 +2,10 @@ import { History } from "../../store/history.js";
 import { admits } from "../../wire/access.js";
 import type { FieldInfo } from "../../world/schema/protocol.js";
 import type { Registry } from "../../world/simulation/registry.js";
-import { sameValue } from "../entities/changes.js";
 import type { ClientReplica } from "../entities/client-replica.js";
 import type { EntityRows } from "../entities/entity-rows.js";
 import { Snapshot } from "../entities/snapshot.js";
-import { type Misprediction, fieldValues } from "./corrections.js";
+import { type Misprediction, fieldValues, printAlike } from "./corrections.js";
 import { Motion } from "./motion.js";
 
 /** Engines differ in the last digits of `Math.sin` and the like, which is no misprediction. */
@@ -119,8 +118,7 @@ export class EntityPrediction {
       if (!this.wasPredicted(field, predicted) || this.agrees(field, excused, confirmed, mine, theirs)) continue;
       values ??= [fieldValues(store, replica, predicted, mine), fieldValues(store, replica, confirmed, theirs)];
       const [ours, server] = values.map((each) => each[index]);
-      // Other words can stand for what the game cannot tell apart, such as 0 and -0.
-      if (type.shared?.isBuiltIn(field.name) || ours === server || sameValue(ours, server)) continue;
+      if (type.shared?.isBuiltIn(field.name) || printAlike(ours, server)) continue;
       const name = field.holder < 0 ? field.name : `${type.syncables[field.holder]!.name}.${field.name}`;
       found.push({ entity: replica.entity, field: name, tick, predicted: ours, server, index, motion });
     }

@@ -6,7 +6,7 @@ import type { PlaybackPosition } from "../entities/track.js";
 import type { InputHistory } from "../prediction/input-history.js";
 import { blendOf, crossesJump } from "./views.js";
 
-/** Moves others' entities to where the input that is being simulated saw them, as the server will. */
+/** Moves the entities that are played back to where the input that is being simulated saw them, as the server will. */
 export class LagCompensation {
   private readonly blend: Blend = { from: 0, to: 0, fraction: 0.5 };
 
@@ -22,8 +22,8 @@ export class LagCompensation {
   run<T>(newestState: number, action: () => T): T {
     const { tick, running } = this.prediction;
     const view = allowedView(running ? this.inputs.viewAt(tick) : this.position.view, tick, newestState, this.welcome);
-    const pastOf = ({ track, kind, ownerId }: ClientReplica): Blend | null => {
-      if (!track || !kind.type.rewind || kind.type.shared || ownerId === this.welcome.playerId) return null;
+    const pastOf = ({ track, kind, ownerId, predicted }: ClientReplica): Blend | null => {
+      if (!track || !kind.type.rewind || predicted === "updates" || ownerId === this.welcome.playerId) return null;
       const blend = blendOf(track, view, this.blend);
       if (crossesJump(track, view.from, view.to)) blend.from = blend.to;
       return blend;

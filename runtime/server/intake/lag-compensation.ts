@@ -2,10 +2,12 @@ import type { ViewTime } from "../../wire/messages/view-time.js";
 import { type Blend, blendAt } from "../../world/simulation/rewind.js";
 import type { Feed } from "../encode/feed.js";
 import type { ServerReplica } from "../entities/server-replica.js";
+import type { PlayerSwitches } from "./switches.js";
 
 /** For each entity, what a player had on screen at `view`. Null for one that a rewind leaves where it is. */
 export function pastAsSeenBy(
   { visible, budget }: Feed,
+  switches: PlayerSwitches,
   view: ViewTime,
   lastState: number,
   sendEvery: number,
@@ -14,7 +16,7 @@ export function pastAsSeenBy(
   const { entries, viewpoint } = visible;
   return (replica) => {
     const { history, jumpedAt, bornAt } = replica;
-    if (replica.ownerId === viewpoint.id || replica.kind.type.shared || jumpedAt > lastState) return null;
+    if (replica.ownerId === viewpoint.id || switches.predicts(replica) || jumpedAt > lastState) return null;
     const entry = entries.of(replica);
     // A teleport shows in the first state after it that the player got.
     const nextState = Math.ceil(jumpedAt / sendEvery) * sendEvery;

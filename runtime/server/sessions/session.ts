@@ -1,12 +1,13 @@
 import type { DisconnectReason } from "../../wire/messages/close.js";
 import { TOKEN_BYTES } from "../../wire/messages/hello.js";
-import { IDLE, INPUT, REQUEST, messageType, openMessage } from "../../wire/messages/message-type.js";
+import { IDLE, INPUT, REQUEST, SWITCHES, messageType, openMessage } from "../../wire/messages/message-type.js";
 import { WireError } from "../../wire/wire-error.js";
 import type { Player, PlayerStats } from "../../world/authority.js";
 import type { PlayerSender } from "../encode/player-sender.js";
 import type { Inputs } from "../intake/inputs.js";
 import type { RequestQueue } from "../intake/request-queue.js";
 import type { Requests } from "../intake/requests.js";
+import type { PlayerSwitches } from "../intake/switches.js";
 import type { ServerReporter } from "../server-reporter.js";
 import type { Settings } from "../settings.js";
 import type { TickClock } from "../tick-clock.js";
@@ -20,6 +21,7 @@ export interface PlayerParts {
   readonly viewpoint: Viewpoint;
   readonly sender: PlayerSender;
   readonly inputs: Inputs;
+  readonly switches: PlayerSwitches;
   readonly requestQueue: RequestQueue;
 }
 
@@ -84,6 +86,7 @@ export class Session implements ConnectionHandler {
     this.connection = connection;
     this.lost = null;
     this.connectedAt = this.heardAt = this.clock.tick;
+    this.parts.switches.reset();
     connection.handOver(this);
     this.parts.sender.connect(connection);
   }
@@ -117,6 +120,7 @@ export class Session implements ConnectionHandler {
     }
     const input = openMessage(message);
     input.untrusted = true;
+    if (type === SWITCHES) return this.parts.switches.receive(input);
     if (type !== REQUEST) throw new WireError(`a message of type ${type} is out of place`);
     this.requests.add(requestQueue, input);
   }

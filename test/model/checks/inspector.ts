@@ -8,6 +8,7 @@ import { CallbackCheck } from "./callbacks.js";
 import type { Check, Subject } from "./check.js";
 import { RequestCheck } from "./requests.js";
 import { RpcCheck } from "./rpcs.js";
+import { SharingCheck } from "./sharing.js";
 import { SpawnCheck } from "./spawns.js";
 import { StampCheck } from "./stamps.js";
 import { StateCheck } from "./state.js";
@@ -17,6 +18,7 @@ import { TeleportCheck } from "./teleports.js";
 export class Inspector implements Subject {
   readonly history: History;
   readonly requests: RequestCheck;
+  readonly sharing: SharingCheck;
   eventsLostAt = 0;
   private readonly checks: readonly Check[];
 
@@ -28,10 +30,19 @@ export class Inspector implements Subject {
   ) {
     this.history = model.history;
     this.requests = new RequestCheck(this);
+    this.sharing = new SharingCheck(this);
     const stamps = new StampCheck(this);
     const callbacks = new CallbackCheck(this, stamps);
     const rpcs = new RpcCheck(this, callbacks, stamps);
-    this.checks = [new StateCheck(this), new SpawnCheck(this), new TeleportCheck(this), callbacks, rpcs, this.requests];
+    this.checks = [
+      new StateCheck(this),
+      new SpawnCheck(this),
+      new TeleportCheck(this),
+      this.sharing,
+      callbacks,
+      rpcs,
+      this.requests,
+    ];
 
     client.on("error", (error) => this.disagree(String((error.cause as Error | undefined)?.stack ?? error)));
     client.on("warning", this.disagree);

@@ -9,8 +9,8 @@ import type { Check, Subject } from "./check.js";
 /**
  * A client holds exactly what its player may see at `client.serverTick`, with each tick applied whole.
  *
- * The manual allows two departures: under a budget an entity's fields may be those of one earlier tick, and an owner
- * predicts.
+ * The manual allows two departures: under a budget an entity's fields may be those of one earlier tick, and a client
+ * predicts what it owns or shares.
  */
 export class StateCheck implements Check {
   /** The tick whose fields each entity showed last. It never goes back. */
@@ -97,7 +97,7 @@ export class StateCheck implements Check {
       if (!view.budgetTicks.has(tick)) this.fieldTicks.set(entity, tick);
       return null;
     }
-    if (!view.budgetTicks.has(tick) || sight.role === "owner") return fault;
+    if (!view.budgetTicks.has(tick) || sight.role === "owner" || kindOf(entity).isShared) return fault;
     for (let earlier = this.fieldTicks.get(entity) ?? view.firstTick; earlier < tick; earlier++) {
       if (!view.maySee(entity.id, earlier) || this.compare(entity, values, earlier, sight, "states")) continue;
       counts.add("seen: an entity that waits for the budget");
@@ -119,7 +119,7 @@ export class StateCheck implements Check {
       if (isSame(values[index]!, expected, this.resolve)) continue;
       const why = shows(sight, member) ? "" : `, as it is hidden from the ${sight.role}`;
       const fault = `${show(entity)}.${member.name} is ${show(values[index]!)}, not ${show(expected)}${why}`;
-      if (!member.isPredicted || !entity.isMine) return fault;
+      if (!member.isPredicted || !(entity.isMine || snapshot.kind.isShared)) return fault;
       this.departure = `${fault}, and is still predicted`;
     }
     return null;

@@ -23,7 +23,7 @@ export interface Member extends Audience {
   readonly blank: Value;
   /** An entry whose key is out of view is left out. */
   readonly hasEntityKeys?: boolean;
-  /** The owner's client writes it ahead of the server. */
+  /** A client that predicts the entity writes it ahead of the server. */
   readonly isPredicted?: boolean;
   get(entity: Entity): unknown;
 }
@@ -32,6 +32,8 @@ export interface Kind {
   readonly type: abstract new () => Entity;
   readonly to: To | "chosen";
   readonly hasPosition: boolean;
+  /** It has `predict: "all"`. */
+  readonly isShared?: boolean;
   readonly members: readonly Member[];
 }
 
@@ -68,10 +70,15 @@ const THING = [
 
 const PREDICTED = { isPredicted: true };
 const GUNNER = [...THING, member("lastTrigger", "field", PREDICTED), member("fired", "list", PREDICTED)];
+const SHARED_ROVER = [...THING, member("heat", "field", PREDICTED)];
+const DRIVER = [member("pawn", "field", { blank: null })];
 const SHOT = [...POSITION, member("trigger", "field"), member("age", "field", PREDICTED)];
 
 /** A subclass stands before its base. */
 const KINDS: readonly Kind[] = [
+  { type: games.SharedGunner, to: "all", hasPosition: true, isShared: true, members: GUNNER },
+  { type: games.SharedRover, to: "all", hasPosition: true, isShared: true, members: SHARED_ROVER },
+  { type: games.SharedDriver, to: "all", hasPosition: false, isShared: true, members: DRIVER },
   { type: games.Gunner, to: "all", hasPosition: true, members: GUNNER },
   { type: games.OwnerRover, to: "owner", hasPosition: true, members: THING },
   { type: games.TeamRover, to: "team", hasPosition: true, members: THING },
@@ -80,7 +87,7 @@ const KINDS: readonly Kind[] = [
   { type: games.Rover, to: "all", hasPosition: true, members: THING },
   { type: games.Thing, to: "all", hasPosition: false, members: THING },
   { type: games.Shot, to: "all", hasPosition: true, members: SHOT },
-  { type: games.Driver, to: "owner", hasPosition: false, members: [member("pawn", "field", { blank: null })] },
+  { type: games.Driver, to: "owner", hasPosition: false, members: DRIVER },
 ];
 
 export const RPCS = {

@@ -1,6 +1,6 @@
 /** What a random game does on the server. To add a feature, add a row: a weight, and what it does. */
 import { Entity, type Player } from "netgen";
-import { ChosenRover, Driver, Gunner, Item, type Thing } from "../../fixtures/games/schema/index.js";
+import { ChosenRover, Driver, Gunner, Item, SharedRover, type Thing } from "../../fixtures/games/schema/index.js";
 import { GROUPS, RPC_NAMES } from "../rules/schema.js";
 import type { Director } from "./director.js";
 import type { Random } from "./random.js";
@@ -67,7 +67,10 @@ function nudge(point: { x: number; y: number }, random: Random): void {
 }
 
 function move({ director, random, thing }: Scene): void {
-  director.write(thing, () => nudge(thing, random));
+  director.write(thing, () => {
+    nudge(thing, random);
+    if (thing instanceof SharedRover) thing.heat = 30;
+  });
 }
 
 function teleport({ director, random, thing }: Scene): void {

@@ -6,6 +6,9 @@ import {
   OthersRover,
   OwnerRover,
   Rover,
+  SharedDriver,
+  SharedGunner,
+  SharedRover,
   TeamRover,
   Thing,
 } from "../../fixtures/games/schema/index.js";
@@ -15,7 +18,7 @@ import { AUDIENCES, OPERATIONS, type Scene, TEAMS, WORLD_SIZE } from "./operatio
 import { newItem, setBudget, setInterest, stampFields } from "./operations.js";
 import type { Random } from "./random.js";
 
-const CLASSES = [Thing, Rover, Rover, Rover, OwnerRover, TeamRover, OthersRover, ChosenRover];
+const CLASSES = [Thing, Rover, Rover, SharedRover, OwnerRover, TeamRover, OthersRover, ChosenRover];
 const MAX_THINGS = 14;
 const MAX_GUNNERS = 6;
 
@@ -32,8 +35,10 @@ export class ServerScript {
 
   welcome(player: Player): void {
     const { director, random } = this;
-    const pawn = director.server.entities(Gunner).length < MAX_GUNNERS ? this.spawn(Gunner) : null;
-    director.server.spawnController(Driver, player, pawn);
+    const shares = player.id % 3 === 2;
+    const pawn =
+      director.server.entities(Gunner).length < MAX_GUNNERS ? this.spawn(shares ? SharedGunner : Gunner) : null;
+    director.server.spawnController(shares ? SharedDriver : Driver, player, pawn);
     director.setTeam(player, random.pick(TEAMS));
     director.setAudiences(player, random.pick(AUDIENCES));
     const scene = this.scene(pawn ?? random.pick(director.things), player);

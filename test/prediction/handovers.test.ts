@@ -79,6 +79,20 @@ test("a teleport with a change of owner is not eased", () => {
   expect([...new Set(frames)]).toEqual([0, 50]);
 });
 
+test("a teleport ends a handover that no frame has begun to ease", () => {
+  const { game, server, join } = pitch();
+  const { connection, client, player, seen } = join();
+  const crate = server.spawn(Crate);
+  game.step(TICK_RATE);
+  connection.hidden = true;
+  server.setOwner(crate, player);
+  game.step(5);
+  crate.x = 50;
+  crate.teleport();
+  game.step(3 * TICK_RATE);
+  expect(client.view(seen(crate)).x).toBe(50);
+});
+
 test("a car that is switched off is played back, whatever its driver's input", () => {
   const { game, join } = pitch();
   const { client, seen, drive } = join();

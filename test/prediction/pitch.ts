@@ -34,7 +34,7 @@ export function pitch(logic: Logic = {}, options: { sendEvery?: number } = {}) {
       return { car, driver, input: seen(driver).pendingInput };
     }
 
-    return { client, player, link: connection.link, corrections, seen, film, drive };
+    return { connection, client, player, link: connection.link, corrections, seen, film, drive };
   }
 
   return { game, server, join };

@@ -17,6 +17,19 @@ test.each([false, true])("a right prediction is replayed only without skipReplay
   expect(seen(puck).x).toBe(40);
 });
 
+test("a reference to an entity that has left reads null, though no number was wrong", () => {
+  const { game, server, join } = pitch();
+  const { seen } = join({ skipReplays: true });
+  const crate = server.spawn(Crate);
+  const ball = server.spawn(Ball, (each) => (each.touched = crate));
+  game.step(TICK_RATE);
+  expect(seen(ball).touched).toBe(seen(crate));
+  crate.destroy();
+  ball.touched = null;
+  game.step(TICK_RATE);
+  expect(seen(ball).touched).toBeNull();
+});
+
 /** All that one player's game shows on each frame of a busy match, and how many ticks it replayed. */
 function playMatch(skipReplays: boolean, sendEvery: number) {
   let replayed = 0;

@@ -28,6 +28,8 @@ export class EntityPrediction {
   /** Since the last restart: the first tick that was recorded, and the last at whose end the entity was alive. */
   private firstTick: number = 0;
   private aliveUntil: number = 0;
+  /** As of the last judgement, whether a field holds an entity that has left. Only a rollback clears it. */
+  private refersToGone: boolean = false;
   private readonly relayedInput: FieldInfo | undefined;
 
   constructor(
@@ -130,7 +132,7 @@ export class EntityPrediction {
     const { rows } = this.store;
     const { type } = replica.kind;
     if (!replica.track) return this.firstTick > tick;
-    if (tick < this.validFrom || this.aliveUntil < tick) return false;
+    if (tick < this.validFrom || this.aliveUntil < tick || this.refersToGone) return false;
     if (!this.runs) return history.changedAt === this.firstTick;
     for (let each = tick; each <= last; each++) if (this.lacksInput(each, history.rowAt(each))) return false;
     const confirmed = replica.track.history.rowAt(tick);
@@ -192,7 +194,10 @@ export class EntityPrediction {
   private excuseReferences(predicted: number, confirmed: number): void {
     const { words } = this.store.rows;
     const { byId } = this.registry;
+    this.refersToGone = false;
     for (const word of this.replica.kind.type.references) {
+      const held = words[this.history.latest + word]! >>> 0;
+      this.refersToGone ||= held !== 0 && !byId.has(held);
       const mine = words[predicted + word]!;
       const theirs = words[confirmed + word]!;
       if (mine < 0 || !(byId.has(mine) || byId.has(theirs))) words[predicted + word] = theirs;

@@ -11,7 +11,7 @@ export class Handover {
     codec: ViewCodec,
     /** What was drawn on the old clock. Null once the new clock has values to compare with it. */
     public before: Float64Array | null,
-    /** The last tick that had been played when it began. */
+    /** The tick of what was drawn when it began. */
     readonly since: number,
     private readonly seconds: number,
   ) {

@@ -40,29 +40,38 @@ export class Views {
     const codec = replica.kind.type.view;
     if (!codec) return EMPTY_VIEW;
     const slot = this.sample(replica, codec);
-    if (this.handovers.size > 0) this.handovers.get(replica)?.applyTo(this.samples, codec.parts.length);
+    if (this.handovers.size > 0) this.handoverOf(replica)?.applyTo(this.samples, codec.parts.length);
     codec.blend((replica.view ??= codec.create()), this.samples, this.fractions[slot]!);
     return replica.view;
   }
 
   /** Notes what is drawn of an entity that is about to change clocks. */
   startHandover(replica: ClientReplica): void {
+    const { track } = replica;
     const codec = replica.kind.type.view;
-    if (!codec) return;
+    if (!codec || !track) return;
     const { from } = this.position.view;
     const seconds = Math.max((HANDOVER_GAPS * (this.prediction.tick - from)) / this.tickRate, MIN_HANDOVER_SECONDS);
-    const before = this.blended(replica, this.handovers.get(replica));
-    this.handovers.set(replica, new Handover(codec, before, from, seconds));
+    const before = this.blended(replica, this.handoverOf(replica));
+    // Under a budget, what is drawn can be from before a teleport that was played long ago.
+    const since = Math.min(from, track.history.stampOf(track.history.rowAt(from)));
+    this.handovers.set(replica, new Handover(codec, before, since, seconds));
   }
 
   /** Runs when every entity has the values of its clock. `seconds` have passed since the last time. */
   advanceHandovers(seconds: number): void {
     for (const [replica, handover] of this.handovers) {
-      const { track } = replica;
-      if (!track || crossesJump(track, handover.since, this.position.applied)) this.handovers.delete(replica);
+      if (!this.handoverOf(replica)) this.handovers.delete(replica);
       else if (handover.before) handover.settle(this.blended(replica));
       else if (!handover.fade(seconds)) this.handovers.delete(replica);
     }
+  }
+
+  /** A teleport ends it. */
+  private handoverOf(replica: ClientReplica): Handover | undefined {
+    const { track } = replica;
+    const handover = this.handovers.get(replica);
+    return handover && track && !crossesJump(track, handover.since, this.position.applied) ? handover : undefined;
   }
 
   private blended(replica: ClientReplica, handover?: Handover): Float64Array {

@@ -30,6 +30,14 @@ export interface ValueCost {
   readonly overWidth: number;
 }
 
+/** What a client sends, in bytes a tick. */
+export interface InputCost {
+  readonly hasViews: boolean;
+  readonly link: LinkKind;
+  readonly held: number;
+  readonly changing: number;
+}
+
 export interface Trial {
   readonly clients: number;
   readonly held: boolean;
@@ -54,6 +62,7 @@ export interface Outcomes {
   frame: FrameSamples;
   valueCost: ValueCost;
   capacity: Capacity;
+  inputs: InputCost[];
 }
 
 export interface Job<Task extends keyof Outcomes = keyof Outcomes> {

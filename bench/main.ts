@@ -1,11 +1,12 @@
 import { writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
+import { compareCheckouts } from "./against.js";
 import { prepare } from "./prepare.js";
 import { parseSubject, runProfile } from "./profile.js";
 import { drawChart } from "./report/chart.js";
+import { formatTable } from "./report/format.js";
 import { formatReport } from "./report/tables.js";
-import { judgeAll } from "./report/targets.js";
 import { COMPARED, PARTS, type Part, type Plan, SLOW_PARTS, runSuite } from "./suite.js";
 import { readTrace } from "./workloads/trace.js";
 
@@ -14,6 +15,7 @@ const HELP = `Usage: npm run bench -- [options]
   --only A,B       Runs only these of: ${PARTS.join(", ")}.
   --all            Adds ${SLOW_PARTS.join(" and ")}, which take minutes.
   --trace FILE     Adds recorded movement, from lines of: id, frame, x and y in centimetres.
+  --against DIR    Runs netgen by turns with the checkout in DIR, in place of Colyseus, and prints the ratios.
   --quick          One round with a third of the ticks. Its times are rough.
   --rounds N       How many fresh processes measure each figure. The default is 3.
   --scale N        Multiplies the ticks of the warm-up and of the measurement, for steadier figures.
@@ -24,7 +26,7 @@ const HELP = `Usage: npm run bench -- [options]
                    profiles the client. "frame:client" is the client's frame, and "frame" has the rewind.
   --node=FLAG      With --profile, gives Node a flag such as --trace-deopt or --trace-gc. It can be repeated.
 
-The run fails if a client decodes anything but what the server holds. A missed target is only reported.`;
+The run fails if a client decodes anything but what the server holds.`;
 
 /** Longer recordings would not fit a tape. */
 const MAX_SCALE = 6;
@@ -33,6 +35,7 @@ const OPTIONS = {
   only: { type: "string" },
   all: { type: "boolean" },
   trace: { type: "string" },
+  against: { type: "string" },
   quick: { type: "boolean" },
   rounds: { type: "string" },
   scale: { type: "string" },
@@ -76,6 +79,10 @@ function makePlan(flags: Flags): Plan {
   return { parts, rounds, trace, scale };
 }
 
+function announce(part: Part): void {
+  console.error(`Measuring ${part}...`);
+}
+
 async function main(): Promise<void> {
   const flags = parseArgs({ options: OPTIONS }).values;
   if (flags.help) return console.log(HELP);
@@ -84,8 +91,12 @@ async function main(): Promise<void> {
   console.error("Building...");
   await prepare();
   if (subject) return console.log(await runProfile(plan, subject, flags.node ?? []));
-  const results = await runSuite(plan, (part) => console.error(`Measuring ${part}...`));
-  if (flags.json) console.log(JSON.stringify({ ...results, targets: judgeAll(results) }, null, 2));
+  if (flags.against !== undefined) {
+    const ratios = await compareCheckouts(plan, userPath(flags.against), announce);
+    return console.log(flags.json ? JSON.stringify(ratios, null, 2) : formatTable(ratios, flags.markdown ?? false));
+  }
+  const results = await runSuite(plan, announce);
+  if (flags.json) console.log(JSON.stringify(results, null, 2));
   else console.log(formatReport(results, flags.markdown ?? false));
   if (flags.chart) writeFileSync(userPath(flags.chart), drawChart(results));
 }

@@ -1,11 +1,14 @@
 import { execSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import { existsSync, readFileSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
 
-const BENCH = import.meta.dirname;
-const TSCONFIG = join(BENCH, "tsconfig.json");
+export const BENCH = import.meta.dirname;
 export const DIST = join(BENCH, "dist");
+const ENTRIES = ["netgen", "colyseus", "load", "links"].map((name) => `entries/${name}`);
+const WHOLE_ENTRIES = ["netgen", "colyseus", "floor"].map((name) => `whole/${name}`);
 
 interface Manifest {
   readonly version: string;
@@ -24,14 +27,20 @@ export function installedVersion(name: string): string | undefined {
 /** Installs the peer if it is missing, generates the schemas' code, and bundles the current sources as a game would. */
 export async function prepare(): Promise<void> {
   if (Object.entries(readManifest(".")!.dependencies).some(([name, pin]) => installedVersion(name) !== pin)) {
-    // The serializer needs none of the transports and tools that Colyseus names as its peers.
+    // Colyseus names many more transports and tools as its peers than a server needs.
     execSync("npm ci --legacy-peer-deps --no-audit --no-fund", { cwd: BENCH, stdio: ["ignore", 2, 2] });
   }
-  await generateSchemas();
+  await generateSchemas(BENCH, readdirSync(join(BENCH, "schema")));
+  await bundle(BENCH, ENTRIES, DIST);
+  await bundle(BENCH, WHOLE_ENTRIES, join(DIST, "whole"));
+}
+
+/** `bench` is a benchmark's folder in any checkout, whose runtime goes into the bundles. */
+export async function bundle(bench: string, entries: readonly string[], outdir: string): Promise<void> {
   await build({
-    entryPoints: ["netgen", "colyseus", "load", "links"].map((name) => join(BENCH, "entries", `${name}.ts`)),
-    outdir: DIST,
-    tsconfig: TSCONFIG,
+    entryPoints: entries.map((name) => join(bench, `${name}.ts`)),
+    outdir,
+    tsconfig: join(bench, "tsconfig.json"),
     bundle: true,
     platform: "node",
     format: "esm",
@@ -41,20 +50,24 @@ export async function prepare(): Promise<void> {
   });
 }
 
-/** Generating takes seconds, so it is skipped while the generator and the schemas are as they were. */
-async function generateSchemas(): Promise<void> {
-  const stampFile = join(BENCH, "generated", "stamp");
-  const stamp = ["../generator", "schema"].flatMap((folder) => modificationTimes(join(BENCH, folder))).join();
+/** Generating takes seconds, so it is skipped while the checkout's generator and the schemas are as they were. */
+export async function generateSchemas(bench: string, names: readonly string[]): Promise<void> {
+  const stampFile = join(bench, "generated", "stamp");
+  const stamp = ["../generator", "schema"].map((folder) => fingerprint(join(bench, folder))).join();
   if (existsSync(stampFile) && readFileSync(stampFile, "utf8") === stamp) return;
-  const { formatDiagnostics, generate } = await import("../generator/index.js");
-  for (const name of readdirSync(join(BENCH, "schema"))) {
-    const folders = { schema: join(BENCH, "schema", name), out: join(BENCH, "generated", name) };
-    const { diagnostics } = generate({ ...folders, tsconfig: TSCONFIG });
+  const generator = pathToFileURL(join(bench, "../generator/index.ts")).href;
+  const { formatDiagnostics, generate } = (await import(generator)) as typeof import("../generator/index.js");
+  for (const name of names) {
+    const folders = { schema: join(bench, "schema", name), out: join(bench, "generated", name) };
+    const { diagnostics } = generate({ ...folders, tsconfig: join(bench, "tsconfig.json") });
     if (diagnostics.length > 0) throw new Error(formatDiagnostics(diagnostics));
   }
   writeFileSync(stampFile, stamp);
 }
 
-function modificationTimes(folder: string): number[] {
-  return readdirSync(folder, { recursive: true, encoding: "utf8" }).map((file) => statSync(join(folder, file)).mtimeMs);
+function fingerprint(folder: string): string {
+  const hash = createHash("sha1");
+  const paths = readdirSync(folder, { recursive: true, encoding: "utf8" }).map((file) => join(folder, file));
+  for (const path of paths.sort()) if (statSync(path).isFile()) hash.update(path).update(readFileSync(path));
+  return hash.digest("hex");
 }

@@ -5,13 +5,16 @@ import type { Phase } from "./jobs.js";
 import { DIST } from "./prepare.js";
 import { runJob } from "./run-job.js";
 import { typical } from "./statistics.js";
-import { type Plan, jobOf, summarize } from "./suite.js";
+import { type Plan, WHOLE, isWhole, jobOf, summarize } from "./suite.js";
+import { SHAPES, type ShapeName } from "./whole/contract.js";
+import { medianOf, runWhole } from "./whole/run.js";
+import { programOf } from "./whole/suite.js";
 import { type LinkKind, WORKLOADS, type WorkloadName } from "./workloads/definitions.js";
 
 const FUNCTIONS_SHOWN = 25;
 
 export interface Subject {
-  readonly name: WorkloadName | "frame";
+  readonly name: WorkloadName | ShapeName | "frame";
   readonly link: LinkKind;
   readonly phase: Phase;
 }
@@ -19,10 +22,11 @@ export interface Subject {
 /** Reads a workload with any of `:datagram` and `:client` after it. */
 export function parseSubject(text: string): Subject {
   const [name = "", ...words] = text.split(":");
-  const known = [...Object.keys(WORKLOADS), "frame"];
+  const known = [...WHOLE, ...Object.keys(WORKLOADS), "frame"];
   if (!known.includes(name) || words.some((word) => word !== "datagram" && word !== "client")) {
     throw new Error(`--profile takes one of ${known.join(", ")}, and after it any of :datagram and :client.`);
   }
+  if (isWhole(name) && words.length > 0) throw new Error(`--profile ${name} takes no :datagram or :client.`);
   const link = words.includes("datagram") ? "datagram" : "stream";
   return { name: name as Subject["name"], link, phase: words.includes("client") ? "client" : "server" };
 }
@@ -32,7 +36,10 @@ export async function runProfile(plan: Plan, subject: Subject, nodeFlags: readon
   const { name, link, phase } = subject;
   const profile = { phase, file: join(DIST, `${name}-${link}-${phase}.cpuprofile`) };
   let figures: object;
-  if (name === "frame") {
+  if (isWhole(name)) {
+    const options = { scale: plan.scale, profile: { file: profile.file, nodeFlags } };
+    figures = medianOf(await runWhole(programOf("netgen"), SHAPES[name], options));
+  } else if (name === "frame") {
     const samples = await runJob("netgen", { ...jobOf(plan, "frame", "arena"), profile }, nodeFlags);
     figures = { frameMs: typical([samples.frameMs]), rewindMs: typical([samples.rewindMs]) };
   } else {
@@ -47,6 +54,7 @@ function hottest(file: string): string[] {
   const hits = new Map<string, number>();
   let total = 0;
   for (const { callFrame, hitCount = 0 } of nodes) {
+    if (callFrame.functionName === "(idle)") continue;
     const place = callFrame.url ? `  ${basename(callFrame.url)}:${callFrame.lineNumber + 1}` : "";
     const key = (callFrame.functionName || "(anonymous)") + place;
     hits.set(key, (hits.get(key) ?? 0) + hitCount);

@@ -1,19 +1,20 @@
 import { fork } from "node:child_process";
-import { join } from "node:path";
-import type { Job, Outcomes, SideName } from "./jobs.js";
+import { resolve as resolvePath } from "node:path";
+import type { Job, Outcomes } from "./jobs.js";
 import { DIST } from "./prepare.js";
 
 const TIMEOUT_MS = 10 * 60_000;
 
 /** Runs a job in a fresh process, so that no side or workload inherits another's compiled code or garbage. */
 export function runJob<Task extends keyof Outcomes>(
-  side: SideName,
+  /** A side, or the path of another checkout's bundle without its extension. */
+  side: string,
   job: Job<Task>,
   nodeFlags: readonly string[] = [],
 ): Promise<Outcomes[Task]> {
   return new Promise((resolve, reject) => {
     let outcome: Outcomes[Task] | undefined;
-    const child = fork(join(DIST, `${side}.js`), [JSON.stringify(job)], {
+    const child = fork(resolvePath(DIST, `${side}.js`), [JSON.stringify(job)], {
       execArgv: ["--expose-gc", ...nodeFlags],
       // Standard output is kept for the report.
       stdio: ["ignore", 2, 2, "ipc"],

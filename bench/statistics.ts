@@ -19,3 +19,22 @@ export function typical(rounds: readonly (readonly number[])[], blockSize: numbe
   });
   return percentile(means, 0.5);
 }
+
+/**
+ * Returns each entrant's outcomes. They take turns, and each round has another go first, so a slow spell of the machine
+ * falls on all.
+ */
+export async function takeTurns<Entrant, Outcome>(
+  rounds: number,
+  entrants: readonly Entrant[],
+  run: (entrant: Entrant) => Promise<Outcome>,
+): Promise<Outcome[][]> {
+  const outcomes = entrants.map((): Outcome[] => []);
+  for (let round = 0; round < rounds; round++) {
+    for (let turn = 0; turn < entrants.length; turn++) {
+      const index = (round + turn) % entrants.length;
+      outcomes[index]!.push(await run(entrants[index]!));
+    }
+  }
+  return outcomes;
+}

@@ -1,15 +1,18 @@
 import { availableParallelism, cpus, totalmem } from "node:os";
-import type { Capacity, Heap, Job, Outcomes, SideName, TickSamples, ValueCost } from "./jobs.js";
+import type { Capacity, FrameSamples, Heap, InputCost, Job, Outcomes, SideName, TickSamples, ValueCost } from "./jobs.js";
 import { type LinkFigures, measureLinks } from "./links/suite.js";
+import { measureSizes } from "./measure/sizes.js";
 import { installedVersion } from "./prepare.js";
 import { runJob } from "./run-job.js";
-import { mean, percentile, typical } from "./statistics.js";
+import { mean, percentile, takeTurns, typical } from "./statistics.js";
+import { type WholeRow, compareWhole } from "./whole/suite.js";
 import type { LinkKind, WorkloadName } from "./workloads/definitions.js";
 import { TRACE_CREDIT } from "./workloads/trace.js";
 
 export const COMPARED = ["arena", "owned", "sparse", "asleep", "aoi", "join", "jerky", "trace"] as const;
 export const SLOW_PARTS = ["growth", "capacity"] as const;
-export const PARTS = [...COMPARED, "frame", "heap", "links", ...SLOW_PARTS] as const;
+export const WHOLE = ["rooms", "webrtc", "crowd"] as const;
+export const PARTS = [...WHOLE, ...COMPARED, "inputs", "frame", "heap", "links", "size", ...SLOW_PARTS] as const;
 export type Part = (typeof PARTS)[number];
 
 const JOINS_IN_A_BLOCK = 4;
@@ -24,9 +27,9 @@ export interface Plan {
 export interface Figures {
   /** For each player and tick. */
   readonly bytes: number;
+  /** With the reading of the acks that came before the tick. */
   readonly tickMs: number;
   readonly p99TickMs: number;
-  readonly ackMs: number;
   readonly decodeMs: number;
 }
 
@@ -42,6 +45,9 @@ export interface Results {
   readonly rounds: number;
   readonly quick: boolean;
   readonly comparisons: Comparison[];
+  readonly whole: WholeRow[];
+  inputs?: InputCost[];
+  sizes?: Record<string, number>;
   credit?: string;
   valueCost?: ValueCost;
   frame?: { frameMs: number; p99FrameMs: number; replayedTicks: number; rewindMs: number };
@@ -51,7 +57,7 @@ export interface Results {
   links?: LinkFigures[];
 }
 
-type Entrant = readonly [side: SideName, workload: WorkloadName, link: LinkKind];
+type Entrant = readonly [side: string, workload: WorkloadName, link: LinkKind];
 
 export async function runSuite(plan: Plan, onPart: (part: Part) => void): Promise<Results> {
   const memory = `${Math.round(totalmem() / 2 ** 30)} GiB`;
@@ -61,10 +67,14 @@ export async function runSuite(plan: Plan, onPart: (part: Part) => void): Promis
     rounds: plan.rounds,
     quick: plan.scale < 1,
     comparisons: [],
+    whole: [],
   };
   for (const part of plan.parts) {
     onPart(part);
-    if (part === "frame") results.frame = await measureFrame(plan);
+    if (isWhole(part)) results.whole.push(await compareWhole(plan, part));
+    else if (part === "inputs") results.inputs = await runJob("netgen", jobOf(plan, "inputs", "arena"));
+    else if (part === "size") results.sizes = await measureSizes();
+    else if (part === "frame") results.frame = await measureFrame(plan);
     else if (part === "heap") results.heap = await measureHeap(plan);
     else if (part === "links") results.links = await measureLinks(plan.rounds, plan.scale);
     else if (part === "growth") results.growth = await measureGrowth(plan);
@@ -74,6 +84,10 @@ export async function runSuite(plan: Plan, onPart: (part: Part) => void): Promis
     if (part === "trace") results.credit = TRACE_CREDIT;
   }
   return results;
+}
+
+export function isWhole(name: string): name is (typeof WHOLE)[number] {
+  return WHOLE.some((each) => each === name);
 }
 
 export function jobOf<Task extends keyof Outcomes>(
@@ -86,40 +100,40 @@ export function jobOf<Task extends keyof Outcomes>(
 }
 
 export function summarize(workload: WorkloadName, rounds: readonly TickSamples[]): Figures {
-  const ticks = rounds.map((round) => round.tickMs);
+  const ticks = rounds.map(({ tickMs, ackMs }) => tickMs.map((ms, tick) => ms + (ackMs[tick] ?? 0)));
   return {
     bytes: mean(rounds.map((round) => round.bytes)),
     tickMs: workload === "join" ? typical(ticks, JOINS_IN_A_BLOCK) : typical(ticks),
     p99TickMs: percentile(ticks.flat(), 0.99),
-    ackMs: typical(rounds.map((round) => round.ackMs)),
     decodeMs: typical(rounds.map((round) => round.decodeMs)),
   };
 }
 
-/** The entrants take turns, and each round has another go first, so a slow spell of the machine falls on all. */
-async function race(plan: Plan, entrants: readonly Entrant[]): Promise<Figures[]> {
-  const samples = entrants.map((): TickSamples[] => []);
-  for (let round = 0; round < plan.rounds; round++) {
-    for (let turn = 0; turn < entrants.length; turn++) {
-      const index = (round + turn) % entrants.length;
-      const [side, workload, link] = entrants[index]!;
-      samples[index]!.push(await runJob(side, jobOf(plan, "ticks", workload, link)));
-    }
-  }
+export async function race(plan: Plan, entrants: readonly Entrant[]): Promise<Figures[]> {
+  const samples = await takeTurns(plan.rounds, entrants, ([side, workload, link]) =>
+    runJob(side, jobOf(plan, "ticks", workload, link)),
+  );
   return entrants.map(([, workload], index) => summarize(workload, samples[index]!));
 }
 
+/** A baseline goes on the reliable channel of either link. */
+export function linksOf(workload: WorkloadName): LinkKind[] {
+  return workload === "join" ? ["stream"] : ["stream", "datagram"];
+}
+
 async function compare(plan: Plan, workload: WorkloadName): Promise<Comparison[]> {
-  // A baseline goes on the reliable channel of either link.
-  const links: LinkKind[] = workload === "join" ? ["stream"] : ["stream", "datagram"];
+  const links = linksOf(workload);
   const ours = links.map((link): Entrant => ["netgen", workload, link]);
   const [colyseus, ...figures] = await race(plan, [["colyseus", workload, "stream"], ...ours]);
   return links.map((link, index) => ({ workload, link, netgen: figures[index]!, colyseus: colyseus! }));
 }
 
 async function measureFrame(plan: Plan): Promise<NonNullable<Results["frame"]>> {
-  const rounds = [];
-  while (rounds.length < plan.rounds) rounds.push(await runJob("netgen", jobOf(plan, "frame", "arena")));
+  const [rounds] = await takeTurns(plan.rounds, ["netgen"], (side) => runJob(side, jobOf(plan, "frame", "arena")));
+  return summarizeFrames(rounds!);
+}
+
+export function summarizeFrames(rounds: readonly FrameSamples[]): NonNullable<Results["frame"]> {
   const frames = rounds.map((round) => round.frameMs);
   return {
     frameMs: typical(frames),

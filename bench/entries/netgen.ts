@@ -1,7 +1,8 @@
 import { measureCapacity } from "../measure/capacity.js";
 import { measureFrame } from "../measure/frame.js";
+import { measureInputs } from "../measure/inputs.js";
 import { measureValueCost } from "../measure/value-cost.js";
 import { netgen } from "../sides/netgen.js";
 import { serve } from "./serve.js";
 
-await serve(netgen, { frame: measureFrame, valueCost: measureValueCost, capacity: measureCapacity });
+await serve(netgen, { frame: measureFrame, valueCost: measureValueCost, capacity: measureCapacity, inputs: measureInputs });

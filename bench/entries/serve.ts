@@ -14,6 +14,8 @@ export async function serve(side: Side, ownTasks: Tasks = {}): Promise<void> {
     heap: () => measureHeap(side, job),
     ...ownTasks,
   };
-  const outcome = await tasks[job.task]!(job);
+  const task = tasks[job.task];
+  if (!task) throw new Error(`This side has no task "${job.task}".`);
+  const outcome = await task(job);
   process.send?.(outcome, () => process.disconnect());
 }

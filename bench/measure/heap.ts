@@ -1,6 +1,6 @@
 import type { Heap, Job } from "../jobs.js";
 import type { Side } from "../sides/side.js";
-import { WORKLOADS, type Workload } from "../workloads/definitions.js";
+import { WORKLOADS, type Workload, joiningTicksOf } from "../workloads/definitions.js";
 import type { Unit } from "../workloads/scenario.js";
 import { Wander } from "../workloads/wander.js";
 import { Game } from "./game.js";
@@ -24,14 +24,14 @@ export function measureHeap(side: Side, job: Job): Heap {
   let game!: Game;
   const firstBytes = weigh(() => settle((game = new Game(side, workload, job.link)), 0, 1));
   kept.push(game);
-  const playerBytes = weigh(() => settle(game, 1, players));
+  const playerBytes = weigh(() => settle(game, 1, players, joiningTicksOf(workload)));
   const entityBytes = firstBytes - bodyBytes - emptyBytes;
   return { perEntity: entityBytes / units, perPlayer: playerBytes / (players - 1), total: entityBytes + playerBytes };
 }
 
-function settle(game: Game, firstPlayer: number, endPlayer: number): void {
+function settle(game: Game, firstPlayer: number, endPlayer: number, joiningTicks: number = 0): void {
   game.join(firstPlayer, endPlayer);
-  for (let i = 0; i < SETTLING_TICKS; i++) game.step();
+  for (let i = 0; i < SETTLING_TICKS + joiningTicks; i++) game.step();
 }
 
 function bodiesAlone(workload: Workload): Wander {

@@ -7,16 +7,23 @@ const SAMPLE_MICROSECONDS = 200;
 /** Runs a timed part. If the job asks for a profile of it, the profile holds no set-up, warm-up or checking. */
 export function timedPart(phase: Phase, { profile }: Job, action: () => void): void {
   gc!();
-  if (profile?.phase !== phase) return action();
+  const stop = profile?.phase === phase ? startProfile(profile.file) : null;
+  action();
+  stop?.();
+}
+
+/** The returned function writes the profile. */
+export function startProfile(file: string): () => void {
   const session = new Session();
   session.connect();
   session.post("Profiler.enable");
   session.post("Profiler.setSamplingInterval", { interval: SAMPLE_MICROSECONDS });
   session.post("Profiler.start");
-  action();
-  session.post("Profiler.stop", (error, result) => {
-    if (error) throw error;
-    writeFileSync(profile.file, JSON.stringify(result.profile));
-  });
-  session.disconnect();
+  return () => {
+    session.post("Profiler.stop", (error, result) => {
+      if (error) throw error;
+      writeFileSync(file, JSON.stringify(result.profile));
+    });
+    session.disconnect();
+  };
 }

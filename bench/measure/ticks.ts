@@ -1,6 +1,6 @@
 import { type Job, type TickSamples, scaled } from "../jobs.js";
 import type { Side } from "../sides/side.js";
-import { WORKLOADS, type Workload } from "../workloads/definitions.js";
+import { WORKLOADS, type Workload, joiningTicksOf } from "../workloads/definitions.js";
 import { type Frames, readTrace } from "../workloads/trace.js";
 import { type Snapshot, checkDecoded, takeSnapshot } from "./check.js";
 import { Game } from "./game.js";
@@ -18,7 +18,7 @@ export function measureTicks(side: Side, job: Job): TickSamples {
   const frames = job.workload === "trace" ? readTrace(job.trace!) : null;
   if (frames) rehearse(side, job, frames);
   const ticks = frames?.length ?? scaled(workload.ticks, job);
-  const warmUpTicks = scaled(workload.warmUpTicks, job);
+  const warmUpTicks = frames ? 0 : Math.max(scaled(workload.warmUpTicks, job), joiningTicksOf(workload));
   const game = new Game(side, workload, job.link, frames);
   const tapes = RECORDED_PLAYERS.filter((player) => player < workload.players).map((i) => new Tape(game.sinks[i]!));
   const snapshots = new Map<number, Snapshot>();

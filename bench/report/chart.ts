@@ -1,6 +1,5 @@
-import type { Comparison, Results } from "../suite.js";
+import type { Comparison, Figures, Results } from "../suite.js";
 import { figure, ratio } from "./format.js";
-import { type Metric, judgeRatio } from "./targets.js";
 
 const WIDTH = 900;
 const LABEL_WIDTH = 150;
@@ -12,7 +11,7 @@ const TOP = 78;
 const LINE_HEIGHT = 15;
 // The chart brings its own background, so it reads the same on light and dark pages.
 const COLOURS = { paper: "#ffffff", ink: "#1f2328", faint: "#59636e", netgen: "#0969da", colyseus: "#afb8c1" };
-const PANELS: readonly (readonly [Metric, title: string, unit: string])[] = [
+const PANELS: readonly (readonly [keyof Figures, title: string, unit: string])[] = [
   ["bytes", "Bytes for each player and tick", "B"],
   ["tickMs", "Server time for each tick", "ms"],
 ];
@@ -47,7 +46,7 @@ function drawRow(comparison: Comparison, y: number): string[] {
       const value = comparison[side][metric];
       const width = (BAR_WIDTH * value) / longest;
       const top = y + line * (BAR_HEIGHT + 2);
-      const share = side === "netgen" ? ` (${ratio(judgeRatio(comparison, metric).value)})` : "";
+      const share = side === "netgen" ? ` (${ratio(netgen[metric] / colyseus[metric])})` : "";
       const label = text(x + width + 5, top + BAR_HEIGHT - 1, `${figure(value)} ${unit}${share}`, 'font-size="11"');
       return [bar(x, top, width, COLOURS[side]), label];
     });

@@ -6,6 +6,10 @@ export interface Table {
   readonly nameColumns: number;
 }
 
+export function table(title: string, rows: Table["rows"], nameColumns: number = 1): Table {
+  return { title, rows, nameColumns };
+}
+
 /** Three significant digits, or all the digits of a larger number. */
 export function figure(value: number): string {
   return value >= 100 ? Math.round(value).toLocaleString("en-US") : value.toPrecision(3);

@@ -1,19 +1,15 @@
-import type { Capacity } from "../jobs.js";
+import type { Capacity, InputCost } from "../jobs.js";
 import { linksTable } from "../links/report.js";
-import type { Comparison, Results } from "../suite.js";
-import { type Table, figure, formatTable, ratio } from "./format.js";
-import { type Metric, type Verdict, judgeAll, judgeGrowth, judgeRatio, judgeValueCost } from "./targets.js";
+import type { Comparison, Figures, Results } from "../suite.js";
+import { wholeTables } from "../whole/suite.js";
+import { type Table, figure, formatTable, ratio, table } from "./format.js";
 
 export function formatReport(results: Results, markdown: boolean): string {
   const { machine, peer, rounds, quick, credit } = results;
-  const verdicts = judgeAll(results);
-  const missed = verdicts.filter(({ met }) => !met).map(({ name }) => name);
-  const length = quick ? "A quick run, so its times are rough" : `Medians over ${rounds} rounds`;
+  const length = quick ? "A quick run, so its times are rough" : `Medians over up to ${rounds} rounds`;
   return [
     `netgen beside quantized ${peer}, on ${machine}. ${length}. Decoded state was checked.`,
-    ...tablesOf(results).map((table) => formatTable(table, markdown)),
-    verdicts.length > 0 && `Targets met: ${verdicts.length - missed.length} of ${verdicts.length}.`,
-    missed.length > 0 && `Missed: ${missed.join(", ")}.`,
+    ...tablesOf(results).map((each) => formatTable(each, markdown)),
     credit,
   ]
     .filter(Boolean)
@@ -21,20 +17,21 @@ export function formatReport(results: Results, markdown: boolean): string {
 }
 
 function tablesOf(results: Results): Table[] {
-  const { comparisons, frame, heap, growth, valueCost, capacity, links } = results;
+  const { comparisons, frame, heap, growth, valueCost, capacity, whole, inputs, sizes, links } = results;
   const decoded = comparisons.filter(({ workload }) => workload !== "join");
   const tables = [
+    ...wholeTables(whole),
+    inputs && inputTable(inputs),
     comparisonTable("Bytes for each player and tick (join: once)", comparisons, "bytes"),
-    comparisonTable("Server time, ms a tick (join: once)", comparisons, "tickMs", {
+    comparisonTable("Server time without sockets, ms a tick (join: once)", comparisons, "tickMs", {
       "netgen p99": ({ netgen }) => figure(netgen.p99TickMs),
       "Colyseus p99": ({ colyseus }) => figure(colyseus.p99TickMs),
-      "netgen acks, between ticks": ({ netgen }) => (netgen.ackMs > 0 ? figure(netgen.ackMs) : ""),
     }),
     comparisonTable("Client decoding, ms a tick", decoded, "decodeMs"),
     valueCost &&
       table(`Jerky: the dearest of ${figure(valueCost.values)} changed values`, [
-        ["Compared with", "Extra bits", "Target"],
-        ["The bare width of its type", String(valueCost.overWidth), target(judgeValueCost(valueCost), String)],
+        ["Compared with", "Extra bits"],
+        ["The bare width of its type", String(valueCost.overWidth)],
       ]),
     frame &&
       table("Prediction and lag compensation, with 1,000 remote entities", [
@@ -55,42 +52,39 @@ function tablesOf(results: Results): Table[] {
     links && linksTable(links),
     growth && growthTable(growth),
     capacity && capacityTable(capacity),
+    sizes && table("Browser download", [["Bundle", "kB"], ...Object.entries(sizes).map(([name, kB]) => [name, kB.toFixed(1)])]),
   ];
   return tables.filter((each): each is Table => each !== undefined && each.rows.length > 1);
 }
 
-function table(title: string, rows: Table["rows"], nameColumns: number = 1): Table {
-  return { title, rows, nameColumns };
-}
-
-function target({ limit, met }: Verdict, format: (limit: number) => string = ratio): string {
-  return limit === null ? "" : `${format(limit)} ${met ? "met" : "MISSED"}`;
+function inputTable(costs: readonly InputCost[]): Table {
+  const rows = costs.map((cost) => [cost.hasViews ? "yes" : "no", cost.link, figure(cost.held), figure(cost.changing)]);
+  const header = ["Lag compensated", "Link", "Held input", "Changing input"];
+  return table("Bytes that a client sends in a tick", [header, ...rows], 2);
 }
 
 function comparisonTable(
   title: string,
   comparisons: readonly Comparison[],
-  metric: Metric,
+  metric: keyof Figures,
   extras: Record<string, (comparison: Comparison) => string> = {},
 ): Table {
   const rows = comparisons.map((comparison) => {
     const { workload, link, netgen, colyseus } = comparison;
-    const verdict = judgeRatio(comparison, metric);
-    const cells = [figure(netgen[metric]), figure(colyseus[metric]), ratio(verdict.value), target(verdict)];
+    const cells = [figure(netgen[metric]), figure(colyseus[metric]), ratio(netgen[metric] / colyseus[metric])];
     return [workload, link, ...cells, ...Object.values(extras).map((cell) => cell(comparison))];
   });
-  const header = ["Workload", "Link", "netgen", "Colyseus", "Ratio", "Target", ...Object.keys(extras)];
+  const header = ["Workload", "Link", "netgen", "Colyseus", "Ratio", ...Object.keys(extras)];
   return table(title, [header, ...rows], 2);
 }
 
 function growthTable(growth: NonNullable<Results["growth"]>): Table {
   const row = (name: string, metric: "tickMs" | "heapBytes", unit: number): string[] => {
-    const verdict = judgeGrowth(growth, metric);
     const sizes = [growth.small, growth.large].map((size) => figure(size[metric] / unit));
-    return [name, ...sizes, ratio(verdict.value), target(verdict)];
+    return [name, ...sizes, ratio(growth.large[metric] / growth.small[metric])];
   };
   return table("Growth: aoi at ten times the units, players and area", [
-    ["Cost", "aoi", "Ten times", "Ratio", "Target"],
+    ["Cost", "aoi", "Ten times", "Ratio"],
     row("Server time, ms a tick", "tickMs", 1),
     row("Heap, MB", "heapBytes", 1e6),
   ]);

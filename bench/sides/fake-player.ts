@@ -27,6 +27,7 @@ export class FakeLink implements Link {
   readonly bufferedBytes: number = 0;
   readonly datagramBytes: number;
   receiver!: LinkReceiver;
+  reliableCount: number = 0;
 
   constructor(
     kind: LinkKind,
@@ -40,6 +41,7 @@ export class FakeLink implements Link {
   }
 
   send(bytes: Uint8Array): void {
+    this.reliableCount++;
     this.sink.take(bytes);
   }
 

@@ -11,7 +11,8 @@ import { type Host, type Reader, type Side, Sink } from "./side.js";
 interface Seat {
   readonly link: FakeLink;
   readonly ackAge: number;
-  readonly baselineTick: number;
+  /** Infinity while it waits for its turn. A crowd's baselines are spread over several states. */
+  baselineTick: number;
   ack: Uint8Array | null;
 }
 
@@ -40,7 +41,7 @@ class NetgenHost extends NetgenStage<Server> implements Host {
     const link = new FakeLink(this.linkKind, sink);
     server.accept(link);
     link.receiver.receive(helloPacket(SCHEMAS[workload.schema].protocol.hash));
-    this.seats.push({ link, ackAge: ackAgeOf(index), baselineTick: server.tick + 1, ack: null });
+    this.seats.push({ link, ackAge: ackAgeOf(index), baselineTick: Infinity, ack: null });
     const player = server.players.at(-1)!;
     const entity = (at: number): Entity => entityOf(bodies[at]!.unit);
     if (workload.radius !== null) player.setInterest({ around: entity(index), radius: workload.radius });
@@ -59,6 +60,8 @@ class NetgenHost extends NetgenStage<Server> implements Host {
     const { tick } = this.world;
     clock.advanceTo((tick + 0.5) * TICK_MS);
     for (const seat of this.seats) {
+      // The first message is the welcome.
+      if (seat.baselineTick === Infinity && seat.link.reliableCount > 1) seat.baselineTick = tick;
       const acked = tick + 1 - seat.ackAge;
       seat.ack = acked >= seat.baselineTick ? ackPacket(acked, clock.now()) : null;
     }

@@ -51,6 +51,11 @@ export const WORKLOADS = {
 
 export type WorkloadName = keyof typeof WORKLOADS;
 
+/** The ticks in which all players get their baselines and start to ack. A short run's warm-up takes no fewer. */
+export function joiningTicksOf({ units, players }: Workload): number {
+  return 6 * Math.ceil(Math.min((units * players) / 45_000, 2 * TICK_RATE) / 6) + 12;
+}
+
 /** How many ticks old a player's acks are when a state is encoded: 2 to 9, and 6 for a player who is alone. */
 export function ackAgeOf(player: number): number {
   return 2 + ((player + 4) % 8);

@@ -1,0 +1,59 @@
+import { join } from "node:path";
+import { DIST } from "../prepare.js";
+import { type Table, figure, ratio, table } from "../report/format.js";
+import { takeTurns } from "../statistics.js";
+import { SHAPES, type ShapeName } from "./contract.js";
+import { type WholeFigures, medianOf, runWhole } from "./run.js";
+
+/** A round takes ten seconds for each side, and gives several figures. */
+const MAX_ROUNDS = 2;
+
+interface Length {
+  readonly rounds: number;
+  readonly scale: number;
+}
+
+export interface WholeRow {
+  readonly name: ShapeName;
+  readonly netgen: WholeFigures;
+  readonly colyseus: WholeFigures;
+  readonly floor: WholeFigures | undefined;
+}
+
+export function programOf(side: "netgen" | "colyseus" | "floor"): string {
+  return join(DIST, "whole", `${side}.js`);
+}
+
+/** Only netgen's programs have WebRTC. The others run as many worlds on WebSockets. */
+export async function raceWhole({ rounds, scale }: Length, name: ShapeName, programs: readonly string[]): Promise<WholeFigures[]> {
+  const shape = SHAPES[name];
+  const windows = await takeTurns(Math.min(rounds, MAX_ROUNDS), programs, (program) =>
+    runWhole(program, { ...shape, webrtc: shape.webrtc && program.endsWith("netgen.js") }, { scale }),
+  );
+  return windows.map((each) => medianOf(each.flat()));
+}
+
+export async function compareWhole(length: Length, name: ShapeName): Promise<WholeRow> {
+  const programs = [programOf("netgen"), programOf("colyseus"), ...(name === "rooms" ? [programOf("floor")] : [])];
+  const [netgen, colyseus, floor] = await raceWhole(length, name, programs);
+  return { name, netgen: netgen!, colyseus: colyseus!, floor };
+}
+
+export function wholeTables(rows: readonly WholeRow[]): Table[] {
+  const tableOf = (title: string, key: keyof WholeFigures, shown: readonly WholeRow[]): Table => {
+    const lines = shown.map(({ name, netgen, colyseus, floor }) => [
+      ...(SHAPES[name].webrtc ? ["rooms", "WebRTC"] : [name, "WebSocket"]),
+      figure(netgen[key]),
+      figure(colyseus[key]),
+      ratio(netgen[key] / colyseus[key]),
+      floor ? figure(floor[key]) : "",
+    ]);
+    return table(title, [["Workload", "Link", "netgen", "Colyseus", "Ratio", "Floor"], ...lines], 2);
+  };
+  const onSockets = rows.filter(({ name }) => !SHAPES[name].webrtc);
+  return [
+    tableOf("Whole server: µs of CPU for each player and tick", "microseconds", rows),
+    tableOf("Whole server: bytes down for each player and tick, with WebSocket framing", "bytesDown", onSockets),
+    tableOf("Whole server: bytes up for each player and tick, with WebSocket framing", "bytesUp", onSockets),
+  ];
+}

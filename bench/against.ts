@@ -52,7 +52,8 @@ async function buildCopy(checkout: string, parts: readonly Part[]): Promise<void
 function replace(from: string, to: string): void {
   const stale = existsSync(join(to, "generated")) ? readdirSync(to).filter((name) => name !== "generated") : [""];
   for (const name of stale) rmSync(join(to, name), { recursive: true, force: true });
-  const isSource = (path: string): boolean => !NOT_SOURCES.includes(basename(path)) || path !== join(from, basename(path));
+  const isSource = (path: string): boolean =>
+    !NOT_SOURCES.includes(basename(path)) || path !== join(from, basename(path));
   cpSync(from, to, { recursive: true, filter: isSource });
 }
 

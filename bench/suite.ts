@@ -1,5 +1,15 @@
 import { availableParallelism, cpus, totalmem } from "node:os";
-import type { Capacity, FrameSamples, Heap, InputCost, Job, Outcomes, SideName, TickSamples, ValueCost } from "./jobs.js";
+import type {
+  Capacity,
+  FrameSamples,
+  Heap,
+  InputCost,
+  Job,
+  Outcomes,
+  SideName,
+  TickSamples,
+  ValueCost,
+} from "./jobs.js";
 import { type LinkFigures, measureLinks } from "./links/suite.js";
 import { measureSizes } from "./measure/sizes.js";
 import { installedVersion } from "./prepare.js";

@@ -5,4 +5,9 @@ import { measureValueCost } from "../measure/value-cost.js";
 import { netgen } from "../sides/netgen.js";
 import { serve } from "./serve.js";
 
-await serve(netgen, { frame: measureFrame, valueCost: measureValueCost, capacity: measureCapacity, inputs: measureInputs });
+await serve(netgen, {
+  frame: measureFrame,
+  valueCost: measureValueCost,
+  capacity: measureCapacity,
+  inputs: measureInputs,
+});

@@ -26,7 +26,8 @@ function measure(hasViews: boolean, kind: LinkKind): InputCost {
     let before = 0;
     for (let tick = -SETTLING_TICKS; tick < TICKS; tick++) {
       if (tick === 0) before = link.bytesToServer;
-      if (hasViews) for (const { pendingInput } of client.entities(RunnerController)) pendingInput.angle = angleAt(tick);
+      if (hasViews)
+        for (const { pendingInput } of client.entities(RunnerController)) pendingInput.angle = angleAt(tick);
       else for (const { pendingInput } of client.entities(Steerer)) pendingInput.aim = angleAt(tick);
       game.step();
     }

@@ -16,18 +16,18 @@ const BUNDLES: Record<string, string> = {
 
 /** What a browser downloads, minified and gzipped, in kB. */
 export async function measureSizes(): Promise<Record<string, number>> {
-const sizes: Record<string, number> = {};
-for (const [name, contents] of Object.entries(BUNDLES)) {
-  const { outputFiles } = await build({
-    stdin: { contents, resolveDir: ROOT },
-    tsconfig: join(ROOT, "tsconfig.json"),
-    bundle: true,
-    minify: true,
-    format: "esm",
-    target: "es2022",
-    write: false,
-  });
-sizes[name] = gzipSync(outputFiles[0]!.contents, { level: 9 }).length / 1000;
-}
-return sizes;
+  const sizes: Record<string, number> = {};
+  for (const [name, contents] of Object.entries(BUNDLES)) {
+    const { outputFiles } = await build({
+      stdin: { contents, resolveDir: ROOT },
+      tsconfig: join(ROOT, "tsconfig.json"),
+      bundle: true,
+      minify: true,
+      format: "esm",
+      target: "es2022",
+      write: false,
+    });
+    sizes[name] = gzipSync(outputFiles[0]!.contents, { level: 9 }).length / 1000;
+  }
+  return sizes;
 }

@@ -52,7 +52,11 @@ function tablesOf(results: Results): Table[] {
     links && linksTable(links),
     growth && growthTable(growth),
     capacity && capacityTable(capacity),
-    sizes && table("Browser download", [["Bundle", "kB"], ...Object.entries(sizes).map(([name, kB]) => [name, kB.toFixed(1)])]),
+    sizes &&
+      table("Browser download", [
+        ["Bundle", "kB"],
+        ...Object.entries(sizes).map(([name, kB]) => [name, kB.toFixed(1)]),
+      ]),
   ];
   return tables.filter((each): each is Table => each !== undefined && each.rows.length > 1);
 }

@@ -63,7 +63,8 @@ function defineRoom(workload: Workload, site: Site): new () => Room {
       const around = this.world.pawns[this.sticks.length]!;
       this.sticks.push((client.userData = { moveX: 0, moveY: 0, aim: 0 }));
       client.send(PAWN_ID, this.ids.get(around.unit));
-      if (this.grid) this.watchers.push({ view: (client.view = new StateView()), around, inside: new Int32Array(0), count: 0 });
+      if (this.grid)
+        this.watchers.push({ view: (client.view = new StateView()), around, inside: new Int32Array(0), count: 0 });
     }
 
     private tick(): void {
@@ -102,7 +103,10 @@ async function connect(address: string): Promise<Seat> {
     frame: (moveX, moveY, aim) => room.sendBytes(INPUT, Uint8Array.of(moveX + 1, moveY + 1, aim)),
     picture: () => ({
       pawnId,
-      units: [...(room.state as State).units].map(([id, unit]) => [Number(id), valuesOf(unit as Schema & Unit, UNIT_FIELDS)]),
+      units: [...(room.state as State).units].map(([id, unit]) => [
+        Number(id),
+        valuesOf(unit as Schema & Unit, UNIT_FIELDS),
+      ]),
     }),
   };
 }

@@ -50,6 +50,8 @@ export interface ServerOrders {
 
 export interface LoadOrders {
   join(order: { shape: Shape; addresses: string[] }): Promise<void>;
+  /** The frames that all clients have run. Each sends about one input. */
+  countFrames(): number;
   /** Lets go of all sticks. */
   freeze(): void;
   /** Those of the first world's clients. */

@@ -9,7 +9,10 @@ import { type Site, serveWorlds } from "./serve.js";
 const STATE_BYTES = 60;
 
 async function open({ worlds }: Shape, site: Site): Promise<string[]> {
-  const rooms = Array.from({ length: worlds }, () => ({ sockets: [] as WebSocket[], state: Buffer.alloc(STATE_BYTES) }));
+  const rooms = Array.from({ length: worlds }, () => ({
+    sockets: [] as WebSocket[],
+    state: Buffer.alloc(STATE_BYTES),
+  }));
   new WebSocketServer({ server: site.httpServer, perMessageDeflate: false }).on("connection", (socket, { url }) => {
     const { sockets, state } = rooms[Number(url!.slice(1))]!;
     const index = sockets.push(socket) % STATE_BYTES;

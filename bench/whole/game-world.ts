@@ -36,6 +36,9 @@ export class GameWorld {
     const { pawns, starts, wander } = this;
     const stuck = pawns.findIndex(({ unit }, i) => unit.x === starts[i]!.x && unit.y === starts[i]!.y);
     if (stuck >= 0) throw new Error(`Pawn ${stuck} has not moved, so its inputs had no effect.`);
-    return [...pawns, ...wander.bodies].map(({ unit }) => ({ id: this.idOf(unit), values: valuesOf(unit, UNIT_FIELDS) }));
+    return [...pawns, ...wander.bodies].map(({ unit }) => ({
+      id: this.idOf(unit),
+      values: valuesOf(unit, UNIT_FIELDS),
+    }));
   }
 }

@@ -20,6 +20,7 @@ export function serveLoad(connect: (address: string, shape: Shape) => Promise<Se
   const axis = (): number => Math.floor(3 * random()) - 1;
   const players: { seat: Seat; dueMs: number; moveX: number; moveY: number; aim: number }[] = [];
   let isSteering = true;
+  let frames = 0;
   setInterval(() => {
     const nowMs = performance.now();
     for (const player of players) {
@@ -28,6 +29,7 @@ export function serveLoad(connect: (address: string, shape: Shape) => Promise<Se
       if (!isSteering) player.moveX = player.moveY = 0;
       else if (random() < TURN_CHANCE) Object.assign(player, { moveX: axis(), moveY: axis() });
       if (isSteering) player.aim = (player.aim + 1 + Math.floor(3 * random())) % AIM_STEPS;
+      frames++;
       player.seat.frame(player.moveX, player.moveY, player.aim);
     }
   }, 1);
@@ -40,6 +42,7 @@ export function serveLoad(connect: (address: string, shape: Shape) => Promise<Se
           players.push({ seat, dueMs: performance.now() + random() * TICK_MS, moveX: 1, moveY: -1, aim: 0 });
       }
     },
+    countFrames: () => frames,
     freeze: () => void (isSteering = false),
     pictures: () => players.slice(0, CHECKED_CLIENTS).map(({ seat }) => seat.picture()),
   });

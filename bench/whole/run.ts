@@ -20,7 +20,11 @@ export interface WholeFigures {
   readonly microseconds: number;
   readonly bytesDown: number;
   readonly bytesUp: number;
+  /** Below 1, the clients could not keep up, and the server had fewer inputs to read. */
+  readonly frames: number;
 }
+
+type Totals = Reading & { readonly frames: number };
 
 class Child<Orders extends Record<keyof Orders, (argument: never) => unknown>> {
   private readonly process: ChildProcess;
@@ -58,17 +62,25 @@ interface WholeOptions {
 }
 
 /** Runs one side's server and its clients, each in a fresh process. Returns the figures of each second. */
-export async function runWhole(program: string, shape: Shape, { scale, profile }: WholeOptions): Promise<WholeFigures[]> {
+export async function runWhole(
+  program: string,
+  shape: Shape,
+  { scale, profile }: WholeOptions,
+): Promise<WholeFigures[]> {
   const server = new Child<ServerOrders>(program, "server", profile?.nodeFlags);
   const load = new Child<LoadOrders>(program, "load");
   try {
     await load.ask("join", { shape, addresses: await server.ask("open", shape) });
     await sleep(WARM_UP_MS * Math.max(scale, 0.5));
     if (profile) await server.ask("startProfile", profile.file);
-    const readings = [await server.ask("read")];
+    const read = async (): Promise<Totals> => {
+      const [reading, frames] = await Promise.all([server.ask("read"), load.ask("countFrames")]);
+      return { ...reading, frames };
+    };
+    const readings = [await read()];
     while (readings.length <= WINDOWS * scale) {
       await sleep(WINDOW_MS);
-      readings.push(await server.ask("read"));
+      readings.push(await read());
     }
     await Promise.all([server.ask("freeze"), load.ask("freeze")]);
     await checkPictures(server, load, shape);
@@ -87,12 +99,22 @@ export function medianOf(windows: readonly WholeFigures[]): WholeFigures {
       windows.map((window) => window[key]),
       0.5,
     );
-  return { microseconds: median("microseconds"), bytesDown: median("bytesDown"), bytesUp: median("bytesUp") };
+  return {
+    microseconds: median("microseconds"),
+    bytesDown: median("bytesDown"),
+    bytesUp: median("bytesUp"),
+    frames: median("frames"),
+  };
 }
 
-function between(before: Reading, after: Reading): WholeFigures {
-  const rate = (key: keyof Reading): number => (after[key] - before[key]) / (after.playerTicks - before.playerTicks);
-  return { microseconds: rate("cpuMicroseconds"), bytesDown: rate("bytesDown"), bytesUp: rate("bytesUp") };
+function between(before: Totals, after: Totals): WholeFigures {
+  const rate = (key: keyof Totals): number => (after[key] - before[key]) / (after.playerTicks - before.playerTicks);
+  return {
+    microseconds: rate("cpuMicroseconds"),
+    bytesDown: rate("bytesDown"),
+    bytesUp: rate("bytesUp"),
+    frames: rate("frames"),
+  };
 }
 
 /** The world stands still, so the clients must come to hold what the server does. */

@@ -32,7 +32,12 @@ export function serveWorlds(open: (shape: Shape, site: Site) => Promise<string[]
     read() {
       const { user, system } = process.cpuUsage();
       const { playerTicks } = site;
-      return { cpuMicroseconds: user + system, playerTicks, bytesDown: total("bytesWritten"), bytesUp: total("bytesRead") };
+      return {
+        cpuMicroseconds: user + system,
+        playerTicks,
+        bytesDown: total("bytesWritten"),
+        bytesUp: total("bytesRead"),
+      };
     },
     startProfile: (file) => void (stopProfile = startProfile(file)),
     freeze() {

@@ -7,6 +7,7 @@ import { type WholeFigures, medianOf, runWhole } from "./run.js";
 
 /** A round takes ten seconds for each side, and gives several figures. */
 const MAX_ROUNDS = 2;
+const MIN_FRAMES = 0.9;
 
 interface Length {
   readonly rounds: number;
@@ -25,12 +26,23 @@ export function programOf(side: "netgen" | "colyseus" | "floor"): string {
 }
 
 /** Only netgen's programs have WebRTC. The others run as many worlds on WebSockets. */
-export async function raceWhole({ rounds, scale }: Length, name: ShapeName, programs: readonly string[]): Promise<WholeFigures[]> {
+export async function raceWhole(
+  { rounds, scale }: Length,
+  name: ShapeName,
+  programs: readonly string[],
+): Promise<WholeFigures[]> {
   const shape = SHAPES[name];
   const windows = await takeTurns(Math.min(rounds, MAX_ROUNDS), programs, (program) =>
     runWhole(program, { ...shape, webrtc: shape.webrtc && program.endsWith("netgen.js") }, { scale }),
   );
-  return windows.map((each) => medianOf(each.flat()));
+  const figures = windows.map((each) => medianOf(each.flat()));
+  const fewest = Math.min(...figures.map(({ frames }) => frames));
+  if (fewest < MIN_FRAMES) {
+    console.error(
+      `The clients ran only ${fewest.toFixed(2)} frames a tick, so ${name} is not valid. Use a quieter machine.`,
+    );
+  }
+  return figures;
 }
 
 export async function compareWhole(length: Length, name: ShapeName): Promise<WholeRow> {

@@ -1,4 +1,5 @@
 import type { ServerReplica } from "../entities/server-replica.js";
+import { Movement } from "./movement.js";
 
 /** Cell coordinates wrap at this many bits, so the world has no edge. Cells that share a key only cost a comparison. */
 const BITS_2D = 15;
@@ -13,7 +14,9 @@ export class Grid {
   /** What the last query found, and the squares of their distances. */
   found: Int32Array = new Int32Array(64);
   distances: Float64Array = new Float64Array(64);
-  private positions: Float64Array = new Float64Array(64 * 3);
+  /** Three numbers for each slot. */
+  positions: Float64Array = new Float64Array(64 * 3);
+  readonly movement: Movement = new Movement();
   private readonly keys: number[] = [];
   private readonly indexInCell: number[] = [];
   /** Emptied since the last state, and emptied before it. An area would take a new tenant for the old one. */
@@ -36,6 +39,7 @@ export class Grid {
     const scale = 2 / Math.max(radius, 1e-9);
     if (scale > this.scale / 2 && scale < this.scale * 2) return;
     this.scale = scale;
+    this.movement.fit(radius);
     this.rebuild();
   }
 
@@ -44,7 +48,13 @@ export class Grid {
     if (!replica.isPlaced) return this.remove(replica);
     const isNew = replica.slot < 0;
     const slot = isNew ? this.takeSlot(replica) : replica.slot;
-    readPosition(replica, this.positions, slot * 3);
+    const { positions } = this;
+    const x = positions[slot * 3]!;
+    const y = positions[slot * 3 + 1]!;
+    const z = positions[slot * 3 + 2]!;
+    readPosition(replica, positions, slot * 3);
+    if (isNew) this.movement.noteJump(positions, slot * 3);
+    else this.movement.noteMove(x, y, z, positions, slot * 3);
     if (!this.deep && this.positions[slot * 3 + 2] !== 0) {
       this.deep = true;
       return this.rebuild();
@@ -58,13 +68,15 @@ export class Grid {
   remove(replica: ServerReplica): void {
     if (replica.slot < 0) return;
     this.leaveCell(replica.slot);
+    this.movement.noteJump(this.positions, replica.slot * 3);
     this.replicas[replica.slot] = null;
     this.vacatedSlots.push(replica.slot);
     replica.slot = -1;
   }
 
   /** Runs once for each state, before the areas refresh. A slot is free once no area can still name it. */
-  recycleSlots(): void {
+  finishState(): void {
+    this.movement.finishState();
     for (const slot of this.coolingSlots) this.freeSlots.push(slot);
     this.coolingSlots = this.vacatedSlots;
     this.vacatedSlots = [];

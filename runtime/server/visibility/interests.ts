@@ -58,7 +58,7 @@ export class Interests {
     } else if (this.isGridFilled) for (const replica of grid.replicas) if (replica) grid.remove(replica);
     movedList.length = 0;
     this.isGridFilled = viewpoints.size > 0;
-    grid.recycleSlots();
+    grid.finishState();
   }
 }
 

@@ -19,6 +19,7 @@ export class TickClock {
   private readMs: number = -Infinity;
   private lastTickMs: number = 0;
   private dueMs: number | null = null;
+  private sliceMs: number = Infinity;
 
   constructor(private readonly settings: Settings) {
     this.periodMs = 1000 / settings.tickRate;
@@ -53,8 +54,19 @@ export class TickClock {
     while (this.counted < total) {
       this.dueMs = this.originMs + ++this.counted * this.periodMs;
       step();
+      if (this.counted < total && this.settings.clock.now() - now >= this.sliceMs) break;
     }
     return skipped;
+  }
+
+  /** While `target` updates, no further tick starts once `sliceMs` have passed. The rest stay due. */
+  updateWithin(sliceMs: number, target: { update(): number }): number {
+    this.sliceMs = sliceMs;
+    try {
+      return target.update();
+    } finally {
+      this.sliceMs = Infinity;
+    }
   }
 
   startTick(): void {

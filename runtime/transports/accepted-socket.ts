@@ -1,6 +1,8 @@
+import type { Writable } from "node:stream";
 import type { WebSocket } from "ws";
 import { type Link, type LinkReceiver, TAKES_VIEWS } from "../wire/link.js";
 import { type DisconnectReason, writeClose } from "../wire/messages/close.js";
+import { MAX_FRAMED_BYTES, frameOf } from "./websocket-frame.js";
 
 const NORMAL_CLOSURE = 1000;
 const TOO_BIG = { code: "limit", message: "Over limits.maxMessageBytes." } as const;
@@ -19,11 +21,15 @@ export class AcceptedSocket implements Link {
   readonly datagramBytes = 0;
   /** Unset once the link has ended, so that the end is reported once and nothing follows it. */
   private receiver: LinkReceiver | undefined;
+  /** The stream under the WebSocket. Null under Bun, whose `ws` takes the connection away from it. */
+  private readonly stream: Writable | null;
 
   constructor(
     private readonly socket: WebSocket,
+    upgraded: Writable,
     private readonly maxUnsentBytes: number,
   ) {
+    this.stream = upgraded.listenerCount("data") > 0 ? upgraded : null;
     socket.on("message", (data: Buffer, isBinary) => {
       // A plain view, because Buffer's `slice` does not copy and a second array type would slow the readers.
       if (isBinary) this.receiver?.receive(new Uint8Array(data.buffer, data.byteOffset, data.length));
@@ -49,7 +55,7 @@ export class AcceptedSocket implements Link {
 
   send(bytes: Uint8Array): void {
     if (this.socket.readyState !== this.socket.OPEN) return;
-    if (this.bufferedBytes <= this.maxUnsentBytes) return this.socket.send(bytes);
+    if (this.bufferedBytes <= this.maxUnsentBytes) return this.write(bytes);
     this.socket.terminate();
     // Deferred, since the server is in the middle of sending to this player.
     queueMicrotask(() => this.end({ code: "lost", message: "The client stopped reading (maxUnsentBytes)." }));
@@ -58,6 +64,12 @@ export class AcceptedSocket implements Link {
   close(): void {
     this.receiver = undefined;
     this.socket.close(NORMAL_CLOSURE);
+  }
+
+  /** ws writes a header and a payload apart, which costs more. Without compression it queues nothing, so order holds. */
+  private write(bytes: Uint8Array): void {
+    if (this.stream && bytes.length <= MAX_FRAMED_BYTES) this.stream.write(frameOf(bytes));
+    else this.socket.send(bytes);
   }
 
   private expel(message: string): void {

@@ -1,5 +1,8 @@
-/** What a transport needs of a server, and the timer that runs one. */
+/** What a transport needs of a server, and the one timer that runs all servers of a process. */
+import { Server } from "../server/server.js";
+import type { TickClock } from "../server/tick-clock.js";
 import type { ConnectionContext, ServerLimits } from "../server/settings.js";
+import { serverToolsOf } from "../server/tools.js";
 import type { Link } from "../wire/link.js";
 import type { Player } from "../world/authority.js";
 
@@ -14,27 +17,94 @@ export interface HostedServer {
 }
 
 const LONGEST_WAIT_MS = 1000;
+/** A new world waits this long at most to start with the others. Worlds that tick together wake the process less often. */
+const LONGEST_START_MS = 50;
+/** After this much work, sockets are read before the next tick. */
+const SLICE_MS = 4;
 
-/**
- * Calls `server.update()` whenever a tick is due, until the returned function is called. Each wait comes from the
- * server's own schedule, so a late timer shortens the next wait and nothing drifts.
- */
-export function driveTicks(server: HostedServer): () => void {
-  let stopped = false;
-  let timer = setTimeout(run, 0);
+interface Driven {
+  readonly server: HostedServer;
+  /** Null for a game's own wrapper around a server. */
+  readonly clock: TickClock | null;
+  dueMs: number;
+}
 
-  function run(): void {
-    let waitMs = 0;
-    try {
-      waitMs = server.update();
-    } finally {
-      // Rounded up, since Node drops the fraction and would wake before the tick is due.
-      if (!stopped) timer = setTimeout(run, Math.min(Math.ceil(waitMs), LONGEST_WAIT_MS));
-    }
+/** Gives the worlds their turns, in rounds. Each wait comes from a server's own schedule, so nothing drifts. */
+class Driver {
+  private readonly worlds: Driven[] = [];
+  /** Whose turn is next in the round. */
+  private next: number = 0;
+  /** The longest turn of this round, and of the one before. */
+  private longestMs: number = 0;
+  private lastLongestMs: number = 0;
+  private wakeMs: number = Infinity;
+  private timer: NodeJS.Timeout | undefined;
+  private immediate: NodeJS.Immediate | undefined;
+
+  add(world: Driven): void {
+    this.worlds.push(world);
+    if (this.wakeMs - performance.now() > LONGEST_START_MS) this.wakeAt(performance.now() + 1);
   }
 
-  return () => {
-    stopped = true;
-    clearTimeout(timer);
+  remove(world: Driven): void {
+    const index = this.worlds.indexOf(world);
+    if (index < 0) return;
+    this.worlds.splice(index, 1);
+    if (index < this.next) this.next--;
+    if (this.worlds.length === 0) this.wakeAt(Infinity);
+  }
+
+  private readonly run = (): void => {
+    const { worlds } = this;
+    const startMs = performance.now();
+    // A timer may fire a little early, and the server's own clock decides whether its tick is due.
+    const { wakeMs } = this;
+    try {
+      for (let nowMs = startMs; this.next < worlds.length && nowMs - startMs < SLICE_MS;) {
+        const world = worlds[this.next++]!;
+        if (world.dueMs <= Math.max(nowMs, wakeMs)) nowMs = this.giveTurn(world, nowMs);
+      }
+    } finally {
+      this.rest();
+    }
   };
+
+  /** Returns the time at which the turn ended. */
+  private giveTurn(world: Driven, startMs: number): number {
+    const { server, clock } = world;
+    // Beside a slow world the others get longer turns, or they could not catch up after each of its ticks.
+    const sliceMs = Math.max(SLICE_MS, this.lastLongestMs / 2);
+    const waitMs = clock ? clock.updateWithin(sliceMs, server) : server.update();
+    const endMs = performance.now();
+    world.dueMs = endMs + Math.min(waitMs, LONGEST_WAIT_MS);
+    this.longestMs = Math.max(this.longestMs, endMs - startMs);
+    return endMs;
+  }
+
+  private rest(): void {
+    if (this.next < this.worlds.length) return this.wakeAt(-Infinity);
+    this.lastLongestMs = this.longestMs;
+    this.next = this.longestMs = 0;
+    this.wakeAt(this.worlds.reduce((soonest, { dueMs }) => Math.min(soonest, dueMs), Infinity));
+  }
+
+  private wakeAt(wakeMs: number): void {
+    const waitMs = wakeMs - performance.now();
+    clearTimeout(this.timer);
+    clearImmediate(this.immediate);
+    this.timer = this.immediate = undefined;
+    this.wakeMs = wakeMs;
+    if (waitMs < 0) this.immediate = setImmediate(this.run);
+    // Rounded up, since Node drops the fraction and would wake before the tick is due.
+    else if (waitMs < Infinity) this.timer = setTimeout(this.run, Math.ceil(waitMs));
+  }
+}
+
+const driver = new Driver();
+
+/** Calls `server.update()` whenever a tick is due, until the returned function is called. */
+export function driveTicks(server: HostedServer): () => void {
+  const world = { server, clock: server instanceof Server ? serverToolsOf(server).clock : null, dueMs: 0 };
+  driver.add(world);
+  return () => driver.remove(world);
 }

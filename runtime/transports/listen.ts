@@ -65,7 +65,7 @@ export async function listen(server: HostedServer, options: ListenOptions = {}):
     const { headers, url = "/" } = request;
     if (!isAllowed(headers.origin)) return refuseUpgrade(socket, 403);
     sockets.handleUpgrade(request, socket, head, (webSocket) => {
-      const stream = new AcceptedSocket(webSocket, options.maxUnsentBytes ?? DEFAULT_UNSENT_BYTES);
+      const stream = new AcceptedSocket(webSocket, socket, options.maxUnsentBytes ?? DEFAULT_UNSENT_BYTES);
       const link = webRtc ? new WebRtcLink(stream, webRtc) : stream;
       server.accept(link, { address: socket.remoteAddress ?? "", headers, url });
     });

@@ -22,7 +22,17 @@ import { TRACE_CREDIT } from "./workloads/trace.js";
 export const COMPARED = ["arena", "owned", "sparse", "asleep", "aoi", "join", "jerky", "trace"] as const;
 export const SLOW_PARTS = ["growth", "capacity"] as const;
 export const WHOLE = ["rooms", "webrtc", "crowd"] as const;
-export const PARTS = [...WHOLE, ...COMPARED, "inputs", "frame", "heap", "links", "size", ...SLOW_PARTS] as const;
+export const PARTS = [
+  ...WHOLE,
+  ...COMPARED,
+  "inventory",
+  "inputs",
+  "frame",
+  "heap",
+  "links",
+  "size",
+  ...SLOW_PARTS,
+] as const;
 export type Part = (typeof PARTS)[number];
 
 const JOINS_IN_A_BLOCK = 4;
@@ -56,6 +66,7 @@ export interface Results {
   readonly quick: boolean;
   readonly comparisons: Comparison[];
   readonly whole: WholeRow[];
+  inventory?: Outcomes["inventory"];
   inputs?: InputCost[];
   sizes?: Record<string, number>;
   credit?: string;
@@ -82,6 +93,7 @@ export async function runSuite(plan: Plan, onPart: (part: Part) => void): Promis
   for (const part of plan.parts) {
     onPart(part);
     if (isWhole(part)) results.whole.push(await compareWhole(plan, part));
+    else if (part === "inventory") results.inventory = await runJob(part, jobOf(plan, part, "arena"));
     else if (part === "inputs") results.inputs = await runJob("netgen", jobOf(plan, "inputs", "arena"));
     else if (part === "size") results.sizes = await measureSizes();
     else if (part === "frame") results.frame = await measureFrame(plan);

@@ -1,4 +1,5 @@
 import type { Capacity, InputCost } from "../jobs.js";
+import { inventoryTables } from "../inventory/figures.js";
 import { linksTable } from "../links/report.js";
 import type { Comparison, Figures, Results } from "../suite.js";
 import { wholeTables } from "../whole/suite.js";
@@ -49,6 +50,7 @@ function tablesOf(results: Results): Table[] {
         ["Entity", figure(heap.netgen.perEntity), figure(heap.colyseus.perEntity)],
         ["Player", figure(heap.netgen.perPlayer), figure(heap.colyseus.perPlayer)],
       ]),
+    ...(results.inventory ? inventoryTables(results.inventory) : []),
     links && linksTable(links),
     growth && growthTable(growth),
     capacity && capacityTable(capacity),

@@ -1,0 +1,3 @@
+import { measureInventory } from "../inventory/measure.js";
+
+process.send!(measureInventory(), () => process.exit(0));

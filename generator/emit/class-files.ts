@@ -155,7 +155,7 @@ function classInfo({ class: ref, declared }: EntityModel | StructModel, scope: S
   };
 }
 
-function plainTables({ root }: Layout, scope: Scope): object {
+function plainTables({ root }: Layout): object {
   const references = scalarsIn(root).flatMap(({ type, leaves: [leaf] }) =>
     type.kind === "plain" && leaf?.code.kind === "plain" && hasReferences(type)
       ? [`/* @__PURE__ */ plainReferences(${leaf.code.type}, ${leaf.word})`]
@@ -192,7 +192,7 @@ export function entityFile(entity: EntityModel, scope: Scope): object {
     inputLayout: entity.input ? `${scope.structModule(entity.input)}.layout` : "undefined",
     updateable: String(entity.updateable),
     row: rowCodec(layout, scope, "entity"),
-    ...plainTables(layout, scope),
+    ...plainTables(layout),
     plainClasses: classTable(
       entity.fields.flatMap(({ type }) => plainsOf(type)),
       scope,

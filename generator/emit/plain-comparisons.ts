@@ -35,10 +35,19 @@ function sameScalar(type: ScalarMeaning, value: string, known: string): string {
   }
 }
 
-/** `Gem[]` gives `GemArray`, and an object type with no name gives `Object`. */
-function nameOf({ label, kind }: PlainComposite): string {
-  if (/[{|(]/.test(label)) return capitalize(kind);
-  return stem(label.replaceAll("[]", " Array").split(/\W+/).map(capitalize).join(""));
+/** `Gem[]` gives `GemArray`. A type with no name is called after its discriminant, or else after the member. */
+function nameOf(type: PlainComposite, member: string): string {
+  const words = (text: string): string =>
+    stem(
+      text
+        .split(/[^\p{ID_Continue}]+/u)
+        .map(capitalize)
+        .join(""),
+    );
+  if (!/[{|(]/.test(type.label)) return words(type.label.replaceAll("[]", " Array"));
+  const members = type.kind === "object" ? type.members.map(({ value }) => value) : [];
+  const [tag] = members.flatMap((value) => (value.kind === "enum" && value.values.length === 1 ? value.values : []));
+  return words(typeof tag === "string" ? tag : `${member} ${type.kind}`);
 }
 
 export class Comparisons {
@@ -54,7 +63,7 @@ export class Comparisons {
     scope: Scope,
   ) {
     const { root, types } = layout;
-    this.names = types.map((type) => scope.reserve(`same${capitalize(nameOf(type))}`));
+    this.names = types.map((type) => scope.reserve(`same${capitalize(nameOf(type, member))}`));
     this.rootName = root.kind === "named" ? this.names[root.index]! : scope.reserve(`same${capitalize(member)}`);
   }
 
@@ -65,7 +74,8 @@ export class Comparisons {
     return [
       ...(root.kind === "named" ? [] : [declare(this.rootName, [`return ${this.same(root, "value", "known")};`])]),
       ...types.map(
-        (type, index) => `/** ${commentText(type.label)} */\n${declare(this.names[index]!, this.body(type, index))}`,
+        (type, index) =>
+          `/** ${commentText(type.label.replaceAll('"', "'"))} */\n${declare(this.names[index]!, this.body(type, index))}`,
       ),
     ];
   }

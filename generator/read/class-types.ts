@@ -17,7 +17,12 @@ const NATIVE_CURES: Readonly<Record<string, string>> = {
   BigUint64Array: "Use a BigInt64Array.",
 };
 
-const PLAIN_TWINS: Readonly<Record<string, string>> = { SyncList: "an array", SyncMap: "a Map", SyncSet: "a Set" };
+const PLAIN_TWINS: Readonly<Record<string, string>> = {
+  Syncable: "a struct or an interface",
+  SyncList: "an array",
+  SyncMap: "a Map",
+  SyncSet: "a Set",
+};
 
 /** Whether generated code can write `new Class()`. */
 export function isConstructible(node: ts.ClassLikeDeclaration, { checker }: Context): boolean {
@@ -155,6 +160,9 @@ export function membersToSend(type: ts.Type, site: Site, isListed: boolean): ts.
   const names = available.map(({ name }) => name);
   if (!isListed) {
     const all = context.checker.getPropertiesOfType(type);
+    if (!classOf(type) && all.length === 0) {
+      throw typeError(site, type, "has no members to send", "Write its type, as in `Record<string, number>`.");
+    }
     if (!classOf(type) && available.length === all.length && !names.includes("__proto__")) return all;
     const example = JSON.stringify(names.slice(0, 4)).replaceAll(",", ", ");
     const canList = names.length > 0 && !options.has("fields");

@@ -1,6 +1,7 @@
 import { Server as HttpServer } from "node:http";
 import { Server as HttpsServer } from "node:https";
 import type { ViteDevServer } from "vite";
+import { IN_DEVELOPMENT } from "../../runtime/transports/hosted-server.js";
 
 interface Running {
   close(): unknown;
@@ -36,6 +37,7 @@ export class HostedGame {
       if (!(httpServer instanceof HttpServer || httpServer instanceof HttpsServer)) {
         throw new Error("netgen's `server` option needs HTTP/1. Turn server.https off, or run the game by itself.");
       }
+      Object.assign(httpServer, { [IN_DEVELOPMENT]: true });
       const { default: host } = await this.vite.ssrLoadModule(this.file, { fixStacktrace: true });
       const running = typeof host === "function" ? ((await host(httpServer)) as Running | undefined) : undefined;
       if (typeof running?.close !== "function") {

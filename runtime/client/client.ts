@@ -299,10 +299,14 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
   readonly subscribe = (listener: () => void): Unsubscribe => this.lasting.subscribers.listeners.add(listener);
 
   /** A number that changes when the field does, or with no field the entity, or with neither any entity or the status. */
-  readonly version = <E extends Entity>(entity?: E, field?: keyof E & string): number => {
+  readonly version: {
+    (entity?: Entity): number;
+    <E extends Entity>(entity: E, field: keyof E & string): number;
+  } = (entity?: Entity, field?: unknown): number => {
     if (!entity) return this.lasting.subscribers.version;
     const replica = this.replicaOf(entity);
-    return field === undefined ? replica.version : this.parts.changes.versionOf(replica, field);
+    // `entities.map(client.version)` passes an index.
+    return typeof field === "string" ? this.parts.changes.versionOf(replica, field) : replica.version;
   };
 
   spawn<E extends Entity>(type: ConcreteClass<E>, init?: (entity: E) => void): E {

@@ -31,7 +31,7 @@ export function* findLosses(
     if (real.size === sent.size) yield* findLosses(path, [...real], [...sent], world, misfits);
   } else if (hasMembers(real) && hasMembers(sent)) {
     // A foreign object comes as a plain one, with only the members that its marker lists.
-    const sentClass = sent.constructor;
+    const sentClass = (Object.getPrototypeOf(sent) as object).constructor;
     if (sentClass !== Object && real.constructor !== sentClass && real instanceof sentClass) {
       yield `${path} is a ${real.constructor.name} on the server, but is sent as a ${sentClass.name}`;
     }

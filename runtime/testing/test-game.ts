@@ -4,6 +4,7 @@ import { clientPartsOf, playAll } from "../client/tool-access.js";
 import { Server } from "../server/server.js";
 import type { ServerOptions } from "../server/settings.js";
 import { serverToolsOf } from "../server/tools.js";
+import { UnsentWriteCheck } from "../server/unsent-writes.js";
 import { WebClient } from "../transports/web-client.js";
 import type { Clock } from "../wire/link.js";
 import type { Player } from "../world/authority.js";
@@ -53,6 +54,7 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
   private readonly time: VirtualClock = new VirtualClock();
   private readonly random: () => number;
   private readonly sleepers: SleeperCheck;
+  private readonly unsentWrites: UnsentWriteCheck;
   private seats: Seat<S>[] = [];
   private steps: number = 0;
   private readonly failures: unknown[] = [];
@@ -65,6 +67,7 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
     this.random = seededRandom(seed);
     this.server = new Server(protocol, { ...options, seed, clock: this.time });
     serverToolsOf(this.server).reporter.unheard = this.fail;
+    this.unsentWrites = new UnsentWriteCheck(serverToolsOf(this.server));
     this.sleepers = new SleeperCheck(serverToolsOf(this.server));
   }
 
@@ -94,6 +97,7 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
       time.advanceTo(++this.steps * 1000 * server.deltaTime);
       server.step();
       this.sleepers.run();
+      this.unsentWrites.run();
       time.advanceTo(time.now());
       for (const seat of this.seats) if (!seat.options.frameRate) this.frame(seat);
       time.advanceTo(time.now());

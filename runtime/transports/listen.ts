@@ -5,8 +5,10 @@ import type { AddressInfo } from "node:net";
 import { Server as TlsServer } from "node:tls";
 import { WebSocketServer } from "ws";
 import type { ServerOptions } from "ws";
+import type { Server } from "../server/server.js";
+import { watchUnsentWrites } from "../server/unsent-writes.js";
 import { AcceptedSocket } from "./accepted-socket.js";
-import { driveTicks } from "./hosted-server.js";
+import { IN_DEVELOPMENT, driveTicks } from "./hosted-server.js";
 import type { HostedServer } from "./hosted-server.js";
 import { allowOrigins } from "./origins.js";
 import { refuseUpgrade, routeUpgrades } from "./upgrades.js";
@@ -105,6 +107,7 @@ export async function listen(server: HostedServer, options: ListenOptions = {}):
     throw error;
   }
 
+  if (IN_DEVELOPMENT in httpServer) watchUnsentWrites(server as unknown as Server);
   const stopTicks = driveTicks(server);
   let address = bound(httpServer);
   const port = (): number => (address ??= bound(httpServer))?.port ?? 0;

@@ -34,6 +34,10 @@ export interface ClientPort {
 
 /** What a collection gives its world. */
 export interface Replication {
+  /** Server: the objects that it holds. */
+  readonly uses: ReadonlyMap<unknown, number>;
+  /** Server: hears of each object that an operation stores, and so sends. */
+  onStored: ((item: unknown) => void) | undefined;
   attach(port: ServerPort | ClientPort): void;
   /** Server: writes an operation that replaces a client's contents with the present ones. */
   writeContents(out: BitWriter): void;

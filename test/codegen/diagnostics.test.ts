@@ -66,6 +66,7 @@ export class ServerBad extends Entity {}
   @sync() untyped = new SyncList(); // !
   @sync() keyed = new SyncMap<[u8, u8], u8>(); // !
   @sync() byObject = new Map<{ x: u8 }, u8>(); // !
+  @sync() bare = {}; // !
   @sync() ring: Ring | null = null; // !
   @sync() growing: Growing<u8> | null = null; // !
   @sync() lists: SyncList<u8>[] = []; // !

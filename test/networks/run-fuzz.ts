@@ -1,4 +1,4 @@
-/** npm run fuzz -- [--seeds 1000] [--first 1] [--only games|decoders] */
+/** npm run fuzz -- [--seeds 1000] [--first 1] [--only games|schemas|decoders] */
 import { parseArgs } from "node:util";
 import { generateFixture } from "./generate-fixture.js";
 
@@ -12,14 +12,15 @@ const { values } = parseArgs({
 const [count, first] = [Number(values.seeds), Number(values.first)];
 if (!Number.isInteger(first) || first < 0 || !Number.isInteger(count) || count < 1)
   throw new Error("--first must be a whole number from 0, and --seeds one from 1.");
-if (values.only !== undefined && values.only !== "games" && values.only !== "decoders")
-  throw new Error(`--only must be games or decoders, not ${values.only}.`);
+if (values.only !== undefined && !["games", "schemas", "decoders"].includes(values.only))
+  throw new Error(`--only must be games, schemas or decoders, not ${values.only}.`);
 const seeds = Array.from({ length: count }, (_, index) => first + index);
 
 process.env.FIXTURES ??= "games,hostile";
 await generateFixture();
-if (values.only !== "decoders") await playGames();
-if (values.only !== "games") await damageMessages();
+if ((values.only ?? "games") === "games") await playGames();
+if ((values.only ?? "schemas") === "schemas") await playRandomSchemas();
+if ((values.only ?? "decoders") === "decoders") await damageMessages();
 
 async function playGames() {
   const { Counts } = await import("../model/counts.js");
@@ -37,6 +38,28 @@ async function playGames() {
     if (seed % 100 === 0) console.log(`Seed ${seed}: ${counts.of("checked: frames")} frames so far.`);
   }
   console.log(`${counts}\n${count} games, ${failures} disagreed with the model.`);
+}
+
+async function playRandomSchemas() {
+  const { playRandomWrites } = await import("../plain/random/game.js");
+  const { randomSchema } = await import("../plain/random/schema.js");
+  const schemas = new Map<number, Awaited<ReturnType<typeof randomSchema>>>();
+  let compared = 0;
+  let failures = 0;
+  for (const seed of seeds) {
+    try {
+      // Twenty games share a schema, since generating one takes seconds.
+      const schemaSeed = Math.ceil(seed / 20);
+      if (!schemas.has(schemaSeed)) schemas.set(schemaSeed, await randomSchema(schemaSeed, 16));
+      const result = await playRandomWrites(schemas.get(schemaSeed)!, seed);
+      compared += result.compared;
+      if (result.faults.length > 0) throw result.faults.slice(0, 3).join("\n");
+    } catch (error) {
+      failures++;
+      fail("A client of a random schema held a wrong value", "schemas", seed, error);
+    }
+  }
+  console.log(`${count} games of ${schemas.size} random schemas, ${compared} values compared, ${failures} failures.`);
 }
 
 async function damageMessages() {

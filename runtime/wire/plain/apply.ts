@@ -2,6 +2,7 @@
  * Updates a client's plain data in place. It writes only into objects that it has made for the same field, and into
  * each once: an initializer may be a shared constant, and predicted code may have put one object in two places.
  */
+import type { PlainNode } from "../layout/layout.js";
 import type { Resolver } from "../values/codecs.js";
 import { SILENT_GUARD } from "../values/guard.js";
 import { align } from "./align.js";
@@ -9,7 +10,7 @@ import { Capture, applied, entryOf, recordKey } from "./capture.js";
 import { isContainer, itemsOf } from "./containers.js";
 import { Builder, type Filled, classesOf } from "./create.js";
 import { withoutUnresolved } from "./references.js";
-import { type Branch, type Composite, type PlainType, type Snapshot, isKeyed } from "./tree.js";
+import { type Branch, type Composite, type PlainType, type Snapshot, type Tree, isKeyed } from "./tree.js";
 
 interface Claim {
   readonly holder: object;
@@ -30,8 +31,20 @@ class Update extends Builder {
     resolver: Resolver,
     private readonly holder: object,
     private readonly key: string | number,
+    /** Whether the value is as the last update left it, so that a part which is right need not be entered. */
+    private readonly isUntouched: boolean,
   ) {
     super(type, resolver);
+  }
+
+  override value(node: PlainNode, tree: Tree, present?: unknown): unknown {
+    if (this.isUntouched && node.kind === "named") {
+      const type = this.shape.types[node.index]!;
+      // A comparison looks only at its own type's members, so an object of another variant might pass it.
+      const isOfType = type.kind === "union" || claims.get(present as object)?.type === type;
+      if (isOfType && this.shape.same![node.index]!(present, tree)) return present;
+    }
+    return super.value(node, tree, present);
   }
 
   protected override fill(type: Filled, _target: undefined, parts: Branch, present: unknown): object {
@@ -69,16 +82,14 @@ export function applyPlain(
   resolver: Resolver,
 ): void {
   const present: unknown = Reflect.get(holder, key);
-  let tree = snapshot[0];
-  if (type.hasReferences) {
-    const resolves = (id: number, names: readonly string[]): boolean =>
-      resolver.resolve(id >>> 0, classesOf(type, names)) !== null;
-    tree = withoutUnresolved(type, type.root, tree, resolves);
-  } else if (type.isExact && applied.get(present as object)?.snapshot[0] === tree && type.sameRoot!(present, tree)) {
-    const claim = claims.get(present as object);
-    if (claim?.holder === holder && claim.key === key) return;
-  }
-  const value = new Update(type, resolver, holder, key).value(type.root, tree, present);
+  const claim = claims.get(present as object);
+  const last = claim?.holder === holder && claim.key === key ? applied.get(present as object) : undefined;
+  const isUntouched = type.isExact && last !== undefined && type.sameRoot!(present, last.snapshot[0]);
+  if (isUntouched && last.snapshot === snapshot) return;
+  const resolves = (id: number, names: readonly string[]): boolean =>
+    resolver.resolve(id >>> 0, classesOf(type, names)) !== null;
+  const tree = type.hasReferences ? withoutUnresolved(type, type.root, snapshot[0], resolves) : snapshot[0];
+  const value = new Update(type, resolver, holder, key, isUntouched).value(type.root, tree, present);
   (holder as Record<string | number, unknown>)[key] = value;
   if (claims.has(value as object)) applied.set(value as object, { type, snapshot });
 }

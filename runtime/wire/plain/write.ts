@@ -1,6 +1,6 @@
 /** Writes plain data, whole or as a change. read.ts is its twin, and docs/wire-values.md lays out the bits. */
 import { sameBlob } from "../../store/rows.js";
-import type { BitWriter } from "../bits/bit-writer.js";
+import { BitWriter, type Payload } from "../bits/bit-writer.js";
 import type { PlainNode, ScalarMeaning } from "../layout/layout.js";
 import { packDouble, packLong, scratch, singleWord } from "../values/bit-patterns.js";
 import { writeDouble, writeLong } from "../values/pair-codes.js";
@@ -137,9 +137,19 @@ export function writePlain(out: BitWriter, type: PlainType, snapshot: Snapshot):
   writeWhole(out, type, type.root, snapshot[0]);
 }
 
+/** Each player who joins is sent the same snapshots. */
+const encoded: WeakMap<Snapshot, Payload> = /* @__PURE__ */ new WeakMap();
+
 /** In a record, a field that has its default takes one bit. */
 export function writePlainField(out: BitWriter, type: PlainType, snapshot: Snapshot): void {
-  if (writeFlag(out, !sameBlob(snapshot, type.initial))) writePlain(out, type, snapshot);
+  if (!writeFlag(out, !sameBlob(snapshot, type.initial))) return;
+  let bits = encoded.get(snapshot);
+  if (!bits) {
+    const own = new BitWriter();
+    writePlain(own, type, snapshot);
+    encoded.set(snapshot, (bits = own.toPayload()));
+  }
+  out.splice(bits.words, 0, bits.bitLength);
 }
 
 export function writePlainChange(out: BitWriter, type: PlainType, now: Snapshot, base: Snapshot): void {

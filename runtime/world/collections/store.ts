@@ -30,7 +30,8 @@ export abstract class Store<T, Where> implements Replication {
   private silentGuard: Guard = SILENT_GUARD;
   private readonly undos: (() => void)[] = [];
   /** On the server, how many places hold each object. An edit through one of them changes them all. */
-  private readonly uses: Map<T, number> = new Map();
+  readonly uses: Map<T, number> = new Map();
+  onStored: ((item: unknown) => void) | undefined;
 
   attach(port: ServerPort | ClientPort): void {
     this.itemCodec = port.info.item!;
@@ -90,6 +91,7 @@ export abstract class Store<T, Where> implements Replication {
 
   protected countUse(item: T, change: 1 | -1): void {
     if (!this.server || !isMutable(item)) return;
+    if (change > 0) this.onStored?.(item);
     const count = (this.uses.get(item) ?? 0) + change;
     if (count > 0) this.uses.set(item, count);
     else this.uses.delete(item);

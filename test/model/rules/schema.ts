@@ -58,6 +58,9 @@ const THING = [
   member("secret", "field", { group: "secret", blank: "" }),
   member("held", "field", { to: "team", group: "detail", blank: [0, null] }),
   member("target", "field", { blank: null }),
+  member("bag", "field", { blank: [] }),
+  member("debts", "field", { to: "owner", blank: [], hasEntityKeys: true }),
+  member("notes", "field", { to: "team", group: "detail", blank: [] }),
   member("items", "list"),
   member("links", "list", { to: "owner" }),
   member("stock", "map", { to: "team" }),
@@ -69,7 +72,12 @@ const THING = [
 ];
 
 const PREDICTED = { isPredicted: true };
-const GUNNER = [...THING, member("lastTrigger", "field", PREDICTED), member("fired", "list", PREDICTED)];
+const GUNNER = [
+  ...THING,
+  member("lastTrigger", "field", PREDICTED),
+  member("fired", "list", PREDICTED),
+  member("casings", "field", { ...PREDICTED, blank: [] }),
+];
 const SHARED_ROVER = [...THING, member("heat", "field", PREDICTED)];
 const DRIVER = [member("pawn", "field", { blank: null })];
 const SHOT = [...POSITION, member("trigger", "field"), member("age", "field", PREDICTED)];

@@ -1,6 +1,14 @@
 /** What a random game does on the server. To add a feature, add a row: a weight, and what it does. */
 import { Entity, type Player } from "netgen";
-import { ChosenRover, Driver, Gunner, Item, SharedRover, type Thing } from "../../fixtures/games/schema/index.js";
+import {
+  ChosenRover,
+  Driver,
+  Gunner,
+  Item,
+  type Loot,
+  SharedRover,
+  type Thing,
+} from "../../fixtures/games/schema/index.js";
 import { GROUPS, RPC_NAMES } from "../rules/schema.js";
 import type { Director } from "./director.js";
 import type { Random } from "./random.js";
@@ -23,6 +31,7 @@ export const OPERATIONS = {
   teleport: [3, teleport],
   "edit a list": [6, editList],
   "edit a map": [4, editMap],
+  "write plain data": [8, writePlainData],
   "edit references": [6, editReferences],
   "edit a custom syncable": [4, editJournal],
   "call an RPC": [10, (scene) => call(scene, null)],
@@ -102,6 +111,24 @@ function editMap({ director, random, thing: { stock }, other }: Scene): void {
     () => stock.edit(key, (item) => (item.stamp = director.stamp())),
     () => (random.chance(0.8) ? stock.delete(key) : stock.clear()),
   ])();
+}
+
+function writePlainData({ director, random, thing, other }: Scene): void {
+  const { bag, debts, notes } = thing;
+  const index = random.below(bag.length);
+  const item = bag[index];
+  const key = random.pick(["a", "b", "c"]);
+  const insert = (loot: Loot) => bag.splice(index, bag.length < MAX_ITEMS ? 0 : 2, loot);
+  const write = random.pick<() => unknown>([
+    () => insert({ kind: "coin", stamp: director.stamp() }),
+    () => insert({ kind: "map", marks: [director.stamp()], about: other }),
+    () => item?.kind === "coin" && (item.stamp = director.stamp()),
+    () => item?.kind === "map" && item.marks.push(director.stamp()) > MAX_ITEMS && item.marks.shift(),
+    () => (thing.bag = bag.filter((each) => each !== item).reverse()),
+    () => debts.set(other, director.stamp()).size > MAX_ITEMS && debts.delete(random.pick([...debts.keys()])),
+    () => (random.chance(0.7) ? (notes[key] = director.stamp()) : delete notes[key]),
+  ]);
+  director.write(thing, write);
 }
 
 function editReferences({ director, random, thing, other }: Scene): void {

@@ -178,3 +178,20 @@ test("an object that predicted code put in two fields is not written to through 
   expect([seenHero.bag, seenHero.held]).toEqual([[potion(1)], potion(2)]);
   expect([seenHero.stones, seenHero.sling]).toEqual([[stone(1)], stone(2)]);
 });
+
+test("a rewind lends the old data, and leaves the present container untouched", () => {
+  const { codec, rewind } = protocol.entities.find(({ name }) => name === "Museum")!;
+  const museum = Object.assign(new Museum(), { boxes: [1, 2] });
+  const { boxes } = museum;
+  const rows = new Rows();
+  const [blank, then] = [rows.allocate(codec.size), rows.allocate(codec.size)];
+  codec.fillDefaults(rows, blank);
+  codec.capture(museum, rows, blank, then, SILENT_GUARD);
+  boxes.push(3);
+  const restore = rewind!.hold(museum);
+  rewind!.rewind(museum, rows, then, then, 0, { resolve: () => null, require: () => null });
+  expect(museum.boxes).toEqual([1, 2]);
+  restore();
+  expect(museum.boxes).toBe(boxes);
+  expect(boxes).toEqual([1, 2, 3]);
+});

@@ -13,6 +13,7 @@ export const fromSources = defineConfig({
       { find: "netgen/node", replacement: source("runtime/node.ts") },
       { find: "netgen/testing", replacement: source("runtime/testing/index.ts") },
       { find: "netgen/recording", replacement: source("runtime/recording/index.ts") },
+      { find: "netgen/saves", replacement: source("runtime/saves/index.ts") },
       { find: "netgen/overlay", replacement: source("runtime/overlay/index.ts") },
       { find: "netgen/metrics", replacement: source("runtime/metrics/index.ts") },
       { find: "netgen/colyseus", replacement: source("runtime/colyseus.ts") },

@@ -36,12 +36,22 @@ export type Options = Readonly<Record<string, Json>>;
 /** The markers as written, for the start-up check. Inherited ones are included, and the most derived wins. */
 export interface Declaration {
   readonly options: Options;
-  readonly members: readonly { name: string; marker: "sync" | "rpc" | "request"; options: Options }[];
+  readonly members: readonly { name: string; marker: "sync" | "saved" | "rpc" | "request"; options: Options }[];
 }
 
 export type Recipients = "all" | "owner" | "others" | "team";
 
-export interface EntityModel {
+/** What only saves need. No hash covers it. */
+export interface SavedParts {
+  /** The `@saved()` fields. */
+  readonly saved?: readonly FieldModel[];
+  /** The names that this very class had before. */
+  readonly was?: readonly string[];
+  /** The names of the game's classes that an entity class extends. */
+  readonly ancestors?: readonly string[];
+}
+
+export interface EntityModel extends SavedParts {
   readonly class: ClassRef;
   readonly declared: Declaration;
   readonly base: "Entity" | "Pawn" | "HumanController" | "AiController" | "Singleton";
@@ -67,7 +77,7 @@ export interface BaseModel {
   readonly fields: readonly FieldModel[];
 }
 
-export interface StructModel {
+export interface StructModel extends SavedParts {
   readonly class: ClassRef;
   readonly declared: Declaration;
   /** Set if its constructor needs arguments, so that a receiver makes one without running it. */
@@ -164,6 +174,7 @@ export type SyncableType =
       readonly name: string;
       readonly declared: Declaration | null;
       readonly fields: readonly FieldModel[];
+      readonly saved?: readonly FieldModel[];
       readonly rpcs: readonly RpcModel[];
     };
 

@@ -15,6 +15,7 @@ export * from "./wire/plain/plain-helpers.js";
 export type { Live, PlainType } from "./wire/plain/tree.js";
 export type { AnyClass, Referent, Resolver, RowCodec, ValueCodec } from "./wire/values/codecs.js";
 export type { ClassLayout } from "./wire/layout/layout.js";
+export type { SavedClass } from "./world/schema/saved-shapes.js";
 export { type ClientEntityType, forClient, joinHalves } from "./world/schema/client-half.js";
 export type { EntityType, InputType, Protocol, StructType as StructInfo } from "./world/schema/protocol.js";
 export { Sharing } from "./world/simulation/sharing.js";

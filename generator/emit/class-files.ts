@@ -19,6 +19,7 @@ import { layOut, type Layout } from "./layout.js";
 import { classTable, hasReferences } from "./plain.js";
 import { rowCodec } from "./row-codec.js";
 import { exactCodec, rewindCodec, viewCodec } from "./samples.js";
+import { savedClassLiteral } from "./saved-class.js";
 import type { Scope } from "./scope.js";
 import { blankOf, keyOf, leavesIn, scalarsIn } from "./shapes.js";
 import { builtInField, roundedValues, sharingFields } from "./sharing.js";
@@ -189,6 +190,7 @@ export function entityFile(entity: EntityModel, scope: Scope): object {
     hash: entityHash(entity),
     roles: rolesName(ROLES[entity.to], scope),
     layout: layoutLiteral(layout.wire),
+    saved: savedClassLiteral(entity, scope),
     inputLayout: entity.input ? `${scope.structModule(entity.input)}.layout` : "undefined",
     updateable: String(entity.updateable),
     row: rowCodec(layout, scope, "entity"),

@@ -16,6 +16,9 @@ const LOCAL_KEYS = new Set([
   "position",
   "label",
   "subclasses",
+  "saved",
+  "was",
+  "ancestors",
 ]);
 
 /** Spells data with sorted keys. Under `initial`, keys are the game's and none is left out. */

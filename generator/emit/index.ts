@@ -12,7 +12,7 @@ export { GENERATED_HEADER } from "./render.js";
 export function emit(model: SchemaModel, options: { outDir: string }): Map<string, string> {
   const files = fileNames([...model.entities, ...model.structs].map((one) => one.class.name));
   const inputs = new Set(model.entities.flatMap(({ input }) => input?.class.name ?? []));
-  const project = { inputs, outDir: path.resolve(options.outDir), files, groups: model.groups };
+  const project = { inputs, outDir: path.resolve(options.outDir), files, groups: model.groups, structs: model.structs };
   const output = new Map<string, string>();
 
   function add<Model>(

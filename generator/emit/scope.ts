@@ -16,8 +16,8 @@ const RUNTIME_VALUES = [
 ];
 const RUNTIME_TYPES = `AnyClass BitReader BitWriter Client ClientOptions EntityType Guard Protocol Referent Resolver
   Rotation RowCodec Rows ServerOptions Access Audience ClassLayout ClientEntityType InputType
-  StructInfo ValueCodec Live PlainType`.split(/\s+/);
-const DECLARED_OR_GLOBAL = `Data Fields MutableView Placed Register Schema View clientType entityType structType layout
+  SavedClass StructInfo ValueCodec Live PlainType`.split(/\s+/);
+const DECLARED_OR_GLOBAL = `Data Fields MutableView Placed Register Schema View clientType entityType structType layout saved
   Array Float64Array Infinity Math NaN Number Object Readonly Uint8Array Map Set Int8Array Int16Array Int32Array
   Uint8ClampedArray Uint16Array Uint32Array Float32Array BigInt64Array`.split(/\s+/);
 
@@ -38,6 +38,7 @@ export interface Project {
   /** By class name, without extension. */
   readonly files: ReadonlyMap<string, string>;
   readonly groups: readonly string[];
+  readonly structs: readonly StructModel[];
   /** The names of the structs that controllers take as inputs. */
   readonly inputs: ReadonlySet<string>;
 }

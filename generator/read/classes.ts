@@ -7,6 +7,7 @@ import type { Mark } from "./marks.js";
 import { readMembers } from "./members.js";
 import { readPosition } from "./position.js";
 import { SchemaError } from "./problems.js";
+import { oldNamesOf } from "./saved.js";
 import { classOf, className, classSymbol, hasModifier, isAbstract, placeOf, plainName } from "./symbols.js";
 
 /** The reference to a class that generated code instantiates. After a fault it is a stand-in, so that reading goes on. */
@@ -64,6 +65,8 @@ export function readEntity(lineage: Lineage, context: Context): EntityModel {
     ...(nearestWith("predict")?.options?.predict === "all" && { predict: "all" }),
     position: (placed && problems.attempt(() => readPosition(placed, className(node), members))) ?? null,
     input: problems.attempt(() => readInput(lineage, context)) ?? null,
+    was: oldNamesOf(context.marks.of(node).own),
+    ancestors: lineage.classes.slice(1).map(className),
     ...members,
   };
 }
@@ -77,7 +80,7 @@ export function readBase(lineage: Lineage, context: Context): BaseModel | undefi
 }
 
 export function readStruct(lineage: Lineage, context: Context): StructModel {
-  const { declared, fields } = readMembers({ context, kind: "struct", lineage, unbound: "settle" });
+  const { declared, fields, saved } = readMembers({ context, kind: "struct", lineage, unbound: "settle" });
   const node = lineage.classes[0]!;
   const bare = !isConstructible(node, context);
   if (bare)
@@ -86,7 +89,8 @@ export function readStruct(lineage: Lineage, context: Context): StructModel {
       declared.members.map(({ name }) => name),
       context,
     );
-  return { class: concreteClass(node, context, bare), ...(bare && { bare }), declared, fields };
+  const was = oldNamesOf(context.marks.of(node).own);
+  return { class: concreteClass(node, context, bare), ...(bare && { bare }), declared, fields, saved, was };
 }
 
 /** A receiver cannot run a constructor that needs arguments, so its copy has nothing but the synced fields. */

@@ -2,7 +2,7 @@ import type { ts } from "ts-morph";
 import type { Options } from "../model.js";
 import type { Context, Unbound } from "./context.js";
 import type { Lineage } from "./lineage.js";
-import type { Mark, MemberMark } from "./marks.js";
+import { type Mark, type MemberMark, isFieldMarker } from "./marks.js";
 import { Skipped } from "./problems.js";
 import { OptionBag, type Site } from "./site.js";
 
@@ -34,7 +34,7 @@ function isPosition(name: string, { context, lineage }: Holder): boolean {
 
 export function siteOf(mark: MemberMark, holder: Holder): Site {
   const { context, lineage, unbound } = holder;
-  const isCall = mark.marker !== "sync";
+  const isCall = !isFieldMarker(mark.marker);
   return {
     context,
     subject: mark.subject,

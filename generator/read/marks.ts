@@ -15,11 +15,15 @@ export interface Mark {
 }
 
 export interface MemberMark extends Mark {
-  readonly marker: "sync" | "rpc" | "request";
+  readonly marker: "sync" | "saved" | "rpc" | "request";
   readonly name: string;
   /** `Class.member`, for messages. */
   readonly subject: string;
   readonly node: ts.PropertyDeclaration | ts.MethodDeclaration;
+}
+
+export function isFieldMarker(marker: MarkerName): boolean {
+  return marker === "sync" || marker === "saved";
 }
 
 /** The markers written on one class, without those of its bases. */
@@ -101,9 +105,9 @@ export class Marks {
     if (hasModifier(node, ts.ModifierFlags.Abstract)) {
       throw refuse("is abstract, so its marker never runs.", "Mark it in the subclass that implements it.");
     }
-    if (marker === "sync") {
+    if (isFieldMarker(marker)) {
       if (ts.isPropertyDeclaration(node)) return { ...mark, marker, name, subject, node };
-      throw refuse("is a method, but @sync is for fields.", "Mark a method with @rpc() or @request().");
+      throw refuse(`is a method, but @${marker} is for fields.`, "Mark a method with @rpc() or @request().");
     }
     if (ts.isMethodDeclaration(node)) return { ...mark, marker, name, subject, node };
     throw refuse(`is a field, but @${marker} is for methods.`, `Declare it as a method: \`${name}(): void {}\`.`);

@@ -3,12 +3,14 @@ import type { Declaration, FieldModel, Options, RequestModel, RpcModel } from ".
 import { readRequest, readRpc } from "./calls.js";
 import { readField } from "./fields.js";
 import { type Holder, inheritedMarks } from "./holder.js";
-import type { MemberMark } from "./marks.js";
+import { type MemberMark, isFieldMarker } from "./marks.js";
+import { checkOldNames, readSavedField } from "./saved.js";
 import { className, hasModifier, placeOf, plainName } from "./symbols.js";
 
 export interface Members {
   readonly declared: Declaration;
   readonly fields: readonly FieldModel[];
+  readonly saved: readonly FieldModel[];
   readonly rpcs: readonly RpcModel[];
   readonly requests: readonly RequestModel[];
 }
@@ -43,7 +45,7 @@ function findCollisions(marks: readonly MemberMark[], { context, lineage: { root
 /** Reports overrides that the runtime would miss, since it looks at prototypes, or would not wait for. */
 function checkOverrides(marks: readonly MemberMark[], { context, kind, lineage }: Holder): void {
   const { checker, problems } = context;
-  const calls = marks.filter(({ marker }) => marker !== "sync").map(({ name }) => name);
+  const calls = marks.filter(({ marker }) => !isFieldMarker(marker)).map(({ name }) => name);
   const methods = kind === "entity" ? [...calls, "update", "onSyncRequested"] : calls;
   for (const node of lineage.classes) {
     for (const member of node.members) {
@@ -64,7 +66,7 @@ function checkOverrides(marks: readonly MemberMark[], { context, kind, lineage }
 }
 
 function isAllowed({ marker, subject, node }: MemberMark, { kind, context }: Holder): boolean {
-  if (marker === "sync" || kind === "entity" || (marker === "rpc" && kind === "syncable")) return true;
+  if (isFieldMarker(marker) || kind === "entity" || (marker === "rpc" && kind === "syncable")) return true;
   context.problems.report(
     node.name,
     `${subject} has @${marker}, which a ${kind} cannot have.`,
@@ -79,6 +81,7 @@ export function readMembers(holder: Holder): Members {
   const marks = inheritedMarks(holder);
   const collisions = findCollisions(marks, holder);
   checkOverrides(marks, holder);
+  checkOldNames(marks, context.problems);
   const sound = marks.filter((mark) => !collisions.has(mark.name) && isAllowed(mark, holder));
   const read = <T>(marker: MemberMark["marker"], reader: (mark: MemberMark, holder: Holder) => T): T[] =>
     context.problems.attemptEach(
@@ -94,6 +97,7 @@ export function readMembers(holder: Holder): Members {
       members: marks.map(({ name, marker, options = {} }) => ({ name, marker, options })),
     },
     fields: read("sync", readField),
+    saved: read("saved", readSavedField),
     rpcs: read("rpc", readRpc),
     requests: read("request", readRequest),
   };

@@ -4,7 +4,7 @@ import { type Constants, NotConstant, isList, isMembers } from "./constants.js";
 import { type Problems, SchemaError, Skipped, listOf } from "./problems.js";
 import { plainName, unwrap } from "./symbols.js";
 
-export type MarkerName = "entity" | "struct" | "sync" | "rpc" | "request";
+export type MarkerName = "entity" | "struct" | "sync" | "saved" | "rpc" | "request";
 
 /** What an option accepts: a single value, nested options, or nested options under names of the game's choice. */
 type Rule =
@@ -35,6 +35,10 @@ function integer(min: number, max: number): Rule {
 const FLAG: Rule = { expected: "true or false", accepts: (value) => typeof value === "boolean" };
 const NAME: Rule = { expected: "a name, as a string", accepts: isName };
 const FINITE: Rule = { expected: "a finite number", accepts: Number.isFinite };
+const NAMES: Rule = {
+  expected: "a name or a list of different ones",
+  accepts: (value) => isName(value) || isNames(value),
+};
 const LENGTH = integer(1, 2 ** 31 - 1);
 const RECIPIENTS = oneOf("all", "owner", "others", "team");
 
@@ -55,6 +59,8 @@ export const VALUE_OPTION_NAMES: readonly string[] = Object.keys(VALUE_RULES);
 const MARKER_RULES: Readonly<Record<MarkerName, Rules>> = {
   entity: {
     updateable: FLAG,
+    was: NAMES,
+    save: FLAG,
     priority: { expected: "a number above 0", accepts: (value) => Number.isFinite(value) && Number(value) > 0 },
     to: oneOf("all", "owner", "others", "team", "chosen"),
     predict: oneOf("owner", "all"),
@@ -63,7 +69,7 @@ const MARKER_RULES: Readonly<Record<MarkerName, Rules>> = {
       accepts: (value) => isName(value) || isNames(value),
     },
   },
-  struct: {},
+  struct: { was: NAMES },
   sync: {
     ...VALUE_RULES,
     interpolated: FLAG,
@@ -73,7 +79,10 @@ const MARKER_RULES: Readonly<Record<MarkerName, Rules>> = {
     rollback: oneOf("always", "never"),
     onChange: NAME,
     key: VALUE,
+    was: NAMES,
+    save: FLAG,
   },
+  saved: { was: NAMES, fields: VALUE_RULES.fields! },
   rpc: { to: RECIPIENTS, group: NAME, predicted: FLAG, onServer: FLAG, args: { each: VALUE } },
   request: { from: oneOf("owner", "anyone"), args: { each: VALUE }, reply: VALUE },
 };
@@ -154,7 +163,7 @@ export function readOptions(source: OptionSource, constants: Constants, problems
       if ("each" in rule) return check(inner, rule.each, [...path, key]);
       if (Object.hasOwn(rule.nested, key)) return check(inner, rule.nested[key]!, [...path, key]);
       const known = Object.keys(rule.nested);
-      const cure = known.length > 0 ? `The options here are ${listOf(known, "and")}.` : `@${marker} takes no options.`;
+      const cure = `The options here are ${listOf(known, "and")}.`;
       return report([...path, key], `${subject} has the unknown option ${[...path, key].join(".")}.`, cure);
     };
     return Object.fromEntries(entries.map(([key, inner]) => [key, checkEntry(key, inner)]));

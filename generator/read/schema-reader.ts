@@ -12,6 +12,7 @@ import { Marks } from "./marks.js";
 import { readMembers } from "./members.js";
 import { type Problems, compareText } from "./problems.js";
 import { type SchemaProgram, checkSyntax } from "./program.js";
+import { checkOldNames } from "./saved.js";
 import { className, exportsOf, instanceType, isAbstract, placeOf } from "./symbols.js";
 
 /** A generic syncable may hold another of its own class, but one that nests this deep does so without end. */
@@ -60,6 +61,8 @@ export class SchemaReader implements Context {
     this.checkUnmarkedClasses();
     this.checkNames();
     checkBuiltClasses(this.included, this.problems);
+    const marked = [...this.entities.keys()].map((node) => ({ ...this.marks.of(node).own!, subject: className(node) }));
+    checkOldNames(marked, this.problems);
     checkSyntax(this.source.program, new Set([...this.included].map((node) => node.getSourceFile())), this.problems);
     return {
       entities: sortedByName(this.entities.values()),
@@ -105,9 +108,9 @@ export class SchemaReader implements Context {
   syncableOf(lineage: Lineage, unbound: Unbound): SyncableType | undefined {
     if (this.openSyncables.has(lineage.type) || this.openSyncables.size >= MAX_SYNCABLE_DEPTH) return undefined;
     this.openSyncables.add(lineage.type);
-    const { declared, fields, rpcs } = readMembers({ context: this, kind: "syncable", lineage, unbound });
+    const { declared, fields, saved, rpcs } = readMembers({ context: this, kind: "syncable", lineage, unbound });
     this.openSyncables.delete(lineage.type);
-    return { kind: "syncable", name: className(lineage.classes[0]!), declared, fields, rpcs };
+    return { kind: "syncable", name: className(lineage.classes[0]!), declared, fields, saved, rpcs };
   }
 
   private lineageOfClass(node: ts.ClassLikeDeclaration): Lineage {

@@ -18,6 +18,7 @@ import { Rewinder, allowedView } from "../world/simulation/rewind.js";
 import { Simulation } from "../world/simulation/simulation.js";
 import { World, type WorldCore, type WorldStats } from "../world/world.js";
 import { Capture } from "./capture/capture.js";
+import { Closing } from "./closing.js";
 import { Counters } from "./counters.js";
 import { Broadcast, type PreparedState } from "./encode/broadcast.js";
 import { PlayerSender } from "./encode/player-sender.js";
@@ -97,6 +98,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
   private readonly requests: Requests;
   private readonly sessions: Sessions;
   private readonly handshakes: Handshakes;
+  private readonly closing: Closing = new Closing();
   private readonly host: Host;
   private isStepping: boolean = false;
 
@@ -166,6 +168,10 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
 
   get isReplaying(): boolean {
     return false;
+  }
+
+  override get isLoading(): boolean {
+    return this.lifecycle.loader !== null;
   }
 
   get sender(): Player<WorldPlayerData> | null {
@@ -247,6 +253,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
   /** Tells every player that the server is closing, ends their connections, and accepts no more. */
   close(reason: string = "The server has closed."): void {
     const shutdown = { code: "shutdown", message: reason } as const;
+    this.closing.start();
     this.handshakes.close(shutdown);
     for (const { id } of this.players) this.sessions.remove(id, shutdown);
   }
@@ -370,6 +377,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
   }
 
   private refuseReentry(): void {
+    if (this.isLoading) throw new Error("step() and update() cannot be called during a load.");
     if (this.isStepping) throw new Error("step() and update() cannot be called from inside a tick.");
   }
 

@@ -100,7 +100,8 @@ export class Settings {
   readonly tickRate: number;
   readonly sendEvery: number;
   readonly groups: readonly boolean[];
-  readonly seed: number;
+  /** A load replaces it. */
+  seed: number;
   readonly clock: Clock;
   readonly limits: ServerLimits;
   readonly historyTicks: number;

@@ -69,6 +69,12 @@ export class TickClock {
     }
   }
 
+  /** Goes on from the last tick of a saved world. */
+  resume(tick: number): void {
+    this.tick = tick;
+    this.closeTick();
+  }
+
   startTick(): void {
     this.openTick = ++this.tick;
     this.lastTickMs = this.dueMs ?? this.settings.clock.now();

@@ -7,6 +7,26 @@ const NO_TICK = -1;
 /** In ticks. Without it, a duration of whole ticks could round up to one more. */
 export const ROUNDING_SLACK = 1e-6;
 
+/** A timer that was loaded into a young world started before tick 0. Such ticks step over `NO_TICK`. */
+function startWord(tick: number): number {
+  return tick < 0 ? Math.max(tick - 1, -(2 ** 31)) : tick;
+}
+
+/** Makes a timer stand, at tick `now`, where a saved one stood. */
+export function restoreTimer(timer: SyncTimer, saved: TimerState, now: number, tickRate: number): void {
+  const { duration, elapsed, paused } = saved;
+  const whole = Math.ceil(duration * tickRate - ROUNDING_SLACK);
+  const ticksRun = elapsed >= duration ? whole : Math.max(0, Math.min(Math.round(elapsed * tickRate), whole - 1));
+  Object.assign(timer, { startTick: startWord(now - ticksRun), pausedTick: paused ? now : NO_TICK, seconds: duration });
+}
+
+/** In seconds, so that it holds at any tick and any tick rate. */
+export interface TimerState {
+  readonly duration: number;
+  readonly elapsed: number;
+  readonly paused?: boolean;
+}
+
 /** A replicated countdown. It is worked out from ticks, so it costs no bytes while it runs and rolls back by itself. */
 export class SyncTimer extends Syncable {
   // Generated code syncs these three by name.
@@ -74,12 +94,13 @@ export class SyncTimer extends Syncable {
   /** Lets it go on, if it is paused. */
   resume(): void {
     if (!this.isPaused) return;
-    this.startTick = this.now() - this.ticksRun();
+    this.startTick = startWord(this.now() - this.ticksRun());
     this.pausedTick = NO_TICK;
   }
 
   private ticksRun(now: number = this.now()): number {
-    return Math.max((this.isPaused ? this.pausedTick : now) - this.startTick, 0);
+    const start = this.startTick < NO_TICK ? this.startTick + 1 : this.startTick;
+    return Math.max((this.isPaused ? this.pausedTick : now) - start, 0);
   }
 
   private now(): number {

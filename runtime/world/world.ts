@@ -66,6 +66,11 @@ export abstract class World {
   /** Whether a client is running a tick again after a rollback. Skip sounds and effects while it is. */
   abstract get isReplaying(): boolean;
 
+  /** Whether the server is loading a save, so that the hook which asks runs for a loaded entity. */
+  get isLoading(): boolean {
+    return false;
+  }
+
   /** The player whose request is being handled, until the handler's first `await`. Otherwise null. */
   abstract get sender(): Player<WorldPlayerData> | null;
 

@@ -66,6 +66,11 @@ export class Feed {
     return this.queue.bytes + this.router.waitingBytes;
   }
 
+  /** What the game has set, or `Infinity`. */
+  get budgetBytes(): number {
+    return this.nextBudget?.options.bytes ?? Infinity;
+  }
+
   setBudget(options: BudgetOptions | null): void {
     // Entities that have been held back need their own bases until they leave, so a budget is lifted, never removed.
     if (this.nextBudget) this.nextBudget.options = options ?? { bytes: Infinity };

@@ -45,6 +45,13 @@ export class Journal {
     if (replica.diedAt === 0) this.stirred.add(replica);
   }
 
+  /** For newborns that nobody is to hear of. */
+  forget(replicas: ReadonlySet<ServerReplica>): void {
+    this.born = this.born.filter((replica) => !replicas.has(replica));
+    this.dead = this.dead.filter((replica) => !replicas.has(replica));
+    for (const replica of replicas) for (const set of [this.young, this.touched, this.stirred]) set.delete(replica);
+  }
+
   isStirred(replica: ServerReplica): boolean {
     return this.stirred.has(replica);
   }
@@ -66,4 +73,5 @@ export interface Announcer {
   announce(kind: number, replica: ServerReplica): void;
   /** Forgets all events of an entity whose spawn has failed. */
   retract(replica: ServerReplica): void;
+  retractAll(replicas: ReadonlySet<ServerReplica>): void;
 }

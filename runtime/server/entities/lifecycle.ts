@@ -11,19 +11,31 @@ import type { Relations } from "./relations.js";
 import type { ServerReplica } from "./server-replica.js";
 
 /** Gaps between ids are signed 31-bit numbers on the wire, and ids are never used again. */
-const MAX_ID = 2 ** 31 - 2;
+export const MAX_ID = 2 ** 31 - 2;
+
+/** A load that is under way. */
+export interface Loader {
+  /** What a hook of `maker` gets in place of an entity that it has spawned before the save, or null. */
+  respawn(maker: ServerReplica, kind: Kind, init: (replica: ServerReplica) => void): ServerReplica | null;
+  /** Hears of each entity that is really spawned. */
+  noteSpawn(replica: ServerReplica): void;
+}
 
 /** Births, deaths, sleep and teleports. */
 export class Lifecycle {
   /** Those that take a turn in step 3. */
   readonly updating: SortedSet<ServerReplica> = new SortedSet((replica) => replica.alive && !replica.asleep);
   /** Those that await `onLateConstructed`, and then those that await the end of their birth. */
-  private constructed: ServerReplica[] = [];
+  constructed: ServerReplica[] = [];
   private lateConstructed: ServerReplica[] = [];
-  private lastId: number = 0;
+  /** A load writes these two as well. */
+  lastId: number = 0;
+  loader: Loader | null = null;
+  /** The entity whose construction is running the game's code. */
+  private maker: ServerReplica | null = null;
 
   constructor(
-    private readonly create: (kind: Kind, id: number) => ServerReplica,
+    readonly create: (kind: Kind, id: number) => ServerReplica,
     private readonly maxEntities: number,
     private readonly clock: TickClock,
     private readonly registry: Registry<ServerReplica>,
@@ -34,17 +46,16 @@ export class Lifecycle {
   ) {}
 
   spawn(kind: Kind, init: (replica: ServerReplica) => void): ServerReplica {
-    const { simulation, registry } = this;
+    const { simulation, registry, maker, loader } = this;
+    const loaded = maker && loader?.respawn(maker, kind, init);
+    if (loaded) return loaded;
     this.checkRoom(kind);
     const replica = this.create(kind, ++this.lastId);
     const spawner = simulation.current;
     replica.spawnKey = simulation.takeSpawnKey(kind);
-    replica.firstPass = simulation.pass + 1;
-    registry.add(replica);
-    this.log.announce(SPAWN, replica);
-    this.journal.noteBirth(replica);
-    this.constructed.push(replica);
-    if (kind.updateable || kind.isController) this.updating.add(replica);
+    this.enter(replica, this.constructed);
+    if (maker) (maker.offspring ??= []).push({ kind, id: replica.id });
+    loader?.noteSpawn(replica);
     if (replica.spawnKey) this.relations.setOwner(replica, spawner!.ownerId);
     simulation.as(replica, () => {
       try {
@@ -55,10 +66,46 @@ export class Lifecycle {
         this.log.retract(replica);
         throw error;
       }
-      if (replica.alive) registry.runHook(replica, "onConstructed");
-      if (replica.alive) registry.announceSpawn(replica, "spawned");
+      this.construct(replica, () => {
+        if (replica.alive) registry.runHook(replica, "onConstructed");
+        if (replica.alive) registry.announceSpawn(replica, "spawned");
+      });
     });
     return replica;
+  }
+
+  /** Puts a loaded entity in the world, and runs none of its hooks. */
+  admit(replica: ServerReplica, awaitsLateHook: boolean): void {
+    this.checkRoom(replica.kind);
+    this.enter(replica, awaitsLateHook ? this.constructed : this.lateConstructed);
+  }
+
+  /** What `hooks` spawn becomes the offspring of `replica`. */
+  construct(replica: ServerReplica | null, hooks: () => void): void {
+    const { maker } = this;
+    this.maker = replica;
+    try {
+      hooks();
+    } finally {
+      this.maker = maker;
+    }
+  }
+
+  /** Takes back entities that were made since the last tick was closed. No hook runs, and no client hears of them. */
+  abandon(replicas: ReadonlySet<ServerReplica>): void {
+    for (const replica of replicas) {
+      replica.alive = false;
+      this.registry.remove(replica);
+    }
+    for (const replica of replicas) {
+      this.relations.release(replica);
+      replica.unlist();
+      replica.diedAt = this.clock.openTick;
+      replica.history.free();
+    }
+    this.updating.invalidate();
+    this.journal.forget(replicas);
+    this.log.retractAll(replicas);
   }
 
   /** The hooks run parents first, with the whole family already out of the world. Their RPCs are still sent. */
@@ -99,7 +146,7 @@ export class Lifecycle {
   /** Runs `onLateConstructed`, also for entities that it spawns. */
   finishConstruction(): void {
     for (const replica of this.constructed) {
-      if (replica.alive) this.registry.runHook(replica, "onLateConstructed");
+      if (replica.alive) this.construct(replica, () => this.registry.runHook(replica, "onLateConstructed"));
       this.lateConstructed.push(replica);
     }
     this.constructed = [];
@@ -116,13 +163,22 @@ export class Lifecycle {
     this.lateConstructed = [];
   }
 
+  private enter(replica: ServerReplica, newborns: ServerReplica[]): void {
+    replica.firstPass = this.simulation.pass + 1;
+    this.registry.add(replica);
+    this.log.announce(SPAWN, replica);
+    this.journal.noteBirth(replica);
+    newborns.push(replica);
+    if (replica.kind.updateable || replica.kind.isController) this.updating.add(replica);
+  }
+
   private checkRoom(kind: Kind): void {
     const { registry, maxEntities } = this;
     const { name, class: type } = kind.type;
     if (registry.byId.size >= maxEntities) {
       throw new RangeError(`Cannot spawn ${name}: limits.maxEntities is ${maxEntities}.`);
     }
-    if (this.lastId === MAX_ID) throw new RangeError(`Cannot spawn ${name}: this server has used all of its ids.`);
+    if (this.lastId >= MAX_ID) throw new RangeError(`Cannot spawn ${name}: this server has used all of its ids.`);
     const existing = type.prototype instanceof Singleton ? registry.entities(type as new () => Entity) : [];
     if (existing.some((entity) => replicaOf(entity).kind === kind)) {
       throw new Error(`${name} is a singleton, and this world has one already.`);

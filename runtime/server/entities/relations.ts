@@ -47,15 +47,20 @@ export class Relations {
       // Who sees a child depends on who owns its ancestors, even if its own owner stays.
       if (replica.ownerId === ownerId) return void (anyChanged && journal.touch(replica));
       anyChanged = true;
-      owned.get(replica.ownerId)?.delete(replica);
-      owned.get(ownerId)?.add(replica);
-      replica.ownerId = ownerId;
-      this.noteChange(replica);
-      journal.touch(replica);
-      journal.stir(replica);
+      this.assignOwner(replica, ownerId);
       const pawn = pawnOf(replica);
       if (pawn) this.setOwner(pawn, ownerId);
     });
+  }
+
+  /** Changes the owner of this one entity. */
+  assignOwner(replica: ServerReplica, ownerId: number): void {
+    this.owned.get(replica.ownerId)?.delete(replica);
+    this.owned.get(ownerId)?.add(replica);
+    replica.ownerId = ownerId;
+    this.noteChange(replica);
+    this.journal.touch(replica);
+    this.journal.stir(replica);
   }
 
   setParent(replica: ServerReplica, parent: ServerReplica | null): void {

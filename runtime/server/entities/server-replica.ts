@@ -6,6 +6,12 @@ import { type Host, Replica, replicaOf } from "../../world/replica.js";
 import type { Kind } from "../../world/schema/kinds.js";
 import type { EntityOptions } from "../../world/schema/markers.js";
 
+export interface Offspring {
+  readonly kind: Kind;
+  /** 0 for one that a save has left behind. */
+  readonly id: number;
+}
+
 /** What the server knows about an entity. */
 export class ServerReplica extends Replica {
   declare parent: ServerReplica | null;
@@ -20,6 +26,8 @@ export class ServerReplica extends Replica {
   jumpedAt: number;
   /** Written by `Lifecycle`: false until its collections have sent their first contents. */
   logsEdits: boolean = false;
+  /** Written by `Lifecycle`: what its hooks spawned when it was constructed. A load does not spawn those again. */
+  offspring: Offspring[] | null = null;
   /** Its place in the `CommonTable`, the `Grid` and the `WatchList`, or -1. Each of them writes its own. */
   rank: number = -1;
   slot: number = -1;

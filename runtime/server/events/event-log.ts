@@ -72,6 +72,10 @@ export class EventLog implements Announcer {
     for (const event of this.events.splice(spawn)) if (event.replica !== replica) this.events.push(event);
   }
 
+  retractAll(replicas: ReadonlySet<ServerReplica>): void {
+    this.events = this.events.filter(({ replica }) => !replica || !replicas.has(replica));
+  }
+
   /** The payload of an RPC, an edit or a reply. */
   encode(index: number, write: (out: BitWriter) => void): Payload {
     const body = this.body ?? new BitWriter();

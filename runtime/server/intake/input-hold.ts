@@ -22,6 +22,12 @@ export class InputHold {
     this.heldUntil.set(controller, tick + this.holdTicks);
   }
 
+  /** The tick of the input that a controller still holds. */
+  renewedAt(controller: ServerReplica): number | undefined {
+    const lastTick = this.heldUntil.get(controller);
+    return lastTick === undefined ? undefined : lastTick - this.holdTicks;
+  }
+
   /** Runs before the inputs of `tick` are applied. */
   expire(tick: number): void {
     for (const [controller, lastTick] of this.heldUntil) {

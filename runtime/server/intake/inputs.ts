@@ -49,7 +49,7 @@ export class Inputs {
   private previous: InputHeader | null = null;
   private mayRestart: boolean = true;
   private strayCount: number = 0;
-  private readonly hold: InputHold | null;
+  readonly hold: InputHold | null;
 
   constructor(
     private readonly player: Player<unknown>,

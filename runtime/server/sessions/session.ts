@@ -37,7 +37,10 @@ export interface SessionList {
 /** One player's stay, from link to link. All messages from a client who has been admitted come through here. */
 export class Session implements ConnectionHandler {
   connection: Connection | null = null;
-  readonly token: Uint8Array = crypto.getRandomValues(new Uint8Array(TOKEN_BYTES));
+  /** Written by `Sessions` when a client brings the token of a loaded player. */
+  token: Uint8Array = crypto.getRandomValues(new Uint8Array(TOKEN_BYTES));
+  /** Whether the player came from a save. */
+  isRestored: boolean = false;
   private readonly allowance: Allowance;
   /** While there is no connection: when and why it ended. */
   private lost: { readonly tick: number; readonly reason: DisconnectReason } | null = null;
@@ -72,12 +75,26 @@ export class Session implements ConnectionHandler {
     };
   }
 
+  /** The tick at which the player's link died, or null if they have one. */
+  get lostAt(): number | null {
+    return this.lost?.tick ?? null;
+  }
+
+  /** Starts the grace period of a player who comes from a save. The game has heard of their join before. */
+  restore(lostAt: number): void {
+    this.isRestored = true;
+    this.announced = "dropped";
+    this.lost = { tick: lostAt, reason: { code: "lost", message: "The player did not come back after a load." } };
+  }
+
   /**
    * Ends any connection that a client who resumes has left behind. A "drop" listener may then remove the player.
    * `newestState` is the newest that the client has. Throws `WireError` if that was never sent.
    */
   prepareResume(newestState: number): void {
-    if (newestState > 0) this.parts.sender.resumeFrom(newestState, this.clock.tick);
+    // Until this server has had an ack, the state may be one of the server that was saved.
+    const isOurs = !this.isRestored || this.parts.sender.feed.acks.acked > 0;
+    if (newestState > 0 && isOurs) this.parts.sender.resumeFrom(newestState, this.clock.tick);
     // Not final, since this hello may be a straggler from an attempt that the client has given up.
     this.connection?.drop({ code: "lost", message: "The player has resumed on another connection." });
   }

@@ -24,7 +24,10 @@ export class Sessions implements SessionList {
   private readonly leaving: Map<Session, DisconnectReason> = new Map();
   /** No player can time out before this tick is past, so they need no visit. */
   private safeUntil: number = 0;
-  private lastId: number = 0;
+  /** A load writes these two as well. */
+  lastId: number = 0;
+  /** Finds a loaded player, of whose token only a hash is known. */
+  findLoaded: ((token: Uint8Array) => Session | undefined) | null = null;
 
   constructor(
     private readonly createSession: (id: number, data: unknown) => Session,
@@ -55,8 +58,8 @@ export class Sessions implements SessionList {
   }
 
   /** The caller connects the player and then announces them. */
-  add(data: unknown): Session {
-    const session = this.createSession(++this.lastId, data);
+  add(data: unknown, id: number = ++this.lastId): Session {
+    const session = this.createSession(id, data);
     const { player, viewpoint, sender } = session.parts;
     this.all = [...this.all, session];
     this.players = [...this.players, player];
@@ -70,7 +73,17 @@ export class Sessions implements SessionList {
   }
 
   withToken(token: Uint8Array): Session | undefined {
-    return this.byToken.get(token.join());
+    const known = this.byToken.get(token.join());
+    const loaded = known ? undefined : this.findLoaded?.(token);
+    if (!loaded || !this.mayResume(loaded)) return known;
+    this.byToken.delete(loaded.token.join());
+    this.byToken.set(token.join(), loaded);
+    loaded.token = token.slice();
+    return loaded;
+  }
+
+  mayResume(session: Session): boolean {
+    return this.byToken.has(session.token.join());
   }
 
   /** The client has said goodbye. What it asked for before that still happens. */
@@ -89,7 +102,8 @@ export class Sessions implements SessionList {
       if (parts.requestQueue.isEmpty) this.remove(parts.player.id, reason);
   }
 
-  remove(id: number, reason: DisconnectReason): void {
+  /** With `isSilent`, the game does not hear of it. That is for a load that has failed. */
+  remove(id: number, reason: DisconnectReason, isSilent: boolean = false): void {
     const session = this.byId.get(id);
     if (!session || !this.has(session)) return;
     const { player, viewpoint, sender, requestQueue } = session.parts;
@@ -101,7 +115,7 @@ export class Sessions implements SessionList {
     this.broadcast.remove(sender);
     requestQueue.close();
     session.end(reason);
-    this.reporter.events.emit("leave", player, reason);
+    if (!isSilent) this.reporter.events.emit("leave", player, reason);
     this.relations.removeOwner(id);
     this.interests.set(viewpoint, null);
     this.rule.remove(viewpoint);

@@ -36,6 +36,11 @@ export class Area {
 
   constructor(private readonly grid: Grid) {}
 
+  get inside(): ServerReplica[] {
+    const members = Array.from(this.members.subarray(0, this.count));
+    return members.flatMap((member) => (member & 1 ? (this.grid.replicas[member >> 1] ?? []) : []));
+  }
+
   /** Counts an entity as having been inside, so that the margin holds for it. */
   include({ slot }: ServerReplica): void {
     if (slot < 0) return;

@@ -120,14 +120,18 @@ export class VisibilityRule {
 
   /** Forgets the dead, and after a state what was touched for it. Every player has been given the tick by now. */
   finishTick({ dead, isState }: TickChanges): void {
+    this.forget(dead);
+    if (!isState || this.withTouches.size === 0) return;
+    for (const viewpoint of this.withTouches) viewpoint.touched = null;
+    this.withTouches.clear();
+  }
+
+  forget(dead: Iterable<ServerReplica>): void {
     for (const replica of dead) {
       this.entityAudiences.delete(replica);
       for (const { overrides } of this.withOverrides) overrides.delete(replica);
       for (const { touched } of this.withTouches) touched!.delete(replica);
     }
-    if (!isState || this.withTouches.size === 0) return;
-    for (const viewpoint of this.withTouches) viewpoint.touched = null;
-    this.withTouches.clear();
   }
 
   private shareAudience(viewpoint: Viewpoint, replica: ServerReplica): boolean {

@@ -21,6 +21,8 @@ export class VisibleSet implements Range {
   readonly entries: VisibleList = new VisibleList();
   /** For each entity whose access the last `follow` changed, the access before. */
   readonly changes: Map<ServerReplica, Access | null> = new Map();
+  /** Those that were within the interest of a saved player. The margin holds for them at the first baseline. */
+  private wereInside: readonly ServerReplica[] = [];
   private area: Area | null = null;
   /** Whether the area has just been refreshed, and can be asked. */
   private isAreaFresh: boolean = false;
@@ -36,6 +38,15 @@ export class VisibleSet implements Range {
     private readonly common: CommonTable,
     private readonly replicas: ReadonlyMap<number, ServerReplica>,
   ) {}
+
+  /** The entities that are within the player's interest, its margin included. */
+  get inside(): readonly ServerReplica[] {
+    return this.area?.inside ?? this.wereInside;
+  }
+
+  restoreInside(replicas: readonly ServerReplica[]): void {
+    this.wereInside = replicas;
+  }
 
   requireList(): void {
     this.wantsList = true;
@@ -87,6 +98,9 @@ export class VisibleSet implements Range {
     this.tick = tick;
     this.isStarted = true;
     this.isListed = this.wantsList || this.viewpoint.interest !== null;
+    if (this.wereInside.length > 0) this.area = new Area(this.grid);
+    for (const replica of this.wereInside) this.area!.include(replica);
+    this.wereInside = [];
     this.refreshArea([]);
     for (const replica of this.replicas.values()) this.evaluate(replica);
     this.finishRefresh();

@@ -11,7 +11,7 @@ type Sending = "differs" | "writeWhole" | "writeDelta";
 
 export interface ClientEntityType<T extends object = object> extends Omit<
   EntityType<T>,
-  "codec" | "rpcs" | "requests" | "position" | "layout"
+  "codec" | "rpcs" | "requests" | "position" | "layout" | "saved"
 > {
   readonly codec: Omit<RowCodec<T>, Sending>;
   /** The arguments of a predicted RPC can be written too. */
@@ -19,7 +19,7 @@ export interface ClientEntityType<T extends object = object> extends Omit<
   readonly requests: readonly (Omit<RequestInfo, "reply"> & { readonly reply: Reader<unknown> | null })[];
 }
 
-export interface ServerHalf<T extends object> extends Pick<EntityType<T>, "position" | "layout" | "plainClasses"> {
+export interface ServerHalf<T extends object> extends Pick<EntityType<T>, "position" | "layout" | "plainClasses" | "saved"> {
   readonly codec: Pick<RowCodec<T>, Sending>;
   /** In the order of the RPCs, and of the requests. */
   readonly argumentWriters: readonly Writer<unknown[]>[];

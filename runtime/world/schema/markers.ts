@@ -19,6 +19,10 @@ export interface EntityOptions {
   readonly position?: string | readonly string[];
   /** How often it is sent under a byte budget, beside other classes. The default is 1. */
   readonly priority?: number;
+  /** The name or names that this class had in earlier saves. A subclass does not inherit it. */
+  readonly was?: string | readonly string[];
+  /** With `false`, saves leave out these entities and their children. */
+  readonly save?: boolean;
 }
 
 /** How a value is sent. On a tuple, an array, a collection or a foreign class, these apply to what it holds. */
@@ -57,6 +61,10 @@ export interface SyncOptions extends ValueOptions {
   readonly onChange?: string;
   /** How the keys of a `SyncMap`, a `Map` or a record are sent. */
   readonly key?: ValueOptions;
+  /** The name or names that this field had in earlier saves. */
+  readonly was?: string | readonly string[];
+  /** With `false`, saves leave out this field. */
+  readonly save?: boolean;
 }
 
 /** Options of {@link rpc}. */
@@ -86,7 +94,7 @@ export interface RequestOptions {
 /** A decorator that fits both standard decorators and `experimentalDecorators`. */
 export type Marker = (target: unknown, context?: unknown, descriptor?: unknown) => void;
 
-export type MemberMarker = readonly [marker: "sync" | "rpc" | "request", options: object];
+export type MemberMarker = readonly [marker: "sync" | "saved" | "rpc" | "request", options: object];
 
 /** The markers of one class, without those of its bases. */
 interface Marks {
@@ -133,13 +141,18 @@ export function entity(options: EntityOptions = {}): Marker {
 }
 
 /** Marks a class as a value made of its `@sync` fields, for use in fields, inputs, arguments and collections. */
-export function struct(): Marker {
-  return markClass({});
+export function struct(options: Pick<EntityOptions, "was"> = {}): Marker {
+  return markClass(options);
 }
 
 /** Marks a field as replicated from the server to clients. */
 export function sync(options: SyncOptions = {}): Marker {
   return markMember("sync", options);
+}
+
+/** Marks a field that saves hold and that is never sent. */
+export function saved(options: Pick<SyncOptions, "was" | "fields"> = {}): Marker {
+  return markMember("saved", options);
 }
 
 /** Marks a method that the server calls and clients run. */

@@ -4,6 +4,7 @@ import type { Audience } from "../../wire/access.js";
 import type { ClassLayout } from "../../wire/layout/layout.js";
 import type { AnyClass, PlainReferences, Resolver, RowCodec, ValueCodec } from "../../wire/values/codecs.js";
 import type { MemberMarker } from "./markers.js";
+import type { SavedClass } from "./saved-shapes.js";
 
 /** The markers that a class had when its code was generated. */
 export interface Declared {
@@ -158,8 +159,9 @@ export interface EntityType<T extends object = object> {
   readonly shared?: SharedType;
   /** Writes x, y and z from index `at` on. In 2D, z is 0. */
   readonly position: { read(source: T, out: Float64Array, at: number): void } | null;
-  /** Code that netgen 0.1.0 generated has none. */
+  /** Code that netgen 0.1.0 generated has neither. */
   readonly layout?: ClassLayout;
+  readonly saved?: SavedClass;
 }
 
 /** The types that generated code gives to servers and clients. */

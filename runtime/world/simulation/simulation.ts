@@ -15,7 +15,8 @@ export class Simulation {
   pass: number = 0;
   /** What `random` draws from while no entity updates. */
   private phase: number = 0;
-  private draws: number = 0;
+  /** How many numbers the present asker has drawn. */
+  draws: number = 0;
   /** Where each entity's draws in `actFor` have got to in this phase, so that no entity's depend on another's. */
   private readonly actorDraws: Map<Replica, number> = new Map();
 
@@ -94,6 +95,13 @@ export class Simulation {
       this.current = current;
       this.draws = draws;
     }
+  }
+
+  /** Goes on from between two ticks of a saved world. */
+  resume(seed: number, draws: number): void {
+    this.enterPhase(this.time.tick > 0 ? 4 : 0);
+    this.seed = seed;
+    this.draws = draws;
   }
 
   private enterPhase(phase: number): void {

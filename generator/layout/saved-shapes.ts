@@ -1,0 +1,136 @@
+/** Works out what a save holds of a class. */
+import type { ObjectShape, SavedClass, SavedMember, Shape } from "../../runtime/world/schema/saved-shapes.js";
+import type { ClassRef, Declaration, EntityModel, FieldModel, PlainDefinition, PlainModel } from "../model.js";
+import type { PlainPart, StructModel } from "../model.js";
+
+type Part = Shape<ClassRef>;
+
+interface Holder {
+  readonly declared: Declaration | null;
+  readonly fields: readonly FieldModel[];
+  readonly saved?: readonly FieldModel[];
+}
+
+const NUMBER = { kind: "number" } as const;
+
+function objectShape(ref: ClassRef | null, members: SavedMember<ClassRef>[]): ObjectShape<ClassRef> {
+  return { kind: "object", ...(ref && { class: ref }), members };
+}
+
+class ShapeTable {
+  readonly types: Part[] = [];
+  private readonly indexes: Map<unknown, number> = new Map();
+
+  constructor(private readonly structs: readonly StructModel[]) {}
+
+  membersOf({ declared, fields, saved = [] }: Holder): SavedMember<ClassRef>[] {
+    return (declared?.members ?? []).flatMap(({ name, options }) => {
+      const field = [...fields, ...saved].find((each) => each.name === name);
+      if (!field || options.save === false) return [];
+      const was = options.was !== undefined && { was: [options.was].flat() as string[] };
+      return { name, ...was, shape: this.shapeOf(field.type) };
+    });
+  }
+
+  structShape(struct: StructModel): ObjectShape<ClassRef> {
+    return { ...objectShape(struct.class, this.membersOf(struct)), ...(struct.bare && { bare: true }) };
+  }
+
+  /** A type gets its index before its parts are worked out, since it may hold itself. */
+  private define(identity: unknown, shapeOf: () => Part): Part {
+    if (!this.indexes.has(identity)) {
+      const index = this.indexes.size;
+      this.indexes.set(identity, index);
+      this.types[index] = shapeOf();
+    }
+    return { kind: "named", index: this.indexes.get(identity)! };
+  }
+
+  private shapeOf(type: FieldModel["type"]): Part {
+    switch (type.kind) {
+      case "boolean":
+      case "bigint":
+      case "string":
+      case "bytes":
+        return { kind: type.kind };
+      case "integer":
+      case "float":
+      case "quantized":
+      case "angle":
+        return NUMBER;
+      case "enum":
+        return { kind: "enum", values: type.values };
+      case "reference": {
+        const inner = { kind: "reference", classes: type.classes.map(({ name }) => name) } as const;
+        return type.optional ? { kind: "nullable", inner } : inner;
+      }
+      case "nullable":
+      case "optional":
+        return { kind: type.kind, inner: this.shapeOf(type.inner) };
+      case "quaternion":
+        return objectShape(type.class, ["x", "y", "z", "w"].map((name) => ({ name, shape: NUMBER })));
+      case "struct":
+        return this.define(type.struct, () => this.structShape(type.struct));
+      case "foreign":
+        return objectShape(type.class, type.members.map((member) => ({ name: member.name, shape: this.shapeOf(member.type) })));
+      case "tuple":
+        return { kind: "tuple", items: type.items.map((item) => this.shapeOf(item)) };
+      case "array":
+        return { kind: "list", form: "Array", item: this.shapeOf(type.item) };
+      case "list":
+      case "set":
+        return { kind: "list", form: type.kind === "list" ? "SyncList" : "SyncSet", item: this.shapeOf(type.item) };
+      case "map":
+        return { kind: "map", form: "SyncMap", key: this.shapeOf(type.key), item: this.shapeOf(type.item) };
+      case "syncable":
+        return type.declared ? objectShape(null, this.membersOf(type)) : { kind: "timer" };
+      case "plain":
+        return this.partOf(type.root, type);
+    }
+  }
+
+  /** A struct is taken from the schema, because plain data lists only its synced members. */
+  private partOf(part: PlainPart, plain: PlainModel, isVariant: boolean = false): Part {
+    if ("inner" in part) return { kind: part.kind, inner: this.partOf(part.inner, plain) };
+    if (part.kind !== "named") return this.shapeOf(part);
+    const type = plain.types[part.index]!;
+    const ref = type.kind === "object" ? type.class : null;
+    const struct = ref && this.structs.find((each) => each.class.name === ref.name && each.class.module === ref.module);
+    if (!struct) return this.define(type, () => this.compositeOf(type, plain));
+    if (!isVariant) return this.shapeOf({ kind: "struct", struct });
+    return this.define(ref.name, () => ({ ...this.structShape(struct), name: ref.name, was: struct.was ?? [] }));
+  }
+
+  private compositeOf(type: PlainDefinition, plain: PlainModel): Part {
+    const partOf = (part: PlainPart): Part => this.partOf(part, plain);
+    switch (type.kind) {
+      case "object":
+        return objectShape(type.class, type.members.map(({ name, value }) => ({ name, shape: partOf(value) })));
+      case "tuple":
+        return { kind: "tuple", items: type.items.map(partOf) };
+      case "union":
+        return { kind: "union", variants: type.variants.map((each) => this.partOf(each, plain, true)), initial: type.initial };
+      case "list": {
+        const form = type.form.replace(/^[a-z]/, (first) => first.toUpperCase());
+        if (form !== "Map" && form !== "Record") return { kind: "list", form, item: partOf(type.item) };
+        const entry = plain.types[(type.item as { index: number }).index] as Extract<PlainDefinition, { kind: "tuple" }>;
+        return { kind: "map", form, key: partOf(entry.items[0]!), item: partOf(entry.items[1]!) };
+      }
+    }
+  }
+}
+
+export function savedClassOf(entity: EntityModel, structs: readonly StructModel[]): SavedClass<ClassRef> {
+  const { name } = entity.class;
+  const isSaved = entity.declared.options.save !== false;
+  const table = new ShapeTable(structs);
+  return {
+    name,
+    was: entity.was ?? [],
+    is: [...new Set([name, ...(entity.ancestors ?? []), entity.base, "Entity"])],
+    isSaved,
+    members: isSaved ? table.membersOf(entity) : [],
+    input: isSaved && entity.input ? table.structShape(entity.input) : null,
+    types: table.types,
+  };
+}

@@ -1,0 +1,94 @@
+/** Save format 1. docs/saves.md describes it. */
+export const SAVE_FORMAT = 1;
+
+/** A value in a save. */
+export type Json = null | boolean | number | string | Json[] | JsonObject;
+/** Values by name. */
+export type JsonObject = { [key: string]: Json };
+
+/** One entity in a save. What is left out is 0, false, null or empty. */
+export interface SavedEntity {
+  class: string;
+  id: number;
+  /** Its members by name. */
+  fields: JsonObject;
+  parent?: number;
+  pawn?: number;
+  owner?: number;
+  asleep?: boolean;
+  audiences?: string[];
+  /** A controller's `currentInput`, and the ticks since it came. */
+  input?: JsonObject;
+  inputAge?: number;
+  spawnKey?: number;
+  spawnCount?: number;
+  /** By class, the ids of what its hooks spawned. 0 stands for one that is not in the save. */
+  offspring?: Record<string, number[]>;
+  /** It has not had `onLateConstructed` yet. */
+  isNew?: boolean;
+  /** It has left the world, and is saved because something still refers to it. */
+  destroyed?: boolean;
+}
+
+/** What the game has set for one player and one entity. */
+export interface SavedOverride {
+  entity: number;
+  visible?: boolean;
+  groups?: Record<string, boolean>;
+}
+
+/** A player's interest in a save. */
+export interface SavedInterest {
+  /** An entity's id, or 0 for the point `centre`. */
+  around: number;
+  centre: Json[];
+  radius: Json;
+  margin: Json;
+  /** The entities for which the margin holds. */
+  inside?: number[];
+}
+
+/** One player in a saved world. */
+export interface SavedPlayer {
+  id: number;
+  /** SHA-256, in hex. It is left out for a player who has said goodbye. */
+  tokenHash?: string;
+  /** For how long their link had been down. */
+  awayMs?: number;
+  data?: Json;
+  team?: Json;
+  audiences?: string[];
+  overrides?: SavedOverride[];
+  interest?: SavedInterest;
+  budgetBytes?: number;
+}
+
+/** What `saveEntity` returns. Its first entity is the one that was saved, and the rest are below it. */
+export interface EntitySave {
+  netgen: "entity";
+  format: number;
+  /** Changes with the schema, also where the wire stays the same. */
+  schema: string;
+  entities: SavedEntity[];
+}
+
+/** What `saveWorld` returns. */
+export interface WorldSave {
+  netgen: "world";
+  format: number;
+  /** Changes with the schema, also where the wire stays the same. */
+  schema: string;
+  /** `persist` counts its saves here. */
+  revision?: number;
+  tick: number;
+  seed: number;
+  /** How often `world.random()` has been called since the tick's updates. */
+  draws: number;
+  lastEntityId: number;
+  lastPlayerId: number;
+  players: SavedPlayer[];
+  entities: SavedEntity[];
+}
+
+/** Either kind of save. */
+export type Save = WorldSave | EntitySave;

@@ -1,0 +1,160 @@
+import type { ServerReplica } from "../server/entities/server-replica.js";
+import type { ServerTools } from "../server/tools.js";
+import { messageOf } from "../world/errors.js";
+import { replicaOf } from "../world/replica.js";
+import type { Entity } from "../world/entity.js";
+import { type SyncTimer, restoreTimer } from "../world/sync-timer.js";
+import { EntityWriter } from "./entity-writer.js";
+import type { Place } from "./findings.js";
+import type { Save, SavedEntity } from "./format.js";
+import { LoadHooks } from "./load-hooks.js";
+import { type ReadEntity, SaveReader } from "./read-save.js";
+import { SaveError } from "./save-error.js";
+import { savedSchemaOf } from "./schema.js";
+import { escapeKey } from "./tags.js";
+
+/** Brings the entities of one save into a world, in steps that `undo` can take back. */
+export class Loading {
+  readonly reader: SaveReader;
+  /** By their ids in the save. Those that were destroyed before it are not here. */
+  readonly replicas: Map<number, ServerReplica> = new Map();
+  private readonly living: [ReadEntity, ServerReplica][] = [];
+  private hooks: LoadHooks | null = null;
+
+  constructor(
+    private readonly tools: ServerTools,
+    private readonly save: Save,
+  ) {
+    const { protocol, clock, settings } = tools;
+    this.reader = new SaveReader(savedSchemaOf(protocol), {
+      create: (index, saved, place) => this.create(index, saved, place).entity,
+      setTimer: (timer, state) =>
+        state ? restoreTimer(timer as SyncTimer, state, clock.tick, settings.tickRate) : (timer as SyncTimer).stop(),
+    });
+  }
+
+  /** Makes the entities and gives them their values, outside the world. */
+  read(): void {
+    const { reader } = this;
+    reader.read(this.save);
+    const [refusal] = reader.findings.refused.values();
+    if (refusal) throw refusal;
+    for (const entity of reader.entities.values()) {
+      const replica = replicaOf(entity.object as Entity) as ServerReplica;
+      if (replica.alive) this.living.push([entity, replica]);
+    }
+  }
+
+  /** Puts them in the world and runs their hooks. Whatever those write, the save has the last word. */
+  enter(ownerOf: (saved: SavedEntity) => number): void {
+    const { tools, living } = this;
+    const { lifecycle, core } = tools;
+    for (const [{ saved, place }, replica] of living) {
+      blame(place, "cannot enter the world", () => lifecycle.admit(replica, saved.isNew === true));
+      this.restoreOffspring(saved, replica);
+    }
+    this.relate(ownerOf);
+    const writer = new EntityWriter(tools, () => true);
+    const before = living.map(([, replica]) => writer.fieldsOf(replica));
+    const hooks =
+      (lifecycle.loader =
+      this.hooks =
+        new LoadHooks(tools, new Map(living.map(([{ place }, replica]) => [replica, place.exact]))));
+    const isNew = new Set(living.flatMap(([{ saved }, replica]) => (saved.isNew ? [replica] : [])));
+    core.simulation.as(null, () => lifecycle.construct(null, () => hooks.run(isNew)));
+    for (const [index, [entity, replica]] of living.entries()) {
+      const [old, now] = [before[index]!, writer.fieldsOf(replica)];
+      const names = entity.type.members.map(({ name }) => name);
+      const differs = (key: string): boolean =>
+        old[key] !== now[key] && JSON.stringify(old[key]) !== JSON.stringify(now[key]);
+      const changed = names.filter((name) => differs(escapeKey(name)));
+      if (changed.length > 0) this.reader.readFields(entity, new Set(changed));
+    }
+    this.relate(ownerOf);
+    for (const standIn of hooks.standIns) for (const child of standIn.children) if (child.id !== 0) child.destroy();
+    this.abandon(hooks.standIns);
+  }
+
+  /** Those whose `onConstructed` has begun get `onDestroy`, so that they can release what they have taken. */
+  undo(): void {
+    const { hooks } = this;
+    const started = [...(hooks?.constructed ?? [])].filter(({ alive }) => alive);
+    for (const replica of started) if (replica.alive) this.tools.registry.announceDespawn(replica, "destroyed");
+    const made = new Set([...this.replicas.values(), ...(hooks?.constructed ?? []), ...(hooks?.standIns ?? [])]);
+    for (const replica of made)
+      for (const child of replica.children) if (!made.has(replicaOf(child) as ServerReplica)) child.parent = null;
+    this.abandon(made);
+  }
+
+  private abandon(replicas: ReadonlySet<ServerReplica>): void {
+    if (replicas.size === 0) return;
+    this.tools.lifecycle.abandon(replicas);
+    this.tools.rule.forget(replicas);
+  }
+
+  private create(index: number, saved: SavedEntity, place: Place): ServerReplica {
+    const { lifecycle, kinds, reporter, clock } = this.tools;
+    const id = this.save.netgen === "world" ? saved.id : ++lifecycle.lastId;
+    const replica = blame(place, "threw in its constructor", () => lifecycle.create(kinds.all[index]!, id));
+    if (!saved.destroyed) return (this.replicas.set(saved.id, replica), replica);
+    replica.history.free();
+    return Object.assign(replica, {
+      alive: false,
+      diedAt: Math.max(1, clock.tick),
+      ownerId: saved.owner ?? 0,
+      reporter,
+    });
+  }
+
+  private restoreOffspring(
+    { offspring = {}, spawnKey = 0, spawnCount = 0 }: SavedEntity,
+    replica: ServerReplica,
+  ): void {
+    Object.assign(replica, { spawnKey, spawnCount });
+    for (const [name, ids] of Object.entries(offspring)) {
+      const kind = this.tools.kinds.all[this.reader.indexOf(name)];
+      if (!kind?.type.saved!.isSaved) continue;
+      for (const id of ids) {
+        const loaded = this.replicas.get(id);
+        (replica.offspring ??= []).push({ kind, id: loaded?.kind === kind ? loaded.id : 0 });
+      }
+    }
+  }
+
+  /** Owners come last and one by one, because a parent and a controller hand theirs on. */
+  private relate(ownerOf: (saved: SavedEntity) => number): void {
+    const { relations, lifecycle, rule } = this.tools;
+    const find = (id: number | undefined): ServerReplica | null =>
+      this.replicas.get(id!)?.alive ? this.replicas.get(id!)! : null;
+    const living = this.living.filter(([, { alive }]) => alive);
+    const isLoaded = new Set(this.replicas.values());
+    // A hook may hang what the save leaves free on an entity from outside it, such as the root of a zone.
+    for (const [{ saved }, replica] of living) {
+      const { parent } = replica;
+      if (parent && parent !== find(saved.parent) && (isLoaded.has(parent) || parent.id === 0 || saved.parent))
+        relations.setParent(replica, null);
+    }
+    for (const [{ saved }, replica] of living) {
+      if (saved.parent) relations.setParent(replica, find(saved.parent));
+      if (replica.kind.isController && (saved.pawn || this.holdsSavedPawn(replica)))
+        relations.possess(replica, find(saved.pawn));
+      lifecycle.setAsleep(replica, saved.asleep === true);
+      if (replica.isChosen) rule.setEntityAudiences(replica, new Set(saved.audiences));
+    }
+    for (const [{ saved }, replica] of living)
+      if (replica.ownerId !== ownerOf(saved)) relations.assignOwner(replica, ownerOf(saved));
+  }
+
+  private holdsSavedPawn({ entity }: ServerReplica): boolean {
+    const { pawn } = entity as { pawn?: Entity | null };
+    return !!pawn && replicaOf(pawn).kind.type.saved!.isSaved;
+  }
+}
+
+function blame<T>({ exact }: Place, problem: string, action: () => T): T {
+  try {
+    return action();
+  } catch (cause) {
+    throw new SaveError(exact, `${problem}: ${messageOf(cause)}`, { cause });
+  }
+}

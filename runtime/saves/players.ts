@@ -1,0 +1,106 @@
+/** A player's part of a saved world. */
+import type { ServerReplica } from "../server/entities/server-replica.js";
+import type { Session } from "../server/sessions/session.js";
+import type { ServerTools } from "../server/tools.js";
+import type { Player } from "../world/authority.js";
+import { Entity } from "../world/entity.js";
+import type { SavedInterest, SavedOverride, SavedPlayer } from "./format.js";
+import { sha256 } from "./schema.js";
+import { readNumber, writeNumber } from "./tags.js";
+import { writeUntyped } from "./untyped.js";
+import type { WriterPorts } from "./value-writer.js";
+
+/** For each loaded player, the hash of the token that their client holds. */
+const TOKEN_HASHES = new WeakMap<Session, string>();
+
+export interface ReadPlayer {
+  readonly saved: SavedPlayer;
+  readonly data: unknown;
+  readonly team: unknown;
+}
+
+export function writePlayer(session: Session, tools: ServerTools, ports: WriterPorts): SavedPlayer {
+  const { sessions, rule, clock, settings, protocol } = tools;
+  const { player, viewpoint, sender } = session.parts;
+  const out: SavedPlayer = { id: player.id };
+  if (sessions.mayResume(session)) out.tokenHash = TOKEN_HASHES.get(session) ?? sha256(session.token);
+  if (session.lostAt !== null) out.awayMs = ((clock.tick - session.lostAt) * 1000) / settings.tickRate;
+  if (player.data !== undefined) out.data = writeUntyped(player.data, "player.data", ports);
+  if (player.team !== null) out.team = writeUntyped(player.team, "player.team", ports);
+  const audiences = [...rule.playerAudiences.namesOf(viewpoint)];
+  if (audiences.length > 0) out.audiences = audiences;
+  const overrides: SavedOverride[] = [];
+  for (const [{ entity, alive, id }, { visible, groups }] of viewpoint.overrides) {
+    if (!alive || ports.refer(entity) === 0) continue;
+    const switched = groups?.flatMap((on, index) =>
+      on === settings.groups[index] ? [] : [[protocol.groups[index]!, on] as const],
+    );
+    overrides.push({
+      entity: id,
+      ...(visible !== null && { visible }),
+      ...(switched && { groups: Object.fromEntries(switched) }),
+    });
+  }
+  if (overrides.length > 0) out.overrides = overrides;
+  if (viewpoint.interest) out.interest = writeInterest(session, ports);
+  if (sender.feed.budgetBytes < Infinity) out.budgetBytes = sender.feed.budgetBytes;
+  return out;
+}
+
+function writeInterest({ parts: { viewpoint, sender } }: Session, ports: WriterPorts): SavedInterest {
+  const { around, radius, margin = 0 } = viewpoint.interest!;
+  const isHeld = (entity: Entity): boolean => !entity.isDestroyed && ports.refer(entity) > 0;
+  const inside = margin > 0 ? sender.feed.visible.inside.filter(({ entity }) => isHeld(entity)) : [];
+  return {
+    around: around instanceof Entity && isHeld(around) ? around.id : 0,
+    centre: Array.from(viewpoint.centre, writeNumber),
+    radius: writeNumber(radius),
+    margin: writeNumber(margin),
+    ...(inside.length > 0 && { inside: inside.map(({ id }) => id).sort((a, b) => a - b) }),
+  };
+}
+
+/** Adds the players, each in their grace period. One who was away already has only the rest of it. */
+export function addPlayers(players: readonly ReadPlayer[], { sessions, clock, settings }: ServerTools): void {
+  const byHash = new Map<string, number>();
+  for (const { saved, data, team } of players) {
+    const session = sessions.add(data, saved.id);
+    session.restore(clock.tick - Math.round(((saved.awayMs ?? 0) * settings.tickRate) / 1000));
+    session.parts.player.team = team as Player["team"];
+    if (saved.tokenHash === undefined) continue;
+    TOKEN_HASHES.set(session, saved.tokenHash);
+    byHash.set(saved.tokenHash, saved.id);
+  }
+  sessions.findLoaded = (token) => sessions.byId.get(byHash.get(sha256(token)) ?? 0);
+}
+
+/** Gives a player what the save says about their view, in place of what the hooks have set for loaded entities. */
+export function restoreView(
+  saved: SavedPlayer,
+  replicas: ReadonlyMap<number, ServerReplica>,
+  tools: ServerTools,
+): void {
+  const { sessions, rule, protocol, settings } = tools;
+  const parts = sessions.byId.get(saved.id)?.parts;
+  if (!parts) return;
+  const { player, viewpoint, sender } = parts;
+  for (const replica of viewpoint.overrides.keys())
+    if (replicas.get(replica.id) === replica) viewpoint.overrides.delete(replica);
+  for (const { entity, visible, groups = {} } of saved.overrides ?? []) {
+    const replica = replicas.get(entity);
+    if (!replica) continue;
+    if (visible !== undefined) rule.setVisible(viewpoint, replica, visible);
+    for (const [index, name] of protocol.groups.entries()) {
+      rule.setGroup(viewpoint, replica, index, Object.hasOwn(groups, name) ? groups[name]! : settings.groups[index]!);
+    }
+  }
+  rule.setPlayerAudiences(viewpoint, new Set(saved.audiences));
+  player.setBudget(saved.budgetBytes === undefined ? null : { bytes: saved.budgetBytes });
+  if (!saved.interest) return player.setInterest(null);
+  const { around, centre, radius, margin, inside = [] } = saved.interest;
+  const anchor = replicas.get(around);
+  const [x = 0, y = 0, z = 0] = centre.map((part) => (typeof part === "number" ? part : 0));
+  const point = anchor?.kind.type.position ? anchor.entity : { x, y, z };
+  player.setInterest({ around: point, radius: readNumber(radius)!, margin: readNumber(margin)! });
+  sender.feed.visible.restoreInside(inside.flatMap((id) => replicas.get(id) ?? []));
+}

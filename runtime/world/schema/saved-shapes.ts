@@ -1,0 +1,64 @@
+/**
+ * What a save holds of each class, by name. Ranges and lengths are left out, because a save keeps the server's own
+ * values. `Class` is a constructor in generated code. The generator has only a class's name and place.
+ */
+export type Constructor = new () => object;
+
+export interface SavedMember<Class = Constructor> {
+  readonly name: string;
+  /** The names that it had before. */
+  readonly was?: readonly string[];
+  readonly shape: Shape<Class>;
+}
+
+/** With no `class`, a load writes into the object that is there, or makes a plain one. */
+export interface ObjectShape<Class = Constructor> {
+  readonly kind: "object";
+  readonly class?: Class;
+  /** Whether an instance is made without its constructor. */
+  readonly bare?: boolean;
+  /** Set where a save must say which of several struct classes it holds. */
+  readonly name?: string;
+  readonly was?: readonly string[];
+  readonly members: readonly SavedMember<Class>[];
+}
+
+/** `form` is "Array", "Set", "SyncList", "SyncSet", or the name of a typed array. */
+export interface ListShape<Class = Constructor> {
+  readonly kind: "list";
+  readonly form: string;
+  readonly item: Shape<Class>;
+}
+
+export interface MapShape<Class = Constructor> {
+  readonly kind: "map";
+  readonly form: "Record" | "Map" | "SyncMap";
+  readonly key: Shape<Class>;
+  readonly item: Shape<Class>;
+}
+
+export type Shape<Class = Constructor> =
+  | { readonly kind: "boolean" | "number" | "bigint" | "string" | "bytes" | "timer" }
+  | { readonly kind: "enum"; readonly values: readonly (string | number | boolean)[] }
+  | { readonly kind: "reference"; readonly classes: readonly string[] }
+  | { readonly kind: "nullable" | "optional"; readonly inner: Shape<Class> }
+  | { readonly kind: "tuple"; readonly items: readonly Shape<Class>[] }
+  | { readonly kind: "union"; readonly variants: readonly Shape<Class>[]; readonly initial: number }
+  /** One of the `types` of its class, which may hold itself. */
+  | { readonly kind: "named"; readonly index: number }
+  | ObjectShape<Class>
+  | ListShape<Class>
+  | MapShape<Class>;
+
+/** Private to netgen. */
+export interface SavedClass<Class = Constructor> {
+  readonly name: string;
+  readonly was: readonly string[];
+  /** Its own name, and those of all that it extends. */
+  readonly is: readonly string[];
+  /** False for `@entity({ save: false })`. */
+  readonly isSaved: boolean;
+  readonly members: readonly SavedMember<Class>[];
+  readonly types: readonly Shape<Class>[];
+  readonly input: ObjectShape<Class> | null;
+}

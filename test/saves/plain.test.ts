@@ -1,0 +1,55 @@
+import { loadWorld, saveWorld } from "netgen/saves";
+import { createTestGame } from "netgen/testing";
+import { expect, test } from "vitest";
+import { protocol } from "../fixtures/plain/generated/index.js";
+import { Hero, Museum, Pet } from "../fixtures/plain/schema/index.js";
+import { Blade, Gear, Tile, Vector } from "../fixtures/plain/schema/items.js";
+
+function restart({ server }: { server: Parameters<typeof saveWorld>[0] }) {
+  const next = createTestGame(protocol);
+  expect(loadWorld(next.server, JSON.parse(JSON.stringify(saveWorld(server)))).dropped).toEqual([]);
+  return next.server;
+}
+
+const exhibits = () => ({
+  hand: Object.assign(new Blade(), { name: "Sting", edge: 1 / 3 }),
+  tile: new Tile(4),
+  tiles: [Object.assign(new Tile(0), { marks: ["x"] })],
+  skill: { name: "a", next: [{ name: "b", next: [{ name: "c", next: [] }] }] },
+  json: JSON.parse('{"__proto__":{"$entity":1},"$class":"Gear","list":[null,true,-1,"",{"$$":[]}]}'),
+  either: "5",
+  byNumber: { 7: "seven", [-0.5]: "half" },
+  tags: new Set(["b", "a"]),
+  heights: Int16Array.of(-5, 5),
+  weights: Float32Array.of(0.1, NaN),
+  pairs: [[-1, undefined, 2n ** 62n, Uint8Array.of(1)]],
+  path: [new Vector(0.1, 0.2)],
+});
+
+test("plain data of every form comes back, with its classes and its odd keys", () => {
+  const game = createTestGame(protocol);
+  const museum = Object.assign(game.server.spawn(Museum), exhibits());
+  museum.rack.push(new Gear(), new Blade());
+  museum.shelves.set("top", [{ kind: "sword", damage: 3, gems: [{ colour: "red" }, { colour: "blue", power: 0 }] }]);
+  const loaded = restart(game).entities(Museum)[0]!;
+  for (const [name, value] of Object.entries(exhibits())) expect(Reflect.get(loaded, name), name).toStrictEqual(value);
+  expect(Object.keys(loaded.json as object)).toEqual(["__proto__", "$class", "list"]);
+  expect([[...loaded.rack], [...loaded.shelves]]).toStrictEqual([[...museum.rack], [...museum.shelves]]);
+});
+
+test.each([[{ a: 1 }], [{ a: 1, b: 2 }], [["a"]], [[1]], [[]]])("a union with no tag keeps %j", (loose) => {
+  const game = createTestGame(protocol);
+  Object.assign(game.server.spawn(Museum), { loose });
+  expect(restart(game).entities(Museum)[0]!.loose).toStrictEqual(loose);
+});
+
+test("references inside plain data lead to the loaded entities", () => {
+  const game = createTestGame(protocol);
+  const [pet, hero] = [game.server.spawn(Pet), game.server.spawn(Hero)];
+  Object.assign(hero, { party: [pet], grudges: new Map([[pet, 3]]), quest: { goal: pet, seen: new Set([pet]) } });
+  Object.assign(hero, { stats: { strength: 9, wit: 9 }, secrets: [] });
+  const server = restart(game);
+  const [{ party, grudges, quest, stats, secrets, title }, loaded] = [server.entities(Hero)[0]!, server.entities(Pet)[0]!];
+  expect([party[0] === loaded, grudges.get(loaded), quest.goal === loaded, quest.seen.has(loaded)]).toEqual([true, 3, true, true]);
+  expect([stats, secrets, title]).toEqual([{ strength: 9, wit: 9 }, [], undefined]);
+});

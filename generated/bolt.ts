@@ -43,6 +43,7 @@ import type {
   Referent,
   Resolver,
   Rows,
+  SavedClass,
 } from "netgen/codegen/v1";
 import { Bolt } from "../schema/bolt.js";
 import { Hull } from "../schema/hull.js";
@@ -545,6 +546,23 @@ const layout: ClassLayout = {
   requests: [],
 };
 
+const saved: SavedClass = {
+  name: "Bolt",
+  was: [],
+  is: ["Bolt", "Entity"],
+  isSaved: true,
+  input: null,
+  members: [
+    { name: "x", shape: { kind: "number" } },
+    { name: "y", shape: { kind: "number" } },
+    { name: "angle", shape: { kind: "number" } },
+    { name: "hue", shape: { kind: "number" } },
+    { name: "shooter", shape: { kind: "nullable", inner: { kind: "reference", classes: ["Hull"] } } },
+    { name: "flight", shape: { kind: "timer" } },
+  ],
+  types: [],
+};
+
 /** Adds what only a server needs. A bundle that does not use this leaves all of that out. */
 export const entityType: EntityType<Fields> = /* @__PURE__ */ joinHalves(clientType, {
   codec: { differs, writeWhole, writeDelta },
@@ -552,5 +570,6 @@ export const entityType: EntityType<Fields> = /* @__PURE__ */ joinHalves(clientT
   replyWriters: [],
   position: { read: readPosition },
   layout,
+  saved,
   inputLayout: undefined,
 });

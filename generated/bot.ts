@@ -13,6 +13,7 @@ import type {
   Referent,
   Resolver,
   Rows,
+  SavedClass,
 } from "netgen/codegen/v1";
 import { Bot } from "../schema/bot.js";
 
@@ -126,6 +127,16 @@ const layout: ClassLayout = {
   requests: [],
 };
 
+const saved: SavedClass = {
+  name: "Bot",
+  was: [],
+  is: ["Bot", "AiController", "Entity"],
+  isSaved: true,
+  input: null,
+  members: [],
+  types: [],
+};
+
 /** Adds what only a server needs. A bundle that does not use this leaves all of that out. */
 export const entityType: EntityType<Fields> = /* @__PURE__ */ joinHalves(clientType, {
   codec: { differs, writeWhole, writeDelta },
@@ -133,5 +144,6 @@ export const entityType: EntityType<Fields> = /* @__PURE__ */ joinHalves(clientT
   replyWriters: [],
   position: null,
   layout,
+  saved,
   inputLayout: undefined,
 });

@@ -39,6 +39,7 @@ import type {
   Guard,
   Resolver,
   Rows,
+  SavedClass,
   ValueCodec,
 } from "netgen/codegen/v1";
 import { Fighter } from "../schema/fighter.js";
@@ -1083,6 +1084,29 @@ const layout: ClassLayout = {
   requests: [],
 };
 
+const saved: SavedClass = {
+  name: "Fighter",
+  was: [],
+  is: ["Fighter", "Hull", "Pawn", "Entity"],
+  isSaved: true,
+  input: null,
+  members: [
+    { name: "x", shape: { kind: "number" } },
+    { name: "y", shape: { kind: "number" } },
+    { name: "hue", shape: { kind: "number" } },
+    { name: "alive", shape: { kind: "boolean" } },
+    { name: "health", shape: { kind: "number" } },
+    { name: "heading", shape: { kind: "number" } },
+    { name: "velocityX", shape: { kind: "number" } },
+    { name: "velocityY", shape: { kind: "number" } },
+    { name: "ammo", shape: { kind: "number" } },
+    { name: "blasterCooldown", shape: { kind: "timer" } },
+    { name: "railgunCooldown", shape: { kind: "timer" } },
+    { name: "respawnTimer", shape: { kind: "timer" } },
+  ],
+  types: [],
+};
+
 /** Adds what only a server needs. A bundle that does not use this leaves all of that out. */
 export const entityType: EntityType<Fields> = /* @__PURE__ */ joinHalves(clientType, {
   codec: { differs, writeWhole, writeDelta },
@@ -1094,5 +1118,6 @@ export const entityType: EntityType<Fields> = /* @__PURE__ */ joinHalves(clientT
   replyWriters: [],
   position: { read: readPosition },
   layout,
+  saved,
   inputLayout: undefined,
 });

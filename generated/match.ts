@@ -36,9 +36,11 @@ import type {
   Guard,
   Resolver,
   Rows,
+  SavedClass,
   ValueCodec,
 } from "netgen/codegen/v1";
-import { Match } from "../schema/match.js";
+import { Match, Score } from "../schema/match.js";
+import { Pickup } from "../schema/supplies.js";
 import * as scoreStruct from "./score.js";
 import * as pickupStruct from "./pickup.js";
 
@@ -396,6 +398,23 @@ const layout: ClassLayout = {
   requests: [],
 };
 
+const saved: SavedClass = {
+  name: "Match",
+  was: [],
+  is: ["Match", "Singleton", "Entity"],
+  isSaved: true,
+  input: null,
+  members: [
+    { name: "scores", shape: { kind: "map", form: "SyncMap", key: { kind: "number" }, item: { kind: "named", index: 0 } } },
+    { name: "supplies", shape: { kind: "object", members: [{ name: "pickups", shape: { kind: "list", form: "SyncList", item: { kind: "named", index: 1 } } }] } },
+    { name: "round", shape: { kind: "timer" } },
+  ],
+  types: [
+    { kind: "object", class: Score, members: [{ name: "name", shape: { kind: "string" } }, { name: "hue", shape: { kind: "number" } }, { name: "frags", shape: { kind: "number" } }, { name: "deaths", shape: { kind: "number" } }] },
+    { kind: "object", class: Pickup, members: [{ name: "kind", shape: { kind: "enum", values: ["ammo", "health"] } }, { name: "x", shape: { kind: "number" } }, { name: "y", shape: { kind: "number" } }, { name: "readyAt", shape: { kind: "number" } }] },
+  ],
+};
+
 /** Adds what only a server needs. A bundle that does not use this leaves all of that out. */
 export const entityType: EntityType<Fields> = /* @__PURE__ */ joinHalves(clientType, {
   codec: { differs, writeWhole, writeDelta },
@@ -407,5 +426,6 @@ export const entityType: EntityType<Fields> = /* @__PURE__ */ joinHalves(clientT
   replyWriters: [],
   position: null,
   layout,
+  saved,
   inputLayout: undefined,
 });

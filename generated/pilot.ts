@@ -24,9 +24,11 @@ import type {
   Referent,
   Resolver,
   Rows,
+  SavedClass,
   ValueCodec,
 } from "netgen/codegen/v1";
 import { Pilot } from "../schema/pilot.js";
+import { Command } from "../schema/command.js";
 import * as commandStruct from "./command.js";
 
 const OWNER = 1;
@@ -165,6 +167,16 @@ const layout: ClassLayout = {
   ],
 };
 
+const saved: SavedClass = {
+  name: "Pilot",
+  was: [],
+  is: ["Pilot", "HumanController", "Entity"],
+  isSaved: true,
+  input: { kind: "object", class: Command, members: [{ name: "moveX", shape: { kind: "number" } }, { name: "moveY", shape: { kind: "number" } }, { name: "aim", shape: { kind: "number" } }, { name: "fireBolt", shape: { kind: "boolean" } }, { name: "fireRail", shape: { kind: "boolean" } }, { name: "lagCompensation", shape: { kind: "boolean" } }] },
+  members: [],
+  types: [],
+};
+
 /** Adds what only a server needs. A bundle that does not use this leaves all of that out. */
 export const entityType: EntityType<Fields> = /* @__PURE__ */ joinHalves(clientType, {
   codec: { differs, writeWhole, writeDelta },
@@ -174,5 +186,6 @@ export const entityType: EntityType<Fields> = /* @__PURE__ */ joinHalves(clientT
   ],
   position: null,
   layout,
+  saved,
   inputLayout: commandStruct.layout,
 });

@@ -68,11 +68,17 @@ class ShapeTable {
       case "optional":
         return { kind: type.kind, inner: this.shapeOf(type.inner) };
       case "quaternion":
-        return objectShape(type.class, ["x", "y", "z", "w"].map((name) => ({ name, shape: NUMBER })));
+        return objectShape(
+          type.class,
+          ["x", "y", "z", "w"].map((name) => ({ name, shape: NUMBER })),
+        );
       case "struct":
         return this.define(type.struct, () => this.structShape(type.struct));
       case "foreign":
-        return objectShape(type.class, type.members.map((member) => ({ name: member.name, shape: this.shapeOf(member.type) })));
+        return objectShape(
+          type.class,
+          type.members.map((member) => ({ name: member.name, shape: this.shapeOf(member.type) })),
+        );
       case "tuple":
         return { kind: "tuple", items: type.items.map((item) => this.shapeOf(item)) };
       case "array":
@@ -105,15 +111,25 @@ class ShapeTable {
     const partOf = (part: PlainPart): Part => this.partOf(part, plain);
     switch (type.kind) {
       case "object":
-        return objectShape(type.class, type.members.map(({ name, value }) => ({ name, shape: partOf(value) })));
+        return objectShape(
+          type.class,
+          type.members.map(({ name, value }) => ({ name, shape: partOf(value) })),
+        );
       case "tuple":
         return { kind: "tuple", items: type.items.map(partOf) };
       case "union":
-        return { kind: "union", variants: type.variants.map((each) => this.partOf(each, plain, true)), initial: type.initial };
+        return {
+          kind: "union",
+          variants: type.variants.map((each) => this.partOf(each, plain, true)),
+          initial: type.initial,
+        };
       case "list": {
         const form = type.form.replace(/^[a-z]/, (first) => first.toUpperCase());
         if (form !== "Map" && form !== "Record") return { kind: "list", form, item: partOf(type.item) };
-        const entry = plain.types[(type.item as { index: number }).index] as Extract<PlainDefinition, { kind: "tuple" }>;
+        const entry = plain.types[(type.item as { index: number }).index] as Extract<
+          PlainDefinition,
+          { kind: "tuple" }
+        >;
         return { kind: "map", form, key: partOf(entry.items[0]!), item: partOf(entry.items[1]!) };
       }
     }

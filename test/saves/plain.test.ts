@@ -2,7 +2,7 @@ import { loadWorld, saveWorld } from "netgen/saves";
 import { createTestGame } from "netgen/testing";
 import { expect, test } from "vitest";
 import { protocol } from "../fixtures/plain/generated/index.js";
-import { Hero, Museum, Pet } from "../fixtures/plain/schema/index.js";
+import { Hero, Museum, Pet } from "../fixtures/plain/schema/hero.js";
 import { Blade, Gear, Tile, Vector } from "../fixtures/plain/schema/items.js";
 
 function restart({ server }: { server: Parameters<typeof saveWorld>[0] }) {
@@ -49,7 +49,15 @@ test("references inside plain data lead to the loaded entities", () => {
   Object.assign(hero, { party: [pet], grudges: new Map([[pet, 3]]), quest: { goal: pet, seen: new Set([pet]) } });
   Object.assign(hero, { stats: { strength: 9, wit: 9 }, secrets: [] });
   const server = restart(game);
-  const [{ party, grudges, quest, stats, secrets, title }, loaded] = [server.entities(Hero)[0]!, server.entities(Pet)[0]!];
-  expect([party[0] === loaded, grudges.get(loaded), quest.goal === loaded, quest.seen.has(loaded)]).toEqual([true, 3, true, true]);
+  const [{ party, grudges, quest, stats, secrets, title }, loaded] = [
+    server.entities(Hero)[0]!,
+    server.entities(Pet)[0]!,
+  ];
+  expect([party[0] === loaded, grudges.get(loaded), quest.goal === loaded, quest.seen.has(loaded)]).toEqual([
+    true,
+    3,
+    true,
+    true,
+  ]);
   expect([stats, secrets, title]).toEqual([{ strength: 9, wit: 9 }, [], undefined]);
 });

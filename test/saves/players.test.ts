@@ -112,7 +112,7 @@ test("a held input stays in force, until inputHoldMs is over", () => {
   game.step(20);
   link.configure({ loss: 1 });
   sessionOf(game, player.id).connection!.drop({ code: "lost", message: "" });
-  client.disconnect();
+  client.close();
   game.step(8);
   const next = restart(game, { limits });
   const { y } = next.server.entities(Hero)[0]!;

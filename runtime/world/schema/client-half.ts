@@ -19,7 +19,10 @@ export interface ClientEntityType<T extends object = object> extends Omit<
   readonly requests: readonly (Omit<RequestInfo, "reply"> & { readonly reply: Reader<unknown> | null })[];
 }
 
-export interface ServerHalf<T extends object> extends Pick<EntityType<T>, "position" | "layout" | "plainClasses" | "saved"> {
+export interface ServerHalf<T extends object> extends Pick<
+  EntityType<T>,
+  "position" | "layout" | "plainClasses" | "saved"
+> {
   readonly codec: Pick<RowCodec<T>, Sending>;
   /** In the order of the RPCs, and of the requests. */
   readonly argumentWriters: readonly Writer<unknown[]>[];

@@ -18,6 +18,7 @@ export type { ClassLayout } from "./wire/layout/layout.js";
 export type { SavedClass } from "./world/schema/saved-shapes.js";
 export { type ClientEntityType, forClient, joinHalves } from "./world/schema/client-half.js";
 export type { EntityType, InputType, Protocol, StructType as StructInfo } from "./world/schema/protocol.js";
+export { TapQueue } from "./client/prediction/tap-queue.js";
 export { Sharing } from "./world/simulation/sharing.js";
 export type { Sight, StructType } from "./released/names.js";
 

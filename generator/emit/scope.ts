@@ -13,6 +13,7 @@ const RUNTIME_VALUES = [
   "forClient",
   "joinHalves",
   "Sharing",
+  "TapQueue",
 ];
 const RUNTIME_TYPES = `AnyClass BitReader BitWriter Client ClientOptions EntityType Guard Protocol Referent Resolver
   Rotation RowCodec Rows ServerOptions Access Audience ClassLayout ClientEntityType InputType

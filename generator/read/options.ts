@@ -74,6 +74,7 @@ const MARKER_RULES: Readonly<Record<MarkerName, Rules>> = {
     ...VALUE_RULES,
     interpolated: FLAG,
     lagCompensated: FLAG,
+    once: FLAG,
     to: RECIPIENTS,
     group: NAME,
     rollback: oneOf("always", "never"),

@@ -10,6 +10,7 @@ import { Library } from "./library.js";
 import { type Lineage, lineageOf } from "./lineage.js";
 import { Marks } from "./marks.js";
 import { readMembers } from "./members.js";
+import { refuseOnce } from "./once.js";
 import { type Problems, compareText } from "./problems.js";
 import { type SchemaProgram, checkSyntax } from "./program.js";
 import { checkOldNames } from "./saved.js";
@@ -60,6 +61,7 @@ export class SchemaReader implements Context {
     for (const node of this.included) this.readClass(node);
     this.checkUnmarkedClasses();
     this.checkNames();
+    this.checkOnceFields();
     checkBuiltClasses(this.included, this.problems);
     const marked = [...this.entities.keys()].map((node) => ({ ...this.marks.of(node).own!, subject: className(node) }));
     checkOldNames(marked, this.problems);
@@ -159,6 +161,18 @@ export class SchemaReader implements Context {
         ? `Mark it, or a class that extends it, with ${marker}.`
         : `Mark it with ${marker}.`;
       this.problems.report(placeOf(node), cause, cure);
+    }
+  }
+
+  private checkOnceFields(): void {
+    // A faulty controller or struct would make an input look like none.
+    if (this.problems.any) return;
+    const inputs = new Set([...this.entities.values()].map(({ input }) => input));
+    const inputParts = [...this.structs].flatMap(([node, struct]) =>
+      struct && inputs.has(struct) ? this.lineageOfClass(node).classes : [],
+    );
+    for (const node of this.included) {
+      if (!inputParts.includes(node)) refuseOnce(this.marks.of(node).members, this.problems);
     }
   }
 

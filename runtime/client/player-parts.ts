@@ -28,6 +28,7 @@ import { PredictedCalls } from "./prediction/predicted-calls.js";
 import { PredictedEntities } from "./prediction/predicted-entities.js";
 import { PredictedSpawns } from "./prediction/predicted-spawns.js";
 import { Prediction } from "./prediction/prediction.js";
+import type { TapQueue } from "./prediction/tap-queue.js";
 import { FramelessInput } from "./session/frameless-input.js";
 import { InputSender } from "./session/input-sender.js";
 import type { Requests } from "./session/requests.js";
@@ -88,7 +89,9 @@ export function buildPlayerParts(lasting: LastingParts, welcome: Welcome, roundT
   const predicted = new PredictedEntities(playerId, predicts, store, registry, lifecycle, values, beforeSwitch);
   const spawns = new PredictedSpawns(create, simulation, registry, store, lifecycle, predicted, changes);
   const calls = new PredictedCalls(tickRate);
-  const inputs = new InputHistory(rows, registry, queue, reporter);
+  const Taps = kinds.find(({ type }) => type.input?.once)?.type.input!.once!.Queue as typeof TapQueue | undefined;
+  const taps = Taps ? new Taps(registry, queue, reporter, welcome.sendEvery) : null;
+  const inputs = new InputHistory(rows, registry, queue, reporter, taps);
   // prettier-ignore
   const prediction = new Prediction(
     welcome, queue, predicted, spawns, calls, inputs, simulation, locals, values, lifecycle, changes, reporter,

@@ -35,6 +35,7 @@ import { PlayerResolver } from "./intake/player-resolver.js";
 import { RequestQueue } from "./intake/request-queue.js";
 import { Requests } from "./intake/requests.js";
 import { PlayerSwitches } from "./intake/switches.js";
+import { PlayerTaps, RunningTaps } from "./intake/taps.js";
 import { ServerReporter } from "./server-reporter.js";
 import { Handshakes } from "./sessions/handshake.js";
 import { type PlayerActions, ServerPlayer } from "./sessions/server-player.js";
@@ -78,6 +79,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
   implements Authority<S["group"], Data>
 {
   protected readonly core: WorldCore & { readonly simulation: Simulation };
+  private readonly runningTaps: RunningTaps = new RunningTaps();
   private readonly settings: Settings;
   private readonly clock: TickClock;
   private readonly kinds: Kinds;
@@ -216,9 +218,13 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
       timer?.begin("requests");
       sessions.removeFinished(this.requests.handlePending());
       timer?.begin("inputs");
-      for (const { parts } of sessions.all) parts.inputs.applyFor(clock.tick);
+      for (const { parts } of sessions.all) {
+        parts.inputs.applyFor(clock.tick);
+        parts.inputs.taps?.applyFor(clock.tick);
+      }
       timer?.begin("updates");
       simulation.updateEntities(lifecycle.updating.settle());
+      this.runningTaps.finishTick();
       timer?.begin("bookkeeping");
       lifecycle.finishConstruction();
       this.interests.readCentres(clock.tick);
@@ -316,8 +322,9 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
   withLagCompensation<T>(shooter: Entity | Player<unknown>, action: () => T): T {
     const { clock, settings } = this;
     const parts = this.sessions.byId.get(shooter instanceof Entity ? shooter.ownerId : shooter.id)?.parts;
-    if (!parts?.inputs.view) return action();
-    const view = allowedView(parts.inputs.view, clock.tick, clock.lastState, settings);
+    const seen = parts?.inputs.taps?.view ?? parts?.inputs.view;
+    if (!parts || !seen) return action();
+    const view = allowedView(seen, clock.tick, clock.lastState, settings);
     const pastOf = pastAsSeenBy(parts.sender.feed, parts.switches, view, clock.lastState, settings.sendEvery);
     return this.rewinder.run(this.capture.rewindable.settle(), pastOf, action);
   }
@@ -361,7 +368,10 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     const viewpoint = new Viewpoint(id, player);
     const feed = this.broadcast.createFeed(viewpoint);
     const resolver = new PlayerResolver(registry, rule, feed.visible);
-    const inputs = new Inputs(player, settings, this.kinds, registry.byId, resolver, this.reporter, counters);
+    const taps = this.kinds.all.some(({ type }) => type.input?.once)
+      ? new PlayerTaps(player, settings, this.kinds, registry.byId, resolver, this.reporter, this.runningTaps)
+      : null;
+    const inputs = new Inputs(player, settings, this.kinds, registry.byId, resolver, this.reporter, counters, taps);
     const sender = new PlayerSender(feed, settings, counters, inputs);
     const switches = new PlayerSwitches(registry.byId);
     const parts = {

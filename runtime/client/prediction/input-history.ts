@@ -9,6 +9,7 @@ import { type Replica, replicaOf } from "../../world/replica.js";
 import type { GameRunner } from "../../world/reporter.js";
 import type { Registry } from "../../world/simulation/registry.js";
 import type { PlaybackPosition } from "../entities/track.js";
+import type { TapQueue } from "./tap-queue.js";
 
 /** The inputs of the ticks that the server has not confirmed, kept for replays and for sending. */
 export class InputHistory {
@@ -27,6 +28,8 @@ export class InputHistory {
     private readonly registry: Registry,
     private readonly position: PlaybackPosition,
     private readonly runner: GameRunner,
+    /** Null if no input has `once` fields. It empties them first, so the histories hold only their defaults. */
+    readonly taps: TapQueue | null,
   ) {}
 
   get hasCaptured(): boolean {
@@ -46,7 +49,7 @@ export class InputHistory {
   capture(tick: number): void {
     const { applied, view } = this.position;
     this.firstUnsent = Math.min(this.firstUnsent, tick);
-    this.views.set(tick, { ...view });
+    this.views.set(tick, this.taps?.capture(tick) ?? { ...view });
     for (const old of this.views.keys()) if (old <= applied) this.views.delete(old);
     for (const [controller, history] of this.byController) {
       if (controller.alive && controller.entity.isMine) continue;
@@ -64,7 +67,8 @@ export class InputHistory {
 
   /** Whether any `pendingInput` differs from the last that was captured. */
   hasPendingChange(): boolean {
-    let hasChanged = false;
+    this.taps?.collect();
+    let hasChanged = this.taps?.hasWaiting ?? false;
     this.readPending(() => (hasChanged = true));
     return hasChanged;
   }
@@ -76,6 +80,7 @@ export class InputHistory {
         controller.kind.type.input!.codec.apply(currentInput, this.rows, history.rowAt(tick), this.registry),
       );
     }
+    this.taps?.apply(tick);
   }
 
   markSent(): void {
@@ -85,6 +90,7 @@ export class InputHistory {
   dropAfter(tick: number): void {
     for (const each of this.views.keys()) if (each > tick) this.views.delete(each);
     for (const history of this.byController.values()) history.dropAfter(tick);
+    this.taps?.dropAfter(tick);
     this.noteChange(tick + 1);
   }
 

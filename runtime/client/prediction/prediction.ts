@@ -57,6 +57,7 @@ export class Prediction {
   /** Predicts the ticks up to `time`. `seconds` have passed since the last frame. */
   advance(time: number, newestState: number, seconds: number): void {
     const { applied } = this.position;
+    this.inputs.taps?.collect();
     const last = Math.max(this.lastTickFor(time, newestState), applied);
     if (last < this.tick) {
       // The clock has snapped back, as after a pause of the server. The ticks beyond it will run and be sent again.

@@ -74,6 +74,7 @@ export class InputSender {
     const { session, inputs, out } = this;
     if (session.status !== "connected") return false;
     const datagramBytes = reliably ? 0 : session.datagramBytes;
+    if (!session.isBackedUp) inputs.taps?.send(datagramBytes, this.tickAtArrival, (...tap) => session.send(...tap));
     const isOrdered = datagramBytes === 0;
     if (reliably || inputs.changeCount !== this.changeCount || isOrdered !== this.previous?.isOrdered)
       this.startAfresh();

@@ -21,6 +21,7 @@ import type { Counters } from "../counters.js";
 import type { ServerReplica } from "../entities/server-replica.js";
 import type { Settings } from "../settings.js";
 import { InputHold } from "./input-hold.js";
+import type { PlayerTaps } from "./taps.js";
 import { TickInput, WaitingInputs, copyView } from "./tick-input.js";
 
 /** An input takes a bit to send and far more to decode, so only so many a tick are read for controllers that take none. */
@@ -59,6 +60,7 @@ export class Inputs {
     private readonly resolver: Resolver,
     private readonly runner: GameRunner,
     private readonly counters: Pick<Counters, "lateInputs">,
+    readonly taps: PlayerTaps | null,
   ) {
     const holdTicks = settings.ticksIn(settings.limits.inputHoldMs);
     this.hold = holdTicks < Infinity ? new InputHold(player, holdTicks, resolver, runner) : null;
@@ -132,6 +134,7 @@ export class Inputs {
   private restartFrom(first: number): void {
     this.mayRestart = false;
     this.waiting.clearFrom(first);
+    this.taps?.bringForward(first);
     for (const [index, tick] of this.seen.entries()) if (tick >= first) this.seen[index] = -1;
     this.newestSeen = Math.min(this.newestSeen, first - 1);
   }

@@ -1,6 +1,6 @@
 import type { DisconnectReason } from "../../wire/messages/close.js";
 import { TOKEN_BYTES } from "../../wire/messages/hello.js";
-import { IDLE, INPUT, REQUEST, SWITCHES, messageType, openMessage } from "../../wire/messages/message-type.js";
+import { IDLE, INPUT, REQUEST, SWITCHES, TAP, messageType, openMessage } from "../../wire/messages/message-type.js";
 import { WireError } from "../../wire/wire-error.js";
 import type { Player, PlayerStats } from "../../world/authority.js";
 import type { PlayerSender } from "../encode/player-sender.js";
@@ -138,6 +138,7 @@ export class Session implements ConnectionHandler {
     const input = openMessage(message);
     input.untrusted = true;
     if (type === SWITCHES) return this.parts.switches.receive(input);
+    if (type === TAP && this.parts.inputs.taps) return this.parts.inputs.taps.receive(input, clock.tick);
     if (type !== REQUEST) throw new WireError(`a message of type ${type} is out of place`);
     this.requests.add(requestQueue, input);
   }

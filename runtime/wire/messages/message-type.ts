@@ -20,6 +20,7 @@ export const IDLE = 10;
 /** A delta that follows skipped states. */
 export const PACED = 11;
 export const SWITCHES = 12;
+export const TAP = 13;
 // 15 is never used here, so that a transport can mark messages of its own.
 
 export const TYPE_BITS = 4;

@@ -24,6 +24,8 @@ export interface StructType<T extends object = object> {
 export interface InputType<T extends object = object> extends StructType<T> {
   readonly codec: RowCodec<T>;
   readonly layout?: ClassLayout;
+  /** `Queue` is the client's `TapQueue`. It comes this way so that a game without `once` fields does not bundle it. */
+  readonly once?: { readonly fields: readonly string[]; readonly create: () => object; readonly Queue: unknown };
 }
 
 /** Whose predictions of a member are rolled back. */

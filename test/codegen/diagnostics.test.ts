@@ -276,3 +276,22 @@ test("cycles that are erased, or used only after loading, are fine", () => {
   });
   expect(errors).toBe("");
 });
+
+test("once outside an input", async () => {
+  await expectErrors("once", {
+    "schema/once.ts": `${IMPORTS}
+@struct() export class Aim {
+  @sync({ once: true }) snap = false; // !
+}
+@struct() export abstract class Buttons {
+  @sync({ once: true }) jump = false;
+}
+@struct() export class Command extends Buttons {
+  @sync({ once: true }) aim = new Aim();
+}
+@entity() export class Driver extends HumanController<Command> {
+  @sync({ once: true }) honk = false; // !
+}
+`,
+  });
+});

@@ -14,6 +14,7 @@ const FEATURES = [
   ...["spawn", "kick", ...Object.keys(OPERATIONS)].map((name) => `script: ${name}`),
   ...["frames", "entities", "stamps", "copies from callbacks", "a request that ran"].map((name) => `checked: ${name}`),
   "checked: an RPC, which must run",
+  "checked: a tap that ran",
   ...["its `to`", "its group", "sendTo", "visibility"].map((rule) => `checked: an RPC, ${rule} forbids it`),
   ...["its class", "its audience", "its parent", "setVisible", "the radius", "the margin"].map(
     (rule) => `seen: hidden by ${rule}`,

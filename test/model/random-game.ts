@@ -2,8 +2,9 @@ import { setImmediate } from "node:timers/promises";
 import type { Client, Protocol, Server, World } from "netgen";
 import { type TestConnection, type TestGame, createTestGame } from "netgen/testing";
 import { type Schema, protocol } from "../fixtures/games/generated/index.js";
-import { RequestListener } from "../fixtures/games/schema/index.js";
+import { Driver, RequestListener } from "../fixtures/games/schema/index.js";
 import { Inspector } from "./checks/inspector.js";
+import { TapCheck } from "./checks/taps.js";
 import { Counts } from "./counts.js";
 import { Model } from "./rules/model.js";
 import { GROUP_DEFAULTS } from "./rules/schema.js";
@@ -40,6 +41,7 @@ export class RandomGame {
   readonly model: Model;
   private readonly random: Random;
   private readonly counts: Counts;
+  private readonly taps: TapCheck;
   private readonly script: ServerScript;
   /** By player id. */
   private readonly seats = new Map<number, Seat>();
@@ -66,6 +68,8 @@ export class RandomGame {
     this.model = new Model(server, sendEvery);
     this.script = new ServerScript(new Director(server, this.model), this.random.fork(), this.counts);
 
+    this.taps = new TapCheck(this.counts, this.report);
+    server.addLocal({ lateUpdate: () => this.taps.inspect(server.entities(Driver)) });
     server.addLocal({ update: () => this.act(), lateUpdate: () => (this.act(), this.model.closeTick()) });
     server.addLocal(new RequestListener(({ id }, ...call) => this.seats.get(id)?.inspector.requests.ran(...call)));
     server.on("warning", this.report);
@@ -135,6 +139,7 @@ export class RandomGame {
       link.loss,
       inspector.requests,
       inspector.sharing,
+      this.taps,
       this.random.fork(),
       counts,
     );

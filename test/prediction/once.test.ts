@@ -95,3 +95,36 @@ test("a tap on every tick stays within the limit on messages", () => {
   game.step(60);
   expect([client.status, tapper.taps.length]).toEqual(["connected", 600]);
 });
+
+test("taps count once while the client's clock is set back", () => {
+  const { game, connection, client, tapper, own, input } = start({ latencyMs: 900 });
+  game.step(300);
+  connection.link.configure({ latencyMs: 10 });
+  let wentBack = false;
+  const said = Array.from({ length: 100 }, (_, i) => `${i}`);
+  for (const say of said) {
+    input.say = say;
+    for (let i = 0; i < 5; i++) {
+      const before = client.tick;
+      game.step();
+      wentBack ||= client.tick < before;
+    }
+  }
+  game.step(180);
+  expect(wentBack).toBe(true);
+  expect(tapper.taps.map(({ say }) => say)).toEqual(said);
+  expect(own.taps.map(({ say }) => say)).toEqual(said);
+});
+
+test.each([
+  [1500, 1],
+  [2500, 0],
+])("a tap that is held up for %i ms runs %i times", (latencyMs, count) => {
+  const { game, connection, client, tapper, input } = start();
+  connection.link.configure({ latencyMs });
+  input.jump = true;
+  game.step(3);
+  connection.link.configure({ latencyMs: 50 });
+  game.step(360);
+  expect([client.status, tapper.taps.length]).toEqual(["connected", count]);
+});

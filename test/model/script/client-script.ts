@@ -2,6 +2,7 @@ import type { TestConnection } from "netgen/testing";
 import { Driver, Thing } from "../../fixtures/games/schema/index.js";
 import type { RequestCheck } from "../checks/requests.js";
 import type { SharingCheck } from "../checks/sharing.js";
+import type { TapCheck } from "../checks/taps.js";
 import type { Counts } from "../counts.js";
 import type { Random } from "./random.js";
 
@@ -23,6 +24,7 @@ export class ClientScript {
     private readonly usualLoss: number,
     private readonly requests: RequestCheck,
     private readonly sharing: SharingCheck,
+    private readonly taps: TapCheck,
     private readonly random: Random,
     private readonly counts: Counts,
   ) {}
@@ -53,6 +55,7 @@ export class ClientScript {
     const things = client.entities(Thing);
     if (!driver) return;
     if (random.chance(0.12)) driver.pendingInput.trigger = (driver.pendingInput.trigger % 255) + 1;
+    if (client.tick % 7 < 2) this.taps.tap(driver);
     if (client.tick % 11 === 0) this.sharing.switchOne();
     while (random.chance(0.15)) {
       const about = random.pick(things) ?? null;

@@ -65,11 +65,13 @@ test("an error listener may destroy an entity whose syncable threw at its spawn"
 });
 
 test("a warning listener may spawn thousands while the world is captured", () => {
-  const { server, client, carriesOn } = startWithBystander();
+  const { game, server, client, carriesOn } = startWithBystander();
   const unit = server.spawn(Unit);
   carriesOn();
   server.on("warning", () => Array.from({ length: 3000 }, () => server.spawn(Noise)));
   Object.assign(unit, { x: 5000, score: 77 });
+  expect(settledDifferences(game, client)).toEqual([expect.stringMatching(/x is 5000 on the server.* sent as 1000$/)]);
+  unit.x = 1000;
   carriesOn();
   expect([client.entities(Noise).length, (client.entity(unit.id) as Unit).score]).toEqual([3000, 77]);
 });

@@ -5,11 +5,11 @@ import type { Welcome } from "../wire/messages/welcome.js";
 import { WireError } from "../wire/wire-error.js";
 import type { Player } from "../world/authority.js";
 import type { HumanController } from "../world/controllers.js";
-import type { Entity, EntityClass, ConcreteClass } from "../world/entity.js";
-import { replicaOf } from "../world/replica.js";
+import type { ConcreteClass, Entity, EntityClass } from "../world/entity.js";
 import { messageOf } from "../world/errors.js";
 import { unwrap } from "../world/identity.js";
 import type { Unsubscribe } from "../world/listeners.js";
+import { replicaOf } from "../world/replica.js";
 import { Reporter } from "../world/reporter.js";
 import { Kinds } from "../world/schema/kinds.js";
 import type { Protocol, SchemaTypes } from "../world/schema/protocol.js";
@@ -22,28 +22,13 @@ import { LocalClock } from "./clocks/local-clock.js";
 import type { ClientReplica } from "./entities/client-replica.js";
 import { Rpcs } from "./entities/rpcs.js";
 import { Subscribers } from "./entities/subscribers.js";
-import { type LastingParts, type PlayerParts, buildPlayerParts } from "./player-parts.js";
+import { type LastingParts, NO_WELCOME, type PlayerParts, type StateSource, buildPlayerParts } from "./player-parts.js";
 import { ReentryGuard } from "./session/reentry-guard.js";
 import { Requests } from "./session/requests.js";
 import { GOODBYE, Session } from "./session/session.js";
 import { type ClientOptions, DEFAULT_LIMITS, LimitError } from "./settings.js";
+import { readStats } from "./stats.js";
 import type { ClientEvents, ClientStats, ClientStatus, MethodName, View } from "./types.js";
-
-/** What stands for a welcome until the first one. */
-// prettier-ignore
-const NO_WELCOME: Welcome = {
-  playerId: 0, tickRate: 30, sendEvery: 1, seed: 0, maxLeadTicks: 0, maxRewindTicks: 0, graceMs: 0, heldMs: 0,
-  token: new Uint8Array(0), groups: [],
-};
-
-/** A recording, which takes the place of the server and of the clocks. */
-export interface StateSource {
-  /** In the server's ticks. */
-  readonly time: number;
-  readonly bytesRead: number;
-  /** Moves time on, and predicts and plays up to it. */
-  runFrame(seconds: number): void;
-}
 
 /** A player's copy of the world. Make one with the generated `createClient`. */
 export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World {
@@ -130,23 +115,7 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
 
   /** A new snapshot of the counters. */
   get stats(): ClientStats {
-    const { session, clock } = this.lasting;
-    const { predictionClock, playbackClock, queue, prediction, reader } = this.parts;
-    const tickMs = this.deltaTime * 1000;
-    return {
-      bytesSent: session.traffic.bytesSent,
-      bytesReceived: this.source?.bytesRead ?? session.traffic.bytesReceived,
-      lateInputs: predictionClock.lateInputs,
-      roundTripMs: predictionClock.roundTrip * tickMs,
-      jitterMs: playbackClock.jitter * tickMs,
-      loss: playbackClock.loss,
-      statesPerSecond: playbackClock.rate.perSecond(clock.nowMs),
-      sinceStateMs: Math.max(0, clock.nowMs - (playbackClock.rate.lastMs ?? clock.nowMs)),
-      bufferDepth: queue.states.length,
-      bufferMs: (reader.newest - (this.source ?? playbackClock).time) * tickMs,
-      corrections: prediction.corrections,
-      transport: session.datagramBytes > 0 ? "datagram" : "stream",
-    };
+    return readStats(this.lasting, this.parts, this.source);
   }
 
   /** Where the connection stands. */

@@ -43,9 +43,7 @@ export class ClientHost implements Host {
   }
 
   setAsleep(replica: ClientReplica, asleep: boolean): void {
-    if (!this.isPredicting(replica) || replica.asleep === asleep) return;
-    replica.asleep = asleep;
-    replica.firstPass = this.simulation.pass + 1;
+    if (this.isPredicting(replica)) this.simulation.setAsleep(replica, asleep);
   }
 
   /** Parents and pawns are the server's to decide. */

@@ -13,7 +13,6 @@ import { Changes } from "./entities/changes.js";
 import { ClientReplica, type CreateReplica } from "./entities/client-replica.js";
 import { EntityRows } from "./entities/entity-rows.js";
 import { Lifecycle } from "./entities/lifecycle.js";
-import { ReferenceIndex } from "./entities/reference-index.js";
 import type { Rpcs } from "./entities/rpcs.js";
 import { ServerValues } from "./entities/server-values.js";
 import type { Subscribers } from "./entities/subscribers.js";
@@ -38,6 +37,23 @@ import type { ClientLimits } from "./settings.js";
 import type { ClientEvents } from "./types.js";
 import { LagCompensation } from "./views/lag-compensation.js";
 import { Views } from "./views/views.js";
+import { ReferenceIndex } from "./entities/reference-index.js";
+
+/** What stands for a welcome until the first one. */
+// prettier-ignore
+export const NO_WELCOME: Welcome = {
+  playerId: 0, tickRate: 30, sendEvery: 1, seed: 0, maxLeadTicks: 0, maxRewindTicks: 0, graceMs: 0, heldMs: 0,
+  token: new Uint8Array(0), groups: [],
+};
+
+/** A recording, which takes the place of the server and of the clocks. */
+export interface StateSource {
+  /** In the server's ticks. */
+  readonly time: number;
+  readonly bytesRead: number;
+  /** Moves time on, and predicts and plays up to it. */
+  runFrame(seconds: number): void;
+}
 
 /** The parts of a client that outlast a player, and that the others are built on. */
 export interface LastingParts {

@@ -1,9 +1,9 @@
 /** How netgen's own tools reach into a client. A game that imports none of them bundles none of this. */
-import { unwrap } from "../world/identity.js";
 import type { Welcome } from "../wire/messages/welcome.js";
+import { unwrap } from "../world/identity.js";
 import type { Protocol } from "../world/schema/protocol.js";
-import type { Client, StateSource } from "./client.js";
-import type { LastingParts, PlayerParts } from "./player-parts.js";
+import type { Client } from "./client.js";
+import type { LastingParts, PlayerParts, StateSource } from "./player-parts.js";
 
 /** The parts that a recording drives. They are new after each `restart`. */
 export interface ReplayParts {

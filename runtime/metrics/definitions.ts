@@ -1,4 +1,5 @@
-import type { Server, ServerStats } from "../server/server.js";
+import type { ServerStats } from "../server/counters.js";
+import type { Server } from "../server/server.js";
 
 /** What the metrics read from one world. */
 export interface WorldFigures {

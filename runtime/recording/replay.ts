@@ -1,4 +1,5 @@
-import type { Client, StateSource } from "../client/client.js";
+import type { Client } from "../client/client.js";
+import type { StateSource } from "../client/player-parts.js";
 import { type ReplayPort, replayPortOf } from "../client/tool-access.js";
 import { OLDEST_RECORDED_VERSION, WIRE_VERSION } from "../wire/messages/message-type.js";
 import type { Protocol, SchemaTypes } from "../world/schema/protocol.js";

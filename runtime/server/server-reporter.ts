@@ -4,17 +4,22 @@ import type { Replica } from "../world/replica.js";
 import { Reporter, type WorldEvents } from "../world/reporter.js";
 import type { TimingEvents } from "./timing/tick-timer.js";
 
-interface Events extends WorldEvents, TimingEvents {
-  join: [player: Player<unknown>];
-  drop: [player: Player<unknown>, reason: DisconnectReason];
-  resume: [player: Player<unknown>];
-  leave: [player: Player<unknown>, reason: DisconnectReason];
+/** What `server.on` can listen for. */
+export interface ServerEvents<Data> extends WorldEvents, TimingEvents {
+  /** A player has been admitted. What is spawned here is in their baseline. */
+  join: [player: Player<Data>];
+  /** A player's link has died, and their grace period has begun. `resume` or `leave` follows. */
+  drop: [player: Player<Data>, reason: DisconnectReason];
+  /** A player who had dropped has a link again. */
+  resume: [player: Player<Data>];
+  /** A player has gone for good. Afterwards their controllers are destroyed, with the pawns that those still possess. */
+  leave: [player: Player<Data>, reason: DisconnectReason];
 }
 
 const PLAYER_EVENTS = ["join", "drop", "resume", "leave"] as const;
 
 /** A reporter that can keep its listeners, which are game code, out of work that game code must not interrupt. */
-export class ServerReporter extends Reporter<Events> {
+export class ServerReporter extends Reporter<ServerEvents<unknown>> {
   private deferred: (() => void)[] | null = null;
 
   constructor(time: { readonly tick: number }) {

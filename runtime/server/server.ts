@@ -1,13 +1,11 @@
 import { Rows } from "../store/rows.js";
 import type { Link } from "../wire/link.js";
-import type { DisconnectReason } from "../wire/messages/close.js";
 import { recordContext } from "../wire/messages/record.js";
 import type { Authority, Player } from "../world/authority.js";
 import type { AiController, HumanController, Pawn } from "../world/controllers.js";
 import { type ConcreteClass, Entity } from "../world/entity.js";
 import type { Unsubscribe } from "../world/listeners.js";
 import type { Host } from "../world/replica.js";
-import type { WorldEvents } from "../world/reporter.js";
 import { type Kind, Kinds } from "../world/schema/kinds.js";
 import type { Protocol, SchemaTypes } from "../world/schema/protocol.js";
 import type { RegisteredGroup, WorldPlayerData } from "../world/schema/register.js";
@@ -16,12 +14,11 @@ import { Locals } from "../world/simulation/locals.js";
 import { Registry } from "../world/simulation/registry.js";
 import { Rewinder, allowedView } from "../world/simulation/rewind.js";
 import { Simulation } from "../world/simulation/simulation.js";
-import { World, type WorldCore, type WorldStats } from "../world/world.js";
+import { World, type WorldCore } from "../world/world.js";
 import { Capture } from "./capture/capture.js";
 import { Closing } from "./closing.js";
-import { Counters } from "./counters.js";
+import { Counters, type ServerStats } from "./counters.js";
 import { Broadcast, type PreparedState } from "./encode/broadcast.js";
-import { PlayerSender } from "./encode/player-sender.js";
 import { Journal } from "./entities/journal.js";
 import { Lifecycle, refuseAsyncUpdates } from "./entities/lifecycle.js";
 import { Relations } from "./entities/relations.js";
@@ -29,49 +26,20 @@ import { ServerReplica, replicaIn } from "./entities/server-replica.js";
 import { EntityHost } from "./entity-host.js";
 import { EventLog } from "./events/event-log.js";
 import { Rpcs } from "./events/rpcs.js";
-import { Inputs } from "./intake/inputs.js";
 import { pastAsSeenBy } from "./intake/lag-compensation.js";
-import { PlayerResolver } from "./intake/player-resolver.js";
-import { RequestQueue } from "./intake/request-queue.js";
 import { Requests } from "./intake/requests.js";
-import { PlayerSwitches } from "./intake/switches.js";
-import { PlayerTaps, RunningTaps } from "./intake/taps.js";
-import { ServerReporter } from "./server-reporter.js";
+import { RunningTaps } from "./intake/taps.js";
+import { type ServerEvents, ServerReporter } from "./server-reporter.js";
+import { createSession } from "./sessions/create-session.js";
 import { Handshakes } from "./sessions/handshake.js";
-import { type PlayerActions, ServerPlayer } from "./sessions/server-player.js";
-import { Session } from "./sessions/session.js";
+import type { Session } from "./sessions/session.js";
 import { Sessions } from "./sessions/sessions.js";
 import { type ConnectionContext, type ServerLimits, type ServerOptions, Settings } from "./settings.js";
 import { LAST_TICK, TickClock } from "./tick-clock.js";
+import { TickTimer } from "./timing/tick-timer.js";
 import { audienceNames } from "./visibility/audiences.js";
-import { TickTimer, type TimingEvents } from "./timing/tick-timer.js";
 import { Interests } from "./visibility/interests.js";
 import { VisibilityRule } from "./visibility/rule.js";
-import { Viewpoint } from "./visibility/viewpoint.js";
-
-/** What `server.on` can listen for. */
-export interface ServerEvents<Data> extends WorldEvents, TimingEvents {
-  /** A player has been admitted. What is spawned here is in their baseline. */
-  join: [player: Player<Data>];
-  /** A player's link has died, and their grace period has begun. `resume` or `leave` follows. */
-  drop: [player: Player<Data>, reason: DisconnectReason];
-  /** A player who had dropped has a link again. */
-  resume: [player: Player<Data>];
-  /** A player has gone for good. Afterwards their controllers are destroyed, with the pawns that those still possess. */
-  leave: [player: Player<Data>, reason: DisconnectReason];
-}
-
-/** A server's counters. */
-export interface ServerStats extends WorldStats {
-  /** Baselines sent, for joins and resyncs. */
-  readonly baselines: number;
-  /** States not sent because a link was backed up. */
-  readonly skippedStates: number;
-  /** Ticks of time given up because the server was too far behind. */
-  readonly skippedTicks: number;
-  /** Requests for an entity that was gone, out of view or another player's. */
-  readonly refusedRequests: number;
-}
 
 /** The authoritative world. Make one with the generated `createServer`. */
 export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
@@ -109,7 +77,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     options: ServerOptions<S, Data> = {},
   ) {
     super();
-    const { counters, rows, journal } = this;
+    const { counters, rows, journal, runningTaps } = this;
     const settings = (this.settings = new Settings(protocol, options as ServerOptions));
     const clock = (this.clock = new TickClock(settings));
     const reporter = (this.reporter = new ServerReporter(clock));
@@ -144,23 +112,19 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     const rule = (this.rule = new VisibilityRule(context.plainAccess, relations, journal));
     const interests = (this.interests = new Interests(registry.byId, reporter));
     const rpcs = (this.rpcs = new Rpcs(log, rule, reporter, () => this.broadcast.receivers.length > 0));
-    this.broadcast = new Broadcast(
-      settings,
-      rows,
-      context,
-      registry.byId,
-      capture,
-      rule,
-      interests.grid,
-      log,
-      rpcs,
-      reporter,
-    );
-    this.requests = new Requests(limits.maxPendingRequests, registry.byId, log, reporter, counters);
-    const createSession = this.createSession.bind(this);
-    this.sessions = new Sessions(createSession, settings, relations, rule, interests, this.broadcast, reporter);
+    // prettier-ignore
+    const broadcast = (this.broadcast = new Broadcast(
+      settings, rows, context, registry.byId, capture, rule, interests.grid, log, rpcs, reporter,
+    ));
+    const requests = (this.requests = new Requests(limits.maxPendingRequests, registry.byId, log, reporter, counters));
+    const host = (this.host = new EntityHost(this, clock, this.lifecycle, relations, rpcs));
+    // prettier-ignore
+    const shared = {
+      host, settings, clock, kinds, registry, rule, interests, broadcast, requests, runningTaps, reporter, counters,
+    };
+    const newSession = (id: number, data: unknown): Session => createSession(shared, this.sessions, id, data);
+    this.sessions = new Sessions(newSession, settings, relations, rule, interests, broadcast, reporter);
     this.handshakes = new Handshakes(protocol, settings, clock, this.sessions, reporter, counters);
-    this.host = new EntityHost(this, clock, this.lifecycle, relations, rpcs);
     for (const local of options.locals?.(this) ?? []) this.addLocal(local);
   }
 
@@ -347,43 +311,6 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     capture.release(changes.dead);
     const state = broadcast.answer(tick, routed);
     return isState ? state : null;
-  }
-
-  private createSession(id: number, data: unknown): Session {
-    const { settings, registry, rule, interests, sessions, counters } = this;
-    const actions: PlayerActions = {
-      list: sessions,
-      getTeam: () => viewpoint.team,
-      isConnected: () => session.connection !== null,
-      getStats: () => session.stats,
-      setTeam: (team) => rule.setTeam(viewpoint, team),
-      kick: (message) => sessions.remove(id, { code: "kicked", message }),
-      setInterest: (interest) => {
-        if (interest?.around instanceof Entity) replicaIn(this.host, interest.around, "setInterest");
-        if (sessions.has(session)) interests.set(viewpoint, interest);
-      },
-      setBudget: (budget) => feed.setBudget(budget),
-    };
-    const player = new ServerPlayer(id, data, () => actions);
-    const viewpoint = new Viewpoint(id, player);
-    const feed = this.broadcast.createFeed(viewpoint);
-    const resolver = new PlayerResolver(registry, rule, feed.visible);
-    const taps = this.kinds.all.some(({ type }) => type.input?.once)
-      ? new PlayerTaps(player, settings, this.kinds, registry.byId, resolver, this.reporter, this.runningTaps)
-      : null;
-    const inputs = new Inputs(player, settings, this.kinds, registry.byId, resolver, this.reporter, counters, taps);
-    const sender = new PlayerSender(feed, settings, counters, inputs);
-    const switches = new PlayerSwitches(registry.byId);
-    const parts = {
-      player,
-      viewpoint,
-      sender,
-      inputs,
-      switches,
-      requestQueue: new RequestQueue(player, resolver, settings),
-    };
-    const session: Session = new Session(parts, sessions, settings, this.clock, this.requests, this.reporter.events);
-    return session;
   }
 
   private refuseReentry(): void {

@@ -16,13 +16,17 @@ const NONE: readonly never[] = Object.freeze([]);
 export class Replica implements EntityHandle {
   readonly entity: Entity;
   alive: boolean = true;
-  asleep: boolean = false;
   ownerId: number = 0;
   parent: Replica | null = null;
   /** In the order of the type's syncables. */
   syncables: readonly Syncable[] = NONE;
   /** For a pawn, who possesses it. */
   controller: Replica | null = null;
+  /** The reporter of its world, from the time that it enters it. A codec knows a foreign entity by this. */
+  reporter: object | null = null;
+
+  // `Simulation` writes these. Otherwise they only take the values of a record, a row or a save.
+  asleep: boolean = false;
   /** For a controller, the last pass of updates in which it decided. */
   decidedIn: number = 0;
   /** The first pass of updates that it takes part in. */
@@ -31,8 +35,7 @@ export class Replica implements EntityHandle {
   spawnKey: number = 0;
   /** How many entities its updates have spawned. It rolls back with the exact values. */
   spawnCount: number = 0;
-  /** The reporter of its world, from the time that it enters it. A codec knows a foreign entity by this. */
-  reporter: object | null = null;
+
   private childSet: Set<Entity> | null = null;
   /** Null from a change until the next read. Never written to, so game code can destroy children while it walks them. */
   private childList: readonly Entity[] | null = NONE;

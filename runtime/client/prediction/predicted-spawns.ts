@@ -58,9 +58,9 @@ export class PredictedSpawns {
       );
     }
     const earlier = this.bySpawnKey.get(spawnKey);
-    const entry = earlier ?? this.create(kind, spawnKey);
-    const { replica } = entry;
-    replica.firstPass = simulation.pass + 1;
+    const replica = earlier?.replica ?? this.createReplica(kind, this.nextId++);
+    simulation.start(replica, spawnKey);
+    const entry = earlier ?? this.add(replica);
     if (earlier) this.reset(earlier, tick);
     else registry.add(replica);
     simulation.as(replica, () => {
@@ -113,13 +113,11 @@ export class PredictedSpawns {
     return replica;
   }
 
-  private create(kind: Kind, spawnKey: number): Unconfirmed {
-    const replica = this.createReplica(kind, this.nextId++);
-    replica.spawnKey = spawnKey;
+  private add(replica: ClientReplica): Unconfirmed {
     replica.ownerId = replica.host.playerId;
     this.predicted.enrol(replica);
     const entry = { replica, blank: new Snapshot(this.store, replica), effects: new Map(), spawned: false };
-    this.bySpawnKey.set(spawnKey, entry);
+    this.bySpawnKey.set(replica.spawnKey, entry);
     return entry;
   }
 
@@ -128,7 +126,7 @@ export class PredictedSpawns {
     const effect = effects.get(hook);
     if (effect) {
       effect.written.restore();
-      replica.asleep ||= effect.asleep;
+      if (effect.asleep) this.simulation.setAsleep(replica, true);
       if (!effect.alive) this.predicted.destroy(replica);
       return;
     }
@@ -146,8 +144,6 @@ export class PredictedSpawns {
   private reset({ replica, blank }: Unconfirmed, tick: number): void {
     const prediction = this.predicted.of(replica)!;
     blank.restore();
-    replica.spawnCount = 0;
-    replica.asleep = false;
     prediction.restart(tick - 1);
     prediction.motion?.restart();
     this.lifecycle.setAlive(replica, true);

@@ -52,7 +52,7 @@ export class Lifecycle {
     this.checkRoom(kind);
     const replica = this.create(kind, ++this.lastId);
     const spawner = simulation.current;
-    replica.spawnKey = simulation.takeSpawnKey(kind);
+    simulation.start(replica, simulation.takeSpawnKey(kind));
     this.enter(replica, this.constructed);
     if (maker) (maker.offspring ??= []).push({ kind, id: replica.id });
     loader?.noteSpawn(replica);
@@ -77,6 +77,7 @@ export class Lifecycle {
   /** Puts a loaded entity in the world, and runs none of its hooks. */
   admit(replica: ServerReplica, awaitsLateHook: boolean): void {
     this.checkRoom(replica.kind);
+    this.simulation.start(replica, replica.spawnKey, replica.spawnCount);
     this.enter(replica, awaitsLateHook ? this.constructed : this.lateConstructed);
   }
 
@@ -134,13 +135,11 @@ export class Lifecycle {
   }
 
   setAsleep(replica: ServerReplica, asleep: boolean): void {
-    if (!replica.alive || replica.asleep === asleep) return;
-    replica.asleep = asleep;
+    if (!replica.alive || !this.simulation.setAsleep(replica, asleep)) return;
     this.journal.stir(replica);
     if (!replica.kind.updateable && !replica.kind.isController) return;
-    if (asleep) return this.updating.invalidate();
-    replica.firstPass = this.simulation.pass + 1;
-    this.updating.add(replica);
+    if (asleep) this.updating.invalidate();
+    else this.updating.add(replica);
   }
 
   /** Runs `onLateConstructed`, also for entities that it spawns. */
@@ -164,7 +163,6 @@ export class Lifecycle {
   }
 
   private enter(replica: ServerReplica, newborns: ServerReplica[]): void {
-    replica.firstPass = this.simulation.pass + 1;
     this.registry.add(replica);
     this.log.announce(SPAWN, replica);
     this.journal.noteBirth(replica);

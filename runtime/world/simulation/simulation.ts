@@ -67,6 +67,22 @@ export class Simulation {
     return mix(mix(spawner.spawnKey || spawner.id, spawner.spawnCount++), kind.index) || 1;
   }
 
+  /** Starts a new entity's life, or a predicted spawn's once more. It first updates in the next pass. */
+  start(replica: Replica, spawnKey: number, spawnCount: number = 0): void {
+    replica.spawnKey = spawnKey;
+    replica.spawnCount = spawnCount;
+    replica.asleep = false;
+    replica.firstPass = this.pass + 1;
+  }
+
+  /** An entity that wakes first updates in the next pass. Returns whether anything has changed. */
+  setAsleep(replica: Replica, asleep: boolean): boolean {
+    if (replica.asleep === asleep) return false;
+    replica.asleep = asleep;
+    if (!asleep) replica.firstPass = this.pass + 1;
+    return true;
+  }
+
   /**
    * Runs a new entity's set-up, or with null an effect, apart from the update that is under way. That update then
    * draws the same numbers and keys whether or not a replay skips the action.

@@ -1,0 +1,26 @@
+import type { LastingParts, PlayerParts, StateSource } from "./player-parts.js";
+import type { ClientStats } from "./types.js";
+
+/** Gathers `client.stats` from the parts that count them. */
+export function readStats(
+  { session, clock }: LastingParts,
+  parts: PlayerParts,
+  source: StateSource | null,
+): ClientStats {
+  const { predictionClock, playbackClock, queue, prediction, reader } = parts;
+  const tickMs = 1000 / parts.welcome.tickRate;
+  return {
+    bytesSent: session.traffic.bytesSent,
+    bytesReceived: source?.bytesRead ?? session.traffic.bytesReceived,
+    lateInputs: predictionClock.lateInputs,
+    roundTripMs: predictionClock.roundTrip * tickMs,
+    jitterMs: playbackClock.jitter * tickMs,
+    loss: playbackClock.loss,
+    statesPerSecond: playbackClock.rate.perSecond(clock.nowMs),
+    sinceStateMs: Math.max(0, clock.nowMs - (playbackClock.rate.lastMs ?? clock.nowMs)),
+    bufferDepth: queue.states.length,
+    bufferMs: (reader.newest - (source ?? playbackClock).time) * tickMs,
+    corrections: prediction.corrections,
+    transport: session.datagramBytes > 0 ? "datagram" : "stream",
+  };
+}

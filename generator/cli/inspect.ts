@@ -2,38 +2,44 @@ import { readFileSync } from "node:fs";
 import type { Argv, CommandModule } from "yargs";
 import { RecordingError } from "../../runtime/recording/recording-error.js";
 import { inspect } from "../inspect/report.js";
+import { looksLikeSave } from "../inspect/save-report.js";
 import { formatReport } from "../inspect/table.js";
-
-interface InspectArguments {
-  readonly recording: string;
-  readonly json: boolean | undefined;
-}
+import { DEFAULT_SCHEMA } from "../paths.js";
+import { type InspectArguments, printSaveReport } from "./inspect-save.js";
 
 function isFileError(error: unknown): error is NodeJS.ErrnoException {
   return error instanceof Error && ("syscall" in error || ("code" in error && error.code === "ERR_FS_FILE_TOO_LARGE"));
 }
 
 export const inspectCommand: CommandModule<object, InspectArguments> = {
-  command: "inspect <recording>",
-  describe: "Show where a recording's bytes went, by entity class, field and RPC",
+  command: "inspect <file>",
+  describe: "Show where a recording's bytes went, or what the schema would drop from a save or refuse",
   builder: (yargs: Argv): Argv<InspectArguments> =>
     yargs
-      .positional("recording", {
+      .positional("file", {
         type: "string",
         demandOption: true,
-        describe: 'A file written by record() from "netgen/recording"',
+        describe: "A recording, or a save as JSON",
       })
-      .options({ json: { type: "boolean", describe: "Print JSON, with exact numbers of bits" } })
+      .options({
+        json: { type: "boolean", describe: "Print JSON, with exact numbers of bits" },
+        schema: { type: "string", default: DEFAULT_SCHEMA, describe: "For a save: the folder of schema files" },
+        tsconfig: { type: "string", describe: "For a save: the tsconfig.json that resolves the schema's imports" },
+      })
       .example("$0 inspect match.ngr", "Print the tables")
       .example("$0 inspect match.ngr --json", "Feed a script or a size check")
-      .epilogue("It needs no schema. A file that was cut short is read up to the cut."),
-  handler: ({ recording, json }: InspectArguments): void => {
+      .example("$0 inspect saves/world.json", "Before a deploy, fail if the save would not load")
+      .epilogue("A recording needs no schema. One that was cut short is read up to the cut."),
+  handler: async (args: InspectArguments): Promise<void> => {
+    const { file, json } = args;
     try {
-      const report = inspect(readFileSync(recording));
+      const bytes = readFileSync(file);
+      if (looksLikeSave(bytes)) return void (process.exitCode = (await printSaveReport(bytes, args)) ? 0 : 1);
+      const report = inspect(bytes);
       console.log(json ? JSON.stringify(report, null, 2) : formatReport(report));
     } catch (error) {
       if (!(error instanceof RecordingError || isFileError(error))) throw error;
-      console.error(`${recording} - error: ${error.code === "ENOENT" ? "There is no such file." : error.message}`);
+      console.error(`${file} - error: ${error.code === "ENOENT" ? "There is no such file." : error.message}`);
       process.exitCode = 1;
     }
   },

@@ -1,32 +1,10 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { createServer } from "node:net";
-import { tmpdir } from "node:os";
 import { Client as Sdk } from "@colyseus/sdk";
 import type { Room } from "@colyseus/sdk";
 import { colyseusConnector } from "netgen/colyseus";
-import { expect, onTestFinished, test } from "vitest";
-import { LOOPBACK, bind, play, startProcess, until } from "../transports/helpers.js";
-import { findProgram } from "./programs.js";
-
-async function freePort() {
-  const probe = createServer();
-  const port = await bind(probe);
-  await once(probe.close(), "close");
-  return String(port);
-}
-
-async function startRedis() {
-  const port = await freePort();
-  const redis = spawn(findProgram("redis-server"), ["--bind", LOOPBACK, "--port", port, "--save", ""], {
-    cwd: tmpdir(),
-  });
-  onTestFinished(() => void redis.kill("SIGKILL"));
-  let log = "";
-  redis.stdout.on("data", (chunk) => (log += chunk));
-  await until(() => log.includes("Ready to accept connections"));
-  return port;
-}
+import { expect, test } from "vitest";
+import { play, startProcess, until } from "../transports/helpers.js";
+import { freePort, startRedis } from "./redis-server.js";
 
 async function startServer(redisPort: string) {
   const file = new URL("colyseus-process.ts", import.meta.url);
@@ -42,7 +20,7 @@ async function enter(sdk: Sdk, join: () => Promise<Room>) {
 }
 
 test("rooms are placed on two processes, and killing one leaves the other's games running", async () => {
-  const redisPort = await startRedis();
+  const { port: redisPort } = await startRedis();
   const [survivor, victim] = [await startServer(redisPort), await startServer(redisPort)];
   const sdk = new Sdk(`ws://${survivor.address}`);
   const players: Awaited<ReturnType<typeof enter>>[] = [];

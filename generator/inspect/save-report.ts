@@ -1,0 +1,65 @@
+/** What the present schema would drop from a save, or refuse. It reads the save as a load does. */
+import { checkSave, decodeSave, parseSave } from "../../runtime/saves/check-save.js";
+import type { Save } from "../../runtime/saves/format.js";
+import { SaveReader } from "../../runtime/saves/read-save.js";
+import { SaveError } from "../../runtime/saves/save-error.js";
+import { savedClassOf } from "../layout/saved-shapes.js";
+import type { SchemaModel } from "../model.js";
+
+export interface SaveReport {
+  readonly kind: Save["netgen"];
+  readonly format: number;
+  readonly entities: number;
+  readonly players: number;
+  readonly dropped: readonly string[];
+  /** The first fault at each place of the schema. */
+  readonly refused: readonly string[];
+}
+
+/** Whether a file starts as a JSON object does, in any encoding. No recording does. */
+export function looksLikeSave(bytes: Uint8Array): boolean {
+  const padding = [0, 9, 10, 13, 32, 0xef, 0xbb, 0xbf, 0xfe, 0xff];
+  return bytes.find((byte) => !padding.includes(byte)) === "{".charCodeAt(0);
+}
+
+/** Throws `SaveError` for a file that no schema could load. */
+export function openSave(bytes: Uint8Array): Save {
+  const save = parseSave(decodeSave(bytes, "The file"), "The file");
+  checkSave(save);
+  return save;
+}
+
+export function inspectSave(save: Save, { entities, structs, groups }: SchemaModel): SaveReport {
+  const classes = entities.map((entity) => savedClassOf(entity, structs));
+  const reader = new SaveReader({ classes, groups }, { create: () => ({}), setTimer: () => {} });
+  const foreign: SaveError[] = [];
+  try {
+    reader.read(save);
+  } catch (error) {
+    if (!(error instanceof SaveError)) throw error;
+    foreign.push(error);
+  }
+  return {
+    kind: save.netgen,
+    format: save.format,
+    entities: save.entities.filter(({ destroyed }) => !destroyed).length,
+    players: save.netgen === "world" ? save.players.length : 0,
+    dropped: [...reader.findings.dropped],
+    refused: [...foreign, ...reader.findings.refused.values()].map(({ message }) => message),
+  };
+}
+
+/** Names come from the file, so none may act on a terminal. */
+export function formatSaveReport({ kind, format, entities, players, dropped, refused }: SaveReport): string {
+  const printable = (text: string): string => text.replace(/\p{Cc}/gu, "\uFFFD");
+  const section = (title: string, lines: readonly string[]): string[] =>
+    lines.length === 0 ? [] : ["", title, ...lines.map((line) => `  ${printable(line)}`)];
+  const verdict = dropped.length > 0 ? "It loads, without what is dropped." : "It loads whole.";
+  return [
+    `A saved ${kind} in format ${format}. Entities: ${entities}. Players: ${players}.`,
+    ...section("Dropped:", dropped),
+    ...section("Refused:", refused),
+    "",
+    refused.length > 0 ? "It does not load as it is." : verdict,
+  ].join("\n");
+}

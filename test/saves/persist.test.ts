@@ -1,0 +1,123 @@
+import { mkdtempSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import Keyv from "keyv";
+import { type PersistOptions, folderStore, persist } from "netgen/saves";
+import { expect, inject, test } from "vitest";
+import { serverToolsOf } from "../../runtime/server/tools.js";
+import { Hero, Pilot } from "../fixtures/saves/schema/index.js";
+import { startGame } from "./game.js";
+
+async function start(options: PersistOptions) {
+  const game = startGame();
+  const errors: string[] = [];
+  game.server.on("error", ({ message }) => errors.push(message));
+  const saves = await persist(game.server, options);
+  const hero = saves.isLoaded ? game.server.entities(Hero)[0]! : game.server.spawn(Hero);
+  return { game, server: game.server, saves, hero, errors };
+}
+
+const strikesIn = (text: unknown) => JSON.parse(String(text)).entities[0].fields.strikes;
+const newFolder = () => mkdtempSync(join(inject("scratch"), "saves "));
+
+/** A Keyv with its defaults, which swallows the errors of a store that is down. */
+function flakyKeyv() {
+  const data = new Map<string, unknown>();
+  const state = { isDown: false };
+  const whenUp = <T>(action: () => T) => (state.isDown ? Promise.reject(new Error("down")) : Promise.resolve(action()));
+  const get = (key: string) => whenUp(() => data.get(key));
+  const set = (key: string, value: unknown) => whenUp(() => void data.set(key, value));
+  return { state, store: new Keyv({ store: { get, set, delete: () => true, clear: () => {} } }) };
+}
+
+test("it saves at each interval, and on close with the players still there", async () => {
+  const store = new Map<string, string>();
+  const { game, server, hero, saves } = await start({ store, intervalMs: 1000 });
+  expect(saves.isLoaded).toBe(false);
+  server.spawnController(Pilot, game.connect().player, hero);
+  for (const strikes of [1, 2]) {
+    hero.strikes = strikes;
+    game.step(30);
+    await setImmediate();
+    expect(strikesIn(store.get("world"))).toBe(strikes);
+  }
+  hero.strikes = 3;
+  server.close();
+  await serverToolsOf(server).closing.finished();
+  const next = await start({ store });
+  expect([next.hero.strikes, next.hero.ownerId, next.server.players.length]).toEqual([3, 1, 1]);
+});
+
+test("a store that is down does not look empty, and its failures are errors until it is back", async () => {
+  const { state, store } = flakyKeyv();
+  const { game, hero, saves, errors } = await start({ store, intervalMs: 100 });
+  await saves.save();
+  state.isDown = true;
+  await expect(start({ store })).rejects.toThrow("It is down");
+  game.step(3);
+  await setImmediate();
+  expect(errors).toEqual([expect.stringContaining("It is down")]);
+  state.isDown = false;
+  hero.strikes = 4;
+  await saves.close();
+  expect(strikesIn(await store.get("world"))).toBe(4);
+});
+
+test("a write that arrived although it failed does not block the next", async () => {
+  const data = new Map<string, string>();
+  let fails = true;
+  const store = { get: (key: string) => data.get(key), set: (key: string, text: string) => data.set(key, text) && !(fails && key === "world") };
+  const { hero, saves } = await start({ store });
+  await expect(saves.save()).rejects.toThrow("did not keep");
+  [fails, hero.strikes] = [false, 1];
+  await saves.save();
+  expect(strikesIn(data.get("world"))).toBe(1);
+});
+
+test("a store that never answers is a failure", async () => {
+  await expect(start({ store: { get: () => new Promise(() => {}), set: () => {} }, timeoutMs: 1 })).rejects.toThrow("has not answered");
+});
+
+test.each(["", "{", '{"netgen":"world","format":2}', "null"])("the save %j is refused, and never overwritten", async (text) => {
+  const store = new Map([["world", text]]);
+  const game = startGame();
+  await expect(persist(game.server, { store, intervalMs: 1 })).rejects.toMatchObject({ name: "SaveError" });
+  game.step(5);
+  game.server.close();
+  await setImmediate();
+  expect([...store]).toEqual([["world", text]]);
+});
+
+test("a process does not overwrite a save that is newer than the one that it knows", async () => {
+  const store = new Map<string, string>();
+  const [first, unaware] = [await start({ store }), await start({ store })];
+  await first.saves.save();
+  const second = await start({ store });
+  second.hero.strikes = 9;
+  await second.saves.save();
+  for (const { saves } of [first, first, unaware]) await expect(saves.save()).rejects.toThrow("is newer than");
+  first.server.close();
+  await setImmediate();
+  expect([first.errors.length, strikesIn(store.get("world"))]).toEqual([1, 9]);
+});
+
+test("a folder keeps the previous save and the last of an earlier schema, and no leftovers", async () => {
+  const folder = newFolder();
+  const read = (name: string) => readFileSync(join(folder, name), "utf8");
+  const first = await start({ store: folderStore(folder) });
+  await first.saves.close();
+  const old = { ...JSON.parse(read("world.json")), schema: "0123" };
+  writeFileSync(join(folder, "world.json"), `\uFEFF${JSON.stringify(old, null, 1).replaceAll("\n", "\r\n")}`);
+  writeFileSync(join(folder, "world.json.next.123"), "{");
+  const { hero, saves } = await start({ store: folderStore(folder) });
+  for (hero.strikes = 1; hero.strikes <= 3; hero.strikes++) await saves.save();
+  const names = ["world.json", "world.json.previous", "world.schema-0123.json"];
+  expect(readdirSync(folder).sort()).toEqual(names);
+  expect(names.map((name) => strikesIn(read(name)))).toEqual([3, 2, 0]);
+});
+
+test("a key stays inside its folder", async () => {
+  const folder = newFolder();
+  await (await start({ store: folderStore(join(folder, "in")), key: "../zone:1" })).saves.close();
+  expect([readdirSync(folder), readdirSync(join(folder, "in"))]).toEqual([["in"], ["..%2Fzone%3A1.json"]]);
+});

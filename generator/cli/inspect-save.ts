@@ -12,7 +12,10 @@ export interface InspectArguments {
 }
 
 /** Prints what the schema makes of a save, and returns whether it loads. */
-export async function printSaveReport(bytes: Uint8Array, { file, json, schema, tsconfig }: InspectArguments): Promise<boolean> {
+export async function printSaveReport(
+  bytes: Uint8Array,
+  { file, json, schema, tsconfig }: InspectArguments,
+): Promise<boolean> {
   try {
     const save = openSave(bytes);
     // The compiler takes long to load, and a recording needs none.

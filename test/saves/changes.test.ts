@@ -23,8 +23,18 @@ describe("under a later schema", () => {
     loadWorld(server, oldSave(), { migrate: calmDown });
     const [hero, other] = server.entities(Champion);
     expect([server.entities(Squire), server.entities(Sword)]).toEqual([[], []]);
-    expect([hero!.level, hero!.gold, hero!.coins, hero!.heading, hero!.mood]).toEqual([5, 200n, 11, 7.123456789, "bored"]);
-    expect([hero!.pair, hero!.portrait, hero!.wallet.cash]).toEqual([[-Infinity, "$entity", true], Uint16Array.of(0, 255, 128), 5]);
+    expect([hero!.level, hero!.gold, hero!.coins, hero!.heading, hero!.mood]).toEqual([
+      5,
+      200n,
+      11,
+      7.123456789,
+      "bored",
+    ]);
+    expect([hero!.pair, hero!.portrait, hero!.wallet.cash]).toEqual([
+      [-Infinity, "$entity", true],
+      Uint16Array.of(0, 255, 128),
+      5,
+    ]);
     expect(hero!.gems[0]).toStrictEqual({ colour: "red", power: 3, cut: "round" });
     expect(Object.entries(hero!.words).join()).toBe("1,3,z,1,__proto__,2");
     expect(hero!.friend).toBe(other);
@@ -48,6 +58,7 @@ describe("under a later schema", () => {
   });
 });
 
+/* eslint-disable @typescript-eslint/no-explicit-any -- damage fits no type */
 describe("a bad save", () => {
   test.each<[string, (save: any) => unknown]>([
     ["The data is not a netgen save", (save) => delete save.netgen],
@@ -59,8 +70,14 @@ describe("a bad save", () => {
     ["entities[0].parent leads in a circle", (save) => (save.entities[0].parent = 1)],
     ['entities[0].class is "Car"', (save) => save.entities.forEach((each: any) => (each.class = "Car"))],
     ['Hero#1.gems[1].power is "9", but must be a number', (save) => (save.entities[0].fields.gems[1].power = "9")],
-    ["Hero#1.friend is { $entity: 77 }, but must be an entity of", (save) => (save.entities[0].fields.friend.$entity = 77)],
-    ["Hero#1.friend is { $entity: 3 }, but must be Hero, and not Knight", (save) => (save.entities[0].fields.friend.$entity = 3)],
+    [
+      "Hero#1.friend is { $entity: 77 }, but must be an entity of",
+      (save) => (save.entities[0].fields.friend.$entity = 77),
+    ],
+    [
+      "Hero#1.friend is { $entity: 3 }, but must be Hero, and not Knight",
+      (save) => (save.entities[0].fields.friend.$entity = 3),
+    ],
     ["Hero#1.portrait is", (save) => (save.entities[0].fields.portrait.$bytes = "!!!!")],
     ["Hero#1.cooldown is an object, but must be a timer", (save) => (save.entities[0].fields.cooldown.elapsed = -1)],
     ["Hero#1.x is null", (save) => (save.entities[0].fields.x = null)],

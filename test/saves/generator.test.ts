@@ -26,7 +26,11 @@ test("a saved syncable and an old name with two heirs are errors", () => {
       @saved() timer = new SyncTimer(); @sync({ was: "z" }) x = 0; @saved({ was: "z" }) y = 0 }
       @entity({ was: "Old" }) export class B extends Entity {}`),
   );
-  for (const text of ["A.timer has @saved, but holds a syncable", 'A.x and A.y both have was: "z"', 'A and B both have was: "Old"'])
+  for (const text of [
+    "A.timer has @saved, but holds a syncable",
+    'A.x and A.y both have was: "z"',
+    'A and B both have was: "Old"',
+  ])
     expect(errors).toContain(text);
 });
 
@@ -50,8 +54,17 @@ test("the golden files of format 1 load, and hold what their game had", () => {
   expect(loadWorld(server, openSave(golden("world"))).dropped).toEqual([]);
   const copy = loadEntity<Hero>(server, openSave(golden("entity"))).entity;
   for (const hero of [server.entities(Hero)[0]!, copy]) {
-    expect([hero.experience, hero.ratio, hero.purse.pin, hero.ring!.isCursed]).toEqual([-(2n ** 63n), NaN, "1234", true]);
-    expect([hero.friend === hero.children[0], hero.cooldown.isRunning, [...hero.portrait]]).toEqual([true, true, [0, 255, 128]]);
+    expect([hero.experience, hero.ratio, hero.purse.pin, hero.ring!.isCursed]).toEqual([
+      -(2n ** 63n),
+      NaN,
+      "1234",
+      true,
+    ]);
+    expect([hero.friend === hero.children[0], hero.cooldown.isRunning, [...hero.portrait]]).toEqual([
+      true,
+      true,
+      [0, 255, 128],
+    ]);
   }
   expect([server.players[0]!.data, server.entities(Pilot)[0]!.pawn!.ownerId]).toEqual([{ name: "Ada" }, 1]);
   expect(goldenGame().entity.entities[1]!.fields).toEqual(openSave(golden("entity")).entities[1]!.fields);

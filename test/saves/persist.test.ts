@@ -66,7 +66,10 @@ test("a store that is down does not look empty, and its failures are errors unti
 test("a write that arrived although it failed does not block the next", async () => {
   const data = new Map<string, string>();
   let fails = true;
-  const store = { get: (key: string) => data.get(key), set: (key: string, text: string) => data.set(key, text) && !(fails && key === "world") };
+  const store = {
+    get: (key: string) => data.get(key),
+    set: (key: string, text: string) => data.set(key, text) && !(fails && key === "world"),
+  };
   const { hero, saves } = await start({ store });
   await expect(saves.save()).rejects.toThrow("did not keep");
   [fails, hero.strikes] = [false, 1];
@@ -75,18 +78,23 @@ test("a write that arrived although it failed does not block the next", async ()
 });
 
 test("a store that never answers is a failure", async () => {
-  await expect(start({ store: { get: () => new Promise(() => {}), set: () => {} }, timeoutMs: 1 })).rejects.toThrow("has not answered");
+  await expect(start({ store: { get: () => new Promise(() => {}), set: () => {} }, timeoutMs: 1 })).rejects.toThrow(
+    "has not answered",
+  );
 });
 
-test.each(["", "{", '{"netgen":"world","format":2}', "null"])("the save %j is refused, and never overwritten", async (text) => {
-  const store = new Map([["world", text]]);
-  const game = startGame();
-  await expect(persist(game.server, { store, intervalMs: 1 })).rejects.toMatchObject({ name: "SaveError" });
-  game.step(5);
-  game.server.close();
-  await setImmediate();
-  expect([...store]).toEqual([["world", text]]);
-});
+test.each(["", "{", '{"netgen":"world","format":2}', "null"])(
+  "the save %j is refused, and never overwritten",
+  async (text) => {
+    const store = new Map([["world", text]]);
+    const game = startGame();
+    await expect(persist(game.server, { store, intervalMs: 1 })).rejects.toMatchObject({ name: "SaveError" });
+    game.step(5);
+    game.server.close();
+    await setImmediate();
+    expect([...store]).toEqual([["world", text]]);
+  },
+);
 
 test("a process does not overwrite a save that is newer than the one that it knows", async () => {
   const store = new Map<string, string>();

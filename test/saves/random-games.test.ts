@@ -34,11 +34,24 @@ function stateOf(server: Server<Schema>) {
   const entities = server.entities(Entity).map((entity) => {
     const replica = replicaOf(entity) as ServerReplica;
     const access = sessions.all.map(({ parts }) => rule.accessOf(parts.viewpoint, replica, null));
-    return [spell(entity), spell(entity.parent), entity.ownerId, replica.asleep, replica.spawnKey, access, membersOf(entity)];
+    return [
+      spell(entity),
+      spell(entity.parent),
+      entity.ownerId,
+      replica.asleep,
+      replica.spawnKey,
+      access,
+      membersOf(entity),
+    ];
   });
   const players = sessions.all.map(({ parts: { player, viewpoint, sender } }) => {
     const { interest, centre } = viewpoint;
-    return [player.id, player.team, interest && [interest.radius, interest.margin ?? 0, ...centre], sender.feed.budgetBytes];
+    return [
+      player.id,
+      player.team,
+      interest && [interest.radius, interest.margin ?? 0, ...centre],
+      sender.feed.budgetBytes,
+    ];
   });
   return JSON.stringify([server.tick, server.random(), players, entities], null, 1);
 }
@@ -58,21 +71,24 @@ function scriptFor(server: Server<Schema>, seed: number) {
   };
 }
 
-test.each(Array.from({ length: 8 }, (_, index) => index + 1))("random game %i runs on identically after a load", async (seed) => {
-  const original = new RandomGame(seed);
-  expect(await original.play()).toEqual([]);
-  const { tickRate, sendEvery, limits } = original.plan;
-  const { server } = original.game;
-  // The inputs that were on their way are used up meanwhile.
-  const warmUp = scriptFor(server, seed);
-  for (let ticks = 0; ticks < 40 + seed; ticks++) warmUp();
-  // A sleeping gunner keeps this unmarked field from tick to tick, and no save holds it.
-  for (const gunner of server.entities(Gunner)) gunner.trigger = 0;
-  const loaded = createTestGame(protocol, { seed: -1, tickRate, sendEvery, limits, groups: GROUP_DEFAULTS }).server;
-  expect(loadWorld(loaded, JSON.parse(JSON.stringify(saveWorld(server)))).dropped).toEqual([]);
-  const scripts = [server, loaded].map((each) => scriptFor(each, seed + 1000));
-  for (let ticks = 0; ticks < 40; ticks++) {
-    expect(stateOf(loaded)).toBe(stateOf(server));
-    for (const act of scripts) act();
-  }
-});
+test.each(Array.from({ length: 8 }, (_, index) => index + 1))(
+  "random game %i runs on identically after a load",
+  async (seed) => {
+    const original = new RandomGame(seed);
+    expect(await original.play()).toEqual([]);
+    const { tickRate, sendEvery, limits } = original.plan;
+    const { server } = original.game;
+    // The inputs that were on their way are used up meanwhile.
+    const warmUp = scriptFor(server, seed);
+    for (let ticks = 0; ticks < 40 + seed; ticks++) warmUp();
+    // A sleeping gunner keeps this unmarked field from tick to tick, and no save holds it.
+    for (const gunner of server.entities(Gunner)) gunner.trigger = 0;
+    const loaded = createTestGame(protocol, { seed: -1, tickRate, sendEvery, limits, groups: GROUP_DEFAULTS }).server;
+    expect(loadWorld(loaded, JSON.parse(JSON.stringify(saveWorld(server)))).dropped).toEqual([]);
+    const scripts = [server, loaded].map((each) => scriptFor(each, seed + 1000));
+    for (let ticks = 0; ticks < 40; ticks++) {
+      expect(stateOf(loaded)).toBe(stateOf(server));
+      for (const act of scripts) act();
+    }
+  },
+);

@@ -24,4 +24,3 @@ export async function startRedis() {
   await until(() => log.includes("Ready to accept connections"));
   return { port, redis };
 }
-

@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import { Client as Sdk } from "@colyseus/sdk";
 import type { Room } from "@colyseus/sdk";
 import { colyseusConnector } from "netgen/colyseus";

@@ -63,5 +63,7 @@ test(`kill -9 at ${KILLS} random moments loses at most the save under way, and n
     if (safeTick > 0 && readdirSync(folder).some((name) => name.includes(".next"))) killsInAWrite++;
   }
   expect(killsInAWrite).toBeGreaterThan(KILLS / 10);
-  expect(JSON.parse(readFileSync(join(folder, "world.json.previous"), "utf8")).tick).toBeGreaterThanOrEqual(safeTick - 1);
+  expect(JSON.parse(readFileSync(join(folder, "world.json.previous"), "utf8")).tick).toBeGreaterThanOrEqual(
+    safeTick - 1,
+  );
 }, 300_000);

@@ -51,6 +51,8 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
     const registry = new Registry<ClientReplica>(reporter);
     const locals = new Locals(reporter);
     const simulation = new Simulation(this, locals, reporter);
+    // The seed is all that a client knows its game by.
+    reporter.sharesIdsWith = (world) => (world as Client).core.simulation.seed === simulation.seed;
     const subscribers = new Subscribers(reporter);
     const rpcs = new Rpcs(kinds, reporter);
     const session = new Session(protocol, limits, clock, this.guard, reporter, {

@@ -56,6 +56,7 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
   private readonly sleepers: SleeperCheck;
   private readonly unsentWrites: UnsentWriteCheck;
   private seats: Seat<S>[] = [];
+  private readonly clients: WeakSet<object> = new WeakSet();
   private steps: number = 0;
   private readonly failures: unknown[] = [];
 
@@ -177,7 +178,11 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
       skipReplays,
       clock: this.time,
     });
-    clientPartsOf(client).reporter.unheard = this.fail;
+    const { reporter } = clientPartsOf(client);
+    reporter.unheard = this.fail;
+    // Most test games have the same seed, so that cannot tell them apart.
+    reporter.sharesIdsWith = (world) => world === this.server || this.clients.has(world);
+    this.clients.add(client);
     const seat = { client, link, options, hidden: false };
     this.seats.push(seat);
     const connected = client.connect(() => link.open((end) => this.server.accept(end)), { data });

@@ -32,9 +32,14 @@ export class Reporter<Events extends WorldEvents & Record<keyof Events, unknown[
   readonly events: Emitter<Events>;
   /** Takes the errors that nobody listens for. */
   unheard: (error: GameError) => void = (error) => console.error(error);
+  /** Whether another world's ids name the same entities as this one's. They do for a client and its own server. */
+  sharesIdsWith: (world: object) => boolean = () => false;
   readonly silent: Guard = {
     misfit: () => {},
-    isForeign: (_place, entity) => ((entity as { [REPLICA]?: () => Replica })[REPLICA]?.().reporter ?? this) !== this,
+    isForeign: (_place, entity) => {
+      const replica = (entity as { [REPLICA]?: () => Replica })[REPLICA]?.();
+      return !!replica?.reporter && replica.reporter !== this && !this.sharesIdsWith(replica.host.world);
+    },
   };
   /** Only a server has one, during a tick whose game code is timed. */
   meter: Meter | null = null;

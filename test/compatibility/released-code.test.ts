@@ -7,7 +7,7 @@ import { createTestGame } from "netgen/testing";
 import { expect, test } from "vitest";
 import { inspect } from "../../generator/inspect/report.js";
 import * as current from "../fixtures/compatibility/generated/index.js";
-import { Mount } from "../fixtures/compatibility/schema/parts.js";
+import { Mount, Stance } from "../fixtures/compatibility/schema/parts.js";
 import { Depot, Driver, Shot } from "../fixtures/compatibility/schema/play.js";
 import { Specimen } from "../fixtures/compatibility/schema/specimen.js";
 import { Unit } from "../fixtures/compatibility/schema/unit.js";
@@ -67,6 +67,23 @@ test.each([
   const expected = await playGame(released.protocol, released.protocol);
   expect(expected.costs.classes.map(({ name }) => name)).toContain("Specimen");
   expect(await playGame(onServer.protocol, onClient.protocol)).toEqual(expected);
+});
+
+test("released code takes the server's entity in a request, and sends another game's as null", async () => {
+  const [game, other] = [createTestGame(released.protocol), createTestGame(released.protocol)];
+  const [unit, foreign] = [game.server.spawn(Unit), other.server.spawn(Unit)];
+  const { client, player } = game.connect();
+  const warnings: string[] = [];
+  game.server.on("warning", (message) => warnings.push(message));
+  client.on("warning", (message) => warnings.push(message));
+  game.server.setOwner(
+    game.server.spawn(Specimen, (specimen) => (specimen.target = foreign)),
+    player,
+  );
+  game.settle();
+  const mine = client.entities(Specimen)[0]!;
+  expect(await game.until(mine.order(unit, null))).toBe(Stance.Prone);
+  expect([mine.target, warnings]).toEqual([null, [expect.stringMatching(/Specimen.target.* another world/)]]);
 });
 
 test("released code plays a recording of format 1", () => {

@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
-import { Hand } from "../fixtures/identity/schema/index.js";
+import type { Link, LinkReceiver } from "netgen";
+import { createClient, createServer } from "../fixtures/identity/generated/index.js";
+import { Hand, Hero, Item } from "../fixtures/identity/schema/index.js";
 import { startGame } from "./game.js";
 
 /** `foreign` has the same id as this game's own item. */
@@ -93,4 +95,47 @@ test("a destroyed entity of this world is no cause for a warning", () => {
   hero.hand = item;
   game.step(30);
   expect([mine.hand, warnings]).toEqual([null, []]);
+});
+
+test("a client may name an entity by its server's object, or by another client's", () => {
+  const { game, client, hero, hand, item, mine, warnings } = startGame();
+  const theirItem = game.connect().client.entities(Item)[0]!;
+  mine.give(item);
+  mine.give(theirItem);
+  client.controller(Hand)!.pendingInput.item = item;
+  game.step(30);
+  expect([...hero.received, hand.currentInput.item].map((each) => each === item)).toEqual([true, true, true]);
+  expect(warnings).toEqual([]);
+});
+
+test("outside a test game, a client tells its own server's entities from another's", async () => {
+  const [server, other] = [createServer(), createServer()];
+  const [item, foreign, hero] = [server.spawn(Item), other.spawn(Item), server.spawn(Hero)];
+  const receivers: LinkReceiver[] = [];
+  const linkEnd = (side: number): Link => ({
+    datagramBytes: 0,
+    bufferedBytes: 0,
+    listen: (receiver) => void (receivers[side] = receiver),
+    send: (bytes) => receivers[1 - side]!.receive(bytes),
+    close: () => {},
+  });
+  const client = createClient({ clock: { now: () => 0 } });
+  const warnings: string[] = [];
+  client.on("warning", (message) => warnings.push(message));
+  server.on("join", (player) => server.setOwner(hero, player));
+  server.accept(linkEnd(0));
+  const connected = client.connect(() => linkEnd(1));
+  server.step();
+  await connected;
+  for (const each of [item, foreign]) client.entities(Hero)[0]!.give(each);
+  server.step();
+  expect(hero.received.map((each) => each && each === item)).toEqual([true, null]);
+  expect(warnings).toEqual(warningAbout("Hero.give"));
+});
+
+test("a server sends its own client's copy of an entity as null", () => {
+  const { game, hero, mine, myItem, warnings } = startGame();
+  hero.hand = myItem;
+  game.step(30);
+  expect([mine.hand, warnings]).toEqual([null, warningAbout("Hero.hand")]);
 });

@@ -121,6 +121,8 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
     const sentBy = Math.max(0, ...live().map(({ link }) => link.pipes?.toServer.lastDueMs ?? 0));
     const predicted = Math.max(server.tick, ...live().map(({ client }) => client.tick));
     this.stepUntil(() => this.time.now() >= sentBy && server.tick >= predicted);
+    const { sessions } = serverToolsOf(server);
+    this.stepUntil(() => sessions.all.every(({ parts }) => parts.requestQueue.fitsInTick));
     const target = server.tick + 1;
     this.stepUntil(() => live().every(({ client }) => client.status === "connected" && client.serverTick >= target));
     const behind = (): Seat<S>[] => live().filter(({ client }) => this.compare(client).found.length > 0);

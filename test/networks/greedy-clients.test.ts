@@ -94,6 +94,29 @@ test.each([
   expect(link.isOpen).toBe(isAllowed);
 });
 
+test.each([
+  ["as much as it may send in that time", 37, undefined],
+  ["faster than its requests run", 65, expect.stringContaining("maxBytesPerSecond")],
+])("a client that is silent again and again, and then sends %s", (_, count, message) => {
+  const game = startGame({ limits: { timeoutMs: 2000 } });
+  const link = rawPlayer(game);
+  const large = new Uint8Array(35_000);
+  large.set(post(game, 1));
+  const opened = [1, 2, 3, 4, 5].map(() => {
+    game.step(38);
+    return link.say(ack(game.server.tick), ...Array.from({ length: count }, () => large)).isOpen;
+  });
+  expect([opened[1], link.reason?.message]).toEqual([true, message]);
+});
+
+test("settle() waits for requests that take several ticks", () => {
+  const game = startGame();
+  const { client } = game.join();
+  for (let serial = 0; serial < 990; serial++) void boardOf(client).post(serial);
+  game.settle();
+  expect(game.board.heard.length).toBe(990);
+});
+
 test("300 joins at once get their baselines over several states, within 2 s, and lose no RPC", () => {
   const game = startGame();
   addNoise(game, 2000, 0);

@@ -1,11 +1,14 @@
 import type { BitReader } from "../../wire/bits/bit-reader.js";
 import type { Player } from "../../world/authority.js";
-import type { Settings } from "../settings.js";
+import type { ServerLimits, Settings } from "../settings.js";
 import type { PlayerResolver } from "./player-resolver.js";
 
 /** A tick runs at least this many of one player's requests, and this many bytes of them. */
 const MIN_REQUESTS_A_TICK = 100;
 const MIN_BYTES_A_TICK = 16 * 1024;
+
+/** A queue holds what a client may send during the longest stall, and in this many seconds more. */
+const SPARE_SECONDS = 2;
 
 export interface QueuedRequest {
   readonly queue: RequestQueue;
@@ -15,15 +18,14 @@ export interface QueuedRequest {
   readonly input: BitReader;
 }
 
-/**
- * One player's requests that have not run. A tick takes at least the player's share of the limits for a second, so the
- * queue of a client that keeps those limits never grows for long.
- */
+/** One player's requests that have not run. A tick takes at least the player's share of the limits for a second. */
 export class RequestQueue {
   /** The async ones that have started and not finished. `Requests` counts them. */
   runningCount: number = 0;
   isClosed: boolean = false;
   private requests: QueuedRequest[] = [];
+  private bits: number = 0;
+  private readonly limits: ServerLimits;
   private readonly maxCount: number;
   private readonly maxBits: number;
 
@@ -32,6 +34,7 @@ export class RequestQueue {
     readonly resolver: PlayerResolver,
     { limits, tickRate }: Settings,
   ) {
+    this.limits = limits;
     this.maxCount = Math.max(MIN_REQUESTS_A_TICK, limits.maxRequestsPerSecond / tickRate);
     this.maxBits = 8 * Math.max(MIN_BYTES_A_TICK, limits.maxBytesPerSecond / tickRate);
   }
@@ -40,22 +43,43 @@ export class RequestQueue {
     return this.requests.length === 0;
   }
 
+  /** Whether the next tick will run them all. */
+  get fitsInTick(): boolean {
+    return this.shareLength() === this.requests.length;
+  }
+
+  /** Each silence earns a client a burst, so one that keeps doing that could send faster than its requests run. */
+  get passedLimit(): keyof ServerLimits | null {
+    const { timeoutMs, maxRequestsPerSecond, maxBytesPerSecond } = this.limits;
+    const seconds = timeoutMs / 1000 + SPARE_SECONDS;
+    if (this.requests.length > seconds * maxRequestsPerSecond) return "maxRequestsPerSecond";
+    return this.bits > 8 * seconds * maxBytesPerSecond ? "maxBytesPerSecond" : null;
+  }
+
   add(input: BitReader, arrival: number): void {
     this.requests.push({ queue: this, arrival, input });
+    this.bits += input.bitsLeft;
   }
 
   takeShare(): QueuedRequest[] {
-    const { requests } = this;
-    let count = 0;
-    for (let bits = 0; count < requests.length && count < this.maxCount && bits < this.maxBits; count++) {
-      bits += requests[count]!.input.bitsLeft;
-    }
-    return requests.splice(0, count);
+    const share = this.requests.splice(0, this.shareLength());
+    for (const { input } of share) this.bits -= input.bitsLeft;
+    return share;
   }
 
   /** The player has left. */
   close(): void {
     this.isClosed = true;
     this.requests = [];
+    this.bits = 0;
+  }
+
+  private shareLength(): number {
+    const { requests } = this;
+    let count = 0;
+    for (let bits = 0; count < requests.length && count < this.maxCount && bits < this.maxBits; count++) {
+      bits += requests[count]!.input.bitsLeft;
+    }
+    return count;
   }
 }

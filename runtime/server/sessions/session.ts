@@ -141,6 +141,8 @@ export class Session implements ConnectionHandler {
     if (type === TAP && this.parts.inputs.taps) return this.parts.inputs.taps.receive(input, clock.tick);
     if (type !== REQUEST) throw new WireError(`a message of type ${type} is out of place`);
     this.requests.add(requestQueue, input);
+    const { passedLimit } = requestQueue;
+    if (passedLimit) connection.drop(overLimit(settings.limits, passedLimit));
   }
 
   ended(connection: Connection, reason: DisconnectReason): void {

@@ -2,7 +2,7 @@ import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { expect, test } from "vitest";
 import { BASELINE } from "../../runtime/wire/messages/message-type.js";
-import { Noise } from "../fixtures/hostile/schema/index.js";
+import { Board, Noise } from "../fixtures/hostile/schema/index.js";
 import { ack, hello, rawClient, request } from "./peers.js";
 import { type Game, SECOND, addNoise, boardOf, startGame } from "./worlds.js";
 
@@ -42,6 +42,23 @@ test("a client that repeats an old ack holds less than twice the backlog limit i
   churn(25 * SECOND, () => stuckAt);
   expect(heapBytes() - before).toBeLessThan(2 * maxBacklogBytes);
   expect(link.isOpen).toBe(true);
+});
+
+test("RPCs that wait for an absent player's baseline keep no destroyed entity in memory", () => {
+  const game = startGame({ limits: { maxBacklogBytes: 100_000 } });
+  const link = rawClient(game).say(hello());
+  link.receiver.closed({ code: "lost", message: "" });
+  game.step();
+  const before = heapBytes();
+  for (let i = 0; i < 100; i++) {
+    const board = game.server.spawn(Board);
+    Object.assign(board, { ballast: new Uint8Array(100_000) }).announce(i, "");
+    game.step();
+    board.destroy();
+  }
+  game.step(2);
+  expect(heapBytes() - before).toBeLessThan(2_000_000);
+  expect(game.server.players.length).toBe(1);
 });
 
 test("a client that acknowledges nothing new is cut off after maxLagMs and twice timeoutMs", () => {

@@ -79,7 +79,7 @@ export class Broadcast {
   /** A feed of all that happens from now on, as seen from `viewpoint`. */
   createFeed(viewpoint: Viewpoint): Feed {
     const visible = new VisibleSet(viewpoint, this.rule, this.grid, this.capture.common, this.replicas);
-    const router = new EventRouter(visible, this.entities, this.rpcs, this.log.serial);
+    const router = new EventRouter(visible, this.replicas, this.entities, this.rpcs, this.log.serial);
     return new Feed(visible, router, this.settings, this.entities, this.packer, this.runner);
   }
 

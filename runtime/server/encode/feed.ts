@@ -31,6 +31,8 @@ export interface Baseline {
 export interface BaselineRecords {
   readonly replicas: readonly ServerReplica[];
   readonly bits: Payload;
+  /** The RPCs and replies that have waited for it. */
+  readonly calls: readonly EncodedEvent[];
 }
 
 /** What one client holds and is owed, whether it is a player or a recording. */
@@ -113,15 +115,14 @@ export class Feed {
     const replicas = visible.held();
     const bits = new BitWriter(replicas.length * 4);
     writeEntities(bits, replicas, (replica) => entities.writeRecord(bits, replica, visible.accessOf(replica)!));
-    return { replicas, bits };
+    return { replicas, bits, calls: this.startsAfresh ? this.router.takeWaiting(tick) : [] };
   }
 
   /** Runs game code. */
-  finishBaseline(tick: number, { replicas, bits }: BaselineRecords): Baseline {
+  finishBaseline(tick: number, { replicas, bits, calls }: BaselineRecords): Baseline {
     const { router, status } = this;
     const answers: EncodedEvent[] = [];
     router.answerAll(replicas, tick, answers);
-    const calls = this.startsAfresh ? router.takeWaiting(tick) : [];
     const body = writeBaselineBody(tick, status === "behind" ? this.queue.packs : [], bits, answers.concat(calls));
     return { message: packBaseline(body, status === "overflowed"), calls: calls.length };
   }

@@ -1,5 +1,5 @@
 import { type Access, admits } from "../../wire/access.js";
-import { type EncodedEvent, HIDE, RPC, SHOW, SPAWN } from "../../wire/messages/events.js";
+import { type EncodedEvent, HIDE, REPLY, RPC, SHOW, SPAWN } from "../../wire/messages/events.js";
 import { replicationOf } from "../../world/collection-port.js";
 import { ON_ENTITY } from "../../world/schema/protocol.js";
 import type { TickChanges } from "../entities/journal.js";
@@ -27,13 +27,14 @@ interface Lack {
 export class EventRouter {
   waitingBytes: number = 0;
   /** RPCs and replies that are the player's, but wait for a record of their entity or for a baseline. */
-  private waiting: LoggedEvent[] = [];
+  private waiting: EncodedEvent[] = [];
   /** Entities that the client holds, with a syncable that changed while it was hidden. */
   private readonly stale: Set<ServerReplica> = new Set();
   private lacks: Lack[] = [];
 
   constructor(
     private readonly visible: VisibleSet,
+    private readonly replicas: ReadonlyMap<number, ServerReplica>,
     private readonly records: RecordSource,
     private readonly rpcs: Rpcs,
     /** That of the first event after the client joined. */
@@ -71,7 +72,10 @@ export class EventRouter {
 
   /** Those whose entity the client holds now. The rest are dropped. */
   takeWaiting(tick: number): EncodedEvent[] {
-    const events = this.waiting.filter(({ replica }) => !replica || this.holds(replica, tick));
+    const events = this.waiting.filter(({ kind, id }) => {
+      const replica = this.replicas.get(id);
+      return kind === REPLY || (replica && this.holds(replica, tick));
+    });
     this.waiting = [];
     this.waitingBytes = 0;
     return events.map((event) => ({ ...event, tick }));
@@ -149,9 +153,10 @@ export class EventRouter {
     this.stale.clear();
   }
 
-  private wait(event: LoggedEvent): void {
-    this.waiting.push(event);
-    this.waitingBytes += WAITING_BYTES + (event.payload.bitLength >>> 3);
+  /** Only the id is kept, or the wait would keep a destroyed entity in memory. */
+  private wait({ tick, kind, id, payload }: LoggedEvent): void {
+    this.waiting.push({ tick, kind, id, payload });
+    this.waitingBytes += WAITING_BYTES + (payload.bitLength >>> 3);
   }
 
   private noteLack(replica: ServerReplica, before: Access | null, isStale: boolean): void {

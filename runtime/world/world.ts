@@ -36,7 +36,7 @@ export interface WorldCore {
     onDespawn(type: EntityClass, listener: (entity: Entity, reason: DespawnReason) => void): Unsubscribe;
   };
   readonly locals: { get<T>(type: abstract new (...args: never[]) => T): T; add(local: object): void };
-  readonly simulation: { random(): number };
+  readonly simulation: { readonly seed: number; random(): number };
   readonly kinds: { whyNone(type: EntityClass): string | null };
   readonly reporter: { warn(key: string, message: string): void };
 }

@@ -56,7 +56,7 @@ export function indexFile(model: SchemaModel, scope: Scope): object {
     data,
     registered: [
       ...model.groups.map((group) => `${quote(`group:${group}`)}: true`),
-      ...(dataKey ? [`${quote(dataKey)}: ${data}`] : []),
+      ...(dataKey ? [`${quote(dataKey)}: ${data}`, "mergesData: true"] : []),
     ],
   };
 }

@@ -16,17 +16,24 @@ export type RegisteredGroup = GroupOf<keyof Register>;
 /** What `admit` returns, where a schema exports it as `PlayerData`. */
 export type RegisteredData = [DataKey] extends [never] ? unknown : Register[DataKey];
 
-/** Private to netgen: every member that some type of a union has. */
-type AllMembers<Union> = {
-  [Name in Union extends unknown ? keyof Union : never]: Union extends unknown ? Union[Name & keyof Union] : never;
+/** Private to netgen. */
+type KeysOf<Union> = Union extends unknown ? keyof Union : never;
+
+/** Private to netgen: the members that some type of `Others` has, and no type of `Own`. */
+type Missing<Own, Others> = {
+  [Name in Exclude<KeysOf<Others>, KeysOf<Own>>]: Others extends unknown ? Others[Name & keyof Others] : never;
 };
 
 /** Private to netgen. */
-type IsUnion<Each, All = Each> = Each extends unknown ? ([All] extends [Each] ? false : true) : never;
+type WithAllMembers<Key extends DataKey> = Key extends unknown
+  ? [DataKey] extends [Key]
+    ? Register[Key]
+    : Register[Key] & Missing<Register[Key], RegisteredData>
+  : never;
 
 /**
  * `player.data` inside entity code. An entity's type does not say which schema it is in, so where several schemas
- * share a program, this has the members of each one's `PlayerData`.
+ * share a program, this has the members of each one's `PlayerData`. Code from netgen 0.1.0 does not ask for that, and
+ * keeps the union that its game was written for.
  */
-export type WorldPlayerData =
-  true extends IsUnion<DataKey> ? RegisteredData & AllMembers<RegisteredData> : RegisteredData;
+export type WorldPlayerData = "mergesData" extends keyof Register ? WithAllMembers<DataKey> : RegisteredData;

@@ -6,7 +6,7 @@ import type { ClientReplica } from "./client-replica.js";
 import type { EntityRows } from "./entity-rows.js";
 import type { ReferenceIndex } from "./reference-index.js";
 import type { ServerValues } from "./server-values.js";
-import { Snapshot } from "./snapshot.js";
+import { FieldCopy } from "./field-copy.js";
 
 /** Puts entities into the world and takes them out, and tells the game of each coming and going once. */
 export class Lifecycle {
@@ -81,7 +81,7 @@ export class Lifecycle {
     // A reference to it that arrived while it was away reads null.
     this.values.noteCameOrWent(replica.id);
     // The fields hold what this hook wrote at the birth, and all that has happened since.
-    const present = new Snapshot(this.store, replica);
+    const present = new FieldCopy(this.store, replica);
     this.registry.runHook(replica, "onConstructed");
     present.restore();
     present.free();

@@ -4,7 +4,7 @@ import type { FieldInfo } from "../../world/schema/protocol.js";
 import type { Registry } from "../../world/simulation/registry.js";
 import type { ClientReplica } from "../entities/client-replica.js";
 import type { EntityRows } from "../entities/entity-rows.js";
-import { Snapshot } from "../entities/snapshot.js";
+import { FieldCopy } from "../entities/field-copy.js";
 import { type Misprediction, fieldValues, printAlike } from "./corrections.js";
 import { Motion } from "./motion.js";
 
@@ -19,7 +19,7 @@ export class EntityPrediction {
   private readonly history: History;
   private readonly exact: History;
   /** The entity as it was before the rollback. It restores the fields with `rollback: "never"`. */
-  readonly saved: Snapshot;
+  readonly saved: FieldCopy;
   /** The confirmed row that the predictions start from. */
   private readonly start: History;
   private hasStart: boolean = false;
@@ -53,7 +53,7 @@ export class EntityPrediction {
       this.hasStart && this.wasPredicted(type.fields[field]!, this.history.latest);
     this.motion = isDrawn ? new Motion(type.view!, replica.entity, runs ? null : isWritten) : null;
     this.relayedInput = type.fields.find(({ name }) => name === type.shared?.inputField);
-    this.saved = new Snapshot(store, replica);
+    this.saved = new FieldCopy(store, replica);
     this.saved.fields = runs ? type.fields.filter((field) => field.rollback === "never") : [];
   }
 

@@ -5,7 +5,7 @@ import type { Changes } from "../entities/changes.js";
 import type { ClientReplica, CreateReplica } from "../entities/client-replica.js";
 import type { EntityRows } from "../entities/entity-rows.js";
 import type { Lifecycle } from "../entities/lifecycle.js";
-import { Snapshot } from "../entities/snapshot.js";
+import { FieldCopy } from "../entities/field-copy.js";
 import type { Track } from "../entities/track.js";
 import type { PredictedEntities } from "./predicted-entities.js";
 
@@ -16,7 +16,7 @@ type Hook = "onConstructed" | "onLateConstructed";
 
 /** What a hook did. A replay does that again and skips the hook, which may have made a sprite or a physics body. */
 interface Effect {
-  readonly written: Snapshot;
+  readonly written: FieldCopy;
   readonly alive: boolean;
   readonly asleep: boolean;
 }
@@ -24,7 +24,7 @@ interface Effect {
 interface Unconfirmed {
   readonly replica: ClientReplica;
   /** Its values before `init`, which a replay starts it from. */
-  readonly blank: Snapshot;
+  readonly blank: FieldCopy;
   readonly effects: Map<Hook, Effect>;
   /** Whether the present line of prediction has spawned it. */
   spawned: boolean;
@@ -116,7 +116,7 @@ export class PredictedSpawns {
   private add(replica: ClientReplica): Unconfirmed {
     replica.ownerId = replica.host.playerId;
     this.predicted.enrol(replica);
-    const entry = { replica, blank: new Snapshot(this.store, replica), effects: new Map(), spawned: false };
+    const entry = { replica, blank: new FieldCopy(this.store, replica), effects: new Map(), spawned: false };
     this.bySpawnKey.set(replica.spawnKey, entry);
     return entry;
   }
@@ -130,7 +130,7 @@ export class PredictedSpawns {
       if (!effect.alive) this.predicted.destroy(replica);
       return;
     }
-    const written = new Snapshot(this.store, replica);
+    const written = new FieldCopy(this.store, replica);
     this.inHook = true;
     this.registry.runHook(replica, hook);
     written.fields = written.changedFields();

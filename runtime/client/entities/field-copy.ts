@@ -4,7 +4,7 @@ import type { FieldInfo } from "../../world/schema/protocol.js";
 import type { EntityRows } from "./entity-rows.js";
 
 /** A copy of a predicted entity's synced fields, exact values included, that can be written back. */
-export class Snapshot {
+export class FieldCopy {
   /** The fields that `restore` writes. */
   fields: readonly FieldInfo[];
   readonly row: number;

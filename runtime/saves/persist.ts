@@ -51,6 +51,9 @@ export async function persist(server: World, options: PersistOptions = {}): Prom
   const save = await slot.read();
   checkUnused(tools, "persist");
   const { dropped } = save ? loadWorld(server, save, options) : { dropped: [] };
+  if (dropped.length > 0) {
+    tools.reporter.warn("persist()", `The schema has no place for these parts of the save: ${dropped.join(", ")}.`);
+  }
   return { isLoaded: save !== null, dropped, ...keepSaving(server, tools, slot, tools.settings.ticksIn(intervalMs)) };
 }
 

@@ -124,6 +124,17 @@ test("a folder keeps the previous save and the last of an earlier schema, and no
   expect(names.map((name) => strikesIn(read(name)))).toEqual([3, 2, 0]);
 });
 
+test("what a load drops is a warning", async () => {
+  const store = new Map<string, string>();
+  await (await start({ store })).saves.close();
+  store.set("world", store.get("world")!.replace('"strikes"', '"fouls"'));
+  const { server } = startGame();
+  const warnings: string[] = [];
+  server.on("warning", (text) => warnings.push(text));
+  expect((await persist(server, { store })).dropped).toEqual(["Hero.fouls"]);
+  expect(warnings).toEqual([expect.stringContaining("Hero.fouls")]);
+});
+
 test("a key stays inside its folder", async () => {
   const folder = newFolder();
   await (await start({ store: folderStore(join(folder, "in")), key: "../zone:1" })).saves.close();

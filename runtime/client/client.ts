@@ -1,4 +1,4 @@
-import { type Connector, type Link, SYSTEM_CLOCK } from "../wire/link.js";
+import { type Connector, type Link, SYSTEM_CLOCK, abortable } from "../wire/link.js";
 import type { DisconnectReason } from "../wire/messages/close.js";
 import { BASELINE, messageType } from "../wire/messages/message-type.js";
 import type { Welcome } from "../wire/messages/welcome.js";
@@ -26,6 +26,7 @@ import { type LastingParts, NO_WELCOME, type PlayerParts, type StateSource, buil
 import { ReentryGuard } from "./session/reentry-guard.js";
 import { Requests } from "./session/requests.js";
 import { GOODBYE, Session } from "./session/session.js";
+import { StoredToken, type TokenStorage } from "./session/stored-token.js";
 import { type ClientOptions, DEFAULT_LIMITS, LimitError } from "./settings.js";
 import { readStats } from "./stats.js";
 import type { ClientEvents, ClientStats, ClientStatus, MethodName, View } from "./types.js";
@@ -58,6 +59,7 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
     const session = new Session(protocol, limits, clock, this.guard, reporter, {
       newestState: () => this.parts.reader.newest,
       joined: (welcome, roundTripMs) => this.run(() => this.begin(welcome, roundTripMs)),
+      restored: () => this.run(() => reporter.events.emit("resync", { eventsLost: true })),
       state: (message) => {
         const { intake, playback, reader, framelessInput } = this.parts;
         const time = intake.take(message);
@@ -165,11 +167,18 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
   /**
    * Connects to a WebSocket URL, or through a connector. `data` must survive JSON, and is given to the server's
    * `admit`. The promise resolves once the world has arrived. The `cause` of a rejection is a `DisconnectReason`.
+   * With a `storage`, such as `sessionStorage`, a page that is reloaded within the grace period has the same player.
    */
-  connect(target: string | Connector, options: { readonly data?: unknown } = {}): Promise<void> {
-    return this.lasting.session.connect(
-      typeof target === "string" ? (signal) => this.dial(target, signal) : target,
-      options.data,
+  connect(
+    target: string | Connector,
+    options: { readonly data?: unknown; readonly storage?: TokenStorage | undefined } = {},
+  ): Promise<void> {
+    const { session, reporter } = this.lasting;
+    const { data, storage } = options;
+    return session.connect(
+      typeof target === "string" ? abortable((signal) => this.dial(target, signal)) : target,
+      data,
+      storage ? new StoredToken(storage, typeof target === "string" ? target : "", reporter) : null,
     );
   }
 

@@ -10,8 +10,8 @@ import { readNumber, writeNumber } from "./tags.js";
 import { writeUntyped } from "./untyped.js";
 import type { WriterPorts } from "./value-writer.js";
 
-/** For each loaded player, the hash of the token that their client holds. */
-const TOKEN_HASHES = new WeakMap<Session, string>();
+/** The hash of the token that a loaded player's client holds, by the unused token that the player has until they return. */
+const TOKEN_HASHES = new WeakMap<Uint8Array, string>();
 
 export interface ReadPlayer {
   readonly saved: SavedPlayer;
@@ -23,7 +23,7 @@ export function writePlayer(session: Session, tools: ServerTools, ports: WriterP
   const { sessions, rule, clock, settings, protocol } = tools;
   const { player, viewpoint, sender } = session.parts;
   const out: SavedPlayer = { id: player.id };
-  if (sessions.mayResume(session)) out.tokenHash = TOKEN_HASHES.get(session) ?? sha256(session.token);
+  if (sessions.mayResume(session)) out.tokenHash = TOKEN_HASHES.get(session.token) ?? sha256(session.token);
   if (session.lostAt !== null) out.awayMs = ((clock.tick - session.lostAt) * 1000) / settings.tickRate;
   if (player.data !== undefined) out.data = writeUntyped(player.data, "player.data", ports);
   if (player.team !== null) out.team = writeUntyped(player.team, "player.team", ports);
@@ -68,10 +68,13 @@ export function addPlayers(players: readonly ReadPlayer[], { sessions, clock, se
     session.restore(clock.tick - Math.round(((saved.awayMs ?? 0) * settings.tickRate) / 1000));
     session.parts.player.team = team as Player["team"];
     if (saved.tokenHash === undefined) continue;
-    TOKEN_HASHES.set(session, saved.tokenHash);
+    TOKEN_HASHES.set(session.token, saved.tokenHash);
     byHash.set(saved.tokenHash, saved.id);
   }
-  sessions.findLoaded = (token) => sessions.byId.get(byHash.get(sha256(token)) ?? 0);
+  sessions.findLoaded = (token) => {
+    const session = sessions.byId.get(byHash.get(sha256(token)) ?? 0);
+    return session && TOKEN_HASHES.has(session.token) ? session : undefined;
+  };
 }
 
 /** Gives a player what the save says about their view, in place of what the hooks have set for loaded entities. */

@@ -212,7 +212,8 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     name: Name,
     listener: (...args: ServerEvents<Data>[Name]) => void,
   ): Unsubscribe {
-    return this.reporter.events.on(name, listener as (...args: unknown[]) => void);
+    const untyped = listener as (...args: unknown[]) => void;
+    return this.reporter.events.on(name, name === "leave" ? this.closing.watching(untyped) : untyped);
   }
 
   /** Takes a new link from a transport. `listen` does this for WebSockets. */
@@ -220,12 +221,21 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     this.handshakes.accept(link, context);
   }
 
-  /** Tells every player that the server is closing, ends their connections, and accepts no more. */
+  /**
+   * Tells every player that the server is closing, ends their connections, and accepts no more. With `persist`, the
+   * players drop and do not leave: they are in the last save, and their clients wait for the next server.
+   */
   close(reason: string = "The server has closed."): void {
+    const { sessions, closing } = this;
     const shutdown = { code: "shutdown", message: reason } as const;
-    this.closing.start();
-    this.handshakes.close(shutdown);
-    for (const { id } of this.players) this.sessions.remove(id, shutdown);
+    const restart = { code: "lost", subcode: "restarting", message: reason } as const;
+    const keepsPlayers = closing.keepsPlayers && this.limits.graceMs > 0;
+    this.handshakes.close(keepsPlayers ? restart : shutdown);
+    for (const session of sessions.all) {
+      if (keepsPlayers && sessions.mayResume(session)) session.suspend(restart);
+      else sessions.remove(session.parts.player.id, shutdown);
+    }
+    closing.start();
   }
 
   spawn<E extends Entity>(type: ConcreteClass<E>, init?: (entity: E) => void): E {

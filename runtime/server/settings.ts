@@ -16,6 +16,12 @@ export interface ConnectionContext {
   readonly auth?: unknown;
 }
 
+/** What `admit` knows about a new connection. */
+export interface AdmitContext extends ConnectionContext {
+  /** Aborts if the connection ends without a player although `admit` has not refused it. No `"leave"` will follow. */
+  readonly signal: AbortSignal;
+}
+
 /** The bounds that a server enforces. docs/limits.md says what happens past each. */
 export interface ServerLimits {
   readonly maxPlayers: number;
@@ -86,7 +92,12 @@ export interface ServerOptions<S extends SchemaTypes = SchemaTypes, Data = S["da
    * `player.data`. To refuse, return `false` or `null` (`undefined` admits), or throw a plain `Error`, whose message the client is shown.
    * Any other exception refuses too, but is reported as an `"error"` and kept from the client.
    */
-  readonly admit?: (data: unknown, context: ConnectionContext) => Data | false | null | Promise<Data | false | null>;
+  readonly admit?: (data: unknown, context: AdmitContext) => Data | false | null | Promise<Data | false | null>;
+  /**
+   * Names the account that `admit` has returned, or gives null for a guest. If that account has a player already, the
+   * new connection takes the player over, and the old one is closed with the subcode `replaced`.
+   */
+  identify?(data: Data): string | number | bigint | null | undefined;
   /** Seeds `world.random()`. Clients are told it. The default is random. */
   readonly seed?: number;
   /** `maxAgeMs` (1,000) is the furthest that a shot rewinds. `historyMs` (the same) is how much of the past is kept. */
@@ -111,6 +122,7 @@ export class Settings {
   /** Whether any class is lag compensated, so that inputs carry views. */
   readonly hasRewinds: boolean;
   readonly admit: ServerOptions["admit"];
+  readonly identify: ((data: unknown) => unknown) | undefined;
 
   constructor(protocol: Protocol, options: ServerOptions) {
     this.tickRate = wholeNumber("tickRate", options.tickRate ?? 30, MAX_TICK_RATE);
@@ -122,6 +134,7 @@ export class Settings {
     this.clock = options.clock ?? SYSTEM_CLOCK;
     this.limits = Object.freeze(withDefaults("limits", DEFAULT_LIMITS, options.limits));
     this.admit = options.admit;
+    this.identify = options.identify;
     const given = options.lagCompensation;
     const defaults = { maxAgeMs: 1000, historyMs: given?.maxAgeMs ?? 1000 };
     const { maxAgeMs, historyMs } = withDefaults("lagCompensation", defaults, given);

@@ -1,6 +1,6 @@
 /** The client's half of the Colyseus transport. It imports only the SDK's types, so the game brings the SDK. */
 import type { Room } from "@colyseus/sdk";
-import type { Connector, LinkReceiver } from "../wire/link.js";
+import { type Connector, type LinkReceiver, abortable } from "../wire/link.js";
 import type { DisconnectReason } from "../wire/messages/close.js";
 import { ChannelLink } from "./channel-link.js";
 import { PART, PART_BYTES, WHOLE } from "./colyseus-frames.js";
@@ -33,7 +33,7 @@ export function colyseusConnector(
     return join();
   }
 
-  return async (signal) => new RoomLink((previous = await takeSeat(signal)));
+  return abortable(async (signal) => new RoomLink((previous = await takeSeat(signal))));
 }
 
 class RoomLink extends ChannelLink {

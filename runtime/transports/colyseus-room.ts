@@ -4,7 +4,7 @@ import { WebSocket } from "ws";
 import { codeForClosure } from "./accepted-socket.js";
 import { PART, WHOLE } from "./colyseus-frames.js";
 import { ColyseusLink } from "./colyseus-link.js";
-import { driveTicks } from "./hosted-server.js";
+import { closeServer, driveTicks } from "./hosted-server.js";
 import type { HostedServer } from "./hosted-server.js";
 import { WebRtcLink } from "./webrtc-link.js";
 import { type WebRtcOptions, type WebRtcPort, openWebRtcPort } from "./webrtc-port.js";
@@ -32,6 +32,7 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
   private webRtcPort: WebRtcPort | undefined;
   private readonly seats = new Map<string, Seat>();
   private stopTicks: (() => void) | undefined;
+  private closed: Promise<void> | undefined;
 
   /** Builds the room's world. `options` come from the client that caused the room, merged with those of `define`. */
   abstract createServer(options: unknown): S | Promise<S>;
@@ -77,6 +78,7 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
 
   override onDispose(): void | Promise<void> {
     this.stopWorld();
+    return this.closed;
   }
 
   /** Closes the server first, so that its players learn why the room is ending. */
@@ -123,7 +125,9 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
     if (!stopTicks) return;
     this.stopTicks = undefined;
     stopTicks();
-    this.server.close();
+    // The players of a world that persists outlive their seats.
+    for (const { id } of this.server.players) this.vacate(id);
+    this.closed = closeServer(this.server);
     this.webRtcPort?.close();
   }
 }

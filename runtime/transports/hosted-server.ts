@@ -24,6 +24,7 @@ const LONGEST_WAIT_MS = 1000;
 const LONGEST_START_MS = 50;
 /** After this much work, sockets are read before the next tick. */
 const SLICE_MS = 4;
+const LONGEST_LEAVE_MS = 30_000;
 
 interface Driven {
   readonly server: HostedServer;
@@ -104,6 +105,21 @@ class Driver {
 }
 
 const driver = new Driver();
+
+/** Closes a server, and resolves once its last save and its async "leave" listeners are over. */
+export async function closeServer(server: HostedServer): Promise<void> {
+  server.close();
+  if (!(server instanceof Server)) return;
+  const { closing, reporter } = serverToolsOf(server);
+  let timer: NodeJS.Timeout | undefined;
+  const overdue = new Promise<boolean>((resolve) => (timer = setTimeout(resolve, LONGEST_LEAVE_MS, true)));
+  if (await Promise.race([closing.leavesFinished(), overdue])) {
+    const message = `A "leave" listener has not finished ${LONGEST_LEAVE_MS} ms after close(), which waits no longer.`;
+    reporter.warn("close()", `${message} Such a listener must not await close() itself.`);
+  }
+  clearTimeout(timer);
+  await closing.finished();
+}
 
 /** Calls `server.update()` whenever a tick is due, until the returned function is called. */
 export function driveTicks(server: HostedServer): () => void {

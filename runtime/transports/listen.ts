@@ -8,7 +8,7 @@ import type { ServerOptions } from "ws";
 import type { Server } from "../server/server.js";
 import { watchUnsentWrites } from "../server/unsent-writes.js";
 import { AcceptedSocket } from "./accepted-socket.js";
-import { IN_DEVELOPMENT, driveTicks } from "./hosted-server.js";
+import { IN_DEVELOPMENT, closeServer, driveTicks } from "./hosted-server.js";
 import type { HostedServer } from "./hosted-server.js";
 import { allowOrigins } from "./origins.js";
 import { refuseUpgrade, routeUpgrades } from "./upgrades.js";
@@ -42,8 +42,8 @@ export interface Listener {
   /** The URL at which a client on this machine connects. */
   readonly url: string;
   /**
-   * Stops the ticks, closes the server, which tells its players why, and resolves once their sockets have closed. A
-   * shared HTTP server keeps running.
+   * Stops the ticks, closes the server, which tells its players why, and resolves once async "leave" listeners and
+   * the last save are over and the sockets have closed. A shared HTTP server keeps running.
    */
   close(): Promise<void>;
 }
@@ -117,7 +117,7 @@ export async function listen(server: HostedServer, options: ListenOptions = {}):
     stopRouting();
     stopTicks();
     try {
-      server.close();
+      await closeServer(server);
     } finally {
       await release();
     }

@@ -29,11 +29,18 @@ export interface LinkReceiver {
   closed(reason: DisconnectReason): void;
 }
 
-/**
- * Opens a link to a server. A client calls it again for each attempt to reconnect. `signal` aborts if the client gives
- * up the attempt before it has the link. A link that arrives after that is closed.
- */
-export type Connector = (signal?: AbortSignal) => Link | Promise<Link>;
+/** Opens a link to a server. A client calls it again for each attempt to reconnect, and closes a link that comes too late. */
+export type Connector = () => Link | Promise<Link>;
+
+/** The signal aborts if the client gives up the attempt before it has the link. */
+export type AbortableConnector = (signal?: AbortSignal) => Link | Promise<Link>;
+
+export const TAKES_SIGNAL: unique symbol = Symbol("netgen.takesSignal");
+
+/** Marks netgen's own connectors. A game's connector gets no argument, since it may have an optional one of its own. */
+export function abortable(connector: AbortableConnector): Connector {
+  return Object.assign(connector, { [TAKES_SIGNAL]: true });
+}
 
 /** A source of time that never runs backwards. */
 export interface Clock {

@@ -1,6 +1,6 @@
-import type { Connector } from "netgen";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { VirtualClock } from "../../runtime/testing/virtual-clock.js";
+import { abortable } from "../../runtime/wire/link.js";
 import { CLOSE } from "../../runtime/wire/messages/message-type.js";
 import { createClient } from "../fixtures/hostile/generated/index.js";
 import { Pilot } from "../fixtures/hostile/schema/index.js";
@@ -109,7 +109,7 @@ describe("on the system's clock", () => {
       vi.useRealTimers();
       vi.unstubAllGlobals();
     });
-    void client.connect((signal) => (signals.push(signal!) === 1 ? link : new Promise(() => {})));
+    void client.connect(abortable((signal) => (signals.push(signal!) === 1 ? link : new Promise(() => {}))));
     link.say(welcome(), baseline(1));
     const hide = (persisted: boolean) => page.dispatchEvent(Object.assign(new Event("pagehide"), { persisted }));
     return { client, link, signals, hide };
@@ -155,9 +155,9 @@ describe("on the system's clock", () => {
   });
 });
 
-test("a connector's own default argument is left alone", () => {
+test("a connector's own optional or default argument is left alone", () => {
   const seen: unknown[] = [];
-  const open = (region: unknown = "europe") => (seen.push(region), new Promise(() => {}));
-  void createClient().connect(open as Connector);
-  expect(seen).toEqual(["europe"]);
+  void createClient().connect((region = "europe") => (seen.push(region), new Promise(() => {})));
+  void createClient().connect((region?: string) => (seen.push(region), new Promise(() => {})));
+  expect(seen).toEqual(["europe", undefined]);
 });

@@ -129,7 +129,7 @@ export function rawClient(game: Game) {
 export function welcome(changes: Partial<LinkWelcome> = {}) {
   const timing = { tickRate: 30, sendEvery: 1, maxLeadTicks: 150, maxRewindTicks: 30, graceMs: 15_000, heldMs: 0 };
   const rest = { playerId: 1, seed: 0, token: new Uint8Array(16), groups: [true], maxMessageBytes: 1000 };
-  return writeWelcome({ ...timing, ...rest, ...changes });
+  return writeWelcome({ ...timing, ...rest, isRestored: false, ...changes });
 }
 
 /** A real client that has said hello to a server which the test plays. */

@@ -1,4 +1,4 @@
-import type { Connector, Link, LinkReceiver } from "../../wire/link.js";
+import { type AbortableConnector, type Link, type LinkReceiver, TAKES_SIGNAL } from "../../wire/link.js";
 import { Reassembler } from "../../wire/messages/fragment.js";
 import { messageOf } from "../../world/errors.js";
 import type { GameRunner } from "../../world/reporter.js";
@@ -27,10 +27,9 @@ export class Connection {
     private readonly receiver: LinkReceiver & { opened(): void },
   ) {}
 
-  open(connector: Connector): void {
+  open(connector: AbortableConnector): void {
     try {
-      // A function whose first parameter has a default value is not asking for the signal.
-      const link = connector.length > 0 ? connector(this.attempt.signal) : connector();
+      const link = TAKES_SIGNAL in connector ? connector(this.attempt.signal) : connector();
       if ("then" in link) link.then((opened) => this.listenTo(opened)).catch(this.fail);
       else this.listenTo(link);
     } catch (error) {

@@ -23,10 +23,13 @@ import { Connection, type Traffic } from "./connection.js";
 import { Page } from "./page.js";
 import type { ReentryGuard } from "./reentry-guard.js";
 import { Silence } from "./silence.js";
+import type { StoredToken } from "./stored-token.js";
 
 const FIRST_RETRY_MS = 250;
 const MAX_RETRY_MS = 3000;
 const ATTEMPT_MS = 5000;
+/** A saved player's grace period starts when the next server does, so the client tries for this much longer. */
+const RESTART_MS = 60_000;
 /** A longer gap between frames is the client's own freeze, and is not held against the server. */
 export const MAX_FRAME_MS = 250;
 /** With no frame for this long, the tab is taken to be hidden. */
@@ -39,8 +42,10 @@ export const GOODBYE: DisconnectReason = { code: "closed", message: "The client 
 export interface SessionListener {
   /** The newest state that the client has. */
   newestState(): number;
-  /** The server has made a new player. A reconnection keeps the old one. */
+  /** The client starts afresh: it has connected, or has come back to a world that was loaded from a save. */
   joined(welcome: Welcome, roundTripMs: number): void;
+  /** The baseline of such a loaded world has been applied. */
+  restored(): void;
   /** A baseline or a whole delta. */
   state(message: Uint8Array): void;
   /** The server waits for an ack. */
@@ -62,10 +67,14 @@ export class Session {
   /** Null while states come from a recording. */
   private connector: Connector | null = null;
   private data: string = "";
+  private stored: StoredToken | null = null;
   /** The latest since `connect`, and whether it came over the present link. */
   private welcome: LinkWelcome | null = null;
   private welcomed: boolean = false;
   private helloMs: number = 0;
+  private roundTripMs: number = 0;
+  /** The old world stays on screen until the baseline of a restored one comes. */
+  private awaitsRestored: boolean = false;
   private readonly silence: Silence = new Silence();
   private readonly page: Page;
   private lostMs: number = 0;
@@ -84,7 +93,7 @@ export class Session {
     this.page = new Page(clock.source === SYSTEM_CLOCK, {
       timer: (hasSlept) => this.pollWithoutFrame(hasSlept),
       // Only the server is told. A "status" listener might otherwise connect again, or show an error on the way out.
-      unloading: () => this.welcomed && this.send(writeClose(GOODBYE), false),
+      unloading: () => this.welcomed && !this.stored?.isKept && this.send(writeClose(GOODBYE), false),
       // A browser may leave the socket open and mute, which would delay the grace period.
       cached: () => this.connection && this.lose({ code: "lost", message: "The page was left." }, false),
     });
@@ -106,10 +115,11 @@ export class Session {
     return this.welcome?.maxMessageBytes ?? Infinity;
   }
 
-  connect(connector: Connector, data: unknown): Promise<void> {
+  connect(connector: Connector, data: unknown, stored: StoredToken | null): Promise<void> {
     return new Promise((resolve, reject) => {
       if (this.isOpen) throw new Error(`The client is ${this.status} already.`);
       this.data = JSON.stringify(data) ?? "";
+      this.stored = stored;
       this.outcome = { resolve, reject };
       this.clock.startFrame();
       if (this.begin(connector)) this.dial();
@@ -118,12 +128,15 @@ export class Session {
 
   /** Goes through the same statuses without a server. `load` gives the client its first state. */
   openWithoutLink(load: () => void): void {
+    this.stored = null;
     if (this.begin(null)) this.enter(load);
   }
 
   /** Ends the connection for good, and tells the server why. */
   close(reason: DisconnectReason): void {
-    if (this.isOpen) this.end(reason, writeClose(reason));
+    if (!this.isOpen) return;
+    if (this.welcome) this.stored?.clear();
+    this.end(reason, writeClose(reason));
   }
 
   send(message: Uint8Array, asDatagram: boolean): void {
@@ -149,7 +162,8 @@ export class Session {
     const retrying = this.status === "reconnecting" && !this.welcomed;
     silence.count(nowMs, maxStepMs);
     if (hasWoken && this.status === "connected") silence.wake(nowMs);
-    if (retrying && nowMs - this.lostMs > this.welcome!.graceMs) this.end(this.reason!);
+    const extraMs = this.reason?.subcode === "restarting" ? RESTART_MS : 0;
+    if (retrying && nowMs - this.lostMs > this.welcome!.graceMs + extraMs) this.end(this.reason!);
     else if (nowMs >= this.retryAtMs) this.dial();
     else if (this.connection && silence.exceeds(retrying ? ATTEMPT_MS : this.limits.timeoutMs)) {
       this.lose({ code: "timeout", message: "The server went silent (limits.timeoutMs)." });
@@ -186,10 +200,10 @@ export class Session {
 
   private sayHello(): void {
     const { data, welcome } = this;
-    const token = welcome?.token ?? new Uint8Array(0);
+    const token = welcome?.token ?? this.stored?.read() ?? new Uint8Array(0);
     const newestState = welcome ? this.listener.newestState() : 0;
     this.helloMs = this.clock.read();
-    this.send(writeHello({ schemaHash: this.protocol.hash, token, newestState, data }), false);
+    this.send(writeHello({ schemaHash: this.protocol.hash, token, newestState, data, isNewPage: !welcome }), false);
   }
 
   private receive(bytes: Uint8Array, connection: Connection): void {
@@ -199,7 +213,10 @@ export class Session {
     if (type === CLOSE) this.hearClose(readClose(openMessage(bytes)));
     else if (type === WELCOME && !welcomed)
       this.hearWelcome(readWelcome(openMessage(bytes), this.protocol.groups.length));
-    else if (type === BASELINE && welcomed) this.enter(() => listener.state(bytes));
+    else if (this.awaitsRestored && welcomed) {
+      // A delta that has overtaken the baseline must not be read against the old world.
+      if (type === BASELINE) this.enterRestored(bytes, connection);
+    } else if (type === BASELINE && welcomed) this.enter(() => listener.state(bytes));
     else if (isDelta(type) && welcomed) listener.state(bytes);
     else if (type === PROMPT && this.status === "connected") listener.prompted();
     else if (type === FRAGMENT && welcomed) {
@@ -213,7 +230,19 @@ export class Session {
     this.welcomed = true;
     this.welcome = welcome;
     this.page.watch();
-    if (this.status === "connecting") this.listener.joined(welcome, this.clock.nowMs - this.helloMs - welcome.heldMs);
+    this.stored?.write(welcome.token);
+    this.roundTripMs = this.clock.nowMs - this.helloMs - welcome.heldMs;
+    this.awaitsRestored = welcome.isRestored;
+    if (this.status === "connecting") this.listener.joined(welcome, this.roundTripMs);
+  }
+
+  private enterRestored(baseline: Uint8Array, connection: Connection): void {
+    const { listener } = this;
+    this.awaitsRestored = false;
+    listener.joined(this.welcome!, this.roundTripMs);
+    // A callback of the old entities may have closed the client.
+    if (this.connection === connection) this.enter(() => listener.state(baseline));
+    if (this.connection === connection) listener.restored();
   }
 
   private enter(applyBaseline: () => void): void {
@@ -227,11 +256,12 @@ export class Session {
     this.setStatus("connected", null);
   }
 
-  private hearClose({ code, message, classHashes }: Close): void {
+  private hearClose({ classHashes, ...reason }: Close): void {
+    const { code, message } = reason;
     const differing = this.protocol.entities.filter((type) => !classHashes.includes(type.hash));
     const names = classHashes.length > 0 ? differing.map((type) => type.name).join(", ") : "";
-    if (code === "timeout" || code === "lost") this.lose({ code, message });
-    else this.end({ code, message: names ? `${message} The server has no match for: ${names}.` : message });
+    if (code === "timeout" || code === "lost") this.lose(reason);
+    else this.end(names ? { code, message: `${message} The server has no match for: ${names}.` } : reason);
   }
 
   /** The link has died. A client that has a player tries to get it back, ever less often. */

@@ -145,6 +145,12 @@ export class Feed {
     this.router.clear();
   }
 
+  /** The client is a new page, which has nothing and has missed nothing. */
+  startAfresh(): void {
+    if (this.status !== "new") this.dropEvents();
+    this.status = "new";
+  }
+
   private queueEvents(): void {
     if (this.events.length === 0) return;
     this.queue.add(this.packer.pack(this.events));

@@ -91,6 +91,12 @@ export class PlayerSender implements Receiver {
     this.feed.fallBehind();
   }
 
+  /** The next link leads to a client that holds nothing of this world. */
+  startAfresh(): void {
+    this.baselineStoodAlone = false;
+    this.feed.startAfresh();
+  }
+
   /** A hello names the client's newest state, which says nothing of the old link's delay or loss. */
   resumeFrom(newestState: number, tick: number): void {
     this.inFlight.clear();

@@ -76,6 +76,12 @@ export class Inputs {
     return header.ack;
   }
 
+  /** A new page has the player. What the old one sent ahead no longer counts. */
+  startAfresh(tick: number): void {
+    this.restartFrom(tick + 1);
+    this.previous = null;
+  }
+
   /** With no input for this tick, the previous one stays. */
   applyFor(tick: number): void {
     this.mayRestart = true;

@@ -26,8 +26,9 @@ export class RequestQueue {
   private requests: QueuedRequest[] = [];
   private bits: number = 0;
   private readonly limits: ServerLimits;
-  private readonly maxCount: number;
-  private readonly maxBits: number;
+  private lastArrival: number = -1;
+  /** The requests up to this one came from an earlier page. */
+  private lastOrphan: number = -1;
 
   constructor(
     readonly player: Player<unknown>,
@@ -57,6 +58,7 @@ export class RequestQueue {
   }
 
   add(input: BitReader, arrival: number): void {
+    this.lastArrival = arrival;
     this.requests.push({ queue: this, arrival, input });
     this.bits += input.bitsLeft;
   }
@@ -65,6 +67,15 @@ export class RequestQueue {
     const share = this.requests.splice(0, this.shareLength());
     for (const { input } of share) this.bits -= input.bitsLeft;
     return share;
+  }
+
+  /** The requests so far still run. Their replies are not sent, since a new page uses the same serials. */
+  orphanAll(): void {
+    this.lastOrphan = this.lastArrival;
+  }
+
+  awaitsReply({ arrival }: QueuedRequest): boolean {
+    return arrival > this.lastOrphan;
   }
 
   /** The player has left. */

@@ -12,7 +12,7 @@ import { ON_ENTITY, type RequestInfo } from "../../world/schema/protocol.js";
 import type { Counters } from "../counters.js";
 import type { ServerReplica } from "../entities/server-replica.js";
 import type { EventLog } from "../events/event-log.js";
-import type { RequestQueue } from "./request-queue.js";
+import type { QueuedRequest, RequestQueue } from "./request-queue.js";
 
 const MAX_ERROR_CHARACTERS = 1024;
 /** One answer for all three, so that it tells nothing about an entity that the sender may not see. */
@@ -50,11 +50,12 @@ export class Requests {
     if (this.queues.size === 0) return offences;
     const due = [...this.queues].flatMap((queue) => queue.takeShare()).sort((a, b) => a.arrival - b.arrival);
     for (const queue of this.queues) if (queue.isEmpty) this.queues.delete(queue);
-    for (const { queue, input } of due) {
+    for (const request of due) {
+      const { queue } = request;
       if (queue.isClosed) continue;
       this.sender = queue.player;
       try {
-        this.handle(queue, input);
+        this.handle(request);
       } catch (error) {
         if (error instanceof WireError) {
           queue.close();
@@ -66,7 +67,8 @@ export class Requests {
     return offences;
   }
 
-  private handle(queue: RequestQueue, input: BitReader): void {
+  private handle(request: QueuedRequest): void {
+    const { queue, input } = request;
     const { serial, entityId, index } = readRequestHeader(input);
     const replica = this.replicas.get(entityId);
     try {
@@ -77,24 +79,31 @@ export class Requests {
       if (queue.runningCount >= this.maxPendingRequests) {
         throw new Refusal("too many requests are still running (limits.maxPendingRequests)");
       }
-      this.run(queue, serial, replica, info, info.args.read(input, refusingMissing(queue.resolver)));
+      this.run(request, serial, replica, info, info.args.read(input, refusingMissing(queue.resolver)));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.counters.refusedRequests++;
-      this.reply(queue, serial, REPLY_REFUSED, (out) => out.writeString(error.message));
+      this.reply(request, serial, REPLY_REFUSED, (out) => out.writeString(error.message));
     }
   }
 
-  private run(queue: RequestQueue, serial: number, replica: ServerReplica, info: RequestInfo, args: unknown[]): void {
+  private run(
+    request: QueuedRequest,
+    serial: number,
+    replica: ServerReplica,
+    info: RequestInfo,
+    args: unknown[],
+  ): void {
     const { runner } = this;
+    const { queue } = request;
     const succeed = (value: unknown): void => {
-      if (info.reply) this.reply(queue, serial, REPLY_OK, (out) => info.reply!.write(out, value, runner));
+      if (info.reply) this.reply(request, serial, REPLY_OK, (out) => info.reply!.write(out, value, runner));
     };
     const fail = (error: unknown): void => {
       const isMeant = error instanceof RequestError;
       if (!isMeant) runner.report(`${info.name}()`, replica, error, queue.player);
       const text = isMeant ? error.message.slice(0, MAX_ERROR_CHARACTERS) : "the handler failed on the server";
-      this.reply(queue, serial, isMeant ? REPLY_REJECTED : REPLY_FAILED, (out) => out.writeString(text));
+      this.reply(request, serial, isMeant ? REPLY_REJECTED : REPLY_FAILED, (out) => out.writeString(text));
     };
     const finish = (settle: (outcome: unknown) => void) => (outcome: unknown) => {
       queue.runningCount--;
@@ -117,15 +126,12 @@ export class Requests {
   }
 
   /** Serial 0 is a request that awaits no reply. */
-  private reply(
-    { player, isClosed }: RequestQueue,
-    serial: number,
-    outcome: number,
-    write: (out: BitWriter) => void,
-  ): void {
+  private reply(request: QueuedRequest, serial: number, outcome: number, write: (out: BitWriter) => void): void {
     const { log } = this;
-    if (serial === 0 || isClosed) return;
-    log.add(log.create(REPLY, serial, log.encode(outcome, write), { recipients: (id) => id === player.id }));
+    const { queue } = request;
+    if (serial === 0 || queue.isClosed) return;
+    const recipients = (id: number): boolean => id === queue.player.id && queue.awaitsReply(request);
+    log.add(log.create(REPLY, serial, log.encode(outcome, write), { recipients }));
   }
 }
 

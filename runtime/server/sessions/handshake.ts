@@ -10,22 +10,29 @@ import type { Counters } from "../counters.js";
 import { isThenable } from "../intake/requests.js";
 import { RateLimit } from "../rate-limit.js";
 import type { ServerReporter } from "../server-reporter.js";
-import type { ConnectionContext, Settings } from "../settings.js";
+import type { AdmitContext, ConnectionContext, Settings } from "../settings.js";
 import type { TickClock } from "../tick-clock.js";
+import { Accounts } from "./accounts.js";
 import { Connection, type ConnectionHandler, overLimit } from "./connection.js";
-import type { Session } from "./session.js";
+import { REPLACED, type Session } from "./session.js";
 import type { Sessions } from "./sessions.js";
+
+const NOT_ADMITTED = "The server could not admit the player.";
 
 /** A connection that has no player yet. */
 interface Newcomer {
   readonly context: ConnectionContext;
   readonly openedAt: number;
   hasGreeted: boolean;
+  /** From the call of `admit`, unless that refuses. */
+  admission: AbortController | null;
 }
 
 /** Answers each new connection's hello: with a new player, with the player that its token names, or with a refusal. */
 export class Handshakes implements ConnectionHandler {
-  isClosed: boolean = false;
+  /** Once the server has closed, what each new connection is told. */
+  private refusal: DisconnectReason | null = null;
+  private readonly accounts: Accounts | null;
   private readonly pending: Map<Connection, Newcomer> = new Map();
   private readonly joins: RateLimit;
   private hasAdmitGivenData: boolean = false;
@@ -39,14 +46,19 @@ export class Handshakes implements ConnectionHandler {
     private readonly counters: Counters,
   ) {
     this.joins = new RateLimit(settings.limits.maxJoinsPerSecond, settings.tickRate);
+    this.accounts = settings.identify ? new Accounts(settings.identify, sessions, reporter) : null;
+  }
+
+  get isClosed(): boolean {
+    return this.refusal !== null;
   }
 
   accept(link: Link, context: ConnectionContext): void {
     const { limits } = this.settings;
     const connection = new Connection(link, this, this.counters, this.reporter);
-    this.pending.set(connection, { context, openedAt: this.clock.tick, hasGreeted: false });
+    this.pending.set(connection, { context, openedAt: this.clock.tick, hasGreeted: false, admission: null });
     connection.listen();
-    if (this.isClosed) connection.drop({ code: "shutdown", message: "The server has closed." });
+    if (this.refusal) connection.drop(this.refusal);
     else if (this.pending.size > limits.maxPendingConnections) {
       (this.longestSilent() ?? connection).drop(overLimit(limits, "maxPendingConnections"));
     }
@@ -61,12 +73,14 @@ export class Handshakes implements ConnectionHandler {
   }
 
   close(reason: DisconnectReason): void {
-    this.isClosed = true;
+    this.refusal = { ...reason, message: "The server has closed." };
     for (const connection of this.pending.keys()) connection.drop(reason);
   }
 
   ended(connection: Connection): void {
+    const admission = this.pending.get(connection)?.admission;
     this.pending.delete(connection);
+    admission?.abort();
   }
 
   receive(connection: Connection, message: Uint8Array): void {
@@ -89,8 +103,11 @@ export class Handshakes implements ConnectionHandler {
         "Run `npx netgen codegen`, and rebuild both from the same schema.";
       const classHashes = entities.map((type) => type.hash);
       connection.drop({ code: "mismatch", message }, classHashes);
-    } else if (hello.token.length > 0) this.resume(connection, hello);
-    else this.admit(connection, parseData(hello.data), newcomer.context);
+    } else if (hello.token.length > 0 && !hello.isNewPage) this.resume(connection, hello);
+    else {
+      const stored = hello.isNewPage ? this.sessions.withToken(hello.token) : undefined;
+      if (!this.takeOver(connection, stored, 0)) this.admit(connection, parseData(hello.data), newcomer);
+    }
   }
 
   /** The one to give way when too many wait, so that connections which say nothing cannot keep players out. */
@@ -101,40 +118,67 @@ export class Handshakes implements ConnectionHandler {
 
   private resume(connection: Connection, { token, newestState }: Hello): void {
     const session = this.sessions.withToken(token);
+    if (session ? session.isSuperseded(newestState) : this.accounts?.wasReplaced(token))
+      return connection.drop(REPLACED);
+    const isRestored = session?.awaitsRestore ?? false;
     session?.prepareResume(newestState);
     if (!connection.isOpen) return;
-    if (session && this.sessions.has(session)) this.welcome(connection, session, 0);
+    if (session && this.sessions.has(session)) this.welcome(connection, session, 0, isRestored);
     else connection.drop({ code: "refused", message: "The player has left, so there is none to resume." });
   }
 
-  private admit(connection: Connection, data: unknown, context: ConnectionContext): void {
-    const { settings, sessions, reporter } = this;
+  /** Gives a player to a new page. Returns false if there is none, or if a "drop" listener has removed them. */
+  private takeOver(connection: Connection, session: Session | undefined, heldMs: number): boolean {
+    session?.prepareTakeover();
+    if (!connection.isOpen) return true;
+    if (!session || !this.sessions.has(session)) return false;
+    this.welcome(connection, session, heldMs);
+    return true;
+  }
+
+  private admit(connection: Connection, data: unknown, newcomer: Newcomer): void {
+    const { settings, sessions, accounts, reporter } = this;
     const { limits, clock } = settings;
     const startMs = clock.now();
+    const { signal } = (newcomer.admission = new AbortController());
     const refuse = (message: string): void => connection.drop({ code: "refused", message });
     const fail = (error: unknown): void => {
+      newcomer.admission = null;
       if (isMeantForClient(error)) return refuse(messageOf(error));
-      reporter.report("admit()", null, error);
-      refuse("The server could not admit the player.");
+      const isAbort = signal.aborted && error instanceof Error && error.name === "AbortError";
+      if (!isAbort) reporter.report("admit()", null, error);
+      refuse(NOT_ADMITTED);
     };
     const accept = (verdict: unknown): void => {
       this.checkVerdict(verdict);
       if (!connection.isOpen) return;
-      if (verdict === false || verdict === null) return refuse("The server refused the connection.");
-      if (sessions.count >= limits.maxPlayers) return connection.drop(overLimit(limits, "maxPlayers"));
-      if (!this.joins.allows(this.clock.tick, 1)) return connection.drop(overLimit(limits, "maxJoinsPerSecond"));
-      const heldMs = Math.min(Math.max(0, Math.round(clock.now() - startMs)), 2 ** 31);
-      this.welcome(connection, sessions.add(verdict), heldMs);
+      if (verdict === false || verdict === null) return fail("The server refused the connection.");
+      this.enter(connection, verdict, Math.min(Math.max(0, Math.round(clock.now() - startMs)), 2 ** 31));
     };
-    if (sessions.count >= limits.maxPlayers) return connection.drop(overLimit(limits, "maxPlayers"));
+    // A second login needs no room, and only `admit` can tell that it is one.
+    if (!accounts && sessions.count >= limits.maxPlayers) return connection.drop(overLimit(limits, "maxPlayers"));
     let verdict: unknown;
     try {
-      verdict = settings.admit?.(data, context);
+      verdict = settings.admit?.(data, withSignal(newcomer.context, signal));
     } catch (error) {
       return fail(error);
     }
     if (isThenable(verdict)) Promise.resolve(verdict).then(accept, fail);
     else accept(verdict);
+  }
+
+  /** Gives an admitted connection the player of its account, or a new one. */
+  private enter(connection: Connection, data: unknown, heldMs: number): void {
+    const { sessions, accounts } = this;
+    const { limits } = this.settings;
+    const account = accounts ? accounts.nameOf(data) : null;
+    if (account === undefined) return connection.drop({ code: "refused", message: NOT_ADMITTED });
+    if (!this.joins.allows(this.clock.tick, 1)) return connection.drop(overLimit(limits, "maxJoinsPerSecond"));
+    if (account !== null && this.takeOver(connection, accounts!.claim(account), heldMs)) return;
+    if (sessions.count >= limits.maxPlayers) return connection.drop(overLimit(limits, "maxPlayers"));
+    const session = sessions.add(data);
+    if (account !== null) accounts!.add(account, session);
+    this.welcome(connection, session, heldMs);
   }
 
   /** `undefined` admits. From an `admit` that finds data for others, it is most likely a lookup that has failed. */
@@ -148,7 +192,7 @@ export class Handshakes implements ConnectionHandler {
     this.hasAdmitGivenData ||= verdict !== undefined && verdict !== null && typeof verdict !== "boolean";
   }
 
-  private welcome(connection: Connection, session: Session, heldMs: number): void {
+  private welcome(connection: Connection, session: Session, heldMs: number, isRestored: boolean = false): void {
     const { tickRate, sendEvery, seed, groups, maxLeadTicks, maxRewindTicks, limits } = this.settings;
     const timing = { tickRate, sendEvery, maxLeadTicks, maxRewindTicks, heldMs };
     const graceMs = Math.min(Math.round(limits.graceMs), 2 ** 31);
@@ -157,11 +201,17 @@ export class Handshakes implements ConnectionHandler {
     session.attach(connection);
     this.pending.delete(connection);
     connection.send(
-      writeWelcome({ ...timing, playerId: parts.player.id, token, seed, groups, graceMs, maxMessageBytes }),
+      writeWelcome({ ...timing, playerId: parts.player.id, token, seed, groups, graceMs, maxMessageBytes, isRestored }),
     );
     connection.flush();
     session.announce();
   }
+}
+
+/** The signal is not enumerable, so that a game can still compare, log or copy what the transport gave. */
+function withSignal(context: ConnectionContext, signal: AbortSignal): AdmitContext {
+  const members = { signal: { value: signal }, ...Object.getOwnPropertyDescriptors(context) };
+  return Object.create(Object.getPrototypeOf(context) as object | null, members) as AdmitContext;
 }
 
 function parseData(text: string): unknown {

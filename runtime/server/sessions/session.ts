@@ -15,6 +15,16 @@ import type { Viewpoint } from "../visibility/viewpoint.js";
 import { Allowance } from "./allowance.js";
 import { type Connection, type ConnectionHandler, overLimit } from "./connection.js";
 
+export const REPLACED: DisconnectReason = {
+  code: "kicked",
+  subcode: "replaced",
+  message: "Another page has taken over the player.",
+};
+
+export function createToken(): Uint8Array {
+  return crypto.getRandomValues(new Uint8Array(TOKEN_BYTES));
+}
+
 /** What the server keeps for one player. */
 export interface PlayerParts {
   readonly player: Player<unknown>;
@@ -37,8 +47,8 @@ export interface SessionList {
 /** One player's stay, from link to link. All messages from a client who has been admitted come through here. */
 export class Session implements ConnectionHandler {
   connection: Connection | null = null;
-  /** Written by `Sessions` when a client brings the token of a loaded player. */
-  token: Uint8Array = crypto.getRandomValues(new Uint8Array(TOKEN_BYTES));
+  /** Written by `Sessions` after a second login, and when a client brings the token of a loaded player. */
+  token: Uint8Array = createToken();
   /** Whether the player came from a save. */
   isRestored: boolean = false;
   private readonly allowance: Allowance;
@@ -46,6 +56,8 @@ export class Session implements ConnectionHandler {
   private lost: { readonly tick: number; readonly reason: DisconnectReason } | null = null;
   /** What the game has last been told, so that "drop" follows "join" and takes turns with "resume". */
   private announced: "nothing" | "connected" | "dropped" = "nothing";
+  /** The last state that went to an earlier page. */
+  private takenOverAt: number = -1;
   private connectedAt: number = 0;
   private heardAt: number = 0;
   /** The traffic of the links that have ended. */
@@ -87,16 +99,42 @@ export class Session implements ConnectionHandler {
     this.lost = { tick: lostAt, reason: { code: "lost", message: "The player did not come back after a load." } };
   }
 
+  /** Until a loaded player has sent an ack, the state that their client names may be one of the server that was saved. */
+  get awaitsRestore(): boolean {
+    return this.isRestored && this.parts.sender.feed.acks.acked === 0;
+  }
+
+  /** Whether a client with this newest state has lost the player to another page, and has not heard of it. */
+  isSuperseded(newestState: number): boolean {
+    const { acked, sent } = this.parts.sender.feed.acks;
+    if (this.awaitsRestore) return false;
+    return newestState <= this.takenOverAt || (this.isRestored && (newestState < acked || newestState > sent));
+  }
+
   /**
    * Ends any connection that a client who resumes has left behind. A "drop" listener may then remove the player.
    * `newestState` is the newest that the client has. Throws `WireError` if that was never sent.
    */
   prepareResume(newestState: number): void {
-    // Until this server has had an ack, the state may be one of the server that was saved.
-    const isOurs = !this.isRestored || this.parts.sender.feed.acks.acked > 0;
-    if (newestState > 0 && isOurs) this.parts.sender.resumeFrom(newestState, this.clock.tick);
+    if (this.awaitsRestore) this.startAfresh();
+    else if (newestState > 0) this.parts.sender.resumeFrom(newestState, this.clock.tick);
     // Not final, since this hello may be a straggler from an attempt that the client has given up.
     this.connection?.drop({ code: "lost", message: "The player has resumed on another connection." });
+  }
+
+  /** The same for a new page. The old page is told not to come back, or the two would take turns for ever. */
+  prepareTakeover(): void {
+    this.takenOverAt = this.parts.sender.feed.acks.sent;
+    this.startAfresh();
+    this.suspend(REPLACED);
+  }
+
+  /** Ends the connection, if there is one, and starts the grace period. */
+  suspend(reason: DisconnectReason): void {
+    if (!this.connection) return;
+    this.end(reason);
+    this.lost = { tick: this.clock.tick, reason };
+    this.announceDrop();
   }
 
   attach(connection: Connection): void {
@@ -174,6 +212,13 @@ export class Session implements ConnectionHandler {
     else if (tick > ackEnd)
       connection.drop({ code: "timeout", message: "The client acknowledges no new state (limits.timeoutMs)." });
     return Math.min(silenceEnd, ackEnd);
+  }
+
+  private startAfresh(): void {
+    const { sender, inputs, requestQueue } = this.parts;
+    sender.startAfresh();
+    inputs.startAfresh(this.clock.tick);
+    requestQueue.orphanAll();
   }
 
   private announceDrop(): void {

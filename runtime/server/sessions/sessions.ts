@@ -8,7 +8,7 @@ import type { Settings } from "../settings.js";
 import type { Interests } from "../visibility/interests.js";
 import type { VisibilityRule } from "../visibility/rule.js";
 import { ServerPlayer } from "./server-player.js";
-import type { Session, SessionList } from "./session.js";
+import { type Session, type SessionList, createToken } from "./session.js";
 
 /** Who is in the game, and what joining and leaving do to the world. */
 export class Sessions implements SessionList {
@@ -76,10 +76,14 @@ export class Sessions implements SessionList {
     const known = this.byToken.get(token.join());
     const loaded = known ? undefined : this.findLoaded?.(token);
     if (!loaded || !this.mayResume(loaded)) return known;
-    this.byToken.delete(loaded.token.join());
-    this.byToken.set(token.join(), loaded);
-    loaded.token = token.slice();
+    this.setToken(loaded, token.slice());
     return loaded;
+  }
+
+  /** A second login gets a token of its own, so that the first cannot return without `admit`. It cancels a goodbye. */
+  renewToken(session: Session): void {
+    this.setToken(session, createToken());
+    this.leaving.delete(session);
   }
 
   mayResume(session: Session): boolean {
@@ -128,5 +132,11 @@ export class Sessions implements SessionList {
     // Whoever is heard or lost from now on has at least this long.
     this.safeUntil = tick + this.settings.ticksIn(Math.min(timeoutMs, graceMs));
     for (const session of this.all) this.safeUntil = Math.min(this.safeUntil, session.expire(tick));
+  }
+
+  private setToken(session: Session, token: Uint8Array): void {
+    this.byToken.delete(session.token.join());
+    this.byToken.set(token.join(), session);
+    session.token = token;
   }
 }

@@ -5,6 +5,11 @@ import { CLOSE, startMessage } from "./message-type.js";
 
 const MAX_REASON_BYTES = 4096;
 const CODES = ["closed", "kicked", "refused", "mismatch", "timeout", "lost", "protocol", "limit", "shutdown"] as const;
+/** On the wire, these follow the codes. */
+const SUBCODES = [
+  { code: "kicked", subcode: "replaced" },
+  { code: "lost", subcode: "restarting" },
+] as const;
 
 /** Why a connection ended. */
 export interface DisconnectReason {
@@ -14,8 +19,13 @@ export interface DisconnectReason {
    * bytes. `limit`: a limit was passed. `shutdown`: the server closed.
    */
   readonly code: (typeof CODES)[number];
-  /** The cause, in words. */
+  /** The cause, in words for the developer. `describeDisconnect` gives words for a player. */
   readonly message: string;
+  /**
+   * Only in two cases. `replaced` goes with `kicked`: another page has taken over the player. `restarting` goes with
+   * `lost`: a server that persists has closed, and the player is in its save.
+   */
+  readonly subcode?: "replaced" | "restarting";
 }
 
 export interface Close extends DisconnectReason {
@@ -25,7 +35,8 @@ export interface Close extends DisconnectReason {
 
 export function writeClose(reason: DisconnectReason, classHashes: readonly number[] = []): Uint8Array {
   const out = startMessage(new BitWriter(), CLOSE);
-  out.writeBits(CODES.indexOf(reason.code), 4);
+  const special = SUBCODES.findIndex(({ subcode }) => subcode === reason.subcode);
+  out.writeBits(special < 0 ? CODES.indexOf(reason.code) : CODES.length + special, 4);
   out.writeString(reason.message.slice(0, MAX_REASON_BYTES / 4));
   out.writeCount(classHashes.length);
   for (const hash of classHashes) out.writeBits(hash, 32);
@@ -37,8 +48,9 @@ export function readCloseCode(input: BitReader): Close["code"] {
 }
 
 export function readClose(input: BitReader): Close {
-  const code = readCloseCode(input);
+  const index = input.readBits(4);
+  const codes = SUBCODES[index - CODES.length] ?? { code: CODES[index] ?? "protocol" };
   const message = input.readString(MAX_REASON_BYTES);
   const classHashes = Array.from({ length: input.readCount(input.bitsLeft >>> 5) }, () => input.readBits(32) >>> 0);
-  return { code, message, classHashes };
+  return { ...codes, message, classHashes };
 }

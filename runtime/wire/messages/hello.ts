@@ -1,4 +1,4 @@
-/** hello: type, wire version, schema hash, token, newest state, data */
+/** hello: type, wire version, schema hash, token, newest state, data, and with a token a bit for a new page */
 import type { BitReader } from "../bits/bit-reader.js";
 import { BitWriter } from "../bits/bit-writer.js";
 import { HELLO, WIRE_VERSION, startMessage } from "./message-type.js";
@@ -13,6 +13,8 @@ export interface Hello {
   readonly newestState: number;
   /** The game's data for `admit`, as JSON. Empty for none. */
   readonly data: string;
+  /** The token comes from a storage. The client has nothing else, and joins as a new player if the token is stale. */
+  readonly isNewPage?: boolean;
 }
 
 export function writeHello(hello: Hello): Uint8Array {
@@ -22,6 +24,7 @@ export function writeHello(hello: Hello): Uint8Array {
   out.writeBytes(hello.token);
   out.writeCount(hello.newestState);
   out.writeString(hello.data);
+  if (hello.token.length > 0) out.writeBoolean(hello.isNewPage ?? false);
   return out.toBytes();
 }
 
@@ -29,10 +32,11 @@ export function writeHello(hello: Hello): Uint8Array {
 export function readHello(input: BitReader): Hello | number {
   const version = input.readBits(12);
   if (version !== WIRE_VERSION) return version;
-  return {
+  const hello = {
     schemaHash: input.readString(64),
     token: input.readBytes(TOKEN_BYTES),
     newestState: input.readCount(),
     data: input.readString(Infinity),
   };
+  return hello.token.length > 0 ? { ...hello, isNewPage: input.readBoolean() } : hello;
 }

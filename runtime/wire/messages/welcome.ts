@@ -1,4 +1,4 @@
-/** welcome: type, the members of `LinkWelcome` in the order of `writeWelcome`, and a bit for each sync group */
+/** welcome: type, and the members of `LinkWelcome` in the order of `writeWelcome` */
 import type { BitReader } from "../bits/bit-reader.js";
 import { BitWriter } from "../bits/bit-writer.js";
 import { WireError } from "../wire-error.js";
@@ -28,6 +28,8 @@ export interface Welcome {
 export interface LinkWelcome extends Welcome {
   /** The largest message that the server accepts. */
   readonly maxMessageBytes: number;
+  /** The world has been loaded from a save since the client's newest state, so the client must start afresh. */
+  readonly isRestored: boolean;
 }
 
 export function writeWelcome(welcome: LinkWelcome): Uint8Array {
@@ -43,6 +45,7 @@ export function writeWelcome(welcome: LinkWelcome): Uint8Array {
   out.writeCount(welcome.maxMessageBytes);
   out.writeBytes(welcome.token);
   for (const on of welcome.groups) out.writeBoolean(on);
+  out.writeBoolean(welcome.isRestored);
   return out.toBytes();
 }
 
@@ -59,6 +62,7 @@ export function readWelcome(input: BitReader, groupCount: number): LinkWelcome {
     maxMessageBytes: input.readCount(),
     token: input.readBytes(TOKEN_BYTES),
     groups: Array.from({ length: groupCount }, () => input.readBoolean()),
+    isRestored: input.readBoolean(),
   };
   const { playerId, tickRate, sendEvery, token } = welcome;
   if (!playerId || !tickRate || !sendEvery || !token.length) throw new WireError("the welcome holds a zero");

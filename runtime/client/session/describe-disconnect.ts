@@ -1,0 +1,20 @@
+import type { DisconnectReason } from "../../wire/messages/close.js";
+
+const WORDS: Record<NonNullable<DisconnectReason["subcode" | "code"]>, string> = {
+  closed: "You have left the game.",
+  kicked: "You were removed from the game.",
+  replaced: "You are now playing in another tab or on another device.",
+  refused: "The game could not let you in.",
+  mismatch: "The game has been updated. Reload the page to play on.",
+  timeout: "The game is not answering. Check your connection.",
+  lost: "There is no connection to the game.",
+  restarting: "The game is restarting.",
+  protocol: "Something went wrong with the connection. Reload the page to try again.",
+  limit: "The game is full or too busy. Try again in a moment.",
+  shutdown: "The game has closed.",
+};
+
+/** A reason in English words for a player, with no technical detail. With no reason, it is the empty string. */
+export function describeDisconnect(reason: DisconnectReason | null | undefined): string {
+  return reason ? WORDS[reason.subcode ?? reason.code] : "";
+}

@@ -26,6 +26,8 @@ export class RequestQueue {
   private requests: QueuedRequest[] = [];
   private bits: number = 0;
   private readonly limits: ServerLimits;
+  private readonly maxCount: number;
+  private readonly maxBits: number;
   private lastArrival: number = -1;
   /** The requests up to this one came from an earlier page. */
   private lastOrphan: number = -1;

@@ -15,7 +15,9 @@ const NONE: readonly never[] = Object.freeze([]);
 /** What a world knows about one of its entities. */
 export class Replica implements EntityHandle {
   readonly entity: Entity;
+  /** Each side's `Lifecycle` writes this. */
   alive: boolean = true;
+  /** `Relations` writes this and `controller` on a server. On a client, playback and prediction do. */
   ownerId: number = 0;
   parent: Replica | null = null;
   /** In the order of the type's syncables. */

@@ -1,0 +1,55 @@
+import { SEATS } from "../../demo/football/schema/car.js";
+import { Bot } from "../../demo/football/schema/drivers.js";
+import { COUNTDOWN_SECONDS } from "../../demo/football/schema/match.js";
+import { typical } from "../statistics.js";
+import { TICK_RATE, addPlayer, startMatch } from "./match.js";
+
+/** Who else is on the pitch. Nobody drives in a `"parked"` match. */
+export type Company = "players" | "bots" | "parked";
+
+export interface FrameCost {
+  /** The time in `client.update()`. */
+  readonly frameMs: number;
+  readonly replayedTicksPerSecond: number;
+}
+
+/** One match, timed on one player's client. */
+class TimedMatch {
+  readonly step: () => void;
+  private times: number[] = [];
+  private replayed: number = 0;
+
+  constructor(company: Company, skipReplays: boolean) {
+    const game = startMatch(1);
+    const { client } = addPlayer(game, {
+      skipReplays,
+      isIdle: company === "parked",
+      observer: (world) => ({ update: () => void (this.replayed += Number(world.isReplaying)) }),
+    });
+    if (company === "players") for (let seat = 1; seat < SEATS; seat++) addPlayer(game, {});
+    if (company === "parked") for (const bot of game.server.entities(Bot)) bot.destroy();
+    const update = client.update.bind(client);
+    client.update = () => {
+      const start = performance.now();
+      update();
+      this.times.push(performance.now() - start);
+    };
+    this.step = () => game.step(TICK_RATE);
+    game.step((COUNTDOWN_SECONDS + 1) * TICK_RATE);
+    [this.times, this.replayed] = [[], 0];
+  }
+
+  cost(seconds: number): FrameCost {
+    return { frameMs: typical([this.times]), replayedTicksPerSecond: this.replayed / seconds };
+  }
+}
+
+/** The cost of a frame without `skipReplays` and with it. The two take turns, so a slow spell falls on both. */
+export function measureFrames(company: Company, seconds: number): [always: FrameCost, skipping: FrameCost] {
+  const [always, skipping] = [new TimedMatch(company, false), new TimedMatch(company, true)];
+  for (let second = 0; second < seconds; second++) {
+    always.step();
+    skipping.step();
+  }
+  return [always.cost(seconds), skipping.cost(seconds)];
+}

@@ -1,0 +1,28 @@
+import { AiController, HumanController, entity, sync } from "netgen";
+import { type Car, Pedals } from "./car.js";
+import { choosePedals } from "./tactics.js";
+
+/** A bot changes its mind ten times a second. */
+export const THINK_TICKS = 6;
+
+/** Every client gets its input, and so predicts its car. */
+@entity({ to: "all", predict: "all" })
+export class Driver extends HumanController<Pedals, Car> {
+  override beforeControlledUpdate(): void {
+    this.pawn?.drive(this.currentInput);
+  }
+}
+
+/** It decides from synced fields only, so every client can run it. */
+@entity({ to: "all", predict: "all" })
+export class Bot extends AiController<Car> {
+  @sync() readonly pedals: Pedals = new Pedals();
+
+  override beforeControlledUpdate(): void {
+    const { pawn, pedals } = this;
+    if (!pawn) return;
+    pedals.jump = false;
+    if ((this.world.tick + pawn.seat) % THINK_TICKS === 0) Object.assign(pedals, choosePedals(pawn));
+    pawn.drive(pedals);
+  }
+}

@@ -1,7 +1,7 @@
 import { mergeConfig } from "vitest/config";
 import { fromSources } from "./vitest.config.js";
 
-process.env.FIXTURES ??= "network";
+process.env.FIXTURES ??= "network,next-release";
 
 export default mergeConfig(fromSources, {
   test: {

@@ -1,0 +1,54 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { listen } from "netgen/node";
+import { persist } from "netgen/saves";
+import { expect, test, vi } from "vitest";
+import { createGame } from "./game.js";
+import { LOOPBACK, play, serve, until } from "./helpers.js";
+
+function gate() {
+  let open!: () => void;
+  return { opened: new Promise<void>((resolve) => (open = resolve)), open };
+}
+
+test.each(["at the close", "earlier"])("closing waits for an async leave listener that began %s", async (when) => {
+  const { server, listener, url } = await serve();
+  const { opened, open } = gate();
+  const order: string[] = [];
+  server.on("error", (error) => order.push(String(error.cause)));
+  server.on("leave", () => Promise.reject("failed"));
+  server.on("leave", () => opened.then(() => void order.push("written")));
+  const player = await play(url);
+  if (when === "earlier") server.players[0]!.kick();
+  const closed = listener.close().then(() => order.push("closed"));
+  await player.ended();
+  for (let turn = 0; turn < 50; turn++) await nextTurn();
+  open();
+  await closed;
+  expect(order).toEqual(["failed", "written", "closed"]);
+});
+
+test("a leave listener can close the listener and await that", async () => {
+  const { server, listener, url } = await serve();
+  const warnings = vi.fn();
+  const { opened, open } = gate();
+  server.on("warning", warnings);
+  server.on("leave", () => listener.close().then(open));
+  (await play(url)).client.close();
+  await opened;
+  expect(warnings).not.toHaveBeenCalled();
+});
+
+test("closing waits for the last save, which holds the player", async () => {
+  const server = createGame();
+  const { opened, open } = gate();
+  let saved = "";
+  const store = { get: () => undefined, set: (_key: string, text: string) => opened.then(() => (saved = text)) };
+  await persist(server, { store });
+  const listener = await listen(server, { port: 0, host: LOOPBACK });
+  const { client } = await play(listener.url);
+  const closed = listener.close().then(() => saved);
+  await until(() => client.status === "reconnecting");
+  for (let turn = 0; turn < 50; turn++) await nextTurn();
+  open();
+  expect(await closed).toContain("tokenHash");
+});

@@ -41,12 +41,14 @@ test("a leave listener can close the listener and await that", async () => {
 test("closing waits for the last save, which holds the player", async () => {
   const server = createGame();
   const { opened, open } = gate();
-  let saved = "";
-  const store = { get: () => undefined, set: (_key: string, text: string) => opened.then(() => (saved = text)) };
+  const store = new Map<string, string>();
   await persist(server, { store });
+  vi.spyOn(store, "set").mockImplementation(
+    (key, text) => opened.then(() => Map.prototype.set.call(store, key, text)) as never,
+  );
   const listener = await listen(server, { port: 0, host: LOOPBACK });
   const { client } = await play(listener.url);
-  const closed = listener.close().then(() => saved);
+  const closed = listener.close().then(() => store.get("world"));
   await until(() => client.status === "reconnecting");
   for (let turn = 0; turn < 50; turn++) await nextTurn();
   open();

@@ -3,7 +3,7 @@ import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, symlinkSync, w
 import { join } from "node:path";
 
 export const REPOSITORY = join(import.meta.dirname, "../..");
-const SOURCES = ["runtime", "generator", "scripts", "LICENSE", "README.md", ".gitignore"];
+const SOURCES = ["runtime", "generator", "scripts", "docs", "LICENSE", "README.md", ".gitignore"];
 const CONFIGS = ["package.json", "package-lock.json", "tsconfig.json", "tsconfig.build.json"];
 
 /** A user's shell: without what npm and vitest set for this run. */

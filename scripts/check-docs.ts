@@ -9,7 +9,7 @@ import { mkdirSync, mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSyn
 import { dirname, join, resolve } from "node:path";
 import ts from "typescript";
 import { generate } from "../generator/index.js";
-import { type Sample, brokenLinksOf, samplesOf } from "./markdown.js";
+import { type Sample, brokenLinksOf, samplesOf, unlistedPages } from "./markdown.js";
 import { repositoryOptions } from "./repository-options.js";
 
 const OPTIONS: ts.CompilerOptions = {
@@ -101,6 +101,7 @@ try {
     ...compileSamples(page, join(scratch, String(index)), host),
     ...brokenLinksOf(page),
   ]);
+  if (named.length === 0) errors.push(...unlistedPages("README.md", pages));
   for (const error of errors) console.error(error);
   console.log(`Pages checked: ${pages.length}. Errors: ${errors.length}.`);
   process.exitCode = errors.length > 0 ? 1 : 0;

@@ -50,6 +50,14 @@ function isBroken(link: string, page: string): boolean {
   return !existsSync(target) || (!!anchor && target.endsWith(".md") && !anchorsOf(target).includes(anchor));
 }
 
+/** A message for each of `pages` that `index` does not link to. */
+export function unlistedPages(index: string, pages: readonly string[]): string[] {
+  const listed = new Set(nodesOf(index).flatMap(linksIn));
+  return pages
+    .filter((page) => page !== index && !listed.has(page))
+    .map((page) => `${page}:1 - error: ${index} does not list this page. Add it to a table of the manual.`);
+}
+
 /** A message for each relative link whose file or heading does not exist. */
 export function brokenLinksOf(page: string): string[] {
   return nodesOf(page).flatMap((node) =>

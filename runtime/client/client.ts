@@ -8,7 +8,7 @@ import type { HumanController } from "../world/controllers.js";
 import type { ConcreteClass, Entity, EntityClass } from "../world/entity.js";
 import { messageOf } from "../world/errors.js";
 import { unwrap } from "../world/identity.js";
-import type { Unsubscribe } from "../world/listeners.js";
+import { Listeners, type Unsubscribe } from "../world/listeners.js";
 import { replicaOf } from "../world/replica.js";
 import { Reporter } from "../world/reporter.js";
 import { Kinds } from "../world/schema/kinds.js";
@@ -38,6 +38,8 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
   private parts: PlayerParts;
   private readonly guard: ReentryGuard = new ReentryGuard();
   private source: StateSource | null = null;
+  /** They run when a live state has been queued, before it is played. */
+  private readonly stateListeners: Listeners<() => void> = new Listeners();
   private wantsPrediction: boolean = true;
 
   constructor(
@@ -63,6 +65,7 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
       state: (message) => {
         const { intake, playback, reader, framelessInput } = this.parts;
         const time = intake.take(message);
+        for (const listener of this.stateListeners.all) listener();
         if (time !== null) this.run(() => playback.playTo(time));
         if (!framelessInput.isFrameless || session.status !== "connected") return;
         this.run(() => framelessInput.sendIfNeeded(reader.newest, messageType(message) === BASELINE));

@@ -1,6 +1,7 @@
 /** How netgen's own tools reach into a client. A game that imports none of them bundles none of this. */
 import type { Welcome } from "../wire/messages/welcome.js";
 import { unwrap } from "../world/identity.js";
+import type { Unsubscribe } from "../world/listeners.js";
 import type { Protocol } from "../world/schema/protocol.js";
 import type { Client } from "./client.js";
 import type { LastingParts, PlayerParts, StateSource } from "./player-parts.js";
@@ -11,6 +12,7 @@ export interface ReplayParts {
   readonly queue: Pick<PlayerParts["queue"], "add" | "keepEvents">;
   readonly playback: Pick<PlayerParts["playback"], "playTo">;
   readonly prediction: Pick<PlayerParts["prediction"], "advance">;
+  readonly store: Pick<PlayerParts["store"], "rows">;
 }
 
 /** What a client offers to a recording. */
@@ -22,6 +24,7 @@ export interface ReplayPort {
   plays(source: StateSource): boolean;
   /** Empties the world. */
   restart(welcome: Welcome): ReplayParts;
+  readonly kinds: LastingParts["kinds"]["all"];
 }
 
 export function replayPortOf(client: Client): ReplayPort {
@@ -36,6 +39,49 @@ export function replayPortOf(client: Client): ReplayPort {
     },
     plays: (source) => client["source"] === source,
     restart: (welcome) => client["begin"](welcome, 0),
+    kinds: client["lasting"].kinds.all,
+  };
+}
+
+export type TappedParts = Pick<PlayerParts, "welcome" | "reader" | "queue" | "store">;
+
+/** What a client offers to a recorder of its own states. */
+export interface TapPort {
+  readonly protocol: Protocol;
+  readonly reporter: Pick<LastingParts["reporter"], "warn">;
+  /** Another object for each player. */
+  readonly parts: TappedParts;
+  readonly isReplay: boolean;
+  /** Calls `listener` once if the client has states already, and after each that arrives. It is never inside a frame. */
+  listen(listener: () => void): Unsubscribe;
+  /** Rolls back and replays. */
+  predictAgain(): void;
+}
+
+export function tapPortOf(wrapped: Client): TapPort {
+  const client = unwrap(wrapped);
+  return {
+    protocol: client["protocol"],
+    reporter: client["lasting"].reporter,
+    get parts() {
+      return client["parts"];
+    },
+    get isReplay() {
+      return client["source"] !== null;
+    },
+    listen(listener) {
+      const tell = (): void => void (client["parts"].reader.newest > 0 && listener());
+      const stop = client["stateListeners"].add(tell);
+      client["guard"].whenIdle(tell);
+      return stop;
+    },
+    predictAgain() {
+      const { prediction, queue, changes } = client["parts"];
+      client["run"](() => {
+        prediction["replay"](queue.applied, Math.max(prediction.tick, queue.applied));
+        changes.report();
+      });
+    },
   };
 }
 

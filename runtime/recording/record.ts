@@ -1,3 +1,4 @@
+import type { Client } from "../client/client.js";
 import type { Receiver } from "../server/encode/broadcast.js";
 import type { DeltaSource } from "../server/encode/delta-encoder.js";
 import type { Baseline, Feed } from "../server/encode/feed.js";
@@ -11,6 +12,7 @@ import type { Unsubscribe } from "../world/listeners.js";
 import type { SchemaTypes } from "../world/schema/protocol.js";
 import { withDefaults } from "../world/settings.js";
 import { COSTS, END, HEADER, KEYFRAME, OPENING, STATE, writeChunk, writePreamble } from "./chunks.js";
+import { type ClipOptions, type ClipRecorder, recordClient } from "./clips/clip-recorder.js";
 import { SPECTATOR_ID, writeHeader } from "./header.js";
 import { Ledger } from "./ledger.js";
 import { Outlet, type RecordingSink } from "./outlet.js";
@@ -170,12 +172,24 @@ class Tape implements Recording, Receiver {
   }
 }
 
+/** Keeps the last seconds that a client receives, for `play` to show in another client. Call it before `connect`. */
+export function record<S extends SchemaTypes>(client: Client<S>, options?: ClipOptions): ClipRecorder;
 /** Writes what a spectator or one player would receive to `sink`, from the next state until `stop()`. */
 export function record<S extends SchemaTypes, Data>(
   server: Server<S, Data>,
   sink: RecordingSink,
+  options?: RecordOptions,
+): Recording;
+export function record(
+  world: Client | Server,
+  second?: ClipOptions | RecordingSink,
   options: RecordOptions = {},
-): Recording {
+): ClipRecorder | Recording {
+  if (world.server === null) return recordClient(world as Client, (second ?? {}) as ClipOptions);
+  return recordServer(world as Server, second as RecordingSink, options);
+}
+
+function recordServer(server: Server, sink: RecordingSink, options: RecordOptions): Recording {
   const tools = serverToolsOf(server);
   const { player } = options;
   if (typeof sink?.write !== "function") throw new TypeError("record: the sink must have a write(bytes) method.");

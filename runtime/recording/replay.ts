@@ -4,7 +4,9 @@ import { type ReplayPort, replayPortOf } from "../client/tool-access.js";
 import { OLDEST_RECORDED_VERSION, WIRE_VERSION } from "../wire/messages/message-type.js";
 import type { Protocol, SchemaTypes } from "../world/schema/protocol.js";
 import { endsTooSoon } from "./chunks.js";
-import { Contents, type Opening } from "./contents.js";
+import { type Clip, KeptClip } from "./clips/clip.js";
+import { ClipReel } from "./clips/clip-reel.js";
+import { Contents } from "./contents.js";
 import { type Header, SPECTATOR_ID } from "./header.js";
 import { RecordingError, damaged, printable } from "./recording-error.js";
 import { Reel } from "./reel.js";
@@ -30,6 +32,9 @@ const MAX_FRAME_SECONDS = 1;
 /** In ticks. Without it, a time that is meant to be a whole tick could fall just short of its state. */
 const ROUNDING_SLACK = 1e-6;
 
+/** What feeds the states of a file or a clip to the client. */
+type AnyReel = Pick<Reel, keyof Reel>;
+
 /** Moves a recording's time, and has the reel play up to it. */
 class ReplayPlayer implements Replay, StateSource {
   paused: boolean = false;
@@ -37,15 +42,15 @@ class ReplayPlayer implements Replay, StateSource {
   private rate: number = 1;
   /** Where the next frame seeks to. */
   private target: number | null = null;
-  private readonly reel: Reel;
+  private readonly reel: AnyReel;
 
   constructor(
     private readonly port: ReplayPort,
-    private readonly contents: Contents,
-    opening: Opening,
+    private readonly contents: Pick<Contents, "header" | "duration" | "isComplete">,
+    createReel: (isPlaying: () => boolean) => AnyReel,
   ) {
-    this.reel = new Reel(contents, opening, () => port.plays(this));
-    this.time = opening.tick;
+    this.reel = createReel(() => port.plays(this));
+    this.time = this.reel.firstTick;
   }
 
   get bytesRead(): number {
@@ -150,17 +155,29 @@ function checkMatch({ wireVersion, schemaHash, classHashes, groups }: Header, pr
   if (groups.length !== protocol.groups.length) throw damaged("its header has the wrong number of sync groups");
 }
 
+function openFile(port: ReplayPort, file: Uint8Array | ArrayBuffer): ReplayPlayer {
+  const contents = new Contents(ArrayBuffer.isView(file) ? file : new Uint8Array(file));
+  const { header, opening } = contents;
+  checkMatch(header, port.protocol);
+  if (!opening) throw endsTooSoon();
+  return new ReplayPlayer(port, contents, (isPlaying) => new Reel(contents, opening, isPlaying));
+}
+
+function openClip(port: ReplayPort, clip: KeptClip): ReplayPlayer {
+  if (clip.header.schemaHash !== port.protocol.hash) {
+    throw new RecordingError("schema", "The clip is of another schema. Play it in a client of the same game.");
+  }
+  return new ReplayPlayer(port, clip, (isPlaying) => new ClipReel(clip.states, port.kinds, isPlaying));
+}
+
 /**
- * Plays a recording in a client that is not connected. The client has the first state when this returns. `file` must
+ * Plays a recording or a clip in a client that is not connected. The client has the first state when this returns. `file` must
  * not change while it plays. Throws `RecordingError` for a file that cannot be played.
  */
-export function play<S extends SchemaTypes>(client: Client<S>, file: Uint8Array | ArrayBuffer): Replay {
+export function play<S extends SchemaTypes>(client: Client<S>, file: Uint8Array | ArrayBuffer | Clip): Replay {
   const port = replayPortOf(client);
   if (!["idle", "closed"].includes(client.status)) throw new Error(`play: the client is ${client.status} already.`);
-  const contents = new Contents(ArrayBuffer.isView(file) ? file : new Uint8Array(file));
-  checkMatch(contents.header, port.protocol);
-  if (!contents.opening) throw endsTooSoon();
-  const player = new ReplayPlayer(port, contents, contents.opening);
+  const player = file instanceof KeptClip ? openClip(port, file) : openFile(port, file as Uint8Array | ArrayBuffer);
   player.start();
   const reason = client.disconnectReason;
   if (reason?.code === "protocol")

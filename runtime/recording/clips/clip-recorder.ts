@@ -1,0 +1,112 @@
+import type { Client } from "../../client/client.js";
+import type { QueuedState } from "../../client/playback/state-queue.js";
+import { type TapPort, type TappedParts, tapPortOf } from "../../client/tool-access.js";
+import { EDIT, REPLY } from "../../wire/messages/events.js";
+import { WIRE_VERSION } from "../../wire/messages/message-type.js";
+import { type Replication, replicationOf } from "../../world/collection-port.js";
+import { withDefaults } from "../../world/settings.js";
+import { RecordingError } from "../recording-error.js";
+import { type Clip, KeptClip } from "./clip.js";
+import { FoldedWorld } from "./folded-world.js";
+import { type KeptEvent, type KeptState, keepState } from "./kept-state.js";
+import { presentState } from "./present-state.js";
+
+/** Options of `record` for a client. */
+export interface ClipOptions {
+  /** How much of the past a clip holds. The default is 10. */
+  readonly keepSeconds?: number;
+  /** The most memory for the earlier RPCs of one custom syncable. The default is 1 MiB. */
+  readonly maxSyncableBytes?: number;
+}
+
+/** Keeps the last seconds that a client has received. */
+export interface ClipRecorder {
+  /** The seconds up to the newest state. Throws `RecordingError` if the client has had no state. */
+  clip(): Clip;
+  /** Takes no more states. `clip()` still gives the seconds before this call. */
+  stop(): void;
+}
+
+const DEFAULTS = { keepSeconds: 10, maxSyncableBytes: 1024 * 1024 };
+
+/** The last seconds of one player: the world where they begin, and the states since. */
+class RecentStates {
+  readonly parts: TappedParts;
+  private readonly world: FoldedWorld;
+  private readonly states: KeptState[] = [];
+  /** The way from an edit to the client's own collection. It is not in the edit, or a clip would keep the client alive. */
+  private readonly originals: WeakMap<KeptEvent, () => Replication | undefined> = new WeakMap();
+
+  constructor(
+    private readonly port: TapPort,
+    private readonly settings: typeof DEFAULTS,
+  ) {
+    const { originals } = this;
+    const { protocol, reporter } = port;
+    this.parts = port.parts;
+    this.world = new FoldedWorld(protocol.entities, settings.maxSyncableBytes, reporter, (edit) =>
+      originals.get(edit)!(),
+    );
+    this.world.fold(presentState(port, (edit, collection) => originals.set(edit, () => collection)));
+  }
+
+  private get newest(): number {
+    return this.states.at(-1)?.tick ?? this.world.tick;
+  }
+
+  /** Takes the states that have arrived, and folds those that are too old. */
+  catchUp(): void {
+    const { world, states } = this;
+    const { queue, welcome } = this.parts;
+    for (const state of queue.states) if (state.tick > this.newest) this.add(state);
+    const oldest = this.newest - this.settings.keepSeconds * welcome.tickRate;
+    // Only a state that the client has played is known to be sound, and has entities with collections.
+    while (states[0] && (world.tick || states[0].tick) < oldest && states[0].tick <= queue.applied) {
+      world.fold(states.shift()!);
+    }
+  }
+
+  toClip(): Clip {
+    const { world, states } = this;
+    const { protocol } = this.port;
+    const { tickRate, sendEvery, seed, groups, playerId } = this.parts.welcome;
+    const schema = { schemaHash: protocol.hash, classHashes: protocol.entities.map(({ hash }) => hash) };
+    return new KeptClip(
+      { wireVersion: WIRE_VERSION, ...schema, tickRate, sendEvery, seed, groups, playerId, accounts: [] },
+      world.tick > 0 ? [world.toState(), ...states] : [...states],
+    );
+  }
+
+  private add(state: QueuedState): void {
+    const kept = keepState(state, this.parts.store.rows);
+    this.states.push(kept);
+    for (const [position, { kind, track, index }] of state.events.filter(({ kind }) => kind !== REPLY).entries()) {
+      if (kind !== EDIT) continue;
+      this.originals.set(kept.events[position]!, () => {
+        const syncable = track!.replica?.syncables[index!];
+        return syncable && replicationOf(syncable);
+      });
+    }
+  }
+}
+
+export function recordClient(client: Client, options: ClipOptions): ClipRecorder {
+  const settings = withDefaults("options", DEFAULTS, options);
+  if (settings.keepSeconds === 0 || settings.keepSeconds === Infinity) {
+    throw new RangeError(`options.keepSeconds must be finite and above 0, but is ${settings.keepSeconds}.`);
+  }
+  const port = tapPortOf(client);
+  if (port.isReplay) throw new Error("record: this client plays a recording. Pass the one that is in the game.");
+  let recent: RecentStates | null = null;
+  const stop = port.listen(() => {
+    if (recent?.parts !== port.parts) recent = new RecentStates(port, settings);
+    recent.catchUp();
+  });
+  return {
+    clip() {
+      if (!recent) throw new RecordingError("empty", "clip: the client has had no state yet. Wait for connect().");
+      return recent.toClip();
+    },
+    stop,
+  };
+}

@@ -1,0 +1,46 @@
+/** Where a recorder starts if its client is playing already. */
+import type { ClientReplica } from "../../client/entities/client-replica.js";
+import type { TapPort, TappedParts } from "../../client/tool-access.js";
+import { admits } from "../../wire/access.js";
+import { EDIT, SHOW } from "../../wire/messages/events.js";
+import { type Replication, replicationOf } from "../../world/collection-port.js";
+import { contentsOf, hasLocalEdits } from "./collection-copies.js";
+import { type KeptEvent, type KeptState, keepRow } from "./kept-state.js";
+
+/** The server's world as of the last state that was played. `noteEdit` learns the collection of each edit. */
+export function presentState(port: TapPort, noteEdit: (edit: KeptEvent, collection: Replication) => void): KeptState {
+  const { parts, reporter } = port;
+  const tick = parts.queue.applied;
+  const events: KeptEvent[] = [];
+  let hasRolledBack = false;
+  for (const { id, kind, track, access, ownerId, parentId, spawnKey, syncables } of playedReplicas(parts)) {
+    const { type } = kind;
+    const header = { typeIndex: kind.index, access: access!, ownerId, parentId, spawnKey };
+    events.push({ tick, kind: SHOW, id, header, row: keepRow(track!, tick, parts.store.rows) });
+    for (const [index, info] of type.syncables.entries()) {
+      if (!admits(info.audience, access!)) continue;
+      const collection = replicationOf(syncables[index]!);
+      if (collection) {
+        hasRolledBack ||= hasLocalEdits(collection);
+        collection.rollBack();
+        events.push({ tick, kind: EDIT, id, index, payload: contentsOf(collection, info) });
+        noteEdit(events.at(-1)!, collection);
+      } else if (type.rpcs.some(({ holder }) => holder === index)) {
+        const place = `${type.name}.${info.name}`;
+        reporter.warn(
+          `clip start ${place}`,
+          `record: clips lack what the RPCs of ${place} have built so far. Call record() before connect().`,
+        );
+      }
+    }
+  }
+  if (hasRolledBack) port.predictAgain();
+  return { tick, events, changes: [], isBaseline: true };
+}
+
+/** The registry would miss those whose destruction is predicted, and the reader those that a queued state takes away. */
+function playedReplicas({ reader, queue }: TappedParts): ClientReplica[] {
+  const queued = queue.states.flatMap(({ events }) => events.flatMap(({ track }) => track ?? []));
+  const tracks = new Set([...reader["byId"].values(), ...queued]);
+  return [...tracks].flatMap(({ replica }) => (replica as ClientReplica | null) ?? []);
+}

@@ -4,6 +4,7 @@ import { ts } from "ts-morph";
 import { displayPath, fileDiagnostic } from "../diagnostics.js";
 import { isInside, listTree } from "../paths.js";
 import { createCompilerHost } from "./compiler-host.js";
+import { SAVE_AS_UTF8, checkEncoding } from "./encoding.js";
 import type { Problems } from "./problems.js";
 import { createResolver } from "./resolver.js";
 import { locateConfig, readConfig } from "./tsconfig.js";
@@ -46,12 +47,11 @@ export function checkSyntax(program: ts.Program, files: Iterable<ts.SourceFile>,
   for (const file of files) {
     for (const error of program.getSyntacticDiagnostics(file)) {
       const cure =
-        error.code === NOT_TEXT
-          ? "Save it as UTF-8. Its bytes are in another encoding."
-          : "Mend the syntax: the schema cannot be read until this file parses.";
+        error.code === NOT_TEXT ? SAVE_AS_UTF8 : "Mend the syntax: the schema cannot be read until this file parses.";
       problems.adopt(error, file.fileName, cure);
     }
   }
+  checkEncoding(program, problems);
 }
 
 /** Loads the schema and what it imports. Gives undefined after reporting why there is nothing to read. */

@@ -165,6 +165,17 @@ test.each<[string, Files, RegExp]>([
     /^schema\/crate.ts.*\n +Save it as UTF-8/,
   ],
   [
+    "a string in a file that the schema imports is not in UTF-8",
+    {
+      "schema/crate.ts": `${CRATE} export type { Size } from "../size.js";`,
+      "size.ts": Buffer.from(
+        `// ${"a long comment ".repeat(30)}ä\nexport type Size = "groß" | "klein";`,
+        "latin1",
+      ) as never,
+    },
+    /^size.ts:2:20 .*a letter that cannot be read.\n +Save it as UTF-8/,
+  ],
+  [
     "the tsconfig does not parse",
     { "schema/crate.ts": CRATE, "tsconfig.json": "{\n  oops" },
     /^tsconfig.json:2:\d+ - error: /,

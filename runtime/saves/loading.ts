@@ -1,6 +1,8 @@
 import type { ServerReplica } from "../server/entities/server-replica.js";
 import type { ServerTools } from "../server/tools.js";
 import { messageOf } from "../world/errors.js";
+import type { HumanController } from "../world/controllers.js";
+import { onceFieldsByType } from "../world/simulation/once-fields.js";
 import { replicaOf } from "../world/replica.js";
 import type { Entity } from "../world/entity.js";
 import { type SyncTimer, restoreTimer } from "../world/sync-timer.js";
@@ -39,8 +41,12 @@ export class Loading {
     reader.read(this.save);
     const [refusal] = reader.findings.refused.values();
     if (refusal) throw refusal;
+    const onceFieldsOf = onceFieldsByType(this.tools.registry);
     for (const entity of reader.entities.values()) {
       const replica = replicaOf(entity.object as Entity) as ServerReplica;
+      const { input } = replica.kind.type;
+      // A save from inside a tick, or from before the field was `once`, may have it set. No tap would ever reset it.
+      if (input?.once) onceFieldsOf(input).reset((entity.object as HumanController<object>).currentInput);
       if (replica.alive) this.living.push([entity, replica]);
     }
   }

@@ -38,11 +38,11 @@ export class EntityWriter implements WriterPorts {
     return replica.reporter === this.tools.reporter && this.holds(replica) ? replica.id : 0;
   }
 
-  misfit(place: string, value: unknown): void {
+  misfit(place: string, value: unknown, problem?: string): void {
     const what = value === undefined || typeof value === "function" ? typeof value : excerpt(value);
     this.tools.reporter.warn(
       `${place} unsaved`,
-      `${place} is ${what}, which does not fit its type, so it was not saved.`,
+      `${place} ${problem ?? `is ${what}, which does not fit its type`}, so it was not saved.`,
     );
   }
 

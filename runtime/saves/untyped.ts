@@ -2,12 +2,13 @@
 import { Entity } from "../world/entity.js";
 import type { Findings, Place } from "./findings.js";
 import type { Json } from "./format.js";
+import { CYCLIC, MAX_SAVED_DEPTH, TOO_DEEP } from "./nesting.js";
 import { escapeKey, isUntagged, readBigint, readBytes, readNumber, tagged, unescapeKey } from "./tags.js";
 import { writeBigint, writeBytes, writeNumber } from "./tags.js";
 import type { ReaderPorts } from "./value-reader.js";
 import type { WriterPorts } from "./value-writer.js";
 
-/** An instance of a class becomes a plain object. A function, and an object that holds itself, become undefined. */
+/** An instance of a class becomes a plain object. A function, a cycle and what lies too deep become undefined. */
 export function writeUntyped(
   value: unknown,
   place: string,
@@ -18,8 +19,9 @@ export function writeUntyped(
   if (value === null || typeof value === "string" || typeof value === "boolean") return value;
   if (typeof value === "number") return writeNumber(value);
   if (typeof value === "bigint") return writeBigint(value);
-  if (typeof value !== "object" || enclosing.includes(value)) {
-    if (value !== undefined) ports.misfit(place, value);
+  const problem = enclosing.includes(value) ? CYCLIC : enclosing.length >= MAX_SAVED_DEPTH ? TOO_DEEP : undefined;
+  if (typeof value !== "object" || problem) {
+    if (value !== undefined) ports.misfit(place, value, problem);
     return { $undefined: true };
   }
   if (value instanceof Entity) {

@@ -3,6 +3,7 @@ import { replicaOf } from "../world/replica.js";
 import type { ListShape, MapShape, ObjectShape, SavedMember, Shape } from "../world/schema/saved-shapes.js";
 import type { SyncTimer } from "../world/sync-timer.js";
 import type { Json, JsonObject } from "./format.js";
+import { Nesting, holdsItself } from "./nesting.js";
 import { escapeKey, isPlain, put, writeBigint, writeBytes, writeNumber } from "./tags.js";
 
 /** Gives undefined for a value that cannot be saved. A list then leaves out the item, and an object the member. */
@@ -12,12 +13,14 @@ type Members = Record<string, unknown>;
 export interface WriterPorts {
   /** The entity's id in the save, or 0 if it is not there. */
   refer(entity: Entity): number;
-  misfit(place: string, value: unknown): void;
+  /** Without a `problem`, the value does not fit its type. */
+  misfit(place: string, value: unknown, problem?: string): void;
 }
 
 /** Turns the live values of one class into JSON data. Each shape becomes a function once. */
 export class ValueWriter {
   private readonly named: Map<number, Write> = new Map();
+  private readonly nesting: Nesting = new Nesting();
   /** Counts the references that led out of the save. What cannot do without one is left out whole. */
   private lost: number = 0;
   /** While a union tries its variants: how badly the present one fits. */
@@ -58,8 +61,17 @@ export class ValueWriter {
     return (value) => (fits(value) ? write(value) : this.misfit(place, value));
   }
 
-  private misfit(place: string, value: unknown): undefined {
-    if (this.flaws === null) this.ports.misfit(place, value);
+  private compileNamed(index: number, place: string): Write {
+    const write = this.compile(this.types[index]!, place);
+    if (!holdsItself(this.types, index)) return write;
+    return (value) =>
+      isObject(value)
+        ? this.nesting.enter(index, value as object, write, (problem) => this.misfit(place, value, problem))
+        : write(value);
+  }
+
+  private misfit(place: string, value: unknown, problem?: string): undefined {
+    if (this.flaws === null) this.ports.misfit(place, value, problem);
     else this.flaws++;
   }
 
@@ -121,7 +133,7 @@ export class ValueWriter {
       }
       case "named":
         return (value) => {
-          if (!this.named.has(shape.index)) this.named.set(shape.index, this.compile(this.types[shape.index]!, place));
+          if (!this.named.has(shape.index)) this.named.set(shape.index, this.compileNamed(shape.index, place));
           return this.named.get(shape.index)!(value);
         };
       case "object":

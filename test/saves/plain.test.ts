@@ -61,3 +61,47 @@ test("references inside plain data lead to the loaded entities", () => {
   ]);
   expect([stats, secrets, title]).toEqual([{ strength: 9, wit: 9 }, [], undefined]);
 });
+
+/** A world with one museum, and the warnings about what was not saved. */
+function startMuseum(options = {}) {
+  const game = createTestGame(protocol, options);
+  const unsaved: string[] = [];
+  game.server.on("warning", (message) => message.includes("not saved") && unsaved.push(message));
+  return { game, museum: game.server.spawn(Museum), unsaved };
+}
+
+test("a cycle is cut with one warning, and an object that is only shared is saved in both places", () => {
+  const { game, museum, unsaved } = startMuseum();
+  const leaf = { name: "leaf", next: [] };
+  museum.skill.next.push(museum.skill, leaf, leaf);
+  museum.tags.add("kept");
+  const { skill, tags } = restart(game).entities(Museum)[0]!;
+  expect([skill, [...tags]]).toEqual([{ name: "root", next: [leaf, leaf] }, ["kept"]]);
+  expect(unsaved).toEqual([expect.stringMatching(/^Museum.skill.* leads back to an object that holds it/)]);
+});
+
+test("a graph in which everything leads to everything is saved with each object once", () => {
+  const { game, museum } = startMuseum();
+  const all: Museum["skill"][] = Array.from({ length: 30 }, () => ({ name: "node", next: [] }));
+  for (const { next } of all) next.push(...all);
+  museum.skill = all[0]!;
+  expect(JSON.stringify(restart(game).entities(Museum)[0]!.skill).match(/node/g)).toHaveLength(30);
+});
+
+const nested = (depth: number): never => JSON.parse("[".repeat(depth) + "]".repeat(depth)) as never;
+
+test("a field 128 levels deep is saved whole, and a deeper one still gives a save that loads", () => {
+  const { game, museum, unsaved } = startMuseum();
+  museum.json = nested(128);
+  expect([restart(game).entities(Museum)[0]!.json, unsaved]).toEqual([nested(128), []]);
+  museum.json = nested(2000);
+  expect(restart(game).entities(Museum)).toHaveLength(1);
+  expect(unsaved).toEqual([expect.stringMatching(/^Museum.json.* is nested too deeply/)]);
+});
+
+test("deep data from a client in player.data still gives a save that loads", () => {
+  const { game, unsaved } = startMuseum({ admit: (data: unknown) => data });
+  game.connect({ data: { name: "Ann", look: nested(2000) } });
+  expect(restart(game).players[0]!.data).toMatchObject({ name: "Ann" });
+  expect(unsaved).toEqual([expect.stringMatching(/^player.data is nested too deeply/)]);
+});

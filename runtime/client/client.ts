@@ -327,6 +327,7 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
 
   /** Empties the world for a new player. */
   private begin(welcome: Welcome, roundTripMs: number): PlayerParts {
+    this.parts.host.formerSeed = this.parts.welcome.seed;
     this.parts.entities.dismissAll();
     this.lasting.simulation.seed = welcome.seed;
     return (this.parts = buildPlayerParts(this.lasting, welcome, roundTripMs, this.predicts));

@@ -18,6 +18,9 @@ import type { Requests } from "./session/requests.js";
 
 /** What game code can ask of a client through an entity. */
 export class ClientHost implements Host {
+  /** Set once a later `connect` has emptied the world: the seed of the game that these entities were of. */
+  formerSeed: number | null = null;
+
   constructor(
     readonly world: World,
     readonly playerId: number,
@@ -62,6 +65,8 @@ export class ClientHost implements Host {
   }
 
   callRequest(replica: ClientReplica, index: number, args: unknown[]): unknown {
+    const { formerSeed } = this;
+    if (formerSeed !== null) return this.requests.callFormer(replica, index, args, formerSeed === this.simulation.seed);
     if (!this.prediction.replaying) return this.requests.call(replica, index, args);
     // The first run of the tick has sent it, and holds the promise that will settle.
     return replica.kind.type.requests[index]!.reply ? new Promise(() => {}) : undefined;

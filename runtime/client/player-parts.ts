@@ -135,6 +135,6 @@ export function buildPlayerParts(lasting: LastingParts, welcome: Welcome, roundT
   // prettier-ignore
   return {
     welcome, queue, playbackClock, predictionClock, store, changes, values, predicted, spawns, prediction, reader,
-    sender, framelessInput, intake, entities, playback, views, lagCompensation, switches,
+    sender, framelessInput, intake, entities, playback, views, lagCompensation, switches, host,
   };
 }

@@ -295,7 +295,11 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
 
   withLagCompensation<T>(shooter: Entity | Player<unknown>, action: () => T): T {
     const { clock, settings } = this;
-    const parts = this.sessions.byId.get(shooter instanceof Entity ? shooter.ownerId : shooter.id)?.parts;
+    const session =
+      shooter instanceof Entity
+        ? this.sessions.byId.get(replicaIn(this.host, shooter, "withLagCompensation").ownerId)
+        : this.sessions.of(shooter, "withLagCompensation");
+    const parts = session?.parts;
     const seen = parts?.inputs.taps?.view ?? parts?.inputs.view;
     if (!parts || !seen) return action();
     const view = allowedView(seen, clock.tick, clock.lastState, settings);

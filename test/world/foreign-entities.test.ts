@@ -8,6 +8,14 @@ import { startGame } from "./game.js";
 const startTwo = () => ({ ...startGame(), foreign: startGame().item });
 const warningAbout = (place: string) => [expect.stringMatching(new RegExp(`${place}.* of another world`))];
 
+const linkEnd = (receivers: LinkReceiver[], side: number): Link => ({
+  datagramBytes: 0,
+  bufferedBytes: 0,
+  listen: (receiver) => void (receivers[side] = receiver),
+  send: (bytes) => receivers[1 - side]!.receive(bytes),
+  close: () => {},
+});
+
 test("in a field, another world's entity arrives as null, with one warning", () => {
   const { game, hero, item, foreign, mine, warnings } = startTwo();
   hero.hand = item;
@@ -112,19 +120,12 @@ test("outside a test game, a client tells its own server's entities from another
   const [server, other] = [createServer(), createServer()];
   const [item, foreign, hero] = [server.spawn(Item), other.spawn(Item), server.spawn(Hero)];
   const receivers: LinkReceiver[] = [];
-  const linkEnd = (side: number): Link => ({
-    datagramBytes: 0,
-    bufferedBytes: 0,
-    listen: (receiver) => void (receivers[side] = receiver),
-    send: (bytes) => receivers[1 - side]!.receive(bytes),
-    close: () => {},
-  });
   const client = createClient({ clock: { now: () => 0 } });
   const warnings: string[] = [];
   client.on("warning", (message) => warnings.push(message));
   server.on("join", (player) => server.setOwner(hero, player));
-  server.accept(linkEnd(0));
-  const connected = client.connect(() => linkEnd(1));
+  server.accept(linkEnd(receivers, 0));
+  const connected = client.connect(() => linkEnd(receivers, 1));
   server.step();
   await connected;
   for (const each of [item, foreign]) client.entities(Hero)[0]!.give(each);
@@ -138,4 +139,51 @@ test("a server sends its own client's copy of an entity as null", () => {
   hero.hand = myItem;
   game.step(30);
   expect([mine.hand, warnings]).toEqual([null, warningAbout("Hero.hand")]);
+});
+
+test("withLagCompensation refuses another world's player or entity", () => {
+  const [{ server }, other] = [startGame(), startGame()];
+  expect(() => server.withLagCompensation(other.player, () => 0)).toThrow("not a player of this server");
+  expect(() => server.withLagCompensation(other.hero, () => 0)).toThrow("belongs to another world");
+});
+
+/** A client that has had a hero on a server, and has then connected to the same or to another, where it has one too. */
+async function connectTwice(isSameServer: boolean) {
+  const first = createServer({ seed: 1 });
+  const second = isSameServer ? first : createServer({ seed: 2 });
+  const client = createClient({ clock: { now: () => 0 } });
+  const heard: string[] = [];
+  client.on("warning", (message) => heard.push(message));
+  client.on("error", ({ message }) => heard.push(message));
+  const heroes: Hero[] = [];
+  for (const server of [first, second]) {
+    client.close();
+    const receivers: LinkReceiver[] = [];
+    const hero = server.entities(Hero)[0] ?? server.spawn(Hero);
+    server.on("leave", () => server.setOwner(hero, null));
+    server.on("join", (player) => server.setOwner(hero, player));
+    server.accept(linkEnd(receivers, 0));
+    const connected = client.connect(() => linkEnd(receivers, 1));
+    server.step();
+    await connected;
+    heroes.push(client.entities(Hero)[0]!);
+  }
+  return { server: second, former: heroes[0]!, heard };
+}
+
+test("a request on an entity from an earlier connection to the same game arrives, with a warning", async () => {
+  const { server, former, heard } = await connectTwice(true);
+  former.give(null);
+  server.step();
+  expect(server.entities(Hero)[0]!.received).toEqual([null]);
+  expect(heard).toEqual([expect.stringContaining("Hero is from an earlier connection")]);
+});
+
+test("a request on an entity from another game does not reach the entity with the same id", async () => {
+  const { server, former, heard } = await connectTwice(false);
+  former.give(null);
+  await expect(former.fetch()).rejects.toMatchObject({ code: "refused" });
+  server.step();
+  expect(server.entities(Hero)[0]!.received).toEqual([]);
+  expect(heard).toEqual([expect.stringContaining("Hero is from an earlier connection")]);
 });

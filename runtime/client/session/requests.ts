@@ -56,6 +56,18 @@ export class Requests {
     });
   }
 
+  /** For an entity from before the last `connect`. In another game, its id would name some other entity. */
+  callFormer(replica: Replica, index: number, args: unknown[], isSameGame: boolean): Promise<unknown> | undefined {
+    const info = replica.kind.type.requests[index]!;
+    const cause = `this ${replica.kind.type.name} is from an earlier connection. Use the present one's entities.`;
+    if (isSameGame) {
+      this.runner.warn(`${info.name}() former`, `${info.name}() may be refused: ${cause}`);
+      return this.call(replica, index, args);
+    }
+    const error = new RequestError(`The request was not sent: ${cause}`, "refused");
+    return info.reply ? Promise.reject(error) : void this.runner.report(`${info.name}()`, replica, error);
+  }
+
   settle(serial: number, outcome: number, payload: Payload): void {
     const request = this.pending.get(serial);
     if (!request) return;

@@ -1,7 +1,7 @@
 import { type ConnectOptions, createTestGame } from "netgen/testing";
 import { expect, test } from "vitest";
 import { protocol } from "../fixtures/taps/generated/index.js";
-import { Tapper, Target } from "../fixtures/taps/schema/index.js";
+import { Aim, Tapper, Target } from "../fixtures/taps/schema/index.js";
 
 /** A player on a round trip of 100 ms, at 60 ticks a second. */
 function start(link: ConnectOptions = {}, limits = {}) {
@@ -65,6 +65,28 @@ test("an array is taken once, and the other fields keep their unrounded values",
   game.step(60);
   expect(tapper.taps.map(({ picks }) => picks)).toEqual([[3, 4]]);
   expect([input.picks, input.move, tapper.currentInput.move]).toEqual([[], 0.6, 0.5]);
+});
+
+test("a struct is taken once, whether it is changed in place or replaced", () => {
+  const { game, tapper, own, input } = start({ kind: "datagram", loss: 0.1 });
+  input.aim.up = 3;
+  game.step(30);
+  input.aim = Object.assign(new Aim(), { across: 0 });
+  game.step(60);
+  for (const { aims } of [tapper, own]) expect(aims.join(" ")).toBe("5,3 0,0");
+  for (const { aim } of [input, tapper.currentInput]) expect(aim).toStrictEqual(new Aim());
+});
+
+test("each variant of a union is taken once, and so is the same value again", () => {
+  const { game, tapper, own, input } = start({ kind: "datagram", loss: 0.1 });
+  const go = { kind: "go", to: 4 } as const;
+  const orders = [go, go, { kind: "buy", item: "rope" } as const];
+  for (const order of orders) {
+    input.order = Object.freeze(order);
+    game.step(30);
+  }
+  for (const each of [tapper, own]) expect(each.orders).toEqual(orders);
+  for (const { order } of [input, tapper.currentInput]) expect(order).toEqual({ kind: "wait" });
 });
 
 test("a rival repeats the held fields, and never a tap", () => {

@@ -2,7 +2,7 @@
  * What a save holds of each class, by name. Ranges and lengths are left out, because a save keeps the server's own
  * values. `Class` is a constructor in generated code. The generator has only a class's name and place.
  */
-export type Constructor = new () => object;
+export type Constructor = new (...args: never[]) => object;
 
 export interface SavedMember<Class = Constructor> {
   readonly name: string;

@@ -21,7 +21,7 @@ const UNMARKED = ["lines", "pendingInput"];
 function spell(value: unknown): unknown {
   if (value instanceof Entity) return `${value.constructor.name} ${value.id} ${value.isDestroyed}`;
   if (typeof value !== "object" || value === null) return value;
-  const isCollection = [SyncList, SyncMap, SyncSet, Array].some((type) => value instanceof type);
+  const isCollection = [SyncList, SyncMap, SyncSet, Array, Map, Set].some((type) => value instanceof type);
   return isCollection ? [...(value as Iterable<unknown>)].map(spell) : membersOf(value);
 }
 

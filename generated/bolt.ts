@@ -508,6 +508,13 @@ export const clientType: ClientEntityType<Fields> = {
   rpcs: [],
   requests: [],
   input: null,
+  outline: {
+    is: ["Bolt", "Entity"],
+    fields: [{ kind: "number" }, { kind: "number" }, { kind: "number" }, { kind: "number" }, { kind: "nullable", inner: { kind: "reference", classes: ["Hull"] } }, { kind: "number" }, { kind: "number" }, { kind: "number" }],
+    syncables: [null],
+    rpcs: [],
+    types: [],
+  },
   exact: { count: 3, capture: captureExact, apply: applyExact },
   view: {
     parts: [
@@ -540,7 +547,7 @@ const layout: ClassLayout = {
     { audience: { roles: 1, groups: [] }, blocks: [[4, 5, 6, 7]] },
   ],
   syncables: [
-    { path: ["flight"], kind: "syncable", key: null, item: null },
+    { path: ["flight"], kind: "syncable", audience: { roles: 1, groups: [] }, key: null, item: null },
   ],
   rpcs: [],
   requests: [],

@@ -108,6 +108,13 @@ export const clientType: ClientEntityType<Fields> = {
   rpcs: [],
   requests: [],
   input: null,
+  outline: {
+    is: ["Bot", "AiController", "Entity"],
+    fields: [{ kind: "nullable", inner: { kind: "reference", classes: ["Pawn"] } }],
+    syncables: [],
+    rpcs: [],
+    types: [],
+  },
   exact: null,
   view: null,
   rewind: null,

@@ -1028,6 +1028,13 @@ export const clientType: ClientEntityType<Fields> = {
   ],
   requests: [],
   input: null,
+  outline: {
+    is: ["Fighter", "Hull", "Pawn", "Entity"],
+    fields: [{ kind: "number" }, { kind: "number" }, { kind: "number" }, { kind: "boolean" }, { kind: "number" }, { kind: "number" }, { kind: "number" }, { kind: "number" }, { kind: "number" }, { kind: "number" }, { kind: "number" }, { kind: "number" }, { kind: "number" }, { kind: "number" }, { kind: "number" }, { kind: "number" }, { kind: "number" }, { kind: "number" }],
+    syncables: [null, null, null],
+    rpcs: [[{ name: "_damage", shape: { kind: "number" } }], [], [{ name: "_endX", shape: { kind: "number" } }, { name: "_endY", shape: { kind: "number" } }]],
+    types: [],
+  },
   exact: { count: 5, capture: captureExact, apply: applyExact },
   view: {
     parts: [
@@ -1072,9 +1079,9 @@ const layout: ClassLayout = {
     { audience: { roles: 1, groups: [] }, blocks: [[6, 7, 8, 9, 10, 11, 13, 14], [15, 17, 18, 19]] },
   ],
   syncables: [
-    { path: ["blasterCooldown"], kind: "syncable", key: null, item: null },
-    { path: ["railgunCooldown"], kind: "syncable", key: null, item: null },
-    { path: ["respawnTimer"], kind: "syncable", key: null, item: null },
+    { path: ["blasterCooldown"], kind: "syncable", audience: { roles: 1, groups: [] }, key: null, item: null },
+    { path: ["railgunCooldown"], kind: "syncable", audience: { roles: 1, groups: [] }, key: null, item: null },
+    { path: ["respawnTimer"], kind: "syncable", audience: { roles: 1, groups: [] }, key: null, item: null },
   ],
   rpcs: [
     { path: ["showDamage"], parameters: [{ name: "_damage", value: { kind: "integer", grid: { min: 0, max: 255, last: 255, first: 0, stride: 1, scale: 1, ownMin: false, ownMax: false }, initial: 0, codes: [{ kind: "word", last: 255, initial: 0, motion: "steps" }], word: 0 } }] },

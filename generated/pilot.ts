@@ -146,6 +146,13 @@ export const clientType: ClientEntityType<Fields> = {
     { name: "say", from: "owner", args: sayArgs, reply: EMPTY_REPLY },
   ],
   input: commandStruct.structType,
+  outline: {
+    is: ["Pilot", "HumanController", "Entity"],
+    fields: [{ kind: "nullable", inner: { kind: "reference", classes: ["Pawn"] } }],
+    syncables: [],
+    rpcs: [],
+    types: [],
+  },
   exact: null,
   view: null,
   rewind: null,

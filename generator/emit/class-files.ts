@@ -1,6 +1,6 @@
 /** What the templates of an entity's file and a struct's file need. */
 import type { ClassLayout, ValueLayout } from "../../runtime/wire/layout/layout.js";
-import { ROLES, type Member } from "../layout/class-layout.js";
+import { ROLES, type Member, type Members } from "../layout/class-layout.js";
 import type {
   Constant,
   Declaration,
@@ -16,6 +16,7 @@ import { Decoder } from "./decode.js";
 import { writeShape } from "./encode.js";
 import { entityHash } from "./hash.js";
 import { layOut, type Layout } from "./layout.js";
+import { outlineLiteral } from "./outline.js";
 import { classTable, hasReferences } from "./plain.js";
 import { rowCodec } from "./row-codec.js";
 import { exactCodec, rewindCodec, viewCodec } from "./samples.js";
@@ -175,14 +176,15 @@ function plainsOf(type: FieldModel["type"]): PlainModel[] {
   return "inner" in type ? plainsOf(type.inner) : "item" in type ? plainsOf(type.item) : [];
 }
 
+/** The game's members, and the fields that netgen adds to them. */
+export function wireMembersOf(entity: EntityModel): Members {
+  const isController = entity.base === "HumanController" || entity.base === "AiController";
+  return { ...entity, fields: [...(isController ? [PAWN] : []), ...entity.fields, ...sharingFields(entity)] };
+}
+
 export function entityFile(entity: EntityModel, scope: Scope): object {
   const info = classInfo(entity, scope);
-  const isController = entity.base === "HumanController" || entity.base === "AiController";
-  const layout = layOut(
-    entity.class.name,
-    { ...entity, fields: [...(isController ? [PAWN] : []), ...entity.fields, ...sharingFields(entity)] },
-    scope,
-  );
+  const layout = layOut(entity.class.name, wireMembersOf(entity), scope);
   const codecs = new ValueCodecs(scope);
   const blanks = layout.root.members.map((member) => property(keyOf(member), blankOf(member, scope, true)));
   return {
@@ -190,6 +192,7 @@ export function entityFile(entity: EntityModel, scope: Scope): object {
     hash: entityHash(entity),
     roles: rolesName(ROLES[entity.to], scope),
     layout: layoutLiteral(layout.wire),
+    outline: outlineLiteral(entity, layout, scope),
     saved: savedClassLiteral(entity, scope),
     inputLayout: entity.input ? `${scope.structModule(entity.input)}.layout` : "undefined",
     updateable: String(entity.updateable),

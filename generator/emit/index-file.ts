@@ -3,6 +3,7 @@ import type { BaseModel, ClassRef, EntityModel, SchemaModel } from "../model.js"
 import { importSpecifier } from "./file-names.js";
 import { protocolHash } from "./hash.js";
 import { layOut } from "./layout.js";
+import { releasedLiteral } from "./released-schema.js";
 import { viewMembers } from "./samples.js";
 import { Scope } from "./scope.js";
 import { literal, quote, stem, uncapitalize } from "./syntax.js";
@@ -43,6 +44,7 @@ export function indexFile(model: SchemaModel, scope: Scope): object {
 
   return {
     hash,
+    released: releasedLiteral(model),
     entities: model.entities.map((entity) => imported(entity.class, "entityType")),
     clientEntities: model.entities.map(({ class: { name } }) =>
       scope.generated(name, "clientType", `${uncapitalize(stem(name))}ClientType`),

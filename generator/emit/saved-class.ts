@@ -5,7 +5,7 @@ import type { Scope } from "./scope.js";
 import { indent, literal, objectLiteral } from "./syntax.js";
 
 /** Every key in a shape is netgen's own, so `class` is always a class. */
-function spell(value: unknown, scope: Scope): string {
+export function spell(value: unknown, scope: Scope): string {
   if (Array.isArray(value)) return `[${value.map((item) => spell(item, scope)).join(", ")}]`;
   if (typeof value !== "object" || value === null) return literal(value as Constant);
   return objectLiteral(

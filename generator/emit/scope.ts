@@ -19,7 +19,7 @@ const RUNTIME_TYPES = `AnyClass BitReader BitWriter Client ClientOptions EntityT
   Rotation RowCodec Rows ServerOptions Access Audience ClassLayout ClientEntityType InputType
   SavedClass StructInfo ValueCodec Live PlainType`.split(/\s+/);
 const DECLARED_OR_GLOBAL =
-  `Data Fields MutableView Placed Register Schema View clientType entityType structType layout saved
+  `Data Fields MutableView Placed Register Schema View clientType entityType structType layout saved released NonNullable
   Array Float64Array Infinity Math NaN Number Object Readonly Uint8Array Map Set Int8Array Int16Array Int32Array
   Uint8ClampedArray Uint16Array Uint32Array Float32Array BigInt64Array`.split(/\s+/);
 

@@ -99,7 +99,7 @@ export function layOutClass(name: string, members: Members, groups: readonly str
     if (isSyncable(type)) {
       const key = type.kind === "map" ? payloadOf(type.key) : null;
       const item = type.kind === "syncable" ? null : payloadOf(type.item);
-      const index = syncables.push([member, { path, kind: type.kind, key, item }]) - 1;
+      const index = syncables.push([member, { path, kind: type.kind, audience: member.audience, key, item }]) - 1;
       if (type.kind === "syncable") addMembers(type, { ...member, holder: index, path, initial, interpolated });
       return;
     }

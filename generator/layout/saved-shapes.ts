@@ -17,16 +17,21 @@ function objectShape(ref: ClassRef | null, members: SavedMember<ClassRef>[]): Ob
   return { kind: "object", ...(ref && { class: ref }), members };
 }
 
-class ShapeTable {
+export class ShapeTable {
   readonly types: Part[] = [];
   private readonly indexes: Map<unknown, number> = new Map();
 
-  constructor(private readonly structs: readonly StructModel[]) {}
+  /** `members` says which members of a struct or a syncable count. */
+  constructor(
+    private readonly structs: readonly StructModel[],
+    private readonly members: "saved" | "sent" = "saved",
+  ) {}
 
   membersOf({ declared, fields, saved = [] }: Holder): SavedMember<ClassRef>[] {
     return (declared?.members ?? []).flatMap(({ name, options }) => {
-      const field = [...fields, ...saved].find((each) => each.name === name);
-      if (!field || options.save === false) return [];
+      const candidates = this.members === "sent" ? fields : options.save === false ? [] : [...fields, ...saved];
+      const field = candidates.find((each) => each.name === name);
+      if (!field) return [];
       const was = options.was !== undefined && { was: [options.was].flat() as string[] };
       return { name, ...was, shape: this.shapeOf(field.type) };
     });
@@ -46,7 +51,7 @@ class ShapeTable {
     return { kind: "named", index: this.indexes.get(identity)! };
   }
 
-  private shapeOf(type: FieldModel["type"]): Part {
+  shapeOf(type: FieldModel["type"]): Part {
     switch (type.kind) {
       case "boolean":
       case "bigint":
@@ -136,6 +141,11 @@ class ShapeTable {
   }
 }
 
+/** The name of a class, and those of all that it extends. */
+export function classNamesOf(entity: EntityModel): string[] {
+  return [...new Set([entity.class.name, ...(entity.ancestors ?? []), entity.base, "Entity"])];
+}
+
 export function savedClassOf(entity: EntityModel, structs: readonly StructModel[]): SavedClass<ClassRef> {
   const { name } = entity.class;
   const isSaved = entity.declared.options.save !== false;
@@ -143,7 +153,7 @@ export function savedClassOf(entity: EntityModel, structs: readonly StructModel[
   return {
     name,
     was: entity.was ?? [],
-    is: [...new Set([name, ...(entity.ancestors ?? []), entity.base, "Entity"])],
+    is: classNamesOf(entity),
     isSaved,
     members: isSaved ? table.membersOf(entity) : [],
     input: isSaved && entity.input ? table.structShape(entity.input) : null,

@@ -24,6 +24,8 @@ export interface Context {
   structOf(node: ts.ClassLikeDeclaration): StructModel | undefined;
   /** The concrete structs that extend a class, wherever the project declares them, by name. */
   subclassesOf(node: ts.ClassLikeDeclaration): readonly ts.ClassLikeDeclaration[];
+  /** Asked where netgen 0.1.0 took a type and sent it otherwise. It is false while the schema is read as it was then. */
+  departsFromRelease(): boolean;
   /** Undefined for a syncable that holds itself. */
   syncableOf(lineage: Lineage, unbound: Unbound): SyncableType | undefined;
 }

@@ -3,7 +3,7 @@ import { type Diagnostic, fileDiagnostic } from "../diagnostics.js";
 import type { SchemaModel } from "../model.js";
 import { checkImportCycles } from "./import-cycles.js";
 import { Problems } from "./problems.js";
-import { type Globals, type SchemaLocation, loadProgram } from "./program.js";
+import { type Globals, type SchemaLocation, type SchemaProgram, loadProgram } from "./program.js";
 import { SchemaReader } from "./schema-reader.js";
 
 export interface ReadResult {
@@ -22,11 +22,29 @@ export function readSchema(location: SchemaLocation): ReadResult {
   return quick.model ? quick : readWith(location, "project");
 }
 
+function readModel(source: SchemaProgram, problems: Problems): SchemaModel {
+  const reader = new SchemaReader(source, problems);
+  const model = reader.read();
+  if (!reader.hasDeparted || problems.any) return model;
+  const earlierProblems = new Problems();
+  const released = new SchemaReader(source, earlierProblems, "released").read();
+  return earlierProblems.any || hasPlainData(released) ? model : { ...model, released };
+}
+
+/** netgen 0.1.0 refused plain data, so it has recorded no schema that has some. `saved` fields are not sent. */
+function hasPlainData(value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  const isPart = (key: string): boolean => key !== "saved" && key !== "initial";
+  return Object.entries(value).some(([key, part]) =>
+    key === "kind" ? part === "plain" : isPart(key) && hasPlainData(part),
+  );
+}
+
 function readWith(location: SchemaLocation, globals: Globals): ReadResult {
   const problems = new Problems();
   const inputs = new Set<string>();
   const source = loadProgram(location, globals, inputs, problems);
-  const model = source && new SchemaReader(source, problems).read();
+  const model = source && readModel(source, problems);
   if (source) checkImportCycles(source, problems);
   if (model?.entities.length === 0 && !problems.any) {
     const cure = "Mark a class that extends Entity with @entity(), or name another folder with --schema.";

@@ -84,7 +84,14 @@ const MARKER_RULES: Readonly<Record<MarkerName, Rules>> = {
     save: FLAG,
   },
   saved: { was: NAMES, fields: VALUE_RULES.fields! },
-  rpc: { to: RECIPIENTS, group: NAME, predicted: FLAG, onServer: FLAG, args: { each: VALUE } },
+  rpc: {
+    to: RECIPIENTS,
+    group: NAME,
+    predicted: FLAG,
+    onServer: FLAG,
+    args: { each: { nested: { ...VALUE_RULES, was: NAMES } } },
+    was: NAMES,
+  },
   request: { from: oneOf("owner", "anyone"), args: { each: VALUE }, reply: VALUE },
 };
 

@@ -31,6 +31,8 @@ export class SchemaReader implements Context {
   readonly refs: ExportRefs;
   readonly marks: Marks;
   readonly groups = new Set<string>();
+  /** Whether netgen 0.1.0 would have read some type of the schema otherwise. */
+  hasDeparted: boolean = false;
 
   /** Grows while it is being iterated, as members name further classes. */
   private readonly included = new Set<ts.ClassLikeDeclaration>();
@@ -47,6 +49,7 @@ export class SchemaReader implements Context {
   constructor(
     private readonly source: SchemaProgram,
     readonly problems: Problems,
+    private readonly rules: "present" | "released" = "present",
   ) {
     this.checker = source.program.getTypeChecker();
     this.library = new Library(this.checker, source.libraryFile);
@@ -99,12 +102,17 @@ export class SchemaReader implements Context {
       .flatMap((file) => (file.isDeclarationFile ? [] : file.statements.filter(ts.isClassDeclaration)))
       .filter((each) => each.heritageClauses && ts.getDecorators(each) && !isAbstract(each))
       .sort((a, b) => compareText(className(a), className(b)));
-    return this.derived.filter(
+    const subclasses = this.derived.filter(
       (each) =>
         each !== node &&
         this.lineageOfClass(each).classes.includes(node) &&
         this.marks.of(each).own?.marker === "struct",
     );
+    return subclasses.length > 0 && this.departsFromRelease() ? subclasses : [];
+  }
+
+  departsFromRelease(): boolean {
+    return (this.hasDeparted = this.rules === "present");
   }
 
   syncableOf(lineage: Lineage, unbound: Unbound): SyncableType | undefined {

@@ -8,7 +8,7 @@ import type { LastingParts, PlayerParts, StateSource } from "./player-parts.js";
 
 /** The parts that a recording drives. They are new after each `restart`. */
 export interface ReplayParts {
-  readonly reader: Pick<PlayerParts["reader"], "newest" | "readBaseline" | "readDelta">;
+  readonly reader: Pick<PlayerParts["reader"], "newest" | "codecs" | "readBaseline" | "readDelta">;
   readonly queue: Pick<PlayerParts["queue"], "add" | "keepEvents">;
   readonly playback: Pick<PlayerParts["playback"], "playTo">;
   readonly prediction: Pick<PlayerParts["prediction"], "advance">;
@@ -18,6 +18,7 @@ export interface ReplayParts {
 /** What a client offers to a recording. */
 export interface ReplayPort {
   readonly protocol: Protocol;
+  readonly limits: LastingParts["limits"];
   /** Makes `source` the origin of the client's states until it closes. `load` plays the first one. */
   open(source: StateSource, load: () => void): void;
   /** Whether the client still plays `source`. A callback can close it at any point. */
@@ -30,6 +31,7 @@ export interface ReplayPort {
 export function replayPortOf(client: Client): ReplayPort {
   return {
     protocol: client["protocol"],
+    limits: client["lasting"].limits,
     open(source, load) {
       client["guard"].refuse("play");
       client["lasting"].session.openWithoutLink(() => {

@@ -6,7 +6,7 @@
  */
 import { RecordingError, damaged } from "./recording-error.js";
 
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 
 export const HEADER = 1;
 export const OPENING = 2;
@@ -14,6 +14,7 @@ export const STATE = 3;
 export const KEYFRAME = 4;
 export const COSTS = 5;
 export const END = 6;
+export const SCHEMA = 7;
 
 const MAGIC = [0x89, 0x4e, 0x47, 0x52, 0x0d, 0x0a, 0x1a, 0x0a];
 const PREAMBLE_BYTES = MAGIC.length + 2;
@@ -33,8 +34,9 @@ function crc32(bytes: Uint8Array, start: number, end: number): number {
   return ~crc >>> 0;
 }
 
-export function writePreamble(): Uint8Array {
-  return Uint8Array.of(...MAGIC, FORMAT_VERSION & 255, FORMAT_VERSION >>> 8);
+/** A file without a schema has format 1. */
+export function writePreamble(hasSchema: boolean): Uint8Array {
+  return Uint8Array.of(...MAGIC, hasSchema ? FORMAT_VERSION : 1, 0);
 }
 
 /** Returns the format version. */

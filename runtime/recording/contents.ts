@@ -22,6 +22,12 @@ export interface Keyframe {
   readonly message: Uint8Array;
 }
 
+/** It is unpacked only for a client of another schema. */
+export interface PackedSchema {
+  readonly size: number;
+  readonly packed: Uint8Array;
+}
+
 export interface Cost {
   count: number;
   bits: number;
@@ -31,6 +37,8 @@ export interface Cost {
 export class Contents {
   readonly formatVersion: number;
   readonly header: Header;
+  /** Null in format 1. */
+  schema: PackedSchema | null = null;
   opening: Opening | null = null;
   /** One for each sending tick after the opening. */
   readonly deltas: RecordedDelta[] = [];
@@ -68,7 +76,10 @@ export class Contents {
   private add(chunk: chunks.Chunk): void {
     const { type } = chunk;
     const { opening, deltas, keyframes } = this;
-    if (type === chunks.END) this.isComplete = true;
+    if (this.formatVersion > 1 && !this.schema) {
+      if (type !== chunks.SCHEMA) throw damaged("it has no schema");
+      this.schema = { size: chunk.readNumber(), packed: chunk.readRest() };
+    } else if (type === chunks.END) this.isComplete = true;
     else if (type === chunks.OPENING && !opening) {
       this.opening = { tick: chunk.readNumber(), calls: chunk.readNumber(), message: chunk.readRest() };
     } else if (type === chunks.STATE && opening)

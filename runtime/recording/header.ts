@@ -27,11 +27,11 @@ export const SPECTATOR_ID = 2 ** 31 - 1;
 
 type Check = (value: unknown) => boolean;
 
-function isWhole(value: unknown, min: number, max: number): boolean {
+export function isWhole(value: unknown, min: number, max: number): boolean {
   return typeof value === "number" && Number.isInteger(value) && value >= min && value <= max;
 }
 
-function isList(value: unknown, isItem: Check): boolean {
+export function isList(value: unknown, isItem: Check): boolean {
   return Array.isArray(value) && value.every(isItem);
 }
 

@@ -16,6 +16,7 @@ import { type ClipOptions, type ClipRecorder, recordClient } from "./clips/clip-
 import { SPECTATOR_ID, writeHeader } from "./header.js";
 import { Ledger } from "./ledger.js";
 import { Outlet, type RecordingSink } from "./outlet.js";
+import { writeSchemaChunk } from "./schema-chunk.js";
 
 /** Options of `record`. */
 export interface RecordOptions {
@@ -111,8 +112,10 @@ class Tape implements Recording, Receiver {
       playerId,
       accounts: this.ledger?.accounts.names ?? [],
     });
-    this.write(writePreamble());
+    const schema = writeSchemaChunk(protocol);
+    this.write(writePreamble(schema !== null));
     this.write(writeChunk(HEADER, [], header));
+    if (schema) this.write(schema);
   }
 
   private writeOpening(tick: number, { calls, message }: Baseline): void {

@@ -5,7 +5,8 @@ export class RecordingError extends Error {
   constructor(
     /**
      * `foreign`: not a recording. `damaged`: a checksum or the structure is wrong. `version`: of a format or wire
-     * version that this netgen does not have. `schema`: of another schema. `empty`: it ends before its first state.
+     * version that this netgen does not have. `schema`: of a schema that does not fit the client's. `empty`: it ends
+     * before its first state.
      */
     readonly code: "foreign" | "damaged" | "version" | "schema" | "empty",
     message: string,

@@ -1,9 +1,20 @@
 import { type QueuedEvent, type QueuedState, isEntityCall } from "../client/playback/state-queue.js";
 import type { ReplayParts } from "../client/tool-access.js";
 import { REPLY } from "../wire/messages/events.js";
-import { openMessage } from "../wire/messages/message-type.js";
 import { WireError } from "../wire/wire-error.js";
 import type { Contents, Keyframe, Opening } from "./contents.js";
+
+export interface DecodedState {
+  readonly state: QueuedState | null;
+  /** How many of its last events stand for the recorded ones that `tail` counted. */
+  readonly tail: number;
+}
+
+/** Takes recorded messages through a client's reader. `tail` counts some of a message's last events. */
+export interface StateDecoder {
+  readBaseline(message: Uint8Array, tail: number): DecodedState;
+  readDelta(message: Uint8Array, tail: number): DecodedState;
+}
 
 /** Feeds a recording's states to a client's reader and playback. Times are in the server's ticks. */
 export class Reel {
@@ -13,10 +24,12 @@ export class Reel {
   private readonly answers: WeakSet<QueuedEvent> = new WeakSet();
   /** Set by `startNear`. */
   private parts!: ReplayParts;
+  private decoder!: StateDecoder;
 
   constructor(
     private readonly contents: Contents,
     private readonly opening: Opening,
+    private readonly decoderFor: (reader: ReplayParts["reader"]) => StateDecoder,
     /** False once a callback has closed the client. */
     private readonly isPlaying: () => boolean,
   ) {}
@@ -38,10 +51,11 @@ export class Reel {
   startNear(time: number, parts: ReplayParts): void {
     const keyframe = this.keyframeFor(time);
     this.parts = parts;
+    this.decoder = this.decoderFor(parts.reader);
     this.next = keyframe?.after ?? 0;
     const { message } = keyframe ?? this.opening;
-    const state = parts.reader.readBaseline(message);
-    this.enqueue(state, message, state.events.slice(0, state.events.length - (keyframe ? 0 : this.opening.calls)));
+    const { state, tail } = this.decoder.readBaseline(message, keyframe ? 0 : this.opening.calls);
+    this.enqueue(state, message, state?.events.slice(0, state.events.length - tail) ?? []);
   }
 
   /** Runs the client's local singletons up to `time`. */
@@ -63,8 +77,8 @@ export class Reel {
 
   private readDelta(): void {
     const { answers, message } = this.contents.deltas[this.next++]!;
-    const state = this.parts.reader.readDelta(openMessage(message));
-    this.enqueue(state, message, state?.events.slice(state.events.length - answers) ?? []);
+    const { state, tail } = this.decoder.readDelta(message, answers);
+    this.enqueue(state, message, state?.events.slice(state.events.length - tail) ?? []);
   }
 
   private enqueue(state: QueuedState | null, message: Uint8Array, answers: readonly QueuedEvent[]): void {

@@ -1,15 +1,24 @@
 import type { Client } from "../client/client.js";
 import type { StateSource } from "../client/player-parts.js";
 import { type ReplayPort, replayPortOf } from "../client/tool-access.js";
-import { OLDEST_RECORDED_VERSION, WIRE_VERSION } from "../wire/messages/message-type.js";
-import type { Protocol, SchemaTypes } from "../world/schema/protocol.js";
-import { endsTooSoon } from "./chunks.js";
+import type { SchemaTypes } from "../world/schema/protocol.js";
 import { type Clip, KeptClip } from "./clips/clip.js";
 import { ClipReel } from "./clips/clip-reel.js";
 import { Contents } from "./contents.js";
-import { type Header, SPECTATOR_ID } from "./header.js";
-import { RecordingError, damaged, printable } from "./recording-error.js";
+import { SPECTATOR_ID } from "./header.js";
+import { type Playable, playable } from "./playable.js";
+import { RecordingError } from "./recording-error.js";
 import { Reel } from "./reel.js";
+
+/** Options of `play`. */
+export interface PlayOptions {
+  /**
+   * Mends the values of a recording of another schema. It gets each field, key, item and set of arguments in the form
+   * that it has in a save, with a path such as `Hero.bag`. It returns the value to play, or `undefined` to keep it.
+   * It runs more than once for a value, and must give the same result each time.
+   */
+  readonly migrate?: (value: unknown, path: string) => unknown;
+}
 
 /** The controls of a recording that a client is playing. `client.update()` moves it, and `client.close()` ends it. */
 export interface Replay {
@@ -19,6 +28,8 @@ export interface Replay {
   readonly position: number;
   /** False if the file was cut short. */
   readonly isComplete: boolean;
+  /** The paths of what the recording has and the client's schema has no place for, such as `Hero.mana`. */
+  readonly dropped: readonly string[];
   /** Whether time stands still. Seeking still works. */
   paused: boolean;
   /** Recorded seconds for each real one, from 0 up. It starts at 1. */
@@ -47,6 +58,7 @@ class ReplayPlayer implements Replay, StateSource {
   constructor(
     private readonly port: ReplayPort,
     private readonly contents: Pick<Contents, "header" | "duration" | "isComplete">,
+    private readonly playable: Pick<Playable, "groups" | "dropped">,
     createReel: (isPlaying: () => boolean) => AnyReel,
   ) {
     this.reel = createReel(() => port.plays(this));
@@ -67,6 +79,10 @@ class ReplayPlayer implements Replay, StateSource {
 
   get isComplete(): boolean {
     return this.contents.isComplete;
+  }
+
+  get dropped(): readonly string[] {
+    return this.playable.dropped;
   }
 
   get speed(): number {
@@ -117,12 +133,12 @@ class ReplayPlayer implements Replay, StateSource {
   }
 
   private restart(): void {
-    const { tickRate, sendEvery, seed, groups, playerId } = this.contents.header;
+    const { tickRate, sendEvery, seed, playerId } = this.contents.header;
     const timing = { tickRate, sendEvery, maxLeadTicks: tickRate, maxRewindTicks: 0, graceMs: 0, heldMs: 0 };
     const parts = this.port.restart({
       ...timing,
       seed,
-      groups,
+      groups: this.playable.groups,
       playerId: playerId ?? SPECTATOR_ID,
       token: new Uint8Array(0),
     });
@@ -136,48 +152,38 @@ class ReplayPlayer implements Replay, StateSource {
   }
 }
 
-function checkMatch({ wireVersion, schemaHash, classHashes, groups }: Header, protocol: Protocol): void {
-  if (wireVersion < OLDEST_RECORDED_VERSION || wireVersion > WIRE_VERSION) {
-    throw new RecordingError(
-      "version",
-      `The recording has wire version ${wireVersion}, and this netgen has ${WIRE_VERSION}. Update netgen.`,
-    );
-  }
-  if (schemaHash !== protocol.hash) {
-    const names = protocol.entities.filter((type) => !classHashes.includes(type.hash)).map((type) => type.name);
-    throw new RecordingError(
-      "schema",
-      `The recording has schema ${printable(schemaHash)} and the client ${protocol.hash}. ` +
-        (names.length > 0 ? `The recording has no match for: ${names.join(", ")}. ` : "") +
-        "Play it with the build of the game that made it.",
-    );
-  }
-  if (groups.length !== protocol.groups.length) throw damaged("its header has the wrong number of sync groups");
-}
-
-function openFile(port: ReplayPort, file: Uint8Array | ArrayBuffer): ReplayPlayer {
+function openFile(port: ReplayPort, file: Uint8Array | ArrayBuffer, { migrate }: PlayOptions): ReplayPlayer {
   const contents = new Contents(ArrayBuffer.isView(file) ? file : new Uint8Array(file));
-  const { header, opening } = contents;
-  checkMatch(header, port.protocol);
-  if (!opening) throw endsTooSoon();
-  return new ReplayPlayer(port, contents, (isPlaying) => new Reel(contents, opening, isPlaying));
+  const how = playable(contents, port, migrate);
+  return new ReplayPlayer(
+    port,
+    contents,
+    how,
+    (isPlaying) => new Reel(contents, contents.opening!, how.decoderFor, isPlaying),
+  );
 }
 
 function openClip(port: ReplayPort, clip: KeptClip): ReplayPlayer {
   if (clip.header.schemaHash !== port.protocol.hash) {
     throw new RecordingError("schema", "The clip is of another schema. Play it in a client of the same game.");
   }
-  return new ReplayPlayer(port, clip, (isPlaying) => new ClipReel(clip.states, port.kinds, isPlaying));
+  const how = { groups: clip.header.groups, dropped: [] };
+  return new ReplayPlayer(port, clip, how, (isPlaying) => new ClipReel(clip.states, port.kinds, isPlaying));
 }
 
 /**
  * Plays a recording or a clip in a client that is not connected. The client has the first state when this returns. `file` must
  * not change while it plays. Throws `RecordingError` for a file that cannot be played.
  */
-export function play<S extends SchemaTypes>(client: Client<S>, file: Uint8Array | ArrayBuffer | Clip): Replay {
+export function play<S extends SchemaTypes>(
+  client: Client<S>,
+  file: Uint8Array | ArrayBuffer | Clip,
+  options: PlayOptions = {},
+): Replay {
   const port = replayPortOf(client);
   if (!["idle", "closed"].includes(client.status)) throw new Error(`play: the client is ${client.status} already.`);
-  const player = file instanceof KeptClip ? openClip(port, file) : openFile(port, file as Uint8Array | ArrayBuffer);
+  const player =
+    file instanceof KeptClip ? openClip(port, file) : openFile(port, file as Uint8Array | ArrayBuffer, options);
   player.start();
   const reason = client.disconnectReason;
   if (reason?.code === "protocol")

@@ -63,12 +63,16 @@ export function readBigint(json: unknown): bigint | undefined {
   return typeof text === "string" && /^-?\d+$/.test(text) ? BigInt(text) : undefined;
 }
 
-export function writeBytes({ buffer, byteOffset, byteLength }: Uint8Array): Json {
-  return { $bytes: Buffer.from(buffer, byteOffset, byteLength).toString("base64") };
+/** Browsers run this too, for recordings, so there is no `Buffer`. A call takes only so many arguments. */
+export function writeBytes(bytes: Uint8Array): Json {
+  let text = "";
+  for (let at = 0; at < bytes.length; at += 4096)
+    text += Reflect.apply(String.fromCharCode, null, bytes.subarray(at, at + 4096));
+  return { $bytes: btoa(text) };
 }
 
 export function readBytes(json: unknown): Uint8Array | undefined {
   const text = tagged(json, "$bytes");
   const isSound = typeof text === "string" && text.length % 4 === 0 && BASE64.test(text);
-  return isSound ? new Uint8Array(Buffer.from(text, "base64")) : undefined;
+  return isSound ? Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0)) : undefined;
 }

@@ -44,7 +44,7 @@ export function readUntyped(json: unknown, place: Place, ports: ReaderPorts, fin
     return Object.fromEntries(Object.entries(json).map(([key, part]) => [unescapeKey(key), read(part, key)]));
   if (tagged(json, "$undefined") === true) return undefined;
   const [entity, time, pairs, items] = [
-    ports.entity(tagged(json, "$entity")),
+    ports.entity(tagged(json, "$entity"), ["Entity"]),
     readNumber(tagged(json, "$date")),
     tagged(json, "$map"),
     tagged(json, "$set"),

@@ -14,8 +14,11 @@ type AnyShape = Shape<unknown>;
 type Members = Record<string, unknown>;
 
 export interface ReaderPorts {
-  /** Null if its class was dropped, and undefined if the save has no such entity. */
-  entity(id: unknown): { readonly is: readonly string[]; readonly object: object } | null | undefined;
+  /** Null if its class was dropped, and undefined if the save has no such entity. `wanted` is the classes that fit. */
+  readonly entity: (
+    id: unknown,
+    wanted: readonly string[],
+  ) => { readonly is: readonly string[]; readonly object: object | null } | null | undefined;
   setTimer(timer: object, state: TimerState | null): void;
 }
 
@@ -59,7 +62,8 @@ export class ValueReader {
     }
   }
 
-  private read(shape: AnyShape, json: unknown, present: unknown, place: Place): unknown {
+  /** After a refusal, the result is of no use. */
+  read(shape: AnyShape, json: unknown, present: unknown, place: Place): unknown {
     const value = this.convert(shape, json, present, place);
     if (value !== undefined || shape.kind === "optional") return value;
     this.findings.refuse(place, json, describeShape(shape, this.types));
@@ -112,7 +116,7 @@ export class ValueReader {
   private reference(classes: readonly string[], json: unknown, place: Place): unknown {
     const id = tagged(json, "$entity");
     if (id === undefined) return undefined;
-    const found = this.ports.entity(id);
+    const found = this.ports.entity(id, classes);
     if (found && classes.some((name) => found.is.includes(name))) return found.object;
     if (found === undefined) this.findings.refuse(place, json, "an entity of this save");
     else if (found) this.findings.refuse(place, json, `${classes.join(" or ")}, and not ${found.is[0]}`);

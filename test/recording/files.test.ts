@@ -9,6 +9,7 @@ import { withHeader } from "./edit-file.js";
 import { range, recordBusyGame, snapshot, watch } from "./rig.js";
 
 const { file, history, firstTick, lastTick } = recordBusyGame(1.5);
+const formatOne = readFileSync(join(import.meta.dirname, "../fixtures/recording/format-1.ngr"));
 
 function refusalOf(bytes: Uint8Array) {
   try {
@@ -46,12 +47,12 @@ test("damage to any byte is noticed", () => {
 
 test.each([
   ["foreign", "not a netgen recording", new TextEncoder().encode("<!doctype html>")],
-  ["version", "has format 2, and this netgen reads up to 1", file.with(8, 2)],
+  ["version", "has format 3, and this netgen reads up to 2", file.with(8, 3)],
   ["version", "has wire version 4000", withHeader(file, () => ({ wireVersion: 4000 }))],
   [
     "schema",
     /has schema 0123 and the client [0-9a-f]{16}\. The recording has no match for: Coach\./,
-    withHeader(file, ({ classHashes }) => ({ schemaHash: "0123", classHashes: classHashes.slice(1) })),
+    withHeader(formatOne, ({ classHashes }) => ({ schemaHash: "0123", classHashes: classHashes.slice(1) })),
   ],
   ["damaged", "no valid tickRate", withHeader(file, () => ({ tickRate: 0 }))],
   ["damaged", "goes on after its end", Buffer.concat([file, file])],

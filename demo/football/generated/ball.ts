@@ -654,6 +654,13 @@ export const clientType: ClientEntityType<Fields> = {
   ],
   requests: [],
   input: null,
+  outline: {
+    is: ["Ball", "Prop", "Entity"],
+    fields: [{ kind: "object", members: [{ name: "x", shape: { kind: "number" } }, { name: "y", shape: { kind: "number" } }, { name: "z", shape: { kind: "number" } }] }, { kind: "object", members: [{ name: "x", shape: { kind: "number" } }, { name: "y", shape: { kind: "number" } }, { name: "z", shape: { kind: "number" } }, { name: "w", shape: { kind: "number" } }] }, { kind: "object", members: [{ name: "x", shape: { kind: "number" } }, { name: "y", shape: { kind: "number" } }, { name: "z", shape: { kind: "number" } }] }, { kind: "object", members: [{ name: "x", shape: { kind: "number" } }, { name: "y", shape: { kind: "number" } }, { name: "z", shape: { kind: "number" } }] }, { kind: "boolean" }, { kind: "number" }],
+    syncables: [],
+    rpcs: [[]],
+    types: [],
+  },
   exact: { count: 13, capture: captureExact, apply: applyExact },
   view: {
     parts: [

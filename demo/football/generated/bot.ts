@@ -290,6 +290,13 @@ export const clientType: ClientEntityType<Fields> = {
   rpcs: [],
   requests: [],
   input: null,
+  outline: {
+    is: ["Bot", "AiController", "Entity"],
+    fields: [{ kind: "nullable", inner: { kind: "reference", classes: ["Pawn"] } }, { kind: "named", index: 0 }, { kind: "boolean" }, { kind: "number" }],
+    syncables: [],
+    rpcs: [],
+    types: [{ kind: "object", class: Pedals, members: [{ name: "throttle", shape: { kind: "number" } }, { name: "steer", shape: { kind: "number" } }, { name: "boost", shape: { kind: "boolean" } }, { name: "jump", shape: { kind: "boolean" } }] }],
+  },
   exact: { count: 2, capture: captureExact, apply: applyExact },
   view: null,
   rewind: null,

@@ -298,6 +298,13 @@ export const clientType: ClientEntityType<Fields> = {
   rpcs: [],
   requests: [],
   input: pedalsStruct.structType,
+  outline: {
+    is: ["Driver", "HumanController", "Entity"],
+    fields: [{ kind: "nullable", inner: { kind: "reference", classes: ["Pawn"] } }, { kind: "boolean" }, { kind: "number" }, { kind: "object", members: [{ name: "throttle", shape: { kind: "number" } }, { name: "steer", shape: { kind: "number" } }, { name: "boost", shape: { kind: "boolean" } }] }],
+    syncables: [],
+    rpcs: [],
+    types: [],
+  },
   exact: null,
   view: null,
   rewind: null,

@@ -398,6 +398,13 @@ export const clientType: ClientEntityType<Fields> = {
   ],
   requests: [],
   input: null,
+  outline: {
+    is: ["Match", "Singleton", "Entity"],
+    fields: [{ kind: "enum", values: ["goal", "kickoff", "play"] }, { kind: "number" }, { kind: "number" }, { kind: "number" }, { kind: "number" }, { kind: "number" }, { kind: "boolean" }, { kind: "number" }],
+    syncables: [null],
+    rpcs: [[{ name: "_team", shape: { kind: "enum", values: ["blue", "orange"] } }]],
+    types: [],
+  },
   exact: null,
   view: null,
   rewind: null,
@@ -421,7 +428,7 @@ const layout: ClassLayout = {
     { audience: { roles: 7, groups: [] }, blocks: [[0, 1, 2, 3, 5, 6, 7, 8]] },
   ],
   syncables: [
-    { path: ["timer"], kind: "syncable", key: null, item: null },
+    { path: ["timer"], kind: "syncable", audience: { roles: 7, groups: [] }, key: null, item: null },
   ],
   rpcs: [
     { path: ["cheer"], parameters: [{ name: "_team", value: { kind: "enum", values: ["blue", "orange"], codes: [{ kind: "word", last: 1, initial: 0, motion: "none" }], word: 0 } }] },

@@ -639,6 +639,13 @@ export const clientType: ClientEntityType<Fields> = {
   rpcs: [],
   requests: [],
   input: null,
+  outline: {
+    is: ["Platform", "Prop", "Entity"],
+    fields: [{ kind: "object", members: [{ name: "x", shape: { kind: "number" } }, { name: "y", shape: { kind: "number" } }, { name: "z", shape: { kind: "number" } }] }, { kind: "object", members: [{ name: "x", shape: { kind: "number" } }, { name: "y", shape: { kind: "number" } }, { name: "z", shape: { kind: "number" } }, { name: "w", shape: { kind: "number" } }] }, { kind: "object", members: [{ name: "x", shape: { kind: "number" } }, { name: "y", shape: { kind: "number" } }, { name: "z", shape: { kind: "number" } }] }, { kind: "object", members: [{ name: "x", shape: { kind: "number" } }, { name: "y", shape: { kind: "number" } }, { name: "z", shape: { kind: "number" } }] }, { kind: "boolean" }, { kind: "number" }],
+    syncables: [],
+    rpcs: [],
+    types: [],
+  },
   exact: { count: 13, capture: captureExact, apply: applyExact },
   view: {
     parts: [

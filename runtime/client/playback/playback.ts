@@ -108,8 +108,9 @@ export class Playback {
       this.lifecycle.announceNewcomer(replica, kind === SPAWN ? "spawned" : "revealed");
   }
 
-  private runRpc(replica: ClientReplica, { tick, index = 0, payload }: QueuedEvent): void {
-    const args = replica.kind.type.rpcs[index]!.args.read(BitReader.fromPayload(payload!), this.entities);
+  private runRpc(replica: ClientReplica, { tick, index = 0, payload, args: converted }: QueuedEvent): void {
+    const codec = replica.kind.type.rpcs[index]!.args;
+    const args = converted?.(this.entities) ?? codec.read(BitReader.fromPayload(payload!), this.entities);
     if (!this.calls.takeEcho({ replica, index, tick, args }, this.entities)) this.rpcs.run(replica, index, args);
   }
 }

@@ -29,6 +29,7 @@ import {
 import { ACK_MASK_BITS } from "../../wire/messages/input.js";
 import { type RecordContext, type RecordHeader, readRecordHeader, recordContext } from "../../wire/messages/record.js";
 import type { Welcome } from "../../wire/messages/welcome.js";
+import type { RowCodec } from "../../wire/values/codecs.js";
 import { WireError } from "../../wire/wire-error.js";
 import type { Kind } from "../../world/schema/kinds.js";
 import { HELD_WINDOW_SECONDS, HeldTimeline } from "../../world/simulation/held-timeline.js";
@@ -43,6 +44,8 @@ export class StateReader {
   newest: number = 0;
   /** Which of the states before it were kept. */
   mask: number = 0;
+  /** What reads the rows of each kind. A recording of another schema puts its own here. */
+  codecs: readonly Pick<RowCodec, "readWhole" | "readDelta">[];
   private readonly byId: Map<number, Track> = new Map();
   private readonly inOrder: SortedSet<Track> = new SortedSet((track) => track.known);
   private readonly context: RecordContext;
@@ -60,6 +63,7 @@ export class StateReader {
     private readonly store: Pick<EntityRows, "rows" | "scratch">,
     private readonly queue: Pick<StateQueue, "applied" | "eventCount">,
   ) {
+    this.codecs = kinds.map(({ type }) => type.codec);
     this.context = recordContext(kinds.length, welcome.groups);
   }
 
@@ -137,7 +141,7 @@ export class StateReader {
     const baseTick = Math.max(bases.base, since);
     const base = history.rowAt(baseTick);
     const older = since > bases.older ? base : history.rowAt(bases.older);
-    kind.type.codec.readDelta(input, rows, history.spare, base, older, bases.slope, access);
+    this.codecs[kind.index]!.readDelta(input, rows, history.spare, base, older, bases.slope, access);
     this.commit(track, bases.tick);
     if (access.role !== OWNER) return;
     const exact = track.exact!;
@@ -150,7 +154,7 @@ export class StateReader {
     track.held ??= new HeldTimeline(track.history.changedAt);
     track.held.add(tick, this.newest, heldFor, this.welcome.sendEvery, this.rewindHorizon);
     if (bases) return this.readBody(input, track, bases);
-    track.kind.type.codec.readWhole(input, rows, track.history.spare, track.access);
+    this.codecs[track.kind.index]!.readWhole(input, rows, track.history.spare, track.access);
     this.commit(track, tick);
   }
 
@@ -199,7 +203,7 @@ export class StateReader {
     track.since = tick;
     track.held = null;
     this.noteParent(track, header.parentId);
-    type.type.codec.readWhole(input, rows, track.history.spare, access);
+    this.codecs[type.index]!.readWhole(input, rows, track.history.spare, access);
     this.commit(track, tick);
     if (access.role === OWNER) {
       track.exact ??= new History(rows, type.exactRows);
@@ -213,7 +217,7 @@ export class StateReader {
     const header = readRecordHeader(input, this.context);
     const kind = this.kindOf(header);
     const { rows, scratch } = this.store;
-    kind.type.codec.readWhole(input, rows, scratch, header.access);
+    this.codecs[kind.index]!.readWhole(input, rows, scratch, header.access);
     if (header.access.role === OWNER) kind.exactRows.read(input, rows, scratch, -1);
   }
 

@@ -2,7 +2,7 @@
 import { Rows } from "../../store/rows.js";
 import type { BitReader } from "../bits/bit-reader.js";
 import { createPlain } from "../plain/create.js";
-import { plainAt } from "../plain/tree.js";
+import { type Snapshot, plainAt } from "../plain/tree.js";
 import { doubleAt, longAt, singleOf } from "../values/bit-patterns.js";
 import { bytesAt, copyBytes, stringAt } from "../values/blob-codes.js";
 import { ExactRows } from "../values/exact-rows.js";
@@ -22,7 +22,12 @@ interface Source {
 const byId = (id: number): { id: number } | null => (id === 0 ? null : { id });
 const BY_ID = { resolve: byId, require: byId };
 
-function scalarAt(layout: ScalarLayout, rows: Rows, at: number): unknown {
+/** Makes the value of plain data from its snapshot. */
+type PlainMaker = (layout: PlainLayout, snapshot: Snapshot) => unknown;
+
+const asObjects: PlainMaker = (layout, snapshot) => createPlain(plainTypeOf(layout), snapshot, BY_ID);
+
+function scalarAt(layout: ScalarLayout, rows: Rows, at: number, makePlain: PlainMaker): unknown {
   const { words } = rows;
   const word = words[at]! >>> 0;
   switch (layout.kind) {
@@ -53,7 +58,7 @@ function scalarAt(layout: ScalarLayout, rows: Rows, at: number): unknown {
     case "reference":
       return word === 0 ? null : { id: word };
     case "plain":
-      return createPlain(plainTypeOf(layout.codes[0] as PlainLayout), plainAt(rows, at), BY_ID);
+      return makePlain(layout.codes[0] as PlainLayout, plainAt(rows, at));
   }
 }
 
@@ -80,7 +85,15 @@ export function exactRowsOf({ fields }: ClassLayout): ExactRows {
 }
 
 /** The value of a field in the row at `at`. With the owner's `exact` values, its numbers are not rounded. */
-export function fieldValue(field: FieldLayout, rows: Rows, at: number, exact?: Float64Array): unknown {
+export function fieldValue(
+  field: FieldLayout,
+  rows: Rows,
+  at: number,
+  exact?: Float64Array,
+  makePlain: PlainMaker = asObjects,
+): unknown {
+  if (!exact && "codes" in field.value && !("inner" in field.value))
+    return scalarAt(field.value, rows, at + field.value.word, makePlain);
   const unrounded = new Map<ValueLayout, unknown>();
   let index = field.exact[0];
   for (const value of exact && index < field.exact[1] ? valuesIn(field.value) : []) {
@@ -88,7 +101,7 @@ export function fieldValue(field: FieldLayout, rows: Rows, at: number, exact?: F
     if (x !== undefined) unrounded.set(value, w === undefined ? x : { x, y, z, w });
   }
   return build(field.value, {
-    scalar: (layout) => unrounded.get(layout) ?? scalarAt(layout, rows, at + layout.word),
+    scalar: (layout) => unrounded.get(layout) ?? scalarAt(layout, rows, at + layout.word, makePlain),
     isPresent: (word) => rows.words[at + word] === 1,
     count: () => {
       throw new Error(`${field.path.join(".")} is an array, which a row cannot hold`);
@@ -97,12 +110,12 @@ export function fieldValue(field: FieldLayout, rows: Rows, at: number, exact?: F
 }
 
 /** Reads a value that travels by itself: an argument, a reply, or a key or an item of a collection. */
-export function readValue(input: BitReader, layout: ValueLayout): unknown {
+export function readValue(input: BitReader, layout: ValueLayout, makePlain: PlainMaker = asObjects): unknown {
   const rows = new Rows(4);
   return build(layout, {
     scalar: (scalar) => {
       for (const [index, code] of scalar.codes.entries()) readLeaf(input, code, rows, index, true);
-      return scalarAt(scalar, rows, 0);
+      return scalarAt(scalar, rows, 0, makePlain);
     },
     isPresent: () => input.readBoolean(),
     count: (maxItems) => input.readCount(maxItems),

@@ -1,6 +1,7 @@
 /**
  * The wire layout of a class as plain data, which survives JSON. The generator works it out, and both the emitter and
- * the decoder in this folder read it. docs/wire-values.md lays out the codes bit by bit.
+ * the decoder read it. Recordings of format 2 embed it, so a change here must leave the present form readable.
+ * docs/wire-values.md lays out the codes bit by bit.
  */
 import type { Audience } from "../access.js";
 
@@ -135,6 +136,7 @@ export interface Section {
 export interface SyncableLayout {
   readonly path: readonly string[];
   readonly kind: "list" | "set" | "map" | "syncable";
+  readonly audience: Audience;
   readonly key: ValueLayout | null;
   readonly item: ValueLayout | null;
 }

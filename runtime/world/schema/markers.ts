@@ -19,7 +19,7 @@ export interface EntityOptions {
   readonly position?: string | readonly string[];
   /** How often it is sent under a byte budget, beside other classes. The default is 1. */
   readonly priority?: number;
-  /** The name or names that this class had in earlier saves. A subclass does not inherit it. */
+  /** The name or names that this class had in earlier saves and recordings. A subclass does not inherit it. */
   readonly was?: string | readonly string[];
   /** With `false`, saves leave out these entities and their children. */
   readonly save?: boolean;
@@ -63,7 +63,7 @@ export interface SyncOptions extends ValueOptions {
   readonly onChange?: string;
   /** How the keys of a `SyncMap`, a `Map` or a record are sent. */
   readonly key?: ValueOptions;
-  /** The name or names that this field had in earlier saves. */
+  /** The name or names that this field had in earlier saves and recordings. */
   readonly was?: string | readonly string[];
   /** With `false`, saves leave out this field. */
   readonly save?: boolean;
@@ -79,8 +79,10 @@ export interface RpcOptions {
   readonly predicted?: boolean;
   /** Runs the method on the server as well. */
   readonly onServer?: boolean;
-  /** Ranges and lengths, by parameter name. */
-  readonly args?: Readonly<Record<string, ValueOptions>>;
+  /** Ranges, lengths and earlier names, by parameter name. */
+  readonly args?: Readonly<Record<string, ValueOptions & Pick<SyncOptions, "was">>>;
+  /** The name or names that this method had in earlier recordings. */
+  readonly was?: string | readonly string[];
 }
 
 /** Options of {@link request}. */

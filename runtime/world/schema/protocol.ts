@@ -2,8 +2,10 @@
 import type { Rows } from "../../store/rows.js";
 import type { Audience } from "../../wire/access.js";
 import type { ClassLayout } from "../../wire/layout/layout.js";
+import type { SchemaLayout } from "../../wire/layout/schema-layout.js";
 import type { AnyClass, PlainReferences, Resolver, RowCodec, ValueCodec } from "../../wire/values/codecs.js";
 import type { MemberMarker } from "./markers.js";
+import type { Outline } from "./outline.js";
 import type { SavedClass } from "./saved-shapes.js";
 
 /** The markers that a class had when its code was generated. */
@@ -161,9 +163,10 @@ export interface EntityType<T extends object = object> {
   readonly shared?: SharedType;
   /** Writes x, y and z from index `at` on. In 2D, z is 0. */
   readonly position: { read(source: T, out: Float64Array, at: number): void } | null;
-  /** Code that netgen 0.1.0 generated has neither. */
+  /** Code that netgen 0.1.0 generated has none of these three. */
   readonly layout?: ClassLayout;
   readonly saved?: SavedClass;
+  readonly outline?: Outline;
 }
 
 /** The types that generated code gives to servers and clients. */
@@ -183,6 +186,8 @@ export interface Protocol<S extends SchemaTypes = SchemaTypes> {
   readonly entities: readonly EntityType[];
   readonly structs: readonly StructType[];
   readonly groups: readonly string[];
+  /** How netgen 0.1.0 sent this very schema, if that differs. A recording of format 1 is read through it. */
+  readonly released?: { readonly hash: string; readonly layout: SchemaLayout };
   /** Never set. It carries the schema's types. */
   readonly types?: S;
 }

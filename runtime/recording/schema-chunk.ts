@@ -1,0 +1,51 @@
+/** The schema that a recording of format 2 embeds: the length of its JSON, and then that JSON as raw deflate. */
+import { deflateSync, inflateSync } from "fflate";
+import type { ClassLayout } from "../wire/layout/layout.js";
+import type { SchemaLayout } from "../wire/layout/schema-layout.js";
+import type { Protocol } from "../world/schema/protocol.js";
+import { SCHEMA, writeChunk } from "./chunks.js";
+import type { PackedSchema } from "./contents.js";
+import { isList, isWhole } from "./header.js";
+import { damaged } from "./recording-error.js";
+
+/** Far above any real schema. They bound what a file can make its reader allocate. */
+const MAX_JSON_BYTES = 2 ** 26;
+const MAX_ROW_WORDS = 2 ** 20;
+
+/** Null for code that netgen 0.1.0 generated, which has no layout. */
+export function writeSchemaChunk({ entities, groups, structs }: Protocol): Uint8Array | null {
+  const classes = entities.flatMap(({ layout }) => layout ?? []);
+  if (classes.length < entities.length) return null;
+  const schema: SchemaLayout = { classes, groups, structs: structs.map(({ name }) => name) };
+  const json = new TextEncoder().encode(JSON.stringify(schema));
+  return writeChunk(SCHEMA, [json.length], deflateSync(json));
+}
+
+function isName(value: unknown): boolean {
+  return typeof value === "string";
+}
+
+/** Only the sizes are checked here. Any other fault shows when the states are read. */
+function isClass(value: unknown): boolean {
+  const { name, size, fields } = value as ClassLayout;
+  const isWithin = (end: number): boolean => isWhole(end, 0, size);
+  return (
+    isName(name) &&
+    isWhole(size, 0, MAX_ROW_WORDS) &&
+    fields.every(({ words, exact }) => words.every(isWithin) && exact.every(isWithin))
+  );
+}
+
+export function readSchema({ size, packed }: PackedSchema): SchemaLayout {
+  if (size > MAX_JSON_BYTES) throw damaged(`its schema claims ${size} bytes`);
+  try {
+    const json = new TextDecoder().decode(inflateSync(packed, { out: new Uint8Array(size) }));
+    const schema = JSON.parse(json) as SchemaLayout;
+    if (isList(schema.classes, isClass) && isList(schema.groups, isName) && isList(schema.structs, isName)) {
+      return schema;
+    }
+  } catch {
+    // Each way to fail gets the one error below.
+  }
+  throw damaged("its schema is malformed");
+}

@@ -10,13 +10,14 @@ import { SCHEMA, readChunks, writeChunk } from "../../runtime/recording/chunks.j
 import { Contents } from "../../runtime/recording/contents.js";
 import { readSchema } from "../../runtime/recording/schema-chunk.js";
 import * as first from "../fixtures/quest-1/generated/index.js";
+import { Character, Pet } from "../fixtures/quest-1/schema/index.js";
 import * as second from "../fixtures/quest-2/generated/index.js";
 import { Companion, Flame, Hand, Hero, Stats } from "../fixtures/quest-2/schema/index.js";
 import * as released from "../fixtures/released/recording/index.js";
 import * as subclassed from "../fixtures/subclassed/generated/index.js";
 import { Blade, Crowd, Smith } from "../fixtures/subclassed/schema/index.js";
 import { withHeader } from "./edit-file.js";
-import { type QuestSnapshot, recordQuest } from "./quest.js";
+import { type QuestSnapshot, questSnapshot, recordQuest } from "./quest.js";
 import { TICK_RATE, range } from "./rig.js";
 
 const readFixture = (path: string) => readFileSync(join(import.meta.dirname, "../fixtures", path));
@@ -290,5 +291,30 @@ describe("a recording that netgen 0.1.0 made of a schema whose hash has changed 
         withHeader(file, () => ({ schemaHash: "0123" })),
       ),
     ).toThrow("It has format 1");
+  });
+});
+
+describe("the golden recording of format 2", () => {
+  const golden = readFixture("recording/format-2.ngr");
+  const expected: QuestSnapshot[] = JSON.parse(readFixture("recording/format-2.json").toString()).everyHalfSecond;
+  const asRecorded = (client: Client) => questSnapshot(client.entities(Character)[0]!, client.entities(Pet));
+
+  test.each([
+    ["its own schema", first, asRecorded, expected],
+    ["a later schema", second, seen, expected.map(upgraded)],
+  ])("plays whole and seeks under %s", (_, code, read, states) => {
+    const { client, replay, frame, seek } = watchWith(code, golden);
+    expect(states).toHaveLength(7);
+    for (const state of states) {
+      expect(read(client)).toEqual(state);
+      frame(10);
+    }
+    expect(replay).toMatchObject({ duration: 3, isComplete: true });
+    seek(1.5);
+    expect(read(client)).toEqual(states[3]);
+  });
+
+  test("is inspected", () => {
+    expect(inspect(golden)).toMatchObject({ formatVersion: 2, playerId: 1, deltas: { count: 60, unmeasuredBits: 0 } });
   });
 });

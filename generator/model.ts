@@ -84,6 +84,8 @@ export interface StructModel extends SavedParts {
   readonly declared: Declaration;
   /** Set if its constructor needs arguments, so that a receiver makes one without running it. */
   readonly bare?: true;
+  /** Set on the form that an interpolated field or a position holds, if that has less plain data than the struct's own. */
+  readonly isSampled?: true;
   /** These hold values, never syncables, and keep the defaults of `to`, `group`, `rollback` and `onChange`. */
   readonly fields: readonly FieldModel[];
 }

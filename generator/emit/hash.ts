@@ -16,6 +16,7 @@ const LOCAL_KEYS = new Set([
   "position",
   "label",
   "subclasses",
+  "isSampled",
   "saved",
   "was",
   "ancestors",

@@ -8,10 +8,12 @@ import { indent, literal, objectLiteral } from "./syntax.js";
 export function spell(value: unknown, scope: Scope): string {
   if (Array.isArray(value)) return `[${value.map((item) => spell(item, scope)).join(", ")}]`;
   if (typeof value !== "object" || value === null) return literal(value as Constant);
+  // The constructor of a bare struct needs arguments, and is never called.
+  const cast = "bare" in value && value.bare ? " as unknown as new () => object" : "";
   return objectLiteral(
     Object.entries(value).map(([key, part]) => [
       key,
-      key === "class" ? scope.declaration(part as ClassRef) : spell(part, scope),
+      key === "class" ? scope.declaration(part as ClassRef) + cast : spell(part, scope),
     ]),
   );
 }

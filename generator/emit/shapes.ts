@@ -203,7 +203,7 @@ export function typeOf(shape: Shape, scope: Scope): string {
   if (shape.kind === "scalar") return shape.scalar.typeName;
   if (shape.kind === "absent") return `${typeOf(shape.inner, scope)} | ${shape.absent}`;
   if (shape.kind === "array") return `Array<${typeOf(shape.item, scope)}>`;
-  if (shape.struct) return `${scope.structModule(shape.struct)}.Fields`;
+  if (shape.struct && !shape.struct.isSampled) return `${scope.structModule(shape.struct)}.Fields`;
   if (shape.form === "holder" && shape.path.length === 0) return "Fields";
   if (shape.form === "tuple") return `[${shape.members.map((member) => typeOf(member, scope)).join(", ")}]`;
   return shape.members.length === 0 ? "object" : `{ ${memberTypes(shape, scope).join("; ")} }`;
@@ -236,6 +236,7 @@ export function blankOf(shape: Shape, scope: Scope, plain: boolean = false): str
     if (shape.type.kind !== "quaternion") return shape.scalar.initial;
     return shape.type.class ? instance(shape.type.class) : "{ x: 0, y: 0, z: 0, w: 1 }";
   }
+  if (shape.struct?.isSampled) return `(${scope.structModule(shape.struct)}.create() as ${typeOf(shape, scope)})`;
   if (shape.struct) return `${scope.structModule(shape.struct)}.create()`;
   return shape.class && !plain ? instance(shape.class) : compose(shape, (member) => blankOf(member, scope, plain));
 }

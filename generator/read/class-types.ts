@@ -76,7 +76,11 @@ export function readStructType(type: ts.Type, node: ts.ClassLikeDeclaration, sit
   const { context } = site;
   checkStructMarker(type, node, site);
   const subclasses = context.subclassesOf(node).map((each) => context.refs.classRef(each));
-  return { kind: "struct", struct: context.structOf(node)!, ...(subclasses.length > 0 && { subclasses }) };
+  return {
+    kind: "struct",
+    struct: context.structOf(node, site.isSampled)!,
+    ...(subclasses.length > 0 && { subclasses }),
+  };
 }
 
 function publicDataMembers(type: ts.Type, { checker }: Context): ts.Symbol[] {

@@ -6,7 +6,7 @@ import { type Lineage, substitute } from "./lineage.js";
 import type { Mark } from "./marks.js";
 import { readMembers } from "./members.js";
 import { readPosition } from "./position.js";
-import { SchemaError } from "./problems.js";
+import { SchemaError, listOf } from "./problems.js";
 import { oldNamesOf } from "./saved.js";
 import { classOf, className, classSymbol, hasModifier, isAbstract, placeOf, plainName } from "./symbols.js";
 
@@ -79,8 +79,8 @@ export function readBase(lineage: Lineage, context: Context): BaseModel | undefi
   return canBeNamed && { class: context.refs.classRef(node), fields };
 }
 
-export function readStruct(lineage: Lineage, context: Context): StructModel {
-  const { declared, fields, saved } = readMembers({ context, kind: "struct", lineage, unbound: "settle" });
+export function readStruct(lineage: Lineage, context: Context, isSampled: boolean): StructModel {
+  const { declared, fields, saved } = readMembers({ context, kind: "struct", lineage, unbound: "settle", isSampled });
   const node = lineage.classes[0]!;
   const bare = !isConstructible(node, context);
   if (bare)
@@ -95,14 +95,17 @@ export function readStruct(lineage: Lineage, context: Context): StructModel {
 
 /** A receiver cannot run a constructor that needs arguments, so its copy has nothing but the synced fields. */
 function checkBare({ classes }: Lineage, synced: readonly string[], { problems }: Context): void {
-  for (const member of classes.flatMap((node) => [...node.members])) {
-    if (!member.name || hasModifier(member, ts.ModifierFlags.Static)) continue;
-    const isLocal = ts.isPropertyDeclaration(member) && member.initializer && !synced.includes(plainName(member)!);
-    if (!isLocal && !ts.isPrivateIdentifier(member.name)) continue;
-    const name = className(classes[0]!);
-    const cause = `A receiver's ${name} would lack ${member.name.getText()}, because it cannot call the constructor.`;
-    problems.report(member.name, cause, "Make the constructor public and give its parameters defaults.");
-  }
+  const lacking = classes
+    .flatMap((node) => [...node.members])
+    .flatMap((member) => {
+      if (!member.name || hasModifier(member, ts.ModifierFlags.Static)) return [];
+      const isLocal = ts.isPropertyDeclaration(member) && member.initializer && !synced.includes(plainName(member)!);
+      return isLocal || ts.isPrivateIdentifier(member.name) ? [member.name] : [];
+    });
+  if (!lacking[0]) return;
+  const names = lacking.map((name) => name.getText());
+  const cause = `A receiver's ${className(classes[0]!)} would lack ${listOf(names, "and")}, because it cannot call the constructor.`;
+  problems.report(lacking[0], cause, "Make the constructor public and give its parameters defaults.");
 }
 
 /** Reports a class marker that does not suit what the class extends, and returns whether it does. */

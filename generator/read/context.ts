@@ -20,14 +20,17 @@ export interface Context {
   lineageOf(type: ts.Type): Lineage;
   /** Makes a class part of the schema, wherever it is declared. */
   include(node: ts.ClassLikeDeclaration): void;
-  /** Undefined while that struct is itself being read, which means that it holds itself. */
-  structOf(node: ts.ClassLikeDeclaration): StructModel | undefined;
+  /**
+   * Undefined while that struct is itself being read, which means that it holds itself. With `isSampled`, it is the
+   * struct as an interpolated field or a position holds it, with a word of the row for each number inside.
+   */
+  structOf(node: ts.ClassLikeDeclaration, isSampled?: boolean): StructModel | undefined;
   /** The concrete structs that extend a class, wherever the project declares them, by name. */
   subclassesOf(node: ts.ClassLikeDeclaration): readonly ts.ClassLikeDeclaration[];
   /** Asked where netgen 0.1.0 took a type and sent it otherwise. It is false while the schema is read as it was then. */
   departsFromRelease(): boolean;
   /** Undefined for a syncable that holds itself. */
-  syncableOf(lineage: Lineage, unbound: Unbound): SyncableType | undefined;
+  syncableOf(lineage: Lineage, unbound: Unbound, isSampled?: boolean): SyncableType | undefined;
 }
 
 /**

@@ -12,6 +12,8 @@ export interface Holder {
   readonly kind: "entity" | "struct" | "syncable";
   readonly lineage: Lineage;
   readonly unbound: Unbound;
+  /** Whether the field that holds this struct or syncable is interpolated or a position, and so its members are. */
+  readonly isSampled?: boolean;
 }
 
 /** A marker's options. Each has been checked by itself, so a cast to its documented type is safe. */
@@ -35,6 +37,10 @@ function isPosition(name: string, { context, lineage }: Holder): boolean {
 export function siteOf(mark: MemberMark, holder: Holder): Site {
   const { context, lineage, unbound } = holder;
   const isCall = !isFieldMarker(mark.marker);
+  const isSampled =
+    (holder.isSampled === true && mark.marker === "sync") ||
+    optionsOf(mark).interpolated === true ||
+    isPosition(mark.name, holder);
   return {
     context,
     subject: mark.subject,
@@ -44,7 +50,7 @@ export function siteOf(mark: MemberMark, holder: Holder): Site {
     unbound,
     use: isCall ? "call" : "field",
     creates: isCall,
-    isSampled: !isCall && (optionsOf(mark).interpolated === true || isPosition(mark.name, holder)),
+    isSampled: !isCall && isSampled,
     isFromClient: mark.marker === "request",
     enclosing: [],
   };

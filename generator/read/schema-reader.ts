@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { ts } from "ts-morph";
 import type { BaseModel, ClassRef, EntityModel, ExportRef, SchemaModel, StructModel, SyncableType } from "../model.js";
 import { checkBuiltClasses } from "./built-classes.js";
@@ -42,6 +43,8 @@ export class SchemaReader implements Context {
   private readonly bases = new Map<ts.ClassLikeDeclaration, BaseModel>();
   /** Holds undefined for a struct that is being read. */
   private readonly structs = new Map<ts.ClassLikeDeclaration, StructModel | undefined>();
+  /** The same structs as sampled fields hold them. Only rows use these, so they get no files. */
+  private readonly sampledStructs = new Map<ts.ClassLikeDeclaration, StructModel | undefined>();
   private readonly openSyncables = new Set<ts.Type>();
   /** The concrete, decorated classes of the project that extend another. */
   private derived: ts.ClassLikeDeclaration[] | undefined;
@@ -87,13 +90,16 @@ export class SchemaReader implements Context {
     for (const part of this.lineageOfClass(node).classes) this.included.add(part);
   }
 
-  structOf(node: ts.ClassLikeDeclaration): StructModel | undefined {
-    if (!this.structs.has(node)) {
+  structOf(node: ts.ClassLikeDeclaration, isSampled: boolean = false): StructModel | undefined {
+    const structs = isSampled ? this.sampledStructs : this.structs;
+    if (!structs.has(node)) {
       this.include(node);
-      this.structs.set(node, undefined);
-      this.structs.set(node, readStruct(this.lineageOfClass(node), this));
+      structs.set(node, undefined);
+      const struct = readStruct(this.lineageOfClass(node), this, isSampled);
+      const usual = isSampled ? this.structOf(node) : struct;
+      structs.set(node, isDeepStrictEqual(struct, usual) ? usual : { ...struct, isSampled: true });
     }
-    return this.structs.get(node);
+    return structs.get(node);
   }
 
   subclassesOf(node: ts.ClassLikeDeclaration): readonly ts.ClassLikeDeclaration[] {
@@ -115,10 +121,11 @@ export class SchemaReader implements Context {
     return (this.hasDeparted = this.rules === "present");
   }
 
-  syncableOf(lineage: Lineage, unbound: Unbound): SyncableType | undefined {
+  syncableOf(lineage: Lineage, unbound: Unbound, isSampled: boolean = false): SyncableType | undefined {
     if (this.openSyncables.has(lineage.type) || this.openSyncables.size >= MAX_SYNCABLE_DEPTH) return undefined;
     this.openSyncables.add(lineage.type);
-    const { declared, fields, saved, rpcs } = readMembers({ context: this, kind: "syncable", lineage, unbound });
+    const holder = { context: this, kind: "syncable", lineage, unbound, isSampled } as const;
+    const { declared, fields, saved, rpcs } = readMembers(holder);
     this.openSyncables.delete(lineage.type);
     return { kind: "syncable", name: className(lineage.classes[0]!), declared, fields, saved, rpcs };
   }

@@ -53,7 +53,7 @@ export function readSyncableType(lineage: Lineage, site: Site): SyncableType {
   if (node) site.context.include(node);
   const [first, second] = root!.typeArguments;
   const bindings = new Map([...site.bindings, ...lineage.bindings]);
-  const itemSite: Site = { ...inside(site, type), bindings, use: "item", creates: true };
+  const itemSite: Site = { ...inside(site, type), bindings, use: "item", creates: true, isSampled: false };
 
   switch (root!.name) {
     case "SyncList":
@@ -68,7 +68,7 @@ export function readSyncableType(lineage: Lineage, site: Site): SyncableType {
   if (!node || isAbstract(node)) {
     throw typeError(site, type, "is abstract", "Declare the field with the concrete class that it holds.");
   }
-  const syncable = site.context.syncableOf(lineage, site.unbound);
+  const syncable = site.context.syncableOf(lineage, site.unbound, site.isSampled);
   if (syncable) return syncable;
   throw typeError(site, type, "would then hold itself", "Give the syncable a fixed depth.");
 }

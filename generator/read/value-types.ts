@@ -1,5 +1,5 @@
 import { ts } from "ts-morph";
-import type { StructModel, ValueType } from "../model.js";
+import type { FieldModel, StructModel, ValueType } from "../model.js";
 import { isMarked, readReference, readStructType, readUnmarked, takesFields } from "./class-types.js";
 import { containerOf, tupleItems } from "./container-types.js";
 import { readPlain } from "./plain-types.js";
@@ -40,8 +40,10 @@ export function readWholeValue(type: ts.Type, site: Site): ValueType {
   return value;
 }
 
-export function readValue(type: ts.Type, site: Site): ValueType {
-  const { groups, hasNull, hasUndefined } = splitUnion(type, site);
+export function readValue(type: ts.Type, given: Site): ValueType {
+  const { groups, hasNull, hasUndefined } = splitUnion(type, given);
+  // What may be null is never interpolated.
+  const site = hasNull ? { ...given, isSampled: false } : given;
   const present = groups[0]!;
   if (groups.length > 1 || (hasUndefined && site.use !== "call") || isPlain(present[0]!, site)) {
     return readPlain(type, site);
@@ -60,10 +62,13 @@ export function readValue(type: ts.Type, site: Site): ValueType {
 
 /** Whether views or rewinds read the members of a struct, for which each needs a word of the row. */
 function isSampled({ fields }: StructModel): boolean {
-  return fields.some(
-    ({ interpolated, lagCompensated, type }) =>
-      interpolated || lagCompensated || (type.kind === "struct" && isSampled(type.struct)),
-  );
+  return fields.some(({ interpolated, lagCompensated, type }) => interpolated || lagCompensated || holdsSampled(type));
+}
+
+function holdsSampled(type: FieldModel["type"]): boolean {
+  if (type.kind === "tuple") return type.items.some(holdsSampled);
+  if (type.kind === "foreign") return type.members.some((member) => holdsSampled(member.type));
+  return type.kind === "struct" && isSampled(type.struct);
 }
 
 /** Whether a type that is no union is plain data, which has no fixed place in a row or in a call. */
@@ -77,7 +82,7 @@ function isPlain(type: ts.Type, site: Site): boolean {
     if (isAbstract(node)) return true;
     if (context.marks.of(node).own?.marker !== "struct") return false;
     const struct = context.structOf(node);
-    if (!struct) return true;
+    if (!struct || !context.structOf(node, site.isSampled)) return true;
     const staysInRow = site.isSampled || (site.use === "field" && isSampled(struct));
     return context.subclassesOf(node).length > 0 && !staysInRow;
   }

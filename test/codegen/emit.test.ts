@@ -57,9 +57,11 @@ describe("generated code", () => {
     ["NodeNext", { module: ts.ModuleKind.NodeNext }],
     ["bundler", { module: ts.ModuleKind.ESNext, moduleResolution: ts.ModuleResolutionKind.Bundler }],
   ])("of several schemas compiles in one strict program with %s resolution", (_, options) => {
-    const fixture = readdirSync(GENERATED)
-      .filter((name) => name.endsWith(".ts"))
-      .map((name) => join(GENERATED, name));
+    const fixture = [GENERATED, join(ROOT, "test/fixtures/plain/generated")].flatMap((folder) =>
+      readdirSync(folder)
+        .filter((name) => name.endsWith(".ts"))
+        .map((name) => join(folder, name)),
+    );
     const released = join(ROOT, "test/fixtures/released/compatibility");
     const frozen = readdirSync(released).map((name) => join(released, name));
     const files = [...fixture, ...frozen, ...writeModel(AWKWARD_SCHEMA), ...writeModel(schemaModel([]))];

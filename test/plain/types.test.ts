@@ -1,6 +1,6 @@
 import { Quaternion } from "netgen";
 import { expect, test } from "vitest";
-import { Hero, Museum, NO_STATS, Pet } from "../fixtures/plain/schema/hero.js";
+import { Hero, Museum, NO_STATS, Pet, Puppet } from "../fixtures/plain/schema/hero.js";
 import { Blade, Gear, Landmark, Tile, Vector } from "../fixtures/plain/schema/items.js";
 import { potion, start, sword } from "./game.js";
 
@@ -52,6 +52,37 @@ test("an interpolated struct cannot change its class, and says so", () => {
   museum.spot = new Landmark();
   game.settle();
   expect(warnings).toEqual([expect.stringContaining("Museum.spot must be a Spot and no subclass")]);
+});
+
+test("a struct that has subclasses glides inside an interpolated struct or syncable", () => {
+  const { game, client } = start();
+  const puppet = game.server.spawn(Puppet);
+  game.settle();
+  const view = () => client.view(client.entities(Puppet)[0]!);
+
+  const shown: number[][] = [];
+  for (let tick = 1; tick <= 30; tick++) {
+    puppet.pose.spot.x = puppet.pose.size.width = puppet.rig.spot.x = tick;
+    game.step();
+    shown.push([view().pose.spot.x, view().pose.size.width, view().rig.spot.x]);
+  }
+
+  const [x] = shown.at(-1)!;
+  expect(x).toBeGreaterThan(20);
+  expect(Number.isInteger(x)).toBe(false);
+  expect(shown.at(-1)).toEqual([x, x, x]);
+});
+
+test("the same struct keeps its subclass where it is not interpolated", () => {
+  const { game, client, sync, warnings } = start();
+  const puppet = game.server.spawn(Puppet);
+  const landmark = Object.assign(new Landmark(), { name: "well" });
+  puppet.rest.spot = puppet.pose.goal = landmark;
+  puppet.rig.visited.push(landmark);
+  sync();
+  const { rest, pose, rig } = client.entities(Puppet)[0]!;
+  expect([rest.spot, pose.goal, ...rig.visited]).toStrictEqual([landmark, landmark, landmark]);
+  expect(warnings).toEqual([]);
 });
 
 test("arguments and replies take plain data", async () => {

@@ -4,12 +4,27 @@ import { Entity } from "../world/entity.js";
 import { REPLICA } from "../world/identity.js";
 import type { World } from "../world/world.js";
 
+/** The member names in a path, innermost first. */
+function namesIn(path: string): string[] {
+  return (path.replaceAll("[key]", "").match(/[\p{ID_Start}_$][\p{ID_Continue}$]*/gu) ?? []).reverse();
+}
+
 /** Notes the values that a codec clamps, cuts or replaces, with what it expected of each. */
 export class Misfits implements Guard {
-  readonly expected: Map<unknown, string> = new Map();
+  /** By value, and then by place: one value, such as `undefined`, may stand in places of different types. */
+  private readonly noted: Map<unknown, Map<string, string>> = new Map();
 
-  misfit(_place: string, value: unknown, expected: string): void {
-    this.expected.set(value, expected);
+  misfit(place: string, value: unknown, expected: string): void {
+    this.noted.set(value, (this.noted.get(value) ?? new Map<string, string>()).set(place, expected));
+  }
+
+  /** A codec's places start elsewhere than `path` and have no indices, so the one that ends most like it answers. */
+  expectedOf(path: string, value: unknown): string | undefined {
+    const places = this.noted.get(value);
+    if (!places) return undefined;
+    const names = namesIn(path);
+    const likeness = (place: string): number => [...namesIn(place), ""].findIndex((name, n) => name !== names[n]);
+    return [...places].sort(([a], [b]) => likeness(b) - likeness(a))[0]![1];
   }
 }
 
@@ -21,7 +36,7 @@ export function* findLosses(
   world: World,
   misfits: Misfits,
 ): Generator<string> {
-  const expected = misfits.expected.get(real);
+  const expected = misfits.expectedOf(path, real);
   if (real instanceof Entity) {
     if (!real[REPLICA] || real.world !== world) yield `${path} refers to an entity that is not of this server's world`;
   } else if (expected && describe(real) !== describe(sent)) {

@@ -11,7 +11,7 @@ import { SILENT_GUARD } from "../../runtime/wire/values/guard.js";
 import { WireError } from "../../runtime/wire/wire-error.js";
 import { createServer, protocol } from "../fixtures/plain/generated/index.js";
 import { Museum } from "../fixtures/plain/schema/hero.js";
-import { Gear, type Item, type Skill } from "../fixtures/plain/schema/items.js";
+import { Blade, Gear, type Item, type Skill } from "../fixtures/plain/schema/items.js";
 import { Random } from "../model/script/random.js";
 import { potion, start, sword } from "./game.js";
 
@@ -181,4 +181,14 @@ test("the dev server names such a write too, and another server does not look fo
   });
   expect(inDevelopment).toEqual([expect.stringContaining("An item of Museum.rack was changed in place")]);
   expect(await warningsOf(async (start) => start(createHttpServer()))).toEqual([]);
+});
+
+test("the harness says what each of several unset members must be", () => {
+  const { game, client, museum } = start();
+  museum.hand = Object.assign(new Blade(), { name: undefined, edge: undefined });
+  game.settle();
+  expect(game.differences(client)).toEqual([
+    expect.stringContaining("hand.name is undefined on the server, but must be a string"),
+    expect.stringContaining("hand.edge is undefined on the server, but must be from 0 to 100"),
+  ]);
 });

@@ -16,6 +16,7 @@ export function readStats(
     roundTripMs: predictionClock.roundTrip * tickMs,
     jitterMs: playbackClock.jitter * tickMs,
     loss: playbackClock.loss,
+    reliableShare: session.datagramBytes > 0 ? playbackClock.diverted : 1,
     statesPerSecond: playbackClock.rate.perSecond(clock.nowMs),
     sinceStateMs: Math.max(0, clock.nowMs - (playbackClock.rate.lastMs ?? clock.nowMs)),
     bufferDepth: queue.states.length,

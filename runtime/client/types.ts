@@ -37,6 +37,8 @@ export interface ClientStats extends WorldStats {
   readonly jitterMs: number;
   /** The share of recent states that were lost or overtaken, from 0 to 1. Those that the server skips do not count. */
   readonly loss: number;
+  /** The share of recent states that came on the reliable channel, where a loss shows only as delay. It is 1 on a stream. */
+  readonly reliableShare: number;
   /** How many states arrived in about the last second. */
   readonly statesPerSecond: number;
   /** The time since the newest state arrived. */

@@ -11,7 +11,7 @@ export interface GraphStyle {
 
 /** The width of a graph, in CSS pixels. */
 export const GRAPH_WIDTH = 240;
-const HEIGHT = 28;
+const HEIGHT = 22;
 const SAMPLES = 60;
 
 /** A scrolling graph of the latest samples, under a line with its label and present reading. */
@@ -25,7 +25,7 @@ export class Graph {
   constructor(private readonly style: GraphStyle) {
     const size = { width: `${GRAPH_WIDTH}px`, height: `${HEIGHT}px` };
     this.canvas = element("canvas", { ...size, display: "block", background: "#ffffff0a", borderRadius: "3px" });
-    this.root = element("div", { marginBottom: "6px" }, labelled(style.label, this.reading), this.canvas);
+    this.root = element("div", { marginBottom: "3px" }, labelled(style.label, this.reading), this.canvas);
   }
 
   add(values: readonly number[], reading: string): void {

@@ -1,8 +1,9 @@
 /** The entry point "netgen/overlay". It knows a client only through its public API. */
-import type { Client, ClientStats } from "../index.js";
+import type { Client } from "../index.js";
 import { CorrectionLog } from "./corrections.js";
 import { type Style, element, labelled } from "./elements.js";
-import { GRAPH_WIDTH, Graph, type GraphStyle } from "./graph.js";
+import { GRAPH_WIDTH, Graph } from "./graph.js";
+import { METERS, describeTransport, stallMsOf } from "./meters.js";
 
 /** Options of {@link showOverlay}. */
 export interface OverlayOptions {
@@ -12,38 +13,9 @@ export interface OverlayOptions {
   readonly corner?: "top-left" | "top-right" | "bottom-left" | "bottom-right";
 }
 
-interface Meter extends GraphStyle {
-  read(now: ClientStats, before: ClientStats, seconds: number): [values: number[], reading: string];
-}
-
 const SAMPLE_MS = 250;
 const LISTED_FIELDS = 4;
-
-const METERS: readonly Meter[] = [
-  {
-    label: "Round trip",
-    colours: ["#5ad7ff"],
-    minScale: 50,
-    read: ({ roundTripMs, jitterMs }) => [[roundTripMs], `${roundTripMs.toFixed(0)} ± ${jitterMs.toFixed(0)} ms`],
-  },
-  { label: "Loss", colours: ["#ff6b8b"], minScale: 0.1, read: ({ loss }) => [[loss], `${(loss * 100).toFixed(1)}%`] },
-  {
-    label: "Bytes",
-    colours: ["#6bf0a8", "#ffd166"],
-    minScale: 500,
-    read(now, before, seconds) {
-      const down = (now.bytesReceived - before.bytesReceived) / seconds;
-      const up = (now.bytesSent - before.bytesSent) / seconds;
-      return [[down, up], `↓ ${(down / 1000).toFixed(2)} ↑ ${(up / 1000).toFixed(2)} kB/s`];
-    },
-  },
-  {
-    label: "Buffer depth",
-    colours: ["#b79bff"],
-    minScale: 4,
-    read: ({ bufferDepth, bufferMs }) => [[bufferDepth], `${bufferDepth} (${bufferMs.toFixed(0)} ms)`],
-  },
-];
+const ALARM = "#ff6b8b";
 
 const PANEL: Style = {
   boxSizing: "content-box",
@@ -58,27 +30,38 @@ const PANEL: Style = {
 };
 
 /**
- * Shows graphs of a client's round trip, loss, bytes and buffer depth, and its latest corrections by field. Returns the
- * function that removes them. It works under a strict Content-Security-Policy.
+ * Shows a client's transport, graphs of its states, round trip, loss, bytes and buffer depth, and its latest corrections
+ * by field. Returns the function that removes them. It works under a strict Content-Security-Policy.
  */
 export function showOverlay(client: Pick<Client, "stats" | "status" | "on">, options: OverlayOptions = {}): () => void {
   const graphs = METERS.map((meter) => new Graph(meter));
   const log = new CorrectionLog();
   const list = element("div", { minHeight: `${17 * (LISTED_FIELDS + 1)}px` });
-  const panel = element("section", { ...PANEL, ...placement(options) }, ...graphs.map(({ root }) => root), list);
+  const transport = element("span", {});
+  const rows = [labelled("Transport", transport), ...graphs.map(({ root }) => root), list];
+  const panel = element("section", { ...PANEL, ...placement(options) }, ...rows);
   panel.setAttribute("aria-label", "Network statistics");
   (options.parent ?? document.body).append(panel);
 
   let before = client.stats;
   let beforeMs = performance.now();
+  let usualRate = 0;
 
   function sample(): void {
     const now = client.stats;
     const nowMs = performance.now();
+    const isConnected = client.status === "connected";
+    // The rate falls to 0 in a stall, so the stall is measured against the rate before it.
+    usualRate = now.statesPerSecond || usualRate;
+    const isStalled = now.sinceStateMs > stallMsOf(usualRate);
+    const kind = isStalled ? `${now.transport}, stalled` : describeTransport(now);
+    transport.textContent = isConnected ? kind : client.status;
+    transport.style.color = isConnected && !isStalled ? "" : ALARM;
+    const interval = { now, before, seconds: Math.max(nowMs - beforeMs, 1) / 1000, isStalled };
     for (const [index, meter] of METERS.entries()) {
-      const graph = graphs[index]!;
-      if (client.status === "connected") graph.add(...meter.read(now, before, Math.max(nowMs - beforeMs, 1) / 1000));
-      else graph.add([0, 0], client.status);
+      const isUnknown = !isConnected || (isStalled && meter.needsStates);
+      if (isUnknown) graphs[index]!.add([0, 0], "unknown");
+      else graphs[index]!.add(...meter.read(interval));
     }
     const fields = log.latest(LISTED_FIELDS).map(({ name, count, change }) => labelled(`${count}× ${name}`, change));
     list.replaceChildren(labelled("Corrections", String(now.corrections)), ...fields);

@@ -20,6 +20,28 @@ test("player.stats.loss follows the share of states that the link loses", () => 
   expect(player.stats.loss).toBeLessThan(0.28);
 });
 
+test("client.stats.reliableShare follows the states that leave the datagrams, and come back", () => {
+  const game = startGame();
+  const { client, link } = game.join({ kind: "datagram", latencyMs: 40 });
+  game.step(10 * SECOND);
+  expect(client.stats.reliableShare).toBeLessThan(0.01);
+
+  link.configure({ latencyMs: 700 });
+  game.step(30 * SECOND);
+  expect(client.stats.transport).toBe("datagram");
+  expect(client.stats.reliableShare).toBeGreaterThan(0.8);
+
+  link.configure({ latencyMs: 40 });
+  game.step(30 * SECOND);
+  expect(client.stats.reliableShare).toBeLessThan(0.05);
+});
+
+test("client.stats.reliableShare is 1 on a stream", () => {
+  const game = startGame();
+  const { client } = game.join({ kind: "stream" });
+  expect(client.stats.reliableShare).toBe(1);
+});
+
 test("a player's bytes add up over their links, and they get no states between them", () => {
   const game = startGame();
   const { player, link } = game.join();

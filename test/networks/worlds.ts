@@ -1,7 +1,7 @@
 import type { Client, DisconnectReason, ServerOptions } from "netgen";
 import { type ConnectOptions, createTestGame } from "netgen/testing";
 import { seededRandom } from "../../runtime/testing/virtual-clock.js";
-import { BASELINE, DELTA, messageType } from "../../runtime/wire/messages/message-type.js";
+import { BASELINE, DELTA, PACED, messageType } from "../../runtime/wire/messages/message-type.js";
 import { type Schema, protocol } from "../fixtures/hostile/generated/index.js";
 import { Board, Hero, Noise, Pilot, Unit } from "../fixtures/hostile/schema/index.js";
 
@@ -32,7 +32,7 @@ export function startGame(options: Omit<ServerOptions<Schema>, "clock"> = {}) {
     connection.client.on("resync", ({ eventsLost }) => seen.resyncs.push(eventsLost));
     connection.link.on("toClient", (bytes) => {
       if (messageType(bytes) === BASELINE) seen.baselines++;
-      if (messageType(bytes) === DELTA) seen.deltas++;
+      if ([DELTA, PACED].includes(messageType(bytes))) seen.deltas++;
     });
     return Object.assign(connection, { seen });
   }

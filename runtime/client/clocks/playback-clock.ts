@@ -20,6 +20,8 @@ export class PlaybackClock {
   time: number = 0;
   /** The share of the states sent that never came, or came too late to use. */
   loss: number = 0;
+  /** The share of the states received that the server moved from the datagrams to the reliable channel. */
+  diverted: number = 0;
   readonly rate: RateMeter = new RateMeter();
   /** Local time minus tick, for the states that arrive. */
   private readonly arrivals: Estimate;
@@ -62,7 +64,7 @@ export class PlaybackClock {
    * `missed` counts the states since the last that came, skipped or lost. Returns whether the states have come to
    * arrive far later than they did.
    */
-  noteState(tick: number, missed: number, { skipped, stride }: Pace): boolean {
+  noteState(tick: number, missed: number, { skipped, stride, isDiverted }: Pace): boolean {
     const { arrivals, welcome } = this;
     const sample = this.now - tick;
     // The states behind a stall come all at once. Those after a pause of the server keep their spacing.
@@ -76,6 +78,7 @@ export class PlaybackClock {
     // What the server skipped before a lost state is not known, and is taken to follow the stride.
     const lost = Math.ceil(Math.max(0, missed - skipped) / stride);
     this.loss = (1 - (1 - this.loss) * 0.99 ** Math.min(lost, 100)) * 0.99;
+    this.diverted = 0.99 * this.diverted + (isDiverted ? 0.01 : 0);
     if (lost > 0) this.noteLoss();
     if (skipped > 0) this.pacedUntil = this.now + PACED_MEMORY_SECONDS * welcome.tickRate;
     this.stride = stride;

@@ -175,8 +175,9 @@ export class PlayerSender implements Receiver {
     this.noteSent(tick, nowMs, message);
     if (packets) for (const packet of packets) link.sendDatagram(packet);
     else {
-      this.bytesAfterBaseline += message.length;
-      link.send(message);
+      const reliable = this.hadDatagrams ? writePaced({ skipped, stride, isDiverted: true }, delta) : message;
+      this.bytesAfterBaseline += reliable.length;
+      link.send(reliable);
     }
   }
 

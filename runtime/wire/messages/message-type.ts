@@ -17,7 +17,7 @@ export const REQUEST = 8;
 /** The server waits for an ack, and has no state to send until it comes. */
 export const PROMPT = 9;
 export const IDLE = 10;
-/** A delta that follows skipped states. */
+/** A delta that follows skipped states, or that has been moved from the datagrams to the reliable channel. */
 export const PACED = 11;
 export const SWITCHES = 12;
 export const TAP = 13;

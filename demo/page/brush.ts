@@ -3,6 +3,9 @@ import type { Point } from "netgen";
 /** The context that everything is drawn on, in the arena's units. */
 export type Brush = CanvasRenderingContext2D;
 
+/** In CSS pixels. */
+const MIN_TEXT_SIZE = 11;
+
 /** A whole turn in radians. */
 export const TURN = 2 * Math.PI;
 
@@ -43,9 +46,11 @@ export function ring(brush: Brush, at: Point, radius: number, colour: string, wi
   stroke(brush, colour, width);
 }
 
-/** Text that is centred on a point. */
+/** Text that is centred on a point. It shrinks with the arena only while it can still be read. */
 export function label(brush: Brush, text: string, at: Point, colour: string, size: number): void {
-  brush.font = `600 ${size}px system-ui, "Liberation Sans", sans-serif`;
+  const { a, b } = brush.getTransform();
+  const smallest = (MIN_TEXT_SIZE * devicePixelRatio) / Math.hypot(a, b);
+  brush.font = `600 ${Math.ceil(Math.max(size, smallest))}px system-ui, "Liberation Sans", sans-serif`;
   brush.textAlign = "center";
   brush.fillStyle = colour;
   brush.fillText(text, at.x, at.y);

@@ -1,37 +1,65 @@
+import { RequestError, type RequestErrorCode } from "netgen";
 import { Match } from "../../schema/match.js";
 import { Pilot } from "../../schema/pilot.js";
 import { byId, make, nameTag } from "./dom.js";
 import type { GameClient } from "./game-client.js";
 
-const MAX_LINES = { chat: 6, event: 4 };
+const MAX_LINES = 100;
 
-/** Sends what the player types as a request, and lists the chat and the news that come back as RPCs. */
+/** netgen's own messages are for developers. That of a `"rejected"` request is the game's, and is for the player. */
+const FAILURES: Readonly<Record<Exclude<RequestErrorCode, "rejected">, string>> = {
+  refused: "Your line was not sent. Try again.",
+  failed: "The server could not pass your line on.",
+  timeout: "The server did not answer. Your line may not have arrived.",
+  disconnected: "You are not connected. Your line may not have arrived.",
+  lost: "The connection broke. Your line may not have arrived.",
+};
+
+/** Sends what the player types as a request, and lists the lines that come back as RPCs. */
 export function startChat(client: GameClient): void {
-  const input = byId("chat", HTMLInputElement);
-
-  client.onRpc(Match, "showChat", (_match, speaker, text) => addLine("chat", nameTag(speaker), ": ", text));
-  client.onRpc(Match, "showFrag", (_match, shooter, victim) => {
-    addLine("event", nameTag(shooter), " wrecked ", nameTag(victim));
-  });
-  client.onRpc(Match, "showWinner", (_match, winner) => addLine("chat", nameTag(winner), " wins the round!"));
-
-  addEventListener("keydown", ({ key, isComposing }) => {
-    if (key === "Escape") input.blur();
-    if (key !== "Enter" || isComposing) return;
-    if (document.activeElement !== input) return input.focus();
-    client
-      .controller(Pilot)
-      ?.say(input.value)
-      .catch((error: Error) => addLine("event", error.message));
-    input.value = "";
-    input.blur();
-  });
-}
-
-/** Each kind has its own limit, so that a busy fight does not push the chat away. */
-function addLine(kind: keyof typeof MAX_LINES, ...parts: (Node | string)[]): void {
+  const panel = byId("chat-panel", HTMLDetailsElement);
   const log = byId("log", HTMLOListElement);
-  log.appendChild(make("li", ...parts)).className = kind;
-  const lines = log.getElementsByClassName(kind);
-  if (lines.length > MAX_LINES[kind]) lines[0]!.remove();
+  const input = byId("chat", HTMLInputElement);
+  const failure = byId("chat-failure", HTMLElement);
+
+  async function send(): Promise<void> {
+    const text = input.value;
+    input.value = failure.textContent = "";
+    input.blur();
+    if (!text.trim()) return;
+    try {
+      const pilot = client.controller(Pilot);
+      if (!pilot) throw new RequestError("There is no pilot.", "disconnected");
+      await pilot.say(text);
+    } catch (error) {
+      const { code, message } = error as RequestError;
+      failure.textContent = code === "rejected" ? message : FAILURES[code];
+      // The player may have begun another line.
+      input.value = `${text} ${input.value}`.trim();
+      panel.classList.toggle("unread", !panel.open);
+    }
+  }
+
+  client.onRpc(Match, "showChat", (_match, speaker, text) => {
+    const isAtEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 4;
+    // In a bdi element the text finds its own direction, and cannot reorder the name before it.
+    log.append(make("li", nameTag(speaker), ": ", make("bdi", text)));
+    if (log.children.length > MAX_LINES) log.firstElementChild!.remove();
+    if (isAtEnd) log.scrollTop = log.scrollHeight;
+    panel.classList.toggle("unread", !panel.open);
+  });
+
+  panel.addEventListener("toggle", () => {
+    panel.classList.remove("unread");
+    log.scrollTop = log.scrollHeight;
+  });
+
+  addEventListener("keydown", (event) => {
+    if (event.key === "Escape") input.blur();
+    if (event.key !== "Enter" || event.isComposing) return;
+    event.preventDefault();
+    if (document.activeElement === input) return void send();
+    panel.open = true;
+    input.focus();
+  });
 }

@@ -1,4 +1,7 @@
 import type { Command } from "../../schema/command.js";
+import { byId } from "./dom.js";
+import { Keys } from "./keys.js";
+import { Stick } from "./stick.js";
 
 const BINDINGS = {
   left: ["KeyA", "ArrowLeft"],
@@ -6,54 +9,53 @@ const BINDINGS = {
   up: ["KeyW", "ArrowUp"],
   down: ["KeyS", "ArrowDown"],
   blaster: ["Mouse0"],
-  railgun: ["Mouse2", "Space"],
+  railgun: ["Mouse2", "Space", "RailButton"],
 };
 
-/** Turns the keyboard and the mouse into commands. */
+/** Turns the keyboard, the mouse and the touch controls into commands. */
 export class Controls {
-  private readonly held: Set<string> = new Set();
-  /** Pressed since the last tick. A click can be shorter than a tick, and must still count. */
-  private readonly tapped: Set<string> = new Set();
+  private readonly keys: Keys = new Keys(Object.values(BINDINGS).flat());
+  private readonly moveStick: Stick = new Stick(byId("move-stick", HTMLElement));
+  private readonly aimStick: Stick = new Stick(byId("aim-stick", HTMLElement));
   private aim: number = 0;
 
   constructor(canvas: HTMLCanvasElement) {
-    addEventListener("keydown", (event) => {
-      if (!(event.target instanceof HTMLInputElement && usesKey(event.target, event.code))) this.press(event.code);
-    });
-    addEventListener("keyup", (event) => this.held.delete(event.code));
-    canvas.addEventListener("mousedown", (event) => this.press(`Mouse${event.button}`));
-    addEventListener("mouseup", (event) => this.held.delete(`Mouse${event.button}`));
+    const { keys } = this;
+    canvas.addEventListener("mousedown", (event) => keys.press(`Mouse${event.button}`));
+    addEventListener("mouseup", (event) => keys.release(`Mouse${event.button}`));
     canvas.addEventListener("contextmenu", (event) => event.preventDefault());
-    addEventListener("blur", () => this.held.clear());
     // The camera keeps the player's fighter in the middle of the window.
-    addEventListener("mousemove", ({ x, y }) => (this.aim = Math.atan2(y - innerHeight / 2, x - innerWidth / 2)));
+    addEventListener("pointermove", ({ x, y, pointerType }) => {
+      if (pointerType === "mouse") this.aim = Math.atan2(y - innerHeight / 2, x - innerWidth / 2);
+    });
+    const railButton = byId("rail-button", HTMLElement);
+    railButton.addEventListener("pointerdown", () => keys.press("RailButton"));
+    railButton.addEventListener("pointerleave", () => keys.release("RailButton"));
+    railButton.addEventListener("pointerup", () => keys.release("RailButton"));
   }
 
   /** Writes what the player is doing now. */
   writeTo(command: Command): void {
-    command.moveX = Number(this.isOn("right")) - Number(this.isOn("left"));
-    command.moveY = Number(this.isOn("down")) - Number(this.isOn("up"));
+    const { moveStick, aimStick } = this;
+    if (aimStick.isHeld) this.aim = Math.atan2(aimStick.y, aimStick.x);
+    const heading = Math.atan2(moveStick.y, moveStick.x);
+    command.moveX = moveStick.isHeld ? Math.round(Math.cos(heading)) : this.axis("left", "right");
+    command.moveY = moveStick.isHeld ? Math.round(Math.sin(heading)) : this.axis("up", "down");
     command.aim = this.aim;
-    command.fireBolt = this.isOn("blaster");
+    command.fireBolt = aimStick.isHeld || this.isOn("blaster");
     command.fireRail = this.isOn("railgun");
   }
 
   /** Call it once a tick has taken the command. */
   forgetTaps(): void {
-    this.tapped.clear();
+    this.keys.forgetTaps();
   }
 
-  private press(code: string): void {
-    this.held.add(code);
-    this.tapped.add(code);
+  private axis(less: keyof typeof BINDINGS, more: keyof typeof BINDINGS): number {
+    return Number(this.isOn(more)) - Number(this.isOn(less));
   }
 
   private isOn(action: keyof typeof BINDINGS): boolean {
-    return BINDINGS[action].some((code) => this.held.has(code) || this.tapped.has(code));
+    return this.keys.isOn(BINDINGS[action]);
   }
-}
-
-/** Sliders and switches have no use for letters, so the player can move while one has the focus. */
-function usesKey(input: HTMLInputElement, code: string): boolean {
-  return input.type === "text" || !code.startsWith("Key");
 }

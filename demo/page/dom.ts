@@ -14,6 +14,12 @@ export function make(tag: keyof HTMLElementTagNameMap, ...children: (Node | stri
   return made;
 }
 
+/** Sets an element's text, if it differs. */
+export function setText(id: string, text: string): void {
+  const element = byId(id, HTMLElement);
+  if (element.textContent !== text) element.textContent = text;
+}
+
 /** Shows a value in the `output` beside a slider or a gauge. */
 export function showReading(control: HTMLElement, text: string): void {
   const output = control.parentElement!.querySelector("output")!;

@@ -1,7 +1,8 @@
+import { describeDisconnect } from "netgen";
 import { FULL_AMMO, type Fighter } from "../../schema/fighter.js";
 import { FULL_HEALTH } from "../../schema/hull.js";
 import { Match } from "../../schema/match.js";
-import { byId, make, nameTag, showReading } from "./dom.js";
+import { byId, make, nameTag, setText, showReading } from "./dom.js";
 import type { GameClient } from "./game-client.js";
 
 const MAX_ROWS = 10;
@@ -28,7 +29,7 @@ export class Hud {
 
   private notice(own: Fighter | null): string {
     const { status, disconnectReason } = this.client;
-    if (status === "closed") return `${disconnectReason?.message} Reload to join again.`;
+    if (status === "closed") return describeDisconnect(disconnectReason);
     if (status === "reconnecting") return "Reconnecting…";
     if (!own) return "Connecting…";
     return own.alive ? "" : `Wrecked. Back in ${own.respawnTimer.remaining.toFixed(1)} s`;
@@ -48,11 +49,6 @@ export class Hud {
     });
     byId("scores", HTMLElement).replaceChildren(...rows);
   }
-}
-
-function setText(id: string, text: string): void {
-  const element = byId(id, HTMLElement);
-  if (element.textContent !== text) element.textContent = text;
 }
 
 function setGauge(id: string, share: number, reading: string): void {

@@ -7,6 +7,8 @@ import { Controls } from "./controls.js";
 import { byId } from "./dom.js";
 import { openLink } from "./game-client.js";
 import { Hud } from "./hud.js";
+import { startNews } from "./news.js";
+import { foldPanels } from "./panels.js";
 import { Scene } from "./scene.js";
 import { watchSettings } from "./settings.js";
 
@@ -35,7 +37,9 @@ function frame(): void {
   hud.update(own);
 }
 
+foldPanels();
 startChat(client);
+startNews(client);
 showOverlay(client, { parent: byId("overlay", HTMLElement) });
 // For the browser's console: try `client.stats`.
 Object.assign(window, { client });

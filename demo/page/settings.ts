@@ -15,11 +15,18 @@ export function watchSettings(): Readonly<Settings> {
   return settings;
 }
 
-function read(): Settings {
+/** What the three sliders say now. */
+export function readConditions(): Conditions {
   return {
     latencyMs: readSlider("latency", " ms"),
     jitterMs: readSlider("jitter", " ms"),
     loss: readSlider("loss", "%") / 100,
+  };
+}
+
+function read(): Settings {
+  return {
+    ...readConditions(),
     prediction: byId("prediction", HTMLInputElement).checked,
     interpolation: byId("interpolation", HTMLInputElement).checked,
     lagCompensation: byId("compensation", HTMLInputElement).checked,

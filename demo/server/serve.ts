@@ -26,7 +26,8 @@ export async function serveDemo({ host, port, bots }: DemoOptions): Promise<Demo
   const httpServer = createHttpServer(await buildSite());
   await once(httpServer.listen(port, host), "listening");
 
-  const server = createServer({ ...SERVER_OPTIONS, limits: { maxPlayers: 32 } });
+  // A hidden tab runs no ticks, so it cannot say that its keys are up.
+  const server = createServer({ ...SERVER_OPTIONS, limits: { maxPlayers: 32, inputHoldMs: 500 } });
   hostGame(server, bots);
 
   const sockets = new WebSocketServer({

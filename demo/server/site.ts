@@ -21,6 +21,7 @@ export async function buildSite(): Promise<RequestListener> {
   const files = new Map([
     ["/", { type: "text/html", body: await readFile(pagePath("index.html")) }],
     ["/style.css", { type: "text/css", body: await readFile(pagePath("style.css")) }],
+    ["/layout.css", { type: "text/css", body: await readFile(pagePath("layout.css")) }],
     ["/icon.svg", { type: "image/svg+xml", body: await readFile(pagePath("icon.svg")) }],
     ["/main.js", { type: "text/javascript", body: await bundle(pagePath("main.ts")) }],
   ]);

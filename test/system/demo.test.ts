@@ -2,69 +2,15 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { build } from "esbuild";
-import { chromium } from "playwright-core";
-import type { Browser, Page } from "playwright-core";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
 import type { GameClient } from "../../demo/page/game-client.js";
-import { type Demo, serveDemo } from "../../demo/server/serve.js";
-import { Fighter } from "../../schema/fighter.js";
 import type {} from "./demo-overlay-page.js";
-import { findProgram } from "./programs.js";
+import { PATIENCE, VIEWPORT, seenX, serve, textOf, useBrowser } from "./demo-visits.js";
 
 declare const client: GameClient;
 
-const VIEWPORT = { width: 1060, height: 700 };
-const PATIENCE = { timeout: 30_000 };
-
-let browser: Browser;
-
-beforeAll(async () => {
-  browser = await chromium.launch({
-    executablePath: findProgram("chromium"),
-    args: ["--disable-gpu", "--disable-quic", "--disable-background-networking"],
-  });
-});
-
-afterAll(() => browser?.close());
-
-async function serve() {
-  const demo = await serveDemo({ host: "127.0.0.1", port: 0, bots: 0 });
-  onTestFinished(() => demo.close());
-  return demo;
-}
-
-/** A page that fails the test if it throws or logs an error, as Chromium does for each violation of the policy. */
-async function openPage() {
-  const page = await browser.newPage({ viewport: VIEWPORT });
-  const errors: string[] = [];
-  page.on("pageerror", ({ message }) => errors.push(message));
-  page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
-  onTestFinished(async () => {
-    await page.close();
-    expect(errors).toEqual([]);
-  });
-  return page;
-}
-
-/** Joins the game, and puts the new fighter in the open strip along the top of the arena. */
-async function visit({ url, server }: Demo, x: number) {
-  const page = await openPage();
-  await page.goto(url);
-  await page.locator("#scores .own").waitFor();
-  const fighter = server.entities(Fighter).at(-1)!;
-  Object.assign(fighter, { x, y: 80 }).teleport();
-  await expect.poll(() => seenX(page, fighter), PATIENCE).toBeCloseTo(x);
-  return { page, fighter };
-}
-
-function seenX(page: Page, { id }: Fighter) {
-  return page.evaluate((wanted) => (client.entity(wanted) as Fighter | null)?.x ?? NaN, id);
-}
-
-function textOf(page: Page, selector: string) {
-  return expect.poll(() => page.locator(selector).textContent(), PATIENCE);
-}
+const { openPage, visit } = useBrowser();
 
 /** Runs the second half of `npm start`. */
 function start(...flags: string[]) {
@@ -91,7 +37,7 @@ test("one page moves, shoots and chats, and the other sees it", async () => {
   Object.assign(shooter.fighter, { x: 400 }).teleport();
   await shooter.page.mouse.move(VIEWPORT.width / 2 + 100, VIEWPORT.height / 2);
   await shooter.page.mouse.down();
-  await textOf(watcher.page, "#log").toContain("Player 1 wrecked Player 2");
+  await textOf(watcher.page, "#news").toContain("Player 1 wrecked Player 2");
   await shooter.page.mouse.up();
   expect(await watcher.page.locator("#scores tr:first-child td").allTextContents()).toEqual(["Player 1", "1", "0"]);
 
@@ -119,7 +65,7 @@ test("the sliders and switches reach the link and the game, and the overlay repo
   await expect.poll(() => seenX(page, fighter), PATIENCE).toBeGreaterThan(550);
   expect(fighter.command.lagCompensation).toBe(false);
   expect(await page.evaluate(() => [client.predicts, client.stats.transport])).toEqual([false, "datagram"]);
-  await textOf(page, "#overlay").toMatch(/Round trip\d{3} ± \d+ msLoss[1-9]/);
+  await textOf(page, "#overlay").toMatch(/Round trip\d{3} ± \d+ msLoss(at least )?[1-9]/);
 });
 
 test("the overlay lists the latest corrections as text, and can be removed", async () => {

@@ -1,72 +1,148 @@
-import { Server as HttpServer } from "node:http";
-import { Server as HttpsServer } from "node:https";
+import { statSync } from "node:fs";
 import type { ViteDevServer } from "vite";
-import { IN_DEVELOPMENT } from "../../runtime/transports/hosted-server.js";
+import { type DevelopmentHost, IN_DEVELOPMENT } from "../../runtime/transports/development.js";
+import { displayPath } from "../diagnostics.js";
+import { kindOf } from "../paths.js";
+import { type Problem, describeError } from "./problem.js";
 
-interface Running {
+interface Closable {
   close(): unknown;
 }
 
-/** One save changes a schema file and then its generated files. One restart should cover them all. */
-const QUIET_MS = 50;
+/** One start of the game, until it is stopped. */
+interface Run {
+  readonly listeners: Set<Closable>;
+  /** A copy of the kept saves, so that a run which goes wrong cannot spoil them. */
+  readonly store: Map<string, string>;
+  /** By stack, since an `update` that throws does so on every tick. */
+  readonly problems: Map<string, Problem>;
+  hasStarted: boolean;
+  /** If the start has failed: the time, rounded up. */
+  failedAtMs?: number;
+}
 
-/** Runs a game's server module on the dev server's port. */
+/** Pages and later edits wait for a start, so one that hangs must be given up. */
+const START_TIMEOUT_MS = 30_000;
+
+/** Runs a game's server module on the dev server's port. Calls must not overlap, and none of them rejects. */
 export class HostedGame {
-  private running: Running | undefined;
-  /** Starts and stops take turns, since two games cannot answer the same path. */
-  private queue: Promise<void> = Promise.resolve();
-  private timer: NodeJS.Timeout | undefined;
-  /** Why the last start failed. */
-  error: Error | undefined;
+  private run: Run | undefined;
+  private saves: ReadonlyMap<string, string> = new Map();
 
   constructor(
     private readonly vite: ViteDevServer,
     private readonly file: string,
-    private readonly onRestart: () => void,
+    private readonly keepWorld: boolean | undefined,
+    private readonly onProblem: () => void,
   ) {}
 
-  /** Resolves when the starts and stops that have begun are over. */
-  get settled(): Promise<void> {
-    return this.queue;
+  get isRunning(): boolean {
+    return this.run?.hasStarted ?? false;
   }
 
-  start(): Promise<void> {
-    return this.enqueue(async () => {
-      await this.close();
-      const { httpServer } = this.vite;
-      if (!(httpServer instanceof HttpServer || httpServer instanceof HttpsServer)) {
-        throw new Error("netgen's `server` option needs HTTP/1. Turn server.https off, or run the game by itself.");
+  /** The first thing that has gone wrong since the last start. */
+  get problem(): Problem | undefined {
+    return this.run?.problems.values().next().value;
+  }
+
+  /** Whether a change to this file calls for a new start. */
+  dependsOn(path: string): boolean {
+    if (this.vite.environments.ssr.moduleGraph.getModulesByFile(path)) return true;
+    if (this.isRunning) return false;
+    // Any file may be the cure for a failed start. But one that the game itself wrote must not start it again and again.
+    const changedAtMs = statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? 0;
+    return /\.[cm]?[jt]sx?$/.test(path) || changedAtMs > (this.run?.failedAtMs ?? Infinity);
+  }
+
+  async start({ afresh = false }: { afresh?: boolean } = {}): Promise<void> {
+    await this.stop();
+    if (afresh) this.saves = new Map();
+    const run: Run = { listeners: new Set(), store: new Map(this.saves), problems: new Map(), hasStarted: false };
+    this.run = run;
+    try {
+      run.listeners.add(await this.inTime(this.host(run)));
+      run.hasStarted = true;
+    } catch (error) {
+      // By name, because the game may have another copy of netgen.
+      if (!(error instanceof Error && error.name === "SaveError" && this.saves.size > 0)) {
+        this.report(run, error);
+        await this.closeListeners(run);
+        run.failedAtMs = Date.now() + 1;
+        return;
       }
-      Object.assign(httpServer, { [IN_DEVELOPMENT]: true });
-      const { default: host } = await this.vite.ssrLoadModule(this.file, { fixStacktrace: true });
-      const running = typeof host === "function" ? ((await host(httpServer)) as Running | undefined) : undefined;
-      if (typeof running?.close !== "function") {
-        throw new Error(`${this.file} must export, as its default, a function that returns what listen() returns.`);
-      }
-      this.running = running;
+      this.vite.config.logger.warn(`The world does not fit the schema any more, so it starts afresh. ${error.message}`);
+      await this.start({ afresh: true });
+    }
+  }
+
+  async stop(): Promise<void> {
+    const { run } = this;
+    if (!run) return;
+    await this.closeListeners(run);
+    this.run = undefined;
+    if (this.keepWorld && run.hasStarted) this.keep(run);
+  }
+
+  private keep({ problems, store }: Run): void {
+    const { logger } = this.vite.config;
+    if (problems.size > 0) {
+      // Code that threw has left its work half done, such as a player with no pawn. Mending the code would not mend that.
+      logger.warn("The game has thrown an error, so the world goes back to how it was at the last start.");
+    } else if (store.size === 0) {
+      const cure = "Pass its function's second argument to persist(server, { store }).";
+      logger.warn(`\`keepWorld\` is on, but ${this.name} has saved nothing. ${cure}`);
+    } else {
+      this.saves = store;
+    }
+  }
+
+  private get name(): string {
+    return displayPath(this.file, this.vite.config.root);
+  }
+
+  private async host(run: Run): Promise<Closable> {
+    const { httpServer } = this.vite;
+    const development: DevelopmentHost = {
+      adopt: (listener) => run.listeners.add(listener),
+      report: (error) => this.report(run, error),
+    };
+    Object.assign(httpServer!, { [IN_DEVELOPMENT]: development });
+    if (kindOf(this.file) !== "file") {
+      throw new Error(`${this.name} does not exist. Create it, or correct the plugin's \`server\` option.`);
+    }
+    const { default: host } = await this.vite.ssrLoadModule(this.file, { fixStacktrace: true });
+    const args = this.keepWorld === undefined ? [httpServer] : [httpServer, run.store];
+    const listener = typeof host === "function" ? ((await host(...args)) as Closable | undefined) : undefined;
+    if (typeof listener?.close === "function") return listener;
+    throw new Error(`${this.name} must export, as its default, a function that returns what listen() returns.`);
+  }
+
+  private inTime(start: Promise<Closable>): Promise<Closable> {
+    return new Promise((resolve, reject) => {
+      const message = `${this.name} has not started in ${START_TIMEOUT_MS / 1000} seconds. Check what it awaits.`;
+      const timer = setTimeout(() => reject(new Error(message)), START_TIMEOUT_MS);
+      start.then(resolve, reject).finally(() => clearTimeout(timer));
     });
   }
 
-  restartSoon(): void {
-    clearTimeout(this.timer);
-    this.timer = setTimeout(() => void this.start().then(this.onRestart), QUIET_MS);
+  /** The newest first: what the game returned may do work of its own before it closes the listeners in it. */
+  private async closeListeners(run: Run): Promise<void> {
+    for (const listener of [...run.listeners].reverse()) {
+      run.listeners.delete(listener);
+      try {
+        await listener.close();
+      } catch (error) {
+        this.report(run, error);
+      }
+    }
   }
 
-  stop(): Promise<void> {
-    clearTimeout(this.timer);
-    return this.enqueue(() => this.close());
-  }
-
-  private async close(): Promise<void> {
-    const { running } = this;
-    this.running = this.error = undefined;
-    await running?.close();
-  }
-
-  private enqueue(action: () => Promise<void>): Promise<void> {
-    return (this.queue = this.queue.then(action).catch((error: unknown) => {
-      this.error = error instanceof Error ? error : new Error(String(error));
-      this.vite.config.logger.error(`The game's server failed: ${this.error.stack}`);
-    }));
+  private report(run: Run, error: unknown): void {
+    const problem = describeError(error, this.vite);
+    const key = problem.stack || problem.message;
+    if (run.problems.has(key)) return;
+    run.problems.set(key, problem);
+    this.vite.config.logger.error(`${problem.message}\n${problem.stack}`);
+    if (run.hasStarted) this.onProblem();
   }
 }

@@ -1,7 +1,7 @@
-import { dirname, join, resolve, sep } from "node:path";
-import type { Plugin, ViteDevServer } from "vite";
-import { kindOf } from "../paths.js";
-import { HostedGame } from "./hosted-game.js";
+import { dirname, resolve } from "node:path";
+import type { Plugin } from "vite";
+import { DevSession } from "./dev-session.js";
+import { NEW_WORLD_SCRIPT, NEW_WORLD_URL } from "./new-world-button.js";
 import { WatchedSchema } from "./watched-schema.js";
 
 /** Options of {@link netgen}. Relative paths start at Vite's root. */
@@ -17,6 +17,12 @@ export interface NetgenOptions {
    * HTTP server and returns what `listen` does.
    */
   readonly server?: string | undefined;
+  /**
+   * Gives the function in `server` a second argument: a store for `persist`, which lives in the dev server's memory.
+   * With `true`, the world and its players outlive each edit, and pages get a "New world" button. With `false`, the
+   * store is empty at each start.
+   */
+  readonly keepWorld?: boolean | undefined;
 }
 
 /**
@@ -33,30 +39,11 @@ const ONE_FILE_WORKERS: Plugin = {
 
 /** A Vite plugin that keeps generated code up to date, reports schema errors, and compiles the markers. */
 export function netgen(options: NetgenOptions = {}): Plugin {
+  if (options.keepWorld && options.server === undefined) {
+    throw new Error("netgen: `keepWorld` needs the `server` option, which names the module that runs the game.");
+  }
   let schema: WatchedSchema;
-  let dev: ViteDevServer | undefined;
-  let game: HostedGame | undefined;
-
-  const existingInputs = (): string[] => schema.inputs.filter((path) => kindOf(path) !== null);
-
-  function showErrors(): boolean {
-    const message = schema.errors ?? game?.error?.message;
-    if (message !== undefined) dev?.ws.send({ type: "error", err: { message, stack: "", plugin: "netgen" } });
-    return message !== undefined;
-  }
-
-  function reloadPages(): void {
-    if (!showErrors()) dev?.ws.send({ type: "full-reload" });
-  }
-
-  function regenerate(server: ViteDevServer): void {
-    const written = schema.generate();
-    server.watcher.add(existingInputs());
-    if (schema.errors) server.config.logger.error(schema.errors);
-    // The watcher reports these too, but only after a page may have reloaded with the old code.
-    for (const path of [...written, join(schema.outDir, "index.ts")])
-      server.moduleGraph.onFileChange(path.replaceAll(sep, "/"));
-  }
+  let dev: DevSession | undefined;
 
   function transform(source: string, id: string): { code: string; map: string } | null {
     const [path = id, query] = id.split("?");
@@ -79,49 +66,47 @@ export function netgen(options: NetgenOptions = {}): Plugin {
     },
 
     configureServer(server): void {
-      dev = server;
-      regenerate(server);
-      server.ws.on("connection", showErrors);
+      // A restart of Vite may keep this plugin, and configures the new server before it closes the old.
+      void dev?.stop();
       // Vitest runs a dev server too, but tests make their own games.
       const isTest = server.config.plugins.some(({ name }) => name.startsWith("vitest"));
-      if (options.server === undefined || isTest) return;
-      // A restart of Vite may keep this plugin, and configures the new server before it closes the old.
-      void game?.stop();
-      const hosted = (game = new HostedGame(server, resolve(server.config.root, options.server), reloadPages));
-      server.httpServer?.once("listening", () => void hosted.start().then(showErrors));
-      // A page that loaded before the game had started would find nothing to connect to.
-      server.middlewares.use((_request, _response, next) => void hosted.settled.then(() => next()));
+      dev = new DevSession(server, schema, isTest ? {} : options);
     },
 
     buildStart(): void {
       if (dev) return;
       schema.generate();
-      for (const path of existingInputs()) this.addWatchFile(path);
+      for (const path of schema.watchedPaths) this.addWatchFile(path);
       if (schema.errors) this.error(schema.errors);
     },
 
-    watchChange(path): void {
-      if (!dev || !schema.isAffectedBy(path)) return;
-      const wasBroken = schema.errors !== undefined;
-      regenerate(dev);
-      if (wasBroken || schema.errors) reloadPages();
+    watchChange(path, { event }): void {
+      dev?.notice(path, event);
     },
 
-    hotUpdate({ modules }): void {
-      if (this.environment.name !== "ssr" || schema.errors) return;
-      if (modules.length > 0 || game?.error) game?.restartSoon();
+    // Vite would reload the pages before the generated code and the game are ready for them.
+    hotUpdate(): [] | undefined {
+      return this.environment.name === "client" && dev?.willReload ? [] : undefined;
     },
 
-    // Without this, a schema that has never been good would be reported as a missing import.
-    resolveId(specifier, importer): void {
+    resolveId(specifier, importer): string | undefined {
+      // Without this, a schema that has never been good would be reported as a missing import.
       const isRelative = importer !== undefined && specifier.startsWith(".");
       if (schema.errors && isRelative && schema.holds(resolve(dirname(importer), specifier))) this.error(schema.errors);
+      return specifier === NEW_WORLD_URL ? specifier : undefined;
     },
+
+    load: (id) => (id === NEW_WORLD_URL ? NEW_WORLD_SCRIPT : undefined),
 
     transform,
 
+    transformIndexHtml: {
+      order: "pre",
+      handler: () => (dev?.keepsWorld ? [{ tag: "script", attrs: { type: "module", src: NEW_WORLD_URL } }] : []),
+    },
+
     async closeBundle(): Promise<void> {
-      await game?.stop();
+      await dev?.stop();
     },
   };
 }

@@ -1,9 +1,14 @@
 import { resolve } from "node:path";
-import { formatDiagnostics } from "../diagnostics.js";
-import { type GenerateOptions, generate } from "../generate.js";
-import { DEFAULT_OUT, DEFAULT_SCHEMA, isInside } from "../paths.js";
+import { type Diagnostic, formatDiagnostics } from "../diagnostics.js";
+import type { GenerateOptions } from "../generate.js";
+import { DEFAULT_OUT, DEFAULT_SCHEMA, isInside, kindOf } from "../paths.js";
 import { type Compilation, readCompilation } from "../read/compilation.js";
-import { affectsSchema } from "../watch.js";
+import { affectsSchema, folderAbove, generateOrReport, readOutput } from "../watch.js";
+
+/** The generator's cures name the flags of its command. The plugin has an option for each. */
+function forPlugin(diagnostic: Diagnostic): Diagnostic {
+  return { ...diagnostic, cure: diagnostic.cure.replace(/--(schema|out|tsconfig)\b/g, "the plugin's `$1` option") };
+}
 
 /** A schema, and what generating its code last gave. */
 export class WatchedSchema {
@@ -14,6 +19,8 @@ export class WatchedSchema {
   errors: string | undefined;
   private readonly tsconfig: string | undefined;
   private compilation: Compilation | undefined;
+  private output: string | undefined;
+  private hasChanged: boolean = false;
 
   constructor(
     private readonly root: string,
@@ -24,21 +31,35 @@ export class WatchedSchema {
     this.tsconfig = tsconfig && resolve(root, tsconfig);
   }
 
-  /** Returns the files that it wrote. */
-  generate(): readonly string[] {
-    const { diagnostics, inputs, written } = generate({
-      schema: this.schemaDir,
-      out: this.outDir,
-      tsconfig: this.tsconfig,
-    });
-    this.inputs = inputs;
-    this.errors = diagnostics.length > 0 ? formatDiagnostics(diagnostics, this.root) : undefined;
-    this.compilation = undefined;
-    return written;
+  /** Whether the schema or its output has changed since the last run. */
+  get isStale(): boolean {
+    return this.hasChanged || readOutput(this.outDir) !== this.output;
   }
 
-  isAffectedBy(path: string): boolean {
-    return affectsSchema(resolve(path), this);
+  /** What Vite must watch besides its root. A missing import is awaited in the nearest folder that exists. */
+  get watchedPaths(): string[] {
+    const missing = this.errors ? this.inputs.filter((path) => kindOf(path) === null) : [];
+    const folders = missing.map(folderAbove).filter((folder) => !isInside(folder, this.root));
+    return [...new Set([...this.inputs.filter((path) => kindOf(path) !== null), ...folders])];
+  }
+
+  /** Returns the files that it wrote or removed. */
+  generate(): readonly string[] {
+    const options = { schema: this.schemaDir, out: this.outDir, tsconfig: this.tsconfig };
+    const { diagnostics, inputs, written, removed } = generateOrReport(options, this.inputs);
+    this.inputs = inputs;
+    this.errors = diagnostics.length > 0 ? formatDiagnostics(diagnostics.map(forPlugin), this.root) : undefined;
+    this.compilation = undefined;
+    this.output = readOutput(this.outDir);
+    this.hasChanged = false;
+    return [...written, ...removed];
+  }
+
+  /** Takes note of a change, and returns whether it calls for a new run. */
+  notice(path: string): boolean {
+    const isInput = affectsSchema(resolve(path), this);
+    this.hasChanged ||= isInput;
+    return isInput || (isInside(this.outDir, path) && this.isStale);
   }
 
   holds(path: string): boolean {

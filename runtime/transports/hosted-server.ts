@@ -16,9 +16,6 @@ export interface HostedServer {
   close(): void;
 }
 
-/** Marks the dev server's HTTP server. A game that listens on it gets checks that would be too slow in production. */
-export const IN_DEVELOPMENT: unique symbol = Symbol.for("netgen.inDevelopment");
-
 const LONGEST_WAIT_MS = 1000;
 /** A new world waits this long at most to start with the others. Worlds that tick together wake the process less often. */
 const LONGEST_START_MS = 50;

@@ -5,10 +5,9 @@ import type { AddressInfo } from "node:net";
 import { Server as TlsServer } from "node:tls";
 import { WebSocketServer } from "ws";
 import type { ServerOptions } from "ws";
-import type { Server } from "../server/server.js";
-import { watchUnsentWrites } from "../server/unsent-writes.js";
 import { AcceptedSocket } from "./accepted-socket.js";
-import { IN_DEVELOPMENT, closeServer, driveTicks } from "./hosted-server.js";
+import { joinDevelopment } from "./development.js";
+import { closeServer, driveTicks } from "./hosted-server.js";
 import type { HostedServer } from "./hosted-server.js";
 import { allowOrigins } from "./origins.js";
 import { refuseUpgrade, routeUpgrades } from "./upgrades.js";
@@ -107,7 +106,6 @@ export async function listen(server: HostedServer, options: ListenOptions = {}):
     throw error;
   }
 
-  if (IN_DEVELOPMENT in httpServer) watchUnsentWrites(server as unknown as Server);
   const stopTicks = driveTicks(server);
   let address = bound(httpServer);
   const port = (): number => (address ??= bound(httpServer))?.port ?? 0;
@@ -123,7 +121,7 @@ export async function listen(server: HostedServer, options: ListenOptions = {}):
     }
   }
 
-  return {
+  const listener: Listener = {
     get port() {
       return port();
     },
@@ -133,6 +131,8 @@ export async function listen(server: HostedServer, options: ListenOptions = {}):
     },
     close: () => (closing ??= close()),
   };
+  joinDevelopment(httpServer, server, listener);
+  return listener;
 }
 
 function checkOptions({ httpServer, port, host, path }: ListenOptions): void {

@@ -43,6 +43,8 @@ export class Reporter<Events extends WorldEvents & Record<keyof Events, unknown[
   };
   /** Only a server has one, during a tick whose game code is timed. */
   meter: Meter | null = null;
+  /** For the dev server, which starts to listen only after the game has built its world. */
+  firstError: GameError | null = null;
   private readonly warned: Set<string> = new Set();
   private errorDepth: number = 0;
 
@@ -62,6 +64,7 @@ export class Reporter<Events extends WorldEvents & Record<keyof Events, unknown[
   report(place: string, replica: Replica | null, cause: unknown, player: Player<unknown> | null = null): void {
     const where = replica ? `${place} of ${replica.name}` : place;
     const error = new GameError(where, replica?.entity ?? null, this.time.tick, cause, player as Player | null);
+    this.firstError ??= error;
     if (isForeignRequestError(cause)) {
       this.warn("RequestError", `${place} threw a RequestError that is not this netgen's, so ${loadedTwice("netgen")}`);
     }

@@ -4,6 +4,7 @@ import { runInNewContext } from "node:vm";
 import { type NetgenOptions, netgen } from "netgen/vite";
 import { type InlineConfig, build, createServer } from "vite";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { HostedGame } from "../../generator/vite/hosted-game.js";
 import { REPOSITORY, createProject, entityFile, writeFiles } from "./project.js";
 
 const PATIENCE = { timeout: 60_000 };
@@ -88,4 +89,68 @@ test("the game's server is closed and run again when a file that it imports chan
   await expect.poll(log, PATIENCE).toBe("+a-a+b");
   await server.close();
   expect(log()).toBe("+a-a+b-b");
+});
+
+test.each([
+  [true, "a, then ab"],
+  [false, "a, then b"],
+  [undefined, "no store, then no store"],
+])("with keepWorld %s, two runs of the game find: %s", async (keepWorld, expected) => {
+  const host = (name: string) => ({
+    "host.ts": `
+      import { appendFileSync } from "node:fs";
+      export default (_: unknown, store?: Map<string, string>) => {
+        store?.set("runs", (store.get("runs") ?? "") + "${name}");
+        appendFileSync(new URL("log.txt", import.meta.url), (store?.get("runs") ?? "no store") + "\\n");
+        return { close() {} };
+      };`,
+  });
+  const root = createProject({ "schema/cat.ts": entityFile("Cat"), "log.txt": "", ...host("a") });
+  const log = () => readFileSync(join(root, "log.txt"), "utf8").split("\n").filter(Boolean);
+  await serve(root, { server: "host.ts", keepWorld });
+  await expect.poll(log, PATIENCE).toHaveLength(1);
+  writeFiles(root, host("b"));
+  await expect.poll(() => log().join(", then "), PATIENCE).toBe(expected);
+});
+
+test("keepWorld with no server is refused", () => {
+  expect(() => netgen({ keepWorld: true })).toThrow("needs the `server` option");
+});
+
+test("a start that hangs is given up, and the next one runs", async () => {
+  const root = createProject({ "host.ts": "export default () => new Promise(() => {});" });
+  const server = await createServer({ ...config(root), plugins: [] });
+  onTestFinished(() => server.close());
+  const game = new HostedGame(server, join(root, "host.ts"), undefined, () => {});
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  await Promise.all([game.start(), vi.advanceTimersByTimeAsync(30_000)]);
+  expect(game.problem?.message).toBe("host.ts has not started in 30 seconds. Check what it awaits.");
+
+  vi.useRealTimers();
+  await server.ssrLoadModule(join(root, "host.ts"));
+  writeFiles(root, { "host.ts": "export default () => ({ close() {} });" });
+  server.moduleGraph.invalidateAll();
+  await game.start();
+  expect([game.isRunning, game.problem]).toEqual([true, undefined]);
+});
+
+test("a start that failed is tried again when a file that it reads appears, and not for its own log", async () => {
+  const host = `
+    import { appendFileSync, readFileSync } from "node:fs";
+    const log = (text: string) => appendFileSync(new URL("log.txt", import.meta.url), text);
+    export default async () => {
+      log("+");
+      log(readFileSync(new URL("map.txt", import.meta.url), "utf8"));
+      return { close() {} };
+    };`;
+  const root = createProject({ "host.ts": host, "log.txt": "" });
+  const server = await createServer({ ...config(root), plugins: [] });
+  onTestFinished(() => server.close());
+  const game = new HostedGame(server, join(root, "host.ts"), undefined, () => {});
+  await game.start();
+  expect(game.problem?.message).toMatch(/^host\.ts:6:\d+ - error: ENOENT/);
+  expect(game.dependsOn(join(root, "log.txt"))).toBe(false);
+  // A file's time is coarser than the clock, so the first write may not count as later.
+  await expect.poll(() => (writeFiles(root, { "map.txt": "m" }), game.dependsOn(join(root, "map.txt")))).toBe(true);
 });

@@ -67,3 +67,11 @@ test("a watch sees a folder of imports go, and come back", async () => {
   await after({ "lib/deep/limits.ts": "export const MAX = 555;" });
   expect(output("cat.ts")).toContain("555");
 });
+
+test("a watch writes the output again each time that it is deleted", async () => {
+  const { root, after, output } = watchProject({ "schema/cat.ts": entityFile("Cat") });
+  for (const name of ["generated", "generated", "generated/cat.ts"]) {
+    await after(() => rmSync(join(root, name), { recursive: true }));
+    expect(output("cat.ts")).toContain("Cat");
+  }
+});

@@ -177,7 +177,7 @@ test("the dev server names such a write too, and another server does not look fo
   }
   const inDevelopment = await warningsOf((start) => {
     const vite = { httpServer: createHttpServer(), ssrLoadModule: async () => ({ default: start }) };
-    return new HostedGame(vite as unknown as ViteDevServer, "server.ts", () => {}).start();
+    return new HostedGame(vite as unknown as ViteDevServer, import.meta.filename, undefined, () => {}).start();
   });
   expect(inDevelopment).toEqual([expect.stringContaining("An item of Museum.rack was changed in place")]);
   expect(await warningsOf(async (start) => start(createHttpServer()))).toEqual([]);

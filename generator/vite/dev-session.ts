@@ -1,0 +1,116 @@
+import { join, resolve, sep } from "node:path";
+import type { ViteDevServer } from "vite";
+import { HostedGame } from "./hosted-game.js";
+import { NEW_WORLD_EVENT } from "./new-world-button.js";
+import type { WatchedSchema } from "./watched-schema.js";
+
+interface GameOptions {
+  readonly server?: string | undefined;
+  readonly keepWorld?: boolean | undefined;
+}
+
+/** Editors save in several steps, and a checkout changes many files. One refresh should cover them all. */
+const QUIET_MS = 50;
+
+/**
+ * Keeps a dev server in step with the files. Whatever has changed, the same refresh follows: generate code, restart the
+ * game, reload the pages. So the result depends on the files, and never on the order of the edits.
+ */
+export class DevSession {
+  readonly keepsWorld: boolean;
+  private readonly game: HostedGame | undefined;
+  /** Starts and stops take turns, since two games cannot answer the same path. */
+  private queue: Promise<void> = Promise.resolve();
+  /** Set from a change until its refresh is queued. */
+  private timer: NodeJS.Timeout | undefined;
+  /** Vite remembers where each import led, or that it led nowhere. A file that comes or goes can change that. */
+  private importsMayDiffer: boolean = false;
+  private wantsNewWorld: boolean = false;
+
+  constructor(
+    private readonly vite: ViteDevServer,
+    private readonly schema: WatchedSchema,
+    { server, keepWorld }: GameOptions,
+  ) {
+    const { httpServer, ws, config } = vite;
+    if (server !== undefined && httpServer) {
+      this.game = new HostedGame(vite, resolve(config.root, server), keepWorld, () => this.showProblem());
+    }
+    this.keepsWorld = this.game !== undefined && keepWorld === true;
+    this.generate();
+    ws.on("connection", () => this.showProblem());
+    ws.on(NEW_WORLD_EVENT, () => {
+      this.wantsNewWorld = true;
+      this.refreshSoon();
+    });
+    httpServer?.once("listening", () => this.enqueue(() => this.startGame().then(() => this.showProblem())));
+    // A page that loaded in the middle of a refresh would get old code, or find no game to connect to.
+    vite.middlewares.use((_request, _response, next) => void this.queue.then(() => next()));
+  }
+
+  /** Whether a change has been noticed, for which the pages will be reloaded. */
+  get willReload(): boolean {
+    return this.timer !== undefined;
+  }
+
+  notice(path: string, event: "create" | "update" | "delete"): void {
+    if (event !== "update") this.importsMayDiffer = true;
+    if (this.schema.notice(path) || this.game?.dependsOn(path)) this.refreshSoon();
+  }
+
+  stop(): Promise<void> {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    return this.enqueue(async () => this.game?.stop());
+  }
+
+  private refreshSoon(): void {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => {
+      this.timer = undefined;
+      // The watcher is about to report what was written. A game that started before that would be restarted at once.
+      if (this.schema.isStale && this.generate()) this.refreshSoon();
+      else void this.enqueue(() => this.refresh());
+    }, QUIET_MS);
+  }
+
+  /** Returns whether it changed any file. */
+  private generate(): boolean {
+    const { schema, vite } = this;
+    const changed = schema.generate();
+    vite.watcher.add([...schema.watchedPaths, schema.outDir]);
+    if (schema.errors) vite.config.logger.error(schema.errors);
+    for (const path of [...changed, join(schema.outDir, "index.ts")]) {
+      vite.moduleGraph.onFileChange(path.replaceAll(sep, "/"));
+    }
+    return changed.length > 0;
+  }
+
+  private async refresh(): Promise<void> {
+    if (this.importsMayDiffer || this.wantsNewWorld) this.vite.moduleGraph.invalidateAll();
+    this.importsMayDiffer = false;
+    await this.startGame();
+    if (this.schema.errors || this.game?.isRunning === false) this.showProblem();
+    else this.vite.ws.send({ type: "full-reload" });
+  }
+
+  /** While the schema has errors, the game that is running goes on. */
+  private async startGame(): Promise<void> {
+    if (this.schema.errors || !this.vite.httpServer?.listening) return;
+    const afresh = this.wantsNewWorld;
+    this.wantsNewWorld = false;
+    await this.game?.start({ afresh });
+  }
+
+  private showProblem(): void {
+    const { errors } = this.schema;
+    const problem = errors === undefined ? this.game?.problem : { message: errors, stack: "" };
+    const { ws } = this.vite;
+    // With no page open, Vite would keep the error for the next one, which may come after the cure.
+    if (problem && ws.clients.size > 0) ws.send({ type: "error", err: { ...problem, plugin: "netgen" } });
+  }
+
+  private enqueue(action: () => Promise<void>): Promise<void> {
+    return (this.queue = this.queue.then(action).catch((error) => this.vite.config.logger.error(String(error))));
+  }
+}

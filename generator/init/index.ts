@@ -7,10 +7,14 @@ import { type OwnPackage, findOwnPackage, packOwnPackage, readFiles } from "./ow
 
 const TEMPLATE = fileURLToPath(new URL("template", import.meta.url));
 
-/** A game gets the versions that netgen is tested with. */
-const TOOLS = ["@types/node", "tsx", "typescript", "vite", "vitest"];
+/** What `npm start` needs besides netgen, and what only development does. */
+const LIBRARIES = ["sirv", "tsx"];
+const TOOLS = ["@types/node", "typescript", "vite", "vitest"];
 
 function gameManifest(folder: string, tarball: string, { manifest }: OwnPackage): object {
+  // A game gets the versions that netgen is tested with.
+  const versionsOf = (names: readonly string[]): object =>
+    Object.fromEntries(names.map((name) => [name, `^${manifest.devDependencies[name]}`]));
   const words = basename(folder)
     .toLowerCase()
     .match(/[a-z0-9]+/g);
@@ -23,10 +27,10 @@ function gameManifest(folder: string, tarball: string, { manifest }: OwnPackage)
       test: "vitest run",
       typecheck: "netgen codegen && tsc",
       build: "vite build",
-      start: "tsx src/start.ts",
+      start: "node --import tsx src/start.ts",
     },
-    dependencies: { netgen: `file:${tarball}` },
-    devDependencies: Object.fromEntries(TOOLS.map((tool) => [tool, `^${manifest.devDependencies[tool]}`])),
+    dependencies: { netgen: `file:${tarball}`, ...versionsOf(LIBRARIES) },
+    devDependencies: versionsOf(TOOLS),
   };
 }
 
@@ -35,7 +39,7 @@ async function gameFiles(folder: string, own: OwnPackage): Promise<Map<string, s
   return new Map<string, string | Uint8Array>([
     ...readFiles(TEMPLATE, ["."]),
     // npm leaves a file of this name out of a package, so it cannot be part of the template.
-    [".gitignore", "node_modules/\ndist/\n"],
+    [".gitignore", "node_modules/\ndist/\nsaves/\n"],
     // pnpm fails an install if a package has an install script that is neither allowed nor refused.
     ["pnpm-workspace.yaml", "allowBuilds:\n  esbuild: true\n"],
     ["package.json", `${JSON.stringify(gameManifest(folder, tarball, own), null, 2)}\n`],

@@ -1,10 +1,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
-import { once } from "node:events";
 import { join } from "node:path";
 import { type Browser, type Page, chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, inject, onTestFinished, test } from "vitest";
-import { findProgram } from "../../system/programs.js";
+import { findProgram, freePort } from "../../system/programs.js";
 import { npx, run } from "../projects.js";
 import { serve, serveVite } from "./serve.js";
 
@@ -29,13 +27,13 @@ async function visit(url: string): Promise<Page> {
   return page;
 }
 
-/** Whether an avatar is drawn on the bottom edge of the arena. */
+/** Whether an avatar is drawn at the bottom edge of the arena. */
 function isAtBottom(page: Page): Promise<boolean> {
   return page.evaluate(() => {
     const canvas = document.querySelector("canvas")!;
     return canvas
       .getContext("2d")!
-      .getImageData(0, canvas.height - 1, canvas.width, 1)
+      .getImageData(0, canvas.height - 5, canvas.width, 1)
       .data.some(Boolean);
   });
 }
@@ -46,14 +44,6 @@ async function playWithTwo(url: string): Promise<void> {
   expect(await isAtBottom(watcher)).toBe(false);
   await walker.keyboard.down("ArrowDown");
   await expect.poll(() => isAtBottom(watcher), PATIENCE).toBe(true);
-}
-
-async function freePort(): Promise<number> {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), "close");
-  return port;
 }
 
 test("straight after the install, two pages play on the dev server", async () => {
@@ -92,9 +82,7 @@ test("the game type-checks without a warning, and passes its test", async () => 
 
 test("two pages play on the production server", async () => {
   await run(game, "npm", "run", "build");
-  await playWithTwo(
-    await serve(game, ["--import", "tsx", "src/start.ts"], { HOST: "127.0.0.1", PORT: await freePort() }),
-  );
+  await playWithTwo(await serve(game, ["--import", "tsx", "src/start.ts"], { PORT: await freePort() }));
 });
 
 test("a clone and an installed copy hand on the same netgen", async () => {

@@ -2,8 +2,11 @@ import { HumanController, Pawn, entity, struct, sync } from "netgen";
 import type { u16 } from "netgen";
 
 export const ARENA_SIZE = 600;
+export const RADIUS = 18;
 const SPEED = 200;
 const AXIS = { min: 0, max: ARENA_SIZE, step: 0.1, interpolated: true } as const;
+
+const keepInside = (position: number): number => Math.min(Math.max(position, RADIUS), ARENA_SIZE - RADIUS);
 
 /** What a player's client sends every tick. */
 @struct()
@@ -20,8 +23,8 @@ export class Avatar extends Pawn {
 
   move(dx: number, dy: number): void {
     const distance = (SPEED * this.world.deltaTime) / (Math.hypot(dx, dy) || 1);
-    this.x = Math.min(Math.max(this.x + dx * distance, 0), ARENA_SIZE);
-    this.y = Math.min(Math.max(this.y + dy * distance, 0), ARENA_SIZE);
+    this.x = keepInside(this.x + dx * distance);
+    this.y = keepInside(this.y + dy * distance);
   }
 }
 

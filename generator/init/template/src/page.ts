@@ -1,38 +1,29 @@
+import { describeDisconnect } from "netgen";
 import { createClient } from "../generated/index.js";
-import { ARENA_SIZE, Avatar, AvatarController } from "../schema/avatar.js";
+import { Avatar, AvatarController } from "../schema/avatar.js";
+import { draw } from "./draw.js";
+import { direction } from "./keys.js";
 
 const status = document.querySelector("p")!;
-const canvas = document.querySelector("canvas")!;
-const context = canvas.getContext("2d")!;
-canvas.width = canvas.height = ARENA_SIZE;
-
-const keys = new Set<string>();
-addEventListener("keydown", (event) => keys.add(event.code));
-addEventListener("keyup", (event) => keys.delete(event.code));
-addEventListener("blur", () => keys.clear());
-const held = (...codes: string[]): number => Number(codes.some((code) => keys.has(code)));
-
+const playAgain = document.querySelector("button")!;
 const client = createClient();
-client.connect(`${location.origin.replace("http", "ws")}/game`).catch(console.error);
+// With a storage, a reloaded page is the same player.
+client.connect(`${location.origin.replace("http", "ws")}/game`, { storage: sessionStorage }).catch(console.error);
+
+function steer(): void {
+  const controller = client.controller(AvatarController);
+  if (controller) Object.assign(controller.pendingInput, direction());
+}
 
 function frame(): void {
-  const input = client.controller(AvatarController)?.pendingInput;
-  if (input) {
-    input.moveX = held("KeyD", "ArrowRight") - held("KeyA", "ArrowLeft");
-    input.moveY = held("KeyS", "ArrowDown") - held("KeyW", "ArrowUp");
-  }
+  steer();
   client.update();
-
-  context.clearRect(0, 0, ARENA_SIZE, ARENA_SIZE);
-  for (const avatar of client.entities(Avatar)) {
-    const { x, y } = client.view(avatar);
-    context.fillStyle = `hsl(${avatar.hue} 80% 60%)`;
-    context.beginPath();
-    context.arc(x, y, avatar.isMine ? 18 : 14, 0, 2 * Math.PI);
-    context.fill();
-  }
-  status.textContent = client.disconnectReason?.message ?? `Players: ${client.entities(Avatar).length}`;
+  draw(client);
+  status.textContent = describeDisconnect(client.disconnectReason) || `Players: ${client.entities(Avatar).length}`;
+  playAgain.hidden = client.status !== "closed";
   requestAnimationFrame(frame);
 }
 
+// A hidden tab gets no frames, so the keys are let go of here.
+addEventListener("blur", steer);
 frame();

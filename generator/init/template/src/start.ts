@@ -1,23 +1,35 @@
-import { readFile } from "node:fs/promises";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { createServer } from "node:http";
-import { extname, join } from "node:path";
+import { join } from "node:path";
+import { folderStore } from "netgen/saves";
+import sirv from "sirv";
 import host from "./server.js";
 
-const PAGE = join(import.meta.dirname, "../dist");
-const TYPES: Record<string, string> = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css" };
-const { HOST = "localhost", PORT = "2567" } = process.env;
+const ROOT = join(import.meta.dirname, "..");
+const { HOST = "127.0.0.1", PORT = "2567", SAVES = join(ROOT, "saves") } = process.env;
 
-const httpServer = createServer(async (request, response) => {
+function fail(message: string): never {
+  console.error(message);
+  process.exit(1);
+}
+
+if (!existsSync(join(ROOT, "dist/index.html"))) fail("The page is not built. Run `npm run build` first.");
+
+// With these options, files may change under a running server, and a browser never keeps an old page.
+const serveFile = sirv(join(ROOT, "dist"), { dev: true, etag: true });
+const httpServer = createServer((request, response) => {
   try {
-    // Parsing the URL resolves every "..", so the path cannot leave the folder.
-    const { pathname } = new URL(request.url ?? "/", "http://localhost");
-    const file = join(PAGE, pathname === "/" ? "index.html" : pathname);
-    const body = await readFile(file);
-    response.writeHead(200, { "Content-Type": TYPES[extname(file)] ?? "application/octet-stream" }).end(body);
+    serveFile(request, response);
   } catch {
-    response.writeHead(404).end("Not found. The page is built by `npm run build`.");
+    response.destroy(); // A bad Range header makes sirv throw, and that must not end the game.
   }
 });
 
-await host(httpServer);
-httpServer.listen(Number(PORT), HOST, () => console.log(`Play at http://${HOST}:${PORT}/`));
+// The port comes first. Once it is free, the server that had it has written its last save.
+await once(httpServer.listen(Number(PORT), HOST), "listening").catch(({ code, message }) =>
+  fail(code === "EADDRINUSE" ? `Port ${PORT} is in use. Stop the program that has it, or set PORT.` : message),
+);
+const game = await host(httpServer, folderStore(SAVES));
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => game.close().then(() => process.exit()));
+console.log(`Play at http://${HOST}:${PORT}/`);

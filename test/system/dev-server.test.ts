@@ -1,0 +1,206 @@
+/** The starter under `vite`. The tests share one dev server and one page, and each leaves a game that runs. */
+import { execFileSync } from "node:child_process";
+import { existsSync, renameSync, rmSync } from "node:fs";
+import { type Browser, type Page, chromium } from "playwright-core";
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { findProgram } from "./programs.js";
+import { PATIENCE, type Starter, createStarter, myAvatar } from "./starter.js";
+
+const RULES = "src/rules.ts";
+const AVATAR = "schema/avatar.ts";
+const bomb = (fuse: number) => `export const FUSE = ${fuse};`;
+
+let browser: Browser;
+let page: Page;
+let game: Starter;
+let dev: ReturnType<Starter["vite"]>;
+
+beforeAll(async () => {
+  game = await createStarter();
+  game.edit(AVATAR, "  move(", "  @sync() mark: u16 = 0;\n  move(");
+  game.edit(
+    RULES,
+    '  server.on("join"',
+    `  server.on("tick", () => server.entities(Avatar).forEach((it) => (it.mark = 1)));\n  server.on("join"`,
+  );
+  dev = game.vite("--host", "127.0.0.1", "--port", "0");
+  const args = ["--disable-gpu", "--disable-quic", "--disable-background-networking"];
+  browser = await chromium.launch({ executablePath: findProgram("chromium"), args });
+  page = await browser.newPage({ viewport: { width: 400, height: 300 }, ignoreHTTPSErrors: true });
+  await page.goto(await dev.url);
+  await page.getByText("Players: 1").waitFor(PATIENCE);
+});
+
+beforeEach(({ onTestFailed }) => onTestFailed(() => console.log(dev.output())));
+
+afterAll(async () => {
+  await browser?.close();
+  await dev?.stop();
+});
+
+/** Makes the rules write `value` into every avatar, which shows in the page which rules are running. */
+function mark(value: number | string) {
+  game.write(RULES, game.read(RULES).replace(/it\.mark = \w+/, `it.mark = ${value}`));
+}
+
+async function expectGame(fields: object = { id: expect.any(Number) }) {
+  await expect.poll(() => myAvatar(page), PATIENCE).toMatchObject(fields);
+}
+
+async function expectOverlay(text: string | RegExp) {
+  const overlay = page.locator("vite-error-overlay .message-body");
+  await expect.poll(() => overlay.allTextContents().then(String, () => ""), PATIENCE).toMatch(text);
+}
+
+const lineOf = (file: string, text: string) => game.read(file).split(text)[0]!.split("\n").length;
+
+describe("the game comes back", () => {
+  test("when a file is created after its import, and renamed before or after it", async () => {
+    game.edit(RULES, "import", 'import { FUSE } from "../schema/bomb.js";\nimport');
+    mark("FUSE");
+    await expectOverlay("bomb.js");
+    game.write("schema/bomb.ts", bomb(2));
+    await expectGame({ mark: 2 });
+
+    game.edit(RULES, "bomb.js", "mine.js");
+    await expectOverlay("mine.js");
+    renameSync(game.path("schema/bomb.ts"), game.path("schema/mine.ts"));
+    await expectGame({ mark: 2 });
+
+    renameSync(game.path("schema/mine.ts"), game.path("src/mine.ts"));
+    await expectOverlay("mine.js");
+    game.edit(RULES, "../schema/mine.js", "./mine.js");
+    await expectGame({ mark: 2 });
+  });
+
+  test("when the schema imports a file that is then created outside Vite's root", async () => {
+    game.write("../shared/readme.txt", "");
+    const undo = game.edit(AVATAR, "@sync({ max: 359 })", "@sync({ max: FUSE })");
+    game.edit(AVATAR, "import", 'import { FUSE } from "../../shared/bomb.js";\nimport');
+    await expectOverlay("FUSE");
+    game.write("../shared/bomb.ts", bomb(777));
+    await expect.poll(() => game.read("generated/avatar.ts"), PATIENCE).toContain("777");
+    undo();
+    mark(3);
+    await expectGame({ mark: 3 });
+  });
+
+  test("with the rules that were saved while the schema was broken", async () => {
+    game.write("schema/unused.ts", "const = ;");
+    await expectOverlay("schema/unused.ts:1:7");
+    const overlay = await page.locator("vite-error-overlay").elementHandle();
+    mark(4);
+    // The overlay is replaced once the dev server has seen that edit.
+    await page.waitForFunction((old) => !old!.isConnected, overlay);
+    game.write("schema/unused.ts", "export {};");
+    await expectGame({ mark: 4 });
+  });
+
+  test("each time that generated/ is deleted or written to", async () => {
+    const index = game.read("generated/index.ts");
+    const remove = () => rmSync(game.path("generated"), { recursive: true });
+    for (const [round, spoil] of [
+      remove,
+      remove,
+      () => game.write("generated/index.ts", `${index}throw 1;`),
+    ].entries()) {
+      spoil();
+      await expect
+        .poll(() => existsSync(game.path("generated/index.ts")) && game.read("generated/index.ts"), PATIENCE)
+        .toBe(index);
+      mark(10 + round);
+      await expectGame({ mark: 10 + round });
+    }
+  });
+
+  test("after a start that failed when it was listening already", async () => {
+    const undo = game.edit("src/server.ts", "return listen", "await listen");
+    await expectOverlay("src/server.ts must export, as its default, a function that returns");
+    undo();
+    await expectGame();
+  });
+});
+
+describe("the page shows the file and line of an error", () => {
+  test.each([
+    ["at start-up", 'throw new Error("oops");', ":9 - error: oops"],
+    ["in the syntax", "const = ;", ":9"],
+  ])("%s", async (_, code, afterLine) => {
+    const undo = game.edit(RULES, '  server.on("join"', `  ${code}\n  server.on("join"`);
+    await expectOverlay(`src/rules.ts:${lineOf(RULES, code)}${afterLine}`);
+    undo();
+    await expectGame();
+  });
+
+  test("in a hook that runs before the game listens", async () => {
+    const undoHook = game.edit(
+      AVATAR,
+      "  move(",
+      '  override onConstructed() {\n    throw new Error("oops");\n  }\n  move(',
+    );
+    const undoSpawn = game.edit(RULES, '  server.on("join"', '  server.spawn(Avatar);\n  server.on("join"');
+    await expectOverlay(new RegExp(`^schema/avatar\\.ts:${lineOf(AVATAR, "oops")}:\\d+ - error: .*oops`));
+    undoSpawn();
+    undoHook();
+    await expectGame();
+  });
+
+  test("in a join listener, and its player gets an avatar once it is mended", async () => {
+    const undo = game.edit(RULES, "    const avatar", '    if (player) throw new Error("oops");\n    const avatar');
+    await page.getByText("New world").click();
+    await expectOverlay(new RegExp(`^src/rules\\.ts:${lineOf(RULES, "oops")}:\\d+ - error: A "join" listener .*oops`));
+    undo();
+    await expectGame({ y: 300 });
+  });
+});
+
+describe("the world", () => {
+  async function walkDown() {
+    await page.keyboard.down("ArrowDown");
+    await expectGame({ y: 582 });
+    await page.keyboard.up("ArrowDown");
+    // Walking is predicted. The server has got there too when a reloaded page says so.
+    await page.reload();
+    await expectGame({ y: 582 });
+    return (await myAvatar(page))!;
+  }
+
+  test("and its player outlive edits to the rules and the schema, until the button is pressed", async () => {
+    const before = await walkDown();
+    mark(20);
+    await expectGame({ ...before, mark: 20 });
+    game.edit(AVATAR, "  move(", '  @sync() title = "";\n  move(');
+    mark(21);
+    await expectGame({ ...before, mark: 21 });
+    await page.getByText("Players: 1").waitFor();
+
+    await page.getByText("New world").click();
+    await expectGame({ y: 300 });
+  });
+
+  test("starts afresh when it does not fit the new schema", async () => {
+    await walkDown();
+    game.edit(AVATAR, 'title = ""', "title = false");
+    await expectGame({ y: 300 });
+    expect(dev.output()).toMatch(/starts afresh\. Avatar#\d+\.title/);
+  });
+});
+
+describe("after a change to Vite's config", () => {
+  test("a cure names the plugin's option", async () => {
+    const undo = game.edit("vite.config.ts", "keepWorld", 'schema: "nowhere", keepWorld');
+    await expectOverlay("name their folder with the plugin's `schema` option.");
+    undo();
+    await expectGame();
+  });
+
+  test("the game plays over HTTPS", async () => {
+    const request =
+      "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem -subj /CN=test";
+    execFileSync(findProgram("openssl"), request.split(" "), { cwd: game.path("."), stdio: "pipe" });
+    game.edit("vite.config.ts", "plugins", 'server: { https: { key: "key.pem", cert: "cert.pem" } }, plugins');
+    await expect.poll(() => dev.output(), PATIENCE).toContain("https://127.0.0.1");
+    await page.goto(/https:\/\/127\.0\.0\.1:\d+/.exec(dev.output())![0]);
+    await expectGame({ y: 300 });
+  });
+});

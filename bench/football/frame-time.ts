@@ -8,7 +8,7 @@ import { TICK_RATE, addPlayer, startMatch } from "./match.js";
 export type Company = "players" | "bots" | "parked";
 
 export interface FrameCost {
-  /** The time in `client.update()`. */
+  /** The CPU time of `client.update()`. */
   readonly frameMs: number;
   readonly replayedTicksPerSecond: number;
 }
@@ -30,9 +30,10 @@ class TimedMatch {
     if (company === "parked") for (const bot of game.server.entities(Bot)) bot.destroy();
     const update = client.update.bind(client);
     client.update = () => {
-      const start = performance.now();
+      const start = process.cpuUsage();
       update();
-      this.times.push(performance.now() - start);
+      const { user, system } = process.cpuUsage(start);
+      this.times.push((user + system) / 1000);
     };
     this.step = () => game.step(TICK_RATE);
     game.step((COUNTDOWN_SECONDS + 1) * TICK_RATE);

@@ -1,12 +1,13 @@
 /** What `npm start` runs. */
 import { parseArgs } from "node:util";
 import { type DemoOptions, serveDemo } from "./serve.js";
+import { FOOTBALL_PATH } from "./site.js";
 
 const USAGE = `Usage: npm start -- [--host ADDRESS] [--port NUMBER] [--bots NUMBER]
 
   --host  The address to listen on (127.0.0.1). With 0.0.0.0, anyone on your network can join.
-  --port  The port for the page and the game (2567). With 0, any free one.
-  --bots  How many bots play (6).`;
+  --port  The port for the pages and the games (2567). With 0, any free one.
+  --bots  How many bots play in the arena (6).`;
 
 function readOptions(): DemoOptions | null {
   const { values } = parseArgs({
@@ -37,7 +38,8 @@ try {
   const options = readOptions();
   if (options) {
     const { url } = await serveDemo(options);
-    console.log(`\nThe arena is at ${url}\nOpen it twice for two players. Ctrl+C stops the server.`);
+    console.log(`\nThe arena is at ${url}\nCar football is at ${new URL(FOOTBALL_PATH, url)}`);
+    console.log("Open one twice for two players. Ctrl+C stops the server.");
   } else console.log(USAGE);
 } catch (error) {
   console.error(explain(error as Error));

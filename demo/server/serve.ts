@@ -1,11 +1,15 @@
 import { once } from "node:events";
 import { type IncomingMessage, createServer as createHttpServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import { init as loadRapier } from "@dimforge/rapier3d-compat";
+import type { Server } from "netgen";
 import { WebSocketServer } from "ws";
 import { createServer } from "../../generated/index.js";
+import { type Schema as FootballSchema, createServer as createFootballServer } from "../football/generated/index.js";
+import { FOOTBALL_OPTIONS, hostFootball } from "../football/host.js";
 import { SocketLink } from "../net/socket-link.js";
 import { type GameServer, SERVER_OPTIONS, hostGame } from "./game.js";
-import { buildSite } from "./site.js";
+import { FOOTBALL_PATH, buildSite } from "./site.js";
 
 /** Where to serve the demo, and with how many bots. Port 0 is any free one. */
 export interface DemoOptions {
@@ -18,40 +22,46 @@ export interface DemoOptions {
 export interface Demo {
   readonly url: string;
   readonly server: GameServer;
+  readonly football: Server<FootballSchema>;
   close(): Promise<void>;
 }
 
-/** Serves the page and the game on one port. */
+/** Serves both games and their pages on one port. */
 export async function serveDemo({ host, port, bots }: DemoOptions): Promise<Demo> {
+  await loadRapier();
   const httpServer = createHttpServer(await buildSite());
   await once(httpServer.listen(port, host), "listening");
 
   // A hidden tab runs no ticks, so it cannot say that its keys are up.
   const server = createServer({ ...SERVER_OPTIONS, limits: { maxPlayers: 32, inputHoldMs: 500 } });
   hostGame(server, bots);
+  const football = createFootballServer({ ...FOOTBALL_OPTIONS, limits: { maxPlayers: 32, inputHoldMs: 500 } });
+  hostFootball(football);
 
   const sockets = new WebSocketServer({
     server: httpServer,
     maxPayload: server.limits.maxMessageBytes,
     verifyClient: ({ req }: { req: IncomingMessage }) => isFromOwnPage(req),
   });
-  sockets.on("connection", (socket) => {
+  sockets.on("connection", (socket, { url }) => {
     socket.on("error", () => socket.terminate());
-    server.accept(new SocketLink(socket));
+    (url === FOOTBALL_PATH ? football : server).accept(new SocketLink(socket));
   });
 
   let timer: NodeJS.Timeout;
   function runTicks(): void {
-    timer = setTimeout(runTicks, Math.ceil(server.update()));
+    timer = setTimeout(runTicks, Math.ceil(Math.min(server.update(), football.update())));
   }
   runTicks();
 
   return {
     url: urlOf(httpServer.address() as AddressInfo),
     server,
+    football,
     async close(): Promise<void> {
       clearTimeout(timer);
       server.close();
+      football.close();
       for (const socket of sockets.clients) socket.terminate();
       await new Promise((resolve) => httpServer.close(resolve).closeAllConnections());
     },

@@ -1,12 +1,11 @@
-/** The page's files, bundled once and served from memory. */
+/** The pages' files, bundled once and served from memory. */
 import { readFile } from "node:fs/promises";
 import type { RequestListener } from "node:http";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
-const POLICY = [
+const DIRECTIVES = [
   "default-src 'none'",
-  "script-src 'self'",
   "style-src 'self'",
   "img-src 'self'",
   "connect-src 'self'",
@@ -14,22 +13,29 @@ const POLICY = [
   "form-action 'none'",
   "frame-ancestors 'none'",
   "require-trusted-types-for 'script'",
-].join("; ");
+];
 
-/** Bundles the page, and returns the handler that serves it under a strict Content-Security-Policy. */
+const POLICY = [...DIRECTIVES, "script-src 'self'"].join("; ");
+/** Rapier is WebAssembly. */
+const FOOTBALL_POLICY = `${POLICY} 'wasm-unsafe-eval'`;
+
+export const FOOTBALL_PATH = "/football/";
+
+/** Bundles the pages, and returns the handler that serves them under a strict Content-Security-Policy. */
 export async function buildSite(): Promise<RequestListener> {
   const files = new Map([
-    ["/", { type: "text/html", body: await readFile(pagePath("index.html")) }],
-    ["/style.css", { type: "text/css", body: await readFile(pagePath("style.css")) }],
-    ["/layout.css", { type: "text/css", body: await readFile(pagePath("layout.css")) }],
-    ["/icon.svg", { type: "image/svg+xml", body: await readFile(pagePath("icon.svg")) }],
-    ["/main.js", { type: "text/javascript", body: await bundle(pagePath("main.ts")) }],
+    ...(await readPage("/", "../page/")),
+    ...(await readPage(FOOTBALL_PATH, "../football/page/")),
+    ["/layout.css", { type: "text/css", body: await readFile(pathOf("../page/layout.css")) }],
+    ["/icon.svg", { type: "image/svg+xml", body: await readFile(pathOf("../page/icon.svg")) }],
   ]);
   return (request, response) => {
-    const file = files.get(request.url?.split("?")[0] ?? "");
+    const path = request.url?.split("?")[0] ?? "";
+    if (files.has(`${path}/`) && path) return void response.writeHead(302, { Location: `${path}/` }).end();
+    const file = files.get(path);
     response.writeHead(file ? 200 : 404, {
       "Content-Type": `${file?.type ?? "text/plain"}; charset=utf-8`,
-      "Content-Security-Policy": POLICY,
+      "Content-Security-Policy": path === FOOTBALL_PATH ? FOOTBALL_POLICY : POLICY,
       "X-Content-Type-Options": "nosniff",
       "Cache-Control": "no-store",
     });
@@ -37,11 +43,20 @@ export async function buildSite(): Promise<RequestListener> {
   };
 }
 
-function pagePath(name: string): string {
-  return fileURLToPath(new URL(`../page/${name}`, import.meta.url));
+async function readPage(url: string, folder: string): Promise<[string, { type: string; body: Buffer }][]> {
+  return [
+    [url, { type: "text/html", body: await readFile(pathOf(`${folder}index.html`)) }],
+    [`${url}style.css`, { type: "text/css", body: await readFile(pathOf(`${folder}style.css`)) }],
+    [`${url}main.js`, { type: "text/javascript", body: await bundle(pathOf(`${folder}main.ts`), url === "/") }],
+  ];
 }
 
-async function bundle(entry: string): Promise<Buffer> {
+function pathOf(relative: string): string {
+  return fileURLToPath(new URL(relative, import.meta.url));
+}
+
+/** A source map of three.js and Rapier would be many megabytes. */
+async function bundle(entry: string, hasSourceMap: boolean): Promise<Buffer> {
   const { outputFiles } = await build({
     entryPoints: [entry],
     bundle: true,
@@ -50,7 +65,7 @@ async function bundle(entry: string): Promise<Buffer> {
     target: "es2022",
     // The overlay names a corrected entity by its class.
     keepNames: true,
-    sourcemap: "inline",
+    sourcemap: hasSourceMap && "inline",
     write: false,
   });
   return Buffer.from(outputFiles[0]!.contents);

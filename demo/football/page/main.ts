@@ -1,0 +1,68 @@
+/** The page: a live client, a second one for goal replays, and a frame loop that draws one of them. */
+import { init as loadRapier } from "@dimforge/rapier3d-compat";
+import { showOverlay } from "netgen/overlay";
+import { byId, setText } from "../../page/dom.js";
+import { openLink } from "../../page/game-client.js";
+import { foldPanels } from "../../page/panels.js";
+import { readConditions } from "../../page/settings.js";
+import { createClient } from "../generated/index.js";
+import { FootballPhysics } from "../physics.js";
+import { Driver } from "../schema/drivers.js";
+import { Match } from "../schema/match.js";
+import { Ball } from "../schema/props.js";
+import { setSharing } from "../sharing.js";
+import { TEAM_COLOURS } from "./colours.js";
+import { Controls } from "./controls.js";
+import { GoalReplay } from "./goal-replay.js";
+import { Hud } from "./hud.js";
+import { FootballScene } from "./scene.js";
+
+function openScene(): FootballScene {
+  try {
+    return new FootballScene(byId("arena", HTMLCanvasElement));
+  } catch (error) {
+    setText("notice", "This game needs WebGL. Turn it on, or try another browser.");
+    throw error;
+  }
+}
+
+foldPanels();
+const conditions = readConditions();
+addEventListener("input", () => Object.assign(conditions, readConditions()));
+const scene = openScene();
+await loadRapier();
+
+const client = createClient({ locals: (world) => [new FootballPhysics(world)], skipReplays: true });
+const replay = new GoalReplay(client);
+const controls = new Controls();
+const hud = new Hud(client);
+let lastFrameMs = 0;
+
+for (const each of [client, replay.client]) {
+  each.onRpc(Ball, "spark", ({ position }) => scene.sparks.burst(position, "#ffe9a8", 14, 7));
+  each.onRpc(Match, "cheer", (_, team) => {
+    for (const { position } of each.entities(Ball)) scene.sparks.burst(position, TEAM_COLOURS[team], 250, 22);
+  });
+}
+
+function frame(nowMs: number): void {
+  requestAnimationFrame(frame);
+  const driver = client.controller(Driver);
+  if (driver) controls.writeTo(driver.pendingInput);
+  setSharing(client, byId("sharing", HTMLInputElement).checked);
+  client.update();
+
+  const seconds = (nowMs - lastFrameMs) / 1000;
+  lastFrameMs = nowMs;
+  const isReplay = replay.update();
+  if (isReplay) scene.draw(replay.client, null, seconds);
+  else scene.draw(client, client.controller(Driver)?.pawn ?? null, seconds);
+  hud.update(isReplay);
+}
+
+showOverlay(client, { parent: byId("overlay", HTMLElement) });
+// For the browser's console: try `client.stats`.
+Object.assign(window, { client });
+requestAnimationFrame(frame);
+// The HUD says so if the connection fails.
+client.connect(() => openLink(conditions)).catch(() => {});

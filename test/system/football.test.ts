@@ -1,0 +1,56 @@
+import type { Page } from "playwright-core";
+import { expect, test } from "vitest";
+import { Car } from "../../demo/football/schema/car.js";
+import { Bot, Driver } from "../../demo/football/schema/drivers.js";
+import { Match } from "../../demo/football/schema/match.js";
+import { Ball } from "../../demo/football/schema/props.js";
+import type { FootballClient } from "../../demo/football/sharing.js";
+import { PATIENCE, serve, textOf, useBrowser } from "./demo-visits.js";
+
+declare const client: FootballClient;
+
+const { openPage } = useBrowser();
+
+/** Software WebGL is slow, and no check here looks at pixels. */
+function skipDrawing() {
+  WebGL2RenderingContext.prototype.drawElements = WebGL2RenderingContext.prototype.drawArrays = () => {};
+}
+
+function predicts(page: Page, { id }: Ball) {
+  return expect.poll(() => page.evaluate((wanted) => client.isPredicted(client.entity(wanted)!), id), PATIENCE);
+}
+
+test("a player drives and jumps after using the switch, and sees a goal again", async () => {
+  const { url, football } = await serve();
+  const page = await openPage({ viewport: { width: 390, height: 400 } });
+  await page.addInitScript(skipDrawing);
+  await page.goto(`${url}football`);
+  await textOf(page, "#notice").toBe("");
+  for (const bot of football.entities(Bot)) bot.destroy();
+  const [match, ball, car] = [football.singleton(Match)!, football.entities(Ball)[0]!, football.entities(Car)[0]!];
+  const driver = football.entities(Driver)[0]!;
+  let highest = 0;
+  football.addLocal({ lateUpdate: () => (highest = Math.max(highest, car.position.y)) });
+  match.startCountdown();
+  await textOf(page, "#banner").toMatch(/^[123]$/);
+  await predicts(page, ball).toBe(true);
+
+  await page.getByText("Network", { exact: true }).click();
+  await page.uncheck("#sharing");
+  await predicts(page, ball).toBe(false);
+  await expect.poll(() => match.phase, PATIENCE).toBe("play");
+  await page.keyboard.press("Space");
+  await expect.poll(() => highest, PATIENCE).toBeGreaterThan(1.5);
+  expect(await page.isChecked("#sharing")).toBe(false);
+
+  await page.keyboard.down("ArrowDown");
+  await expect.poll(() => car.position.x, PATIENCE).toBeLessThan(-16);
+  await page.evaluate(() => dispatchEvent(new Event("blur")));
+  await expect.poll(() => driver.currentInput.throttle, PATIENCE).toBe(0);
+
+  const goals = match.blue;
+  Object.assign(ball.position, { x: 32, z: 0 });
+  await page.locator("#replay").waitFor();
+  await textOf(page, "#blue").toBe(String(goals + 1));
+  await page.locator("#replay").waitFor({ state: "hidden" });
+});

@@ -11,6 +11,7 @@ import type { Resolver, ValueCodec } from "../wire/values/codecs.js";
 import { type Guard, SILENT_GUARD } from "../wire/values/guard.js";
 import { Entity } from "../world/entity.js";
 import { type Replica, replicaOf } from "../world/replica.js";
+import type { Protocol } from "../world/schema/protocol.js";
 import { Misfits, describe, entitiesIn, findLosses } from "./losses.js";
 
 export interface Differences {
@@ -23,7 +24,12 @@ export interface Differences {
 type ClientParts = ReturnType<typeof clientPartsOf>;
 
 /** Compares a client's entities with what the visibility rule gives its player of the server's, as they are now. */
-export function findDifferences(server: ServerTools, viewpoint: Viewpoint, client: ClientParts): Differences {
+export function findDifferences(
+  server: ServerTools,
+  viewpoint: Viewpoint,
+  client: ClientParts,
+  { structs }: Protocol,
+): Differences {
   const accesses = new Map<number, Access>();
   const area = {
     contains: (replica: ServerReplica) => isNear(viewpoint, replica, client.registry.byId.has(replica.id)),
@@ -34,7 +40,7 @@ export function findDifferences(server: ServerTools, viewpoint: Viewpoint, clien
   }
   const resolve: Resolver["resolve"] = (id, classes) =>
     accesses.has(id) ? server.registry.resolve(id, classes) : null;
-  const comparison = new Comparison(client, { resolve, require: resolve });
+  const comparison = new Comparison(client, { resolve, require: resolve }, structs);
   const copies = new Map<number, ClientReplica>();
   // A predicted spawn is not confirmed yet, and a predicted destruction is not either.
   for (const copy of [...client.registry.byId.values(), ...client.predicted.all.map(({ replica }) => replica)]) {
@@ -70,6 +76,7 @@ class Comparison implements Differences {
     private readonly client: ClientParts,
     /** Finds the server's entities, as far as the player may see them. */
     private readonly visible: Resolver,
+    private readonly structs: Protocol["structs"],
   ) {}
 
   compare(original: ServerReplica, copy: ClientReplica, access: Access): void {
@@ -98,7 +105,10 @@ class Comparison implements Differences {
     for (const [index, { name, holder, audience }] of original.kind.type.fields.entries()) {
       // A value that prediction has reached is ahead of the server, so what counts is the state that it started from.
       const isAhead =
-        ahead && [ahead[index], expected[index]].some((each) => describe(each) === describe(actual[index]));
+        ahead &&
+        [ahead[index], expected[index]].some(
+          (each) => describe(each, this.structs) === describe(actual[index], this.structs),
+        );
       this.check(original, name, expected[index], (isAhead ? confirmed! : actual)[index]);
       for (const entity of entitiesIn(copy.holder(holder)[name], actual[index])) {
         if ((replicaOf(entity) as ClientReplica).removed)
@@ -110,7 +120,7 @@ class Comparison implements Differences {
   }
 
   private check({ name }: Replica, member: string, expected: unknown, actual: unknown): void {
-    const [wanted, got] = [describe(expected), describe(actual)];
+    const [wanted, got] = [describe(expected, this.structs), describe(actual, this.structs)];
     if (wanted !== got) this.found.push(`${name}: ${member} should be ${wanted}, but is ${got}`);
   }
 

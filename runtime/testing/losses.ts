@@ -2,6 +2,7 @@
 import type { Guard } from "../wire/values/guard.js";
 import { Entity } from "../world/entity.js";
 import { REPLICA } from "../world/identity.js";
+import type { Protocol } from "../world/schema/protocol.js";
 import type { World } from "../world/world.js";
 
 /** The member names in a path, innermost first. */
@@ -72,15 +73,23 @@ function isKeyed(value: unknown): value is Map<unknown, unknown> | Set<unknown> 
   return value instanceof Map || value instanceof Set;
 }
 
-/** `holders` is the objects that hold this one, so that a cycle has an end. */
-export function describe(value: unknown, holders: readonly unknown[] = []): string {
+/**
+ * Of the `structs`, only synced members are described: the rest are whatever each copy's initializers gave. `holders` is
+ * the objects that hold this one, so that a cycle has an end.
+ */
+export function describe(value: unknown, structs: Protocol["structs"] = [], holders: readonly unknown[] = []): string {
   if (value instanceof Entity) return `entity ${value.id}`;
   if (typeof value !== "object" || !value) return typeof value === "string" ? JSON.stringify(value) : String(value);
   if (holders.includes(value)) return "(a cycle)";
-  const inner = (part: unknown): string => describe(part, [...holders, value]);
+  const inner = (part: unknown): string => describe(part, structs, [...holders, value]);
   if (Array.isArray(value) || ArrayBuffer.isView(value) || isKeyed(value)) {
     return `[${Array.from(value as Iterable<unknown>, inner).join(", ")}]`;
   }
-  const members = Object.entries(value).map(([name, member]) => `${name}: ${inner(member)}`);
+  const marked = structs.find((struct) => struct.class === value.constructor)?.declared.members;
+  const isSynced = (name: string): boolean =>
+    marked?.some(([each, marker]) => each === name && marker === "sync") ?? true;
+  const members = Object.entries(value)
+    .filter(([name]) => isSynced(name))
+    .map(([name, member]) => `${name}: ${inner(member)}`);
   return `{ ${members.join(", ")} }`;
 }

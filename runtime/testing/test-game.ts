@@ -154,7 +154,7 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
     const server = serverToolsOf(this.server);
     const player = server.sessions.byId.get(client.playerId)?.parts;
     return player
-      ? findDifferences(server, player.viewpoint, clientPartsOf(client))
+      ? findDifferences(server, player.viewpoint, clientPartsOf(client), this.protocol)
       : { found: [`Player ${client.playerId} is not in the game.`], losses: [] };
   }
 

@@ -1,7 +1,7 @@
 import { Quaternion } from "netgen";
 import { expect, test } from "vitest";
 import { Hero, Museum, NO_STATS, Pet, Puppet } from "../fixtures/plain/schema/hero.js";
-import { Blade, Gear, Landmark, Tile, Vector } from "../fixtures/plain/schema/items.js";
+import { Blade, Gear, Landmark, Pose, Tile, Vector } from "../fixtures/plain/schema/items.js";
 import { potion, start, sword } from "./game.js";
 
 const blade = (edge: number) => Object.assign(new Blade(), { name: "blade", edge });
@@ -83,6 +83,14 @@ test("the same struct keeps its subclass where it is not interpolated", () => {
   const { rest, pose, rig } = client.entities(Puppet)[0]!;
   expect([rest.spot, pose.goal, ...rig.visited]).toStrictEqual([landmark, landmark, landmark]);
   expect(warnings).toEqual([]);
+});
+
+test("the harness compares only a struct's synced members", () => {
+  const { game, client, sync } = start();
+  game.server.spawn(Puppet).poses.push(new Pose());
+  sync();
+  client.entities(Puppet)[0]!.poses[0]!.size.width = 7;
+  expect(game.differences(client)).toEqual([expect.stringMatching(/poses should be .*width: 0.*but is .*width: 7/)]);
 });
 
 test("arguments and replies take plain data", async () => {

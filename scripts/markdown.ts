@@ -16,8 +16,12 @@ function flatten(node: Nodes): Nodes[] {
   return [node, ...("children" in node ? node.children.flatMap(flatten) : [])];
 }
 
+/** Each link to a heading needs its page's nodes, so a page is parsed once. */
+const parsed = new Map<string, Nodes[]>();
+
 function nodesOf(page: string): Nodes[] {
-  return flatten(fromMarkdown(readFileSync(page, "utf8")));
+  if (!parsed.has(page)) parsed.set(page, flatten(fromMarkdown(readFileSync(page, "utf8"))));
+  return parsed.get(page)!;
 }
 
 function lineOf(node: Nodes): number {

@@ -176,7 +176,11 @@ test("the dev server names such a write too, and another server does not look fo
     return warnings;
   }
   const inDevelopment = await warningsOf((start) => {
-    const vite = { httpServer: createHttpServer(), ssrLoadModule: async () => ({ default: start }) };
+    const vite = {
+      config: { root: import.meta.dirname },
+      httpServer: createHttpServer(),
+      ssrLoadModule: async () => ({ default: start }),
+    };
     return new HostedGame(vite as unknown as ViteDevServer, import.meta.filename, undefined, () => {}).start();
   });
   expect(inDevelopment).toEqual([expect.stringContaining("An item of Museum.rack was changed in place")]);

@@ -10,7 +10,7 @@ import { DEFAULT_OUT, DEFAULT_SCHEMA, isInside, isSystemError, kindOf, listTree 
 const QUIET_MS = 100;
 
 /** An input may not exist yet, so it is watched from the nearest folder that does. */
-export function folderAbove(path: string): string {
+function folderAbove(path: string): string {
   const parent = dirname(path);
   return kindOf(parent) === "folder" || parent === path ? parent : folderAbove(parent);
 }

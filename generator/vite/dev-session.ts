@@ -11,6 +11,8 @@ interface GameOptions {
 
 /** Editors save in several steps, and a checkout changes many files. One refresh should cover them all. */
 const QUIET_MS = 50;
+/** Outside its root, Vite can watch only what exists. So a failed schema's missing imports are looked for this often. */
+const MISSING_INPUTS_MS = 500;
 
 /**
  * Keeps a dev server in step with the files. Whatever has changed, the same refresh follows: generate code, restart the
@@ -23,6 +25,7 @@ export class DevSession {
   private queue: Promise<void> = Promise.resolve();
   /** Set from a change until its refresh is queued. */
   private timer: NodeJS.Timeout | undefined;
+  private search: NodeJS.Timeout | undefined;
   /** Vite remembers where each import led, or that it led nowhere. A file that comes or goes can change that. */
   private importsMayDiffer: boolean = false;
   private wantsNewWorld: boolean = false;
@@ -59,6 +62,7 @@ export class DevSession {
   }
 
   stop(): Promise<void> {
+    clearInterval(this.search);
     clearTimeout(this.timer);
     this.timer = undefined;
     return this.enqueue(async () => this.game?.stop());
@@ -78,12 +82,22 @@ export class DevSession {
   private generate(): boolean {
     const { schema, vite } = this;
     const changed = schema.generate();
-    vite.watcher.add([...schema.watchedPaths, schema.outDir]);
-    if (schema.errors) vite.config.logger.error(schema.errors);
+    vite.watcher.add([...schema.existingInputs, schema.outDir]);
+    clearInterval(this.search);
+    if (schema.errors) {
+      vite.config.logger.error(schema.errors);
+      this.search = setInterval(() => this.lookForMissingInputs(), MISSING_INPUTS_MS).unref();
+    }
     for (const path of [...changed, join(schema.outDir, "index.ts")]) {
       vite.moduleGraph.onFileChange(path.replaceAll(sep, "/"));
     }
     return changed.length > 0;
+  }
+
+  private lookForMissingInputs(): void {
+    if (!this.schema.hasFoundMissingInput) return;
+    this.importsMayDiffer = true;
+    this.refreshSoon();
   }
 
   private async refresh(): Promise<void> {

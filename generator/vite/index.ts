@@ -76,7 +76,7 @@ export function netgen(options: NetgenOptions = {}): Plugin {
     buildStart(): void {
       if (dev) return;
       schema.generate();
-      for (const path of schema.watchedPaths) this.addWatchFile(path);
+      for (const path of schema.existingInputs) this.addWatchFile(path);
       if (schema.errors) this.error(schema.errors);
     },
 

@@ -1,9 +1,10 @@
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Diagnostic, formatDiagnostics } from "../diagnostics.js";
 import type { GenerateOptions } from "../generate.js";
-import { DEFAULT_OUT, DEFAULT_SCHEMA, isInside, kindOf } from "../paths.js";
+import { DEFAULT_OUT, DEFAULT_SCHEMA, isInside } from "../paths.js";
 import { type Compilation, readCompilation } from "../read/compilation.js";
-import { affectsSchema, folderAbove, generateOrReport, readOutput } from "../watch.js";
+import { affectsSchema, generateOrReport, readOutput } from "../watch.js";
 
 /** The generator's cures name the flags of its command. The plugin has an option for each. */
 function forPlugin(diagnostic: Diagnostic): Diagnostic {
@@ -20,6 +21,7 @@ export class WatchedSchema {
   private readonly tsconfig: string | undefined;
   private compilation: Compilation | undefined;
   private output: string | undefined;
+  private missingInputs: readonly string[] = [];
   private hasChanged: boolean = false;
 
   constructor(
@@ -33,14 +35,16 @@ export class WatchedSchema {
 
   /** Whether the schema or its output has changed since the last run. */
   get isStale(): boolean {
-    return this.hasChanged || readOutput(this.outDir) !== this.output;
+    return this.hasChanged || this.hasFoundMissingInput || readOutput(this.outDir) !== this.output;
   }
 
-  /** What Vite must watch besides its root. A missing import is awaited in the nearest folder that exists. */
-  get watchedPaths(): string[] {
-    const missing = this.errors ? this.inputs.filter((path) => kindOf(path) === null) : [];
-    const folders = missing.map(folderAbove).filter((folder) => !isInside(folder, this.root));
-    return [...new Set([...this.inputs.filter((path) => kindOf(path) !== null), ...folders])];
+  /** Whether something that a failed run looked for, and did not find, exists now. */
+  get hasFoundMissingInput(): boolean {
+    return this.missingInputs.some((path) => existsSync(path));
+  }
+
+  get existingInputs(): string[] {
+    return this.inputs.filter((path) => existsSync(path));
   }
 
   /** Returns the files that it wrote or removed. */
@@ -49,6 +53,7 @@ export class WatchedSchema {
     const { diagnostics, inputs, written, removed } = generateOrReport(options, this.inputs);
     this.inputs = inputs;
     this.errors = diagnostics.length > 0 ? formatDiagnostics(diagnostics.map(forPlugin), this.root) : undefined;
+    this.missingInputs = this.errors ? inputs.filter((path) => !existsSync(path)) : [];
     this.compilation = undefined;
     this.output = readOutput(this.outDir);
     this.hasChanged = false;

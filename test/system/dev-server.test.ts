@@ -74,7 +74,6 @@ describe("the game comes back", () => {
   });
 
   test("when the schema imports a file that is then created outside Vite's root", async () => {
-    game.write("../shared/readme.txt", "");
     const undo = game.edit(AVATAR, "@sync({ max: 359 })", "@sync({ max: FUSE })");
     game.edit(AVATAR, "import", 'import { FUSE } from "../../shared/bomb.js";\nimport');
     await expectOverlay("FUSE");

@@ -13,6 +13,14 @@ const NOTHING = Symbol("nothing");
 type AnyShape = Shape<unknown>;
 type Members = Record<string, unknown>;
 
+/** The variant that a union has taken for the value at one place. */
+interface Choice {
+  readonly variants: readonly AnyShape[];
+  readonly at: string;
+  readonly findings: Findings;
+  readonly value: unknown;
+}
+
 export interface ReaderPorts {
   /** Null if its class was dropped, and undefined if the save has no such entity. `wanted` is the classes that fit. */
   readonly entity: (
@@ -27,6 +35,10 @@ export interface ReaderPorts {
  * shapes it makes plain objects, which is how `netgen inspect` tries a save.
  */
 export class ValueReader {
+  /** Each variant of an outer union asks for the same inner objects, which would double the work at each level. */
+  private readonly tried: Map<unknown, readonly Choice[]> = new Map();
+  private unionDepth: number = 0;
+
   constructor(
     private readonly types: readonly AnyShape[],
     private readonly ports: ReaderPorts,
@@ -174,16 +186,20 @@ export class ValueReader {
   /** The variant that refuses, drops and adds the least. */
   private union(variants: readonly AnyShape[], json: unknown, place: Place): unknown {
     const outer = this.findings;
-    let best: { findings: Findings; value: unknown } | undefined;
+    this.unionDepth++;
+    const known = this.tried.get(json)?.find((each) => each.variants === variants && each.at === place.exact);
+    let best = known;
     // With no class in the save, a base is more likely than a subclass that fits as well.
     const inOrder = isUntagged(json) && json.$class === undefined ? variants.toReversed() : variants;
-    for (const variant of inOrder.filter((each) => couldBe(each, json, this.types))) {
+    for (const variant of known ? [] : inOrder.filter((each) => couldBe(each, json, this.types))) {
       const findings = (this.findings = outer.fork());
       const value = this.read(variant, json, undefined, place);
-      if (!best || findings.cost < best.findings.cost) best = { findings, value };
+      if (!best || findings.cost < best.findings.cost) best = { variants, at: place.exact, findings, value };
       if (findings.cost === 0) break;
     }
     this.findings = outer;
+    if (--this.unionDepth === 0) this.tried.clear();
+    else if (best && !known && typeof json === "object") this.tried.set(json, [...(this.tried.get(json) ?? []), best]);
     if (best) outer.join(best.findings);
     return best?.value;
   }

@@ -10,6 +10,15 @@ import { escapeKey, isPlain, put, writeBigint, writeBytes, writeNumber } from ".
 type Write = (value: unknown) => Json | undefined;
 type Members = Record<string, unknown>;
 
+/** What writing a value as one variant of a union has given. */
+interface Trial {
+  readonly json: Json | undefined;
+  readonly flaws: number;
+  readonly lost: number;
+}
+
+const NO_TRIAL: Trial = { json: undefined, flaws: Infinity, lost: 0 };
+
 export interface WriterPorts {
   /** The entity's id in the save, or 0 if it is not there. */
   refer(entity: Entity): number;
@@ -217,18 +226,22 @@ export class ValueWriter {
           keys ? Object.keys(value as object).filter((key) => !keys.includes(key)).length : 0,
       };
     });
+    // Each variant of an outer union asks for the same inner values, which would double the work at each level.
+    const tried = new Map<unknown, Trial>();
     return (value) => {
       const candidates = variants.filter(({ fits }) => fits(value));
       if (candidates.length <= 1) return candidates[0] ? candidates[0].write(value) : this.misfit(place, value);
       const { flaws, lost } = this;
-      let best = { flaws: Infinity, json: undefined as Json | undefined, lost };
-      for (const { write, extraKeys } of candidates) {
-        [this.flaws, this.lost] = [extraKeys(value), lost];
+      let best = (flaws !== null && tried.get(value)) || NO_TRIAL;
+      for (const { write, extraKeys } of best === NO_TRIAL ? candidates : []) {
+        [this.flaws, this.lost] = [extraKeys(value), 0];
         const json = write(value);
         if (this.flaws < best.flaws) best = { flaws: this.flaws, json, lost: this.lost };
         if (best.flaws === 0) break;
       }
-      [this.flaws, this.lost] = [flaws === null ? null : flaws + best.flaws, best.lost];
+      if (flaws === null) tried.clear();
+      else tried.set(value, best);
+      [this.flaws, this.lost] = [flaws === null ? null : flaws + best.flaws, lost + best.lost];
       return best.json;
     };
   }

@@ -2,7 +2,7 @@ import { loadWorld, saveWorld } from "netgen/saves";
 import { createTestGame } from "netgen/testing";
 import { expect, test } from "vitest";
 import { protocol } from "../fixtures/plain/generated/index.js";
-import { Hero, Museum, Pet } from "../fixtures/plain/schema/hero.js";
+import { Hero, Museum, Pet, type Route } from "../fixtures/plain/schema/hero.js";
 import { Blade, Gear, Tile, Vector } from "../fixtures/plain/schema/items.js";
 
 function restart({ server }: { server: Parameters<typeof saveWorld>[0] }) {
@@ -104,4 +104,12 @@ test("deep data from a client in player.data still gives a save that loads", () 
   game.connect({ data: { name: "Ann", look: nested(2000) } });
   expect(restart(game).players[0]!.data).toMatchObject({ name: "Ann" });
   expect(unsaved).toEqual([expect.stringMatching(/^player.data is nested too deeply/)]);
+});
+
+test("variants with no tag that hold each other are saved and loaded without trying every combination", () => {
+  const { game } = startMuseum();
+  let route: Route | null = null;
+  for (let n = 0; n < 50; n++) route = n % 2 === 0 ? { rest: route, walk: n } : { rest: route, ride: "bus" };
+  game.server.spawn(Pet).route = route;
+  expect(restart(game).entities(Pet)[0]!.route).toStrictEqual(route);
 });

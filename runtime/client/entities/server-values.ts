@@ -81,7 +81,8 @@ export class ServerValues {
     return Math.max(this.position.applied, replica.recordTick);
   }
 
-  private noteFields(replica: ClientReplica): void {
+  /** Makes sure that `relink` hears of the entities that the server's values refer to. */
+  noteFields(replica: ClientReplica): void {
     for (const id of this.idsInFields(replica)) this.references.note(replica, id);
   }
 

@@ -104,6 +104,8 @@ export class Prediction {
     if (!this.predicted.setSwitchedOff(replica, !on)) return;
     this.changes.touch(replica);
     this.hasSwitched = true;
+    // The fields have just changed, and a hidden tab has no frame in which to say so.
+    if (!on) this.changes.report(true);
   }
 
   /** Brings the entities that the game has switched on up to the predicted tick, with one replay for them all. */
@@ -147,6 +149,8 @@ export class Prediction {
   /** In place of a replay. Entities whose update does not run have no predicted value, and take the server's. */
   private followServer(): void {
     for (const each of this.predicted.all) {
+      // A new reference to an absent entity is no misprediction, but must resolve when that entity comes.
+      if (each.runs && each.replica.track) this.values.noteFields(each.replica);
       if (each.runs) continue;
       each.saved.take();
       this.restore(each, this.position.applied);

@@ -32,7 +32,7 @@ export async function serveDemo({ host, port, bots }: DemoOptions): Promise<Demo
   const httpServer = createHttpServer(await buildSite());
   await once(httpServer.listen(port, host), "listening");
 
-  // A hidden tab runs no ticks, so it cannot say that its keys are up.
+  // The pages write their input once a frame, and a hidden tab gets no frames in which to let go of its keys.
   const server = createServer({ ...SERVER_OPTIONS, limits: { maxPlayers: 32, inputHoldMs: 500 } });
   hostGame(server, bots);
   const football = createFootballServer({ ...FOOTBALL_OPTIONS, limits: { maxPlayers: 32, inputHoldMs: 500 } });

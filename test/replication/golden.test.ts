@@ -7,7 +7,20 @@ import { readWelcome, writeWelcome } from "../../runtime/wire/messages/welcome.j
 import { protocol } from "../fixtures/chaos/generated/index.js";
 import { Dot, Hand, Thing } from "../fixtures/chaos/schema/index.js";
 
-const NAMES = ["", "hello", "welcome", "close", "baseline", "delta", "fragment", "input", "request", "prompt", "idle"];
+const NAMES = [
+  "",
+  "hello",
+  "welcome",
+  "close",
+  "baseline",
+  "delta",
+  "fragment",
+  "input",
+  "request",
+  "prompt",
+  "idle",
+  "paced",
+];
 
 /** The token is random, so it is zeroed. */
 function withoutToken(bytes: Uint8Array) {

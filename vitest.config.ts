@@ -34,6 +34,12 @@ const ISOLATED = [
   "test/prediction/views.test.ts",
   // It mocks a module that the runtime imports.
   "test/transports/webrtc.test.ts",
+  // They fake `setImmediate`. Clearing a fake one with the real function stops all later ones in the process.
+  "test/transports/many-worlds.test.ts",
+  "test/transports/websocket.test.ts",
+  "test/networks/absent-pages.test.ts",
+  // It loads code that it has just generated.
+  "test/plain/random-schemas.test.ts",
   // It loads the runtime twice.
   "test/world/loaded-twice.test.ts",
 ];

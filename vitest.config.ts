@@ -34,7 +34,7 @@ const ISOLATED = [
   "test/prediction/views.test.ts",
   // It mocks a module that the runtime imports.
   "test/transports/webrtc.test.ts",
-  // They fake `setImmediate`. Clearing a fake one with the real function stops all later ones in the process.
+  // They fake the timers behind the one driver that all worlds in a process share.
   "test/transports/many-worlds.test.ts",
   "test/transports/websocket.test.ts",
   "test/networks/absent-pages.test.ts",

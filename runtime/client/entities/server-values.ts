@@ -102,7 +102,8 @@ export class ServerValues {
   }
 
   private relinkFields(replica: ClientReplica): void {
-    if (!this.idsInFields(replica).some((id) => this.moved.has(id))) return;
+    // Until its next rollback, a predicted entity may hold a reference that the server's row has dropped.
+    if (!replica.predicted && !this.idsInFields(replica).some((id) => this.moved.has(id))) return;
     if (replica.predicted) {
       // It keeps its predicted values until the replay, but no callback before that may find an entity that has gone.
       this.store.apply(replica, this.store.capture(replica), this.store.captureExact(replica));

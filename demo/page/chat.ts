@@ -56,7 +56,7 @@ export function startChat(client: GameClient): void {
 
   addEventListener("keydown", (event) => {
     if (event.key === "Escape") input.blur();
-    if (event.key !== "Enter" || event.isComposing) return;
+    if (event.key !== "Enter" || event.isComposing || event.target instanceof HTMLAnchorElement) return;
     event.preventDefault();
     if (document.activeElement === input) return void send();
     panel.open = true;

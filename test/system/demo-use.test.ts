@@ -6,32 +6,14 @@ import type { Fighter } from "../../schema/fighter.js";
 import { Match } from "../../schema/match.js";
 import { Pilot } from "../../schema/pilot.js";
 import { PATIENCE, serve, textOf, useBrowser } from "./demo-visits.js";
+import { LAPTOP, PHONE, misplaced } from "./screens.js";
 
 declare const client: GameClient;
-
-const PHONE = { viewport: { width: 390, height: 720 }, hasTouch: true, isMobile: true };
-const LAPTOP = { viewport: { width: 1366, height: 657 } };
 
 const { visit } = useBrowser();
 
 function commandOf(fighter: Fighter) {
   return expect.poll(() => ({ ...fighter.command }), PATIENCE);
-}
-
-/** Names the visible parts that cover each other or leave the window. */
-function misplaced(page: Page) {
-  return page.evaluate(() => {
-    const parts = [...document.querySelectorAll("summary, details[open] > div, footer, .touch > *")]
-      .filter((part) => part.checkVisibility())
-      .map((part) => ({ name: part.textContent.trim().slice(0, 12), box: part.getBoundingClientRect() }));
-    return parts.flatMap(({ name, box: a }, index) => [
-      ...(a.left < 0 || a.top < 0 || a.right > innerWidth || a.bottom > innerHeight ? [`${name} is outside`] : []),
-      ...parts
-        .slice(0, index)
-        .filter(({ box: b }) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom)
-        .map((other) => `${name} covers ${other.name}`),
-    ]);
-  });
 }
 
 /** In CSS pixels, over the page's text and that of the arena's next frame. */
@@ -195,5 +177,9 @@ test("the overlay shows a stall, and states that have moved to the reliable chan
   await page.locator("summary", { hasText: "Network" }).click();
   await page.fill("#latency", "200");
   await page.fill("#loss", "50");
+  await textOf(page, "#overlay").toMatch(/Loss(at least \d|[3-6]\d\.)/);
+  // At the slider's end, states move to the reliable channel only by chance.
+  await page.locator("#loss").evaluate((slider) => slider.setAttribute("max", "100"));
+  await page.fill("#loss", "90");
   await textOf(page, "#overlay").toMatch(/datagram, \d\d% reliable.*Lossat least \d/);
 });

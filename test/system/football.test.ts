@@ -6,6 +6,7 @@ import { Match } from "../../demo/football/schema/match.js";
 import { Ball } from "../../demo/football/schema/props.js";
 import type { FootballClient } from "../../demo/football/sharing.js";
 import { PATIENCE, serve, textOf, useBrowser } from "./demo-visits.js";
+import { LAPTOP, PHONE, misplaced } from "./screens.js";
 
 declare const client: FootballClient;
 
@@ -53,4 +54,32 @@ test("a player drives and jumps after using the switch, and sees a goal again", 
   await page.locator("#replay").waitFor();
   await textOf(page, "#blue").toBe(String(goals + 1));
   await page.locator("#replay").waitFor({ state: "hidden" });
+});
+
+test("on a phone, thumbs drive and boost, and no panel covers another there or on a small laptop", async () => {
+  const { url, football } = await serve();
+  const page = await openPage(PHONE);
+  await page.addInitScript(skipDrawing);
+  await page.goto(`${url}football`);
+  await textOf(page, "#notice").toBe("");
+  const pedals = () => expect.poll(() => ({ ...football.entities(Driver)[0]!.currentInput }), PATIENCE);
+  const session = await page.context().newCDPSession(page);
+  async function thumb(id: number, selector: string, right: number) {
+    const { x, y, width, height } = (await page.locator(selector).boundingBox())!;
+    return { id, x: x + width / 2 + right, y: y + height / 2 };
+  }
+
+  const touchPoints = [await thumb(0, "#move-stick", -40), await thumb(1, "#boost", 0)];
+  await session.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints });
+  await pedals().toMatchObject({ throttle: 1, steer: 1, boost: true });
+  await session.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+  await pedals().toMatchObject({ throttle: 0, steer: 0, boost: false });
+
+  for (const { viewport } of [PHONE, LAPTOP]) {
+    await page.setViewportSize(viewport);
+    for (const name of ["Game", "Network", "Stats"]) {
+      await page.locator("summary", { hasText: name }).tap();
+      expect(await misplaced(page)).toEqual([]);
+    }
+  }
 });

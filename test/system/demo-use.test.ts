@@ -3,7 +3,7 @@ import type { Page } from "playwright-core";
 import { expect, test, vi } from "vitest";
 import type { GameClient } from "../../demo/page/game-client.js";
 import type { Fighter } from "../../schema/fighter.js";
-import { Match } from "../../schema/match.js";
+import { Match, Score } from "../../schema/match.js";
 import { Pilot } from "../../schema/pilot.js";
 import { PATIENCE, serve, textOf, useBrowser } from "./demo-visits.js";
 import { LAPTOP, PHONE, misplaced } from "./screens.js";
@@ -178,8 +178,13 @@ test("the overlay shows a stall, and states that have moved to the reliable chan
   await page.fill("#latency", "200");
   await page.fill("#loss", "50");
   await textOf(page, "#overlay").toMatch(/Loss(at least \d|[3-6]\d\.)/);
-  // At the slider's end, states move to the reliable channel only by chance.
-  await page.locator("#loss").evaluate((slider) => slider.setAttribute("max", "100"));
-  await page.fill("#loss", "90");
+
+  // Loss moves states to the reliable channel only by chance. Large events always do.
+  await page.fill("#loss", "0");
+  const match = demo.server.singleton(Match)!;
+  const chatter = () => {
+    for (let line = 0; line < 7; line++) match.showChat(new Score(), "x".repeat(360));
+  };
+  demo.server.addLocal({ update: () => demo.server.tick % 9 === 0 && chatter() });
   await textOf(page, "#overlay").toMatch(/datagram, \d\d% reliable.*Lossat least \d/);
 });

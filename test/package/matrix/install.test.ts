@@ -39,7 +39,11 @@ test("init writes a game that holds its own copy of netgen", { timeout: INSTALL_
   const { name, dependencies } = JSON.parse(readFileSync(join(game, "package.json"), "utf8"));
   expect({ name, dependencies }).toEqual({
     name: "my-game",
-    dependencies: { netgen: expect.stringMatching(/^file:vendor\//) },
+    dependencies: {
+      netgen: expect.stringMatching(/^file:vendor\//),
+      sirv: expect.any(String),
+      tsx: expect.any(String),
+    },
   });
   await run(game, "npm", "install", "--omit=dev");
   expect(JSON.parse(readFileSync(join(game, "node_modules/netgen/package.json"), "utf8")).scripts).toBeUndefined();

@@ -1,11 +1,11 @@
 /** Runs netgen's side of each row by turns with another checkout's. */
 import { cpSync, existsSync, readdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
-import { BENCH, bundle, generateSchemas } from "./prepare.js";
+import type { Job, Outcomes } from "./jobs.js";
+import { BENCH, DIST, bundle, generateSchemas } from "./prepare.js";
 import { type Table, figure, table } from "./report/format.js";
-import { runJob } from "./run-job.js";
-import { takeTurns } from "./statistics.js";
-import { COMPARED, type Part, type Plan, isWhole, jobOf, linksOf, race, summarizeFrames } from "./suite.js";
+import { runByTurns, runJob } from "./run-job.js";
+import { COMPARED, type Part, type Plan, isWhole, jobOf, linksOf, summarize, summarizeFrames } from "./suite.js";
 import { programOf, raceWhole } from "./whole/suite.js";
 
 /** Inside this checkout, so that the copy finds its packages. */
@@ -13,6 +13,8 @@ const COPY = join(BENCH, "../.scratch/against");
 const BUILT = join(COPY, "dist");
 const THEIRS = join(BUILT, "netgen");
 const SOURCES = ["runtime", "generator", "bench", "package.json", "tsconfig.json"];
+/** What measures. It is ours on both sides, so that only the runtime, the generator and `bench/sides/` differ. */
+const MEASURING = ["jobs.ts", "measure", "workloads", "entries/stepped.ts"];
 const NOT_SOURCES = ["node_modules", "dist", "generated"];
 
 type Row = readonly [name: string, ours: number, theirs: number];
@@ -28,10 +30,7 @@ export async function compareCheckouts(plan: Plan, checkout: string, onPart: (pa
   return table(`This checkout beside ${checkout}`, [["Figure", "This", "Other", "Ratio"], ...lines]);
 }
 
-/**
- * The other checkout is only read. Rows without sockets reach into the runtime, so they come from its own benchmark.
- * The whole-server rows come from ours, built on its runtime and its generator.
- */
+/** The other checkout is only read. */
 async function buildCopy(checkout: string, parts: readonly Part[]): Promise<void> {
   const missing = SOURCES.find((name) => !existsSync(join(checkout, name)));
   if (missing) throw new Error(`--against takes a checkout of netgen, but ${checkout} has no ${missing}.`);
@@ -46,6 +45,19 @@ async function buildCopy(checkout: string, parts: readonly Part[]): Promise<void
   const theirs = join(COPY, "bench");
   await generateSchemas(theirs, readdirSync(join(theirs, "schema")));
   await bundle(theirs, ["entries/netgen"], BUILT);
+  for (const name of MEASURING) cpSync(join(BENCH, name), join(theirs, name), { recursive: true });
+  await bundle(theirs, ["entries/stepped"], BUILT);
+}
+
+/** Returns our rounds and theirs. Each round has the other go first. */
+async function runBoth<Task extends "ticks" | "frame">(plan: Plan, job: Job<Task>): Promise<Outcomes[Task][][]> {
+  const builds = [DIST, BUILT].map((folder) => join(folder, "stepped.js"));
+  const rounds: Outcomes[Task][][] = [];
+  while (rounds.length < plan.rounds) {
+    if (rounds.length % 2 === 0) rounds.push(await runByTurns(builds, job));
+    else rounds.push((await runByTurns(builds.toReversed(), job)).toReversed());
+  }
+  return builds.map((_, side) => rounds.map((round) => round[side]!));
 }
 
 /** Generated code stays, since its stamp says whether it is still good. */
@@ -64,8 +76,7 @@ async function rowsOf(plan: Plan, part: Part): Promise<Row[]> {
     return [[`${part}: µs a player and tick`, ours!.microseconds, theirs!.microseconds]];
   }
   if (part === "frame") {
-    const rounds = await takeTurns(plan.rounds, ["netgen", THEIRS], (side) => runJob(side, jobOf(plan, part, "arena")));
-    const [ours, theirs] = rounds.map(summarizeFrames);
+    const [ours, theirs] = (await runBoth(plan, jobOf(plan, part, "arena"))).map(summarizeFrames);
     return [
       ["frame: client ms", ours!.frameMs, theirs!.frameMs],
       ["frame: rewind ms", ours!.rewindMs, theirs!.rewindMs],
@@ -82,10 +93,8 @@ async function rowsOf(plan: Plan, part: Part): Promise<Row[]> {
   const workload = part === "growth" ? part : COMPARED.find((name) => name === part);
   const rows: Row[] = [];
   for (const link of workload ? linksOf(workload) : []) {
-    const [ours, theirs] = await race(plan, [
-      ["netgen", workload!, link],
-      [THEIRS, workload!, link],
-    ]);
+    const both = await runBoth(plan, jobOf(plan, "ticks", workload!, link));
+    const [ours, theirs] = both.map((rounds) => summarize(workload!, rounds));
     rows.push([`${part}, ${link}: bytes`, ours!.bytes, theirs!.bytes]);
     rows.push([`${part}, ${link}: server ms`, ours!.tickMs, theirs!.tickMs]);
     if (part !== "join") rows.push([`${part}, ${link}: client ms`, ours!.decodeMs, theirs!.decodeMs]);

@@ -7,7 +7,9 @@ import { build } from "esbuild";
 
 export const BENCH = import.meta.dirname;
 export const DIST = join(BENCH, "dist");
-const ENTRIES = ["netgen", "colyseus", "load", "links", "inventory"].map((name) => `entries/${name}`);
+const ENTRIES = ["netgen", "colyseus", "load", "links", "inventory", "stepped", "by-turns"].map(
+  (name) => `entries/${name}`,
+);
 const WHOLE_ENTRIES = ["netgen", "colyseus", "floor"].map((name) => `whole/${name}`);
 
 interface Manifest {

@@ -12,19 +12,36 @@ export function runJob<Task extends keyof Outcomes>(
   job: Job<Task>,
   nodeFlags: readonly string[] = [],
 ): Promise<Outcomes[Task]> {
+  return runProgram(side, job, [], nodeFlags);
+}
+
+/** Runs a job on several builds of `entries/stepped.ts` in one fresh process, by turns of a few ticks. */
+export function runByTurns<Task extends "ticks" | "frame">(
+  builds: readonly string[],
+  job: Job<Task>,
+): Promise<Outcomes[Task][]> {
+  return runProgram("by-turns", job, builds, []);
+}
+
+function runProgram<Outcome>(
+  name: string,
+  job: Job,
+  args: readonly string[],
+  nodeFlags: readonly string[],
+): Promise<Outcome> {
   return new Promise((resolve, reject) => {
-    let outcome: Outcomes[Task] | undefined;
-    const child = fork(resolvePath(DIST, `${side}.js`), [JSON.stringify(job)], {
+    let outcome: Outcome | undefined;
+    const child = fork(resolvePath(DIST, `${name}.js`), [JSON.stringify(job), ...args], {
       execArgv: ["--expose-gc", ...nodeFlags],
       // Standard output is kept for the report.
       stdio: ["ignore", 2, 2, "ipc"],
       timeout: TIMEOUT_MS,
     });
-    child.on("message", (message) => (outcome = message as Outcomes[Task]));
+    child.on("message", (message) => (outcome = message as Outcome));
     child.on("error", reject);
     child.on("close", (code) => {
       if (code === 0 && outcome) resolve(outcome);
-      else reject(new Error(`${side} failed in "${job.task}" on ${job.workload} (${job.link}).`));
+      else reject(new Error(`${name} failed in "${job.task}" on ${job.workload} (${job.link}).`));
     });
   });
 }

@@ -131,7 +131,7 @@ export function summarize(workload: WorkloadName, rounds: readonly TickSamples[]
   };
 }
 
-export async function race(plan: Plan, entrants: readonly Entrant[]): Promise<Figures[]> {
+async function race(plan: Plan, entrants: readonly Entrant[]): Promise<Figures[]> {
   const samples = await takeTurns(plan.rounds, entrants, ([side, workload, link]) =>
     runJob(side, jobOf(plan, "ticks", workload, link)),
   );

@@ -1,6 +1,7 @@
 import type { Job, Outcomes } from "../jobs.js";
 import { measureHeap } from "../measure/heap.js";
 import { measureJoin } from "../measure/join.js";
+import { runSteps } from "../measure/steps.js";
 import { measureTicks } from "../measure/ticks.js";
 import type { Side } from "../sides/side.js";
 
@@ -10,7 +11,7 @@ type Tasks = { readonly [Task in keyof Outcomes]?: (job: Job) => Outcomes[Task] 
 export async function serve(side: Side, ownTasks: Tasks = {}): Promise<void> {
   const job = JSON.parse(process.argv[2]!) as Job;
   const tasks: Tasks = {
-    ticks: () => (job.workload === "join" ? measureJoin : measureTicks)(side, job),
+    ticks: () => runSteps((job.workload === "join" ? measureJoin : measureTicks)(side, job))[0]!,
     heap: () => measureHeap(side, job),
     ...ownTasks,
   };

@@ -1,5 +1,4 @@
 import type { Client, Player, Server } from "netgen";
-import { playAll } from "../../runtime/client/tool-access.js";
 import { VirtualClock } from "../../runtime/testing/virtual-clock.js";
 import { type Schema, createClient, createServer } from "../generated/shooter/index.js";
 import { type FrameSamples, type Job, scaled } from "../jobs.js";
@@ -11,7 +10,8 @@ import { Sink } from "../sides/side.js";
 import { SEED, TICK_MS, WORKLOADS, type Workload } from "../workloads/definitions.js";
 import { Wander } from "../workloads/wander.js";
 import { checkDecoded, takeSnapshot } from "./check.js";
-import { timedPart } from "./profiler.js";
+import { startTimedPart } from "./profiler.js";
+import type { Steps } from "./steps.js";
 
 const REPLAYED_TICKS = 10;
 const SETTLING_TICKS = 300;
@@ -30,12 +30,11 @@ class Screen {
     this.client.connect(() => this.link).catch(fail);
   }
 
-  /** Returns the ticks that each rollback replayed while `action` ran. */
-  countReplays(action: () => void): number {
+  /** The returned function gives the ticks that each rollback has replayed since. */
+  countReplays(): () => number {
     const runner = this.client.entities(Runner)[0]!;
     runner.rollbacks = runner.replayedTicks = 0;
-    action();
-    return runner.replayedTicks / runner.rollbacks;
+    return () => runner.replayedTicks / runner.rollbacks;
   }
 
   frame(tick: number, packets: readonly Uint8Array[]): void {
@@ -94,7 +93,7 @@ class Match {
 }
 
 /** Times a rewind on the server, and then a second client that is given the first one's packets and nothing else. */
-export function measureFrame(job: Job): FrameSamples {
+export function* measureFrame(job: Job): Steps<FrameSamples> {
   const workload = WORKLOADS.arena;
   const ticks = scaled(workload.ticks, job);
   const match = new Match(workload, findLatencyMs());
@@ -104,12 +103,12 @@ export function measureFrame(job: Job): FrameSamples {
     return timeRewind(match.server, match.server.players[0]!);
   };
   match.step(SETTLING_TICKS / 2);
-  for (let i = 0; i < SETTLING_TICKS / 2; i++) shoot();
-  timedPart("server", job, () => {
-    for (let i = 0; i < ticks; i++) rewindMs.push(shoot());
-  });
-  // The world stands still until its last move has arrived.
-  match.step(REPLAYED_TICKS, false);
+  for (let i = 0; i < SETTLING_TICKS / 2; i++) yield void shoot();
+  const endServer = startTimedPart("server", job);
+  for (let i = 0; i < ticks; i++) yield void rewindMs.push(shoot());
+  endServer();
+  // The world stands still until its last move has been played.
+  match.step(2 * REPLAYED_TICKS, false);
 
   const clock = new VirtualClock();
   const screen = new Screen(clock, new Sink());
@@ -121,14 +120,13 @@ export function measureFrame(job: Job): FrameSamples {
     screen.frame(tick, match.received[tick - 1]!);
     return performance.now() - start;
   };
-  while (tick < SETTLING_TICKS) frame();
-  const replayedTicks = screen.countReplays(() =>
-    timedPart("client", job, () => {
-      for (let i = 0; i < ticks; i++) frameMs.push(frame());
-    }),
-  );
+  while (tick < SETTLING_TICKS) yield void frame();
+  const countReplays = screen.countReplays();
+  const endClient = startTimedPart("client", job);
+  for (let i = 0; i < ticks; i++) yield void frameMs.push(frame());
+  endClient();
+  const replayedTicks = countReplays();
   while (tick < match.received.length) frame();
-  playAll(screen.client);
   checkDecoded(workload, 0, takeSnapshot(match.scenario, match.stage), unitsIn(screen.client, Target));
   if (screen.drawn !== match.screen.drawn) throw new Error("The timed client drew other views than the live one.");
   return { frameMs, rewindMs, replayedTicks };
@@ -139,7 +137,9 @@ function findLatencyMs(): number {
   for (let latencyMs = 50; latencyMs < 500; latencyMs += 5) {
     const match = new Match({ ...WORKLOADS.arena, units: 0, moving: 0 }, latencyMs);
     match.step(SETTLING_TICKS);
-    if (match.screen.countReplays(() => match.step(60)) >= REPLAYED_TICKS) return latencyMs;
+    const countReplays = match.screen.countReplays();
+    match.step(60);
+    if (countReplays() >= REPLAYED_TICKS) return latencyMs;
   }
   throw new Error(`No latency makes the client replay ${REPLAYED_TICKS} ticks.`);
 }

@@ -3,10 +3,11 @@ import type { Side } from "../sides/side.js";
 import { WORKLOADS } from "../workloads/definitions.js";
 import { checkDecoded, takeSnapshot } from "./check.js";
 import { Game } from "./game.js";
-import { timedPart } from "./profiler.js";
+import { startTimedPart } from "./profiler.js";
+import type { Steps } from "./steps.js";
 
 /** Times a handshake and the tick that sends the full state. */
-export function measureJoin(side: Side, job: Job): TickSamples {
+export function* measureJoin(side: Side, job: Job): Steps<TickSamples> {
   const workload = WORKLOADS.join;
   const game = new Game(side, workload, job.link);
   const sink = game.sinks[0]!;
@@ -24,10 +25,10 @@ export function measureJoin(side: Side, job: Job): TickSamples {
     return performance.now() - start;
   };
 
-  for (let left = scaled(workload.warmUpTicks, job); left > 0; left--) joinAgain();
-  timedPart("server", job, () => {
-    for (let left = scaled(workload.ticks, job); left > 0; left--) tickMs.push(joinAgain());
-  });
+  for (let left = scaled(workload.warmUpTicks, job); left > 0; left--) yield void joinAgain();
+  const end = startTimedPart("server", job);
+  for (let left = scaled(workload.ticks, job); left > 0; left--) yield void tickMs.push(joinAgain());
+  end();
 
   const reader = side.createReader(workload, job.link);
   reader.read(game.tick, sink.packets!);

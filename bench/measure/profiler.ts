@@ -4,12 +4,13 @@ import type { Job, Phase } from "../jobs.js";
 
 const SAMPLE_MICROSECONDS = 200;
 
-/** Runs a timed part. If the job asks for a profile of it, the profile holds no set-up, warm-up or checking. */
-export function timedPart(phase: Phase, { profile }: Job, action: () => void): void {
+/**
+ * Starts a timed part, which the returned function ends. If the job asks for a profile of it, the profile holds no
+ * set-up, warm-up or checking.
+ */
+export function startTimedPart(phase: Phase, { profile }: Job): () => void {
   gc!();
-  const stop = profile?.phase === phase ? startProfile(profile.file) : null;
-  action();
-  stop?.();
+  return profile?.phase === phase ? startProfile(profile.file) : () => {};
 }
 
 /** The returned function writes the profile. */

@@ -4,7 +4,8 @@ import { WORKLOADS, type Workload, joiningTicksOf } from "../workloads/definitio
 import { type Frames, readTrace } from "../workloads/trace.js";
 import { type Snapshot, checkDecoded, takeSnapshot } from "./check.js";
 import { Game } from "./game.js";
-import { timedPart } from "./profiler.js";
+import { startTimedPart } from "./profiler.js";
+import type { Steps } from "./steps.js";
 import { Tape } from "./tape.js";
 
 /** Players with acks of middling age, the oldest and the newest. */
@@ -13,7 +14,7 @@ const CHECKPOINTS = 6;
 const TRACE_REHEARSALS = 3;
 
 /** Times the server's ticks, and afterwards decodes and checks what a few of its players were sent. */
-export function measureTicks(side: Side, job: Job): TickSamples {
+export function* measureTicks(side: Side, job: Job): Steps<TickSamples> {
   const workload: Workload = WORKLOADS[job.workload];
   const frames = job.workload === "trace" ? readTrace(job.trace!) : null;
   if (frames) rehearse(side, job, frames);
@@ -30,19 +31,22 @@ export function measureTicks(side: Side, job: Job): TickSamples {
   };
 
   game.join();
-  for (let i = 0; i < warmUpTicks; i++) step();
+  for (let i = 0; i < warmUpTicks; i++) yield step();
   const bytesBefore = game.bytesSent;
-  timedPart("server", job, () => {
-    for (let left = ticks - 1; left >= 0; left--) {
-      step();
-      samples.tickMs.push(game.tickMs);
-      samples.ackMs.push(game.ackMs);
-      if (left % Math.ceil(ticks / CHECKPOINTS) === 0) snapshots.set(game.tick, takeSnapshot(game.scenario, game.host));
-    }
-  });
+  const endServer = startTimedPart("server", job);
+  for (let left = ticks - 1; left >= 0; left--) {
+    step();
+    samples.tickMs.push(game.tickMs);
+    samples.ackMs.push(game.ackMs);
+    if (left % Math.ceil(ticks / CHECKPOINTS) === 0) snapshots.set(game.tick, takeSnapshot(game.scenario, game.host));
+    yield;
+  }
+  endServer();
   samples.bytes = (game.bytesSent - bytesBefore) / ticks / workload.players;
 
-  const replay = (tape: Tape, player: number): void => {
+  const endClient = startTimedPart("client", job);
+  for (const [nth, tape] of tapes.entries()) {
+    const player = RECORDED_PLAYERS[nth]!;
     const reader = side.createReader(workload, job.link);
     for (let index = 0; index < tape.ticks; index++) {
       const packets = tape.packetsAt(index);
@@ -51,12 +55,13 @@ export function measureTicks(side: Side, job: Job): TickSamples {
       if (index >= warmUpTicks) samples.decodeMs.push(performance.now() - start);
       const snapshot = snapshots.get(reader.tick);
       if (snapshot) checkDecoded(workload, player, snapshot, reader.units());
+      yield;
     }
     reader.finish();
     if (reader.tick !== game.tick) throw new Error(`Player ${player} reached tick ${reader.tick} of ${game.tick}.`);
     checkDecoded(workload, player, snapshots.get(game.tick)!, reader.units());
-  };
-  timedPart("client", job, () => tapes.forEach((tape, i) => replay(tape, RECORDED_PLAYERS[i]!)));
+  }
+  endClient();
   return samples;
 }
 

@@ -11,7 +11,7 @@ import {
 } from "../../wire/messages/input.js";
 import { IDLE, TYPE_BITS } from "../../wire/messages/message-type.js";
 import { type ViewBuffer, type ViewTime, readViews } from "../../wire/messages/view-time.js";
-import type { Resolver, RowCodec } from "../../wire/values/codecs.js";
+import type { Resolver } from "../../wire/values/codecs.js";
 import { WireError } from "../../wire/wire-error.js";
 import type { Player } from "../../world/authority.js";
 import type { HumanController } from "../../world/controllers.js";
@@ -22,7 +22,7 @@ import type { ServerReplica } from "../entities/server-replica.js";
 import type { Settings } from "../settings.js";
 import { InputHold } from "./input-hold.js";
 import type { PlayerTaps } from "./taps.js";
-import { TickInput, WaitingInputs, copyView } from "./tick-input.js";
+import { WaitingInputs, WaitingViews } from "./waiting-inputs.js";
 
 /** An input takes a bit to send and far more to decode, so only so many a tick are read for controllers that take none. */
 const MAX_STRAY_CONTROLLERS = 256;
@@ -37,15 +37,19 @@ export class Inputs {
   lateCount: number = 0;
   /** What the player had on screen for the input that is being simulated. */
   view: ViewTime | null = null;
-  private readonly viewBuffer: ViewBuffer = { from: 0, to: 0, fraction: 0 };
   private readonly rows: Rows = new Rows(16);
-  private readonly waiting: WaitingInputs = new WaitingInputs(this.rows);
+  /** By the id of their controller. */
+  private readonly waiting: Map<number, WaitingInputs> = new Map();
+  private readonly views: WaitingViews | null;
+  /** Room for two inputs of any class: the one that is being read, and the one before. */
+  private readonly pair: number;
   /** The recent ticks for which an input has come, so that a repeat is not counted as late. */
   private readonly seen: Int32Array = new Int32Array(REMEMBERED_TICKS).fill(-1);
   private newestSeen: number = 0;
-  /** The ack of the newest input message that has inputs, and its last tick. An idle message repeats that tick. */
+  /** The newest input message that has inputs: its ack, its serial number, and its last tick, which an idle one repeats. */
   private newestAck: Ack = { tick: 0, mask: 0, stampMs: 0 };
-  private readonly standing: TickInput = new TickInput(this.rows);
+  private serial: number = 0;
+  private standingTick: number = -1;
   /** The header of that message, or of a later idle one. */
   private previous: InputHeader | null = null;
   private mayRestart: boolean = true;
@@ -64,6 +68,8 @@ export class Inputs {
   ) {
     const holdTicks = settings.ticksIn(settings.limits.inputHoldMs);
     this.hold = holdTicks < Infinity ? new InputHold(player, holdTicks, resolver, runner) : null;
+    this.views = settings.hasRewinds ? new WaitingViews(this.rows) : null;
+    this.pair = this.rows.allocate(2 * Math.max(0, ...kinds.all.map(({ type }) => type.input?.codec.size ?? 0)));
   }
 
   /** Reads an input or idle message. `tick` is the last that has run. Returns its ack, unless it has been overtaken. */
@@ -87,21 +93,25 @@ export class Inputs {
     this.mayRestart = true;
     this.strayCount = 0;
     this.hold?.expire(tick);
-    const input = tick <= this.newestSeen ? this.waiting.get(tick) : null;
-    if (!input) return;
-    if (this.settings.hasRewinds) copyView(input, (this.view = this.viewBuffer));
-    for (let i = 0; i < input.count; i++) {
-      const controller = input.controllers[i]!;
-      if (controller.ownerId !== this.player.id || !controller.alive) continue;
-      this.hold?.renew(controller, tick);
-      try {
-        const { currentInput } = controller.entity as HumanController<object>;
-        controller.kind.type.input!.codec.apply(currentInput, this.rows, input.rows[i]!, this.resolver);
-      } catch (error) {
-        this.runner.report("Applying the input", controller, error, this.player);
-      }
+    if (this.views) this.view = this.views.get(tick) ?? this.view;
+    if (this.waiting.size === 0) return;
+    for (const waiting of this.waiting.values()) {
+      const { controller } = waiting;
+      const row = waiting.find(tick);
+      if (row >= 0 && controller.alive && controller.ownerId === this.player.id) this.apply(waiting, row, tick);
+      if (controller.alive && (waiting.standingIn === this.serial || waiting.lastTick > tick)) continue;
+      this.waiting.delete(controller.id);
+      waiting.free();
     }
-    input.clear();
+  }
+
+  private apply({ controller, codec }: WaitingInputs, row: number, tick: number): void {
+    this.hold?.renew(controller, tick);
+    try {
+      codec.apply((controller.entity as HumanController<object>).currentInput, this.rows, row, this.resolver);
+    } catch (error) {
+      this.runner.report("Applying the input", controller, error, this.player);
+    }
   }
 
   private receiveInputs(input: BitReader, header: InputHeader, tick: number): void {
@@ -112,40 +122,45 @@ export class Inputs {
       if (last < this.newestSeen && this.mayRestart) this.restartFrom(Math.max(first, tick + 1));
       this.newestAck = ack;
       this.previous = header;
-      this.standing.clear();
-      this.standing.tick = last;
+      this.serial++;
+      this.standingTick = last;
     }
     const fresh = this.admitAll(input, header, tick);
     if (fresh === 0 && !isNewest) return;
     for (let left = input.readCount(input.bitsLeft); left > 0; left--) {
-      if (!this.readController(input, header, fresh, isNewest) && ++this.strayCount >= MAX_STRAY_CONTROLLERS) return;
+      if (!this.readController(input, header, fresh, isNewest, tick) && ++this.strayCount >= MAX_STRAY_CONTROLLERS)
+        return;
     }
   }
 
   private receiveIdle(input: BitReader, newestSent: number, tick: number): Ack | null {
-    const { previous, standing } = this;
+    const { previous } = this;
     if (!previous) return null;
     const header = readIdleHeader(input, previous, this.settings);
     const { ack, first, count, isOrdered } = header;
     // One that is older than the standing inputs does not mean those. An ack from the future is a very old one's.
-    if (isOrdered !== previous.isOrdered || first + count <= standing.tick + 1) return null;
+    if (isOrdered !== previous.isOrdered || first + count <= this.standingTick + 1) return null;
     if (!isOrdered && ack.tick > newestSent) return null;
     if (ack.tick >= previous.ack.tick) this.previous = header;
     const fresh = this.admitAll(input, header, tick);
-    for (let i = 0; i < count; i++) if (fresh & (1 << i)) this.waiting.get(first + i)!.addAll(standing);
+    for (const waiting of this.waiting.values()) {
+      if (waiting.standingIn !== this.serial) continue;
+      for (let i = 0; i < count; i++) if (fresh & (1 << i)) waiting.add(first + i, tick);
+    }
     return ack;
   }
 
   /** The client has set its clock back, as after a pause of the server's. What it sent ahead is out of date. */
   private restartFrom(first: number): void {
     this.mayRestart = false;
-    this.waiting.clearFrom(first);
+    for (const waiting of this.waiting.values()) waiting.clearFrom(first);
+    this.views?.clearFrom(first);
     this.taps?.bringForward(first);
     for (const [index, tick] of this.seen.entries()) if (tick >= first) this.seen[index] = -1;
     this.newestSeen = Math.min(this.newestSeen, first - 1);
   }
 
-  /** Reads the views, and opens an input for each tick that needs one. Returns a bit for each of those ticks. */
+  /** Reads the views. Returns a bit for each tick that still needs its input. */
   private admitAll(input: BitReader, { ack, first, count }: InputHeader, now: number): number {
     const { hasRewinds, sendEvery, maxLeadTicks } = this.settings;
     if (first + count - 1 > now + maxLeadTicks) {
@@ -155,8 +170,7 @@ export class Inputs {
     let fresh = 0;
     for (let i = 0; i < count; i++) {
       if (!this.admit(first + i, now)) continue;
-      const opened = this.waiting.open(first + i);
-      if (hasRewinds) copyView(views[i]!, opened);
+      this.views?.add(first + i, now, views[i]!);
       fresh |= 1 << i;
     }
     return fresh;
@@ -165,7 +179,7 @@ export class Inputs {
   /** Returns false for an input that is late or has come before. */
   private admit(tick: number, now: number): boolean {
     const index = tick & (REMEMBERED_TICKS - 1);
-    if (this.seen[index] === tick || this.waiting.get(tick) || tick <= this.newestSeen - REMEMBERED_TICKS) return false;
+    if (this.seen[index] === tick || tick <= this.newestSeen - REMEMBERED_TICKS) return false;
     this.seen[index] = tick;
     this.newestSeen = Math.max(this.newestSeen, tick);
     if (tick > now) return true;
@@ -175,28 +189,40 @@ export class Inputs {
   }
 
   /** Returns whether the controller is the player's, and any of its inputs was kept. */
-  private readController(input: BitReader, { first, count }: InputHeader, fresh: number, isNewest: boolean): boolean {
-    const { rows } = this;
+  private readController(
+    input: BitReader,
+    header: InputHeader,
+    fresh: number,
+    isNewest: boolean,
+    now: number,
+  ): boolean {
     const { id, typeIndex } = readControllerHeader(input);
-    const found = this.replicas.get(id);
     const kind = this.kinds.all[typeIndex];
-    const codec: RowCodec | undefined = kind?.type.input?.codec;
+    const codec = kind?.type.input?.codec;
     if (!codec) throw new WireError("an input is for a class that takes none");
     // An honest client may still send for a controller that it has just lost, and may get it back.
-    const controller = found?.kind === kind ? found : undefined;
-    const isAccepted = controller?.ownerId === this.player.id;
-    const pair = rows.allocate(2 * codec.size);
+    const found = this.waiting.get(id) ?? this.startWaiting(id);
+    const waiting = found?.controller.kind === kind ? found : null;
+    const isAccepted = waiting?.controller.ownerId === this.player.id;
     let hasKept = false;
     let row = -1;
-    for (let i = 0; i < count; i++) {
+    for (let i = 0; i < header.count; i++) {
       const previous = row;
-      row = pair + (i & 1) * codec.size;
-      readInput(input, codec, rows, row, previous);
-      if (isAccepted && fresh & (1 << i) && this.waiting.get(first + i)!.add(controller, row)) hasKept = true;
+      row = this.pair + (i & 1) * codec.size;
+      readInput(input, codec, this.rows, row, previous);
+      if (isAccepted && fresh & (1 << i) && waiting.add(header.first + i, now, row)) hasKept = true;
     }
-    if (isNewest && controller && this.standing.add(controller, row)) hasKept ||= isAccepted;
-    rows.free(pair, 2 * codec.size);
+    if (isNewest && waiting?.setStanding(this.serial, row)) hasKept ||= isAccepted;
     return hasKept;
+  }
+
+  private startWaiting(id: number): WaitingInputs | null {
+    const controller = this.replicas.get(id);
+    const codec = controller?.kind.type.input?.codec;
+    if (!codec) return null;
+    const waiting = new WaitingInputs(this.rows, controller, codec);
+    this.waiting.set(id, waiting);
+    return waiting;
   }
 }
 

@@ -3,7 +3,7 @@ const CREDIT_WINDOWS = 5;
 
 /** Counts something in windows of ticks. */
 export class RateLimit {
-  private windowStart: number = -Infinity;
+  private windowEnd: number = 0;
   private used: number = 0;
   private credit: number = 0;
   private creditUntil: number = 0;
@@ -15,8 +15,8 @@ export class RateLimit {
 
   /** Counts `amount`, and says whether the window is still within the limit. */
   allows(tick: number, amount: number): boolean {
-    if (tick - this.windowStart >= this.windowTicks) {
-      this.windowStart = tick;
+    if (tick >= this.windowEnd) {
+      this.windowEnd = tick + this.windowTicks;
       this.used = 0;
     }
     this.used += amount;

@@ -134,7 +134,8 @@ export class Capture {
       // The capture of its row reads the same fields, and reports the failure.
       exactRows.values.fill(0);
     }
+    if (exact.changedAt >= 0 && exactRows.isStored(rows, exact.latest)) return;
     exactRows.store(rows, exact.spare);
-    if (exact.changedAt < 0 || !rows.equal(exactRows, exact.latest, exact.spare)) exact.commit(tick, this.horizon);
+    exact.commit(tick, this.horizon);
   }
 }

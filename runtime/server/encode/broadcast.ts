@@ -23,6 +23,7 @@ import { Slab } from "./slab.js";
 const RECORDS_A_STATE = 50_000;
 /** However many baselines are due, they are all sent within this time. */
 const BASELINE_WAIT_SECONDS = 2;
+const NO_BASELINES: ReadonlyMap<Receiver, Baseline> = new Map();
 
 /** One who gets the states: a player, or a recording. */
 export interface Receiver {
@@ -37,7 +38,7 @@ export interface Receiver {
 export interface RoutedTick {
   readonly receivers: readonly Receiver[];
   readonly lacking: readonly Feed[];
-  readonly records: ReadonlyMap<Receiver, BaselineRecords>;
+  readonly records: readonly (readonly [Receiver, BaselineRecords])[];
 }
 
 /** The receivers of one state, and the baselines that are ready for them. */
@@ -114,14 +115,15 @@ export class Broadcast {
     }
     this.entities.finishTick();
     const turns = isState ? this.takeTurns(due) : [];
-    return { receivers, lacking, records: new Map(turns.map((each) => [each, each.feed.writeRecords(tick)])) };
+    return { receivers, lacking, records: turns.map((each) => [each, each.feed.writeRecords(tick)]) };
   }
 
   /** Step 6: runs `onSyncRequested` for all that clients have gained, and finishes the baselines. */
   answer(tick: number, { receivers, lacking, records }: RoutedTick): PreparedState {
-    const baselines = new Map<Receiver, Baseline>();
     for (const feed of lacking) feed.answerLacks(tick);
     this.packer.finishTick();
+    if (records.length === 0) return { receivers, baselines: NO_BASELINES };
+    const baselines = new Map<Receiver, Baseline>();
     for (const [receiver, each] of records) baselines.set(receiver, receiver.feed.finishBaseline(tick, each));
     return { receivers, baselines };
   }

@@ -44,7 +44,7 @@ export class DeltaEncoder implements DeltaSource {
 
   startState(tick: number): void {
     this.tick = tick;
-    this.caches.length = Math.min(this.caches.length, this.cacheCount + SPARE_CACHES);
+    if (this.caches.length > this.cacheCount + SPARE_CACHES) this.caches.length = this.cacheCount + SPARE_CACHES;
     this.cacheCount = 0;
   }
 
@@ -66,7 +66,7 @@ export class DeltaEncoder implements DeltaSource {
     else if (visible.isListed) this.chooseListed(visible.entries, cache);
     else this.chooseBroad(visible.entries, cache);
     this.runs.write(out, cache.bits.words);
-    return this.slab.copy(out.peekBytes());
+    return this.slab.copyWritten(out);
   }
 
   private cacheFor({ acks: { base, oldest } }: Feed): BodyCache {

@@ -33,6 +33,7 @@ export class SharedMessages implements DeltaSource {
 
   startState(tick: number): void {
     this.tick = tick;
+    if (this.shared.length === 0) return;
     this.shared = [];
     this.fragments.clear();
   }

@@ -16,6 +16,8 @@ export interface TickChanges {
   readonly stirred: ReadonlySet<ServerReplica>;
 }
 
+const NONE: ReadonlySet<ServerReplica> = new Set();
+
 /** Collects a tick's changes, so that the later steps never search the world for them. */
 export class Journal {
   private born: ServerReplica[] = [];
@@ -63,7 +65,10 @@ export class Journal {
     this.buried = isState ? [] : dead;
     this.born = [];
     this.dead = [];
-    if (isState) [this.young, this.touched, this.stirred] = [new Set(), new Set(), new Set()];
+    if (!isState) return { tick, isState, born, dead, young, touched, stirred };
+    if (young.size + touched.size + stirred.size === 0)
+      return { tick, isState, born, dead, young: NONE, touched: NONE, stirred: NONE };
+    [this.young, this.touched, this.stirred] = [new Set(), new Set(), new Set()];
     return { tick, isState, born, dead, young, touched, stirred };
   }
 }

@@ -21,8 +21,14 @@ export class ExactRows implements RowLayout {
     this.words = new Int32Array(this.values.buffer);
   }
 
-  store(rows: Rows, at: number): void {
-    rows.words.set(this.words, at);
+  store({ words }: Rows, at: number): void {
+    for (let i = 0; i < this.size; i++) words[at + i] = this.words[i]!;
+  }
+
+  /** Whether row `at` holds what `store` would put there. */
+  isStored({ words }: Rows, at: number): boolean {
+    for (let i = 0; i < this.size; i++) if (words[at + i] !== this.words[i]) return false;
+    return true;
   }
 
   load(rows: Rows, at: number): Float64Array {

@@ -26,6 +26,8 @@ export class Replica implements EntityHandle {
   controller: Replica | null = null;
   /** The reporter of its world, from the time that it enters it. A codec knows a foreign entity by this. */
   reporter: object | null = null;
+  /** `Registry` writes this, so that no listener hears of an entity twice, or only of its end. */
+  awaitsAnnouncement: boolean = false;
 
   // `Simulation` writes these. Otherwise they only take the values of a record, a row or a save.
   asleep: boolean = false;

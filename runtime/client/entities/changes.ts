@@ -31,11 +31,11 @@ export class Changes {
 
   /** A new entity's first values are no change, so they are taken as seen. */
   start(replica: ClientReplica): void {
-    const { fields, syncables } = replica.kind.type;
-    if (replica.seen || fields.some(hasCallback) || syncables.some(hasCallback)) replica.seen = this.valuesOf(replica);
+    if (replica.seen || replica.kind.hasCallbacks) replica.seen = this.valuesOf(replica);
     const touched = this.pending.get(replica);
-    for (const index of touched ?? []) replicationOf(replica.syncables[index]!)?.report();
-    touched?.clear();
+    if (!touched) return;
+    for (const index of touched) replicationOf(replica.syncables[index]!)?.report();
+    touched.clear();
   }
 
   listen(replica: ClientReplica, ...listener: ChangeListener): Unsubscribe {
@@ -141,10 +141,6 @@ interface Member {
   readonly name: string;
   readonly holder: number;
   readonly onChange: string | null;
-}
-
-function hasCallback(member: Member): boolean {
-  return member.onChange !== null;
 }
 
 /** Entities are compared by identity, and other objects by their class and their members in order. */

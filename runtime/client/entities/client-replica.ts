@@ -21,6 +21,8 @@ export class ClientReplica extends Replica {
   announced: boolean = false;
   /** Whether it has left for good, which a predicted destruction has not. */
   removed: boolean = false;
+  /** During the tick in which the server brings it, whether `onConstructed` has run. */
+  arrival: "new" | "constructed" | null = null;
 
   // `PredictedEntities` writes these.
   /** Whether prediction runs its update, or only restores some of its fields. */

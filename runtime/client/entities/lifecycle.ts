@@ -10,8 +10,8 @@ import { FieldCopy } from "./field-copy.js";
 
 /** Puts entities into the world and takes them out, and tells the game of each coming and going once. */
 export class Lifecycle {
-  /** Those that the server has brought in the tick that is being applied, and whether `onConstructed` has run. */
-  private readonly newcomers: Map<ClientReplica, boolean> = new Map();
+  /** Those that the server has brought in the tick that is being applied. */
+  private newcomers: ClientReplica[] = [];
 
   constructor(
     private readonly registry: Registry<ClientReplica>,
@@ -23,12 +23,13 @@ export class Lifecycle {
 
   addNewcomer(replica: ClientReplica): void {
     this.registry.add(replica);
-    this.newcomers.set(replica, false);
+    this.newcomers.push(replica);
+    replica.arrival = "new";
   }
 
   /** Whether the entity has arrived in the tick that is being applied, and awaits its turn to be announced. */
   isNewcomer(replica: ClientReplica): boolean {
-    return this.newcomers.has(replica) && !replica.announced;
+    return replica.arrival !== null && !replica.announced;
   }
 
   /** For prediction, which may undo it. The game hears of it in `announcePresence`. */
@@ -48,9 +49,9 @@ export class Lifecycle {
     replica.linkTo(null);
   }
 
-  /** Runs `onConstructed` ahead of the other callbacks, for the newcomers that `isNeeded` picks. */
-  constructEarly(isNeeded: (replica: ClientReplica) => boolean): void {
-    for (const replica of this.newcomers.keys()) if (isNeeded(replica)) this.construct(replica);
+  /** Runs `onConstructed` ahead of the other callbacks, for the player's own newcomers or for all. */
+  constructEarly(all: boolean): void {
+    for (const replica of this.newcomers) if (all || replica.entity.isMine) this.construct(replica);
   }
 
   announceNewcomer(replica: ClientReplica, reason: SpawnReason): void {
@@ -89,17 +90,20 @@ export class Lifecycle {
   }
 
   finishTick(): void {
-    for (const replica of this.newcomers.keys()) {
+    const { newcomers } = this;
+    if (newcomers.length === 0) return;
+    for (const replica of newcomers) {
       if (!replica.alive) continue;
       if (replica.predicted) this.registry.runHook(replica, "onLateConstructed");
       else this.runHook(replica, "onLateConstructed");
     }
-    this.newcomers.clear();
+    for (const replica of newcomers) replica.arrival = null;
+    this.newcomers = [];
   }
 
   private construct(replica: ClientReplica): void {
-    if (this.newcomers.get(replica)) return;
-    this.newcomers.set(replica, true);
+    if (replica.arrival !== "new") return;
+    replica.arrival = "constructed";
     this.runHook(replica, "onConstructed");
   }
 

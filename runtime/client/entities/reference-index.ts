@@ -12,6 +12,10 @@ export class ReferenceIndex {
   private readonly lists: Map<ClientReplica, { readonly ids: Set<number>; limit: number }> = new Map();
   private readonly overgrown: Set<ClientReplica> = new Set();
 
+  get isEmpty(): boolean {
+    return this.lists.size === 0;
+  }
+
   note(replica: ClientReplica, id: number): void {
     if (id === 0 || replica.removed) return;
     let list = this.lists.get(replica);
@@ -26,7 +30,9 @@ export class ReferenceIndex {
   }
 
   forget(replica: ClientReplica): void {
-    for (const id of this.lists.get(replica)?.ids ?? []) {
+    const list = this.lists.get(replica);
+    if (!list) return;
+    for (const id of list.ids) {
       const referrers = this.byId.get(id)!;
       if (referrers.delete(replica) && referrers.size === 0) this.byId.delete(id);
     }

@@ -1,3 +1,4 @@
+import { rowAt } from "../../store/history.js";
 import { OWNER } from "../../wire/access.js";
 import { replicationOf } from "../../world/collection-port.js";
 import type { Registry } from "../../world/simulation/registry.js";
@@ -10,7 +11,7 @@ import type { PlaybackPosition } from "./track.js";
 /** Gives entities the server's values, and keeps their references right as other entities come and go. */
 export class ServerValues {
   /** Since the last `relink`: the ids that have come or gone, and the entities with a new parent. */
-  private readonly moved: Set<number> = new Set();
+  private cameOrWent: number[] = [];
   private readonly due: Set<ClientReplica> = new Set();
   /** Predicted entities with a reference that the next rollback resolves to another object. */
   private readonly awaitingReplay: Set<ClientReplica> = new Set();
@@ -30,20 +31,19 @@ export class ServerValues {
 
   /** The newest row that playback has reached for an entity. */
   rowOf(replica: ClientReplica): number {
-    return replica.track!.history.rowAt(this.tickOf(replica));
+    const { heads, words } = this.store.rows;
+    return rowAt(heads, words, replica.track!.head, this.tickOf(replica));
   }
 
   apply(replica: ClientReplica): void {
     const { store } = this;
     const { exact, kind } = replica.track!;
-    const row = this.rowOf(replica);
-    const isExact = exact && replica.access!.role === OWNER;
-    store.apply(replica, row, isExact ? kind.exactRows.load(store.rows, exact.rowAt(this.tickOf(replica))) : null);
-    if (kind.type.references.length > 0 || kind.type.plainReferences) this.noteFields(replica);
+    store.apply(replica, this.rowOf(replica), exact && this.exactValuesOf(replica));
+    if (kind.hasReferences) this.noteFields(replica);
   }
 
   noteCameOrWent(id: number): void {
-    this.moved.add(id);
+    this.cameOrWent.push(id);
   }
 
   noteParent(replica: ClientReplica): void {
@@ -53,15 +53,17 @@ export class ServerValues {
 
   /** Resolves again the references to entities that have come or gone. */
   relink(): void {
-    const { moved, due, references } = this;
+    const { cameOrWent, due, references } = this;
+    this.cameOrWent = [];
+    if (references.isEmpty && due.size === 0) return;
+    const moved = new Set(cameOrWent);
     for (const id of moved) for (const replica of references.referrersOf(id)) due.add(replica);
     for (const replica of due) {
       if (!replica.track || replica.removed) continue;
       this.linkParent(replica);
-      this.relinkFields(replica);
+      this.relinkFields(replica, moved);
       this.relinkCollections(replica, moved);
     }
-    moved.clear();
     due.clear();
     references.prune((replica, ids) => {
       references.note(replica, replica.parentId);
@@ -75,6 +77,11 @@ export class ServerValues {
     for (const replica of this.awaitingReplay) this.changes.touch(replica);
     this.awaitingReplay.clear();
     this.relink();
+  }
+
+  private exactValuesOf(replica: ClientReplica): Float64Array | null {
+    if (replica.access!.role !== OWNER) return null;
+    return replica.kind.exactRows.load(this.store.rows, replica.track!.exact!.rowAt(this.tickOf(replica)));
   }
 
   private tickOf(replica: ClientReplica): number {
@@ -101,9 +108,9 @@ export class ServerValues {
     replica.linkTo(parent);
   }
 
-  private relinkFields(replica: ClientReplica): void {
+  private relinkFields(replica: ClientReplica, moved: ReadonlySet<number>): void {
     // Until its next rollback, a predicted entity may hold a reference that the server's row has dropped.
-    if (!replica.predicted && !this.idsInFields(replica).some((id) => this.moved.has(id))) return;
+    if (!replica.predicted && !this.idsInFields(replica).some((id) => moved.has(id))) return;
     if (replica.predicted) {
       // It keeps its predicted values until the replay, but no callback before that may find an entity that has gone.
       this.store.apply(replica, this.store.capture(replica), this.store.captureExact(replica));

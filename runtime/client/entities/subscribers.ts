@@ -17,6 +17,7 @@ export class Subscribers {
   publish(): void {
     if (this.version === this.published) return;
     this.published = this.version;
+    if (this.listeners.all.length === 0) return;
     for (const listener of this.listeners.all) this.runner.attempt("A subscriber", null, listener);
   }
 }

@@ -9,6 +9,8 @@ import type { HeldTimeline } from "../../world/simulation/held-timeline.js";
 /** What the server has said about an entity. It runs ahead of the entity, which changes only as playback gets there. */
 export class Track {
   readonly history: History;
+  /** The history's. A loop over many tracks then touches one object less for each. */
+  readonly head: number;
   exact: History | null = null;
   /** As of the newest state. */
   access!: Access;
@@ -33,6 +35,7 @@ export class Track {
     rows: Rows,
   ) {
     this.history = new History(rows, kind.type.codec);
+    this.head = this.history.head;
   }
 }
 

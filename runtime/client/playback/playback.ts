@@ -58,25 +58,26 @@ export class Playback {
 
   private playTick({ events, state }: DueTick, reconciles: boolean): void {
     const { entities, lifecycle } = this;
-    for (const event of events) {
-      entities.change(event);
-      if ((event.track?.replica as ClientReplica | null)?.predicted && !isEntityCall(event))
-        this.prediction.requireReplay();
-    }
+    for (let i = 0; i < events.length; i++) this.change(events[i]!);
     entities.applyRows(state?.changed ?? []);
-    for (const event of events) if (holderOf(event) !== ON_ENTITY) this.applyToSyncable(event);
+    for (let i = 0; i < events.length; i++) if (holderOf(events[i]!) !== ON_ENTITY) this.applyToSyncable(events[i]!);
     this.values.relink();
     // A replay runs game code that can reach any entity, and none may be met before its `onConstructed`.
-    const replays = reconciles && this.predicted.all.length > 0;
-    lifecycle.constructEarly(({ entity }) => replays || entity.isMine);
+    lifecycle.constructEarly(reconciles && this.predicted.all.length > 0);
     if (reconciles) for (const correction of this.prediction.reconcile()) this.events.emit("correction", correction);
-    for (const event of events) this.announce(event);
+    for (let i = 0; i < events.length; i++) this.announce(events[i]!);
     lifecycle.finishTick();
     this.changes.report(!reconciles);
   }
 
+  private change(event: QueuedEvent): void {
+    this.entities.change(event);
+    const replica = event.track?.replica as ClientReplica | null | undefined;
+    if (replica?.predicted && !isEntityCall(event)) this.prediction.requireReplay();
+  }
+
   private finishState({ baseline }: QueuedState): void {
-    for (const { id, index, payload } of this.replies.splice(0)) this.requests.settle(id!, index!, payload!);
+    for (let reply; (reply = this.replies.shift());) this.requests.settle(reply.id!, reply.index!, reply.payload!);
     if (!baseline) return;
     if (baseline.eventsLost) this.requests.rejectAll("lost", "its reply may have been lost in a resync");
     if (this.hasBaseline) this.events.emit("resync", baseline);

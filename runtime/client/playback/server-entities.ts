@@ -52,7 +52,8 @@ export class ServerEntities implements Resolver {
 
   /** Gives their fields to those with a new record, and to the `changed` ones of a state. */
   applyRows(changed: readonly Track[]): void {
-    for (const replica of this.recorded) this.applyRow(replica);
+    const { recorded } = this;
+    for (let i = 0; i < recorded.length; i++) this.applyRow(recorded[i]!);
     this.recorded = [];
     for (let i = 0; i < changed.length; i++) {
       const replica = changed[i]!.replica as ClientReplica | null;
@@ -100,7 +101,9 @@ export class ServerEntities implements Resolver {
     this.relate(replica, header);
     // A confirmed spawn, or an owned entity in a resync, keeps its predicted values until it is reconciled.
     if (!replica.predicted || this.lifecycle.isNewcomer(replica)) this.recorded.push(replica);
-    for (const [index, { audience }] of track.kind.type.syncables.entries()) {
+    const { syncables } = track.kind.type;
+    for (let index = 0; index < syncables.length; index++) {
+      const { audience } = syncables[index]!;
       if (!admits(audience, header.access) && (!before || admits(audience, before))) this.hideSyncable(replica, index);
     }
   }

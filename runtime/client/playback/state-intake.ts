@@ -1,5 +1,6 @@
-import { BASELINE, PACED, messageType, openMessage } from "../../wire/messages/message-type.js";
-import { FULL_PACE, readPaced } from "../../wire/messages/paced.js";
+import { BitReader } from "../../wire/bits/bit-reader.js";
+import { BASELINE, PACED, TYPE_BITS, messageType } from "../../wire/messages/message-type.js";
+import { FULL_PACE, type Pace, readPaced } from "../../wire/messages/paced.js";
 import type { Welcome } from "../../wire/messages/welcome.js";
 import type { LocalClock } from "../clocks/local-clock.js";
 import type { PlaybackClock } from "../clocks/playback-clock.js";
@@ -9,8 +10,13 @@ import { ACK_MS, type InputSender } from "../session/input-sender.js";
 import type { StateQueue } from "./state-queue.js";
 import type { StateReader } from "./state-reader.js";
 
+const REUSED_WORDS = 2048;
+
 /** Takes the states of a live server as they arrive: decodes and queues them, and lets the clocks learn from them. */
 export class StateIntake {
+  /** Most deltas are read from this one, since a new buffer costs more than a small state's entities. */
+  private readonly input: BitReader = new BitReader(new Int32Array(REUSED_WORDS), 0, 0);
+
   constructor(
     private readonly welcome: Welcome,
     private readonly clock: LocalClock,
@@ -27,8 +33,9 @@ export class StateIntake {
     const { reader, queue, playbackClock, predictionClock, clock } = this;
     const previous = reader.newest;
     const type = messageType(message);
-    const [pace, body] = type === PACED ? readPaced(message) : [FULL_PACE, message];
-    const state = type === BASELINE ? reader.readBaseline(body) : reader.readDelta(openMessage(body));
+    let pace: Pace = FULL_PACE;
+    if (type === PACED) [pace, message] = readPaced(message);
+    const state = type === BASELINE ? reader.readBaseline(message) : reader.readDelta(this.open(message));
     if (!state) return null;
     const { tick, baseline, feedback } = state;
     const { lateInputs } = predictionClock;
@@ -50,6 +57,12 @@ export class StateIntake {
     if (baseline) this.sender.send();
     else if (frameless) this.sender.sendIfDue();
     return (frameless || overdue) && playbackClock.jumpIfFarBehind(tick) ? playbackClock.time : null;
+  }
+
+  private open(delta: Uint8Array): BitReader {
+    const input = this.input.load(delta) ? this.input : BitReader.fromBytes(delta);
+    input.skip(TYPE_BITS);
+    return input;
   }
 
   private start(tick: number): number {

@@ -75,7 +75,9 @@ export class StateQueue implements PlaybackPosition {
   constructor(private readonly sendsViews: boolean) {}
 
   get eventCount(): number {
-    return this.states.reduce((count, { events }) => count + events.length, 0);
+    let count = 0;
+    for (let i = 0; i < this.states.length; i++) count += this.states[i]!.events.length;
+    return count;
   }
 
   add(state: QueuedState): void {

@@ -1,4 +1,4 @@
-import { History } from "../../store/history.js";
+import { History, rowAt, spareOf, tryCommit } from "../../store/history.js";
 import { SortedSet } from "../../store/sorted-set.js";
 import { OWNER, admits } from "../../wire/access.js";
 import { BitReader } from "../../wire/bits/bit-reader.js";
@@ -137,16 +137,20 @@ export class StateReader {
 
   private readBody(input: BitReader, track: Track, bases: DeltaBases): void {
     const { rows } = this.store;
-    const { history, kind, since, access } = track;
+    const { heads, words } = rows;
+    const { head, kind, since, access } = track;
     const baseTick = Math.max(bases.base, since);
-    const base = history.rowAt(baseTick);
-    const older = since > bases.older ? base : history.rowAt(bases.older);
-    this.codecs[kind.index]!.readDelta(input, rows, history.spare, base, older, bases.slope, access);
-    this.commit(track, bases.tick);
-    if (access.role !== OWNER) return;
-    const exact = track.exact!;
-    kind.exactRows.read(input, rows, exact.spare, exact.rowAt(baseTick));
-    exact.commit(bases.tick, this.horizon);
+    const base = rowAt(heads, words, head, baseTick);
+    const older = since > bases.older ? base : rowAt(heads, words, head, bases.older);
+    this.codecs[kind.index]!.readDelta(input, rows, spareOf(heads, head), base, older, bases.slope, access);
+    const horizon = kind.type.rewind ? this.rewindHorizon : this.horizon;
+    if (since === bases.tick || !tryCommit(heads, words, head, bases.tick, horizon)) this.commit(track, bases.tick);
+    if (access.role === OWNER) this.readExact(input, track, track.exact!.rowAt(baseTick), bases.tick);
+  }
+
+  private readExact(input: BitReader, { kind, exact }: Track, base: number, tick: number): void {
+    kind.exactRows.read(input, this.store.rows, exact!.spare, base);
+    exact!.commit(tick, this.horizon);
   }
 
   private readHeld(input: BitReader, track: Track, { heldFor, bases }: HeldUpdate, tick: number): void {
@@ -161,28 +165,29 @@ export class StateReader {
   /** Events are repeated until they are acknowledged. One that is no later than the newest state has come before. */
   private readEvents(input: BitReader, state: QueuedState): void {
     const { limits } = this;
+    const { events } = state;
     const room = limits.maxQueuedEvents - this.queue.eventCount;
     readEvents(input, state.tick, (header) => {
       const { tick, kind, id } = header;
-      const previousTick = state.events.at(-1)?.tick ?? 0;
+      const previousTick = events.length > 0 ? events[events.length - 1]!.tick : 0;
       if (tick < previousTick) throw new WireError("events are out of order");
       if (tick > previousTick) this.refuseCycles();
       const isNew = tick > this.newest;
-      if (isNew && state.events.length >= room) throw new LimitError("maxQueuedEvents", limits);
+      if (isNew && events.length >= room) throw new LimitError("maxQueuedEvents", limits);
       if (kind === SPAWN || kind === SHOW) {
-        if (isNew) state.events.push(this.readRecord(input, header));
+        if (isNew) events.push(this.readRecord(input, header));
         else this.skipRecord(input);
         return;
       }
       const rest = readPayloadOf(kind, input);
       if (!isNew) return;
-      if (kind === REPLY) return void state.events.push({ tick, kind, id, ...rest });
+      if (kind === REPLY) return void events.push({ tick, kind, id, ...rest });
       const track = this.byId.get(id);
       if (!track) throw new WireError(`an event names entity ${id}, which the client does not have`);
       if (kind === DESTROY || kind === HIDE) this.forget(track);
       if (kind === TELEPORT) this.noteJump(track, tick);
-      if (rest.header) this.noteParent(track, rest.header.parentId);
-      state.events.push({ tick, kind, track, ...rest });
+      if (rest?.header) this.noteParent(track, rest.header.parentId);
+      events.push(rest ? { tick, kind, track, ...rest } : { tick, kind, track });
     });
   }
 
@@ -207,8 +212,7 @@ export class StateReader {
     this.commit(track, tick);
     if (access.role === OWNER) {
       track.exact ??= new History(rows, type.exactRows);
-      type.exactRows.read(input, rows, track.exact.spare, -1);
-      track.exact.commit(tick, this.horizon);
+      this.readExact(input, track, -1, tick);
     }
     return { tick, kind, track, header };
   }
@@ -257,10 +261,10 @@ export class StateReader {
   }
 }
 
-function readPayloadOf(kind: number, input: BitReader): Partial<QueuedEvent> {
+function readPayloadOf(kind: number, input: BitReader): Partial<QueuedEvent> | null {
   if (kind === RELATE) return { header: readRelations(input) };
   const hasPayload = kind === RPC || kind === EDIT || kind === REPLY;
-  return hasPayload ? readIndexedPayload(input) : {};
+  return hasPayload ? readIndexedPayload(input) : null;
 }
 
 /** A view must not blend between a hidden field's default and its value. */

@@ -20,6 +20,7 @@ export class InputHistory {
   changedAt: number = 0;
   changeCount: number = 0;
   private hasNewController: boolean = false;
+  /** What was on screen for each of them, in order of tick. */
   private readonly views: Map<number, ViewTime> = new Map();
   private readonly out: BitWriter = new BitWriter();
 
@@ -49,8 +50,12 @@ export class InputHistory {
   capture(tick: number): void {
     const { applied, view } = this.position;
     this.firstUnsent = Math.min(this.firstUnsent, tick);
-    this.views.set(tick, this.taps?.capture(tick) ?? { ...view });
-    for (const old of this.views.keys()) if (old <= applied) this.views.delete(old);
+    this.views.set(tick, this.taps?.capture(tick) ?? { from: view.from, to: view.to, fraction: view.fraction });
+    for (const old of this.views.keys()) {
+      if (old > applied) break;
+      this.views.delete(old);
+    }
+    if (this.byController.size === 0 && this.registry.entities(HumanController).length === 0) return;
     for (const [controller, history] of this.byController) {
       if (controller.alive && controller.entity.isMine) continue;
       history.free();
@@ -74,6 +79,7 @@ export class InputHistory {
   }
 
   apply(tick: number): void {
+    if (this.byController.size === 0) return;
     for (const [controller, history] of this.byController) {
       const { currentInput } = controller.entity as HumanController<object>;
       this.runner.attempt("Applying the input", controller, () =>

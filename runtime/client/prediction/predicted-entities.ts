@@ -58,9 +58,8 @@ export class PredictedEntities {
   /** Starts or stops predicting an entity, as its owner, its class and the game require. */
   enrol(replica: ClientReplica): void {
     const owned = replica.ownerId === this.playerId;
-    const { fields, shared } = replica.kind.type;
-    const runs = (owned || shared) && !replica.switchedOff;
-    const restoresFields = fields.some((field) => field.rollback === "always");
+    const { type, restoresFields } = replica.kind;
+    const runs = (owned || type.shared) && !replica.switchedOff;
     const wanted = !this.enabled ? null : runs ? "updates" : restoresFields ? "fields" : null;
     if (replica.predicted === wanted) return this.of(replica)?.setOwned(owned);
     if (replica.announced && (wanted === "updates" || replica.predicted === "updates")) this.beforeSwitch(replica);
@@ -98,8 +97,9 @@ export class PredictedEntities {
     for (const child of replica.children) this.destroy(replicaOf(child) as ClientReplica, then);
   }
 
-  /** Those whose update runs, with each pawn joined to its controller. */
-  takeTurns(): ClientReplica[] {
+  /** Those whose update runs in `tick`, with their relayed inputs, and with each pawn joined to its controller. */
+  takeTurns(tick: number): ClientReplica[] {
+    for (const each of this.all) each.takeRelayedInput(tick);
     const running = this.all.map(({ replica }) => replica).filter(takesTurn);
     for (const replica of running) replica.controller = null;
     for (const replica of running) {

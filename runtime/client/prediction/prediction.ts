@@ -72,7 +72,8 @@ export class Prediction {
       this.changes.report();
     }
     this.fraction = time < this.tick ? 1 : Math.min(time - this.tick, 1);
-    for (const each of this.predicted.all) each.motion?.fade(seconds);
+    const { all } = this.predicted;
+    for (let i = 0; i < all.length; i++) all[i]!.motion?.fade(seconds);
   }
 
   /** Predicts only the tick at `time`. Returns false if that has run already. */
@@ -87,6 +88,10 @@ export class Prediction {
   /** Judges the predictions for the state that has just been applied, and replays the inputs since. */
   reconcile(): Correction[] {
     const { applied } = this.position;
+    if (this.predicted.all.length === 0 && this.changes.edited.size === 0 && !this.values.needsReplay) {
+      this.tick = Math.max(this.tick, applied);
+      return [];
+    }
     const found: Misprediction[] = [];
     for (const each of this.predicted.all) if (each.replica.track && applied <= this.tick) each.judge(applied, found);
     if (found.length === 0 && this.maySkipReplay()) this.followServer();
@@ -214,10 +219,11 @@ export class Prediction {
     this.running = true;
     simulation.updateLocals();
     this.inputs.apply(tick);
-    for (const each of this.predicted.all) each.takeRelayedInput(tick);
-    simulation.updateEntities(this.predicted.takeTurns());
-    this.spawns.finishTick();
+    const isIdle = this.predicted.all.length === 0;
+    simulation.updateEntities(isIdle ? [] : this.predicted.takeTurns(tick));
+    if (!isIdle) this.spawns.finishTick();
     this.running = false;
+    if (isIdle) return;
     for (const each of this.predicted.all) {
       if (this.replaying) each.keepUnpredicted();
       if (each.record(tick, this.position.applied) && !this.replaying) this.changes.touch(each.replica);

@@ -15,6 +15,7 @@ export class ReentryGuard {
   }
 
   whenIdle(action: () => void): void {
+    if (!this.busy && this.waiting.length === 0) return action();
     this.waiting.push(action);
     this.drain();
   }

@@ -60,6 +60,7 @@ export class Views {
 
   /** Runs when every entity has the values of its clock. `seconds` have passed since the last time. */
   advanceHandovers(seconds: number): void {
+    if (this.handovers.size === 0) return;
     for (const [replica, handover] of this.handovers) {
       if (!this.handoverOf(replica)) this.handovers.delete(replica);
       else if (handover.before) handover.settle(this.blended(replica));

@@ -17,9 +17,7 @@ export class BitReader {
   /** Copies the bytes, so the caller may reuse them. */
   static fromBytes(bytes: Uint8Array): BitReader {
     const words = new Int32Array((bytes.length + 3) >>> 2);
-    // A small array has no buffer until one is asked for, and making it costs more than this loop.
-    if (bytes.length > 64) new Uint8Array(words.buffer).set(bytes);
-    else for (let i = 0; i < bytes.length; i++) words[i >>> 2]! |= bytes[i]! << (i << 3);
+    copyInto(words, bytes);
     return new BitReader(words, 0, bytes.length * 8);
   }
 
@@ -32,8 +30,8 @@ export class BitReader {
     const { words } = this;
     const last = (bytes.length >>> 2) + 1;
     if (last >= words.length) return false;
-    for (let i = 0; i <= last; i++) words[i] = 0;
-    for (let i = 0; i < bytes.length; i++) words[i >>> 2]! |= bytes[i]! << (i << 3);
+    words[last - 1] = words[last] = 0;
+    copyInto(words, bytes);
     this.position = 0;
     this.end = bytes.length * 8;
     return true;
@@ -106,5 +104,13 @@ export class BitReader {
     const words = new Int32Array((bitLength + 31) >>> 5);
     for (let i = 0; i < words.length; i++) words[i] = this.readBits(Math.min(32, bitLength - i * 32));
     return { words, bitLength };
+  }
+}
+
+function copyInto(words: Int32Array, bytes: Uint8Array): void {
+  // A small array has no buffer until one is asked for, and making it costs more than the loop.
+  if (bytes.length > 64) return new Uint8Array(words.buffer).set(bytes);
+  for (let i = 0, word = 0; i < bytes.length; i++) {
+    words[i >>> 2] = word = (i & 3 ? word : 0) | (bytes[i]! << (i << 3));
   }
 }

@@ -23,6 +23,12 @@ export class Kind {
   readonly hasHiddenFields: boolean;
   /** Whether it has anything to send when a player gets it after its spawn. */
   readonly answersSyncRequests: boolean;
+  /** Whether a field can hold an entity. */
+  readonly hasReferences: boolean;
+  /** Whether a member has the `onChange` option. */
+  readonly hasCallbacks: boolean;
+  /** Whether a field has `rollback: "always"`. */
+  readonly restoresFields: boolean;
   readonly priority: number;
   readonly exactRows: ExactRows;
   /** For each syncable, by the prototype that the game gave it, the prototype that sends its RPCs. */
@@ -38,12 +44,15 @@ export class Kind {
     this.isController = prototype instanceof Controller;
     const overrides = [prototype, ownPrototype].some((each) => each.update !== Entity.prototype.update);
     this.updateable = type.updateable ?? (this.isController || prototype instanceof Pawn || overrides);
-    const audiences = [...type.fields, ...type.syncables].map((member) => member.audience);
-    const roles = [type.roles, ...audiences.map((audience) => audience.roles)];
+    const members = [...type.fields, ...type.syncables];
+    const roles = [type.roles, ...members.map(({ audience }) => audience.roles)];
     this.usesTeams = roles.some((each) => Boolean(each & TEAMMATE) !== Boolean(each & STRANGER));
     this.hasHiddenFields = type.fields.some(({ audience }) => audience.roles !== EVERYONE || audience.groups.length);
     this.answersSyncRequests =
       type.syncables.length > 0 || prototype.onSyncRequested !== Entity.prototype.onSyncRequested;
+    this.hasReferences = type.references.length > 0 || Boolean(type.plainReferences);
+    this.hasCallbacks = members.some(({ onChange }) => onChange !== null);
+    this.restoresFields = type.fields.some(({ rollback }) => rollback === "always");
     this.priority = (type.declared.options as EntityOptions).priority ?? 1;
     this.exactRows = new ExactRows((type.exact?.count ?? 0) + 1);
     this.construct = withSenders(type, gameClass);

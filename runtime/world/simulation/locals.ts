@@ -35,6 +35,7 @@ export class Locals {
   }
 
   run(hook: keyof LocalHooks, ...args: [] | [tick: number]): void {
+    if (this.all.length === 0) return;
     for (const local of this.all) {
       if (!(hook in local)) continue;
       this.runner.attempt(`${nameOf(local)}.${hook}()`, null, () => local[hook]?.(...(args as [tick: number])));

@@ -16,22 +16,20 @@ export class Registry<R extends Replica = Replica> implements Resolver {
   private readonly byClass: Map<EntityClass, SortedSet<Entity>> = new Map();
   private readonly spawnWatchers: Listeners<Watcher<SpawnReason>> = new Listeners();
   private readonly despawnWatchers: Listeners<Watcher<DespawnReason>> = new Listeners();
-  /** Entities whose turn to be announced has not come. No listener may hear of them twice, or only of their end. */
-  private readonly unannounced: WeakSet<Replica> = new WeakSet();
 
   constructor(private readonly runner: GameRunner) {}
 
   add(replica: R): void {
     replica.reporter = this.runner;
     this.byId.set(replica.id, replica);
-    this.unannounced.add(replica);
+    replica.awaitsAnnouncement = true;
     for (const [type, set] of this.byClass) if (replica.entity instanceof type) set.add(replica.entity);
   }
 
   /** Puts back an entity whose removal was never announced. */
   restore(replica: R): void {
     this.add(replica);
-    this.unannounced.delete(replica);
+    replica.awaitsAnnouncement = false;
   }
 
   remove(replica: R): void {
@@ -75,7 +73,7 @@ export class Registry<R extends Replica = Replica> implements Resolver {
   }
 
   onSpawn(type: EntityClass, listener: Watcher<SpawnReason>["listener"]): Unsubscribe {
-    const existing = this.entities(type).filter((entity) => !this.unannounced.has(replicaOf(entity)));
+    const existing = this.entities(type).filter((entity) => !replicaOf(entity).awaitsAnnouncement);
     const unsubscribe = this.spawnWatchers.add({ type, listener });
     for (const entity of existing) {
       const replica = replicaOf(entity);
@@ -93,17 +91,18 @@ export class Registry<R extends Replica = Replica> implements Resolver {
   }
 
   announceSpawn(replica: Replica, reason: SpawnReason): void {
-    this.unannounced.delete(replica);
+    replica.awaitsAnnouncement = false;
     this.tell(this.spawnWatchers, "An onSpawn listener", replica, reason);
   }
 
   /** Runs `onDestroy` and the listeners. */
   announceDespawn(replica: Replica, reason: DespawnReason): void {
     this.runner.attempt("onDestroy()", replica, () => replica.entity.onDestroy(reason));
-    if (!this.unannounced.has(replica)) this.tell(this.despawnWatchers, "An onDespawn listener", replica, reason);
+    if (!replica.awaitsAnnouncement) this.tell(this.despawnWatchers, "An onDespawn listener", replica, reason);
   }
 
   private tell<Reason>(watchers: Listeners<Watcher<Reason>>, place: string, replica: Replica, reason: Reason): void {
+    if (watchers.all.length === 0) return;
     const { alive } = replica;
     for (const { type, listener } of watchers.all) {
       // One listener has destroyed it. The rest would hear of its spawn after its despawn.

@@ -18,6 +18,8 @@ import type { Channel, WebRtcPort } from "./webrtc-port.js";
 const PROBE_INTERVAL_MS = 250;
 const PROBES_UNTIL_DOWN = 6;
 const PROBES_UNTIL_HANG_UP = 60;
+/** While the client's own datagrams come and the last probe has been answered, so many probes in a row are left out. */
+const PROBES_SPARED = 3;
 /** Each change of transport can cost a baseline, so a channel that has failed must prove itself before it is used. */
 const ECHOES_TO_RECOVER = 8;
 const PROBE_HEADER_BYTES = 5;
@@ -25,13 +27,26 @@ const PROBE_HEADER_BYTES = 5;
 const MAX_OFFERS = 4;
 const MAX_ANSWER_BYTES = 8192;
 
+/** One timer serves all links, so that the process wakes once for them. */
+const probers = new Set<() => void>();
+let probeTimer: NodeJS.Timeout | undefined;
+
+function startProbing(probe: () => void): void {
+  if (probers.size === 0) probeTimer = setInterval(() => probers.forEach((each) => each()), PROBE_INTERVAL_MS);
+  probers.add(probe);
+}
+
+function stopProbing(probe: () => void): void {
+  probers.delete(probe);
+  if (probers.size === 0) clearInterval(probeTimer);
+}
+
 /** The server's end of a WebSocket, with datagrams for as long as a WebRTC data channel beside it answers probes. */
 export class WebRtcLink implements Link {
   readonly [TAKES_VIEWS]: boolean = true;
   datagramBytes = 0;
   private receiver: LinkReceiver | undefined;
   private channel: Channel | undefined;
-  private timer: NodeJS.Timeout | undefined;
   private stage: "handshake" | "offered" | "answered" = "handshake";
   private offers = 0;
   private probesSent = 0;
@@ -41,6 +56,9 @@ export class WebRtcLink implements Link {
   private echoes = 0;
   /** How many more probes must come back before the channel is used. */
   private echoesOwed = 1;
+  /** Whether a datagram other than an echo has come since the last turn to probe. */
+  private isHeard = false;
+  private spared = 0;
 
   constructor(
     private readonly stream: Link,
@@ -94,7 +112,7 @@ export class WebRtcLink implements Link {
       return process.emitWarning(`A player stays on the WebSocket, as WebRTC failed: ${String(error)}`);
     }
     this.stream.send(writeSignal(OFFER, this.channel.offer));
-    this.timer = setInterval(() => this.probe(), PROBE_INTERVAL_MS);
+    startProbing(this.probe);
   }
 
   private offerAgain(): void {
@@ -109,8 +127,12 @@ export class WebRtcLink implements Link {
     else this.channel?.answer(signalText(signal));
   }
 
-  private probe(): void {
+  private readonly probe = (): void => {
     const unanswered = this.probesSent - this.sentAtEcho;
+    const isWell = this.isHeard && this.datagramBytes > 0 && this.newestEcho === this.probesSent;
+    this.isHeard = false;
+    if (isWell && this.spared++ < PROBES_SPARED) return;
+    this.spared = 0;
     if (unanswered >= PROBES_UNTIL_HANG_UP) return this.hangUp();
     if (unanswered >= PROBES_UNTIL_DOWN && this.echoes > 0) {
       this.echoesOwed = ECHOES_TO_RECOVER;
@@ -121,11 +143,14 @@ export class WebRtcLink implements Link {
     probe[0] = PROBE;
     new DataView(probe.buffer).setUint32(1, ++this.probesSent);
     this.channel?.send(probe);
-  }
+  };
 
   private receiveDatagram(bytes: Uint8Array): void {
     if (!this.channel) return;
-    if (!isSignal(bytes)) return this.receiver?.receive(bytes);
+    if (!isSignal(bytes)) {
+      this.isHeard = true;
+      return this.receiver?.receive(bytes);
+    }
     // SCTP never doubles a message, so more echoes than probes is a flood.
     if (bytes[0] !== PROBE || bytes.length < PROBE_HEADER_BYTES || ++this.echoes > this.probesSent)
       return this.hangUp();
@@ -155,7 +180,7 @@ export class WebRtcLink implements Link {
     const { channel } = this;
     this.channel = undefined;
     this.datagramBytes = 0;
-    clearInterval(this.timer);
+    stopProbing(this.probe);
     channel?.close();
   }
 }

@@ -47,6 +47,11 @@ export interface WebRtcPort {
 }
 
 const ANY_ADDRESS = ["::", "0.0.0.0"];
+/**
+ * SCTP's own ack waits this long for a state to travel with. The library's 20 ms are less than a tick, which costs a
+ * second packet for most inputs. The setting holds for the whole process.
+ */
+const SACK_DELAY_MS = 100;
 
 /** By address and port. The library holds a port only while a connection exists, so each has one that is never answered. */
 const heldPorts = new Map<string, { readonly holder: Channel; users: number }>();
@@ -63,6 +68,7 @@ export async function prepareWebRtcPort(
 ): Promise<(tcp: AddressInfo | undefined, port?: number) => WebRtcPort> {
   checkOptions(options);
   const library = await loadLibrary();
+  library.setSctpSettings({ delayedSackTime: SACK_DELAY_MS });
 
   return (tcp, port = tcp?.port) => {
     if (port === undefined) throw new Error("WebRTC has no TCP port to take its number from. Set `webrtc.port`.");
@@ -114,6 +120,9 @@ function bindAddressOf(options: WebRtcOptions, tcp: AddressInfo | undefined): st
 function createChannel(peer: PeerConnection, receiver: ChannelReceiver, addresses: string[], port: number): Channel {
   let channel: DataChannel;
   let isOpening = false;
+  let isOpen = false;
+  /** Whether the library could not send the last message at once. */
+  let mayWait = false;
   const ended = (): void => (isOpening ? receiver.neverOpened() : receiver.failed());
   // The library frees a connection or a channel, and lets the process exit, only after calling these handlers.
   peer.onStateChange((state) => {
@@ -130,11 +139,14 @@ function createChannel(peer: PeerConnection, receiver: ChannelReceiver, addresse
     peer.close();
     throw error;
   }
-  channel.onOpen(() => (isOpening = false));
+  channel.onOpen(() => {
+    isOpening = false;
+    isOpen = true;
+  });
   channel.onClosed(ended);
   channel.onMessage((message) => {
     if (!Buffer.isBuffer(message) || message.length > DATAGRAM_BYTES) receiver.failed();
-    else receiver.receive(new Uint8Array(message.buffer, message.byteOffset, message.length));
+    else receiver.receive(message);
   });
 
   return {
@@ -151,9 +163,10 @@ function createChannel(peer: PeerConnection, receiver: ChannelReceiver, addresse
     },
     send(bytes) {
       try {
-        if (channel.isOpen() && channel.bufferedAmount() === 0) channel.sendMessageBinary(bytes);
+        if (!isOpen || (mayWait && channel.bufferedAmount() > 0)) return;
+        mayWait = !channel.sendMessageBinary(bytes);
       } catch {
-        // Another thread closed the channel after the check, and `onClosed` is on its way.
+        // Another thread has closed the channel, and `onClosed` is on its way.
       }
     },
     // This closes the channel too. Closing that directly races with a close by the client, and can lose `onClosed`.

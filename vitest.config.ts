@@ -32,11 +32,8 @@ const ISOLATED = [
   "test/networks/greedy-clients.test.ts",
   // It measures what the optimizer makes of one schema, which other schemas would spoil.
   "test/prediction/views.test.ts",
-  // It mocks a module that the runtime imports.
-  "test/transports/webrtc.test.ts",
   // They fake the timers behind the one driver that all worlds in a process share.
   "test/transports/many-worlds.test.ts",
-  "test/transports/websocket.test.ts",
   "test/networks/absent-pages.test.ts",
   // It loads code that it has just generated.
   "test/plain/random-schemas.test.ts",
@@ -44,7 +41,9 @@ const ISOLATED = [
   "test/world/loaded-twice.test.ts",
 ];
 
-const RUNTIME_FILE = new RegExp(`^${normalizePath(source("runtime")).replace(/\W/g, "\\$&")}/`);
+const NOT_A_TEST = new RegExp(
+  `^${normalizePath(source(".")).replace(/\W/g, "\\$&")}(?!\\.scratch).*(?<!\\.test)\\.ts$`,
+);
 
 const shared = defineConfig({
   test: {
@@ -53,8 +52,8 @@ const shared = defineConfig({
     exclude: ["**/node_modules/**", "test/system/**", "test/package/*/**", ...ISOLATED],
     isolate: false,
     // Node loads the runtime itself. Vite puts a getter before each import, which halves the speed of a simulation.
-    execArgv: ["--import", "tsx"],
-    server: { deps: { external: [RUNTIME_FILE] } },
+    execArgv: ["--import", new URL("test/loader/register.js", import.meta.url).href],
+    server: { deps: { external: [NOT_A_TEST] } },
     deps: { interopDefault: false },
   },
 });

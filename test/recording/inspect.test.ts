@@ -1,22 +1,9 @@
-import { spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { type Report, bitsOf, inspect } from "../../generator/inspect/report.js";
 import { formatReport } from "../../generator/inspect/table.js";
 import { Runner } from "../fixtures/recording/schema/index.js";
 import { withHeader } from "./edit-file.js";
 import { recordBusyGame, startGame } from "./rig.js";
-
-const ROOT = join(import.meta.dirname, "../..");
-const GOLDEN = "test/fixtures/recording/format-1.ngr";
-
-function netgen(...args: string[]) {
-  const command = ["--import", "tsx", "generator/cli/main.ts", "inspect", ...args];
-  const { status, stdout, stderr } = spawnSync(process.execPath, command, { cwd: ROOT, encoding: "utf8" });
-  return { status, stdout, stderr };
-}
 
 function runnerCosts({ deltas }: Report) {
   const items = deltas.classes.find(({ name }) => name === "Runner")?.items ?? [];
@@ -124,18 +111,4 @@ test("names from a file cannot steer the terminal", () => {
 
   expect(formatReport(report)).toContain("Runner\ufffd[2J\ufffd\ufffd\ufffd\ufffd");
   expect(formatReport(report).replaceAll("\n", "") + JSON.stringify(report)).not.toMatch(/\p{C}/u);
-});
-
-test("the command prints tables, or JSON", () => {
-  expect(netgen(GOLDEN).stdout).toMatch(/^Player 1, 2\.0 s at 20 states a second\n[^]*\n {2}shout +rpc +40 /);
-  expect(JSON.parse(netgen(GOLDEN, "--json").stdout)).toMatchObject({ seconds: 2, isComplete: true });
-});
-
-test("the command names a file that it cannot read, and fails", () => {
-  const folder = mkdtempSync(join(tmpdir(), "netgen-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  const path = join(folder, "notes.txt");
-  expect(netgen(path)).toEqual({ status: 1, stdout: "", stderr: `${path} - error: There is no such file.\n` });
-  writeFileSync(path, "hello");
-  expect(netgen(path)).toEqual({ status: 1, stdout: "", stderr: `${path} - error: This is not a netgen recording.\n` });
 });

@@ -2,9 +2,18 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { RTCPeerConnection } from "node-datachannel/polyfill";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { ANSWER, HANG_UP, OFFER, signalText, writeSignal } from "../../runtime/transports/signals.js";
-import { LOOPBACK, bind, exposedConnector, openSocket, play, serve, startProcess, until } from "./helpers.js";
-import { udpRelay, udpSocket } from "./relays.js";
+import { ANSWER, HANG_UP, OFFER, signalText, writeSignal } from "../../../runtime/transports/signals.js";
+import {
+  LOOPBACK,
+  bind,
+  exposedConnector,
+  openSocket,
+  play,
+  serve,
+  startProcess,
+  until,
+} from "../../transports/helpers.js";
+import { udpRelay, udpSocket } from "../../transports/relays.js";
 import { provideWebRtc, usesTransport } from "./webrtc-peers.js";
 
 /** Joins a game by a socket on which the test does the signalling. */

@@ -1,6 +1,6 @@
 import { RTCPeerConnection } from "node-datachannel/polyfill";
 import { onTestFinished, vi } from "vitest";
-import { LOOPBACK, type play, until } from "./helpers.js";
+import { LOOPBACK, type play, until } from "../../transports/helpers.js";
 
 /** Gives this process's clients a browser's WebRTC, on loopback. Returns the connections that they make. */
 export function provideWebRtc() {

@@ -9,11 +9,11 @@ import type { DisconnectReason, Link } from "netgen";
 import { NetgenRoom, colyseusConnector } from "netgen/colyseus";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import type { WebSocket } from "ws";
-import { PART } from "../../runtime/transports/colyseus-frames.js";
-import { createGame } from "./game.js";
-import type { Game, GameOptions } from "./game.js";
-import { LOOPBACK, departuresFrom, play, until } from "./helpers.js";
-import { udpSocket } from "./relays.js";
+import { PART } from "../../../runtime/transports/colyseus-frames.js";
+import { createGame } from "../../transports/game.js";
+import type { Game, GameOptions } from "../../transports/game.js";
+import { LOOPBACK, departuresFrom, play, until } from "../../transports/helpers.js";
+import { udpSocket } from "../../transports/relays.js";
 import { provideWebRtc, usesTransport } from "./webrtc-peers.js";
 
 class WalkRoom extends NetgenRoom<Game> {

@@ -4,8 +4,8 @@ import { runInNewContext } from "node:vm";
 import { type NetgenOptions, netgen } from "netgen/vite";
 import { type InlineConfig, build, createServer } from "vite";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { HostedGame } from "../../generator/vite/hosted-game.js";
-import { REPOSITORY, createProject, entityFile, writeFiles } from "./project.js";
+import { HostedGame } from "../../../generator/vite/hosted-game.js";
+import { REPOSITORY, createProject, entityFile, writeFiles } from "../../codegen/project.js";
 
 const PATIENCE = { timeout: 60_000 };
 const BAD_CAT = entityFile("Cat", "@sync() born = new Date();");

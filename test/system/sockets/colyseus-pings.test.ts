@@ -7,9 +7,9 @@ import { WebSocketTransport } from "@colyseus/ws-transport";
 import { NetgenRoom, colyseusConnector } from "netgen/colyseus";
 import { expect, onTestFinished, test, vi } from "vitest";
 import type { WebSocket } from "ws";
-import { Walker } from "../fixtures/network/schema/walker.js";
-import { type Game, createGame } from "./game.js";
-import { LOOPBACK, play, until } from "./helpers.js";
+import { Walker } from "../../fixtures/network/schema/walker.js";
+import { type Game, createGame } from "../../transports/game.js";
+import { LOOPBACK, play, until } from "../../transports/helpers.js";
 
 const PING_MS = 100;
 

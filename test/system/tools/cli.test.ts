@@ -1,19 +1,10 @@
-import { spawn, spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
-import { REPOSITORY, createProject, entityFile, tsconfig, writeFiles } from "./project.js";
-
-const TSX = pathToFileURL(createRequire(import.meta.url).resolve("tsx")).href;
-const NETGEN = ["--import", TSX, join(REPOSITORY, "generator/cli/main.ts")];
-
-function netgen(cwd: string, ...args: string[]) {
-  const { status, stdout, stderr } = spawnSync(process.execPath, [...NETGEN, ...args], { cwd, encoding: "utf8" });
-  return { status, stdout, stderr };
-}
+import { REPOSITORY, createProject, entityFile, tsconfig, writeFiles } from "../../codegen/project.js";
+import { NETGEN, netgen } from "./netgen.js";
 
 test("with no flags it turns schema/ into generated/, and --check fails until it has", () => {
   const root = createProject({ "schema/cat.ts": entityFile("Cat") });

@@ -1,9 +1,9 @@
 import { readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { type GenerateResult, formatDiagnostics } from "../../generator/index.js";
-import { watchSchema } from "../../generator/watch.js";
-import { type Files, createProject, entityFile, writeFiles } from "./project.js";
+import { type GenerateResult, formatDiagnostics } from "../../../generator/index.js";
+import { watchSchema } from "../../../generator/watch.js";
+import { type Files, createProject, entityFile, writeFiles } from "../../codegen/project.js";
 
 function watchProject(files: Files) {
   const root = createProject(files);

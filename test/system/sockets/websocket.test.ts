@@ -4,11 +4,20 @@ import { connect } from "node:net";
 import { listen } from "netgen/node";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { WebSocket, WebSocketServer } from "ws";
-import { driveTicks } from "../../runtime/transports/hosted-server.js";
-import { createClient } from "../fixtures/network/generated/index.js";
-import { createGame } from "./game.js";
-import { LOOPBACK, bind, exposedConnector, openSocket, play, serve, startProcess, until } from "./helpers.js";
-import { tcpRelay } from "./relays.js";
+import { driveTicks } from "../../../runtime/transports/hosted-server.js";
+import { createClient } from "../../fixtures/network/generated/index.js";
+import { createGame } from "../../transports/game.js";
+import {
+  LOOPBACK,
+  bind,
+  exposedConnector,
+  openSocket,
+  play,
+  serve,
+  startProcess,
+  until,
+} from "../../transports/helpers.js";
+import { tcpRelay } from "../../transports/relays.js";
 
 describe("a port of its own", () => {
   test("a client plays with a server in another process, which exits once its listener is closed", async () => {

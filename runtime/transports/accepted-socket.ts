@@ -1,7 +1,8 @@
-import type { Writable } from "node:stream";
+import type { Duplex } from "node:stream";
 import type { WebSocket } from "ws";
 import { type Link, type LinkReceiver, TAKES_VIEWS } from "../wire/link.js";
 import { type DisconnectReason, writeClose } from "../wire/messages/close.js";
+import { takeSmallFrames } from "./small-frames.js";
 import { MAX_FRAMED_BYTES, frameOf } from "./websocket-frame.js";
 
 const NORMAL_CLOSURE = 1000;
@@ -22,14 +23,17 @@ export class AcceptedSocket implements Link {
   /** Unset once the link has ended, so that the end is reported once and nothing follows it. */
   private receiver: LinkReceiver | undefined;
   /** The stream under the WebSocket. Null under Bun, whose `ws` takes the connection away from it. */
-  private readonly stream: Writable | null;
+  private readonly stream: Duplex | null;
 
   constructor(
     private readonly socket: WebSocket,
-    upgraded: Writable,
+    upgraded: Duplex,
+    maxMessageBytes: number,
     private readonly maxUnsentBytes: number,
   ) {
     this.stream = upgraded.listenerCount("data") > 0 ? upgraded : null;
+    if (this.stream)
+      takeSmallFrames(socket, this.stream, maxMessageBytes, (message) => this.receiver?.receive(message));
     socket.on("message", (data: Buffer, isBinary) => {
       // A plain view, because Buffer's `slice` does not copy and a second array type would slow the readers.
       if (isBinary) this.receiver?.receive(new Uint8Array(data.buffer, data.byteOffset, data.length));

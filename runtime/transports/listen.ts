@@ -57,7 +57,9 @@ export async function listen(server: HostedServer, options: ListenOptions = {}):
   const isAllowed = allowOrigins(options.origins);
   const owned = !options.httpServer;
   const httpServer = options.httpServer ?? (await openHttpServer(options, server.limits.handshakeTimeoutMs));
-  const sockets = createSocketServer(server.limits.maxMessageBytes);
+  const { maxMessageBytes } = server.limits;
+  const maxUnsentBytes = options.maxUnsentBytes ?? DEFAULT_UNSENT_BYTES;
+  const sockets = createSocketServer(maxMessageBytes);
   let webRtc: WebRtcPort | undefined;
   let stopWaiting: (() => void) | undefined;
   let stopRouting: () => void;
@@ -66,7 +68,7 @@ export async function listen(server: HostedServer, options: ListenOptions = {}):
     const { headers, url = "/" } = request;
     if (!isAllowed(headers.origin)) return refuseUpgrade(socket, 403);
     sockets.handleUpgrade(request, socket, head, (webSocket) => {
-      const stream = new AcceptedSocket(webSocket, socket, options.maxUnsentBytes ?? DEFAULT_UNSENT_BYTES);
+      const stream = new AcceptedSocket(webSocket, socket, maxMessageBytes, maxUnsentBytes);
       const link = webRtc ? new WebRtcLink(stream, webRtc) : stream;
       server.accept(link, { address: socket.remoteAddress ?? "", headers, url });
     });

@@ -1,4 +1,4 @@
-/** A server's binary WebSocket frame (RFC 6455, section 5.2), in one piece. */
+/** The binary WebSocket frames (RFC 6455, section 5.2) that a server writes and reads in one piece. */
 
 /** To copy a larger message would cost more than to write its header apart. */
 export const MAX_FRAMED_BYTES = 16 * 1024;
@@ -6,6 +6,9 @@ export const MAX_FRAMED_BYTES = 16 * 1024;
 const FINAL_BINARY = 0x82;
 /** As a length, it says that 16 bits of length follow. */
 const LONG = 126;
+const MASKED = 0x80;
+/** Two bytes, and the four of the mask. */
+const SMALL_HEADER_BYTES = 6;
 
 let lastMessage: Uint8Array | undefined;
 let lastFrame: Buffer;
@@ -22,4 +25,18 @@ export function frameOf(message: Uint8Array): Buffer {
   frame.set(message, headerBytes);
   lastMessage = message;
   return (lastFrame = frame);
+}
+
+/** The size of a client's frame with so long a message. No lawful frame is shorter. */
+export function maskedFrameBytes(length: number): number {
+  return SMALL_HEADER_BYTES + (length < LONG ? 0 : length <= 0xffff ? 2 : 8) + length;
+}
+
+/** The message of a packet that is exactly one small frame from a client. Null for any other packet. */
+export function readSmallFrame(packet: Uint8Array): Uint8Array | null {
+  const length = packet.length - SMALL_HEADER_BYTES;
+  if (length < 0 || length >= LONG || packet[0] !== FINAL_BINARY || packet[1] !== MASKED + length) return null;
+  const message = new Uint8Array(length);
+  for (let i = 0; i < length; i++) message[i] = packet[SMALL_HEADER_BYTES + i]! ^ packet[2 + (i & 3)]!;
+  return message;
 }

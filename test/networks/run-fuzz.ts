@@ -17,7 +17,7 @@ if (values.only !== undefined && !["games", "schemas", "decoders"].includes(valu
 const seeds = Array.from({ length: count }, (_, index) => first + index);
 
 process.env.FIXTURES ??= "games,hostile";
-await generateFixture();
+generateFixture();
 if ((values.only ?? "games") === "games") await playGames();
 if ((values.only ?? "schemas") === "schemas") await playRandomSchemas();
 if ((values.only ?? "decoders") === "decoders") await damageMessages();

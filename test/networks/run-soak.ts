@@ -26,7 +26,7 @@ function mean(samples: number[]) {
   return samples.reduce((sum, sample) => sum + sample) / samples.length;
 }
 
-await generateFixture();
+generateFixture();
 const { Soak } = await import("./soak.js");
 const soak = new Soak(clients, seed);
 const heaps: number[] = [];

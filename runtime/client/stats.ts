@@ -9,6 +9,7 @@ export function readStats(
 ): ClientStats {
   const { predictionClock, playbackClock, queue, prediction, reader } = parts;
   const tickMs = 1000 / parts.welcome.tickRate;
+  const { lastMs } = playbackClock.rate;
   return {
     bytesSent: session.traffic.bytesSent,
     bytesReceived: source?.bytesRead ?? session.traffic.bytesReceived,
@@ -18,7 +19,7 @@ export function readStats(
     loss: playbackClock.loss,
     reliableShare: session.datagramBytes > 0 ? playbackClock.diverted : 1,
     statesPerSecond: playbackClock.rate.perSecond(clock.nowMs),
-    sinceStateMs: Math.max(0, clock.nowMs - (playbackClock.rate.lastMs ?? clock.nowMs)),
+    sinceStateMs: lastMs === -Infinity ? 0 : Math.max(0, clock.nowMs - lastMs),
     bufferDepth: queue.states.length,
     bufferMs: (reader.newest - (source ?? playbackClock).time) * tickMs,
     corrections: prediction.corrections,

@@ -8,7 +8,6 @@ import type { World } from "../world/world.js";
 import type { Capture } from "./capture/capture.js";
 import type { Closing } from "./closing.js";
 import type { Broadcast } from "./encode/broadcast.js";
-import type { Journal } from "./entities/journal.js";
 import type { Lifecycle } from "./entities/lifecycle.js";
 import type { Relations } from "./entities/relations.js";
 import type { ServerReplica } from "./entities/server-replica.js";
@@ -27,7 +26,6 @@ export interface ServerTools {
   readonly rows: Rows;
   readonly reporter: ServerReporter;
   readonly registry: Registry<ServerReplica>;
-  readonly journal: Journal;
   readonly lifecycle: Lifecycle;
   readonly relations: Relations;
   readonly closing: Closing;

@@ -5,12 +5,12 @@ import type { ServerTools } from "../server/tools.js";
 export class SleeperCheck {
   private readonly reported: WeakSet<ServerReplica> = new WeakSet();
 
-  constructor(private readonly server: Pick<ServerTools, "registry" | "rows" | "reporter" | "journal">) {}
+  constructor(private readonly server: Pick<ServerTools, "registry" | "rows" | "reporter">) {}
 
   run(): void {
-    const { registry, rows, reporter, journal } = this.server;
+    const { registry, rows, reporter } = this.server;
     for (const replica of registry.byId.values()) {
-      if (!replica.asleep || journal.isStirred(replica) || this.reported.has(replica)) continue;
+      if (!replica.asleep || replica.isStirred || this.reported.has(replica)) continue;
       const { codec, fields } = replica.kind.type;
       const { latest, spare } = replica.history;
       if (!codec.capture(replica.entity, rows, latest, spare, reporter.silent)) continue;

@@ -12,6 +12,11 @@ export interface Host extends EntityHost<Replica> {
 
 const NONE: readonly never[] = Object.freeze([]);
 
+/** Bound, this takes half the memory of a closure. */
+function itself(this: Replica): Replica {
+  return this;
+}
+
 /** What a world knows about one of its entities. */
 export class Replica implements EntityHandle {
   readonly entity: Entity;
@@ -50,7 +55,7 @@ export class Replica implements EntityHandle {
     public id: number,
   ) {
     this.entity = new kind.construct();
-    this.entity[REPLICA] = (): Replica => this;
+    this.entity[REPLICA] = itself.bind(this);
     const { input, syncables } = kind.type;
     if (input) Object.assign(this.entity, { currentInput: new input.class(), pendingInput: new input.class() });
     kind.type.shared?.attach(this, input?.class);

@@ -72,7 +72,7 @@ export class Capture {
       if (replica.diedAt !== 0) continue;
       watched.add(replica);
       if (replica.ownerId !== 0) owned.add(replica);
-      else owned.delete(replica);
+      else if (owned.size > 0) owned.delete(replica);
     }
     if (demand) {
       const heldTicks = demand.hasBudgets ? HELD_WINDOW_SECONDS * settings.tickRate : 0;
@@ -84,7 +84,9 @@ export class Capture {
       for (const { history, diedAt } of changedEarly) if (diedAt === 0) changed.heads[changed.count++] = history.head;
     }
     if (changedEarly.size > 0) changedEarly.clear();
-    for (const replica of stirred) {
+    // Backwards, because those that were added last leave the list most cheaply.
+    for (let i = stirred.length - 1; i >= 0; i--) {
+      const replica = stirred[i]!;
       if (!replica.asleep || replica.diedAt !== 0) continue;
       if (!demand && this.read(replica, replica.history.latest, replica.history.spare))
         replica.history.commit(tick, tick);
@@ -121,7 +123,7 @@ export class Capture {
 
   private unwatch(replica: ServerReplica): void {
     this.watched.remove(replica);
-    this.owned.delete(replica);
+    if (this.owned.size > 0) this.owned.delete(replica);
   }
 
   private captureExact(replica: ServerReplica, tick: number): void {

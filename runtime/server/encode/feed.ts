@@ -91,14 +91,16 @@ export class Feed {
     const { visible, router } = this;
     const hasChanged = visible.follow(changes);
     this.answerCount = 0;
+    let hasLacks = false;
     if (this.startsAfresh) router.keepCalls(changes, events);
     else if (hasChanged || events.length > 0 || router.isOwed) {
       this.events = router.route(changes, events);
-      if (!router.hasLacks) this.queueEvents();
+      hasLacks = router.hasLacks;
+      if (!hasLacks) this.queueEvents();
     }
     if (changes.dead.length > 0) visible.forget(changes.dead);
     if (changes.isState && this.status === "live") visible.expire(this.acks.oldest);
-    return router.hasLacks;
+    return hasLacks;
   }
 
   /** Runs game code. */

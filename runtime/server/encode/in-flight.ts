@@ -7,7 +7,8 @@ const LOSS_MEMORY_MS = 10_000;
 const TICK = 0;
 const SENT_MS = 1;
 const BYTES = 2;
-const SIZE = 3;
+/** A power of two, as the length of the ring then is. */
+const SIZE = 4;
 
 /** The states on one player's link that await an ack, and what the acks have shown of the link. */
 export class InFlight {
@@ -43,7 +44,7 @@ export class InFlight {
   add(tick: number, nowMs: number, bytes: number): void {
     if (this.count * SIZE === this.states.length) this.grow();
     const { states } = this;
-    const at = (this.first + this.count++ * SIZE) % states.length;
+    const at = (this.first + this.count++ * SIZE) & (states.length - 1);
     states[at + TICK] = tick;
     states[at + SENT_MS] = nowMs;
     states[at + BYTES] = bytes;
@@ -51,19 +52,20 @@ export class InFlight {
     this.rate.note(nowMs);
   }
 
-  /** Returns when the acknowledged state was sent, or null if the ack says nothing new. */
-  receive({ tick, mask }: Ack, nowMs: number): number | null {
-    let sentMs: number | null = null;
-    while (this.oldestTick <= tick) {
-      const back = (tick - this.oldestTick) / this.sendEvery;
-      if (back === 0) sentMs = this.oldestSentMs;
+  /** Returns when the acknowledged state was sent, or NaN if the ack says nothing new. */
+  receive({ tick, mask }: Ack, nowMs: number): number {
+    const { states } = this;
+    let sentMs = NaN;
+    for (; this.count > 0 && states[this.first + TICK]! <= tick; this.count--) {
+      const ticksBack = tick - states[this.first + TICK]!;
+      if (ticksBack === 0) sentMs = states[this.first + SENT_MS]!;
+      const back = ticksBack && ticksBack / this.sendEvery;
       // The mask says nothing of older states.
       if (back <= ACK_MASK_BITS) this.noteFate(back > 0 && (mask & (1 << (back - 1))) === 0, nowMs);
-      this.bytes -= this.states[this.first + BYTES]!;
-      this.first = (this.first + SIZE) % this.states.length;
-      this.count--;
+      this.bytes -= states[this.first + BYTES]! | 0;
+      this.first = (this.first + SIZE) & (states.length - 1);
     }
-    if (sentMs !== null) this.roundTripMs += (nowMs - sentMs - this.roundTripMs) / (this.roundTripMs > 0 ? 8 : 1);
+    if (!Number.isNaN(sentMs)) this.roundTripMs += (nowMs - sentMs - this.roundTripMs) * (this.roundTripMs > 0 ? 1 / 8 : 1);
     return sentMs;
   }
 
@@ -73,7 +75,7 @@ export class InFlight {
   }
 
   private noteFate(isLost: boolean, nowMs: number): void {
-    this.loss += (Number(isLost) - this.loss) / 100;
+    if (isLost || this.loss > 0) this.loss += (Number(isLost) - this.loss) / 100;
     if (isLost) this.lostAtMs = nowMs;
   }
 

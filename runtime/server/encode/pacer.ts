@@ -79,6 +79,7 @@ export class Pacer {
   allows(serial: number, nowMs: number): boolean {
     if (this.hasPaused(nowMs)) this.resumedAtMs = nowMs;
     this.askedAtMs = nowMs;
+    if (this.isCarefree(nowMs)) return true;
     const sinceSentMs = nowMs - this.sentAtMs;
     const isDue = this.stride === 1 || (serial % this.stride === 0 && sinceSentMs > 0.6 * this.intervalMs);
     if (!isDue && !this.isOwed) return false;
@@ -121,6 +122,13 @@ export class Pacer {
     this.queuedSinceMs = Math.min(this.queuedSinceMs, nowMs);
     const patienceMs = STRIDES_OF_QUEUE * (this.intervalMs - this.stateMs);
     if (nowMs - this.queuedSinceMs >= Math.min(patienceMs, STALL_MS)) this.slowDown(nowMs);
+  }
+
+  /** The common case: a link that has never been slowed, has lost nothing of late, and has no ack long overdue. */
+  private isCarefree(nowMs: number): boolean {
+    const { inFlight } = this;
+    if (this.hasSlowed || this.isOwed || this.isOverdue) return false;
+    return inFlight.bytes < MIN_QUEUE_BYTES || (nowMs - inFlight.oldestSentMs < STALL_MS && !inFlight.isLossy(nowMs));
   }
 
   /**

@@ -112,7 +112,7 @@ export class PlayerSender implements Receiver {
     queue.release(acks.acked);
     const { bytes } = this.inFlight;
     const sentMs = this.inFlight.receive(ack, nowMs);
-    if (sentMs !== null) this.pacer.noteAck(ack.tick, sentMs, nowMs, bytes);
+    if (!Number.isNaN(sentMs)) this.pacer.noteAck(ack.tick, sentMs, nowMs, bytes);
     if (ack.stampMs < 0) return;
     this.feedback.stampMs = ack.stampMs;
     this.arrivedAt = time;

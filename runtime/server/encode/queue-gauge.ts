@@ -29,9 +29,12 @@ export class QueueGauge {
   private lastRiseMs: number = 0;
   /** How many more states may be sent alone to find the floor. */
   private soundingsLeft: number = 0;
-  private readonly reading = { startMs: 0, acks: 0, leastMs: Infinity };
+  private readingStartMs: number = 0;
+  private readingAcks: number = 0;
+  private readingLeastMs: number = Infinity;
   /** The acks in a row that have risen steeply, and their least rise. */
-  private readonly steep = { acks: 0, riseMs: 0 };
+  private steepAcks: number = 0;
+  private leastRiseMs: number = 0;
   /** The highest reading since the floor was last read, when it came, and the two largest steps on the way there. */
   private readonly climb = { peakMs: 0, atMs: 0, largestMs: 0, secondMs: 0 };
 
@@ -62,31 +65,29 @@ export class QueueGauge {
 
   /** On a link that is far too slow, how much longer it takes over a state than it is given. Otherwise 0. */
   get steepRiseMs(): number {
-    return this.steep.acks >= STEEP_ACKS ? this.steep.riseMs : 0;
+    return this.steepAcks >= STEEP_ACKS ? this.leastRiseMs : 0;
   }
 
   /** `wasAlone` says that nothing else was in flight when the state left. Returns whether there is a new reading. */
   add(delayMs: number, nowMs: number, wasAlone: boolean): boolean {
-    const { reading } = this;
     this.noteStep(this.ackCount++ > 0 ? delayMs - this.delayMs : 0);
     this.delayMs = delayMs;
     if (wasAlone && this.isSounding) this.takeSounding(delayMs);
     // The first ack replaces a guess.
     if (delayMs < this.floorMs || this.ackCount === 1) this.floorMs = delayMs;
     if (delayMs <= this.floorMs + this.grainMs) this.floorSeenAtMs = nowMs;
-    reading.leastMs = Math.min(reading.leastMs, delayMs);
+    this.readingLeastMs = Math.min(this.readingLeastMs, delayMs);
     const isSteep = this.steepRiseMs > 0;
-    if (!isSteep && (++reading.acks < ACKS_A_READING || nowMs - reading.startMs < READING_MS)) return false;
-    this.finishReading(isSteep ? delayMs : reading.leastMs, nowMs);
+    if (!isSteep && (++this.readingAcks < ACKS_A_READING || nowMs - this.readingStartMs < READING_MS)) return false;
+    this.finishReading(isSteep ? delayMs : this.readingLeastMs, nowMs);
     this.startReading(nowMs);
     return true;
   }
 
   startReading(nowMs: number): void {
-    const { reading } = this;
-    reading.startMs = nowMs;
-    reading.acks = 0;
-    reading.leastMs = Infinity;
+    this.readingStartMs = nowMs;
+    this.readingAcks = 0;
+    this.readingLeastMs = Infinity;
   }
 
   forgetJitter(): void {
@@ -110,13 +111,12 @@ export class QueueGauge {
   }
 
   private noteStep(riseMs: number): void {
-    const { steep } = this;
     const zigzagMs =
       riseMs * this.lastRiseMs < 0 ? Math.min(Math.abs(riseMs), Math.abs(this.lastRiseMs), MAX_ZIGZAG_MS) : 0;
     this.jitterMs += (zigzagMs - this.jitterMs) / Math.min(this.ackCount + JITTER_SPAN / 8, JITTER_SPAN);
     this.lastRiseMs = riseMs;
-    steep.acks = riseMs > STEEP_RISE_MS + 2 * this.jitterMs ? steep.acks + 1 : 0;
-    steep.riseMs = steep.acks > 1 ? Math.min(steep.riseMs, riseMs) : riseMs;
+    this.steepAcks = riseMs > STEEP_RISE_MS + 2 * this.jitterMs ? this.steepAcks + 1 : 0;
+    if (this.steepAcks > 0) this.leastRiseMs = this.steepAcks > 1 ? Math.min(this.leastRiseMs, riseMs) : riseMs;
   }
 
   private finishReading(readingMs: number, nowMs: number): void {

@@ -12,8 +12,8 @@ export interface TickChanges {
   readonly young: ReadonlySet<ServerReplica>;
   /** Since the last state: those for whom the visibility rule may give any player a new answer. */
   readonly touched: ReadonlySet<ServerReplica>;
-  /** Since the last state: those that were born, woke, fell asleep or changed hands. */
-  readonly stirred: ReadonlySet<ServerReplica>;
+  /** Since the last state: those that were born, woke, fell asleep or changed hands. Some may have died. */
+  readonly stirred: readonly ServerReplica[];
 }
 
 const NONE: ReadonlySet<ServerReplica> = new Set();
@@ -24,14 +24,14 @@ export class Journal {
   private dead: ServerReplica[] = [];
   private young: Set<ServerReplica> = new Set();
   private touched: Set<ServerReplica> = new Set();
-  private stirred: Set<ServerReplica> = new Set();
+  private stirred: ServerReplica[] = [];
   /** The dead of the tick that was closed last. They leave the sets once that tick has used them. */
   private buried: readonly ServerReplica[] = [];
 
   noteBirth(replica: ServerReplica): void {
     this.born.push(replica);
     this.young.add(replica);
-    this.stirred.add(replica);
+    this.stir(replica);
   }
 
   noteDeath(replica: ServerReplica): void {
@@ -44,31 +44,30 @@ export class Journal {
 
   /** Makes sure that the next state looks at this entity, even if it sleeps. */
   stir(replica: ServerReplica): void {
-    if (replica.diedAt === 0) this.stirred.add(replica);
+    if (!replica.isStirred) this.stirred.push(replica);
+    replica.isStirred = true;
   }
 
   /** For newborns that nobody is to hear of. */
   forget(replicas: ReadonlySet<ServerReplica>): void {
     this.born = this.born.filter((replica) => !replicas.has(replica));
     this.dead = this.dead.filter((replica) => !replicas.has(replica));
-    for (const replica of replicas) for (const set of [this.young, this.touched, this.stirred]) set.delete(replica);
-  }
-
-  isStirred(replica: ServerReplica): boolean {
-    return this.stirred.has(replica);
+    this.stirred = this.stirred.filter((replica) => !replicas.has(replica));
+    for (const replica of replicas) for (const set of [this.young, this.touched]) set.delete(replica);
   }
 
   /** Between two states the sets are lent, and hold only until game code runs. */
   take(tick: number, isState: boolean): TickChanges {
     const { born, dead, young, touched, stirred } = this;
-    for (const replica of this.buried) for (const set of [young, touched, stirred]) set.delete(replica);
+    for (const replica of this.buried) for (const set of [young, touched]) set.delete(replica);
     this.buried = isState ? [] : dead;
     this.born = [];
     this.dead = [];
     if (!isState) return { tick, isState, born, dead, young, touched, stirred };
-    if (young.size + touched.size + stirred.size === 0)
-      return { tick, isState, born, dead, young: NONE, touched: NONE, stirred: NONE };
-    [this.young, this.touched, this.stirred] = [new Set(), new Set(), new Set()];
+    for (const replica of stirred) replica.isStirred = false;
+    this.stirred = [];
+    if (young.size + touched.size === 0) return { tick, isState, born, dead, young: NONE, touched: NONE, stirred };
+    [this.young, this.touched] = [new Set(), new Set()];
     return { tick, isState, born, dead, young, touched, stirred };
   }
 }

@@ -18,6 +18,8 @@ export class ServerReplica extends Replica {
   readonly history: History;
   /** Whether its class has `to: "chosen"`. */
   readonly isChosen: boolean;
+  /** Written by `Journal`: whether the next state will look at it even if it sleeps. */
+  isStirred: boolean = false;
   /** Written by `Capture`: the unrounded values, kept from the time that it first has an owner. */
   exact: History | null = null;
   /** Written by `Lifecycle`: the tick of its DESTROY event, or 0. */

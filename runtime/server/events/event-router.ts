@@ -29,7 +29,7 @@ export class EventRouter {
   /** RPCs and replies that are the player's, but wait for a record of their entity or for a baseline. */
   private waiting: EncodedEvent[] = [];
   /** Entities that the client holds, with a syncable that changed while it was hidden. */
-  private readonly stale: Set<ServerReplica> = new Set();
+  private stale: Set<ServerReplica> | null = null;
   private lacks: Lack[] = [];
 
   constructor(
@@ -43,7 +43,7 @@ export class EventRouter {
 
   /** Whether the next state has work here, even if it has no events. */
   get isOwed(): boolean {
-    return this.waitingBytes > 0 || this.stale.size > 0;
+    return this.waitingBytes > 0 || this.stale !== null;
   }
 
   get hasLacks(): boolean {
@@ -56,7 +56,7 @@ export class EventRouter {
     for (const [replica, before] of this.visible.changes) this.showOrHide(replica, before, changes.tick, out);
     if (changes.isState && this.waitingBytes > 0) for (const event of this.takeWaiting(changes.tick)) out.push(event);
     for (const event of events) if (this.isRecipient(event)) this.routeOne(event, changes, out);
-    if (this.stale.size > 0) this.refreshStale(changes);
+    if (this.stale) this.refreshStale(this.stale, changes);
     return out;
   }
 
@@ -101,7 +101,7 @@ export class EventRouter {
     this.waiting = [];
     this.waitingBytes = 0;
     this.lacks = [];
-    this.stale.clear();
+    this.stale = null;
   }
 
   private isRecipient({ serial, recipients }: LoggedEvent): boolean {
@@ -118,7 +118,7 @@ export class EventRouter {
     if (replica.bornAt === tick || (access && replica.diedAt !== 0)) return;
     if (!access) return void out.push({ tick, kind: HIDE, id: replica.id, payload: NO_PAYLOAD });
     out.push(this.records.recordEvent(SHOW, replica, access, tick));
-    this.noteLack(replica, before, this.stale.has(replica));
+    this.noteLack(replica, before, this.stale?.has(replica) ?? false);
   }
 
   private routeOne(event: LoggedEvent, changes: TickChanges, out: EncodedEvent[]): void {
@@ -139,18 +139,18 @@ export class EventRouter {
     } else if (allows(had, event) && allows(held, event)) {
       // Anything else builds on what the client had. What it has gained comes in a record and in the contents.
       const isWithheld =
-        event.audience && (this.stale.has(replica) || !allows(this.visible.allowedAccess(replica, changes), event));
-      if (isWithheld) this.stale.add(replica);
+        event.audience && (this.stale?.has(replica) || !allows(this.visible.allowedAccess(replica, changes), event));
+      if (isWithheld) (this.stale ??= new Set()).add(replica);
       else out.push(event);
     }
   }
 
   /** It follows the tick's edits, which must be withheld too: they build on those that the client has missed. */
-  private refreshStale({ isState }: TickChanges): void {
-    for (const replica of this.visible.changes.keys()) this.stale.delete(replica);
+  private refreshStale(stale: Set<ServerReplica>, { isState }: TickChanges): void {
+    for (const replica of this.visible.changes.keys()) stale.delete(replica);
     if (!isState) return;
-    for (const replica of this.stale) this.noteLack(replica, this.visible.accessOf(replica), true);
-    this.stale.clear();
+    for (const replica of stale) this.noteLack(replica, this.visible.accessOf(replica), true);
+    this.stale = null;
   }
 
   /** Only the id is kept, or the wait would keep a destroyed entity in memory. */

@@ -13,9 +13,9 @@ export class Acks {
   /** The newest and the oldest state that a delta may use. The client may forget what is before the oldest. */
   base: number = 0;
   oldest: number = 0;
-  /** The kept state that follows the oldest, or the oldest if there is none, and the kept states after that. */
+  /** The kept state that follows the oldest, or the oldest if there is none, and those between that and the base. */
   private next: number = 0;
-  private readonly later: number[] = [];
+  private readonly between: number[] = [];
 
   /** Is told of each state that is kept, and of the one that was kept before it. */
   listener: { confirm(tick: number, previous: number): void } | null = null;
@@ -28,7 +28,7 @@ export class Acks {
 
   noteBaseline(tick: number): void {
     this.sent = this.sentReliably = this.baseline = this.base = this.oldest = this.next = tick;
-    this.later.length = 0;
+    this.between.length = 0;
   }
 
   noteDelta(tick: number, reliable: boolean): void {
@@ -41,12 +41,13 @@ export class Acks {
     if (tick > this.sent || tick % this.sendEvery !== 0) throw new WireError("an ack names a state that was not sent");
     if (tick <= this.acked || tick < this.baseline) return;
     this.acked = tick;
-    for (let bit = ACK_MASK_BITS - 1; bit >= 0; bit--) {
+    if (tick <= this.base) return;
+    for (let bit = tick - this.sendEvery > this.base ? ACK_MASK_BITS - 1 : -1; bit >= 0; bit--) {
       const earlier = tick - (bit + 1) * this.sendEvery;
       if (earlier <= this.base || (mask & (1 << bit)) === 0) continue;
       if (!(shareBases && this.canPassOver(earlier))) this.keep(earlier);
     }
-    if (tick > this.base && !(shareBases && this.canPassOver(tick))) this.keep(tick);
+    if (!(shareBases && this.canPassOver(tick))) this.keep(tick);
   }
 
   /**
@@ -57,7 +58,7 @@ export class Acks {
     const wanted = this.base - (tick - this.base) / 2;
     while (this.next > this.oldest && this.next <= wanted) {
       this.oldest = this.next;
-      if (this.next < this.base) this.next = this.later.shift()!;
+      if (this.next < this.base) this.next = this.between.length > 0 ? this.between.shift()! : this.base;
     }
     return this.oldest;
   }
@@ -70,7 +71,7 @@ export class Acks {
   private keep(tick: number): void {
     this.listener?.confirm(tick, this.base);
     if (this.next === this.oldest) this.next = tick;
-    else this.later.push(tick);
+    else if (this.next < this.base) this.between.push(this.base);
     this.base = tick;
   }
 }

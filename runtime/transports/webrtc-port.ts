@@ -25,7 +25,7 @@ export interface ChannelReceiver {
   receive(bytes: Uint8Array): void;
   /** The channel has failed, or its client has misused it. It may be called more than once. */
   failed(): void;
-  /** In place of `failed`: the answer was usable, and the channel ended before it opened. */
+  /** In place of `failed`: the answer was usable, and the channel ended before anything was sent on it. */
   neverOpened(): void;
 }
 
@@ -119,11 +119,11 @@ function bindAddressOf(options: WebRtcOptions, tcp: AddressInfo | undefined): st
 
 function createChannel(peer: PeerConnection, receiver: ChannelReceiver, addresses: string[], port: number): Channel {
   let channel: DataChannel;
-  let isOpening = false;
+  let isAnswered = false;
   let isOpen = false;
   /** Whether the library could not send the last message at once. */
   let mayWait = false;
-  const ended = (): void => (isOpening ? receiver.neverOpened() : receiver.failed());
+  const ended = (): void => (isAnswered && !isOpen ? receiver.neverOpened() : receiver.failed());
   // The library frees a connection or a channel, and lets the process exit, only after calling these handlers.
   peer.onStateChange((state) => {
     if (state === "failed" || state === "closed") ended();
@@ -139,10 +139,6 @@ function createChannel(peer: PeerConnection, receiver: ChannelReceiver, addresse
     peer.close();
     throw error;
   }
-  channel.onOpen(() => {
-    isOpening = false;
-    isOpen = true;
-  });
   channel.onClosed(ended);
   channel.onMessage((message) => {
     if (!Buffer.isBuffer(message) || message.length > DATAGRAM_BYTES) receiver.failed();
@@ -156,13 +152,15 @@ function createChannel(peer: PeerConnection, receiver: ChannelReceiver, addresse
       if (!answer) return receiver.failed();
       try {
         peer.setRemoteDescription(answer, "answer");
-        isOpening = true;
+        isAnswered = true;
       } catch {
         receiver.failed();
       }
     },
     send(bytes) {
       try {
+        // Asked, and not heard through `onOpen`, because Node looks at every handler of every channel for each message.
+        isOpen ||= channel.isOpen();
         if (!isOpen || (mayWait && channel.bufferedAmount() > 0)) return;
         mayWait = !channel.sendMessageBinary(bytes);
       } catch {

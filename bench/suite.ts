@@ -21,7 +21,7 @@ import { TRACE_CREDIT } from "./workloads/trace.js";
 
 export const COMPARED = ["arena", "owned", "sparse", "asleep", "aoi", "join", "jerky", "trace"] as const;
 export const SLOW_PARTS = ["growth", "capacity"] as const;
-export const WHOLE = ["rooms", "webrtc", "crowd"] as const;
+export const WHOLE = ["rooms", "webrtc", "crowd", "slowcrowd"] as const;
 export const PARTS = [
   ...WHOLE,
   ...COMPARED,

@@ -7,7 +7,6 @@ import { valuesOf } from "../measure/check.js";
 import { walk } from "../schema/steered/steered.js";
 import { InterestGrid, type Watcher } from "../sides/colyseus-grid.js";
 import { type State, defineSchemas } from "../sides/colyseus-schemas.js";
-import { TICK_MS, type Workload } from "../workloads/definitions.js";
 import { UNIT_FIELDS, type Unit } from "../workloads/scenario.js";
 import { LOOPBACK, type Shape } from "./contract.js";
 import { GameWorld } from "./game-world.js";
@@ -25,7 +24,7 @@ interface Sticks {
   aim: number;
 }
 
-function defineRoom(workload: Workload, site: Site): new () => Room {
+function defineRoom({ world: workload, tickRate }: Shape, site: Site): new () => Room {
   const { radius, size } = workload;
   const schemas = defineSchemas(workload);
   return class extends Room {
@@ -55,7 +54,7 @@ function defineRoom(workload: Workload, site: Site): new () => Room {
         sticks.aim = (bytes[2]! * Math.PI) / 128;
       });
       // One timer both ticks and sends the patch.
-      this.setTimestep(() => this.tick(), TICK_MS);
+      this.setTimestep(() => this.tick(), 1000 / tickRate);
       this.patchRate = 0;
     }
 
@@ -84,12 +83,13 @@ function defineRoom(workload: Workload, site: Site): new () => Room {
   };
 }
 
-async function open({ worlds, world }: Shape, site: Site): Promise<string[]> {
+async function open(shape: Shape, site: Site): Promise<string[]> {
+  const { worlds, world } = shape;
   if (world.radius !== null) Encoder.BUFFER_SIZE = CROWD_BUFFER_BYTES;
   const transport = new WebSocketTransport({ server: site.httpServer });
   const server = new Server({ transport, greet: false, gracefullyShutdown: false });
   const addresses: string[] = [];
-  server.define("game", defineRoom(world, site));
+  server.define("game", defineRoom(shape, site));
   await server.listen(0, LOOPBACK);
   while (addresses.length < worlds) addresses.push(`${site.url} ${(await matchMaker.createRoom("game", {})).roomId}`);
   return addresses;

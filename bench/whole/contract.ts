@@ -1,6 +1,6 @@
 /** The workloads that count a whole server, and what the benchmark says to its two processes. */
 import type { Snapshot } from "../measure/check.js";
-import { WORKLOADS, type Workload } from "../workloads/definitions.js";
+import { TICK_RATE, WORKLOADS, type Workload } from "../workloads/definitions.js";
 import type { Unit } from "../workloads/scenario.js";
 
 export const LOOPBACK = "127.0.0.1";
@@ -10,15 +10,22 @@ export interface Shape {
   /** Each world. Its units wander, and each player has a pawn besides. */
   readonly world: Workload;
   readonly webrtc: boolean;
+  readonly tickRate: number;
+  /** In the tables. */
+  readonly label: string;
 }
 
 const ROOM: Workload = { ...WORKLOADS.arena, units: 40, moving: 40, players: 10 };
+const ROOMS: Shape = { worlds: 30, world: ROOM, webrtc: false, tickRate: TICK_RATE, label: "rooms" };
+const CROWD: Shape = { ...ROOMS, worlds: 1, world: { ...WORKLOADS.aoi, units: 4800, moving: 4800 }, label: "crowd" };
 
 export const SHAPES = {
-  rooms: { worlds: 30, world: ROOM, webrtc: false },
+  rooms: ROOMS,
   /** Fewer worlds, so that the clients' process keeps up. */
-  webrtc: { worlds: 12, world: ROOM, webrtc: true },
-  crowd: { worlds: 1, world: { ...WORKLOADS.aoi, units: 4800, moving: 4800 }, webrtc: false },
+  webrtc: { ...ROOMS, worlds: 12, webrtc: true },
+  crowd: CROWD,
+  /** The same ticks in slow motion, so that 200 clients and either server fit on two cores. */
+  slowcrowd: { ...CROWD, tickRate: 10, label: "crowd, slowed" },
 } as const satisfies Record<string, Shape>;
 
 export type ShapeName = keyof typeof SHAPES;

@@ -1,14 +1,13 @@
 /** The floor: a bare ws server that reads one small message and sends 60 bytes, for each player and tick. */
 import { once } from "node:events";
 import { WebSocket, WebSocketServer } from "ws";
-import { TICK_MS } from "../workloads/definitions.js";
 import type { Shape } from "./contract.js";
 import { type Seat, serveLoad } from "./load.js";
 import { type Site, serveWorlds } from "./serve.js";
 
 const STATE_BYTES = 60;
 
-async function open({ worlds }: Shape, site: Site): Promise<string[]> {
+async function open({ worlds, tickRate }: Shape, site: Site): Promise<string[]> {
   const rooms = Array.from({ length: worlds }, () => ({
     sockets: [] as WebSocket[],
     state: Buffer.alloc(STATE_BYTES),
@@ -22,7 +21,7 @@ async function open({ worlds }: Shape, site: Site): Promise<string[]> {
     setInterval(() => {
       site.playerTicks += sockets.length;
       for (const socket of sockets) socket.send(state);
-    }, TICK_MS);
+    }, 1000 / tickRate);
   }
   await site.listen();
   return rooms.map((_, index) => `${site.url}/${index}`);

@@ -1,5 +1,5 @@
 import { seededRandom } from "../../runtime/testing/virtual-clock.js";
-import { SEED, TICK_MS } from "../workloads/definitions.js";
+import { SEED } from "../workloads/definitions.js";
 import { type Picture, type Shape, obey } from "./contract.js";
 
 const JOINS_AT_ONCE = 10;
@@ -21,11 +21,12 @@ export function serveLoad(connect: (address: string, shape: Shape) => Promise<Se
   const players: { seat: Seat; dueMs: number; moveX: number; moveY: number; aim: number }[] = [];
   let isSteering = true;
   let frames = 0;
+  let tickMs = 0;
   setInterval(() => {
     const nowMs = performance.now();
     for (const player of players) {
       if (player.dueMs > nowMs) continue;
-      player.dueMs += TICK_MS * Math.ceil((nowMs - player.dueMs) / TICK_MS + 1e-9);
+      player.dueMs += tickMs * Math.ceil((nowMs - player.dueMs) / tickMs + 1e-9);
       if (!isSteering) player.moveX = player.moveY = 0;
       else if (random() < TURN_CHANCE) Object.assign(player, { moveX: axis(), moveY: axis() });
       if (isSteering) player.aim = (player.aim + 1 + Math.floor(3 * random())) % AIM_STEPS;
@@ -35,11 +36,12 @@ export function serveLoad(connect: (address: string, shape: Shape) => Promise<Se
   }, 1);
   obey({
     async join({ shape, addresses }) {
+      tickMs = 1000 / shape.tickRate;
       const waiting = addresses.flatMap((address) => Array<string>(shape.world.players).fill(address));
       while (waiting.length > 0) {
         const seats = await Promise.all(waiting.splice(0, JOINS_AT_ONCE).map((address) => connect(address, shape)));
         for (const seat of seats)
-          players.push({ seat, dueMs: performance.now() + random() * TICK_MS, moveX: 1, moveY: -1, aim: 0 });
+          players.push({ seat, dueMs: performance.now() + random() * tickMs, moveX: 1, moveY: -1, aim: 0 });
       }
     },
     countFrames: () => frames,

@@ -4,15 +4,18 @@ import { listen } from "netgen/node";
 import { createClient, createServer } from "../generated/steered/index.js";
 import { valuesOf } from "../measure/check.js";
 import { Avatar, Steerer, Stroller } from "../schema/steered/steered.js";
-import { SEED, type Workload } from "../workloads/definitions.js";
+import { SEED } from "../workloads/definitions.js";
 import { UNIT_FIELDS, type Unit } from "../workloads/scenario.js";
 import { LOOPBACK, type Shape, abort } from "./contract.js";
 import { GameWorld, PAWN_CLASS } from "./game-world.js";
 import { type Seat, serveLoad } from "./load.js";
 import { type Site, serveWorlds } from "./serve.js";
 
-function createWorld(workload: Workload, site: Site): ReturnType<typeof createServer> {
-  const server = createServer({ seed: SEED });
+/** As in Chromium's SCTP. With node-datachannel's 20 ms, many acks would come in packets of their own. */
+const BROWSER_SACK_DELAY_MS = 200;
+
+function createWorld({ world: workload, tickRate }: Shape, site: Site): ReturnType<typeof createServer> {
+  const server = createServer({ seed: SEED, tickRate });
   const spawn = (classIndex: number, values: Partial<Unit>): Unit =>
     server.spawn<Entity>(classIndex === PAWN_CLASS ? Avatar : Stroller, (unit) => Object.assign(unit, values)) as never;
   const world = new GameWorld(workload, spawn, (unit) => (unit as Unit & Entity).id);
@@ -32,19 +35,21 @@ function createWorld(workload: Workload, site: Site): ReturnType<typeof createSe
   return server;
 }
 
-async function open({ worlds, world, webrtc }: Shape, site: Site): Promise<string[]> {
+async function open(shape: Shape, site: Site): Promise<string[]> {
+  const { worlds, webrtc } = shape;
   const { httpServer } = site;
   const urls: string[] = [];
   await site.listen();
   while (urls.length < worlds) {
-    const options = { httpServer, path: `/${urls.length}`, webrtc: webrtc && { host: LOOPBACK, port: 0 } };
-    urls.push((await listen(createWorld(world, site), options)).url);
+    const options = { httpServer, path: `/${urls.length}`, webrtc: webrtc && { host: LOOPBACK } };
+    urls.push((await listen(createWorld(shape, site), options)).url);
   }
   return urls;
 }
 
 async function provideWebRtc(): Promise<void> {
   const { RTCPeerConnection } = await import("node-datachannel/polyfill");
+  (await import("node-datachannel")).setSctpSettings({ delayedSackTime: BROWSER_SACK_DELAY_MS });
   class LoopbackPeer extends RTCPeerConnection {
     constructor() {
       super({ iceServers: [], bindAddress: LOOPBACK } as RTCConfiguration);

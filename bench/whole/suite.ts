@@ -5,8 +5,6 @@ import { takeTurns } from "../statistics.js";
 import { SHAPES, type ShapeName } from "./contract.js";
 import { type WholeFigures, medianOf, runWhole } from "./run.js";
 
-/** A round takes ten seconds for each side, and gives several figures. */
-const MAX_ROUNDS = 2;
 const MIN_FRAMES = 0.9;
 
 interface Length {
@@ -32,7 +30,7 @@ export async function raceWhole(
   programs: readonly string[],
 ): Promise<WholeFigures[]> {
   const shape = SHAPES[name];
-  const windows = await takeTurns(Math.min(rounds, MAX_ROUNDS), programs, (program) =>
+  const windows = await takeTurns(rounds, programs, (program) =>
     runWhole(program, { ...shape, webrtc: shape.webrtc && program.endsWith("netgen.js") }, { scale }),
   );
   const figures = windows.map((each) => medianOf(each.flat()));
@@ -54,7 +52,8 @@ export async function compareWhole(length: Length, name: ShapeName): Promise<Who
 export function wholeTables(rows: readonly WholeRow[]): Table[] {
   const tableOf = (title: string, key: keyof WholeFigures, shown: readonly WholeRow[]): Table => {
     const lines = shown.map(({ name, netgen, colyseus, floor }) => [
-      ...(SHAPES[name].webrtc ? ["rooms", "WebRTC"] : [name, "WebSocket"]),
+      SHAPES[name].label,
+      SHAPES[name].webrtc ? "WebRTC" : "WebSocket",
       figure(netgen[key]),
       figure(colyseus[key]),
       ratio(netgen[key] / colyseus[key]),

@@ -13,7 +13,8 @@ import { readTrace } from "./workloads/trace.js";
 const HELP = `Usage: npm run bench -- [options]
 
   --only A,B       Runs only these of: ${PARTS.join(", ")}.
-  --all            Adds ${SLOW_PARTS.join(" and ")}, which take minutes.
+  --all            Adds ${SLOW_PARTS.join(" and ")}, which take minutes. tunnel runs only when named: it needs Linux,
+                   socat, iproute2, and the right to open /dev/net/tun.
   --trace FILE     Adds recorded movement, from lines of: id, frame, x and y in centimetres.
   --against DIR    Runs netgen by turns with the checkout in DIR, in place of Colyseus, and prints the ratios.
   --quick          One round with a third of the ticks. Its times are rough.
@@ -60,7 +61,7 @@ function chooseParts({ only, all, trace }: Flags): Part[] {
   if (unknown !== undefined) throw new Error(`--only: there is no "${unknown}". Choose from ${PARTS.join(", ")}.`);
   const isDefault = (part: Part): boolean =>
     part === "trace" ? trace !== undefined : all === true || !SLOW_PARTS.some((slow) => slow === part);
-  return PARTS.filter((part) => names?.includes(part) ?? isDefault(part));
+  return PARTS.filter((part) => names?.includes(part) ?? (part !== "tunnel" && isDefault(part)));
 }
 
 function makePlan(flags: Flags): Plan {

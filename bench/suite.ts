@@ -10,6 +10,7 @@ import type {
   TickSamples,
   ValueCost,
 } from "./jobs.js";
+import { LINK_SCENARIOS, TUNNEL_SCENARIOS } from "./links/scenarios.js";
 import { type LinkFigures, measureLinks } from "./links/suite.js";
 import { measureSizes } from "./measure/sizes.js";
 import { installedVersion } from "./prepare.js";
@@ -30,6 +31,7 @@ export const PARTS = [
   "frame",
   "heap",
   "links",
+  "tunnel",
   "size",
   ...SLOW_PARTS,
 ] as const;
@@ -76,6 +78,7 @@ export interface Results {
   growth?: Record<"small" | "large", { tickMs: number; heapBytes: number }>;
   capacity?: Capacity;
   links?: LinkFigures[];
+  tunnel?: LinkFigures[];
 }
 
 type Entrant = readonly [side: string, workload: WorkloadName, link: LinkKind];
@@ -98,7 +101,8 @@ export async function runSuite(plan: Plan, onPart: (part: Part) => void): Promis
     else if (part === "size") results.sizes = await measureSizes();
     else if (part === "frame") results.frame = await measureFrame(plan);
     else if (part === "heap") results.heap = await measureHeap(plan);
-    else if (part === "links") results.links = await measureLinks(plan.rounds, plan.scale);
+    else if (part === "links") results.links = await measureLinks(LINK_SCENARIOS, plan.rounds, plan.scale);
+    else if (part === "tunnel") results.tunnel = await measureLinks(TUNNEL_SCENARIOS, plan.rounds, plan.scale);
     else if (part === "growth") results.growth = await measureGrowth(plan);
     else if (part === "capacity") results.capacity = await runJob("netgen", jobOf(plan, "capacity", "aoi"));
     else results.comparisons.push(...(await compare(plan, part)));

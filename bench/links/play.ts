@@ -1,4 +1,4 @@
-/** A process that plays one scenario: a real server and a real client, with relays between their sockets. */
+/** A process that plays one scenario: a real server and a real client, with a bad link between their sockets. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { listen } from "netgen/node";
 import { RTCPeerConnection } from "node-datachannel/polyfill";
@@ -11,6 +11,7 @@ import { SEED, TICK_RATE, WORKLOADS } from "../workloads/definitions.js";
 import { Wander } from "../workloads/wander.js";
 import { startTcpRelay, startUdpRelay } from "./relays.js";
 import { LOOPBACK, type LinkJob, type LinkSamples } from "./scenarios.js";
+import { FAR, NEAR, startTunnel } from "./tunnel.js";
 
 const FRAME_MS = 1000 / 60;
 const WARM_UP_MS = 5000;
@@ -18,14 +19,16 @@ const WAIT_MS = 20_000;
 /** Half a step of the schema's positions, and a little for rounding. */
 const TOLERANCE = 0.0051;
 
-/** A browser's WebRTC, with no STUN or TURN server and no candidate but loopback. */
-class LoopbackPeer extends RTCPeerConnection {
+const { scenario, seconds, seed } = JSON.parse(process.argv[2]!) as LinkJob;
+const host = scenario.tunnel ? NEAR : LOOPBACK;
+
+/** A browser's WebRTC, with no STUN or TURN server and one candidate. */
+class LocalPeer extends RTCPeerConnection {
   constructor() {
-    super({ iceServers: [], bindAddress: LOOPBACK } as RTCConfiguration);
+    super({ iceServers: [], bindAddress: host } as RTCConfiguration);
   }
 }
 
-const { scenario, seconds, seed } = JSON.parse(process.argv[2]!) as LinkJob;
 const server = createServer({ seed: SEED });
 const client = createClient();
 const workload = { ...WORKLOADS.arena, units: scenario.units, moving: scenario.units };
@@ -33,16 +36,31 @@ const wander = new Wander(workload, new NetgenStage(server, [Unit]));
 let isMoving = true;
 server.addLocal({ update: () => void (isMoving && wander.move()) });
 
-async function join(): Promise<void> {
-  const random = seededRandom(seed);
-  const drops = (): boolean => random() < scenario.loss;
+/** Each of these two starts the server behind a bad link, and returns its URL. */
+async function serveBehindRelays(drops: () => boolean): Promise<string> {
   const udp = await startUdpRelay(drops);
   const tcp = await startTcpRelay(scenario.bytesPerSecond ?? Infinity, drops);
   const webrtc = scenario.link === "datagram" && { publicAddress: LOOPBACK, publicPort: udp.port };
-  const { port } = await listen(server, { host: LOOPBACK, port: 0, webrtc });
+  const { port } = await listen(server, { host, port: 0, webrtc });
   udp.targetPort = tcp.targetPort = port;
-  Object.assign(globalThis, { RTCPeerConnection: LoopbackPeer });
-  await client.connect(`ws://${LOOPBACK}:${tcp.port}`);
+  return `ws://${LOOPBACK}:${tcp.port}`;
+}
+
+async function serveBehindTunnel(drops: () => boolean): Promise<string> {
+  await startTunnel(scenario.tunnel!, drops);
+  const { port } = await listen(server, {
+    host,
+    port: 0,
+    webrtc: scenario.link === "datagram" && { publicAddress: FAR },
+  });
+  return `ws://${FAR}:${port}`;
+}
+
+async function join(): Promise<void> {
+  const random = seededRandom(seed);
+  const serve = scenario.tunnel ? serveBehindTunnel : serveBehindRelays;
+  Object.assign(globalThis, { RTCPeerConnection: LocalPeer });
+  await client.connect(await serve(() => random() < scenario.loss));
 }
 
 /** Runs frames until `isDone`, and returns the picture's age at each. */

@@ -22,6 +22,6 @@ export function linksTable(links: readonly LinkFigures[]): Table {
     "Transport changes",
     "Further baselines",
   ];
-  const title = `The picture's age in seconds, on real sockets with ${DELAY_MS} ms each way`;
+  const title = `The picture's age in seconds, ${links[0]?.scenario.tunnel ? "through a tunnel" : "on real sockets"} with ${DELAY_MS} ms each way`;
   return { title, rows: [header, ...rows], nameColumns: 1 };
 }

@@ -12,6 +12,8 @@ export interface LinkScenario {
   readonly loss: number;
   /** What the TCP relay passes on to the client, or null for no limit. */
   readonly bytesPerSecond: number | null;
+  /** With this, a tunnel stands in for the relays, and TCP has this congestion control. */
+  readonly tunnel?: "cubic" | "bbr";
 }
 
 const CLEAN = { units: 1000, link: "datagram", loss: 0, bytesPerSecond: null } as const;
@@ -23,6 +25,12 @@ export const LINK_SCENARIOS: readonly LinkScenario[] = [
   { ...CLEAN, name: "WebRTC, 5% loss, few units", units: 50, loss: 0.05 },
   { ...CLEAN, name: "WebSocket, 32 kB/s", units: 2000, link: "stream", bytesPerSecond: 32_000 },
 ];
+
+export const TUNNEL_SCENARIOS: readonly LinkScenario[] = [1000, 50].flatMap((units) => [
+  { ...CLEAN, name: "WebRTC, 5% loss", units, loss: 0.05, tunnel: "cubic" },
+  { ...CLEAN, name: "WebSocket, 5% loss, CUBIC", units, loss: 0.05, tunnel: "cubic", link: "stream" },
+  { ...CLEAN, name: "WebSocket, 5% loss, BBR", units, loss: 0.05, tunnel: "bbr", link: "stream" },
+]);
 
 /** What a process is asked to measure. */
 export interface LinkJob {

@@ -5,13 +5,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { DIST } from "../prepare.js";
 import { mean, percentile } from "../statistics.js";
 import { SEED } from "../workloads/definitions.js";
-import { LINK_SCENARIOS, type LinkJob, type LinkSamples, type LinkScenario } from "./scenarios.js";
+import { type LinkJob, type LinkSamples, type LinkScenario } from "./scenarios.js";
 
 const SECONDS = 25;
 /** A process is busy while it starts, and must not slow the joining of another. */
 const STAGGER_MS = 1500;
 /** For joining, the warm-up and the last check. */
 const SPARE_SECONDS = 90;
+const IN_NAMESPACE = { execPath: "unshare", execArgv: ["--map-root-user", "--net", process.execPath] };
 
 /** One scenario over all its rounds. Ages are in seconds. */
 export interface LinkFigures extends Omit<LinkSamples, "ages"> {
@@ -21,13 +22,17 @@ export interface LinkFigures extends Omit<LinkSamples, "ages"> {
 }
 
 /** The scenarios of a round run side by side, since each mostly waits. */
-export async function measureLinks(rounds: number, scale: number): Promise<LinkFigures[]> {
+export async function measureLinks(
+  scenarios: readonly LinkScenario[],
+  rounds: number,
+  scale: number,
+): Promise<LinkFigures[]> {
   const results: LinkSamples[][] = [];
   for (let round = 0; round < rounds; round++) {
-    const jobs = LINK_SCENARIOS.map((scenario) => ({ scenario, seconds: SECONDS * scale, seed: SEED + round }));
+    const jobs = scenarios.map((scenario) => ({ scenario, seconds: SECONDS * scale, seed: SEED + round }));
     results.push(await Promise.all(jobs.map((job, turn) => sleep(turn * STAGGER_MS).then(() => play(job)))));
   }
-  return LINK_SCENARIOS.map((scenario, index) =>
+  return scenarios.map((scenario, index) =>
     summarize(
       scenario,
       results.map((round) => round[index]!),
@@ -37,7 +42,7 @@ export async function measureLinks(rounds: number, scale: number): Promise<LinkF
 
 async function play(job: LinkJob): Promise<LinkSamples> {
   const child = fork(join(DIST, "links.js"), [JSON.stringify(job)], {
-    execArgv: [],
+    ...(job.scenario.tunnel ? IN_NAMESPACE : { execArgv: [] }),
     stdio: ["ignore", 2, 2, "ipc"],
     timeout: 1000 * (job.seconds + SPARE_SECONDS),
   });

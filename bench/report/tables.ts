@@ -18,7 +18,7 @@ export function formatReport(results: Results, markdown: boolean): string {
 }
 
 function tablesOf(results: Results): Table[] {
-  const { comparisons, frame, heap, growth, valueCost, capacity, whole, inputs, sizes, links } = results;
+  const { comparisons, frame, heap, growth, valueCost, capacity, whole, inputs, sizes, links, tunnel } = results;
   const decoded = comparisons.filter(({ workload }) => workload !== "join");
   const tables = [
     ...wholeTables(whole),
@@ -52,6 +52,7 @@ function tablesOf(results: Results): Table[] {
       ]),
     ...(results.inventory ? inventoryTables(results.inventory) : []),
     links && linksTable(links),
+    tunnel && linksTable(tunnel),
     growth && growthTable(growth),
     capacity && capacityTable(capacity),
     sizes &&

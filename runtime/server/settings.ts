@@ -18,8 +18,11 @@ export interface ConnectionContext {
 
 /** What `admit` knows about a new connection. */
 export interface AdmitContext extends ConnectionContext {
-  /** Aborts if the connection ends without a player although `admit` has not refused it. No `"leave"` will follow. */
-  readonly signal: AbortSignal;
+  /**
+   * Aborts if the connection ends without a player although `admit` has not refused it. No `"leave"` will follow. A server
+   * always gives it. It is optional so that a game's tests can call `admit` with a plain `ConnectionContext`.
+   */
+  readonly signal?: AbortSignal;
 }
 
 /** The bounds that a server enforces. docs/limits.md says what happens past each. */

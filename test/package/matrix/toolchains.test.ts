@@ -35,7 +35,7 @@ describe.each(["5.9", "6", "7"])("tsc %s", (version) => {
   test("takes two schemas in one program, each with its PlayerData and its sync groups", async () => {
     await npx(root, "netgen", "codegen", "--schema", "cards/schema", "--out", "cards/generated");
     const options = { module: "Preserve", moduleResolution: "Bundler", noEmit: true };
-    configure(root, options, ["two-schemas.ts", "simulated.ts"]);
+    configure(root, options, ["two-schemas.ts", "simulated.ts", "admit.ts"]);
     expect(await npx(root, "tsc")).toBe("");
   });
 });

@@ -49,9 +49,10 @@ export interface WebRtcPort {
 const ANY_ADDRESS = ["::", "0.0.0.0"];
 /**
  * SCTP's own ack waits this long for a state to travel with. The library's 20 ms are less than a tick, which costs a
- * second packet for most inputs. The setting holds for the whole process.
+ * second packet for most inputs. The call replaces all of the process's SCTP settings, so it is made only once.
  */
 const SACK_DELAY_MS = 100;
+let hasSetSctp = false;
 
 /** By address and port. The library holds a port only while a connection exists, so each has one that is never answered. */
 const heldPorts = new Map<string, { readonly holder: Channel; users: number }>();
@@ -68,7 +69,8 @@ export async function prepareWebRtcPort(
 ): Promise<(tcp: AddressInfo | undefined, port?: number) => WebRtcPort> {
   checkOptions(options);
   const library = await loadLibrary();
-  library.setSctpSettings({ delayedSackTime: SACK_DELAY_MS });
+  if (!hasSetSctp) library.setSctpSettings({ delayedSackTime: SACK_DELAY_MS });
+  hasSetSctp = true;
 
   return (tcp, port = tcp?.port) => {
     if (port === undefined) throw new Error("WebRTC has no TCP port to take its number from. Set `webrtc.port`.");

@@ -2,8 +2,9 @@ import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { expect, test } from "vitest";
 import { BASELINE } from "../../runtime/wire/messages/message-type.js";
-import { Board, Noise } from "../fixtures/hostile/schema/index.js";
+import { Board, Noise, Pilot } from "../fixtures/hostile/schema/index.js";
 import { ack, hello, rawClient, request } from "./peers.js";
+import { aimAt, idleAt } from "./raw-inputs.js";
 import { type Game, SECOND, addNoise, boardOf, startGame } from "./worlds.js";
 
 function rawPlayer(game: Game) {
@@ -59,6 +60,22 @@ test("RPCs that wait for an absent player's baseline keep no destroyed entity in
   game.step(2);
   expect(heapBytes() - before).toBeLessThan(2_000_000);
   expect(game.server.players.length).toBe(1);
+});
+
+test("inputs for other players' controllers do not pile up in memory", () => {
+  const game = startGame();
+  const ids = Array.from({ length: 2000 }, () => game.server.spawnController(Pilot, null).id);
+  const link = rawPlayer(game);
+  game.step(5);
+  const before = heapBytes();
+  for (let i = 0; i < 2 * SECOND; i++) {
+    const { tick } = game.server;
+    const first = 250 * (i % 8);
+    link.say(aimAt(tick + 1, ids.slice(first, first + 250), 0, tick), idleAt(tick + 2), idleAt(tick + 130));
+    game.step();
+  }
+  expect(heapBytes() - before).toBeLessThan(3_000_000);
+  expect(link.isOpen).toBe(true);
 });
 
 test("a client that acknowledges nothing new is cut off after maxLagMs and twice timeoutMs", () => {

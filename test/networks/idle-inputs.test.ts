@@ -1,6 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { IDLE, messageType } from "../../runtime/wire/messages/message-type.js";
 import { Hero, Pilot } from "../fixtures/hostile/schema/index.js";
+import { hello, rawClient } from "./peers.js";
+import { aimAt } from "./raw-inputs.js";
 import { type Game, SECOND, type Seat, startGame } from "./worlds.js";
 
 const KINDS = ["stream", "datagram"] as const;
@@ -88,3 +90,16 @@ test.each([1, 2, 3])(
     expect(game.leaves.size).toBe(0);
   },
 );
+
+test.each([1, 3, 4, 5, 8, 16])("an input that a local delivers %i ticks ahead displaces none that waits", (lead) => {
+  const game = startGame();
+  const { server } = game;
+  const link = rawClient(game).say(hello());
+  const pilot = server.entities(Pilot)[0]!;
+  game.everyTick(() => link.say(aimAt(server.tick + lead, [pilot.id], server.tick + lead, server.tick)));
+  game.step(lead);
+  for (let i = 0; i < 2 * SECOND; i++) {
+    game.step();
+    expect(pilot.currentInput.aim).toBe(server.tick);
+  }
+});

@@ -65,7 +65,8 @@ export class InFlight {
       this.bytes -= states[this.first + BYTES]! | 0;
       this.first = (this.first + SIZE) & (states.length - 1);
     }
-    if (!Number.isNaN(sentMs)) this.roundTripMs += (nowMs - sentMs - this.roundTripMs) * (this.roundTripMs > 0 ? 1 / 8 : 1);
+    if (!Number.isNaN(sentMs))
+      this.roundTripMs += (nowMs - sentMs - this.roundTripMs) * (this.roundTripMs > 0 ? 1 / 8 : 1);
     return sentMs;
   }
 

@@ -52,6 +52,8 @@ export class Inputs {
   private standingTick: number = -1;
   /** The header of that message, or of a later idle one. */
   private previous: InputHeader | null = null;
+  /** Game code may deliver a message early in a tick, when that tick's input still waits. */
+  private appliedTick: number = 0;
   private mayRestart: boolean = true;
   private strayCount: number = 0;
   readonly hold: InputHold | null;
@@ -90,6 +92,7 @@ export class Inputs {
 
   /** With no input for this tick, the previous one stays. */
   applyFor(tick: number): void {
+    this.appliedTick = tick;
     this.mayRestart = true;
     this.strayCount = 0;
     this.hold?.expire(tick);
@@ -128,8 +131,7 @@ export class Inputs {
     const fresh = this.admitAll(input, header, tick);
     if (fresh === 0 && !isNewest) return;
     for (let left = input.readCount(input.bitsLeft); left > 0; left--) {
-      if (!this.readController(input, header, fresh, isNewest, tick) && ++this.strayCount >= MAX_STRAY_CONTROLLERS)
-        return;
+      if (!this.readController(input, header, fresh, isNewest) && ++this.strayCount >= MAX_STRAY_CONTROLLERS) return;
     }
   }
 
@@ -144,8 +146,8 @@ export class Inputs {
     if (ack.tick >= previous.ack.tick) this.previous = header;
     const fresh = this.admitAll(input, header, tick);
     for (const waiting of this.waiting.values()) {
-      if (waiting.standingIn !== this.serial) continue;
-      for (let i = 0; i < count; i++) if (fresh & (1 << i)) waiting.add(first + i, tick);
+      if (waiting.standingIn !== this.serial || waiting.controller.ownerId !== this.player.id) continue;
+      for (let i = 0; i < count; i++) if (fresh & (1 << i)) waiting.add(first + i, this.appliedTick);
     }
     return ack;
   }
@@ -170,7 +172,7 @@ export class Inputs {
     let fresh = 0;
     for (let i = 0; i < count; i++) {
       if (!this.admit(first + i, now)) continue;
-      this.views?.add(first + i, now, views[i]!);
+      this.views?.add(first + i, this.appliedTick, views[i]!);
       fresh |= 1 << i;
     }
     return fresh;
@@ -189,13 +191,7 @@ export class Inputs {
   }
 
   /** Returns whether the controller is the player's, and any of its inputs was kept. */
-  private readController(
-    input: BitReader,
-    header: InputHeader,
-    fresh: number,
-    isNewest: boolean,
-    now: number,
-  ): boolean {
+  private readController(input: BitReader, header: InputHeader, fresh: number, isNewest: boolean): boolean {
     const { id, typeIndex } = readControllerHeader(input);
     const kind = this.kinds.all[typeIndex];
     const codec = kind?.type.input?.codec;
@@ -210,7 +206,7 @@ export class Inputs {
       const previous = row;
       row = this.pair + (i & 1) * codec.size;
       readInput(input, codec, this.rows, row, previous);
-      if (isAccepted && fresh & (1 << i) && waiting.add(header.first + i, now, row)) hasKept = true;
+      if (isAccepted && fresh & (1 << i) && waiting.add(header.first + i, this.appliedTick, row)) hasKept = true;
     }
     if (isNewest && waiting?.setStanding(this.serial, row)) hasKept ||= isAccepted;
     return hasKept;

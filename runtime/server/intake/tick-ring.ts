@@ -27,7 +27,7 @@ export class TickRing {
     return this.rows.words[row - 1] === tick ? row : -1;
   }
 
-  /** Returns the row to fill for `tick`, or -1 if it has one. `now` is the last tick that has run. */
+  /** Returns the row to fill for `tick`, or -1 if it has one. `now` is the last tick whose row has been used. */
   open(tick: number, now: number): number {
     for (; ; this.grow(now)) {
       const row = this.placeOf(tick);

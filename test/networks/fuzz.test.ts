@@ -20,3 +20,7 @@ test.each([
   for (let seed = 1; seed <= 6; seed++) damagedTypes.push(...(await fuzz(target, seed)).types);
   expect(damagedTypes).toEqual(expect.arrayContaining([...kinds]));
 });
+
+test("a client survives a state that makes it an owner without an owner's record", async () => {
+  expect((await fuzz("client", 20)).types).toContain(DELTA);
+});

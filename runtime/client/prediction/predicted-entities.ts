@@ -57,7 +57,8 @@ export class PredictedEntities {
 
   /** Starts or stops predicting an entity, as its owner, its class and the game require. */
   enrol(replica: ClientReplica): void {
-    const owned = replica.ownerId === this.playerId;
+    // A damaged state can name this player as the owner, and withhold the exact values that an owner is judged by.
+    const owned = replica.ownerId === this.playerId && replica.track?.exact !== null;
     const { type, restoresFields } = replica.kind;
     const runs = (owned || type.shared) && !replica.switchedOff;
     const wanted = !this.enabled ? null : runs ? "updates" : restoresFields ? "fields" : null;

@@ -50,6 +50,8 @@ export async function playRandomWrites({ protocol, classes, types }: RandomSchem
     return type.show(value);
   });
   game.step(30);
+  // Several lost states in a row put playback more than a second behind.
+  for (let left = 30; left > 0 && client.entities(classes.Pad!).length === 0; left--) game.step();
   const { pendingInput } = client.entities(classes.Pad!)[0];
   for (let left = 5; left > 0; left--) {
     types.forEach((type, index) => (pendingInput[`key${index}`] = rewrite(type, pendingInput[`key${index}`], own)));

@@ -135,6 +135,20 @@ describe("on the system's clock", () => {
     expect(client.status).toBe("reconnecting");
   });
 
+  test("a page says goodbye although the browser cuts its first script short", () => {
+    const listeners = new Set<(event: object) => void>();
+    const { client, link } = connect();
+    vi.stubGlobal("addEventListener", (_name: string, listener: () => void) => listeners.add(listener));
+    client.close();
+    const next = rawServer().link;
+    void client.connect(() => next);
+    next.say(welcome(), baseline(1));
+    const event = { persisted: false };
+    for (const listener of [...listeners].slice(1)) listener(event);
+    for (const each of [link, next])
+      expect(each.received.filter((bytes) => (bytes[0]! & 15) === CLOSE)).toHaveLength(1);
+  });
+
   test("a client with a clock of its own sets no timer", () => {
     connect({ clock: new VirtualClock() });
     expect(vi.getTimerCount()).toBe(0);

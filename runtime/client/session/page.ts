@@ -14,6 +14,13 @@ export interface PageListener {
 /** What a session learns from the page, or the process, that it runs in. */
 export class Page {
   private timer: ReturnType<typeof setTimeout> | undefined;
+  /** As Firefox closes a tab, it often cuts one script short. The second listener then does what the first has not. */
+  private readonly hideListeners = [0, 1].map(
+    () =>
+      (event: PageTransitionEvent): void =>
+        this.hide(event),
+  );
+  private handled: PageTransitionEvent | null = null;
 
   constructor(
     /** False on a clock of the game's own, whose time need not be the timers'. */
@@ -23,12 +30,12 @@ export class Page {
 
   /** Call it again when a link ends: browsers slow a long chain of timers to one a minute, and this starts a new chain. */
   watch(): void {
-    globalThis.addEventListener?.("pagehide", this.onPageHide);
+    for (const listener of this.hideListeners) globalThis.addEventListener?.("pagehide", listener);
     if (this.hasTimers) this.schedule();
   }
 
   stop(): void {
-    globalThis.removeEventListener?.("pagehide", this.onPageHide);
+    for (const listener of this.hideListeners) globalThis.removeEventListener?.("pagehide", listener);
     clearTimeout(this.timer);
   }
 
@@ -43,8 +50,10 @@ export class Page {
     (this.timer as { unref?(): void }).unref?.();
   }
 
-  private readonly onPageHide = ({ persisted }: PageTransitionEvent): void => {
-    if (persisted) this.listener.cached();
+  private hide(event: PageTransitionEvent): void {
+    if (event === this.handled) return;
+    if (event.persisted) this.listener.cached();
     else this.listener.unloading();
-  };
+    this.handled = event;
+  }
 }

@@ -2,6 +2,7 @@
 import type { Page } from "playwright-core";
 import { expect, test, vi } from "vitest";
 import type { GameClient } from "../../demo/page/game-client.js";
+import type { Demo } from "../../demo/server/serve.js";
 import type { Fighter } from "../../schema/fighter.js";
 import { Match, Score } from "../../schema/match.js";
 import { Pilot } from "../../schema/pilot.js";
@@ -14,6 +15,19 @@ const { visit } = useBrowser();
 
 function commandOf(fighter: Fighter) {
   return expect.poll(() => ({ ...fighter.command }), PATIENCE);
+}
+
+/** A tap is in one input. So it is repeated if a busy machine has made inputs late, and only then. */
+async function expectRailgun({ server }: Demo, fighter: Fighter, tap: () => Promise<void>) {
+  let lateInputs = -1;
+  async function hasFired() {
+    if (fighter.railgunCooldown.isRunning) return true;
+    if (lateInputs === server.stats.lateInputs) return false;
+    lateInputs = server.stats.lateInputs;
+    await tap();
+    return false;
+  }
+  await expect.poll(hasFired, PATIENCE).toBe(true);
 }
 
 /** In CSS pixels, over the page's text and that of the arena's next frame. */
@@ -41,7 +55,8 @@ async function say(page: Page, text: string) {
 }
 
 test("on a phone, two thumbs steer and fire, and the panels open one at a time", async () => {
-  const { page, fighter } = await visit(await serve(), 500, PHONE);
+  const demo = await serve();
+  const { page, fighter } = await visit(demo, 500, PHONE);
   const session = await page.context().newCDPSession(page);
   async function thumb(id: number, selector: string, right: number, down: number) {
     const { x, y, width } = (await page.locator(selector).boundingBox())!;
@@ -53,8 +68,7 @@ test("on a phone, two thumbs steer and fire, and the panels open one at a time",
   await commandOf(fighter).toMatchObject({ moveX: -1, moveY: 0, fireBolt: true, aim: expect.closeTo(Math.PI / 2, 1) });
   await session.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
   await commandOf(fighter).toMatchObject({ moveX: 0, fireBolt: false });
-  await page.tap("#rail-button");
-  await expect.poll(() => fighter.railgunCooldown.isRunning, PATIENCE).toBe(true);
+  await expectRailgun(demo, fighter, () => page.tap("#rail-button"));
 
   const open = () => page.locator("details[open] summary").allTextContents();
   expect(await open()).toEqual([]);
@@ -77,10 +91,10 @@ test("on a small laptop, every panel fits, can be read and folds away", async ()
 });
 
 test("a switch or a slider keeps the keys only if Tab has led to it", async () => {
-  const { page, fighter } = await visit(await serve(), 500);
+  const demo = await serve();
+  const { page, fighter } = await visit(demo, 500);
   await page.click("#compensation");
-  await page.keyboard.press("Space");
-  await expect.poll(() => fighter.railgunCooldown.isRunning, PATIENCE).toBe(true);
+  await expectRailgun(demo, fighter, () => page.keyboard.press("Space"));
   expect(await page.isChecked("#compensation")).toBe(false);
 
   await page.click("#jitter");

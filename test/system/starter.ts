@@ -1,6 +1,15 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  readdirSync,
+  renameSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import type { Client } from "netgen";
@@ -39,7 +48,10 @@ export async function createStarter() {
   const read = (name: string) => readFileSync(path(name), "utf8");
   function write(name: string, text: string) {
     mkdirSync(join(path(name), ".."), { recursive: true });
-    writeFileSync(path(name), text);
+    if (name !== "vite.config.ts") return writeFileSync(path(name), text);
+    // Vite can read its config while a plain write has left it empty, and then misses the rest of that write.
+    writeFileSync(join(scratch, name), text);
+    renameSync(join(scratch, name), path(name));
   }
   /** Returns a function that takes the edit back. */
   function edit(name: string, from: string, to: string) {

@@ -38,19 +38,22 @@ const CLIENT_HALVES = /* @__PURE__ */ new WeakMap<EntityType, ClientEntityType>(
 
 export function joinHalves<T extends object>(client: ClientEntityType<T>, server: ServerHalf<T>): EntityType<T> {
   const { codec, argumentWriters, replyWriters, inputLayout, ...rest } = server;
-  const whole: EntityType<T> = {
-    ...client,
-    ...rest,
-    codec: { ...client.codec, ...codec },
-    input: client.input && { ...client.input, ...(inputLayout && { layout: inputLayout }) },
-    rpcs: client.rpcs.map((rpc, index) => ({ ...rpc, args: { ...rpc.args, write: argumentWriters[index]! } })),
+  const whole: EntityType<T> = merge(merge(client, rest), {
+    codec: merge(client.codec, codec),
+    input: client.input && merge(client.input, inputLayout && { layout: inputLayout }),
+    rpcs: client.rpcs.map((rpc, index) => ({ ...rpc, args: merge(rpc.args, { write: argumentWriters[index]! }) })),
     requests: client.requests.map((request, index) => ({
       ...request,
-      reply: request.reply && { ...request.reply, write: replyWriters[index]! },
+      reply: request.reply && merge(request.reply, { write: replyWriters[index]! }),
     })),
-  };
+  });
   CLIENT_HALVES.set(whole, client);
   return whole;
+}
+
+/** A spread that adds properties gives each result a hidden class of its own, which slows every loop over many types. */
+function merge<A extends object, B>(a: A, b: B): A & B {
+  return Object.assign({}, a, b);
 }
 
 /** Both sides share the types of a world, so it is `clientHalfOf` and the tests that keep a client to its half. */

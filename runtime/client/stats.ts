@@ -19,7 +19,7 @@ export function readStats(
     loss: playbackClock.loss,
     reliableShare: session.datagramBytes > 0 ? playbackClock.diverted : 1,
     statesPerSecond: playbackClock.rate.perSecond(clock.nowMs),
-    sinceStateMs: lastMs === -Infinity ? 0 : Math.max(0, clock.nowMs - lastMs),
+    sinceStateMs: lastMs === null ? 0 : Math.max(0, clock.nowMs - lastMs),
     bufferDepth: queue.states.length,
     bufferMs: (reader.newest - (source ?? playbackClock).time) * tickMs,
     corrections: prediction.corrections,

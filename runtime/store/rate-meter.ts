@@ -2,15 +2,15 @@ const WINDOW_MS = 1000;
 
 /** How often something happens, over about the last second. */
 export class RateMeter {
-  /** When it last happened, or -Infinity. */
-  lastMs: number = -Infinity;
+  /** When it last happened. */
+  lastMs: number | null = null;
   private startMs: number = 0;
   private count: number = 0;
   /** That of the last whole window. */
   private rate: number = 0;
 
   note(nowMs: number): void {
-    if (this.lastMs === -Infinity) this.startMs = nowMs;
+    if (this.lastMs === null) this.startMs = nowMs;
     else this.count++;
     this.lastMs = nowMs;
     if (nowMs - this.startMs < WINDOW_MS) return;
@@ -20,7 +20,7 @@ export class RateMeter {
   }
 
   perSecond(nowMs: number): number {
-    if (nowMs - this.lastMs > 2 * WINDOW_MS) return 0;
+    if (this.lastMs === null || nowMs - this.lastMs > 2 * WINDOW_MS) return 0;
     return this.rate || (1000 * this.count) / Math.max(1, this.lastMs - this.startMs);
   }
 }

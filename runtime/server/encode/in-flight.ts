@@ -1,5 +1,6 @@
 import { RateMeter } from "../../store/rate-meter.js";
 import { ACK_MASK_BITS, type Ack } from "../../wire/messages/input.js";
+import { LONG_AGO_MS } from "../whole-ms.js";
 
 const LOSS_MEMORY_MS = 10_000;
 
@@ -19,9 +20,9 @@ export class InFlight {
   /** The share of recent states that the client did not keep. */
   loss: number = 0;
   readonly rate: RateMeter = new RateMeter();
-  private lostAtMs: number = -Infinity;
+  private lostAtMs: number = LONG_AGO_MS;
   /** A ring that starts at `first`. */
-  private states: Float64Array = new Float64Array(8 * SIZE);
+  private states: number[] = new Array<number>(8 * SIZE).fill(0);
   private first: number = 0;
 
   constructor(private readonly sendEvery: number) {}
@@ -52,21 +53,20 @@ export class InFlight {
     this.rate.note(nowMs);
   }
 
-  /** Returns when the acknowledged state was sent, or NaN if the ack says nothing new. */
-  receive({ tick, mask }: Ack, nowMs: number): number {
+  /** Returns when the acknowledged state was sent, or null if the ack says nothing new. */
+  receive({ tick, mask }: Ack, nowMs: number): number | null {
     const { states } = this;
-    let sentMs = NaN;
+    let sentMs: number | null = null;
     for (; this.count > 0 && states[this.first + TICK]! <= tick; this.count--) {
       const ticksBack = tick - states[this.first + TICK]!;
       if (ticksBack === 0) sentMs = states[this.first + SENT_MS]!;
       const back = ticksBack && ticksBack / this.sendEvery;
       // The mask says nothing of older states.
       if (back <= ACK_MASK_BITS) this.noteFate(back > 0 && (mask & (1 << (back - 1))) === 0, nowMs);
-      this.bytes -= states[this.first + BYTES]! | 0;
+      this.bytes -= states[this.first + BYTES]!;
       this.first = (this.first + SIZE) & (states.length - 1);
     }
-    if (!Number.isNaN(sentMs))
-      this.roundTripMs += (nowMs - sentMs - this.roundTripMs) * (this.roundTripMs > 0 ? 1 / 8 : 1);
+    if (sentMs !== null) this.roundTripMs += (nowMs - sentMs - this.roundTripMs) * (this.roundTripMs > 0 ? 1 / 8 : 1);
     return sentMs;
   }
 
@@ -76,15 +76,12 @@ export class InFlight {
   }
 
   private noteFate(isLost: boolean, nowMs: number): void {
-    if (isLost || this.loss > 0) this.loss += (Number(isLost) - this.loss) / 100;
     if (isLost) this.lostAtMs = nowMs;
+    if (this.lostAtMs !== LONG_AGO_MS) this.loss += (Number(isLost) - this.loss) / 100;
   }
 
   private grow(): void {
-    const { states, first } = this;
-    this.states = new Float64Array(2 * states.length);
-    this.states.set(states.subarray(first));
-    this.states.set(states.subarray(0, first), states.length - first);
-    this.first = 0;
+    // In two copies of a full ring, the states stand in a row from `first` on.
+    this.states = this.states.concat(this.states);
   }
 }

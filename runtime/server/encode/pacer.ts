@@ -1,3 +1,4 @@
+import { LONG_AGO_MS, wholeMs } from "../whole-ms.js";
 import type { InFlight } from "./in-flight.js";
 import { QueueGauge } from "./queue-gauge.js";
 import { StrideSearch } from "./stride-search.js";
@@ -37,8 +38,8 @@ export class Pacer {
   private readonly gauge: QueueGauge;
   private readonly search: StrideSearch;
   private hasSlowed: boolean = false;
-  /** When the readings began to show a queue, or Infinity. */
-  private queuedSinceMs: number = Infinity;
+  /** When the readings began to show a queue. */
+  private queuedSinceMs: number | null = null;
   /** The mean time between the states that were sent at this stride, as a multiple of its interval. */
   private stretch: number = 1;
   /** Whether a state that the stride called for has been held back. The next goes as soon as it can. */
@@ -46,16 +47,19 @@ export class Pacer {
   /** The newest state that left with no other in flight. */
   private aloneTick: number = 0;
   private sentAtMs: number = 0;
-  private askedAtMs: number = Infinity;
+  private askedAtMs: number | null = null;
+  /** A longer time between two states is a pause. */
+  private readonly pauseMs: number;
   /** When the server's last pause ended. Acks waited for it, which says nothing of the link. */
-  private resumedAtMs: number = -Infinity;
+  private resumedAtMs: number = LONG_AGO_MS;
 
   constructor(
     private readonly inFlight: Pick<InFlight, "count" | "bytes" | "oldestSentMs" | "isLossy">,
     /** The time between two states at the full rate. */
     private readonly stateMs: number,
   ) {
-    this.gauge = new QueueGauge(Math.min(Math.max(stateMs, MIN_ACK_WAIT_MS), MAX_ACK_WAIT_MS));
+    this.gauge = new QueueGauge(Math.min(Math.max(wholeMs(stateMs), MIN_ACK_WAIT_MS), MAX_ACK_WAIT_MS));
+    this.pauseMs = wholeMs(stateMs) + PAUSE_MS;
     this.search = new StrideSearch(Math.max(1, Math.round(1000 / stateMs)));
   }
 
@@ -79,7 +83,10 @@ export class Pacer {
   allows(serial: number, nowMs: number): boolean {
     if (this.hasPaused(nowMs)) this.resumedAtMs = nowMs;
     this.askedAtMs = nowMs;
-    if (this.isCarefree(nowMs)) return true;
+    return this.isCarefree(nowMs) || this.isTurn(serial, nowMs);
+  }
+
+  private isTurn(serial: number, nowMs: number): boolean {
     const sinceSentMs = nowMs - this.sentAtMs;
     const isDue = this.stride === 1 || (serial % this.stride === 0 && sinceSentMs > 0.6 * this.intervalMs);
     if (!isDue && !this.isOwed) return false;
@@ -111,15 +118,19 @@ export class Pacer {
     const hasReading = gauge.add(nowMs - sentMs, nowMs, tick === this.aloneTick);
     // A stride is judged by the states that were sent at it.
     if (sentMs <= search.changedAtMs) return gauge.startReading(nowMs);
-    if (!hasReading || gauge.isSounding) return;
+    if (hasReading && !gauge.isSounding) this.judgeReading(nowMs, bytes);
+  }
+
+  private judgeReading(nowMs: number, bytes: number): void {
+    const { gauge, search } = this;
     const hasQueue = bytes >= MIN_QUEUE_BYTES && this.queueMs(nowMs) > this.intervalMs + gauge.noiseMs;
     const isHeldBack = this.stretch > MAX_STRETCH && this.isWary(nowMs);
     if (!hasQueue && !isHeldBack) {
-      this.queuedSinceMs = Infinity;
+      this.queuedSinceMs = null;
       return search.tryShortening(gauge, nowMs, this.inFlight.isLossy(nowMs));
     }
     search.endCalm();
-    this.queuedSinceMs = Math.min(this.queuedSinceMs, nowMs);
+    this.queuedSinceMs ??= nowMs;
     const patienceMs = STRIDES_OF_QUEUE * (this.intervalMs - this.stateMs);
     if (nowMs - this.queuedSinceMs >= Math.min(patienceMs, STALL_MS)) this.slowDown(nowMs);
   }
@@ -160,7 +171,7 @@ export class Pacer {
     const { gauge } = this;
     if (!this.hasSlowed || nowMs - gauge.floorSeenAtMs > FLOOR_MEMORY_MS) gauge.startSounding();
     this.hasSlowed = true;
-    this.queuedSinceMs = Infinity;
+    this.queuedSinceMs = null;
     this.search.lengthen(this.stride + gauge.steepRiseMs / this.stateMs, nowMs);
   }
 
@@ -174,6 +185,6 @@ export class Pacer {
   }
 
   private hasPaused(nowMs: number): boolean {
-    return nowMs - this.askedAtMs > this.stateMs + PAUSE_MS;
+    return this.askedAtMs !== null && nowMs - this.askedAtMs > this.pauseMs;
   }
 }

@@ -7,6 +7,7 @@ import { writePaced } from "../../wire/messages/paced.js";
 import type { Counters } from "../counters.js";
 import { RateLimit } from "../rate-limit.js";
 import type { Settings } from "../settings.js";
+import { wholeMs } from "../whole-ms.js";
 import type { Receiver } from "./broadcast.js";
 import type { Baseline, Feed } from "./feed.js";
 import { InFlight } from "./in-flight.js";
@@ -27,6 +28,8 @@ const MIN_SEND_RATE_TO_SHARE = 3;
 const PROMPT_SECONDS = 0.25;
 /** Clients steer their clocks from about this many reports a second. States without one can share all their bytes. */
 const FEEDBACK_PER_SECOND = 5;
+/** Feedback counts sixteenths of a tick. */
+const EARLINESS_STEPS = 16;
 
 /** A player's link, as far as states need it. Nothing here throws. */
 export interface StateLink {
@@ -59,6 +62,7 @@ export class PlayerSender implements Receiver {
   private readonly baselines: RateLimit;
   private readonly feedbackEvery: number;
   private readonly feedback: Feedback = { stampMs: -1, earliness: 0, lateInputs: 0 };
+  /** When the ack with the newest stamp came, in the unit of `earliness`. */
   private arrivedAt: number = 0;
 
   constructor(
@@ -112,10 +116,10 @@ export class PlayerSender implements Receiver {
     queue.release(acks.acked);
     const { bytes } = this.inFlight;
     const sentMs = this.inFlight.receive(ack, nowMs);
-    if (!Number.isNaN(sentMs)) this.pacer.noteAck(ack.tick, sentMs, nowMs, bytes);
+    if (sentMs !== null) this.pacer.noteAck(ack.tick, sentMs, nowMs, bytes);
     if (ack.stampMs < 0) return;
     this.feedback.stampMs = ack.stampMs;
-    this.arrivedAt = time;
+    this.arrivedAt = Math.round(time * EARLINESS_STEPS);
   }
 
   /** A baseline waits until all that went before it has arrived, so a slow client cannot be caught in a loop. */
@@ -152,7 +156,7 @@ export class PlayerSender implements Receiver {
     this.bytesAfterBaseline = 0;
     this.feed.noteBaseline(tick);
     this.inFlight.clear();
-    this.noteSent(tick, this.settings.clock.now(), message);
+    this.noteSent(tick, wholeMs(this.settings.clock.now()), message);
     this.counters.baselines++;
     link.send(message);
   }
@@ -160,7 +164,7 @@ export class PlayerSender implements Receiver {
   private sendDelta(link: StateLink, deltas: SharedMessages, tick: number): void {
     const { sendEvery, clock } = this.settings;
     const { feed, pacer } = this;
-    const nowMs = clock.now();
+    const nowMs = wholeMs(clock.now());
     if (this.hadDatagrams !== link.datagramBytes > 0) pacer.noteChannelChange();
     this.hadDatagrams = link.datagramBytes > 0;
     const isDue = pacer.allows(tick / sendEvery, nowMs) || !this.isPaced || this.isBaseExpiring(tick);
@@ -239,8 +243,9 @@ export class PlayerSender implements Receiver {
   private takeFeedback(tick: number): Feedback | null {
     const { feedback } = this;
     const isDue = tick - (tick % this.feedbackEvery) > this.feed.acks.sent;
-    if (!isDue || feedback.stampMs < 0 || tick - this.arrivedAt > this.settings.tickRate) return null;
-    feedback.earliness = Math.max(0, Math.round((tick - this.arrivedAt) * 16));
+    const earliness = tick * EARLINESS_STEPS - this.arrivedAt;
+    if (!isDue || feedback.stampMs < 0 || earliness > this.settings.tickRate * EARLINESS_STEPS) return null;
+    feedback.earliness = Math.max(0, earliness);
     feedback.lateInputs = this.inputs.lateCount;
     return feedback;
   }

@@ -1,3 +1,5 @@
+import { LONG_AGO_MS } from "../whole-ms.js";
+
 /** A reading is the least delay among the acks of at least this time, which leaves out most jitter. */
 const READING_MS = 100;
 const ACKS_A_READING = 2;
@@ -18,7 +20,7 @@ const MAX_SOUNDINGS = 3;
 export class QueueGauge {
   /** The delay of an empty link, and when an ack last came about that fast. */
   floorMs: number = UNKNOWN_FLOOR_MS;
-  floorSeenAtMs: number = -Infinity;
+  floorSeenAtMs: number = LONG_AGO_MS;
   /** The newest ack's delay. */
   delayMs: number = UNKNOWN_FLOOR_MS;
   /** The newest reading, less the floor. */
@@ -31,7 +33,7 @@ export class QueueGauge {
   private soundingsLeft: number = 0;
   private readingStartMs: number = 0;
   private readingAcks: number = 0;
-  private readingLeastMs: number = Infinity;
+  private readingLeastMs: number = 0;
   /** The acks in a row that have risen steeply, and their least rise. */
   private steepAcks: number = 0;
   private leastRiseMs: number = 0;
@@ -76,7 +78,7 @@ export class QueueGauge {
     // The first ack replaces a guess.
     if (delayMs < this.floorMs || this.ackCount === 1) this.floorMs = delayMs;
     if (delayMs <= this.floorMs + this.grainMs) this.floorSeenAtMs = nowMs;
-    this.readingLeastMs = Math.min(this.readingLeastMs, delayMs);
+    if (this.readingAcks === 0 || delayMs < this.readingLeastMs) this.readingLeastMs = delayMs;
     const isSteep = this.steepRiseMs > 0;
     if (!isSteep && (++this.readingAcks < ACKS_A_READING || nowMs - this.readingStartMs < READING_MS)) return false;
     this.finishReading(isSteep ? delayMs : this.readingLeastMs, nowMs);
@@ -87,7 +89,6 @@ export class QueueGauge {
   startReading(nowMs: number): void {
     this.readingStartMs = nowMs;
     this.readingAcks = 0;
-    this.readingLeastMs = Infinity;
   }
 
   forgetJitter(): void {

@@ -1,3 +1,4 @@
+import { LONG_AGO_MS } from "../whole-ms.js";
 import type { QueueGauge } from "./queue-gauge.js";
 
 /** The calm that must come before a shorter stride is tried. */
@@ -13,7 +14,7 @@ const LOSSY_REST_MS = 30_000;
 export class StrideSearch {
   /** One state in this many is sent. Players with the same stride get the same states, and so share bases. */
   stride: number = 1;
-  changedAtMs: number = -Infinity;
+  changedAtMs: number = LONG_AGO_MS;
   private formerStride: number = 1;
   /** By stride, for those that have failed. */
   private readonly restsUntilMs: number[] = [];

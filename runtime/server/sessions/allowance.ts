@@ -10,7 +10,7 @@ export class Allowance {
   private readonly messages: RateLimit;
   private readonly bytes: RateLimit;
   private readonly requests: RateLimit;
-  private heardMs: number = Infinity;
+  private heardMs: number | null = null;
 
   constructor(private readonly settings: Settings) {
     const { limits, tickRate } = settings;
@@ -22,7 +22,7 @@ export class Allowance {
   /** Counts a message, and returns the limit that it passes, if any. */
   charge(message: Uint8Array, tick: number, nowMs: number): keyof ServerLimits | null {
     const { maxMessageBytes, timeoutMs } = this.settings.limits;
-    const silentMs = nowMs - this.heardMs;
+    const silentMs = nowMs - (this.heardMs ?? nowMs);
     this.heardMs = nowMs;
     // After a pause of the server's or a stall of the link, all that the client sent meanwhile comes at once.
     if (silentMs > MIN_SILENCE_MS) {

@@ -11,8 +11,8 @@ export interface Misprediction extends Omit<Correction, "shift"> {
   readonly motion: Motion | null;
 }
 
-export function withShift({ index, motion, ...rest }: Misprediction): Correction {
-  return { ...rest, shift: motion?.shift.lengthFor(index) ?? 0 };
+export function withShift({ entity, field, tick, predicted, server, index, motion }: Misprediction): Correction {
+  return { entity, field, tick, predicted, server, shift: motion?.shift.lengthFor(index) ?? 0 };
 }
 
 /** Other words can stand for what a reader cannot tell apart, such as 0 and -0. */
@@ -25,10 +25,11 @@ export function fieldValues(store: EntityRows, replica: Replica, row: number, ex
   const { type } = replica.kind;
   const values = store.decode(replica, row);
   if (!exact || !type.exact) return values;
-  const holders = new Map<number, Record<string, unknown>>([[ON_ENTITY, {}]]);
-  for (const [index, { holder, name }] of type.syncables.entries())
-    holders.set(index, (holders.get(holder)![name] = {}));
-  for (const [index, { holder, name }] of type.fields.entries()) holders.get(holder)![name] = values[index];
-  type.exact.apply(holders.get(ON_ENTITY)!, exact);
-  return type.fields.map(({ holder, name }) => holders.get(holder)![name]);
+  const entity: Record<string, unknown> = {};
+  const syncables: (typeof entity)[] = [];
+  const holderAt = (index: number): typeof entity => (index === ON_ENTITY ? entity : syncables[index]!);
+  for (const { holder, name } of type.syncables) syncables.push((holderAt(holder)[name] = {}));
+  type.fields.forEach(({ holder, name }, index) => (holderAt(holder)[name] = values[index]));
+  type.exact.apply(entity, exact);
+  return type.fields.map(({ holder, name }) => holderAt(holder)[name]);
 }

@@ -83,9 +83,12 @@ export class Rewinder {
 
   private tell(replicas: readonly Replica[], hook: "onRewind" | "onRewindEnd"): void {
     for (const replica of replicas) {
+      const { alive, entity } = replica;
+      if (!alive) continue;
       try {
-        const result: unknown = replica.alive && replica.entity[hook]();
-        if (result instanceof Promise) this.runner.attempt(`${hook}()`, replica, () => result);
+        // By name, since a key that varies is looked up anew for each entity.
+        const result: unknown = hook === "onRewind" ? entity.onRewind() : entity.onRewindEnd();
+        if (result && result instanceof Promise) this.runner.attempt(`${hook}()`, replica, () => result);
       } catch (error) {
         this.runner.report(`${hook}()`, replica, error);
       }

@@ -102,7 +102,9 @@ export class Ledger {
     input.position = eventsAt;
     readEvents(input, tick, (header) => this.measureEvent(header));
     const entities = (this.inOrder ??= [...this.entities.values()].sort((a, b) => a.id - b.id));
-    readRuns(input, entities.length, (rank) => this.measureBody(entities[rank]!, bases));
+    readRuns(input, entities.length, (first, end) => {
+      for (const entity of entities.slice(first, end)) this.measureBody(entity, bases);
+    });
     this.charge(this.runs, 0);
     this.padding.bits += input.bitsLeft;
   }

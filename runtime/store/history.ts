@@ -73,7 +73,7 @@ export function findVersions(
   out: Versions,
 ): void {
   const now = (out.now = heads[head]!);
-  const changedAt = words[now - 1]!;
+  const changedAt = heads[head + Head.ChangedAt]!;
   if (changedAt > base && changedAt - older < heads[head + Head.Count]!) {
     const stride = heads[head + Head.Stride]!;
     const first = heads[head + Head.First]!;
@@ -85,13 +85,18 @@ export function findVersions(
     // Each tick has at most one version, so if the older one is where it would be without gaps, there are none.
     if (words[out.older - 1] === older) return;
   }
-  out.base = search(heads, words, head, base);
+  out.base = changedAt <= base ? now : search(heads, words, head, base);
   out.older = words[out.base - 1]! <= older ? out.base : search(heads, words, head, older);
 }
 
+/** For a tick before that of the newest version. */
 function search(heads: Int32Array, words: Int32Array, head: number, tick: number): number {
-  let low = 0;
   let high = heads[head + Head.Count]! - 1;
+  if (high <= 0) return heads[head]!;
+  // Right for a row that was idle until its newest version.
+  const previous = rowBack(heads, head, 1);
+  if (high === 1 || words[previous - 1]! <= tick) return previous;
+  let low = 2;
   while (low < high) {
     const middle = (low + high) >>> 1;
     if (words[rowBack(heads, head, middle) - 1]! > tick) low = middle + 1;

@@ -24,6 +24,18 @@ export class Replica implements EntityHandle {
   alive: boolean = true;
   /** `Relations` writes this and `controller` on a server. On a client, playback and prediction do. */
   ownerId: number = 0;
+
+  // `Simulation` writes these. Otherwise they only take the values of a record, a row or a save.
+  asleep: boolean = false;
+  /** The first pass of updates that it takes part in. */
+  firstPass: number = 0;
+  /** For a controller, the last pass of updates in which it decided. */
+  decidedIn: number = 0;
+  /** The key of a spawn that could be predicted, or 0. Both sides know it before the id. */
+  spawnKey: number = 0;
+  /** How many entities its updates have spawned. It rolls back with the exact values. */
+  spawnCount: number = 0;
+
   parent: Replica | null = null;
   /** In the order of the type's syncables. */
   syncables: readonly Syncable[] = NONE;
@@ -33,17 +45,6 @@ export class Replica implements EntityHandle {
   reporter: object | null = null;
   /** `Registry` writes this, so that no listener hears of an entity twice, or only of its end. */
   awaitsAnnouncement: boolean = false;
-
-  // `Simulation` writes these. Otherwise they only take the values of a record, a row or a save.
-  asleep: boolean = false;
-  /** For a controller, the last pass of updates in which it decided. */
-  decidedIn: number = 0;
-  /** The first pass of updates that it takes part in. */
-  firstPass: number = 0;
-  /** The key of a spawn that could be predicted, or 0. Both sides know it before the id. */
-  spawnKey: number = 0;
-  /** How many entities its updates have spawned. It rolls back with the exact values. */
-  spawnCount: number = 0;
 
   private childSet: Set<Entity> | null = null;
   /** Null from a change until the next read. Never written to, so game code can destroy children while it walks them. */

@@ -6,7 +6,7 @@ import type { Changes } from "./changes.js";
 import type { ClientReplica } from "./client-replica.js";
 import type { EntityRows } from "./entity-rows.js";
 import type { ReferenceIndex } from "./reference-index.js";
-import type { PlaybackPosition } from "./track.js";
+import type { PlaybackPosition, Track } from "./track.js";
 
 /** Gives entities the server's values, and keeps their references right as other entities come and go. */
 export class ServerValues {
@@ -40,6 +40,21 @@ export class ServerValues {
     const { exact, kind } = replica.track!;
     store.apply(replica, this.rowOf(replica), exact && this.exactValuesOf(replica));
     if (kind.hasReferences) this.noteFields(replica);
+  }
+
+  /** Does `apply` for the changed entities of a state that are not predicted, and counts each as a change. */
+  applyChanged(tracks: readonly Track[]): void {
+    const { store, changes } = this;
+    const { rows } = store;
+    const { applied } = this.position;
+    for (let i = 0; i < tracks.length; i++) {
+      const { head, exact, kind } = tracks[i]!;
+      const replica = tracks[i]!.replica as ClientReplica | null;
+      if (!replica || replica.predicted) continue;
+      if (exact || kind.hasReferences) this.apply(replica);
+      else store.apply(replica, rowAt(rows.heads, rows.words, head, applied), null);
+      changes.touch(replica);
+    }
   }
 
   noteCameOrWent(id: number): void {

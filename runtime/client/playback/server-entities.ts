@@ -55,10 +55,7 @@ export class ServerEntities implements Resolver {
     const { recorded } = this;
     for (let i = 0; i < recorded.length; i++) this.applyRow(recorded[i]!);
     this.recorded = [];
-    for (let i = 0; i < changed.length; i++) {
-      const replica = changed[i]!.replica as ClientReplica | null;
-      if (replica && !replica.predicted) this.applyRow(replica);
-    }
+    this.values.applyChanged(changed);
   }
 
   /** Tells the game of an entity that `change` has removed, and frees its rows. */

@@ -109,12 +109,15 @@ export class StateReader {
     this.readEvents(input, state);
     this.refuseCycles();
     const tracks = this.inOrder.settle();
-    readRuns(input, tracks.length, (rank) => {
-      const track = tracks[rank]!;
-      const update = budgeted && track.access.role !== OWNER ? readHeldUpdate(input, tick) : null;
-      if (update) this.readHeld(input, track, update, tick);
-      else this.readBody(input, track, bases);
-      state.changed.push(track);
+    readRuns(input, tracks.length, (first, end) => {
+      const { changed } = state;
+      for (let rank = first; rank < end; rank++) {
+        const track = tracks[rank]!;
+        const update = budgeted && track.access.role !== OWNER ? readHeldUpdate(input, tick) : null;
+        if (update) this.readHeld(input, track, update, tick);
+        else this.readBody(input, track, bases);
+        changed.push(track);
+      }
     });
     const gap = Math.min((tick - this.newest) / sendEvery, 16);
     this.mask = (((this.mask << 1) | 1) << (gap - 1)) & ((1 << ACK_MASK_BITS) - 1);

@@ -85,9 +85,11 @@ export class RecordedStates {
     const events = this.readEvents(input, bases.tick);
     const changed = new Set(events.flatMap(({ entity, edit }) => (edit ? entity! : [])));
     const { inOrder } = this;
-    readRuns(input, inOrder.length, (rank) => {
-      inOrder[rank]!.readBody(input, bases);
-      changed.add(inOrder[rank]!);
+    readRuns(input, inOrder.length, (first, end) => {
+      for (const entity of inOrder.slice(first, end)) {
+        entity.readBody(input, bases);
+        changed.add(entity);
+      }
     });
     return { bases, events, changed };
   }

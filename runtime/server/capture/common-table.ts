@@ -51,12 +51,12 @@ export class CommonTable {
   }
 
   /**
-   * Writes what `EntityEncoder.writeBody` would for such a stranger, for the `count` entities from `rank` on. Where each
+   * Writes what `EntityEncoder.writeBody` would for such a stranger, for the first `count` of `ranks`. Where each
    * body ends goes into `ends`, from index `at` on.
    */
   writeBodies(
     out: BitWriter,
-    rank: number,
+    ranks: Int32Array,
     count: number,
     bases: DeltaBases,
     access: Access,
@@ -66,20 +66,21 @@ export class CommonTable {
     const { facts, rows, codecs, versions } = this;
     const { heads, words } = rows;
     const { base, older, slope } = bases;
-    for (let i = rank; i < rank + count; i++) {
+    for (let i = 0; i < count; i++) {
+      const rank = ranks[i]!;
       // For a base before the birth, this finds the first version.
-      findVersions(heads, words, facts[i * 2]! & ~1, base, facts[i * 2 + 1]! > older ? base : older, versions);
-      codecs[i]!.writeDelta(out, rows, versions.now, versions.base, versions.older, slope, access);
+      findVersions(heads, words, facts[rank * 2]! & ~1, base, facts[rank * 2 + 1]! > older ? base : older, versions);
+      codecs[rank]!.writeDelta(out, rows, versions.now, versions.base, versions.older, slope, access);
       ends[at++] = out.bitLength;
     }
   }
 
   private put(replica: ServerReplica, rank: number): void {
-    const { history, kind, bornAt } = replica;
+    const { history, head, kind, bornAt } = replica;
     history.tag = replica.rank = rank;
     this.replicas[rank] = replica;
     this.codecs[rank] = kind.type.codec;
-    this.facts[rank * 2] = history.head + (kind.hasHiddenFields ? 1 : 0);
+    this.facts[rank * 2] = head + (kind.hasHiddenFields ? 1 : 0);
     this.facts[rank * 2 + 1] = bornAt;
   }
 }

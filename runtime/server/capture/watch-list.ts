@@ -73,6 +73,6 @@ export class WatchList {
     this.replicas[index] = replica;
     this.entities[index] = replica.entity;
     this.codecs[index] = codec;
-    this.heads[index] = replica.history.head + (rewind ? 1 : 0);
+    this.heads[index] = replica.head + (rewind ? 1 : 0);
   }
 }

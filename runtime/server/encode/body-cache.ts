@@ -7,6 +7,8 @@ import type { ChangeLog } from "../capture/change-log.js";
 import type { CommonTable } from "../capture/common-table.js";
 import type { VisibleEntry, VisibleList } from "../visibility/visible-list.js";
 
+const oneRank = new Int32Array(1);
+
 /**
  * This state's bodies against one pair of bases. A stranger's body is encoded once, however many players get it.
  * It is found by the entity's history for a listed set, and by its rank for a broad one.
@@ -78,10 +80,10 @@ export class BodyCache {
   encodeShared(head: number): void {
     const { common, spans, bits, bases, plainAccess } = this;
     const at = head >> 2;
-    const rank = tagOf(this.rows.heads, head);
+    const rank = (oneRank[0] = tagOf(this.rows.heads, head));
     spans[at] = spans[at + 1] = bits.bitLength;
     if (common.hasBody(rank, bases.base, plainAccess))
-      common.writeBodies(bits, rank, 1, bases, plainAccess, spans, at + 1);
+      common.writeBodies(bits, oneRank, 1, bases, plainAccess, spans, at + 1);
     this.used[this.usedCount++] = at;
   }
 
@@ -92,10 +94,7 @@ export class BodyCache {
     const { ranks, bits } = this;
     const bounds = (this.bounds = withRoom(this.bounds, count + 1));
     bounds[0] = bits.bitLength;
-    for (let first = 0, end = 0; first < count; first = end) {
-      end = this.endOfRun(first, count);
-      this.common.writeBodies(bits, ranks[first]!, end - first, this.bases, this.plainAccess, bounds, first + 1);
-    }
+    this.common.writeBodies(bits, ranks, count, this.bases, this.plainAccess, bounds, 1);
     return count;
   }
 

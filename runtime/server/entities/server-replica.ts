@@ -15,25 +15,27 @@ export interface Offspring {
 /** What the server knows about an entity. */
 export class ServerReplica extends Replica {
   declare parent: ServerReplica | null;
+  /** The head of its history. What every change needs stands together here, to be fetched at once. */
+  readonly head: number = 0;
+  /** Its place in the `CommonTable`, the `Grid` and the `WatchList`, or -1. Each of them writes its own. */
+  rank: number = -1;
+  slot: number = -1;
+  watchIndex: number = -1;
+  /** Written by `Journal`: whether the next state will look at it even if it sleeps. */
+  isStirred: boolean = false;
+  /** Written by `Lifecycle`: the tick of its DESTROY event, or 0. */
+  diedAt: number = 0;
   readonly history: History;
   /** Whether its class has `to: "chosen"`. */
   readonly isChosen: boolean;
-  /** Written by `Journal`: whether the next state will look at it even if it sleeps. */
-  isStirred: boolean = false;
   /** Written by `Capture`: the unrounded values, kept from the time that it first has an owner. */
   exact: History | null = null;
-  /** Written by `Lifecycle`: the tick of its DESTROY event, or 0. */
-  diedAt: number = 0;
   /** Written by `Lifecycle`: the tick of its birth or its last teleport. No rewind goes further back. */
   jumpedAt: number;
   /** Written by `Lifecycle`: false until its collections have sent their first contents. */
   logsEdits: boolean = false;
   /** Written by `Lifecycle`: what its hooks spawned when it was constructed. A load does not spawn those again. */
   offspring: Offspring[] | null = null;
-  /** Its place in the `CommonTable`, the `Grid` and the `WatchList`, or -1. Each of them writes its own. */
-  rank: number = -1;
-  slot: number = -1;
-  watchIndex: number = -1;
 
   constructor(
     host: Host,
@@ -44,6 +46,7 @@ export class ServerReplica extends Replica {
   ) {
     super(host, kind, id);
     this.history = new History(rows, kind.type.codec);
+    this.head = this.history.head;
     this.jumpedAt = bornAt;
     this.isChosen = (kind.type.declared.options as EntityOptions).to === "chosen";
   }

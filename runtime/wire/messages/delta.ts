@@ -90,12 +90,13 @@ export function endRuns(out: BitWriter): void {
 }
 
 /** Calls `readBody` with the rank of each changed entity among the `total` that the player has. */
-export function readRuns(input: BitReader, total: number, readBody: (rank: number) => void): void {
+export function readRuns(input: BitReader, total: number, readBodies: (first: number, end: number) => void): void {
   for (let rank = 0, skip = input.readCount(); skip > 0; skip = input.readCount()) {
     rank += skip - 1;
     const end = rank + input.readCount() + 1;
     if (end > total) throw new WireError("a delta names an entity that the client does not have");
-    while (rank < end) readBody(rank++);
+    readBodies(rank, end);
+    rank = end;
   }
 }
 

@@ -115,7 +115,8 @@ export class DeltaEncoder implements DeltaSource {
     for (const entry of exceptions.all) {
       const isCommon = entry.replica.rank >= 0;
       const rank = isCommon ? entry.replica.rank : rankOf(this.common.replicas, entry.id);
-      const index = countBelow(cache.ranks, count, rank);
+      // No search is needed while all before it have changed.
+      const index = rank < count && cache.ranks[rank] === rank ? rank : countBelow(cache.ranks, count, rank);
       this.addCommon(next, index, shift, cache);
       next = isCommon && index < count && cache.ranks[index] === rank ? index + 1 : index;
       runs.endRun();

@@ -15,17 +15,21 @@ const SIZE = 4;
 export class InFlight {
   count: number = 0;
   bytes: number = 0;
-  /** From sending a state to its first ack, smoothed. */
-  roundTripMs: number = 0;
-  /** The share of recent states that the client did not keep. */
-  loss: number = 0;
   readonly rate: RateMeter = new RateMeter();
   private lostAtMs: number = LONG_AGO_MS;
   /** A ring that starts at `first`. */
   private states: number[] = new Array<number>(8 * SIZE).fill(0);
   private first: number = 0;
+  private roundTripMicros: number = 0;
+  /** The share of recent states that the client did not keep. */
+  loss: number = 0;
 
   constructor(private readonly sendEvery: number) {}
+
+  /** From sending a state to its first ack, smoothed. */
+  get roundTripMs(): number {
+    return this.roundTripMicros / 1000;
+  }
 
   /** Infinity if no state is in flight. */
   get oldestTick(): number {
@@ -66,7 +70,9 @@ export class InFlight {
       this.bytes -= states[this.first + BYTES]!;
       this.first = (this.first + SIZE) & (states.length - 1);
     }
-    if (sentMs !== null) this.roundTripMs += (nowMs - sentMs - this.roundTripMs) * (this.roundTripMs > 0 ? 1 / 8 : 1);
+    if (sentMs === null) return null;
+    const error = 1000 * (nowMs - sentMs) - this.roundTripMicros;
+    this.roundTripMicros += this.roundTripMicros > 0 ? Math.round(error / 8) : error;
     return sentMs;
   }
 

@@ -35,13 +35,10 @@ const PAUSE_MS = 100;
 export class Pacer {
   /** Whether the state that has just been allowed goes only because the acks for those before it are overdue. */
   isOverdue: boolean = false;
-  private readonly gauge: QueueGauge;
-  private readonly search: StrideSearch;
   private hasSlowed: boolean = false;
-  /** When the readings began to show a queue. */
-  private queuedSinceMs: number | null = null;
-  /** The mean time between the states that were sent at this stride, as a multiple of its interval. */
-  private stretch: number = 1;
+  /** While a calm link's delays stay in this range they tell the gauge nothing new, so it rests. */
+  private restFromMs: number = 0;
+  private restBelowMs: number = 0;
   /** Whether a state that the stride called for has been held back. The next goes as soon as it can. */
   private isOwed: boolean = false;
   /** The newest state that left with no other in flight. */
@@ -52,6 +49,12 @@ export class Pacer {
   private readonly pauseMs: number;
   /** When the server's last pause ended. Acks waited for it, which says nothing of the link. */
   private resumedAtMs: number = LONG_AGO_MS;
+  private readonly gauge: QueueGauge;
+  private readonly search: StrideSearch;
+  /** When the readings began to show a queue. */
+  private queuedSinceMs: number | null = null;
+  /** The mean time between the states that were sent at this stride, as a multiple of its interval. */
+  private stretch: number = 1;
 
   constructor(
     private readonly inFlight: Pick<InFlight, "count" | "bytes" | "oldestSentMs" | "isLossy">,
@@ -64,7 +67,7 @@ export class Pacer {
   }
 
   get stride(): number {
-    return this.search.stride;
+    return this.hasSlowed ? this.search.stride : 1;
   }
 
   private get intervalMs(): number {
@@ -103,6 +106,7 @@ export class Pacer {
   /** States now take another way, whose jitter has yet to be seen. */
   noteChannelChange(): void {
     this.gauge.forgetJitter();
+    this.restBelowMs = 0;
   }
 
   /** Is told before the state counts as in flight. */
@@ -113,12 +117,24 @@ export class Pacer {
 
   /** The first ack of a state has come. `bytes` were in flight until then. */
   noteAck(tick: number, sentMs: number, nowMs: number, bytes: number): void {
-    const { gauge, search } = this;
+    const delayMs = nowMs - sentMs;
+    if (delayMs >= this.restFromMs && delayMs < this.restBelowMs) return;
     if (this.hasPaused(nowMs) || nowMs < this.resumedAtMs + PAUSE_MS) return;
-    const hasReading = gauge.add(nowMs - sentMs, nowMs, tick === this.aloneTick);
+    const { gauge, search } = this;
+    this.endRest(nowMs);
+    const hasReading = gauge.add(delayMs, nowMs, tick === this.aloneTick);
     // A stride is judged by the states that were sent at it.
     if (sentMs <= search.changedAtMs) return gauge.startReading(nowMs);
-    if (hasReading && !gauge.isSounding) this.judgeReading(nowMs, bytes);
+    if (!hasReading || gauge.isSounding) return;
+    this.judgeReading(nowMs, bytes);
+    if (this.hasSlowed || !gauge.isCalm) return;
+    this.restFromMs = gauge.floorMs;
+    this.restBelowMs = gauge.floorMs + gauge.grainMs;
+  }
+
+  private endRest(nowMs: number): void {
+    if (this.restBelowMs > 0) this.gauge.resume(nowMs);
+    this.restBelowMs = 0;
   }
 
   private judgeReading(nowMs: number, bytes: number): void {
@@ -169,6 +185,7 @@ export class Pacer {
 
   private slowDown(nowMs: number): void {
     const { gauge } = this;
+    this.endRest(nowMs);
     if (!this.hasSlowed || nowMs - gauge.floorSeenAtMs > FLOOR_MEMORY_MS) gauge.startSounding();
     this.hasSlowed = true;
     this.queuedSinceMs = null;

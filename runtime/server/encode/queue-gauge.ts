@@ -28,6 +28,7 @@ export class QueueGauge {
   /** The mean size of the zigzags in the delay. A queue that grows or drains makes none. */
   jitterMs: number = 0;
   private ackCount: number = 0;
+  private calmAcks: number = 0;
   private lastRiseMs: number = 0;
   /** How many more states may be sent alone to find the floor. */
   private soundingsLeft: number = 0;
@@ -42,7 +43,7 @@ export class QueueGauge {
 
   constructor(
     /** How much a delay varies only because an ack waits for the client's tick. */
-    private readonly grainMs: number,
+    readonly grainMs: number,
   ) {}
 
   /** Whether states should go one at a time, so that their delays show the floor. */
@@ -53,6 +54,11 @@ export class QueueGauge {
   /** Whether there have been enough acks to tell that the link has next to no jitter. */
   get isSteady(): boolean {
     return this.ackCount > JITTER_SPAN / 4 && this.jitterMs < this.grainMs / 6;
+  }
+
+  /** Whether so many acks in a row have come at the floor that more of them would change nothing. */
+  get isCalm(): boolean {
+    return this.calmAcks >= JITTER_SPAN;
   }
 
   /** How far above the floor the delay of an empty link may be. */
@@ -77,7 +83,8 @@ export class QueueGauge {
     if (wasAlone && this.isSounding) this.takeSounding(delayMs);
     // The first ack replaces a guess.
     if (delayMs < this.floorMs || this.ackCount === 1) this.floorMs = delayMs;
-    if (delayMs <= this.floorMs + this.grainMs) this.floorSeenAtMs = nowMs;
+    this.calmAcks = delayMs <= this.floorMs + this.grainMs ? this.calmAcks + 1 : 0;
+    if (this.calmAcks > 0) this.floorSeenAtMs = nowMs;
     if (this.readingAcks === 0 || delayMs < this.readingLeastMs) this.readingLeastMs = delayMs;
     const isSteep = this.steepRiseMs > 0;
     if (!isSteep && (++this.readingAcks < ACKS_A_READING || nowMs - this.readingStartMs < READING_MS)) return false;
@@ -91,8 +98,15 @@ export class QueueGauge {
     this.readingAcks = 0;
   }
 
+  /** It has not been told of the acks until now, which all came at the floor. */
+  resume(nowMs: number): void {
+    this.floorSeenAtMs = nowMs;
+    this.calmAcks = 0;
+    this.startReading(nowMs);
+  }
+
   forgetJitter(): void {
-    this.jitterMs = 0;
+    this.jitterMs = this.calmAcks = 0;
     this.ackCount = Math.min(this.ackCount, 1);
   }
 

@@ -40,8 +40,7 @@ export class SharedMessages implements DeltaSource {
 
   encode(feed: Feed, feedback: Feedback | null): Uint8Array {
     const { visible, queue, acks } = feed;
-    const isPersonal =
-      visible.isListed || visible.entries.count > 0 || queue.firstAfter(acks.base) < queue.packs.length;
+    const isPersonal = visible.isListed || visible.entries.count > 0 || queue.hasAfter(acks.base);
     if (isPersonal) return this.encoder.encode(feed, feedback);
     const message = this.find(feed, feedback !== null);
     if (!feedback) return message;

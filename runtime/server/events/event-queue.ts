@@ -21,12 +21,17 @@ export class EventQueue {
   private wireBytes: number = 0;
 
   get bytes(): number {
+    if (this.wireBytes === 0) return 0;
     return this.wireBytes + Math.max(0, this.packs.length - FREE_TICKS) * TICK_BYTES;
   }
 
   add(pack: CountedPack): void {
     this.packs.push(pack);
     this.wireBytes += pack.bytes;
+  }
+
+  hasAfter(tick: number): boolean {
+    return this.wireBytes > 0 && this.packs.at(-1)!.tick > tick;
   }
 
   /** The index of the first pack after `tick`. */
@@ -45,6 +50,7 @@ export class EventQueue {
   }
 
   release(ackedTick: number): void {
+    if (this.wireBytes === 0) return;
     const { packs } = this;
     let count = 0;
     while (count < packs.length && packs[count]!.tick <= ackedTick) this.wireBytes -= packs[count++]!.bytes;

@@ -57,7 +57,7 @@ export class EntityWriter implements WriterPorts {
       const { pawn } = entity as Controller;
       if (pawn && this.refer(pawn) > 0) out.pawn = pawn.id;
     }
-    if (replica.isChosen) out.audiences = [...this.tools.rule.entityAudiences.namesOf(replica)];
+    if (replica.kind.isChosen) out.audiences = [...this.tools.rule.entityAudiences.namesOf(replica)];
     if (replica.offspring) this.addOffspring(replica, out);
     if (this.awaitingLateHook.size > 0 && this.awaitingLateHook.has(replica)) out.isNew = true;
     return out;

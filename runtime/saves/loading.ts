@@ -145,7 +145,7 @@ export class Loading {
       if (replica.kind.isController && (saved.pawn || this.holdsSavedPawn(replica)))
         relations.possess(replica, find(saved.pawn));
       lifecycle.setAsleep(replica, saved.asleep === true);
-      if (replica.isChosen) rule.setEntityAudiences(replica, new Set(saved.audiences));
+      if (replica.kind.isChosen) rule.setEntityAudiences(replica, new Set(saved.audiences));
     }
     for (const [{ saved }, replica] of living)
       if (replica.ownerId !== ownerOf(saved)) relations.assignOwner(replica, ownerOf(saved));

@@ -12,7 +12,7 @@ export const HEAD_SIZE = 8;
 /** The array itself if it has this length or more, and otherwise a longer copy. */
 export function withRoom(array: Int32Array, length: number): Int32Array {
   if (length <= array.length) return array;
-  const longer = new Int32Array(Math.max(length, array.length * 2));
+  const longer = new Int32Array(Math.max(length, array.length + (array.length >>> 1)));
   longer.set(array);
   return longer;
 }

@@ -44,7 +44,11 @@ export class EntityRows {
 
   /** The unrounded values, in the buffer of the entity's class. */
   captureExact(replica: Replica): Float64Array {
-    this.read(replica, () => replica.captureExact());
+    try {
+      replica.captureExact();
+    } catch (error) {
+      this.runner.report("Reading the fields", replica, error);
+    }
     return replica.kind.exactRows.values;
   }
 

@@ -29,6 +29,16 @@ export class FieldCopy {
     this.exact.set(store.captureExact(replica));
   }
 
+  /** Whether `changedFields` would find any. */
+  hasChanged(): boolean {
+    const { store, replica, exact } = this;
+    if (!store.rows.equal(replica.kind.type.codec, store.capture(replica), this.row)) return true;
+    const now = store.captureExact(replica);
+    // The last is no field's.
+    for (let i = 0; i < exact.length - 1; i++) if (!Object.is(now[i], exact[i])) return true;
+    return false;
+  }
+
   /** The fields in which the entity now differs from the copy. */
   changedFields(): FieldInfo[] {
     const { store, replica } = this;

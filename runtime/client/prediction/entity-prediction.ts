@@ -115,11 +115,13 @@ export class EntityPrediction {
     rows.copy(type.codec, predicted, excused);
     if (this.runs && !this.owned) type.shared!.excuse(rows.words, excused, confirmed);
     const [mine, theirs] = this.exactValuesAt(tick);
-    let values: unknown[][] | undefined;
-    for (const [index, field] of type.fields.entries()) {
+    let values: [mine: unknown[], theirs: unknown[]] | undefined;
+    for (let index = 0; index < type.fields.length; index++) {
+      const field = type.fields[index]!;
       if (!this.wasPredicted(field, predicted) || this.agrees(field, excused, confirmed, mine, theirs)) continue;
       values ??= [fieldValues(store, replica, predicted, mine), fieldValues(store, replica, confirmed, theirs)];
-      const [ours, server] = values.map((each) => each[index]);
+      const ours = values[0][index];
+      const server = values[1][index];
       if (type.shared?.isBuiltIn(field.name) || printAlike(ours, server)) continue;
       const name = field.holder < 0 ? field.name : `${type.syncables[field.holder]!.name}.${field.name}`;
       found.push({ entity: replica.entity, field: name, tick, predicted: ours, server, index, motion });

@@ -159,7 +159,7 @@ export class Prediction {
       if (each.runs) continue;
       each.saved.take();
       this.restore(each, this.position.applied);
-      if (each.saved.changedFields().length > 0) this.changes.touch(each.replica);
+      if (each.saved.hasChanged()) this.changes.touch(each.replica);
     }
   }
 
@@ -183,7 +183,7 @@ export class Prediction {
     this.spawns.rejectMissing();
     for (const { replica, saved, motion } of this.predicted.all) {
       motion?.finishCorrection(this.fraction);
-      if (saved.changedFields().length > 0) this.changes.touch(replica);
+      if (saved.hasChanged()) this.changes.touch(replica);
       this.lifecycle.announcePresence(replica);
     }
     this.values.finishReplay();

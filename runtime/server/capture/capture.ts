@@ -50,7 +50,7 @@ export class Capture {
     for (const replica of born) {
       this.captureBirth(replica, tick);
       if (replica.diedAt !== 0) continue;
-      if (replica.isCommon) this.common.add(replica);
+      if (replica.kind.isCommon) this.common.add(replica);
       if (replica.kind.type.rewind) this.rewindable.add(replica);
     }
   }

@@ -1,3 +1,4 @@
+import { latestOf } from "../../store/history.js";
 import type { Rows } from "../../store/rows.js";
 import { type Access, OWNER } from "../../wire/access.js";
 import { BitWriter } from "../../wire/bits/bit-writer.js";
@@ -29,8 +30,8 @@ export class EntityEncoder implements RecordSource {
     if (isOwner) kind.exactRows.write(out, this.rows, replica.exact!.latest, -1);
   }
 
-  writeFields(out: BitWriter, { kind, history }: ServerReplica, access: Access): void {
-    kind.type.codec.writeWhole(out, this.rows, history.latest, access);
+  writeFields(out: BitWriter, { kind, head }: ServerReplica, access: Access): void {
+    kind.type.codec.writeWhole(out, this.rows, latestOf(this.rows.heads, head), access);
   }
 
   recordEvent(kind: number, replica: ServerReplica, access: Access, tick: number): EncodedEvent {

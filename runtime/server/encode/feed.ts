@@ -27,9 +27,10 @@ export interface Baseline {
   readonly calls: number;
 }
 
-/** The entities of a baseline, and their records. */
+/** The records of a baseline. */
 export interface BaselineRecords {
-  readonly replicas: readonly ServerReplica[];
+  /** Those of its entities that have something to add. */
+  readonly answering: readonly ServerReplica[];
   readonly bits: Payload;
   /** The RPCs and replies that have waited for it. */
   readonly calls: readonly EncodedEvent[];
@@ -116,15 +117,19 @@ export class Feed {
     if (!visible.isStarted) visible.start(tick);
     const replicas = visible.held();
     const bits = new BitWriter(replicas.length * 4);
-    writeEntities(bits, replicas, (replica) => entities.writeRecord(bits, replica, visible.accessOf(replica)!));
-    return { replicas, bits, calls: this.startsAfresh ? this.router.takeWaiting(tick) : [] };
+    const answering: ServerReplica[] = [];
+    writeEntities(bits, replicas, (replica) => {
+      entities.writeRecord(bits, replica, visible.accessOf(replica)!);
+      if (replica.kind.answersSyncRequests) answering.push(replica);
+    });
+    return { answering, bits, calls: this.startsAfresh ? this.router.takeWaiting(tick) : [] };
   }
 
   /** Runs game code. */
-  finishBaseline(tick: number, { replicas, bits, calls }: BaselineRecords): Baseline {
+  finishBaseline(tick: number, { answering, bits, calls }: BaselineRecords): Baseline {
     const { router, status } = this;
     const answers: EncodedEvent[] = [];
-    router.answerAll(replicas, tick, answers);
+    router.answerAll(answering, tick, answers);
     const body = writeBaselineBody(tick, status === "behind" ? this.queue.packs : [], bits, answers.concat(calls));
     return { message: packBaseline(body, status === "overflowed"), calls: calls.length };
   }

@@ -1,10 +1,9 @@
 import { History } from "../../store/history.js";
 import type { Rows } from "../../store/rows.js";
-import { type Access, STRANGER } from "../../wire/access.js";
+import type { Access } from "../../wire/access.js";
 import type { Entity } from "../../world/entity.js";
 import { type Host, Replica, replicaOf } from "../../world/replica.js";
 import type { Kind } from "../../world/schema/kinds.js";
-import type { EntityOptions } from "../../world/schema/markers.js";
 
 export interface Offspring {
   readonly kind: Kind;
@@ -26,8 +25,6 @@ export class ServerReplica extends Replica {
   /** Written by `Lifecycle`: the tick of its DESTROY event, or 0. */
   diedAt: number = 0;
   readonly history: History;
-  /** Whether its class has `to: "chosen"`. */
-  readonly isChosen: boolean;
   /** Written by `Capture`: the unrounded values, kept from the time that it first has an owner. */
   exact: History | null = null;
   /** Written by `Lifecycle`: the tick of its birth or its last teleport. No rewind goes further back. */
@@ -48,12 +45,6 @@ export class ServerReplica extends Replica {
     this.history = new History(rows, kind.type.codec);
     this.head = this.history.head;
     this.jumpedAt = bornAt;
-    this.isChosen = (kind.type.declared.options as EntityOptions).to === "chosen";
-  }
-
-  /** Whether strangers see it unless told otherwise. */
-  get isCommon(): boolean {
-    return (this.kind.type.roles & STRANGER) !== 0 && !this.isChosen;
   }
 
   /** Whether its own position decides who is interested in it. */

@@ -91,7 +91,6 @@ export class EventRouter {
   /** The same for all that a baseline holds. */
   answerAll(replicas: readonly ServerReplica[], tick: number, out: EncodedEvent[]): void {
     for (const replica of replicas) {
-      if (!replica.kind.answersSyncRequests) continue;
       const access = this.visible.accessOf(replica)!;
       this.answer({ replica, syncables: lackedSyncables(replica, access, null), asksEntity: true }, tick, out);
     }

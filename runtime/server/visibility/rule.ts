@@ -40,7 +40,7 @@ export class VisibilityRule {
       const role = this.roleOf(viewpoint, each);
       if ((each.kind.type.roles & role) === 0) return null;
       if (role === OWNER) break;
-      const isVisible = overrides?.get(each)?.visible ?? (!each.isChosen || this.shareAudience(viewpoint, each));
+      const isVisible = overrides?.get(each)?.visible ?? (!each.kind.isChosen || this.shareAudience(viewpoint, each));
       if (!isVisible || (range && !range.contains(each))) return null;
     }
     const role = this.roleOf(viewpoint, replica);
@@ -70,7 +70,7 @@ export class VisibilityRule {
   }
 
   setVisible(viewpoint: Viewpoint, replica: ServerReplica, visible: boolean): void {
-    this.override(viewpoint, replica, { visible: visible && !replica.isChosen ? null : Boolean(visible) });
+    this.override(viewpoint, replica, { visible: visible && !replica.kind.isChosen ? null : Boolean(visible) });
   }
 
   setGroup(viewpoint: Viewpoint, replica: ServerReplica, group: number, on: boolean): void {
@@ -80,7 +80,8 @@ export class VisibilityRule {
   }
 
   setEntityAudiences(replica: ServerReplica, names: ReadonlySet<string>): void {
-    if (!replica.isChosen) throw new Error(`setAudiences: ${replica.kind.type.name} needs @entity({ to: "chosen" }).`);
+    if (!replica.kind.isChosen)
+      throw new Error(`setAudiences: ${replica.kind.type.name} needs @entity({ to: "chosen" }).`);
     if (!replica.alive) return;
     for (const name of this.entityAudiences.set(replica, names)) {
       for (const viewpoint of this.playerAudiences.membersOf(name)) this.touchFor(viewpoint, replica);

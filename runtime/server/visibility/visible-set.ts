@@ -143,7 +143,7 @@ export class VisibleSet implements Range {
   }
 
   private defaultFor(replica: ServerReplica): Access | null {
-    return !this.isListed && replica.isCommon ? this.rule.plainAccess : null;
+    return !this.isListed && replica.kind.isCommon ? this.rule.plainAccess : null;
   }
 
   private followArea({ young }: TickChanges): void {
@@ -167,7 +167,7 @@ export class VisibleSet implements Range {
   private startList({ tick, dead }: TickChanges): void {
     const { entries } = this;
     for (const replica of [...this.common.replicas, ...dead]) {
-      const isHeld = replica.isCommon && replica.bornAt < tick;
+      const isHeld = replica.kind.isCommon && replica.bornAt < tick;
       if (isHeld && !entries.of(replica)) entries.add(replica, this.rule.plainAccess, replica.bornAt);
     }
     for (const { replica, access } of entries.all) if (!access) entries.delete(replica);

@@ -29,6 +29,10 @@ export class Kind {
   readonly hasCallbacks: boolean;
   /** Whether a field has `rollback: "always"`. */
   readonly restoresFields: boolean;
+  /** Whether it has `to: "chosen"`. */
+  readonly isChosen: boolean;
+  /** Whether strangers see its entities unless told otherwise. */
+  readonly isCommon: boolean;
   readonly priority: number;
   readonly exactRows: ExactRows;
   /** For each syncable, by the prototype that the game gave it, the prototype that sends its RPCs. */
@@ -53,7 +57,10 @@ export class Kind {
     this.hasReferences = type.references.length > 0 || Boolean(type.plainReferences);
     this.hasCallbacks = members.some(({ onChange }) => onChange !== null);
     this.restoresFields = type.fields.some(({ rollback }) => rollback === "always");
-    this.priority = (type.declared.options as EntityOptions).priority ?? 1;
+    const { to, priority = 1 } = type.declared.options as EntityOptions;
+    this.isChosen = to === "chosen";
+    this.isCommon = (type.roles & STRANGER) !== 0 && !this.isChosen;
+    this.priority = priority;
     this.exactRows = new ExactRows((type.exact?.count ?? 0) + 1);
     this.construct = withSenders(type, gameClass);
     this.senders = type.syncables.map(() => new Map());

@@ -62,8 +62,12 @@ export class EntityRows {
       replica.kind.type.codec.apply(replica.entity, this.rows, row, this.resolver);
       if (exact) replica.applyExact(exact);
     } catch (error) {
-      this.runner.report("Writing the fields", replica, error);
+      this.reportUnwritable(replica, error);
     }
+  }
+
+  reportUnwritable(replica: Replica, error: unknown): void {
+    this.runner.report("Writing the fields", replica, error);
   }
 
   decode({ kind }: Replica, row: number): unknown[] {

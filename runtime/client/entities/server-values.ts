@@ -45,14 +45,18 @@ export class ServerValues {
   /** Does `apply` for the changed entities of a state that are not predicted, and counts each as a change. */
   applyChanged(tracks: readonly Track[]): void {
     const { store, changes } = this;
-    const { rows } = store;
+    const { rows, resolver } = store;
     const { applied } = this.position;
     for (let i = 0; i < tracks.length; i++) {
       const { head, exact, kind } = tracks[i]!;
       const replica = tracks[i]!.replica as ClientReplica | null;
       if (!replica || replica.predicted) continue;
-      if (exact || kind.hasReferences) this.apply(replica);
-      else store.apply(replica, rowAt(rows.heads, rows.words, head, applied), null);
+      try {
+        if (exact || kind.hasReferences) this.apply(replica);
+        else kind.type.codec.apply(replica.entity, rows, rowAt(rows.heads, rows.words, head, applied), resolver);
+      } catch (error) {
+        store.reportUnwritable(replica, error);
+      }
       changes.touch(replica);
     }
   }

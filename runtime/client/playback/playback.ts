@@ -9,6 +9,7 @@ import type { ClientReplica } from "../entities/client-replica.js";
 import type { Lifecycle } from "../entities/lifecycle.js";
 import type { Rpcs } from "../entities/rpcs.js";
 import type { ServerValues } from "../entities/server-values.js";
+import { withShift } from "../prediction/corrections.js";
 import type { PredictedCalls } from "../prediction/predicted-calls.js";
 import type { PredictedEntities } from "../prediction/predicted-entities.js";
 import type { Prediction } from "../prediction/prediction.js";
@@ -64,10 +65,16 @@ export class Playback {
     this.values.relink();
     // A replay runs game code that can reach any entity, and none may be met before its `onConstructed`.
     lifecycle.constructEarly(reconciles && this.predicted.all.length > 0);
-    if (reconciles) for (const correction of this.prediction.reconcile()) this.events.emit("correction", correction);
+    if (reconciles) this.reconcile();
     for (let i = 0; i < events.length; i++) this.announce(events[i]!);
     lifecycle.finishTick();
     this.changes.report(!reconciles);
+  }
+
+  private reconcile(): void {
+    const found = this.prediction.reconcile();
+    if (!this.events.has("correction")) return;
+    for (const correction of found.map(withShift)) this.events.emit("correction", correction);
   }
 
   private change(event: QueuedEvent): void {

@@ -7,8 +7,7 @@ import type { ClientReplica } from "../entities/client-replica.js";
 import type { Lifecycle } from "../entities/lifecycle.js";
 import type { ServerValues } from "../entities/server-values.js";
 import type { PlaybackPosition } from "../entities/track.js";
-import type { Correction } from "../types.js";
-import { type Misprediction, withShift } from "./corrections.js";
+import type { Misprediction } from "./corrections.js";
 import type { EntityPrediction } from "./entity-prediction.js";
 import type { InputHistory } from "./input-history.js";
 import type { PredictedCalls } from "./predicted-calls.js";
@@ -86,7 +85,7 @@ export class Prediction {
   }
 
   /** Judges the predictions for the state that has just been applied, and replays the inputs since. */
-  reconcile(): Correction[] {
+  reconcile(): Misprediction[] {
     const { applied } = this.position;
     if (this.predicted.all.length === 0 && this.changes.edited.size === 0 && !this.values.needsReplay) {
       this.tick = Math.max(this.tick, applied);
@@ -97,7 +96,7 @@ export class Prediction {
     if (found.length === 0 && this.maySkipReplay()) this.followServer();
     else this.replay(applied, Math.max(this.tick, applied));
     if (found.length > 0) this.corrections++;
-    return found.map(withShift);
+    return found;
   }
 
   /** Says that the server has done something to a predicted entity that no comparison of fields would show. */

@@ -103,10 +103,14 @@ export function writeNumber(
 export function readNumber(input: BitReader, base: number, ahead: number, bits: number): number {
   const code = input.peek();
   const prefix = 1 + (code & 1);
-  input.skip(prefix);
-  if ((code & 0b11) === 0b11) return input.readBits(bits);
-  if (prefix === (ahead === 0 ? 1 : 2)) return base;
-  const width = input.readBits(widthBits(bits));
+  const isWhole = (code & 0b11) === 0b11;
+  if (isWhole || prefix === (ahead === 0 ? 1 : 2)) {
+    input.skip(prefix);
+    return isWhole ? input.readBits(bits) : base;
+  }
+  const header = prefix + widthBits(bits);
+  const width = (code & ((1 << header) - 1)) >> prefix;
+  input.skip(header);
   const distance = width === 0 ? 0 : (1 << (width - 1)) | input.readBits(width - 1);
   return (base + ahead + ((distance >>> 1) ^ ((distance << 31) >> 31))) | 0;
 }

@@ -51,9 +51,12 @@ export function joinHalves<T extends object>(client: ClientEntityType<T>, server
   return whole;
 }
 
-/** A spread that adds properties gives each result a hidden class of its own, which slows every loop over many types. */
+/**
+ * In V8, a spread gives each result a hidden class of its own, and `Object.assign` makes a dictionary of a large one.
+ * Either slows every loop over entities.
+ */
 function merge<A extends object, B>(a: A, b: B): A & B {
-  return Object.assign({}, a, b);
+  return Object.fromEntries([...Object.entries(a), ...Object.entries(b ?? {})]) as A & B;
 }
 
 /** Both sides share the types of a world, so it is `clientHalfOf` and the tests that keep a client to its half. */

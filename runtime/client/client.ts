@@ -91,19 +91,14 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
       skipsReplays: options.skipReplays ?? false,
     };
     this.parts = buildPlayerParts(this.lasting, NO_WELCOME, 0, true);
-    const parts = (): PlayerParts => this.parts;
     this.core = {
       kinds,
       reporter,
       registry,
       locals,
       simulation,
-      get tick() {
-        return parts().prediction.tick;
-      },
-      get deltaTime() {
-        return 1 / parts().welcome.tickRate;
-      },
+      tick: () => this.parts.prediction.tick,
+      deltaTime: () => 1 / this.parts.welcome.tickRate,
     };
     for (const local of options.locals?.(this) ?? []) this.addLocal(local);
   }

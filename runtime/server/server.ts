@@ -87,17 +87,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     simulation.seed = settings.seed;
     const deltaTime = 1 / settings.tickRate;
     const kinds = (this.kinds = new Kinds(protocol, options.classes ?? []));
-    this.core = {
-      deltaTime,
-      kinds,
-      reporter,
-      registry,
-      locals,
-      simulation,
-      get tick(): number {
-        return clock.tick;
-      },
-    };
+    this.core = { kinds, reporter, registry, locals, simulation, tick: () => clock.tick, deltaTime: () => deltaTime };
     for (const kind of this.kinds.all) refuseAsyncUpdates(kind);
     this.rewinder = new Rewinder(rows, registry, reporter);
 

@@ -27,8 +27,9 @@ export interface WorldStats {
 
 /** The parts of a side that a world's methods reach. */
 export interface WorldCore {
-  readonly tick: number;
-  readonly deltaTime: number;
+  /** Not getters, which would make an object literal a dictionary. Game code may ask for each entity. */
+  tick(): number;
+  deltaTime(): number;
   readonly registry: {
     readonly byId: ReadonlyMap<number, { readonly entity: Entity }>;
     entities<E extends Entity>(type: EntityClass<E>): readonly E[];
@@ -52,12 +53,12 @@ export abstract class World {
 
   /** The tick that is running, or the last that ran. On a client it is the predicted tick. */
   get tick(): number {
-    return this.core.tick;
+    return this.core.tick();
   }
 
   /** The length of a tick in seconds. It never changes. */
   get deltaTime(): number {
-    return this.core.deltaTime;
+    return this.core.deltaTime();
   }
 
   /** The server, or null on a client. */

@@ -74,18 +74,30 @@ export function findVersions(
 ): void {
   const now = (out.now = heads[head]!);
   const changedAt = heads[head + Head.ChangedAt]!;
-  if (changedAt > base && changedAt - older < heads[head + Head.Count]!) {
+  const age = (changedAt - older) | 0;
+  if (changedAt > base && age < heads[head + Head.Count]!) {
     const stride = heads[head + Head.Stride]!;
     const first = heads[head + Head.First]!;
     const size = heads[head + Head.Size]!;
-    const baseOffset = now - Math.imul(changedAt - base, stride) - first;
-    const olderOffset = now - Math.imul(changedAt - older, stride) - first;
-    out.base = first + baseOffset + ((baseOffset >> 31) & size);
-    out.older = first + olderOffset + ((olderOffset >> 31) & size);
+    const baseRow = (now - Math.imul(changedAt - base, stride)) | 0;
+    const olderRow = (now - Math.imul(age, stride)) | 0;
+    out.base = (baseRow + (((baseRow - first) >> 31) & size)) | 0;
+    const row = (out.older = (olderRow + (((olderRow - first) >> 31) & size)) | 0);
     // Each tick has at most one version, so if the older one is where it would be without gaps, there are none.
-    if (words[out.older - 1] === older) return;
+    if (words[row - 1] === older) return;
   }
-  out.base = changedAt <= base ? now : search(heads, words, head, base);
+  searchVersions(heads, words, head, base, older, out);
+}
+
+function searchVersions(
+  heads: Int32Array,
+  words: Int32Array,
+  head: number,
+  base: number,
+  older: number,
+  out: Versions,
+): void {
+  out.base = heads[head + Head.ChangedAt]! <= base ? out.now : search(heads, words, head, base);
   out.older = words[out.base - 1]! <= older ? out.base : search(heads, words, head, older);
 }
 

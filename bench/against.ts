@@ -21,12 +21,19 @@ type Row = readonly [name: string, ours: number, theirs: number];
 
 export async function compareCheckouts(plan: Plan, checkout: string, onPart: (part: Part) => void): Promise<Table> {
   await buildCopy(checkout, plan.parts);
-  const rows: Row[] = [];
+  const lines: string[][] = [];
   for (const part of plan.parts) {
     onPart(part);
-    rows.push(...(await rowsOf(plan, part)));
+    try {
+      for (const [name, ours, theirs] of await rowsOf(plan, part))
+        lines.push([name, figure(ours), figure(theirs), (ours / theirs).toFixed(2)]);
+    } catch (error) {
+      // An older checkout may be unable to play a part, which must not cost the figures of the others.
+      console.error(error);
+      process.exitCode = 1;
+      lines.push([part, "", "", "failed"]);
+    }
   }
-  const lines = rows.map(([name, ours, theirs]) => [name, figure(ours), figure(theirs), (ours / theirs).toFixed(2)]);
   return table(`This checkout beside ${checkout}`, [["Figure", "This", "Other", "Ratio"], ...lines]);
 }
 

@@ -37,6 +37,18 @@ describe.each(KINDS)("behind a bottleneck, a %s link", (kind) => {
     expect(seen).toMatchObject({ baselines: 0, statuses: [] });
   });
 
+  test.each([20_000, 44_000])("that has long been calm is paced when it narrows to %i bytes a second", (rate) => {
+    const game = startBusyGame();
+    const { client, link, seen } = game.join({ kind, latencyMs: 50 });
+    game.step(10 * SECOND);
+    expect(game.server.stats.skippedStates).toBe(0);
+    link.configure({ bottleneckBytesPerSecond: rate });
+    // What was sent before the acks showed a queue must drain first.
+    expect(worstStaleness(game, client, 6 * SECOND)).toBeLessThan(2 * SECOND);
+    expect(worstStaleness(game, client, 10 * SECOND)).toBeLessThan(0.7 * SECOND);
+    expect(seen).toMatchObject({ baselines: 0, statuses: [] });
+  });
+
   test("gets every state again when the bottleneck has gone", () => {
     const game = startBusyGame();
     const { client, link } = joinSlowly(game, { kind, bottleneckBytesPerSecond: 12_000 });

@@ -28,7 +28,8 @@ export class Rows {
   /** The bookkeeping of the histories that live here. It too is replaced when it grows. */
   heads: Int32Array = new Int32Array(HEAD_SIZE);
   readonly freeHeads: number[] = [];
-  private headCount: number = 0;
+  /** How many heads have been given out, the freed ones included. */
+  headCount: number = 0;
   private used: number = 0;
   private readonly freeBySize: Map<number, number[]> = new Map();
 

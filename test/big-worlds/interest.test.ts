@@ -167,3 +167,17 @@ test("a bad interest is refused with the cause", () => {
   expect(() => player.setInterest({ around: { x: NaN, y: 0 }, radius: 1 })).toThrow(/finite/);
   expect(() => player.setInterest({ around: server.spawn(Weather), radius: 1 })).toThrow(/Weather needs @entity/);
 });
+
+test.each([31, 32, 33, 171, 255, 256, 257, 384, 385])("those that are left of %i entities go on moving", (count) => {
+  const { game, client, player, unit } = field();
+  const units = Array.from({ length: count }, (_, i) => unit(i % 20, Math.floor(i / 20)));
+  player.setInterest({ around: ORIGIN, radius: 1000 });
+  game.settle();
+  for (const each of units.splice(10)) each.destroy();
+  for (let tick = 0; tick < 10; tick++) {
+    for (const each of units) each.x++;
+    game.step();
+  }
+  game.settle();
+  expect(client.entities(Unit).map(({ x }) => x)).toEqual([10, 11, 12, 13, 14, 15, 16, 17, 18, 19]);
+});

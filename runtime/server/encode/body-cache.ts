@@ -1,5 +1,5 @@
 import { tagOf } from "../../store/history.js";
-import { HEAD_SIZE, type Rows, withRoom } from "../../store/rows.js";
+import { type Rows, withRoom } from "../../store/rows.js";
 import type { Access } from "../../wire/access.js";
 import { BitWriter } from "../../wire/bits/bit-writer.js";
 import type { DeltaBases } from "../../wire/messages/delta.js";
@@ -47,7 +47,7 @@ export class BodyCache {
 
   /** Comes before any use by history. */
   reserveSpans(): void {
-    const histories = this.rows.heads.length / HEAD_SIZE;
+    const histories = this.rows.headCount;
     this.spans = withRoom(this.spans, histories * 2);
     this.used = withRoom(this.used, histories);
     this.ordered = withRoom(this.ordered, (histories + 31) >>> 5);

@@ -1,5 +1,5 @@
 import { countBelow } from "../../store/count-below.js";
-import { HEAD_SIZE, type Rows } from "../../store/rows.js";
+import type { Rows } from "../../store/rows.js";
 import { rankOf } from "../../store/sorted-set.js";
 import type { Access } from "../../wire/access.js";
 import { BitWriter } from "../../wire/bits/bit-writer.js";
@@ -52,7 +52,7 @@ export class DeltaEncoder implements DeltaSource {
   prefetch(feeds: readonly Feed[]): void {
     for (const feed of feeds) this.cacheFor(feed).order(feed.visible.entries);
     const caches = this.caches.slice(0, this.cacheCount);
-    const histories = this.rows.heads.length / HEAD_SIZE;
+    const histories = this.rows.headCount;
     for (let word = 0; word * 32 < histories; word++) for (const cache of caches) cache.encodeOrdered(word);
   }
 

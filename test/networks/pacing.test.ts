@@ -40,7 +40,7 @@ describe.each(KINDS)("behind a bottleneck, a %s link", (kind) => {
   test.each([20_000, 44_000])("that has long been calm is paced when it narrows to %i bytes a second", (rate) => {
     const game = startBusyGame();
     const { client, link, seen } = game.join({ kind, latencyMs: 50 });
-    game.step(10 * SECOND);
+    game.step(15 * SECOND);
     expect(game.server.stats.skippedStates).toBe(0);
     link.configure({ bottleneckBytesPerSecond: rate });
     // What was sent before the acks showed a queue must drain first.

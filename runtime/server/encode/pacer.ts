@@ -36,7 +36,7 @@ export class Pacer {
   /** Whether the state that has just been allowed goes only because the acks for those before it are overdue. */
   isOverdue: boolean = false;
   private hasSlowed: boolean = false;
-  /** While a calm link's delays stay in this range they tell the gauge nothing new, so it rests. */
+  /** The gauge of a calm link rests, and keeps its figures, while the delays stay in this range. */
   private restFromMs: number = 0;
   private restBelowMs: number = 0;
   /** Whether a state that the stride called for has been held back. The next goes as soon as it can. */
@@ -104,9 +104,9 @@ export class Pacer {
   }
 
   /** States now take another way, whose jitter has yet to be seen. */
-  noteChannelChange(): void {
+  noteChannelChange(nowMs: number): void {
+    this.endRest(nowMs);
     this.gauge.forgetJitter();
-    this.restBelowMs = 0;
   }
 
   /** Is told before the state counts as in flight. */

@@ -165,7 +165,7 @@ export class PlayerSender implements Receiver {
     const { sendEvery, clock } = this.settings;
     const { feed, pacer } = this;
     const nowMs = wholeMs(clock.now());
-    if (this.hadDatagrams !== link.datagramBytes > 0) pacer.noteChannelChange();
+    if (this.hadDatagrams !== link.datagramBytes > 0) pacer.noteChannelChange(nowMs);
     this.hadDatagrams = link.datagramBytes > 0;
     const isDue = pacer.allows(tick / sendEvery, nowMs) || !this.isPaced || this.isBaseExpiring(tick);
     if (this.isBackedUp(link) ? !this.mustRenewBase(link, tick) : !isDue) return void this.counters.skippedStates++;

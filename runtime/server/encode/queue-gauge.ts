@@ -56,9 +56,9 @@ export class QueueGauge {
     return this.ackCount > JITTER_SPAN / 4 && this.jitterMs < this.grainMs / 6;
   }
 
-  /** Whether so many acks in a row have come at the floor that more of them would change nothing. */
+  /** Whether so many acks in a row have come at the floor that the jitter is theirs alone. */
   get isCalm(): boolean {
-    return this.calmAcks >= JITTER_SPAN;
+    return this.calmAcks >= 4 * JITTER_SPAN;
   }
 
   /** How far above the floor the delay of an empty link may be. */

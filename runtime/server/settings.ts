@@ -109,6 +109,9 @@ export interface ServerOptions<S extends SchemaTypes = SchemaTypes, Data = S["da
   readonly limits?: Partial<ServerLimits>;
 }
 
+/** The `ageMs` of what has never happened. */
+export const LONG_AGO_MS: number = -1_000_000_000;
+
 /** A server's options, checked and completed. */
 export class Settings {
   readonly tickRate: number;
@@ -126,6 +129,7 @@ export class Settings {
   readonly hasRewinds: boolean;
   readonly admit: ServerOptions["admit"];
   readonly identify: ((data: unknown) => unknown) | undefined;
+  private readonly startMs: number;
 
   constructor(protocol: Protocol, options: ServerOptions) {
     this.tickRate = wholeNumber("tickRate", options.tickRate ?? 30, MAX_TICK_RATE);
@@ -135,6 +139,7 @@ export class Settings {
     this.groups = protocol.groups.map((name) => groups.get(name) ?? true);
     this.seed = (options.seed ?? crypto.getRandomValues(new Int32Array(1))[0]!) | 0;
     this.clock = options.clock ?? SYSTEM_CLOCK;
+    this.startMs = this.clock.now();
     this.limits = Object.freeze(withDefaults("limits", DEFAULT_LIMITS, options.limits));
     this.admit = options.admit;
     this.identify = options.identify;
@@ -146,6 +151,14 @@ export class Settings {
     this.maxLeadTicks = Math.min(this.ticksIn(this.limits.maxInputLeadMs), MAX_LEAD_TICKS);
     this.maxLagTicks = Math.min(this.ticksIn(this.limits.maxLagMs), MAX_LEAD_TICKS) + this.sendEvery;
     this.hasRewinds = protocol.entities.some((type) => type.rewind);
+  }
+
+  /**
+   * The server's age at a reading of its clock, in whole milliseconds. An engine stores a small integer in its field,
+   * but a fraction or an infinity in an object of its own, and fetching those would be much of the cost of an ack.
+   */
+  ageMs(clockMs: number = this.clock.now()): number {
+    return Math.round(clockMs - this.startMs);
   }
 
   ticksIn(ms: number): number {

@@ -7,8 +7,8 @@ import { errorsOf, fail, journalOf } from "./game.js";
 const STEP_MS = 10;
 
 /** A server and a client with a clock each, on a stream. With no latency, each send is delivered inside the call. */
-function pair(latencyMs: number, classes: (new () => Rock)[] = []) {
-  const time = { now: 0, clientOffset: 0, serverRuns: true };
+function pair(latencyMs: number, classes: (new () => Rock)[] = [], startMs = 0) {
+  const time = { now: startMs, clientOffset: 0, serverRuns: true };
   const locals = () => [new Journal()];
   const server = createServer({ locals, clock: { now: () => time.now } });
   const client = createClient({ locals, classes, clock: { now: () => time.now + time.clientOffset } });
@@ -141,4 +141,13 @@ test.each(["constructor", "setter"])("an entity whose %s throws costs no other e
   expect(errors).toHaveLength(1);
   expect(client.status).toBe("connected");
   expect(client.entities(Clock)[0]!.ticks).toBeGreaterThan(20);
+});
+
+test.each([-2e9, 1.7e12])("a clock that starts at %d gives a player's true figures", (startMs) => {
+  const { server, run } = pair(50, [], startMs);
+  run(5000);
+  const { statesPerSecond, roundTripMs } = server.players[0]!.stats;
+  expect(statesPerSecond).toBeCloseTo(30, 0);
+  expect(roundTripMs).toBeGreaterThanOrEqual(100);
+  expect(roundTripMs).toBeLessThan(200);
 });

@@ -1,6 +1,6 @@
 import { RateMeter } from "../../store/rate-meter.js";
 import { ACK_MASK_BITS, type Ack } from "../../wire/messages/input.js";
-import { LONG_AGO_MS } from "../whole-ms.js";
+import { LONG_AGO_MS } from "../settings.js";
 
 const LOSS_MEMORY_MS = 10_000;
 

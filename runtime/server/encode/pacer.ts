@@ -1,4 +1,4 @@
-import { LONG_AGO_MS, wholeMs } from "../whole-ms.js";
+import { LONG_AGO_MS } from "../settings.js";
 import type { InFlight } from "./in-flight.js";
 import { QueueGauge } from "./queue-gauge.js";
 import { StrideSearch } from "./stride-search.js";
@@ -61,8 +61,8 @@ export class Pacer {
     /** The time between two states at the full rate. */
     private readonly stateMs: number,
   ) {
-    this.gauge = new QueueGauge(Math.min(Math.max(wholeMs(stateMs), MIN_ACK_WAIT_MS), MAX_ACK_WAIT_MS));
-    this.pauseMs = wholeMs(stateMs) + PAUSE_MS;
+    this.gauge = new QueueGauge(Math.min(Math.max(Math.round(stateMs), MIN_ACK_WAIT_MS), MAX_ACK_WAIT_MS));
+    this.pauseMs = Math.round(stateMs) + PAUSE_MS;
     this.search = new StrideSearch(Math.max(1, Math.round(1000 / stateMs)));
   }
 

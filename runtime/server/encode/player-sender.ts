@@ -7,7 +7,6 @@ import { writePaced } from "../../wire/messages/paced.js";
 import type { Counters } from "../counters.js";
 import { RateLimit } from "../rate-limit.js";
 import type { Settings } from "../settings.js";
-import { wholeMs } from "../whole-ms.js";
 import type { Receiver } from "./broadcast.js";
 import type { Baseline, Feed } from "./feed.js";
 import { InFlight } from "./in-flight.js";
@@ -156,15 +155,15 @@ export class PlayerSender implements Receiver {
     this.bytesAfterBaseline = 0;
     this.feed.noteBaseline(tick);
     this.inFlight.clear();
-    this.noteSent(tick, wholeMs(this.settings.clock.now()), message);
+    this.noteSent(tick, this.settings.ageMs(), message);
     this.counters.baselines++;
     link.send(message);
   }
 
   private sendDelta(link: StateLink, deltas: SharedMessages, tick: number): void {
-    const { sendEvery, clock } = this.settings;
+    const { sendEvery } = this.settings;
     const { feed, pacer } = this;
-    const nowMs = wholeMs(clock.now());
+    const nowMs = this.settings.ageMs();
     if (this.hadDatagrams !== link.datagramBytes > 0) pacer.noteChannelChange(nowMs);
     this.hadDatagrams = link.datagramBytes > 0;
     const isDue = pacer.allows(tick / sendEvery, nowMs) || !this.isPaced || this.isBaseExpiring(tick);
@@ -198,7 +197,7 @@ export class PlayerSender implements Receiver {
     tick: number,
   ): readonly Uint8Array[] | null {
     const { acks, queue } = this.feed;
-    const { tickRate, clock } = this.settings;
+    const { tickRate } = this.settings;
     const lag = (tick - this.inFlight.oldestTick) / tickRate;
     const count = fragmentCount(message.length, datagramBytes);
     if (!acks.hasBaseline || lag > MAX_DATAGRAM_LAG_SECONDS || count > MAX_FRAGMENTS) return null;
@@ -206,7 +205,7 @@ export class PlayerSender implements Receiver {
     if (this.pacer.isOverdue) return null;
     if (this.isBaseExpiring(tick) || queue.bytesAfter(acks.sent) > MAX_REPEATED_EVENT_BYTES) return null;
     if (count === 1) return [message];
-    const isLossy = lag > MAX_DATAGRAM_LAG_SECONDS / 2 || this.inFlight.isLossy(clock.now());
+    const isLossy = lag > MAX_DATAGRAM_LAG_SECONDS / 2 || this.inFlight.isLossy(this.settings.ageMs());
     return deltas.split(message, count, isLossy && count >= MIN_FRAGMENTS_FOR_PARITY);
   }
 

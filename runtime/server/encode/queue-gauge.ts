@@ -1,4 +1,4 @@
-import { LONG_AGO_MS } from "../whole-ms.js";
+import { LONG_AGO_MS } from "../settings.js";
 
 /** A reading is the least delay among the acks of at least this time, which leaves out most jitter. */
 const READING_MS = 100;

@@ -1,4 +1,4 @@
-import { LONG_AGO_MS } from "../whole-ms.js";
+import { LONG_AGO_MS } from "../settings.js";
 import type { QueueGauge } from "./queue-gauge.js";
 
 /** The calm that must come before a shorter stride is tried. */

@@ -12,7 +12,6 @@ import type { ServerReporter } from "../server-reporter.js";
 import type { Settings } from "../settings.js";
 import type { TickClock } from "../tick-clock.js";
 import type { Viewpoint } from "../visibility/viewpoint.js";
-import { wholeMs } from "../whole-ms.js";
 import { Allowance } from "./allowance.js";
 import { type Connection, type ConnectionHandler, overLimit } from "./connection.js";
 
@@ -84,7 +83,7 @@ export class Session implements ConnectionHandler {
       bytesSent: earlier.bytesSent + (connection?.bytesSent ?? 0),
       bytesReceived: earlier.bytesReceived + (connection?.bytesReceived ?? 0),
       transport: connection?.datagramBytes ? "datagram" : "stream",
-      statesPerSecond: connection ? rate.perSecond(this.settings.clock.now()) : 0,
+      statesPerSecond: connection ? rate.perSecond(this.settings.ageMs()) : 0,
     };
   }
 
@@ -164,15 +163,15 @@ export class Session implements ConnectionHandler {
   receive(connection: Connection, message: Uint8Array): void {
     const { sender, inputs, requestQueue } = this.parts;
     const { settings, clock } = this;
-    const exactMs = settings.clock.now();
-    const nowMs = wholeMs(exactMs);
+    const clockMs = settings.clock.now();
+    const nowMs = settings.ageMs(clockMs);
     this.heardAt = clock.tick;
     const passed = this.allowance.charge(message, clock.tick, nowMs);
     if (passed) return connection.drop(overLimit(settings.limits, passed));
     const type = messageType(message);
     if (type === INPUT || type === IDLE) {
       const ack = inputs.receive(message, sender.feed.acks.sent, clock.tick);
-      if (ack) sender.receiveAck(ack, clock.timeAt(exactMs), nowMs, this.list.count);
+      if (ack) sender.receiveAck(ack, clock.timeAt(clockMs), nowMs, this.list.count);
       return;
     }
     const input = openMessage(message);

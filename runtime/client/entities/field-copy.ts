@@ -34,7 +34,7 @@ export class FieldCopy {
     const { store, replica, exact } = this;
     if (!store.rows.equal(replica.kind.type.codec, store.capture(replica), this.row)) return true;
     const now = store.captureExact(replica);
-    // The last is no field's.
+    // The last holds the spawn count and `asleep`, which are no fields.
     for (let i = 0; i < exact.length - 1; i++) if (!Object.is(now[i], exact[i])) return true;
     return false;
   }

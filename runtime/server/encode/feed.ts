@@ -29,7 +29,7 @@ export interface Baseline {
 
 /** The records of a baseline. */
 export interface BaselineRecords {
-  /** Those of its entities that have something to add. */
+  /** Those of its entities that have syncables or an `onSyncRequested`. */
   readonly answering: readonly ServerReplica[];
   readonly bits: Payload;
   /** The RPCs and replies that have waited for it. */

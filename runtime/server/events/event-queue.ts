@@ -18,6 +18,7 @@ export interface CountedPack extends EventPack {
 export class EventQueue {
   /** One for each tick that had events, oldest first. */
   packs: CountedPack[] = [];
+  /** 0 only while there is no pack, since each event counts its header. */
   private wireBytes: number = 0;
 
   get bytes(): number {

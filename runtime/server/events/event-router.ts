@@ -88,7 +88,7 @@ export class EventRouter {
     for (const lack of lacks) this.answer(lack, tick, out);
   }
 
-  /** The same for all that a baseline holds. */
+  /** The same for entities in a baseline, which must be of kinds that answer. */
   answerAll(replicas: readonly ServerReplica[], tick: number, out: EncodedEvent[]): void {
     for (const replica of replicas) {
       const access = this.visible.accessOf(replica)!;

@@ -89,7 +89,7 @@ export function endRuns(out: BitWriter): void {
   out.writeCount(0);
 }
 
-/** Calls `readBody` with the rank of each changed entity among the `total` that the player has. */
+/** Calls `readBodies` with the ranks of each run of changed entities among the `total` that the player has. */
 export function readRuns(input: BitReader, total: number, readBodies: (first: number, end: number) => void): void {
   for (let rank = 0, skip = input.readCount(); skip > 0; skip = input.readCount()) {
     rank += skip - 1;

@@ -44,11 +44,7 @@ export class EntityRows {
 
   /** The unrounded values, in the buffer of the entity's class. */
   captureExact(replica: Replica): Float64Array {
-    try {
-      replica.captureExact();
-    } catch (error) {
-      this.runner.report("Reading the fields", replica, error);
-    }
+    this.read(replica, () => replica.captureExact());
     return replica.kind.exactRows.values;
   }
 

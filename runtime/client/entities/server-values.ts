@@ -51,11 +51,13 @@ export class ServerValues {
       const { head, exact, kind } = tracks[i]!;
       const replica = tracks[i]!.replica as ClientReplica | null;
       if (!replica || replica.predicted) continue;
-      try {
-        if (exact || kind.hasReferences) this.apply(replica);
-        else kind.type.codec.apply(replica.entity, rows, rowAt(rows.heads, rows.words, head, applied), resolver);
-      } catch (error) {
-        store.reportUnwritable(replica, error);
+      if (exact || kind.hasReferences) this.apply(replica);
+      else {
+        try {
+          kind.type.codec.apply(replica.entity, rows, rowAt(rows.heads, rows.words, head, applied), resolver);
+        } catch (error) {
+          store.reportUnwritable(replica, error);
+        }
       }
       changes.touch(replica);
     }

@@ -52,8 +52,10 @@ export class ServerEntities implements Resolver {
 
   /** Gives their fields to those with a new record, and to the `changed` ones of a state. */
   applyRows(changed: readonly Track[]): void {
-    const { recorded } = this;
-    for (let i = 0; i < recorded.length; i++) this.applyRow(recorded[i]!);
+    for (const replica of this.recorded) {
+      this.values.apply(replica);
+      this.changes.touch(replica);
+    }
     this.recorded = [];
     this.values.applyChanged(changed);
   }
@@ -78,11 +80,6 @@ export class ServerEntities implements Resolver {
       this.lifecycle.announceDespawn(replica, "hidden");
       replica.track = null;
     }
-  }
-
-  private applyRow(replica: ClientReplica): void {
-    this.values.apply(replica);
-    this.changes.touch(replica);
   }
 
   private show(track: Track, header: RecordHeader, tick: number): void {

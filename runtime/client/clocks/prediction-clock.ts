@@ -1,4 +1,4 @@
-import type { Feedback } from "../../wire/messages/delta.js";
+import { EARLINESS_STEPS, type Feedback } from "../../wire/messages/delta.js";
 import type { LocalClock } from "./local-clock.js";
 import { Estimate, SNAP_SECONDS, steer } from "./steering.js";
 
@@ -75,8 +75,8 @@ export class PredictionClock {
     const ageMs = ((Math.floor(clock.nowMs) - stampMs) & 0xffff) + (clock.nowMs % 1);
     if (clock.nowMs - ageMs < this.restartMs - 0.5) return;
     const age = (ageMs * tickRate) / 1000;
-    const offset = tick - earliness / 16 - (clock.ticksAt(tickRate) - age);
-    const roundTrip = Math.max(0, age - earliness / 16);
+    const offset = tick - earliness / EARLINESS_STEPS - (clock.ticksAt(tickRate) - age);
+    const roundTrip = Math.max(0, age - earliness / EARLINESS_STEPS);
     const snap = SNAP_SECONDS * tickRate;
     const error = offset - (this.offsets?.mean ?? offset);
     // No link makes a packet far too early. One that is far too late met a stall, and two mean a new route.

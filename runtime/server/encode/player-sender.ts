@@ -1,5 +1,5 @@
 import type { DisconnectReason } from "../../wire/messages/close.js";
-import type { Feedback } from "../../wire/messages/delta.js";
+import { EARLINESS_STEPS, type Feedback } from "../../wire/messages/delta.js";
 import { MAX_FRAGMENTS, fragmentCount } from "../../wire/messages/fragment.js";
 import type { Ack } from "../../wire/messages/input.js";
 import { PROMPT } from "../../wire/messages/message-type.js";
@@ -27,8 +27,6 @@ const MIN_SEND_RATE_TO_SHARE = 3;
 const PROMPT_SECONDS = 0.25;
 /** Clients steer their clocks from about this many reports a second. States without one can share all their bytes. */
 const FEEDBACK_PER_SECOND = 5;
-/** Feedback counts sixteenths of a tick. */
-const EARLINESS_STEPS = 16;
 
 /** A player's link, as far as states need it. Nothing here throws. */
 export interface StateLink {

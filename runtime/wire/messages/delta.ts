@@ -38,6 +38,9 @@ export function readBases(input: BitReader, newestTick: number, sendEvery: numbe
   return basesOf(tick, base, base - input.readCount(0xffff) * sendEvery);
 }
 
+/** The units of `Feedback.earliness` in a tick. */
+export const EARLINESS_STEPS = 16;
+
 /** How the client's latest packet arrived, from which it steers its clock. */
 export interface Feedback {
   /** The packet's own stamp. */

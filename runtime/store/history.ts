@@ -89,6 +89,7 @@ export function findVersions(
   searchVersions(heads, words, head, base, older, out);
 }
 
+/** Apart from `findVersions`, which is then small enough to be inlined. */
 function searchVersions(
   heads: Int32Array,
   words: Int32Array,

@@ -71,6 +71,7 @@ const PLAYER = objectOf(
   { id: ID },
   {
     tokenHash: rule("64 hex digits", (value) => typeof value === "string" && /^[0-9a-f]{64}$/.test(value)),
+    login: recordOf(TEXT),
     awayMs: rule("a number of at least 0", (value) => typeof value === "number" && value >= 0),
     audiences: listOf(TEXT),
     overrides: listOf(objectOf({ entity: ID }, { visible: FLAG, groups: recordOf(FLAG) })),

@@ -53,6 +53,8 @@ export interface SavedPlayer {
   id: number;
   /** SHA-256, in hex. It is left out for a player who has said goodbye. */
   tokenHash?: string;
+  /** For a player with no account: the SHA-256, in hex, of the token together with each part of their login. */
+  login?: Record<string, string>;
   /** For how long their link had been down. */
   awayMs?: number;
   data?: Json;

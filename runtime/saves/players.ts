@@ -1,5 +1,6 @@
 /** A player's part of a saved world. */
 import type { ServerReplica } from "../server/entities/server-replica.js";
+import { type Login, comparableText } from "../server/sessions/login.js";
 import type { Session } from "../server/sessions/session.js";
 import type { ServerTools } from "../server/tools.js";
 import type { Player } from "../world/authority.js";
@@ -24,6 +25,7 @@ export function writePlayer(session: Session, tools: ServerTools, ports: WriterP
   const { player, viewpoint, sender } = session.parts;
   const out: SavedPlayer = { id: player.id };
   if (sessions.mayResume(session)) out.tokenHash = TOKEN_HASHES.get(session.token) ?? sha256(session.token);
+  if (session.login?.data !== undefined) out.login = writeLogin(session.login, session.token);
   if (session.lostAt !== null) out.awayMs = ((clock.tick - session.lostAt) * 1000) / settings.tickRate;
   if (player.data !== undefined) out.data = writeUntyped(player.data, "player.data", ports);
   if (player.team !== null) out.team = writeUntyped(player.team, "player.team", ports);
@@ -47,6 +49,16 @@ export function writePlayer(session: Session, tools: ServerTools, ports: WriterP
   return out;
 }
 
+/** A login may hold a password. No save has the token, so its reader cannot test guesses against this. */
+function digestOf(text: string, token: Uint8Array): string {
+  return sha256(`${token.join()} ${text}`);
+}
+
+function writeLogin({ digest, ...parts }: Login, token: Uint8Array): Record<string, string> {
+  const known = Object.entries(parts).filter((entry): entry is [string, string] => entry[1] !== undefined);
+  return Object.fromEntries(known.map(([part, text]) => [part, digest ? text : digestOf(text, token)]));
+}
+
 function writeInterest({ parts: { viewpoint, sender } }: Session, ports: WriterPorts): SavedInterest {
   const { around, radius, margin = 0 } = viewpoint.interest!;
   const isHeld = (entity: Entity): boolean => !entity.isDestroyed && ports.refer(entity) > 0;
@@ -68,6 +80,7 @@ export function addPlayers(players: readonly ReadPlayer[], { sessions, clock, se
     session.restore(clock.tick - Math.round(((saved.awayMs ?? 0) * settings.tickRate) / 1000));
     session.parts.player.team = team as Player["team"];
     if (saved.tokenHash === undefined) continue;
+    session.login = saved.login ? { ...saved.login, digest: digestOf } : { verdict: comparableText(data) };
     TOKEN_HASHES.set(session.token, saved.tokenHash);
     byHash.set(saved.tokenHash, saved.id);
   }

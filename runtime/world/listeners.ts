@@ -36,10 +36,15 @@ export class Emitter<Events extends Record<keyof Events, unknown[]>> {
     return this.byName.get(name)!.all.length > 0;
   }
 
+  /** For a caller that must know how each listener ends. */
+  listenersOf<Name extends keyof Events>(name: Name): readonly ((...args: Events[Name]) => unknown)[] {
+    return this.byName.get(name)!.all as readonly ((...args: Events[Name]) => unknown)[];
+  }
+
   emit<Name extends keyof Events>(name: Name, ...args: Events[Name]): void {
-    for (const listener of this.byName.get(name)!.all) {
+    for (const listener of this.listenersOf(name)) {
       try {
-        const result = (listener as (...args: Events[Name]) => unknown)(...args);
+        const result = listener(...args);
         if (result instanceof Promise) result.catch((error: unknown) => this.onThrow(error, name, args));
       } catch (error) {
         this.onThrow(error, name, args);

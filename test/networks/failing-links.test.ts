@@ -110,20 +110,9 @@ test("a clock that is set back by ten seconds does not stop the ticks", () => {
   expect(server.tick).toBe(3);
 });
 
-test("an admit that has returned data warns once when it returns undefined, and still admits", () => {
-  const users = new Map([["ann", { name: "Ann" }]]);
-  const game = startGame({ admit: (token) => users.get(token as string) });
-  const warnings: string[] = [];
-  game.server.on("warning", (message) => warnings.push(message));
-  game.join({ data: "first stranger" });
-  expect(warnings).toEqual([]);
-  for (const data of ["ann", "second stranger", "third stranger"]) game.join({ data });
-  expect([warnings, game.server.players.length]).toEqual([[expect.stringContaining("admit() returned undefined")], 4]);
-});
-
 test("an error in a join listener says for whom it ran", () => {
   const { game, server, errors } = startWithBystander();
   server.on("join", fail);
-  const { player } = game.join();
-  expect(errors.map((error) => error.player)).toEqual([player]);
+  expect(() => game.join()).toThrow();
+  expect(errors.map((error) => error.player?.id)).toEqual([2]);
 });

@@ -1,4 +1,4 @@
-import type { Link } from "netgen";
+import { type Link, RequestError } from "netgen";
 import { type BotOptions, type BotReport, runBots } from "netgen/node";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { createClient } from "../fixtures/network/generated/index.js";
@@ -45,7 +45,7 @@ function start(gameOptions?: GameOptions) {
 
 test("bots join at the given rate, play, report each second and leave", async () => {
   const names: unknown[] = [];
-  const { server, progress, run, departures } = start({ admit: (data) => void names.push(data) });
+  const { server, progress, run, departures } = start({ admit: (data) => names.push(data) });
   const steps: number[] = [];
   server.onDespawn(Walker, (walker) => steps.push(walker.confirmedSteps));
   const summary = await run({ count: 4, joinsPerSecond: 1.25, data: (index) => `bot ${index}`, onFrame: walk });
@@ -66,7 +66,8 @@ test("bots join at the given rate, play, report each second and leave", async ()
 test("the summary tells refusals, kicks and lost links apart", async () => {
   const { server, links, run } = start({
     admit(index) {
-      if (Number(index) >= 3) throw new Error("Full.");
+      if (Number(index) >= 3) throw new RequestError("Full.");
+      return true;
     },
   });
   setTimeout(() => server.players[0]!.kick("Bye."), 1000);

@@ -64,7 +64,7 @@ describe("with a storage", () => {
     if (how === "damaged") for (const key of storage.items.keys()) storage.setItem(key, "{oops");
     expect(site.open({ storage, data: "bob" }).seen).toEqual(CONNECTED);
     expect(server.players.map(({ id, data }) => [id, data])).toEqual([[2, "bob"]]);
-    expect(site.open({ storage }).client.playerId).toBe(2);
+    expect(site.open({ storage, data: "bob" }).client.playerId).toBe(2);
   });
 
   test("close() leaves the game and forgets the token", () => {
@@ -98,7 +98,7 @@ describe.each(["a copied storage", "identify"])("a second page, by %s,", (way) =
       limits: { maxPlayers: 1 },
       ...(way === "identify" && { identify }),
     });
-    const login = way === "identify" ? { data: "ann" } : { storage: memoryStorage() };
+    const login = way === "identify" ? { data: "ann" } : { data: "ann", storage: memoryStorage() };
     return { site, open: () => site.open(login) };
   }
 

@@ -55,9 +55,9 @@ describe("on the server", () => {
       server.onSpawn(Rock, () => action("spawn"));
       server.onDespawn(Rock, () => action("despawn"));
     }
-    game.connect().player.kick();
+    expect(() => game.connect()).toThrow("could not admit");
     server.spawn(Rock).destroy();
-    expect(heard).toEqual(["join", "update", "lateUpdate", "leave", "spawn", "despawn"]);
+    expect(heard).toEqual(["join", "leave", "update", "lateUpdate", "spawn", "despawn"]);
     expect(errors).toHaveLength(6);
   });
 
@@ -66,7 +66,7 @@ describe("on the server", () => {
     const errors = errorsOf(server);
     server.on("join", async () => fail());
     server.onSpawn(Rock, async () => fail());
-    game.connect();
+    await expect(game.connectAsync()).rejects.toThrow("could not admit");
     server.spawn(Rock);
     await game.until(Promise.resolve());
     expect(messages(errors)).toEqual(['A "join" listener threw: boom', "An onSpawn listener of Rock 1 threw: boom"]);

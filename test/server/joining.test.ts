@@ -5,7 +5,7 @@ import { BitReader } from "../../runtime/wire/bits/bit-reader.js";
 import { readClose } from "../../runtime/wire/messages/close.js";
 import { writeHello } from "../../runtime/wire/messages/hello.js";
 import { WIRE_VERSION } from "../../runtime/wire/messages/message-type.js";
-import type { Link, LinkReceiver, Server } from "netgen";
+import { type Link, type LinkReceiver, RequestError, type Server } from "netgen";
 import { protocol } from "../fixtures/model/generated/index.js";
 import { Actor, Clock, Crate, Driver, Rock, Shop } from "../fixtures/model/schema/index.js";
 import { LOSSY, copyIn, journalOf, startGame, startWithClient } from "./game.js";
@@ -43,12 +43,15 @@ describe("the handshake", () => {
   });
 
   const banned = (): never => {
-    throw new Error("You are banned.");
+    throw new RequestError("You are banned.");
   };
 
   test.each([
     ["returns false", () => false, "The server refused the connection."],
     ["returns null", () => null, "The server refused the connection."],
+    ["returns undefined", () => undefined, "The server refused the connection."],
+    ["returns an empty text", () => "", "The server refused the connection."],
+    ["resolves to 0", async () => 0, "The server refused the connection."],
     ["throws", banned, "You are banned."],
     ["resolves to false", async () => false, "The server refused the connection."],
     ["rejects", async () => banned(), "You are banned."],
@@ -61,6 +64,8 @@ describe("the handshake", () => {
   });
 
   test.each([
+    new Error("the password of db is hunter2"),
+    "a thrown text",
     new TypeError("users is undefined"),
     Object.assign(new Error("connect to db:5432"), { code: "ECONNREFUSED" }),
   ])("a failure of admit is reported on the server and kept from the client: %s", async (failure) => {

@@ -47,6 +47,12 @@ export class Accounts {
     this.byPlayerId.set(session.parts.player.id, account);
   }
 
+  /** False for a guest. */
+  has(session: Session): boolean {
+    this.nameLoaded();
+    return this.byPlayerId.has(session.parts.player.id);
+  }
+
   /** The account's player, if it has one. Their old token stops working. */
   claim(name: string): Session | undefined {
     this.nameLoaded();

@@ -71,6 +71,6 @@ export function createSession(shared: SharedParts, list: SessionList, id: number
     switches,
     requestQueue: new RequestQueue(player, resolver, settings),
   };
-  const session: Session = new Session(parts, list, settings, clock, requests, reporter.events);
+  const session: Session = new Session(parts, list, settings, clock, requests, reporter);
   return session;
 }

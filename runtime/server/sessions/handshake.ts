@@ -4,7 +4,6 @@ import { type Hello, readHello } from "../../wire/messages/hello.js";
 import { HELLO, WIRE_VERSION, messageType, openMessage } from "../../wire/messages/message-type.js";
 import { writeWelcome } from "../../wire/messages/welcome.js";
 import { WireError } from "../../wire/wire-error.js";
-import { RequestError, messageOf } from "../../world/errors.js";
 import type { Protocol } from "../../world/schema/protocol.js";
 import type { Counters } from "../counters.js";
 import { isThenable } from "../intake/requests.js";
@@ -14,10 +13,10 @@ import type { AdmitContext, ConnectionContext, Settings } from "../settings.js";
 import type { TickClock } from "../tick-clock.js";
 import { Accounts } from "./accounts.js";
 import { Connection, type ConnectionHandler, overLimit } from "./connection.js";
+import { type Login, describeLogin, isSameLogin } from "./login.js";
+import { NOT_ADMITTED, REFUSED, refusalFor } from "./refusals.js";
 import { REPLACED, type Session } from "./session.js";
 import type { Sessions } from "./sessions.js";
-
-const NOT_ADMITTED = "The server could not admit the player.";
 
 /** A connection that has no player yet. */
 interface Newcomer {
@@ -28,14 +27,13 @@ interface Newcomer {
   admission: AbortController | null;
 }
 
-/** Answers each new connection's hello: with a new player, with the player that its token names, or with a refusal. */
+/** Answers each new connection's hello: with a new player, with the one that it had before, or with a refusal. */
 export class Handshakes implements ConnectionHandler {
   /** Once the server has closed, what each new connection is told. */
   private refusal: DisconnectReason | null = null;
   private readonly accounts: Accounts | null;
   private readonly pending: Map<Connection, Newcomer> = new Map();
   private readonly joins: RateLimit;
-  private hasAdmitGivenData: boolean = false;
 
   constructor(
     private readonly protocol: Protocol,
@@ -104,10 +102,7 @@ export class Handshakes implements ConnectionHandler {
       const classHashes = entities.map((type) => type.hash);
       connection.drop({ code: "mismatch", message }, classHashes);
     } else if (hello.token.length > 0 && !hello.isNewPage) this.resume(connection, hello);
-    else {
-      const stored = hello.isNewPage ? this.sessions.withToken(hello.token) : undefined;
-      if (!this.takeOver(connection, stored, 0)) this.admit(connection, parseData(hello.data), newcomer);
-    }
+    else this.admit(connection, hello, newcomer);
   }
 
   /** The one to give way when too many wait, so that connections which say nothing cannot keep players out. */
@@ -136,30 +131,33 @@ export class Handshakes implements ConnectionHandler {
     return true;
   }
 
-  private admit(connection: Connection, data: unknown, newcomer: Newcomer): void {
+  /** Every new page comes through here, with a stored token too. */
+  private admit(connection: Connection, hello: Hello, newcomer: Newcomer): void {
     const { settings, sessions, accounts, reporter } = this;
-    const { limits, clock } = settings;
+    const { admit, limits, clock } = settings;
+    const data = parseData(hello.data);
     const startMs = clock.now();
     const { signal } = (newcomer.admission = new AbortController());
-    const refuse = (message: string): void => connection.drop({ code: "refused", message });
-    const fail = (error: unknown): void => {
+    const refuse = (reason: DisconnectReason): void => {
       newcomer.admission = null;
-      if (isMeantForClient(error)) return refuse(messageOf(error));
+      connection.drop(reason);
+    };
+    const fail = (error: unknown): void => {
       const isAbort = signal.aborted && error instanceof Error && error.name === "AbortError";
-      if (!isAbort) reporter.report("admit()", null, error);
-      refuse(NOT_ADMITTED);
+      if (!isAbort) refuse(refusalFor("admit()", error, reporter));
     };
     const accept = (verdict: unknown): void => {
-      this.checkVerdict(verdict);
       if (!connection.isOpen) return;
-      if (verdict === false || verdict === null) return fail("The server refused the connection.");
-      this.enter(connection, verdict, Math.min(Math.max(0, Math.round(clock.now() - startMs)), 2 ** 31));
+      if (admit && !verdict) return refuse(REFUSED);
+      const heldMs = Math.min(Math.max(0, Math.round(clock.now() - startMs)), 2 ** 31);
+      this.enter(connection, verdict, describeLogin(hello.data, newcomer.context, verdict), hello.token, heldMs);
     };
-    // A second login needs no room, and only `admit` can tell that it is one.
-    if (!accounts && sessions.count >= limits.maxPlayers) return connection.drop(overLimit(limits, "maxPlayers"));
+    // A page that takes a player over needs no room, and only `admit` can tell that it does.
+    const mayTakeOver = accounts !== null || sessions.withToken(hello.token) !== undefined;
+    if (!mayTakeOver && sessions.count >= limits.maxPlayers) return connection.drop(overLimit(limits, "maxPlayers"));
     let verdict: unknown;
     try {
-      verdict = settings.admit?.(data, withSignal(newcomer.context, signal));
+      verdict = admit?.(data, withSignal(newcomer.context, signal));
     } catch (error) {
       return fail(error);
     }
@@ -167,29 +165,29 @@ export class Handshakes implements ConnectionHandler {
     else accept(verdict);
   }
 
-  /** Gives an admitted connection the player of its account, or a new one. */
-  private enter(connection: Connection, data: unknown, heldMs: number): void {
+  /** Gives an admitted connection the player that the same person has already, or a new one. */
+  private enter(connection: Connection, data: unknown, login: Login, token: Uint8Array, heldMs: number): void {
     const { sessions, accounts } = this;
     const { limits } = this.settings;
     const account = accounts ? accounts.nameOf(data) : null;
-    if (account === undefined) return connection.drop({ code: "refused", message: NOT_ADMITTED });
+    if (account === undefined) return connection.drop(NOT_ADMITTED);
     if (!this.joins.allows(this.clock.tick, 1)) return connection.drop(overLimit(limits, "maxJoinsPerSecond"));
-    if (account !== null && this.takeOver(connection, accounts!.claim(account), heldMs)) return;
+    const own = account === null ? this.storedGuest(token, login) : accounts!.claim(account);
+    if (this.takeOver(connection, own, heldMs)) return;
     if (sessions.count >= limits.maxPlayers) return connection.drop(overLimit(limits, "maxPlayers"));
     const session = sessions.add(data);
-    if (account !== null) accounts!.add(account, session);
+    if (account === null) session.login = login;
+    else accounts!.add(account, session);
     this.welcome(connection, session, heldMs);
   }
 
-  /** `undefined` admits. From an `admit` that finds data for others, it is most likely a lookup that has failed. */
-  private checkVerdict(verdict: unknown): void {
-    if (verdict === undefined && this.hasAdmitGivenData) {
-      const message =
-        "admit() returned undefined, which lets the player in with no data, although it returned data for others. " +
-        "To refuse, return false or null, for example `users.get(token) ?? false`.";
-      this.reporter.warn("admit()", message);
-    }
-    this.hasAdmitGivenData ||= verdict !== undefined && verdict !== null && typeof verdict !== "boolean";
+  /** The player of a stored token, if they have no account and logged in as this page has. */
+  private storedGuest(token: Uint8Array, login: Login): Session | undefined {
+    const session = this.sessions.withToken(token);
+    if (!session?.login || this.accounts?.has(session)) return undefined;
+    if (!isSameLogin(session.login, login, token)) return undefined;
+    session.login = login;
+    return session;
   }
 
   private welcome(connection: Connection, session: Session, heldMs: number, isRestored: boolean = false): void {
@@ -208,7 +206,7 @@ export class Handshakes implements ConnectionHandler {
   }
 }
 
-/** The signal is not enumerable, so that a game can still compare, log or copy what the transport gave. */
+/** The signal is not enumerable, so that a game can compare, log or copy what the transport gave. */
 function withSignal(context: ConnectionContext, signal: AbortSignal): AdmitContext {
   const members = { signal: { value: signal }, ...Object.getOwnPropertyDescriptors(context) };
   return Object.create(Object.getPrototypeOf(context) as object | null, members) as AdmitContext;
@@ -220,10 +218,4 @@ function parseData(text: string): unknown {
   } catch {
     throw new WireError("the data is not JSON");
   }
-}
-
-/** What a game throws by hand. A bug, a system call or a database throws a class of its own, or adds a code. */
-function isMeantForClient(error: unknown): boolean {
-  if (typeof error === "string" || error instanceof RequestError) return true;
-  return error instanceof Error && error.constructor === Error && Object.keys(error).length === 0;
 }

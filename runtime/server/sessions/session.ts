@@ -6,7 +6,7 @@ import type { Player, PlayerStats } from "../../world/authority.js";
 import type { PlayerSender } from "../encode/player-sender.js";
 import type { Inputs } from "../intake/inputs.js";
 import type { RequestQueue } from "../intake/request-queue.js";
-import type { Requests } from "../intake/requests.js";
+import { type Requests, isThenable } from "../intake/requests.js";
 import type { PlayerSwitches } from "../intake/switches.js";
 import type { ServerReporter } from "../server-reporter.js";
 import type { Settings } from "../settings.js";
@@ -14,12 +14,18 @@ import type { TickClock } from "../tick-clock.js";
 import type { Viewpoint } from "../visibility/viewpoint.js";
 import { Allowance } from "./allowance.js";
 import { type Connection, type ConnectionHandler, overLimit } from "./connection.js";
+import type { Login } from "./login.js";
+import { refusalFor } from "./refusals.js";
 
 export const REPLACED: DisconnectReason = {
   code: "kicked",
   subcode: "replaced",
   message: "Another page has taken over the player.",
 };
+
+const JOIN_OVERDUE =
+  "It has not finished within limits.handshakeTimeoutMs, and the player's first state waits for it. " +
+  "Start longer work without awaiting it.";
 
 export function createToken(): Uint8Array {
   return crypto.getRandomValues(new Uint8Array(TOKEN_BYTES));
@@ -49,6 +55,8 @@ export class Session implements ConnectionHandler {
   connection: Connection | null = null;
   /** Written by `Sessions` after a second login, and when a client brings the token of a loaded player. */
   token: Uint8Array = createToken();
+  /** Null for a player with an account. Written by `Handshakes`, or by a load. */
+  login: Login | null = null;
   /** Whether the player came from a save. */
   isRestored: boolean = false;
   private readonly allowance: Allowance;
@@ -56,6 +64,8 @@ export class Session implements ConnectionHandler {
   private lost: { readonly tick: number; readonly reason: DisconnectReason } | null = null;
   /** What the game has last been told, so that "drop" follows "join" and takes turns with "resume". */
   private announced: "nothing" | "connected" | "dropped" = "nothing";
+  /** While a "join" listener has not finished: the last tick in which it may. */
+  private joinEnd: number | null = null;
   /** The last state that went to an earlier page. */
   private takenOverAt: number = -1;
   private connectedAt: number = 0;
@@ -69,7 +79,7 @@ export class Session implements ConnectionHandler {
     private readonly settings: Settings,
     private readonly clock: TickClock,
     private readonly requests: Requests,
-    private readonly events: ServerReporter["events"],
+    private readonly reporter: ServerReporter,
   ) {
     this.allowance = new Allowance(settings);
   }
@@ -85,6 +95,11 @@ export class Session implements ConnectionHandler {
       transport: connection?.datagramBytes ? "datagram" : "stream",
       statesPerSecond: connection ? rate.perSecond(this.settings.ageMs()) : 0,
     };
+  }
+
+  /** Such a player may not have been told yet what they must not see, so they get no state and are not heard. */
+  get isJoining(): boolean {
+    return this.joinEnd !== null;
   }
 
   /** The tick at which the player's link died, or null if they have one. */
@@ -143,15 +158,16 @@ export class Session implements ConnectionHandler {
     this.connectedAt = this.heardAt = this.clock.tick;
     this.parts.switches.reset();
     connection.handOver(this);
-    this.parts.sender.connect(connection);
+    if (this.announced !== "nothing" && !this.isJoining) this.parts.sender.connect(connection);
   }
 
   /** Tells the game of a connection that has been welcomed, and of its end if the welcome has failed. */
   announce(): void {
     if (!this.list.has(this)) return;
-    const event = this.announced === "nothing" ? "join" : "resume";
+    const isNew = this.announced === "nothing";
     this.announced = "connected";
-    this.events.emit(event, this.parts.player);
+    if (isNew) this.join();
+    else this.reporter.events.emit("resume", this.parts.player);
     this.announceDrop();
   }
 
@@ -168,6 +184,7 @@ export class Session implements ConnectionHandler {
     this.heardAt = clock.tick;
     const passed = this.allowance.charge(message, clock.tick, nowMs);
     if (passed) return connection.drop(overLimit(settings.limits, passed));
+    if (this.isJoining) return;
     const type = messageType(message);
     if (type === INPUT || type === IDLE) {
       const ack = inputs.receive(message, sender.feed.acks.sent, clock.tick);
@@ -201,6 +218,12 @@ export class Session implements ConnectionHandler {
    * pause of the server's own times nobody out.
    */
   expire(tick: number): number {
+    if (this.joinEnd === null) return this.expireLink(tick);
+    if (tick > this.joinEnd) this.failJoin(new Error(JOIN_OVERDUE));
+    return Math.min(this.joinEnd, this.expireLink(tick));
+  }
+
+  private expireLink(tick: number): number {
     const { connection, lost, settings } = this;
     const timeoutTicks = settings.ticksIn(settings.limits.timeoutMs);
     const graceEnd = (lost?.tick ?? tick) + settings.ticksIn(settings.limits.graceMs);
@@ -215,6 +238,43 @@ export class Session implements ConnectionHandler {
     return Math.min(silenceEnd, ackEnd);
   }
 
+  /** Every listener runs even if one fails, so that each can count on its own part in the "leave" that follows. */
+  private join(): void {
+    const { player, sender } = this.parts;
+    const { settings } = this;
+    const failures: unknown[] = [];
+    const running: PromiseLike<unknown>[] = [];
+    for (const listener of this.reporter.events.listenersOf("join")) {
+      try {
+        const result = listener(player);
+        if (isThenable(result)) running.push(result);
+      } catch (error) {
+        failures.push(error);
+      }
+    }
+    let left = running.length;
+    const finish = (): void => {
+      if (left > 0 || !this.list.has(this)) return;
+      this.joinEnd = null;
+      this.connectedAt = this.heardAt = this.clock.tick;
+      if (this.connection) sender.connect(this.connection);
+    };
+    this.joinEnd = this.clock.tick + settings.ticksIn(settings.limits.handshakeTimeoutMs);
+    for (const error of failures) this.failJoin(error);
+    for (const promise of running) {
+      promise.then(
+        () => (left--, finish()),
+        (error) => this.failJoin(error),
+      );
+    }
+    finish();
+  }
+
+  private failJoin(error: unknown): void {
+    const { player } = this.parts;
+    this.list.remove(player.id, refusalFor('A "join" listener', error, this.reporter, player));
+  }
+
   private startAfresh(): void {
     const { sender, inputs, requestQueue } = this.parts;
     sender.startAfresh();
@@ -225,7 +285,7 @@ export class Session implements ConnectionHandler {
   private announceDrop(): void {
     if (!this.lost || this.announced !== "connected" || !this.list.has(this)) return;
     this.announced = "dropped";
-    this.events.emit("drop", this.parts.player, this.lost.reason);
+    this.reporter.events.emit("drop", this.parts.player, this.lost.reason);
   }
 
   private detach(): Connection | null {

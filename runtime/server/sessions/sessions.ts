@@ -86,8 +86,9 @@ export class Sessions implements SessionList {
     this.leaving.delete(session);
   }
 
+  /** A player who is still joining cannot resume from a save, since no "join" listener would finish the work. */
   mayResume(session: Session): boolean {
-    return this.byToken.has(session.token.join());
+    return !session.isJoining && this.byToken.has(session.token.join());
   }
 
   /** The client has said goodbye. What it asked for before that still happens. */
@@ -128,9 +129,9 @@ export class Sessions implements SessionList {
 
   expire(tick: number): void {
     if (tick <= this.safeUntil) return;
-    const { timeoutMs, graceMs } = this.settings.limits;
-    // Whoever is heard or lost from now on has at least this long.
-    this.safeUntil = tick + this.settings.ticksIn(Math.min(timeoutMs, graceMs));
+    const { timeoutMs, graceMs, handshakeTimeoutMs } = this.settings.limits;
+    // Whoever joins, is heard or is lost from now on has at least this long.
+    this.safeUntil = tick + this.settings.ticksIn(Math.min(timeoutMs, graceMs, handshakeTimeoutMs));
     for (const session of this.all) this.safeUntil = Math.min(this.safeUntil, session.expire(tick));
   }
 

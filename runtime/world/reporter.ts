@@ -112,7 +112,17 @@ export class Reporter<Events extends WorldEvents & Record<keyof Events, unknown[
 /** The part of a reporter that does not depend on the side. */
 export type GameRunner = Pick<Reporter, "report" | "attempt" | "warn" | "misfit" | "isForeign" | "meter">;
 
-export function describeMisfit(place: string, value: unknown, expected: string): string {
+/** For a request or a reply, where another value than the given one would be a wrong question or a wrong answer. */
+export function refusingGuard(runner: GameRunner): Guard {
+  return {
+    misfit: (place, value, expected) => {
+      throw new RangeError(describeMisfit(place, value, expected));
+    },
+    isForeign: (place, entity) => runner.isForeign(place, entity),
+  };
+}
+
+function describeMisfit(place: string, value: unknown, expected: string): string {
   const long = (typeof value === "string" && value.length > 40) || (typeof value === "object" && value !== null);
   return `${place} must be ${expected}${long ? "" : `, but is ${String(value)}`}.`;
 }

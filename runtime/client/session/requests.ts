@@ -7,7 +7,7 @@ import type { Resolver } from "../../wire/values/codecs.js";
 import type { Guard } from "../../wire/values/guard.js";
 import { RequestError, type RequestErrorCode, messageOf } from "../../world/errors.js";
 import type { Replica } from "../../world/replica.js";
-import { type GameRunner, describeMisfit } from "../../world/reporter.js";
+import { type GameRunner, refusingGuard } from "../../world/reporter.js";
 import type { RequestInfo } from "../../world/schema/protocol.js";
 import type { LocalClock } from "../clocks/local-clock.js";
 import type { Session } from "./session.js";
@@ -22,13 +22,7 @@ interface Pending {
 /** Sends requests, and settles their promises. None is ever sent twice. */
 export class Requests {
   private readonly pending: Map<number, Pending> = new Map();
-  /** Clamping an argument would ask the server for something that the player did not. */
-  private readonly guard: Guard = {
-    misfit: (place, value, expected) => {
-      throw new RangeError(describeMisfit(place, value, expected));
-    },
-    isForeign: (place, entity) => this.runner.isForeign(place, entity),
-  };
+  private readonly guard: Guard;
   private lastSerial: number = 0;
 
   constructor(
@@ -37,7 +31,9 @@ export class Requests {
     private readonly timeoutMs: number,
     private readonly resolver: Resolver,
     private readonly runner: GameRunner,
-  ) {}
+  ) {
+    this.guard = { ...refusingGuard(runner), isToServer: true };
+  }
 
   call(replica: Replica, index: number, args: unknown[]): Promise<unknown> | undefined {
     const { session } = this;
@@ -105,9 +101,10 @@ export class Requests {
     const start = out.bitLength;
     try {
       info.args.write(out, args, this.guard);
-      // Read back as the server will, since it drops a client for NaN or an infinity.
+      // Read back as the server will, since it drops a client for NaN, an infinity or too many values.
       const input = new BitReader(out.words, start, out.bitLength);
       input.untrusted = true;
+      input.maxCost = session.maxMessageBytes;
       info.args.read(input, this.resolver);
     } catch (error) {
       throw failure(info, "refused", messageOf(error));

@@ -25,6 +25,8 @@ export class RequestQueue {
   isClosed: boolean = false;
   private requests: QueuedRequest[] = [];
   private bits: number = 0;
+  /** What making the arguments has cost, less a share for each tick since. It counts in bits, as the share does. */
+  private spent: number = 0;
   private readonly limits: ServerLimits;
   private readonly maxCount: number;
   private readonly maxBits: number;
@@ -46,9 +48,14 @@ export class RequestQueue {
     return this.requests.length === 0;
   }
 
-  /** Whether the next tick will run them all. */
+  /** A request's cost is known only once it is read, so the requests after a costly one wait until it is paid. */
+  get isInDebt(): boolean {
+    return this.spent >= this.maxBits;
+  }
+
+  /** Whether the next tick will run them all, unless one of them turns out to be costly. */
   get fitsInTick(): boolean {
-    return this.shareLength() === this.requests.length;
+    return this.isEmpty || (!this.isInDebt && this.shareLength() === this.requests.length);
   }
 
   /** Each silence earns a client a burst, so one that keeps doing that could send faster than its requests run. */
@@ -61,14 +68,23 @@ export class RequestQueue {
 
   add(input: BitReader, arrival: number): void {
     this.lastArrival = arrival;
+    input.maxCost = this.limits.maxMessageBytes;
     this.requests.push({ queue: this, arrival, input });
     this.bits += input.bitsLeft;
   }
 
-  takeShare(): QueuedRequest[] {
-    const share = this.requests.splice(0, this.shareLength());
-    for (const { input } of share) this.bits -= input.bitsLeft;
-    return share;
+  /** Returns the requests that this tick may run. They stay in the queue until they do. */
+  startTick(): QueuedRequest[] {
+    this.spent = Math.max(0, this.spent - this.maxBits);
+    return this.requests.slice(0, this.shareLength());
+  }
+
+  removeFirst(): void {
+    this.bits -= this.requests.shift()!.input.bitsLeft;
+  }
+
+  charge(cost: number): void {
+    this.spent += 8 * cost;
   }
 
   /** The requests so far still run. Their replies are not sent, since a new page uses the same serials. */

@@ -7,7 +7,7 @@ import type { Resolver } from "../../wire/values/codecs.js";
 import { WireError } from "../../wire/wire-error.js";
 import type { Player } from "../../world/authority.js";
 import { RequestError } from "../../world/errors.js";
-import type { GameRunner } from "../../world/reporter.js";
+import { type GameRunner, refusingGuard } from "../../world/reporter.js";
 import { ON_ENTITY, type RequestInfo } from "../../world/schema/protocol.js";
 import type { Counters } from "../counters.js";
 import type { ServerReplica } from "../entities/server-replica.js";
@@ -27,7 +27,7 @@ export type Offence = readonly [player: Player<unknown>, reason: DisconnectReaso
 /** Step 1: runs the requests that have arrived, and logs their replies. */
 export class Requests {
   sender: Player<unknown> | null = null;
-  /** Those that are not empty. */
+  /** Those that hold a request or are in debt. */
   private readonly queues: Set<RequestQueue> = new Set();
   private arrivals: number = 0;
 
@@ -48,11 +48,11 @@ export class Requests {
   handlePending(): readonly Offence[] {
     const offences: Offence[] = [];
     if (this.queues.size === 0) return offences;
-    const due = [...this.queues].flatMap((queue) => queue.takeShare()).sort((a, b) => a.arrival - b.arrival);
-    for (const queue of this.queues) if (queue.isEmpty) this.queues.delete(queue);
+    const due = [...this.queues].flatMap((queue) => queue.startTick()).sort((a, b) => a.arrival - b.arrival);
     for (const request of due) {
       const { queue } = request;
-      if (queue.isClosed) continue;
+      if (queue.isClosed || queue.isInDebt) continue;
+      queue.removeFirst();
       this.sender = queue.player;
       try {
         this.handle(request);
@@ -62,8 +62,10 @@ export class Requests {
           offences.push([queue.player, { code: "protocol", message: `Malformed request: ${error.message}.` }]);
         } else this.runner.report("Reading a request", null, error, queue.player);
       }
+      queue.charge(request.input.cost);
       this.sender = null;
     }
+    for (const queue of this.queues) if (queue.isEmpty && !queue.isInDebt) this.queues.delete(queue);
     return offences;
   }
 
@@ -97,7 +99,8 @@ export class Requests {
     const { runner } = this;
     const { queue } = request;
     const succeed = (value: unknown): void => {
-      if (info.reply) this.reply(request, serial, REPLY_OK, (out) => info.reply!.write(out, value, runner));
+      if (!info.reply) return;
+      this.reply(request, serial, REPLY_OK, (out) => info.reply!.write(out, value, refusingGuard(runner)));
     };
     const fail = (error: unknown): void => {
       const isMeant = error instanceof RequestError;

@@ -7,6 +7,9 @@ const decoder = new TextDecoder("utf-8", { ignoreBOM: true, fatal: true });
 export class BitReader {
   /** Set for bytes from a client, in which NaN and the infinities are refused. */
   untrusted: boolean = false;
+  /** What the values that were read have cost to make. A few bits can ask for many objects. */
+  cost: number = 0;
+  maxCost: number = Infinity;
 
   constructor(
     private readonly words: Int32Array,
@@ -62,6 +65,10 @@ export class BitReader {
   skip(count: number): void {
     if (this.position + count > this.end) throw new WireError("the packet is cut short");
     this.position += count;
+  }
+
+  charge(cost: number): void {
+    if ((this.cost += cost) > this.maxCost) throw new WireError("it holds too many values (limits.maxMessageBytes)");
   }
 
   readBoolean(): boolean {

@@ -2,6 +2,7 @@
 import type { BitReader } from "../bits/bit-reader.js";
 import type { PlainNode, ScalarMeaning } from "../layout/layout.js";
 import { checkDouble, checkSingle, doubleAt, longAt, scratch, singleOf } from "../values/bit-patterns.js";
+import { OBJECT_COST, VALUE_COST } from "../values/limits.js";
 import { readDouble, readLong } from "../values/pair-codes.js";
 import { checkWord, readId } from "../values/word-codes.js";
 import { WireError } from "../wire-error.js";
@@ -22,6 +23,8 @@ import {
 
 /** A sender stops at `MAX_DEPTH`, but each of its levels may be a map's entry too, and defaults lie below the last. */
 const MAX_READ_DEPTH = 3 * MAX_DEPTH;
+
+const OBJECT_KINDS: ReadonlySet<string> = /* @__PURE__ */ new Set(["named", "string", "bytes", "quaternion"]);
 
 function readIndex(input: BitReader, count: number): number {
   if (count === 0) throw new WireError("a change names a part that is not there");
@@ -65,7 +68,9 @@ function readScalar(input: BitReader, type: ScalarMeaning): Tree {
 }
 
 function readWhole(input: BitReader, shape: PlainShape, node: PlainNode, depth: number): Tree {
-  if ("inner" in node) return input.readBoolean() ? readWhole(input, shape, node.inner, depth) : absentOf(node);
+  if ("inner" in node && input.readBoolean()) return readWhole(input, shape, node.inner, depth);
+  input.charge(OBJECT_KINDS.has(node.kind) ? VALUE_COST + OBJECT_COST : VALUE_COST);
+  if ("inner" in node) return absentOf(node);
   if (node.kind !== "named") return readScalar(input, node);
   if (depth > MAX_READ_DEPTH) throw new WireError("a value is nested too deeply");
   const type = shape.types[node.index]!;

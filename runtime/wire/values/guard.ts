@@ -4,6 +4,8 @@ export interface Guard {
   misfit(place: string, value: unknown, expected: string): void;
   /** Whether an entity belongs to another world, so that its id would name a different entity. It is sent as null. */
   isForeign?(place: string, entity: object): boolean;
+  /** Set for a client's requests and inputs, which are bounded even where the game has declared no limit. */
+  readonly isToServer?: boolean;
   /** A guard that makes the same replacements and reports none. */
   readonly silent?: Guard;
 }

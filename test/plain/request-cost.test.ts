@@ -1,0 +1,56 @@
+import { createTestGame } from "netgen/testing";
+import { expect, test } from "vitest";
+import { BitReader } from "../../runtime/wire/bits/bit-reader.js";
+import { BitWriter } from "../../runtime/wire/bits/bit-writer.js";
+import { SILENT_GUARD } from "../../runtime/wire/values/guard.js";
+import { protocol } from "../fixtures/unbounded/generated/index.js";
+import { Mark, Stash } from "../fixtures/unbounded/schema/stash.js";
+
+const rowsOf = <T>(count: number, item: T) => Array.from({ length: count }, () => Array<T>(4096).fill(item));
+
+function start(limits = {}) {
+  const game = createTestGame(protocol, { limits });
+  const stash = game.server.spawn(Stash);
+  const join = () => game.connect().client.entities(Stash)[0]!;
+  return { game, stash, join };
+}
+
+const CALLS = {
+  arrange: (stash: Stash, rows: number) => stash.arrange(rowsOf(rows, {})),
+};
+
+test.each(Object.entries(CALLS))("%s() with more objects than the limit allows is refused", async (_name, call) => {
+  const { game, stash, join } = start();
+  const seen = join();
+  await expect(game.until(call(seen, 4))).rejects.toMatchObject({
+    code: "refused",
+    message: expect.stringContaining("too many values (limits.maxMessageBytes)"),
+  });
+  await game.until(call(seen, 3));
+  expect(stash.ranAt).toHaveLength(1);
+
+  const roomy = start({ maxMessageBytes: 256 * 1024 });
+  await roomy.game.until(call(roomy.join(), 4));
+});
+
+test.each(Object.entries(CALLS))(
+  "costly calls of %s() take turns, and hold up no other player",
+  async (_name, call) => {
+    const { game, stash, join } = start();
+    const [greedy, modest] = [join(), join()];
+    const costly = Promise.all([3, 3, 3].map((rows) => call(greedy, rows)));
+    await game.until(call(modest, 0));
+    await game.until(costly);
+    // Each costs 120 KiB, and a tick's share is 34 KiB.
+    expect(stash.ranAt.map((tick) => tick - stash.ranAt[0]!)).toEqual([0, 0, 3, 7]);
+  },
+);
+
+test("a reader stops making objects as soon as they pass its limit", () => {
+  const { args } = protocol.entities.find(({ name }) => name === "Stash")!.requests[0]!;
+  const out = new BitWriter();
+  args.write(out, [rowsOf(20, new Mark())], SILENT_GUARD);
+  const input = Object.assign(BitReader.fromPayload(out), { maxCost: 1000 });
+  expect(() => args.read(input, { resolve: () => null, require: () => null })).toThrow("too many values");
+  expect(input.position).toBeLessThan(200);
+});

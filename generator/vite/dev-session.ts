@@ -1,5 +1,6 @@
 import { join, resolve, sep } from "node:path";
 import type { ViteDevServer } from "vite";
+import { isOnThisMachine } from "../../runtime/transports/addresses.js";
 import { HostedGame } from "./hosted-game.js";
 import { NEW_WORLD_EVENT } from "./new-world-button.js";
 import type { WatchedSchema } from "./watched-schema.js";
@@ -13,6 +14,8 @@ interface GameOptions {
 const QUIET_MS = 50;
 /** Outside its root, Vite can watch only what exists. So a failed schema's missing imports are looked for this often. */
 const MISSING_INPUTS_MS = 500;
+/** An error's text may quote a secret, and with `--host` or a tunnel the pages are other people's. */
+const HIDDEN_PROBLEM = { message: "The game's server has thrown an error. Its terminal has the details.", stack: "" };
 
 /**
  * Keeps a dev server in step with the files. Whatever has changed, the same refresh follows: generate code, restart the
@@ -29,6 +32,8 @@ export class DevSession {
   /** Vite remembers where each import led, or that it led nowhere. A file that comes or goes can change that. */
   private importsMayDiffer: boolean = false;
   private wantsNewWorld: boolean = false;
+  /** The sockets of the pages on this machine. */
+  private readonly ownPages: WeakSet<object> = new WeakSet();
 
   constructor(
     private readonly vite: ViteDevServer,
@@ -41,7 +46,11 @@ export class DevSession {
     }
     this.keepsWorld = this.game !== undefined && keepWorld === true;
     this.generate();
-    ws.on("connection", () => this.showProblem());
+    ws.on("connection", (socket, { headers, socket: { remoteAddress } }) => {
+      if (isOnThisMachine({ address: remoteAddress, header: (name) => headers[name]?.toString() }))
+        this.ownPages.add(socket);
+      this.showProblem();
+    });
     ws.on(NEW_WORLD_EVENT, () => {
       this.wantsNewWorld = true;
       this.refreshSoon();
@@ -119,9 +128,12 @@ export class DevSession {
   private showProblem(): void {
     const { errors } = this.schema;
     const problem = errors === undefined ? this.game?.problem : { message: errors, stack: "" };
-    const { ws } = this.vite;
-    // With no page open, Vite would keep the error for the next one, which may come after the cure.
-    if (problem && ws.clients.size > 0) ws.send({ type: "error", err: { ...problem, plugin: "netgen" } });
+    if (!problem) return;
+    // To each page in turn. With no page open, Vite would keep a broadcast for the next one, which may come after the cure.
+    for (const page of this.vite.ws.clients) {
+      const shown = this.ownPages.has(page.socket) ? problem : HIDDEN_PROBLEM;
+      page.send({ type: "error", err: { ...shown, plugin: "netgen" } });
+    }
   }
 
   private enqueue(action: () => Promise<void>): Promise<void> {

@@ -8,14 +8,6 @@ import { MAX_FRAMED_BYTES, frameOf } from "./websocket-frame.js";
 const NORMAL_CLOSURE = 1000;
 const TOO_BIG = { code: "limit", message: "Over limits.maxMessageBytes." } as const;
 
-/**
- * What a WebSocket's close code means. 1001 is no goodbye: a proxy sends it when it reloads, and a browser for a download
- * or the back/forward cache. A page that really leaves sends a close message first.
- */
-export function codeForClosure(code: number | undefined): DisconnectReason["code"] {
-  return code === NORMAL_CLOSURE ? "closed" : "lost";
-}
-
 /** The server's end of a WebSocket. */
 export class AcceptedSocket implements Link {
   readonly [TAKES_VIEWS]: boolean = true;
@@ -44,9 +36,8 @@ export class AcceptedSocket implements Link {
       const tooBig = error.code === "WS_ERR_UNSUPPORTED_MESSAGE_LENGTH";
       this.end(tooBig ? TOO_BIG : { code: "protocol", message: `${error.message}.` });
     });
-    socket.on("close", (code) =>
-      this.end({ code: codeForClosure(code), message: `The WebSocket closed with code ${code}.` }),
-    );
+    // A relay may close with any code. A client that really leaves sends a close message first.
+    socket.on("close", (code) => this.end({ code: "lost", message: `The WebSocket closed with code ${code}.` }));
   }
 
   get bufferedBytes(): number {

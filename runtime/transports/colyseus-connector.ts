@@ -1,15 +1,12 @@
 /** The client's half of the Colyseus transport. It imports only the SDK's types, so the game brings the SDK. */
 import type { Room } from "@colyseus/sdk";
 import { type Connector, type LinkReceiver, abortable } from "../wire/link.js";
-import type { DisconnectReason } from "../wire/messages/close.js";
 import { ChannelLink } from "./channel-link.js";
 import { PART, PART_BYTES, WHOLE } from "./colyseus-frames.js";
 import { isSignal } from "./signals.js";
 
 /** The matchmaker's codes for a room that has ended and for a seat that has been given up. */
 const SEAT_IS_GONE: readonly unknown[] = [522, 524];
-/** The close codes after which Colyseus keeps no seat, and what each means to the game. */
-const FINAL_CLOSES: Readonly<Record<number, DisconnectReason["code"]>> = { 4000: "kicked", 4001: "shutdown" };
 
 /**
  * Makes the target for `client.connect` that plays in a Colyseus room. `join` takes a seat, as in
@@ -57,7 +54,8 @@ class RoomLink extends ChannelLink {
     this.room.onLeave((closeCode, reason) => {
       this.hangUp();
       const message = reason || `The room's connection closed with code ${closeCode}.`;
-      this.receiver?.closed({ code: FINAL_CLOSES[closeCode] ?? "lost", message });
+      // A relay may close with any code. A room that ends the game says so in a message first.
+      this.receiver?.closed({ code: "lost", message });
     });
   }
 

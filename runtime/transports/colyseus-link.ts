@@ -1,4 +1,4 @@
-import { ClientState } from "@colyseus/core";
+import { ClientState, Protocol, getMessageBytes } from "@colyseus/core";
 import type { Client } from "@colyseus/core";
 import { BitReader } from "../wire/bits/bit-reader.js";
 import { type Link, type LinkReceiver, TAKES_VIEWS } from "../wire/link.js";
@@ -87,10 +87,16 @@ export class ColyseusLink implements Link {
     this.receiver?.closed(reason);
   }
 
-  private expel(message: string): void {
-    const reason = { code: "protocol", message } as const;
-    this.send(writeClose(reason));
+  /** The same, and tells the client why. */
+  dismiss(reason: DisconnectReason): void {
+    // Raw, since `sendBytes` holds back what is sent to a client that is leaving.
+    if (!this.ended)
+      this.client.raw(getMessageBytes.raw(Protocol.ROOM_DATA_BYTES, WHOLE, undefined, writeClose(reason)));
     this.end(reason);
+  }
+
+  private expel(message: string): void {
+    this.dismiss({ code: "protocol", message });
     this.host.disconnect();
   }
 }

@@ -1,8 +1,11 @@
 import { CloseCode, Deferred, Room } from "@colyseus/core";
 import type { Client } from "@colyseus/core";
 import { WebSocket } from "ws";
-import { codeForClosure } from "./accepted-socket.js";
+import { Server } from "../server/server.js";
+import { serverToolsOf } from "../server/tools.js";
+import type { Peer } from "./addresses.js";
 import { PART, WHOLE } from "./colyseus-frames.js";
+import { guardHooks } from "./colyseus-hooks.js";
 import { ColyseusLink } from "./colyseus-link.js";
 import { closeServer, driveTicks } from "./hosted-server.js";
 import type { HostedServer } from "./hosted-server.js";
@@ -12,6 +15,8 @@ import { type WebRtcOptions, type WebRtcPort, openWebRtcPort } from "./webrtc-po
 /** A Colyseus session. It outlives each of its links for as long as its player is in the game. */
 interface Seat {
   link: ColyseusLink;
+  /** Where the client was when it took the seat, if the room has been told. */
+  readonly peer: Peer | undefined;
   /** Set from the welcome until the player leaves. */
   playerId: number | undefined;
   /** Set while the seat is kept for a client that has dropped. */
@@ -22,17 +27,33 @@ interface Seat {
  * A Colyseus room that runs one netgen server, from the room's creation to its disposal. What `onAuth` returns reaches
  * `admit` as `context.auth`. A dropped client keeps its seat for as long as the server keeps its player.
  *
- * A subclass that overrides one of the hooks implemented here must call `super`.
+ * A subclass that overrides one of the hooks implemented here must call `super`. Of what `createServer`, `onCreate`,
+ * `onAuth`, `onJoin` and `onReconnect` throw, a client is told only the message of a `RequestError`.
  */
 export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends Room {
   /** The room's server, once `onCreate` has finished. */
   declare server: S;
   /** Set this to offer browsers datagrams. All rooms of a process can name one `port`. It needs node-datachannel. */
   declare webrtc?: (WebRtcOptions & { readonly port: number }) | undefined;
+  /** The origins, beside the server's own host, of the pages whose cookies and other credentials `onAuth` sees. */
+  declare trustedOrigins?: readonly string[] | undefined;
   private webRtcPort: WebRtcPort | undefined;
   private readonly seats = new Map<string, Seat>();
+  private readonly peers = new WeakMap<Client, Peer>();
   private stopTicks: (() => void) | undefined;
   private closed: Promise<void> | undefined;
+
+  constructor() {
+    super();
+    guardHooks(this, {
+      trustedOrigins: () => this.trustedOrigins,
+      locate: (client, peer) => this.peers.set(client, peer),
+      report: (place, _replica, error) => {
+        if (this.server instanceof Server) serverToolsOf(this.server).reporter.report(place, null, error);
+        else console.error(`${place} threw:`, error);
+      },
+    });
+  }
 
   /** Builds the room's world. `options` come from the client that caused the room, merged with those of `define`. */
   abstract createServer(options: unknown): S | Promise<S>;
@@ -41,6 +62,7 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
     // Colyseus reads WebSocket.OPEN when a client reconnects, and Node 20 has no such global.
     (globalThis as { WebSocket?: unknown }).WebSocket ??= WebSocket;
     this.server = await this.createServer(options);
+    this.stopTicks = driveTicks(this.server);
     if (this.webrtc) this.webRtcPort = await openWebRtcPort(this.webrtc);
     this.server.on("leave", (player) => this.vacate(player.id));
     for (const type of [WHOLE, PART]) {
@@ -48,7 +70,6 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
         this.seats.get(client.sessionId)?.link.receive(bytes, type === WHOLE),
       );
     }
-    this.stopTicks = driveTicks(this.server);
   }
 
   override onJoin(client: Client, _options?: unknown, _auth?: unknown): void | Promise<void> {
@@ -60,20 +81,22 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
   }
 
   override onDrop(client: Client, code?: number): void | Promise<void> {
-    const seat = this.seats.get(client.sessionId);
-    seat?.link.end({ code: codeForClosure(code), message: `The room's connection closed with code ${code}.` });
-    if (seat?.playerId === undefined) return;
-    const reservation = this.allowReconnection(client, "manual");
-    // Colyseus follows a rejection with `onLeave`. Where it cannot keep the seat, it returns a plain rejected promise.
-    reservation.catch(() => {});
-    if (reservation instanceof Deferred) seat.reservation = reservation;
+    void this.keepSeat(client, code);
   }
 
-  override onLeave(client: Client, _code?: number): void | Promise<void> {
-    const seat = this.seats.get(client.sessionId);
-    this.seats.delete(client.sessionId);
-    seat?.link.end({ code: "closed", message: "The client left the room." });
-    this.kickPlayer(seat?.playerId, "The seat in the room was given up.");
+  override onLeave(client: Client, code?: number): void | Promise<void> {
+    // Colyseus takes this close code for a goodbye, but a relay can send it. A real one comes on an open socket.
+    const isRelayed =
+      code === CloseCode.CONSENTED && (client as Client & { readyState?: number }).readyState !== WebSocket.OPEN;
+    const reservation = isRelayed ? this.keepSeat(client, code) : undefined;
+    if (reservation) reservation.catch(() => this.freeSeat(client));
+    else this.freeSeat(client);
+  }
+
+  /** Also removes the client's player, unless the code is `MAY_TRY_RECONNECT`. */
+  override kickClient(sessionId: string, closeCode?: number, reason?: string): void {
+    this.expel(this.seats.get(sessionId)?.link, closeCode, reason);
+    super.kickClient(sessionId, closeCode, reason);
   }
 
   override onDispose(): void | Promise<void> {
@@ -87,15 +110,46 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
     return super.disconnect(closeCode);
   }
 
+  private keepSeat(client: Client, code: number | undefined): Deferred<Client> | undefined {
+    const seat = this.seats.get(client.sessionId);
+    seat?.link.end({ code: "lost", message: `The room's connection closed with code ${code}.` });
+    if (seat?.playerId === undefined) return undefined;
+    const reservation = this.allowReconnection(client, "manual");
+    // After `onDrop`, Colyseus follows a rejection with `onLeave`. Where it cannot keep the seat, it returns a plain
+    // rejected promise.
+    reservation.catch(() => {});
+    return reservation instanceof Deferred ? (seat.reservation = reservation) : undefined;
+  }
+
+  private freeSeat(client: Client): void {
+    const seat = this.seats.get(client.sessionId);
+    this.seats.delete(client.sessionId);
+    seat?.link.dismiss({ code: "closed", message: "The client left the room." });
+    this.kickPlayer(seat?.playerId, "The seat in the room was given up.");
+  }
+
+  /** The game is closing a client's connection. The client heeds no close code, so it needs a message. */
+  private expel(link: ColyseusLink | undefined, closeCode: number | undefined, reason: string | undefined): void {
+    if (closeCode !== CloseCode.MAY_TRY_RECONNECT)
+      link?.dismiss({ code: "kicked", message: reason || "Kicked by the server." });
+  }
+
   private attach(client: Client): void {
     const link = new ColyseusLink(client, {
       maxMessageBytes: this.server.limits.maxMessageBytes,
       welcomed: (playerId) => this.occupy(seat, playerId),
       disconnect: () => this.kickClient(client.sessionId, CloseCode.MAY_TRY_RECONNECT),
     });
-    const seat: Seat = { link, playerId: this.seats.get(client.sessionId)?.playerId, reservation: undefined };
+    const leave = client.leave.bind(client);
+    client.leave = (code, reason) => {
+      this.expel(link, code, reason);
+      leave(code, reason);
+    };
+    const { playerId, peer = this.peers.get(client) } = this.seats.get(client.sessionId) ?? {};
+    const seat: Seat = { link, peer, playerId, reservation: undefined };
+    const port = this.webRtcPort;
     this.seats.set(client.sessionId, seat);
-    this.server.accept(this.webRtcPort ? new WebRtcLink(link, this.webRtcPort) : link, { auth: client.auth });
+    this.server.accept(port ? new WebRtcLink(link, port, port.addressesFor(peer)) : link, { auth: client.auth });
   }
 
   /** Keeps to one player a seat and one seat a player, so that `maxClients` limits the players too. */

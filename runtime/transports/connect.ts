@@ -35,9 +35,11 @@ class SocketLink extends ChannelLink {
 
   constructor(private readonly socket: WebSocket) {
     super();
+    let hasHeard = false;
     socket.binaryType = "arraybuffer";
     socket.onmessage = ({ data }) => {
       if (typeof data === "string") return;
+      hasHeard = true;
       const bytes = new Uint8Array(data as ArrayBuffer);
       if (isSignal(bytes)) this.obey(bytes);
       else this.report((receiver) => receiver.receive(bytes));
@@ -45,10 +47,9 @@ class SocketLink extends ChannelLink {
     socket.onclose = ({ code }) => {
       this.hangUp();
       this.report((receiver) => {
-        // The server's socket refuses such a message before the server can say why. Any other code may come from a
-        // proxy that is restarting, so it does not rule out reconnecting.
+        // The server's socket refuses too large a hello before the server can say why. Later, any code may be a relay's.
         const lost = { code: "lost", message: `The WebSocket closed with code ${code}.` } as const;
-        receiver.closed(code === MESSAGE_TOO_BIG ? TOO_BIG : lost);
+        receiver.closed(code === MESSAGE_TOO_BIG && !hasHeard ? TOO_BIG : lost);
       });
     };
   }
@@ -69,7 +70,6 @@ class SocketLink extends ChannelLink {
   close(): void {
     this.hangUp();
     this.socket.onmessage = this.socket.onclose = null;
-    // No status code: 1000 would tell the server not to wait for a client that is about to reconnect.
     this.socket.close();
   }
 

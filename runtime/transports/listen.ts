@@ -2,14 +2,14 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { Server as HttpServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { Server as TlsServer } from "node:tls";
+import { Server as TlsServer, TLSSocket } from "node:tls";
 import { WebSocketServer } from "ws";
 import type { ServerOptions } from "ws";
 import { AcceptedSocket } from "./accepted-socket.js";
 import { joinDevelopment } from "./development.js";
 import { closeServer, driveTicks } from "./hosted-server.js";
 import type { HostedServer } from "./hosted-server.js";
-import { allowOrigins } from "./origins.js";
+import { isCredential, isTrustedPage, readOrigins } from "./origins.js";
 import { refuseUpgrade, routeUpgrades } from "./upgrades.js";
 import type { UpgradeHandler } from "./upgrades.js";
 import { openWebRtcPort, prepareWebRtcPort } from "./webrtc-port.js";
@@ -26,7 +26,10 @@ export interface ListenOptions {
   readonly httpServer?: HttpServer | undefined;
   /** The URL path to answer. The default is every path on a port of its own, and "/" on a shared server. */
   readonly path?: string | undefined;
-  /** The origins whose pages may connect, such as "https://game.example". The default is all. */
+  /**
+   * The origins whose pages may connect, such as "https://game.example". By default all may, but `admit` sees cookies
+   * and other credentials only from pages of the server's own host.
+   */
   readonly origins?: readonly string[] | undefined;
   /** Offers browsers a WebRTC data channel for states and inputs. It needs the node-datachannel package. */
   readonly webrtc?: boolean | WebRtcOptions | undefined;
@@ -54,7 +57,7 @@ const CLOSE_TIMEOUT_MS = 2000;
 /** Serves a game over WebSocket, and calls `server.update()` on time until the listener is closed. */
 export async function listen(server: HostedServer, options: ListenOptions = {}): Promise<Listener> {
   checkOptions(options);
-  const isAllowed = allowOrigins(options.origins);
+  const listed = readOrigins(options.origins ?? [], "origins");
   const owned = !options.httpServer;
   const httpServer = options.httpServer ?? (await openHttpServer(options, server.limits.handshakeTimeoutMs));
   const { maxMessageBytes } = server.limits;
@@ -65,12 +68,17 @@ export async function listen(server: HostedServer, options: ListenOptions = {}):
   let stopRouting: () => void;
 
   const upgrade: UpgradeHandler = (request, socket, head) => {
-    const { headers, url = "/" } = request;
-    if (!isAllowed(headers.origin)) return refuseUpgrade(socket, 403);
+    const { headers: all, url = "/" } = request;
+    // Every browser sends an origin. Other programs can send any value, so refusing those without one gains nothing.
+    if (options.origins && all.origin !== undefined && !listed.has(all.origin)) return refuseUpgrade(socket, 403);
+    const peer = { address: socket.remoteAddress ?? "", header: (name: string) => all[name]?.toString() };
+    const headers = isTrustedPage(peer.header, listed, socket instanceof TLSSocket)
+      ? all
+      : Object.fromEntries(Object.entries(all).filter(([name]) => !isCredential(name)));
     sockets.handleUpgrade(request, socket, head, (webSocket) => {
       const stream = new AcceptedSocket(webSocket, socket, maxMessageBytes, maxUnsentBytes);
-      const link = webRtc ? new WebRtcLink(stream, webRtc) : stream;
-      server.accept(link, { address: socket.remoteAddress ?? "", headers, url });
+      const link = webRtc ? new WebRtcLink(stream, webRtc, webRtc.addressesFor(peer)) : stream;
+      server.accept(link, { address: peer.address, headers, url });
     });
   };
 

@@ -62,7 +62,9 @@ export class WebRtcLink implements Link {
 
   constructor(
     private readonly stream: Link,
-    private readonly port: WebRtcPort,
+    private readonly port: Pick<WebRtcPort, "openChannel">,
+    /** Those that this client may be told. With none, it gets no offer. */
+    private readonly addresses: readonly string[],
   ) {}
 
   get bufferedBytes(): number {
@@ -85,7 +87,7 @@ export class WebRtcLink implements Link {
   send(bytes: Uint8Array): void {
     this.stream.send(bytes);
     // Only a player who has been admitted is worth a certificate and a connection.
-    if (this.stage === "handshake" && messageType(bytes) === WELCOME) this.offer();
+    if (this.stage === "handshake" && messageType(bytes) === WELCOME && this.addresses.length > 0) this.offer();
   }
 
   sendDatagram(bytes: Uint8Array): void {
@@ -102,11 +104,14 @@ export class WebRtcLink implements Link {
     this.offers++;
     try {
       // A channel that has been replaced still reports its end.
-      const channel: Channel = this.port.openChannel({
-        receive: (bytes) => this.receiveDatagram(bytes),
-        failed: () => this.channel === channel && this.hangUp(),
-        neverOpened: () => this.channel === channel && this.offerAgain(),
-      });
+      const channel: Channel = this.port.openChannel(
+        {
+          receive: (bytes) => this.receiveDatagram(bytes),
+          failed: () => this.channel === channel && this.hangUp(),
+          neverOpened: () => this.channel === channel && this.offerAgain(),
+        },
+        this.addresses,
+      );
       this.channel = channel;
     } catch (error) {
       return process.emitWarning(`A player stays on the WebSocket, as WebRTC failed: ${String(error)}`);

@@ -5,6 +5,7 @@ import { isIP, isIPv6 } from "node:net";
 import type { AddressInfo } from "node:net";
 import { networkInterfaces } from "node:os";
 import type { DataChannel, PeerConnection, RtcConfig } from "node-datachannel";
+import { type Peer, addressesFor } from "./addresses.js";
 import { rebuildAnswer, withCandidates } from "./sdp.js";
 import { DATAGRAM_BYTES } from "./signals.js";
 
@@ -14,7 +15,7 @@ export interface WebRtcOptions {
   readonly port?: number | undefined;
   /** The IP address to bind. The default is that of the TCP port. */
   readonly host?: string | undefined;
-  /** The IP address, or one of each family, at which clients reach a server behind NAT. */
+  /** The IP address, or one of each family, at which clients reach a server behind NAT. Every client is told it. */
   readonly publicAddress?: string | readonly string[] | undefined;
   /** The UDP port at which clients reach the server, where NAT changes it. */
   readonly publicPort?: number | undefined;
@@ -42,7 +43,9 @@ export interface Channel {
 
 /** A bound UDP port. */
 export interface WebRtcPort {
-  openChannel(receiver: ChannelReceiver): Channel;
+  /** Where this client should send its packets, as far as it may know. */
+  addressesFor(peer: Peer | undefined): readonly string[];
+  openChannel(receiver: ChannelReceiver, addresses: readonly string[]): Channel;
   close(): void;
 }
 
@@ -53,6 +56,10 @@ const ANY_ADDRESS = ["::", "0.0.0.0"];
  */
 const SACK_DELAY_MS = 100;
 let hasSetSctp = false;
+
+const NO_PUBLIC_ADDRESS =
+  "A player stays on the WebSocket, as WebRTC has only private addresses to offer. Set `webrtc.publicAddress`.";
+let hasWarnedOfAddress = false;
 
 /** By address and port. The library holds a port only while a connection exists, so each has one that is never answered. */
 const heldPorts = new Map<string, { readonly holder: Channel; users: number }>();
@@ -75,7 +82,7 @@ export async function prepareWebRtcPort(
   return (tcp, port = tcp?.port) => {
     if (port === undefined) throw new Error("WebRTC has no TCP port to take its number from. Set `webrtc.port`.");
     const bindAddress = bindAddressOf(options, tcp);
-    const addresses = [options.publicAddress ?? bindAddress ?? interfaceAddresses()].flat();
+    const own = [options.publicAddress ?? bindAddress ?? interfaceAddresses()].flat();
     const config: RtcConfig = {
       iceServers: [],
       enableIceUdpMux: true,
@@ -84,10 +91,16 @@ export async function prepareWebRtcPort(
       maxMessageSize: 2 * DATAGRAM_BYTES,
       ...(bindAddress && { bindAddress }),
     };
-    const openChannel = (receiver: ChannelReceiver): Channel =>
+    const tell = (peer: Peer | undefined): readonly string[] => {
+      const addresses = options.publicAddress ? own : addressesFor(peer, own);
+      if (addresses.length === 0 && !hasWarnedOfAddress) process.emitWarning(NO_PUBLIC_ADDRESS);
+      hasWarnedOfAddress ||= addresses.length === 0;
+      return addresses;
+    };
+    const openChannel: WebRtcPort["openChannel"] = (receiver, addresses) =>
       createChannel(new library.PeerConnection("netgen", config), receiver, addresses, options.publicPort ?? port);
     try {
-      return { openChannel, close: holdPort(`${bindAddress} ${port}`, openChannel) };
+      return { addressesFor: tell, openChannel, close: holdPort(`${bindAddress} ${port}`, openChannel) };
     } catch (cause) {
       const cure = "Stop what holds it, or set another `webrtc.port` or `webrtc.host`.";
       throw new Error(`Cannot open UDP port ${port} for WebRTC. ${cure}`, { cause });
@@ -97,7 +110,10 @@ export async function prepareWebRtcPort(
 
 /** Returns the function, to be called once, that lets go. The last world to let go frees the port. */
 function holdPort(key: string, openChannel: WebRtcPort["openChannel"]): () => void {
-  const held = heldPorts.get(key) ?? { holder: openChannel({ receive() {}, failed() {}, neverOpened() {} }), users: 0 };
+  const held = heldPorts.get(key) ?? {
+    holder: openChannel({ receive() {}, failed() {}, neverOpened() {} }, []),
+    users: 0,
+  };
   heldPorts.set(key, held);
   held.users++;
   return () => {
@@ -119,7 +135,12 @@ function bindAddressOf(options: WebRtcOptions, tcp: AddressInfo | undefined): st
   return ANY_ADDRESS.includes(host) ? undefined : host;
 }
 
-function createChannel(peer: PeerConnection, receiver: ChannelReceiver, addresses: string[], port: number): Channel {
+function createChannel(
+  peer: PeerConnection,
+  receiver: ChannelReceiver,
+  addresses: readonly string[],
+  port: number,
+): Channel {
   let channel: DataChannel;
   let isAnswered = false;
   let isOpen = false;

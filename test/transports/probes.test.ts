@@ -17,6 +17,7 @@ function startLink() {
   const link = new WebRtcLink(
     { datagramBytes: 0, bufferedBytes: 0, listen() {}, close() {}, send: (bytes) => void signals.push(bytes[0]!) },
     { close() {}, openChannel: (given) => ((receiver = given), { offer: "", answer() {}, close() {}, send }) },
+    ["127.0.0.1"],
   );
   link.listen({ receive() {}, closed() {} });
   link.send(Uint8Array.of(WELCOME));

@@ -120,13 +120,31 @@ test("a client that drops twice returns each time to its seat in a full room, as
   await expect(sdk.joinById(room.roomId, { name: "Linus" })).rejects.toThrow("locked");
 });
 
-test("the seat of a client that does not return is freed when its grace period ends", async () => {
+test.each([1000, 4000, 4001])("close code %i, as from a relay, ends no game", async (code) => {
+  const { player, seat, room } = await create();
+
+  expect(await player.survive(() => socketOf(room, seat).close(code))).toEqual(["reconnecting", "connected"]);
+
+  expect(await player.walk()).toBeGreaterThan(0);
+  expect(room.departures).toEqual([]);
+});
+
+test("a client that leaves the room through the SDK leaves the game", async () => {
+  const { player, seat, room } = await create();
+
+  await seat.leave();
+
+  expect(await player.ended()).toMatchObject({ code: "closed" });
+  expect(room.departures).toMatchObject([{ code: "closed" }]);
+});
+
+test.each([1000, 4000])("after close code %i, the seat is freed when the grace period ends", async (code) => {
   const offline = { reconnect: () => Promise.reject(new Error("offline")) };
   const seat = await sdk.create("walk", { game: { limits: { graceMs: 200 } } });
   await play(colyseusConnector(offline, async () => seat));
   const room = matchMaker.getLocalRoomById(seat.roomId) as WalkRoom;
 
-  socketOf(room, seat).terminate();
+  socketOf(room, seat).close(code);
 
   await disposal(room);
   expect(room.departures).toMatchObject([{ code: "lost" }]);
@@ -141,10 +159,14 @@ test("a kicked player learns why and loses the seat", async () => {
   await disposal(room);
 });
 
-test("a client that Colyseus kicks leaves the game", async () => {
+test.each<[string, (room: WalkRoom, id: string) => void]>([
+  ["kickClient", (room, id) => room.kickClient(id)],
+  ["kickClient and a code of the game's", (room, id) => room.kickClient(id, 4100, "idle")],
+  ["leave", (room, id) => room.clients.get(id)!.leave()],
+])("a client that Colyseus removes with %s leaves the game", async (_, kick) => {
   const { player, seat, room } = await create();
 
-  room.kickClient(seat.sessionId);
+  kick(room, seat.sessionId);
 
   expect(await player.ended()).toMatchObject({ code: "kicked" });
   expect(player.statuses).not.toContain("reconnecting");

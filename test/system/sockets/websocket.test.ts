@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { connect } from "node:net";
+import { type AddressInfo, connect } from "node:net";
 import { listen } from "netgen/node";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { WebSocket, WebSocketServer } from "ws";
@@ -181,12 +181,23 @@ describe("leaving and coming back", () => {
     expect(await until(() => departures[0])).toMatchObject({ code: "closed" });
   });
 
-  test("code 1001, as from a proxy that reloads, starts the grace period", async () => {
+  test.each([1000, 1001, 1009, 4000])("a relay that closes with code %i only starts the grace period", async (code) => {
     const { url, departures } = await serve();
-    const { connect, socket } = exposedConnector(url);
-    const player = await play(connect);
+    const relay = new WebSocketServer({ host: LOOPBACK, port: 0 });
+    const sockets: WebSocket[] = [];
+    relay.on("connection", (near) => {
+      const far = new WebSocket(url).on("error", () => {});
+      const opened = once(far, "open");
+      near.on("message", (data) => void opened.then(() => far.send(data)));
+      far.on("message", (data) => near.send(data));
+      sockets.push(near, far);
+    });
+    await once(relay, "listening");
+    onTestFinished(() => (relay.close(), sockets.forEach((socket) => socket.terminate())));
+    const player = await play(`ws://${LOOPBACK}:${(relay.address() as AddressInfo).port}`);
 
-    expect(await player.survive(() => socket().close(1001))).toEqual(["reconnecting", "connected"]);
+    const closeBoth = () => sockets.splice(0).forEach((socket) => socket.close(code));
+    expect(await player.survive(closeBoth)).toEqual(["reconnecting", "connected"]);
     expect(departures).toEqual([]);
   });
 

@@ -4,14 +4,7 @@ import tseslint from "typescript-eslint";
 
 export default defineConfig(
   {
-    ignores: [
-      "**/dist/",
-      ".scratch/",
-      "**/__snapshots__/",
-      "test/fixtures/*/generated/",
-      "test/fixtures/released/",
-      "bench/generated/",
-    ],
+    ignores: ["**/dist/", ".scratch/", "**/__snapshots__/", "test/fixtures/*/generated/", "bench/generated/"],
   },
   js.configs.recommended,
   tseslint.configs.recommended,

@@ -20,7 +20,7 @@ export const fromSources = defineConfig({
       { find: "netgen/colyseus", replacement: source("runtime/colyseus.ts") },
       { find: "netgen/vite", replacement: source("generator/vite/index.ts") },
       { find: "netgen/generator", replacement: source("generator/index.ts") },
-      { find: "netgen/codegen/v1", replacement: source("runtime/codegen-v1.ts") },
+      { find: "netgen/codegen/v2", replacement: source("runtime/codegen.ts") },
     ],
   },
   test: { testTimeout: 120_000, hookTimeout: 300_000 },

@@ -29,7 +29,7 @@ import {
   writeId,
   writeNumber,
   writeWord,
-} from "netgen/codegen/v1";
+} from "netgen/codegen/v2";
 import type {
   Access,
   AnyClass,
@@ -44,7 +44,7 @@ import type {
   Resolver,
   Rows,
   SavedClass,
-} from "netgen/codegen/v1";
+} from "netgen/codegen/v2";
 import { Bolt } from "../schema/bolt.js";
 import { Hull } from "../schema/hull.js";
 

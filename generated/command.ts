@@ -13,8 +13,8 @@ import {
   writeFlag,
   writeNumber,
   writeWord,
-} from "netgen/codegen/v1";
-import type { Access, BitReader, BitWriter, ClassLayout, Guard, InputType, Resolver, Rows } from "netgen/codegen/v1";
+} from "netgen/codegen/v2";
+import type { Access, BitReader, BitWriter, ClassLayout, Guard, InputType, Resolver, Rows } from "netgen/codegen/v2";
 import { Command } from "../schema/command.js";
 
 const GENERAL_BLOCK = 0b11;

@@ -27,7 +27,7 @@ import {
   writeFlag,
   writeNumber,
   writeWord,
-} from "netgen/codegen/v1";
+} from "netgen/codegen/v2";
 import type {
   Access,
   Audience,
@@ -41,7 +41,7 @@ import type {
   Rows,
   SavedClass,
   ValueCodec,
-} from "netgen/codegen/v1";
+} from "netgen/codegen/v2";
 import { Fighter } from "../schema/fighter.js";
 
 const GENERAL_BLOCK = 0b11;

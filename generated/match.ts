@@ -24,7 +24,7 @@ import {
   writeNumber,
   writeText,
   writeWord,
-} from "netgen/codegen/v1";
+} from "netgen/codegen/v2";
 import type {
   Access,
   Audience,
@@ -38,7 +38,7 @@ import type {
   Rows,
   SavedClass,
   ValueCodec,
-} from "netgen/codegen/v1";
+} from "netgen/codegen/v2";
 import { Match, Score } from "../schema/match.js";
 import { Pickup } from "../schema/supplies.js";
 import * as scoreStruct from "./score.js";

@@ -10,7 +10,7 @@ import {
   writeFlag,
   writeId,
   writeText,
-} from "netgen/codegen/v1";
+} from "netgen/codegen/v2";
 import type {
   Access,
   AnyClass,
@@ -26,7 +26,7 @@ import type {
   Rows,
   SavedClass,
   ValueCodec,
-} from "netgen/codegen/v1";
+} from "netgen/codegen/v2";
 import { Pilot } from "../schema/pilot.js";
 import { Command } from "../schema/command.js";
 import * as commandStruct from "./command.js";

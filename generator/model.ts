@@ -15,8 +15,8 @@ export interface SchemaModel {
   readonly groups: readonly string[];
   /** The type that the schema exports as `PlayerData`, if it has one. */
   readonly playerData: ExportRef | null;
-  /** The schema as netgen 0.1.0 read it, if it could and if it may have read it otherwise. */
-  readonly released?: SchemaModel;
+  /** The schema with its types as recording format 1 had them, if one of them is of another kind now. */
+  readonly formatOne?: SchemaModel;
 }
 
 /** Where generated code can import a declaration from. */

@@ -1,4 +1,4 @@
-import { Server, WebClient } from "netgen/codegen/v1";
+import { Server, WebClient } from "netgen/codegen/v2";
 import { playAll } from "../../runtime/client/tool-access.js";
 import { VirtualClock } from "../../runtime/testing/virtual-clock.js";
 import { protocol } from "../generated/inventory/index.js";

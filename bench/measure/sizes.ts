@@ -4,7 +4,7 @@ import { build } from "esbuild";
 
 const ROOT = join(import.meta.dirname, "../..");
 const CLIENT =
-  'export { WebClient } from "netgen/codegen/v1"; export { entity, sync, Pawn, HumanController } from "netgen";';
+  'export { WebClient } from "netgen/codegen/v2"; export { entity, sync, Pawn, HumanController } from "netgen";';
 
 export const SAMPLE_GAME = "The sample game's client, with its schema and codecs";
 

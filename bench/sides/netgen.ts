@@ -1,5 +1,5 @@
 import type { Client, Entity } from "netgen";
-import { Server, WebClient } from "netgen/codegen/v1";
+import { Server, WebClient } from "netgen/codegen/v2";
 import { playAll } from "../../runtime/client/tool-access.js";
 import { VirtualClock } from "../../runtime/testing/virtual-clock.js";
 import { type LinkKind, SEED, TICK_MS, type Workload, ackAgeOf, mutedUnitsOf } from "../workloads/definitions.js";

@@ -3,7 +3,6 @@ import type { BaseModel, ClassRef, EntityModel, SchemaModel } from "../model.js"
 import { importSpecifier } from "./file-names.js";
 import { protocolHash } from "./hash.js";
 import { layOut } from "./layout.js";
-import { releasedLiteral } from "./released-schema.js";
 import { viewMembers } from "./samples.js";
 import { Scope } from "./scope.js";
 import { literal, quote, stem, uncapitalize } from "./syntax.js";
@@ -14,7 +13,7 @@ function instanceType(ref: ClassRef, scope: Scope): string {
   return ref.typeParameterCount === 0 ? name : `(typeof ${name})["prototype"]`;
 }
 
-export function indexFile(model: SchemaModel, scope: Scope): object {
+export function indexFile(model: SchemaModel, scope: Scope, hasFormatOne: boolean): object {
   const { playerData } = model;
   const hash = protocolHash(model);
   const imported = ({ name }: ClassRef, exported: string): string =>
@@ -44,7 +43,7 @@ export function indexFile(model: SchemaModel, scope: Scope): object {
 
   return {
     hash,
-    released: releasedLiteral(model),
+    formatOne: hasFormatOne && scope.sibling("format-1", "formatOne"),
     entities: model.entities.map((entity) => imported(entity.class, "entityType")),
     clientEntities: model.entities.map(({ class: { name } }) =>
       scope.generated(name, "clientType", `${uncapitalize(stem(name))}ClientType`),
@@ -58,7 +57,7 @@ export function indexFile(model: SchemaModel, scope: Scope): object {
     data,
     registered: [
       ...model.groups.map((group) => `${quote(`group:${group}`)}: true`),
-      ...(dataKey ? [`${quote(dataKey)}: ${data}`, "mergesData: true"] : []),
+      ...(dataKey ? [`${quote(dataKey)}: ${data}`] : []),
     ],
   };
 }

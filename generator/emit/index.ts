@@ -2,6 +2,7 @@ import path from "node:path";
 import type { SchemaModel } from "../model.js";
 import { entityFile, structFile } from "./class-files.js";
 import { fileNames } from "./file-names.js";
+import { formatOneFile } from "./format-1/summary.js";
 import { indexFile } from "./index-file.js";
 import { render } from "./render.js";
 import { Scope } from "./scope.js";
@@ -27,6 +28,8 @@ export function emit(model: SchemaModel, options: { outDir: string }): Map<strin
 
   for (const entity of model.entities) add(files.get(entity.class.name)!, "entity", entity, entityFile);
   for (const struct of model.structs) add(files.get(struct.class.name)!, "struct", struct, structFile);
-  add("index", "index", model, indexFile);
+  const formatOne = formatOneFile(model);
+  if (formatOne) add("format-1", "format-1", formatOne, (context) => context);
+  add("index", "index", model, (_, scope) => indexFile(model, scope, formatOne !== null));
   return output;
 }

@@ -29,7 +29,7 @@ function loadTemplates(): Templates {
 }
 
 /** A whole file: the template's text, under the imports and constants that it uses. */
-export function render(template: "entity" | "struct" | "index", context: object, scope: Scope): string {
+export function render(template: "entity" | "struct" | "index" | "format-1", context: object, scope: Scope): string {
   loaded ??= loadTemplates();
   const body = markUnused(loaded.get(template)!(context).replace(/ +$/gm, ""));
   const { imports, constants } = scope.preamble(body);

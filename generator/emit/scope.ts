@@ -5,7 +5,7 @@ import { importSpecifier } from "./file-names.js";
 import { memberName, quote, stem, uncapitalize, type Lines } from "./syntax.js";
 import { markUnused, namesUsedIn } from "./unused.js";
 
-const RUNTIME = "netgen/codegen/v1";
+const RUNTIME = "netgen/codegen/v2";
 const RUNTIME_VALUES = [
   ...Object.keys({ ...helpers, ...plainHelpers }),
   "WebClient",
@@ -17,9 +17,9 @@ const RUNTIME_VALUES = [
 ];
 const RUNTIME_TYPES = `AnyClass BitReader BitWriter Client ClientOptions EntityType Guard Protocol Referent Resolver
   Rotation RowCodec Rows ServerOptions Access Audience ClassLayout ClientEntityType InputType
-  SavedClass StructInfo ValueCodec Live PlainType`.split(/\s+/);
+  SavedClass StructType FormatOneSchema ValueCodec Live PlainType`.split(/\s+/);
 const DECLARED_OR_GLOBAL =
-  `Data Fields MutableView Placed Register Schema View clientType entityType structType layout saved released NonNullable
+  `Data Fields MutableView Placed Register Schema View clientType entityType structType layout saved
   Array Float64Array Infinity Math NaN Number Object Readonly Uint8Array Map Set Int8Array Int16Array Int32Array
   Uint8ClampedArray Uint16Array Uint32Array Float32Array BigInt64Array`.split(/\s+/);
 
@@ -110,6 +110,11 @@ export class Scope {
   /** The local name of an export of the file that was generated for a class. */
   generated(className: string, exported: string, wish: string, typeOnly: boolean = false): string {
     return this.import(`./${this.project.files.get(className)}.js`, exported, wish, typeOnly);
+  }
+
+  /** The local name of an export of a generated file that belongs to no class. */
+  sibling(file: string, exported: string): string {
+    return this.import(`./${file}.js`, exported, exported, false);
   }
 
   structModule(struct: StructModel): string {

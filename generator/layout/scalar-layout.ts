@@ -1,5 +1,6 @@
 /** For each type that is not made of others: its default, what its words mean, and their codes. */
 import { gridWord } from "../../runtime/wire/layout/grid.js";
+import { gridOf } from "../../runtime/wire/layout/grid-of.js";
 import type { Code, JsonNumber, Range, ScalarMeaning, WordCode } from "../../runtime/wire/layout/layout.js";
 import { packDouble, packLong, scratch, singleWord } from "../../runtime/wire/values/bit-patterns.js";
 import { fitString } from "../../runtime/wire/values/blob-codes.js";
@@ -7,7 +8,6 @@ import { clamp, fitLong, fitSingle } from "../../runtime/wire/values/fit.js";
 import { SILENT_GUARD } from "../../runtime/wire/values/guard.js";
 import { type Rotation, packQuaternion, sampleQuaternion } from "../../runtime/wire/values/quaternions.js";
 import type { Constant, ScalarType } from "../model.js";
-import { gridOf } from "./grid.js";
 
 type Of<Kind> = Extract<ScalarType, { kind: Kind }>;
 type Coded = ScalarMeaning & { readonly codes: readonly Code[] };

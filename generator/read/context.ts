@@ -27,8 +27,8 @@ export interface Context {
   structOf(node: ts.ClassLikeDeclaration, isSampled?: boolean): StructModel | undefined;
   /** The concrete structs that extend a class, wherever the project declares them, by name. */
   subclassesOf(node: ts.ClassLikeDeclaration): readonly ts.ClassLikeDeclaration[];
-  /** Asked where netgen 0.1.0 took a type and sent it otherwise. It is false while the schema is read as it was then. */
-  departsFromRelease(): boolean;
+  /** Asked where recording format 1 had a type as another kind. It is false while the schema is read for that format. */
+  departsFromFormatOne(): boolean;
   /** Undefined for a syncable that holds itself. */
   syncableOf(lineage: Lineage, unbound: Unbound, isSampled?: boolean): SyncableType | undefined;
 }

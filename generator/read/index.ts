@@ -27,17 +27,8 @@ function readModel(source: SchemaProgram, problems: Problems): SchemaModel {
   const model = reader.read();
   if (!reader.hasDeparted || problems.any) return model;
   const earlierProblems = new Problems();
-  const released = new SchemaReader(source, earlierProblems, "released").read();
-  return earlierProblems.any || hasPlainData(released) ? model : { ...model, released };
-}
-
-/** netgen 0.1.0 refused plain data, so it has recorded no schema that has some. `saved` fields are not sent. */
-function hasPlainData(value: unknown): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  const isPart = (key: string): boolean => key !== "saved" && key !== "initial";
-  return Object.entries(value).some(([key, part]) =>
-    key === "kind" ? part === "plain" : isPart(key) && hasPlainData(part),
-  );
+  const formatOne = new SchemaReader(source, earlierProblems, "format 1").read();
+  return earlierProblems.any ? model : { ...model, formatOne };
 }
 
 function readWith(location: SchemaLocation, globals: Globals): ReadResult {

@@ -32,7 +32,7 @@ export class SchemaReader implements Context {
   readonly refs: ExportRefs;
   readonly marks: Marks;
   readonly groups = new Set<string>();
-  /** Whether netgen 0.1.0 would have read some type of the schema otherwise. */
+  /** Whether recording format 1 had some type of the schema as another kind. */
   hasDeparted: boolean = false;
 
   /** Grows while it is being iterated, as members name further classes. */
@@ -52,7 +52,7 @@ export class SchemaReader implements Context {
   constructor(
     private readonly source: SchemaProgram,
     readonly problems: Problems,
-    private readonly rules: "present" | "released" = "present",
+    private readonly rules: "present" | "format 1" = "present",
   ) {
     this.checker = source.program.getTypeChecker();
     this.library = new Library(this.checker, source.libraryFile);
@@ -114,10 +114,10 @@ export class SchemaReader implements Context {
         this.lineageOfClass(each).classes.includes(node) &&
         this.marks.of(each).own?.marker === "struct",
     );
-    return subclasses.length > 0 && this.departsFromRelease() ? subclasses : [];
+    return subclasses.length > 0 && this.departsFromFormatOne() ? subclasses : [];
   }
 
-  departsFromRelease(): boolean {
+  departsFromFormatOne(): boolean {
     return (this.hasDeparted = this.rules === "present");
   }
 

@@ -124,7 +124,7 @@ function readArray(type: ts.TypeReference, site: Site): ValueType {
   const itemType = site.context.checker.getTypeArguments(type)[0]!;
   const item = readValue(itemType, inside(site, type));
   // Plain data charges a bit for each item, so that a short request cannot ask the server for thousands.
-  if (site.isFromClient && isWeightless(item) && site.context.departsFromRelease()) return readPlain(type, site);
+  if (site.isFromClient && isWeightless(item) && site.context.departsFromFormatOne()) return readPlain(type, site);
   const maxItems =
     site.options.takeNumber("maxItems") ?? (hasLength(item) ? undefined : site.options.takeNumber("maxLength"));
   return { kind: "array", item, maxItems: maxItems ?? DEFAULT_MAX_ITEMS };

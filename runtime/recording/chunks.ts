@@ -6,7 +6,7 @@
  */
 import { RecordingError, damaged } from "./recording-error.js";
 
-export const FORMAT_VERSION = 2;
+export const FORMAT_VERSION = 3;
 
 export const HEADER = 1;
 export const OPENING = 2;
@@ -34,9 +34,8 @@ function crc32(bytes: Uint8Array, start: number, end: number): number {
   return ~crc >>> 0;
 }
 
-/** A file without a schema has format 1. */
-export function writePreamble(hasSchema: boolean): Uint8Array {
-  return Uint8Array.of(...MAGIC, hasSchema ? FORMAT_VERSION : 1, 0);
+export function writePreamble(): Uint8Array {
+  return Uint8Array.of(...MAGIC, FORMAT_VERSION, 0);
 }
 
 /** Returns the format version. */

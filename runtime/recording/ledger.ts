@@ -1,9 +1,8 @@
-import { FieldMeter } from "../released/field-meter.js";
 import { History } from "../store/history.js";
 import { Rows } from "../store/rows.js";
 import { type Access, OWNER } from "../wire/access.js";
 import { BitReader } from "../wire/bits/bit-reader.js";
-import { RowDecoder, type RowReader } from "../wire/decoder/row-decoder.js";
+import { RowDecoder } from "../wire/decoder/row-decoder.js";
 import { readBaselineHeader, readEntities, unpackBaseline } from "../wire/messages/baseline.js";
 import { type DeltaBases, readBases, readFeedback, readRuns } from "../wire/messages/delta.js";
 import {
@@ -27,7 +26,7 @@ import type { Cost } from "./contents.js";
 
 interface MeasuredClass {
   readonly accounts: ClassAccounts;
-  readonly reader: RowReader;
+  readonly reader: RowDecoder;
   /** With the last one, which belongs to no field. */
   readonly exactCount: number;
 }
@@ -71,7 +70,7 @@ export class Ledger {
   ) {
     this.classes = types.map((type) => ({
       accounts: new ClassAccounts(this.accounts, type),
-      reader: type.layout ? new RowDecoder(type.layout) : new FieldMeter(type.codec, settings.groups.length),
+      reader: new RowDecoder(type.layout),
       exactCount: (type.exact?.count ?? 0) + 1,
     }));
     this.context = recordContext(types.length, settings.groups);

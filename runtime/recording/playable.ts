@@ -10,6 +10,7 @@ import { Converter } from "./conversion/converter.js";
 import type { Migrate } from "./conversion/fitter.js";
 import { RecordedStates } from "./conversion/recorded-states.js";
 import { SchemaMatch } from "./conversion/schema-match.js";
+import { layOutFormatOne } from "./format-1.js";
 import type { Header } from "./header.js";
 import { RecordingError, damaged, printable } from "./recording-error.js";
 import type { StateDecoder } from "./reel.js";
@@ -41,11 +42,14 @@ function mismatch({ schemaHash, classHashes }: Header, protocol: Protocol, cure:
 }
 
 function recordedSchema({ header, schema }: Contents, protocol: Protocol): SchemaLayout {
-  const { released } = protocol;
-  if (released?.hash === header.schemaHash) return released.layout;
-  if (!schema) throw mismatch(header, protocol, "It has format 1, so play it with the build of the game that made it.");
-  if (protocol.entities.every(({ outline }) => outline)) return readSchema(schema);
-  throw mismatch(header, protocol, "To play a recording of another schema, run `npx netgen codegen`.");
+  if (schema) return readSchema(schema);
+  const { formatOne, groups } = protocol;
+  if (formatOne?.[0] === header.schemaHash) return layOutFormatOne(formatOne, groups);
+  throw new RecordingError(
+    "schema",
+    `The recording has format 1, which plays only under the schema that made it (${printable(header.schemaHash)}), ` +
+      "and the client has another. Generate a client from that schema to play it.",
+  );
 }
 
 /** Throws `RecordingError` for a recording that this client cannot play. */
@@ -58,7 +62,8 @@ export function playable(contents: Contents, { protocol, limits }: ReplayPort, m
     );
   }
   if (!contents.opening) throw endsTooSoon();
-  const recorded = header.schemaHash === protocol.hash ? null : recordedSchema(contents, protocol);
+  const isCurrent = header.wireVersion === WIRE_VERSION && header.schemaHash === protocol.hash;
+  const recorded = isCurrent ? null : recordedSchema(contents, protocol);
   if (header.groups.length !== (recorded ?? protocol).groups.length) {
     throw damaged("its header has the wrong number of sync groups");
   }

@@ -112,10 +112,9 @@ class Tape implements Recording, Receiver {
       playerId,
       accounts: this.ledger?.accounts.names ?? [],
     });
-    const schema = writeSchemaChunk(protocol);
-    this.write(writePreamble(schema !== null));
+    this.write(writePreamble());
     this.write(writeChunk(HEADER, [], header));
-    if (schema) this.write(schema);
+    this.write(writeSchemaChunk(protocol));
   }
 
   private writeOpening(tick: number, { calls, message }: Baseline): void {

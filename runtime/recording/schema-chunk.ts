@@ -1,4 +1,4 @@
-/** The schema that a recording of format 2 embeds: the length of its JSON, and then that JSON as raw deflate. */
+/** The schema that a recording embeds, from format 2 on: the length of its JSON, and then that JSON as raw deflate. */
 import { deflateSync, inflateSync } from "fflate";
 import type { ClassLayout } from "../wire/layout/layout.js";
 import type { SchemaLayout } from "../wire/layout/schema-layout.js";
@@ -12,10 +12,8 @@ import { damaged } from "./recording-error.js";
 const MAX_JSON_BYTES = 2 ** 26;
 const MAX_ROW_WORDS = 2 ** 20;
 
-/** Null for code that netgen 0.1.0 generated, which has no layout. */
-export function writeSchemaChunk({ entities, groups, structs }: Protocol): Uint8Array | null {
-  const classes = entities.flatMap(({ layout }) => layout ?? []);
-  if (classes.length < entities.length) return null;
+export function writeSchemaChunk({ entities, groups, structs }: Protocol): Uint8Array {
+  const classes = entities.map(({ layout }) => layout);
   const schema: SchemaLayout = { classes, groups, structs: structs.map(({ name }) => name) };
   const json = new TextEncoder().encode(JSON.stringify(schema));
   return writeChunk(SCHEMA, [json.length], deflateSync(json));

@@ -18,20 +18,16 @@ function errorsIn(members: string, code: string) {
 const TWO = `"data:a": { name: string }; "data:b": { seat: number };`;
 const NO_SUCH_MEMBER = 2339;
 
-test("with two released schemas, entity code still tells them apart with `in`", () => {
-  expect(errorsIn(TWO, `"name" in data ? data.name.trim() : data.seat.toFixed();`)).toEqual([]);
-});
-
 test("with two schemas, entity code has the members of each, and no others", () => {
   const code = "data.name.trim(); data.seat.toFixed(); data.nmae;";
-  expect(errorsIn(`${TWO} mergesData: true`, code)).toEqual([NO_SUCH_MEMBER]);
+  expect(errorsIn(TWO, code)).toEqual([NO_SUCH_MEMBER]);
 });
 
 test.each([
   ["alone", ""],
   ["beside another schema", `"data:b": { seat: number };`],
 ])("a PlayerData that is a union can be narrowed with `in`, and must be, %s", (_, other) => {
-  const members = `"data:a": { name: string } | { guest: number }; ${other} mergesData: true`;
+  const members = `"data:a": { name: string } | { guest: number }; ${other}`;
   const code = `"name" in data ? data.name.trim() : data.guest.toFixed(); data.name;`;
   expect(errorsIn(members, code)).toEqual([NO_SUCH_MEMBER]);
 });

@@ -3,7 +3,7 @@ import { compileFunction } from "node:vm";
 import { buildSync } from "esbuild";
 import { expect, test } from "vitest";
 import * as netgen from "netgen";
-import * as codegen from "netgen/codegen/v1";
+import * as codegen from "netgen/codegen/v2";
 import { createTestGame } from "netgen/testing";
 import { generate } from "../../generator/index.js";
 import { createProject, entityFile } from "./project.js";

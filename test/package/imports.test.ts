@@ -101,7 +101,7 @@ test.each(["runtime/wire/", "runtime/world/", "runtime/server/", "runtime/client
   },
 );
 
-test.each(["runtime/index.ts", "runtime/codegen-v1.ts"])("nothing from Node is reachable from %s", (entry) => {
+test.each(["runtime/index.ts", "runtime/codegen.ts"])("nothing from Node is reachable from %s", (entry) => {
   const reached = new Set([entry]);
   for (const file of reached) for (const { from, to } of imports) if (from === file) reached.add(to);
   // ws is loaded on demand, and only where there is no global WebSocket.

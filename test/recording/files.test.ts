@@ -47,13 +47,9 @@ test("damage to any byte is noticed", () => {
 
 test.each([
   ["foreign", "not a netgen recording", new TextEncoder().encode("<!doctype html>")],
-  ["version", "has format 3, and this netgen reads up to 2", file.with(8, 3)],
+  ["version", "has format 4, and this netgen reads up to 3", file.with(8, 4)],
   ["version", "has wire version 4000", withHeader(file, () => ({ wireVersion: 4000 }))],
-  [
-    "schema",
-    /has schema 0123 and the client [0-9a-f]{16}\. The recording has no match for: Coach\./,
-    withHeader(formatOne, ({ classHashes }) => ({ schemaHash: "0123", classHashes: classHashes.slice(1) })),
-  ],
+  ["schema", /has format 1.* schema that made it \(0123\)/, withHeader(formatOne, () => ({ schemaHash: "0123" }))],
   ["damaged", "no valid tickRate", withHeader(file, () => ({ tickRate: 0 }))],
   ["damaged", "goes on after its end", Buffer.concat([file, file])],
 ])("a file is refused as %s: %s", (code, reason, bytes) => {

@@ -13,7 +13,6 @@ import * as first from "../fixtures/quest-1/generated/index.js";
 import { Character, Pet } from "../fixtures/quest-1/schema/index.js";
 import * as second from "../fixtures/quest-2/generated/index.js";
 import { Companion, Flame, Hand, Hero, Stats } from "../fixtures/quest-2/schema/index.js";
-import * as released from "../fixtures/released/recording/index.js";
 import * as subclassed from "../fixtures/subclassed/generated/index.js";
 import { Blade, Crowd, Smith } from "../fixtures/subclassed/schema/index.js";
 import { withHeader } from "./edit-file.js";
@@ -157,8 +156,7 @@ describe("a recording of an earlier schema", () => {
     expect(watchWith(second, file, { migrate }).client.entities(Companion)).toMatchObject([{ age: 20 }]);
   });
 
-  test("is refused by released code, which is told what to run, and by another game", () => {
-    expect(() => watchWith(released, file)).toThrow("run `npx netgen codegen`");
+  test("is refused by another game", () => {
     expect(() => watchWith(subclassed, file)).toThrow("They share no class");
   });
 
@@ -237,20 +235,6 @@ describe("a recording of an earlier schema", () => {
   });
 });
 
-test("released code records format 1, which plays with that code", () => {
-  const game = createTestGame(released.protocol);
-  const pieces: Uint8Array[] = [];
-  const recording = record(game.server, { write: (bytes) => pieces.push(bytes) });
-  game.server.spawn(released.protocol.entities[2]!.class as never);
-  game.step(5);
-  recording.stop();
-  const file = Buffer.concat(pieces);
-
-  expect(inspect(file).formatVersion).toBe(1);
-  expect(watchWith(released, file).client.entities(released.protocol.entities[2]!.class as never)).toHaveLength(1);
-  expect(() => watchWith(second, file)).toThrow("It has format 1");
-});
-
 describe("a recording that netgen 0.1.0 made of a schema whose hash has changed since", () => {
   const file = readFixture("subclassed/recorded.ngr");
   // At tick n its server set edge and noise to n, racked and showed a Rapier of that edge, and held a spare on even ticks.
@@ -290,7 +274,7 @@ describe("a recording that netgen 0.1.0 made of a schema whose hash has changed 
         subclassed,
         withHeader(file, () => ({ schemaHash: "0123" })),
       ),
-    ).toThrow("It has format 1");
+    ).toThrow("has format 1");
   });
 });
 

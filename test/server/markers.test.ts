@@ -5,7 +5,7 @@ import { build, transformSync } from "esbuild";
 import ts from "typescript";
 import { describe, expect, test } from "vitest";
 import * as netgen from "netgen";
-import * as codegen from "netgen/codegen/v1";
+import * as codegen from "netgen/codegen/v2";
 import { createTestGame } from "netgen/testing";
 
 type Model = typeof import("../fixtures/model/generated/index.js") & typeof import("../fixtures/model/schema/index.js");

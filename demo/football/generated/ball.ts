@@ -23,7 +23,7 @@ import {
   writeFlag,
   writeNumber,
   writeWord,
-} from "netgen/codegen/v1";
+} from "netgen/codegen/v2";
 import type {
   Access,
   Audience,
@@ -38,7 +38,7 @@ import type {
   Rows,
   SavedClass,
   ValueCodec,
-} from "netgen/codegen/v1";
+} from "netgen/codegen/v2";
 import { Ball } from "../schema/props.js";
 
 const GENERAL_BLOCK = 0b11;

@@ -19,7 +19,7 @@ import {
   writeId,
   writeNumber,
   writeWord,
-} from "netgen/codegen/v1";
+} from "netgen/codegen/v2";
 import type {
   Access,
   AnyClass,
@@ -34,7 +34,7 @@ import type {
   Resolver,
   Rows,
   SavedClass,
-} from "netgen/codegen/v1";
+} from "netgen/codegen/v2";
 import { Bot } from "../schema/drivers.js";
 import * as pedalsStruct from "./pedals.js";
 import { Pedals } from "../schema/car.js";

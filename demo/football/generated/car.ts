@@ -24,7 +24,7 @@ import {
   writeFlag,
   writeNumber,
   writeWord,
-} from "netgen/codegen/v1";
+} from "netgen/codegen/v2";
 import type {
   Access,
   Audience,
@@ -38,7 +38,7 @@ import type {
   Rotation,
   Rows,
   SavedClass,
-} from "netgen/codegen/v1";
+} from "netgen/codegen/v2";
 import { Car } from "../schema/car.js";
 
 const GENERAL_BLOCK = 0b11;

@@ -18,7 +18,7 @@ import {
   writeId,
   writeNumber,
   writeWord,
-} from "netgen/codegen/v1";
+} from "netgen/codegen/v2";
 import type {
   Access,
   AnyClass,
@@ -33,7 +33,7 @@ import type {
   Resolver,
   Rows,
   SavedClass,
-} from "netgen/codegen/v1";
+} from "netgen/codegen/v2";
 import { Driver } from "../schema/drivers.js";
 import { Pedals } from "../schema/car.js";
 import * as pedalsStruct from "./pedals.js";

@@ -25,7 +25,7 @@ import {
   writeFlag,
   writeNumber,
   writeWord,
-} from "netgen/codegen/v1";
+} from "netgen/codegen/v2";
 import type {
   Access,
   Audience,
@@ -38,7 +38,7 @@ import type {
   Resolver,
   Rows,
   SavedClass,
-} from "netgen/codegen/v1";
+} from "netgen/codegen/v2";
 import { Match } from "../schema/match.js";
 
 const GENERAL_BLOCK = 0b11;

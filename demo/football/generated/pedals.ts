@@ -9,8 +9,8 @@ import {
   readWord,
   writeFlag,
   writeWord,
-} from "netgen/codegen/v1";
-import type { Access, BitReader, BitWriter, ClassLayout, Guard, InputType, Resolver, Rows } from "netgen/codegen/v1";
+} from "netgen/codegen/v2";
+import type { Access, BitReader, BitWriter, ClassLayout, Guard, InputType, Resolver, Rows } from "netgen/codegen/v2";
 import { Pedals } from "../schema/car.js";
 
 const pedalsDefault: Fields = { throttle: 0, steer: 0, boost: false, jump: false };

@@ -23,7 +23,7 @@ import {
   writeFlag,
   writeNumber,
   writeWord,
-} from "netgen/codegen/v1";
+} from "netgen/codegen/v2";
 import type {
   Access,
   Audience,
@@ -37,7 +37,7 @@ import type {
   Rotation,
   Rows,
   SavedClass,
-} from "netgen/codegen/v1";
+} from "netgen/codegen/v2";
 import { Platform } from "../schema/props.js";
 
 const GENERAL_BLOCK = 0b11;

@@ -67,7 +67,7 @@ export class ClassMatch {
     /** Of `type` in its protocol. */
     readonly index: number,
   ) {
-    this.outline = type.outline!;
+    this.outline = type.outline;
     this.matchHolder(ON_ENTITY, [], recordedMembers(recorded));
   }
 

@@ -10,12 +10,11 @@ export class SchemaMatch {
   /** By the recorded index. Undefined for a class that has no place. */
   private readonly classes: readonly (ClassMatch | undefined)[];
 
-  /** Every class of `protocol` has an outline. */
   constructor(
     readonly recorded: SchemaLayout,
     readonly protocol: Protocol,
   ) {
-    const present = protocol.entities.map((type, index) => ({ name: type.name, was: type.outline!.was, type, index }));
+    const present = protocol.entities.map((type, index) => ({ name: type.name, was: type.outline.was, type, index }));
     this.classes = recorded.classes.map((layout) => {
       const found = matchClass(present, layout.name);
       return found && new ClassMatch(layout, found.type, found.index);
@@ -47,9 +46,9 @@ export class SchemaMatch {
     return (id, wanted) => {
       const entity = entities.get(id as number);
       const known = entity && this.of(entity)?.type;
-      const type = known ?? this.protocol.entities.find(({ outline }) => outline!.is.includes(wanted[0]!));
+      const type = known ?? this.protocol.entities.find(({ outline }) => outline.is.includes(wanted[0]!));
       const object = Object.create((type?.class ?? Object).prototype as object, { id: { value: id } }) as object;
-      return { is: known?.outline!.is ?? wanted, object };
+      return { is: known?.outline.is ?? wanted, object };
     };
   }
 }

@@ -26,14 +26,8 @@ export interface DeltaRows {
   readonly slope: number;
 }
 
-/** Reads the rows of one class, and tells which bits belong to which word. */
-export interface RowReader extends RowLayout {
-  readWhole(input: BitReader, rows: Rows, at: number, access: Access, charge: Charge): void;
-  readDelta(input: BitReader, delta: DeltaRows, access: Access, charge: Charge): void;
-}
-
 /** Reads rows from a layout alone. It is slower than generated code, so no tick of a game uses it. */
-export class RowDecoder implements RowReader {
+export class RowDecoder implements RowLayout {
   readonly size: number;
   readonly blobs: readonly number[];
   private readonly blocks: readonly { readonly audience: Audience; readonly leaves: readonly Leaf[] }[];

@@ -64,7 +64,7 @@ export function forClient<S extends SchemaTypes>(half: ClientProtocol): Protocol
   return half as Protocol<S>;
 }
 
-/** What `createClient` would use, for the clients of a test game. Code that netgen 0.1.0 generated has no halves. */
+/** What `createClient` would use, for the clients of a test game. */
 export function clientHalfOf<S extends SchemaTypes>(protocol: Protocol<S>): Protocol<S> {
-  return forClient({ ...protocol, entities: protocol.entities.map((type) => CLIENT_HALVES.get(type) ?? type) });
+  return forClient({ ...protocol, entities: protocol.entities.map((type) => CLIENT_HALVES.get(type)!) });
 }

@@ -2,8 +2,8 @@
 import type { Rows } from "../../store/rows.js";
 import type { Audience } from "../../wire/access.js";
 import type { ClassLayout } from "../../wire/layout/layout.js";
-import type { SchemaLayout } from "../../wire/layout/schema-layout.js";
 import type { AnyClass, PlainReferences, Resolver, RowCodec, ValueCodec } from "../../wire/values/codecs.js";
+import type { FormatOneSchema } from "./format-1.js";
 import type { MemberMarker } from "./markers.js";
 import type { Outline } from "./outline.js";
 import type { SavedClass } from "./saved-shapes.js";
@@ -14,17 +14,16 @@ export interface Declared {
   readonly members: readonly (readonly [name: string, ...MemberMarker])[];
 }
 
-export interface StructType<T extends object = object> {
+export interface StructType {
   readonly name: string;
   readonly class: new () => object;
   readonly declared: Declared;
-  /** Only an input needs one. */
-  readonly codec?: RowCodec<T>;
 }
 
 /** A struct that a controller takes as its input. */
-export interface InputType<T extends object = object> extends StructType<T> {
+export interface InputType<T extends object = object> extends StructType {
   readonly codec: RowCodec<T>;
+  /** Only the server's half has it. */
   readonly layout?: ClassLayout;
   /** `Queue` is the client's `TapQueue`. It comes this way so that a game without `once` fields does not bundle it. */
   readonly once?: { readonly fields: readonly string[]; readonly create: () => object; readonly Queue: unknown };
@@ -163,10 +162,9 @@ export interface EntityType<T extends object = object> {
   readonly shared?: SharedType;
   /** Writes x, y and z from index `at` on. In 2D, z is 0. */
   readonly position: { read(source: T, out: Float64Array, at: number): void } | null;
-  /** Code that netgen 0.1.0 generated has none of these three. */
-  readonly layout?: ClassLayout;
-  readonly saved?: SavedClass;
-  readonly outline?: Outline;
+  readonly layout: ClassLayout;
+  readonly saved: SavedClass;
+  readonly outline: Outline;
 }
 
 /** The types that generated code gives to servers and clients. */
@@ -186,8 +184,8 @@ export interface Protocol<S extends SchemaTypes = SchemaTypes> {
   readonly entities: readonly EntityType[];
   readonly structs: readonly StructType[];
   readonly groups: readonly string[];
-  /** How netgen 0.1.0 sent this very schema, if that differs. A recording of format 1 is read through it. */
-  readonly released?: { readonly hash: string; readonly layout: SchemaLayout };
+  /** Missing from a schema that recording format 1 could not hold. */
+  readonly formatOne?: FormatOneSchema;
   /** Never set. It carries the schema's types. */
   readonly types?: S;
 }

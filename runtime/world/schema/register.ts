@@ -33,7 +33,6 @@ type WithAllMembers<Key extends DataKey> = Key extends unknown
 
 /**
  * `player.data` inside entity code. An entity's type does not say which schema it is in, so where several schemas
- * share a program, this has the members of each one's `PlayerData`. Code from netgen 0.1.0 does not ask for that, and
- * keeps the union that its game was written for.
+ * share a program, this has the members of each one's `PlayerData`.
  */
-export type WorldPlayerData = "mergesData" extends keyof Register ? WithAllMembers<DataKey> : RegisteredData;
+export type WorldPlayerData = [DataKey] extends [never] ? unknown : WithAllMembers<DataKey>;

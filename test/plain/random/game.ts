@@ -1,4 +1,4 @@
-import type { Live } from "netgen/codegen/v1";
+import type { Live } from "netgen/codegen/v2";
 import { createTestGame } from "netgen/testing";
 import { Random } from "../../model/script/random.js";
 import type { RandomSchema } from "./schema.js";

@@ -1,5 +1,5 @@
 /** Random types: their source text, random values and writes, and a text of a value that does not come from netgen. */
-import type { Live } from "netgen/codegen/v1";
+import type { Live } from "netgen/codegen/v2";
 import type { Random } from "../../model/script/random.js";
 
 export interface Maker {

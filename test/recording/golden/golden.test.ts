@@ -12,6 +12,10 @@ import { type Expected, spell, spellEntity } from "./spell.js";
 
 const STATE_MS = 100;
 
+test("the generator derives the hash that format 1 gave a schema, and none for one that it could not hold", () => {
+  expect([first.protocol.formatOne?.[0], second.protocol.formatOne]).toEqual(["057def6548d969ce", undefined]);
+});
+
 describe.each([
   { format: 1, path: "golden-1/every-type", code: first, schemaHash: "057def6548d969ce" },
   { format: 2, path: "golden-2/every-type", code: second, schemaHash: "02c2c4a567f892cf" },

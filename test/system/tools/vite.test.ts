@@ -16,7 +16,7 @@ const PAGE = {
 
 function config(root: string, options?: NetgenOptions): InlineConfig {
   const alias = {
-    "netgen/codegen/v1": join(REPOSITORY, "runtime/codegen-v1.ts"),
+    "netgen/codegen/v2": join(REPOSITORY, "runtime/codegen.ts"),
     netgen: join(REPOSITORY, "runtime/index.ts"),
   };
   return {

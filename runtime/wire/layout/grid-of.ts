@@ -1,6 +1,6 @@
-/** Numbers the values of a quantized range, from 0 at `min` to `last` at `max`. */
-import { type Fraction, nearest, pointOf } from "../../runtime/wire/layout/grid.js";
-import type { Grid } from "../../runtime/wire/layout/layout.js";
+/** Numbers the values of a quantized range, from 0 at `min` to `last` at `max`. Recording format 1 relies on it. */
+import { type Fraction, nearest, pointOf } from "./grid.js";
+import type { Grid } from "./layout.js";
 
 const LAST_WORD = 2 ** 32 - 1;
 /** All that a double holds exactly. */

@@ -1,4 +1,7 @@
-/** "netgen/codegen/v1": all that generated code imports. Games do not import it. */
+/**
+ * "netgen/codegen/v2": all that generated code imports. Games do not import it. A release that changes this contract
+ * takes the next number, and code that asks for any other one gets `other-version.js`.
+ */
 export type { Client } from "./client/client.js";
 export type { ClientOptions } from "./client/settings.js";
 export { WebClient } from "./transports/web-client.js";
@@ -15,12 +18,12 @@ export * from "./wire/plain/plain-helpers.js";
 export type { Live, PlainType } from "./wire/plain/tree.js";
 export type { AnyClass, Referent, Resolver, RowCodec, ValueCodec } from "./wire/values/codecs.js";
 export type { ClassLayout } from "./wire/layout/layout.js";
+export type { FormatOneSchema } from "./world/schema/format-1.js";
 export type { SavedClass } from "./world/schema/saved-shapes.js";
 export { type ClientEntityType, forClient, joinHalves } from "./world/schema/client-half.js";
-export type { EntityType, InputType, Protocol, StructType as StructInfo } from "./world/schema/protocol.js";
+export type { EntityType, InputType, Protocol, StructType } from "./world/schema/protocol.js";
 export { TapQueue } from "./client/prediction/tap-queue.js";
 export { Sharing } from "./world/simulation/sharing.js";
-export type { Sight, StructType } from "./released/names.js";
 
 // The classes of netgen's own that a field's type can name.
 export { AiController, HumanController, Pawn } from "./world/controllers.js";

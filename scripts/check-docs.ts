@@ -90,7 +90,7 @@ function compileSamples(page: string, root: string, host: ts.CompilerHost): stri
 
 const named = process.argv.slice(2);
 const all = [...readdirSync("."), ...readdirSync("docs").map((name) => `docs/${name}`)];
-const pages = named.length > 0 ? named : all.filter((path) => /^(README|docs\/.*)\.md$/.test(path));
+const pages = named.length > 0 ? named : all.filter((path) => /^(README|CHANGELOG|docs\/.*)\.md$/.test(path));
 
 // Inside the repository, so that samples find its node_modules.
 mkdirSync(".scratch", { recursive: true });

@@ -14,6 +14,6 @@ test("the package holds every page of the manual, and all that the pages link to
   await pipeline(createReadStream(tarball), createGunzip(), unpackTar(root, { strip: 1 }));
 
   const names = readdirSync(join(REPOSITORY, "docs")).filter((name) => name.endsWith(".md"));
-  const pages = ["README.md", ...names.map((name) => `docs/${name}`)];
+  const pages = ["README.md", "CHANGELOG.md", ...names.map((name) => `docs/${name}`)];
   expect(pages.flatMap((page) => brokenLinksOf(join(root, page)))).toEqual([]);
 });

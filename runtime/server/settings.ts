@@ -8,7 +8,7 @@ import type { WorldOptions } from "../world/world.js";
 export interface ConnectionContext {
   /** The peer's network address. */
   readonly address?: string;
-  /** The headers of the HTTP request that opened the connection. */
+  /** The headers of the HTTP request that opened the connection. `listen` leaves out a foreign page's credentials. */
   readonly headers?: Readonly<Record<string, string | string[] | undefined>>;
   /** The path and query of that request. */
   readonly url?: string;
@@ -18,11 +18,8 @@ export interface ConnectionContext {
 
 /** What `admit` knows about a new connection. */
 export interface AdmitContext extends ConnectionContext {
-  /**
-   * Aborts if the connection ends without a player although `admit` has not refused it. No `"leave"` will follow. A server
-   * always gives it. It is optional so that a game's tests can call `admit` with a plain `ConnectionContext`.
-   */
-  readonly signal?: AbortSignal;
+  /** Aborts if the connection ends without a player although `admit` has not refused it. No `"leave"` will follow. */
+  readonly signal: AbortSignal;
 }
 
 /** The bounds that a server enforces. docs/limits.md says what happens past each. */
@@ -82,8 +79,31 @@ const DEFAULT_LIMITS: ServerLimits = {
   graceMs: 15_000,
 };
 
-/** Options of `createServer`. */
-export interface ServerOptions<S extends SchemaTypes = SchemaTypes, Data = S["data"]> extends WorldOptions {
+/** Private to netgen: what `admit` refuses with. */
+type Falsy = false | null | undefined | 0 | "";
+
+/** Private to netgen: whether a function has forgotten to return anything. One that always throws has not. */
+type IsNothing<Value> = unknown extends Value
+  ? false
+  : [Value] extends [never]
+    ? false
+    : [Value] extends [void]
+      ? true
+      : false;
+
+/** Private to netgen. */
+type Admit<Result> = (data: unknown, context: AdmitContext) => Result;
+
+/** Private to netgen: no function has this type if it could admit nobody. */
+type CanAdmit<Result> =
+  IsNothing<Awaited<Result>> extends true ? Admit<Result> & "admit() must return the player's data, or true" : unknown;
+
+/** Options of `createServer`. `Result` is what `admit` returns, and is inferred. */
+export interface ServerOptions<
+  S extends SchemaTypes = SchemaTypes,
+  Data = S["data"],
+  Result = unknown,
+> extends WorldOptions {
   /** Ticks a second, a whole number from 1 to 1,000. The default is 30. */
   readonly tickRate?: number;
   /** A state is sent on every tick that is a multiple of this. The default is 1. */
@@ -91,11 +111,11 @@ export interface ServerOptions<S extends SchemaTypes = SchemaTypes, Data = S["da
   /** Whether each sync group is on until `setSyncGroup` says otherwise. One that is left out is on. */
   readonly groups?: { readonly [Group in S["group"]]?: boolean };
   /**
-   * Decides on a new connection, given the `data` that the client passed to `connect`. What it returns becomes
-   * `player.data`. To refuse, return `false` or `null` (`undefined` admits), or throw a plain `Error`, whose message the client is shown.
-   * Any other exception refuses too, but is reported as an `"error"` and kept from the client.
+   * Decides on a new page, given the `data` that the client passed to `connect`. Only a truthy result admits, and it
+   * becomes `player.data`. To refuse with a reason, throw a `RequestError`. Any other exception refuses too, but is
+   * reported as an `"error"` and kept from the client.
    */
-  readonly admit?: (data: unknown, context: AdmitContext) => Data | false | null | Promise<Data | false | null>;
+  readonly admit?: Admit<Data | Falsy | Promise<Data | Falsy>> & CanAdmit<Result>;
   /**
    * Names the account that `admit` has returned, or gives null for a guest. If that account has a player already, the
    * new connection takes the player over, and the old one is closed with the subcode `replaced`.

@@ -71,6 +71,7 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
         this.run(() => framelessInput.sendIfNeeded(reader.newest, messageType(message) === BASELINE));
       },
       prompted: () => this.parts.sender.send(),
+      suspended: () => this.playAll(),
       failed: (error) => this.fail(error),
       disconnected: (forGood) => {
         if (forGood) this.finish();

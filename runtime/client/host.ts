@@ -1,7 +1,7 @@
 import { OWNER, admits } from "../wire/access.js";
 import type { Resolver } from "../wire/values/codecs.js";
 import type { ClientPort } from "../world/collection-port.js";
-import type { Host } from "../world/replica.js";
+import type { Host, Replica } from "../world/replica.js";
 import type { GameRunner } from "../world/reporter.js";
 import type { Registry } from "../world/simulation/registry.js";
 import type { Simulation } from "../world/simulation/simulation.js";
@@ -59,6 +59,7 @@ export class ClientHost implements Host {
     const { predicted, audience } = replica.kind.type.rpcs[index]!;
     const { tick, replaying } = this.prediction;
     if (!predicted || replaying || !this.isPredicting(replica)) return;
+    if (this.isRivals(replica) || this.isRivals(this.simulation.current)) return;
     if (!(replica.entity.isMine ? audience.roles & OWNER : admits(audience, replica.access!))) return;
     this.calls.add({ replica, index, tick, args }, this.registry);
     this.simulation.as(null, () => this.rpcs.run(replica, index, args));
@@ -88,6 +89,11 @@ export class ClientHost implements Host {
 
   tickOf(replica: ClientReplica): number {
     return replica.predicted === "updates" ? this.prediction.tick : this.position.applied;
+  }
+
+  /** What such an entity does is predicted from a guess at its player's input, and a call cannot be taken back. */
+  private isRivals(replica: Replica | null): boolean {
+    return !!replica?.ownerId && replica.ownerId !== this.playerId;
   }
 
   private isPredicting(replica: ClientReplica): boolean {

@@ -41,6 +41,7 @@ export class EntityHost implements Host {
   }
 
   callRpc(replica: ServerReplica, index: number, args: unknown[]): void {
+    this.lifecycle.noteCall(replica);
     this.rpcs.call(replica, index, args);
   }
 

@@ -28,6 +28,7 @@ export class ServerReporter extends Reporter<ServerEvents<unknown>> {
 
   /** Errors and warnings during `action` are reported after it. */
   deferring<T>(action: () => T): T {
+    if (this.deferred) return action();
     const deferred: (() => void)[] = (this.deferred = []);
     try {
       return action();

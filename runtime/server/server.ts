@@ -19,6 +19,7 @@ import { Capture } from "./capture/capture.js";
 import { Closing } from "./closing.js";
 import { Counters, type ServerStats } from "./counters.js";
 import { Broadcast, type PreparedState } from "./encode/broadcast.js";
+import { Farewell } from "./encode/farewell.js";
 import { Journal } from "./entities/journal.js";
 import { Lifecycle, refuseAsyncUpdates } from "./entities/lifecycle.js";
 import { Relations } from "./entities/relations.js";
@@ -65,6 +66,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
   private readonly interests: Interests;
   private readonly rpcs: Rpcs;
   private readonly broadcast: Broadcast;
+  private readonly farewell: Farewell;
   private readonly requests: Requests;
   private readonly sessions: Sessions;
   private readonly handshakes: Handshakes;
@@ -106,11 +108,13 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     const broadcast = (this.broadcast = new Broadcast(
       settings, rows, context, registry.byId, capture, rule, interests.grid, log, rpcs, reporter,
     ));
+    this.farewell = new Farewell(settings.sendEvery, clock, registry.byId, journal, log, capture, broadcast.entities);
     const requests = (this.requests = new Requests(limits.maxPendingRequests, registry.byId, log, reporter, counters));
     const host = (this.host = new EntityHost(this, clock, this.lifecycle, relations, rpcs));
     // prettier-ignore
     const shared = {
       host, settings, clock, kinds, registry, rule, interests, broadcast, requests, runningTaps, reporter, counters,
+      sendLast: (sessions: readonly Session[]) => this.sendLast(sessions),
     };
     const newSession = (id: number, data: unknown): Session => createSession(shared, this.sessions, id, data);
     this.sessions = new Sessions(newSession, settings, relations, rule, interests, broadcast, reporter);
@@ -181,6 +185,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
       this.runningTaps.finishTick();
       timer?.begin("bookkeeping");
       lifecycle.finishConstruction();
+      this.capture.items.run(clock.tick, this.journal.stirred);
       this.interests.readCentres(clock.tick);
       lifecycle.finishBirths((replica) => this.rpcs.logContents(replica));
       const state = reporter.deferring(() => this.closeTick(timer));
@@ -212,7 +217,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
   }
 
   /**
-   * Tells every player that the server is closing, ends their connections, and accepts no more. With `persist`, the
+   * Sends every player what has been written so far, ends their connections, and accepts no more. With `persist`, the
    * players drop and do not leave: they are in the last save, and their clients wait for the next server.
    */
   close(reason: string = "The server has closed."): void {
@@ -221,6 +226,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     const restart = { code: "lost", subcode: "restarting", message: reason } as const;
     const keepsPlayers = closing.keepsPlayers && this.limits.graceMs > 0;
     this.handshakes.close(keepsPlayers ? restart : shutdown);
+    this.sendLast(sessions.all);
     for (const session of sessions.all) {
       if (keepsPlayers && sessions.mayResume(session)) session.suspend(restart);
       else sessions.remove(session.parts.player.id, shutdown);
@@ -315,6 +321,16 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     capture.release(changes.dead);
     const state = broadcast.answer(tick, routed);
     return isState ? state : null;
+  }
+
+  private sendLast(sessions: readonly Session[]): void {
+    const senders = sessions.filter(({ connection }) => connection).map(({ parts }) => parts.sender);
+    if (senders.length === 0) return;
+    this.reporter.deferring(() => {
+      if (!this.rpcs.isAnswering) this.capture.items.runAll();
+      for (const sender of senders) sender.sendLast(this.farewell);
+      for (const sender of senders) this.broadcast.remove(sender);
+    });
   }
 
   private refuseReentry(): void {

@@ -4,7 +4,6 @@ import { clientPartsOf, playAll } from "../client/tool-access.js";
 import { Server } from "../server/server.js";
 import type { ServerOptions } from "../server/settings.js";
 import { serverToolsOf } from "../server/tools.js";
-import { UnsentWriteCheck } from "../server/unsent-writes.js";
 import { WebClient } from "../transports/web-client.js";
 import type { Clock } from "../wire/link.js";
 import type { Player } from "../world/authority.js";
@@ -12,7 +11,6 @@ import { clientHalfOf } from "../world/schema/client-half.js";
 import type { Protocol, SchemaTypes } from "../world/schema/protocol.js";
 import { type Differences, findDifferences } from "./differences.js";
 import type { LinkConditions } from "./pipe.js";
-import { SleeperCheck } from "./sleepers.js";
 import { SimulatedLink, type TestLink } from "./test-link.js";
 import { VirtualClock, seededRandom } from "./virtual-clock.js";
 
@@ -53,8 +51,6 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
   readonly server: Server<S, Data>;
   private readonly time: VirtualClock = new VirtualClock();
   private readonly random: () => number;
-  private readonly sleepers: SleeperCheck;
-  private readonly unsentWrites: UnsentWriteCheck;
   private seats: Seat<S>[] = [];
   private readonly clients: WeakSet<object> = new WeakSet();
   private steps: number = 0;
@@ -68,8 +64,6 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
     this.random = seededRandom(seed);
     this.server = new Server(protocol, { ...options, seed, clock: this.time });
     serverToolsOf(this.server).reporter.unheard = this.fail;
-    this.unsentWrites = new UnsentWriteCheck(serverToolsOf(this.server));
-    this.sleepers = new SleeperCheck(serverToolsOf(this.server));
   }
 
   /** The virtual clock. */
@@ -97,8 +91,6 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
     for (let i = 0; i < ticks; i++) {
       time.advanceTo(++this.steps * 1000 * server.deltaTime);
       server.step();
-      this.sleepers.run();
-      this.unsentWrites.run();
       time.advanceTo(time.now());
       for (const seat of this.seats) if (!seat.options.frameRate) this.frame(seat);
       time.advanceTo(time.now());

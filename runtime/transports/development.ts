@@ -1,7 +1,6 @@
 /** What `listen` does for a game that runs in the Vite plugin's dev server. */
 import { Server } from "../server/server.js";
 import { serverToolsOf } from "../server/tools.js";
-import { watchUnsentWrites } from "../server/unsent-writes.js";
 import type { HostedServer } from "./hosted-server.js";
 
 /** The dev server keeps a `DevelopmentHost` under this key of its HTTP server. It may have its own copy of netgen. */
@@ -18,7 +17,6 @@ export function joinDevelopment(httpServer: object, server: HostedServer, listen
   const host = (httpServer as { [IN_DEVELOPMENT]?: DevelopmentHost })[IN_DEVELOPMENT];
   host?.adopt(listener);
   if (!host || !(server instanceof Server)) return;
-  watchUnsentWrites(server);
   const { firstError } = serverToolsOf(server).reporter;
   if (firstError) host.report(firstError);
   server.on("error", (error) => host.report(error));

@@ -34,10 +34,10 @@ export interface ClientPort {
 
 /** What a collection gives its world. */
 export interface Replication {
-  /** Server: the objects that it holds. */
-  readonly uses: ReadonlyMap<unknown, number>;
-  /** Server: hears of each object that an operation stores, and so sends. */
-  onStored: ((item: unknown) => void) | undefined;
+  /** Server: its keys are the objects that the collection holds. */
+  readonly objects: ReadonlyMap<unknown, unknown>;
+  /** Server: sends those of these objects that it still holds and that have been changed in place. */
+  sendChanged(items: readonly unknown[]): void;
   attach(port: ServerPort | ClientPort): void;
   /** Server: writes an operation that replaces a client's contents with the present ones. */
   writeContents(out: BitWriter): void;

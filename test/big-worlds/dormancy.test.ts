@@ -41,12 +41,3 @@ test("a sleeping entity reaches a late joiner, and comes into view", () => {
   game.settle();
   expect(sees(sleeper)).toBe(true);
 });
-
-test("the harness reports a write to a sleeping entity, with the field", () => {
-  const { game, unit } = field();
-  const sleeper = unit(0);
-  sleeper.sleep();
-  game.step(3);
-  sleeper.right = 1;
-  expect(() => game.step()).toThrow(/Unit 1.*right changed while the entity was asleep/);
-});

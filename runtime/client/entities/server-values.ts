@@ -105,8 +105,9 @@ export class ServerValues {
     return replica.kind.exactRows.load(this.store.rows, replica.track!.exact!.rowAt(this.tickOf(replica)));
   }
 
-  private tickOf(replica: ClientReplica): number {
-    return Math.max(this.position.applied, replica.recordTick);
+  /** A newcomer is announced with the values of its record. */
+  private tickOf({ arrival, announced, recordTick }: ClientReplica): number {
+    return arrival !== null && !announced ? recordTick : Math.max(this.position.applied, recordTick);
   }
 
   /** Makes sure that `relink` hears of the entities that the server's values refer to. */

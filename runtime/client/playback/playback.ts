@@ -9,6 +9,7 @@ import type { ClientReplica } from "../entities/client-replica.js";
 import type { Lifecycle } from "../entities/lifecycle.js";
 import type { Rpcs } from "../entities/rpcs.js";
 import type { ServerValues } from "../entities/server-values.js";
+import type { Track } from "../entities/track.js";
 import { withShift } from "../prediction/corrections.js";
 import type { PredictedCalls } from "../prediction/predicted-calls.js";
 import type { PredictedEntities } from "../prediction/predicted-entities.js";
@@ -33,6 +34,11 @@ export class Playback {
   /** A reply waits for its state, which has the request's effects. */
   private readonly replies: QueuedEvent[] = [];
   private hasBaseline: boolean = false;
+  /** While a tick before its state plays: the entities that have entered, and may lack that state's fields. */
+  private entered: Track[] | null = null;
+  /** Whether the fields of the state are in place, for an RPC of an earlier tick. */
+  private isAhead: boolean = false;
+  private isReconciled: boolean = false;
 
   constructor(
     private readonly queue: StateQueue,
@@ -59,6 +65,9 @@ export class Playback {
 
   private playTick({ events, state }: DueTick, reconciles: boolean): void {
     const { entities, lifecycle } = this;
+    this.entered = state ? null : (this.entered ?? []);
+    this.isAhead &&= !state;
+    this.isReconciled = false;
     for (let i = 0; i < events.length; i++) this.change(events[i]!);
     entities.applyRows(state?.changed ?? []);
     for (let i = 0; i < events.length; i++) if (holderOf(events[i]!) !== ON_ENTITY) this.applyToSyncable(events[i]!);
@@ -66,9 +75,11 @@ export class Playback {
     // A replay runs game code that can reach any entity, and none may be met before its `onConstructed`.
     lifecycle.constructEarly(reconciles && this.predicted.all.length > 0);
     if (reconciles) this.reconcile();
+    this.isReconciled = reconciles;
     for (let i = 0; i < events.length; i++) this.announce(events[i]!);
     lifecycle.finishTick();
-    this.changes.report(!reconciles);
+    // Those fields may tell of entities that are still to come.
+    if (!this.isAhead) this.changes.report(!reconciles);
   }
 
   private reconcile(): void {
@@ -112,13 +123,28 @@ export class Playback {
       this.entities.dismiss(track!, kind === DESTROY ? "destroyed" : "hidden");
     else if (!replica) return;
     else if (isEntityCall(event)) this.runRpc(replica, event);
-    else if (kind === SPAWN || kind === SHOW)
+    else if (kind === SPAWN || kind === SHOW) {
       this.lifecycle.announceNewcomer(replica, kind === SPAWN ? "spawned" : "revealed");
+      this.entered?.push(track!);
+    }
   }
 
   private runRpc(replica: ClientReplica, { tick, index = 0, payload, args: converted }: QueuedEvent): void {
     const codec = replica.kind.type.rpcs[index]!.args;
     const args = converted?.(this.entities) ?? codec.read(BitReader.fromPayload(payload!), this.entities);
-    if (!this.calls.takeEcho({ replica, index, tick, args }, this.entities)) this.rpcs.run(replica, index, args);
+    if (this.calls.takeEcho({ replica, index, tick, args }, this.entities)) return;
+    if (this.entered) this.applyFieldsEarly(this.entered.splice(0));
+    const run = (): void => this.rpcs.run(replica, index, args);
+    if (this.isReconciled) run();
+    else this.prediction.whileCorrected(run);
+  }
+
+  /** An RPC never runs before the fields of its tick. If that has no state, the next state's stand for them. */
+  private applyFieldsEarly(entered: readonly Track[]): void {
+    const state = this.queue.advanceToState();
+    const recorded = state?.events.flatMap(({ kind, track }) => (kind === SHOW ? track! : [])) ?? [];
+    const tracks = entered.concat(recorded, state?.changed ?? []);
+    this.isAhead = true;
+    this.values.applyChanged(tracks.filter(({ replica }) => (replica as ClientReplica | null)?.track));
   }
 }

@@ -53,6 +53,8 @@ export class ServerEntities implements Resolver {
   /** Gives their fields to those with a new record, and to the `changed` ones of a state. */
   applyRows(changed: readonly Track[]): void {
     for (const replica of this.recorded) {
+      // A confirmed spawn, or an owned entity in a resync, keeps its predicted values until it is reconciled.
+      if (replica.predicted && !this.lifecycle.isNewcomer(replica)) continue;
       this.values.apply(replica);
       this.changes.touch(replica);
     }
@@ -93,8 +95,7 @@ export class ServerEntities implements Resolver {
     replica.spawnKey = header.spawnKey;
     replica.recordTick = tick;
     this.relate(replica, header);
-    // A confirmed spawn, or an owned entity in a resync, keeps its predicted values until it is reconciled.
-    if (!replica.predicted || this.lifecycle.isNewcomer(replica)) this.recorded.push(replica);
+    this.recorded.push(replica);
     const { syncables } = track.kind.type;
     for (let index = 0; index < syncables.length; index++) {
       const { audience } = syncables[index]!;

@@ -1,6 +1,6 @@
 import type { Payload } from "../../wire/bits/bit-writer.js";
 import type { Feedback } from "../../wire/messages/delta.js";
-import { EDIT, REPLY, RPC, type Relations } from "../../wire/messages/events.js";
+import { EDIT, RPC, type Relations } from "../../wire/messages/events.js";
 import type { RecordHeader } from "../../wire/messages/record.js";
 import { MAX_FRACTION_BITS, fractionBits } from "../../wire/messages/view-time.js";
 import type { Resolver } from "../../wire/values/codecs.js";
@@ -59,8 +59,7 @@ export function isEntityCall(event: QueuedEvent): boolean {
 /**
  * The states that wait for playback, and which of their ticks are due.
  *
- * Fields come only with a state. So a tick before it that changes anything waits for the state, with all later ticks,
- * and a frame never shows part of a tick. Until then, RPCs play at their own ticks.
+ * Fields come only with a state. So the ticks before it wait for it, and a frame never shows part of a tick.
  */
 export class StateQueue implements PlaybackPosition {
   applied: number = 0;
@@ -68,8 +67,6 @@ export class StateQueue implements PlaybackPosition {
   readonly states: QueuedState[] = [];
   /** How many events of the first state have been taken. */
   private taken: number = 0;
-  /** Whether the next of them are known to wait for their state. */
-  private waits: boolean = false;
 
   /** `sendsViews` says whether inputs carry the view. */
   constructor(private readonly sendsViews: boolean) {}
@@ -86,7 +83,6 @@ export class StateQueue implements PlaybackPosition {
 
   clear(): void {
     this.states.length = this.taken = 0;
-    this.waits = false;
   }
 
   /** Leaves out the events that have not been taken and are not wanted. */
@@ -99,17 +95,23 @@ export class StateQueue implements PlaybackPosition {
   /** The next tick that is due at `time`. Without one, it moves the view to that time. */
   take(time: number): DueTick | null {
     const state = this.states[0];
-    const tick = state?.events[this.taken]?.tick ?? state?.tick ?? Infinity;
-    if (!state || tick > time || (this.waits && state.tick > time)) return this.moveView(time);
+    if (!state || state.tick > time) return this.moveView(time);
+    const tick = state.events[this.taken]?.tick ?? state.tick;
     let end = this.taken;
     while (state.events[end]?.tick === tick) end++;
     const events = state.events.slice(this.taken, end);
-    this.waits = state.tick > time && !events.every((event) => event.kind === REPLY || isEntityCall(event));
-    if (this.waits) return this.moveView(time);
     this.taken = tick < state.tick ? end : 0;
     if (tick < state.tick) return { events, state: null };
     this.applied = tick;
     return { events, state: this.states.shift()! };
+  }
+
+  /** Makes the first state's fields the applied ones while its earlier ticks play. Returns it, the first time. */
+  advanceToState(): QueuedState | null {
+    const state = this.states[0];
+    if (!state || this.applied === state.tick) return null;
+    this.applied = state.tick;
+    return state;
   }
 
   private moveView(time: number): null {

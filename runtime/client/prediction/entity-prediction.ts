@@ -128,6 +128,31 @@ export class EntityPrediction {
     }
   }
 
+  /** The fields in which the state of `tick` has something that the prediction lacks. */
+  surprisesAt(tick: number): FieldInfo[] {
+    const { replica, store } = this;
+    const { codec, fields } = replica.kind.type;
+    const confirmed = replica.track!.history.rowAt(tick);
+    return fields.filter(({ rollback, words }) => {
+      if (rollback === "never" ? !this.hasStart : tick < this.validFrom) return true;
+      const expected = rollback === "never" ? this.start.latest : this.history.rowAt(tick);
+      return !store.rows.equal(codec, expected, confirmed, ...words);
+    });
+  }
+
+  /** Gives the entity the server's values in `fields`, through `applyAll`. Returns a function that undoes this. */
+  borrow(fields: readonly FieldInfo[], applyAll: () => void): () => void {
+    const copy = new FieldCopy(this.store, this.replica);
+    applyAll();
+    copy.fields = copy.fields.filter((field) => !fields.includes(field));
+    copy.restore();
+    return () => {
+      copy.fields = fields;
+      copy.restore();
+      copy.free();
+    };
+  }
+
   /** Whether a rollback to `tick`, which has been judged, and a replay up to `last` would leave the entity as it is. */
   holds(tick: number, last: number): boolean {
     const { replica, history } = this;

@@ -99,6 +99,17 @@ export class Prediction {
     return found;
   }
 
+  /** For game code that runs before the rollback: meanwhile, what was predicted wrongly has the server's value. */
+  whileCorrected(action: () => void): void {
+    const undos = this.predicted.all.flatMap((each) => {
+      const fields = each.replica.track ? each.surprisesAt(this.position.applied) : [];
+      return fields.length > 0 ? each.borrow(fields, () => this.values.apply(each.replica)) : [];
+    });
+    if (undos.length > 0) this.requireReplay();
+    action();
+    for (const undo of undos) undo();
+  }
+
   /** Says that the server has done something to a predicted entity that no comparison of fields would show. */
   requireReplay(): void {
     this.replayed = null;

@@ -52,6 +52,8 @@ export interface SessionListener {
   prompted(): void;
   /** Something threw while a message was handled. */
   failed(error: unknown): void;
+  /** The server has closed for a restart, and its last state has come. */
+  suspended(): void;
   /** The link is gone. With `forGood`, no other will follow. */
   disconnected(forGood: boolean): void;
   statusChanged(status: ClientStatus, reason: DisconnectReason | null): void;
@@ -260,6 +262,10 @@ export class Session {
     const { code, message } = reason;
     const differing = this.protocol.entities.filter((type) => !classHashes.includes(type.hash));
     const names = classHashes.length > 0 ? differing.map((type) => type.name).join(", ") : "";
+    const { connection } = this;
+    if (reason.subcode === "restarting" && this.status === "connected") this.listener.suspended();
+    // A callback of the last state may have closed the client.
+    if (this.connection !== connection) return;
     if (code === "timeout" || code === "lost") this.lose(reason);
     else this.end(names ? { code, message: `${message} The server has no match for: ${names}.` } : reason);
   }

@@ -24,19 +24,25 @@ export function reportUnreadable(runner: GameRunner, replica: ServerReplica, err
  */
 export class WatchList {
   readonly replicas: ServerReplica[] = [];
+  /** Those of them that have an owner. */
+  readonly owned: Set<ServerReplica> = new Set();
   private readonly entities: object[] = [];
   private readonly codecs: RowCodec[] = [];
   /** The head of each history, plus 1 if its class is lag compensated. */
   private heads: Int32Array = new Int32Array(64);
 
+  /** An entity is in one list at most. */
   add(replica: ServerReplica): void {
+    if (replica.ownerId !== 0) this.owned.add(replica);
+    else if (this.owned.size > 0) this.owned.delete(replica);
     if (replica.watchIndex >= 0) return;
     this.heads = withRoom(this.heads, this.replicas.length + 1);
     this.put(replica, this.replicas.length);
   }
 
   remove(replica: ServerReplica): void {
-    if (replica.watchIndex < 0) return;
+    if (replica.watchIndex < 0 || this.replicas[replica.watchIndex] !== replica) return;
+    if (this.owned.size > 0) this.owned.delete(replica);
     const last = this.replicas.pop()!;
     this.entities.pop();
     this.codecs.pop();
@@ -44,13 +50,13 @@ export class WatchList {
     replica.watchIndex = -1;
   }
 
-  /** Gives a new version to each entity that has changed, and adds those to `moved` as well if it is given. */
+  /** Gives a new version to each entity that has changed, and adds those to `changed`, and to `moved` if it is given. */
   capture(rows: Rows, guard: GameRunner, horizons: Horizons, changed: Changed, moved: ServerReplica[] | null): void {
     const { entities, codecs, heads } = this;
     const { tick, plain, rewinding } = horizons;
     const state = rows.heads;
     const found = changed.heads;
-    let count = 0;
+    let { count } = changed;
     for (let i = 0; i < entities.length; i++) {
       const head = heads[i]! & ~1;
       try {

@@ -53,7 +53,7 @@ export class Broadcast {
   receivers: readonly Receiver[] = [];
   readonly deltas: DeltaEncoder;
   readonly messages: SharedMessages;
-  private readonly entities: EntityEncoder;
+  readonly entities: EntityEncoder;
   private readonly packer: EventPacker = new EventPacker();
   /** How many baselines each state must send for those that wait to be gone in time. */
   private baselineQuota: number = 0;

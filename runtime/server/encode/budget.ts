@@ -77,20 +77,33 @@ export class Budget {
     }
   }
 
-  /** Fills `runs` with the bodies that fit behind the `usedBits` of the header and the events. */
-  choose(cache: BodyCache, runs: RunList, usedBits: number): void {
+  /**
+   * Fills `runs` with the bodies that fit behind the `usedBits` of the header and the events. `called` has the ids of
+   * the entities with an RPC among those events, which must not run before their fields.
+   */
+  choose(cache: BodyCache, runs: RunList, usedBits: number, called: ReadonlySet<number>): void {
     const { all, count } = this.visible.entries;
     const { tick, base } = cache.bases;
     const candidates: Candidate[] = [];
     const sent: [HeldEntity, number][] = [];
     const begun: HeldEntity[] = [];
     const spans = (this.spans = withRoom(this.spans, count * 2).fill(0));
+    const release = (held: HeldEntity | undefined): void => {
+      if (!held) return;
+      sent.push([held, heldFor(held, tick)]);
+      held.heldSince = held.priority = 0;
+    };
     let bitsLeft = this.options.bytes * 8 - usedBits;
     for (const [rank, entry] of all.entries()) {
       if (!this.isDue(entry, cache.bases)) continue;
       // A client replays a predicted entity from each state, and would take a row that was held back for that state's.
       if (entry.access!.role === OWNER || entry.replica.kind.type.shared) bitsLeft -= this.encode(entry, rank, cache);
-      else candidates.push({ entry, rank, priority: (this.held.get(entry)?.priority ?? 0) + this.priorityOf(entry) });
+      else if (called.has(entry.id)) {
+        bitsLeft -= this.encode(entry, rank, cache);
+        release(this.held.get(entry));
+      } else {
+        candidates.push({ entry, rank, priority: (this.held.get(entry)?.priority ?? 0) + this.priorityOf(entry) });
+      }
     }
     candidates.sort((a, b) => b.priority - a.priority);
     // Counting the run headers takes a pass over all entries, so it is done only when the worst case would not fit.
@@ -115,10 +128,7 @@ export class Budget {
         }
         held.heldSince ||= tick;
         held.priority = priority;
-      } else if (held) {
-        sent.push([held, heldFor(held, tick)]);
-        held.heldSince = held.priority = 0;
-      }
+      } else release(held);
     }
     this.inFlight.set(tick, sent);
     if (begun.length > 0) this.begun.set(tick, begun);

@@ -62,7 +62,7 @@ export class DeltaEncoder implements DeltaSource {
     const out = startMessage(this.out, DELTA);
     writeDeltaHeader(out, cache.bases, this.sendEvery, budget !== null, feedback);
     writeEvents(out, queue.packs, queue.firstAfter(cache.bases.base), this.tick);
-    if (budget) budget.choose(cache, this.runs, out.bitLength);
+    if (budget) budget.choose(cache, this.runs, out.bitLength, queue.calledAfter(cache.bases.base));
     else if (visible.isListed) this.chooseListed(visible.entries, cache);
     else this.chooseBroad(visible.entries, cache);
     this.runs.write(out, cache.bits.words);

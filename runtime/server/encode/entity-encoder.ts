@@ -9,16 +9,34 @@ import type { ServerReplica } from "../entities/server-replica.js";
 import type { RecordSource } from "../events/event-router.js";
 import type { VisibleEntry } from "../visibility/visible-list.js";
 
+/** Gives rows with an entity's values as they are now, between two captures. */
+export interface Present {
+  peek(replica: ServerReplica): number;
+  peekExact(replica: ServerReplica): number;
+}
+
 /** Writes one entity as one player may see it: whole, in a record, or as the body of a delta. */
 export class EntityEncoder implements RecordSource {
   private readonly out: BitWriter = new BitWriter();
   /** This tick's SPAWN and SHOW events for strangers, who share them. */
   private readonly shared: Map<ServerReplica, EncodedEvent> = new Map();
+  private present: Present | null = null;
 
   constructor(
     private readonly rows: Rows,
     private readonly context: RecordContext,
   ) {}
+
+  /** The records that `action` writes have the present values, and not the captured ones. */
+  readingFrom<T>(present: Present, action: () => T): T {
+    const outer = this.present;
+    this.present = present;
+    try {
+      return action();
+    } finally {
+      this.present = outer;
+    }
+  }
 
   writeRecord(out: BitWriter, replica: ServerReplica, access: Access): void {
     const { kind, ownerId } = replica;
@@ -27,15 +45,16 @@ export class EntityEncoder implements RecordSource {
     const spawnKey = isOwner ? replica.spawnKey : 0;
     writeRecordHeader(out, { typeIndex: kind.index, access, ownerId, parentId, spawnKey }, this.context);
     this.writeFields(out, replica, access);
-    if (isOwner) kind.exactRows.write(out, this.rows, replica.exact!.latest, -1);
+    if (isOwner) kind.exactRows.write(out, this.rows, this.present?.peekExact(replica) ?? replica.exact!.latest, -1);
   }
 
-  writeFields(out: BitWriter, { kind, head }: ServerReplica, access: Access): void {
-    kind.type.codec.writeWhole(out, this.rows, latestOf(this.rows.heads, head), access);
+  writeFields(out: BitWriter, replica: ServerReplica, access: Access): void {
+    const row = this.present?.peek(replica) ?? latestOf(this.rows.heads, replica.head);
+    replica.kind.type.codec.writeWhole(out, this.rows, row, access);
   }
 
   recordEvent(kind: number, replica: ServerReplica, access: Access, tick: number): EncodedEvent {
-    const isShared = access === this.context.plainAccess;
+    const isShared = access === this.context.plainAccess && !this.present;
     let event = isShared ? this.shared.get(replica) : undefined;
     if (event) return event;
     this.writeRecord(this.out.reset(), replica, access);
@@ -51,6 +70,14 @@ export class EntityEncoder implements RecordSource {
   /** Whether a field that `access` takes in has changed after `tick`, if only to change back. */
   hasChanged(replica: ServerReplica, access: Access, tick: number): boolean {
     return replica.changedAfter(tick, access, this.rows) || (access.role === OWNER && replica.exact!.changedAt > tick);
+  }
+
+  /** The same inside `readingFrom`, where a change that has not been captured counts too. */
+  hasChangedByNow(replica: ServerReplica, access: Access, tick: number): boolean {
+    const { history, kind } = replica;
+    if (access.role === OWNER || replica.changedAfter(tick, access, this.rows)) return true;
+    const row = this.present!.peek(replica);
+    return row !== history.latest && kind.type.codec.differs(this.rows, row, history.latest, access);
   }
 
   /** Whether a delta must mention the entity. */

@@ -1,6 +1,6 @@
 import { BitWriter, type Payload } from "../../wire/bits/bit-writer.js";
 import { packBaseline, writeBaselineBody, writeEntities } from "../../wire/messages/baseline.js";
-import type { EncodedEvent } from "../../wire/messages/events.js";
+import { DESTROY, type EncodedEvent, RPC, SHOW } from "../../wire/messages/events.js";
 import type { BudgetOptions } from "../../world/authority.js";
 import type { GameRunner } from "../../world/reporter.js";
 import type { TickChanges } from "../entities/journal.js";
@@ -96,6 +96,7 @@ export class Feed {
     if (this.startsAfresh) router.keepCalls(changes, events);
     else if (hasChanged || events.length > 0 || router.isOwed) {
       this.events = router.route(changes, events);
+      if (changes.dead.length > 0) this.addLastFields(changes);
       hasLacks = router.hasLacks;
       if (!hasLacks) this.queueEvents();
     }
@@ -112,10 +113,20 @@ export class Feed {
     this.queueEvents();
   }
 
-  writeRecords(tick: number): BaselineRecords {
+  /** Does `follow` and `answerLacks` for a tick that has not ended. It may be called in the middle of either step. */
+  followOpenTick(changes: TickChanges, events: readonly LoggedEvent[]): void {
+    if (!this.startsAfresh) this.answerLacks(changes.tick - 1);
+    this.follow(changes, events);
+    if (this.status === "live") this.router.noteUnfinished(changes.born);
+    if (!this.startsAfresh) this.answerLacks(changes.tick);
+    this.packer.finishTick();
+  }
+
+  /** `held` is for a time at which the visible set's own lists are not up to date. */
+  writeRecords(tick: number, held?: readonly ServerReplica[]): BaselineRecords {
     const { visible, entities } = this;
     if (!visible.isStarted) visible.start(tick);
-    const replicas = visible.held();
+    const replicas = held ?? visible.held();
     const bits = new BitWriter(replicas.length * 4);
     const answering: ServerReplica[] = [];
     writeEntities(bits, replicas, (replica) => {
@@ -156,6 +167,21 @@ export class Feed {
   startAfresh(): void {
     if (this.status !== "new") this.dropEvents();
     this.status = "new";
+  }
+
+  /** An RPC runs after the fields of its tick, so a destruction that it may arrive with brings the last fields. */
+  private addLastFields({ tick, dead }: TickChanges): void {
+    const { visible, events, acks } = this;
+    const candidates = dead.filter((each) => each.wasCalled && each.bornAt < tick && !visible.changes.has(each));
+    if (candidates.length === 0) return;
+    const called = this.queue.calledAfter(this.status === "live" ? acks.base : acks.acked);
+    for (const { kind, id } of events) if (kind === RPC) called.add(id);
+    const owed = new Map(candidates.filter(({ id }) => called.has(id)).map((replica) => [replica.id, replica]));
+    if (owed.size === 0) return;
+    this.events = events.flatMap((event) => {
+      const replica = event.kind === DESTROY && owed.get(event.id);
+      return replica ? [this.entities.recordEvent(SHOW, replica, visible.accessOf(replica)!, tick), event] : event;
+    });
   }
 
   private queueEvents(): void {

@@ -143,6 +143,14 @@ export class PlayerSender implements Receiver {
       this.prompt(link, tick);
   }
 
+  /** Sends all that the client lacks, reliably and whatever its pace. A client that has had no state gets none. */
+  sendLast(farewell: { write(feed: Feed): Uint8Array }): void {
+    const { link, feed } = this;
+    // `onSyncRequested` runs for it, and may end the connection in its turn.
+    this.link = null;
+    if (link && feed.status !== "new") link.send(farewell.write(feed));
+  }
+
   private sendBaseline(link: StateLink, message: Uint8Array, tick: number): void {
     if (!this.baselines.allows(tick, 1)) {
       return link.drop({ code: "limit", message: "Too many baselines (limits.maxBaselinesPerMinute)." });

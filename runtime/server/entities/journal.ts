@@ -12,7 +12,7 @@ export interface TickChanges {
   readonly young: ReadonlySet<ServerReplica>;
   /** Since the last state: those for whom the visibility rule may give any player a new answer. */
   readonly touched: ReadonlySet<ServerReplica>;
-  /** Since the last state: those that were born, woke, fell asleep or changed hands. Some may have died. */
+  /** Since the last state: those that it must look at, such as the born, the woken and the called. Some may have died. */
   readonly stirred: readonly ServerReplica[];
 }
 
@@ -20,11 +20,11 @@ const NONE: ReadonlySet<ServerReplica> = new Set();
 
 /** Collects a tick's changes, so that the later steps never search the world for them. */
 export class Journal {
+  stirred: ServerReplica[] = [];
   private born: ServerReplica[] = [];
   private dead: ServerReplica[] = [];
   private young: Set<ServerReplica> = new Set();
   private touched: Set<ServerReplica> = new Set();
-  private stirred: ServerReplica[] = [];
   /** The dead of the tick that was closed last. They leave the sets once that tick has used them. */
   private buried: readonly ServerReplica[] = [];
 
@@ -39,7 +39,14 @@ export class Journal {
   }
 
   touch(replica: ServerReplica): void {
-    if (replica.diedAt === 0) this.touched.add(replica);
+    if (replica.diedAt !== 0) return;
+    this.touched.add(replica);
+    this.refresh(replica);
+  }
+
+  /** For an entity that somebody may gain. They must not get a sleeper's value that has since been overwritten. */
+  refresh(replica: ServerReplica): void {
+    if (replica.asleep) this.stir(replica);
   }
 
   /** Makes sure that the next state looks at this entity, even if it sleeps. */
@@ -54,6 +61,14 @@ export class Journal {
     this.dead = this.dead.filter((replica) => !replicas.has(replica));
     this.stirred = this.stirred.filter((replica) => !replicas.has(replica));
     for (const replica of replicas) for (const set of [this.young, this.touched]) set.delete(replica);
+  }
+
+  /** What `take` would give if the open tick ended now, with a state. */
+  peek(tick: number): TickChanges {
+    const { born, dead, stirred } = this;
+    const [young, touched] = [new Set(this.young), new Set(this.touched)];
+    for (const replica of this.buried) for (const set of [young, touched]) set.delete(replica);
+    return { tick, isState: true, born, dead, young, touched, stirred };
   }
 
   /** Between two states the sets are lent, and hold only until game code runs. */

@@ -132,6 +132,13 @@ export class Lifecycle {
     if (replica.jumpedAt === this.clock.openTick) return;
     replica.jumpedAt = this.clock.openTick;
     this.log.announce(TELEPORT, replica);
+    if (replica.asleep) this.journal.stir(replica);
+  }
+
+  /** An RPC runs after the fields of its tick, so the entity cannot wait for its turn in a sweep. */
+  noteCall(replica: ServerReplica): void {
+    replica.wasCalled = true;
+    if (replica.asleep || replica.syncables.length > 0) this.journal.stir(replica);
   }
 
   setAsleep(replica: ServerReplica, asleep: boolean): void {

@@ -16,7 +16,7 @@ export class ServerReplica extends Replica {
   declare parent: ServerReplica | null;
   /** The head of its history. What every change needs stands together here, to be fetched at once. */
   readonly head: number = 0;
-  /** Its place in the `CommonTable`, the `Grid` and the `WatchList`, or -1. Each of them writes its own. */
+  /** Its place in the `CommonTable`, the `Grid` and a `WatchList`, or -1. Each of them writes its own. */
   rank: number = -1;
   slot: number = -1;
   watchIndex: number = -1;
@@ -29,6 +29,8 @@ export class ServerReplica extends Replica {
   exact: History | null = null;
   /** Written by `Lifecycle`: the tick of its birth or its last teleport. No rewind goes further back. */
   jumpedAt: number;
+  /** Written by `Lifecycle`: whether any of its RPCs has been called. */
+  wasCalled: boolean = false;
   /** Written by `Lifecycle`: false until its collections have sent their first contents. */
   logsEdits: boolean = false;
   /** Written by `Lifecycle`: what its hooks spawned when it was constructed. A load does not spawn those again. */

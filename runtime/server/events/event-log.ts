@@ -39,6 +39,11 @@ export class EventLog implements Announcer {
 
   constructor(private readonly clock: TickClock) {}
 
+  /** What `take` will give. */
+  get open(): readonly LoggedEvent[] {
+    return this.events;
+  }
+
   create(kind: number, subject: ServerReplica | number, payload: Payload, address: Address = {}): LoggedEvent {
     const replica = typeof subject === "number" ? null : subject;
     const { holder = ON_ENTITY, audience = null, recipients = null } = address;

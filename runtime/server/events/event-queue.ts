@@ -1,5 +1,5 @@
 import { BitWriter } from "../../wire/bits/bit-writer.js";
-import { type EncodedEvent, type EventPack, packEvents } from "../../wire/messages/events.js";
+import { type EncodedEvent, type EventPack, RPC, packEvents } from "../../wire/messages/events.js";
 
 /** What an event's header is taken to cost, so that empty events count against the backlog too. */
 const HEADER_BYTES = 4;
@@ -9,6 +9,8 @@ const FREE_TICKS = 256;
 
 export interface CountedPack extends EventPack {
   readonly bytes: number;
+  /** The ids of the entities whose RPCs it holds. */
+  readonly called: readonly number[];
 }
 
 /**
@@ -50,6 +52,11 @@ export class EventQueue {
     return bytes;
   }
 
+  /** The ids of the entities that have an RPC after `tick`. */
+  calledAfter(tick: number): Set<number> {
+    return new Set(this.packs.slice(this.firstAfter(tick)).flatMap(({ called }) => called));
+  }
+
   release(ackedTick: number): void {
     if (this.wireBytes === 0) return;
     const { packs } = this;
@@ -70,7 +77,9 @@ export class EventPacker {
     this.events = events;
     if (isSame) return this.last!;
     const bytes = events.reduce((sum, { payload }) => sum + HEADER_BYTES + ((payload.bitLength + 7) >>> 3), 0);
-    return (this.last = Object.assign(packEvents(this.out.reset(), events), { bytes }));
+    const called: number[] = [];
+    for (const { kind, id } of events) if (kind === RPC && id !== called.at(-1)) called.push(id);
+    return (this.last = Object.assign(packEvents(this.out.reset(), events), { bytes, called }));
   }
 
   /** Lets go of the tick's events, which name entities. */

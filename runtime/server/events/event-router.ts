@@ -96,6 +96,14 @@ export class EventRouter {
     }
   }
 
+  /** For newborns whose tick will not end for this client: `answerLacks` then sends what their syncables hold. */
+  noteUnfinished(born: readonly ServerReplica[]): void {
+    for (const replica of born) {
+      const access = replica.alive && !replica.logsEdits && this.visible.accessOf(replica);
+      if (access) this.lacks.push({ replica, syncables: lackedSyncables(replica, access, null), asksEntity: false });
+    }
+  }
+
   clear(): void {
     this.waiting = [];
     this.waitingBytes = 0;

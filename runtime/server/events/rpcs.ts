@@ -14,6 +14,7 @@ export class Rpcs {
   private chosen: ReadonlySet<number> | null = null;
   /** While `onSyncRequested` runs for one player, takes the events in place of the log. */
   private answers: LoggedEvent[] | null = null;
+  private asked: ServerReplica | null = null;
   /** Set while a syncable sends its contents, which the server has already. */
   private isSendingContents: boolean = false;
 
@@ -24,6 +25,11 @@ export class Rpcs {
     /** Whether anybody gets states. Without that, edits are not even encoded. */
     private readonly hasReceivers: () => boolean,
   ) {}
+
+  /** While this is so, no collection may change. */
+  get isAnswering(): boolean {
+    return this.answers !== null;
+  }
 
   sendTo(ids: ReadonlySet<number>, action: () => void): void {
     const outer = this.chosen;
@@ -68,12 +74,18 @@ export class Rpcs {
     asksEntity: boolean,
     player: Player<unknown> | null,
   ): LoggedEvent[] {
+    // A kick asks for answers too, and game code may call it anywhere.
+    const { answers: outer, asked, chosen } = this;
     const answers: LoggedEvent[] = (this.answers = []);
+    this.asked = replica;
+    this.chosen = null;
     for (const index of syncables) this.sendContents(replica, index, player);
     const { entity } = replica;
     if (asksEntity && replica.alive)
       this.runner.attempt("onSyncRequested()", replica, () => entity.onSyncRequested(), player);
-    this.answers = null;
+    this.answers = outer;
+    this.asked = asked;
+    this.chosen = chosen;
     return answers;
   }
 
@@ -100,7 +112,7 @@ export class Rpcs {
 
   /** An entity that an answer spawns belongs to the next tick, and so do its events. */
   private add(event: LoggedEvent): void {
-    if (this.answers && event.replica!.bornAt < event.tick) this.answers.push(event);
+    if (this.answers && (event.replica === this.asked || event.replica!.bornAt < event.tick)) this.answers.push(event);
     else this.log.add(event);
   }
 

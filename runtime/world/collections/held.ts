@@ -33,7 +33,7 @@ function encode(codec: ValueCodec, value: unknown, guard: Guard = SILENT_GUARD):
 
 function printBits({ words, bitLength }: Payload): string {
   let print = "";
-  for (let i = 0; i * 32 < bitLength; i++) print += `${words[i]},`;
+  for (let i = 0; i * 32 < bitLength; i++) print += String.fromCharCode(words[i]!, words[i]! >>> 16);
   return print;
 }
 

@@ -102,7 +102,7 @@ export class KeyedStore<K, V> extends Store<V, K> {
     }
   }
 
-  writeContents(out: BitWriter): void {
+  protected writeAll(out: BitWriter): void {
     this.writeEntries(out, this.table.entries(), this.nextSerial);
   }
 
@@ -175,8 +175,14 @@ export class KeyedStore<K, V> extends Store<V, K> {
 
   /** For an object that has changed, which it has under every key that holds it. */
   private resend(entry: Entry<K, V>, item: V): void {
-    if (!this.isShared(item)) return this.replace(entry, item);
-    for (const each of this.table.entries()) if (each.pair.item.value === item) this.replace(each, item);
+    if (this.isShared(item)) this.resendEverywhere([item]);
+    else this.replace(entry, item);
+  }
+
+  protected storeAgain(items: ReadonlySet<V>): void {
+    for (const entry of this.table.entries()) {
+      if (items.has(entry.pair.item.value)) this.replace(entry, entry.pair.item.value);
+    }
   }
 
   private drop(entry: Entry<K, V>): void {

@@ -48,7 +48,7 @@ export class ListStore<T> extends Store<T, number> {
     // Storing an object again is how game code says that it has changed, and then it has wherever it is held.
     const elsewhere = this.isShared(item) && old.includes(item);
     this.overwrite(start, items, (was) => this.isRedundant(was, item));
-    if (elsewhere) this.resend(item);
+    if (elsewhere) this.resendEverywhere([item]);
   }
 
   /** Overwrites the places from `start` on, and sends all but those at either end that are `unchanged`. */
@@ -65,7 +65,7 @@ export class ListStore<T> extends Store<T, number> {
     const item = this.client ? this.heldItems.copy(this.cells[index]!).value : this.items[index]!;
     const old = this.items[index];
     return this.applyEdit(item, change, () => {
-      if (this.isShared(item)) return this.resend(item);
+      if (this.isShared(item)) return this.resendEverywhere([item]);
       // `change` may have moved or removed the item.
       const at = Object.is(this.items[index], old) ? index : this.items.indexOf(old!);
       if (at >= 0) this.change(OVERWRITE, at, 1, [item]);
@@ -81,7 +81,7 @@ export class ListStore<T> extends Store<T, number> {
     this.replaceCells(0, 0, cells);
   }
 
-  writeContents(out: BitWriter): void {
+  protected writeAll(out: BitWriter): void {
     this.write(out, CONTENTS, 0, 0, this.items);
   }
 
@@ -133,8 +133,12 @@ export class ListStore<T> extends Store<T, number> {
     }
   }
 
-  private resend(item: T): void {
-    this.items.forEach((each, index) => each === item && this.change(OVERWRITE, index, 1, [item]));
+  protected storeAgain(changed: ReadonlySet<T>): void {
+    const { items } = this;
+    for (let start = 0, end = 0; start < items.length; start = ++end) {
+      while (end < items.length && changed.has(items[end]!)) end++;
+      if (end > start) this.change(OVERWRITE, start, end - start, items.slice(start, end));
+    }
   }
 
   /** Items that a resync leaves as they were stay the same objects. */

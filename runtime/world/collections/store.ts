@@ -11,6 +11,14 @@ import { HeldCodec, printValue } from "./held.js";
 /** One call that a report owes to a list of listeners. */
 export type Notice = readonly [listeners: Listeners<(...args: never) => void>, ...args: unknown[]];
 
+/** What a server knows of an object in a collection. */
+interface Use {
+  /** How many places hold it. An edit through one of them changes them all. */
+  count: number;
+  /** Its print as clients have it, or null if they do not all have the same in every place. */
+  sent: string | null;
+}
+
 function isMutable(value: unknown): boolean {
   return isObject(value) && !(value instanceof Entity);
 }
@@ -29,9 +37,7 @@ export abstract class Store<T, Where> implements Replication {
   protected heldItems!: HeldCodec<T>;
   private silentGuard: Guard = SILENT_GUARD;
   private readonly undos: (() => void)[] = [];
-  /** On the server, how many places hold each object. An edit through one of them changes them all. */
-  readonly uses: Map<T, number> = new Map();
-  onStored: ((item: unknown) => void) | undefined;
+  readonly objects: Map<T, Use> = new Map();
 
   attach(port: ServerPort | ClientPort): void {
     this.itemCodec = port.info.item!;
@@ -45,7 +51,19 @@ export abstract class Store<T, Where> implements Replication {
     }
   }
 
-  abstract writeContents(out: BitWriter): void;
+  writeContents(out: BitWriter): void {
+    // One client may now get a write that the others have not, and that is undone before the sweep comes.
+    for (const [item, use] of this.objects) if (use.sent !== this.printOf(item)) use.sent = null;
+    this.writeAll(out);
+  }
+
+  sendChanged(items: readonly T[]): void {
+    const changed = items.filter(
+      (item) => this.objects.has(item) && this.objects.get(item)!.sent !== this.printOf(item),
+    );
+    if (changed.length > 0) this.resendEverywhere(changed);
+  }
+
   abstract receive(input: BitReader): void;
   abstract hide(): void;
   abstract relink(ids: ReadonlySet<number>): boolean;
@@ -64,6 +82,11 @@ export abstract class Store<T, Where> implements Replication {
     }
     return changed;
   }
+
+  protected abstract writeAll(out: BitWriter): void;
+
+  /** Stores each of these objects again, in every place that holds it. */
+  protected abstract storeAgain(items: ReadonlySet<T>): void;
 
   /** Takes the present contents as reported, and returns whether they differ from the last that were. */
   protected abstract settle(notices: Notice[] | undefined): boolean;
@@ -91,19 +114,30 @@ export abstract class Store<T, Where> implements Replication {
 
   protected countUse(item: T, change: 1 | -1): void {
     if (!this.server || !isMutable(item)) return;
-    if (change > 0) this.onStored?.(item);
-    const count = (this.uses.get(item) ?? 0) + change;
-    if (count > 0) this.uses.set(item, count);
-    else this.uses.delete(item);
+    const use = this.objects.get(item);
+    if (!use) this.objects.set(item, { count: 1, sent: this.printOf(item) });
+    else if ((use.count += change) === 0) this.objects.delete(item);
+    else if (change > 0 && use.sent !== this.printOf(item)) use.sent = null;
   }
 
   protected isShared(item: T): boolean {
-    return (this.uses.get(item) ?? 0) > 1;
+    return (this.objects.get(item)?.count ?? 0) > 1;
+  }
+
+  /** On the server, for objects that have changed. One that cannot be read does not hold up the others. */
+  protected resendEverywhere(items: readonly T[]): void {
+    const prints = items.map((item) => this.printOf(item));
+    this.storeAgain(new Set(items.filter((_, index) => prints[index])));
+    for (const [index, item] of items.entries()) {
+      const use = this.objects.get(item);
+      if (use) use.sent = prints[index]!;
+    }
+    if (prints.includes("")) this.storeAgain(new Set(items.filter((_, index) => !prints[index])));
   }
 
   /** Runs `change` on `item`, and `store` unless the wire would show no difference. */
   protected applyEdit(item: T, change: (item: T) => void, store: () => void): T {
-    const before = this.server && printValue(this.itemCodec, item, this.silentGuard);
+    const before = this.server && (this.objects.has(item) ? this.objects.get(item)!.sent : this.printOf(item));
     try {
       change(item);
     } finally {
@@ -111,5 +145,14 @@ export abstract class Store<T, Where> implements Replication {
       if (!this.server || before !== printValue(this.itemCodec, item, this.guard)) store();
     }
     return item;
+  }
+
+  /** Empty if a getter throws, which is reported when the item is sent. */
+  private printOf(item: T): string {
+    try {
+      return printValue(this.itemCodec, item, this.silentGuard);
+    } catch {
+      return "";
+    }
   }
 }

@@ -24,7 +24,7 @@ export const DEFAULT_LIMITS: ClientLimits = {
 
 /** The server has sent more than a limit allows, which an honest one may do too. */
 export class LimitError extends WireError {
-  constructor(limit: keyof ClientLimits, limits: ClientLimits) {
+  constructor(limit: keyof ClientLimits, limits: Partial<ClientLimits>) {
     super(`it is over limits.${limit}, which is ${limits[limit]}`);
   }
 }

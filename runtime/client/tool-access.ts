@@ -8,8 +8,8 @@ import type { LastingParts, PlayerParts, StateSource } from "./player-parts.js";
 
 /** The parts that a recording drives. They are new after each `restart`. */
 export interface ReplayParts {
-  readonly reader: Pick<PlayerParts["reader"], "newest" | "codecs" | "readBaseline" | "readDelta">;
-  readonly queue: Pick<PlayerParts["queue"], "add" | "keepEvents">;
+  readonly reader: Pick<PlayerParts["reader"], "newest">;
+  readonly queue: Pick<PlayerParts["queue"], "add" | "keepEvents" | "applied">;
   readonly playback: Pick<PlayerParts["playback"], "playTo">;
   readonly prediction: Pick<PlayerParts["prediction"], "advance">;
   readonly store: Pick<PlayerParts["store"], "rows">;

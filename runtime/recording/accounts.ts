@@ -1,5 +1,5 @@
-import { BLOCK, type Charge } from "../wire/decoder/row-decoder.js";
-import { type EntityType, ON_ENTITY } from "../world/schema/protocol.js";
+import { BLOCK } from "../wire/decoder/row-decoder.js";
+import type { ClassLayout } from "../wire/layout/layout.js";
 import type { Cost } from "./contents.js";
 import type { Account } from "./header.js";
 
@@ -39,9 +39,8 @@ export class ClassAccounts {
   private readonly byWord: Cost[] = [];
   private readonly byExactValue: Cost[] = [];
 
-  constructor(accounts: Accounts, type: EntityType) {
-    const pathOf = ({ holder, name }: { readonly holder: number; readonly name: string }): string =>
-      holder === ON_ENTITY ? name : `${pathOf(type.syncables[holder]!)}.${name}`;
+  constructor(accounts: Accounts, type: ClassLayout) {
+    const pathOf = ({ path }: { readonly path: readonly string[] }): string => path.join(".");
     const open = (kind: Account[1], name: string): Cost => accounts.open(type.name, kind, name);
     for (const field of type.fields) {
       const cost = open("field", pathOf(field));
@@ -57,12 +56,12 @@ export class ClassAccounts {
     this.teleports = open("overhead", "teleports");
   }
 
-  readonly chargeWord: Charge = (word, bits) => {
-    (word === BLOCK ? this.updates : this.byWord[word]!).bits += bits;
-  };
+  ofWord(word: number): Cost {
+    return word === BLOCK ? this.updates : this.byWord[word]!;
+  }
 
   /** The last exact value belongs to no field. */
-  readonly chargeExact: Charge = (index, bits) => {
-    (this.byExactValue[index] ?? this.updates).bits += bits;
-  };
+  ofExactValue(index: number): Cost {
+    return this.byExactValue[index] ?? this.updates;
+  }
 }

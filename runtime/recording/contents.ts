@@ -73,6 +73,11 @@ export class Contents {
     return (this.deltas.length * this.header.sendEvery) / this.header.tickRate;
   }
 
+  /** The tick of the state that this many deltas lead to. There must be an opening. */
+  tickAfter(deltas: number): number {
+    return this.opening!.tick + deltas * this.header.sendEvery;
+  }
+
   private add(chunk: chunks.Chunk): void {
     const { type } = chunk;
     const { opening, deltas, keyframes } = this;

@@ -16,7 +16,7 @@ import { type ClipOptions, type ClipRecorder, recordClient } from "./clips/clip-
 import { SPECTATOR_ID, writeHeader } from "./header.js";
 import { Ledger } from "./ledger.js";
 import { Outlet, type RecordingSink } from "./outlet.js";
-import { writeSchemaChunk } from "./schema-chunk.js";
+import { layoutOf, writeSchemaChunk } from "./schema-chunk.js";
 
 /** Options of `record`. */
 export interface RecordOptions {
@@ -68,7 +68,7 @@ class Tape implements Recording, Receiver {
     const { keyframeSeconds, maxBufferedBytes } = withDefaults("options", DEFAULTS, numbers);
     this.keyframeTicks = keyframeSeconds * settings.tickRate;
     this.feed = broadcast.createFeed(viewpoint);
-    this.ledger = measure ? new Ledger(server.protocol.entities, settings) : null;
+    this.ledger = measure ? new Ledger(layoutOf(server.protocol), settings) : null;
     this.outlet = new Outlet(sink, maxBufferedBytes, (error) => this.fail(error));
     this.stopListening = reporter.events.on("leave", ({ id }) => void (id === viewpoint.id && this.stop()));
     broadcast.add(this);
@@ -114,13 +114,13 @@ class Tape implements Recording, Receiver {
     });
     this.write(writePreamble());
     this.write(writeChunk(HEADER, [], header));
-    this.write(writeSchemaChunk(protocol));
+    this.write(writeSchemaChunk(layoutOf(protocol)));
   }
 
   private writeOpening(tick: number, { calls, message }: Baseline): void {
     this.keyframeAt = this.costsAt = this.deltaAt = tick;
     this.feed.noteBaseline(tick);
-    this.ledger?.open(message, tick);
+    this.ledger?.open(message);
     this.write(writeChunk(OPENING, [tick, calls], message));
   }
 
@@ -128,7 +128,7 @@ class Tape implements Recording, Receiver {
     const { feed } = this;
     feed.acks.noteDelta(tick, true);
     feed.queue.release(tick);
-    this.ledger?.measure(delta, tick);
+    this.ledger?.measure(delta);
     this.deltaAt = tick;
     this.write(writeChunk(STATE, [feed.answerCount], delta));
     if (keyframe) {

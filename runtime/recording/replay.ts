@@ -3,10 +3,10 @@ import type { StateSource } from "../client/player-parts.js";
 import { type ReplayPort, replayPortOf } from "../client/tool-access.js";
 import type { SchemaTypes } from "../world/schema/protocol.js";
 import { type Clip, KeptClip } from "./clips/clip.js";
-import { ClipReel } from "./clips/clip-reel.js";
 import { Contents } from "./contents.js";
+import { FileFootage } from "./file-footage.js";
+import type { Footage } from "./footage.js";
 import { SPECTATOR_ID } from "./header.js";
-import { type Playable, playable } from "./playable.js";
 import { RecordingError } from "./recording-error.js";
 import { Reel } from "./reel.js";
 
@@ -43,9 +43,6 @@ const MAX_FRAME_SECONDS = 1;
 /** In ticks. Without it, a time that is meant to be a whole tick could fall just short of its state. */
 const ROUNDING_SLACK = 1e-6;
 
-/** What feeds the states of a file or a clip to the client. */
-type AnyReel = Pick<Reel, keyof Reel>;
-
 /** Moves a recording's time, and has the reel play up to it. */
 class ReplayPlayer implements Replay, StateSource {
   paused: boolean = false;
@@ -53,36 +50,35 @@ class ReplayPlayer implements Replay, StateSource {
   private rate: number = 1;
   /** Where the next frame seeks to. */
   private target: number | null = null;
-  private readonly reel: AnyReel;
+  private readonly reel: Reel;
 
   constructor(
     private readonly port: ReplayPort,
-    private readonly contents: Pick<Contents, "header" | "duration" | "isComplete">,
-    private readonly playable: Pick<Playable, "groups" | "dropped">,
-    createReel: (isPlaying: () => boolean) => AnyReel,
+    private readonly footage: Footage,
   ) {
-    this.reel = createReel(() => port.plays(this));
-    this.time = this.reel.firstTick;
+    this.reel = new Reel(footage, port.kinds, () => port.plays(this));
+    this.time = footage.firstTick;
   }
 
   get bytesRead(): number {
-    return this.reel.bytesRead;
+    return this.footage.bytesRead;
   }
 
   get duration(): number {
-    return this.contents.duration;
+    const { firstTick, lastTick, settings } = this.footage;
+    return (lastTick - firstTick) / settings.tickRate;
   }
 
   get position(): number {
-    return ((this.target ?? this.time) - this.reel.firstTick) / this.contents.header.tickRate;
+    return ((this.target ?? this.time) - this.footage.firstTick) / this.footage.settings.tickRate;
   }
 
   get isComplete(): boolean {
-    return this.contents.isComplete;
+    return this.footage.isComplete;
   }
 
   get dropped(): readonly string[] {
-    return this.playable.dropped;
+    return this.footage.dropped;
   }
 
   get speed(): number {
@@ -100,7 +96,7 @@ class ReplayPlayer implements Replay, StateSource {
     if (typeof seconds !== "number" || Number.isNaN(seconds)) {
       throw new RangeError(`seek() needs a number of seconds, but was given ${seconds}.`);
     }
-    this.target = this.fit(this.reel.firstTick + seconds * this.contents.header.tickRate);
+    this.target = this.fit(this.footage.firstTick + seconds * this.footage.settings.tickRate);
   }
 
   start(): void {
@@ -116,7 +112,7 @@ class ReplayPlayer implements Replay, StateSource {
     if (target !== null) this.jump(target);
     else if (!this.paused) {
       this.time = this.fit(
-        this.time + Math.min(seconds, MAX_FRAME_SECONDS) * this.contents.header.tickRate * this.rate,
+        this.time + Math.min(seconds, MAX_FRAME_SECONDS) * this.footage.settings.tickRate * this.rate,
       );
     }
     reel.tickTo(this.time, seconds);
@@ -129,16 +125,16 @@ class ReplayPlayer implements Replay, StateSource {
     this.time = target;
     if (startsAfresh) this.restart();
     // Going back to the very start is playing again, with the RPCs of the first state.
-    reel.playTo(target, target === reel.firstTick ? 0 : target);
+    reel.playTo(target, target === this.footage.firstTick ? 0 : target);
   }
 
   private restart(): void {
-    const { tickRate, sendEvery, seed, playerId } = this.contents.header;
+    const { tickRate, sendEvery, seed, groups, playerId } = this.footage.settings;
     const timing = { tickRate, sendEvery, maxLeadTicks: tickRate, maxRewindTicks: 0, graceMs: 0, heldMs: 0 };
     const parts = this.port.restart({
       ...timing,
       seed,
-      groups: this.playable.groups,
+      groups,
       playerId: playerId ?? SPECTATOR_ID,
       token: new Uint8Array(0),
     });
@@ -148,27 +144,17 @@ class ReplayPlayer implements Replay, StateSource {
   private fit(time: number): number {
     const whole = Math.round(time);
     const rounded = Math.abs(time - whole) < ROUNDING_SLACK ? whole : time;
-    return Math.min(Math.max(rounded, this.reel.firstTick), this.reel.lastTick);
+    return Math.min(Math.max(rounded, this.footage.firstTick), this.footage.lastTick);
   }
 }
 
-function openFile(port: ReplayPort, file: Uint8Array | ArrayBuffer, { migrate }: PlayOptions): ReplayPlayer {
-  const contents = new Contents(ArrayBuffer.isView(file) ? file : new Uint8Array(file));
-  const how = playable(contents, port, migrate);
-  return new ReplayPlayer(
-    port,
-    contents,
-    how,
-    (isPlaying) => new Reel(contents, contents.opening!, how.decoderFor, isPlaying),
-  );
-}
-
-function openClip(port: ReplayPort, clip: KeptClip): ReplayPlayer {
-  if (clip.header.schemaHash !== port.protocol.hash) {
+function footageOf(file: Uint8Array | ArrayBuffer | Clip, port: ReplayPort, { migrate }: PlayOptions): Footage {
+  if (file instanceof KeptClip) {
+    if (file.schemaHash === port.protocol.hash) return file;
     throw new RecordingError("schema", "The clip is of another schema. Play it in a client of the same game.");
   }
-  const how = { groups: clip.header.groups, dropped: [] };
-  return new ReplayPlayer(port, clip, how, (isPlaying) => new ClipReel(clip.states, port.kinds, isPlaying));
+  const bytes = ArrayBuffer.isView(file) ? file : new Uint8Array(file as ArrayBuffer);
+  return new FileFootage(new Contents(bytes), port, migrate);
 }
 
 /**
@@ -182,8 +168,7 @@ export function play<S extends SchemaTypes>(
 ): Replay {
   const port = replayPortOf(client);
   if (!["idle", "closed"].includes(client.status)) throw new Error(`play: the client is ${client.status} already.`);
-  const player =
-    file instanceof KeptClip ? openClip(port, file) : openFile(port, file as Uint8Array | ArrayBuffer, options);
+  const player = new ReplayPlayer(port, footageOf(file, port, options));
   player.start();
   const reason = client.disconnectReason;
   if (reason?.code === "protocol")

@@ -12,9 +12,11 @@ import { damaged } from "./recording-error.js";
 const MAX_JSON_BYTES = 2 ** 26;
 const MAX_ROW_WORDS = 2 ** 20;
 
-export function writeSchemaChunk({ entities, groups, structs }: Protocol): Uint8Array {
-  const classes = entities.map(({ layout }) => layout);
-  const schema: SchemaLayout = { classes, groups, structs: structs.map(({ name }) => name) };
+export function layoutOf({ entities, groups, structs }: Protocol): SchemaLayout {
+  return { classes: entities.map(({ layout }) => layout), groups, structs: structs.map(({ name }) => name) };
+}
+
+export function writeSchemaChunk(schema: SchemaLayout): Uint8Array {
   const json = new TextEncoder().encode(JSON.stringify(schema));
   return writeChunk(SCHEMA, [json.length], deflateSync(json));
 }

@@ -1,13 +1,25 @@
 import { History } from "../../store/history.js";
-import type { Rows } from "../../store/rows.js";
-import type { Access } from "../../wire/access.js";
+import type { RowLayout, Rows } from "../../store/rows.js";
+import { type Access, type Audience, admits } from "../../wire/access.js";
 import type { ViewTime } from "../../wire/messages/view-time.js";
+import type { RowCodec } from "../../wire/values/codecs.js";
+import type { ExactRows } from "../../wire/values/exact-rows.js";
 import type { Replica } from "../../world/replica.js";
 import type { Kind } from "../../world/schema/kinds.js";
+import type { EntityType } from "../../world/schema/protocol.js";
 import type { HeldTimeline } from "../../world/simulation/held-timeline.js";
 
+/** What it takes to read the states of a class. Generated code has it, and so has a class's layout. */
+export interface TrackedKind {
+  readonly type: Pick<EntityType, "view" | "rewind"> & {
+    readonly codec: RowLayout & Pick<RowCodec, "readWhole" | "readDelta">;
+    readonly fields: readonly { readonly audience: Audience }[];
+  };
+  readonly exactRows: RowLayout & Pick<ExactRows, "read">;
+}
+
 /** What the server has said about an entity. It runs ahead of the entity, which changes only as playback gets there. */
-export class Track {
+export class Track<K extends TrackedKind = Kind> {
   readonly history: History;
   /** The history's. A loop over many tracks then touches one object less for each. */
   readonly head: number;
@@ -30,13 +42,28 @@ export class Track {
 
   constructor(
     readonly id: number,
-    readonly kind: Kind,
+    readonly kind: K,
     readonly appearedAt: number,
     rows: Rows,
   ) {
     this.history = new History(rows, kind.type.codec);
     this.head = this.history.head;
   }
+
+  noteJump(tick: number, horizon: number): void {
+    this.jumps = [...this.jumps.filter((jump) => jump > horizon && jump < tick), tick];
+  }
+
+  free(): void {
+    this.history.free();
+    this.exact?.free();
+  }
+}
+
+/** A view must not blend between a hidden field's default and its value. */
+export function revealsSmoothField({ view, fields }: TrackedKind["type"], before: Access, after: Access): boolean {
+  const audiences = view?.parts.map(([, field]) => fields[field]!.audience) ?? [];
+  return audiences.some((audience) => admits(audience, before) !== admits(audience, after));
 }
 
 /** How far playback has come. */

@@ -70,8 +70,7 @@ export class ServerEntities implements Resolver {
       this.lifecycle.announceDespawn(replica, reason);
       replica.track = null;
     }
-    track.history.free();
-    track.exact?.free();
+    track.free();
   }
 
   /** Empties the world, for another player or another place in a recording. */

@@ -5,15 +5,16 @@ import type { RecordHeader } from "../../wire/messages/record.js";
 import { MAX_FRACTION_BITS, fractionBits } from "../../wire/messages/view-time.js";
 import type { Resolver } from "../../wire/values/codecs.js";
 import { WireError } from "../../wire/wire-error.js";
+import type { Kind } from "../../world/schema/kinds.js";
 import { ON_ENTITY } from "../../world/schema/protocol.js";
-import type { PlaybackPosition, Track } from "../entities/track.js";
+import type { PlaybackPosition, Track, TrackedKind } from "../entities/track.js";
 
 /** An event that waits for playback to reach its tick. Which members it has depends on its kind. */
-export interface QueuedEvent {
+export interface QueuedEvent<K extends TrackedKind = Kind> {
   readonly tick: number;
   readonly kind: number;
   /** Missing from a reply. */
-  readonly track?: Track;
+  readonly track?: Track<K>;
   /** Of a record, or of a new owner and parent. */
   readonly header?: RecordHeader | Relations;
   /** The RPC, the collection, or a reply's outcome. */
@@ -26,10 +27,10 @@ export interface QueuedEvent {
 }
 
 /** A state that has been decoded and waits for playback. */
-export interface QueuedState {
+export interface QueuedState<K extends TrackedKind = Kind> {
   readonly tick: number;
-  readonly events: QueuedEvent[];
-  readonly changed: Track[];
+  readonly events: QueuedEvent<K>[];
+  readonly changed: Track<K>[];
   readonly feedback: Feedback | null;
   /** Null for a delta. */
   readonly baseline: { readonly eventsLost: boolean } | null;

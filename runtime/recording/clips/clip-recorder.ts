@@ -1,14 +1,13 @@
 import type { Client } from "../../client/client.js";
 import type { QueuedState } from "../../client/playback/state-queue.js";
 import { type TapPort, type TappedParts, tapPortOf } from "../../client/tool-access.js";
+import { type DecodedEvent, type DecodedState, detachState } from "../../decoding/decoded-state.js";
 import { EDIT, REPLY } from "../../wire/messages/events.js";
-import { WIRE_VERSION } from "../../wire/messages/message-type.js";
 import { type Replication, replicationOf } from "../../world/collection-port.js";
 import { withDefaults } from "../../world/settings.js";
 import { RecordingError } from "../recording-error.js";
 import { type Clip, KeptClip } from "./clip.js";
 import { FoldedWorld } from "./folded-world.js";
-import { type KeptEvent, type KeptState, keepState } from "./kept-state.js";
 import { presentState } from "./present-state.js";
 
 /** Options of `record` for a client. */
@@ -33,9 +32,9 @@ const DEFAULTS = { keepSeconds: 10, maxSyncableBytes: 1024 * 1024 };
 class RecentStates {
   readonly parts: TappedParts;
   private readonly world: FoldedWorld;
-  private readonly states: KeptState[] = [];
+  private readonly states: DecodedState[] = [];
   /** The way from an edit to the client's own collection. It is not in the edit, or a clip would keep the client alive. */
-  private readonly originals: WeakMap<KeptEvent, () => Replication | undefined> = new WeakMap();
+  private readonly originals: WeakMap<DecodedEvent, () => Replication | undefined> = new WeakMap();
 
   constructor(
     private readonly port: TapPort,
@@ -68,19 +67,20 @@ class RecentStates {
 
   toClip(): Clip {
     const { world, states } = this;
-    const { protocol } = this.port;
     const { tickRate, sendEvery, seed, groups, playerId } = this.parts.welcome;
-    const schema = { schemaHash: protocol.hash, classHashes: protocol.entities.map(({ hash }) => hash) };
     return new KeptClip(
-      { wireVersion: WIRE_VERSION, ...schema, tickRate, sendEvery, seed, groups, playerId, accounts: [] },
+      this.port.protocol.hash,
+      { tickRate, sendEvery, seed, groups, playerId },
       world.tick > 0 ? [world.toState(), ...states] : [...states],
     );
   }
 
   private add(state: QueuedState): void {
-    const kept = keepState(state, this.parts.store.rows);
+    // Replies answer this client's requests, and no other's.
+    const events = state.events.filter(({ kind }) => kind !== REPLY);
+    const kept = detachState({ ...state, events }, this.parts.store.rows);
     this.states.push(kept);
-    for (const [position, { kind, track, index }] of state.events.filter(({ kind }) => kind !== REPLY).entries()) {
+    for (const [position, { kind, track, index }] of events.entries()) {
       if (kind !== EDIT) continue;
       this.originals.set(kept.events[position]!, () => {
         const syncable = track!.replica?.syncables[index!];

@@ -1,5 +1,5 @@
-import type { Header } from "../header.js";
-import type { KeptState } from "./kept-state.js";
+import type { DecodedState } from "../../decoding/decoded-state.js";
+import type { Footage } from "../footage.js";
 
 declare const CLIP: unique symbol;
 
@@ -11,17 +11,36 @@ export interface Clip {
   readonly [CLIP]: true;
 }
 
-export class KeptClip implements Clip {
+export class KeptClip implements Clip, Footage {
   declare readonly [CLIP]: true;
   readonly isComplete: boolean = true;
+  readonly dropped: readonly string[] = [];
+  readonly bytesRead: number = 0;
 
   constructor(
-    readonly header: Header,
-    /** At least one. The first stands alone. */
-    readonly states: readonly KeptState[],
+    readonly schemaHash: string,
+    readonly settings: Footage["settings"],
+    /** At least one. Only the first stands alone. */
+    readonly states: readonly DecodedState[],
   ) {}
 
+  get firstTick(): number {
+    return this.states[0]!.tick;
+  }
+
+  get lastTick(): number {
+    return this.states.at(-1)!.tick;
+  }
+
   get duration(): number {
-    return (this.states.at(-1)!.tick - this.states[0]!.tick) / this.header.tickRate;
+    return (this.lastTick - this.firstTick) / this.settings.tickRate;
+  }
+
+  startFor(): number {
+    return this.firstTick;
+  }
+
+  statesFrom(): Iterator<DecodedState, void> {
+    return this.states.values();
   }
 }

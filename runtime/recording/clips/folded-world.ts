@@ -1,3 +1,4 @@
+import type { DecodedEvent, DecodedRow, DecodedState } from "../../decoding/decoded-state.js";
 import { admits } from "../../wire/access.js";
 import { BitReader } from "../../wire/bits/bit-reader.js";
 import { DESTROY, EDIT, HIDE, RELATE, RPC, SHOW } from "../../wire/messages/events.js";
@@ -6,7 +7,6 @@ import type { Replication } from "../../world/collection-port.js";
 import type { GameRunner } from "../../world/reporter.js";
 import { type EntityType, ON_ENTITY } from "../../world/schema/protocol.js";
 import { contentsOf, emptyCopyOf } from "./collection-copies.js";
-import type { KeptEvent, KeptRow, KeptState } from "./kept-state.js";
 
 /** What a kept call takes in memory, besides its arguments. */
 const CALL_BYTES = 300;
@@ -14,7 +14,7 @@ const CALL_BYTES = 300;
 /** The calls that have built a custom syncable. */
 interface Calls {
   /** Empty once `bytes` is past the limit. */
-  readonly events: KeptEvent[];
+  readonly events: DecodedEvent[];
   bytes: number;
   /** The baseline that last sent the syncable whole, or 0. */
   readonly wholeAt: number;
@@ -22,7 +22,7 @@ interface Calls {
 
 interface FoldedEntity {
   header: RecordHeader;
-  row: KeptRow;
+  row: DecodedRow;
   /** By the index of the syncable. */
   readonly collections: Map<number, Replication>;
   readonly calls: Map<number, Calls>;
@@ -39,10 +39,10 @@ export class FoldedWorld {
     private readonly maxSyncableBytes: number,
     private readonly runner: Pick<GameRunner, "warn">,
     /** The client's own collection that an edit was for. A schema does not tell a list from a set. */
-    private readonly originalOf: (edit: KeptEvent) => Replication | undefined,
+    private readonly originalOf: (edit: DecodedEvent) => Replication | undefined,
   ) {}
 
-  fold({ tick, events, changes, isBaseline }: KeptState): void {
+  fold({ tick, events, changes, isBaseline }: DecodedState): void {
     // After the records of a baseline, each syncable sends all that it holds.
     const wholeFrom = isBaseline ? events.findLastIndex(({ row }) => row) : Infinity;
     for (const [position, event] of events.entries()) {
@@ -59,10 +59,10 @@ export class FoldedWorld {
   }
 
   /** A state that gives an empty client this world. Later folds do not change it. */
-  toState(): KeptState {
+  toState(): DecodedState {
     const { tick } = this;
     const entities = [...this.entities].sort(([a], [b]) => a - b);
-    const events: KeptEvent[] = entities.map(([id, { header, row }]) => ({ tick, kind: SHOW, id, header, row }));
+    const events: DecodedEvent[] = entities.map(([id, { header, row }]) => ({ tick, kind: SHOW, id, header, row }));
     for (const [id, { header, collections, calls }] of entities) {
       for (const [index, info] of this.types[header.typeIndex]!.syncables.entries()) {
         const collection = collections.get(index);
@@ -73,7 +73,7 @@ export class FoldedWorld {
     return { tick, events, changes: [], isBaseline: true };
   }
 
-  private takeRecord(id: number, header: RecordHeader, row: KeptRow): void {
+  private takeRecord(id: number, header: RecordHeader, row: DecodedRow): void {
     const { collections, calls } = this.entities.get(id) ?? { collections: new Map(), calls: new Map() };
     this.entities.set(id, { header, row, collections, calls });
     for (const [index, { audience }] of this.types[header.typeIndex]!.syncables.entries()) {
@@ -83,7 +83,7 @@ export class FoldedWorld {
     }
   }
 
-  private takeEdit({ header, collections }: FoldedEntity, edit: KeptEvent): void {
+  private takeEdit({ header, collections }: FoldedEntity, edit: DecodedEvent): void {
     const index = edit.index!;
     let collection = collections.get(index);
     if (!collection) {
@@ -96,7 +96,7 @@ export class FoldedWorld {
     collection.report();
   }
 
-  private takeCall(entity: FoldedEntity, call: KeptEvent, wholeAt: number): void {
+  private takeCall(entity: FoldedEntity, call: DecodedEvent, wholeAt: number): void {
     const type = this.types[entity.header.typeIndex]!;
     const { holder } = type.rpcs[call.index!]!;
     if (holder === ON_ENTITY) return;

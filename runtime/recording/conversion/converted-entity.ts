@@ -1,6 +1,7 @@
+import { type DecodedRow, copyRow } from "../../decoding/decoded-state.js";
 import { put } from "../../saves/tags.js";
-import type { Blob, Rows } from "../../store/rows.js";
-import type { BitWriter } from "../../wire/bits/bit-writer.js";
+import type { Rows } from "../../store/rows.js";
+import { type Access, OWNER } from "../../wire/access.js";
 import type { Resolver } from "../../wire/values/codecs.js";
 import { ExactRows } from "../../wire/values/exact-rows.js";
 import { SILENT_GUARD } from "../../wire/values/guard.js";
@@ -9,13 +10,6 @@ import type { ClassMatch, CollectionLink, Link } from "./class-match.js";
 import type { Fitter } from "./fitter.js";
 import type { Edit } from "./recorded-collection.js";
 import type { FieldValues, RecordedEntity } from "./recorded-entity.js";
-
-/** A row of the present schema, outside any store. */
-export interface LooseRow {
-  readonly words: Int32Array;
-  /** In the order of the codec's `blobs`. */
-  readonly blobs: readonly Blob[];
-}
 
 const NO_ENTITIES: Resolver = { resolve: () => null, require: () => null };
 
@@ -26,11 +20,14 @@ const NO_ENTITIES: Resolver = { resolve: () => null, require: () => null };
 export class ConvertedEntity {
   /** The collections that need their whole contents at the end of this state. */
   readonly stale: Set<CollectionLink> = new Set();
+  /** That of its newest record, with the present sync groups. */
+  access!: Access;
   /** The entity's stand-in, and then that of each syncable. */
   private readonly holders: Record<string, unknown>[] = [{}];
   /** The recorded value that each link was last given. */
   private readonly taken: Map<Link, unknown> = new Map();
   private readonly exactRows: ExactRows;
+  private readonly exactRow: number;
   /** The present row, and the one that the next capture fills. */
   private row: number;
   private spare: number;
@@ -47,12 +44,14 @@ export class ConvertedEntity {
       put(this.holderAt(holder), name, this.holders.at(-1));
     }
     this.exactRows = new ExactRows((exact?.count ?? 0) + 1);
+    this.exactRow = rows.allocate(this.exactRows.size);
     this.row = rows.allocate(codec.size);
     this.spare = rows.allocate(codec.size);
   }
 
   /** Before a record, which gives its hidden fields their defaults. */
-  reset(): void {
+  reset(access: Access): void {
+    this.access = access;
     const { type } = this.match;
     type.codec.fillDefaults(this.rows, this.row);
     const defaults = type.decode(this.rows, this.row, NO_ENTITIES);
@@ -60,7 +59,7 @@ export class ConvertedEntity {
     this.taken.clear();
   }
 
-  take(values: FieldValues): LooseRow {
+  take(values: FieldValues): DecodedRow {
     const { match, recorded, rows } = this;
     const { codec, fields } = match.type;
     for (const link of match.fields) {
@@ -75,21 +74,12 @@ export class ConvertedEntity {
     if (codec.capture(this.holders[0]!, rows, this.row, this.spare, SILENT_GUARD)) {
       [this.row, this.spare] = [this.spare, this.row];
     }
-    const { row } = this;
-    return { words: rows.words.slice(row, row + codec.size), blobs: codec.blobs.map((i) => rows.blobs.get(row + i)!) };
-  }
-
-  /** For the owner, after `take`. Each value is written as changed, so the reader's base does not matter. */
-  writeExact(out: BitWriter, { lastExact }: FieldValues): void {
-    const { exactRows, rows } = this;
-    const { size, values } = exactRows;
-    this.match.type.exact?.capture(this.holders[0]!, values);
-    values[values.length - 1] = lastExact;
-    const at = rows.allocate(2 * size);
-    exactRows.store(rows, at);
-    for (let i = at; i < at + size; i++) rows.words[i + size] = ~rows.words[i]!;
-    exactRows.write(out, rows, at, at + size);
-    rows.free(at, 2 * size);
+    if (this.access.role !== OWNER) return copyRow(codec, rows, this.row);
+    const { exactRows, exactRow } = this;
+    match.type.exact?.capture(this.holders[0]!, exactRows.values);
+    exactRows.values[exactRows.values.length - 1] = values.lastExact;
+    exactRows.store(rows, exactRow);
+    return copyRow(codec, rows, this.row, exactRow, exactRows.size);
   }
 
   contentsOf(link: CollectionLink): Edit {
@@ -100,6 +90,7 @@ export class ConvertedEntity {
 
   free(): void {
     for (const row of [this.row, this.spare]) this.rows.free(row, this.match.type.codec.size);
+    this.rows.free(this.exactRow, this.exactRows.size);
   }
 
   private isNews(link: Link, json: unknown): boolean {

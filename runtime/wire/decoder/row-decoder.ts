@@ -14,8 +14,8 @@ import { boundsOf, checked, plainTypeOf, readLeaf, storeDefault } from "./read-l
 /** Stands for a word when bits belong to a whole block of fields. */
 export const BLOCK = -1;
 
-/** Hears how many bits were read for the leaf that starts at `word`. */
-export type Charge = (word: number, bits: number) => void;
+/** Hears that the bits since its last call were for the leaf that starts at `word`. */
+export type Charge = (word: number) => void;
 
 /** The rows of a delta, as `RowCodec.readDelta` names them. */
 export interface DeltaRows {
@@ -26,17 +26,22 @@ export interface DeltaRows {
   readonly slope: number;
 }
 
-/** Reads rows from a layout alone. It is slower than generated code, so no tick of a game uses it. */
+export function rowLayoutOf({ size, fields }: ClassLayout): RowLayout {
+  const leaves = fields.flatMap((field) => leavesOf(field.value));
+  return { size, blobs: leaves.filter(({ code }) => isBlob(code)).map(({ word }) => word) };
+}
+
+/** Reads rows from a layout alone. It is slower than generated code. */
 export class RowDecoder implements RowLayout {
   readonly size: number;
   readonly blobs: readonly number[];
   private readonly blocks: readonly { readonly audience: Audience; readonly leaves: readonly Leaf[] }[];
 
-  constructor({ size, fields, sections }: ClassLayout) {
+  constructor(layout: ClassLayout) {
+    const { fields, sections } = layout;
     const leaves = fields.flatMap((field) => leavesOf(field.value));
     const byWord = new Map(leaves.map((leaf) => [leaf.word, leaf]));
-    this.size = size;
-    this.blobs = leaves.filter(({ code }) => isBlob(code)).map(({ word }) => word);
+    ({ size: this.size, blobs: this.blobs } = rowLayoutOf(layout));
     this.blocks = sections.flatMap(({ audience, blocks }) =>
       blocks.map((words) => ({ audience, leaves: words.map((word) => byWord.get(word)!) })),
     );
@@ -46,10 +51,9 @@ export class RowDecoder implements RowLayout {
     for (const { audience, leaves } of this.blocks) {
       const isVisible = admits(audience, access);
       for (const { code, word } of leaves) {
-        const start = input.position;
         if (isVisible) readLeaf(input, code, rows, at + word);
         else storeDefault(code, rows, at + word);
-        charge(word, input.position - start);
+        charge(word);
       }
     }
   }
@@ -69,14 +73,12 @@ function readMode(input: BitReader, leaves: readonly Leaf[]): "tiny" | "small" |
 }
 
 function readBlock(input: BitReader, leaves: readonly Leaf[], delta: DeltaRows, charge: Charge): void {
-  let start = input.position;
   const mode = readMode(input, leaves);
-  charge(BLOCK, input.position - start);
+  charge(BLOCK);
   for (const leaf of leaves) {
-    start = input.position;
     if (mode === "general") readGeneral(input, leaf, delta);
     else readNear(input, leaf, delta, mode === "small" ? 1 : 0);
-    charge(leaf.word, input.position - start);
+    charge(leaf.word);
   }
 }
 

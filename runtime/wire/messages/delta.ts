@@ -22,6 +22,18 @@ export function basesOf(tick: number, base: number, older: number): DeltaBases {
   return { tick, base, older, slope: slopeOf(tick, base, older) };
 }
 
+/**
+ * The rule for bases. `since` is the tick of an entity's newest record, and its body reaches no further back than that.
+ */
+export function baseTickOf(bases: DeltaBases, since: number): number {
+  return Math.max(bases.base, since);
+}
+
+/** If the record is newer than the older base, the body has one base, and so no line to guess from. */
+export function olderTickOf(bases: DeltaBases, since: number): number {
+  return since > bases.older ? baseTickOf(bases, since) : bases.older;
+}
+
 export function slopeOf(tick: number, base: number, older: number): number {
   return base === older ? 0 : Math.round((256 * (tick - base)) / (base - older)) | 0;
 }

@@ -20,7 +20,7 @@ interface Update {
  * is shown late, by about the time between its updates. The server keeps a twin, to rewind to what the client drew.
  */
 export class HeldTimeline {
-  private readonly updates: Update[] = [];
+  readonly updates: Update[] = [];
 
   constructor(
     /** The last tick at which the client was in step before the first update. */
@@ -42,7 +42,11 @@ export class HeldTimeline {
     // The quarter to spare keeps it moving if the next update is late. With no hold, a quarter of the delay goes.
     const pace = heldFor > 0 ? 1.25 * (tick - restedUntil) : 0.75 * (tick - from);
     const duration = Math.max(pace, tick - previousState);
-    this.updates.push({ tick, restedUntil, start: previousState, from, duration });
+    this.keep({ tick, restedUntil, start: previousState, from, duration }, horizon);
+  }
+
+  keep(update: Update, horizon: number): void {
+    this.updates.push(update);
     while (this.updates.length > 2 && this.updates[1]!.tick < horizon) this.inStepAt = this.updates.shift()!.tick;
   }
 

@@ -1,14 +1,16 @@
 /** Reads a whole recording of another schema before it plays, so that nothing in it can fail half way. */
-import { type ClientLimits, LimitError } from "../../client/settings.js";
-import { Findings } from "../../saves/findings.js";
-import { messageOf } from "../../world/errors.js";
-import type { Contents } from "../contents.js";
-import { RecordingError, damaged, printable } from "../recording-error.js";
-import type { ClassMatch, Link } from "./class-match.js";
-import { type FitContext, Fitter, type Migrate } from "./fitter.js";
-import type { FieldValues, RecordedEntity } from "./recorded-entity.js";
-import { type RecordedEvent, RecordedStates } from "./recorded-states.js";
-import type { SchemaMatch } from "./schema-match.js";
+import { type ClientLimits, LimitError } from "../client/settings.js";
+import { StateDecoder } from "../decoding/state-decoder.js";
+import { Findings } from "../saves/findings.js";
+import { messageOf } from "../world/errors.js";
+import type { Contents, Keyframe } from "./contents.js";
+import type { ClassMatch, Link } from "./conversion/class-match.js";
+import { type FitContext, Fitter, type Migrate } from "./conversion/fitter.js";
+import type { FieldValues, RecordedEntity } from "./conversion/recorded-entity.js";
+import { type RecordedEvent, type RecordedState, RecordedWorld } from "./conversion/recorded-world.js";
+import type { SchemaMatch } from "./conversion/schema-match.js";
+import { decodeStates } from "./file-states.js";
+import { RecordingError, damaged, printable } from "./recording-error.js";
 
 interface CheckedEntity {
   readonly match: ClassMatch;
@@ -39,36 +41,27 @@ class Check {
 
   constructor(
     private readonly schema: SchemaMatch,
-    private readonly states: RecordedStates,
+    world: RecordedWorld,
     options: Omit<FitContext, "entity">,
   ) {
-    this.context = { ...options, entity: schema.standInsFor(states.entities) };
+    this.context = { ...options, entity: schema.standInsFor(world.entities) };
   }
 
-  run(baseline: Uint8Array, deltas: Contents["deltas"]): void {
-    const { earlier, records, later } = reading(() => this.states.readBaseline(baseline));
-    this.checkState([...earlier, ...records, ...later], []);
-    for (const { message } of deltas) {
-      const { events, changed } = reading(() => this.states.readDelta(message));
-      this.checkState(events, changed);
-    }
-  }
-
-  private checkState(events: readonly RecordedEvent[], changed: Iterable<RecordedEntity>): void {
+  checkState({ events, changed }: RecordedState): void {
     for (const event of events) this.checkEvent(event);
-    for (const entity of changed) this.checkValues(entity, entity.values);
+    for (const entity of changed.keys()) this.checkValues(entity, entity.values);
     const [refusal] = this.context.findings.refused.values();
     if (refusal) throw misfit(refusal.message);
   }
 
-  private checkEvent({ entity, record, call, edit }: RecordedEvent): void {
-    const checked = entity && this.checked(entity);
+  private checkEvent({ event: { index }, entity, values, args, edit }: RecordedEvent): void {
+    const checked = this.checked(entity);
     if (!checked) return;
     const { match, fitter } = checked;
-    if (record) this.checkValues(entity, record.values);
-    const rpc = call && match.rpcs.get(call.index);
-    if (rpc) fitter.args(rpc, call.args);
-    const collection = edit && match.collections.find(({ source }) => source.collection === edit.index);
+    if (values) this.checkValues(entity, values);
+    const rpc = args && match.rpcs.get(index!);
+    if (rpc) fitter.args(rpc, args);
+    const collection = edit && match.collections.find(({ source }) => source.collection === index);
     if (collection?.takesEdits) fitter.edit(collection, edit!);
   }
 
@@ -102,18 +95,21 @@ class Check {
 
 /** Returns the paths of what has no place. Throws `RecordingError` for what does not fit. */
 export function checkFit(
-  { header, opening, deltas, keyframes }: Contents,
+  contents: Contents,
   schema: SchemaMatch,
   limits: ClientLimits,
   migrate: Migrate | undefined,
 ): string[] {
   const findings = new Findings();
-  const run = (baseline: Uint8Array, after: Contents["deltas"]): void => {
-    const states = reading(() => new RecordedStates(schema.recorded, header, limits));
-    new Check(schema, states, { findings, migrate }).run(baseline, after);
+  const run = (count: number, keyframe?: Keyframe): void => {
+    const world = reading(() => new RecordedWorld(schema.recorded));
+    const decoder = reading(() => StateDecoder.described(schema.recorded, contents.header, limits));
+    const states = decodeStates(contents, decoder, keyframe);
+    const check = new Check(schema, world, { findings, migrate });
+    for (let left = count; left > 0; left--) check.checkState(reading(() => world.follow(states.next().value!.state)));
   };
-  run(opening!.message, deltas);
+  run(contents.deltas.length + 1);
   // A keyframe has RPCs of its own, from `onSyncRequested`.
-  for (const { message } of keyframes) run(message, []);
+  for (const keyframe of contents.keyframes) run(1, keyframe);
   return [...findings.dropped, ...schema.droppedGroups.map((name) => `groups.${name}`)].sort();
 }

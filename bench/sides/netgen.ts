@@ -31,7 +31,8 @@ class NetgenHost extends NetgenStage<Server> implements Host {
     private readonly clock: VirtualClock = new VirtualClock(),
   ) {
     const { protocol, classes } = SCHEMAS[workload.schema];
-    super(new Server(protocol, { clock, seed: SEED }), classes);
+    const groups = workload.schema === "owned" ? { radar: true } : {};
+    super(new Server(protocol, { clock, seed: SEED, groups }), classes);
     this.world.on("error", fail);
     this.world.on("leave", (_player, reason) => reason.code === "kicked" || fail(reason));
   }

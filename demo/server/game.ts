@@ -12,7 +12,7 @@ import { Pilot } from "../../schema/pilot.js";
 export type GameServer = Server<Schema>;
 
 /** Twenty states a second are few enough to show what interpolation does. */
-export const SERVER_OPTIONS = { tickRate: 60, sendEvery: 3, groups: { vitals: false } } as const;
+export const SERVER_OPTIONS = { tickRate: 60, sendEvery: 3 } as const;
 
 /** Sets up the arena and its bots, and gives each player who joins a fighter. */
 export function hostGame(server: GameServer, bots: number): void {

@@ -85,7 +85,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     const reporter = (this.reporter = new ServerReporter(clock));
     const registry = (this.registry = new Registry<ServerReplica>(reporter));
     const locals = new Locals(reporter);
-    const simulation = new Simulation(clock, locals, reporter);
+    const simulation = new Simulation(clock, locals, reporter, settings.secret);
     simulation.seed = settings.seed;
     const deltaTime = 1 / settings.tickRate;
     const kinds = (this.kinds = new Kinds(protocol, options.classes ?? []));
@@ -262,7 +262,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     if (session) this.rule.setGroup(session.parts.viewpoint, replica, index, on);
   }
 
-  setVisible(player: Player<unknown>, entity: Entity, visible: boolean): void {
+  setVisible(player: Player<unknown>, entity: Entity, visible: boolean | null): void {
     const replica = replicaIn(this.host, entity, "setVisible");
     const session = this.sessions.of(player, "setVisible");
     if (session) this.rule.setVisible(session.parts.viewpoint, replica, visible);
@@ -276,7 +276,10 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     if (session) this.rule.setPlayerAudiences(session.parts.viewpoint, set);
   }
 
-  sendTo(players: Player<unknown> | Iterable<Player<unknown>>, action: () => void): void {
+  sendTo<Result>(
+    players: Player<unknown> | Iterable<Player<unknown>>,
+    action: () => Result extends PromiseLike<unknown> ? never : Result,
+  ): void {
     const list = Symbol.iterator in players ? [...players] : [players];
     this.rpcs.sendTo(new Set(list.filter((player) => this.sessions.of(player, "sendTo")).map(({ id }) => id)), action);
   }

@@ -3,6 +3,7 @@ import { MAX_LEAD_TICKS, MAX_TICK_RATE } from "../wire/messages/welcome.js";
 import type { Protocol, SchemaTypes } from "../world/schema/protocol.js";
 import { groupIndex, withDefaults } from "../world/settings.js";
 import type { WorldOptions } from "../world/world.js";
+import { SecretSeed } from "./secret-seed.js";
 
 /** What a transport knows about a new connection. */
 export interface ConnectionContext {
@@ -108,7 +109,7 @@ export interface ServerOptions<
   readonly tickRate?: number;
   /** A state is sent on every tick that is a multiple of this. The default is 1. */
   readonly sendEvery?: number;
-  /** Whether each sync group is on until `setSyncGroup` says otherwise. One that is left out is on. */
+  /** Whether each sync group is on until `setSyncGroup` says otherwise. One that is left out is off. */
   readonly groups?: { readonly [Group in S["group"]]?: boolean };
   /**
    * Decides on a new page, given the `data` that the client passed to `connect`. Only a truthy result admits, and it
@@ -121,7 +122,7 @@ export interface ServerOptions<
    * new connection takes the player over, and the old one is closed with the subcode `replaced`.
    */
   identify?(data: Data): string | number | bigint | null | undefined;
-  /** Seeds `world.random()`. Clients are told it. The default is random. */
+  /** Makes `world.random()` repeat, for a test. Whoever guesses it can foresee every draw. The default is a secret. */
   readonly seed?: number;
   /** `maxAgeMs` (1,000) is the furthest that a shot rewinds. `historyMs` (the same) is how much of the past is kept. */
   readonly lagCompensation?: { readonly maxAgeMs?: number; readonly historyMs?: number };
@@ -137,7 +138,8 @@ export class Settings {
   readonly tickRate: number;
   readonly sendEvery: number;
   readonly groups: readonly boolean[];
-  /** A load replaces it. */
+  readonly secret: SecretSeed;
+  /** That of predicted draws, which clients are told. A load replaces it. */
   seed: number;
   readonly clock: Clock;
   readonly limits: ServerLimits;
@@ -156,8 +158,9 @@ export class Settings {
     this.sendEvery = wholeNumber("sendEvery", options.sendEvery ?? 1, this.tickRate);
     for (const name of Object.keys(options.groups ?? {})) groupIndex(protocol, name);
     const groups = new Map(Object.entries(options.groups ?? {}));
-    this.groups = protocol.groups.map((name) => groups.get(name) ?? true);
-    this.seed = (options.seed ?? crypto.getRandomValues(new Int32Array(1))[0]!) | 0;
+    this.groups = protocol.groups.map((name) => groups.get(name) ?? false);
+    this.secret = new SecretSeed(options.seed);
+    this.seed = this.secret.publicSeed;
     this.clock = options.clock ?? SYSTEM_CLOCK;
     this.startMs = this.clock.now();
     this.limits = Object.freeze(withDefaults("limits", DEFAULT_LIMITS, options.limits));

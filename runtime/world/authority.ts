@@ -79,7 +79,7 @@ export interface Authority<Group extends string = RegisteredGroup, Data = Regist
     pawn?: (Pawn & C["pawn"]) | null,
   ): C;
 
-  /** Gives an entity and its children to a player, or to nobody. */
+  /** Gives an entity and its children to a player, or to nobody. A possessed child stays with its controller. */
   setOwner(entity: Entity, player: Player<unknown> | null): void;
 
   /** Switches a sync group of one entity for one player. The owner has every group, whatever is set. */
@@ -87,9 +87,9 @@ export interface Authority<Group extends string = RegisteredGroup, Data = Regist
 
   /**
    * Hides an entity and its children from one player, or lets them be seen again. The owner always sees them. With
-   * `true`, it also shows an entity whose class has `to: "chosen"`.
+   * `true`, it also shows an entity whose class has `to: "chosen"`. Null takes back what was set for this player.
    */
-  setVisible(player: Player<unknown>, entity: Entity, visible: boolean): void;
+  setVisible(player: Player<unknown>, entity: Entity, visible: boolean | null): void;
 
   /**
    * Replaces the names of the audiences that a player, or an entity with `to: "chosen"`, is in. A player sees such an
@@ -97,6 +97,12 @@ export interface Authority<Group extends string = RegisteredGroup, Data = Regist
    */
   setAudiences(member: Entity | Player<unknown>, names: Iterable<string>): void;
 
-  /** Limits the RPCs that `action` calls to these players. Each RPC's own `to` and `group` still apply. */
-  sendTo(players: Player<unknown> | Iterable<Player<unknown>>, action: () => void): void;
+  /**
+   * Limits the RPCs that `action` calls to these players. Each RPC's own `to` and `group` still apply. It throws if
+   * `action` is async or returns a promise.
+   */
+  sendTo<Result>(
+    players: Player<unknown> | Iterable<Player<unknown>>,
+    action: () => Result extends PromiseLike<unknown> ? never : Result,
+  ): void;
 }

@@ -125,7 +125,10 @@ export abstract class World {
     return local;
   }
 
-  /** A number from 0 up to 1. In an entity's update it is the same on the server, in prediction and in a replay. */
+  /**
+   * A number from 0 up to 1. In the update of an entity that a client predicts, it is the same on the server, in
+   * prediction and in a replay. Anywhere else on the server, no client can foresee it.
+   */
   random(): number {
     return this.core.simulation.random();
   }

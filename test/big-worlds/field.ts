@@ -4,7 +4,7 @@ import { Unit } from "../fixtures/field/schema/index.js";
 
 /** A game with one player. */
 export function field(link: ConnectOptions<Schema> = {}, sendEvery = 1) {
-  const game = createTestGame(protocol, { seed: 5, sendEvery });
+  const game = createTestGame(protocol, { seed: 5, sendEvery, groups: { cargo: true } });
   const { server } = game;
   const unit = (x: number, y = 0, speed = 0, type = Unit) =>
     server.spawn(type, (each) => Object.assign(each, { x, y, speed }));

@@ -236,7 +236,7 @@ describe("a clip", () => {
 });
 
 describe("syncables in a clip", () => {
-  const startStore = () => createTestGame(collections.protocol, { tickRate: TICK_RATE });
+  const startStore = () => createTestGame(collections.protocol, { tickRate: TICK_RATE, groups: { map: true } });
 
   test.each(["before", "after"])("collections are right with a recorder from %s connect", (when) => {
     const game = startStore();

@@ -40,7 +40,12 @@ export type QuestSnapshot = ReturnType<typeof questSnapshot>;
 /** Three seconds in which every member changes. `states` has what the recorded client may see after each state. */
 export function recordQuest(viewer: "spectator" | "owner" | "stranger" = "spectator", sendEvery = 1) {
   const owns = viewer === "owner";
-  const game = createTestGame(protocol, { tickRate: TICK_RATE, seed: 7, sendEvery });
+  const game = createTestGame(protocol, {
+    tickRate: TICK_RATE,
+    seed: 7,
+    sendEvery,
+    groups: { gear: true, lore: true },
+  });
   const { server } = game;
   const ghost = server.spawn(Ghost);
   const hero = server.spawn(Character, (each) => Object.assign(each, { motto: "Onward", secret: 42, omen: ghost }));

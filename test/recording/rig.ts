@@ -20,7 +20,7 @@ export function snapshot(world: Pick<World, "entities">) {
 
 /** A game in which each joining player gets a runner, and `run` keeps every part of the schema busy. */
 export function startGame(options: Pick<ServerOptions, "sendEvery"> = {}) {
-  const game = createTestGame(protocol, { tickRate: TICK_RATE, seed: 7, ...options });
+  const game = createTestGame(protocol, { tickRate: TICK_RATE, seed: 7, groups: { gear: true }, ...options });
   const { server } = game;
   server.on("join", (player) => server.spawnController(Coach, player, server.spawn(Runner)));
   const bot = server.spawn(Runner, (runner) => Object.assign(runner, { name: "Zoë", motto: "Onward" }));

@@ -67,7 +67,7 @@ export class Chaos {
 
   constructor({ seed, sendEvery, links }: ValueOf<typeof networks>) {
     const limits = { maxBaselinesPerMinute: 1000 };
-    this.game = createTestGame(protocol, { seed, sendEvery, groups: { spy: false }, limits });
+    this.game = createTestGame(protocol, { seed, sendEvery, groups: { gear: true }, limits });
     this.board = this.game.server.spawn(Board);
     this.seats = links.map((link) => this.game.connect({ ...link, loss: 0 }));
     for (const [index, { link }] of this.seats.entries()) link.configure(links[index]!);

@@ -22,17 +22,17 @@ const NAMES = [
   "paced",
 ];
 
-/** The token is random, so it is zeroed. */
+/** The token and the seed come from the server's secrets, so they are replaced. */
 function withoutToken(bytes: Uint8Array) {
   if (messageType(bytes) !== WELCOME) return bytes;
   const input = BitReader.fromBytes(bytes);
   input.readBits(TYPE_BITS);
-  return writeWelcome({ ...readWelcome(input, protocol.groups.length), token: new Uint8Array(16) });
+  return writeWelcome({ ...readWelcome(input, protocol.groups.length), token: new Uint8Array(16), seed: 1 });
 }
 
 // A change to these bytes is a change to the wire format. It needs a new WIRE_VERSION, and a way to play recordings.
 test.each(["stream", "datagram"] as const)("a short game on a %s link sends these very bytes", async (kind) => {
-  const game = createTestGame(protocol, { seed: 1 });
+  const game = createTestGame(protocol, { seed: 1, groups: { gear: true, spy: true } });
   const { server } = game;
   const lines: string[] = [];
   const dots = [1, 2, 3].map((i) => server.spawn(Dot, (dot) => (dot.x = i * 10.01)));

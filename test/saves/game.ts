@@ -6,7 +6,7 @@ import { type Schema, protocol } from "../fixtures/saves/generated/index.js";
 import { Gem, Hero, spy } from "../fixtures/saves/schema/index.js";
 
 export function startGame(options: ServerOptions<Schema> = {}) {
-  return createTestGame(protocol, options);
+  return createTestGame(protocol, { groups: { secret: true }, ...options });
 }
 
 export type Game = ReturnType<typeof startGame>;

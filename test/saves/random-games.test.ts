@@ -83,7 +83,7 @@ test.each(Array.from({ length: 8 }, (_, index) => index + 1))(
     for (let ticks = 0; ticks < 40 + seed; ticks++) warmUp();
     // A sleeping gunner keeps this unmarked field from tick to tick, and no save holds it.
     for (const gunner of server.entities(Gunner)) gunner.trigger = 0;
-    const loaded = createTestGame(protocol, { seed: -1, tickRate, sendEvery, limits, groups: GROUP_DEFAULTS }).server;
+    const loaded = createTestGame(protocol, { seed, tickRate, sendEvery, limits, groups: GROUP_DEFAULTS }).server;
     expect(loadWorld(loaded, JSON.parse(JSON.stringify(saveWorld(server)))).dropped).toEqual([]);
     const scripts = [server, loaded].map((each) => scriptFor(each, seed + 1000));
     for (let ticks = 0; ticks < 40; ticks++) {

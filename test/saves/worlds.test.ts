@@ -64,7 +64,7 @@ describe("a saved world", () => {
     game.step(4);
     sleeper!.sleep();
     game.server.random();
-    const [a, b] = [game, restart(game)].map((each) => {
+    const [a, b] = [game, restart(game, { seed: 5 })].map((each) => {
       const { server } = each;
       const drawn = server.random();
       each.step(3);

@@ -31,6 +31,15 @@ describe.each([1, 3])("a chosen entity, with sendEvery %i", (sendEvery) => {
     expect(goldSeen()).toEqual([6, null, null]);
   });
 
+  test.each([true, false])("follows its audiences again once null has taken back setVisible(%s)", (visible) => {
+    const { server, vault, member, guest, goldSeen } = startWithVault(sendEvery);
+    for (const each of [vault, member]) server.setAudiences(each, ["guild"]);
+    for (const player of [member, guest]) server.setVisible(player, vault, visible);
+    expect(goldSeen()).toEqual(visible ? [5, 5, 5] : [5, null, null]);
+    for (const player of [member, guest]) server.setVisible(player, vault, null);
+    expect(goldSeen()).toEqual([5, 5, null]);
+  });
+
   test("follows the names that it shares with a player, whichever side changes", () => {
     const { server, vault, member, guest, goldSeen } = startWithVault(sendEvery);
     server.setAudiences(member, ["guild", "admins"]);

@@ -209,15 +209,29 @@ describe("pawns", () => {
     expect(hero.ownerId).toBe(other.player.id);
   });
 
-  test.each(["gives it up", "leaves"])("a pawn on another's boat is its player's again when the other %s", (how) => {
+  test.each(["gives it up", "leaves"])("a pawn on another's boat stays its player's, also when the other %s", (how) => {
     const { game, server, spawnOwned, player, hero } = startWithDriver();
     const captain = game.connect().player;
     const boat = spawnOwned(Rock, captain);
     hero.parent = boat;
-    expect(hero.ownerId).toBe(captain.id);
+    expect(hero.ownerId).toBe(player.id);
     if (how === "leaves") captain.kick();
     else server.setOwner(boat, null);
     expect([boat.ownerId, hero.ownerId]).toEqual([0, player.id]);
+  });
+
+  test("a new captain gets the boat and its cargo, but no passenger and nothing that a passenger carries", () => {
+    const { game, server, spawnActor, player, driver, hero } = startWithDriver();
+    const captain = game.connect().player;
+    const boat = spawnActor("boat");
+    const [cargo, bag, stowaway] = [spawnActor("cargo", boat), spawnActor("bag", hero), spawnActor("stowaway", boat)];
+    server.spawnController(Bot, null, stowaway);
+    hero.parent = boat;
+    server.spawnController(Driver, captain, boat);
+    const owners = () => [cargo, hero, bag, stowaway].map(({ ownerId }) => ownerId);
+    expect(owners()).toEqual([captain.id, player.id, player.id, 0]);
+    driver.possess(null);
+    expect(owners()).toEqual([captain.id, captain.id, captain.id, 0]);
   });
 });
 

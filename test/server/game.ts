@@ -13,7 +13,7 @@ export function journalOf(world: World) {
 
 /** A game of the model schema, in which each world has a journal. */
 export function startGame(options: Omit<ServerOptions<Schema>, "clock"> = {}) {
-  const game = createTestGame(protocol, { seed: 1, locals: () => [new Journal()], ...options });
+  const game = createTestGame(protocol, { seed: 1, groups: { gear: true }, locals: () => [new Journal()], ...options });
   const { server } = game;
   const spawnActor = (name: string, parent: Entity | null = null) =>
     server.spawn(Actor, (actor) => Object.assign(actor, { name, parent }));

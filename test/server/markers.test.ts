@@ -61,7 +61,7 @@ async function load(mode: Mode, edit: readonly [string, string] = ["", ""]) {
 
 test.each(MODES)("fields, inputs, RPCs and requests work when compiled with %o", async (mode) => {
   const { protocol, Journal, Actor, Bakery, Driver, Spy } = await load(mode);
-  const game = createTestGame(protocol, { locals: () => [new Journal()] });
+  const game = createTestGame(protocol, { groups: { gear: true }, locals: () => [new Journal()] });
   const { server } = game;
   const { client, player } = game.connect();
   const driver = server.spawnController(Driver, player, server.spawn(Actor));

@@ -36,6 +36,16 @@ describe.each([1, 3])("recipients, with sendEvery %i", (sendEvery) => {
     expect(heard()).toEqual(["team", "others", "all others"]);
   });
 
+  test("sendTo refuses a function that would go on after it has returned", () => {
+    const { server, spy, stranger, heard } = startWithSpy({ sendEvery });
+    // @ts-expect-error The compiler refuses it too.
+    expect(() => server.sendTo(stranger, async () => spy.toAll())).toThrow("Await first");
+    // @ts-expect-error The compiler refuses it too.
+    expect(() => server.sendTo(stranger, () => Promise.resolve())).toThrow("Await first");
+    spy.toOthers();
+    expect(heard()).toEqual(["", "others", "others"]);
+  });
+
   test("the owner and the team count as they are at the call", () => {
     const { server, spy, stranger, heard } = startWithSpy({ sendEvery });
     spy.toTeam();

@@ -36,8 +36,8 @@ describe.each([1, 3])("with sendEvery %i", (sendEvery) => {
     expect([owner, mate, stranger].map(seenBy)).toEqual([OWN, TEAM, PUBLIC]);
   });
 
-  test("neither a spawn nor a baseline holds an owner-only or a switched-off value", () => {
-    const { game, owner, stranger, seenBy } = startWithSpy({ sendEvery, groups: { gear: false } });
+  test("neither a spawn nor a baseline holds an owner-only value, or one of a group that nobody switched on", () => {
+    const { game, owner, stranger, seenBy } = startWithSpy({ sendEvery, groups: {} });
     const hidden = { ...PUBLIC, ...NO_GEAR };
     expect([owner, stranger, game.connect()].map(seenBy)).toEqual([OWN, hidden, hidden]);
   });
@@ -132,7 +132,7 @@ describe.each([1, 3])("with sendEvery %i", (sendEvery) => {
     server.setOwner(pawn, stranger.player);
     expect(holders(pawn)).toEqual([true, true, true]);
     server.setOwner(waypoint, stranger.player);
-    expect(holders(pawn)).toEqual([false, false, true]);
+    expect(holders(pawn)).toEqual([true, false, true]);
   });
 });
 
@@ -209,15 +209,15 @@ describe("setVisible", () => {
   });
 });
 
-test("each of 34 groups switches by itself", () => {
+test("each of 34 groups starts off, and switches by itself", () => {
   const { game, server, player, copy } = startWithClient();
   const lamps = Array.from({ length: 34 }, (_, i) => `lamp${i}` as "lamp0");
   const panel = server.spawn(Panel, (each) => lamps.forEach((lamp) => (each[lamp] = true)));
   for (const lamp of lamps) {
-    server.setSyncGroup(player, panel, lamp, false);
-    game.settle();
-    expect(lamps.filter((each) => !copy(panel)[each])).toEqual([lamp]);
     server.setSyncGroup(player, panel, lamp, true);
+    game.settle();
+    expect(lamps.filter((each) => copy(panel)[each])).toEqual([lamp]);
+    server.setSyncGroup(player, panel, lamp, false);
   }
 });
 

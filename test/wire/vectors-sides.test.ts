@@ -3,6 +3,7 @@ import { setImmediate as promisesSettled } from "node:timers/promises";
 import { inflateRawSync } from "node:zlib";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import type { Entity, World } from "netgen";
+import { serverToolsOf } from "../../runtime/server/tools.js";
 import { createClient, createServer } from "../fixtures/vectors/generated/index.js";
 import { Box, Chest, Pad } from "../fixtures/vectors/schema/index.js";
 import { ScriptedLink, bytesOf, hexOf, vectors } from "./vectors.js";
@@ -82,6 +83,8 @@ describe("a server", () => {
   function start() {
     vi.spyOn(crypto, "getRandomValues").mockImplementation(() => bytesOf(opening.token));
     const server = createServer({ ...opening.options, clock: { now: () => 0 } });
+    // The vectors give the seed of the welcome. How a server chooses that is no part of the wire.
+    serverToolsOf(server).settings.seed = opening.options.seed;
     server.on("error", () => {});
     const link = new ScriptedLink();
     const actions: Record<string, (action: Vector) => unknown> = {

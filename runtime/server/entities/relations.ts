@@ -36,7 +36,7 @@ export class Relations {
     for (const replica of rest) this.setOwner(replica, inheritedOwner(replica));
   }
 
-  /** Ownership flows to children, and from a controller to its pawn. A player who has left counts as nobody. */
+  /** Ownership flows from a controller to its pawn, and to other children. A player who has left counts as nobody. */
   setOwner(root: ServerReplica, rootOwnerId: number): void {
     const { owned, journal } = this;
     let anyChanged = false;
@@ -114,9 +114,9 @@ export class Relations {
   }
 }
 
-/** A possessed pawn stays with its player while it is on something that nobody owns. */
+/** A passenger stays with their own player, or the driver would get their secrets and call their requests. */
 function inheritedOwner({ parent, controller }: ServerReplica): number {
-  return parent?.ownerId || (controller?.ownerId ?? 0);
+  return (controller ?? parent)?.ownerId ?? 0;
 }
 
 function pawnOf(replica: ServerReplica): ServerReplica | null {

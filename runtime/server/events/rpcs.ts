@@ -8,6 +8,10 @@ import type { ServerReplica } from "../entities/server-replica.js";
 import type { VisibilityRule } from "../visibility/rule.js";
 import type { EventLog, LoggedEvent } from "./event-log.js";
 
+const ASYNC_SEND =
+  "sendTo: the function must not be async or return a promise, because an RPC that it calls later goes to everybody. " +
+  "Await first, and then call sendTo.";
+
 /** Turns RPCs, edits and the contents of syncables into events. */
 export class Rpcs {
   /** The ids of those whom `sendTo` has chosen, while it runs. */
@@ -31,11 +35,12 @@ export class Rpcs {
     return this.answers !== null;
   }
 
-  sendTo(ids: ReadonlySet<number>, action: () => void): void {
+  sendTo(ids: ReadonlySet<number>, action: () => unknown): void {
+    if (Object.prototype.toString.call(action) === "[object AsyncFunction]") throw new TypeError(ASYNC_SEND);
     const outer = this.chosen;
     this.chosen = ids;
     try {
-      action();
+      if (action() instanceof Promise) throw new TypeError(ASYNC_SEND);
     } finally {
       this.chosen = outer;
     }

@@ -69,8 +69,9 @@ export class VisibilityRule {
     viewpoint.overrides.clear();
   }
 
-  setVisible(viewpoint: Viewpoint, replica: ServerReplica, visible: boolean): void {
-    this.override(viewpoint, replica, { visible: visible && !replica.kind.isChosen ? null : Boolean(visible) });
+  setVisible(viewpoint: Viewpoint, replica: ServerReplica, visible: boolean | null): void {
+    const isDefault = visible === null || (visible && !replica.kind.isChosen);
+    this.override(viewpoint, replica, { visible: isDefault ? null : Boolean(visible) });
   }
 
   setGroup(viewpoint: Viewpoint, replica: ServerReplica, group: number, on: boolean): void {

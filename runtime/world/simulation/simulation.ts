@@ -1,10 +1,14 @@
-import type { Controller } from "../controllers.js";
+import { OWNER } from "../../wire/access.js";
+import { AiController, type Controller } from "../controllers.js";
 import { Singleton } from "../entity.js";
 import { REPLICA } from "../identity.js";
 import type { Kind } from "../schema/kinds.js";
 import type { Locals } from "./locals.js";
 import type { Replica } from "../replica.js";
 import type { GameRunner } from "../reporter.js";
+
+/** Where the count of draws starts in a new entity's set-up. All other counts stay below it. */
+const SET_UP_DRAWS = 1 << 29;
 
 /** Runs a tick's game logic, in the same order and with the same random numbers on both sides. */
 export class Simulation {
@@ -24,6 +28,8 @@ export class Simulation {
     private readonly time: { readonly tick: number },
     private readonly locals: Locals,
     private readonly runner: GameRunner,
+    /** The server's source for the draws that no client predicts. */
+    private readonly secret?: { word(tick: number, asker: number, draw: number): number },
   ) {}
 
   updateLocals(): void {
@@ -56,8 +62,12 @@ export class Simulation {
 
   /** A function of the seed, the tick, who asks and how often they have asked, so there is no state to roll back. */
   random(): number {
-    const asker = this.current ? this.current.spawnKey || this.current.id : -this.phase;
-    return (mix(mix(mix(this.seed, this.time.tick), asker), this.draws++) >>> 0) / 2 ** 32;
+    const { current, secret } = this;
+    const { tick } = this.time;
+    const asker = current ? current.spawnKey || current.id : -this.phase;
+    const draw = this.draws++;
+    const isSecret = secret && !(current && isPredictable(current, draw));
+    return ((isSecret ? secret.word(tick, asker, draw) : mix(mix(mix(this.seed, tick), asker), draw)) >>> 0) / 2 ** 32;
   }
 
   /** The key that a spawn of `kind` would get now, or 0 if no client could predict it. It uses up the key. */
@@ -90,7 +100,7 @@ export class Simulation {
   as(replica: Replica | null, action: () => void): void {
     const { current, draws } = this;
     if (current) this.current = replica;
-    this.draws = current ? 1 << 29 : draws;
+    this.draws = current ? SET_UP_DRAWS : draws;
     try {
       action();
     } finally {
@@ -154,6 +164,13 @@ export class Simulation {
       this.runner.report("beforeControlledUpdate()", controller, error);
     }
   }
+}
+
+/** Whether some client may make the same draw. */
+function isPredictable({ spawnKey, ownerId, kind: { type }, entity }: Replica, draw: number): boolean {
+  if (draw >= SET_UP_DRAWS) return spawnKey !== 0;
+  if (type.shared) return true;
+  return ownerId !== 0 && (type.roles & OWNER) !== 0 && !(entity instanceof AiController);
 }
 
 /** Folds a value into a 32-bit hash. */

@@ -59,7 +59,7 @@ export interface Player<Data = RegisteredData> {
   readonly isConnected: boolean;
   /** A new snapshot of how the player's link is doing. */
   readonly stats: PlayerStats;
-  /** Ends the connection for good. The client is told the reason. */
+  /** Ends the connection for good. The client gets what has been written so far, and then the reason. */
   kick(reason?: string): void;
   /** Limits what the player sees of entities that have a `position`. Null lifts the limit. */
   setInterest(interest: Interest | null): void;

@@ -77,7 +77,7 @@ export abstract class Entity {
     if (replica.alive) replica.host.teleport(replica);
   }
 
-  /** Stops updating this entity and looking for changes in it, after what this tick has written is sent. */
+  /** Stops updating this entity. What has been written so far is sent at once, and a later write within a second. */
   sleep(): void {
     const replica = handleOf(this);
     replica.host.setAsleep(replica, true);

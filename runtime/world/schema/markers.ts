@@ -75,7 +75,7 @@ export interface RpcOptions {
   readonly to?: Recipients;
   /** Sends the call only to players who have this sync group on. */
   readonly group?: string;
-  /** Runs the method on a predicting client as soon as prediction calls it, in place of the server's call. */
+  /** Runs the method on a predicting client in place of the server's call, unless another player owns the entity. */
   readonly predicted?: boolean;
   /** Runs the method on the server as well. */
   readonly onServer?: boolean;

@@ -93,6 +93,8 @@ export interface StructModel extends SavedParts {
 export interface FieldModel {
   readonly name: string;
   readonly type: ValueType | SyncableType;
+  /** Set for a value with no initializer, which is `undefined` until the game sets it. */
+  readonly mayBeUnset?: true;
   /** The initializer as far as it is constant. Where this or a part of it is undefined, the type's default holds. */
   readonly initial: Constant;
   readonly to: Recipients;
@@ -123,7 +125,7 @@ export type ValueType =
   | { readonly kind: "angle"; readonly bits: number }
   /** An object with x, y, z and w. `bits` (4 to 24) is for each of the three smallest. */
   | { readonly kind: "quaternion"; readonly bits: number; readonly class: ClassRef | null }
-  /** `maxLength` counts UTF-8 bytes. */
+  /** `maxLength` counts UTF-8 bytes. Like `maxItems`, it is `NO_LIMIT` where the game has declared none. */
   | { readonly kind: "string"; readonly maxLength: number }
   | { readonly kind: "bytes"; readonly maxLength: number }
   /** An enum or a union of literals, in an order that does not depend on file order. */
@@ -144,8 +146,8 @@ export type ValueType =
   | { readonly kind: "reference"; readonly classes: readonly ClassRef[]; readonly optional: boolean }
   /** In arguments and replies only. */
   | { readonly kind: "array"; readonly item: ValueType; readonly maxItems: number }
-  /** `T | undefined`, in arguments and replies only. */
-  | { readonly kind: "optional"; readonly inner: ValueType }
+  /** `T | undefined`, in arguments and replies only. `sentType` gives one that is `unset` to a member anywhere. */
+  | { readonly kind: "optional"; readonly inner: ValueType; readonly unset?: true }
   | PlainModel;
 
 /** A type that is not made of others. */
@@ -167,6 +169,7 @@ export interface PlainModel {
 export interface NamedType {
   readonly name: string;
   readonly type: ValueType;
+  readonly mayBeUnset?: true;
 }
 
 export type SyncableType =

@@ -1,9 +1,20 @@
 /** Code that gives values to the game's objects, from a row or straight from the wire. */
 import { isPair } from "../../runtime/wire/layout/leaves.js";
+import { OBJECT_COST, VALUE_COST } from "../../runtime/wire/values/limits.js";
+import type { Role } from "./encode.js";
 import { checkPair, readWhole, slotIn, type Slot } from "./leaves.js";
 import type { Scope } from "./scope.js";
 import { blankOf, keyOf, typeOf, type AbsentShape, type ObjectShape, type ScalarShape, type Shape } from "./shapes.js";
-import { access, block, literal, type Lines } from "./syntax.js";
+import { access, block, limit, literal, type Lines } from "./syntax.js";
+
+/** What making one value costs a reader. The arrays and the plain data inside it are charged as they are read. */
+function costOf(shape: Shape): number {
+  if (shape.kind === "absent") return costOf(shape.inner);
+  if (shape.kind === "scalar" && shape.type.kind === "plain") return 0;
+  const members = shape.kind === "object" ? shape.members : [];
+  const isObject = shape.kind !== "scalar" || ["string", "bytes", "quaternion"].includes(shape.type.kind);
+  return members.reduce((cost, member) => cost + costOf(member), VALUE_COST + (isObject ? OBJECT_COST : 0));
+}
 
 export class Decoder {
   /**
@@ -14,12 +25,15 @@ export class Decoder {
     private readonly scope: Scope,
     private readonly row: string | null,
     private readonly updatesPlain: boolean = false,
+    private readonly role: Role = "entity",
   ) {}
 
   /** Assigns to `target`, and writes in place into any object that it holds. */
   assign(shape: Shape, target: string): Lines {
     const lines: Lines = [];
     if (shape.kind === "absent") {
+      // A client cannot make the server's input break its types.
+      if (shape.isUnset && this.role === "input") return this.assign(shape.inner, target);
       return block(`if (${this.isPresent(shape)})`, this.assign(shape.inner, target), [`${target} = ${shape.absent};`]);
     }
     if (shape.kind === "object" && !this.delegates(shape)) {
@@ -79,10 +93,10 @@ export class Decoder {
       lines.push(...block(`if (${this.isPresent(shape)})`, [...body, `${part} = ${inner};`]));
     else
       lines.push(
-        ...block(`for (let left = input.readCount(${shape.maxItems}); left > 0; left--)`, [
-          ...body,
-          `${part}.push(${inner});`,
-        ]),
+        ...block(
+          `for (let left = input.readItemCount(${limit(shape.maxItems)}, ${costOf(shape.item)}); left > 0; left--)`,
+          [...body, `${part}.push(${inner});`],
+        ),
       );
     return part;
   }
@@ -92,8 +106,9 @@ export class Decoder {
     return this.row === null && shape.struct !== undefined;
   }
 
-  private isPresent(shape: AbsentShape): string {
-    return this.row === null ? "input.readBoolean()" : `${slotIn(this.row, shape.presence).value} === 1`;
+  isPresent(shape: AbsentShape): string {
+    if (this.row !== null) return `${slotIn(this.row, shape.presence).value} === 1`;
+    return shape.isUnset ? "readIsSet(input)" : "input.readBoolean()";
   }
 
   private decode(shape: ScalarShape, lines: Lines, present: string | undefined): string {

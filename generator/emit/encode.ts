@@ -12,7 +12,10 @@ import {
   type ScalarShape,
   type Shape,
 } from "./shapes.js";
-import { access, block, chain, comment, quote, type Lines } from "./syntax.js";
+import { access, block, chain, comment, limit, quote, type Lines } from "./syntax.js";
+
+/** What a row holds. */
+export type Role = "entity" | "input";
 
 function typeTest(shape: Shape, value: string): { condition: string; expected: string } {
   if (shape.kind === "scalar") return { condition: shape.scalar.test(value), expected: shape.scalar.expected };
@@ -62,27 +65,34 @@ function refuseSubclasses({ struct, subclasses, place }: ObjectShape, value: str
   return [`if (${tests.join(" || ")}) guard.misfit(${quote(place)}, ${value}, ${quote(expected)});`];
 }
 
-function captureShape(shape: Shape, source: string, scope: Scope, checked: boolean): Lines {
+function captureShape(shape: Shape, source: string, scope: Scope, role: Role, checked: boolean): Lines {
   if (leavesIn(shape).length === 0) return [];
   const lines: Lines = [];
   const value = bind(shape, source, lines);
   if (shape.kind === "scalar") return [...lines, ...captureScalar(shape, value)];
   if (shape.kind === "array") throw new Error(`${shape.place} is an array, which a row cannot hold`);
+  if (shape.kind === "absent" && shape.isUnset) {
+    const given = `${value} === undefined ? ${defaultOf(shape.inner, scope)} : ${value}`;
+    // The server trusts the types of an input, so there the default stands in.
+    const isSet = role === "input" ? "1" : `${value} === undefined ? 0 : 1`;
+    const inner = captureShape(shape.inner, given, scope, role, false);
+    return [...lines, `const word${shape.presence.name} = ${isSet};`, ...inner];
+  }
   if (!checked) lines.push(declareChecked(shape, value, scope));
   const part = checked ? value : `part${shape.name}`;
   if (shape.kind === "object")
-    return [...lines, ...refuseSubclasses(shape, part, scope), ...captureMembers(shape, part, scope)];
+    return [...lines, ...refuseSubclasses(shape, part, scope), ...captureMembers(shape, part, scope, role)];
   // While it is null, its inner words keep their defaults.
-  const inner = captureShape(shape.inner, `${part} ?? ${defaultOf(shape.inner, scope)}`, scope, true);
+  const inner = captureShape(shape.inner, `${part} ?? ${defaultOf(shape.inner, scope)}`, scope, role, true);
   return [...lines, `const word${shape.presence.name} = ${part} === null ? 0 : 1;`, ...inner];
 }
 
-function captureMembers(shape: ObjectShape, object: string, scope: Scope): Lines {
-  return shape.members.flatMap((member) => captureShape(member, access(object, keyOf(member)), scope, false));
+function captureMembers(shape: ObjectShape, object: string, scope: Scope, role: Role): Lines {
+  return shape.members.flatMap((member) => captureShape(member, access(object, keyOf(member)), scope, role, false));
 }
 
 /** The body of `RowCodec.capture`. */
-export function captureRow(root: ObjectShape, scope: Scope): Lines {
+export function captureRow(root: ObjectShape, scope: Scope, role: Role): Lines {
   const words = leavesIn(root).flatMap((leaf) =>
     wordsOf(leaf).map((word) => ({ leaf, word, name: local(leaf, word) })),
   );
@@ -90,8 +100,10 @@ export function captureRow(root: ObjectShape, scope: Scope): Lines {
   const same = words.map(({ leaf, word, name }) =>
     isBlob(leaf.code) ? `sameBlob(${name}, ${slotIn("from", leaf).value})` : `${name} === ${wordAt("from", word)}`,
   );
+  const hasLengths = words.some(({ leaf }) => isBlob(leaf.code));
   return [
-    ...captureMembers(root, "source", scope),
+    ...(role === "input" && hasLengths ? ["guard = toServer(guard);"] : []),
+    ...captureMembers(root, "source", scope, role),
     "",
     `const unchanged = ${chain(same, "&&")};`,
     "if (unchanged) return false;",
@@ -126,10 +138,14 @@ export function writeShape(shape: Shape, source: string, scope: Scope, checked: 
     const each = writeShape(shape.item, `item${shape.name}`, scope);
     return [
       ...lines,
-      `const ${items} = fitItems(guard, ${quote(shape.place)}, ${value}, ${shape.maxItems});`,
+      `const ${items} = fitItems(guard, ${quote(shape.place)}, ${value}, ${limit(shape.maxItems)});`,
       `out.writeCount(${items}.length);`,
       ...(each.length > 0 ? block(`for (const item${shape.name} of ${items})`, each) : []),
     ];
+  }
+  if (shape.kind === "absent" && shape.isUnset) {
+    const isSet = `writeIsSet(out, guard, ${quote(shape.place)}, ${value})`;
+    return [...lines, ...block(`if (${isSet})`, writeShape(shape.inner, value, scope))];
   }
   const trusted = checked || (shape.kind === "absent" && shape.absent === "undefined");
   if (!trusted) lines.push(declareChecked(shape, value, scope));

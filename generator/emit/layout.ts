@@ -1,6 +1,7 @@
 /** Joins the wire layout of a class to the classes and names that its code needs. */
 import { ON_ENTITY } from "../../runtime/world/schema/protocol.js";
 import { type LaidOutClass, type Member, type Members, isSyncable, layOutClass } from "../layout/class-layout.js";
+import { sentType } from "../layout/unset.js";
 import type { FieldModel } from "../model.js";
 import type { Scope } from "./scope.js";
 import { ShapeBuilder, memberPosition, rootPosition, type ObjectShape, type Position, type Shape } from "./shapes.js";
@@ -32,7 +33,7 @@ export function layOut(name: string, members: Members, scope: Scope): Layout {
         return shape.members.length > 0 ? [shape] : [];
       }
       const { value, words, exact } = laidOut.wire.fields[fields.length]!;
-      const shape = builder.shape(type, value, position);
+      const shape = builder.shape(sentType(model), value, position);
       fields.push({ ...laidOut.fields[fields.length]!, shape, words, exact });
       return [shape];
     });

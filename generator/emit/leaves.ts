@@ -1,7 +1,7 @@
 /** Code that stores, compares, writes and reads one leaf. */
 import type { Code as WireCode, PlainLayout, Range, WordCode } from "../../runtime/wire/layout/layout.js";
 import { type Leaf as WireLeaf, bitsOf, isBlob, isPair } from "../../runtime/wire/layout/leaves.js";
-import { comment, literal, plus, quote, type Lines } from "./syntax.js";
+import { comment, limit, literal, plus, quote, type Lines } from "./syntax.js";
 
 /** Plain data also has the name of its `PlainType` in the file. */
 export type Code = Exclude<WireCode, PlainLayout> | (PlainLayout & { readonly type: string });
@@ -98,9 +98,9 @@ export function readWhole(code: Code, span: string, raw: boolean = false): strin
     case "long":
       return `readLong(input, ${span}, ${code.initial.join(", ")})`;
     case "string":
-      return `readText(input, ${quote(code.initial)}, ${code.maxLength})`;
+      return `readText(input, ${quote(code.initial)}, ${limit(code.maxLength)})`;
     case "bytes":
-      return `input.readBytes(${code.maxLength})`;
+      return `input.readBytes(${limit(code.maxLength)})`;
     case "plain":
       return `${raw ? "readPlain" : "readPlainField"}(input, ${code.type})`;
   }

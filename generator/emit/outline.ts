@@ -12,7 +12,7 @@ export function outlineLiteral(entity: EntityModel, { fields, syncables, rpcs }:
   const outline: Outline<ClassRef> = {
     ...(entity.was && entity.was.length > 0 && { was: entity.was }),
     is: classNamesOf(entity),
-    fields: fields.map(({ model }) => table.shapeOf(model.type)),
+    fields: fields.map(({ model }) => table.memberShape(model)),
     syncables: syncables.map(({ model: { type } }) => (type.kind === "syncable" ? null : table.shapeOf(type))),
     rpcs: rpcs.map(({ model }) => model.parameters.map(({ name, type }) => ({ name, shape: table.shapeOf(type) }))),
     types: table.types,

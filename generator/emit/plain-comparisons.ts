@@ -3,6 +3,7 @@
  * a value that only needs rounding or fitting, which the runtime then finds out.
  */
 import type { PlainComposite, PlainLayout, PlainNode, ScalarMeaning } from "../../runtime/wire/layout/layout.js";
+import { rivalMembers } from "../../runtime/wire/plain/variants.js";
 import { encodeOnGrid } from "./grid.js";
 import type { Scope } from "./scope.js";
 import { access, block, capitalize, chain, commentText, indent, stem, type Lines } from "./syntax.js";
@@ -94,24 +95,42 @@ export class Comparisons {
       type.kind === "tuple"
         ? type.items.map((item, n) => this.same(item, `value[${n}]`, `known[${n}]`))
         : type.members.map(({ name, value }, n) => this.same(value, access("value", name), `known[${n}]`));
-    return [`return ${chain(['typeof value === "object"', "value !== null", ...parts], "&&")};`];
+    // What predicted code has added must not outlast a rollback.
+    const nothingElse =
+      type.kind === "tuple"
+        ? [`value.length === ${type.items.length}`]
+        : (rivalMembers(this.layout.types).get(type) ?? []).map((name) => `${access("value", name)} === undefined`);
+    return [`return ${chain(['typeof value === "object"', "value !== null", ...parts, ...nothingElse], "&&")};`];
   }
 
-  private list({ form, item }: Composite<"list">): Lines {
+  private list({ form, item, hasIds }: Composite<"list">): Lines {
     const unless = (condition: string): string => `if (!(${condition})) return false;`;
+    // The server keeps the objects that it has seen, since an equal one in the same place may be another item.
+    const objects = hasIds ? ["const { objects } = known;"] : [];
+    const sameObject = (value: string): Lines =>
+      hasIds ? [`if (objects !== undefined && objects[i] !== ${value}) return false;`] : [];
     if (form !== "set" && form !== "map" && form !== "record") {
       const isRight = form === "array" ? "Array.isArray(value)" : `value instanceof ${form}`;
       return [
         unless(`${isRight} && value.length === known.length`),
-        ...block("for (let i = 0; i < value.length; i++)", [unless(this.same(item, "value[i]!", "known[i]"))]),
+        ...objects,
+        ...block("for (let i = 0; i < value.length; i++)", [
+          ...sameObject("value[i]"),
+          unless(this.same(item, "value[i]!", "known[i]")),
+        ]),
         "return true;",
       ];
     }
     if (form === "set") {
       return [
         unless("value instanceof Set && value.size === known.length"),
+        ...objects,
         "let i = 0;",
-        ...block("for (const item of value)", ["const old = known[i++];", unless(this.same(item, "item", "old"))]),
+        ...block("for (const item of value)", [
+          ...sameObject("item"),
+          "const old = known[i++];",
+          unless(this.same(item, "item", "old")),
+        ]),
         "return true;",
       ];
     }

@@ -3,7 +3,7 @@ import { isBlob, isPair } from "../../runtime/wire/layout/leaves.js";
 import { accessTest } from "./audiences.js";
 import { Decoder } from "./decode.js";
 import { readBlock, writeBlock } from "./delta.js";
-import { captureRow } from "./encode.js";
+import { type Role, captureRow } from "./encode.js";
 import type { Layout } from "./layout.js";
 import {
   checkPair,
@@ -85,7 +85,7 @@ function deltaCode(sections: readonly Section[], scope: Scope): object {
 }
 
 /** What templates/row-codec.hbs needs. */
-export function rowCodec(layout: Layout, scope: Scope, role: "entity" | "input"): object {
+export function rowCodec(layout: Layout, scope: Scope, role: Role): object {
   const leaves = leavesIn(layout.root);
   const sections = sectionsOf(layout, scope);
   const defaults = (leaf: Leaf): Lines => storeDefault("at", leaf);
@@ -96,12 +96,12 @@ export function rowCodec(layout: Layout, scope: Scope, role: "entity" | "input")
     size: layout.wire.size,
     blobs: literal(leaves.filter(({ code }) => isBlob(code)).map(({ word }) => word)),
     fillDefaults: eachLeaf(leaves, defaults),
-    capture: captureRow(layout.root, scope),
+    capture: captureRow(layout.root, scope, role),
     differs: visible((leaf) => [`if (${differences("a", "b", leaf).join(" || ")}) return true;`]),
     writeWhole: visible((leaf) => [writeWhole(leaf.code, slotIn("at", leaf))]),
     readWhole: visible(readWholeLeaf, defaults),
     ...deltaCode(sections, scope),
-    apply: new Decoder(scope, "at", role === "entity" && plainsIn(layout.root).length > 0).assignMembers(
+    apply: new Decoder(scope, "at", role === "entity" && plainsIn(layout.root).length > 0, role).assignMembers(
       layout.root,
       "target",
     ),

@@ -42,8 +42,10 @@ function exactScalars({ fields, wire }: Layout): ScalarShape[] {
 export function exactCodec(layout: Layout): object | null {
   const { count, parts } = numbered(exactScalars(layout));
   if (count === 0) return null;
-  const unlessNull = (shape: ScalarShape, root: string, line: string, otherwise: Lines = []): Lines =>
-    shape.nullable ? block(`if (${accessPath(root, shape.nullable, true)} != null)`, [line], otherwise) : [line];
+  const unlessNull = (shape: ScalarShape, root: string, line: string, otherwise: Lines = []): Lines => {
+    const path = shape.mayBeUnset ? shape.path : shape.nullable;
+    return path ? block(`if (${accessPath(root, path, true)} != null)`, [line], otherwise) : [line];
+  };
   return {
     count,
     capture: parts.flatMap(([shape, index]) =>
@@ -75,6 +77,7 @@ function isInView(shape: Shape): boolean {
 /** In a tuple, null holds the place of an item that does not blend. */
 function viewType(shape: Shape, modifier: string): string {
   if (!isInView(shape)) return "null";
+  if (shape.kind === "absent") return viewType(shape.inner, modifier);
   if (shape.kind !== "object")
     return shape.kind === "scalar" && widthOf(shape) === 1 ? "number" : modifier ? "Readonly<Rotation>" : "Rotation";
   if (shape.form === "tuple")
@@ -90,6 +93,7 @@ export function viewMembers(members: readonly Shape[], modifier: string): string
 
 function blankView(shape: Shape): string {
   if (!isInView(shape)) return "null";
+  if (shape.kind === "absent") return blankView(shape.inner);
   if (shape.kind === "scalar") return widthOf(shape) > 1 ? "{ x: 0, y: 0, z: 0, w: 1 }" : shape.scalar.initial;
   const members = shape.kind === "object" ? shape.members : [];
   if (shape.kind === "object" && shape.form === "tuple") return `[${members.map(blankView).join(", ")}]`;
@@ -135,6 +139,9 @@ function rewoundParts(shape: Shape): Shape[] {
 
 function rewindPart(shape: Shape, decoder: Decoder): Lines {
   const target = accessPath("target", shape.path);
+  if (shape.kind === "absent" && shape.isUnset) {
+    return block(`if (${decoder.isPresent(shape)})`, rewindPart(shape.inner, decoder), [`${target} = undefined;`]);
+  }
   if (shape.kind !== "scalar" || shape.type.kind === "plain") {
     const lines: Lines = [];
     const value = decoder.create(shape, lines);

@@ -4,7 +4,7 @@ import type { ClassRef } from "../model.js";
 import { decodeOnGrid, encodeOnGrid } from "./grid.js";
 import type { Slot } from "./leaves.js";
 import type { Scope } from "./scope.js";
-import { choose, literal, quote } from "./syntax.js";
+import { choose, limit, literal, quote } from "./syntax.js";
 
 type ScalarLayout = ScalarMeaning & Stored;
 type Of<Kind> = Extract<ScalarLayout, { kind: Kind }>;
@@ -181,13 +181,13 @@ function string({ maxLength, initial }: Of<"string">, site: Site): Scalar {
     test: (value) => `typeof ${value} === "string"`,
     expected: "a string",
     encode: (value, known) =>
-      `fitString(${blame(site, value)}, ${maxLength}, ${quote(initial)}${known ? `, ${known}` : ""})`,
+      `fitString(${blame(site, value)}, ${limit(maxLength)}, ${quote(initial)}${known ? `, ${known}` : ""})`,
     decode: ({ value }) => value,
   };
 }
 
 function bytes({ maxLength }: Of<"bytes">, site: Site): Scalar {
-  const fitted = (value: string): string => `fitBytes(${blame(site, value)}, ${maxLength})`;
+  const fitted = (value: string): string => `fitBytes(${blame(site, value)}, ${limit(maxLength)})`;
   return {
     typeName: "Uint8Array",
     initial: "NO_BYTES",

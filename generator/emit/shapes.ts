@@ -1,6 +1,7 @@
 /** Joins a value's layout to its type, as a tree whose scalars know their code and where they were declared. */
 import type { PlainLayout, Stored, ValueLayout, WordCode } from "../../runtime/wire/layout/layout.js";
 import { isPair } from "../../runtime/wire/layout/leaves.js";
+import { sentType } from "../layout/unset.js";
 import type { ClassRef, FieldModel, PlainModel, ScalarType, StructModel, ValueType } from "../model.js";
 import type { Code, Leaf } from "./leaves.js";
 import { declarePlain } from "./plain.js";
@@ -23,6 +24,8 @@ export interface Position {
   readonly lagCompensated: boolean;
   /** The path of the nearest nullable that holds it. */
   readonly nullable: readonly Key[] | null;
+  /** Whether it is a member that may never have been set. */
+  readonly mayBeUnset?: true;
 }
 
 interface Common extends Position {
@@ -40,6 +43,8 @@ export interface ScalarShape extends Common {
 export interface AbsentShape extends Common {
   readonly kind: "absent";
   readonly absent: "null" | "undefined";
+  /** Whether it is absent only if it was never set, which its type does not allow for. */
+  readonly isUnset: boolean;
   readonly presence: Leaf;
   readonly initiallyPresent: boolean;
   readonly inner: Shape;
@@ -93,11 +98,11 @@ export class ShapeBuilder {
       this.shape(inner, (layout as LayoutOf<"object">).members[index]!.value, memberPosition(position, name, field));
     switch (type.kind) {
       case "struct": {
-        const members = type.struct.fields.map((field, n) => member(n, field.name, field.type as ValueType, field));
+        const members = type.struct.fields.map((field, n) => member(n, field.name, sentType(field), field));
         return { ...this.object("struct", position, members), struct: type.struct, subclasses: type.subclasses };
       }
       case "foreign": {
-        const members = type.members.map((one, n) => member(n, one.name, one.type));
+        const members = type.members.map((one, n) => member(n, one.name, sentType(one)));
         return { ...this.object("foreign", position, members), class: type.class };
       }
       case "tuple": {
@@ -113,13 +118,18 @@ export class ShapeBuilder {
       case "nullable":
       case "optional": {
         const flag = layout as LayoutOf<"nullable" | "optional">;
+        const isUnset = "unset" in type;
         return {
           ...this.common({ ...position, name: `Maybe${position.name}` }),
           kind: "absent",
           absent: type.kind === "nullable" ? "null" : "undefined",
+          isUnset,
           presence: this.leaves(flag, position.place, this.claim(`Has${position.name}`))[0]!,
           initiallyPresent: (flag.codes[0] as WordCode).initial === 1,
-          inner: this.shape(type.inner, flag.inner, { ...position, nullable: position.path }),
+          inner: this.shape(type.inner, flag.inner, {
+            ...position,
+            ...(isUnset ? { mayBeUnset: true } : { nullable: position.path }),
+          }),
         };
       }
       case "plain": {

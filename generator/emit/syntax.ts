@@ -1,4 +1,5 @@
 /** Spells values and names as TypeScript. All text from a schema passes through here, so that it stays text. */
+import { NO_LIMIT } from "../../runtime/wire/values/limits.js";
 import type { Constant } from "../model.js";
 
 export type Key = string | number;
@@ -93,4 +94,9 @@ export function capitalize(name: string): string {
 
 export function uncapitalize(name: string): string {
   return name.replace(/^[A-Z]/, (first) => first.toLowerCase());
+}
+
+/** A `maxLength` or a `maxItems`. */
+export function limit(value: number): string {
+  return value === NO_LIMIT ? "NO_LIMIT" : String(value);
 }

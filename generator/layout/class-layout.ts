@@ -5,6 +5,7 @@ import { exactWidth, leavesOf, valuesIn } from "../../runtime/wire/layout/leaves
 import { ON_ENTITY, type Rollback } from "../../runtime/world/schema/protocol.js";
 import type { Constant, FieldModel, NamedType, Recipients, RequestModel, RpcModel } from "../model.js";
 import type { SyncableType, ValueType } from "../model.js";
+import { sentType } from "./unset.js";
 import { ValueLayouts, overlay, partOf } from "./value-layout.js";
 
 export const ROLES: Readonly<Record<Recipients, number>> = {
@@ -18,6 +19,8 @@ export const ROLES: Readonly<Record<Recipients, number>> = {
 const BLOCK_SIZE = 8;
 
 export interface Members {
+  /** Set for an entity. */
+  readonly base?: string;
   readonly fields: readonly FieldModel[];
   readonly rpcs?: readonly RpcModel[];
   readonly requests?: readonly RequestModel[];
@@ -79,7 +82,7 @@ function sectionsOf(fields: readonly (readonly [Member, wire.FieldLayout])[]): w
 
 /** `groups` is every sync group of the schema. */
 export function layOutClass(name: string, members: Members, groups: readonly string[]): LaidOutClass {
-  const row = new ValueLayouts("row");
+  const row = new ValueLayouts(members.base ? "entity" : "input");
   const fields: [Member, wire.FieldLayout][] = [];
   const syncables: [Member, wire.SyncableLayout][] = [];
   const rpcs: [Member<RpcModel>, wire.CallLayout][] = [];
@@ -105,7 +108,7 @@ export function layOutClass(name: string, members: Members, groups: readonly str
     }
     const firstWord = row.size;
     const firstExact = fields.at(-1)?.[1].exact[1] ?? 0;
-    const value = row.add(type, initial, interpolated);
+    const value = row.add(sentType(model), initial, interpolated);
     const exact = [firstExact, firstExact + exactCount(member, value)] as const;
     fields.push([member, { path, words: [firstWord, row.size], exact, value }]);
   }

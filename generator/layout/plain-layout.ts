@@ -3,14 +3,20 @@ import type { Constant, PlainDefinition, PlainModel, PlainPart } from "../model.
 import { layOutScalar } from "./scalar-layout.js";
 
 function nodeOf(part: PlainPart): PlainNode {
-  if ("inner" in part) return { kind: part.kind, inner: nodeOf(part.inner) };
+  if ("inner" in part) return { ...part, inner: nodeOf(part.inner) };
   if (part.kind === "named") return part;
   const entries = Object.entries(layOutScalar(part, undefined, false)).filter(([key]) => key !== "codes");
   if (part.kind === "quaternion" && part.class) entries.push(["class", part.class.name]);
   return Object.fromEntries(entries) as ScalarMeaning;
 }
 
-function compositeOf(type: PlainDefinition): PlainComposite {
+function holdsObjects({ form, item }: Extract<PlainDefinition, { kind: "list" }>): boolean {
+  const isObject = (part: PlainPart): boolean =>
+    "inner" in part ? isObject(part.inner) : part.kind === "named" || part.kind === "quaternion";
+  return (form === "array" || form === "set") && isObject(item);
+}
+
+function compositeOf(type: PlainDefinition, followsItems: boolean): PlainComposite {
   switch (type.kind) {
     case "object": {
       const members = type.members.map(({ name, value }) => ({ name, value: nodeOf(value) }));
@@ -21,12 +27,12 @@ function compositeOf(type: PlainDefinition): PlainComposite {
     case "union":
       return { ...type, variants: type.variants.map(nodeOf) };
     case "list":
-      return { ...type, item: nodeOf(type.item) };
+      return { ...type, item: nodeOf(type.item), ...(followsItems && holdsObjects(type) && { hasIds: true }) };
   }
 }
 
 /** `initial` is the initializer as JSON text, if it is constant. */
-export function layOutPlain({ root, types }: PlainModel, initial: Constant): PlainLayout {
+export function layOutPlain({ root, types }: PlainModel, initial: Constant, followsItems: boolean): PlainLayout {
   const given = typeof initial === "string" && { initial: JSON.parse(initial) as unknown };
-  return { kind: "plain", root: nodeOf(root), types: types.map(compositeOf), ...given };
+  return { kind: "plain", root: nodeOf(root), types: types.map((type) => compositeOf(type, followsItems)), ...given };
 }

@@ -1,7 +1,8 @@
 /** Works out what a save holds of a class. */
 import type { ObjectShape, SavedClass, SavedMember, Shape } from "../../runtime/world/schema/saved-shapes.js";
 import type { ClassRef, Declaration, EntityModel, FieldModel, PlainDefinition, PlainModel } from "../model.js";
-import type { PlainPart, StructModel } from "../model.js";
+import type { NamedType, PlainPart, StructModel } from "../model.js";
+import { sentType } from "./unset.js";
 
 type Part = Shape<ClassRef>;
 
@@ -33,8 +34,12 @@ export class ShapeTable {
       const field = candidates.find((each) => each.name === name);
       if (!field) return [];
       const was = options.was !== undefined && { was: [options.was].flat() as string[] };
-      return { name, ...was, shape: this.shapeOf(field.type) };
+      return { name, ...was, shape: this.memberShape(field) };
     });
+  }
+
+  memberShape(member: FieldModel | NamedType): Part {
+    return this.shapeOf(this.members === "sent" ? sentType(member) : member.type);
   }
 
   structShape(struct: StructModel): ObjectShape<ClassRef> {
@@ -82,7 +87,7 @@ export class ShapeTable {
       case "foreign":
         return objectShape(
           type.class,
-          type.members.map((member) => ({ name: member.name, shape: this.shapeOf(member.type) })),
+          type.members.map((member) => ({ name: member.name, shape: this.memberShape(member) })),
         );
       case "tuple":
         return { kind: "tuple", items: type.items.map((item) => this.shapeOf(item)) };

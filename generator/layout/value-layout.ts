@@ -3,6 +3,7 @@ import { isPair } from "../../runtime/wire/layout/leaves.js";
 import type { Constant, FieldModel, NamedType, ValueType } from "../model.js";
 import { layOutPlain } from "./plain-layout.js";
 import { layOutScalar, wordCode } from "./scalar-layout.js";
+import { sentType } from "./unset.js";
 
 export function partOf(constant: Constant, key: string | number): Constant {
   if (typeof constant !== "object" || constant === null || !Object.hasOwn(constant, key)) return undefined;
@@ -21,17 +22,20 @@ export function overlay(outer: Constant, inner: Constant): Constant {
 export class ValueLayouts {
   size: number = 0;
 
-  /** Outside a row, a struct is coded against its own defaults, whatever its holder's initializer says. */
-  constructor(private readonly where: "row" | "payload") {}
+  /**
+   * Outside a row, a struct is coded against its own defaults, whatever its holder's initializer says. Only an entity's
+   * row is updated in place, and so needs ids for the items of its lists.
+   */
+  constructor(private readonly where: "entity" | "input" | "payload") {}
 
   add(type: ValueType, initial?: Constant, interpolated: boolean = false): ValueLayout {
     switch (type.kind) {
       case "struct": {
-        const given = this.where === "row" ? initial : undefined;
+        const given = this.where === "payload" ? undefined : initial;
         const member = (field: FieldModel): MemberLayout => ({
           name: field.name,
           value: this.add(
-            field.type as ValueType,
+            sentType(field),
             overlay(partOf(given, field.name), field.initial),
             interpolated || field.interpolated,
           ),
@@ -46,12 +50,13 @@ export class ValueLayouts {
         return { kind: "array", item: this.add(type.item), maxItems: type.maxItems };
       case "nullable":
       case "optional": {
-        const codes = [wordCode(1, initial === null || initial === undefined ? 0 : 1)];
+        // A hidden field reads its type's zero, whether or not it is set.
+        const codes = [wordCode(1, "unset" in type || (initial !== null && initial !== undefined) ? 1 : 0)];
         const word = this.take(codes);
         return { kind: type.kind, word, codes, inner: this.add(type.inner, initial ?? undefined, interpolated) };
       }
       case "plain": {
-        const codes = [layOutPlain(type, initial)];
+        const codes = [layOutPlain(type, initial, this.where === "entity")];
         return { kind: "plain", codes, word: this.take(codes) };
       }
       default: {
@@ -62,7 +67,10 @@ export class ValueLayouts {
   }
 
   addMembers(members: readonly NamedType[], initial?: Constant, interpolated: boolean = false): MemberLayout[] {
-    return members.map(({ name, type }) => ({ name, value: this.add(type, partOf(initial, name), interpolated) }));
+    return members.map((member) => ({
+      name: member.name,
+      value: this.add(sentType(member), partOf(initial, member.name), interpolated),
+    }));
   }
 
   private take(codes: readonly Code[]): number {

@@ -5,6 +5,7 @@ import type { Context } from "./context.js";
 import { Skipped, listOf } from "./problems.js";
 import { type Site, describeType, inside, optionError, typeError } from "./site.js";
 import { classOf, classSymbol, hasModifier, isAbstract } from "./symbols.js";
+import { mayBeUnset } from "./unset.js";
 
 const DEFAULT_QUATERNION_BITS = 12;
 const QUATERNION_MEMBERS = ["x", "y", "z", "w"];
@@ -23,6 +24,11 @@ const PLAIN_TWINS: Readonly<Record<string, string>> = {
   SyncMap: "a Map",
   SyncSet: "a Set",
 };
+
+/** Whether the value is an object that is written in place. */
+export function isComposite({ kind }: ValueType): boolean {
+  return kind === "struct" || kind === "foreign" || kind === "tuple" || kind === "quaternion";
+}
 
 /** Whether generated code can write `new Class()`. */
 export function isConstructible(node: ts.ClassLikeDeclaration, { checker }: Context): boolean {
@@ -193,10 +199,11 @@ export function readUnmarked(
   const { checker } = site.context;
   const quaternion = site.context.lineageOf(type).family === "other" && readQuaternion(type, site);
   if (quaternion) return quaternion;
-  const members = membersToSend(type, site, takesFields(type, site)).map((member): NamedType => ({
-    name: member.name,
-    type: readMember(checker.getTypeOfSymbol(member), inside(site, type)),
-  }));
+  const members = membersToSend(type, site, takesFields(type, site)).map((member): NamedType => {
+    const value = readMember(checker.getTypeOfSymbol(member), inside(site, type));
+    const isOpen = !isComposite(value) && mayBeUnset(member.name, site.context.lineageOf(type).classes);
+    return { name: member.name, type: value, ...(isOpen && { mayBeUnset: true }) };
+  });
   const names = members.map(({ name }) => name);
   return { kind: "foreign", class: classToCreate(type, names, site), members };
 }

@@ -1,5 +1,6 @@
 import { ts } from "ts-morph";
-import type { FieldModel, Recipients, SyncableType, ValueType } from "../model.js";
+import type { FieldModel, Recipients, SyncableType } from "../model.js";
+import { isComposite } from "./class-types.js";
 import type { Context } from "./context.js";
 import { type Holder, optionsOf, propertyOf, readGroup, siteOf } from "./holder.js";
 import { readInitial } from "./initial-values.js";
@@ -9,6 +10,7 @@ import { SchemaError, Skipped } from "./problems.js";
 import { type Site, alternativesOf, describeType } from "./site.js";
 import { readSyncableType } from "./syncable-types.js";
 import { className, hasModifier, isAbstract, placeOf, plainName } from "./symbols.js";
+import { mayBeUnset } from "./unset.js";
 import { checkOptionsFit, readValue } from "./value-types.js";
 
 type FieldType = FieldModel["type"];
@@ -21,11 +23,6 @@ function isCollection({ kind }: FieldType): boolean {
 
 function isSyncable(type: FieldType): type is SyncableType {
   return type.kind === "syncable" || isCollection(type);
-}
-
-/** Whether the value is an object that is written in place. */
-function isComposite({ kind }: ValueType): boolean {
-  return kind === "struct" || kind === "foreign" || kind === "tuple" || kind === "quaternion";
 }
 
 function canInterpolate(type: FieldType): boolean {
@@ -147,6 +144,7 @@ export function readField(mark: MemberMark, holder: Holder): FieldModel {
   return {
     name,
     type,
+    ...(!isSyncable(type) && !isComposite(type) && mayBeUnset(name, holder.lineage.classes) && { mayBeUnset: true }),
     initial: isSyncable(type) ? undefined : readInitial(initializer, type, context),
     to: (options.to as Recipients | undefined) ?? "all",
     group: readGroup(mark, holder),

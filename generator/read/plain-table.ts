@@ -22,7 +22,8 @@ export class PlainTable {
   settleDefaults(): string | undefined {
     const { types } = this;
     const settled = new Set<number>();
-    const ends = (part: PlainPart): boolean => part.kind !== "named" || settled.has(part.index);
+    const ends = (part: PlainPart): boolean =>
+      "inner" in part && part.unset ? ends(part.inner) : part.kind !== "named" || settled.has(part.index);
     for (let before = -1; settled.size > before;) {
       before = settled.size;
       // Parts come after their holders, so from the back each union sees most of its variants settled.

@@ -1,5 +1,7 @@
 /** Reads plain data: containers, interfaces, unions, and the structs and scalars inside them. */
 import { ts } from "ts-morph";
+import { NO_LIMIT } from "../../runtime/wire/values/limits.js";
+import { orUnset } from "../layout/unset.js";
 import type { PlainDefinition, PlainModel, PlainPart } from "../model.js";
 import { checkStructMarker, classToCreate, hasRotationMembers, isConstructible, isMarked } from "./class-types.js";
 import { membersToSend, readQuaternion, readReference, takesFields } from "./class-types.js";
@@ -7,16 +9,10 @@ import { type Container, containerOf, tupleItems } from "./container-types.js";
 import { type Holder, inheritedMarks, propertyOf, siteOf } from "./holder.js";
 import { readNumber } from "./number-types.js";
 import { PlainTable, sortedBy } from "./plain-table.js";
-import {
-  DEFAULT_MAX_ITEMS,
-  isEntities,
-  isObjectType,
-  readBytes,
-  readPrimitive,
-  splitUnion,
-} from "./primitive-types.js";
+import { isEntities, isObjectType, readBytes, readPrimitive, splitUnion } from "./primitive-types.js";
 import { type Site, describeType, inside, typeError } from "./site.js";
 import { classOf, className, instanceType, isAbstract } from "./symbols.js";
+import { mayBeUnset } from "./unset.js";
 
 type StructNode = ts.ClassLikeDeclaration;
 
@@ -83,13 +79,14 @@ class PlainReader {
       bare: !isConstructible(node, context),
       members: marks.map((mark) => ({
         name: mark.name,
-        value: this.member(propertyOf(mark.name, holder)!, { ...siteOf(mark, holder), creates: true }),
+        value: this.member(propertyOf(mark.name, holder)!, lineage.classes, { ...siteOf(mark, holder), creates: true }),
       })),
     }));
   }
 
-  private member(symbol: ts.Symbol, site: Site): PlainPart {
-    return this.part(site.context.checker.getTypeOfSymbol(symbol), site);
+  private member(symbol: ts.Symbol, classes: readonly StructNode[], site: Site): PlainPart {
+    const part = this.part(site.context.checker.getTypeOfSymbol(symbol), site);
+    return mayBeUnset(symbol.name, classes) ? orUnset(part) : part;
   }
 
   private variant(whole: ts.Type, group: readonly ts.Type[], site: Site): PlainPart {
@@ -112,14 +109,15 @@ class PlainReader {
     }
     const container = containerOf(type, context);
     if (container) {
-      const maxItems = site.options.takeNumber("maxItems") ?? DEFAULT_MAX_ITEMS;
+      const maxItems = site.options.takeNumber("maxItems") ?? NO_LIMIT;
       const item = this.item(type, container, { ...inner, use: "item" });
       return { kind: "list", label, form: container.form, item, maxItems };
     }
     // A class needs `fields` at any depth, and an interface can do without.
     const isListed = classOf(type) ? site.options.has("fields") : takesFields(type, site);
     const symbols = membersToSend(type, site, isListed);
-    const members = symbols.map((symbol) => ({ name: symbol.name, value: this.member(symbol, inner) }));
+    const { classes } = context.lineageOf(type);
+    const members = symbols.map((symbol) => ({ name: symbol.name, value: this.member(symbol, classes, inner) }));
     const names = symbols.map(({ name }) => name);
     return { kind: "object", label, class: classToCreate(type, names, site), bare: false, members };
   }

@@ -1,12 +1,11 @@
 import { ts } from "ts-morph";
+import { NO_LIMIT } from "../../runtime/wire/values/limits.js";
 import type { ScalarType } from "../model.js";
 import { readNumber } from "./number-types.js";
 import { compareText } from "./problems.js";
 import { type Site, alternativesOf, typeError } from "./site.js";
 import { classOf } from "./symbols.js";
 
-const DEFAULT_MAX_LENGTH = 4096;
-export const DEFAULT_MAX_ITEMS = 4096;
 const { TypeFlags } = ts;
 
 type Literal = string | number | boolean;
@@ -57,7 +56,7 @@ export function readBytes(type: ts.Type, { options, enclosing }: Site): ScalarTy
   if (classOf(type) || type.getSymbol()?.name !== "Uint8Array") return undefined;
   const maxLength =
     options.takeNumber("maxLength") ?? (enclosing.length === 0 ? options.takeNumber("maxItems") : undefined);
-  return { kind: "bytes", maxLength: maxLength ?? DEFAULT_MAX_LENGTH };
+  return { kind: "bytes", maxLength: maxLength ?? NO_LIMIT };
 }
 
 /** The primitive that a branded type such as `string & { __id: true }` is at run time. */
@@ -86,7 +85,7 @@ export function readPrimitive(whole: ts.Type, alternatives: readonly ts.Type[], 
   }
   const allAre = (kind: ts.TypeFlags): boolean => alternatives.every((part) => primitiveOf(part).flags & kind);
   if (allAre(TypeFlags.StringLike)) {
-    return { kind: "string", maxLength: site.options.takeNumber("maxLength") ?? DEFAULT_MAX_LENGTH };
+    return { kind: "string", maxLength: site.options.takeNumber("maxLength") ?? NO_LIMIT };
   }
   if (allAre(TypeFlags.BigIntLike)) return { kind: "bigint" };
   if (alternatives.some(({ flags }) => flags & TypeFlags.Enum && !(flags & TypeFlags.EnumLiteral))) {

@@ -1,16 +1,10 @@
 import { ts } from "ts-morph";
+import { NO_LIMIT } from "../../runtime/wire/values/limits.js";
 import type { FieldModel, StructModel, ValueType } from "../model.js";
 import { isMarked, readReference, readStructType, readUnmarked, takesFields } from "./class-types.js";
 import { containerOf, tupleItems } from "./container-types.js";
 import { readPlain } from "./plain-types.js";
-import {
-  DEFAULT_MAX_ITEMS,
-  isEntities,
-  isObjectType,
-  readBytes,
-  readPrimitive,
-  splitUnion,
-} from "./primitive-types.js";
+import { isEntities, isObjectType, readBytes, readPrimitive, splitUnion } from "./primitive-types.js";
 import { type Site, describeType, inside } from "./site.js";
 import { classOf, isAbstract } from "./symbols.js";
 
@@ -123,9 +117,10 @@ function hasLength(type: ValueType): boolean {
 function readArray(type: ts.TypeReference, site: Site): ValueType {
   const itemType = site.context.checker.getTypeArguments(type)[0]!;
   const item = readValue(itemType, inside(site, type));
-  // Plain data charges a bit for each item, so that a short request cannot ask the server for thousands.
-  if (site.isFromClient && isWeightless(item) && site.context.departsFromFormatOne()) return readPlain(type, site);
+  // Plain data charges a bit for each item, so that a few bytes cannot ask a reader for thousands.
+  const isBounded = !site.isFromClient && (site.options.has("maxItems") || site.options.has("maxLength"));
+  if (!isBounded && isWeightless(item) && site.context.departsFromFormatOne()) return readPlain(type, site);
   const maxItems =
     site.options.takeNumber("maxItems") ?? (hasLength(item) ? undefined : site.options.takeNumber("maxLength"));
-  return { kind: "array", item, maxItems: maxItems ?? DEFAULT_MAX_ITEMS };
+  return { kind: "array", item, maxItems: maxItems ?? NO_LIMIT };
 }

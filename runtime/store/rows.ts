@@ -82,6 +82,9 @@ export function sameBlob(a: unknown, b: unknown): boolean {
   if (typeof a !== "object" || typeof b !== "object" || !a || !b) return false;
   const { length } = a as unknown[];
   if (length !== (b as unknown[]).length) return false;
+  // Equal items in another order are a change to those who know which is which.
+  const { ids } = a as { ids?: unknown };
+  if (ids && !sameBlob(ids, (b as { ids?: unknown }).ids ?? ids)) return false;
   for (let i = 0; i < length; i++) {
     const left = (a as unknown[])[i];
     const right = (b as unknown[])[i];

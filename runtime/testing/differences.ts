@@ -12,6 +12,7 @@ import { type Guard, SILENT_GUARD } from "../wire/values/guard.js";
 import { Entity } from "../world/entity.js";
 import { type Replica, replicaOf } from "../world/replica.js";
 import type { Protocol } from "../world/schema/protocol.js";
+import { findLeftovers } from "./leftovers.js";
 import { Misfits, describe, entitiesIn, findLosses } from "./losses.js";
 
 export interface Differences {
@@ -110,12 +111,14 @@ class Comparison implements Differences {
           (each) => describe(each, this.structs) === describe(actual[index], this.structs),
         );
       this.check(original, name, expected[index], (isAhead ? confirmed! : actual)[index]);
-      for (const entity of entitiesIn(copy.holder(holder)[name], actual[index])) {
+      const [held, real] = [copy.holder(holder)[name], original.holder(holder)[name]];
+      const { value: layout } = original.kind.type.layout.fields[index]!;
+      this.found.push(...findLeftovers(`${original.name}: ${name}`, layout, held, actual[index], real));
+      for (const entity of entitiesIn(held, actual[index])) {
         if ((replicaOf(entity) as ClientReplica).removed)
           this.found.push(`${original.name}: ${name} refers to an object that has left the client`);
       }
-      if (admits(audience, access))
-        this.noteLosses(original, name, original.holder(holder)[name], expected[index], misfits);
+      if (admits(audience, access)) this.noteLosses(original, name, real, expected[index], misfits);
     }
   }
 

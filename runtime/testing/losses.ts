@@ -65,11 +65,11 @@ export function entitiesIn(value: unknown, shape: unknown): Entity[] {
   return Object.entries(shape).flatMap(([name, member]) => entitiesIn(Reflect.get(value, name), member));
 }
 
-function hasMembers(value: unknown): value is object {
+export function hasMembers(value: unknown): value is object {
   return typeof value === "object" && value !== null && !(value instanceof Entity) && !(value instanceof Uint8Array);
 }
 
-function isKeyed(value: unknown): value is Map<unknown, unknown> | Set<unknown> {
+export function isKeyed(value: unknown): value is Map<unknown, unknown> | Set<unknown> {
   return value instanceof Map || value instanceof Set;
 }
 

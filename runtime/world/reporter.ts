@@ -34,6 +34,7 @@ export class Reporter<Events extends WorldEvents & Record<keyof Events, unknown[
   unheard: (error: GameError) => void = (error) => console.error(error);
   /** Whether another world's ids name the same entities as this one's. They do for a client and its own server. */
   sharesIdsWith: (world: object) => boolean = () => false;
+  readonly followsItems: boolean = true;
   readonly silent: Guard = {
     misfit: () => {},
     isForeign: (_place, entity) => {

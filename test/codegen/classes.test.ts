@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
+import { NO_LIMIT } from "../../runtime/wire/values/limits.js";
 import type { SchemaModel } from "../../generator/model.js";
 import {
   F64,
@@ -174,7 +175,7 @@ describe("inheritance", () => {
     expect(named(rpcs, "shout")).toMatchObject({ to: "others", group: "chat", predicted: true, onServer: true });
     expect(named(rpcs, "drop").parameters).toEqual([
       { name: "item", type: U16 },
-      { name: "spare", type: { kind: "array", item: U16, maxItems: 4096 } },
+      { name: "spare", type: { kind: "array", item: U16, maxItems: NO_LIMIT } },
     ]);
   });
 
@@ -201,7 +202,7 @@ test("args may leave out the underscore of an unused parameter", () => {
   const { rpcs } = entityOf(modelOf({ "schema/crier.ts": entityFile("Crier", members) }), "Crier");
   expect(rpcs.map(({ parameters }) => parameters.map(({ type }) => type))).toMatchObject([
     [{ maxLength: 9 }],
-    [{ maxLength: 4096 }, { maxLength: 9 }],
+    [{ maxLength: NO_LIMIT }, { maxLength: 9 }],
   ]);
 });
 
@@ -217,7 +218,7 @@ describe("controllers", () => {
       { kind: "array", item: { kind: "string", maxLength: 5 }, maxItems: 2 },
       { kind: "reference", classes: [entityOf(model, "Truck").class], optional: false },
       { kind: "optional", inner: U8 },
-      { kind: "optional", inner: { kind: "nullable", inner: { kind: "string", maxLength: 4096 } } },
+      { kind: "optional", inner: { kind: "nullable", inner: { kind: "string", maxLength: NO_LIMIT } } },
     ]);
   });
 

@@ -1,4 +1,5 @@
 import { beforeAll, expect, test } from "vitest";
+import { NO_LIMIT } from "../../runtime/wire/values/limits.js";
 import type { SchemaModel } from "../../generator/model.js";
 import { F64, IMPORTS, U8, U16, entityOf, modelOf } from "./project.js";
 
@@ -59,11 +60,11 @@ const CASES: [string, object, unknown][] = [
   ["@sync({ min: 0, max: 100, step: 5 }) it: u8 = 0", { kind: "quantized", min: 0, max: 100, step: 5 }, 0],
   ["@sync({ angleBits: 10 }) it = Math.PI / 2", { kind: "angle", bits: 10 }, Math.PI / 2],
   ["@sync() it = -5n", { kind: "bigint" }, -5n],
-  ["@sync() it: string = `${LIMITS.names[1]}-` + 1", string(4096), "b-1"],
+  ["@sync() it: string = `${LIMITS.names[1]}-` + 1", string(NO_LIMIT), "b-1"],
   ["@sync({ maxLength: 16 }) it = '' as Id", string(16), ""],
-  ["@sync() it: `#${string}` = '#'", string(4096), "#"],
-  ["@sync() it: string = 5", string(4096), undefined],
-  ["@sync() it = new Uint8Array(4)", { kind: "bytes", maxLength: 4096 }, undefined],
+  ["@sync() it: `#${string}` = '#'", string(NO_LIMIT), "#"],
+  ["@sync() it: string = 5", string(NO_LIMIT), undefined],
+  ["@sync() it = new Uint8Array(4)", { kind: "bytes", maxLength: NO_LIMIT }, undefined],
   ["@sync() it = Mode.Walk", choice(-1, 2, 5), 5],
   ["@sync() it = Side.Red", choice("blue", "red"), "red"],
   ["@sync() it: 'b' | '`*/\"' | 10 | 9 | false = 'b'", choice(false, 9, 10, '`*/"', "b"), "b"],

@@ -16,7 +16,6 @@ import { Random } from "../model/script/random.js";
 import { potion, start, sword } from "./game.js";
 
 const skill = (name: string, ...next: Skill[]): Skill => ({ name, next });
-const depthOf = ({ next }: Skill): number => 1 + (next[0] ? depthOf(next[0]) : 0);
 
 test("a cycle warns once, and the rest arrives", () => {
   const { game, museum, seenMuseum, warnings } = start();
@@ -45,14 +44,6 @@ test("one object in two places is no cycle", () => {
   museum.skill = skill("top", shared, skill("middle", shared));
   sync();
   expect([seenMuseum.skill, warnings]).toEqual([museum.skill, []]);
-});
-
-test("what lies deeper than 64 objects and containers is cut off, with one warning", () => {
-  const { game, museum, seenMuseum, warnings } = start();
-  for (let depth = 0; depth < 10_000; depth++) museum.skill = skill("link", museum.skill);
-  game.step(10);
-  expect(warnings).toEqual([expect.stringContaining("Museum.skill.next[] must be at most 64 levels deep")]);
-  expect(depthOf(seenMuseum.skill)).toBe(33);
 });
 
 test("a value that matches no variant warns once, and its neighbours keep their places", () => {

@@ -4,6 +4,7 @@ import { BitReader } from "../../runtime/wire/bits/bit-reader.js";
 import { BitWriter } from "../../runtime/wire/bits/bit-writer.js";
 import { capturePlain } from "../../runtime/wire/plain/capture.js";
 import { plainType } from "../../runtime/wire/plain/plain-type.js";
+import { readPlain, readPlainChange } from "../../runtime/wire/plain/read.js";
 import { writePlain, writePlainChange } from "../../runtime/wire/plain/write.js";
 import { SILENT_GUARD } from "../../runtime/wire/values/guard.js";
 
@@ -39,4 +40,24 @@ test.each([
   ["a removed item", [first, third], "0  00 010  11 011  00 1"],
 ])("%s as a change", (_name, value, bits) => {
   expect(bitsOf((out) => writePlainChange(out, type, snapshotOf(value), base))).toBe(bits.replaceAll(" ", ""));
+});
+
+test("the ids of items follow the list, and only those that cannot be guessed are written", () => {
+  const followed = plainType(
+    { root: type.root, types: [{ ...type.types[0]!, hasIds: true } as never, type.types[1]!] },
+    { sameRoot: () => false },
+  );
+  const guard = { ...SILENT_GUARD, followsItems: true };
+  const old = capturePlain(guard, "", [first, second], followed);
+  const now = capturePlain(guard, "", [third, first], followed, old);
+  expect(bitsOf((out) => writePlain(out, followed, old))).toBe("011 10 0110  1 0".replaceAll(" ", ""));
+  // The ids are 2 and 0, where the guesses are 0 and 3.
+  const whole = "011 1101 10  1  1 1 00110  1 1 00101  0";
+  expect(bitsOf((out) => writePlain(out, followed, now))).toBe(whole.replaceAll(" ", ""));
+
+  const out = new BitWriter();
+  writePlain(out, followed, old);
+  writePlainChange(out, followed, now, old);
+  const input = BitReader.fromPayload(out);
+  expect(readPlainChange(input, followed, readPlain(input, followed))[0]).toHaveProperty("ids", [2, 0]);
 });

@@ -17,6 +17,7 @@ function start(limits = {}) {
 
 const CALLS = {
   arrange: (stash: Stash, rows: number) => stash.arrange(rowsOf(rows, {})),
+  mark: (stash: Stash, rows: number) => stash.mark(rowsOf(rows, new Mark())),
 };
 
 test.each(Object.entries(CALLS))("%s() with more objects than the limit allows is refused", async (_name, call) => {

@@ -1,4 +1,5 @@
 import { type Payload, bitsAt } from "./bit-writer.js";
+import { NO_LIMIT, limitOf } from "../values/limits.js";
 import { WireError } from "../wire-error.js";
 
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true, fatal: true });
@@ -85,13 +86,23 @@ export class BitReader {
     return value;
   }
 
+  /** The length of an array, which is charged at `cost` an item before any is made. */
+  readItemCount(maxItems: number, cost: number): number {
+    // Where nothing bounds the length, each item takes a bit.
+    const count = this.readCount(
+      Math.min(limitOf(maxItems, this.untrusted), maxItems === NO_LIMIT ? this.bitsLeft : maxItems),
+    );
+    this.charge(count * cost);
+    return count;
+  }
+
   readSigned(): number {
     const code = this.readCount();
     return (code >>> 1) ^ -(code & 1);
   }
 
   readBytes(maxLength: number): Uint8Array {
-    const bytes = new Uint8Array(this.readCount(Math.min(maxLength, this.bitsLeft >>> 3)));
+    const bytes = new Uint8Array(this.readCount(Math.min(limitOf(maxLength, this.untrusted), this.bitsLeft >>> 3)));
     for (let i = 0; i < bytes.length; i++) bytes[i] = this.readBits(8);
     return bytes;
   }

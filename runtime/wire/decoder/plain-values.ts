@@ -118,7 +118,7 @@ export function readValue(input: BitReader, layout: ValueLayout, makePlain: Plai
       return scalarAt(scalar, rows, 0, makePlain);
     },
     isPresent: () => input.readBoolean(),
-    count: (maxItems) => input.readCount(maxItems),
+    count: (maxItems) => input.readItemCount(maxItems, 0),
   });
 }
 

@@ -67,7 +67,8 @@ export type ScalarMeaning =
 /** A value inside plain data. One that is made of others stands in `PlainLayout.types`, so that it can hold itself. */
 export type PlainNode<Scalar = ScalarMeaning> =
   | Scalar
-  | { readonly kind: "nullable" | "optional"; readonly inner: PlainNode<Scalar> }
+  /** With `unset`, the type has no `undefined`, but the member has no initializer. A client must send a value. */
+  | { readonly kind: "nullable" | "optional"; readonly inner: PlainNode<Scalar>; readonly unset?: true }
   | { readonly kind: "named"; readonly index: number };
 
 /** The name of a typed array's class, or one of the four that follow. A map's or a record's item is a tuple of two. */
@@ -84,7 +85,14 @@ export type PlainComposite<Scalar = ScalarMeaning, Class = string> = { readonly 
   | { readonly kind: "tuple"; readonly items: readonly PlainNode<Scalar>[] }
   /** `initial` is the variant of the default. */
   | { readonly kind: "union"; readonly variants: readonly PlainNode<Scalar>[]; readonly initial: number }
-  | { readonly kind: "list"; readonly form: ListForm; readonly item: PlainNode<Scalar>; readonly maxItems: number }
+  /** `hasIds` is set for an entity's array or set of objects. */
+  | {
+      readonly kind: "list";
+      readonly form: ListForm;
+      readonly item: PlainNode<Scalar>;
+      readonly maxItems: number;
+      readonly hasIds?: true;
+    }
 );
 
 /** Data of no fixed size, which is one leaf. `initial` is the initializer, if that is constant. */

@@ -109,7 +109,13 @@ export function align(old: Branch, now: Branch, isKeyed: boolean): number[] {
     alignment.matchBy((entry) => (entry as Branch)[0] ?? null);
     return alignment.sources;
   }
-  if (!matchInOrder(old, now, (from, to) => alignment.match(from, to))) {
+  if (old.ids && now.ids) {
+    const indices = new Map(old.ids.map((id, from) => [id, from]));
+    for (const [to, id] of now.ids.entries()) {
+      if (indices.has(id)) alignment.match(indices.get(id)!, to);
+      indices.delete(id);
+    }
+  } else if (!matchInOrder(old, now, (from, to) => alignment.match(from, to))) {
     for (let at = 0; at < Math.min(old.length, now.length); at++)
       if (sameBlob(old[at], now[at])) alignment.match(at, at);
   }

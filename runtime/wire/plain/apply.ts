@@ -1,76 +1,80 @@
 /**
- * Updates a client's plain data in place. It writes only into objects that it has made for the same field, and into
- * each once: an initializer may be a shared constant, and predicted code may have put one object in two places.
+ * Updates a client's plain data in place. It goes by what it last put into each object, and not by what is there now: an
+ * initializer may be a shared constant, and predicted code may have moved, copied or dropped any object.
  */
-import type { PlainNode } from "../layout/layout.js";
+import { sameBlob } from "../../store/rows.js";
 import type { Resolver } from "../values/codecs.js";
-import { SILENT_GUARD } from "../values/guard.js";
 import { align } from "./align.js";
-import { Capture, applied, entryOf, recordKey } from "./capture.js";
-import { isContainer, itemsOf } from "./containers.js";
-import { Builder, type Filled, classesOf } from "./create.js";
+import { applied, predicted } from "./capture.js";
+import { Builder, type Filled } from "./create.js";
 import { withoutUnresolved } from "./references.js";
-import { type Branch, type Composite, type PlainType, type Snapshot, type Tree, isKeyed } from "./tree.js";
+import { type Branch, type PlainType, type Snapshot, classesOf, isKeyed } from "./tree.js";
 
-interface Claim {
-  readonly holder: object;
-  readonly key: string | number;
+/** What an update put into an object. */
+interface Contents {
   readonly type: Filled;
-  /** The last update that wrote into the object. */
-  update: number;
+  readonly tree: Branch;
+  /** The value that was made of each part of the tree. */
+  readonly values: readonly unknown[];
 }
 
-const claims: WeakMap<object, Claim> = /* @__PURE__ */ new WeakMap();
-let updateCount = 0;
+const contentsOf: WeakMap<object, Contents> = /* @__PURE__ */ new WeakMap();
+/** By holder and key, what each field was last given. */
+const lastOf: WeakMap<
+  object,
+  Map<string | number, { value: unknown; snapshot: Snapshot }>
+> = /* @__PURE__ */ new WeakMap();
+
+function isInterface(type: Filled): boolean {
+  return type.kind === "object" && type.class === null;
+}
 
 class Update extends Builder {
-  private readonly number: number = ++updateCount;
+  /** The objects that the server has said are the same item as before, whatever variant they are now. */
+  private readonly followed: Set<unknown> = new Set();
 
   constructor(
-    type: PlainType,
+    private readonly type: PlainType,
     resolver: Resolver,
-    private readonly holder: object,
-    private readonly key: string | number,
     /** Whether the value is as the last update left it, so that a part which is right need not be entered. */
     private readonly isUntouched: boolean,
   ) {
     super(type, resolver);
   }
 
-  override value(node: PlainNode, tree: Tree, present?: unknown): unknown {
-    if (this.isUntouched && node.kind === "named") {
-      const type = this.shape.types[node.index]!;
-      // A comparison looks only at its own type's members, so an object of another variant might pass it.
-      const isOfType = type.kind === "union" || claims.get(present as object)?.type === type;
-      if (isOfType && this.shape.same![node.index]!(present, tree)) return present;
+  protected override make(type: Filled, parts: Branch, last: unknown): object {
+    const old = contentsOf.get(last as object);
+    const same = old?.type === type ? old : undefined;
+    if (same && this.isUntouched && sameBlob(same.tree, parts)) return last as object;
+    const isKept = same ?? (old && this.followed.has(last) && isInterface(type) && isInterface(old.type));
+    const target = isKept && !Object.isFrozen(last) ? (last as Record<string, unknown>) : undefined;
+    for (const name of (target && this.type.rivals.get(type)) ?? []) delete target![name];
+
+    const [tree, olds] = same && type.kind === "list" ? this.itemsFor(parts, same) : [parts, same?.values];
+    const values = this.values(type, parts, olds);
+    const object = this.fill(type, target, parts, values);
+    contentsOf.set(object, { type, tree, values });
+    return object;
+  }
+
+  /** The tree to remember for a list, and for each of its items the value that stood for it. */
+  private itemsFor(items: Branch, { type, tree, values }: Contents): [Branch, unknown[]] {
+    if (!values.some((value) => typeof value === "object")) return [items, []];
+    const isMap = type.kind === "list" && isKeyed(type);
+    if (items.ids && tree.ids) {
+      const byId = new Map(tree.ids.map((id, index) => [id, values[index]]));
+      const olds = items.ids.map((id) => {
+        const value = byId.get(id);
+        byId.delete(id);
+        this.followed.add(value);
+        return value;
+      });
+      return [items, olds];
     }
-    return super.value(node, tree, present);
-  }
-
-  protected override fill(type: Filled, _target: undefined, parts: Branch, present: unknown): object {
-    const { holder, key, number } = this;
-    const claim = claims.get(present as object);
-    const isOwn = claim?.holder === holder && claim.key === key && claim.type === type && claim.update !== number;
-    const target = isOwn && !Object.isFrozen(present) ? (present as object) : undefined;
-    if (target) claim!.update = number;
-    const filled = super.fill(type, target, parts, present);
-    if (filled !== target) claims.set(filled, { holder, key, type, update: number });
-    return filled;
-  }
-
-  protected override presentItems(type: Composite<"list">, items: Branch, present: unknown): readonly unknown[] {
-    const { shape } = this;
-    const holdsObjects = "inner" in type.item || type.item.kind === "named" || type.item.kind === "quaternion";
-    if (!holdsObjects || !isContainer(type, present)) return [];
-    const old = Array.from(itemsOf(type, present));
-    const capture = new Capture(shape, SILENT_GUARD);
-    const keyType = isKeyed(type) ? entryOf(shape, type)[0] : null;
-    const trees = old.map((item, index) => {
-      if (!keyType) return capture.tree(type.item, item, "", items[index]);
-      const [key] = item as [unknown];
-      return [capture.tree(keyType, type.form === "record" ? recordKey(keyType, key as string) : key, "")];
-    });
-    return align(trees, items, keyType !== null).map((from) => old[from]);
+    // A client's own snapshots and old recordings have no ids. The objects keep theirs for the next state that has.
+    const sources = align(tree, items, isMap);
+    const ids = tree.ids && sources.map((from) => tree.ids![from] ?? -1);
+    return [ids ? Object.assign([...items], { ids }) : items, sources.map((from) => values[from])];
   }
 }
 
@@ -82,19 +86,21 @@ export function applyPlain(
   resolver: Resolver,
 ): void {
   const present: unknown = Reflect.get(holder, key);
-  const claim = claims.get(present as object);
-  const last = claim?.holder === holder && claim.key === key ? applied.get(present as object) : undefined;
-  const isUntouched = type.isExact && last !== undefined && type.sameRoot!(present, last.snapshot[0]);
+  if (predicted.has(snapshot) && type.sameRoot!(present, snapshot[0])) return;
+  const fields = lastOf.get(holder) ?? lastOf.set(holder, new Map()).get(holder)!;
+  const last = fields.get(key);
+  const isUntouched = type.isExact && !!last && present === last.value && type.sameRoot!(present, last.snapshot[0]);
   if (isUntouched && last.snapshot === snapshot) return;
   const resolves = (id: number, names: readonly string[]): boolean =>
     resolver.resolve(id >>> 0, classesOf(type, names)) !== null;
   const tree = type.hasReferences ? withoutUnresolved(type, type.root, snapshot[0], resolves) : snapshot[0];
-  const value = new Update(type, resolver, holder, key, isUntouched).value(type.root, tree, present);
+  const value = new Update(type, resolver, isUntouched).value(type.root, tree, last?.value);
   (holder as Record<string | number, unknown>)[key] = value;
-  if (claims.has(value as object)) applied.set(value as object, { type, snapshot });
+  fields.set(key, { value, snapshot });
+  if (contentsOf.has(value as object)) applied.set(value as object, { type, snapshot });
 }
 
 /** A struct field is written in place, but not once predicted code has given it an object out of plain data. */
 export function unlessPlain<T>(value: T): T | undefined {
-  return claims.has(value as object) ? undefined : value;
+  return contentsOf.has(value as object) ? undefined : value;
 }

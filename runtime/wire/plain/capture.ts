@@ -3,10 +3,22 @@ import { sameBlob } from "../../store/rows.js";
 import type { PlainComposite, PlainNode } from "../layout/layout.js";
 import { isObject } from "../values/fit.js";
 import { type Guard, SILENT_GUARD } from "../values/guard.js";
+import { limitOf } from "../values/limits.js";
 import { isContainer, itemsOf } from "./containers.js";
+import { FollowedItems } from "./followed-items.js";
 import { scalarTree } from "./scalars.js";
 import type { Branch, Composite, PlainShape, PlainType, Snapshot, Tree } from "./tree.js";
-import { MAX_DEPTH, absentOf, branchOf, partCount, partOf, variantBranch } from "./tree.js";
+import {
+  MAX_CLIENT_DEPTH,
+  MAX_DEPTH,
+  absentOf,
+  blankBranch,
+  branchOf,
+  isKeyed,
+  partCount,
+  partOf,
+  variantBranch,
+} from "./tree.js";
 import { variantOf } from "./variants.js";
 
 const CONTAINER_NAMES: Readonly<Record<string, string>> = {
@@ -17,7 +29,7 @@ const CONTAINER_NAMES: Readonly<Record<string, string>> = {
 };
 
 export function defaultTree(shape: PlainShape, node: PlainNode): Tree {
-  if ("inner" in node) return absentOf(node);
+  if ("inner" in node) return node.unset ? defaultTree(shape, node.inner) : absentOf(node);
   if (node.kind !== "named") return scalarTree(node, undefined, SILENT_GUARD, "");
   const type = shape.types[node.index]!;
   if (type.kind === "union") return variantBranch(type.initial, defaultTree(shape, type.variants[type.initial]!));
@@ -36,11 +48,15 @@ export class Capture {
   constructor(
     private readonly shape: PlainShape,
     private readonly guard: Guard,
+    /** Whether items get ids. All entities share a default, so its items are the objects of none. */
+    private readonly follows: "objects" | "default" | "nothing",
   ) {}
 
   /** Shares with `known`, which is any tree of the same type, the parts that are equal. */
   tree(node: PlainNode, value: unknown, place: string, known?: Tree): Tree {
     if ("inner" in node) {
+      if (node.unset && (value !== undefined || this.guard.isToServer))
+        return this.tree(node.inner, value, place, known);
       if (value === absentOf(node)) return value;
       return node.inner.kind === "named" && this.isCut(value, place)
         ? absentOf(node)
@@ -66,8 +82,12 @@ export class Capture {
       for (const holder of holders) (this.tangled ??= new Set()).add(holder);
       return true;
     }
-    if (holders.length >= MAX_DEPTH) this.refuse(place, value, `at most ${MAX_DEPTH} levels deep`);
-    return holders.length >= MAX_DEPTH;
+    if (holders.length >= MAX_DEPTH) {
+      throw new RangeError(`${place} is more than ${MAX_DEPTH} levels deep. Keep its objects in a list or a map.`);
+    }
+    const isTooDeep = holders.length >= MAX_CLIENT_DEPTH && this.guard.isToServer === true;
+    if (isTooDeep) this.refuse(place, value, `at most ${MAX_CLIENT_DEPTH} levels deep`);
+    return isTooDeep;
   }
 
   private variant(type: Composite<"union">, value: unknown, place: string, known?: Branch): Branch | undefined {
@@ -101,50 +121,58 @@ export class Capture {
     known?: Branch,
   ): Branch | undefined {
     if (!isObject(value)) return this.refuse(place, value, type.kind === "tuple" ? "an array" : "an object");
-    return branchOf(partCount(type), (index) => {
-      const key = type.kind === "object" ? type.members[index]!.name : index;
+    const parts = blankBranch(partCount(type));
+    for (let i = 0; i < parts.length; i++) {
+      const key = type.kind === "object" ? type.members[i]!.name : i;
       const inner = type.kind === "object" ? `${place}.${key}` : `${place}[${key}]`;
-      return this.tree(partOf(type, index), (value as Record<string, unknown>)[key], inner, known?.[index]);
-    });
+      parts[i] = this.tree(partOf(type, i), (value as Record<string, unknown>)[key], inner, known?.[i]);
+    }
+    return parts;
   }
 
   private items(type: Composite<"list">, value: unknown, place: string, known: Branch = []): Branch | undefined {
     if (!isContainer(type, value)) return this.refuse(place, value, CONTAINER_NAMES[type.form] ?? `a ${type.form}`);
     const items = itemsOf(type, value);
-    if (items.length > type.maxItems) this.refuse(place, value, `at most ${type.maxItems} items`);
-    const length = Math.min(items.length, type.maxItems);
-    const shift = known.length - length;
+    const maxItems = limitOf(type.maxItems, this.guard.isToServer);
+    if (items.length > maxItems) this.refuse(place, value, `at most ${maxItems} items`);
+    const parts = blankBranch(Math.min(items.length, maxItems));
     const inner = `${place}[]`;
-    if (type.form === "map" || type.form === "record") {
-      return branchOf(length, (index) => this.entry(type, items[index] as unknown[], place, known, index, shift));
+    if (isKeyed(type)) return this.entries(type, items as unknown[][], parts, place, known);
+    if (type.hasIds && this.follows !== "nothing") {
+      const objects = Array.from(parts, (_, index) => items[index]);
+      const followed = new FollowedItems(this.shape, type, objects, known);
+      for (let i = 0; i < parts.length; i++) parts[i] = this.tree(type.item, objects[i], inner, followed.knownAt(i));
+      const list = followed.finish(parts);
+      if (this.follows === "default") list.objects = [];
+      return list;
     }
+    const shift = known.length - parts.length;
     const same = type.item.kind === "named" && shift !== 0 ? this.shape.same?.[type.item.index] : undefined;
-    return branchOf(length, (index) => {
+    for (let i = 0; i < parts.length; i++) {
       // After one insertion or removal, the later items are where they were as counted from the end.
-      const shifted = known[index + shift];
-      return shifted && same?.(items[index], shifted)
-        ? shifted
-        : this.tree(type.item, items[index], inner, known[index]);
-    });
+      const shifted = known[i + shift];
+      parts[i] = shifted && same?.(items[i], shifted) ? shifted : this.tree(type.item, items[i], inner, known[i]);
+    }
+    return parts;
   }
 
-  private entry(
-    type: Composite<"list">,
-    [given, value]: unknown[],
-    place: string,
-    known: Branch,
-    index: number,
-    shift: number,
-  ): Branch {
+  private entries(type: Composite<"list">, pairs: unknown[][], parts: Tree[], place: string, known: Branch): Branch {
     const [keyType, valueType] = entryOf(this.shape, type);
-    const key = this.tree(
-      keyType,
-      type.form === "record" ? recordKey(keyType, given as string) : given,
-      `${place}[key]`,
-    );
-    const old = [known[index], known[index + shift]].find((each) => (each as Branch | undefined)?.[0] === key);
-    const tree = this.tree(valueType, value, `${place}[]`, (old as Branch | undefined)?.[1]);
-    return old && Object.is((old as Branch)[1], tree) ? (old as Branch) : branchOf(2, (n) => (n === 0 ? key : tree));
+    const olds = known as readonly Branch[];
+    let byKey: Map<Tree, Branch> | undefined;
+    for (let i = 0; i < parts.length; i++) {
+      const [given, value] = pairs[i]!;
+      const key = this.tree(
+        keyType,
+        type.form === "record" ? recordKey(keyType, given as string) : given,
+        `${place}[key]`,
+      );
+      const isInPlace = i < olds.length && olds[i]![0] === key;
+      const old = isInPlace ? olds[i] : (byKey ??= new Map(olds.map((each) => [each[0], each]))).get(key);
+      const tree = this.tree(valueType, value, `${place}[]`, old?.[1]);
+      parts[i] = old && Object.is(old[1], tree) ? old : branchOf(2, (n) => (n === 0 ? key : tree));
+    }
+    return parts;
   }
 }
 
@@ -162,6 +190,9 @@ export function recordKey(type: PlainNode, key: string): unknown {
 export const applied: WeakMap<object, { readonly type: PlainType; readonly snapshot: Snapshot }> =
   /* @__PURE__ */ new WeakMap();
 
+/** The snapshots that a client has taken of its own objects. */
+export const predicted: WeakSet<Snapshot> = /* @__PURE__ */ new WeakSet();
+
 /** Stands for the default of plain data inside a struct that is null or missing. */
 export const PLAIN_DEFAULT: unique symbol = /* @__PURE__ */ Symbol("default");
 
@@ -173,11 +204,14 @@ export function capturePlain(guard: Guard, place: string, value: unknown, type: 
 function captureChange(guard: Guard, place: string, value: unknown, type: PlainType, known?: Snapshot): Snapshot {
   if (value === PLAIN_DEFAULT) return type.initial;
   const last = known === type.initial ? applied.get(value as object) : undefined;
-  const tree = new Capture(type, guard).tree(
+  const tree = new Capture(type, guard, guard.followsItems ? "objects" : "nothing").tree(
     type.root,
     value,
     place,
     (last?.type === type ? last.snapshot : known)?.[0],
   );
-  return known && sameBlob(tree, known[0]) ? known : branchOf(1, () => tree);
+  if (known && sameBlob(tree, known[0])) return known;
+  const snapshot = branchOf(1, () => tree);
+  if (!guard.followsItems && !guard.isToServer) predicted.add(snapshot);
+  return snapshot;
 }

@@ -1,31 +1,35 @@
 /** Makes the game's values from snapshots. */
 import type { PlainComposite, PlainNode, ScalarMeaning } from "../layout/layout.js";
-import type { AnyClass, Resolver } from "../values/codecs.js";
+import type { Resolver } from "../values/codecs.js";
 import type { Rotation } from "../values/quaternions.js";
 import { entryOf } from "./capture.js";
 import { fillContainer } from "./containers.js";
 import { scalarValue, setRotation } from "./scalars.js";
 import type { Branch, Composite, PlainShape, PlainType, Snapshot, Tree } from "./tree.js";
-import { absentOf, isKeyed } from "./tree.js";
+import { absentOf, classesOf, isKeyed, partOf } from "./tree.js";
 
 type Members = Record<string | number, unknown>;
 export type Filled = Exclude<PlainComposite, { kind: "union" }> | Extract<ScalarMeaning, { kind: "quaternion" }>;
 
-export function classesOf({ classes }: PlainShape, names: readonly string[]): AnyClass[] {
-  return classes ? names.map((name) => classes[name]!) : [];
+/** A set's member or a map's key that is a reference is left out while it does not resolve. */
+function withoutLostKeys(type: Composite<"list">, parts: Branch, items: readonly unknown[]): readonly unknown[] {
+  if (type.form === "set") return items.filter((item, index) => item !== null || parts[index] === null);
+  if (type.form !== "map") return items;
+  return items.filter((pair, index) => (pair as Branch)[0] !== null || (parts[index] as Branch)[0] === null);
 }
 
-/** Builds new values. A subclass can have it write into those that are `present`. */
+/** Builds new values. A subclass can have it write into those that it made before. */
 export class Builder {
   constructor(
-    protected readonly shape: PlainShape,
+    private readonly shape: PlainShape,
     private readonly resolver: Resolver,
   ) {}
 
-  value(node: PlainNode, tree: Tree, present?: unknown): unknown {
+  /** `last` is the value that stood for this part before. */
+  value(node: PlainNode, tree: Tree, last?: unknown): unknown {
     if ("inner" in node) {
       if (tree === absentOf(node)) return tree;
-      const value = this.value(node.inner, tree, present);
+      const value = this.value(node.inner, tree, last);
       return node.inner.kind === "reference" && !node.inner.optional ? (value ?? absentOf(node)) : value;
     }
     if (node.kind === "reference") {
@@ -33,49 +37,42 @@ export class Builder {
       if (!node.optional) return this.resolver.require(id, classes);
       return id === 0 ? null : this.resolver.resolve(id, classes);
     }
-    if (node.kind !== "named" && node.kind !== "quaternion") return scalarValue(node, tree, present);
+    if (node.kind !== "named" && node.kind !== "quaternion") return scalarValue(node, tree, last);
     const type = node.kind === "named" ? this.shape.types[node.index]! : node;
     const parts = tree as Branch;
-    if (type.kind === "union") return this.value(type.variants[parts[0] as number]!, parts[1], present);
-    return this.fill(type, undefined, parts, present);
+    if (type.kind === "union") return this.value(type.variants[parts[0] as number]!, parts[1], last);
+    return this.make(type, parts, last);
   }
 
-  /** Writes into `target`, or into a new object. The parts of `present` may be kept, whether or not it is the target. */
-  protected fill(type: Filled, target: object | undefined, parts: Branch, present: unknown): object {
-    if (type.kind === "list") return fillContainer(type, target, this.items(type, parts, present));
+  protected make(type: Filled, parts: Branch, _last: unknown): object {
+    return this.fill(type, undefined, parts, this.values(type, parts));
+  }
+
+  /** The value of each part. A map's or a record's are pairs. */
+  protected values(type: Filled, parts: Branch, olds?: readonly unknown[]): unknown[] {
+    const values: unknown[] = [];
+    if (type.kind === "quaternion") return values;
+    const entry = type.kind === "list" && isKeyed(type) ? entryOf(this.shape, type) : null;
+    for (let i = 0; i < parts.length; i++) {
+      const part = parts[i] as Branch;
+      const old = olds?.[i] as unknown[] | undefined;
+      if (entry) values.push([this.value(entry[0], part[0]), this.value(entry[1], part[1], old?.[1])]);
+      else values.push(this.value(partOf(type, i), part, old));
+    }
+    return values;
+  }
+
+  /** Writes the values of `parts` into `target`, or into a new object. */
+  protected fill(type: Filled, target: object | undefined, parts: Branch, values: readonly unknown[]): object {
+    if (type.kind === "list") return fillContainer(type, target, withoutLostKeys(type, parts, values));
     const object = (target ?? this.blank(type)) as Members;
     if (type.kind === "quaternion") return setRotation(object as unknown as Rotation, parts, type.bits);
-    const old = present as Members | null | undefined;
-    if (type.kind === "tuple") {
-      type.items.forEach((item, index) => (object[index] = this.value(item, parts[index], old?.[index])));
-      return object;
-    }
-    for (const [index, { name, value: node }] of type.members.entries()) {
-      const value = this.value(node, parts[index], old?.[name]);
-      if (value !== undefined || type.class !== null) object[name] = value;
+    if (type.kind === "tuple") return Object.assign(object, values, { length: values.length });
+    for (const [index, { name }] of type.members.entries()) {
+      if (values[index] !== undefined || type.class !== null) object[name] = values[index];
       else if (name in object) delete object[name];
     }
     return object;
-  }
-
-  /** For each item of a list, what stands for it in `present`. */
-  protected presentItems(_type: Composite<"list">, _items: Branch, _present: unknown): readonly unknown[] {
-    return [];
-  }
-
-  private items(type: Composite<"list">, parts: Branch, present: unknown): unknown[] {
-    const old = this.presentItems(type, parts, present);
-    // A set's member or a map's key that is a reference is left out while it does not resolve.
-    if (!isKeyed(type)) {
-      const items = parts.map((part, index) => this.value(type.item, part, old[index]));
-      return type.form === "set" ? items.filter((item, index) => item !== null || parts[index] === null) : items;
-    }
-    const [keyType, valueType] = entryOf(this.shape, type);
-    return (parts as readonly Branch[]).flatMap(([keyTree, tree], index) => {
-      const key = this.value(keyType, keyTree);
-      if (key === null && keyTree !== null) return [];
-      return [[key, this.value(valueType, tree, (old[index] as unknown[] | undefined)?.[1])]];
-    });
   }
 
   private blank(type: Exclude<Filled, { kind: "list" }>): object {

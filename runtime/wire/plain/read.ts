@@ -2,18 +2,23 @@
 import type { BitReader } from "../bits/bit-reader.js";
 import type { PlainNode, ScalarMeaning } from "../layout/layout.js";
 import { checkDouble, checkSingle, doubleAt, longAt, scratch, singleOf } from "../values/bit-patterns.js";
-import { OBJECT_COST, VALUE_COST } from "../values/limits.js";
+import { OBJECT_COST, VALUE_COST, limitOf } from "../values/limits.js";
 import { readDouble, readLong } from "../values/pair-codes.js";
+import { readIsSet } from "../values/unset.js";
 import { checkWord, readId } from "../values/word-codes.js";
 import { WireError } from "../wire-error.js";
+import { NEW } from "./align.js";
+import { readIds } from "./item-ids.js";
 import { endsOf } from "./scalars.js";
 import type { Branch, Composite, PlainShape, PlainType, Snapshot, Tree } from "./tree.js";
 import {
   CHANGE,
   INSERT,
+  MAX_CLIENT_DEPTH,
   MAX_DEPTH,
   SEEK,
   absentOf,
+  blankBranch,
   branchOf,
   indexBits,
   partCount,
@@ -21,8 +26,8 @@ import {
   variantBranch,
 } from "./tree.js";
 
-/** A sender stops at `MAX_DEPTH`, but each of its levels may be a map's entry too, and defaults lie below the last. */
-const MAX_READ_DEPTH = 3 * MAX_DEPTH;
+/** Each of a sender's levels may be a map's entry too, and defaults lie below the last. */
+const READ_LEVELS = 3;
 
 const OBJECT_KINDS: ReadonlySet<string> = /* @__PURE__ */ new Set(["named", "string", "bytes", "quaternion"]);
 
@@ -68,57 +73,68 @@ function readScalar(input: BitReader, type: ScalarMeaning): Tree {
 }
 
 function readWhole(input: BitReader, shape: PlainShape, node: PlainNode, depth: number): Tree {
-  if ("inner" in node && input.readBoolean()) return readWhole(input, shape, node.inner, depth);
+  if ("inner" in node && (node.unset ? readIsSet(input) : input.readBoolean())) {
+    return readWhole(input, shape, node.inner, depth);
+  }
   input.charge(OBJECT_KINDS.has(node.kind) ? VALUE_COST + OBJECT_COST : VALUE_COST);
   if ("inner" in node) return absentOf(node);
   if (node.kind !== "named") return readScalar(input, node);
-  if (depth > MAX_READ_DEPTH) throw new WireError("a value is nested too deeply");
+  if (depth > READ_LEVELS * (input.untrusted ? MAX_CLIENT_DEPTH : MAX_DEPTH)) {
+    throw new WireError("a value is nested too deeply");
+  }
   const type = shape.types[node.index]!;
   if (type.kind === "union") {
     const variant = readIndex(input, type.variants.length);
     return variantBranch(variant, readWhole(input, shape, type.variants[variant]!, depth));
   }
-  if (type.kind !== "list")
-    return branchOf(partCount(type), (i) => readWhole(input, shape, partOf(type, i), depth + 1));
   // Room is made as items arrive, or lists inside each other could each claim all the bits that are left.
-  const items: Tree[] = [];
-  for (let left = input.readCount(type.maxItems); left > 0; left--) {
+  const parts: Tree[] = [];
+  const count = type.kind === "list" ? input.readCount(limitOf(type.maxItems, input.untrusted)) : partCount(type);
+  while (parts.length < count) {
     const start = input.position;
-    items.push(readWhole(input, shape, type.item, depth + 1));
-    if (input.position === start) input.skip(1);
+    parts.push(readWhole(input, shape, partOf(type, parts.length), depth + 1));
+    if (type.kind === "list" && input.position === start) input.skip(1);
   }
-  return branchOf(items.length, (index) => items[index]);
+  const branch = branchOf(count, (index) => parts[index]);
+  return type.kind === "list" && type.hasIds ? readIds(input, branch) : branch;
 }
 
 function readSteps(input: BitReader, shape: PlainShape, type: Composite<"list">, base: Branch, depth: number): Branch {
   const items: Tree[] = [];
   const used = new Uint8Array(base.length);
+  const sources: number[] = [];
+  const maxItems = limitOf(type.maxItems, input.untrusted);
   let cursor = 0;
   // An item that could be taken twice would let each change double the data.
   const take = (): Tree => {
     if (used[cursor] !== 0) throw new WireError("a change names an item that is not there");
     used[cursor] = 1;
+    sources.push(cursor);
     return base[cursor++];
   };
   for (let isLast = false; !isLast;) {
     const step = input.readBits(2);
     if (step === SEEK) cursor += input.readSigned();
-    else if (step === INSERT) items.push(readWhole(input, shape, type.item, depth));
-    else if (step === CHANGE) items.push(readChange(input, shape, type.item, take(), depth));
+    else if (step === INSERT) {
+      sources.push(NEW);
+      items.push(readWhole(input, shape, type.item, depth));
+    } else if (step === CHANGE) items.push(readChange(input, shape, type.item, take(), depth));
     else {
       const count = input.readCount();
       isLast = count === 0;
       for (let left = isLast ? base.length - cursor : count; left > 0; left--) items.push(take());
     }
-    if (items.length > type.maxItems) throw new WireError(`a list has more than its limit of ${type.maxItems} items`);
+    if (items.length > maxItems) throw new WireError(`a list has more than its limit of ${maxItems} items`);
   }
-  return branchOf(items.length, (index) => items[index]);
+  const list = branchOf(items.length, (index) => items[index]);
+  return type.hasIds ? readIds(input, list, base, sources) : list;
 }
 
 function readChange(input: BitReader, shape: PlainShape, node: PlainNode, base: Tree, depth: number): Tree {
   if ("inner" in node) {
     if (base === absentOf(node)) return readWhole(input, shape, node.inner, depth);
-    return input.readBoolean() ? readChange(input, shape, node.inner, base, depth) : absentOf(node);
+    const isPresent = node.unset ? readIsSet(input) : input.readBoolean();
+    return isPresent ? readChange(input, shape, node.inner, base, depth) : absentOf(node);
   }
   if (node.kind !== "named") return readScalar(input, node);
   const type = shape.types[node.index]!;
@@ -130,10 +146,13 @@ function readChange(input: BitReader, shape: PlainShape, node: PlainNode, base: 
   }
   const only = input.readBoolean() ? readIndex(input, old.length) : -1;
   if (only < 0 && type.kind === "list") return readSteps(input, shape, type, old, depth + 1);
-  return branchOf(old.length, (index) => {
-    const changed = only < 0 ? input.readBoolean() : index === only;
-    return changed ? readChange(input, shape, partOf(type, index), old[index], depth + 1) : old[index];
-  });
+  const parts: Tree[] & Branch = blankBranch(old.length);
+  for (let i = 0; i < old.length; i++) {
+    const changed = only < 0 ? input.readBoolean() : i === only;
+    parts[i] = changed ? readChange(input, shape, partOf(type, i), old[i], depth + 1) : old[i];
+  }
+  if (old.ids) parts.ids = old.ids;
+  return parts;
 }
 
 export function readPlain(input: BitReader, type: PlainType): Snapshot {

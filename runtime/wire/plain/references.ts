@@ -3,7 +3,7 @@ import { sameBlob } from "../../store/rows.js";
 import type { PlainNode } from "../layout/layout.js";
 import type { PlainReferences } from "../values/codecs.js";
 import type { Branch, PlainShape, PlainType, Tree } from "./tree.js";
-import { absentOf, branchOf, partOf, plainAt, variantBranch } from "./tree.js";
+import { absentOf, blankBranch, partOf, plainAt, variantBranch } from "./tree.js";
 
 type Resolves = (id: number, classes: readonly string[]) => boolean;
 
@@ -22,7 +22,9 @@ export function withoutUnresolved(shape: PlainShape, node: PlainNode, tree: Tree
     const variant = parts[0] as number;
     return variantBranch(variant, withoutUnresolved(shape, type.variants[variant]!, parts[1], resolves));
   }
-  const kept = branchOf(parts.length, (index) => withoutUnresolved(shape, partOf(type, index), parts[index], resolves));
+  const kept: Tree[] & Branch = blankBranch(parts.length);
+  for (let i = 0; i < parts.length; i++) kept[i] = withoutUnresolved(shape, partOf(type, i), parts[i], resolves);
+  if (parts.ids) kept.ids = parts.ids;
   if (type.kind !== "list") return kept;
   if (type.form === "set" && type.item.kind === "reference") return kept.filter((id) => id !== 0);
   const entry = type.form === "map" && type.item.kind === "named" ? shape.types[type.item.index] : undefined;

@@ -11,7 +11,13 @@ import type { PlainComposite, PlainLayout, PlainNode } from "../layout/layout.js
 import type { AnyClass } from "../values/codecs.js";
 
 export type Tree = unknown;
-export type Branch = readonly Tree[];
+export interface Branch extends ReadonlyArray<Tree> {
+  /** For a list whose type has ids, in a snapshot that comes from a server: the id of each item. */
+  ids?: readonly number[];
+  /** On the server: the first id that this list has not used, and the game's items as they were last seen. */
+  nextId?: number;
+  objects?: readonly unknown[];
+}
 /** The tree of a whole field or argument, in an array of one, as a row holds it. */
 export type Snapshot = Branch;
 
@@ -21,8 +27,10 @@ export type Live = any;
 
 export type Composite<Kind> = Extract<PlainComposite, { kind: Kind }>;
 
-/** Objects and containers inside each other. What lies deeper is sent as its default. */
-export const MAX_DEPTH = 64;
+/** Objects and containers inside each other. Deeper data would overflow the stack of either side, so it is an error. */
+export const MAX_DEPTH = 512;
+/** The same for what a client sends. What lies deeper does not fit. */
+export const MAX_CLIENT_DEPTH = 64;
 
 /** What generated code adds to a layout. */
 export interface PlainCode {
@@ -32,11 +40,14 @@ export interface PlainCode {
   readonly sameRoot?: (value: Live, known: Live) => boolean;
 }
 
-export interface PlainShape extends PlainCode, Pick<PlainLayout, "root" | "types"> {}
+export interface PlainShape extends PlainCode, Pick<PlainLayout, "root" | "types"> {
+  readonly hasReferences: boolean;
+}
 
 export interface PlainType extends PlainShape {
   readonly initial: Snapshot;
-  readonly hasReferences: boolean;
+  /** For an interface in a union, the members that only the other variants have. */
+  readonly rivals: ReadonlyMap<object, readonly string[]>;
   /** Whether a value that gives a tree is the very value that the tree gives: nothing in it is rounded or resolved. */
   readonly isExact: boolean;
 }
@@ -45,9 +56,21 @@ export function plainAt(rows: Rows, at: number): Snapshot {
   return rows.blobs.get(at) as Snapshot;
 }
 
+export function classesOf({ classes }: PlainCode, names: readonly string[]): AnyClass[] {
+  return classes ? names.map((name) => classes[name]!) : [];
+}
+
+export function innermost(node: PlainNode): PlainNode {
+  return "inner" in node ? innermost(node.inner) : node;
+}
+
 /** Every branch starts as nulls, so that the engine stores them all in one way and comparisons stay monomorphic. */
+export function blankBranch(length: number): Tree[] {
+  return new Array<Tree>(length).fill(null);
+}
+
 export function branchOf(length: number, partAt: (index: number) => Tree): Branch {
-  const branch = new Array<Tree>(length).fill(null);
+  const branch = blankBranch(length);
   for (let i = 0; i < length; i++) branch[i] = partAt(i);
   return branch;
 }

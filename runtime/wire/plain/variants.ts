@@ -1,5 +1,5 @@
 /** Tells which variant of a union a value is. */
-import type { PlainNode, ScalarMeaning } from "../layout/layout.js";
+import type { PlainComposite, PlainNode, ScalarMeaning } from "../layout/layout.js";
 import { isObject } from "../values/fit.js";
 import { isContainer, isRecord, itemsOf } from "./containers.js";
 import { type Composite, type PlainShape, absentOf, isKeyed } from "./tree.js";
@@ -81,6 +81,24 @@ export function variantOf(shape: PlainShape, { variants }: Composite<"union">, v
 function closestVariant(shape: PlainShape, variants: readonly PlainNode[], value: unknown, first: number): number {
   for (let i = first; i < variants.length; i++) if (matches(shape, variants[i]!, value, LOOK_DEPTH)) return i;
   return first;
+}
+
+/** For each interface in a union, the members that only the other variants have. A change of variant leaves those behind. */
+export function rivalMembers(types: readonly PlainComposite[]): Map<object, string[]> {
+  const rivals = new Map<object, string[]>();
+  const namesOf = ({ members }: Composite<"object">): string[] => members.map(({ name }) => name);
+  for (const union of types) {
+    const variants = (union.kind === "union" ? union.variants : []).flatMap((node) => {
+      const type = node.kind === "named" ? types[node.index]! : null;
+      return type?.kind === "object" && type.class === null ? [type] : [];
+    });
+    for (const variant of variants) {
+      const names = new Set([...(rivals.get(variant) ?? []), ...variants.flatMap(namesOf)]);
+      for (const own of namesOf(variant)) names.delete(own);
+      rivals.set(variant, [...names]);
+    }
+  }
+  return rivals;
 }
 
 /** For generated comparisons. `union` is an index into the types. */

@@ -6,6 +6,7 @@ import { packDouble, packLong, scratch, singleWord } from "../values/bit-pattern
 import { writeDouble, writeLong } from "../values/pair-codes.js";
 import { writeFlag, writeId } from "../values/word-codes.js";
 import { NEW, align } from "./align.js";
+import { writeIds } from "./item-ids.js";
 import type { Branch, Composite, PlainShape, PlainType, Snapshot, Tree } from "./tree.js";
 import { CHANGE, INSERT, KEEP, SEEK, absentOf, indexBits, isKeyed, partOf } from "./tree.js";
 
@@ -58,10 +59,12 @@ function writeWhole(out: BitWriter, shape: PlainShape, node: PlainNode, tree: Tr
     // Each item costs a bit, so that a few bytes cannot ask the reader for many.
     if (type.kind === "list" && out.bitLength === start) out.writeBits(0, 1);
   }
+  if (type.kind === "list" && type.hasIds) writeIds(out, parts);
 }
 
 /** The index of the one part that differs, or -1 if more do. */
 function onlyChange(now: Branch, base: Branch): number {
+  if (!sameBlob(now.ids, base.ids)) return -1;
   let found = -1;
   for (let i = 0; i < now.length && now.length === base.length; i++) {
     if (sameBlob(now[i], base[i])) continue;
@@ -88,7 +91,8 @@ function writeSteps(out: BitWriter, shape: PlainShape, type: Composite<"list">, 
     out.writeSigned(to - cursor);
     cursor = to;
   };
-  for (const [index, from] of align(base, now, isKeyed(type)).entries()) {
+  const sources = align(base, now, isKeyed(type));
+  for (const [index, from] of sources.entries()) {
     if (from === NEW) {
       step(INSERT);
       writeWhole(out, shape, type.item, now[index]);
@@ -105,6 +109,7 @@ function writeSteps(out: BitWriter, shape: PlainShape, type: Composite<"list">, 
   seek(base.length);
   out.writeBits(KEEP, 2);
   out.writeCount(0);
+  if (type.hasIds) writeIds(out, now, base, sources);
 }
 
 /** `now` differs from `base`. */

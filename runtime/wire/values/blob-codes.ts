@@ -3,6 +3,7 @@ import type { BitReader } from "../bits/bit-reader.js";
 import type { BitWriter } from "../bits/bit-writer.js";
 import { misfit } from "./fit.js";
 import type { Guard } from "./guard.js";
+import { limitOf } from "./limits.js";
 import { sameBlob, type Blob, type Rows } from "../../store/rows.js";
 import { writeFlag } from "./word-codes.js";
 
@@ -23,12 +24,13 @@ export function fitString(
   guard: Guard,
   place: string,
   value: unknown,
-  maxLength: number,
+  declared: number,
   initial: string,
   known: string = initial,
 ): string {
   if (value === known) return known;
   if (typeof value !== "string") return misfit(guard, place, value, "a string", initial);
+  const maxLength = limitOf(declared, guard.isToServer);
   let end = 0;
   let wellFormed = true;
   for (let bytes = 0; end < value.length;) {
@@ -44,8 +46,9 @@ export function fitString(
 }
 
 /** The result may share memory with `value`. */
-export function fitBytes(guard: Guard, place: string, value: unknown, maxLength: number): Uint8Array {
+export function fitBytes(guard: Guard, place: string, value: unknown, declared: number): Uint8Array {
   if (!(value instanceof Uint8Array)) return misfit(guard, place, value, "a Uint8Array", NO_BYTES);
+  const maxLength = limitOf(declared, guard.isToServer);
   if (value.length <= maxLength) return value;
   return misfit(guard, place, value, `at most ${maxLength} bytes`, value.subarray(0, maxLength));
 }

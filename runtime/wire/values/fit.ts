@@ -1,5 +1,6 @@
 /** What becomes of a value that does not fit its declared type. Generated code calls these off its fast path. */
 import type { Guard } from "./guard.js";
+import { limitOf } from "./limits.js";
 
 const SINGLE_MAX = 3.4028234663852886e38;
 const ROUNDING_NOISE = 1e-9;
@@ -73,8 +74,9 @@ export function fitLong(guard: Guard, place: string, value: unknown, initial: bi
   return misfit(guard, place, value, "within 64 bits", value < 0n ? ~LONG_MAX : LONG_MAX);
 }
 
-export function fitItems<T>(guard: Guard, place: string, value: readonly T[], maxItems: number): readonly T[] {
+export function fitItems<T>(guard: Guard, place: string, value: readonly T[], declared: number): readonly T[] {
   if (!Array.isArray(value as unknown)) return misfit(guard, place, value, "an array", []);
+  const maxItems = limitOf(declared, guard.isToServer);
   if (value.length <= maxItems) return value;
   return misfit(guard, place, value, `at most ${maxItems} items`, value.slice(0, maxItems));
 }

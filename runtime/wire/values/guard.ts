@@ -6,8 +6,19 @@ export interface Guard {
   isForeign?(place: string, entity: object): boolean;
   /** Set for a client's requests and inputs, which are bounded even where the game has declared no limit. */
   readonly isToServer?: boolean;
+  /** Set where snapshots are taken to be sent, so that the objects in their lists get ids. */
+  readonly followsItems?: boolean;
   /** A guard that makes the same replacements and reports none. */
   readonly silent?: Guard;
 }
 
 export const SILENT_GUARD: Guard = { misfit: () => {} };
+
+/** For what a client sends. */
+export function toServer(guard: Guard): Guard {
+  return {
+    misfit: (place, value, expected) => guard.misfit(place, value, expected),
+    isForeign: (place, entity) => guard.isForeign?.(place, entity) ?? false,
+    isToServer: true,
+  };
+}

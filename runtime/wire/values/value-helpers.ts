@@ -38,6 +38,8 @@ export {
   misfit,
   numberOr,
 } from "./fit.js";
+export { toServer } from "./guard.js";
+export { NO_LIMIT } from "./limits.js";
 export {
   copyPair,
   readDouble,
@@ -48,6 +50,7 @@ export {
   writeLong,
 } from "./pair-codes.js";
 export { applyQuaternion, packQuaternion, sampleQuaternion, setQuaternion, unpackQuaternion } from "./quaternions.js";
+export { readIsSet, writeIsSet } from "./unset.js";
 export { sameBlob } from "../../store/rows.js";
 export {
   checkWord,

@@ -16,9 +16,14 @@ export interface RandomSchema {
   readonly types: readonly RandomType[];
 }
 
+/** A struct or a tuple needs an initializer, unless it may be null. */
+const isInPlace = ({ text }: RandomType) => /^(Part|\[)/.test(text);
+
 function holder(type: RandomType, index: number) {
   return `@entity() export class Holder${index} extends Entity {
   @sync() field: ${type.text} = none();
+  @sync() beat = 0;
+  @sync() unset!: ${type.text}${isInPlace(type) ? " | null" : ""};
   @sync() readonly list = new SyncList<${type.text}>();
   heard: unknown[] = [];
   @rpc() tell(value: ${type.text}): void { this.heard.push(value); }

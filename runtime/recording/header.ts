@@ -10,7 +10,6 @@ export type Account = readonly [owner: string | null, kind: (typeof ACCOUNT_KIND
 export interface Header {
   readonly wireVersion: number;
   readonly schemaHash: string;
-  readonly classHashes: readonly number[];
   readonly tickRate: number;
   readonly sendEvery: number;
   readonly seed: number;
@@ -44,7 +43,6 @@ function isAccount(value: unknown): boolean {
 const CHECKS: Record<keyof Header, Check> = {
   wireVersion: (value) => isWhole(value, 1, 0xfff),
   schemaHash: (value) => typeof value === "string",
-  classHashes: (value) => isList(value, (hash) => isWhole(hash, 0, 0xffffffff)),
   tickRate: (value) => isWhole(value, 1, MAX_TICK_RATE),
   sendEvery: (value) => isWhole(value, 1, MAX_TICK_RATE),
   seed: (value) => isWhole(value, -(2 ** 31), 2 ** 31 - 1),

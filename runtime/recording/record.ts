@@ -104,7 +104,6 @@ class Tape implements Recording, Receiver {
     const header = writeHeader({
       wireVersion: WIRE_VERSION,
       schemaHash: protocol.hash,
-      classHashes: protocol.entities.map((type) => type.hash),
       tickRate,
       sendEvery,
       seed,

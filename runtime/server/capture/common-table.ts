@@ -2,7 +2,7 @@ import { type Versions, changedAtOf, findVersions } from "../../store/history.js
 import { type Rows, withRoom } from "../../store/rows.js";
 import type { Access } from "../../wire/access.js";
 import type { BitWriter } from "../../wire/bits/bit-writer.js";
-import type { DeltaBases } from "../../wire/messages/delta.js";
+import { type DeltaBases, baseTickOf, olderTickOf } from "../../wire/messages/delta.js";
 import type { RowCodec } from "../../wire/values/codecs.js";
 import type { ServerReplica } from "../entities/server-replica.js";
 
@@ -41,11 +41,11 @@ export class CommonTable {
     replicas.length = this.codecs.length = count;
   }
 
-  /** Whether a delta against `base` must mention the entity to a stranger who has had it since its birth or before. */
-  hasBody(rank: number, base: number, access: Access): boolean {
+  /** Whether a delta must mention the entity to a stranger who has had it since its birth or before. */
+  hasBody(rank: number, bases: DeltaBases, access: Access): boolean {
     const { facts, rows } = this;
     const head = facts[rank * 2]!;
-    const since = Math.max(base, facts[rank * 2 + 1]!);
+    const since = baseTickOf(bases, facts[rank * 2 + 1]!);
     if (changedAtOf(rows.heads, head & ~1) <= since) return false;
     return (head & 1) === 0 || this.replicas[rank]!.changedAfter(since, access, rows);
   }
@@ -65,11 +65,18 @@ export class CommonTable {
   ): void {
     const { facts, rows, codecs, versions } = this;
     const { heads, words } = rows;
-    const { base, older, slope } = bases;
+    const { slope } = bases;
     for (let i = 0; i < count; i++) {
       const rank = ranks[i]!;
-      // For a base before the birth, this finds the first version.
-      findVersions(heads, words, facts[rank * 2]! & ~1, base, facts[rank * 2 + 1]! > older ? base : older, versions);
+      const bornAt = facts[rank * 2 + 1]!;
+      findVersions(
+        heads,
+        words,
+        facts[rank * 2]! & ~1,
+        baseTickOf(bases, bornAt),
+        olderTickOf(bases, bornAt),
+        versions,
+      );
       codecs[rank]!.writeDelta(out, rows, versions.now, versions.base, versions.older, slope, access);
       ends[at++] = out.bitLength;
     }

@@ -2,7 +2,7 @@ import { tagOf } from "../../store/history.js";
 import { type Rows, withRoom } from "../../store/rows.js";
 import type { Access } from "../../wire/access.js";
 import { BitWriter } from "../../wire/bits/bit-writer.js";
-import type { DeltaBases } from "../../wire/messages/delta.js";
+import { type DeltaBases, olderTickOf } from "../../wire/messages/delta.js";
 import type { ChangeLog } from "../capture/change-log.js";
 import type { CommonTable } from "../capture/common-table.js";
 import type { VisibleEntry, VisibleList } from "../visibility/visible-list.js";
@@ -55,7 +55,12 @@ export class BodyCache {
 
   /** Whether the player's body is that of every stranger. Once true it stays so, as the older base never moves back. */
   isShared({ replica, access, since }: VisibleEntry): boolean {
-    return access === this.plainAccess && replica.rank >= 0 && (since <= this.bases.older || since === replica.bornAt);
+    const { bases } = this;
+    return (
+      access === this.plainAccess &&
+      replica.rank >= 0 &&
+      (olderTickOf(bases, since) === bases.older || since === replica.bornAt)
+    );
   }
 
   /** Says which bodies a player will need. A head is 8 words, so a shift by 3 gives the number of its history. */
@@ -82,7 +87,7 @@ export class BodyCache {
     const at = head >> 2;
     const rank = (oneRank[0] = tagOf(this.rows.heads, head));
     spans[at] = spans[at + 1] = bits.bitLength;
-    if (common.hasBody(rank, bases.base, plainAccess))
+    if (common.hasBody(rank, bases, plainAccess))
       common.writeBodies(bits, oneRank, 1, bases, plainAccess, spans, at + 1);
     this.used[this.usedCount++] = at;
   }
@@ -121,7 +126,7 @@ export class BodyCache {
     }
     let count = 0;
     for (let i = 0; i < total; i++)
-      if (common.hasBody(candidates[i]!, base, plainAccess)) ranks[count++] = candidates[i]!;
+      if (common.hasBody(candidates[i]!, this.bases, plainAccess)) ranks[count++] = candidates[i]!;
     return count;
   }
 }

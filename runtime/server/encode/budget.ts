@@ -1,6 +1,6 @@
 import { withRoom } from "../../store/rows.js";
 import { OWNER } from "../../wire/access.js";
-import { type DeltaBases, basesOf, writeHeldUpdate } from "../../wire/messages/delta.js";
+import { type DeltaBases, baseTickOf, basesOf, writeHeldUpdate } from "../../wire/messages/delta.js";
 import type { BudgetOptions } from "../../world/authority.js";
 import type { GameRunner } from "../../world/reporter.js";
 import { HELD_WINDOW_SECONDS, HeldTimeline } from "../../world/simulation/held-timeline.js";
@@ -83,7 +83,7 @@ export class Budget {
    */
   choose(cache: BodyCache, runs: RunList, usedBits: number, called: ReadonlySet<number>): void {
     const { all, count } = this.visible.entries;
-    const { tick, base } = cache.bases;
+    const { tick } = cache.bases;
     const candidates: Candidate[] = [];
     const sent: [HeldEntity, number][] = [];
     const begun: HeldEntity[] = [];
@@ -122,7 +122,7 @@ export class Budget {
       if (isFull) {
         spans[rank * 2] = spans[rank * 2 + 1]!;
         if (!held) {
-          const timeline = new HeldTimeline(Math.max(base, entry.since));
+          const timeline = new HeldTimeline(baseTickOf(cache.bases, entry.since));
           this.held.set(entry, (held = { timeline, changedAt: tick, checkedAt: tick, heldSince: 0, priority: 0 }));
           begun.push(held);
         }

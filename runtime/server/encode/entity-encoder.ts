@@ -2,7 +2,7 @@ import { latestOf } from "../../store/history.js";
 import type { Rows } from "../../store/rows.js";
 import { type Access, OWNER } from "../../wire/access.js";
 import { BitWriter } from "../../wire/bits/bit-writer.js";
-import type { DeltaBases } from "../../wire/messages/delta.js";
+import { type DeltaBases, baseTickOf, olderTickOf } from "../../wire/messages/delta.js";
 import type { EncodedEvent } from "../../wire/messages/events.js";
 import { type RecordContext, writeRecordHeader } from "../../wire/messages/record.js";
 import type { ServerReplica } from "../entities/server-replica.js";
@@ -82,15 +82,15 @@ export class EntityEncoder implements RecordSource {
 
   /** Whether a delta must mention the entity. */
   hasBody({ replica, access, since }: VisibleEntry, bases: DeltaBases): boolean {
-    return this.hasChanged(replica, access!, Math.max(bases.base, since));
+    return this.hasChanged(replica, access!, baseTickOf(bases, since));
   }
 
   writeBody(out: BitWriter, { replica, access, since }: VisibleEntry, bases: DeltaBases): void {
     const { rows } = this;
     const { history, kind, exact } = replica;
-    const baseTick = Math.max(bases.base, since);
+    const baseTick = baseTickOf(bases, since);
     const base = history.rowAt(baseTick);
-    const older = since > bases.older ? base : history.rowAt(bases.older);
+    const older = history.rowAt(olderTickOf(bases, since));
     kind.type.codec.writeDelta(out, rows, history.latest, base, older, bases.slope, access!);
     if (access!.role === OWNER) kind.exactRows.write(out, rows, exact!.latest, exact!.rowAt(baseTick));
   }

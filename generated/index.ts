@@ -58,8 +58,8 @@ export const protocol: Protocol<Schema> = {
   formatOne: formatOne,
 };
 
-export function createServer<Data extends Schema["data"] = Schema["data"]>(
-  options?: ServerOptions<Schema, Data>,
+export function createServer<Data extends Schema["data"] = Schema["data"], Result = unknown>(
+  options?: ServerOptions<Schema, Data, Result>,
 ): Server<Schema, Data> {
   return new Server<Schema, Data>(protocol, options);
 }

@@ -78,7 +78,7 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
     return this.joined(seat);
   }
 
-  /** The same for a server whose `admit` is async. */
+  /** The same for a server whose `admit` or `"join"` listener is async. */
   async connectAsync(options: ConnectOptions<S> = {}): Promise<TestConnection<S, Data>> {
     const { seat, connected } = this.seat(options);
     await this.until(connected);
@@ -237,9 +237,9 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
 }
 
 /** Starts a game for a test. It takes the options of `createServer`, and `seed` seeds the links too. */
-export function createTestGame<S extends SchemaTypes, Data extends S["data"] = S["data"]>(
+export function createTestGame<S extends SchemaTypes, Data extends S["data"] = S["data"], Result = unknown>(
   protocol: Protocol<S>,
-  options: Omit<ServerOptions<S, Data>, "clock"> = {},
+  options: Omit<ServerOptions<S, Data, Result>, "clock"> = {},
 ): TestGame<S, Data> {
   return new TestGame(protocol, options);
 }

@@ -11,10 +11,11 @@ const FEATURES = [
   ...[1, 5, 40].map((players) => `games: ${players} players`),
   ...[1, 2, 3].map((ticks) => `games: sendEvery ${ticks}`),
   ...["stream", "datagram", ...Object.keys(TROUBLES)].map((name) => `link: ${name}`),
-  ...["spawn", "kick", ...Object.keys(OPERATIONS)].map((name) => `script: ${name}`),
+  ...["spawn", "a spawn that fails", "kick", ...Object.keys(OPERATIONS)].map((name) => `script: ${name}`),
   ...["frames", "entities", "stamps", "copies from callbacks", "a request that ran"].map((name) => `checked: ${name}`),
   "checked: an RPC, which must run",
   "checked: a tap that ran",
+  ...["admit gives undefined", "admit throws", "join throws", "join rejects"].map((name) => `stranger: ${name}`),
   ...["its `to`", "its group", "sendTo", "visibility"].map((rule) => `checked: an RPC, ${rule} forbids it`),
   ...["its class", "its audience", "its parent", "setVisible", "the radius", "the margin"].map(
     (rule) => `seen: hidden by ${rule}`,

@@ -3,6 +3,7 @@ import type { Client, Protocol, Server, World } from "netgen";
 import { type TestConnection, type TestGame, createTestGame } from "netgen/testing";
 import { type Schema, protocol } from "../fixtures/games/generated/index.js";
 import { Driver, RequestListener } from "../fixtures/games/schema/index.js";
+import { GateCheck, admit } from "./checks/gate.js";
 import { Inspector } from "./checks/inspector.js";
 import { TapCheck } from "./checks/taps.js";
 import { Counts } from "./counts.js";
@@ -42,6 +43,7 @@ export class RandomGame {
   private readonly random: Random;
   private readonly counts: Counts;
   private readonly taps: TapCheck;
+  private readonly gate: GateCheck | null;
   private readonly script: ServerScript;
   /** By player id. */
   private readonly seats = new Map<number, Seat>();
@@ -61,6 +63,7 @@ export class RandomGame {
       tickRate,
       sendEvery,
       limits,
+      admit,
       groups: GROUP_DEFAULTS,
     });
     const { server } = this.game;
@@ -73,12 +76,15 @@ export class RandomGame {
     server.addLocal({ update: () => this.act(), lateUpdate: () => (this.act(), this.model.closeTick()) });
     server.addLocal(new RequestListener(({ id }, ...call) => this.seats.get(id)?.inspector.requests.ran(...call)));
     server.on("warning", this.report);
+    // Strangers have a client of the fixture's own schema.
+    this.gate = seed % 5 === 4 && !options.protocol ? new GateCheck(server, this.counts, this.report) : null;
     server.on("join", (player) => {
+      if (player.data !== true) return;
       this.model.join(player.id);
       this.script.welcome(player);
     });
-    server.on("leave", ({ id }, { code, message }) => {
-      if (code !== "kicked") this.report(`Player ${id} left (${code}): ${message}`);
+    server.on("leave", ({ id, data }, { code, message }) => {
+      if (code !== (data === true ? "kicked" : "refused")) this.report(`Player ${id} left (${code}): ${message}`);
       this.seats.delete(id);
     });
   }
@@ -99,6 +105,7 @@ export class RandomGame {
       this.act();
       for (const { script } of this.seats.values()) script.act();
       await this.step();
+      await this.gate?.act();
     }
     if (disagreements.length === 0) await this.converge();
     counts.add("ticks", this.game.server.tick);

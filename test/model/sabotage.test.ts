@@ -111,6 +111,40 @@ test.each(Object.keys(SABOTAGES))("the model notices a server that breaks %s", a
   expect(found[0]).toMatch(only);
 });
 
+function forgiving(action) {
+  return (...args) => {
+    try {
+      action(...args);
+    } catch {
+      // That is the sabotage.
+    }
+  };
+}
+
+test.each<[string, Sabotage, RegExp]>([
+  [
+    "keeps a player whose join listener throws",
+    (server) =>
+      wrap(server, "on", (on, name, listener) =>
+        on(name, name === "join" ? (player) => player.data === "join throws" || listener(player) : listener),
+      ),
+    /A stranger stays, although join throws/,
+  ],
+  [
+    "keeps an entity whose onConstructed throws",
+    (server) =>
+      wrap(server, "spawn", (spawn, type, init) =>
+        spawn(
+          type,
+          (entity) => (init?.(entity), (entity.onConstructed = forgiving(entity.onConstructed.bind(entity)))),
+        ),
+      ),
+    /A spawn that failed is in the world/,
+  ],
+])("the model notices a server that %s", async (_, prepare, only) => {
+  expect((await new RandomGame(4, { prepare, only }).play())[0]).toMatch(only);
+});
+
 test("with no sabotage, the schema that has the broken classes agrees with the model", async () => {
   expect(await new RandomGame(SEEDS[0]!, { protocol }).play()).toEqual([]);
 });

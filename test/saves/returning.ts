@@ -1,4 +1,4 @@
-import type { Link, ServerOptions, TokenStorage } from "netgen";
+import type { ConnectionContext, Link, ServerOptions, TokenStorage } from "netgen";
 import { persist } from "netgen/saves";
 import { SimulatedLink } from "../../runtime/testing/test-link.js";
 import { VirtualClock, seededRandom } from "../../runtime/testing/virtual-clock.js";
@@ -59,7 +59,9 @@ export function createSite(options: ServerOptions<Schema> = {}) {
     if (errors.length > 0) throw errors.splice(0)[0];
   }
 
-  function open(given: { storage?: TokenStorage; data?: unknown; kind?: "stream" | "datagram" } = {}) {
+  function open(
+    given: { storage?: TokenStorage; data?: unknown; context?: ConnectionContext; kind?: "stream" | "datagram" } = {},
+  ) {
     const client = createClient({ clock });
     const link = new SimulatedLink(clock, seededRandom(1), (error) => errors.push(error));
     link.configure({ kind: given.kind ?? "stream", latencyMs: 40 });
@@ -87,7 +89,7 @@ export function createSite(options: ServerOptions<Schema> = {}) {
     const dial = (): Link => {
       const server = running;
       if (!server || page.isOffline) throw new Error("Unreachable.");
-      return link.open((end) => server.accept(end));
+      return link.open((end) => server.accept(end, given.context));
     };
     client.connect(dial, given).catch(() => {});
     frames.add(frame);
@@ -95,5 +97,14 @@ export function createSite(options: ServerOptions<Schema> = {}) {
     return page;
   }
 
-  return { events, store, start, startPersisting, step, open, stop: () => void (running = null) };
+  return {
+    events,
+    store,
+    start,
+    startEmpty: () => (running = build()),
+    startPersisting,
+    step,
+    open,
+    stop: () => void (running = null),
+  };
 }

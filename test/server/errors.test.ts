@@ -23,7 +23,7 @@ describe("on the server", () => {
     const clock = server.spawn(Clock);
     const start = server.tick;
     game.settle();
-    copy(actor).poke("hard");
+    if (!line.endsWith("constructed")) copy(actor).poke("hard");
     game.connect();
     actor.destroy();
     game.settle();

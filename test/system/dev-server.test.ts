@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, renameSync, rmSync } from "node:fs";
 import { type Browser, type Page, chromium } from "playwright-core";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { WebSocket } from "ws";
 import { findProgram } from "./programs.js";
 import { PATIENCE, type Starter, createStarter, myAvatar } from "./starter.js";
 
@@ -202,4 +203,19 @@ describe("after a change to Vite's config", () => {
     await page.goto(/https:\/\/127\.0\.0\.1:\d+/.exec(dev.output())![0]);
     await expectGame({ y: 300 });
   });
+});
+
+test("a page behind a tunnel is told that the game has thrown, and not the text", async () => {
+  const rules = game.read(RULES);
+  mark("hunter2");
+  await expectOverlay("hunter2");
+  const headers = { "x-forwarded-for": "198.51.100.4" };
+  const socket = new WebSocket((await dev.url).replace("http", "ws"), "vite-hmr", { headers });
+  const heard: string[] = [];
+  socket.on("message", (data) => heard.push(String(data)));
+  await expect.poll(() => heard.join(), PATIENCE).toContain("Its terminal has the details");
+  socket.terminate();
+  expect(heard.join()).not.toContain("hunter2");
+  game.write(RULES, rules);
+  await expectGame();
 });

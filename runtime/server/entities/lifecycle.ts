@@ -3,7 +3,7 @@ import { DESTROY, SPAWN, TELEPORT } from "../../wire/messages/events.js";
 import { type Entity, Singleton } from "../../world/entity.js";
 import { replicaOf } from "../../world/replica.js";
 import type { Kind } from "../../world/schema/kinds.js";
-import type { Registry } from "../../world/simulation/registry.js";
+import type { Registry, SetUpRunner } from "../../world/simulation/registry.js";
 import type { Simulation } from "../../world/simulation/simulation.js";
 import type { TickClock } from "../tick-clock.js";
 import type { Announcer, Journal } from "./journal.js";
@@ -33,6 +33,8 @@ export class Lifecycle {
   loader: Loader | null = null;
   /** The entity whose construction is running the game's code. */
   private maker: ServerReplica | null = null;
+  /** Newborns whose set-up has thrown, until they are destroyed. */
+  private readonly halfMade: Set<ServerReplica> = new Set();
 
   constructor(
     readonly create: (kind: Kind, id: number) => ServerReplica,
@@ -45,7 +47,7 @@ export class Lifecycle {
     private readonly log: Announcer,
   ) {}
 
-  spawn(kind: Kind, init: (replica: ServerReplica) => void): ServerReplica {
+  spawn(kind: Kind, init: (replica: ServerReplica) => unknown): ServerReplica {
     const { simulation, registry, maker, loader } = this;
     const loaded = maker && loader?.respawn(maker, kind, init);
     if (loaded) return loaded;
@@ -59,17 +61,17 @@ export class Lifecycle {
     if (replica.spawnKey) this.relations.setOwner(replica, spawner!.ownerId);
     simulation.as(replica, () => {
       try {
-        init(replica);
+        const result = this.setUp(replica, () => init(replica));
+        if (result instanceof Promise) registry.runner.attempt("An init callback", replica, () => result);
       } catch (error) {
-        // A half-made entity must not reach the game's listeners or any client.
-        this.destroy(replica, true);
-        this.log.retract(replica);
+        this.withdrawIfHalfMade(replica, false);
         throw error;
       }
       this.construct(replica, () => {
-        if (replica.alive) registry.runHook(replica, "onConstructed");
-        if (replica.alive) registry.announceSpawn(replica, "spawned");
+        if (replica.alive) registry.runHook(replica, "onConstructed", this.setUp);
+        if (replica.alive && !this.halfMade.has(replica)) registry.announceSpawn(replica, "spawned", this.setUp);
       });
+      this.withdrawIfHalfMade(replica);
     });
     return replica;
   }
@@ -110,7 +112,7 @@ export class Lifecycle {
   }
 
   /** The hooks run parents first, with the whole family already out of the world. Their RPCs are still sent. */
-  destroy(root: ServerReplica, isHalfMade: boolean = false): void {
+  destroy(root: ServerReplica, runsOwnHook: boolean = true): void {
     const family: ServerReplica[] = [];
     root.walk((replica) => void (replica.alive && family.push(replica)));
     for (const replica of family) {
@@ -119,13 +121,15 @@ export class Lifecycle {
     }
     this.updating.invalidate();
     for (const replica of family) {
-      if (!isHalfMade || replica !== root) this.registry.announceDespawn(replica, "destroyed");
+      if (runsOwnHook || replica !== root) this.registry.announceDespawn(replica, "destroyed");
       this.relations.release(replica);
       this.log.announce(DESTROY, replica);
       replica.diedAt = this.clock.openTick;
       this.journal.noteDeath(replica);
     }
     for (const replica of family) replica.unlist();
+    if (!this.halfMade.delete(root)) return;
+    for (const replica of family) if (replica.bornAt === this.clock.openTick) this.log.retract(replica);
   }
 
   teleport(replica: ServerReplica): void {
@@ -152,7 +156,8 @@ export class Lifecycle {
   /** Runs `onLateConstructed`, also for entities that it spawns. */
   finishConstruction(): void {
     for (const replica of this.constructed) {
-      if (replica.alive) this.construct(replica, () => this.registry.runHook(replica, "onLateConstructed"));
+      if (replica.alive) this.construct(replica, () => this.registry.runHook(replica, "onLateConstructed", this.setUp));
+      this.withdrawIfHalfMade(replica);
       this.lateConstructed.push(replica);
     }
     this.constructed = [];
@@ -167,6 +172,29 @@ export class Lifecycle {
       if (this.constructed.length > 0) this.finishConstruction();
     }
     this.lateConstructed = [];
+  }
+
+  /** Code that sets an entity up may be what hides it. So if that code throws, no client may hear of the entity. */
+  private readonly setUp: SetUpRunner<ServerReplica> = (replica, action) => {
+    try {
+      const result = action();
+      if (!(result instanceof Promise)) return result;
+      return result.catch((error: unknown) => {
+        // Once its tick is closed the clients have it, and destroying it would hide nothing.
+        if (replica.bornAt === this.clock.openTick) this.halfMade.add(replica);
+        this.withdrawIfHalfMade(replica);
+        throw error;
+      });
+    } catch (error) {
+      this.halfMade.add(replica);
+      throw error;
+    }
+  };
+
+  private withdrawIfHalfMade(replica: ServerReplica, runsOwnHook: boolean = true): void {
+    if (this.halfMade.size === 0 || !this.halfMade.has(replica)) return;
+    if (replica.alive) this.destroy(replica, runsOwnHook);
+    else if (this.halfMade.delete(replica)) this.log.retract(replica);
   }
 
   private enter(replica: ServerReplica, newborns: ServerReplica[]): void {

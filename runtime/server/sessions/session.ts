@@ -25,7 +25,7 @@ export const REPLACED: DisconnectReason = {
 
 const JOIN_OVERDUE =
   "It has not finished within limits.handshakeTimeoutMs, and the player's first state waits for it. " +
-  "Start longer work without awaiting it.";
+  "Start longer work without awaiting it. In a test, use connectAsync().";
 
 export function createToken(): Uint8Array {
   return crypto.getRandomValues(new Uint8Array(TOKEN_BYTES));

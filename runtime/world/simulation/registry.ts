@@ -10,6 +10,11 @@ interface Watcher<Reason> {
   readonly listener: (entity: Entity, reason: Reason) => void;
 }
 
+/** Runs game code that sets a new entity up, and returns its result. */
+export type SetUpRunner<R> = (replica: R, action: () => unknown) => unknown;
+
+const runPlainly: SetUpRunner<unknown> = (_replica, action) => action();
+
 /** The entities that are in a world, by id and by class, and who listens for their coming and going. */
 export class Registry<R extends Replica = Replica> implements Resolver {
   readonly byId: Map<number, R> = new Map();
@@ -17,7 +22,7 @@ export class Registry<R extends Replica = Replica> implements Resolver {
   private readonly spawnWatchers: Listeners<Watcher<SpawnReason>> = new Listeners();
   private readonly despawnWatchers: Listeners<Watcher<DespawnReason>> = new Listeners();
 
-  constructor(private readonly runner: GameRunner) {}
+  constructor(readonly runner: GameRunner) {}
 
   add(replica: R): void {
     replica.reporter = this.runner;
@@ -86,28 +91,35 @@ export class Registry<R extends Replica = Replica> implements Resolver {
     return this.despawnWatchers.add({ type, listener });
   }
 
-  runHook(replica: Replica, hook: "onConstructed" | "onLateConstructed"): void {
-    this.runner.attempt(`${hook}()`, replica, () => replica.entity[hook]());
+  runHook(replica: R, hook: "onConstructed" | "onLateConstructed", run: SetUpRunner<R> = runPlainly): void {
+    this.runner.attempt(`${hook}()`, replica, () => run(replica, () => replica.entity[hook]()));
   }
 
-  announceSpawn(replica: Replica, reason: SpawnReason): void {
+  announceSpawn(replica: R, reason: SpawnReason, run?: SetUpRunner<R>): void {
     replica.awaitsAnnouncement = false;
-    this.tell(this.spawnWatchers, "An onSpawn listener", replica, reason);
+    this.tell(this.spawnWatchers, "An onSpawn listener", replica, reason, run);
   }
 
   /** Runs `onDestroy` and the listeners. */
-  announceDespawn(replica: Replica, reason: DespawnReason): void {
+  announceDespawn(replica: R, reason: DespawnReason): void {
     this.runner.attempt("onDestroy()", replica, () => replica.entity.onDestroy(reason));
     if (!replica.awaitsAnnouncement) this.tell(this.despawnWatchers, "An onDespawn listener", replica, reason);
   }
 
-  private tell<Reason>(watchers: Listeners<Watcher<Reason>>, place: string, replica: Replica, reason: Reason): void {
+  private tell<Reason>(
+    watchers: Listeners<Watcher<Reason>>,
+    place: string,
+    replica: R,
+    reason: Reason,
+    run: SetUpRunner<R> = runPlainly,
+  ): void {
     if (watchers.all.length === 0) return;
     const { alive } = replica;
     for (const { type, listener } of watchers.all) {
       // One listener has destroyed it. The rest would hear of its spawn after its despawn.
       if (replica.alive !== alive) return;
-      if (replica.entity instanceof type) this.runner.attempt(place, replica, () => listener(replica.entity, reason));
+      if (replica.entity instanceof type)
+        this.runner.attempt(place, replica, () => run(replica, () => listener(replica.entity, reason)));
     }
   }
 }

@@ -1,8 +1,10 @@
-import type { ConnectionContext, ServerOptions } from "netgen";
+import type { AdmitContext } from "netgen";
+import { createTestGame } from "netgen/testing";
+import { createServer, protocol } from "./cards/generated/index.js";
 
-export const options: ServerOptions = { admit: (_data, { signal }) => !signal?.aborted };
+export const isWanted = ({ signal }: AdmitContext): boolean => !signal.aborted;
 
-/** Version 0.1.0 allowed this. */
-export function admitByHand(context: ConnectionContext): unknown {
-  return options.admit?.("token", context);
-}
+// @ts-expect-error It would refuse everybody.
+createServer({ admit() {} });
+// @ts-expect-error So would this.
+createTestGame(protocol, { admit: async () => undefined });

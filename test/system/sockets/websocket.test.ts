@@ -7,16 +7,7 @@ import { WebSocket, WebSocketServer } from "ws";
 import { driveTicks } from "../../../runtime/transports/hosted-server.js";
 import { createClient } from "../../fixtures/network/generated/index.js";
 import { createGame } from "../../transports/game.js";
-import {
-  LOOPBACK,
-  bind,
-  exposedConnector,
-  openSocket,
-  play,
-  serve,
-  startProcess,
-  until,
-} from "../../transports/helpers.js";
+import { LOOPBACK, bind, openSocket, play, serve, startProcess, until } from "../../transports/helpers.js";
 import { tcpRelay } from "../../transports/relays.js";
 
 describe("a port of its own", () => {

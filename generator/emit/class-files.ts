@@ -222,11 +222,12 @@ export function entityFile(entity: EntityModel, scope: Scope): object {
 export function structFile(struct: StructModel, scope: Scope): object {
   const info = classInfo(struct, scope);
   const layout = layOut(struct.class.name, struct, scope);
-  const once = struct.declared.members.filter(({ options }) => options.once).map(({ name }) => name);
+  const once = struct.declared.members.filter(({ options }) => options.once);
   return {
     ...info,
     row: rowCodec(layout, scope, "input"),
-    once: once.length > 0 && literal(once),
+    once: once.length > 0 && literal(once.map(({ name }) => name)),
+    sums: literal(once.filter(({ options }) => options.once === "sum").map(({ name }) => name)),
     instantiate: struct.bare ? "instantiateBare" : "instantiate",
     listedClass: struct.bare ? `${info.class} as unknown as new () => object` : info.class,
     layout: scope.project.inputs.has(struct.class.name) && layoutLiteral(layout.wire),

@@ -6,6 +6,7 @@ import { type Holder, optionsOf, propertyOf, readGroup, siteOf } from "./holder.
 import { readInitial } from "./initial-values.js";
 import type { MemberMark } from "./marks.js";
 import { isNumeric } from "./number-types.js";
+import { faultOfSum } from "./once.js";
 import { SchemaError, Skipped } from "./problems.js";
 import { type Site, alternativesOf, describeType } from "./site.js";
 import { readSyncableType } from "./syncable-types.js";
@@ -141,11 +142,14 @@ export function readField(mark: MemberMark, holder: Holder): FieldModel {
     const cause = `${subject} has no initializer, but clients write into the object that it holds.`;
     throw new SchemaError(node.name, cause, "Create that object in the field's initializer.");
   }
+  const initial = isSyncable(type) ? undefined : readInitial(initializer, type, context);
+  const [fault, cure] = (options.once === "sum" && faultOfSum({ type, initial })) || [];
+  if (cure) throw new SchemaError(site.options.placeOf("once"), `${subject} cannot be a sum, because ${fault}.`, cure);
   return {
     name,
     type,
     ...(!isSyncable(type) && !isComposite(type) && mayBeUnset(name, holder.lineage.classes) && { mayBeUnset: true }),
-    initial: isSyncable(type) ? undefined : readInitial(initializer, type, context),
+    initial,
     to: (options.to as Recipients | undefined) ?? "all",
     group: readGroup(mark, holder),
     interpolated: options.interpolated === true,

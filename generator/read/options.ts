@@ -74,7 +74,7 @@ const MARKER_RULES: Readonly<Record<MarkerName, Rules>> = {
     ...VALUE_RULES,
     interpolated: FLAG,
     lagCompensated: FLAG,
-    once: FLAG,
+    once: { expected: 'true, false or "sum"', accepts: (value) => value === "sum" || typeof value === "boolean" },
     to: RECIPIENTS,
     group: NAME,
     rollback: oneOf("always", "never"),

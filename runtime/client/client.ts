@@ -60,10 +60,15 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
     const rpcs = new Rpcs(kinds, reporter);
     const session = new Session(protocol, limits, clock, this.guard, reporter, {
       newestState: () => this.parts.reader.newest,
-      joined: (welcome, roundTripMs) => this.run(() => this.begin(welcome, roundTripMs)),
+      joined: (welcome, roundTripMs) =>
+        this.run(() => {
+          this.begin(welcome, roundTripMs);
+          requests.abandon("the server has restarted from a save");
+        }),
       restored: () => this.run(() => reporter.events.emit("resync", { eventsLost: true })),
       state: (message) => {
         const { intake, playback, reader, framelessInput } = this.parts;
+        if (messageType(message) === BASELINE) requests.hearBaseline();
         const time = intake.take(message);
         for (const listener of this.stateListeners.all) listener();
         if (time !== null) this.run(() => playback.playTo(time));
@@ -72,13 +77,21 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
       },
       prompted: () => this.parts.sender.send(),
       suspended: () => this.playAll(),
+      receipt: (receipt) => {
+        requests.hearReceipt(receipt);
+        this.run(() => this.parts.taps?.hearReceipt(receipt));
+      },
       failed: (error) => this.fail(error),
       disconnected: (forGood) => {
-        if (forGood) this.finish();
-        requests.rejectAll("disconnected", "the client was disconnected");
+        requests.loseLink();
+        this.parts.sender.loseLink();
+        if (!forGood) return;
+        this.finish();
+        requests.abandon("the client was disconnected");
       },
       statusChanged: (status, reason) => {
         if (status === "connected") this.parts.switches?.startAfresh();
+        if (status === "connected") requests.resume();
         subscribers.nextVersion();
         reporter.events.emit("status", status, reason);
         // Inside a frame, subscribers would see part of a tick.

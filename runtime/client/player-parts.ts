@@ -33,6 +33,7 @@ import { InputSender } from "./session/input-sender.js";
 import type { Requests } from "./session/requests.js";
 import type { Session } from "./session/session.js";
 import { SwitchSender } from "./session/switch-sender.js";
+import { Uplink } from "./session/uplink.js";
 import type { ClientLimits } from "./settings.js";
 import type { ClientEvents } from "./types.js";
 import { LagCompensation } from "./views/lag-compensation.js";
@@ -107,7 +108,8 @@ export function buildPlayerParts(lasting: LastingParts, welcome: Welcome, roundT
   const calls = new PredictedCalls(tickRate);
   const Taps = kinds.find(({ type }) => type.input?.once)?.type.input!.once!.Queue as typeof TapQueue | undefined;
   const taps = Taps ? new Taps(registry, queue, reporter, welcome.sendEvery) : null;
-  const inputs = new InputHistory(rows, registry, queue, reporter, taps);
+  const uplink = new Uplink(welcome, clock, session);
+  const inputs = new InputHistory(rows, registry, queue, reporter, taps, uplink);
   // prettier-ignore
   const prediction = new Prediction(
     welcome, queue, predicted, spawns, calls, inputs, simulation, locals, values, lifecycle, changes, reporter,
@@ -115,7 +117,10 @@ export function buildPlayerParts(lasting: LastingParts, welcome: Welcome, roundT
   );
 
   const reader = new StateReader(kinds, welcome, limits, store, queue);
-  const sender = new InputSender(welcome, session, clock, predictionClock, prediction, inputs, rows, reader, hasViews);
+  // prettier-ignore
+  const sender = new InputSender(
+    welcome, session, clock, predictionClock, prediction, inputs, uplink, rows, reader, hasViews,
+  );
   const framelessInput = new FramelessInput(clock, predictionClock, prediction, inputs, sender);
   const switches = kinds.some(({ type }) => type.shared && type.rewind) ? new SwitchSender(session) : null;
   const intake = new StateIntake(welcome, clock, reader, queue, playbackClock, predictionClock, prediction, sender);
@@ -135,6 +140,6 @@ export function buildPlayerParts(lasting: LastingParts, welcome: Welcome, roundT
   // prettier-ignore
   return {
     welcome, queue, playbackClock, predictionClock, store, changes, values, predicted, spawns, prediction, reader,
-    sender, framelessInput, intake, entities, playback, views, lagCompensation, switches, host,
+    sender, framelessInput, intake, entities, playback, views, lagCompensation, switches, taps, host,
   };
 }

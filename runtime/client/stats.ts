@@ -14,6 +14,7 @@ export function readStats(
     bytesSent: session.traffic.bytesSent,
     bytesReceived: source?.bytesRead ?? session.traffic.bytesReceived,
     lateInputs: predictionClock.lateInputs,
+    droppedTaps: parts.taps?.droppedCount ?? 0,
     roundTripMs: predictionClock.roundTrip * tickMs,
     jitterMs: playbackClock.jitter * tickMs,
     loss: playbackClock.loss,

@@ -32,6 +32,8 @@ export interface ClientEvents extends WorldEvents {
 
 /** How a client's link and its prediction are doing. */
 export interface ClientStats extends WorldStats {
+  /** The taps that will never run. Each cause also gives one warning. */
+  readonly droppedTaps: number;
   readonly roundTripMs: number;
   /** The mean difference in delay from one state to the next. */
   readonly jitterMs: number;

@@ -193,7 +193,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
         timer?.begin("states");
         this.broadcast.send(clock.tick, state);
         timer?.begin("flush");
-        for (const { connection } of sessions.all) connection?.flush();
+        for (const session of sessions.all) session.flush();
       }
       timer?.finish(clock.tick, 1000 / this.settings.tickRate);
     } finally {

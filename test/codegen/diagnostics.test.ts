@@ -277,6 +277,21 @@ test("cycles that are erased, or used only after loading, are fine", () => {
   expect(errors).toBe("");
 });
 
+test("a sum that is no number, or cannot rest at 0", async () => {
+  await expectErrors("sums", {
+    "schema/sums.ts": `${IMPORTS}
+@struct() export class Command {
+  @sync({ once: "sum", min: -1, max: 1, step: 0.1 }) fine = 0;
+  @sync({ once: "sum" }) click = false; // !
+  @sync({ once: "sum", angleBits: 8 }) angle = 0; // !
+  @sync({ once: "sum", min: -1, max: 1, step: 0.4 }) coarse = 0; // !
+  @sync({ once: "sum" }) zoom = 1; // !
+}
+@entity() export class Driver extends HumanController<Command> {}
+`,
+  });
+});
+
 test("once outside an input", async () => {
   await expectErrors("once", {
     "schema/once.ts": `${IMPORTS}

@@ -35,7 +35,7 @@ describe("after a dropped connection", () => {
     expect([...game.server.entities(Hero)][0]!.x).toBeGreaterThan(3);
   });
 
-  test.each([1, 2, 3, 4, 5, 6])("no RPC is lost, and no RPC or request runs twice (seed %i)", async (seed) => {
+  test.each([1, 2, 3, 4, 5, 6])("each RPC and each request runs exactly once (seed %i)", async (seed) => {
     const game = startGame({ seed, sendEvery: 1 + (seed % 3), limits: { maxBaselinesPerMinute: 1000 } });
     addArena(game, 10);
     const { client, link } = game.join({ kind: seed % 2 ? "stream" : "datagram", latencyMs: 60, jitterMs: 30 });
@@ -52,10 +52,8 @@ describe("after a dropped connection", () => {
     expect(settledDifferences(game, client)).toEqual([]);
     expect(boardOf(client).heard).toEqual(sent);
     const outcomes = await game.until(Promise.all(replies));
-    const ran = game.board.heard;
-    expect(ran).toEqual([...new Set(ran)].sort((a, b) => a - b));
-    expect(outcomes.filter((outcome, serial) => outcome !== serial && outcome !== "disconnected")).toEqual([]);
-    expect(ran).toEqual(expect.arrayContaining(outcomes.filter((outcome) => outcome !== "disconnected")));
+    const all = replies.map((_, serial) => serial);
+    expect([game.board.heard, outcomes]).toEqual([all, all]);
     expect(game.server.stats.baselines).toBeGreaterThan(5);
   });
 

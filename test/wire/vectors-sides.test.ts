@@ -62,7 +62,7 @@ describe("a client", () => {
         );
         expect(link.take(), step.name).toEqual([step.toServer.hex]);
       }
-      await play(step.toClient);
+      await play(step.toClient, ...(step.receipt ? [step.receipt] : []));
       expectEntities(client, step.entities, step.name);
       expect(rpcs.splice(0), step.name).toEqual(step.rpcs ?? []);
       expect(settled.splice(0), step.name).toEqual(step.settles ? [step.settles] : []);
@@ -124,7 +124,7 @@ describe("a server", () => {
       if (step.toServer) link.deliver(step.toServer);
       act(step.server);
       server.step();
-      expect(link.take(), step.name).toEqual([step.toClient.hex]);
+      expect(link.take(), step.name).toEqual([step.toClient.hex, ...(step.receipt ? [step.receipt.hex] : [])]);
       await promisesSettled();
     }
     link.deliver(vectors.input.toServer);

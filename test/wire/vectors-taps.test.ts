@@ -11,7 +11,7 @@ import { ScriptedLink, hexOf, vectors } from "./vectors.js";
 type Vector = typeof vectors;
 const { options, serverTick, cases } = vectors.taps;
 
-test.each<Vector>(cases)("a server gets $name", ({ toServer, fire, closes }) => {
+test.each<Vector>(cases)("a server gets $name", ({ toServer, fire, push, closes }) => {
   const server = createServer({ ...options, clock: { now: () => 0 } });
   const link = new ScriptedLink();
   server.accept(link);
@@ -28,7 +28,7 @@ test.each<Vector>(cases)("a server gets $name", ({ toServer, fire, closes }) => 
   // A close starts with its type, 3, and its code, which is 6 for "protocol".
   expect(link.take().map((hex) => hex.slice(0, 2))).toEqual(closes === "protocol" ? ["63"] : []);
   for (let i = 0; i < fire.length; i++) server.step();
-  expect(inputs).toEqual(fire.map((value: number) => ({ push: 0, fire: value })));
+  expect(inputs).toEqual(fire.map((value: number, i: number) => ({ push: push?.[i] ?? 0, fire: value })));
 });
 
 test.each<Vector>(cases.filter(({ tap }: Vector) => tap))("$name is written as the vector", ({ tap, toServer }) => {

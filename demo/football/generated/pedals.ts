@@ -195,7 +195,7 @@ export const structType: InputType<Fields> = {
     readDelta,
     apply,
   },
-  once: { fields: ["jump"], create, Queue: TapQueue },
+  once: { fields: ["jump"], sums: [], create, Queue: TapQueue },
 };
 
 export const layout: ClassLayout = {

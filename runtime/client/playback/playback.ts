@@ -97,7 +97,7 @@ export class Playback {
   private finishState({ baseline }: QueuedState): void {
     for (let reply; (reply = this.replies.shift());) this.requests.settle(reply.id!, reply.index!, reply.payload!);
     if (!baseline) return;
-    if (baseline.eventsLost) this.requests.rejectAll("lost", "its reply may have been lost in a resync");
+    if (baseline.eventsLost) this.requests.loseReplies();
     if (this.hasBaseline) this.events.emit("resync", baseline);
     this.hasBaseline = true;
   }

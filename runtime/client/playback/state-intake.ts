@@ -43,7 +43,7 @@ export class StateIntake {
     if (baseline) this.sender.startAfresh();
     if (feedback) {
       predictionClock.hear(feedback, tick);
-      this.sender.hearEcho(feedback.stampMs);
+      this.sender.hearEcho(feedback, tick);
     }
     if (predictionClock.lateInputs > lateInputs) playbackClock.noteLoss();
     const missed = baseline ? 0 : (tick - previous) / this.welcome.sendEvery - 1;

@@ -4,6 +4,7 @@ import { BitReader } from "../../wire/bits/bit-reader.js";
 import { BitWriter } from "../../wire/bits/bit-writer.js";
 import { readInput, writeInput } from "../../wire/messages/input.js";
 import type { ViewTime } from "../../wire/messages/view-time.js";
+import { type Guard, toServer } from "../../wire/values/guard.js";
 import { HumanController } from "../../world/controllers.js";
 import { type Replica, replicaOf } from "../../world/replica.js";
 import type { GameRunner } from "../../world/reporter.js";
@@ -23,6 +24,7 @@ export class InputHistory {
   /** What was on screen for each of them, in order of tick. */
   private readonly views: Map<number, ViewTime> = new Map();
   private readonly out: BitWriter = new BitWriter();
+  private readonly guard: Guard;
 
   constructor(
     private readonly rows: Rows,
@@ -31,7 +33,10 @@ export class InputHistory {
     private readonly runner: GameRunner,
     /** Null if no input has `once` fields. It empties them first, so the histories hold only their defaults. */
     readonly taps: TapQueue | null,
-  ) {}
+    readonly uplink: { readonly hasRoom: boolean },
+  ) {
+    this.guard = toServer(runner);
+  }
 
   get hasCaptured(): boolean {
     return this.views.size > 0 && this.byController.size > 0;
@@ -46,11 +51,16 @@ export class InputHistory {
     return this.views.get(tick) ?? this.position.view;
   }
 
-  /** Takes each controller's `pendingInput`, as the wire rounds it, for the tick that is about to run. */
+  /**
+   * Takes each controller's `pendingInput`, as the wire rounds it, for the tick that is about to run. A tick that the
+   * uplink has no room for keeps the previous input, as it will on the server.
+   */
   capture(tick: number): void {
     const { applied, view } = this.position;
-    this.firstUnsent = Math.min(this.firstUnsent, tick);
-    this.views.set(tick, this.taps?.capture(tick) ?? { from: view.from, to: view.to, fraction: view.fraction });
+    const { hasRoom } = this.uplink;
+    if (hasRoom) this.firstUnsent = Math.min(this.firstUnsent, tick);
+    const tapView = hasRoom ? this.taps?.capture(tick) : undefined;
+    this.views.set(tick, tapView ?? { from: view.from, to: view.to, fraction: view.fraction });
     for (const old of this.views.keys()) {
       if (old > applied) break;
       this.views.delete(old);
@@ -62,6 +72,7 @@ export class InputHistory {
       this.byController.delete(controller);
       this.noteChange(tick);
     }
+    if (!hasRoom) return;
     this.readPending((history) => {
       history.commit(tick, applied);
       this.noteChange(tick);
@@ -114,7 +125,7 @@ export class InputHistory {
       if (!codec || !entity.isMine) continue;
       const history = this.historyOf(controller);
       runner.attempt("Reading pendingInput", controller, () => {
-        if (!codec.capture(entity.pendingInput, rows, history.latest, history.spare, runner)) return;
+        if (!codec.capture(entity.pendingInput, rows, history.latest, history.spare, this.guard)) return;
         if (this.isAcceptable(controller, history.spare)) onChanged(history);
       });
     }

@@ -32,7 +32,7 @@ export class FramelessInput {
     const { clock, predictionClock, inputs } = this;
     this.isOwed ||= isBaseline || predictionClock.lateInputs > this.lateInputs || clock.frameMs > this.coveredFrameMs;
     this.lateInputs = predictionClock.lateInputs;
-    if (!(this.isOwed && inputs.hasCaptured) && !inputs.hasPendingChange()) return;
+    if (!inputs.uplink.hasRoom || (!(this.isOwed && inputs.hasCaptured) && !inputs.hasPendingChange())) return;
     if (!this.prediction.advanceOnce(predictionClock.target, newestState)) return;
     this.coveredFrameMs = clock.frameMs;
     this.isOwed = !this.sender.send(true);

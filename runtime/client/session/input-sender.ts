@@ -1,5 +1,6 @@
 import type { Rows } from "../../store/rows.js";
 import { BitWriter } from "../../wire/bits/bit-writer.js";
+import type { Feedback } from "../../wire/messages/delta.js";
 import { fitsIdle, writeIdleHeader } from "../../wire/messages/idle.js";
 import {
   type InputHeader,
@@ -16,6 +17,7 @@ import type { LocalClock } from "../clocks/local-clock.js";
 import type { PredictionClock } from "../clocks/prediction-clock.js";
 import type { InputHistory } from "../prediction/input-history.js";
 import type { Session } from "./session.js";
+import type { Uplink } from "./uplink.js";
 
 /** While no tick sends one, an ack still leaves this often. */
 export const ACK_MS = 100;
@@ -26,8 +28,8 @@ const MAX_AWAITED_ECHOES = 256;
 const ECHO_MS = 2000;
 
 /**
- * Writes and sends the ack, the new inputs, and on datagrams all others that can arrive in time. Inputs that the server
- * is certain to have go as an idle message.
+ * Writes and sends the ack, the new inputs, and on datagrams all others that can arrive in time and that the uplink has
+ * room for. Inputs that the server is certain to have go as an idle message.
  */
 export class InputSender {
   private sentMs: number = -Infinity;
@@ -47,6 +49,7 @@ export class InputSender {
     private readonly predictionClock: PredictionClock,
     private readonly prediction: { readonly tick: number },
     private readonly inputs: InputHistory,
+    private readonly uplink: Uplink,
     private readonly rows: Rows,
     private readonly received: { readonly newest: number; readonly mask: number },
     /** Whether the schema has lag compensated fields. */
@@ -60,9 +63,16 @@ export class InputSender {
     this.echoedMs = -Infinity;
   }
 
-  /** The server has got the message with this stamp. */
-  hearEcho(stampMs: number): void {
-    if (this.awaited.includes(stampMs)) this.echoedMs = this.clock.nowMs;
+  /** What was on its way when the link ended may never arrive. */
+  loseLink(): void {
+    this.uplink.startAfresh();
+    this.inputs.taps?.sendAgain();
+  }
+
+  /** The server has got the message with this stamp. `tick` is that of the state which says so. */
+  hearEcho(feedback: Feedback, tick: number): void {
+    if (this.awaited.includes(feedback.stampMs)) this.echoedMs = this.clock.nowMs;
+    this.uplink.hear(feedback, tick);
   }
 
   sendIfDue(): void {
@@ -71,15 +81,16 @@ export class InputSender {
 
   /** With `reliably`, the inputs go in full and on the stream. Returns whether the message has left. */
   send(reliably: boolean = false): boolean {
-    const { session, inputs, out } = this;
+    const { session, inputs, out, uplink } = this;
     if (session.status !== "connected") return false;
     const datagramBytes = reliably ? 0 : session.datagramBytes;
-    if (!session.isBackedUp) inputs.taps?.send(datagramBytes, this.tickAtArrival, (...tap) => session.send(...tap));
+    const repeatFrom = uplink.hasSpareRoom ? this.tickAtArrival : Infinity;
+    if (!session.isBackedUp) inputs.taps?.send(datagramBytes, repeatFrom, this.sendTap);
     const isOrdered = datagramBytes === 0;
     if (reliably || inputs.changeCount !== this.changeCount || isOrdered !== this.previous?.isOrdered)
       this.startAfresh();
     this.changeCount = inputs.changeCount;
-    const header = this.writeIdle(isOrdered) ?? this.writeInputs(datagramBytes);
+    const header = this.writeIdle(isOrdered, repeatFrom) ?? this.writeInputs(datagramBytes, repeatFrom);
     const fits = out.byteLength <= datagramBytes;
     inputs.markSent();
     this.sentMs = this.clock.nowMs;
@@ -93,11 +104,20 @@ export class InputSender {
     return true;
   }
 
+  private readonly sendTap = (message: Uint8Array, asDatagram: boolean): void => {
+    this.uplink.spend(message.length);
+    this.session.send(message, asDatagram);
+  };
+
   private noteSent(header: InputHeader): void {
     const { stampMs } = header.ack;
     const isRepeated = stampMs !== NO_STAMP && Math.floor(this.stampedMs) === Math.floor(this.sentMs);
-    if (stampMs !== NO_STAMP) this.stampedMs = this.sentMs;
+    if (stampMs !== NO_STAMP) {
+      this.stampedMs = this.sentMs;
+      this.uplink.noteStamp(stampMs);
+    }
     if (header.count === 0) return;
+    this.uplink.spend(this.out.byteLength);
     // The server tells messages apart by their stamps, so nothing can stand on the second of one millisecond.
     if (isRepeated) return this.startAfresh();
     this.previous = header;
@@ -124,20 +144,20 @@ export class InputSender {
   }
 
   /** Returns null if an idle message will not do. */
-  private writeIdle(isOrdered: boolean): InputHeader | null {
+  private writeIdle(isOrdered: boolean, repeatFrom: number): InputHeader | null {
     const { previous, welcome } = this;
     const { nowMs } = this.clock;
     if (!previous || (!isOrdered && nowMs - this.echoedMs > ECHO_MS)) return null;
-    const header = this.headerOf(isOrdered, this.tickAtArrival + 1, nowMs - this.stampedMs >= STAMP_MS);
+    const header = this.headerOf(isOrdered, repeatFrom + 1, nowMs - this.stampedMs >= STAMP_MS);
     if (header.first < this.inputs.changedAt || !fitsIdle(header, previous, welcome)) return null;
     writeIdleHeader(startMessage(this.out, IDLE), header, previous, welcome);
     this.writeViews(header);
     return header;
   }
 
-  private writeInputs(datagramBytes: number): InputHeader {
+  private writeInputs(datagramBytes: number, repeatFrom: number): InputHeader {
     const isOrdered = datagramBytes === 0;
-    const header = this.write(this.headerOf(isOrdered, this.tickAtArrival, true));
+    const header = this.write(this.headerOf(isOrdered, repeatFrom, true));
     // Inputs that are too large to repeat in a datagram go once, on the reliable channel.
     const isTooLarge = this.out.byteLength > datagramBytes && header.first < this.inputs.firstUnsent;
     return isTooLarge ? this.write(this.headerOf(isOrdered, Infinity, true)) : header;

@@ -8,10 +8,12 @@ import {
   FRAGMENT,
   PACED,
   PROMPT,
+  RECEIPT,
   WELCOME,
   messageType,
   openMessage,
 } from "../../wire/messages/message-type.js";
+import { type Receipt, readReceipt } from "../../wire/messages/receipt.js";
 import { type LinkWelcome, type Welcome, readWelcome } from "../../wire/messages/welcome.js";
 import { WireError } from "../../wire/wire-error.js";
 import type { GameRunner } from "../../world/reporter.js";
@@ -50,6 +52,8 @@ export interface SessionListener {
   state(message: Uint8Array): void;
   /** The server waits for an ack. */
   prompted(): void;
+  /** Which requests and taps have reached the server. */
+  receipt(receipt: Receipt): void;
   /** Something threw while a message was handled. */
   failed(error: unknown): void;
   /** The server has closed for a restart, and its last state has come. */
@@ -64,6 +68,8 @@ export class Session {
   status: ClientStatus = "idle";
   /** Why the last link ended. */
   reason: DisconnectReason | null = null;
+  /** Whether the game has ended the last connection itself, over a link that had carried all its requests. */
+  hasSaidGoodbye: boolean = false;
   readonly traffic: Traffic = { bytesSent: 0, bytesReceived: 0 };
   private connection: Connection | null = null;
   /** Null while states come from a recording. */
@@ -105,6 +111,10 @@ export class Session {
     return this.status !== "idle" && this.status !== "closed";
   }
 
+  get hearsServer(): boolean {
+    return this.status === "connected" && !this.silence.isUnusual;
+  }
+
   get datagramBytes(): number {
     return this.connection?.measure("datagramBytes") ?? 0;
   }
@@ -138,6 +148,7 @@ export class Session {
   close(reason: DisconnectReason): void {
     if (!this.isOpen) return;
     if (this.welcome) this.stored?.clear();
+    this.hasSaidGoodbye = reason === GOODBYE && this.hearsServer;
     this.end(reason, writeClose(reason));
   }
 
@@ -176,6 +187,7 @@ export class Session {
   /** Returns false if a status listener has closed the client, or connected it anew. */
   private begin(connector: Connector | null): boolean {
     this.connector = connector;
+    this.hasSaidGoodbye = false;
     this.welcome = null;
     this.setStatus("connecting", null);
     return this.status === "connecting" && !this.connection;
@@ -221,6 +233,7 @@ export class Session {
     } else if (type === BASELINE && welcomed) this.enter(() => listener.state(bytes));
     else if (isDelta(type) && welcomed) listener.state(bytes);
     else if (type === PROMPT && this.status === "connected") listener.prompted();
+    else if (type === RECEIPT && welcomed) listener.receipt(readReceipt(openMessage(bytes)));
     else if (type === FRAGMENT && welcomed) {
       const message = connection.fragments.add(bytes, listener.newestState());
       if (message && !isDelta(messageType(message))) throw new WireError("fragments hold no delta");

@@ -1,5 +1,5 @@
 /** A server sends at least one message a second. */
-const AFTER_WAKING_MS = 1500;
+const UNUSUAL_MS = 1500;
 /** What comes sooner than this after waking may have arrived before the link died. */
 const STALE_MS = 1000;
 
@@ -38,7 +38,11 @@ export class Silence {
     return this.silentMs > limitMs;
   }
 
+  get isUnusual(): boolean {
+    return this.exceeds(UNUSUAL_MS);
+  }
+
   get isDeadAfterWaking(): boolean {
-    return this.wokeMs !== null && this.exceeds(AFTER_WAKING_MS);
+    return this.wokeMs !== null && this.isUnusual;
   }
 }

@@ -86,6 +86,7 @@ export class Inputs {
 
   /** A new page has the player. What the old one sent ahead no longer counts. */
   startAfresh(tick: number): void {
+    this.taps?.startAfresh();
     this.restartFrom(tick + 1);
     this.previous = null;
   }

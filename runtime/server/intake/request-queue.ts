@@ -23,6 +23,9 @@ export class RequestQueue {
   /** The async ones that have started and not finished. `Requests` counts them. */
   runningCount: number = 0;
   isClosed: boolean = false;
+  /** How many of the present client's requests have arrived, and how many of those have had their turn. */
+  receivedCount: number = 0;
+  takenCount: number = 0;
   private requests: QueuedRequest[] = [];
   private bits: number = 0;
   /** What making the arguments has cost, less a share for each tick since. It counts in bits, as the share does. */
@@ -68,6 +71,7 @@ export class RequestQueue {
 
   add(input: BitReader, arrival: number): void {
     this.lastArrival = arrival;
+    this.receivedCount++;
     input.maxCost = this.limits.maxMessageBytes;
     this.requests.push({ queue: this, arrival, input });
     this.bits += input.bitsLeft;
@@ -90,6 +94,12 @@ export class RequestQueue {
   /** The requests so far still run. Their replies are not sent, since a new page uses the same serials. */
   orphanAll(): void {
     this.lastOrphan = this.lastArrival;
+    this.receivedCount = this.takenCount = 0;
+  }
+
+  /** Comes before the handler, which may end the connection. */
+  noteTurn(request: QueuedRequest): void {
+    if (this.awaitsReply(request)) this.takenCount++;
   }
 
   awaitsReply({ arrival }: QueuedRequest): boolean {

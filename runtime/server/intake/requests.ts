@@ -14,7 +14,6 @@ import type { ServerReplica } from "../entities/server-replica.js";
 import type { EventLog } from "../events/event-log.js";
 import type { QueuedRequest, RequestQueue } from "./request-queue.js";
 
-const MAX_ERROR_CHARACTERS = 1024;
 /** One answer for all three, so that it tells nothing about an entity that the sender may not see. */
 const UNREACHABLE = "the entity is gone, out of view or another player's";
 
@@ -53,6 +52,7 @@ export class Requests {
       const { queue } = request;
       if (queue.isClosed || queue.isInDebt) continue;
       queue.removeFirst();
+      queue.noteTurn(request);
       this.sender = queue.player;
       try {
         this.handle(request);
@@ -105,7 +105,7 @@ export class Requests {
     const fail = (error: unknown): void => {
       const isMeant = error instanceof RequestError;
       if (!isMeant) runner.report(`${info.name}()`, replica, error, queue.player);
-      const text = isMeant ? error.message.slice(0, MAX_ERROR_CHARACTERS) : "the handler failed on the server";
+      const text = isMeant ? error.message : "the handler failed on the server";
       this.reply(request, serial, isMeant ? REPLY_REJECTED : REPLY_FAILED, (out) => out.writeString(text));
     };
     const finish = (settle: (outcome: unknown) => void) => (outcome: unknown) => {

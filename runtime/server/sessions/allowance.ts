@@ -11,6 +11,7 @@ export class Allowance {
   private readonly bytes: RateLimit;
   private readonly requests: RateLimit;
   private heardMs: number | null = null;
+  private expectsBacklog: boolean = false;
 
   constructor(private readonly settings: Settings) {
     const { limits, tickRate } = settings;
@@ -19,13 +20,19 @@ export class Allowance {
     this.requests = new RateLimit(limits.maxRequestsPerSecond, tickRate);
   }
 
+  /** A new link brings the requests that had none, however short the break was. */
+  expectBacklog(): void {
+    this.expectsBacklog = true;
+  }
+
   /** Counts a message, and returns the limit that it passes, if any. */
   charge(message: Uint8Array, tick: number, nowMs: number): keyof ServerLimits | null {
     const { maxMessageBytes, timeoutMs } = this.settings.limits;
     const silentMs = nowMs - (this.heardMs ?? nowMs);
     this.heardMs = nowMs;
     // After a pause of the server's or a stall of the link, all that the client sent meanwhile comes at once.
-    if (silentMs > MIN_SILENCE_MS) {
+    if (silentMs > MIN_SILENCE_MS || this.expectsBacklog) {
+      this.expectsBacklog = false;
       const seconds = Math.min(silentMs, timeoutMs) / 1000;
       for (const limit of [this.messages, this.bytes, this.requests]) limit.allowBacklog(tick, seconds);
     }

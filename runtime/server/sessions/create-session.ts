@@ -8,6 +8,7 @@ import { PlayerSender } from "../encode/player-sender.js";
 import { type ServerReplica, replicaIn } from "../entities/server-replica.js";
 import { Inputs } from "../intake/inputs.js";
 import { PlayerResolver } from "../intake/player-resolver.js";
+import { Receipts } from "../intake/receipts.js";
 import { RequestQueue } from "../intake/request-queue.js";
 import type { Requests } from "../intake/requests.js";
 import { PlayerSwitches } from "../intake/switches.js";
@@ -68,14 +69,9 @@ export function createSession(shared: SharedParts, list: SessionList, id: number
   const inputs = new Inputs(player, settings, kinds, registry.byId, resolver, reporter, counters, taps);
   const sender = new PlayerSender(feed, settings, counters, inputs);
   const switches = new PlayerSwitches(registry.byId);
-  const parts = {
-    player,
-    viewpoint,
-    sender,
-    inputs,
-    switches,
-    requestQueue: new RequestQueue(player, resolver, settings),
-  };
+  const requestQueue = new RequestQueue(player, resolver, settings);
+  const receipts = new Receipts(requestQueue, taps, settings);
+  const parts = { player, viewpoint, sender, inputs, switches, requestQueue, receipts };
   const session: Session = new Session(parts, list, settings, clock, requests, reporter);
   return session;
 }

@@ -5,6 +5,7 @@ import { WireError } from "../../wire/wire-error.js";
 import type { Player, PlayerStats } from "../../world/authority.js";
 import type { PlayerSender } from "../encode/player-sender.js";
 import type { Inputs } from "../intake/inputs.js";
+import type { Receipts } from "../intake/receipts.js";
 import type { RequestQueue } from "../intake/request-queue.js";
 import { type Requests, isThenable } from "../intake/requests.js";
 import type { PlayerSwitches } from "../intake/switches.js";
@@ -39,6 +40,7 @@ export interface PlayerParts {
   readonly inputs: Inputs;
   readonly switches: PlayerSwitches;
   readonly requestQueue: RequestQueue;
+  readonly receipts: Receipts;
 }
 
 /** What a session needs of the list that it is in. */
@@ -157,12 +159,16 @@ export class Session implements ConnectionHandler {
     this.lost = null;
     this.connectedAt = this.heardAt = this.clock.tick;
     this.parts.switches.reset();
+    this.parts.receipts.startAfresh();
+    this.allowance.expectBacklog();
     connection.handOver(this);
     if (this.announced !== "nothing" && !this.isJoining) this.parts.sender.connect(connection);
   }
 
   /** Tells the game of a connection that has been welcomed, and of its end if the welcome has failed. */
   announce(): void {
+    // The client needs the exact counts before its baseline, since it then sends all the rest again.
+    this.sendReceipt();
     if (!this.list.has(this)) return;
     const isNew = this.announced === "nothing";
     this.announced = "connected";
@@ -173,7 +179,17 @@ export class Session implements ConnectionHandler {
 
   /** Ends the connection, if there is one, and starts no grace period. */
   end(reason: DisconnectReason): void {
-    this.detach()?.drop(reason);
+    const connection = this.detach();
+    if (connection) this.parts.receipts.sendIfChanged(connection);
+    connection?.drop(reason);
+  }
+
+  /** Ends the messages of a state. */
+  flush(): void {
+    const { connection } = this;
+    if (!connection) return;
+    this.parts.receipts.sendIfDue(connection, this.clock.tick);
+    connection.flush();
   }
 
   receive(connection: Connection, message: Uint8Array): void {
@@ -276,10 +292,16 @@ export class Session implements ConnectionHandler {
   }
 
   private startAfresh(): void {
-    const { sender, inputs, requestQueue } = this.parts;
+    const { sender, inputs, requestQueue, receipts } = this.parts;
+    this.sendReceipt();
+    receipts.startAfresh();
     sender.startAfresh();
     inputs.startAfresh(this.clock.tick);
     requestQueue.orphanAll();
+  }
+
+  private sendReceipt(): void {
+    if (this.connection) this.parts.receipts.sendIfChanged(this.connection);
   }
 
   private announceDrop(): void {

@@ -21,6 +21,7 @@ export const IDLE = 10;
 export const PACED = 11;
 export const SWITCHES = 12;
 export const TAP = 13;
+export const RECEIPT = 14;
 // 15 is never used here, so that a transport can mark messages of its own.
 
 export const TYPE_BITS = 4;

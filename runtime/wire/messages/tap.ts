@@ -1,6 +1,6 @@
 /**
  * tap: type, whether this is the reliable copy, its number, its tick, its view, the controller's id and class, and a
- * whole input in which only the `once` fields count. Input messages hold those fields at their defaults.
+ * whole input. Input messages hold the `once` fields at their defaults. If a tap sets only sums, its other fields do not count.
  */
 import type { BitReader } from "../bits/bit-reader.js";
 import type { BitWriter } from "../bits/bit-writer.js";

@@ -51,8 +51,11 @@ export interface SyncOptions extends ValueOptions {
   readonly interpolated?: boolean;
   /** Rewinds the field inside `world.withLagCompensation`. */
   readonly lagCompensated?: boolean;
-  /** In an input: exactly one tick takes a value that is set, and the field then returns to its default. */
-  readonly once?: boolean;
+  /**
+   * In an input: exactly one tick takes a value that is set, and the field then returns to its default. With `"sum"`,
+   * a number adds up over the frames until a tick takes it, as mouse movement must.
+   */
+  readonly once?: boolean | "sum";
   /** Who gets the field. For the rest it reads its default. */
   readonly to?: Recipients;
   /** The sync group that switches the field on and off for each player. */

@@ -26,7 +26,13 @@ export interface InputType<T extends object = object> extends StructType {
   /** Only the server's half has it. */
   readonly layout?: ClassLayout;
   /** `Queue` is the client's `TapQueue`. It comes this way so that a game without `once` fields does not bundle it. */
-  readonly once?: { readonly fields: readonly string[]; readonly create: () => object; readonly Queue: unknown };
+  readonly once?: {
+    readonly fields: readonly string[];
+    /** Those of the fields that have `once: "sum"`. */
+    readonly sums: readonly string[];
+    readonly create: () => object;
+    readonly Queue: unknown;
+  };
 }
 
 /** Whose predictions of a member are rolled back. */

@@ -369,3 +369,16 @@ describe("a recorder", () => {
     expect(() => record(watch(createClient, clip()).client)).toThrow("plays a recording");
   });
 });
+
+test("a clip has the player's own numbers unrounded, as their client has", () => {
+  const { game, runnerOf } = startGame();
+  const { locals, clip } = recordFromStart();
+  const { player } = game.connect({ locals });
+  runnerOf(player).x = 1 / 3;
+  game.step(5);
+
+  const seen = watch(createClient, clip()).playToEnd(
+    (client) => client.entities(Runner).find(({ isMine }) => isMine)?.x,
+  );
+  expect([...seen.values()].at(-1)).toBe(1 / 3);
+});

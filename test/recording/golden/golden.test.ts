@@ -1,13 +1,16 @@
-// netgen 0.1.0 wrote golden-1/every-type.ngr, and 0.2.0 golden-2/every-type.ngr, from ./game.ts. They never change.
+// The golden recordings come from ./game.ts. netgen 0.1.0 wrote that of format 1, and 0.2.0 that of format 2, and those
+// never change. After a change to a format that is not released yet, run `npm run golden:recording`.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Client, Entity } from "netgen";
 import { play } from "netgen/recording";
-import { describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { inspect } from "../../../generator/inspect/report.js";
 import * as first from "../../fixtures/golden-1/generated/index.js";
 import * as second from "../../fixtures/golden-2/generated/index.js";
 import { Museum, Specimen } from "../../fixtures/golden-2/schema/index.js";
+import { withHeader } from "../edit-file.js";
+import { recordPresentFormat } from "./plain-data.js";
 import { type Expected, spell, spellEntity } from "./spell.js";
 
 const STATE_MS = 100;
@@ -16,13 +19,38 @@ test("the generator derives the hash that format 1 gave a schema, and none for o
   expect([first.protocol.formatOne?.[0], second.protocol.formatOne]).toEqual(["057def6548d969ce", undefined]);
 });
 
+function stored(format: number) {
+  const read = (name: string) => readFileSync(join(import.meta.dirname, `../../fixtures/golden-${format}`, name));
+  return { file: read("every-type.ngr"), expected: JSON.parse(read("every-type.json").toString()) as Expected };
+}
+
+/** With another hash, a file is read through its layout, as a later release would read it. */
+function asAnotherSchema({ file, expected }: ReturnType<typeof stored>) {
+  return { file: withHeader(file, () => ({ schemaHash: "other" })), expected };
+}
+
+test.each([
+  [1, "057def6548d969ce"],
+  [2, "02c2c4a567f892cf"],
+])("the golden recording of format %i is inspected", (format, schemaHash) => {
+  const deltas = { count: 14, unmeasuredBits: 0 };
+  expect(inspect(stored(format).file)).toMatchObject({
+    formatVersion: format,
+    wireVersion: format,
+    schemaHash,
+    deltas,
+  });
+});
+
 describe.each([
-  { format: 1, path: "golden-1/every-type", code: first, schemaHash: "057def6548d969ce" },
-  { format: 2, path: "golden-2/every-type", code: second, schemaHash: "02c2c4a567f892cf" },
-])("the golden recording of format $format", ({ format, path, code, schemaHash }) => {
-  const read = (extension: string) => readFileSync(join(import.meta.dirname, "../../fixtures", path + extension));
-  const file = read(".ngr");
-  const expected = JSON.parse(read(".json").toString()) as Expected;
+  ["the golden recording of format 1", first, () => stored(1)],
+  ["the golden recording of format 2", second, () => stored(2)],
+  ["the golden recording of format 3", second, () => asAnotherSchema(stored(3))],
+  ["a new recording of every type", second, recordPresentFormat],
+])("%s", (_, code, load) => {
+  let file: Uint8Array;
+  let expected: Expected;
+  beforeAll(() => void ({ file, expected } = load()));
 
   function expectedAt(index: number) {
     const changes = expected.states.slice(0, index + 1).flatMap(([, each]) => Object.entries(each));
@@ -66,10 +94,5 @@ describe.each([
       replay.seek((index * STATE_MS) / 1000);
       expect(after(0)).toEqual(expectedAt(index));
     }
-  });
-
-  test("is inspected", () => {
-    const deltas = { count: 14, unmeasuredBits: 0 };
-    expect(inspect(file)).toMatchObject({ formatVersion: format, wireVersion: format, schemaHash, deltas });
   });
 });

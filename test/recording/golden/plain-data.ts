@@ -1,12 +1,14 @@
+import { FORMAT_VERSION } from "../../../runtime/recording/chunks.js";
+import { protocol } from "../../fixtures/golden-2/generated/index.js";
 import { Blade, Ball, Museum, Rapier, Stance, Tile, Vector } from "../../fixtures/golden-2/schema/index.js";
 import type { Item } from "../../fixtures/golden-2/schema/index.js";
-import { type Extras, rotationOf } from "./game.js";
+import { type Extras, recordGoldenGame, rotationOf } from "./game.js";
 
 const itemOf = (n: number): Item =>
   n % 2 ? { kind: "potion", heal: n } : { kind: "sword", damage: n * 1000, gems: [{}, { power: n / 3 }] };
 
 /** The part of the golden game that format 1 could not hold. */
-export const playPlainData: Extras = (spawn, unit, call) => {
+const playPlainData: Extras = (spawn, unit, call) => {
   const [museum, ball] = [spawn(Museum), spawn(Ball)];
   return (n) => {
     const third = Math.floor(n / 3);
@@ -46,3 +48,5 @@ export const playPlainData: Extras = (spawn, unit, call) => {
     if (n % 6 === 3) call(museum, "show", [itemOf(n), itemOf(n + 1)], new Map([["guard", unit]]), { deep: [[n]] });
   };
 };
+
+export const recordPresentFormat = () => recordGoldenGame(protocol, FORMAT_VERSION, playPlainData);

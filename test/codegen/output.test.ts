@@ -18,10 +18,10 @@ const NOTHING = { written: [], removed: [], stale: [], diagnostics: [] };
 
 test("a change rewrites only the files that it affects", () => {
   const { root, output, run, first } = generatedProject();
-  expect(first.written).toEqual([output("cat.ts"), output("dog.ts"), output("index.ts")]);
+  expect(first.written).toEqual([output("cat.ts"), output("dog.ts"), output("format-1.ts"), output("index.ts")]);
   utimesSync(output("cat.ts"), 1, 1);
   writeFiles(root, { "schema/dog.ts": entityFile("Dog", "@sync() age: u8 = 0;") });
-  expect(run().written).toEqual([output("dog.ts"), output("index.ts")]);
+  expect(run().written).toEqual([output("dog.ts"), output("format-1.ts"), output("index.ts")]);
   expect(statSync(output("cat.ts")).mtimeMs).toBe(1000);
 });
 
@@ -30,7 +30,7 @@ test("the code of a deleted class is removed, but not a user's file or another s
   run({ out: output("other") });
   writeFiles(root, { "schema/dog.ts": "", "generated/notes.ts": "// mine" });
   expect(run().removed).toEqual([output("dog.ts")]);
-  expect(readdirSync(output()).sort()).toEqual(["cat.ts", "index.ts", "notes.ts", "other"]);
+  expect(readdirSync(output()).sort()).toEqual(["cat.ts", "format-1.ts", "index.ts", "notes.ts", "other"]);
   expect(existsSync(output("other/dog.ts"))).toBe(true);
 });
 
@@ -56,7 +56,7 @@ test("check names changed, missing and left-over files, and touches none", () =>
   writeFiles(root, { "schema/dog.ts": entityFile("Fox") });
   expect(run({ check: true })).toMatchObject({
     ...NOTHING,
-    stale: ["fox.ts", "index.ts", "dog.ts"].map((name) => output(name)),
+    stale: ["fox.ts", "format-1.ts", "index.ts", "dog.ts"].map((name) => output(name)),
   });
   expect(contents()).toEqual(before);
 });

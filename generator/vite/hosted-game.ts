@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import type { ViteDevServer } from "vite";
 import { type DevelopmentHost, IN_DEVELOPMENT } from "../../runtime/transports/development.js";
+import { startOrUndo } from "../../runtime/transports/starting.js";
 import { displayPath } from "../diagnostics.js";
 import { kindOf } from "../paths.js";
 import { type Problem, describeError } from "./problem.js";
@@ -60,7 +61,7 @@ export class HostedGame {
     const run: Run = { listeners: new Set(), store: new Map(this.saves), problems: new Map(), hasStarted: false };
     this.run = run;
     try {
-      run.listeners.add(await this.inTime(this.host(run)));
+      run.listeners.add(await startOrUndo(() => this.inTime(this.host(run))));
       run.hasStarted = true;
     } catch (error) {
       // By name, because the game may have another copy of netgen.

@@ -7,6 +7,8 @@ export interface WorldFigures {
   readonly entityCount: number;
   readonly stepSeconds: Readonly<Record<string, number>>;
   readonly slowTicks: number;
+  /** Null for a world that is not kept in a store. */
+  readonly saveAgeSeconds: number | null;
   readonly joins: number;
   readonly drops: number;
   readonly resumes: number;
@@ -21,6 +23,8 @@ export interface Reading {
   readonly help: string;
   /** With a label of its own, `read` gives a number for each value of that label. */
   readonly label?: string;
+  /** Worlds with the same labels give their highest value, and not their sum. */
+  readonly isHighest?: boolean;
   read(world: WorldFigures): number | Readonly<Record<string, number>>;
 }
 
@@ -55,6 +59,11 @@ export const GAUGES: Readonly<Record<string, Reading>> = {
   netgen_worlds: { help: "Worlds that are reported.", read: () => 1 },
   netgen_entities: { help: "Entities that exist.", read: (world) => world.entityCount },
   netgen_players: { help: "Players in the game.", label: "transport", read: (world) => world.players },
+  netgen_save_age_seconds: {
+    help: "How much play a crash would lose: the age of the newest save in the store.",
+    isHighest: true,
+    read: (world) => world.saveAgeSeconds ?? {},
+  },
 };
 
 const BYTE_RATES = [100, 300, 1000, 3000, 10_000, 30_000, 100_000, 300_000, 1_000_000];

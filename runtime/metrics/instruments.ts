@@ -93,9 +93,9 @@ export class Instruments {
 
   private measure(gauge: Gauge, reading: Reading): void {
     gauge.reset();
-    for (const world of this.worlds.keys()) {
-      for (const { labels, value } of seriesOf(reading, world)) gauge.inc(labels, value);
-    }
+    const series = [...this.worlds.keys()].flatMap((world) => seriesOf(reading, world));
+    if (reading.isHighest) series.sort((a, b) => a.value - b.value);
+    for (const { labels, value } of series) gauge[reading.isHighest ? "set" : "inc"](labels, value);
   }
 
   private removeSeries(labels: Labels): void {

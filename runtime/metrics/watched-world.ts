@@ -33,6 +33,11 @@ export class WatchedWorld implements WorldFigures {
     return serverToolsOf(this.server).registry.byId.size;
   }
 
+  get saveAgeSeconds(): number | null {
+    const { lastSave } = serverToolsOf(this.server).closing;
+    return lastSave && lastSave.ageMs / 1000;
+  }
+
   get players(): Record<string, number> {
     const counts = { stream: 0, datagram: 0, none: 0 };
     for (const player of this.server.players) counts[player.isConnected ? player.stats.transport : "none"]++;

@@ -1,8 +1,13 @@
 export type { EntitySave, Save, WorldSave } from "./format.js";
 export type { Json, JsonObject, SavedEntity, SavedInterest, SavedOverride, SavedPlayer } from "./format.js";
-export { folderStore } from "./folder-store.js";
+export { type Characters, type CharactersOptions, characters } from "./characters/characters.js";
 export { type LoadEntityOptions, type LoadOptions, type LoadResult, loadEntity, loadWorld } from "./load.js";
+export type { KeepingOptions } from "./options.js";
 export { type PersistOptions, type Persistence, persist } from "./persist.js";
 export { SaveError } from "./save-error.js";
 export { saveEntity, saveWorld } from "./save.js";
-export type { SaveStore } from "./store.js";
+export type { ErrorSource } from "./stores/database.js";
+export { folderStore } from "./stores/folder-store.js";
+export { type PostgresStoreOptions, type PostgresStorePool, postgresStore } from "./stores/postgres-store.js";
+export { type RedisStoreClient, type RedisStoreOptions, redisStore } from "./stores/redis-store.js";
+export type { AtomicStore, SaveStore } from "./stores/store.js";

@@ -31,6 +31,18 @@ export interface LoadResult {
  * throws `SaveError`, and the server stays empty.
  */
 export function loadWorld(server: World, save: unknown, options: LoadOptions = {}): LoadResult {
+  return { dropped: restoreWorld(server, save, options).dropped };
+}
+
+/** `loadWorld`, which also says what it has made of the ids in the save. */
+export function restoreWorld(
+  server: World,
+  save: unknown,
+  options: LoadOptions,
+): LoadResult & {
+  entityOf(savedId: number): Entity | undefined;
+  playerOf(savedId: number): Player<unknown> | undefined;
+} {
   const tools = toolsFor(server, "loadWorld");
   const { clock, settings, lifecycle, sessions, core } = tools;
   const world = prepare(save, "world", options);
@@ -70,7 +82,11 @@ export function loadWorld(server: World, save: unknown, options: LoadOptions = {
   } finally {
     lifecycle.loader = null;
   }
-  return { dropped: [...loading.reader.findings.dropped] };
+  return {
+    dropped: [...loading.reader.findings.dropped],
+    entityOf: (id) => loading.replicas.get(id)?.entity,
+    playerOf: (id) => sessions.byId.get(id)?.parts.player,
+  };
 }
 
 /**

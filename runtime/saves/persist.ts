@@ -1,94 +1,133 @@
 import type { ServerTools } from "../server/tools.js";
+import { ifStartFails } from "../transports/starting.js";
 import type { World } from "../world/world.js";
-import { folderStore } from "./folder-store.js";
-import { type LoadOptions, type LoadResult, checkUnused, loadWorld } from "./load.js";
+import { checkSave } from "./check-save.js";
+import { withoutDeparted } from "./characters/without-departed.js";
+import { Keeper } from "./keeper.js";
+import { Lease } from "./lease.js";
+import { type LoadOptions, type LoadResult, checkUnused, restoreWorld } from "./load.js";
+import { type Machine, THIS_MACHINE, sleep } from "./machine.js";
+import { type KeepingOptions, checkStore, timesOf } from "./options.js";
+import type { WorldRecord } from "./records.js";
+import { toolsFor } from "./save.js";
 import { SaveSlot } from "./save-slot.js";
-import { saveWorld, toolsFor } from "./save.js";
 import { savedSchemaOf } from "./schema.js";
-import { CheckedStore, type SaveStore } from "./store.js";
+import { CheckedStore } from "./stores/checked-store.js";
+import { folderStore } from "./stores/folder-store.js";
+
+const POLL_MS = 100;
+/** A wait that is longer than this is not a deploy's handover, so somebody should hear of it. */
+const QUIET_WAIT_MS = 2000;
 
 /** Options of {@link persist}. */
-export interface PersistOptions extends LoadOptions {
-  /** The default is `folderStore("saves")`. */
-  readonly store?: SaveStore;
+export interface PersistOptions extends LoadOptions, KeepingOptions {
   /** The name of this world in the store. The default is `"world"`. */
   readonly key?: string;
-  /** The game time between two saves. The default is 10,000. With `Infinity`, only `save` and `close` save. */
-  readonly intervalMs?: number;
-  /** How long one call of the store may take. The default is 30,000. */
-  readonly timeoutMs?: number;
+  /** How long to wait for another process that has the key. The default is 60,000. */
+  readonly waitMs?: number;
 }
 
 /** A world that is being kept in a store. */
 export interface Persistence extends LoadResult {
   /** Whether there was a save. If not, the game builds its first world. */
   readonly isLoaded: boolean;
+  /** Resolves if another process takes the key over. The server has closed by then, with no last save. */
+  readonly lost: Promise<Error>;
   /** Saves the world now. It rejects if the save has not reached the store. */
   save(): Promise<void>;
-  /** Saves for the last time. `server.close()` calls this, and a later call gives the same promise. */
+  /**
+   * Saves for the last time and gives the key up. It rejects if that save never lands. `server.close()` calls this, and
+   * a later call gives the same promise.
+   */
   close(): Promise<void>;
 }
 
 /**
- * Loads a new server's world from a store, and then saves it at an interval and when the server closes. It rejects, and
- * never saves, if the store is down or the save cannot be loaded. Later failures are the server's `"error"` events.
+ * Becomes the one writer of a world's key, loads a new server from it, and then saves at an interval and when the
+ * server closes. It rejects, and leaves the save as it is, if the store is down, another process keeps the key, or the
+ * save cannot be loaded. Later failures are the server's `"error"` events.
  */
-export async function persist(server: World, options: PersistOptions = {}): Promise<Persistence> {
-  const { store = folderStore("saves"), key = "world", intervalMs = 10_000, timeoutMs = 30_000 } = options;
+export function persist(server: World, options: PersistOptions = {}): Promise<Persistence> {
+  return persistOn(THIS_MACHINE, server, options);
+}
+
+export async function persistOn(machine: Machine, server: World, options: PersistOptions): Promise<Persistence> {
+  const { store = folderStore("saves"), key = "world", waitMs = 60_000 } = options;
   const tools = toolsFor(server, "persist");
-  for (const [name, value] of Object.entries({ intervalMs, timeoutMs })) {
-    if (!(typeof value === "number" && value > 0))
-      throw new RangeError(`persist: ${name} must be above 0, but is ${value}.`);
-  }
+  const times = timesOf(options, waitMs, "persist");
   if (typeof key !== "string" || key === "") throw new TypeError("persist: key must be a name, as a string.");
-  if (typeof store?.get !== "function" || typeof store.set !== "function") {
-    throw new TypeError('persist: store must have get and set. For a folder, pass folderStore("path").');
-  }
-  // Both also hold with no save yet, so that a mistake shows on the first run and not on the second.
+  checkStore(store, "persist");
+  // These also hold with no save yet, so that a mistake shows on the first run and not on the second.
   savedSchemaOf(tools.protocol);
+  checkReady(tools);
+  const checked = new CheckedStore(store, machine, times.timeoutMs);
+  const lease = new Lease(checked, key, times.leaseMs);
+  const keeper = new Keeper(server, tools, new SaveSlot(checked, lease), times);
+  await waitForLease(lease, machine, tools, waitMs);
+  try {
+    const record = await keeper.slot.read();
+    const result = await load(server, tools, keeper, record, options);
+    // After the load, so that a save which is refused stays as it is.
+    if (record) await keeper.fence(record);
+    checkOpen(tools);
+    keeper.start();
+    ifStartFails(() => keeper.abandon());
+    return { ...result, lost: keeper.lost, save: () => keeper.save(), close: () => keeper.close() };
+  } catch (error) {
+    await lease.release();
+    throw error;
+  }
+}
+
+function checkReady(tools: ServerTools): void {
+  checkOpen(tools);
   checkUnused(tools, "persist");
-  const slot = new SaveSlot(new CheckedStore(store, timeoutMs), key);
-  const save = await slot.read();
-  checkUnused(tools, "persist");
-  const { dropped } = save ? loadWorld(server, save, options) : { dropped: [] };
+}
+
+function checkOpen({ closing }: ServerTools): void {
+  if (closing.hasStarted) throw new Error("persist: this server has closed.");
+  if (closing.lastSave) throw new Error("persist: call it once for a server, and before characters().");
+}
+
+async function waitForLease(lease: Lease, machine: Machine, tools: ServerTools, waitMs: number): Promise<void> {
+  const startMs = machine.now();
+  const name = `The save ${JSON.stringify(lease.key)}`;
+  while (!(await lease.tryTake())) {
+    const waitedMs = machine.now() - startMs;
+    if (waitedMs >= waitMs) {
+      throw new Error(
+        `${name} is still in use by ${lease.holderName} after ${waitMs} ms (waitMs). ` +
+          "Close the server that has it, or give this world another key.",
+      );
+    }
+    if (waitedMs >= QUIET_WAIT_MS) {
+      tools.reporter.warn("lease", `${name} is in use by ${lease.holderName}. This server waits until it is free.`);
+    }
+    await sleep(machine, POLL_MS);
+    checkReady(tools);
+  }
+}
+
+async function load(
+  server: World,
+  tools: ServerTools,
+  { roster }: Keeper,
+  record: WorldRecord | null,
+  options: LoadOptions,
+): Promise<Pick<Persistence, "isLoaded" | "dropped">> {
+  if (record?.netgen !== "world") {
+    checkReady(tools);
+    return { isLoaded: false, dropped: [] };
+  }
+  const { characters = [], writer: _writer, ...save } = record;
+  checkSave(save, "world");
+  const held = await roster.claims.review(characters);
+  checkReady(tools);
+  const restored = restoreWorld(server, withoutDeparted(save as never, held), options);
+  roster.restore(held, restored);
+  const { dropped } = restored;
   if (dropped.length > 0) {
     tools.reporter.warn("persist()", `The schema has no place for these parts of the save: ${dropped.join(", ")}.`);
   }
-  return { isLoaded: save !== null, dropped, ...keepSaving(server, tools, slot, tools.settings.ticksIn(intervalMs)) };
-}
-
-function keepSaving(
-  server: World,
-  tools: ServerTools,
-  slot: SaveSlot,
-  intervalTicks: number,
-): Pick<Persistence, "save" | "close"> {
-  const { clock, reporter, closing } = tools;
-  const report = (error: unknown): void => reporter.report("persist()", null, error);
-  /** Each write waits for the one before it, however that one ends. */
-  let writes: Promise<unknown> = Promise.resolve();
-  let last: Promise<void> | null = null;
-  let dueTick = clock.tick + intervalTicks;
-  let isSaving = false;
-
-  async function save(): Promise<void> {
-    if (last) throw new Error("persist: this world has had its last save.");
-    const world = saveWorld(server);
-    const write = writes.then(() => slot.write(world));
-    writes = write.catch(() => {});
-    return write;
-  }
-
-  async function saveAfterTick(): Promise<void> {
-    isSaving = true;
-    dueTick = clock.tick + intervalTicks;
-    await Promise.resolve();
-    if (!last) await save().catch(report);
-    isSaving = false;
-  }
-
-  const close = (): Promise<void> => (last ??= save());
-  closing.add(() => close().catch(report));
-  server.addLocal({ update: (): void => void (clock.tick >= dueTick && !isSaving && !last && saveAfterTick()) });
-  return { save, close };
+  return { isLoaded: true, dropped };
 }

@@ -48,13 +48,28 @@ export function saveWorld(server: World): WorldSave {
 
 /** An entity and all below it. References to anything else are saved as null, or left out where null will not do. */
 export function saveEntity(entity: Entity): EntitySave {
-  const tools = toolsFor(entity.world, "saveEntity");
+  return saveFamily(toolsFor(entity.world, "saveEntity"), replicaOf(entity) as ServerReplica, () => true);
+}
+
+/** `saveEntity`, without the descendants that `includes` rejects, and all below those. */
+export function saveFamily(
+  tools: ServerTools,
+  root: ServerReplica,
+  includes: (replica: ServerReplica) => boolean,
+): EntitySave {
   const schema = savedSchemaOf(tools.protocol).hash;
-  const root = replicaOf(entity) as ServerReplica;
   if (!root.alive) throw new Error(`saveEntity: ${root.name} is destroyed. Save it before you destroy it.`);
   if (!root.kind.type.saved!.isSaved) throw new Error(`saveEntity: ${root.kind.type.name} has save: false.`);
   const family = new Set<ServerReplica>([root]);
-  root.walk((replica) => void (family.has(replica.parent!) && replica.kind.type.saved!.isSaved && family.add(replica)));
+  root.walk(
+    (replica) =>
+      void (
+        family.has(replica.parent!) &&
+        replica.kind.type.saved!.isSaved &&
+        includes(replica) &&
+        family.add(replica)
+      ),
+  );
   const writer = new EntityWriter(tools, (replica) => family.has(replica));
   const entities = [...family].map((replica) => writer.write(replica));
   return { netgen: "entity", format: SAVE_FORMAT, schema, entities };

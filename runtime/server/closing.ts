@@ -1,14 +1,26 @@
-/** Work that starts when the server closes, such as the last save, and that a listener's `close` waits for. */
+/** What saves a world when its server closes. `netgen/saves` has the only one. */
+export interface LastSave {
+  /** Whether the save holds the players, who then drop at the close and do not leave. */
+  readonly keepsPlayers: boolean;
+  /** How old the newest save in the store is. */
+  readonly ageMs: number;
+  /** Called once the players have dropped or left. It reports its own failure, and rejects too. */
+  close(): Promise<void>;
+}
+
+/** Work that starts when the server closes, and that a listener's `close` waits for. */
 export class Closing {
   hasStarted: boolean = false;
-  private readonly tasks: Set<() => Promise<void>> = new Set();
-  private readonly running: Promise<void>[] = [];
+  /** Written by `netgen/saves`. */
+  lastSave: LastSave | null = null;
+  /** Written by the host that runs the ticks. It is called if the server has closed because it may run no longer. */
+  onHalt: (() => void) | null = null;
+  private saved: Promise<void> | undefined;
   private readonly leaves: Set<Promise<unknown>> = new Set();
   private waiterCount: number = 0;
 
-  /** The only task is the last save, which holds the players. */
   get keepsPlayers(): boolean {
-    return this.tasks.size > 0;
+    return this.lastSave?.keepsPlayers ?? false;
   }
 
   /** Wraps a "leave" listener, so that `leavesFinished` knows of its promises. */
@@ -31,19 +43,14 @@ export class Closing {
     await Promise.all(this.leaves);
   }
 
-  /** `task` is called once the players have dropped or left. It reports its own failure. */
-  add(task: () => Promise<void>): void {
-    this.tasks.add(task);
-  }
-
   start(): void {
     if (this.hasStarted) return;
     this.hasStarted = true;
-    for (const task of this.tasks) this.running.push(task());
+    this.saved = this.lastSave?.close();
   }
 
-  /** Resolves once the tasks that have started are over. It never rejects. */
+  /** Resolves once the last save is in the store, and rejects if it never lands. */
   async finished(): Promise<void> {
-    await Promise.allSettled(this.running);
+    await this.saved;
   }
 }

@@ -11,7 +11,9 @@ import type { Broadcast } from "./encode/broadcast.js";
 import type { Lifecycle } from "./entities/lifecycle.js";
 import type { Relations } from "./entities/relations.js";
 import type { ServerReplica } from "./entities/server-replica.js";
+import type { Requests } from "./intake/requests.js";
 import type { ServerReporter } from "./server-reporter.js";
+import type { Handshakes } from "./sessions/handshake.js";
 import type { Sessions } from "./sessions/sessions.js";
 import type { Settings } from "./settings.js";
 import type { TickClock } from "./tick-clock.js";
@@ -34,6 +36,8 @@ export interface ServerTools {
   readonly rule: VisibilityRule;
   readonly broadcast: Broadcast;
   readonly sessions: Sessions;
+  readonly handshakes: Handshakes;
+  readonly requests: Requests;
 }
 
 /** They are private fields of `Server`. */

@@ -9,6 +9,7 @@ import { guardHooks } from "./colyseus-hooks.js";
 import { ColyseusLink } from "./colyseus-link.js";
 import { closeServer, driveTicks } from "./hosted-server.js";
 import type { HostedServer } from "./hosted-server.js";
+import { startOrUndo } from "./starting.js";
 import { WebRtcLink } from "./webrtc-link.js";
 import { type WebRtcOptions, type WebRtcPort, openWebRtcPort } from "./webrtc-port.js";
 
@@ -61,8 +62,8 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
   override async onCreate(options: unknown): Promise<void> {
     // Colyseus reads WebSocket.OPEN when a client reconnects, and Node 20 has no such global.
     (globalThis as { WebSocket?: unknown }).WebSocket ??= WebSocket;
-    this.server = await this.createServer(options);
-    this.stopTicks = driveTicks(this.server);
+    this.server = await startOrUndo(async () => this.createServer(options));
+    this.stopTicks = driveTicks(this.server, () => void this.disconnect().catch(() => {}));
     if (this.webrtc) this.webRtcPort = await openWebRtcPort(this.webrtc);
     this.server.on("leave", (player) => this.vacate(player.id));
     for (const type of [WHOLE, PART]) {
@@ -182,6 +183,8 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
     // The players of a world that persists outlive their seats.
     for (const { id } of this.server.players) this.vacate(id);
     this.closed = closeServer(this.server);
+    // Colyseus asks for it only in `onDispose`.
+    this.closed.catch(() => {});
     this.webRtcPort?.close();
   }
 }

@@ -103,7 +103,7 @@ class Driver {
 
 const driver = new Driver();
 
-/** Closes a server, and resolves once its last save and its async "leave" listeners are over. */
+/** Closes a server, and waits for its async "leave" listeners and its last save. It rejects if that save fails. */
 export async function closeServer(server: HostedServer): Promise<void> {
   server.close();
   if (!(server instanceof Server)) return;
@@ -118,8 +118,12 @@ export async function closeServer(server: HostedServer): Promise<void> {
   await closing.finished();
 }
 
-/** Calls `server.update()` whenever a tick is due, until the returned function is called. */
-export function driveTicks(server: HostedServer): () => void {
+/**
+ * Calls `server.update()` whenever a tick is due, until the returned function is called. It calls `onHalt` if the server
+ * loses its lease.
+ */
+export function driveTicks(server: HostedServer, onHalt: (() => void) | null = null): () => void {
+  if (server instanceof Server) serverToolsOf(server).closing.onHalt = onHalt;
   const world = { server, clock: server instanceof Server ? serverToolsOf(server).clock : null, dueMs: 0 };
   driver.add(world);
   return () => driver.remove(world);

@@ -45,7 +45,8 @@ export interface Listener {
   readonly url: string;
   /**
    * Stops the ticks, closes the server, which tells its players why, and resolves once async "leave" listeners and
-   * the last save are over and the sockets have closed. A shared HTTP server keeps running.
+   * the last save are over and the sockets have closed. It rejects if that save never lands. A shared HTTP server
+   * keeps running.
    */
   close(): Promise<void>;
 }
@@ -116,7 +117,8 @@ export async function listen(server: HostedServer, options: ListenOptions = {}):
     throw error;
   }
 
-  const stopTicks = driveTicks(server);
+  // The server has reported why it halts.
+  const stopTicks = driveTicks(server, () => void listener.close().catch(() => {}));
   let address = bound(httpServer);
   const port = (): number => (address ??= bound(httpServer))?.port ?? 0;
   let closing: Promise<void> | undefined;

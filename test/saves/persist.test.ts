@@ -5,8 +5,10 @@ import Keyv from "keyv";
 import { type PersistOptions, folderStore, persist } from "netgen/saves";
 import { expect, inject, test } from "vitest";
 import { serverToolsOf } from "../../runtime/server/tools.js";
+import { startOrUndo } from "../../runtime/transports/starting.js";
 import { Hero, Pilot } from "../fixtures/saves/schema/index.js";
 import { startGame } from "./game.js";
+import { SOUND, createRealm } from "./realm.js";
 
 async function start(options: PersistOptions) {
   const game = startGame();
@@ -83,7 +85,7 @@ test("a store that never answers is a failure", async () => {
   );
 });
 
-test.each(["", "{", '{"netgen":"world","format":2}', "null"])(
+test.each(["", "{", '{"netgen":"world","format":99}', "null"])(
   "the save %j is refused, and never overwritten",
   async (text) => {
     const store = new Map([["world", text]]);
@@ -92,35 +94,21 @@ test.each(["", "{", '{"netgen":"world","format":2}', "null"])(
     game.step(5);
     game.server.close();
     await setImmediate();
-    expect([...store]).toEqual([["world", text]]);
+    expect(Object.fromEntries(store)).toEqual({ world: text, "world.lease": '{"term":1}' });
   },
 );
 
-test("a process does not overwrite a save that is newer than the one that it knows", async () => {
-  const store = new Map<string, string>();
-  const [first, unaware] = [await start({ store }), await start({ store })];
-  await first.saves.save();
-  const second = await start({ store });
-  second.hero.strikes = 9;
-  await second.saves.save();
-  for (const { saves } of [first, first, unaware]) await expect(saves.save()).rejects.toThrow("is newer than");
-  first.server.close();
-  await setImmediate();
-  expect([first.errors.length, strikesIn(store.get("world"))]).toEqual([1, 9]);
-});
-
-test("a folder keeps the previous save and the last of an earlier schema, and no leftovers", async () => {
+test("a folder keeps the previous save and the last of an earlier schema", async () => {
   const folder = newFolder();
   const read = (name: string) => readFileSync(join(folder, name), "utf8");
   const first = await start({ store: folderStore(folder) });
   await first.saves.close();
   const old = { ...JSON.parse(read("world.json")), schema: "0123" };
   writeFileSync(join(folder, "world.json"), `\uFEFF${JSON.stringify(old, null, 1).replaceAll("\n", "\r\n")}`);
-  writeFileSync(join(folder, "world.json.next.123"), "{");
   const { hero, saves } = await start({ store: folderStore(folder) });
   for (hero.strikes = 1; hero.strikes <= 3; hero.strikes++) await saves.save();
   const names = ["world.json", "world.json.previous", "world.schema-0123.json"];
-  expect(readdirSync(folder).sort()).toEqual(names);
+  expect(readdirSync(folder).sort()).toEqual([".drafts", "world.lease.json", ...names].sort());
   expect(names.map((name) => strikesIn(read(name)))).toEqual([3, 2, 0]);
 });
 
@@ -135,8 +123,54 @@ test("what a load drops is a warning", async () => {
   expect(warnings).toEqual([expect.stringContaining("Hero.fouls")]);
 });
 
-test("a key stays inside its folder", async () => {
-  const folder = newFolder();
-  await (await start({ store: folderStore(join(folder, "in")), key: "../zone:1" })).saves.close();
-  expect([readdirSync(folder), readdirSync(join(folder, "in"))]).toEqual([["in"], ["..%2Fzone%3A1.json"]]);
+test("no backup is overwritten, however often a schema comes back", async () => {
+  const store = new Map<string, string>();
+  for (const strikes of [1, 2, 3]) {
+    const { hero, saves } = await start({ store });
+    hero.strikes = strikes;
+    await saves.close();
+    store.set("world", JSON.stringify({ ...JSON.parse(store.get("world")!), schema: "0123" }));
+  }
+  expect(["world.schema-0123", "world.schema-0123.2"].map((key) => strikesIn(store.get(key)))).toEqual([1, 2]);
+});
+
+test.each([/^world$/, /^world(\.probe)?$/])(
+  "a store whose keys %s alone are down does not look empty",
+  async (down) => {
+    const data = new Map<string, string>();
+    await (
+      await start({ store: { get: (key) => data.get(key), set: (key, text) => data.set(key, text) } })
+    ).saves.close();
+    const store = {
+      get: (key: string) => (down.test(key) ? undefined : data.get(key)),
+      set: (key: string, text: string) => down.test(key) || data.set(key, text),
+    };
+    await expect(start({ store })).rejects.toThrow("It is down");
+  },
+);
+
+test("with a store that has no swap, a write waits for a slow one before it", async () => {
+  const { site, boot, until, pass } = createRealm();
+  const [first, second] = [boot(), boot()];
+  const { get, set } = first.process.store;
+  const saves = await until(first.persist({ store: { get, set } }));
+  site.fate = (_process, method, key) =>
+    method === "set" && key === "world" ? { arrivalMs: 40_000, answerMs: 40_000 } : SOUND;
+  await expect(until(saves.save())).rejects.toThrow("has not answered");
+  site.fate = () => SOUND;
+  first.treasury().gold = 1000;
+  await until(saves.close());
+  await pass(20_000);
+  await until(second.persist());
+  expect(second.treasury().gold).toBe(1000);
+});
+
+test("a start that throws in a host gives the key back, and saves nothing", async () => {
+  const store = new Map<string, string>();
+  const failing = startOrUndo(async () => {
+    await start({ store });
+    throw new Error("A bug.");
+  });
+  await expect(failing).rejects.toThrow("A bug.");
+  expect((await start({ store, waitMs: 0 })).saves.isLoaded).toBe(false);
 });

@@ -22,7 +22,6 @@ export function memoryStorage() {
 export function createSite(options: ServerOptions<Schema> = {}) {
   const clock = new VirtualClock();
   const saves = new Map<string, string>();
-  const store = { get: (key: string) => saves.get(key), set: (key: string, text: string) => saves.set(key, text) };
   const events: string[] = [];
   const errors: unknown[] = [];
   const frames = new Set<() => void>();
@@ -45,7 +44,9 @@ export function createSite(options: ServerOptions<Schema> = {}) {
 
   async function startPersisting() {
     const server = build();
-    const persistence = await persist(server, { store, intervalMs: Infinity });
+    // No time passes here, in which the lease of a server that has crashed could run out.
+    saves.delete("world.lease");
+    const persistence = await persist(server, { store: saves, intervalMs: Infinity });
     if (!persistence.isLoaded) server.spawn(Board);
     return { server: (running = server), persistence };
   }
@@ -99,7 +100,7 @@ export function createSite(options: ServerOptions<Schema> = {}) {
 
   return {
     events,
-    store,
+    store: saves,
     start,
     startEmpty: () => (running = build()),
     startPersisting,

@@ -31,6 +31,8 @@ export class Lifecycle {
   /** A load writes these two as well. */
   lastId: number = 0;
   loader: Loader | null = null;
+  /** Written by `netgen/saves`. It sees each family that is about to be destroyed, while that is still whole. */
+  beforeDestroy: ((family: readonly ServerReplica[]) => void) | null = null;
   /** The entity whose construction is running the game's code. */
   private maker: ServerReplica | null = null;
   /** Newborns whose set-up has thrown, until they are destroyed. */
@@ -115,6 +117,7 @@ export class Lifecycle {
   destroy(root: ServerReplica, runsOwnHook: boolean = true): void {
     const family: ServerReplica[] = [];
     root.walk((replica) => void (replica.alive && family.push(replica)));
+    this.beforeDestroy?.(family);
     for (const replica of family) {
       replica.alive = false;
       this.registry.remove(replica);

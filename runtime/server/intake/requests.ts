@@ -26,6 +26,8 @@ export type Offence = readonly [player: Player<unknown>, reason: DisconnectReaso
 /** Step 1: runs the requests that have arrived, and logs their replies. */
 export class Requests {
   sender: Player<unknown> | null = null;
+  /** The async handlers that have not finished. The last save waits for them. */
+  readonly running: Set<Promise<unknown>> = new Set();
   /** Those that hold a request or are in debt. */
   private readonly queues: Set<RequestQueue> = new Set();
   private arrivals: number = 0;
@@ -120,12 +122,17 @@ export class Requests {
     runner.meter?.charge(replica.kind.type.name);
     try {
       const result = replica.invoke(ON_ENTITY, info.name, args);
-      if (isThenable(result)) result.then(finish(succeed), finish(fail));
+      if (isThenable(result)) this.watch(Promise.resolve(result).then(finish(succeed), finish(fail)));
       else finish(succeed)(result);
     } catch (error) {
       finish(fail)(error);
     }
     runner.meter?.charge(null);
+  }
+
+  private watch(handler: Promise<void>): void {
+    const over: Promise<unknown> = handler.finally(() => this.running.delete(over));
+    this.running.add(over);
   }
 
   /** Serial 0 is a request that awaits no reply. */

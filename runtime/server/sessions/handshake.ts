@@ -27,8 +27,18 @@ interface Newcomer {
   admission: AbortController | null;
 }
 
+/** Holds an admitted account back until the world is ready for it. `characters` has the only one. */
+export interface AccountGate {
+  /** Null if the account may enter now. Otherwise it resolves with a refusal, or with null to be asked again. */
+  waitFor(account: string): Promise<DisconnectReason | null> | null;
+  /** Runs before the game hears of the login. */
+  enter(account: string, session: Session): void;
+}
+
 /** Answers each new connection's hello: with a new player, with the one that it had before, or with a refusal. */
 export class Handshakes implements ConnectionHandler {
+  /** Written by `netgen/saves`. */
+  gate: AccountGate | null = null;
   /** Once the server has closed, what each new connection is told. */
   private refusal: DisconnectReason | null = null;
   private readonly accounts: Accounts | null;
@@ -49,6 +59,10 @@ export class Handshakes implements ConnectionHandler {
 
   get isClosed(): boolean {
     return this.refusal !== null;
+  }
+
+  hasAccount(session: Session): boolean {
+    return this.accounts?.has(session) ?? false;
   }
 
   accept(link: Link, context: ConnectionContext): void {
@@ -149,8 +163,14 @@ export class Handshakes implements ConnectionHandler {
     const accept = (verdict: unknown): void => {
       if (!connection.isOpen) return;
       if (admit && !verdict) return refuse(REFUSED);
-      const heldMs = Math.min(Math.max(0, Math.round(clock.now() - startMs)), 2 ** 31);
-      this.enter(connection, verdict, describeLogin(hello.data, newcomer.context, verdict), hello.token, heldMs);
+      const account = accounts ? accounts.nameOf(verdict) : null;
+      if (account === undefined) return connection.drop(NOT_ADMITTED);
+      if (!this.joins.allows(this.clock.tick, 1)) return connection.drop(overLimit(limits, "maxJoinsPerSecond"));
+      this.passGate(connection, account, () => {
+        const heldMs = Math.min(Math.max(0, Math.round(clock.now() - startMs)), 2 ** 31);
+        const login = describeLogin(hello.data, newcomer.context, verdict);
+        this.enter(connection, verdict, account, login, hello.token, heldMs);
+      });
     };
     // A page that takes a player over needs no room, and only `admit` can tell that it does.
     const mayTakeOver = accounts !== null || sessions.withToken(hello.token) !== undefined;
@@ -165,19 +185,37 @@ export class Handshakes implements ConnectionHandler {
     else accept(verdict);
   }
 
+  private passGate(connection: Connection, account: string | null, enter: () => void): void {
+    const wait = account === null ? null : this.gate?.waitFor(account);
+    if (!wait) return enter();
+    void wait.then((refusal) => {
+      if (!connection.isOpen) return;
+      if (refusal) connection.drop(refusal);
+      else this.passGate(connection, account, enter);
+    });
+  }
+
   /** Gives an admitted connection the player that the same person has already, or a new one. */
-  private enter(connection: Connection, data: unknown, login: Login, token: Uint8Array, heldMs: number): void {
+  private enter(
+    connection: Connection,
+    data: unknown,
+    account: string | null,
+    login: Login,
+    token: Uint8Array,
+    heldMs: number,
+  ): void {
     const { sessions, accounts } = this;
     const { limits } = this.settings;
-    const account = accounts ? accounts.nameOf(data) : null;
-    if (account === undefined) return connection.drop(NOT_ADMITTED);
-    if (!this.joins.allows(this.clock.tick, 1)) return connection.drop(overLimit(limits, "maxJoinsPerSecond"));
     const own = account === null ? this.storedGuest(token, login) : accounts!.claim(account);
+    if (own && account !== null) this.gate?.enter(account, own);
     if (this.takeOver(connection, own, heldMs)) return;
     if (sessions.count >= limits.maxPlayers) return connection.drop(overLimit(limits, "maxPlayers"));
     const session = sessions.add(data);
     if (account === null) session.login = login;
-    else accounts!.add(account, session);
+    else {
+      accounts!.add(account, session);
+      this.gate?.enter(account, session);
+    }
     this.welcome(connection, session, heldMs);
   }
 

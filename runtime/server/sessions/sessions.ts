@@ -28,6 +28,8 @@ export class Sessions implements SessionList {
   lastId: number = 0;
   /** Finds a loaded player, of whose token only a hash is known. */
   findLoaded: ((token: Uint8Array) => Session | undefined) | null = null;
+  /** Written by `netgen/saves`. It runs after the "leave" listeners, while the player's entities still exist. */
+  afterLeave: ((session: Session) => void) | null = null;
 
   constructor(
     private readonly createSession: (id: number, data: unknown) => Session,
@@ -121,6 +123,7 @@ export class Sessions implements SessionList {
     requestQueue.close();
     session.end(reason);
     if (!isSilent) this.reporter.events.emit("leave", player, reason);
+    this.afterLeave?.(session);
     this.relations.removeOwner(id);
     this.interests.set(viewpoint, null);
     this.rule.remove(viewpoint);

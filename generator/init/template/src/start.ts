@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
+import type { Listener } from "netgen/node";
 import { folderStore } from "netgen/saves";
 import sirv from "sirv";
 import host from "./server.js";
@@ -12,6 +13,15 @@ const { HOST = "127.0.0.1", PORT = "2567", SAVES = join(ROOT, "saves") } = proce
 function fail(message: string): never {
   console.error(message);
   process.exit(1);
+}
+
+// A signal during the start finds no game, and nothing to save.
+let game: Listener | undefined = undefined;
+for (const signal of ["SIGINT", "SIGTERM"]) {
+  process.on(signal, async () => {
+    await game?.close();
+    process.exit();
+  });
 }
 
 if (!existsSync(join(ROOT, "dist/index.html"))) fail("The page is not built. Run `npm run build` first.");
@@ -26,10 +36,8 @@ const httpServer = createServer((request, response) => {
   }
 });
 
-// The port comes first. Once it is free, the server that had it has written its last save.
 await once(httpServer.listen(Number(PORT), HOST), "listening").catch(({ code, message }) =>
   fail(code === "EADDRINUSE" ? `Port ${PORT} is in use. Stop the program that has it, or set PORT.` : message),
 );
-const game = await host(httpServer, folderStore(SAVES));
-for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => game.close().then(() => process.exit()));
+game = await host(httpServer, folderStore(SAVES));
 console.log(`Play at http://${HOST}:${PORT}/`);

@@ -1,0 +1,141 @@
+import type { ServerTools } from "../../server/tools.js";
+import { ifStartFails } from "../../transports/starting.js";
+import type { Player } from "../../world/authority.js";
+import { Entity } from "../../world/entity.js";
+import type { World } from "../../world/world.js";
+import type { EntitySave } from "../format.js";
+import { Keeper } from "../keeper.js";
+import { Lease } from "../lease.js";
+import { type LoadOptions, loadEntity } from "../load.js";
+import { type Machine, THIS_MACHINE } from "../machine.js";
+import { type KeepingOptions, type Times, checkStore, timesOf } from "../options.js";
+import { toolsFor } from "../save.js";
+import { SaveSlot } from "../save-slot.js";
+import { CheckedStore } from "../stores/checked-store.js";
+import { folderStore } from "../stores/folder-store.js";
+import { LEASE_SUFFIX, type SaveStore } from "../stores/store.js";
+import { Gate } from "./gate.js";
+import type { Roster } from "./roster.js";
+
+/**
+ * Options of {@link characters}. In a world that persists, the default store is that of `persist`, and `timeoutMs`,
+ * `leaseMs` and `retryMs` are set there.
+ */
+export interface CharactersOptions extends LoadOptions<EntitySave>, KeepingOptions {
+  /** How long a join waits for another world to let the character go. The default is 5,000. */
+  readonly waitMs?: number;
+}
+
+/** The characters of the accounts that play in one world. */
+export interface Characters {
+  /** Resolves if another process takes this world's characters over. The server has closed by then. */
+  readonly lost: Promise<Error>;
+  /**
+   * Brings the player's character into the world, and gives it to them. For an account that has none, and for a guest,
+   * it calls `create`. If the character is in the world already, it returns that.
+   */
+  take<E extends Entity>(player: Player<unknown>, create: () => E): E;
+  /** Stores all characters now, in one write with the world. It rejects if that has not reached the store. */
+  save(): Promise<void>;
+}
+
+/**
+ * Keeps a character for each account: an entity with its children, which one world at a time has. The server needs
+ * `identify`. Call it after `persist`, if the world has that, and before you listen.
+ */
+export function characters(server: World, options: CharactersOptions = {}): Promise<Characters> {
+  return charactersOn(THIS_MACHINE, server, options);
+}
+
+export async function charactersOn(machine: Machine, server: World, options: CharactersOptions): Promise<Characters> {
+  const tools = toolsFor(server, "characters");
+  const times = timesOf(options, options.waitMs ?? 5000, "characters");
+  if (options.store !== undefined) checkStore(options.store, "characters");
+  if (!tools.settings.identify) {
+    throw new Error("characters needs accounts. Give createServer an `identify`, such as `(user) => user.id`.");
+  }
+  checkReady(tools);
+  const { lastSave } = tools.closing;
+  const keeper =
+    lastSave instanceof Keeper
+      ? await joinWorld(lastSave, options, times)
+      : await startTemporaryWorld(machine, server, tools, options.store ?? folderStore("saves"), times);
+  const { roster } = keeper;
+  checkReady(tools);
+  const gate = (tools.handshakes.gate = new Gate(tools, machine, roster, keeper, times.waitMs));
+  roster.onUpdate = () => gate.expire();
+  return {
+    lost: keeper.lost,
+    take: (player, create) => take(server, tools, roster, options, player, create),
+    save: () => keeper.save(),
+  };
+}
+
+function checkReady({ closing, handshakes }: ServerTools): void {
+  if (closing.hasStarted) throw new Error("characters: this server has closed.");
+  if (handshakes.gate) throw new Error("characters: call it once for a server. A character can have children.");
+}
+
+async function joinWorld(keeper: Keeper, options: CharactersOptions, times: Times): Promise<Keeper> {
+  const { store, key, lease } = keeper.slot;
+  const misplaced = (["timeoutMs", "leaseMs", "retryMs"] as const).find((name) => options[name] !== undefined);
+  if (misplaced) throw new Error(`characters: this world persists, so give ${misplaced} to persist().`);
+  if (options.store && options.store !== store.given) {
+    const seen = await new CheckedStore(options.store, store.machine, times.timeoutMs).get(key + LEASE_SUFFIX);
+    if (!seen?.includes(lease.id)) {
+      throw new Error(
+        "characters: pass the store that persist() has. After a crash, other worlds find the characters in this world's save.",
+      );
+    }
+  }
+  if (options.intervalMs !== undefined) keeper.saveAtLeastEvery(options.intervalMs);
+  await keeper.fence(null);
+  return keeper;
+}
+
+/** Characters trade, so they must be written together. A world with no `persist` gets a key of its own for that. */
+async function startTemporaryWorld(
+  machine: Machine,
+  server: World,
+  tools: ServerTools,
+  given: SaveStore,
+  times: Times,
+): Promise<Keeper> {
+  const store = new CheckedStore(given, machine, times.timeoutMs);
+  const lease = new Lease(store, `temporary-${machine.newId()}`, times.leaseMs, true);
+  const keeper = new Keeper(server, tools, new SaveSlot(store, lease), times);
+  await lease.tryTake();
+  await keeper.fence(null);
+  if (tools.closing.lastSave) throw new Error("characters: await persist() before you call it, and call it once.");
+  checkReady(tools);
+  keeper.start();
+  ifStartFails(() => keeper.abandon());
+  return keeper;
+}
+
+function take<E extends Entity>(
+  server: World,
+  tools: ServerTools,
+  roster: Roster,
+  options: CharactersOptions,
+  player: Player<unknown>,
+  create: () => E,
+): E {
+  const session = tools.sessions.of(player, "take");
+  if (!session) throw new Error(`take: player ${player.id} has left.`);
+  const visit = roster.of(session);
+  if (visit?.replica) return visit.replica.entity as E;
+  if (visit ? visit.state !== "here" : tools.handshakes.hasAccount(session)) {
+    throw new Error(`take: this world does not hold the character of player ${player.id}. They must join again.`);
+  }
+  const { entity, dropped } = visit?.save
+    ? loadEntity<E>(server, visit.save, { ...options, owner: player })
+    : { entity: create(), dropped: [] };
+  if (!(entity instanceof Entity) || entity.isDestroyed) {
+    throw new TypeError("take: create must return a living entity, as `() => server.spawn(Hero)` does.");
+  }
+  if (visit) roster.embody(visit, entity);
+  server.server!.setOwner(entity, player);
+  for (const place of dropped) tools.reporter.warn(`characters() ${place}`, `A character has lost ${place}.`);
+  return entity;
+}

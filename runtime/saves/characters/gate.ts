@@ -1,0 +1,93 @@
+import type { AccountGate } from "../../server/sessions/handshake.js";
+import type { Session } from "../../server/sessions/session.js";
+import type { ServerTools } from "../../server/tools.js";
+import type { DisconnectReason } from "../../wire/messages/close.js";
+import { type Machine, sleep } from "../machine.js";
+import type { Committer, Roster } from "./roster.js";
+
+const POLL_MS = 200;
+
+const ELSEWHERE: DisconnectReason = {
+  code: "refused",
+  message: "Your character is still in another world. Try again in a moment.",
+};
+const UNAVAILABLE: DisconnectReason = {
+  code: "refused",
+  message: "Your character cannot be loaded right now. Try again in a moment.",
+};
+
+/** The logins of one account that wait for its character. */
+interface Wait {
+  /** Each with the tick at which it gives up. */
+  readonly answers: Map<(refusal: DisconnectReason | null) => void, number>;
+  refusal: DisconnectReason;
+}
+
+/** Lets an account in only when this world holds its character, so that `take` has nothing to wait for. */
+export class Gate implements AccountGate {
+  private readonly waits: Map<string, Wait> = new Map();
+
+  constructor(
+    private readonly tools: ServerTools,
+    private readonly machine: Machine,
+    private readonly roster: Roster,
+    private readonly keeper: Committer,
+    private readonly waitMs: number,
+  ) {}
+
+  waitFor(account: string): Promise<DisconnectReason | null> | null {
+    const { roster, keeper, waits } = this;
+    if (!keeper.isOpen) return Promise.resolve(UNAVAILABLE);
+    const visit = roster.byAccount.get(account);
+    if (visit?.state === "here") return null;
+    if (visit) roster.settle(visit);
+    const known = waits.get(account);
+    const wait = known ?? { answers: new Map(), refusal: UNAVAILABLE };
+    const lastTick = this.tools.clock.tick + this.tools.settings.ticksIn(this.waitMs);
+    const answer = new Promise<DisconnectReason | null>((resolve) => wait.answers.set(resolve, lastTick));
+    waits.set(account, wait);
+    if (!known) void this.fetch(account, wait);
+    return answer;
+  }
+
+  enter(account: string, session: Session): void {
+    const visit = this.roster.byAccount.get(account);
+    if (visit?.state === "here") this.roster.seat(visit, session);
+  }
+
+  /** A login is answered in time even if the store hangs. */
+  expire(): void {
+    for (const { answers, refusal } of this.waits.values()) {
+      for (const [answer, lastTick] of answers) {
+        if (this.tools.clock.tick < lastTick && this.keeper.isOpen) continue;
+        answers.delete(answer);
+        answer(refusal);
+      }
+    }
+  }
+
+  private async fetch(account: string, wait: Wait): Promise<void> {
+    let refusal: DisconnectReason | null = UNAVAILABLE;
+    try {
+      while (refusal && wait.answers.size > 0 && this.keeper.isOpen) {
+        if (await this.tryToHold(account, wait)) refusal = null;
+        else await sleep(this.machine, POLL_MS);
+      }
+    } catch (error) {
+      if (this.keeper.isOpen) this.tools.reporter.report("characters()", null, error);
+    }
+    this.waits.delete(account);
+    for (const answer of wait.answers.keys()) answer(refusal);
+  }
+
+  /** A player who comes straight back waits for their own departure. */
+  private async tryToHold(account: string, wait: Wait): Promise<boolean> {
+    const { roster } = this;
+    await roster.byAccount.get(account)?.freed;
+    if (roster.byAccount.has(account)) return false;
+    const character = await roster.claims.tryClaim(account);
+    if (character) roster.add(character);
+    else wait.refusal = ELSEWHERE;
+    return character !== null;
+  }
+}

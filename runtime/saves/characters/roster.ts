@@ -1,0 +1,208 @@
+import type { ServerReplica } from "../../server/entities/server-replica.js";
+import type { Session } from "../../server/sessions/session.js";
+import type { ServerTools } from "../../server/tools.js";
+import type { Entity } from "../../world/entity.js";
+import { replicaOf } from "../../world/replica.js";
+import type { EntitySave } from "../format.js";
+import type { restoreWorld } from "../load.js";
+import { retry } from "../machine.js";
+import type { HeldCharacter } from "../records.js";
+import { saveFamily } from "../save.js";
+import type { SaveSlot } from "../save-slot.js";
+import { freeCharacter } from "./character-key.js";
+import { Claims } from "./claims.js";
+
+/** How long a character stays in the world for its player's request handlers, after the player has left. */
+const LONGEST_STAY_MS = 10_000;
+
+/** What the roster needs of the keeper of its world's record. */
+export interface Committer {
+  readonly isOpen: boolean;
+  /** Resolves once a record that was made after this call is in the store. */
+  saveSoon(): Promise<void>;
+  report(error: unknown): void;
+}
+
+/** One account's character, from the claim of its key until that is free again. */
+export interface Visit {
+  readonly account: string;
+  readonly claim: number;
+  /** While there is an entity, this may be out of date. */
+  save: EntitySave | null;
+  replica: ServerReplica | null;
+  session: Session | null;
+  /** `evicted`: another world took the character while this one did not run, and its player is still to be removed. */
+  state: "here" | "evicted" | "leaving" | "departed";
+  leftAt: number;
+  /** From the departure on. It never rejects. */
+  freed: Promise<void> | null;
+}
+
+/** The characters that one world holds, and the order in which they leave it. */
+export class Roster {
+  readonly claims: Claims;
+  readonly byAccount: Map<string, Visit> = new Map();
+  /** What `characters` does in each tick. */
+  onUpdate: (() => void) | null = null;
+  private readonly bySession: Map<Session, Visit> = new Map();
+  private readonly byReplica: Map<ServerReplica, Visit> = new Map();
+  /** Those that the next tick must look at. */
+  private readonly unsettled: Set<Visit> = new Set();
+  /** Many departures wait for one save, and its failure is reported once. */
+  private reported: unknown;
+
+  constructor(
+    private readonly tools: ServerTools,
+    private readonly slot: SaveSlot,
+    private readonly keeper: Committer,
+  ) {
+    this.claims = new Claims(slot, (action) => this.persevere(action));
+  }
+
+  of(session: Session): Visit | undefined {
+    return this.bySession.get(session);
+  }
+
+  /** If no player has come for it by the next tick, it leaves again. */
+  add({ account, claim, save, departed }: HeldCharacter): Visit {
+    const state = departed ? "evicted" : "here";
+    const visit: Visit = { account, claim, save, replica: null, session: null, state, leftAt: 0, freed: null };
+    this.byAccount.set(account, visit);
+    this.unsettled.add(visit);
+    this.tools.sessions.afterLeave ??= (session) => this.leave(session);
+    this.tools.lifecycle.beforeDestroy ??= (family) => family.forEach((replica) => this.putAway(replica));
+    return visit;
+  }
+
+  restore(characters: readonly HeldCharacter[], restored: ReturnType<typeof restoreWorld>): void {
+    for (const character of characters) {
+      const visit = this.add(character);
+      const entity = restored.entityOf(character.entity ?? 0);
+      const session = this.tools.sessions.byId.get(restored.playerOf(character.player ?? 0)?.id ?? 0);
+      if (entity && !entity.isDestroyed) this.embody(visit, entity);
+      if (session) this.seat(visit, session);
+    }
+  }
+
+  seat(visit: Visit, session: Session): void {
+    if (visit.session) this.bySession.delete(visit.session);
+    visit.session = session;
+    this.bySession.set(session, visit);
+  }
+
+  embody(visit: Visit, entity: Entity): void {
+    const replica = replicaOf(entity) as ServerReplica;
+    if (this.byReplica.has(replica)) throw new Error(`${replica.name} is the character of another account already.`);
+    visit.save = this.saveOf(replica);
+    visit.replica = replica;
+    this.byReplica.set(replica, visit);
+  }
+
+  /** The characters' part of the world's record, as of now. */
+  list(): HeldCharacter[] {
+    return [...this.byAccount.values()].map((visit) => {
+      const { account, claim, replica, session, state } = visit;
+      if (replica) visit.save = this.saveOf(replica);
+      const departed = state === "departed" || state === "evicted" || undefined;
+      return { account, claim, entity: replica?.id, player: session?.parts.player.id, departed, save: visit.save };
+    });
+  }
+
+  update(): void {
+    for (const visit of this.unsettled) this.settle(visit);
+    this.onUpdate?.();
+  }
+
+  /** Sends off a character that has no player any more, or never had one. */
+  settle(visit: Visit, waitsForRequests: boolean = true): void {
+    const { clock, settings, sessions } = this.tools;
+    const { session, state } = visit;
+    if (state === "departed") return;
+    if (session && state === "evicted" && sessions.has(session)) {
+      const message = "The character has gone to another world.";
+      return sessions.remove(session.parts.player.id, { code: "kicked", message });
+    }
+    if (session && state === "here") return void this.unsettled.delete(visit);
+    const isBusy = state === "leaving" && session!.parts.requestQueue.runningCount > 0;
+    if (!isBusy || !waitsForRequests || clock.tick - visit.leftAt >= settings.ticksIn(LONGEST_STAY_MS))
+      this.depart(visit);
+  }
+
+  /** Before the last save. Those whose players are in that save stay in it too. */
+  close(): void {
+    for (const visit of this.unsettled) this.settle(visit, false);
+    this.onUpdate?.();
+  }
+
+  /** After the last save. It says whether every key is free now. */
+  async freeDeparted(departed: readonly Visit[]): Promise<boolean> {
+    await Promise.allSettled(departed.map((visit) => this.free(visit)));
+    return this.byAccount.size === 0;
+  }
+
+  get departed(): Visit[] {
+    return [...this.byAccount.values()].filter(({ state }) => state === "departed");
+  }
+
+  /** After the game's "leave" listeners, and before the player's pawns are destroyed. */
+  private leave(session: Session): void {
+    const visit = this.bySession.get(session);
+    if (!visit) return;
+    const { replica } = visit;
+    this.bySession.delete(session);
+    if (visit.state === "here") Object.assign(visit, { state: "leaving", leftAt: this.tools.clock.tick });
+    this.unsettled.add(visit);
+    this.settle(visit);
+    // A handler that has charged the player must still find the character, to give it what was bought.
+    if (replica?.alive && replica.controller) this.tools.relations.possess(replica.controller as ServerReplica, null);
+  }
+
+  private depart(visit: Visit): void {
+    const { replica } = visit;
+    visit.state = "departed";
+    visit.session = null;
+    this.unsettled.delete(visit);
+    const carried: ServerReplica[] = [];
+    replica?.walk((each) => void (each !== replica && this.byReplica.has(each) && carried.push(each)));
+    for (const other of carried) this.tools.relations.setParent(other, null);
+    replica?.entity.destroy();
+    visit.freed = this.commitAndFree(visit);
+  }
+
+  /** The order matters. If the key came first, a crash would leave the character's gold in the world's save as well. */
+  private async commitAndFree(visit: Visit): Promise<void> {
+    try {
+      await this.persevere(() => this.keeper.saveSoon());
+      await this.persevere(() => this.free(visit));
+    } catch {
+      // The world has closed. Its last save, or whoever wants the character next, does the rest.
+    }
+  }
+
+  private async free(visit: Visit): Promise<void> {
+    const { account, claim, save } = visit;
+    await freeCharacter(this.slot.store, this.slot.key, { account, claim, save });
+    if (this.byAccount.get(account) === visit) this.byAccount.delete(account);
+  }
+
+  private persevere<T>(action: () => Promise<T>): Promise<T> {
+    return retry(this.slot.store.machine, action, (error, failures) => {
+      if (this.keeper.isOpen && failures === 1 && error !== this.reported) this.keeper.report((this.reported = error));
+      return this.keeper.isOpen;
+    });
+  }
+
+  /** However a character's entity ends, the character is kept as it was then. */
+  private putAway(replica: ServerReplica): void {
+    const visit = this.byReplica.get(replica);
+    if (!visit) return;
+    this.tools.reporter.attempt("characters()", replica, () => (visit.save = this.saveOf(replica)));
+    visit.replica = null;
+    this.byReplica.delete(replica);
+  }
+
+  /** One character may carry another as its child, and must not take a copy of it along. */
+  private saveOf(root: ServerReplica): EntitySave {
+    return saveFamily(this.tools, root, (replica) => !this.byReplica.has(replica));
+  }
+}

@@ -1,0 +1,135 @@
+/** A game in which heroes and treasuries trade gold. The simulation and the real processes both run it. */
+import type { Clock, Entity, Player } from "netgen";
+import type { SaveStore } from "netgen/saves";
+import { charactersOn } from "../../../runtime/saves/characters/characters.js";
+import type { Machine } from "../../../runtime/saves/machine.js";
+import { persistOn } from "../../../runtime/saves/persist.js";
+import * as first from "../../fixtures/bank-1/generated/index.js";
+import * as firstClasses from "../../fixtures/bank-1/schema/index.js";
+import * as second from "../../fixtures/bank-2/generated/index.js";
+import * as secondClasses from "../../fixtures/bank-2/schema/index.js";
+import type { Random } from "../../model/script/random.js";
+import { FIRST_GOLD, type Holding, type Report } from "./ledger.js";
+
+export const VERSIONS = {
+  1: { ...first, ...firstClasses, Chest: null } as unknown as typeof second & typeof secondClasses,
+  2: { ...second, ...secondClasses },
+};
+export const TICK_RATE = 10;
+
+export interface BankOptions {
+  readonly machine: Machine;
+  readonly clock?: Clock;
+  readonly store: SaveStore;
+  readonly version: 1 | 2;
+  /** Null for a world with no `persist`. */
+  readonly world: string | null;
+  readonly random: Random;
+  /** Its trades count up from here. */
+  readonly firstTrade: number;
+  /** Each of its times is a multiple of this. */
+  readonly beatMs: number;
+  report(report: Report): void;
+  onError(error: Error): void;
+}
+
+type Party = secondClasses.Hero | secondClasses.Treasury;
+
+export async function openBank({
+  machine,
+  clock,
+  store,
+  version,
+  world,
+  random,
+  beatMs,
+  report,
+  ...rest
+}: BankOptions) {
+  const { createServer, Hero, Pouch, Chest, Treasury, Pad } = VERSIONS[version];
+  const server = createServer({
+    ...(clock && { clock }),
+    tickRate: TICK_RATE,
+    seed: 1,
+    admit: (name) => String(name),
+    identify: (name) => name,
+    limits: { graceMs: 2 * beatMs },
+  });
+  server.on("error", rest.onError);
+  server.on("warning", () => {});
+  const times = { intervalMs: 2 * beatMs, timeoutMs: 2 * beatMs, leaseMs: 3 * beatMs, retryMs: 3 * beatMs };
+  const saves =
+    world === null ? null : await persistOn(machine, server, { store, key: world, waitMs: 20 * beatMs, ...times });
+  const heroes = await charactersOn(machine, server, { store, waitMs: 3 * beatMs, ...(saves ? {} : times) });
+  if (saves && !saves.isLoaded)
+    server.spawn(Treasury, (each) => Object.assign(each, { name: world, gold: FIRST_GOLD }));
+  let nextTrade = rest.firstTrade;
+
+  const heroOf = (player: Player<string>) =>
+    heroes.take(player, () => {
+      const hero = server.spawn(Hero, (each) => (each.name = player.data));
+      server.spawn(Pouch).parent = hero;
+      return hero;
+    });
+  server.on("join", (player) => void server.spawnController(Pad, player, heroOf(player)));
+
+  const parties = (): Party[] => [...server.entities(Hero), ...server.entities(Treasury)];
+
+  function pocketsOf(party: Party) {
+    const boxes: Entity[] = [party, ...[...party.children].filter((child) => !(child instanceof Hero))];
+    return (boxes as unknown as Record<string, number>[]).flatMap((box) =>
+      ["gold", "coins", "gems"].filter((name) => name in box).map((name) => ({ box, name })),
+    );
+  }
+
+  function holdings(): Holding[] {
+    return parties().map((party) => ({
+      name: party.name,
+      gold: pocketsOf(party).reduce((sum, { box, name }) => sum + box[name]!, 0),
+      trades: [...party.trades],
+    }));
+  }
+
+  function trade() {
+    const [from, to] = [random.pick(parties()), random.pick(parties())];
+    if (from === to) return;
+    if (Chest && to.children.length < 3 && random.chance(0.1)) server.spawn(Chest).parent = to;
+    const [source, target] = [random.pick(pocketsOf(from)), random.pick(pocketsOf(to))];
+    const gold = random.below(source.box[source.name]! / 2 + 1);
+    report({ trade: ++nextTrade, from: from.name, to: to.name, gold });
+    source.box[source.name]! -= gold;
+    target.box[target.name]! += gold;
+    for (const party of [from, to]) party.trades.push(nextTrade);
+    if (from instanceof Treasury && to instanceof Hero) from.lastGuest = to;
+  }
+
+  /** Heroes die, come back, and carry each other. */
+  function adventure() {
+    const [hero, other] = [random.pick(server.entities(Hero)), random.pick(server.entities(Hero))];
+    if (hero && random.chance(0.3)) hero.destroy();
+    else if (hero !== other && !other.parent) hero.parent = other;
+    else if (hero) hero.parent = null;
+    for (const player of server.players) if (player.isConnected && random.chance(0.5)) heroOf(player);
+  }
+
+  async function confirm(save: () => Promise<void>) {
+    const confirmed = holdings();
+    await save();
+    report({ confirmed });
+  }
+
+  return {
+    server,
+    holdings,
+    lost: heroes.lost,
+    /** Closes by `close`, and reports what its last save must hold. */
+    close: confirm,
+    play() {
+      if (random.chance(0.5)) trade();
+      if (random.chance(0.02)) adventure();
+      if (random.chance(0.02)) confirm(() => heroes.save()).catch(() => {});
+    },
+  };
+}
+
+export type Bank = Awaited<ReturnType<typeof openBank>>;

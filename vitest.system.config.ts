@@ -1,7 +1,7 @@
 import { defineConfig, mergeConfig } from "vitest/config";
 import { fromSources } from "./vitest.config.js";
 
-process.env.FIXTURES ??= "network,next-release";
+process.env.FIXTURES ??= "network,next-release,bank-1,bank-2";
 
 /** Sockets, file watchers and the command-line tool. They mostly wait, so they can run side by side. */
 const node = defineConfig({

@@ -1,4 +1,4 @@
-import type { LastSave } from "../server/closing.js";
+import { LONGEST_REQUEST_MS, type LastSave } from "../server/closing.js";
 import type { Server } from "../server/server.js";
 import type { ServerTools } from "../server/tools.js";
 import { messageOf } from "../world/errors.js";
@@ -11,8 +11,6 @@ import type { WorldRecord } from "./records.js";
 import { saveWorld } from "./save.js";
 import type { SaveSlot } from "./save-slot.js";
 
-/** How long the last save waits for request handlers. */
-const LONGEST_REQUEST_MS = 10_000;
 /** The saves that leaving players cause take no more than one part in this many of the process's time. */
 const REST_PER_WORK = 20;
 const SHORTEST_REST_MS = 50;
@@ -41,10 +39,10 @@ export class Keeper implements LastSave, Committer {
   private writes: Promise<unknown> = Promise.resolve();
   private queued: Queued | null = null;
   private soon: Promise<void> | null = null;
-  private savedMs: number;
+  private savedMs: number = 0;
   private restsUntilMs: number = 0;
   private intervalTicks: number;
-  private savedTick: number;
+  private savedTick: number = 0;
   private isIntervalSaving: boolean = false;
   private stopRenewing: (() => void) | null = null;
 
@@ -56,8 +54,6 @@ export class Keeper implements LastSave, Committer {
   ) {
     this.roster = new Roster(tools, slot, this);
     this.lost = new Promise((resolve) => (this.tellLost = resolve));
-    this.savedMs = slot.store.machine.now();
-    this.savedTick = tools.clock.tick;
     this.intervalTicks = tools.settings.ticksIn(times.intervalMs);
   }
 
@@ -75,6 +71,8 @@ export class Keeper implements LastSave, Committer {
 
   /** Call it once the lease is taken. */
   start(): void {
+    this.savedMs = this.slot.store.machine.now();
+    this.savedTick = this.tools.clock.tick;
     this.tools.closing.lastSave = this;
     this.server.addLocal({ update: (): void => this.update() });
     this.renewLater();

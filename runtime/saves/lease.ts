@@ -41,6 +41,7 @@ export class Lease {
   /** The stored text as this process last saw it, and since when it has looked so. */
   private seen: { readonly text: string | null; readonly sinceMs: number } | null = null;
   private written: string | null = null;
+  private isDeleted: boolean = false;
   private term: number = 0;
   private renewals: number = 0;
 
@@ -67,6 +68,7 @@ export class Lease {
     const { text, record } = await this.read();
     if (!this.isOver(record, askedMs - this.seen!.sinceMs)) return false;
     this.term = record.term + 1;
+    this.isDeleted = false;
     return this.write(text, this.held());
   }
 
@@ -84,6 +86,7 @@ export class Lease {
 
   /** Never rejects: a lease that cannot be given back runs out. */
   async release(): Promise<void> {
+    if (this.isDeleted) return;
     try {
       // A renewal that is still on its way can get in between once.
       for (let attempts = 0; attempts < 2; attempts++) {
@@ -96,8 +99,9 @@ export class Lease {
   }
 
   /** Only for a temporary world, whose key is never used again. */
-  delete(): Promise<void> {
-    return this.store.delete(this.leaseKey);
+  async delete(): Promise<void> {
+    await this.store.delete(this.leaseKey);
+    this.isDeleted = true;
   }
 
   /**

@@ -1,3 +1,6 @@
+/** How long a close, or a character that is leaving, waits for request handlers that are running. */
+export const LONGEST_REQUEST_MS = 10_000;
+
 /** What saves a world when its server closes. `netgen/saves` has the only one. */
 export interface LastSave {
   /** Whether the save holds the players, who then drop at the close and do not leave. */

@@ -1,4 +1,5 @@
 /** What a transport needs of a server, and the one timer that runs all servers of a process. */
+import { LONGEST_REQUEST_MS } from "../server/closing.js";
 import { Server } from "../server/server.js";
 import type { TickClock } from "../server/tick-clock.js";
 import type { ConnectionContext, ServerLimits } from "../server/settings.js";
@@ -103,18 +104,28 @@ class Driver {
 
 const driver = new Driver();
 
-/** Closes a server, and waits for its async "leave" listeners and its last save. It rejects if that save fails. */
+/**
+ * Closes a server, and waits for its request handlers, its async "leave" listeners and its last save. It rejects if that
+ * save fails.
+ */
 export async function closeServer(server: HostedServer): Promise<void> {
   server.close();
   if (!(server instanceof Server)) return;
-  const { closing, reporter } = serverToolsOf(server);
-  let timer: NodeJS.Timeout | undefined;
-  const overdue = new Promise<boolean>((resolve) => (timer = setTimeout(resolve, LONGEST_LEAVE_MS, true)));
-  if (await Promise.race([closing.leavesFinished(), overdue])) {
-    const message = `A "leave" listener has not finished ${LONGEST_LEAVE_MS} ms after close(), which waits no longer.`;
-    reporter.warn("close()", `${message} Such a listener must not await close() itself.`);
-  }
-  clearTimeout(timer);
+  const { closing, requests, reporter } = serverToolsOf(server);
+  const waitFor = async (what: string, work: Promise<unknown>, longestMs: number): Promise<void> => {
+    let timer: NodeJS.Timeout | undefined;
+    const overdue = new Promise<boolean>((resolve) => (timer = setTimeout(resolve, longestMs, true)));
+    if (await Promise.race([work.then(() => false), overdue])) {
+      const message = `${what} has not finished ${longestMs} ms after close(), which waits no longer.`;
+      reporter.warn(`close() ${what}`, `${message} It must not await close() itself.`);
+    }
+    clearTimeout(timer);
+  };
+  await Promise.all([
+    waitFor('A "leave" listener', closing.leavesFinished(), LONGEST_LEAVE_MS),
+    // A last save waits for the handlers itself.
+    closing.lastSave ?? waitFor("A request's handler", Promise.allSettled(requests.running), LONGEST_REQUEST_MS),
+  ]);
   await closing.finished();
 }
 

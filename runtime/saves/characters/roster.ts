@@ -1,3 +1,4 @@
+import { LONGEST_REQUEST_MS } from "../../server/closing.js";
 import type { ServerReplica } from "../../server/entities/server-replica.js";
 import type { Session } from "../../server/sessions/session.js";
 import type { ServerTools } from "../../server/tools.js";
@@ -11,9 +12,6 @@ import { saveFamily } from "../save.js";
 import type { SaveSlot } from "../save-slot.js";
 import { freeCharacter } from "./character-key.js";
 import { Claims } from "./claims.js";
-
-/** How long a character stays in the world for its player's request handlers, after the player has left. */
-const LONGEST_STAY_MS = 10_000;
 
 /** What the roster needs of the keeper of its world's record. */
 export interface Committer {
@@ -124,7 +122,7 @@ export class Roster {
     }
     if (session && state === "here") return void this.unsettled.delete(visit);
     const isBusy = state === "leaving" && session!.parts.requestQueue.runningCount > 0;
-    if (!isBusy || !waitsForRequests || clock.tick - visit.leftAt >= settings.ticksIn(LONGEST_STAY_MS))
+    if (!isBusy || !waitsForRequests || clock.tick - visit.leftAt >= settings.ticksIn(LONGEST_REQUEST_MS))
       this.depart(visit);
   }
 

@@ -3,7 +3,7 @@ import { ifStartFails } from "../transports/starting.js";
 import type { World } from "../world/world.js";
 import { checkSave } from "./check-save.js";
 import { withoutDeparted } from "./characters/without-departed.js";
-import { Keeper } from "./keeper.js";
+import { Saver } from "./saver.js";
 import { Lease } from "./lease.js";
 import { type LoadOptions, type LoadResult, checkUnused, restoreWorld } from "./load.js";
 import { type Machine, THIS_MACHINE, sleep } from "./machine.js";
@@ -62,17 +62,17 @@ export async function persistOn(machine: Machine, server: World, options: Persis
   checkReady(tools);
   const checked = new CheckedStore(store, machine, times.timeoutMs);
   const lease = new Lease(checked, key, times.leaseMs);
-  const keeper = new Keeper(server, tools, new SaveSlot(checked, lease), times);
+  const saver = new Saver(server, tools, new SaveSlot(checked, lease), times);
   await waitForLease(lease, machine, tools, waitMs);
   try {
-    const record = await keeper.slot.read();
-    const result = await load(server, tools, keeper, record, options);
+    const record = await saver.slot.read();
+    const result = await load(server, tools, saver, record, options);
     // After the load, so that a save which is refused stays as it is.
-    if (record) await keeper.fence(record);
+    if (record) await saver.fence(record);
     checkOpen(tools);
-    keeper.start();
-    ifStartFails(() => keeper.abandon());
-    return { ...result, lost: keeper.lost, save: () => keeper.save(), close: () => keeper.close() };
+    saver.start();
+    ifStartFails(() => saver.abandon());
+    return { ...result, lost: saver.lost, save: () => saver.save(), close: () => saver.close() };
   } catch (error) {
     await lease.release();
     throw error;
@@ -111,7 +111,7 @@ async function waitForLease(lease: Lease, machine: Machine, tools: ServerTools, 
 async function load(
   server: World,
   tools: ServerTools,
-  { roster }: Keeper,
+  { roster }: Saver,
   record: WorldRecord | null,
   options: LoadOptions,
 ): Promise<Pick<Persistence, "isLoaded" | "dropped">> {

@@ -23,7 +23,12 @@ function newFolder() {
   return folder;
 }
 
-async function keepRunning(url: string, start: () => ChildProcess, ready: string, crash: NodeJS.Signals): Promise<Database> {
+async function keepRunning(
+  url: string,
+  start: () => ChildProcess,
+  ready: string,
+  crash: NodeJS.Signals,
+): Promise<Database> {
   let child: ChildProcess;
   let exited: Promise<unknown>;
   function run() {
@@ -31,7 +36,8 @@ async function keepRunning(url: string, start: () => ChildProcess, ready: string
     exited = once(child, "exit");
     let log = "";
     return new Promise<void>((resolve, reject) => {
-      for (const stream of [child.stdout!, child.stderr!]) stream.on("data", (chunk) => (log += chunk).includes(ready) && resolve());
+      for (const stream of [child.stdout!, child.stderr!])
+        stream.on("data", (chunk) => (log += chunk).includes(ready) && resolve());
       void exited.then(() => reject(new Error(`The database has ended:\n${log}`)), reject);
     });
   }
@@ -49,7 +55,18 @@ export const DATABASES = {
   /** With the settings that docs/saves.md asks for. */
   async Redis() {
     const [port, cwd] = [await freePort(), newFolder()];
-    const args = ["--bind", "127.0.0.1", "--port", `${port}`, "--save", "", "--appendonly", "yes", "--appendfsync", "always"];
+    const args = [
+      "--bind",
+      "127.0.0.1",
+      "--port",
+      `${port}`,
+      "--save",
+      "",
+      "--appendonly",
+      "yes",
+      "--appendfsync",
+      "always",
+    ];
     const start = () => spawn(findProgram("redis-server"), args, { cwd });
     return keepRunning(`redis://127.0.0.1:${port}`, start, "Ready to accept connections", "SIGKILL");
   },
@@ -62,8 +79,13 @@ export const DATABASES = {
     const version = existsSync(DEBIAN_POSTGRES) && readdirSync(DEBIAN_POSTGRES).at(-1);
     const program = (name: string) => (version ? join(DEBIAN_POSTGRES, version, "bin", name) : findProgram(name));
     const options = { cwd, ...user, env: { LC_ALL: "C" } };
-    await promisify(execFile)(program("initdb"), ["-D", "data", "-U", "netgen", "-A", "trust", "-E", "UTF8", "--no-sync"], options);
-    const start = () => spawn(program("postgres"), ["-D", "data", "-h", "127.0.0.1", "-p", `${port}`, "-k", ""], options);
+    await promisify(execFile)(
+      program("initdb"),
+      ["-D", "data", "-U", "netgen", "-A", "trust", "-E", "UTF8", "--no-sync"],
+      options,
+    );
+    const start = () =>
+      spawn(program("postgres"), ["-D", "data", "-h", "127.0.0.1", "-p", `${port}`, "-k", ""], options);
     return keepRunning(`postgres://netgen@127.0.0.1:${port}/postgres`, start, "ready to accept connections", "SIGQUIT");
   },
 };

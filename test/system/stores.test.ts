@@ -28,7 +28,11 @@ interface Run {
 }
 
 const isAlive = ({ child }: Run) => child.exitCode === null && child.signalCode === null;
-const linesOf = (log: string) => readFileSync(log, "utf8").split("\n").slice(0, -1).map((line) => JSON.parse(line));
+const linesOf = (log: string) =>
+  readFileSync(log, "utf8")
+    .split("\n")
+    .slice(0, -1)
+    .map((line) => JSON.parse(line));
 
 /** The story of test/saves/simulation/, with real processes, sockets and time. */
 async function createBanks({ url }: Database) {
@@ -59,7 +63,10 @@ async function createBanks({ url }: Database) {
     const client = VERSIONS[run.version].createClient();
     pages.set(account, client);
     client.on("warning", () => {});
-    return client.connect(run.url!, { data: account }).then(() => true, () => false);
+    return client.connect(run.url!, { data: account }).then(
+      () => true,
+      () => false,
+    );
   }
 
   const lines = () => readdirSync(logs).flatMap((name) => linesOf(join(logs, name)));
@@ -109,7 +116,8 @@ describe.each(Object.entries(DATABASES))("in a %s store", (_name, startDatabase)
 
     const audits = [...WORLDS, null].map((world) => start(world, 2, true));
     await expect.poll(() => audits.every(({ url }) => url), { timeout: 60_000 }).toBe(true);
-    for (const account of ACCOUNTS) await expect.poll(() => travel(account, audits.at(-1)!), { timeout: 60_000 }).toBe(true);
+    for (const account of ACCOUNTS)
+      await expect.poll(() => travel(account, audits.at(-1)!), { timeout: 60_000 }).toBe(true);
     for (const { child } of audits) child.kill("SIGTERM");
     expect(await Promise.all(audits.map(({ exited }) => exited))).toEqual(audits.map(() => [0, null]));
     const ledger = new Ledger();
@@ -122,7 +130,9 @@ describe.each(Object.entries(DATABASES))("in a %s store", (_name, startDatabase)
 
 test("PostgreSQL takes any name for the table, and a user who may not create one", async () => {
   const { url } = await DATABASES.PostgreSQL();
-  const [owner, game] = [url, url.replace("netgen@", "game@")].map((connectionString) => new Pool({ connectionString }));
+  const [owner, game] = [url, url.replace("netgen@", "game@")].map(
+    (connectionString) => new Pool({ connectionString }),
+  );
   onTestFinished(async () => void (await Promise.all([owner.end(), game.end()])));
   const table = 'My "saves"; --';
   await owner.query("REVOKE CREATE ON SCHEMA public FROM PUBLIC; CREATE ROLE game LOGIN");

@@ -4,7 +4,7 @@ import type { Player } from "../../world/authority.js";
 import { Entity } from "../../world/entity.js";
 import type { World } from "../../world/world.js";
 import type { EntitySave } from "../format.js";
-import { Keeper } from "../keeper.js";
+import { Saver } from "../saver.js";
 import { Lease } from "../lease.js";
 import { type LoadOptions, loadEntity } from "../load.js";
 import { type Machine, THIS_MACHINE } from "../machine.js";
@@ -56,18 +56,18 @@ export async function charactersOn(machine: Machine, server: World, options: Cha
   }
   checkReady(tools);
   const { lastSave } = tools.closing;
-  const keeper =
-    lastSave instanceof Keeper
+  const saver =
+    lastSave instanceof Saver
       ? await joinWorld(lastSave, options, times)
       : await startTemporaryWorld(machine, server, tools, options.store ?? folderStore("saves"), times);
-  const { roster } = keeper;
+  const { roster } = saver;
   checkReady(tools);
-  const gate = (tools.handshakes.gate = new Gate(tools, machine, roster, keeper, times.waitMs));
+  const gate = (tools.handshakes.gate = new Gate(tools, machine, roster, saver, times.waitMs));
   roster.onUpdate = () => gate.expire();
   return {
-    lost: keeper.lost,
+    lost: saver.lost,
     take: (player, create) => take(server, tools, roster, options, player, create),
-    save: () => keeper.save(),
+    save: () => saver.save(),
   };
 }
 
@@ -76,8 +76,8 @@ function checkReady({ closing, handshakes }: ServerTools): void {
   if (handshakes.gate) throw new Error("characters: call it once for a server. A character can have children.");
 }
 
-async function joinWorld(keeper: Keeper, options: CharactersOptions, times: Times): Promise<Keeper> {
-  const { store, key, lease } = keeper.slot;
+async function joinWorld(saver: Saver, options: CharactersOptions, times: Times): Promise<Saver> {
+  const { store, key, lease } = saver.slot;
   const misplaced = (["timeoutMs", "leaseMs", "retryMs"] as const).find((name) => options[name] !== undefined);
   if (misplaced) throw new Error(`characters: this world persists, so give ${misplaced} to persist().`);
   if (options.store && options.store !== store.given) {
@@ -88,9 +88,9 @@ async function joinWorld(keeper: Keeper, options: CharactersOptions, times: Time
       );
     }
   }
-  if (options.intervalMs !== undefined) keeper.saveAtLeastEvery(options.intervalMs);
-  await keeper.fence(null);
-  return keeper;
+  if (options.intervalMs !== undefined) saver.saveAtLeastEvery(options.intervalMs);
+  await saver.fence(null);
+  return saver;
 }
 
 /** Characters trade, so they must be written together. A world with no `persist` gets a key of its own for that. */
@@ -100,17 +100,17 @@ async function startTemporaryWorld(
   tools: ServerTools,
   given: SaveStore,
   times: Times,
-): Promise<Keeper> {
+): Promise<Saver> {
   const store = new CheckedStore(given, machine, times.timeoutMs);
   const lease = new Lease(store, `temporary-${machine.newId()}`, times.leaseMs, true);
-  const keeper = new Keeper(server, tools, new SaveSlot(store, lease), times);
+  const saver = new Saver(server, tools, new SaveSlot(store, lease), times);
   await lease.tryTake();
-  await keeper.fence(null);
+  await saver.fence(null);
   if (tools.closing.lastSave) throw new Error("characters: await persist() before you call it, and call it once.");
   checkReady(tools);
-  keeper.start();
-  ifStartFails(() => keeper.abandon());
-  return keeper;
+  saver.start();
+  ifStartFails(() => saver.abandon());
+  return saver;
 }
 
 function take<E extends Entity>(

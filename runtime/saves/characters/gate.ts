@@ -31,13 +31,13 @@ export class Gate implements AccountGate {
     private readonly tools: ServerTools,
     private readonly machine: Machine,
     private readonly roster: Roster,
-    private readonly keeper: Committer,
+    private readonly saver: Committer,
     private readonly waitMs: number,
   ) {}
 
   waitFor(account: string): Promise<DisconnectReason | null> | null {
-    const { roster, keeper, waits } = this;
-    if (!keeper.isOpen) return Promise.resolve(UNAVAILABLE);
+    const { roster, saver, waits } = this;
+    if (!saver.isOpen) return Promise.resolve(UNAVAILABLE);
     const visit = roster.byAccount.get(account);
     if (visit?.state === "here") return null;
     if (visit) roster.settle(visit);
@@ -59,7 +59,7 @@ export class Gate implements AccountGate {
   expire(): void {
     for (const { answers, refusal } of this.waits.values()) {
       for (const [answer, lastTick] of answers) {
-        if (this.tools.clock.tick < lastTick && this.keeper.isOpen) continue;
+        if (this.tools.clock.tick < lastTick && this.saver.isOpen) continue;
         answers.delete(answer);
         answer(refusal);
       }
@@ -69,12 +69,12 @@ export class Gate implements AccountGate {
   private async fetch(account: string, wait: Wait): Promise<void> {
     let refusal: DisconnectReason | null = UNAVAILABLE;
     try {
-      while (refusal && wait.answers.size > 0 && this.keeper.isOpen) {
+      while (refusal && wait.answers.size > 0 && this.saver.isOpen) {
         if (await this.tryToHold(account, wait)) refusal = null;
         else await sleep(this.machine, POLL_MS);
       }
     } catch (error) {
-      if (this.keeper.isOpen) this.tools.reporter.report("characters()", null, error);
+      if (this.saver.isOpen) this.tools.reporter.report("characters()", null, error);
     }
     this.waits.delete(account);
     for (const answer of wait.answers.keys()) answer(refusal);

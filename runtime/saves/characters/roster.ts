@@ -13,7 +13,7 @@ import type { SaveSlot } from "../save-slot.js";
 import { freeCharacter } from "./character-key.js";
 import { Claims } from "./claims.js";
 
-/** What the roster needs of the keeper of its world's record. */
+/** What the roster needs of the saver of its world's record. */
 export interface Committer {
   readonly isOpen: boolean;
   /** Resolves once a record that was made after this call is in the store. */
@@ -52,7 +52,7 @@ export class Roster {
   constructor(
     private readonly tools: ServerTools,
     private readonly slot: SaveSlot,
-    private readonly keeper: Committer,
+    private readonly saver: Committer,
   ) {
     this.claims = new Claims(slot, (action) => this.persevere(action));
   }
@@ -170,7 +170,7 @@ export class Roster {
   /** The order matters. If the key came first, a crash would leave the character's gold in the world's save as well. */
   private async commitAndFree(visit: Visit): Promise<void> {
     try {
-      await this.persevere(() => this.keeper.saveSoon());
+      await this.persevere(() => this.saver.saveSoon());
       await this.persevere(() => this.free(visit));
     } catch {
       // The world has closed. Its last save, or whoever wants the character next, does the rest.
@@ -185,8 +185,8 @@ export class Roster {
 
   private persevere<T>(action: () => Promise<T>): Promise<T> {
     return retry(this.slot.store.machine, action, (error, failures) => {
-      if (this.keeper.isOpen && failures === 1 && error !== this.reported) this.keeper.report((this.reported = error));
-      return this.keeper.isOpen;
+      if (this.saver.isOpen && failures === 1 && error !== this.reported) this.saver.report((this.reported = error));
+      return this.saver.isOpen;
     });
   }
 

@@ -27,7 +27,7 @@ interface Queued {
  * Keeps a running world's record up to date, and its lease alive. The record holds the world and its characters from
  * one moment, and one swap writes it. A temporary world, which has no `persist`, has only characters in it.
  */
-export class Keeper implements LastSave, Committer {
+export class Saver implements LastSave, Committer {
   readonly roster: Roster;
   /** Resolves if another process takes the world over. */
   readonly lost: Promise<Error>;

@@ -1,7 +1,9 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { listen } from "netgen/node";
 import { persist } from "netgen/saves";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { createClient, createServer } from "../fixtures/bank-1/generated/index.js";
+import { Hero, Pad, shop } from "../fixtures/bank-1/schema/index.js";
 import { createGame } from "./game.js";
 import { LOOPBACK, play, serve, until } from "./helpers.js";
 
@@ -53,4 +55,38 @@ test("closing waits for the last save, which holds the player", async () => {
   for (let turn = 0; turn < 50; turn++) await nextTurn();
   open();
   expect(await closed).toContain("tokenHash");
+});
+
+test("with no persist, closing waits for a request's handler too", async () => {
+  const server = createServer();
+  server.on("join", (player) => server.spawnController(Pad, player, server.spawn(Hero)));
+  const { opened, open } = gate();
+  const pay = vi.spyOn(shop, "pay").mockReturnValue(opened);
+  const [listener, client] = [await listen(server, { port: 0, host: LOOPBACK }), createClient()];
+  const frames = setInterval(() => client.update(), 10);
+  onTestFinished(() => (clearInterval(frames), pay.mockRestore()));
+  await client.connect(listener.url);
+  const [hero] = server.entities(Hero);
+  client
+    .entities(Hero)[0]
+    .buy()
+    .catch(() => {});
+  await until(() => pay.mock.calls.length > 0);
+  const closed = listener.close().then(() => hero.gold);
+  await until(() => client.status === "closed");
+  for (let turn = 0; turn < 50; turn++) await nextTurn();
+  open();
+  expect(await closed).toBe(100);
+});
+
+test("a listener whose server has lost its key closes", async () => {
+  const [server, store] = [createGame(), new Map<string, string>()];
+  server.on("error", () => {});
+  const saves = await persist(server, { store, leaseMs: 60 });
+  const listener = await listen(server, { port: 0, host: LOOPBACK });
+  const close = vi.spyOn(listener, "close");
+  store.set("world.lease", '{"term":2}');
+  const error = await saves.lost;
+  await expect(close.mock.results[0].value).rejects.toBe(error);
+  await expect(fetch(listener.url.replace("ws:", "http:"))).rejects.toThrow();
 });

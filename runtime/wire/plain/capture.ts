@@ -139,7 +139,7 @@ export class Capture {
     const inner = `${place}[]`;
     if (isKeyed(type)) return this.entries(type, items as unknown[][], parts, place, known);
     if (type.hasIds && this.follows !== "nothing") {
-      const objects = Array.from(parts, (_, index) => items[index]);
+      const objects = parts.map((_, index) => items[index]);
       const followed = new FollowedItems(this.shape, type, objects, known);
       for (let i = 0; i < parts.length; i++) parts[i] = this.tree(type.item, objects[i], inner, followed.knownAt(i));
       const list = followed.finish(parts);

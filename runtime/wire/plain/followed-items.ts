@@ -3,7 +3,7 @@ import { sameBlob } from "../../store/rows.js";
 import { isObject } from "../values/fit.js";
 import { NEW, align } from "./align.js";
 import { ID_MASK } from "./item-ids.js";
-import { type Branch, type Composite, type PlainShape, type Tree, branchOf, classesOf, innermost } from "./tree.js";
+import { type Branch, type Composite, type PlainShape, type Tree, classesOf, innermost } from "./tree.js";
 
 /** An entity is not followed, or the ids would tell a player which hidden entity an item refers to. */
 function followerOf(shape: PlainShape, list: Composite<"list">): (item: unknown) => boolean {
@@ -50,20 +50,19 @@ export class FollowedItems {
     return from !== NEW ? this.known[from] : this.free.has(index) ? this.known[index] : undefined;
   }
 
-  /** Takes the trees of the items, and returns the list's. */
-  finish(trees: Branch): Branch {
+  /** Gives the items' trees their ids. Returns `known` if nothing has changed. */
+  finish(list: Branch): Branch {
     const { known, sources, objects } = this;
-    const list = branchOf(trees.length, (index) => trees[index]);
-    const inUse = new Set(sources.includes(NEW) ? known.ids : []);
     let nextId = known.nextId ?? 0;
     const freshId = (): number => {
-      while (inUse.has(nextId & ID_MASK)) nextId++;
-      return nextId++ & ID_MASK;
+      // Once the ids have wrapped, an old item may still have the next.
+      while (nextId > ID_MASK && known.ids!.includes(nextId % (ID_MASK + 1))) nextId++;
+      return nextId++ % (ID_MASK + 1);
     };
     // Whether two references are equal is a secret while their entities are hidden.
-    if (!this.shape.hasReferences) this.matchCopies(trees);
+    if (!this.shape.hasReferences) this.matchCopies(list);
     list.ids = sources.map((from) => (from === NEW ? freshId() : known.ids![from]!));
-    list.nextId = nextId & ID_MASK;
+    list.nextId = nextId;
     const result = known.objects && sameBlob(list, known) ? known : list;
     result.objects = objects;
     return result;
@@ -71,7 +70,7 @@ export class FollowedItems {
 
   /** An equal copy of an object that has left is taken for that object, so that it costs nothing to send. */
   private matchCopies(trees: Branch): void {
-    if (this.free.size === 0) return;
+    if (this.free.size === 0 || !this.sources.includes(NEW)) return;
     const olds = [...this.free];
     const news = this.sources.flatMap((from, index) => (from === NEW ? index : []));
     const pick = (list: Branch, indices: number[]): Branch => indices.map((index) => list[index]);

@@ -39,7 +39,7 @@ export interface ValueOptions {
   readonly quaternionBits?: number;
   /** The most bytes of a string (as UTF-8) or a `Uint8Array`, or the most items of an array of other values. */
   readonly maxLength?: number;
-  /** The most items of each array, typed array, record, `Map` and `Set`. The default is 4096. */
+  /** The most items of each array, typed array, record, `Map` and `Set`. Without it, only a client is limited, to 4096. */
   readonly maxItems?: number;
   /** The members to send, for a type that has no markers. */
   readonly fields?: readonly string[];

@@ -37,10 +37,12 @@ import type {
   ClientEntityType,
   EntityType,
   Guard,
+  HeldFields,
   Resolver,
   Rows,
   SavedClass,
   ValueCodec,
+  Watch,
 } from "netgen/codegen/v2";
 import { Fighter } from "../schema/fighter.js";
 
@@ -884,12 +886,24 @@ function blend(view: MutableView, samples: Float64Array, fraction: number): void
   view.heading = blendAngle(samples[2]!, samples[5]!, fraction);
 }
 
-function hold(target: Fields): () => void {
+function hold(target: Fields, _watch: Watch): HeldFields {
   const heldX = target.x;
+  let valueX = heldX;
   const heldY = target.y;
-  return () => {
-    target.x = heldX;
-    target.y = heldY;
+  let valueY = heldY;
+  return {
+    mark() {
+      valueX = target.x;
+      valueY = target.y;
+    },
+    restore() {
+      if (Object.is(target.x, valueX)) {
+        target.x = heldX;
+      }
+      if (Object.is(target.y, valueY)) {
+        target.y = heldY;
+      }
+    },
   };
 }
 

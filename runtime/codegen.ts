@@ -21,7 +21,7 @@ export type { ClassLayout } from "./wire/layout/layout.js";
 export type { FormatOneSchema } from "./world/schema/format-1.js";
 export type { SavedClass } from "./world/schema/saved-shapes.js";
 export { type ClientEntityType, forClient, joinHalves } from "./world/schema/client-half.js";
-export type { EntityType, InputType, Protocol, StructType } from "./world/schema/protocol.js";
+export type { EntityType, HeldFields, InputType, Protocol, StructType, Watch } from "./world/schema/protocol.js";
 export { TapQueue } from "./client/prediction/tap-queue.js";
 export { Sharing } from "./world/simulation/sharing.js";
 

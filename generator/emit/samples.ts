@@ -2,11 +2,12 @@
 import type { SampleKind } from "../../runtime/world/schema/protocol.js";
 import { exactWidth, valuesIn } from "../../runtime/wire/layout/leaves.js";
 import { Decoder } from "./decode.js";
+import { holdLines } from "./hold.js";
 import type { Layout } from "./layout.js";
 import { slotIn } from "./leaves.js";
 import type { Scope } from "./scope.js";
 import { keyOf, scalarsIn, shapesIn, type ScalarShape, type Shape } from "./shapes.js";
-import { access, accessPath, block, literal, memberName, objectLiteral, plus, property, type Lines } from "./syntax.js";
+import { accessPath, block, literal, memberName, objectLiteral, plus, property, type Lines } from "./syntax.js";
 
 const BLENDS = { linear: "blendLinear", angle: "blendAngle" } as const;
 
@@ -162,16 +163,9 @@ function rewindPart(shape: Shape, decoder: Decoder): Lines {
 export function rewindCodec(layout: Layout, scope: Scope): object | null {
   const parts = rewoundParts(layout.root);
   if (parts.length === 0) return null;
-  const held = parts.flatMap((shape) => {
-    const target = accessPath("target", shape.path);
-    return shape.kind === "scalar" && widthOf(shape) > 1
-      ? [..."xyzw"].map((key) => ({ target: access(target, key), name: `held${shape.name}$${key}` }))
-      : [{ target, name: `held${shape.name}` }];
-  });
   const decoder = new Decoder(scope, "from");
   return {
-    hold: held.map(({ target, name }) => `const ${name} = ${target};`),
-    restore: held.map(({ target, name }) => `${target} = ${name};`),
+    ...holdLines(layout.root, parts),
     rewind: parts.flatMap((shape) => rewindPart(shape, decoder)),
   };
 }

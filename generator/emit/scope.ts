@@ -17,7 +17,7 @@ const RUNTIME_VALUES = [
 ];
 const RUNTIME_TYPES = `AnyClass BitReader BitWriter Client ClientOptions EntityType Guard Protocol Referent Resolver
   Rotation RowCodec Rows ServerOptions Access Audience ClassLayout ClientEntityType InputType
-  SavedClass StructType FormatOneSchema ValueCodec Live PlainType`.split(/\s+/);
+  SavedClass StructType FormatOneSchema ValueCodec Live PlainType HeldFields Watch`.split(/\s+/);
 const DECLARED_OR_GLOBAL =
   `Data Fields MutableView Placed Register Schema View clientType entityType structType layout saved
   Array Float64Array Infinity Math NaN Number Object Readonly Uint8Array Map Set Int8Array Int16Array Int32Array

@@ -1,5 +1,6 @@
 import { RigidBodyType } from "@dimforge/rapier3d-compat";
 import type { ColliderDesc, RigidBody, RigidBodyDesc, Rotation, Vector, World } from "@dimforge/rapier3d-compat";
+import type { Follower } from "../world/replica.js";
 
 /** The synced fields that hold a body's whole state. */
 export interface BodyFields {
@@ -16,12 +17,14 @@ export interface BodyPlan {
 }
 
 /** A rigid body that follows an entity's fields. */
-export class EntityBody {
+export class EntityBody implements Follower {
   readonly body: RigidBody;
   private readonly plannedType: RigidBodyType;
   private type: RigidBodyType;
   /** What the body was last given or gave back. A field that equals it needs no call into the engine. */
   private known: BodyFields = unknownFields();
+  /** Whether game code has been given the body since the last step. */
+  private isLent: boolean = false;
 
   constructor(
     engine: World,
@@ -51,8 +54,24 @@ export class EntityBody {
     if (copyVector(fields.angularVelocity, known.angularVelocity)) body.setAngvel(known.angularVelocity, true);
   }
 
+  lend(): RigidBody {
+    this.isLent = true;
+    return this.body;
+  }
+
+  /** Without this, the fields that a rewind changes would overwrite an impulse or a move. A write to a field wins. */
+  giveWrites(): void {
+    if (!this.isLent || !this.isMovedByEngine) return;
+    const { body, fields, known } = this;
+    takeWrite(body.translation(), known.position, fields.position);
+    takeWrite(body.rotation(), known.rotation, fields.rotation);
+    takeWrite(body.linvel(), known.velocity, fields.velocity);
+    takeWrite(body.angvel(), known.angularVelocity, fields.angularVelocity);
+  }
+
   /** Puts the result of a step into the fields. */
   writeFields(): void {
+    this.isLent = false;
     if (!this.isMovedByEngine) return;
     const { body, fields, known } = this;
     copyVector(body.translation(known.position), fields.position);
@@ -70,6 +89,16 @@ export class EntityBody {
 function unknownFields(): BodyFields {
   const vector = (): Vector => ({ x: NaN, y: NaN, z: NaN });
   return { position: vector(), rotation: { ...vector(), w: NaN }, velocity: vector(), angularVelocity: vector() };
+}
+
+function takeWrite<T extends Vector>(inBody: T, known: T, field: T): void {
+  const keys = Object.keys(known) as (keyof Vector)[];
+  // Rapier keeps 32 bits, and brings a rotation to length 1.
+  const scale = "w" in known ? Math.hypot(...keys.map((key) => known[key])) : 1;
+  const tolerance = "w" in known ? 1e-6 : 0;
+  const isWritten = keys.some((key) => Math.abs(inBody[key] - Math.fround(known[key] / scale)) > tolerance);
+  if (!isWritten || keys.some((key) => field[key] !== known[key])) return;
+  for (const key of keys) field[key] = known[key] = inBody[key];
 }
 
 /** Returns whether `to` has changed. */

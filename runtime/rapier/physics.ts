@@ -64,7 +64,7 @@ export class RapierPhysics {
       );
     }
     found.readFields(this.isSimulated(entity));
-    return found.body;
+    return found.lend();
   }
 
   /** The entity that a collider belongs to, or null. */
@@ -133,6 +133,7 @@ export class RapierPhysics {
   private add(entity: Entity & BodyFields, plan: BodyPlan): void {
     const added = new EntityBody(this.engine, entity, plan);
     this.bodies.set(entity, added);
+    replicaOf(entity).follower = added;
     this.entities.set(added.body, entity);
   }
 
@@ -140,11 +141,12 @@ export class RapierPhysics {
     const body = this.bodies.get(entity)?.body;
     if (!body) return;
     this.bodies.delete(entity);
+    replicaOf(entity).follower = null;
     this.entities.delete(body);
     this.engine.removeRigidBody(body);
   }
 
-  /** Only such an entity's fields may be written: others are played back, or nothing looks for their changes. */
+  /** Only such an entity's fields may be written: others are played back, or are meant to rest. */
   private isSimulated(entity: Entity): boolean {
     return (this.world.server !== null || this.world.isPredicted(entity)) && !replicaOf(entity).asleep;
   }

@@ -17,6 +17,12 @@ function itself(this: Replica): Replica {
   return this;
 }
 
+/** An add-on's copy of an entity's fields, such as a physics body, which game code can write to in their place. */
+export interface Follower {
+  /** Puts such writes into the fields. A rewind calls it before it moves the entity, and before it moves it back. */
+  giveWrites(): void;
+}
+
 /** What a world knows about one of its entities. */
 export class Replica implements EntityHandle {
   readonly entity: Entity;
@@ -45,6 +51,8 @@ export class Replica implements EntityHandle {
   reporter: object | null = null;
   /** `Registry` writes this, so that no listener hears of an entity twice, or only of its end. */
   awaitsAnnouncement: boolean = false;
+  /** The add-on that has one writes this. */
+  follower: Follower | null = null;
 
   private childSet: Set<Entity> | null = null;
   /** Null from a change until the next read. Never written to, so game code can destroy children while it walks them. */

@@ -86,7 +86,7 @@ export abstract class World {
 
   /**
    * Calls `action` while the `lagCompensated` fields of other players' and unowned entities hold what the owner of
-   * `shooter` had on screen, unless that player predicts them. They are put back afterwards, even if it throws.
+   * `shooter` had on screen, unless that player predicts them. Those that it does not change are put back.
    */
   abstract withLagCompensation<T>(shooter: Entity | Player, action: () => T): T;
 

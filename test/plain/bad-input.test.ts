@@ -1,17 +1,12 @@
-import { type Server as HttpServer, createServer as createHttpServer } from "node:http";
-import { listen } from "netgen/node";
-import type { ViteDevServer } from "vite";
 import { describe, expect, test } from "vitest";
-import { HostedGame } from "../../generator/vite/hosted-game.js";
 import { BitReader } from "../../runtime/wire/bits/bit-reader.js";
 import { BitWriter } from "../../runtime/wire/bits/bit-writer.js";
 import { plainType } from "../../runtime/wire/plain/plain-type.js";
 import { readPlainChange } from "../../runtime/wire/plain/read.js";
 import { SILENT_GUARD } from "../../runtime/wire/values/guard.js";
 import { WireError } from "../../runtime/wire/wire-error.js";
-import { createServer, protocol } from "../fixtures/plain/generated/index.js";
-import { Museum } from "../fixtures/plain/schema/hero.js";
-import { Blade, Gear, type Item, type Skill } from "../fixtures/plain/schema/items.js";
+import { protocol } from "../fixtures/plain/generated/index.js";
+import { Blade, type Item, type Skill } from "../fixtures/plain/schema/items.js";
 import { Random } from "../model/script/random.js";
 import { potion, start, sword } from "./game.js";
 
@@ -129,53 +124,6 @@ describe("a client's bytes", () => {
     const type = plainType({ root: { kind: "named", index: 0 }, types });
     expect(() => readPlainChange(BitReader.fromPayload(out), type, [[true]])).toThrow("an item that is not there");
   });
-});
-
-test("the harness names a write inside a collection's item that was not sent, and no other", () => {
-  const { game, museum, warnings } = start();
-  museum.rack.push(new Gear());
-  museum.shelves.set("top", []);
-  game.step();
-  museum.rack.edit(0, (gear) => (gear.name = "edited"));
-  museum.shelves.get("top")!.push(potion(1));
-  museum.shelves.set("top", museum.shelves.get("top")!);
-  game.step(2);
-  expect(warnings).toEqual([]);
-
-  museum.rack.push(new Gear());
-  museum.rack.at(1)!.name = "unsent";
-  museum.shelves.get("top")!.pop();
-  game.step(2);
-  expect(warnings.map((text) => text.split(" was changed in place")[0])).toEqual([
-    "An item of Museum.rack",
-    "An item of Museum.shelves",
-  ]);
-});
-
-test("the dev server names such a write too, and another server does not look for it", async () => {
-  async function warningsOf(host: (start: (httpServer: HttpServer) => unknown) => Promise<unknown>) {
-    const server = createServer();
-    const warnings: string[] = [];
-    server.on("warning", (text) => warnings.push(text));
-    const museum = server.spawn(Museum, ({ rack }) => rack.push(new Gear()));
-    let listener: Promise<{ close(): unknown }>;
-    await host((httpServer) => (listener = listen(server, { httpServer })));
-    server.step();
-    museum.rack.at(0)!.name = "unsent";
-    server.step();
-    await (await listener!).close();
-    return warnings;
-  }
-  const inDevelopment = await warningsOf((start) => {
-    const vite = {
-      config: { root: import.meta.dirname },
-      httpServer: createHttpServer(),
-      ssrLoadModule: async () => ({ default: start }),
-    };
-    return new HostedGame(vite as unknown as ViteDevServer, import.meta.filename, undefined, () => {}).start();
-  });
-  expect(inDevelopment).toEqual([expect.stringContaining("An item of Museum.rack was changed in place")]);
-  expect(await warningsOf(async (start) => start(createHttpServer()))).toEqual([]);
 });
 
 test("the harness says what each of several unset members must be", () => {

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { watch } from "../../runtime/world/simulation/rewind.js";
 import { Rows } from "../../runtime/store/rows.js";
 import { OWNER } from "../../runtime/wire/access.js";
 import { BitReader } from "../../runtime/wire/bits/bit-reader.js";
@@ -188,10 +189,11 @@ test("a rewind lends the old data, and leaves the present container untouched", 
   codec.fillDefaults(rows, blank);
   codec.capture(museum, rows, blank, then, SILENT_GUARD);
   boxes.push(3);
-  const restore = rewind!.hold(museum);
+  const held = rewind!.hold(museum, watch);
   rewind!.rewind(museum, rows, then, then, 0, { resolve: () => null, require: () => null });
+  held.mark();
   expect(museum.boxes).toEqual([1, 2]);
-  restore();
+  held.restore();
   expect(museum.boxes).toBe(boxes);
   expect(boxes).toEqual([1, 2, 3]);
 });

@@ -160,3 +160,30 @@ test.each([0, 1])("after %i steps, a ray gives the nearest of bodies and walls, 
   expect(physics.castRay({ x: 30, y: 0, z: 0 }, ALONG_X, 200)).toMatchObject({ entity: null, distance: 70 });
   expect(() => physics.castRay(ORIGIN, ORIGIN, 1)).toThrow("castRay needs a direction");
 });
+
+test.each([
+  ["inside a rewind, through its fields", (rock: Thing) => (rock.position.x = 50), true],
+  ["inside a rewind, through its body", (_, body) => body.setTranslation({ x: 50, y: 0, z: 0 }, true), true],
+  ["before a rewind, through its body", (_, body) => body.setTranslation({ x: 50, y: 0, z: 0 }, true), false],
+])("a body that is moved %s stays there", (_, move, isInside) => {
+  const { game, server, physics, add, join } = openYard();
+  const rock = add(Rock, 0, 6);
+  join();
+  if (!isInside) move(rock, physics.bodyOf(rock));
+  server.withLagCompensation(server.players[0]!, () => {
+    expect(physics.castRay({ x: -10, y: 0, z: 0 }, ALONG_X, 20)?.entity).toBe(rock);
+    if (isInside) move(rock, physics.bodyOf(rock));
+  });
+  game.step();
+  expect(rock.position.x).toBeCloseTo(50.1);
+});
+
+test("an impulse inside a rewind acts on the body where it is now", () => {
+  const { game, server, physics, add, join } = openYard();
+  const rock = add(Rock, 0, 6);
+  join();
+  const { x } = rock.position;
+  server.withLagCompensation(server.players[0]!, () => physics.bodyOf(rock).applyImpulse({ x: 12, y: 0, z: 0 }, true));
+  game.step();
+  expect(rock.position.x).toBeCloseTo(x + 0.2);
+});

@@ -193,7 +193,10 @@ test.each([1, 3])("over a bad link each RPC runs once and in order, with sendEve
   expect(seen.take(/says/)).toEqual(sent);
 });
 
-test.each(["stream", "datagram"] as const)("RPCs 10 ticks apart stay so after a half-second stall of a %s", (kind) => {
+test.each([
+  ["stay so after a half-second stall of a stream", "stream", 10],
+  ["run with the first state after half a second of lost datagrams", "datagram", 0],
+] as const)("RPCs 10 ticks apart %s", (_, kind, apart) => {
   const { game, server, spawnActor, client, link } = startWithClient({}, { kind, latencyMs: 30 });
   const actor = spawnActor("actor");
   const ranAt: number[] = [];
@@ -208,7 +211,7 @@ test.each(["stream", "datagram"] as const)("RPCs 10 ticks apart stay so after a 
   link.configure({ loss: 0 });
   game.step(40);
   expect(ranAt).toHaveLength(2);
-  expect(Math.abs(ranAt[1]! - ranAt[0]! - 10)).toBeLessThanOrEqual(2);
+  expect(Math.abs(ranAt[1]! - ranAt[0]! - apart)).toBeLessThanOrEqual(2);
 });
 
 test("an RPC runs between its entity's spawn and destruction, even if all fall between two sends", () => {

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { watch } from "../../runtime/world/simulation/rewind.js";
 import type { SpecimenView } from "../fixtures/values/generated/index.js";
 import { Mount } from "../fixtures/values/schema/parts.js";
 import { RESOLVER, Rig, SPECIMENS, entityType, type Values } from "./values-rig.js";
@@ -47,12 +48,13 @@ test("a rewind gives the numbers of a view to the last bit, and is undone", () =
     const seen = blended((side, out, at) => view.sampleRow(rig.rows, rows[side], out, at), fraction);
     const presentRow = rig.capture(present);
     const target = rig.apply(presentRow);
-    const restore = specimen.rewind!.hold(target);
+    const held = specimen.rewind!.hold(target, watch);
     specimen.rewind!.rewind(target, rig.rows, ...rows, fraction, RESOLVER);
+    held.mark();
     for (const name of ["pos", "short", "single", "double", "heading", "rotation"] as const)
       expect(target[name], name).toEqual(seen[name]);
     for (const name of ["stance", "data", "fuse"]) expect(target[name], name).toEqual(rig.apply(rows[0])[name]);
-    restore();
+    held.restore();
     expect(target).toEqual(rig.apply(presentRow));
   });
   fc.assert(property, { seed: 7, numRuns: 200 });

@@ -84,3 +84,17 @@ test("writes to sleeping entities arrive in a second, for an owner and for an in
   const found = sleepers.map(({ id }) => (client.entity(id) as Chest).x);
   expect(found).toEqual(sleepers.map((_, i) => (i === 0 ? 1 / 3 : Math.fround(1 / 3))));
 });
+
+test("a sleeper that is revealed comes with its present values", () => {
+  const { game, server, client, player, chest } = start();
+  server.setVisible(player, chest, false);
+  chest.score = 7;
+  chest.sleep();
+  game.step(5);
+  const scores: number[] = [];
+  client.onSpawn(Chest, ({ score }) => scores.push(score));
+  chest.score = 0;
+  server.setVisible(player, chest, true);
+  game.step(5);
+  expect(scores).toEqual([0]);
+});

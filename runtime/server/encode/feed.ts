@@ -172,7 +172,7 @@ export class Feed {
   /** An RPC runs after the fields of its tick, so a destruction that it may arrive with brings the last fields. */
   private addLastFields({ tick, dead }: TickChanges): void {
     const { visible, events, acks } = this;
-    const candidates = dead.filter((each) => each.wasCalled && each.bornAt < tick && !visible.changes.has(each));
+    const candidates = dead.filter((each) => each.wasCalled && each.bornAt < tick);
     if (candidates.length === 0) return;
     const called = this.queue.calledAfter(this.status === "live" ? acks.base : acks.acked);
     for (const { kind, id } of events) if (kind === RPC) called.add(id);

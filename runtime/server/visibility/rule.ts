@@ -154,7 +154,10 @@ export class VisibilityRule {
   private touchFor(viewpoint: Viewpoint, root: ServerReplica): void {
     const touched = (viewpoint.touched ??= new Set());
     this.withTouches.add(viewpoint);
-    root.walk((replica) => touched.add(replica));
+    root.walk((replica) => {
+      touched.add(replica);
+      this.journal.refresh(replica);
+    });
   }
 
   /** A teammate counts as a stranger for a class that makes no difference, so that they share bytes. */

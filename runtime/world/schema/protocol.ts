@@ -112,9 +112,19 @@ export interface ViewCodec<T = object, V = object> {
   blend(view: V, samples: Float64Array, fraction: number): void;
 }
 
+/** Remembers a value to any depth. The function that it returns says whether another differs from that. */
+export type Watch = (value: unknown) => (now: unknown) => boolean;
+
+/** The present values of an entity's lag compensated fields, during a rewind. */
+export interface HeldFields {
+  /** Notes what the rewind has put in the fields. */
+  mark(): void;
+  /** Gives the present values back to the fields that still hold that. The others have been written to. */
+  restore(): void;
+}
+
 export interface RewindCodec<T = object> {
-  /** Returns a function that gives the lag compensated fields their present values again. */
-  hold(target: T): () => void;
+  hold(target: T, watch: Watch): HeldFields;
   /** Blends interpolated fields exactly as a view does. The other lag compensated fields take row `from`. */
   rewind(target: T, rows: Rows, from: number, to: number, fraction: number, resolver: Resolver): void;
 }

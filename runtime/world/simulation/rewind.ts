@@ -2,8 +2,10 @@ import type { History } from "../../store/history.js";
 import type { Rows } from "../../store/rows.js";
 import type { ViewTime } from "../../wire/messages/view-time.js";
 import type { Resolver } from "../../wire/values/codecs.js";
+import { Entity } from "../entity.js";
 import type { Replica } from "../replica.js";
 import type { GameRunner } from "../reporter.js";
+import type { HeldFields, Watch } from "../schema/protocol.js";
 
 /** Two versions of an entity, and how far from the first to the second. One is reused for many entities. */
 export interface Blend {
@@ -39,7 +41,26 @@ export function allowedView(
   return { from, to: Math.min(from + sendEvery, newestState), fraction: (time - from) / sendEvery };
 }
 
-/** Moves entities into the past for the length of a callback. */
+/** Adds a value and all that it holds to `parts`. An entity counts as itself alone, and so does an object met again. */
+function flatten(value: unknown, parts: unknown[] = [], met: Set<object> = new Set()): unknown[] {
+  parts.push(value);
+  if (typeof value !== "object" || !value || value instanceof Entity || met.has(value)) return parts;
+  met.add(value);
+  const isKeyed = value instanceof Map || value instanceof Set;
+  for (const entry of isKeyed ? value.entries() : Object.entries(value))
+    for (const part of entry) flatten(part, parts, met);
+  return parts;
+}
+
+export const watch: Watch = (value) => {
+  const before = flatten(value);
+  return (now) => {
+    const after = flatten(now);
+    return after.length !== before.length || after.some((part, index) => !Object.is(part, before[index]));
+  };
+};
+
+/** Moves entities into the past for the length of a callback. What the callback writes to them stays. */
 export class Rewinder {
   private active: boolean = false;
 
@@ -53,7 +74,7 @@ export class Rewinder {
   run<R extends Replica, T>(targets: Iterable<R>, pastOf: (replica: R) => Blend | null, action: () => T): T {
     if (this.active) return action();
     const moved: R[] = [];
-    const restores: (() => void)[] = [];
+    const held: HeldFields[] = [];
     let isMoved = false;
     this.active = true;
     try {
@@ -61,17 +82,24 @@ export class Rewinder {
         const past = replica.alive ? pastOf(replica) : null;
         if (!past) continue;
         const codec = replica.kind.type.rewind!;
-        restores.push(codec.hold(replica.entity));
+        replica.follower?.giveWrites();
+        const fields = codec.hold(replica.entity, watch);
+        held.push(fields);
         moved.push(replica);
-        codec.rewind(replica.entity, this.rows, past.from, past.to, past.fraction, this.resolver);
+        try {
+          codec.rewind(replica.entity, this.rows, past.from, past.to, past.fraction, this.resolver);
+        } finally {
+          fields.mark();
+        }
       }
       isMoved = true;
       this.tell(moved, "onRewind");
       return action();
     } finally {
-      for (let i = 0; i < restores.length; i++) {
+      for (let i = 0; i < held.length; i++) {
         try {
-          restores[i]!();
+          moved[i]!.follower?.giveWrites();
+          held[i]!.restore();
         } catch (error) {
           this.runner.report("Undoing a rewind", moved[i]!, error);
         }

@@ -23,6 +23,12 @@ export class ChangeLog {
 
   constructor(private readonly rows: Rows) {}
 
+  /** The entry for `tick`, if that is the newest state and somebody gets it. */
+  entryFor(tick: number): Changed | null {
+    const entry = this.entries.at(-1);
+    return entry?.tick === tick ? entry : null;
+  }
+
   /** Returns an empty entry for `tick`, with room for `capacity` entities. */
   start(tick: number, oldestBase: number, capacity: number): Changed {
     const { entries } = this;

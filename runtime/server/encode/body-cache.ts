@@ -53,8 +53,8 @@ export class BodyCache {
     this.ordered = withRoom(this.ordered, (histories + 31) >>> 5);
   }
 
-  /** Whether the player's body is that of every stranger. Once true it stays so, as the older base never moves back. */
-  isShared({ replica, access, since }: VisibleEntry): boolean {
+  /** Whether, masks apart, the player's body is every stranger's. Once true it stays so, as the older base never moves back. */
+  isOrdinary({ replica, access, since }: VisibleEntry): boolean {
     const { bases } = this;
     return (
       access === this.plainAccess &&

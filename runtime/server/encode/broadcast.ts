@@ -8,6 +8,8 @@ import type { EventLog, LoggedEvent } from "../events/event-log.js";
 import { EventPacker } from "../events/event-queue.js";
 import { EventRouter } from "../events/event-router.js";
 import type { Rpcs } from "../events/rpcs.js";
+import { Masks } from "../masks/masks.js";
+import { References } from "../masks/references.js";
 import type { Settings } from "../settings.js";
 import type { Grid } from "../visibility/grid.js";
 import type { VisibilityRule } from "../visibility/rule.js";
@@ -54,6 +56,7 @@ export class Broadcast {
   readonly deltas: DeltaEncoder;
   readonly messages: SharedMessages;
   readonly entities: EntityEncoder;
+  private readonly references: References;
   private readonly packer: EventPacker = new EventPacker();
   /** How many baselines each state must send for those that wait to be gone in time. */
   private baselineQuota: number = 0;
@@ -73,6 +76,7 @@ export class Broadcast {
     const { common, changeLog } = capture;
     const slab = new Slab();
     this.entities = new EntityEncoder(rows, context);
+    this.references = new References(rows, replicas, rule);
     this.deltas = new DeltaEncoder(settings.sendEvery, rows, common, changeLog, this.entities, rule.plainAccess, slab);
     this.messages = new SharedMessages(settings.sendEvery, this.deltas, slab);
   }
@@ -80,8 +84,9 @@ export class Broadcast {
   /** A feed of all that happens from now on, as seen from `viewpoint`. */
   createFeed(viewpoint: Viewpoint): Feed {
     const visible = new VisibleSet(viewpoint, this.rule, this.grid, this.capture.common, this.replicas);
-    const router = new EventRouter(visible, this.replicas, this.entities, this.rpcs, this.log.serial);
-    return new Feed(visible, router, this.settings, this.entities, this.packer, this.runner);
+    const masks = new Masks(visible, this.references);
+    const router = new EventRouter(visible, this.replicas, this.entities, this.rpcs, masks, this.log.serial);
+    return new Feed(visible, masks, router, this.settings, this.entities, this.packer, this.runner);
   }
 
   add(receiver: Receiver): void {
@@ -105,17 +110,20 @@ export class Broadcast {
 
   /** Step 5: gives every feed the tick, and writes all records. No game code runs, so all get the same world. */
   route(changes: TickChanges, events: readonly LoggedEvent[]): RoutedTick {
-    const { receivers } = this;
+    const { receivers, references } = this;
     const { tick, isState } = changes;
+    const hasDoubts = references.follow(changes, this.capture.changeLog.entryFor(tick), events);
     const lacking: Feed[] = [];
     const due: Receiver[] = [];
-    for (const receiver of isState || events.length > 0 || changes.young.size > 0 ? receivers : []) {
-      if (receiver.feed.follow(changes, events)) lacking.push(receiver.feed);
+    for (const receiver of isState || hasDoubts || events.length > 0 || changes.young.size > 0 ? receivers : []) {
+      if (receiver.feed.follow(changes, events, hasDoubts)) lacking.push(receiver.feed);
       if (isState && receiver.wantsBaseline(tick)) due.push(receiver);
     }
     this.entities.finishTick();
     const turns = isState ? this.takeTurns(due) : [];
-    return { receivers, lacking, records: turns.map((each) => [each, each.feed.writeRecords(tick)]) };
+    const records = turns.map((each) => [each, each.feed.writeRecords(tick)] as const);
+    references.finishTick(changes);
+    return { receivers, lacking, records };
   }
 
   /** Step 6: runs `onSyncRequested` for all that clients have gained, and finishes the baselines. */

@@ -147,7 +147,8 @@ export class Budget {
   private isDue(entry: VisibleEntry, bases: DeltaBases): boolean {
     const held = this.held.get(entry);
     if (!held) return this.entities.hasBody(entry, bases);
-    if (this.entities.hasChanged(entry.replica, entry.access!, held.checkedAt)) held.changedAt = bases.tick;
+    if (this.entities.hasChanged(entry.replica, entry.access!, held.checkedAt, entry.masks))
+      held.changedAt = bases.tick;
     held.checkedAt = bases.tick;
     if (held.changedAt > held.timeline.tickBack(0)) return true;
     held.heldSince = held.priority = 0;
@@ -162,7 +163,7 @@ export class Budget {
     if (entry.access!.role !== OWNER)
       writeHeldUpdate(bits, held ? { heldFor: heldFor(held, bases.tick), bases: own } : null);
     if (own) this.entities.writeBody(bits, entry, own);
-    else this.entities.writeFields(bits, entry.replica, entry.access!);
+    else this.entities.writeFields(bits, entry.replica, entry.access!, entry.masks);
     return (this.spans[rank * 2 + 1] = bits.bitLength) - start;
   }
 

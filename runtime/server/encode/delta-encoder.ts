@@ -92,7 +92,7 @@ export class DeltaEncoder implements DeltaSource {
     const { spans } = cache;
     for (let rank = 0; rank < count; rank++) {
       if (heads[rank]! < 0) {
-        if (!cache.isShared(all[rank]!)) {
+        if (all[rank]!.masks || !cache.isOrdinary(all[rank]!)) {
           this.addPersonal(all[rank]!, rank, cache);
           continue;
         }
@@ -104,7 +104,7 @@ export class DeltaEncoder implements DeltaSource {
     }
   }
 
-  /** The common entities, around the player's exceptions. Each exception ends a run. */
+  /** The common entities, around the player's exceptions. Each exception ends a run, unless only a mask makes it one. */
   private chooseBroad(exceptions: VisibleList, cache: BodyCache): void {
     const { runs } = this;
     const count = cache.encodeCommon();
@@ -119,9 +119,10 @@ export class DeltaEncoder implements DeltaSource {
       const index = rank < count && cache.ranks[rank] === rank ? rank : countBelow(cache.ranks, count, rank);
       this.addCommon(next, index, shift, cache);
       next = isCommon && index < count && cache.ranks[index] === rank ? index + 1 : index;
-      runs.endRun();
+      const endsRun = !cache.isOrdinary(entry);
+      if (endsRun) runs.endRun();
       if (entry.access) this.addPersonal(entry, rank + shift, cache);
-      runs.endRun();
+      if (endsRun) runs.endRun();
       shift += (entry.access ? 1 : 0) - (isCommon ? 1 : 0);
     }
     this.addCommon(next, count, shift, cache);
@@ -136,6 +137,7 @@ export class DeltaEncoder implements DeltaSource {
   }
 
   private addPersonal(entry: VisibleEntry, rank: number, { bits, bases }: BodyCache): void {
+    if (entry.masks?.isOverBy(bases.older)) entry.masks = null;
     if (!this.entities.hasBody(entry, bases)) return;
     const start = bits.bitLength;
     this.entities.writeBody(bits, entry, bases);

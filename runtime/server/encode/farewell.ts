@@ -31,15 +31,17 @@ export class Farewell {
   write(feed: Feed): Uint8Array {
     const tick = this.clock.lastState + this.sendEvery;
     const changes = this.journal.peek(this.clock.openTick);
-    return this.entities.readingFrom(this.capture, () => {
-      feed.followOpenTick(changes, [...this.log.open]);
-      const held = [...this.replicas.values()].filter((replica) => feed.visible.accessOf(replica));
-      held.sort((a, b) => a.id - b.id);
-      if (feed.status !== "live") return feed.finishBaseline(tick, feed.writeRecords(tick, held)).message;
-      const stale = held.filter((replica) => this.isStale(feed, replica, changes));
-      const records = stale.map((each) => this.entities.recordEvent(SHOW, each, feed.visible.accessOf(each)!, tick));
-      return this.writeDelta(feed, tick, records);
-    });
+    return feed.masks.inOpenTick(changes, (isHidden) =>
+      this.entities.readingFrom(this.capture, isHidden, () => {
+        feed.followOpenTick(changes, [...this.log.open]);
+        const held = [...this.replicas.values()].filter((replica) => feed.visible.accessOf(replica));
+        held.sort((a, b) => a.id - b.id);
+        if (feed.status !== "live") return feed.finishBaseline(tick, feed.writeRecords(tick, held)).message;
+        const stale = held.filter((replica) => this.isStale(feed, replica, changes));
+        const records = stale.map((each) => this.entities.recordEvent(SHOW, each, feed.visible, tick));
+        return this.writeDelta(feed, tick, records);
+      }),
+    );
   }
 
   /** Whether the client may lack some of the entity's fields, or its owner or parent. */
@@ -47,7 +49,7 @@ export class Farewell {
     const access = visible.accessOf(replica)!;
     const entry = visible.entries.of(replica);
     if (touched.has(replica) || (entry && budget?.timelineOf(entry))) return true;
-    return replica.bornAt < tick && this.entities.hasChangedByNow(replica, access, acks.base);
+    return replica.bornAt < tick && this.entities.hasChangedByNow(replica, access, acks.base, entry?.masks ?? null);
   }
 
   /** Fields go in records, because a body is coded from captured rows. */

@@ -3,11 +3,13 @@ import { packBaseline, writeBaselineBody, writeEntities } from "../../wire/messa
 import { DESTROY, type EncodedEvent, RPC, SHOW } from "../../wire/messages/events.js";
 import type { BudgetOptions } from "../../world/authority.js";
 import type { GameRunner } from "../../world/reporter.js";
+import { HELD_WINDOW_SECONDS } from "../../world/simulation/held-timeline.js";
 import type { TickChanges } from "../entities/journal.js";
 import type { ServerReplica } from "../entities/server-replica.js";
 import type { LoggedEvent } from "../events/event-log.js";
 import { type EventPacker, EventQueue } from "../events/event-queue.js";
 import type { EventRouter } from "../events/event-router.js";
+import type { Masks } from "../masks/masks.js";
 import type { Settings } from "../settings.js";
 import type { VisibleSet } from "../visibility/visible-set.js";
 import { Acks } from "./acks.js";
@@ -51,6 +53,7 @@ export class Feed {
 
   constructor(
     readonly visible: VisibleSet,
+    readonly masks: Masks,
     private readonly router: EventRouter,
     private readonly settings: Settings,
     private readonly entities: EntityEncoder,
@@ -87,22 +90,19 @@ export class Feed {
     return this.status === "live" ? this.acks.chooseOlder(tick) : tick;
   }
 
-  /** Follows what the client may see, and queues its events. Returns whether `answerLacks` must follow. */
-  follow(changes: TickChanges, events: readonly LoggedEvent[]): boolean {
-    const { visible, router } = this;
+  /**
+   * Follows what the client may see, and queues its events. Returns whether `answerLacks` must follow. `hasDoubts` says
+   * that something in this tick may refer to an entity that is hidden from somebody.
+   */
+  follow(changes: TickChanges, events: readonly LoggedEvent[], hasDoubts: boolean): boolean {
+    const { visible } = this;
     const hasChanged = visible.follow(changes);
-    this.answerCount = 0;
-    let hasLacks = false;
-    if (this.startsAfresh) router.keepCalls(changes, events);
-    else if (hasChanged || events.length > 0 || router.isOwed) {
-      this.events = router.route(changes, events);
-      if (changes.dead.length > 0) this.addLastFields(changes);
-      hasLacks = router.hasLacks;
-      if (!hasLacks) this.queueEvents();
-    }
-    if (changes.dead.length > 0) visible.forget(changes.dead);
-    if (changes.isState && this.status === "live") visible.expire(this.acks.oldest);
-    return hasLacks;
+    const mayMask = hasDoubts || hasChanged || visible.viewpoint.touched !== null;
+    return this.route(
+      changes,
+      mayMask ? this.masks.follow(changes, events, this.oldestBase(changes.tick)) : events,
+      hasChanged,
+    );
   }
 
   /** Runs game code. */
@@ -116,7 +116,8 @@ export class Feed {
   /** Does `follow` and `answerLacks` for a tick that has not ended. It may be called in the middle of either step. */
   followOpenTick(changes: TickChanges, events: readonly LoggedEvent[]): void {
     if (!this.startsAfresh) this.answerLacks(changes.tick - 1);
-    this.follow(changes, events);
+    const hasChanged = this.visible.follow(changes);
+    this.route(changes, this.masks.followOpenTick(changes, events), hasChanged);
     if (this.status === "live") this.router.noteUnfinished(changes.born);
     if (!this.startsAfresh) this.answerLacks(changes.tick);
     this.packer.finishTick();
@@ -125,12 +126,14 @@ export class Feed {
   /** `held` is for a time at which the visible set's own lists are not up to date. */
   writeRecords(tick: number, held?: readonly ServerReplica[]): BaselineRecords {
     const { visible, entities } = this;
-    if (!visible.isStarted) visible.start(tick);
+    const isFirst = !visible.isStarted;
+    if (isFirst) visible.start(tick);
     const replicas = held ?? visible.held();
+    if (isFirst) this.masks.start(replicas, tick);
     const bits = new BitWriter(replicas.length * 4);
     const answering: ServerReplica[] = [];
     writeEntities(bits, replicas, (replica) => {
-      entities.writeRecord(bits, replica, visible.accessOf(replica)!);
+      entities.writeRecord(bits, replica, visible);
       if (replica.kind.answersSyncRequests) answering.push(replica);
     });
     return { answering, bits, calls: this.startsAfresh ? this.router.takeWaiting(tick) : [] };
@@ -169,6 +172,22 @@ export class Feed {
     this.status = "new";
   }
 
+  private route(changes: TickChanges, events: readonly LoggedEvent[], hasChanged: boolean): boolean {
+    const { visible, router } = this;
+    this.answerCount = 0;
+    let hasLacks = false;
+    if (this.startsAfresh) router.keepCalls(changes, events);
+    else if (hasChanged || events.length > 0 || router.isOwed) {
+      this.events = router.route(changes, events);
+      if (changes.dead.length > 0) this.addLastFields(changes);
+      hasLacks = router.hasLacks;
+      if (!hasLacks) this.queueEvents();
+    }
+    if (changes.dead.length > 0) visible.forget(changes.dead);
+    if (changes.isState && this.status === "live") visible.expire(this.acks.oldest);
+    return hasLacks;
+  }
+
   /** An RPC runs after the fields of its tick, so a destruction that it may arrive with brings the last fields. */
   private addLastFields({ tick, dead }: TickChanges): void {
     const { visible, events, acks } = this;
@@ -180,8 +199,14 @@ export class Feed {
     if (owed.size === 0) return;
     this.events = events.flatMap((event) => {
       const replica = event.kind === DESTROY && owed.get(event.id);
-      return replica ? [this.entities.recordEvent(SHOW, replica, visible.accessOf(replica)!, tick), event] : event;
+      return replica ? [this.entities.recordEvent(SHOW, replica, visible, tick), event] : event;
     });
+  }
+
+  /** No body will be coded against an older tick, not even one that a budget has held back. */
+  private oldestBase(tick: number): number {
+    const heldTicks = this.nextBudget ? HELD_WINDOW_SECONDS * this.settings.tickRate : 0;
+    return Math.min(this.status === "live" ? this.acks.oldest : tick, tick - heldTicks);
   }
 
   private queueEvents(): void {

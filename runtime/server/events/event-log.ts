@@ -5,6 +5,7 @@ import { ON_ENTITY } from "../../world/schema/protocol.js";
 import type { Announcer } from "../entities/journal.js";
 import type { ServerReplica } from "../entities/server-replica.js";
 import type { TickClock } from "../tick-clock.js";
+import type { EventPayload } from "./marked-bits.js";
 
 export const NO_PAYLOAD: Payload = { words: new Int32Array(0), bitLength: 0 };
 
@@ -21,6 +22,7 @@ export interface Address {
 export interface LoggedEvent extends EncodedEvent {
   /** Counts all events of this server. */
   readonly serial: number;
+  readonly payload: EventPayload;
   /** Null for a reply. */
   readonly replica: ServerReplica | null;
   readonly holder: number;
@@ -81,14 +83,18 @@ export class EventLog implements Announcer {
     this.events = this.events.filter(({ replica }) => !replica || !replicas.has(replica));
   }
 
-  /** The payload of an RPC, an edit or a reply. */
-  encode(index: number, write: (out: BitWriter) => void): Payload {
+  /** The payload of an RPC, an edit or a reply. It keeps its marks if it names an entity, or if told to. */
+  encode(index: number, write: (out: BitWriter) => void, keepsMarks: boolean = false): EventPayload {
     const body = this.body ?? new BitWriter();
     this.body = null;
+    const marks = (body.marks ??= { ids: [], values: [] });
     write(body.reset());
     this.body = body;
     writeIndexedPayload(this.out.reset(), index, body);
-    return this.out.toPayload();
+    const payload = this.out.toPayload();
+    if (!keepsMarks && marks.ids.length === 0) return payload;
+    body.marks = null;
+    return { ...payload, marked: { ...marks, index, bits: body.toPayload() } };
   }
 
   take(): readonly LoggedEvent[] {

@@ -13,7 +13,12 @@ const WAITING_BYTES = 320;
 
 /** Writes the records that SPAWN and SHOW events carry. */
 export interface RecordSource {
-  recordEvent(kind: number, replica: ServerReplica, access: Access, tick: number): EncodedEvent;
+  recordEvent(kind: number, replica: ServerReplica, visible: VisibleSet, tick: number): EncodedEvent;
+}
+
+/** Takes the entities that are hidden from the client out of an answer of `onSyncRequested`. */
+export interface AnswerMask {
+  maskAnswer(event: LoggedEvent, tick: number): readonly LoggedEvent[];
 }
 
 /** An entity that must be asked for what a client lacks. */
@@ -37,6 +42,7 @@ export class EventRouter {
     private readonly replicas: ReadonlyMap<number, ServerReplica>,
     private readonly records: RecordSource,
     private readonly rpcs: Rpcs,
+    private readonly masks: AnswerMask,
     /** That of the first event after the client joined. */
     private readonly firstSerial: number,
   ) {}
@@ -124,7 +130,7 @@ export class EventRouter {
     const access = this.visible.accessOf(replica);
     if (replica.bornAt === tick || (access && replica.diedAt !== 0)) return;
     if (!access) return void out.push({ tick, kind: HIDE, id: replica.id, payload: NO_PAYLOAD });
-    out.push(this.records.recordEvent(SHOW, replica, access, tick));
+    out.push(this.records.recordEvent(SHOW, replica, this.visible, tick));
     this.noteLack(replica, before, this.stale?.has(replica) ?? false);
   }
 
@@ -134,7 +140,7 @@ export class EventRouter {
     const held = this.visible.accessOf(replica);
     if (replica.bornAt === changes.tick) {
       if (allows(held, event))
-        out.push(kind === SPAWN ? this.records.recordEvent(kind, replica, held!, event.tick) : event);
+        out.push(kind === SPAWN ? this.records.recordEvent(kind, replica, this.visible, event.tick) : event);
       return;
     }
     const before = this.visible.changes.get(replica);
@@ -182,7 +188,8 @@ export class EventRouter {
     const { visible } = this;
     for (const event of this.rpcs.requestSync(replica, syncables, asksEntity, visible.viewpoint.player)) {
       const isAllowed = this.holds(event.replica!, tick) && allows(visible.accessOf(event.replica!), event);
-      if (isAllowed && this.isRecipient(event)) out.push({ ...event, tick });
+      if (!isAllowed || !this.isRecipient(event)) continue;
+      for (const masked of this.masks.maskAnswer(event, tick)) out.push({ ...masked, tick });
     }
   }
 }

@@ -4,9 +4,11 @@ import { EDIT, RPC } from "../../wire/messages/events.js";
 import type { Player } from "../../world/authority.js";
 import { type ServerPort, replicationOf } from "../../world/collection-port.js";
 import type { GameRunner } from "../../world/reporter.js";
+import type { SyncableInfo } from "../../world/schema/protocol.js";
 import type { ServerReplica } from "../entities/server-replica.js";
 import type { VisibilityRule } from "../visibility/rule.js";
 import type { EventLog, LoggedEvent } from "./event-log.js";
+import { marking } from "./marked-bits.js";
 
 const ASYNC_SEND =
   "sendTo: the function must not be async or return a promise, because an RPC that it calls later goes to everybody. " +
@@ -26,7 +28,7 @@ export class Rpcs {
     private readonly log: EventLog,
     private readonly rule: VisibilityRule,
     private readonly runner: GameRunner,
-    /** Whether anybody gets states. Without that, edits are not even encoded. */
+    /** Whether anybody gets states. Without that, most edits are not even encoded. */
     private readonly hasReceivers: () => boolean,
   ) {}
 
@@ -60,15 +62,17 @@ export class Rpcs {
       if (!replica.logsEdits || replica.diedAt !== 0) return;
       // Players whose turn comes later would get the edit twice: in the contents, and in the next tick.
       if (this.answers) throw new Error(`${replica.name}: ${info.name} cannot change during onSyncRequested().`);
-      if (this.hasReceivers()) this.edit(replica, index, write);
+      if (this.isLogged(info)) this.edit(replica, index, write);
     };
-    return { side: "server", info, guard: this.runner, send };
+    const marked = holdsEntities(info) && { ...info, key: info.key && marking(info.key), item: marking(info.item!) };
+    return { side: "server", info: marked || info, guard: this.runner, send };
   }
 
   /** Has each syncable of a newborn send all that it holds. */
   logContents(replica: ServerReplica): void {
     for (let index = 0; index < replica.syncables.length; index++) {
-      if (replica.diedAt === 0 && this.hasReceivers()) this.sendContents(replica, index, null);
+      if (replica.diedAt === 0 && this.isLogged(replica.kind.type.syncables[index]!))
+        this.sendContents(replica, index, null);
     }
   }
 
@@ -94,6 +98,11 @@ export class Rpcs {
     return answers;
   }
 
+  /** The server's copy of a collection of entities must have every edit. */
+  private isLogged(info: SyncableInfo): boolean {
+    return this.hasReceivers() || holdsEntities(info);
+  }
+
   private sendContents(replica: ServerReplica, index: number, player: Player<unknown> | null): void {
     const syncable = replica.syncables[index]!;
     const replication = replicationOf(syncable);
@@ -111,8 +120,9 @@ export class Rpcs {
   }
 
   private edit(replica: ServerReplica, holder: number, write: (out: BitWriter) => void): void {
-    const { audience } = replica.kind.type.syncables[holder]!;
-    this.add(this.log.create(EDIT, replica, this.log.encode(holder, write), { holder, audience }));
+    const info = replica.kind.type.syncables[holder]!;
+    const payload = this.log.encode(holder, write, holdsEntities(info));
+    this.add(this.log.create(EDIT, replica, payload, { holder, audience: info.audience }));
   }
 
   /** An entity that an answer spawns belongs to the next tick, and so do its events. */
@@ -131,4 +141,8 @@ export class Rpcs {
       return (roles & role) !== 0 && (chosen?.has(id) ?? true);
     };
   }
+}
+
+function holdsEntities({ key, item }: SyncableInfo): boolean {
+  return Boolean(key?.hasReferences || item?.hasReferences);
 }

@@ -22,6 +22,8 @@ export class VisibilityRule {
   /** The viewpoints that have `touched` entities, and those that have overrides. */
   private readonly withTouches: Set<Viewpoint> = new Set();
   private readonly withOverrides: Set<Viewpoint> = new Set();
+  /** Those that `setVisible` has ever given an override. */
+  private readonly overridden: WeakSet<ServerReplica> = new WeakSet();
 
   constructor(
     plainAccess: Access,
@@ -50,6 +52,15 @@ export class VisibilityRule {
     return role === TEAMMATE ? this.teamAccess : this.plainAccess;
   }
 
+  /** False only if nothing but interest keeps the entity from any player. */
+  mayHide(replica: ServerReplica): boolean {
+    for (let each: ServerReplica | null = replica; each; each = each.parent) {
+      const { isChosen, type } = each.kind;
+      if (isChosen || type.roles !== (OWNER | TEAMMATE | STRANGER) || this.overridden.has(each)) return true;
+    }
+    return false;
+  }
+
   /** The ids of the players who share a team with this one, who is among them. */
   teamOf(id: number): ReadonlySet<number> {
     const team = this.byId.get(id)?.team ?? null;
@@ -71,6 +82,7 @@ export class VisibilityRule {
 
   setVisible(viewpoint: Viewpoint, replica: ServerReplica, visible: boolean | null): void {
     const isDefault = visible === null || (visible && !replica.kind.isChosen);
+    if (!isDefault) this.overridden.add(replica);
     this.override(viewpoint, replica, { visible: isDefault ? null : Boolean(visible) });
   }
 

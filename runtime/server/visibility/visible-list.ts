@@ -2,6 +2,7 @@ import { countBelow } from "../../store/count-below.js";
 import { withRoom } from "../../store/rows.js";
 import type { Access } from "../../wire/access.js";
 import type { ServerReplica } from "../entities/server-replica.js";
+import type { MaskTimeline } from "./row-mask.js";
 
 /** With more changes than this at once, sorting costs less than splicing each in. */
 const MAX_SPLICES = 16;
@@ -13,6 +14,9 @@ export interface VisibleEntry {
   readonly access: Access | null;
   /** The tick of the last record that they were sent. No delta reaches further back. */
   readonly since: number;
+  /** These two are written by `Masks`. The encoder drops `masks` once no base has one. */
+  masks: MaskTimeline | null;
+  isParentHidden: boolean;
 }
 
 /** The entries of a visible set. `of` follows a change at once, and the lists in `settle`: deletions, then additions. */
@@ -34,10 +38,11 @@ export class VisibleList {
     return this.byReplica.size > 0 ? this.byReplica.get(replica) : undefined;
   }
 
-  add(replica: ServerReplica, access: Access | null, since: number): void {
-    const entry = { id: replica.id, replica, access, since };
+  add(replica: ServerReplica, access: Access | null, since: number): VisibleEntry {
+    const entry = { id: replica.id, replica, access, since, masks: null, isParentHidden: false };
     this.byReplica.set(replica, entry);
     this.added.push(entry);
+    return entry;
   }
 
   delete(replica: ServerReplica): void {
@@ -50,6 +55,11 @@ export class VisibleList {
   /** Says that the encoder has found the player's bodies for an entry to be those of every other stranger. */
   markShared(index: number): void {
     this.heads[index] = ~this.heads[index]!;
+  }
+
+  /** For an entry that has settled. */
+  unmarkShared(entry: VisibleEntry): void {
+    this.put(entry, countBelow(this.ids, this.count, entry.id));
   }
 
   settle(): void {

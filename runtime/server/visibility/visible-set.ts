@@ -136,8 +136,8 @@ export class VisibleSet implements Range {
   /** Drops exceptions that have been the default since before any base that is still in use. */
   expire(oldestBase: number): void {
     if (this.isListed || this.entries.count === 0) return;
-    for (const { replica, access, since } of this.entries.all) {
-      if (since <= oldestBase && access === this.defaultFor(replica)) this.entries.delete(replica);
+    for (const { replica, access, since, masks } of this.entries.all) {
+      if (since <= oldestBase && !masks && access === this.defaultFor(replica)) this.entries.delete(replica);
     }
     this.entries.settle();
   }

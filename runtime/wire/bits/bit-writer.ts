@@ -2,11 +2,20 @@ import { withRoom } from "../../store/rows.js";
 
 const encoder = new TextEncoder();
 
+/** Places in what has been written, as numbers of bits. A server finds by them what it must mask for one player. */
+export interface Marks {
+  /** Where each reference to an entity starts. */
+  readonly ids: { readonly id: number; readonly at: number }[];
+  /** Where each key and item of a collection ends. */
+  readonly values: { readonly end: number; readonly isEntity: boolean }[];
+}
+
 /** Packs values into a growing buffer, lowest bit first. `BitReader` is its twin. */
 export class BitWriter {
   /** The word that holds `bitLength` is zero from there up. Later words hold rubbish. */
   words: Int32Array;
   bitLength: number = 0;
+  marks: Marks | null = null;
   private bytes: Uint8Array;
 
   constructor(capacityWords: number = 16) {

@@ -86,7 +86,6 @@ export function applyPlain(
   resolver: Resolver,
 ): void {
   const present: unknown = Reflect.get(holder, key);
-  if (predicted.has(snapshot) && type.sameRoot!(present, snapshot[0])) return;
   const fields = lastOf.get(holder) ?? lastOf.set(holder, new Map()).get(holder)!;
   const last = fields.get(key);
   const isUntouched = type.isExact && !!last && present === last.value && type.sameRoot!(present, last.snapshot[0]);
@@ -94,6 +93,8 @@ export function applyPlain(
   const resolves = (id: number, names: readonly string[]): boolean =>
     resolver.resolve(id >>> 0, classesOf(type, names)) !== null;
   const tree = type.hasReferences ? withoutUnresolved(type, type.root, snapshot[0], resolves) : snapshot[0];
+  // What the client has predicted stays as it is, unless an entity in it has left.
+  if (predicted.has(snapshot) && type.sameRoot!(present, tree)) return;
   const value = new Update(type, resolver, isUntouched).value(type.root, tree, last?.value);
   (holder as Record<string | number, unknown>)[key] = value;
   fields.set(key, { value, snapshot });

@@ -34,6 +34,8 @@ export function withoutUnresolved(shape: PlainShape, node: PlainNode, tree: Tree
 
 export function plainReferences(type: PlainType, word: number): PlainReferences {
   const references: PlainReferences = {
+    word,
+    without: ([tree], isHidden) => [withoutUnresolved(type, type.root, tree, (id) => !isHidden(id))],
     ids(rows, row) {
       const ids: number[] = [];
       withoutUnresolved(type, type.root, plainAt(rows, row + word)[0], (id) => ids.push(id) > 0);

@@ -21,7 +21,10 @@ export interface Resolver {
 
 /** The entity references inside the plain data at one word of a row. */
 export interface PlainReferences {
+  readonly word: number;
   ids(rows: Rows, row: number): number[];
+  /** A copy of a snapshot in which the hidden entities read null or are left out. */
+  without(snapshot: readonly unknown[], isHidden: (id: number) => boolean): readonly unknown[];
   /** Gives row `predicted` the data of row `confirmed`, if only references that cannot be judged tell them apart. */
   excuse(rows: Rows, predicted: number, confirmed: number, isKnown: (id: number) => boolean): void;
 }

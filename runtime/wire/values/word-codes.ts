@@ -35,6 +35,7 @@ export function readNonZero(input: BitReader): number {
 }
 
 export function writeId(out: BitWriter, id: number): void {
+  if (id !== 0) out.marks?.ids.push({ id, at: out.bitLength });
   if (writeFlag(out, id !== 0)) writeNonZero(out, id);
 }
 

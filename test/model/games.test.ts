@@ -15,6 +15,10 @@ const FEATURES = [
   ...["frames", "entities", "stamps", "copies from callbacks", "a request that ran"].map((name) => `checked: ${name}`),
   "checked: an RPC, which must run",
   "checked: a tap that ran",
+  "checked: the fields at an RPC",
+  "checked: a predicted RPC of another player's entity",
+  "checked: a silent write",
+  ...["kicked", "shutdown"].map((code) => `checked: the last state, ${code}`),
   ...["admit gives undefined", "admit throws", "join throws", "join rejects"].map((name) => `stranger: ${name}`),
   ...["its `to`", "its group", "sendTo", "visibility"].map((rule) => `checked: an RPC, ${rule} forbids it`),
   ...["its class", "its audience", "its parent", "setVisible", "the radius", "the margin"].map(

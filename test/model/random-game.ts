@@ -21,6 +21,8 @@ export interface GameOptions {
   readonly protocol?: Protocol<Schema>;
   /** Gets the server before the game starts. */
   readonly prepare?: (server: Server<Schema>) => void;
+  /** Gets each client once it has connected. */
+  readonly prepareClient?: (client: Client<Schema>) => void;
   /** Which disagreements count. By default, all do. */
   readonly only?: RegExp;
 }
@@ -49,6 +51,7 @@ export class RandomGame {
   private readonly seats = new Map<number, Seat>();
   private readonly disagreements: string[] = [];
   private isQuiet = false;
+  private isClosing = false;
 
   constructor(
     seed: number,
@@ -69,7 +72,7 @@ export class RandomGame {
     const { server } = this.game;
     options.prepare?.(server);
     this.model = new Model(server, sendEvery);
-    this.script = new ServerScript(new Director(server, this.model), this.random.fork(), this.counts);
+    this.script = new ServerScript(new Director(server, this.model, this.report), this.random.fork(), this.counts);
 
     this.taps = new TapCheck(this.counts, this.report);
     server.addLocal({ lateUpdate: () => this.taps.inspect(server.entities(Driver)) });
@@ -84,7 +87,8 @@ export class RandomGame {
       this.script.welcome(player);
     });
     server.on("leave", ({ id, data }, { code, message }) => {
-      if (code !== (data === true ? "kicked" : "refused")) this.report(`Player ${id} left (${code}): ${message}`);
+      if (!this.isClosing && code !== (data === true ? "kicked" : "refused"))
+        this.report(`Player ${id} left (${code}): ${message}`);
       this.seats.delete(id);
     });
   }
@@ -101,13 +105,14 @@ export class RandomGame {
     this.isQuiet = false;
     for (let left = plan.ticks; left > 0 && disagreements.length === 0; left--) {
       if (this.seats.size === 0 || (this.seats.size < plan.players && random.chance(0.05))) this.connect();
-      else if (random.chance(0.004)) this.kick();
       this.act();
+      if (random.chance(0.01)) this.kick();
       for (const { script } of this.seats.values()) script.act();
       await this.step();
       await this.gate?.act();
     }
     if (disagreements.length === 0) await this.converge();
+    if (disagreements.length === 0) this.close();
     counts.add("ticks", this.game.server.tick);
     counts.add("seen: a skipped state", this.game.server.stats.skippedStates);
     return disagreements;
@@ -131,6 +136,7 @@ export class RandomGame {
     const skipReplays = this.seats.size % 2 === 1;
     const connection = game.connect({ ...link, ...handshake, skipReplays, locals, onFrame: () => inspector.frame() });
     connection.link.configure({ latencyMs, jitterMs, loss });
+    this.options.prepareClient?.(connection.client);
     connection.link.on("toClient", (bytes) => {
       if (STATE_MESSAGES.includes(bytes[0]! & 15)) inspector.view.sentTicks.add(game.server.tick);
     });
@@ -156,7 +162,22 @@ export class RandomGame {
 
   private kick(): void {
     this.counts.add("script: kick");
-    this.random.pick([...this.seats.values()]).connection.player.kick();
+    const { connection, inspector } = this.random.pick([...this.seats.values()]);
+    inspector.lastState.expectEnd(this.game.server, connection.player.isConnected);
+    connection.player.kick();
+  }
+
+  /** The game writes once more, and closes the server. */
+  private close(): void {
+    const { game, script, seats } = this;
+    for (let i = 0; i < 3; i++) script.act();
+    for (const { connection, inspector } of seats.values())
+      inspector.lastState.expectEnd(game.server, connection.player.isConnected);
+    const clients = [...seats.values()].map(({ connection }) => connection.client);
+    this.isClosing = true;
+    game.server.close();
+    for (let left = PATIENCE_SECONDS * this.plan.tickRate; left > 0; left--)
+      if (clients.some(({ status }) => status === "connected")) game.step();
   }
 
   private async step(): Promise<void> {

@@ -67,6 +67,13 @@ const noParents = forThings((thing) => {
   });
 });
 
+const undoesRewindWrites: Sabotage = (server) =>
+  wrap(server, "withLagCompensation", (rewind, ...args) => {
+    const before = server.entities(Thing).map((thing) => [thing, thing.open] as const);
+    rewind(...args);
+    for (const [thing, open] of before) thing.open = open;
+  });
+
 const SABOTAGES: Record<string, [Sabotage, RegExp]> = {
   'a class with to: "owner"': [spawns(broken.OpenOwnerRover), /OwnerRover \d+ is there, though its class hides it/],
   'a class with to: "team"': [spawns(broken.OpenTeamRover), /TeamRover \d+ is there, though its class hides it/],
@@ -99,6 +106,21 @@ const SABOTAGES: Record<string, [Sabotage, RegExp]> = {
   "sending an RPC once": [
     forThings((thing) => wrap(thing, "tellAll", (tell, ...args) => [tell(...args), tell(...args)])),
     /tellAll.* ran twice/,
+  ],
+  "keeping a write in a rewind": [undoesRewindWrites, /open is \d+ after a rewind/],
+  "the last state": [(server) => wrap(server, "sendLast", () => {}), /in the last state/],
+  "the sweep of items": [(server) => wrap(server["capture"].items, "run", () => {}), /lacks the write inside its item/],
+  "the sweep of sleepers": [
+    (server) => server["capture"]["sleepers"].forEach((list) => wrap(list, "capture", () => {})),
+    /lacks the write that did not wake it/,
+  ],
+  "the fields of a dying entity at its RPC": [
+    (server) => wrap(server["lifecycle"], "noteCall", () => {}),
+    /ran before the fields of its tick/,
+  ],
+  "the fields at an RPC under a budget": [
+    (server) => wrap(server["broadcast"]["packer"], "pack", (pack, events) => ({ ...pack(events), called: [] })),
+    /ran before the fields of its tick/,
   ],
   "running a request once": [runsRequestsTwice, /request (\d+) ran after request \1/],
 };
@@ -143,6 +165,16 @@ test.each<[string, Sabotage, RegExp]>([
   ],
 ])("the model notices a server that %s", async (_, prepare, only) => {
   expect((await new RandomGame(4, { prepare, only }).play())[0]).toMatch(only);
+});
+
+test.each([
+  ["runs an RPC before the fields of its tick", "playback", "applyFieldsEarly", /ran before the fields of its tick/],
+  ["predicts the RPCs of another player's entity", "host", "isRivals", /did not wait for the server/],
+])("the model notices a client that %s", async (_, part, method, only) => {
+  const prepareClient = (client) => wrap(client.parts[part], method, () => false);
+  let found: string[] = [];
+  for (const seed of SEEDS) if (found.length === 0) found = await new RandomGame(seed, { prepareClient, only }).play();
+  expect(found[0]).toMatch(only);
 });
 
 test("with no sabotage, the schema that has the broken classes agrees with the model", async () => {

@@ -6,9 +6,12 @@ import type { Model } from "../rules/model.js";
 import type { Visibility } from "../rules/visibility.js";
 import { CallbackCheck } from "./callbacks.js";
 import type { Check, Subject } from "./check.js";
+import { LastStateCheck } from "./last-state.js";
 import { RequestCheck } from "./requests.js";
+import { checkRivalCalls } from "./rival-calls.js";
 import { RpcCheck } from "./rpcs.js";
 import { SharingCheck } from "./sharing.js";
+import { SilentWriteCheck } from "./silent-writes.js";
 import { SpawnCheck } from "./spawns.js";
 import { StampCheck } from "./stamps.js";
 import { StateCheck } from "./state.js";
@@ -19,6 +22,7 @@ export class Inspector implements Subject {
   readonly history: History;
   readonly requests: RequestCheck;
   readonly sharing: SharingCheck;
+  readonly lastState: LastStateCheck;
   eventsLostAt = 0;
   private readonly checks: readonly Check[];
 
@@ -34,8 +38,13 @@ export class Inspector implements Subject {
     const stamps = new StampCheck(this);
     const callbacks = new CallbackCheck(this, stamps);
     const rpcs = new RpcCheck(this, callbacks, stamps);
+    this.lastState = new LastStateCheck(this, (text) =>
+      report(`Player ${client.playerId}, in the last state: ${text}`),
+    );
+    checkRivalCalls(this);
     this.checks = [
       new StateCheck(this),
+      new SilentWriteCheck(this),
       new SpawnCheck(this),
       new TeleportCheck(this),
       this.sharing,
@@ -57,10 +66,12 @@ export class Inspector implements Subject {
   }
 
   readonly disagree = (text: string): void => {
+    if (this.lastState.isEnding) return;
     this.report(`Player ${this.client.playerId}, showing tick ${this.client.serverTick}: ${text}`);
   };
 
   frame(): void {
+    if (this.lastState.isEnding) return;
     this.counts.add("checked: frames");
     for (const check of this.checks) check.frame?.();
   }

@@ -15,9 +15,6 @@ export class RpcCheck implements Check {
   private readonly newestByEntity = new Map<Entity, Call>();
   /** How many of the history's calls have been due. */
   private due = 0;
-  private lastTick = 0;
-  /** The newest RPC that had run by the last frame, if that frame showed an earlier tick. */
-  private ahead: Call | null = null;
 
   constructor(
     private readonly subject: Subject,
@@ -35,12 +32,6 @@ export class RpcCheck implements Check {
   frame(): void {
     const { client, history, view, counts, eventsLostAt, disagree } = this.subject;
     const tick = client.serverTick;
-    // Only an RPC from a tick that has no state, or whose state was lost, may run ahead of the fields.
-    if (this.ahead && tick > this.lastTick && tick <= this.ahead.tick) {
-      disagree(`${describe(this.ahead)} ran before this state`);
-    }
-    this.ahead = this.newest && this.newest.tick > tick ? this.newest : null;
-    this.lastTick = tick;
     for (let call; (call = history.calls[this.due]) && call.tick <= tick; this.due++) {
       if (call.tick < view.firstTick) continue;
       const verdict = judgeCall(call, view, history);
@@ -66,6 +57,19 @@ export class RpcCheck implements Check {
     const isRight = about ? about.id === call.about?.id : !held || !this.wasHeldAround(held, call);
     if (!isRight) disagree(`${describe(call)} got ${show(about)}, not ${show(call.about)}`);
     this.checkOrder(call);
+    this.checkFields(thing, call);
+  }
+
+  /** Stamps only grow. An entity that leaves the view before the state keeps the fields that it had. */
+  private checkFields(thing: Thing, call: Call): void {
+    const { client, history, view, counts, disagree } = this.subject;
+    const { kind, values } = history.at(call.tick).get(thing.id)!;
+    const open = values[kind.members.findIndex(({ name }) => name === "open")] as number;
+    const last = Math.min(client.serverTick, history.lives.get(thing.id)!.died);
+    const stays = view.mustSeeThroughout(thing.id, call.tick, last);
+    counts.add(stays ? "checked: the fields at an RPC" : "seen: left open, an RPC of an entity that leaves");
+    if (call.tick > client.serverTick || (stays && thing.open < open))
+      disagree(`${describe(call)} ran before the fields of its tick`);
   }
 
   private checkOrder(call: Call): void {

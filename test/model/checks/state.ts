@@ -115,7 +115,7 @@ export class StateCheck implements Check {
     for (let index = 0; index < members.length; index++) {
       const member = members[index]!;
       if ((member.shape === "field") !== (by === "states")) continue;
-      const expected = this.expected(snapshot, index, sight);
+      const expected = expectedValue(snapshot, index, sight, this.resolve);
       if (isSame(values[index]!, expected, this.resolve)) continue;
       const why = shows(sight, member) ? "" : `, as it is hidden from the ${sight.role}`;
       const fault = `${show(entity)}.${member.name} is ${show(values[index]!)}, not ${show(expected)}${why}`;
@@ -125,12 +125,18 @@ export class StateCheck implements Check {
     return null;
   }
 
-  private expected({ kind, values }: Snapshot, index: number, sight: Sight): Value {
-    const member = kind.members[index]!;
-    if (!shows(sight, member)) return member.blank;
-    if (!member.hasEntityKeys) return values[index]!;
-    return (values[index] as Value[]).filter((entry) => this.resolve(Array.isArray(entry) ? entry[0] : entry));
-  }
-
   private readonly resolve = ({ id }: Entity): Entity | null => this.subject.client.entity(id);
+}
+
+/** What a player with this sight reads in a member. */
+export function expectedValue(
+  { kind, values }: Snapshot,
+  index: number,
+  sight: Sight,
+  resolve: (entity: Entity) => Entity | null,
+): Value {
+  const member = kind.members[index]!;
+  if (!shows(sight, member)) return member.blank;
+  if (!member.hasEntityKeys) return values[index]!;
+  return (values[index] as Value[]).filter((entry) => resolve(Array.isArray(entry) ? entry[0] : entry));
 }

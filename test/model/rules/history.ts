@@ -37,6 +37,8 @@ export class History {
   readonly calls: Call[] = [];
   /** The tick in which each stamp was written. */
   readonly stampTicks = new Map<number, number>();
+  /** By entity id, the stamps of the writes that netgen has to find by itself. */
+  readonly silentWrites = new Map<number, number[]>();
   private readonly ticks = [new Map<number, Snapshot>(), new Map<number, Snapshot>()];
 
   constructor(

@@ -128,7 +128,7 @@ export class Visibility {
     return this.history.lives.get(id)?.died === tick ? this.lastSights.get(id) : undefined;
   }
 
-  private judgeAll(snapshots: ReadonlyMap<number, Snapshot>, tick: number): Map<number, Sight> {
+  judgeAll(snapshots: ReadonlyMap<number, Snapshot>, tick: number): Map<number, Sight> {
     const sights = new Map<number, Sight>();
     for (const id of snapshots.keys()) this.judge(id, tick, snapshots, sights);
     return sights;

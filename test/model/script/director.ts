@@ -3,7 +3,7 @@ import type { Schema } from "../../fixtures/games/generated/index.js";
 import { Thing } from "../../fixtures/games/schema/index.js";
 import type { Model } from "../rules/model.js";
 import { type Audience, GROUP_DEFAULTS, type Group, RPCS, type RpcName } from "../rules/schema.js";
-import { FIRST_STAMP } from "../rules/values.js";
+import { FIRST_STAMP, show } from "../rules/values.js";
 import { type Interest, type Team, reaches, roleOf } from "../rules/visibility.js";
 
 /** Makes each call on the server, and tells the model the same. */
@@ -14,10 +14,15 @@ export class Director {
   constructor(
     readonly server: Server<Schema>,
     private readonly model: Model,
+    private readonly report: (text: string) => void,
   ) {}
 
   get things(): readonly Thing[] {
     return this.server.entities(Thing);
+  }
+
+  get sleepingThings(): Thing[] {
+    return this.things.filter((thing) => this.sleepers.has(thing));
   }
 
   stamp(): number {
@@ -32,6 +37,21 @@ export class Director {
     entity.wake();
     change();
     entity.sleep();
+  }
+
+  writeSilently(thing: Thing): void {
+    const { silentWrites } = this.model.history;
+    thing.silent = thing.crates.at(0)!.stamp = this.stamp();
+    silentWrites.set(thing.id, [...(silentWrites.get(thing.id) ?? []), thing.silent]);
+  }
+
+  /** The write stays, and every other thing returns to the present. */
+  writeInRewind(player: Player, thing: Thing): void {
+    const stamp = this.stamp();
+    const expected = this.things.map((each) => (each === thing ? stamp : each.open));
+    this.write(thing, () => this.server.withLagCompensation(player, () => (thing.open = stamp)));
+    const wrong = this.things.find(({ open }, index) => open !== expected[index]);
+    if (wrong) this.report(`${show(wrong)}.open is ${wrong.open} after a rewind`);
   }
 
   setAsleep(entity: Entity, isAsleep: boolean): void {

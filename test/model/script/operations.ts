@@ -27,6 +27,8 @@ const MAX_ITEMS = 4;
 
 export const OPERATIONS = {
   "write fields": [12, writeFields],
+  "write silently": [4, writeSilently],
+  "write in a rewind": [2, ({ director, player, thing }) => director.writeInRewind(player, thing)],
   move: [10, move],
   teleport: [3, teleport],
   "edit a list": [6, editList],
@@ -68,6 +70,11 @@ export function newItem(director: Director, about: Thing | null): Item {
 
 function writeFields({ director, random, thing }: Scene): void {
   director.write(thing, () => stampFields(director, thing, () => random.chance(0.4)));
+}
+
+function writeSilently({ director, random, thing, other }: Scene): void {
+  director.writeSilently(random.pick([thing, ...director.sleepingThings]));
+  if (director.sleepingThings.length < 2) director.setAsleep(other, true);
 }
 
 function nudge(point: { x: number; y: number }, random: Random): void {

@@ -129,7 +129,7 @@ export type ValueType =
   | { readonly kind: "string"; readonly maxLength: number }
   | { readonly kind: "bytes"; readonly maxLength: number }
   /** An enum or a union of literals, in an order that does not depend on file order. */
-  | { readonly kind: "enum"; readonly values: readonly (string | number | boolean)[] }
+  | { readonly kind: "enum"; readonly values: readonly (string | number | boolean)[]; readonly names?: EnumNames }
   | { readonly kind: "nullable"; readonly inner: ValueType }
   /** A struct that has `subclasses` stays in a row only if it must, and then cannot hold one of them. */
   | { readonly kind: "struct"; readonly struct: StructModel; readonly subclasses?: readonly ClassRef[] }
@@ -149,6 +149,9 @@ export type ValueType =
   /** `T | undefined`, in arguments and replies only. `sentType` gives one that is `unset` to a member anywhere. */
   | { readonly kind: "optional"; readonly inner: ValueType; readonly unset?: true }
   | PlainModel;
+
+/** The members of an `enum` among the values of a type. Only saves need them, and no hash covers them. */
+export type EnumNames = readonly (readonly [name: string, value: string | number])[];
 
 /** A type that is not made of others. */
 export type ScalarType = Exclude<

@@ -8,13 +8,14 @@ export interface InspectArguments {
   readonly file: string;
   readonly json: boolean | undefined;
   readonly schema: string;
+  readonly forget: readonly string[] | undefined;
   readonly tsconfig: string | undefined;
 }
 
 /** Prints what the schema makes of a save, and returns whether it loads. */
 export async function printSaveReport(
   bytes: Uint8Array,
-  { file, json, schema, tsconfig }: InspectArguments,
+  { file, json, schema, tsconfig, forget }: InspectArguments,
 ): Promise<boolean> {
   try {
     const save = openSave(bytes);
@@ -25,7 +26,7 @@ export async function printSaveReport(
       console.error(formatDiagnostics(diagnostics));
       return false;
     }
-    const report = inspectSave(save, model);
+    const report = inspectSave(save, model, forget);
     console.log(json ? JSON.stringify(report, null, 2) : formatSaveReport(report));
     return report.refused.length === 0;
   } catch (error) {

@@ -13,7 +13,7 @@ function isFileError(error: unknown): error is NodeJS.ErrnoException {
 
 export const inspectCommand: CommandModule<object, InspectArguments> = {
   command: "inspect <file>",
-  describe: "Show where a recording's bytes went, or what the schema would drop from a save or refuse",
+  describe: "Show where a recording's bytes went, or what the schema makes of a save",
   builder: (yargs: Argv): Argv<InspectArguments> =>
     yargs
       .positional("file", {
@@ -24,6 +24,7 @@ export const inspectCommand: CommandModule<object, InspectArguments> = {
       .options({
         json: { type: "boolean", describe: "Print JSON, with exact numbers of bits" },
         schema: { type: "string", default: DEFAULT_SCHEMA, describe: "For a save: the folder of schema files" },
+        forget: { type: "string", array: true, nargs: 1, describe: "For a save: a path in the load option forget" },
         tsconfig: { type: "string", describe: "For a save: the tsconfig.json that resolves the schema's imports" },
       })
       .example("$0 inspect match.ngr", "Print the tables")

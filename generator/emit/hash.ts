@@ -20,6 +20,7 @@ const LOCAL_KEYS = new Set([
   "saved",
   "was",
   "ancestors",
+  "names",
 ]);
 
 /** Spells data with sorted keys. Under `initial`, keys are the game's and none is left out. */

@@ -1,8 +1,11 @@
-/** What the present schema would drop from a save, or refuse. It reads the save as a load does. */
+/** What the present schema has no place for in a save, or would refuse. It reads the save as a load does. */
 import { checkSave, decodeSave, parseSave } from "../../runtime/saves/check-save.js";
 import type { Save } from "../../runtime/saves/format.js";
+import { KeptWorld } from "../../runtime/saves/kept-entities.js";
+import { link } from "../../runtime/saves/linking.js";
 import { SaveReader } from "../../runtime/saves/read-save.js";
 import { SaveError } from "../../runtime/saves/save-error.js";
+import { savedSchema } from "../../runtime/saves/schema.js";
 import { savedClassOf } from "../layout/saved-shapes.js";
 import type { SchemaModel } from "../model.js";
 
@@ -29,12 +32,21 @@ export function openSave(bytes: Uint8Array): Save {
   return save;
 }
 
-export function inspectSave(save: Save, { entities, structs, groups }: SchemaModel): SaveReport {
+export function inspectSave(
+  save: Save,
+  { entities, structs, groups }: SchemaModel,
+  forget: readonly string[] = [],
+): SaveReport {
   const classes = entities.map((entity) => savedClassOf(entity, structs));
-  const reader = new SaveReader({ classes, groups }, { create: () => ({}), setTimer: () => {} });
+  const reader = new SaveReader(link(save).save, savedSchema(classes, groups), forget, {
+    world: new KeptWorld(),
+    idOf: ({ id }) => id,
+    create: () => ({}),
+    setTimer: () => {},
+  });
   const foreign: SaveError[] = [];
   try {
-    reader.read(save);
+    reader.read();
   } catch (error) {
     if (!(error instanceof SaveError)) throw error;
     foreign.push(error);
@@ -54,10 +66,11 @@ export function formatSaveReport({ kind, format, entities, players, dropped, ref
   const printable = (text: string): string => text.replace(/\p{Cc}/gu, "\uFFFD");
   const section = (title: string, lines: readonly string[]): string[] =>
     lines.length === 0 ? [] : ["", title, ...lines.map((line) => `  ${printable(line)}`)];
-  const verdict = dropped.length > 0 ? "It loads, without what is dropped." : "It loads whole.";
+  const verdict =
+    dropped.length > 0 ? "It loads. Later saves keep what has no place, until forget names it." : "It loads whole.";
   return [
     `A saved ${kind} in format ${format}. Entities: ${entities}. Players: ${players}.`,
-    ...section("Dropped:", dropped),
+    ...section("Not in the game:", dropped),
     ...section("Refused:", refused),
     "",
     refused.length > 0 ? "It does not load as it is." : verdict,

@@ -5,6 +5,7 @@ import type { NamedType, PlainPart, StructModel } from "../model.js";
 import { sentType } from "./unset.js";
 
 type Part = Shape<ClassRef>;
+type PlainMember = Extract<PlainDefinition, { kind: "object" }>["members"][number];
 
 interface Holder {
   readonly declared: Declaration | null;
@@ -34,12 +35,24 @@ export class ShapeTable {
       const field = candidates.find((each) => each.name === name);
       if (!field) return [];
       const was = options.was !== undefined && { was: [options.was].flat() as string[] };
-      return { name, ...was, shape: this.memberShape(field) };
+      return { ...this.memberOf(field), ...was };
     });
   }
 
   memberShape(member: FieldModel | NamedType): Part {
     return this.shapeOf(this.members === "sent" ? sentType(member) : member.type);
+  }
+
+  private memberOf(member: FieldModel | NamedType): SavedMember<ClassRef> {
+    const unset = member.mayBeUnset && this.members === "saved" && { mayBeUnset: true };
+    return { name: member.name, ...unset, shape: this.memberShape(member) };
+  }
+
+  private plainMemberOf({ name, label, value }: PlainMember, plain: PlainModel): SavedMember<ClassRef> {
+    if (this.members === "sent") return { name, shape: this.partOf(value, plain) };
+    const inner = "unset" in value && value.unset ? value.inner : undefined;
+    const shape = this.partOf(inner ?? value, plain);
+    return { name, ...(label !== undefined && { label }), ...(inner && { mayBeUnset: true }), shape };
   }
 
   structShape(struct: StructModel): ObjectShape<ClassRef> {
@@ -69,7 +82,11 @@ export class ShapeTable {
       case "angle":
         return NUMBER;
       case "enum":
-        return { kind: "enum", values: type.values };
+        return {
+          kind: "enum",
+          values: type.values,
+          ...(type.names && this.members === "saved" && { names: type.names }),
+        };
       case "reference": {
         const inner = { kind: "reference", classes: type.classes.map(({ name }) => name) } as const;
         return type.optional ? { kind: "nullable", inner } : inner;
@@ -87,7 +104,7 @@ export class ShapeTable {
       case "foreign":
         return objectShape(
           type.class,
-          type.members.map((member) => ({ name: member.name, shape: this.memberShape(member) })),
+          type.members.map((member) => this.memberOf(member)),
         );
       case "tuple":
         return { kind: "tuple", items: type.items.map((item) => this.shapeOf(item)) };
@@ -123,7 +140,7 @@ export class ShapeTable {
       case "object":
         return objectShape(
           type.class,
-          type.members.map(({ name, value }) => ({ name, shape: partOf(value) })),
+          type.members.map((member) => this.plainMemberOf(member, plain)),
         );
       case "tuple":
         return { kind: "tuple", items: type.items.map(partOf) };

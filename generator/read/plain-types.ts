@@ -6,6 +6,7 @@ import type { PlainDefinition, PlainModel, PlainPart } from "../model.js";
 import { checkStructMarker, classToCreate, hasRotationMembers, isConstructible, isMarked } from "./class-types.js";
 import { membersToSend, readQuaternion, readReference, takesFields } from "./class-types.js";
 import { type Container, containerOf, tupleItems } from "./container-types.js";
+import { enumKeyOf } from "./enum-names.js";
 import { type Holder, inheritedMarks, propertyOf, siteOf } from "./holder.js";
 import { readNumber } from "./number-types.js";
 import { PlainTable, sortedBy } from "./plain-table.js";
@@ -117,7 +118,14 @@ class PlainReader {
     const isListed = classOf(type) ? site.options.has("fields") : takesFields(type, site);
     const symbols = membersToSend(type, site, isListed);
     const { classes } = context.lineageOf(type);
-    const members = symbols.map((symbol) => ({ name: symbol.name, value: this.member(symbol, classes, inner) }));
+    const members = symbols.map((symbol) => {
+      const key = enumKeyOf(symbol, context.checker);
+      return {
+        name: symbol.name,
+        ...(key !== undefined && { label: key }),
+        value: this.member(symbol, classes, inner),
+      };
+    });
     const names = symbols.map(({ name }) => name);
     return { kind: "object", label, class: classToCreate(type, names, site), bare: false, members };
   }

@@ -1,6 +1,7 @@
 import { ts } from "ts-morph";
 import { NO_LIMIT } from "../../runtime/wire/values/limits.js";
 import type { ScalarType } from "../model.js";
+import { enumNamesOf } from "./enum-names.js";
 import { readNumber } from "./number-types.js";
 import { compareText } from "./problems.js";
 import { type Site, alternativesOf, typeError } from "./site.js";
@@ -81,7 +82,8 @@ export function readPrimitive(whole: ts.Type, alternatives: readonly ts.Type[], 
   if (literals.every((value) => value !== undefined)) {
     const values = [...new Set(literals)].sort(compareLiterals);
     const isBoolean = values.length === 2 && values.every((value) => typeof value === "boolean");
-    return isBoolean ? { kind: "boolean" } : { kind: "enum", values };
+    const names = enumNamesOf(alternatives.map(primitiveOf), site.context.checker);
+    return isBoolean ? { kind: "boolean" } : { kind: "enum", values, ...(names.length > 0 && { names }) };
   }
   const allAre = (kind: ts.TypeFlags): boolean => alternatives.every((part) => primitiveOf(part).flags & kind);
   if (allAre(TypeFlags.StringLike)) {

@@ -72,6 +72,7 @@ const PLAYER = objectOf(
   {
     tokenHash: rule("64 hex digits", (value) => typeof value === "string" && /^[0-9a-f]{64}$/.test(value)),
     login: recordOf(TEXT),
+    account: TEXT,
     awayMs: rule("a number of at least 0", (value) => typeof value === "number" && value >= 0),
     audiences: listOf(TEXT),
     overrides: listOf(objectOf({ entity: ID }, { visible: FLAG, groups: recordOf(FLAG) })),
@@ -83,11 +84,22 @@ const PLAYER = objectOf(
   },
 );
 
+const TEXTS = listOf(TEXT);
+const NAMES = objectOf({}, { known: TEXTS, was: recordOf(TEXTS), kept: TEXTS, classWas: TEXTS });
+const NODE = rule(
+  "an object or a list",
+  (value) => typeof value === "object" && value !== null && !("$object" in value),
+);
+const HEAD = objectOf(
+  { schema: TEXT },
+  { earlier: TEXTS, classes: NAMES, words: TEXTS, names: listOf(NAMES), objects: listOf(NODE) },
+);
+
 const BODIES = {
-  entity: objectOf({ schema: TEXT, entities: ENTITIES }),
+  entity: objectOf({ entities: ENTITIES }),
   world: objectOf(
     {
-      ...{ schema: TEXT, tick: whole(0, LAST_TICK), seed: WORD, draws: COUNT, lastEntityId: ID_OR_0 },
+      ...{ tick: whole(0, LAST_TICK), seed: WORD, draws: COUNT, lastEntityId: ID_OR_0 },
       ...{ lastPlayerId: ID_OR_0, players: listOf(PLAYER), entities: ENTITIES },
     },
     { revision: COUNT },
@@ -124,7 +136,7 @@ export function checkSave(save: unknown, kind?: Save["netgen"]): asserts save is
     throw new SaveError("The data", `is not a netgen save. ${cure}`);
   }
   whole(1, Infinity)(save.format, "format");
-  if (save.format !== SAVE_FORMAT) {
+  if ((save.format as number) > SAVE_FORMAT) {
     throw new SaveError(
       "format",
       `is ${excerpt(save.format)}, so a newer netgen wrote this save. Update netgen to load it.`,
@@ -137,6 +149,7 @@ export function checkSave(save: unknown, kind?: Save["netgen"]): asserts save is
       `is the save of ${kind === "world" ? "an entity" : "a world"}. Load it with ${loader}.`,
     );
   }
+  HEAD(save, "");
   BODIES[save.netgen](save, "");
   checkIds(save as unknown as Save);
 }

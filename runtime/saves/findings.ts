@@ -7,54 +7,55 @@ export class Place {
     readonly exact: string,
     /** As in `Hero.bag[].kind`. */
     readonly general: string,
+    /** The same in the names of the present schema. */
+    readonly present: string = general,
+    /** Where each type was entered on the way here. */
+    private readonly entered: readonly (readonly [type: object, place: Place])[] = [],
   ) {}
 
-  member(name: string): Place {
-    return new Place(`${this.exact}.${name}`, `${this.general}.${name}`);
+  member(name: string, presentName: string = name): Place {
+    return this.with(`.${name}`, `.${name}`, `.${presentName}`);
   }
 
   position(index: number): Place {
-    return new Place(`${this.exact}[${index}]`, `${this.general}[${index}]`);
+    return this.with(`[${index}]`, `[${index}]`);
   }
 
   item(key: unknown): Place {
-    return new Place(`${this.exact}[${excerpt(key)}]`, `${this.general}[]`);
+    return this.with(`[${excerpt(key)}]`, "[]");
+  }
+
+  /** One of the values that this place may hold, as in `Hero.mood=angry`. */
+  holding(word: string): Place {
+    return this.with("", `=${word}`);
+  }
+
+  /** A type that holds itself has one general place at every depth. */
+  entering(type: object): Place {
+    const first = this.entered.find(([each]) => each === type)?.[1];
+    const { general, present } = first ?? this;
+    return new Place(this.exact, general, present, first ? this.entered : [...this.entered, [type, this]]);
+  }
+
+  private with(exact: string, general: string, present: string = general): Place {
+    return new Place(this.exact + exact, this.general + general, this.present + present, this.entered);
   }
 }
 
-/** What reading a save has dropped and refused. Each place in the schema is listed once. */
+/** What reading a save has found no place for, and what it has refused. Each place in the schema is listed once. */
 export class Findings {
   readonly dropped: Set<string> = new Set();
   readonly refused: Map<string, SaveError> = new Map();
-  /** Counts the members that took their default, and the references that were lost where null will not do. */
-  defaults: number = 0;
-  lost: number = 0;
-  /** For values that are made up, in which nothing can be dropped or refused. */
-  readonly nowhere: Place = new Place("", "");
-
-  /** How badly a variant of a union fits. A refusal is worse than any number of drops, and a drop than defaults. */
-  get cost(): number {
-    return this.refused.size * 1e12 + this.dropped.size * 1e6 + this.defaults;
-  }
 
   drop({ general }: Place): void {
     this.dropped.add(general);
   }
 
-  refuse({ exact, general }: Place, json: unknown, expected: string): void {
-    if (this.refused.has(general)) return;
-    const cure = "Mend it with the option `migrate`.";
-    this.refused.set(general, new SaveError(exact, `is ${excerpt(json)}, but must be ${expected}. ${cure}`));
+  refuse(place: Place, json: unknown, expected: string, cure: string = "Mend it with the option `migrate`."): void {
+    this.refuseWith(place, `is ${excerpt(json)}, but must be ${expected}. ${cure}`);
   }
 
-  fork(): Findings {
-    return new Findings();
-  }
-
-  join(other: Findings): void {
-    for (const path of other.dropped) this.dropped.add(path);
-    for (const [path, error] of other.refused) if (!this.refused.has(path)) this.refused.set(path, error);
-    this.defaults += other.defaults;
-    this.lost += other.lost;
+  refuseWith({ exact, general }: Place, problem: string): void {
+    if (!this.refused.has(general)) this.refused.set(general, new SaveError(exact, problem));
   }
 }

@@ -1,10 +1,38 @@
-/** Save format 1. docs/saves.md describes it. */
-export const SAVE_FORMAT = 1;
+/** Save format 2. docs/save-format.md describes it. A save of format 1 is one of format 2 that lacks the tables. */
+export const SAVE_FORMAT = 2;
 
 /** A value in a save. */
 export type Json = null | boolean | number | string | Json[] | JsonObject;
 /** Values by name. */
 export type JsonObject = { [key: string]: Json };
+
+/** What the writer of a save knew about the names of its classes, or of the members of an object. */
+export interface SavedNames {
+  /** Those of its schema that the save may lack: all classes, and optional members. */
+  known?: string[];
+  /** The names that each had before. */
+  was?: Record<string, string[]>;
+  /** Those that it had no place for, and only passed on. */
+  kept?: string[];
+  /** The names that the object's `$class` had before. */
+  classWas?: string[];
+}
+
+/** What both kinds of save begin with. A table that is empty is left out. */
+export interface SaveHead {
+  format: number;
+  /** A hash of the writer's schema, as far as saves depend on it. */
+  schema: string;
+  /** The hashes of the schemas that wrote this data before that one, oldest first. */
+  earlier?: string[];
+  classes?: SavedNames;
+  /** The literals, members of enums and struct classes that the saved classes had. */
+  words?: string[];
+  /** An object's `$names` is an index into this. */
+  names?: SavedNames[];
+  /** `{ "$object": 3 }` stands for one of these, wherever it is. */
+  objects?: Json[];
+}
 
 /** One entity in a save. What is left out is 0, false, null or empty. */
 export interface SavedEntity {
@@ -55,6 +83,8 @@ export interface SavedPlayer {
   tokenHash?: string;
   /** For a player with no account: the SHA-256, in hex, of the token together with each part of their login. */
   login?: Record<string, string>;
+  /** What `identify` gave for them. */
+  account?: string;
   /** For how long their link had been down. */
   awayMs?: number;
   data?: Json;
@@ -66,20 +96,14 @@ export interface SavedPlayer {
 }
 
 /** What `saveEntity` returns. Its first entity is the one that was saved, and the rest are below it. */
-export interface EntitySave {
+export interface EntitySave extends SaveHead {
   netgen: "entity";
-  format: number;
-  /** Changes with the schema, also where the wire stays the same. */
-  schema: string;
   entities: SavedEntity[];
 }
 
 /** What `saveWorld` returns. */
-export interface WorldSave {
+export interface WorldSave extends SaveHead {
   netgen: "world";
-  format: number;
-  /** Changes with the schema, also where the wire stays the same. */
-  schema: string;
   /** `persist` counts its saves here. */
   revision?: number;
   tick: number;

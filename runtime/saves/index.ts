@@ -1,5 +1,6 @@
 export type { EntitySave, Save, WorldSave } from "./format.js";
 export type { Json, JsonObject, SavedEntity, SavedInterest, SavedOverride, SavedPlayer } from "./format.js";
+export type { SaveHead, SavedNames } from "./format.js";
 export { type Characters, type CharactersOptions, characters } from "./characters/characters.js";
 export { type LoadEntityOptions, type LoadOptions, type LoadResult, loadEntity, loadWorld } from "./load.js";
 export type { KeepingOptions } from "./options.js";

@@ -4,14 +4,18 @@ import type { Entity } from "../world/entity.js";
 import type { World } from "../world/world.js";
 import { checkSave } from "./check-save.js";
 import type { EntitySave, Save, WorldSave } from "./format.js";
+import { link } from "./linking.js";
 import { Loading } from "./loading.js";
 import { addPlayers, restoreView } from "./players.js";
+import { roomForIds, roomForTicks } from "./room.js";
 import { toolsFor } from "./save.js";
 
 /** Options of {@link loadWorld}. */
 export interface LoadOptions<S extends Save = WorldSave> {
   /** Mends a copy of the save before it is fitted to the schema. It changes that copy, or returns another. */
   readonly migrate?: ((save: S) => S | void) | undefined;
+  /** Paths from `dropped` that are to be discarded for good, as in `["Ghost", "Hero.bag[].colour"]`. */
+  readonly forget?: readonly string[] | undefined;
 }
 
 /** Options of {@link loadEntity}. */
@@ -20,10 +24,21 @@ export interface LoadEntityOptions extends LoadOptions<EntitySave> {
   readonly owner?: Player<unknown> | null;
 }
 
-/** What a load has left out. */
+/** What a load has left out of the game. */
 export interface LoadResult {
-  /** The classes and members that the schema has no place for, as in `Ghost` and `Hero.bag[].colour`. */
+  /**
+   * What the schema has no place for, as in `Ghost` and `Hero.bag[].colour`. Later saves keep it until `forget` names
+   * it. Also the references that led out of the save, and are null now.
+   */
   readonly dropped: string[];
+}
+
+/** A load may give new ids, so these look up by those of the save. */
+export interface RestoredWorld extends LoadResult {
+  entityOf(savedId: number): Entity | undefined;
+  playerOf(savedId: number): Player<unknown> | undefined;
+  /** If that entity is only kept, later saves leave it out, with all below it. */
+  discardKept(savedId: number): void;
 }
 
 /**
@@ -34,20 +49,18 @@ export function loadWorld(server: World, save: unknown, options: LoadOptions = {
   return { dropped: restoreWorld(server, save, options).dropped };
 }
 
-/** `loadWorld`, which also says what it has made of the ids in the save. */
-export function restoreWorld(
-  server: World,
-  save: unknown,
-  options: LoadOptions,
-): LoadResult & {
-  entityOf(savedId: number): Entity | undefined;
-  playerOf(savedId: number): Player<unknown> | undefined;
-} {
+export function restoreWorld(server: World, save: unknown, options: LoadOptions = {}): RestoredWorld {
   const tools = toolsFor(server, "loadWorld");
-  const { clock, settings, lifecycle, sessions, core } = tools;
+  const { clock, settings, lifecycle, sessions, core, reporter } = tools;
   const world = prepare(save, "world", options);
-  const loading = new Loading(tools, world);
   checkUnused(tools, "loadWorld");
+  const [entityIds, playerIds] = [
+    roomForIds(world.entities, world.lastEntityId),
+    roomForIds(world.players, world.lastPlayerId),
+  ];
+  for (const player of world.players) player.id = playerIds.idOf(player.id);
+  for (const entity of world.entities) if (entity.owner) entity.owner = playerIds.idOf(entity.owner);
+  const loading = new Loading(tools, world, options.forget ?? [], ({ id }) => entityIds.idOf(id));
   const before = {
     tick: clock.tick,
     seed: settings.seed,
@@ -55,23 +68,20 @@ export function restoreWorld(
     lastEntityId: 0,
     lastPlayerId: 0,
   };
+  // A server that has waited for its save may be past the saved tick. Its ticks never go back.
+  const tick = Math.max(roomForTicks(world.tick), clock.tick);
   try {
-    // A server that has waited for its save may be past the saved tick. Its ticks never go back.
-    setCounters(tools, {
-      ...world,
-      tick: Math.max(world.tick, clock.tick),
-      lastEntityId: world.entities.reduce((last, { id }) => Math.max(last, id), world.lastEntityId),
-      lastPlayerId: world.players.reduce((last, { id }) => Math.max(last, id), world.lastPlayerId),
-    });
+    setCounters(tools, { ...world, tick, lastEntityId: entityIds.last, lastPlayerId: playerIds.last });
     loading.read();
     addPlayers(loading.reader.players, tools);
     loading.enter(({ owner = 0 }) => (sessions.byId.has(owner) ? owner : 0));
-    for (const player of world.players) restoreView(player, loading.replicas, tools);
+    for (const player of world.players) restoreView(player, loading, tools);
     for (const { id, input, inputAge = 0, owner = 0 } of world.entities) {
       const replica = input && loading.replicas.get(id);
       if (replica?.kind.type.input) sessions.byId.get(owner)?.parts.inputs.hold?.renew(replica, clock.tick - inputAge);
     }
     core.simulation.resume(world.seed, world.draws);
+    loading.commit();
   } catch (error) {
     loading.undo();
     for (const { id } of sessions.players)
@@ -82,10 +92,20 @@ export function restoreWorld(
   } finally {
     lifecycle.loader = null;
   }
+  if (entityIds.hasMoved || playerIds.hasMoved) {
+    reporter.warn("new ids", "This world was running out of ids, so the load has given lower ones, in the same order.");
+  }
+  if (tick < world.tick) {
+    reporter.warn(
+      "new ticks",
+      `This world was running out of ticks, so it goes on from ${tick} and not ${world.tick}.`,
+    );
+  }
   return {
     dropped: [...loading.reader.findings.dropped],
     entityOf: (id) => loading.replicas.get(id)?.entity,
-    playerOf: (id) => sessions.byId.get(id)?.parts.player,
+    playerOf: (id) => sessions.byId.get(playerIds.idOf(id))?.parts.player,
+    discardKept: (id) => loading.reader.kept.get(id)?.discard(),
   };
 }
 
@@ -102,10 +122,11 @@ export function loadEntity<E extends Entity = Entity>(
   const { owner } = options;
   const family = prepare(save, "entity", options);
   if (owner && !tools.sessions.of(owner, "loadEntity")) throw new Error(`loadEntity: player ${owner.id} has left.`);
-  const loading = new Loading(tools, family);
+  const loading = new Loading(tools, family, options.forget ?? [], () => ++tools.lifecycle.lastId);
   try {
     loading.read();
     loading.enter(() => (owner && tools.sessions.byId.has(owner.id) ? owner.id : 0));
+    loading.commit();
   } catch (error) {
     loading.undo();
     throw error;
@@ -116,21 +137,32 @@ export function loadEntity<E extends Entity = Entity>(
   return { entity, dropped: [...loading.reader.findings.dropped] };
 }
 
+export function droppedWarning(what: string, dropped: readonly string[]): string {
+  return (
+    `The game does not get these parts of ${what}: ${dropped.join(", ")}. What the schema has no place for stays in ` +
+    "later saves until the option forget names it. A reference to an entity outside the save is null."
+  );
+}
+
 export function checkUnused({ lifecycle, sessions, broadcast, closing }: ServerTools, method: string): void {
   if (closing.hasStarted) throw new Error(`${method}: this server has closed.`);
   if (lifecycle.lastId === 0 && sessions.lastId === 0 && broadcast.receivers.length === 0) return;
   throw new Error(`${method} needs a new server. Call it before you spawn, listen or record.`);
 }
 
-function prepare<S extends Save>(save: unknown, kind: S["netgen"], { migrate }: LoadOptions<S>): S {
+/** A linked copy, which the load may change. */
+function prepare<S extends Save>(save: unknown, kind: S["netgen"], { migrate, forget = [] }: LoadOptions<S>): S {
+  if (!Array.isArray(forget) || forget.some((path) => typeof path !== "string")) {
+    throw new TypeError('forget must be a list of paths, as in ["Ghost", "Hero.bag[].colour"].');
+  }
   checkSave(save, kind);
-  if (!migrate) return save as S;
-  const copy = structuredClone(save) as S;
+  const { save: copy, shared } = link(save as S);
+  if (!migrate) return copy;
   const migrated: unknown = migrate(copy) ?? copy;
   if (migrated instanceof Promise)
     throw new TypeError("migrate must not be async. Await what it needs before the load.");
   checkSave(migrated, kind);
-  return migrated as S;
+  return link(migrated as S, shared).save;
 }
 
 type Counters = Pick<WorldSave, "tick" | "seed" | "draws" | "lastEntityId" | "lastPlayerId">;

@@ -8,9 +8,11 @@ import type { Entity } from "../world/entity.js";
 import { type SyncTimer, restoreTimer } from "../world/sync-timer.js";
 import { EntityWriter } from "./entity-writer.js";
 import type { Place } from "./findings.js";
-import type { Save, SavedEntity } from "./format.js";
+import type { JsonObject, Save, SavedEntity } from "./format.js";
+import { type KeptWorld, keptWorldOf } from "./kept-entities.js";
 import { LoadHooks } from "./load-hooks.js";
 import { type ReadEntity, SaveReader } from "./read-save.js";
+import { JsonComparison } from "./same-json.js";
 import { SaveError } from "./save-error.js";
 import { savedSchemaOf } from "./schema.js";
 import { escapeKey } from "./tags.js";
@@ -21,15 +23,23 @@ export class Loading {
   /** By their ids in the save. Those that were destroyed before it are not here. */
   readonly replicas: Map<number, ServerReplica> = new Map();
   private readonly living: [ReadEntity, ServerReplica][] = [];
+  private readonly loaded: Set<ServerReplica> = new Set();
+  private readonly kept: KeptWorld;
   private hooks: LoadHooks | null = null;
 
   constructor(
     private readonly tools: ServerTools,
+    /** It is linked. */
     private readonly save: Save,
+    forget: readonly string[],
+    idOf: (saved: SavedEntity) => number,
   ) {
     const { protocol, clock, settings } = tools;
-    this.reader = new SaveReader(savedSchemaOf(protocol), {
-      create: (index, saved, place) => this.create(index, saved, place).entity,
+    this.kept = keptWorldOf(tools);
+    this.reader = new SaveReader(save, savedSchemaOf(protocol), forget, {
+      world: this.kept,
+      idOf,
+      create: (index, id, saved, place) => this.create(index, id, saved, place).entity,
       setTimer: (timer, state) =>
         state ? restoreTimer(timer as SyncTimer, state, clock.tick, settings.tickRate) : (timer as SyncTimer).stop(),
     });
@@ -38,7 +48,7 @@ export class Loading {
   /** Makes the entities and gives them their values, outside the world. */
   read(): void {
     const { reader } = this;
-    reader.read(this.save);
+    reader.read();
     const [refusal] = reader.findings.refused.values();
     if (refusal) throw refusal;
     const onceFieldsOf = onceFieldsByType(this.tools.registry);
@@ -60,25 +70,29 @@ export class Loading {
       this.restoreOffspring(saved, replica);
     }
     this.relate(ownerOf);
-    const writer = new EntityWriter(tools, () => true);
-    const before = living.map(([, replica]) => writer.fieldsOf(replica));
+    const before = this.writeFields();
     const hooks =
       (lifecycle.loader =
       this.hooks =
         new LoadHooks(tools, new Map(living.map(([{ place }, replica]) => [replica, place.exact]))));
     const isNew = new Set(living.flatMap(([{ saved }, replica]) => (saved.isNew ? [replica] : [])));
     core.simulation.as(null, () => lifecycle.construct(null, () => hooks.run(isNew)));
-    for (const [index, [entity, replica]] of living.entries()) {
-      const [old, now] = [before[index]!, writer.fieldsOf(replica)];
-      const names = entity.type.members.map(({ name }) => name);
-      const differs = (key: string): boolean =>
-        old[key] !== now[key] && JSON.stringify(old[key]) !== JSON.stringify(now[key]);
-      const changed = names.filter((name) => differs(escapeKey(name)));
-      if (changed.length > 0) this.reader.readFields(entity, new Set(changed));
-    }
+    this.reader.readAgain(this.changedSince(before));
     this.relate(ownerOf);
     for (const standIn of hooks.standIns) for (const child of standIn.children) if (child.id !== 0) child.destroy();
     this.abandon(hooks.standIns);
+  }
+
+  has(replica: ServerReplica): boolean {
+    return this.loaded.has(replica);
+  }
+
+  /** Once nothing can fail: hands what is kept to the world, for its saves. */
+  commit(): void {
+    const { reader, kept, save } = this;
+    for (const entity of reader.kept.values()) if (!entity.parent && !entity.isDestroyed) kept.roots.push(entity);
+    for (const [entity, relations] of reader.relations) (kept.relations ??= new WeakMap()).set(entity, relations);
+    kept.learn([...(save.earlier ?? []), save.schema], savedSchemaOf(this.tools.protocol).hash);
   }
 
   /** Those whose `onConstructed` has begun get `onDestroy`, so that they can release what they have taken. */
@@ -92,17 +106,37 @@ export class Loading {
     this.abandon(made);
   }
 
+  private writeFields(): JsonObject[] {
+    const always = (): boolean => true;
+    const writer = new EntityWriter(this.tools, always, always);
+    return this.living.map(([, replica]) => writer.fieldsOf(replica));
+  }
+
+  private changedSince(before: readonly JsonObject[]): Map<ReadEntity, Set<string>> {
+    const [now, comparison] = [this.writeFields(), new JsonComparison()];
+    const changed = new Map<ReadEntity, Set<string>>();
+    for (const [index, [entity]] of this.living.entries()) {
+      const differs = (key: string): boolean => !comparison.isSame(before[index]![key], now[index]![key]);
+      const names = entity.type.members.flatMap(({ name }) => (differs(escapeKey(name)) ? name : []));
+      if (names.length > 0) changed.set(entity, new Set(names));
+    }
+    return changed;
+  }
+
   private abandon(replicas: ReadonlySet<ServerReplica>): void {
     if (replicas.size === 0) return;
     this.tools.lifecycle.abandon(replicas);
     this.tools.rule.forget(replicas);
   }
 
-  private create(index: number, saved: SavedEntity, place: Place): ServerReplica {
+  private create(index: number, id: number, saved: SavedEntity, place: Place): ServerReplica {
     const { lifecycle, kinds, reporter, clock } = this.tools;
-    const id = this.save.netgen === "world" ? saved.id : ++lifecycle.lastId;
     const replica = blame(place, "threw in its constructor", () => lifecycle.create(kinds.all[index]!, id));
-    if (!saved.destroyed) return (this.replicas.set(saved.id, replica), replica);
+    if (!saved.destroyed) {
+      this.replicas.set(saved.id, replica);
+      this.loaded.add(replica);
+      return replica;
+    }
     replica.history.free();
     return Object.assign(replica, {
       alive: false,
@@ -118,8 +152,9 @@ export class Loading {
   ): void {
     Object.assign(replica, { spawnKey, spawnCount });
     for (const [name, ids] of Object.entries(offspring)) {
-      const kind = this.tools.kinds.all[this.reader.indexOf(name)];
-      if (!kind?.type.saved!.isSaved) continue;
+      const type = this.reader.classes.get(name);
+      const kind = this.tools.kinds.all.find((each) => each.type.saved === type);
+      if (!kind) continue;
       for (const id of ids) {
         const loaded = this.replicas.get(id);
         (replica.offspring ??= []).push({ kind, id: loaded?.kind === kind ? loaded.id : 0 });
@@ -133,11 +168,10 @@ export class Loading {
     const find = (id: number | undefined): ServerReplica | null =>
       this.replicas.get(id!)?.alive ? this.replicas.get(id!)! : null;
     const living = this.living.filter(([, { alive }]) => alive);
-    const isLoaded = new Set(this.replicas.values());
     // A hook may hang what the save leaves free on an entity from outside it, such as the root of a zone.
     for (const [{ saved }, replica] of living) {
       const { parent } = replica;
-      if (parent && parent !== find(saved.parent) && (isLoaded.has(parent) || parent.id === 0 || saved.parent))
+      if (parent && parent !== find(saved.parent) && (this.has(parent) || parent.id === 0 || saved.parent))
         relations.setParent(replica, null);
     }
     for (const [{ saved }, replica] of living) {

@@ -1,4 +1,6 @@
-/** How the names of an earlier schema find their places in the present one. Saves and recordings share these rules. */
+/** How the names of another schema find their places in the present one. Saves and recordings share these rules. */
+import type { SavedNames } from "./format.js";
+
 export interface Named {
   readonly name: string;
   readonly was?: readonly string[] | undefined;
@@ -10,21 +12,56 @@ export function matchClass<Class extends Named>(classes: readonly Class[], name:
 }
 
 export interface MemberMatch {
-  /** For each present member, the earlier name that holds its value, or undefined if it is new. */
+  /** For each present member, the saved name that holds its value, or undefined if it is new. */
   readonly sources: readonly (string | undefined)[];
-  /** The earlier names that have no place. */
+  /** The saved names that have no place. */
   readonly dropped: readonly string[];
 }
 
+/** The names that the save's writer knew `name` to have had. */
+export function formerNames({ was }: SavedNames, name: string): readonly string[] {
+  return was && Object.hasOwn(was, name) ? was[name]! : [];
+}
+
 /**
- * A member takes its own name, or else the first of its `was` that is there. An old name that a renamed member takes
- * is not given to a new member of that name as well.
+ * A member takes its own name, or else the first of its `was` that is there, or else the name that it has been given
+ * since. An old name that a renamed member takes is not given to a new member of that name as well. What the writer
+ * only kept goes to those that are left.
+ *
+ * A writer may have renamed a member and used its name again. `isBefore` says whether `name` in this schema is the
+ * member that is now `heir`.
  */
-export function matchMembers(members: readonly Named[], earlier: readonly string[]): MemberMatch {
-  const left = new Set(earlier);
-  const renamed = members.map(({ name, was }) =>
-    earlier.includes(name) ? undefined : was?.find((old) => left.delete(old)),
-  );
-  const sources = members.map(({ name }, index) => renamed[index] ?? (left.delete(name) ? name : undefined));
-  return { sources, dropped: [...left] };
+export function matchMembers(
+  members: readonly Named[],
+  saved: readonly string[],
+  names: SavedNames = {},
+  isBefore: (name: string, heir: string) => boolean = () => false,
+): MemberMatch {
+  const sources = members.map((): string | undefined => undefined);
+  const { kept = [], known = [] } = names;
+  const rounds = [new Set([...saved, ...known].filter((name) => !kept.includes(name))), new Set(kept)];
+  for (const left of rounds) {
+    const isWanted = (name: string): boolean => members.some((each, index) => each.name === name && !sources[index]);
+    const heirOf = (name: string): string | undefined =>
+      Object.keys(names.was ?? {}).find(
+        (heir) => left.has(heir) && formerNames(names, heir).includes(name) && (!isWanted(heir) || hasHeir(heir)),
+      );
+    const hasHeir = (name: string): boolean =>
+      Object.keys(names.was!).some((heir) => left.has(heir) && formerNames(names, heir).includes(name));
+    const assign = (sourceOf: (member: Named) => string | undefined): boolean =>
+      members.filter((member, index) => {
+        const source = sources[index] === undefined ? sourceOf(member) : undefined;
+        return source !== undefined && left.delete((sources[index] = source));
+      }).length > 0;
+    const renamed = ({ name, was }: Named): string | undefined =>
+      left.has(name) ? undefined : (was?.find((old) => left.has(old)) ?? heirOf(name));
+    const reused = ({ name }: Named): string | undefined => {
+      const heir = heirOf(name);
+      return heir !== undefined && !isWanted(heir) && isBefore(name, heir) ? heir : undefined;
+    };
+    // Each rename may free another member of its own name, as when `a` has become `b`, and `b` has become `c`.
+    while (left.size > 0 && (assign(renamed) || (names.was && assign(reused))));
+    assign(({ name }) => (left.has(name) ? name : undefined));
+  }
+  return { sources, dropped: saved.filter((name) => rounds.some((left) => left.has(name))) };
 }

@@ -5,7 +5,7 @@ import { checkSave } from "./check-save.js";
 import { withoutDeparted } from "./characters/without-departed.js";
 import { Saver } from "./saver.js";
 import { Lease } from "./lease.js";
-import { type LoadOptions, type LoadResult, checkUnused, restoreWorld } from "./load.js";
+import { type LoadOptions, type LoadResult, checkUnused, droppedWarning, restoreWorld } from "./load.js";
 import { type Machine, THIS_MACHINE, sleep } from "./machine.js";
 import { type KeepingOptions, checkStore, timesOf } from "./options.js";
 import type { WorldRecord } from "./records.js";
@@ -127,7 +127,7 @@ async function load(
   roster.restore(held, restored);
   const { dropped } = restored;
   if (dropped.length > 0) {
-    tools.reporter.warn("persist()", `The schema has no place for these parts of the save: ${dropped.join(", ")}.`);
+    tools.reporter.warn("persist()", droppedWarning("the save", dropped));
   }
   return { isLoaded: true, dropped };
 }

@@ -1,49 +1,64 @@
 /** A player's part of a saved world. */
-import type { ServerReplica } from "../server/entities/server-replica.js";
 import { type Login, comparableText } from "../server/sessions/login.js";
 import type { Session } from "../server/sessions/session.js";
 import type { ServerTools } from "../server/tools.js";
 import type { Player } from "../world/authority.js";
 import { Entity } from "../world/entity.js";
+import type { EntityWriter } from "./entity-writer.js";
 import type { SavedInterest, SavedOverride, SavedPlayer } from "./format.js";
+import type { KeptEntity } from "./kept-entities.js";
+import type { Loading } from "./loading.js";
+import type { ReadPlayer } from "./read-save.js";
 import { sha256 } from "./schema.js";
 import { readNumber, writeNumber } from "./tags.js";
-import { writeUntyped } from "./untyped.js";
-import type { WriterPorts } from "./value-writer.js";
 
 /** The hash of the token that a loaded player's client holds, by the unused token that the player has until they return. */
 const TOKEN_HASHES = new WeakMap<Uint8Array, string>();
 
-export interface ReadPlayer {
-  readonly saved: SavedPlayer;
-  readonly data: unknown;
-  readonly team: unknown;
+/** What a save says about a player's view, and this schema has no place for. */
+interface KeptView {
+  /** Those for kept entities, and the unknown sync groups of the others. */
+  readonly overrides: readonly (readonly [Entity | KeptEntity, Omit<SavedOverride, "entity">])[];
+  /** The kept entity that their interest is around, for as long as they have the point that stands in for it. */
+  readonly anchor: { readonly entity: KeptEntity; readonly point: object } | null;
 }
 
-export function writePlayer(session: Session, tools: ServerTools, ports: WriterPorts): SavedPlayer {
+const KEPT_VIEWS = new WeakMap<Session, KeptView>();
+
+export function writePlayer(session: Session, tools: ServerTools, ports: EntityWriter): SavedPlayer {
   const { sessions, rule, clock, settings, protocol } = tools;
   const { player, viewpoint, sender } = session.parts;
   const out: SavedPlayer = { id: player.id };
   if (sessions.mayResume(session)) out.tokenHash = TOKEN_HASHES.get(session.token) ?? sha256(session.token);
   if (session.login?.data !== undefined) out.login = writeLogin(session.login, session.token);
+  if (session.account !== null) out.account = session.account;
   if (session.lostAt !== null) out.awayMs = ((clock.tick - session.lostAt) * 1000) / settings.tickRate;
-  if (player.data !== undefined) out.data = writeUntyped(player.data, "player.data", ports);
-  if (player.team !== null) out.team = writeUntyped(player.team, "player.team", ports);
+  if (player.data !== undefined) out.data = ports.untyped.write(player.data);
+  if (player.team !== null) out.team = ports.untyped.write(player.team);
   const audiences = [...rule.playerAudiences.namesOf(viewpoint)];
   if (audiences.length > 0) out.audiences = audiences;
-  const overrides: SavedOverride[] = [];
+  const overrides = new Map<number, SavedOverride>();
   for (const [{ entity, alive, id }, { visible, groups }] of viewpoint.overrides) {
     if (!alive || ports.refer(entity) === 0) continue;
     const switched = groups?.flatMap((on, index) =>
       on === settings.groups[index] ? [] : [[protocol.groups[index]!, on] as const],
     );
-    overrides.push({
+    overrides.set(id, {
       entity: id,
       ...(visible !== null && { visible }),
       ...(switched && { groups: Object.fromEntries(switched) }),
     });
   }
-  if (overrides.length > 0) out.overrides = overrides;
+  for (const [target, { visible, groups }] of KEPT_VIEWS.get(session)?.overrides ?? []) {
+    const entity = ports.referToLiving(target);
+    const live = overrides.get(entity);
+    const kept = {
+      ...(visible !== undefined && { visible }),
+      ...(groups && { groups: { ...live?.groups, ...groups } }),
+    };
+    if (entity > 0) overrides.set(entity, { entity, ...live, ...kept });
+  }
+  if (overrides.size > 0) out.overrides = [...overrides.values()];
   if (viewpoint.interest) out.interest = writeInterest(session, ports);
   if (sender.feed.budgetBytes < Infinity) out.budgetBytes = sender.feed.budgetBytes;
   return out;
@@ -59,12 +74,13 @@ function writeLogin({ digest, ...parts }: Login, token: Uint8Array): Record<stri
   return Object.fromEntries(known.map(([part, text]) => [part, digest ? text : digestOf(text, token)]));
 }
 
-function writeInterest({ parts: { viewpoint, sender } }: Session, ports: WriterPorts): SavedInterest {
+function writeInterest(session: Session, ports: EntityWriter): SavedInterest {
+  const { viewpoint, sender } = session.parts;
+  const anchor = KEPT_VIEWS.get(session)?.anchor;
   const { around, radius, margin = 0 } = viewpoint.interest!;
-  const isHeld = (entity: Entity): boolean => !entity.isDestroyed && ports.refer(entity) > 0;
-  const inside = margin > 0 ? sender.feed.visible.inside.filter(({ entity }) => isHeld(entity)) : [];
+  const inside = margin > 0 ? sender.feed.visible.inside.filter(({ entity }) => ports.referToLiving(entity) > 0) : [];
   return {
-    around: around instanceof Entity && isHeld(around) ? around.id : 0,
+    around: ports.referToLiving(around instanceof Entity ? around : around === anchor?.point ? anchor.entity : null),
     centre: Array.from(viewpoint.centre, writeNumber),
     radius: writeNumber(radius),
     margin: writeNumber(margin),
@@ -79,6 +95,7 @@ export function addPlayers(players: readonly ReadPlayer[], { sessions, clock, se
     const session = sessions.add(data, saved.id);
     session.restore(clock.tick - Math.round(((saved.awayMs ?? 0) * settings.tickRate) / 1000));
     session.parts.player.team = team as Player["team"];
+    session.account = saved.account ?? null;
     if (saved.tokenHash === undefined) continue;
     session.login = saved.login ? { ...saved.login, digest: digestOf } : { verdict: comparableText(data) };
     TOKEN_HASHES.set(session.token, saved.tokenHash);
@@ -91,17 +108,20 @@ export function addPlayers(players: readonly ReadPlayer[], { sessions, clock, se
 }
 
 /** Gives a player what the save says about their view, in place of what the hooks have set for loaded entities. */
-export function restoreView(
-  saved: SavedPlayer,
-  replicas: ReadonlyMap<number, ServerReplica>,
-  tools: ServerTools,
-): void {
+export function restoreView(saved: SavedPlayer, loading: Loading, tools: ServerTools): void {
+  const { replicas, reader } = loading;
   const { sessions, rule, protocol, settings } = tools;
-  const parts = sessions.byId.get(saved.id)?.parts;
-  if (!parts) return;
-  const { player, viewpoint, sender } = parts;
-  for (const replica of viewpoint.overrides.keys())
-    if (replicas.get(replica.id) === replica) viewpoint.overrides.delete(replica);
+  const session = sessions.byId.get(saved.id);
+  if (!session) return;
+  const { player, viewpoint, sender } = session.parts;
+  const overrides = (saved.overrides ?? []).flatMap(({ entity, ...rest }): KeptView["overrides"] => {
+    const [kept, live] = [reader.kept.get(entity), replicas.get(entity)];
+    if (kept) return [[kept, rest]];
+    const groups = Object.entries(rest.groups ?? {}).filter(([name]) => reader.keepsGroup(name));
+    return live && groups.length > 0 ? [[live.entity, { groups: Object.fromEntries(groups) }]] : [];
+  });
+  KEPT_VIEWS.set(session, { overrides, anchor: null });
+  for (const replica of viewpoint.overrides.keys()) if (loading.has(replica)) viewpoint.overrides.delete(replica);
   for (const { entity, visible, groups = {} } of saved.overrides ?? []) {
     const replica = replicas.get(entity);
     if (!replica) continue;
@@ -117,6 +137,8 @@ export function restoreView(
   const anchor = replicas.get(around);
   const [x = 0, y = 0, z = 0] = centre.map((part) => (typeof part === "number" ? part : 0));
   const point = anchor?.kind.type.position ? anchor.entity : { x, y, z };
+  const kept = reader.kept.get(around);
+  if (kept) KEPT_VIEWS.set(session, { overrides, anchor: { entity: kept, point } });
   player.setInterest({ around: point, radius: readNumber(radius)!, margin: readNumber(margin)! });
   sender.feed.visible.restoreInside(inside.flatMap((id) => replicas.get(id) ?? []));
 }

@@ -21,7 +21,8 @@ export function excerpt(value: unknown): string {
     return text.length > 60 ? `${text.slice(0, 57)}...` : text;
   }
   const [first] = Object.entries(value);
-  return first && /^\$[a-z]+$/.test(first[0]) && first[0] !== "$class"
+  if (first?.[0] === "$enum") return String(first[1]).slice(0, 60);
+  return first && /^\$[a-z]+$/.test(first[0]) && !["$class", "$names"].includes(first[0])
     ? `{ ${first[0]}: ${excerpt(first[1])} }`
     : "an object";
 }

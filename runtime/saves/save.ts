@@ -4,9 +4,9 @@ import type { Entity } from "../world/entity.js";
 import { replicaOf } from "../world/replica.js";
 import type { World } from "../world/world.js";
 import { EntityWriter, isSaved } from "./entity-writer.js";
-import { type EntitySave, SAVE_FORMAT, type SavedEntity, type WorldSave } from "./format.js";
+import type { EntitySave, JsonObject, SavedEntity, WorldSave } from "./format.js";
+import { KeptEntity, withDescendants } from "./kept-entities.js";
 import { writePlayer } from "./players.js";
-import { savedSchemaOf } from "./schema.js";
 
 /** The parts of the server that the game has passed to `method`. */
 export function toolsFor(world: World, method: string): ServerTools {
@@ -18,24 +18,35 @@ export function toolsFor(world: World, method: string): ServerTools {
 /** The whole world with its players, as data that survives JSON and shares nothing with the game. */
 export function saveWorld(server: World): WorldSave {
   const tools = toolsFor(server, "saveWorld");
-  const { protocol, clock, settings, registry, lifecycle, sessions, core } = tools;
-  const schema = savedSchemaOf(protocol).hash;
+  const { clock, settings, registry, lifecycle, sessions, core } = tools;
   // Grows while it is written, as these refer to more.
-  const destroyed = new Set<ServerReplica>();
-  const writer = new EntityWriter(tools, (replica) => {
-    if (replica.id === 0 || !isSaved(replica)) return false;
-    if (!replica.alive) destroyed.add(replica);
-    return true;
-  });
-  const players = sessions.all.map((session) => writePlayer(session, tools, writer));
+  const destroyed = new Set<ServerReplica | KeptEntity>();
+  const writer = new EntityWriter(
+    tools,
+    (replica) => {
+      if (replica.id === 0 || !isSaved(replica)) return false;
+      if (!replica.alive) destroyed.add(replica);
+      return true;
+    },
+    (entity) => {
+      if (entity.isDestroyed) destroyed.add(entity);
+      return entity.isDestroyed || !entity.anchor || isSaved(replicaOf(entity.anchor) as ServerReplica);
+    },
+  );
+  const { relations, roots } = writer.kept;
   const entities: SavedEntity[] = [];
-  for (const replica of registry.byId.values())
-    if (isSaved(replica)) entities.push(writeInWorld(replica, tools, writer));
-  for (const replica of destroyed) entities.push(writeInWorld(replica, tools, writer));
-  return {
-    netgen: "world",
-    format: SAVE_FORMAT,
-    schema,
+  const kept = [...roots];
+  for (const replica of registry.byId.values()) {
+    if (!isSaved(replica)) continue;
+    entities.push(writeInWorld(replica, tools, writer));
+    if (relations) for (const child of relations.get(replica.entity)?.children ?? []) kept.push(child);
+  }
+  for (const entity of withDescendants(kept)) entities.push(writeKeptInWorld(entity, tools, writer));
+  const players = sessions.all.map((session) => writePlayer(session, tools, writer));
+  for (const each of destroyed) {
+    entities.push(each instanceof KeptEntity ? writer.writeKept(each) : writeInWorld(each, tools, writer));
+  }
+  const body = {
     tick: clock.tick,
     seed: settings.seed,
     draws: core.simulation.draws,
@@ -44,35 +55,34 @@ export function saveWorld(server: World): WorldSave {
     players,
     entities,
   };
+  return { netgen: "world", ...writer.finish(body) };
 }
 
-/** An entity and all below it. References to anything else are saved as null, or left out where null will not do. */
+/** An entity and all below it. A reference to anything else loads as null, and is listed in the load's `dropped`. */
 export function saveEntity(entity: Entity): EntitySave {
   return saveFamily(toolsFor(entity.world, "saveEntity"), replicaOf(entity) as ServerReplica, () => true);
 }
 
-/** `saveEntity`, without the descendants that `includes` rejects, and all below those. */
+/** A descendant that `includes` rejects is left out, with all below it. */
 export function saveFamily(
   tools: ServerTools,
   root: ServerReplica,
   includes: (replica: ServerReplica) => boolean,
 ): EntitySave {
-  const schema = savedSchemaOf(tools.protocol).hash;
   if (!root.alive) throw new Error(`saveEntity: ${root.name} is destroyed. Save it before you destroy it.`);
-  if (!root.kind.type.saved!.isSaved) throw new Error(`saveEntity: ${root.kind.type.name} has save: false.`);
+  if (!root.kind.type.saved.isSaved) throw new Error(`saveEntity: ${root.kind.type.name} has save: false.`);
   const family = new Set<ServerReplica>([root]);
-  root.walk(
-    (replica) =>
-      void (
-        family.has(replica.parent!) &&
-        replica.kind.type.saved!.isSaved &&
-        includes(replica) &&
-        family.add(replica)
-      ),
+  root.walk((replica) => {
+    if (family.has(replica.parent!) && replica.kind.type.saved.isSaved && includes(replica)) family.add(replica);
+  });
+  const writer = new EntityWriter(
+    tools,
+    (replica) => family.has(replica),
+    ({ anchor }) => !!anchor && family.has(replicaOf(anchor) as ServerReplica),
   );
-  const writer = new EntityWriter(tools, (replica) => family.has(replica));
-  const entities = [...family].map((replica) => writer.write(replica));
-  return { netgen: "entity", format: SAVE_FORMAT, schema, entities };
+  const kept = withDescendants([...family].flatMap(({ entity }) => writer.kept.relations?.get(entity)?.children ?? []));
+  const entities = [...[...family].map((each) => writer.write(each)), ...kept.map((each) => writer.writeKept(each))];
+  return { netgen: "entity", ...writer.finish({ entities }) };
 }
 
 /** Adds what means something only in this world. */
@@ -81,9 +91,19 @@ function writeInWorld(replica: ServerReplica, { sessions, clock }: ServerTools, 
   if (replica.ownerId !== 0) out.owner = replica.ownerId;
   if (replica.spawnKey !== 0) out.spawnKey = replica.spawnKey;
   if (replica.spawnCount !== 0) out.spawnCount = replica.spawnCount;
+  const keptInput = writer.kept.relations?.get(replica.entity)?.input;
+  if (keptInput) out.input = writer.graph.writeKept(keptInput) as JsonObject;
   if (!replica.kind.type.input) return out;
   out.input = writer.inputOf(replica)!;
   const renewedAt = sessions.byId.get(replica.ownerId)?.parts.inputs.hold?.renewedAt(replica);
   if (renewedAt !== undefined) out.inputAge = clock.tick - renewedAt;
+  return out;
+}
+
+function writeKeptInWorld(entity: KeptEntity, { sessions }: ServerTools, writer: EntityWriter): SavedEntity {
+  const out = { ...writer.writeKept(entity), ...entity.state };
+  const owner = entity.owner ?? entity.anchor!.ownerId;
+  if (sessions.byId.has(owner)) out.owner = owner;
+  if (entity.input) out.input = writer.graph.writeKept(entity.input) as JsonObject;
   return out;
 }

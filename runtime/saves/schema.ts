@@ -1,30 +1,61 @@
-import { createHash } from "node:crypto";
+import { sha256 as digest } from "@noble/hashes/sha2.js";
+import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import type { Protocol } from "../world/schema/protocol.js";
-import type { SavedClass } from "../world/schema/saved-shapes.js";
+import type { SavedClass, Shape } from "../world/schema/saved-shapes.js";
+import { wordsOfEnum } from "./enums.js";
 
 /** A schema as saves see it. */
 export interface SavedSchema<Class = unknown> {
   /** In the order of the protocol's entities. */
   readonly classes: readonly SavedClass<Class>[];
   readonly groups: readonly string[];
+  /** Of all that decides what a save holds. Ranges and the wire's layout are not in it. */
+  readonly hash: string;
 }
 
-type Known = SavedSchema<new () => object> & { readonly hash: string };
+const SCHEMAS = new WeakMap<Protocol, SavedSchema>();
+const WORDS = new WeakMap<SavedClass<unknown>, readonly string[]>();
 
-const KNOWN = new WeakMap<Protocol, Known>();
+export function savedSchema(classes: readonly SavedClass<unknown>[], groups: readonly string[]): SavedSchema {
+  const parts = classes.map(({ name, was, is, isSaved, members, types, input }) => [
+    ...[name, was, is, isSaved],
+    ...[members, types, input],
+  ]);
+  // The generator and generated code have different things under `class`.
+  const text = JSON.stringify([parts, groups], (key, value: unknown) => (key === "class" ? undefined : value));
+  return { classes, groups, hash: sha256(text).slice(0, 16) };
+}
 
-export function savedSchemaOf(protocol: Protocol): Known {
-  if (!KNOWN.has(protocol)) {
-    const classes = protocol.entities.flatMap(({ saved }) => saved ?? []);
-    if (classes.length < protocol.entities.length) {
-      throw new Error("This game's code was generated before netgen had saves. Run `npx netgen codegen`.");
-    }
-    const hash = sha256(JSON.stringify([protocol.hash, classes])).slice(0, 16);
-    KNOWN.set(protocol, { classes, groups: protocol.groups, hash });
+export function savedSchemaOf(protocol: Protocol): SavedSchema {
+  if (!SCHEMAS.has(protocol)) {
+    const classes = protocol.entities.map(({ saved }) => saved);
+    SCHEMAS.set(protocol, savedSchema(classes, protocol.groups));
   }
-  return KNOWN.get(protocol)!;
+  return SCHEMAS.get(protocol)!;
 }
 
+/** The literals, the members of enums and the struct classes that a class can hold. */
+export function wordsOf(type: SavedClass<unknown>): readonly string[] {
+  const wordsIn = (shape: Shape<unknown>): string[] => {
+    if (shape.kind === "enum") return wordsOfEnum(shape);
+    if (shape.kind === "object") return [shape.name ?? [], ...shape.members.map((each) => wordsIn(each.shape))].flat();
+    if (shape.kind === "union") return shape.variants.flatMap(wordsIn);
+    if (shape.kind === "tuple") return shape.items.flatMap(wordsIn);
+    if (shape.kind === "map") return [shape.key, shape.item].flatMap(wordsIn);
+    return "inner" in shape ? wordsIn(shape.inner) : "item" in shape ? wordsIn(shape.item) : [];
+  };
+  if (!WORDS.has(type)) {
+    const shapes = [
+      { kind: "object", members: type.members } as const,
+      ...type.types,
+      ...(type.input ? [type.input] : []),
+    ];
+    WORDS.set(type, [...new Set(shapes.flatMap(wordsIn))]);
+  }
+  return WORDS.get(type)!;
+}
+
+/** Not Node's, because a browser saves too, and not WebCrypto's, because a save does not wait. */
 export function sha256(data: string | Uint8Array): string {
-  return createHash("sha256").update(data).digest("hex");
+  return bytesToHex(digest(typeof data === "string" ? utf8ToBytes(data) : data));
 }

@@ -40,7 +40,18 @@ export function tagged(json: unknown, tag: string): Json | undefined {
 
 /** Whether this stands for an object or a record of the game's. */
 export function isUntagged(json: unknown): json is JsonObject {
-  return isJsonObject(json) && Object.keys(json).every((key) => !isTag(key) || key === "$class");
+  return isJsonObject(json) && Object.keys(json).every((key) => !isTag(key) || key === "$class" || key === "$names");
+}
+
+/** How many places this leaves empty. It is 0 for a value. */
+export function gapOf(json: unknown): number {
+  const count = tagged(json, "$gap");
+  return Number.isInteger(count) && (count as number) > 0 ? (count as number) : 0;
+}
+
+/** Null or `undefined`. */
+export function isAbsent(json: unknown): boolean {
+  return json === null || tagged(json, "$undefined") === true;
 }
 
 export function writeNumber(value: number): Json {

@@ -1,28 +1,21 @@
-import type { ListShape, MapShape, ObjectShape, SavedMember, Shape } from "../world/schema/saved-shapes.js";
+import type { ListShape, MapShape, ObjectShape, SavedMember } from "../world/schema/saved-shapes.js";
 import type { TimerState } from "../world/sync-timer.js";
-import { fill, readScalar } from "./conversions.js";
-import type { Findings, Place } from "./findings.js";
+import { emptyContainer, fill, isTypedForm, readScalar, typedArrayOf } from "./conversions.js";
+import { type Findings, Place } from "./findings.js";
 import type { JsonObject } from "./format.js";
-import { matchMembers } from "./matching.js";
-import { escapeKey, isPlain, isTag, isUntagged, put, readBytes, tagged, unescapeKey } from "./tags.js";
-import { couldBe, describeShape } from "./variants.js";
+import { gapOf, isAbsent, isPlain, isUntagged, put, readBytes, tagged } from "./tags.js";
+import { type AnyShape, SavedVariants, describeShape, matchKeys, pairsOf, valueAt } from "./variants.js";
 
-/** Stands for a value that is refused, or that needs an entity which the save has lost. */
-const NOTHING = Symbol("nothing");
+/** Stands for a value that is refused, or that the game does not get. */
+export const NOTHING: unique symbol = Symbol("nothing");
 
-type AnyShape = Shape<unknown>;
+/** For values that are made up, in which nothing can be dropped or refused. */
+const NOWHERE = new Place("", "");
+
 type Members = Record<string, unknown>;
 
-/** The variant that a union has taken for the value at one place. */
-interface Choice {
-  readonly variants: readonly AnyShape[];
-  readonly at: string;
-  readonly findings: Findings;
-  readonly value: unknown;
-}
-
 export interface ReaderPorts {
-  /** Null if its class was dropped, and undefined if the save has no such entity. `wanted` is the classes that fit. */
+  /** Null if it is not in the game, and undefined if the save has no such entity. `wanted` is the classes that fit. */
   readonly entity: (
     id: unknown,
     wanted: readonly string[],
@@ -30,20 +23,45 @@ export interface ReaderPorts {
   setTimer(timer: object, state: TimerState | null): void;
 }
 
+/** An object or a container that is made from `json`. It exists before it is filled, so it can hold itself. */
+export interface Recipe {
+  readonly shape: AnyShape;
+  readonly json: unknown;
+  readonly present: unknown;
+  readonly place: Place;
+  readonly create: () => object;
+  readonly fill: (made: object, place: Place) => void;
+}
+
+/** Where a value goes in a container. */
+export interface Slot {
+  readonly container: object;
+  /** Its form, or `"tuple"`. */
+  readonly form: string;
+  /** Among the saved items. */
+  readonly index: number;
+  /** What the game finds it by. */
+  readonly key: unknown;
+}
+
 /**
- * Turns the JSON data of one class into live values, by the rules for schema changes. Without constructors in its
- * shapes it makes plain objects, which is how `netgen inspect` tries a save.
+ * Turns the JSON data of one class into live values, by the rules for schema changes. It drops the members that have
+ * no place, and refuses the values that do not fit, as recordings need. Without constructors in its shapes it makes
+ * plain objects, which is how `netgen inspect` tries a save.
  */
 export class ValueReader {
-  /** Each variant of an outer union asks for the same inner objects, which would double the work at each level. */
-  private readonly tried: Map<unknown, readonly Choice[]> = new Map();
-  private unionDepth: number = 0;
+  protected readonly variants: SavedVariants;
 
   constructor(
-    private readonly types: readonly AnyShape[],
-    private readonly ports: ReaderPorts,
-    private findings: Findings,
-  ) {}
+    protected readonly types: readonly AnyShape[],
+    protected readonly ports: ReaderPorts,
+    protected readonly findings: Findings,
+  ) {
+    this.variants = new SavedVariants(types, (id, classes) => {
+      const found = ports.entity(id, classes);
+      return !!found && !classes.some((name) => found.is.includes(name));
+    });
+  }
 
   /** A member that the save lacks keeps what `holder` has. With `only`, the other members do too. */
   members(
@@ -53,24 +71,23 @@ export class ValueReader {
     place: Place,
     only?: ReadonlySet<string>,
   ): void {
-    const names = Object.keys(json).filter((key) => !isTag(key));
-    const { sources, dropped } = matchMembers(members, names.map(unescapeKey));
-    for (const name of dropped) this.findings.drop(place.member(name));
-    for (const [index, { name, shape }] of members.entries()) {
+    const sources = this.match(members, json, holder, place);
+    for (const [index, member] of members.entries()) {
+      const { name, label = name, shape } = member;
       if (only && !only.has(name)) continue;
-      const source = sources[index];
+      const saved = valueAt(json, sources[index]);
       const present = name === "__proto__" ? undefined : (holder as Members)[name];
-      if (source === undefined && shape.kind === "optional") {
+      if (member.mayBeUnset && gapOf(saved) > 0) continue;
+      const isMissing = saved === undefined || gapOf(saved) > 0;
+      if (isMissing && shape.kind === "optional") {
         if (isPlain(holder)) delete (holder as Members)[name];
         continue;
       }
-      if (source === undefined) this.findings.defaults++;
-      let value =
-        source === undefined ? NOTHING : this.read(shape, json[escapeKey(source)], present, place.member(source));
-      if (value === NOTHING)
-        value = present !== undefined && source === undefined ? present : this.blank(shape, present);
-      if (value === NOTHING) this.findings.lost++;
-      else if (!Object.is(value, present) || value === undefined) put(holder, name, value);
+      let value = isMissing
+        ? NOTHING
+        : this.member(member, saved, holder, present, place.member(sources[index]!, label));
+      if (value === NOTHING) value = present === undefined ? this.blank(shape) : present;
+      if (!Object.is(value, present) || value === undefined) put(holder, name, value);
     }
   }
 
@@ -82,17 +99,63 @@ export class ValueReader {
     return NOTHING;
   }
 
+  /** For each member, the name that holds its value. */
+  protected match(
+    members: readonly SavedMember<unknown>[],
+    json: JsonObject,
+    _holder: object,
+    place: Place,
+  ): readonly (string | undefined)[] {
+    const { sources, dropped } = matchKeys(members, json);
+    for (const name of dropped) this.findings.drop(place.member(name));
+    return sources;
+  }
+
+  protected member(member: SavedMember<unknown>, json: unknown, _holder: object, present: unknown, at: Place): unknown {
+    return this.read(member.shape, json, present, at);
+  }
+
+  protected item(shape: AnyShape, json: unknown, _slot: Slot, place: Place, present?: unknown): unknown {
+    return this.read(shape, json, present, place);
+  }
+
+  /** An item of a tuple that has become shorter. */
+  protected surplus(_json: unknown, _slot: Slot, place: Place): void {
+    this.findings.drop(place);
+  }
+
+  /** Null for an entry that the game does not get. With no `key`, the key is text that stands for itself. */
+  protected entry(
+    key: AnyShape | null,
+    item: AnyShape,
+    [name, json]: readonly [unknown, unknown],
+    _slot: Slot,
+    place: Place,
+  ): [unknown, unknown] | null {
+    const pair = [key ? this.read(key, name, undefined, place) : name, this.read(item, json, undefined, place)];
+    return pair.includes(NOTHING) ? null : (pair as [unknown, unknown]);
+  }
+
+  protected build(recipe: Recipe): object {
+    const made = recipe.create();
+    recipe.fill(made, recipe.place);
+    return made;
+  }
+
   /** Undefined if the value does not fit on its surface. */
   private convert(shape: AnyShape, json: unknown, present: unknown, place: Place): unknown {
+    const whole = (value: unknown): unknown =>
+      value && this.build({ shape, json, present, place, create: () => value, fill: () => {} });
     switch (shape.kind) {
       case "named":
         return this.convert(this.types[shape.index]!, json, present, place);
       case "nullable":
       case "optional": {
         const absent = shape.kind === "nullable" ? null : undefined;
-        if (tagged(json, "$undefined") === true || (json === null && shape.inner.kind !== "nullable")) return absent;
-        const value = this.whole(shape.inner, json, place);
-        return value === NOTHING ? absent : value;
+        const holdsNull = json === null && shape.inner.kind === "nullable";
+        if (isAbsent(json) && !holdsNull) return absent;
+        const value = this.read(shape.inner, json, undefined, place);
+        return value === NOTHING || (value === null && shape.inner.kind === "reference") ? absent : value;
       }
       case "reference":
         return this.reference(shape.classes, json, place);
@@ -103,142 +166,142 @@ export class ValueReader {
       case "object":
         return isUntagged(json) ? this.object(shape, json, present, place) : undefined;
       case "tuple":
-        return Array.isArray(json) ? this.tuple(shape.items, json, present, place) : undefined;
-      case "list":
-        return this.list(shape, json, present, place);
+        return Array.isArray(json) ? this.tuple(shape, json, present, place) : undefined;
+      case "list": {
+        const saved = Array.isArray(json) ? (json as unknown[]) : readBytes(json);
+        if (!saved) return undefined;
+        if (isTypedForm(shape.form)) return whole(typedArrayOf(shape.form, saved));
+        return this.list(shape, json, saved, present, place);
+      }
       case "map":
         return this.map(shape, json, present, place);
-      case "union":
-        return this.union(shape.variants, json, place);
+      case "union": {
+        const variant = this.variants.choose(shape.variants, json);
+        return variant && this.read(variant, json, undefined, place);
+      }
+      case "bytes":
+        return whole(readScalar(shape, json));
       default:
         return readScalar(shape, json);
     }
   }
 
-  /** NOTHING if a reference in the value is lost and cannot be null. */
-  private whole(shape: AnyShape, json: unknown, place: Place): unknown {
-    const { findings } = this;
-    const { lost } = findings;
-    const value = this.read(shape, json, undefined, place);
-    if (findings.lost === lost) return value;
-    findings.lost = lost;
-    return NOTHING;
-  }
-
-  private reference(classes: readonly string[], json: unknown, place: Place): unknown {
+  protected reference(classes: readonly string[], json: unknown, place: Place): unknown {
     const id = tagged(json, "$entity");
     if (id === undefined) return undefined;
     const found = this.ports.entity(id, classes);
+    if (found === null) return null;
     if (found && classes.some((name) => found.is.includes(name))) return found.object;
-    if (found === undefined) this.findings.refuse(place, json, "an entity of this save");
-    else if (found) this.findings.refuse(place, json, `${classes.join(" or ")}, and not ${found.is[0]}`);
+    this.findings.refuse(
+      place,
+      json,
+      found ? `${classes.join(" or ")}, and not ${found.is[0]}` : "an entity of this save",
+    );
     return NOTHING;
   }
 
   private object(shape: ObjectShape<unknown>, json: JsonObject, present: unknown, place: Place): object {
-    const type = typeof shape.class === "function" ? (shape.class as new () => object) : null;
-    const create = (): object =>
-      !type ? {} : shape.bare ? (Object.create(type.prototype as object) as object) : new type();
-    // An initializer's plain object may be a constant that all entities share.
-    const object = typeof present === "object" && present ? (isPlain(present) ? { ...present } : present) : create();
-    this.members(shape.members, json, object, place);
-    return object;
+    const create = (): object => {
+      // An initializer's plain object may be a constant that all entities share.
+      if (typeof present === "object" && present) return isPlain(present) ? { ...present } : present;
+      return createObject(shape);
+    };
+    const fillIn = (made: object, at: Place): void => this.members(shape.members, json, made, at);
+    return this.build({ shape, json, present, place, create, fill: fillIn });
   }
 
-  private tuple(shapes: readonly AnyShape[], json: readonly unknown[], present: unknown, place: Place): unknown {
+  private tuple(shape: AnyShape & { kind: "tuple" }, json: readonly unknown[], present: unknown, place: Place): object {
     const before: readonly unknown[] = Array.isArray(present) ? present : [];
-    for (let index = shapes.length; index < json.length; index++) this.findings.drop(place.position(index));
-    this.findings.defaults += Math.max(0, shapes.length - json.length);
-    const items = shapes.map((shape, index) =>
-      index < json.length
-        ? this.read(shape, json[index], before[index], place.position(index))
-        : (before[index] ?? this.blank(shape)),
-    );
-    return items.includes(NOTHING) ? NOTHING : items;
+    const fillIn = (container: object, at: Place): void => {
+      const items = shape.items.map((item, index) => {
+        const isSaved = index < json.length && gapOf(json[index]) === 0;
+        const slot = { container, form: "tuple", index, key: index };
+        const value = isSaved ? this.item(item, json[index], slot, at.position(index), before[index]) : NOTHING;
+        return value === NOTHING ? (before[index] ?? this.blank(item)) : value;
+      });
+      for (let index = items.length; index < json.length; index++) {
+        this.surplus(json[index], { container, form: "tuple", index, key: index }, at.position(index));
+      }
+      fill(container, "Array", items);
+    };
+    return this.build({ shape, json, present, place, create: () => [], fill: fillIn });
   }
 
-  private list({ form, item }: ListShape<unknown>, json: unknown, present: unknown, place: Place): unknown {
-    const saved = Array.isArray(json) ? (json as unknown[]) : readBytes(json);
-    if (!saved) return undefined;
-    const items = Array.from(saved, (each, index) => this.whole(item, each, place.item(index)));
-    const isKept = (each: unknown, index: number): boolean =>
-      each !== NOTHING && !(form.endsWith("Set") && each === null && saved[index] !== null);
-    return fill(form, present, items.filter(isKept));
+  /** A gap is a hole in an array, and the default of the type in a `SyncList`. */
+  private list(
+    shape: ListShape<unknown>,
+    json: unknown,
+    saved: Iterable<unknown>,
+    present: unknown,
+    place: Place,
+  ): object {
+    const { form, item } = shape;
+    const fillIn = (container: object, at: Place): void => {
+      const items: unknown[] = [];
+      let index = 0;
+      for (const each of saved) {
+        const gap = gapOf(each);
+        const slot = { container, form, index, key: items.length };
+        const value = gap > 0 ? NOTHING : this.item(item, each, slot, at.item(index));
+        // A set has no place to hold for an entity that is not there.
+        if (value !== NOTHING && !(form.endsWith("Set") && value === null && each !== null)) items.push(value);
+        if (form === "Array") items.length += gap;
+        if (form === "SyncList") for (let left = gap; left > 0; left--) items.push(this.blank(item));
+        index += gap || 1;
+      }
+      fill(container, form, items);
+    };
+    return this.build({ shape, json, present, place, create: () => emptyContainer(form, present), fill: fillIn });
   }
 
-  private map({ form, key, item }: MapShape<unknown>, json: unknown, present: unknown, place: Place): unknown {
-    const keyOf = (name: string): unknown =>
-      couldBe(key, name, this.types) || String(Number(name)) !== name ? name : Number(name);
-    const pairs = isUntagged(json)
-      ? Object.entries(json).map(([name, each]) => [keyOf(unescapeKey(name)), each])
-      : json;
-    if (!Array.isArray(pairs) || !pairs.every((pair) => Array.isArray(pair) && pair.length === 2)) return undefined;
-    const entries = (pairs as [unknown, unknown][]).flatMap(([name, each], index) => {
-      const at = place.item(typeof name === "object" ? index : name);
-      // A record's keys are text, whatever its type says.
-      const isText = form === "Record" && key.kind === "number" && typeof name === "string" && isUntagged(json);
-      const pair = [isText ? name : this.whole(key, name, at), this.whole(item, each, at)];
-      return pair.includes(NOTHING) || (pair[0] === null && name !== null) ? [] : [pair];
-    });
-    return fill(form, present, entries);
-  }
-
-  /** The variant that refuses, drops and adds the least. */
-  private union(variants: readonly AnyShape[], json: unknown, place: Place): unknown {
-    const outer = this.findings;
-    this.unionDepth++;
-    const known = this.tried.get(json)?.find((each) => each.variants === variants && each.at === place.exact);
-    let best = known;
-    // With no class in the save, a base is more likely than a subclass that fits as well.
-    const inOrder = isUntagged(json) && json.$class === undefined ? variants.toReversed() : variants;
-    for (const variant of known ? [] : inOrder.filter((each) => couldBe(each, json, this.types))) {
-      const findings = (this.findings = outer.fork());
-      const value = this.read(variant, json, undefined, place);
-      if (!best || findings.cost < best.findings.cost) best = { variants, at: place.exact, findings, value };
-      if (findings.cost === 0) break;
-    }
-    this.findings = outer;
-    if (--this.unionDepth === 0) this.tried.clear();
-    else if (best && !known && typeof json === "object") this.tried.set(json, [...(this.tried.get(json) ?? []), best]);
-    if (best) outer.join(best.findings);
-    return best?.value;
+  private map(shape: MapShape<unknown>, json: unknown, present: unknown, place: Place): object | undefined {
+    const { form, key, item } = shape;
+    const pairs = pairsOf(json, key, this.types);
+    if (!pairs) return undefined;
+    const fillIn = (container: object, at: Place): void => {
+      const entries = pairs.flatMap((pair, index) => {
+        const [name] = pair;
+        // A record's keys are text, whatever its type says.
+        const isText = form === "Record" && key.kind === "number" && typeof name === "string" && isUntagged(json);
+        const where = at.item(typeof name === "object" ? index : name);
+        const entry = this.entry(isText ? null : key, item, pair, { container, form, index, key: name }, where);
+        return !entry || (entry[0] === null && name !== null) ? [] : [entry];
+      });
+      fill(container, form, entries);
+    };
+    return this.build({ shape, json, present, place, create: () => emptyContainer(form, present), fill: fillIn });
   }
 
   /** The default of a type, for a new member that no initializer gives one. */
-  private blank(shape: AnyShape, present?: unknown): unknown {
+  private blank(shape: AnyShape): unknown {
     switch (shape.kind) {
       case "named":
-        return this.blank(this.types[shape.index]!, present);
+        return this.blank(this.types[shape.index]!);
       case "union":
         return this.blank(shape.variants[shape.initial]!);
       case "object":
-        return this.object(shape, {}, present, this.findings.nowhere);
+        return this.read(shape, {}, undefined, NOWHERE);
       case "tuple":
-        return this.tuple(shape.items, [], present, this.findings.nowhere);
       case "list":
       case "map":
-        return fill(shape.form, present, []);
-      case "reference":
-        return NOTHING;
-      case "timer":
-        return present ?? null;
+        return this.read(shape, [], undefined, NOWHERE);
       case "enum":
         return shape.values.find((value) => !value) ?? shape.values[0];
       default:
         return {
-          boolean: false,
-          number: 0,
-          bigint: 0n,
-          string: "",
-          bytes: new Uint8Array(0),
-          nullable: null,
-          optional: undefined,
+          ...{ boolean: false, number: 0, bigint: 0n, string: "", bytes: new Uint8Array(0) },
+          ...{ reference: null, timer: null, nullable: null, optional: undefined },
         }[shape.kind];
     }
   }
 }
 
-function isTimer(json: unknown): json is TimerState {
+export function createObject({ class: type, bare }: ObjectShape<unknown>): object {
+  if (typeof type !== "function") return {};
+  return bare ? (Object.create(type.prototype as object) as object) : new (type as new () => object)();
+}
+
+export function isTimer(json: unknown): json is TimerState {
   const isSeconds = (value: unknown): boolean => Number.isFinite(value) && (value as number) >= 0;
   return isUntagged(json) && isSeconds(json.duration) && isSeconds(json.elapsed);
 }

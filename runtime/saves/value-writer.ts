@@ -1,279 +1,222 @@
-import { Entity } from "../world/entity.js";
-import { replicaOf } from "../world/replica.js";
 import type { ListShape, MapShape, ObjectShape, SavedMember, Shape } from "../world/schema/saved-shapes.js";
 import type { SyncTimer } from "../world/sync-timer.js";
-import type { Json, JsonObject } from "./format.js";
-import { Nesting, holdsItself } from "./nesting.js";
-import { escapeKey, isPlain, put, writeBigint, writeBytes, writeNumber } from "./tags.js";
+import { isTypedForm } from "./conversions.js";
+import { enumWriters } from "./enums.js";
+import type { Json, JsonObject, SavedNames } from "./format.js";
+import { type Holder, KEPT, type Patch } from "./kept.js";
+import { LiveVariants, testOf } from "./live-variants.js";
+import type { SaveGraph, View } from "./save-graph.js";
+import { escapeKey, gapOf, isPlain, put, writeBigint, writeBytes, writeNumber } from "./tags.js";
+import { type Write, WriteBack, innerPatch } from "./write-back.js";
 
-/** Gives undefined for a value that cannot be saved. A list then leaves out the item, and an object the member. */
-type Write = (value: unknown) => Json | undefined;
-type Members = Record<string, unknown>;
-
-/** What writing a value as one variant of a union has given. */
-interface Trial {
-  readonly json: Json | undefined;
-  readonly flaws: number;
-  readonly lost: number;
-}
-
-const NO_TRIAL: Trial = { json: undefined, flaws: Infinity, lost: 0 };
-
-export interface WriterPorts {
-  /** The entity's id in the save, or 0 if it is not there. */
-  refer(entity: Entity): number;
-  /** Without a `problem`, the value does not fit its type. */
-  misfit(place: string, value: unknown, problem?: string): void;
-}
+const BYTES: View<JsonObject> = {
+  create: () => ({}),
+  fill: (bytes: Uint8Array, out) => void Object.assign(out, writeBytes(bytes)),
+};
 
 /** Turns the live values of one class into JSON data. Each shape becomes a function once. */
 export class ValueWriter {
-  private readonly named: Map<number, Write> = new Map();
-  private readonly nesting: Nesting = new Nesting();
-  /** Counts the references that led out of the save. What cannot do without one is left out whole. */
-  private lost: number = 0;
-  /** While a union tries its variants: how badly the present one fits. */
-  private flaws: number | null = null;
+  private readonly compiled: Map<Shape, Write> = new Map();
+  private readonly variants: LiveVariants;
+  protected readonly writeBack: WriteBack;
+  /** Whether it only adds to what other writers have written of an object. */
+  protected readonly isWeak: boolean = false;
 
   constructor(
     private readonly types: readonly Shape[],
-    private readonly ports: WriterPorts,
-  ) {}
+    protected readonly graph: SaveGraph,
+  ) {
+    this.variants = new LiveVariants(types);
+    this.writeBack = new WriteBack(graph);
+  }
 
+  /** For an object that only one place can hold: an entity, or an input. */
   members(members: readonly SavedMember[], place: string): (holder: object) => JsonObject {
-    const names = members.map(({ name }) => name);
-    const keys = names.map(escapeKey);
-    const writes = members.map(({ name, shape }) => this.compile(shape, `${place}.${name}`));
-    const areNumbers = members.map(({ shape }) => shape.kind === "number");
-    const areOptional = members.map(({ shape }) => shape.kind === "optional");
-    // A copy of this has its final layout at once, which is faster than growing an object key by key.
-    const template = JSON.parse(JSON.stringify(Object.fromEntries(keys.map((key) => [key, null])))) as JsonObject;
+    const view = this.objectView({ kind: "object", members }, place);
     return (holder) => {
-      const out = { ...template };
-      for (let i = 0; i < names.length; i++) {
-        const value = (holder as Members)[names[i]!];
-        if (areNumbers[i] && Number.isFinite(value) && !Object.is(value, -0)) {
-          out[keys[i]!] = value as number;
-          continue;
-        }
-        const json = value === undefined && areOptional[i] && isPlain(holder) ? undefined : writes[i]!(value);
-        if (json === undefined) delete out[keys[i]!];
-        else out[keys[i]!] = json;
-      }
+      const out = view.create();
+      view.fill(holder as never, out, undefined);
       return out;
     };
   }
 
-  private compile(shape: Shape, place: string): Write {
-    const fits = this.testOf(shape);
-    const write = this.writeOf(shape, place);
-    return (value) => (fits(value) ? write(value) : this.misfit(place, value));
-  }
-
-  private compileNamed(index: number, place: string): Write {
-    const write = this.compile(this.types[index]!, place);
-    if (!holdsItself(this.types, index)) return write;
-    return (value) =>
-      isObject(value)
-        ? this.nesting.enter(index, value as object, write, (problem) => this.misfit(place, value, problem))
-        : write(value);
-  }
-
-  private misfit(place: string, value: unknown, problem?: string): undefined {
-    if (this.flaws === null) this.ports.misfit(place, value, problem);
-    else this.flaws++;
-  }
-
-  /** Whether a value has this shape on its surface. */
-  private testOf(shape: Shape): (value: unknown) => boolean {
-    switch (shape.kind) {
-      case "boolean":
-      case "number":
-      case "bigint":
-      case "string":
-        return (value) => typeof value === shape.kind;
-      case "bytes":
-        return (value) => value instanceof Uint8Array;
-      case "enum":
-        return (value) => shape.values.includes(value as string);
-      case "reference":
-        return (value) => value instanceof Entity && isAmong(value, shape.classes);
-      case "tuple":
-        return Array.isArray;
-      case "list":
-      case "map":
-        return containerTest(shape.form);
-      case "object":
-      case "timer":
-        return isObject;
-      default:
-        return () => true;
+  compile(shape: Shape, place: string): Write {
+    if (!this.compiled.has(shape)) {
+      const [fits, write] = [testOf(shape), this.writeOf(shape, place)];
+      const { ports } = this.graph;
+      this.compiled.set(shape, (value, patch) => (fits(value) ? write(value, patch) : void ports.misfit(place, value)));
     }
+    return this.compiled.get(shape)!;
   }
 
   private writeOf(shape: Shape, place: string): Write {
+    const { graph } = this;
     switch (shape.kind) {
       case "boolean":
       case "string":
-      case "enum":
         return (value) => value as Json;
+      case "enum": {
+        if (!shape.names) return (value) => value as Json;
+        const writers = enumWriters(shape);
+        return (value) => writers.get(value)!();
+      }
       case "number":
         return writeNumber as Write;
       case "bigint":
         return writeBigint as Write;
       case "bytes":
-        return writeBytes as Write;
+        return (value) => graph.write(value as object, BYTES);
       case "timer":
         return writeTimer as Write;
       case "reference":
-        return (value) => {
-          const id = this.ports.refer(value as Entity);
-          return id > 0 ? { $entity: id } : void this.lost++;
-        };
-      case "nullable":
+        return (value) => (value === null ? null : { $entity: graph.ports.refer(value as object) });
+      case "nullable": {
+        const inner = this.compile(shape.inner, place);
+        return (value, patch) => (value === null ? null : (inner(value, patch) ?? null));
+      }
       case "optional": {
         const inner = this.compile(shape.inner, place);
-        const absent = shape.kind === "nullable" ? null : undefined;
-        const none = (): Json => (absent === null ? null : { $undefined: true });
-        return (value) => {
-          const json = value === absent ? undefined : this.whole(inner, value);
-          return json === undefined ? none() : json;
+        return (value, patch) => {
+          const json = value === undefined ? undefined : inner(value, patch);
+          return json === undefined ? { $undefined: true } : json;
         };
       }
-      case "named":
-        return (value) => {
-          if (!this.named.has(shape.index)) this.named.set(shape.index, this.compileNamed(shape.index, place));
-          return this.named.get(shape.index)!(value);
+      case "named": {
+        // Put off, because the type may hold itself.
+        let write: Write | undefined;
+        return (value, patch) => (write ??= this.compile(this.types[shape.index]!, place))(value, patch);
+      }
+      case "union": {
+        const writes = shape.variants.map((variant) => this.compile(variant, place));
+        return (value, patch) => {
+          const write = writes[this.variants.choose(shape.variants, value)];
+          return write ? write(value, patch) : void graph.ports.misfit(place, value);
         };
+      }
       case "object":
-        return this.object(shape, place);
-      case "tuple": {
-        const writes = shape.items.map((item, index) => this.compile(item, `${place}[${index}]`));
-        return (value) => {
-          const items = writes.map((write, index) => write((value as unknown[])[index]));
-          return items.includes(undefined) ? undefined : (items as Json[]);
-        };
-      }
+        return this.through(this.objectView(shape, place));
+      case "tuple":
+        return this.through(this.tupleView(shape.items, place));
       case "list":
-        return this.list(shape, place);
+        return this.through(this.listView(shape, place), shape.form);
       case "map":
-        return this.map(shape, place);
-      case "union":
-        return this.union(shape.variants, place);
+        return this.through(this.mapView(shape, place), shape.form);
     }
   }
 
-  /** Undefined if a reference in the value is lost and cannot be null. */
-  private whole(write: Write, value: unknown): Json | undefined {
-    const { lost } = this;
-    const json = write(value);
-    if (this.lost === lost) return json;
-    this.lost = lost;
-    return undefined;
-  }
-
-  private object({ name, members }: ObjectShape, place: string): Write {
-    const write = this.members(members, place);
-    return name === undefined ? (write as Write) : (value) => ({ $class: name, ...write(value as object) });
-  }
-
-  private list({ item, form }: ListShape, place: string): Write {
-    const write = this.compile(item, `${place}[]`);
-    const isSet = form.endsWith("Set");
-    return (value) => {
-      const out: Json[] = [];
-      for (const each of value as Iterable<unknown>) {
-        const json = this.whole(write, each);
-        if (json !== undefined && !(isSet && json === null && each !== null)) out.push(json);
-      }
+  /** A syncable collection belongs to one member, so the graph need not remember it. */
+  private through(view: View, form: string = ""): Write {
+    if (!form.startsWith("Sync")) return (value, patch) => this.graph.write(value as object, view, patch);
+    return (value, patch) => {
+      const out = view.create();
+      view.fill(value as never, out, patch);
       return out;
     };
   }
 
-  private map({ form, key, item }: MapShape, place: string): Write {
+  private objectView(shape: ObjectShape, place: string): View<JsonObject> {
+    const members = shape.members.map(({ name, label = name, mayBeUnset, shape: type }) => ({
+      name,
+      key: escapeKey(label),
+      write: this.compile(type, `${place}.${name}`),
+      isNumber: type.kind === "number",
+      isOptional: type.kind === "optional",
+      mayBeUnset: mayBeUnset === true && type.kind !== "optional",
+    }));
+    const names = namesIn(shape);
+    const head = { ...(shape.name !== undefined && { $class: shape.name }) };
+    const tail = { ...(Object.keys(names).length > 0 && { $names: this.graph.indexOf(names) }) };
+    // A copy of this has its final layout at once, which is faster than growing an object key by key.
+    const blanks = Object.fromEntries(members.map(({ key }) => [key, null]));
+    const template = JSON.parse(JSON.stringify({ ...head, ...blanks, ...tail })) as JsonObject;
+    const fill = (holder: Holder, out: JsonObject): void => {
+      const kept = holder[KEPT];
+      for (const { name, key, write, isNumber, isOptional, mayBeUnset } of members) {
+        const value = holder[name];
+        if (isNumber && Number.isFinite(value) && !Object.is(value, -0)) out[key] = value as number;
+        else if (isOptional && value === undefined && isPlain(holder)) delete out[key];
+        else if ((mayBeUnset && value === undefined) || kept?.patches.has(name)) out[key] = orGap(undefined);
+        else out[key] = orGap(write(value));
+      }
+      if (kept) this.writeBack.members(holder, kept, members, out);
+    };
+    return { create: () => ({ ...template }), fill };
+  }
+
+  private tupleView(shapes: readonly Shape[], place: string): View<Json[]> {
+    const writes = shapes.map((item, index) => this.compile(item, `${place}[${index}]`));
+    const fill = (items: unknown[], out: Json[], patch: Patch | undefined): void => {
+      if (patch) this.writeBack.begin(patch);
+      for (const [index, write] of writes.entries()) {
+        out.push(orGap(write(items[index], patch && innerPatch(patch, index, items[index], items))));
+      }
+      if (patch) this.writeBack.items(patch, out);
+    };
+    return { create: () => [], fill };
+  }
+
+  /** A hole, and an item that does not fit, leave a gap, so that the later items keep their places. */
+  private listView({ item, form }: ListShape, place: string): View<Json[]> {
+    const write =
+      isTypedForm(form) && item.kind === "number" ? (writeNumber as Write) : this.compile(item, `${place}[]`);
+    const hasPlaces = !form.endsWith("Set");
+    const fill = (list: Iterable<unknown>, out: (Json | undefined)[], patch: Patch | undefined): void => {
+      const all = patch && [...list];
+      if (patch) this.writeBack.begin(patch);
+      let hasGaps = false;
+      for (const each of list) {
+        const isHole = each === undefined && item.kind !== "optional";
+        const json = isHole ? undefined : write(each, patch && innerPatch(patch, out.length, each, all!));
+        if (json !== undefined || hasPlaces) out.push(json);
+        if (json === undefined) hasGaps = true;
+      }
+      if (patch) this.writeBack.items(patch, out);
+      if (hasGaps) joinGaps(out);
+    };
+    return { create: () => [], fill, isWeak: this.isWeak };
+  }
+
+  private mapView({ form, key, item }: MapShape, place: string): View {
+    const isRecord = form === "Record";
+    const writeKey = isRecord ? (name: unknown): Json => name as string : this.compile(key, `A key of ${place}`);
     const writeItem = this.compile(item, `${place}[]`);
-    if (form === "Record") {
-      return (value) => {
-        const out: JsonObject = {};
-        for (const [name, each] of Object.entries(value as object)) {
-          const json = this.whole(writeItem, each);
-          if (json !== undefined) put(out, escapeKey(name), json);
-        }
-        return out;
-      };
-    }
-    const writeKey = this.compile(key, `A key of ${place}`);
-    return (value) => {
-      const out: Json[] = [];
-      for (const [name, each] of value as Iterable<[unknown, unknown]>) {
-        const pair = [this.whole(writeKey, name), this.whole(writeItem, each)];
-        if (!pair.includes(undefined) && (pair[0] !== null || name === null)) out.push(pair as Json[]);
+    const fill = (map: object, out: JsonObject | Json[], patch: Patch | undefined): void => {
+      const entries = isRecord ? Object.entries(map) : (map as Iterable<[unknown, unknown]>);
+      const all = patch && [...entries].map(([, each]) => each as unknown);
+      if (patch) this.writeBack.begin(patch);
+      const pairs = isRecord ? [] : (out as Json[][]);
+      for (const [name, each] of entries) {
+        const [first, second] = [writeKey(name), writeItem(each, patch && innerPatch(patch, name, each, all!))];
+        if (first !== undefined && second !== undefined) pairs.push([first, second]);
       }
-      return out;
+      if (patch) this.writeBack.pairs(patch, pairs, isRecord);
+      if (isRecord) for (const [name, json] of pairs) put(out, escapeKey(String(name)), json);
     };
-  }
-
-  /** The variant that loses the least. A subclass stands before its base. */
-  private union(shapes: readonly Shape[], place: string): Write {
-    const variants = shapes.map((given) => {
-      const shape = given.kind === "named" ? this.types[given.index]! : given;
-      const fits = this.testOf(shape);
-      const keys = shape.kind === "object" && !shape.class ? shape.members.map(({ name }) => name) : null;
-      return {
-        write: this.compile(given, place),
-        fits: (value: unknown) => fits(value) && isVariant(shape, value),
-        extraKeys: (value: unknown) =>
-          keys ? Object.keys(value as object).filter((key) => !keys.includes(key)).length : 0,
-      };
-    });
-    // Each variant of an outer union asks for the same inner values, which would double the work at each level.
-    const tried = new Map<unknown, Trial>();
-    return (value) => {
-      const candidates = variants.filter(({ fits }) => fits(value));
-      if (candidates.length <= 1) return candidates[0] ? candidates[0].write(value) : this.misfit(place, value);
-      const { flaws, lost } = this;
-      let best = (flaws !== null && tried.get(value)) || NO_TRIAL;
-      for (const { write, extraKeys } of best === NO_TRIAL ? candidates : []) {
-        [this.flaws, this.lost] = [extraKeys(value), 0];
-        const json = write(value);
-        if (this.flaws < best.flaws) best = { flaws: this.flaws, json, lost: this.lost };
-        if (best.flaws === 0) break;
-      }
-      if (flaws === null) tried.clear();
-      else tried.set(value, best);
-      [this.flaws, this.lost] = [flaws === null ? null : flaws + best.flaws, lost + best.lost];
-      return best.json;
-    };
+    return { create: () => (isRecord ? {} : []), fill, isWeak: this.isWeak };
   }
 }
 
-function isObject(value: unknown): boolean {
-  return typeof value === "object" && value !== null;
+/** What a reader with another schema needs to know about the names in an object of this type. */
+function namesIn({ members, was: classWas = [] }: ObjectShape): SavedNames {
+  const known = members.flatMap(({ name, label = name, shape }) => (shape.kind === "optional" ? label : []));
+  const was = members.flatMap(({ name, was }): [string, string[]][] => (was?.length ? [[name, [...was]]] : []));
+  return {
+    ...(known.length > 0 && { known }),
+    ...(was.length > 0 && { was: Object.fromEntries(was) }),
+    ...(classWas.length > 0 && { classWas: [...classWas] }),
+  };
 }
 
-function isRecord(value: unknown): boolean {
-  return isObject(value) && !(Symbol.iterator in (value as object)) && !(value instanceof Entity);
+function orGap(json: Json | undefined): Json {
+  return json === undefined ? { $gap: 1 } : json;
 }
 
-function isAmong(entity: Entity, classes: readonly string[]): boolean {
-  const names = replicaOf(entity).kind.type.saved?.is ?? [];
-  return classes.some((name) => names.includes(name));
-}
-
-function containerTest(form: string): (value: unknown) => boolean {
-  if (form.startsWith("Sync")) return isObject;
-  if (form === "Record") return isRecord;
-  return form === "Array" ? Array.isArray : (value) => value instanceof Reflect.get(globalThis, form);
-}
-
-/** What tells the variants of a union apart, beyond their surface. */
-function isVariant(shape: Shape, value: unknown): boolean {
-  if (shape.kind === "tuple") return (value as unknown[]).length === shape.items.length;
-  if (shape.kind !== "object") return true;
-  if (shape.class) return value instanceof shape.class;
-  const hasTag = ({ name, shape: tag }: SavedMember): boolean =>
-    tag.kind !== "enum" || tag.values.includes((value as Members)[name] as string);
-  return isRecord(value) && shape.members.every(hasTag);
+function joinGaps(items: (Json | undefined)[]): void {
+  for (const json of items.splice(0)) {
+    const before = json === undefined ? gapOf(items.at(-1)) : 0;
+    if (before > 0) items[items.length - 1] = { $gap: before + 1 };
+    else items.push(orGap(json));
+  }
 }
 
 function writeTimer({ duration, elapsed, isPaused, isRunning, isDone }: SyncTimer): Json {

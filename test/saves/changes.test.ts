@@ -17,10 +17,14 @@ function calmDown({ entities }: WorldSave) {
   for (const { fields } of entities) if (fields.mood === "angry") fields.mood = "bored";
 }
 
+const LOST_MEMBERS = "x y speed ratio experience isBrave turn home ring plan rivals debts cooldown strikes";
+const LOST_INSIDE = "gems[].finder gems[].isCursed purse.history purse.pin";
+const forget = [...`${LOST_MEMBERS} ${LOST_INSIDE}`.split(" ").map((name) => `Hero.${name}`), "Knight"];
+
 describe("under a later schema", () => {
   test("members match by name or by was, widen, or take their defaults", () => {
     const { server } = createTestGame(later);
-    loadWorld(server, oldSave(), { migrate: calmDown });
+    loadWorld(server, oldSave(), { migrate: calmDown, forget });
     const [hero, other] = server.entities(Champion);
     expect([server.entities(Squire), server.entities(Sword)]).toEqual([[], []]);
     expect([hero!.level, hero!.gold, hero!.coins, hero!.heading, hero!.mood]).toEqual([
@@ -40,20 +44,19 @@ describe("under a later schema", () => {
     expect(hero!.friend).toBe(other);
   });
 
-  test("what has no place is listed once", () => {
-    const { dropped } = loadWorld(createTestGame(later).server, oldSave(), { migrate: calmDown });
-    const members = "x y speed ratio experience isBrave turn home ring plan rivals debts cooldown strikes";
-    const inner = "gems[].finder gems[].isCursed purse.history purse.pin";
-    const expected = `${members} ${inner}`.split(" ").map((name) => `Hero.${name}`);
-    expect(dropped.toSorted()).toEqual([...expected, "Knight", "Knight.children[Sword]"].sort());
+  test("forget takes a path in the names of the save, or in those of the schema", () => {
+    const renamed = forget.map((path) => path.replace("Hero", "Champion").replace("purse", "wallet"));
+    const { server } = createTestGame(later);
+    expect(loadWorld(server, oldSave(), { migrate: calmDown, forget: renamed }).dropped).toEqual([]);
+    expect(JSON.stringify(saveWorld(server).entities)).not.toMatch(/Knight|Sword|experience|isCursed|pin/);
   });
 
   test("what does not fit is refused, and migrate works on a copy", () => {
     const { server } = createTestGame(later);
     const save = oldSave();
-    expect(() => loadWorld(server, save)).toThrow('Hero#1.mood is "angry", but must be "bored" or "calm".');
+    expect(() => loadWorld(server, save, { forget })).toThrow('Hero#1.mood is "angry", but must be "bored" or "calm".');
     expect(server.entities(Champion)).toEqual([]);
-    loadWorld(server, save, { migrate: calmDown });
+    loadWorld(server, save, { migrate: calmDown, forget });
     expect(save).toEqual(oldSave());
   });
 });
@@ -62,13 +65,23 @@ describe("under a later schema", () => {
 describe("a bad save", () => {
   test.each<[string, (save: any) => unknown]>([
     ["The data is not a netgen save", (save) => delete save.netgen],
-    ["format is 2, so a newer netgen", (save) => (save.format = 2)],
+    ["format is 3, so a newer netgen", (save) => (save.format = 3)],
+    ["$object is 5, but its table has no such entry", (save) => (save.entities[0].fields.ring = { $object: 5 })],
+    ["$names is 5, but its table has no such entry", (save) => (save.entities[0].fields.$names = 5)],
+    ["classes.known is an object, but must be a list", (save) => (save.classes.known = {})],
+    [
+      "The data is nested more than",
+      (save) => (save.entities[0].fields.x = JSON.parse("[".repeat(2000) + "]".repeat(2000))),
+    ],
     ["tick is -1, but must be", (save) => (save.tick = -1)],
     ["entities is missing", (save) => delete save.entities],
     ["entities[1].id is 1, as an earlier one is", (save) => (save.entities[1].id = 1)],
     ["entities[0].parent is 99, but the save has no such", (save) => (save.entities[0].parent = 99)],
     ["entities[0].parent leads in a circle", (save) => (save.entities[0].parent = 1)],
-    ['entities[0].class is "Car"', (save) => save.entities.forEach((each: any) => (each.class = "Car"))],
+    [
+      'entities[0].class is "Car"',
+      (save) => delete save.classes && (save.entities = [{ class: "Car", id: 1, fields: { wheels: 4 } }]),
+    ],
     ['Hero#1.gems[1].power is "9", but must be a number', (save) => (save.entities[0].fields.gems[1].power = "9")],
     [
       "Hero#1.friend is { $entity: 77 }, but must be an entity of",
@@ -95,9 +108,4 @@ describe("a bad save", () => {
     expect(() => loadEntity(server, oldSave())).toThrow("Load it with loadWorld");
     expect(() => loadWorld(server, saveEntity(server.spawn(Hero)))).toThrow("Load it with loadEntity");
   });
-});
-
-test("code that was generated before saves says what to run", () => {
-  const entities = later.entities.map(({ saved: _saved, ...type }) => type);
-  expect(() => saveWorld(createTestGame({ ...later, entities }).server)).toThrow("npx netgen codegen");
 });

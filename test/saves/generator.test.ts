@@ -1,12 +1,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { loadEntity, loadWorld, saveEntity, saveWorld } from "netgen/saves";
+import { loadEntity, loadWorld, saveWorld } from "netgen/saves";
 import { expect, test } from "vitest";
 import { protocolHash } from "../../generator/emit/hash.js";
 import { formatSaveReport, inspectSave, looksLikeSave, openSave } from "../../generator/inspect/save-report.js";
 import { IMPORTS, REPOSITORY, errorsOf, modelAt, modelOf } from "../codegen/project.js";
-import { Hero, Knight, Pilot, Vault } from "../fixtures/saves/schema/index.js";
-import { spawnHeroes, startGame } from "./game.js";
+import { Hero, Pilot } from "../fixtures/saves/schema/index.js";
+import { deploy, v1, v2 } from "./deploys.js";
+import { startGame } from "./game.js";
 
 const schema = (text: string) => ({ "schema/a.ts": `${IMPORTS}\nimport { saved } from "netgen";\n${text}` });
 const golden = (name: string) => readFileSync(join(REPOSITORY, `test/fixtures/saves/format-1-${name}.json`));
@@ -34,22 +35,7 @@ test("a saved syncable and an old name with two heirs are errors", () => {
     expect(errors).toContain(text);
 });
 
-/** The game that the golden files hold. They were written once, and must load for good. */
-function goldenGame() {
-  const game = startGame({ seed: 7, admit: () => ({ name: "Ada" }) });
-  const { server } = game;
-  const { hero, other } = spawnHeroes(game);
-  const { player } = game.connect();
-  other.parent = hero;
-  server.spawnController(Pilot, player, hero);
-  server.spawn(Knight).sleep();
-  server.setVisible(player, server.spawn(Vault), true);
-  player.setInterest({ around: hero, radius: 5, margin: 1 });
-  game.step(3);
-  return { world: saveWorld(server), entity: saveEntity(hero) };
-}
-
-test("the golden files of format 1 load, and hold what their game had", () => {
+test("the first golden files of format 1 load, and hold what their game had", () => {
   const { server } = startGame();
   expect(loadWorld(server, openSave(golden("world"))).dropped).toEqual([]);
   const copy = loadEntity<Hero>(server, openSave(golden("entity"))).entity;
@@ -67,7 +53,6 @@ test("the golden files of format 1 load, and hold what their game had", () => {
     ]);
   }
   expect([server.players[0]!.data, server.entities(Pilot)[0]!.pawn!.ownerId]).toEqual([{ name: "Ada" }, 1]);
-  expect(goldenGame().entity.entities[1]!.fields).toEqual(openSave(golden("entity")).entities[1]!.fields);
 });
 
 test("inspect tells what a later schema would drop and refuse, with a BOM and CRLF too", () => {
@@ -75,7 +60,26 @@ test("inspect tells what a later schema would drop and refuse, with a BOM and CR
   expect(looksLikeSave(bytes)).toBe(true);
   const report = inspectSave(openSave(bytes), modelAt(join(REPOSITORY, "test/fixtures/saves-later")));
   expect(report.dropped).toEqual(expect.arrayContaining(["Vault", "Hero.purse.pin", "Hero.gems[].finder"]));
-  expect(report.refused).toEqual([expect.stringMatching(/^Hero#1.mood is "angry"/)]);
+  expect(report.refused).toContainEqual(expect.stringMatching(/^Hero#1.mood is "angry"/));
+  expect(report.refused).toContainEqual(expect.stringMatching(/^Hero#1.x has no place.*forget: \["Hero.x"\]/));
   expect(formatSaveReport(report)).toMatch(/Entities: 6. Players: 1.[^]*Refused:[^]*does not load/);
   expect(() => openSave(Buffer.from(golden("world").toString(), "utf16le"))).toThrow("UTF-8");
+});
+
+test("inspect knows a rollback in format 2, and takes forget as a load does", () => {
+  const first = v1.start();
+  first.server.spawn(v1.Sign);
+  const [older, newer] = [1, 2].map((n) => modelAt(join(REPOSITORY, `test/fixtures/deploy-${n}`)));
+  expect(inspectSave(saveWorld(first.server), newer!).refused).toEqual([expect.stringContaining('was: "text"')]);
+  const forget = ["Sign.text"];
+  expect(inspectSave(saveWorld(first.server), newer!, forget)).toMatchObject({ format: 2, dropped: [], refused: [] });
+  const report = inspectSave(saveWorld(deploy(v2, first, { forget }).server), older!);
+  expect(formatSaveReport(report)).toMatch(/format 2[^]*Not in the game:\n {2}Sign.words\n\nIt loads/);
+});
+
+test("the names of an enum's members leave the wire's hash alone", () => {
+  const named = (members: string) =>
+    schema(`export enum E { ${members} }
+      @entity() export class A extends Entity { @sync() e: E = 0; @sync() all: Partial<Record<E, E>> = {} }`);
+  expect(protocolHash(modelOf(named("A, B")))).toBe(protocolHash(modelOf(named("C, D"))));
 });

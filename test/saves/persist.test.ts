@@ -112,15 +112,19 @@ test("a folder keeps the previous save and the last of an earlier schema", async
   expect(names.map((name) => strikesIn(read(name)))).toEqual([3, 2, 0]);
 });
 
-test("what a load drops is a warning", async () => {
+test("what the schema has no place for is a warning, and is written back until forget names it", async () => {
   const store = new Map<string, string>();
   await (await start({ store })).saves.close();
-  store.set("world", store.get("world")!.replace('"strikes"', '"fouls"'));
+  store.set("world", store.get("world")!.replace('"strikes"', '"fouls":3,"strikes"'));
   const { server } = startGame();
   const warnings: string[] = [];
   server.on("warning", (text) => warnings.push(text));
-  expect((await persist(server, { store })).dropped).toEqual(["Hero.fouls"]);
-  expect(warnings).toEqual([expect.stringContaining("Hero.fouls")]);
+  const saves = await persist(server, { store });
+  expect([saves.dropped, warnings]).toEqual([["Hero.fouls"], [expect.stringContaining("Hero.fouls")]]);
+  await saves.close();
+  expect(store.get("world")).toContain('"fouls":3');
+  await (await persist(startGame().server, { store, forget: ["Hero.fouls"] })).close();
+  expect(store.get("world")).not.toContain("fouls");
 });
 
 test("no backup is overwritten, however often a schema comes back", async () => {

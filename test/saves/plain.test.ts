@@ -70,40 +70,26 @@ function startMuseum(options = {}) {
   return { game, museum: game.server.spawn(Museum), unsaved };
 }
 
-test("a cycle is cut with one warning, and an object that is only shared is saved in both places", () => {
+test("a graph in which everything leads to everything is saved with each object once, and comes back whole", () => {
   const { game, museum, unsaved } = startMuseum();
-  const leaf = { name: "leaf", next: [] };
-  museum.skill.next.push(museum.skill, leaf, leaf);
-  museum.tags.add("kept");
-  const { skill, tags } = restart(game).entities(Museum)[0]!;
-  expect([skill, [...tags]]).toEqual([{ name: "root", next: [leaf, leaf] }, ["kept"]]);
-  expect(unsaved).toEqual([expect.stringMatching(/^Museum.skill.* leads back to an object that holds it/)]);
-});
-
-test("a graph in which everything leads to everything is saved with each object once", () => {
-  const { game, museum } = startMuseum();
-  const all: Museum["skill"][] = Array.from({ length: 30 }, () => ({ name: "node", next: [] }));
+  const all: Museum["skill"][] = Array.from({ length: 100 }, () => ({ name: "node", next: [] }));
   for (const { next } of all) next.push(...all);
   museum.skill = all[0]!;
-  expect(JSON.stringify(restart(game).entities(Museum)[0]!.skill).match(/node/g)).toHaveLength(30);
+  expect(JSON.stringify(saveWorld(game.server)).match(/node/g)).toHaveLength(100);
+  const { skill } = restart(game).entities(Museum)[0]!;
+  expect([new Set(skill.next).size, skill.next[0] === skill, unsaved]).toEqual([100, true, []]);
+  expect(skill.next.every(({ next }) => skill.next.every((each, index) => next[index] === each))).toBe(true);
 });
 
 const nested = (depth: number): never => JSON.parse("[".repeat(depth) + "]".repeat(depth)) as never;
 
-test("a field 128 levels deep is saved whole, and a deeper one still gives a save that loads", () => {
-  const { game, museum, unsaved } = startMuseum();
-  museum.json = nested(128);
-  expect([restart(game).entities(Museum)[0]!.json, unsaved]).toEqual([nested(128), []]);
+test("a field and a player's data that are 2,000 levels deep are saved whole", () => {
+  const { game, museum, unsaved } = startMuseum({ admit: (data: unknown) => data });
+  game.connect({ data: { look: nested(2000) } });
   museum.json = nested(2000);
-  expect(restart(game).entities(Museum)).toHaveLength(1);
-  expect(unsaved).toEqual([expect.stringMatching(/^Museum.json.* is nested too deeply/)]);
-});
-
-test("deep data from a client in player.data still gives a save that loads", () => {
-  const { game, unsaved } = startMuseum({ admit: (data: unknown) => data });
-  game.connect({ data: { name: "Ann", look: nested(2000) } });
-  expect(restart(game).players[0]!.data).toMatchObject({ name: "Ann" });
-  expect(unsaved).toEqual([expect.stringMatching(/^player.data is nested too deeply/)]);
+  const server = restart(game);
+  const texts = [server.entities(Museum)[0]!.json, server.players[0]!.data].map((each) => JSON.stringify(each));
+  expect([texts, unsaved]).toEqual([[JSON.stringify(nested(2000)), JSON.stringify({ look: nested(2000) })], []]);
 });
 
 test("variants with no tag that hold each other are saved and loaded without trying every combination", () => {

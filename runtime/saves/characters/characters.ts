@@ -6,7 +6,7 @@ import type { World } from "../../world/world.js";
 import type { EntitySave } from "../format.js";
 import { Saver } from "../saver.js";
 import { Lease } from "../lease.js";
-import { type LoadOptions, loadEntity } from "../load.js";
+import { type LoadOptions, droppedWarning, loadEntity } from "../load.js";
 import { type Machine, THIS_MACHINE } from "../machine.js";
 import { type KeepingOptions, type Times, checkStore, timesOf } from "../options.js";
 import { toolsFor } from "../save.js";
@@ -136,6 +136,6 @@ function take<E extends Entity>(
   }
   if (visit) roster.embody(visit, entity);
   server.server!.setOwner(entity, player);
-  for (const place of dropped) tools.reporter.warn(`characters() ${place}`, `A character has lost ${place}.`);
+  for (const place of dropped) tools.reporter.warn(`characters() ${place}`, droppedWarning("a character", [place]));
   return entity;
 }

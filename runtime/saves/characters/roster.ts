@@ -5,7 +5,7 @@ import type { ServerTools } from "../../server/tools.js";
 import type { Entity } from "../../world/entity.js";
 import { replicaOf } from "../../world/replica.js";
 import type { EntitySave } from "../format.js";
-import type { restoreWorld } from "../load.js";
+import type { RestoredWorld } from "../load.js";
 import { retry } from "../machine.js";
 import type { HeldCharacter } from "../records.js";
 import { saveFamily } from "../save.js";
@@ -72,11 +72,13 @@ export class Roster {
     return visit;
   }
 
-  restore(characters: readonly HeldCharacter[], restored: ReturnType<typeof restoreWorld>): void {
+  restore(characters: readonly HeldCharacter[], restored: RestoredWorld): void {
     for (const character of characters) {
       const visit = this.add(character);
       const entity = restored.entityOf(character.entity ?? 0);
       const session = this.tools.sessions.byId.get(restored.playerOf(character.player ?? 0)?.id ?? 0);
+      // One that the schema has no place for lives on in its own save, and the world's copy would double it.
+      restored.discardKept(character.entity ?? 0);
       if (entity && !entity.isDestroyed) this.embody(visit, entity);
       if (session) this.seat(visit, session);
     }

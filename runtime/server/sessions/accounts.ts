@@ -43,6 +43,7 @@ export class Accounts {
 
   add(name: string, session: Session): void {
     const account = { name, session, replacedToken: "" };
+    session.account = name;
     this.byName.set(name, account);
     this.byPlayerId.set(session.parts.player.id, account);
   }
@@ -70,12 +71,12 @@ export class Accounts {
     return this.replacedTokens.has(token.join());
   }
 
-  /** A save holds each player's data, and not their account. Only a server that has had no player can load one. */
+  /** A save of format 1 holds a player's data, and not their account. Only a new server can load one. */
   private nameLoaded(): void {
     if (this.hasNamedLoaded || this.sessions.count === 0) return;
     this.hasNamedLoaded = true;
     for (const session of this.sessions.all) {
-      const name = session.isRestored ? this.nameOf(session.parts.player.data) : null;
+      const name = session.isRestored ? (session.account ?? this.nameOf(session.parts.player.data)) : null;
       if (typeof name === "string") this.add(name, session);
     }
   }

@@ -59,6 +59,8 @@ export class Session implements ConnectionHandler {
   token: Uint8Array = createToken();
   /** Null for a player with an account. Written by `Handshakes`, or by a load. */
   login: Login | null = null;
+  /** Written by `Accounts`, and by a load: what `identify` gave for the player. */
+  account: string | null = null;
   /** Whether the player came from a save. */
   isRestored: boolean = false;
   private readonly allowance: Allowance;

@@ -80,7 +80,12 @@ export type PlainComposite<Scalar = ScalarMeaning, Class = string> = { readonly 
       readonly kind: "object";
       readonly class: Class | null;
       readonly bare: boolean;
-      readonly members: readonly { readonly name: string; readonly value: PlainNode<Scalar> }[];
+      /** Only the generator's model has a member's `label`: the member of a numeric enum that its name is the value of. */
+      readonly members: readonly {
+        readonly name: string;
+        readonly label?: string;
+        readonly value: PlainNode<Scalar>;
+      }[];
     }
   | { readonly kind: "tuple"; readonly items: readonly PlainNode<Scalar>[] }
   /** `initial` is the variant of the default. */

@@ -8,7 +8,20 @@ export interface SavedMember<Class = Constructor> {
   readonly name: string;
   /** The names that it had before. */
   readonly was?: readonly string[];
+  /** Where `name` is a value of a numeric enum, as in `Record<Kind, number>`: the name of that member of the enum. */
+  readonly label?: string;
+  /** It has no initializer, so it may be `undefined` although its type says otherwise. */
+  readonly mayBeUnset?: boolean;
   readonly shape: Shape<Class>;
+}
+
+export type Literal = string | number | boolean;
+
+export interface EnumShape {
+  readonly kind: "enum";
+  readonly values: readonly Literal[];
+  /** For those that are members of an `enum`, in the order of its declaration. A value may have several names. */
+  readonly names?: readonly (readonly [name: string, value: Literal])[];
 }
 
 /** With no `class`, a load writes into the object that is there, or makes a plain one. */
@@ -39,7 +52,7 @@ export interface MapShape<Class = Constructor> {
 
 export type Shape<Class = Constructor> =
   | { readonly kind: "boolean" | "number" | "bigint" | "string" | "bytes" | "timer" }
-  | { readonly kind: "enum"; readonly values: readonly (string | number | boolean)[] }
+  | EnumShape
   | { readonly kind: "reference"; readonly classes: readonly string[] }
   | { readonly kind: "nullable" | "optional"; readonly inner: Shape<Class> }
   | { readonly kind: "tuple"; readonly items: readonly Shape<Class>[] }

@@ -1,0 +1,138 @@
+/** Tells which shapes a live value has. */
+import { Entity } from "../world/entity.js";
+import { replicaOf } from "../world/replica.js";
+import type { SavedMember, Shape } from "../world/schema/saved-shapes.js";
+import { LOOKAHEAD, Lookahead, sum } from "./lookahead.js";
+
+type Members = Record<string, unknown>;
+type Test = (value: unknown) => boolean;
+
+const TESTS = new WeakMap<Shape, Test>();
+
+/** Whether a value has this shape on its surface. */
+export function testOf(shape: Shape): Test {
+  return TESTS.get(shape) ?? TESTS.set(shape, makeTest(shape)).get(shape)!;
+}
+
+function makeTest(shape: Shape): Test {
+  switch (shape.kind) {
+    case "boolean":
+      return (value) => typeof value === "boolean";
+    case "string":
+      return (value) => typeof value === "string";
+    case "number":
+    case "bigint":
+      return (value) => typeof value === shape.kind;
+    case "bytes":
+      return (value) => value instanceof Uint8Array;
+    case "enum":
+      return (value) => shape.values.includes(value as string);
+    case "reference":
+      // A load leaves null in place of an entity that is not in the save, whatever the type says.
+      return (value) => value === null || (value instanceof Entity && isAmong(value, shape.classes));
+    case "tuple":
+      return Array.isArray;
+    case "list":
+    case "map":
+      return containerTest(shape.form);
+    case "object":
+    case "timer":
+      return isObject;
+    default:
+      return () => true;
+  }
+}
+
+/** Chooses among the variants of the unions of one class. It holds while the values do not change. */
+export class LiveVariants {
+  private readonly lookahead: Lookahead = new Lookahead();
+
+  constructor(private readonly types: readonly Shape[]) {}
+
+  /** The index of the variant that loses the least, or -1. A subclass stands before its base. */
+  choose(variants: readonly Shape[], value: unknown): number {
+    let [best, least] = [-1, -1];
+    for (let index = 0; index < variants.length; index++) {
+      if (!this.isVariant(variants[index]!, value)) continue;
+      if (best >= 0) {
+        if (least < 0) least = this.flaws(variants[best]!, value, LOOKAHEAD);
+        if (least === 0) break;
+        const flaws = this.flaws(variants[index]!, value, LOOKAHEAD);
+        if (flaws >= least) continue;
+        least = flaws;
+      }
+      best = index;
+    }
+    return best;
+  }
+
+  private isVariant(given: Shape, value: unknown): boolean {
+    const shape = given.kind === "named" ? this.types[given.index]! : given;
+    if (!testOf(shape)(value)) return false;
+    if (shape.kind === "tuple") return (value as unknown[]).length === shape.items.length;
+    if (shape.kind !== "object") return true;
+    if (shape.class) return value instanceof shape.class;
+    const hasTag = ({ name, shape: tag }: SavedMember): boolean =>
+      tag.kind !== "enum" || tag.values.includes((value as Members)[name] as string);
+    return isRecord(value) && shape.members.every(hasTag);
+  }
+
+  /** How many parts of the value a save with this shape would leave out. */
+  private flaws(shape: Shape, value: unknown, levels: number): number {
+    if (shape.kind === "named") return this.flaws(this.types[shape.index]!, value, levels);
+    if ("inner" in shape) {
+      return value === (shape.kind === "nullable" ? null : undefined) ? 0 : this.flaws(shape.inner, value, levels);
+    }
+    if (shape.kind === "union") {
+      const candidates = shape.variants.filter((variant) => this.isVariant(variant, value));
+      return candidates.length > 0 ? Math.min(...candidates.map((each) => this.flaws(each, value, levels))) : 1;
+    }
+    if (!testOf(shape)(value)) return 1;
+    if (!isObject(value)) return 0;
+    return this.lookahead.cost(shape, value as object, levels, (left) => this.flawsInside(shape, value, left));
+  }
+
+  private flawsInside(shape: Shape, value: unknown, levels: number): number {
+    switch (shape.kind) {
+      case "object": {
+        const { members } = shape;
+        const keys = shape.class ? [] : Object.keys(value as object);
+        const extra = keys.filter((key) => !members.some(({ name }) => name === key)).length;
+        return extra + sum(members, (member) => this.flaws(member.shape, (value as Members)[member.name], levels));
+      }
+      case "tuple":
+        return sum(shape.items, (item, index) => this.flaws(item, (value as unknown[])[index], levels));
+      case "list":
+        return sum(value as Iterable<unknown>, (item) => this.flaws(shape.item, item, levels));
+      case "map":
+        return shape.form === "Record"
+          ? sum(Object.values(value as object), (item) => this.flaws(shape.item, item, levels))
+          : sum(
+              value as Iterable<[unknown, unknown]>,
+              ([key, item]) => this.flaws(shape.key, key, levels) + this.flaws(shape.item, item, levels),
+            );
+      default:
+        return 0;
+    }
+  }
+}
+
+function isObject(value: unknown): boolean {
+  return typeof value === "object" && value !== null;
+}
+
+function isRecord(value: unknown): boolean {
+  return isObject(value) && !(Symbol.iterator in (value as object)) && !(value instanceof Entity);
+}
+
+function isAmong(entity: Entity, classes: readonly string[]): boolean {
+  const names = replicaOf(entity).kind.type.saved?.is ?? [];
+  return classes.some((name) => names.includes(name));
+}
+
+function containerTest(form: string): Test {
+  if (form.startsWith("Sync")) return isObject;
+  if (form === "Record") return isRecord;
+  const type = Reflect.get(globalThis, form) as new () => object;
+  return form === "Array" ? Array.isArray : (value) => value instanceof type;
+}

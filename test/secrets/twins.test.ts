@@ -131,3 +131,21 @@ test.each(Object.keys(SETTINGS))("no byte tells which hidden cards are in all pl
     SETTINGS[name]!,
   ),
 );
+
+test("a reference to a destroyed card does not wait for a hidden change to be taken out", () => {
+  const [kept, changed] = [0, 1].map((index) => {
+    const { game, server, table, hidden } = startTable();
+    const heard = overhear(server);
+    const shown = hidden[3]!;
+    server.setVisible(game.connect().player, shown, true);
+    table.bet.card = shown;
+    table.deck.push(shown, (table.top = hidden[0]!));
+    game.step(3);
+    shown.destroy();
+    game.step(3);
+    table.deck.set(1, (table.top = hidden[index]!));
+    game.step(3);
+    return heard;
+  });
+  expect(changed).toEqual(kept);
+});

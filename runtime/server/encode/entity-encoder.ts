@@ -63,9 +63,9 @@ export class EntityEncoder implements RecordSource {
     replica.kind.type.codec.writeWhole(out, this.rows, row, access);
   }
 
-  recordEvent(kind: number, replica: ServerReplica, visible: VisibleSet, tick: number): EncodedEvent {
+  recordEvent(kind: number, replica: ServerReplica, access: Access, visible: VisibleSet, tick: number): EncodedEvent {
     const isMasked = replica.kind.hasReferences && visible.entries.of(replica)?.masks;
-    const isShared = visible.accessOf(replica) === this.context.plainAccess && !isMasked && !this.present;
+    const isShared = access === this.context.plainAccess && !isMasked && !this.present;
     let event = isShared ? this.shared.get(replica) : undefined;
     if (event) return event;
     this.writeRecord(this.out.reset(), replica, visible);

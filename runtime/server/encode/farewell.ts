@@ -38,7 +38,9 @@ export class Farewell {
         held.sort((a, b) => a.id - b.id);
         if (feed.status !== "live") return feed.finishBaseline(tick, feed.writeRecords(tick, held)).message;
         const stale = held.filter((replica) => this.isStale(feed, replica, changes));
-        const records = stale.map((each) => this.entities.recordEvent(SHOW, each, feed.visible, tick));
+        const records = stale.map((each) =>
+          this.entities.recordEvent(SHOW, each, feed.visible.accessOf(each)!, feed.visible, tick),
+        );
         return this.writeDelta(feed, tick, records);
       }),
     );

@@ -199,7 +199,9 @@ export class Feed {
     if (owed.size === 0) return;
     this.events = events.flatMap((event) => {
       const replica = event.kind === DESTROY && owed.get(event.id);
-      return replica ? [this.entities.recordEvent(SHOW, replica, visible, tick), event] : event;
+      return replica
+        ? [this.entities.recordEvent(SHOW, replica, visible.accessOf(replica)!, visible, tick), event]
+        : event;
     });
   }
 

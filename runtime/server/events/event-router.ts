@@ -13,7 +13,7 @@ const WAITING_BYTES = 320;
 
 /** Writes the records that SPAWN and SHOW events carry. */
 export interface RecordSource {
-  recordEvent(kind: number, replica: ServerReplica, visible: VisibleSet, tick: number): EncodedEvent;
+  recordEvent(kind: number, replica: ServerReplica, access: Access, visible: VisibleSet, tick: number): EncodedEvent;
 }
 
 /** Takes the entities that are hidden from the client out of an answer of `onSyncRequested`. */
@@ -130,7 +130,7 @@ export class EventRouter {
     const access = this.visible.accessOf(replica);
     if (replica.bornAt === tick || (access && replica.diedAt !== 0)) return;
     if (!access) return void out.push({ tick, kind: HIDE, id: replica.id, payload: NO_PAYLOAD });
-    out.push(this.records.recordEvent(SHOW, replica, this.visible, tick));
+    out.push(this.records.recordEvent(SHOW, replica, access, this.visible, tick));
     this.noteLack(replica, before, this.stale?.has(replica) ?? false);
   }
 
@@ -140,7 +140,7 @@ export class EventRouter {
     const held = this.visible.accessOf(replica);
     if (replica.bornAt === changes.tick) {
       if (allows(held, event))
-        out.push(kind === SPAWN ? this.records.recordEvent(kind, replica, this.visible, event.tick) : event);
+        out.push(kind === SPAWN ? this.records.recordEvent(kind, replica, held!, this.visible, event.tick) : event);
       return;
     }
     const before = this.visible.changes.get(replica);

@@ -85,8 +85,8 @@ export class References {
       for (const copy of this.copies.get(replica) ?? []) if (copy) targets.release(copy);
       this.copies.delete(replica);
     }
-    targets.finishTick();
     if (this.due.size > 0) this.due.clear();
+    targets.finishTick(this.due);
     if (this.doubtful.size > 0) this.doubtful.clear();
     if (this.children.length > 0) this.children.length = 0;
   }

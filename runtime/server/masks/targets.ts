@@ -83,11 +83,14 @@ export class Targets<R extends Referrer> {
     }
   }
 
-  /** Comes before the rule forgets the tick's dead. */
-  finishTick(): void {
+  /** Comes before the rule forgets the tick's dead. It adds to `due` what refers to one that is now kept from everybody. */
+  finishTick(due: Set<R>): void {
     for (const replica of this.byId.size > 0 ? this.dead : []) {
       const target = this.byId.get(replica.id);
-      if (target) Object.assign(target, { replica: null, wasPublic: !this.rule.mayHide(replica) });
+      if (!target) continue;
+      target.replica = null;
+      target.wasPublic = !this.rule.mayHide(replica);
+      if (!target.wasPublic) for (const referrer of target.referrers) due.add(referrer);
     }
     this.startTick(NONE);
   }

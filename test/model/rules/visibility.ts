@@ -86,6 +86,13 @@ export class Visibility {
     return allows(this.sight(id, tick), audience) || allows(this.lastSight(id, tick), audience);
   }
 
+  /** Whether something other than interest hides an entity. */
+  isSecret(id: number, tick: number): boolean {
+    const hiddenBy = this.sight(id, tick)?.hiddenBy;
+    if (hiddenBy === "its parent") return this.isSecret(this.history.at(tick).get(id)!.parent!.id, tick);
+    return hiddenBy !== null && hiddenBy !== "the radius" && hiddenBy !== "the margin";
+  }
+
   mustSee(id: number, tick: number, audience: Audience = {}): boolean {
     const sight = this.sight(id, tick);
     return demands(sight, audience) && demands(this.lastSight(id, tick) ?? sight, audience);

@@ -127,6 +127,24 @@ test.each(Object.entries(SPELLS))("a rollback undoes %s, and keeps the client's 
   expect(game.differences(client)).toEqual([]);
 });
 
+test("a predicted list keeps its objects, and lets go of an entity, when that entity leaves", () => {
+  const { game, army, client, player, seen } = start();
+  const card = game.server.spawn(Card);
+  army.hand = [{ card }, { card: null }, { card: null }];
+  game.server.spawnController(General, player, army);
+  game.step(60);
+  const before = [...seen.hand];
+  const held: unknown[] = [];
+  client.onDespawn(Card, () => held.push(...seen.hand));
+  const general = Object.assign(client.controller(General)!, { spell: ({ hand }: Army) => hand.reverse().shift() });
+  card.destroy();
+  general.pendingInput.cast = true;
+  game.step(60);
+  expect(placesIn(before, held)).toEqual([1, 0]);
+  expect(placesIn(before, seen.hand)).toEqual([0, 1, 2]);
+  expect(seen.hand).toEqual(Array(3).fill({ card: null }));
+});
+
 test("the harness sees a member that another variant has left behind, and not one of the page's own", () => {
   const { game, client, seen } = start(({ stances }) => stances.push({ kind: "idle" }));
   Object.assign(seen.stances[0]!, { spell: 3, sprite: {} });

@@ -5,7 +5,7 @@
 import { sameBlob } from "../../store/rows.js";
 import type { Resolver } from "../values/codecs.js";
 import { align } from "./align.js";
-import { applied, predicted } from "./capture.js";
+import { applied } from "./capture.js";
 import { Builder, type Filled } from "./create.js";
 import { withoutUnresolved } from "./references.js";
 import { type Branch, type PlainType, type Snapshot, classesOf, isKeyed } from "./tree.js";
@@ -16,6 +16,8 @@ interface Contents {
   readonly tree: Branch;
   /** The value that was made of each part of the tree. */
   readonly values: readonly unknown[];
+  /** For a list, the items as the server last gave them. */
+  readonly served: { readonly ids: readonly number[]; readonly values: readonly unknown[] } | undefined;
 }
 
 const contentsOf: WeakMap<object, Contents> = /* @__PURE__ */ new WeakMap();
@@ -50,31 +52,35 @@ class Update extends Builder {
     const target = isKept && !Object.isFrozen(last) ? (last as Record<string, unknown>) : undefined;
     for (const name of (target && this.type.rivals.get(type)) ?? []) delete target![name];
 
-    const [tree, olds] = same && type.kind === "list" ? this.itemsFor(parts, same) : [parts, same?.values];
-    const values = this.values(type, parts, olds);
+    const values = this.values(type, parts, same && type.kind === "list" ? this.oldItems(parts, same) : same?.values);
     const object = this.fill(type, target, parts, values);
-    contentsOf.set(object, { type, tree, values });
+    contentsOf.set(object, {
+      type,
+      tree: parts,
+      values,
+      served: parts.ids ? { ids: parts.ids, values } : same?.served,
+    });
     return object;
   }
 
-  /** The tree to remember for a list, and for each of its items the value that stood for it. */
-  private itemsFor(items: Branch, { type, tree, values }: Contents): [Branch, unknown[]] {
-    if (!values.some((value) => typeof value === "object")) return [items, []];
-    const isMap = type.kind === "list" && isKeyed(type);
-    if (items.ids && tree.ids) {
-      const byId = new Map(tree.ids.map((id, index) => [id, values[index]]));
-      const olds = items.ids.map((id) => {
+  /** For each item of a list, the value that stood for it. None is given twice. */
+  private oldItems(items: Branch, { type, tree, values, served }: Contents): unknown[] {
+    if (items.ids && served) {
+      const byId = new Map(served.ids.map((id, index) => [id, served.values[index]]));
+      return items.ids.map((id) => {
         const value = byId.get(id);
         byId.delete(id);
         this.followed.add(value);
         return value;
       });
-      return [items, olds];
     }
-    // A client's own snapshots and old recordings have no ids. The objects keep theirs for the next state that has.
-    const sources = align(tree, items, isMap);
-    const ids = tree.ids && sources.map((from) => tree.ids![from] ?? -1);
-    return [ids ? Object.assign([...items], { ids }) : items, sources.map((from) => values[from])];
+    if (!values.some((value) => typeof value === "object")) return [];
+    // A client's own snapshot has no ids, but the objects that it was taken of. One of an old recording has neither.
+    const own = new Set(items.objects && [...values, ...(served?.values ?? [])]);
+    if (items.objects?.some((item) => contentsOf.has(item as object) && own.has(item))) {
+      return items.objects.map((item) => (own.delete(item) ? item : undefined));
+    }
+    return align(tree, items, type.kind === "list" && isKeyed(type)).map((from) => values[from]);
   }
 }
 
@@ -93,8 +99,6 @@ export function applyPlain(
   const resolves = (id: number, names: readonly string[]): boolean =>
     resolver.resolve(id >>> 0, classesOf(type, names)) !== null;
   const tree = type.hasReferences ? withoutUnresolved(type, type.root, snapshot[0], resolves) : snapshot[0];
-  // What the client has predicted stays as it is, unless an entity in it has left.
-  if (predicted.has(snapshot) && type.sameRoot!(present, tree)) return;
   const value = new Update(type, resolver, isUntouched).value(type.root, tree, last?.value);
   (holder as Record<string | number, unknown>)[key] = value;
   fields.set(key, { value, snapshot });

@@ -138,8 +138,8 @@ export class Capture {
     const parts = blankBranch(Math.min(items.length, maxItems));
     const inner = `${place}[]`;
     if (isKeyed(type)) return this.entries(type, items as unknown[][], parts, place, known);
-    if (type.hasIds && this.follows !== "nothing") {
-      const objects = parts.map((_, index) => items[index]);
+    const objects = type.hasIds && parts.map((_, index) => items[index]);
+    if (objects && this.follows !== "nothing") {
       const followed = new FollowedItems(this.shape, type, objects, known);
       for (let i = 0; i < parts.length; i++) parts[i] = this.tree(type.item, objects[i], inner, followed.knownAt(i));
       const list = followed.finish(parts);
@@ -153,7 +153,9 @@ export class Capture {
       const shifted = known[i + shift];
       parts[i] = shifted && same?.(items[i], shifted) ? shifted : this.tree(type.item, items[i], inner, known[i]);
     }
-    return parts;
+    if (!objects) return parts;
+    // An equal list is not stored, so the one that stays must learn the objects.
+    return Object.assign(known.objects && !known.ids && sameBlob(parts, known) ? known : parts, { objects });
   }
 
   private entries(type: Composite<"list">, pairs: unknown[][], parts: Tree[], place: string, known: Branch): Branch {
@@ -190,9 +192,6 @@ export function recordKey(type: PlainNode, key: string): unknown {
 export const applied: WeakMap<object, { readonly type: PlainType; readonly snapshot: Snapshot }> =
   /* @__PURE__ */ new WeakMap();
 
-/** The snapshots that a client has taken of its own objects. */
-export const predicted: WeakSet<Snapshot> = /* @__PURE__ */ new WeakSet();
-
 /** Stands for the default of plain data inside a struct that is null or missing. */
 export const PLAIN_DEFAULT: unique symbol = /* @__PURE__ */ Symbol("default");
 
@@ -210,8 +209,5 @@ function captureChange(guard: Guard, place: string, value: unknown, type: PlainT
     place,
     (last?.type === type ? last.snapshot : known)?.[0],
   );
-  if (known && sameBlob(tree, known[0])) return known;
-  const snapshot = branchOf(1, () => tree);
-  if (!guard.followsItems && !guard.isToServer) predicted.add(snapshot);
-  return snapshot;
+  return known && sameBlob(tree, known[0]) ? known : branchOf(1, () => tree);
 }

@@ -28,7 +28,7 @@ export class FollowedItems {
     private readonly known: Branch,
   ) {
     const isFollowed = followerOf(shape, type);
-    const old = known.objects ?? [];
+    const old = known.ids ? (known.objects ?? []) : [];
     this.sources = objects.map((item, index) =>
       index < old.length && (item === old[index] || !(isFollowed(item) || isFollowed(old[index]))) ? index : NEW,
     );
@@ -63,7 +63,7 @@ export class FollowedItems {
     if (!this.shape.hasReferences) this.matchCopies(list);
     list.ids = sources.map((from) => (from === NEW ? freshId() : known.ids![from]!));
     list.nextId = nextId;
-    const result = known.objects && sameBlob(list, known) ? known : list;
+    const result = known.ids && sameBlob(list, known) ? known : list;
     result.objects = objects;
     return result;
   }

@@ -25,6 +25,7 @@ export function withoutUnresolved(shape: PlainShape, node: PlainNode, tree: Tree
   const kept: Tree[] & Branch = blankBranch(parts.length);
   for (let i = 0; i < parts.length; i++) kept[i] = withoutUnresolved(shape, partOf(type, i), parts[i], resolves);
   if (parts.ids) kept.ids = parts.ids;
+  if (parts.objects) kept.objects = parts.objects;
   if (type.kind !== "list") return kept;
   if (type.form === "set" && type.item.kind === "reference") return kept.filter((id) => id !== 0);
   const entry = type.form === "map" && type.item.kind === "named" ? shape.types[type.item.index] : undefined;

@@ -14,8 +14,9 @@ export type Tree = unknown;
 export interface Branch extends ReadonlyArray<Tree> {
   /** For a list whose type has ids, in a snapshot that comes from a server: the id of each item. */
   ids?: readonly number[];
-  /** On the server: the first id that this list has not used, and the game's items as they were last seen. */
+  /** On the server: the first id that such a list has not used. */
   nextId?: number;
+  /** On the side that took the snapshot: the game's items, as they were last seen. */
   objects?: readonly unknown[];
 }
 /** The tree of a whole field or argument, in an array of one, as a row holds it. */

@@ -127,22 +127,12 @@ export class StateCheck implements Check {
     return null;
   }
 
-<<<<<<< ours
-=======
   /** Fields that wait for the budget still lack the entities that were hidden at their tick. */
   private isMaskedAt(tick: number, value: Value, snapshot: Snapshot, index: number, sight: Sight): boolean {
     const resolve = (entity: Entity) => (this.subject.view.isSecret(entity.id, tick) ? null : this.resolve(entity));
-    return isSame(value, this.expected(snapshot, index, sight, resolve), resolve);
+    return isSame(value, expectedValue(snapshot, index, sight, resolve), resolve);
   }
 
-  private expected({ kind, values }: Snapshot, index: number, sight: Sight, resolve = this.resolve): Value {
-    const member = kind.members[index]!;
-    if (!shows(sight, member)) return member.blank;
-    if (!member.hasEntityKeys) return values[index]!;
-    return (values[index] as Value[]).filter((entry) => resolve(Array.isArray(entry) ? entry[0] : entry));
-  }
-
->>>>>>> theirs
   private readonly resolve = ({ id }: Entity): Entity | null => this.subject.client.entity(id);
 }
 

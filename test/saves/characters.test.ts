@@ -1,8 +1,10 @@
+import { readFileSync } from "node:fs";
 import { characters, persist, saveEntity } from "netgen/saves";
 import { createTestGame } from "netgen/testing";
 import { describe, expect, test } from "vitest";
 import { createServer, protocol } from "../fixtures/bank-1/generated/index.js";
 import { Hero, Pad, Pouch } from "../fixtures/bank-1/schema/index.js";
+import * as later from "../fixtures/bank-2/schema/index.js";
 import { DOWN, SOUND, createRealm } from "./realm.js";
 
 const ELSEWHERE = "Your character is still in another world. Try again in a moment.";
@@ -121,6 +123,47 @@ test.each(["a backup", "a copy"])("%s of a world does not bring a character back
   expect(next.server.entities(Hero)).toEqual([]);
   await until(next.join("ada"));
   expect(next.hero("ada").gold).toBe(9);
+});
+
+test("a character keeps what only a later schema knows through a visit to an older world", async () => {
+  const { open, until } = createRealm();
+  const [newer, older] = [await open(null, { version: 2 }), await open(null)];
+  let page = await until(newer.join("ada"));
+  Object.assign(newer.hero("ada"), { coins: 1, gems: 2 });
+  newer.server.spawn(later.Chest, (chest) => (chest.gold = 3)).parent = newer.hero("ada");
+  page.close();
+  page = await until(older.join("ada"));
+  older.hero("ada").gold += 10;
+  page.close();
+  await until(newer.join("ada"));
+  expect([newer.hero("ada").coins, newer.hero("ada").gems, newer.server.entities(later.Chest)[0].gold]).toEqual([
+    11, 2, 3,
+  ]);
+});
+
+test("a character on a mount that a rollback has no class for is not doubled", async () => {
+  const { open, until } = createRealm();
+  const first = await open("town", { version: 2 });
+  await until(first.join("ada"));
+  first.hero("ada").parent = first.server.spawn(later.Chest);
+  first.hero("ada").coins = 5;
+  await until(first.close());
+  const rolledBack = await open("town");
+  await until(rolledBack.join("ada"));
+  expect(rolledBack.hero("ada").gold).toBe(5);
+  await until(rolledBack.close());
+  expect((await open("town", { version: 2 })).server.entities(later.Hero).map(({ coins }) => coins)).toEqual([5]);
+});
+
+test("a stored golden of save format 2 opens, with characters that are free, in a world, and in a dead match", async () => {
+  const { site, open, until, pass } = createRealm();
+  const golden = JSON.parse(readFileSync(new URL("../fixtures/bank-1/format-2-store.json", import.meta.url), "utf8"));
+  for (const [key, record] of Object.entries(golden)) site.data.set(key, JSON.stringify(record));
+  await pass(20_000);
+  const town = await open("town");
+  for (const name of ["bo", "cy"]) await until(town.join(name));
+  expect([town.treasury(), ...["ada", "bo", "cy"].map(town.hero)].map(({ gold }) => gold)).toEqual([9, 1, 2, 3]);
+  expect([town.server.entities(Hero).length, town.errors]).toEqual([3, []]);
 });
 
 test("a world with no persist leaves only its characters in the store", async () => {

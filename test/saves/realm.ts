@@ -5,8 +5,7 @@ import { persistOn } from "../../runtime/saves/persist.js";
 import { serverToolsOf } from "../../runtime/server/tools.js";
 import { SimulatedLink } from "../../runtime/testing/test-link.js";
 import { seededRandom } from "../../runtime/testing/virtual-clock.js";
-import { createClient, createServer } from "../fixtures/bank-1/generated/index.js";
-import { Hero, Pad, Treasury } from "../fixtures/bank-1/schema/index.js";
+import { VERSIONS } from "./simulation/bank.js";
 import { BEAT_MS, Site } from "./simulation/computer.js";
 
 export const DOWN = { arrivalMs: Infinity, answerMs: 0, fails: true };
@@ -40,7 +39,10 @@ export function createRealm() {
     return Math.round((clock.now() - startMs) / 1000);
   }
 
-  function boot(given: { place?: string; clockErrorMs?: number; limits?: Partial<ServerLimits> } = {}) {
+  function boot(
+    given: { place?: string; clockErrorMs?: number; limits?: Partial<ServerLimits>; version?: 1 | 2 } = {},
+  ) {
+    const { createServer, createClient, Hero, Pad, Treasury } = VERSIONS[given.version ?? 1];
     const process = site.spawn(given.place, given.clockErrorMs);
     const server = createServer({
       clock,

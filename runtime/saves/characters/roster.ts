@@ -29,7 +29,7 @@ export interface Visit {
   save: EntitySave | null;
   replica: ServerReplica | null;
   session: Session | null;
-  /** `evicted`: another world took the character while this one did not run, and its player is still to be removed. */
+  /** `evicted`: a load has not brought the character back, mostly since another world took it. Its player must go. */
   state: "here" | "evicted" | "leaving" | "departed";
   leftAt: number;
   /** From the departure on. It never rejects. */
@@ -80,6 +80,7 @@ export class Roster {
       // One that the schema has no place for lives on in its own save, and the world's copy would double it.
       restored.discardKept(character.entity ?? 0);
       if (entity && !entity.isDestroyed) this.embody(visit, entity);
+      else if (character.entity !== undefined) visit.state = "evicted";
       if (session) this.seat(visit, session);
     }
   }
@@ -119,7 +120,7 @@ export class Roster {
     const { session, state } = visit;
     if (state === "departed") return;
     if (session && state === "evicted" && sessions.has(session)) {
-      const message = "The character has gone to another world.";
+      const message = "Your character is no longer in this world.";
       return sessions.remove(session.parts.player.id, { code: "kicked", message });
     }
     if (session && state === "here") return void this.unsettled.delete(visit);

@@ -103,10 +103,11 @@ export async function openBank({
     if (from instanceof Treasury && to instanceof Hero) from.lastGuest = to;
   }
 
-  /** Heroes die, come back, and carry each other. */
+  /** Heroes die, come back, carry each other, and sit on chests, which version 1 has no class for. */
   function adventure() {
     const [hero, other] = [random.pick(server.entities(Hero)), random.pick(server.entities(Hero))];
     if (hero && random.chance(0.3)) hero.destroy();
+    else if (hero && Chest && random.chance(0.3)) hero.parent = server.spawn(Chest);
     else if (hero !== other && !other.parent) hero.parent = other;
     else if (hero) hero.parent = null;
     for (const player of server.players) if (player.isConnected && random.chance(0.5)) heroOf(player);

@@ -1,0 +1,45 @@
+import { afterEach, expect, test, vi } from "vitest";
+import { Roster } from "../../runtime/saves/characters/roster.js";
+import { Lease } from "../../runtime/saves/lease.js";
+import { SaveSlot } from "../../runtime/saves/save-slot.js";
+import { Story } from "./simulation/story.js";
+
+/** For a sabotage, which reaches into private methods. */
+const insides = (type: { prototype: object }) => type.prototype as Record<string, (...args: unknown[]) => unknown>;
+
+afterEach(() => void vi.restoreAllMocks());
+
+/** The faults of the first run that has one of this kind. */
+async function findFault(kind: RegExp) {
+  for (let seed = 1; seed <= 30; seed++) {
+    const fault = (await new Story(seed).play()).find((each) => kind.test(each));
+    if (fault) return fault;
+  }
+  return undefined;
+}
+
+test.each([1, 2, 3, 4, 5])("gold is conserved and no confirmed save is lost in run %i", async (seed) => {
+  expect(await new Story(seed).play()).toEqual([]);
+});
+
+test("the ledger notices a lease that lets a second holder in", async () => {
+  vi.spyOn(insides(Lease), "isOver").mockReturnValue(true);
+  expect(await new Story(5).play()).toContainEqual(expect.stringContaining("although nothing failed"));
+});
+
+test("the ledger notices a holder that writes on after it has lost its lease", async () => {
+  vi.spyOn(Lease.prototype, "renew").mockResolvedValue();
+  vi.spyOn(insides(SaveSlot), "replaceable").mockImplementation(function (this: SaveSlot) {
+    return this.store.get(this.key);
+  });
+  expect(await findFault(/A confirmed save is lost/)).toBeDefined();
+});
+
+test("the ledger notices a character's key that is written before its world's save", async () => {
+  vi.spyOn(insides(Roster), "commitAndFree").mockImplementation(async function (this: Roster, visit: unknown) {
+    await this["persevere"](() => this["free"](visit))
+      .then(() => this["saver"].saveSoon())
+      .catch(() => {});
+  });
+  expect(await findFault(/Gold is not conserved/)).toBeDefined();
+});

@@ -5,7 +5,6 @@ import { type Schema, protocol } from "../fixtures/games/generated/index.js";
 import { Driver, RequestListener } from "../fixtures/games/schema/index.js";
 import { GateCheck, admit } from "./checks/gate.js";
 import { Inspector } from "./checks/inspector.js";
-import { TapCheck } from "./checks/taps.js";
 import { Counts } from "./counts.js";
 import { Model } from "./rules/model.js";
 import { GROUP_DEFAULTS } from "./rules/schema.js";
@@ -44,7 +43,6 @@ export class RandomGame {
   readonly model: Model;
   private readonly random: Random;
   private readonly counts: Counts;
-  private readonly taps: TapCheck;
   private readonly gate: GateCheck | null;
   private readonly script: ServerScript;
   /** By player id. */
@@ -74,8 +72,10 @@ export class RandomGame {
     this.model = new Model(server, sendEvery);
     this.script = new ServerScript(new Director(server, this.model, this.report), this.random.fork(), this.counts);
 
-    this.taps = new TapCheck(this.counts, this.report);
-    server.addLocal({ lateUpdate: () => this.taps.inspect(server.entities(Driver)) });
+    server.addLocal({
+      lateUpdate: () =>
+        server.entities(Driver).forEach((each) => this.seats.get(each.ownerId)?.inspector.taps.inspect(each)),
+    });
     server.addLocal({ update: () => this.act(), lateUpdate: () => (this.act(), this.model.closeTick()) });
     server.addLocal(new RequestListener(({ id }, ...call) => this.seats.get(id)?.inspector.requests.ran(...call)));
     server.on("warning", this.report);
@@ -152,7 +152,7 @@ export class RandomGame {
       link.loss,
       inspector.requests,
       inspector.sharing,
-      this.taps,
+      inspector.taps,
       this.random.fork(),
       counts,
     );

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { protocol } from "../fixtures/broken-games/generated/index.js";
 import * as broken from "../fixtures/broken-games/schema/index.js";
 import type { Schema } from "../fixtures/games/generated/index.js";
-import { Thing } from "../fixtures/games/schema/index.js";
+import { type Command, Driver, Thing } from "../fixtures/games/schema/index.js";
 import { RandomGame } from "./random-game.js";
 
 type Sabotage = (server: Server<Schema>) => void;
@@ -15,7 +15,7 @@ const SEEDS = [2, 3, 5, 6, 8, 10, 12, 13];
 /** Replaces a method of one object with one that gets the original first. */
 function wrap(target: object, name: string, wrapper: (original, ...args) => unknown) {
   const original = Reflect.get(target, name).bind(target);
-  Object.defineProperty(target, name, { value: (...args) => wrapper(original, ...args) });
+  Object.defineProperty(target, name, { value: (...args) => wrapper(original, ...args), configurable: true });
 }
 
 /** The server spawns this class in place of its base. */
@@ -52,6 +52,27 @@ const noChoice: Sabotage = (server) => {
 
 const runsRequestsTwice: Sabotage = (server) =>
   wrap(server, "local", (local, type) => ({ hear: (...call) => [1, 2].forEach(() => local(type).hear(...call)) }));
+
+const RECEIPT = 14;
+
+/** Each link passes on only the messages whose type is not `lost`. */
+function losesMessages(lost: number): Sabotage {
+  return (server) =>
+    wrap(server, "accept", (accept, link) => {
+      wrap(link, "send", (send, bytes) => (bytes[0] & 15) !== lost && send(bytes));
+      wrap(link, "listen", (listen, receiver) =>
+        listen({ ...receiver, receive: (bytes) => (bytes[0] & 15) !== lost && receiver.receive(bytes) }),
+      );
+      accept(link);
+    });
+}
+
+function changesInput(change: (input: Command) => unknown): Sabotage {
+  return (server) =>
+    server.onSpawn(Driver, (driver) =>
+      wrap(driver, "beforeControlledUpdate", (update) => (change(driver.currentInput), update())),
+    );
+}
 
 const oneTeam = forPlayers((player) => {
   player.team = "all";
@@ -122,6 +143,10 @@ const SABOTAGES: Record<string, [Sabotage, RegExp]> = {
     (server) => wrap(server["broadcast"]["packer"], "pack", (pack, events) => ({ ...pack(events), called: [] })),
     /ran before the fields of its tick/,
   ],
+  "running a request once across links": [losesMessages(RECEIPT), /request \d+ ran after request/],
+  "a tap's other fields": [changesInput((input) => input.tap && input.aim++), /which is another frame's/],
+  "reporting a dropped tap": [changesInput((input) => input.tap % 5 || (input.tap = 0)), /taps have not run/],
+  "adding up a sum": [changesInput((input) => (input.turn >>= 1)), /a turn of \d+ has not arrived/],
   "running a request once": [runsRequestsTwice, /request (\d+) ran after request \1/],
 };
 

@@ -15,12 +15,14 @@ import { SilentWriteCheck } from "./silent-writes.js";
 import { SpawnCheck } from "./spawns.js";
 import { StampCheck } from "./stamps.js";
 import { StateCheck } from "./state.js";
+import { TapCheck } from "./taps.js";
 import { TeleportCheck } from "./teleports.js";
 
 /** Runs every check on one client. Make it before the client connects, so that it hears the first baseline. */
 export class Inspector implements Subject {
   readonly history: History;
   readonly requests: RequestCheck;
+  readonly taps: TapCheck;
   readonly sharing: SharingCheck;
   readonly lastState: LastStateCheck;
   eventsLostAt = 0;
@@ -34,6 +36,7 @@ export class Inspector implements Subject {
   ) {
     this.history = model.history;
     this.requests = new RequestCheck(this);
+    this.taps = new TapCheck(this);
     this.sharing = new SharingCheck(this);
     const stamps = new StampCheck(this);
     const callbacks = new CallbackCheck(this, stamps);
@@ -51,10 +54,16 @@ export class Inspector implements Subject {
       callbacks,
       rpcs,
       this.requests,
+      this.taps,
     ];
 
-    client.on("error", (error) => this.disagree(String((error.cause as Error | undefined)?.stack ?? error)));
-    client.on("warning", this.disagree);
+    client.on("error", (error) => {
+      if (!this.requests.explains(error)) this.disagree(String((error.cause as Error | undefined)?.stack ?? error));
+    });
+    client.on("warning", (text) => {
+      if (text.startsWith("A tap was dropped") && client.stats.droppedTaps > 0) counts.add("seen: a dropped tap");
+      else this.disagree(text);
+    });
     client.on("resync", ({ eventsLost }) => {
       counts.add(eventsLost ? "seen: a resync with lost events" : "seen: a resync");
       if (eventsLost) this.eventsLostAt = client.serverTick;

@@ -1,4 +1,4 @@
-import type { Entity, RequestError } from "netgen";
+import type { Entity, GameError, RequestError } from "netgen";
 import type { Driver, Thing } from "../../fixtures/games/schema/index.js";
 import { show } from "../rules/values.js";
 import type { Check, Subject } from "./check.js";
@@ -8,23 +8,39 @@ interface Request {
   readonly targetId: number;
   readonly aboutId: number | null;
   readonly sentAt: number;
+  /** The tick that the client showed at the call. */
+  readonly shownAt: number;
   ranAt: number | null;
   wasRefused: boolean;
-  /** A request that is under way when the link ends may have run or not. */
+  readonly isVoid: boolean;
   lostItsLink: boolean;
 }
 
-/** Each request runs once and in order, on what its sender may see, and its promise tells the truth. */
+/**
+ * Each request runs once and in order, on what its sender may see, whatever becomes of the link. Its promise tells the
+ * truth, and the client hears of each one that the player's leaving has cut off.
+ */
 export class RequestCheck implements Check {
   private readonly requests: Request[] = [];
   /** Those whose promise has not settled, or that have none and have not run. */
   private readonly open = new Set<Request>();
   private newestStamp = -1;
+  private toldCount = 0;
 
   constructor(private readonly subject: Subject) {
-    subject.client.on("status", () => {
+    subject.client.on("status", (status) => {
       for (const request of this.open) request.lostItsLink = true;
+      const cutOff = [...this.open].filter(({ isVoid }) => isVoid).length;
+      if (status === "closed" && this.toldCount < cutOff)
+        subject.disagree(`it was not told of ${cutOff} lost requests`);
     });
+  }
+
+  /** Whether an error is the report of a request that has no promise. */
+  explains({ cause }: GameError): boolean {
+    const isReport = this.subject.client.status === "closed" && (cause as RequestError)?.code === "disconnected";
+    if (isReport) this.toldCount++;
+    return isReport;
   }
 
   /** Sends a request that has no reply. */
@@ -53,12 +69,13 @@ export class RequestCheck implements Check {
     }
     this.newestStamp = stamp;
     request.ranAt = history.openTick;
-    if (!("ask" in target)) this.open.delete(request);
+    if (request.isVoid) this.open.delete(request);
+    if (request.lostItsLink) counts.add("checked: a request that outlived its link");
     counts.add("checked: a request that ran");
   }
 
   unfinished(): string | null {
-    const request = [...this.open].find(({ lostItsLink }) => !lostItsLink);
+    const request = [...this.open][0];
     return request ? `request ${request.stamp} has not ${request.ranAt ? "been answered" : "run"}` : null;
   }
 
@@ -68,9 +85,11 @@ export class RequestCheck implements Check {
       targetId: target.id,
       aboutId: about?.id ?? null,
       sentAt: this.subject.history.openTick - 1,
+      shownAt: this.subject.client.serverTick,
       ranAt: null,
       wasRefused: false,
-      lostItsLink: false,
+      isVoid: !("ask" in target),
+      lostItsLink: this.subject.client.status !== "connected",
     };
     this.requests.push(request);
     this.open.add(request);
@@ -103,8 +122,8 @@ export class RequestCheck implements Check {
     const wasInView = view.mustSeeThroughout(targetId, view.sentTickBefore(sentAt), history.openTick - 1);
     const isTrue =
       (code === "refused" && ranAt === null && !wasInView) ||
-      (code === "disconnected" && request.lostItsLink) ||
-      (code === "lost" && eventsLostAt > 0) ||
+      (code === "disconnected" && this.subject.client.status === "closed") ||
+      (code === "lost" && eventsLostAt > 0 && eventsLostAt >= request.shownAt) ||
       (code === "timeout" && (history.openTick - sentAt) * this.subject.client.deltaTime >= 10);
     if (!isTrue) disagree(`request ${stamp} of tick ${sentAt} failed as ${code} with no cause, and ran at ${ranAt}`);
   }

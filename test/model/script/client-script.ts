@@ -40,7 +40,7 @@ export class ClientScript {
       TROUBLES[name][1](connection);
       this.troubleTicks = random.pick([2, 5, 12, 25, 45]);
     }
-    if (connection.client.status === "connected" && !connection.hidden) this.play();
+    if (connection.client.status !== "closed" && !connection.hidden) this.play();
   }
 
   heal(loss: number): void {
@@ -55,7 +55,8 @@ export class ClientScript {
     const things = client.entities(Thing);
     if (!driver) return;
     if (random.chance(0.12)) driver.pendingInput.trigger = (driver.pendingInput.trigger % 255) + 1;
-    if (client.tick % 7 < 2) this.taps.tap(driver);
+    this.taps.act(driver, client.tick % 7 < 2);
+    if (client.tick % 13 < 4) this.taps.turn(driver, client.tick % 29);
     if (client.tick % 11 === 0) this.sharing.switchOne();
     while (random.chance(0.15)) {
       const about = random.pick(things) ?? null;

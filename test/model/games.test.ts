@@ -15,6 +15,7 @@ const FEATURES = [
   ...["frames", "entities", "stamps", "copies from callbacks", "a request that ran"].map((name) => `checked: ${name}`),
   "checked: an RPC, which must run",
   "checked: a tap that ran",
+  "checked: an item's object",
   "checked: a sum",
   "checked: a request that outlived its link",
   "seen: a dropped tap",

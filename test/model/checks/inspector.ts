@@ -7,6 +7,7 @@ import type { Visibility } from "../rules/visibility.js";
 import { CallbackCheck } from "./callbacks.js";
 import type { Check, Subject } from "./check.js";
 import { LastStateCheck } from "./last-state.js";
+import { ItemCheck } from "./items.js";
 import { RequestCheck } from "./requests.js";
 import { checkRivalCalls } from "./rival-calls.js";
 import { RpcCheck } from "./rpcs.js";
@@ -49,6 +50,7 @@ export class Inspector implements Subject {
       new StateCheck(this),
       new SilentWriteCheck(this),
       new SpawnCheck(this),
+      new ItemCheck(this),
       new TeleportCheck(this),
       this.sharing,
       callbacks,

@@ -4,6 +4,7 @@ import { Counts } from "./counts.js";
 import { RandomGame } from "./random-game.js";
 import { TROUBLES } from "./script/client-script.js";
 import { OPERATIONS } from "./script/operations.js";
+import { playTwins } from "./twins.js";
 
 const SEEDS = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10];
 
@@ -31,6 +32,7 @@ const FEATURES = [
   ...["spawned", "revealed", "predicted"].map((reason) => `seen: onSpawn, ${reason}`),
   ...["destroyed", "hidden", "rejected"].map((reason) => `seen: onDespawn, ${reason}`),
   "seen: kept by the margin",
+  "seen: a passenger of another player",
   "seen: an entity that waits for the budget",
   "seen: a life between two states",
   "seen: a predicted spawn confirmed",
@@ -60,4 +62,8 @@ test("random games agree with the model on every frame, and use every feature", 
   const counts = new Counts();
   for (const seed of SEEDS) expect(await new RandomGame(seed, { counts }).play(), `seed ${seed}`).toEqual([]);
   expect(FEATURES.filter((name) => counts.of(name) === 0)).toEqual([]);
+});
+
+test.each([2, 3])("game %i sends the same bytes, whichever hidden entities it refers to", async (seed) => {
+  expect(await playTwins(seed)).toEqual([]);
 });

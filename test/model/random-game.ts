@@ -5,9 +5,9 @@ import { type Schema, protocol } from "../fixtures/games/generated/index.js";
 import { Driver, RequestListener } from "../fixtures/games/schema/index.js";
 import { GateCheck, admit } from "./checks/gate.js";
 import { Inspector } from "./checks/inspector.js";
+import { inspectPawns } from "./checks/pawns.js";
 import { Counts } from "./counts.js";
 import { Model } from "./rules/model.js";
-import { GROUP_DEFAULTS } from "./rules/schema.js";
 import { ClientScript } from "./script/client-script.js";
 import { Director } from "./script/director.js";
 import { type Plan, planGame, planLink } from "./script/plan.js";
@@ -22,6 +22,8 @@ export interface GameOptions {
   readonly prepare?: (server: Server<Schema>) => void;
   /** Gets each client once it has connected. */
   readonly prepareClient?: (client: Client<Schema>) => void;
+  /** Which of two games this is, that differ only in the hidden entities that they refer to. */
+  readonly twin?: number;
   /** Which disagreements count. By default, all do. */
   readonly only?: RegExp;
 }
@@ -34,6 +36,8 @@ interface Seat {
 
 /** Baselines, deltas and fragments, by the type in their first four bits: see docs/wire-format.md. */
 const STATE_MESSAGES = [4, 5, 6];
+/** It has a random token. */
+const WELCOME = 2;
 const PATIENCE_SECONDS = 30;
 
 /** One seeded game, in which every frame of every client is compared with the model. */
@@ -41,6 +45,8 @@ export class RandomGame {
   readonly plan: Plan;
   readonly game: TestGame<Schema>;
   readonly model: Model;
+  /** In a twin, all that the players have been sent. */
+  readonly states: string[] = [];
   private readonly random: Random;
   private readonly counts: Counts;
   private readonly gate: GateCheck | null;
@@ -65,18 +71,21 @@ export class RandomGame {
       sendEvery,
       limits,
       admit,
-      groups: GROUP_DEFAULTS,
+      groups: { detail: true },
     });
     const { server } = this.game;
     options.prepare?.(server);
     this.model = new Model(server, sendEvery);
-    this.script = new ServerScript(new Director(server, this.model, this.report), this.random.fork(), this.counts);
+    const director = new Director(server, this.model, this.report);
+    if (options.twin !== undefined) director.addDecoys(options.twin);
+    this.script = new ServerScript(director, this.random.fork(), this.counts);
 
     server.addLocal({
       lateUpdate: () =>
         server.entities(Driver).forEach((each) => this.seats.get(each.ownerId)?.inspector.taps.inspect(each)),
     });
     server.addLocal({ update: () => this.act(), lateUpdate: () => (this.act(), this.model.closeTick()) });
+    server.addLocal({ lateUpdate: () => inspectPawns(server, director.givenAway, this.counts, this.report) });
     server.addLocal(new RequestListener(({ id }, ...call) => this.seats.get(id)?.inspector.requests.ran(...call)));
     server.on("warning", this.report);
     // Strangers have a client of the fixture's own schema.
@@ -139,6 +148,10 @@ export class RandomGame {
     this.options.prepareClient?.(connection.client);
     connection.link.on("toClient", (bytes) => {
       if (STATE_MESSAGES.includes(bytes[0]! & 15)) inspector.view.sentTicks.add(game.server.tick);
+      if (this.options.twin === undefined || (bytes[0]! & 15) === WELCOME) return;
+      this.states.push(
+        `player ${connection.player.id}, tick ${game.server.tick}, ${Buffer.from(bytes).toString("hex")}`,
+      );
     });
     connection.client.on("resync", ({ eventsLost }) => {
       if (eventsLost && !this.plan.limits.maxBacklogBytes) inspector.disagree("it lost events, far below the limit");

@@ -6,6 +6,7 @@ import * as broken from "../fixtures/broken-games/schema/index.js";
 import type { Schema } from "../fixtures/games/generated/index.js";
 import { type Command, Driver, Thing } from "../fixtures/games/schema/index.js";
 import { RandomGame } from "./random-game.js";
+import { playTwins } from "./twins.js";
 
 type Sabotage = (server: Server<Schema>) => void;
 
@@ -95,6 +96,16 @@ const undoesRewindWrites: Sabotage = (server) =>
     for (const [thing, open] of before) thing.open = open;
   });
 
+const driverOwnsPassengers: Sabotage = (server) =>
+  server.addLocal({
+    update() {
+      for (const thing of server.entities(Thing)) {
+        const driver = server.players.find(({ id }) => id === thing.parent?.ownerId);
+        if (driver) server.setOwner(thing, driver);
+      }
+    },
+  });
+
 const SABOTAGES: Record<string, [Sabotage, RegExp]> = {
   'a class with to: "owner"': [spawns(broken.OpenOwnerRover), /OwnerRover \d+ is there, though its class hides it/],
   'a class with to: "team"': [spawns(broken.OpenTeamRover), /TeamRover \d+ is there, though its class hides it/],
@@ -111,6 +122,17 @@ const SABOTAGES: Record<string, [Sabotage, RegExp]> = {
   'an RPC with to: "others"': [spawns(broken.OpenOthersRpc), /tellOthers.* ran, though its `to` forbids it/],
   "an RPC's group": [spawns(broken.OpenGroupRpc), /tellSecret.* ran, though its group forbids it/],
   sendTo: [(server) => wrap(server, "sendTo", (_, _players, action) => action()), /ran, though sendTo forbids it/],
+  "refusing an async sendTo": [
+    (server) => wrap(server, "sendTo", (sendTo, players, action) => sendTo(players, () => void action())),
+    /nobody called tellAll\(0\)/,
+  ],
+  "groups that start off": [(server) => server["settings"].groups.fill(true), /has the wrong isSyncGroupOn for secret/],
+  "taking back setVisible": [
+    (server) =>
+      wrap(server, "setVisible", (set, player, entity, visible) => visible === null || set(player, entity, visible)),
+    /is missing|is there, though its audience hides it/,
+  ],
+  "the owner of a passenger": [driverOwnsPassengers, /belongs to \d+, and player \d+ possesses it/],
   teams: [oneTeam, /forTeam is .*hidden from the stranger/],
   setSyncGroup: [ignores("setSyncGroup"), /has the wrong isSyncGroupOn/],
   setVisible: [ignores("setVisible"), /is there, though setVisible hides it/],
@@ -204,4 +226,9 @@ test.each([
 
 test("with no sabotage, the schema that has the broken classes agrees with the model", async () => {
   expect(await new RandomGame(SEEDS[0]!, { protocol }).play()).toEqual([]);
+});
+
+test("the model notices a server that sends the ids of hidden entities", async () => {
+  const prepare = (server) => wrap(server.broadcast.references.targets, "isHiddenFrom", () => false);
+  expect((await playTwins(SEEDS[0]!, { prepare }))[0]).toMatch(/tells which hidden entity is meant/);
 });

@@ -25,11 +25,13 @@ if ((values.only ?? "decoders") === "decoders") await damageMessages();
 async function playGames() {
   const { Counts } = await import("../model/counts.js");
   const { RandomGame } = await import("../model/random-game.js");
+  const { playTwins } = await import("../model/twins.js");
   const counts = new Counts();
   let failures = 0;
   for (const seed of seeds) {
     try {
       const disagreements = await new RandomGame(seed, { counts }).play();
+      if (disagreements.length === 0 && seed % 7 === 0) disagreements.push(...(await playTwins(seed, { counts })));
       if (disagreements.length > 0) throw disagreements.slice(0, 3).join("\n");
     } catch (error) {
       failures++;

@@ -1,6 +1,6 @@
 import { Entity, type Player, type Server } from "netgen";
 import type { Schema } from "../../fixtures/games/generated/index.js";
-import { Thing } from "../../fixtures/games/schema/index.js";
+import { OwnerRover, Thing } from "../../fixtures/games/schema/index.js";
 import type { Model } from "../rules/model.js";
 import { type Audience, GROUP_DEFAULTS, type Group, RPCS, type RpcName } from "../rules/schema.js";
 import { FIRST_STAMP, show } from "../rules/values.js";
@@ -8,6 +8,11 @@ import { type Interest, type Team, reaches, roleOf } from "../rules/visibility.j
 
 /** Makes each call on the server, and tells the model the same. */
 export class Director {
+  /** The entities whose owner the script has set. */
+  readonly givenAway = new Set<Entity>();
+  /** In twin games: two things that nobody ever sees, in the order of this twin. */
+  private decoys: Thing[] = [];
+  private twin = 0;
   private nextStamp = FIRST_STAMP;
   private readonly sleepers = new Set<Entity>();
 
@@ -18,7 +23,23 @@ export class Director {
   ) {}
 
   get things(): readonly Thing[] {
-    return this.server.entities(Thing);
+    return this.server.entities(Thing).filter((thing) => !this.decoys.includes(thing));
+  }
+
+  addDecoys(twin: number): void {
+    this.twin = twin;
+    this.decoys = [0, 1].map(() => this.server.spawn(OwnerRover));
+    if (twin > 0) this.decoys.reverse();
+  }
+
+  /** Puts a decoy in the place of some things. Two results are equal in one twin only if they are in the other. */
+  disguise(thing: Thing): Thing {
+    return this.decoys[this.nextStamp % 5] ?? thing;
+  }
+
+  /** For a place that the script never compares: here one twin may repeat a decoy where the other does not. */
+  shuffle(thing: Thing): Thing {
+    return this.twin > 0 && this.decoys.includes(thing) ? this.decoys[0]! : thing;
   }
 
   get sleepingThings(): Thing[] {
@@ -66,8 +87,9 @@ export class Director {
     player.team = team;
   }
 
-  setVisible(player: Player, entity: Entity, isVisible: boolean): void {
-    this.viewOf(player).visible.set(entity, isVisible);
+  setVisible(player: Player, entity: Entity, isVisible: boolean | null): void {
+    if (isVisible === null) this.viewOf(player).visible.delete(entity);
+    else this.viewOf(player).visible.set(entity, isVisible);
     this.server.setVisible(player, entity, isVisible);
   }
 
@@ -110,6 +132,15 @@ export class Director {
     });
     if (sentTo) this.server.sendTo(sentTo, () => entity[name](stamp, about));
     else entity[name](stamp, about);
+  }
+
+  /** The model hears of no call, so any client that runs one disagrees. */
+  callAsync(entity: Thing, player: Player): void {
+    try {
+      this.server.sendTo(player, (async () => entity.tellAll(await Promise.resolve(0), null)) as () => void);
+    } catch (error) {
+      if (!(error instanceof TypeError)) throw error;
+    }
   }
 
   viewOf(player: Player) {

@@ -37,12 +37,12 @@ export const OPERATIONS = {
   "edit references": [6, editReferences],
   "edit a custom syncable": [4, editJournal],
   "call an RPC": [10, (scene) => call(scene, null)],
-  sendTo: [2, (scene) => call(scene, [scene.player])],
+  sendTo: [2, sendTo],
   setOwner: [4, setOwner],
   "set a parent": [4, setParent],
   possess: [1, possess],
   "set a team": [2, ({ director, random, player }) => director.setTeam(player, random.pick(TEAMS))],
-  setVisible: [6, ({ director, random, player, thing }) => director.setVisible(player, thing, random.chance(0.55))],
+  setVisible: [6, setVisible],
   setSyncGroup: [6, setSyncGroup],
   setAudiences: [3, setAudiences],
   setInterest: [1, setInterest],
@@ -65,7 +65,7 @@ export function stampFields(director: Director, thing: Thing, isChosen: () => bo
 }
 
 export function newItem(director: Director, about: Thing | null): Item {
-  return Object.assign(new Item(), { stamp: director.stamp(), about });
+  return Object.assign(new Item(), { stamp: director.stamp(), about: about && director.shuffle(about) });
 }
 
 function writeFields({ director, random, thing }: Scene): void {
@@ -141,9 +141,9 @@ function writePlainData({ director, random, thing, other }: Scene): void {
 function editReferences({ director, random, thing, other }: Scene): void {
   const { links, marks, friends } = thing;
   random.pick([
-    () => director.write(thing, () => (thing.target = random.chance(0.8) ? other : null)),
+    () => director.write(thing, () => (thing.target = random.chance(0.8) ? director.shuffle(other) : null)),
     () => director.write(thing, () => (thing.held.about = other)),
-    () => links.push(other) > MAX_ITEMS && links.shift(),
+    () => links.push(director.shuffle(other)) > MAX_ITEMS && links.shift(),
     () => marks.set(other, director.stamp()).size > MAX_ITEMS && marks.delete(random.pick([...marks.keys()])),
     () => friends.add(other).size > MAX_ITEMS && friends.delete(random.pick([...friends])),
   ])();
@@ -158,7 +158,18 @@ function call({ director, random, thing, other }: Scene, sentTo: Player[] | null
   director.call(thing, random.pick(RPC_NAMES), random.chance(0.5) ? other : null, sentTo);
 }
 
+function sendTo(scene: Scene): void {
+  call(scene, [scene.player]);
+  scene.director.callAsync(scene.thing, scene.player);
+}
+
+function setVisible({ director, random, player, thing }: Scene): void {
+  const shown = director.server.tick % 2 === 0 ? true : null;
+  director.setVisible(player, thing, random.chance(0.55) ? shown : false);
+}
+
 function setOwner({ director, random, thing, player }: Scene): void {
+  director.givenAway.add(thing);
   director.server.setOwner(thing, random.chance(0.75) ? player : null);
 }
 

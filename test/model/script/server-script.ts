@@ -69,7 +69,7 @@ export class ServerScript {
 
   private scene(thing: Thing, player: Player): Scene {
     const { director, random } = this;
-    return { director, random, thing, player, other: random.pick(director.things) };
+    return { director, random, thing, player, other: director.disguise(random.pick(director.things)) };
   }
 
   private spawn<T extends Thing>(type: new () => T): T {

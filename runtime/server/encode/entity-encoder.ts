@@ -88,10 +88,16 @@ export class EntityEncoder implements RecordSource {
 
   /** The same inside `readingFrom`, where a change that has not been captured counts too. */
   hasChangedByNow(replica: ServerReplica, access: Access, tick: number, masks: MaskTimeline | null): boolean {
-    if (access.role === OWNER || this.hasChanged(replica, access, tick, masks)) return true;
+    const { kind, exact } = replica;
+    if (this.hasChanged(replica, access, tick, masks)) return true;
+    if (
+      access.role === OWNER &&
+      !this.rows.equal(kind.exactRows, this.present!.values.peekExact(replica), exact!.latest)
+    )
+      return true;
     const row = this.presentRow(replica);
     const latest = masks ? this.masked.rowAt(replica, masks, Infinity, 1) : replica.history.latest;
-    return row !== latest && replica.kind.type.codec.differs(this.rows, row, latest, access);
+    return row !== latest && kind.type.codec.differs(this.rows, row, latest, access);
   }
 
   /** Whether a delta must mention the entity. */

@@ -27,8 +27,8 @@ export class Farewell {
     private readonly entities: EntityEncoder,
   ) {}
 
-  /** It has the number of the next state. The feed is of no use afterwards. */
-  write(feed: Feed): Uint8Array {
+  /** It has the number of the next state, and is null if the client lacks nothing. The feed is of no use afterwards. */
+  write(feed: Feed): Uint8Array | null {
     const tick = this.clock.lastState + this.sendEvery;
     const changes = this.journal.peek(this.clock.openTick);
     return feed.masks.inOpenTick(changes, (isHidden) =>
@@ -38,6 +38,7 @@ export class Farewell {
         held.sort((a, b) => a.id - b.id);
         if (feed.status !== "live") return feed.finishBaseline(tick, feed.writeRecords(tick, held)).message;
         const stale = held.filter((replica) => this.isStale(feed, replica, changes));
+        if (stale.length === 0 && !feed.queue.hasAfter(feed.acks.base)) return null;
         const records = stale.map((each) =>
           this.entities.recordEvent(SHOW, each, feed.visible.accessOf(each)!, feed.visible, tick),
         );

@@ -144,11 +144,12 @@ export class PlayerSender implements Receiver {
   }
 
   /** Sends all that the client lacks, reliably and whatever its pace. A client that has had no state gets none. */
-  sendLast(farewell: { write(feed: Feed): Uint8Array }): void {
+  sendLast(farewell: { write(feed: Feed): Uint8Array | null }): void {
     const { link, feed } = this;
     // `onSyncRequested` runs for it, and may end the connection in its turn.
     this.link = null;
-    if (link && feed.status !== "new") link.send(farewell.write(feed));
+    const message = link && feed.status !== "new" ? farewell.write(feed) : null;
+    if (message) link!.send(message);
   }
 
   private sendBaseline(link: StateLink, message: Uint8Array, tick: number): void {

@@ -4,6 +4,8 @@
  */
 import type { PlainComposite, PlainNode } from "../runtime/wire/layout/layout.js";
 
+export { NO_LIMIT } from "../runtime/wire/limits.js";
+
 export interface SchemaModel {
   /** Concrete classes only, sorted by name. Names are unique in a schema. */
   readonly entities: readonly EntityModel[];
@@ -161,6 +163,11 @@ export type ScalarType = Exclude<
 export type ListForm = Extract<PlainDefinition, { kind: "list" }>["form"];
 export type PlainPart = PlainNode<ScalarType>;
 export type PlainDefinition = PlainComposite<ScalarType, ClassRef>;
+
+/** A part that may be left unset. One whose type has `undefined` can say so already. */
+export function orUnset(part: PlainPart): PlainPart {
+  return part.kind === "optional" ? part : { kind: "optional", inner: part, unset: true };
+}
 
 /** Data of no fixed size or shape: containers, unions, optional members and what holds itself. */
 export interface PlainModel {

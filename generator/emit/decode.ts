@@ -1,6 +1,6 @@
 /** Code that gives values to the game's objects, from a row or straight from the wire. */
 import { isPair } from "../../runtime/wire/layout/leaves.js";
-import { OBJECT_COST, VALUE_COST } from "../../runtime/wire/values/limits.js";
+import { OBJECT_COST, VALUE_COST } from "../../runtime/wire/limits.js";
 import type { Role } from "./encode.js";
 import { checkPair, readWhole, slotIn, type Slot } from "./leaves.js";
 import type { Scope } from "./scope.js";

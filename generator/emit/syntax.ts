@@ -1,5 +1,5 @@
 /** Spells values and names as TypeScript. All text from a schema passes through here, so that it stays text. */
-import { NO_LIMIT } from "../../runtime/wire/values/limits.js";
+import { NO_LIMIT } from "../../runtime/wire/limits.js";
 import type { Constant } from "../model.js";
 
 export type Key = string | number;

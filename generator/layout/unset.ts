@@ -1,9 +1,4 @@
-import type { FieldModel, NamedType, PlainPart, ValueType } from "../model.js";
-
-/** A part that may be left unset. One whose type has `undefined` can say so already. */
-export function orUnset(part: PlainPart): PlainPart {
-  return part.kind === "optional" ? part : { kind: "optional", inner: part, unset: true };
-}
+import { type FieldModel, type NamedType, type ValueType, orUnset } from "../model.js";
 
 /** The type that a member which is no syncable has on the wire, where it can also say that it was never set. */
 export function sentType(member: FieldModel | NamedType): ValueType {

@@ -1,8 +1,6 @@
 /** Reads plain data: containers, interfaces, unions, and the structs and scalars inside them. */
 import { ts } from "ts-morph";
-import { NO_LIMIT } from "../../runtime/wire/values/limits.js";
-import { orUnset } from "../layout/unset.js";
-import type { PlainDefinition, PlainModel, PlainPart } from "../model.js";
+import { NO_LIMIT, orUnset, type PlainDefinition, type PlainModel, type PlainPart } from "../model.js";
 import { checkStructMarker, classToCreate, hasRotationMembers, isConstructible, isMarked } from "./class-types.js";
 import { membersToSend, readQuaternion, readReference, takesFields } from "./class-types.js";
 import { type Container, containerOf, tupleItems } from "./container-types.js";

@@ -1,6 +1,5 @@
 import { ts } from "ts-morph";
-import { NO_LIMIT } from "../../runtime/wire/values/limits.js";
-import type { ScalarType } from "../model.js";
+import { NO_LIMIT, type ScalarType } from "../model.js";
 import { enumNamesOf } from "./enum-names.js";
 import { readNumber } from "./number-types.js";
 import { compareText } from "./problems.js";

@@ -1,6 +1,5 @@
 import { ts } from "ts-morph";
-import { NO_LIMIT } from "../../runtime/wire/values/limits.js";
-import type { FieldModel, StructModel, ValueType } from "../model.js";
+import { NO_LIMIT, type FieldModel, type StructModel, type ValueType } from "../model.js";
 import { isMarked, readReference, readStructType, readUnmarked, takesFields } from "./class-types.js";
 import { containerOf, tupleItems } from "./container-types.js";
 import { readPlain } from "./plain-types.js";

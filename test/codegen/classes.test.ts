@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { NO_LIMIT } from "../../runtime/wire/values/limits.js";
+import { NO_LIMIT } from "../../runtime/wire/limits.js";
 import type { SchemaModel } from "../../generator/model.js";
 import {
   F64,

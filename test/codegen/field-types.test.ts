@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from "vitest";
-import { NO_LIMIT } from "../../runtime/wire/values/limits.js";
+import { NO_LIMIT } from "../../runtime/wire/limits.js";
 import type { SchemaModel } from "../../generator/model.js";
 import { F64, IMPORTS, U8, U16, entityOf, modelOf } from "./project.js";
 

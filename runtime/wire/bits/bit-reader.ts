@@ -1,5 +1,5 @@
 import { type Payload, bitsAt } from "./bit-writer.js";
-import { NO_LIMIT, limitOf } from "../values/limits.js";
+import { NO_LIMIT, limitOf } from "../limits.js";
 import { WireError } from "../wire-error.js";
 
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true, fatal: true });

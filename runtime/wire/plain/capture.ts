@@ -3,7 +3,7 @@ import { sameBlob } from "../../store/rows.js";
 import type { PlainComposite, PlainNode } from "../layout/layout.js";
 import { isObject } from "../values/fit.js";
 import { type Guard, SILENT_GUARD } from "../values/guard.js";
-import { limitOf } from "../values/limits.js";
+import { limitOf } from "../limits.js";
 import { isContainer, itemsOf } from "./containers.js";
 import { FollowedItems } from "./followed-items.js";
 import { scalarTree } from "./scalars.js";

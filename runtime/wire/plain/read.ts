@@ -2,7 +2,7 @@
 import type { BitReader } from "../bits/bit-reader.js";
 import type { PlainNode, ScalarMeaning } from "../layout/layout.js";
 import { checkDouble, checkSingle, doubleAt, longAt, scratch, singleOf } from "../values/bit-patterns.js";
-import { OBJECT_COST, VALUE_COST, limitOf } from "../values/limits.js";
+import { OBJECT_COST, VALUE_COST, limitOf } from "../limits.js";
 import { readDouble, readLong } from "../values/pair-codes.js";
 import { readIsSet } from "../values/unset.js";
 import { checkWord, readId } from "../values/word-codes.js";

@@ -3,7 +3,7 @@ import type { BitReader } from "../bits/bit-reader.js";
 import type { BitWriter } from "../bits/bit-writer.js";
 import { misfit } from "./fit.js";
 import type { Guard } from "./guard.js";
-import { limitOf } from "./limits.js";
+import { limitOf } from "../limits.js";
 import { sameBlob, type Blob, type Rows } from "../../store/rows.js";
 import { writeFlag } from "./word-codes.js";
 

@@ -1,6 +1,6 @@
 /** What becomes of a value that does not fit its declared type. Generated code calls these off its fast path. */
 import type { Guard } from "./guard.js";
-import { limitOf } from "./limits.js";
+import { limitOf } from "../limits.js";
 
 const SINGLE_MAX = 3.4028234663852886e38;
 const ROUNDING_NOISE = 1e-9;

@@ -39,7 +39,7 @@ export {
   numberOr,
 } from "./fit.js";
 export { toServer } from "./guard.js";
-export { NO_LIMIT } from "./limits.js";
+export { NO_LIMIT } from "../limits.js";
 export {
   copyPair,
   readDouble,

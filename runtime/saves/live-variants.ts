@@ -126,7 +126,7 @@ function isRecord(value: unknown): boolean {
 }
 
 function isAmong(entity: Entity, classes: readonly string[]): boolean {
-  const names = replicaOf(entity).kind.type.saved?.is ?? [];
+  const names = replicaOf(entity).kind.type.saved.is;
   return classes.some((name) => names.includes(name));
 }
 

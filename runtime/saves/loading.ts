@@ -187,7 +187,7 @@ export class Loading {
 
   private holdsSavedPawn({ entity }: ServerReplica): boolean {
     const { pawn } = entity as { pawn?: Entity | null };
-    return !!pawn && replicaOf(pawn).kind.type.saved!.isSaved;
+    return !!pawn && replicaOf(pawn).kind.type.saved.isSaved;
   }
 }
 

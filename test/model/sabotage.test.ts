@@ -1,6 +1,7 @@
 /** The model can fail. In each test the server gets one rule wrong, while the model keeps the true one. */
 import { Entity, type Player, type Server } from "netgen";
 import { expect, test } from "vitest";
+import { writeReceipt } from "../../runtime/wire/messages/receipt.js";
 import { protocol } from "../fixtures/broken-games/generated/index.js";
 import * as broken from "../fixtures/broken-games/schema/index.js";
 import type { Schema } from "../fixtures/games/generated/index.js";
@@ -54,18 +55,30 @@ const noChoice: Sabotage = (server) => {
 const runsRequestsTwice: Sabotage = (server) =>
   wrap(server, "local", (local, type) => ({ hear: (...call) => [1, 2].forEach(() => local(type).hear(...call)) }));
 
-const RECEIPT = 14;
+const [REQUEST, RECEIPT] = [8, 14];
 
-/** Each link passes on only the messages whose type is not `lost`. */
-function losesMessages(lost: number): Sabotage {
-  return (server) =>
+const sendsNoReceipts: Sabotage = (server) =>
+  wrap(server, "accept", (accept, link) => {
+    wrap(link, "send", (send, bytes) => (bytes[0] & 15) !== RECEIPT && send(bytes));
+    accept(link);
+  });
+
+/** Before each message, the server says that it has taken all requests. With `isDeaf`, it hears none. */
+function claimsRequests(isDeaf: (hasResumed: boolean) => boolean): Sabotage {
+  const receipt = writeReceipt({ takenRequests: 1e6, waitingRequests: 0, lastTap: 0, droppedTaps: 0 });
+  return (server) => {
+    let resumes = 0;
+    server.on("resume", () => resumes++);
     wrap(server, "accept", (accept, link) => {
-      wrap(link, "send", (send, bytes) => (bytes[0] & 15) !== lost && send(bytes));
-      wrap(link, "listen", (listen, receiver) =>
-        listen({ ...receiver, receive: (bytes) => (bytes[0] & 15) !== lost && receiver.receive(bytes) }),
-      );
+      let count = 0;
+      wrap(link, "send", (send, bytes) => (count++ > 0 && send(receipt), send(bytes)));
+      wrap(link, "listen", (listen, receiver) => {
+        const receive = (bytes) => ((bytes[0] & 15) === REQUEST && isDeaf(resumes > 0)) || receiver.receive(bytes);
+        listen({ ...receiver, receive });
+      });
       accept(link);
     });
+  };
 }
 
 function changesInput(change: (input: Command) => unknown): Sabotage {
@@ -165,7 +178,9 @@ const SABOTAGES: Record<string, [Sabotage, RegExp]> = {
     (server) => wrap(server["broadcast"]["packer"], "pack", (pack, events) => ({ ...pack(events), called: [] })),
     /ran before the fields of its tick/,
   ],
-  "running a request once across links": [losesMessages(RECEIPT), /request \d+ ran after request/],
+  "running a request once across links": [sendsNoReceipts, /request \d+ ran after request/],
+  "running a request after a reconnection": [claimsRequests((hasResumed) => hasResumed), /request \d+ has not run/],
+  "telling a player who is gone of their requests": [claimsRequests(() => true), /was not told of \d+ lost requests/],
   "a tap's other fields": [changesInput((input) => input.tap && input.aim++), /which is another frame's/],
   "reporting a dropped tap": [changesInput((input) => input.tap % 5 || (input.tap = 0)), /taps have not run/],
   "adding up a sum": [changesInput((input) => (input.turn >>= 1)), /a turn of \d+ has not arrived/],

@@ -36,7 +36,7 @@ export class Inspector implements Subject {
     private readonly report: (text: string) => void,
   ) {
     this.history = model.history;
-    this.requests = new RequestCheck(this);
+    this.requests = new RequestCheck(this, (text) => report(`Player ${client.playerId}, at the close: ${text}`));
     this.taps = new TapCheck(this);
     this.sharing = new SharingCheck(this);
     const stamps = new StampCheck(this);

@@ -27,12 +27,14 @@ export class RequestCheck implements Check {
   private newestStamp = -1;
   private toldCount = 0;
 
-  constructor(private readonly subject: Subject) {
+  constructor(
+    private readonly subject: Subject,
+    disagreeAtClose: (text: string) => void,
+  ) {
     subject.client.on("status", (status) => {
       for (const request of this.open) request.lostItsLink = true;
       const cutOff = [...this.open].filter(({ isVoid }) => isVoid).length;
-      if (status === "closed" && this.toldCount < cutOff)
-        subject.disagree(`it was not told of ${cutOff} lost requests`);
+      if (status === "closed" && this.toldCount < cutOff) disagreeAtClose(`it was not told of ${cutOff} lost requests`);
     });
   }
 

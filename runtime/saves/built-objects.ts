@@ -12,7 +12,7 @@ interface Built {
   readonly form: string;
   readonly live: LiveValue;
   /** The types that have filled it. */
-  readonly views: Set<AnyShape>;
+  views: readonly AnyShape[];
 }
 
 function formOf(shape: AnyShape): string {
@@ -24,6 +24,7 @@ function formOf(shape: AnyShape): string {
 export class BuiltObjects {
   /** There are several only where the schema has changed some of its places to another kind of container. */
   private readonly byJson: Map<unknown, Built[]> = new Map();
+  /** The instances that initializers have made, and that the load has filled in place. */
   private readonly made: Set<object> = new Set();
   private readonly queue: (() => void)[] = [];
   private depth: number = 0;
@@ -38,11 +39,11 @@ export class BuiltObjects {
     const { shape } = recipe;
     const built = this.find(recipe, types);
     const { value } = built.live;
-    if (built.views.has(shape)) return value;
-    built.views.add(shape);
+    if (built.views.includes(shape)) return value;
+    built.views = [...built.views, shape];
     const fill = (): void => recipe.fill(value, recipe.place.entering(shape));
     // A second type waits for the first, which may still be at work further up the stack.
-    if (this.depth >= MAX_DEPTH || (this.depth > 0 && built.views.size > 1)) {
+    if (this.depth >= MAX_DEPTH || (this.depth > 0 && built.views.length > 1)) {
       this.queue.push(fill);
       return value;
     }
@@ -58,7 +59,7 @@ export class BuiltObjects {
 
   /** From now on, an object that is asked for gets its saved contents once more. */
   reopen(): void {
-    for (const all of this.byJson.values()) for (const { views } of all) views.clear();
+    for (const all of this.byJson.values()) for (const built of all) built.views = [];
   }
 
   private find({ shape, json, present, create }: Recipe, types: readonly AnyShape[] | null): Built {
@@ -66,7 +67,7 @@ export class BuiltObjects {
     const builtOf = (value: object): Built => ({
       form,
       live: new LiveValue(value, types && (shape as Shape), (types ?? []) as Shape[]),
-      views: new Set(),
+      views: [],
     });
     // A syncable belongs to its member.
     if (present instanceof Syncable) return builtOf(create());
@@ -83,13 +84,13 @@ export class BuiltObjects {
     }
     let value = create();
     // Initializers have given one instance to two places, and the save has an object for each.
-    if (this.made.has(value)) {
+    if (value === present && this.made.size === this.made.add(value).size) {
       const prototype = Object.getPrototypeOf(value) as object;
       const hasClass = shape.kind === "object" && typeof shape.class === "function";
       value = hasClass ? createObject(shape) : Object.assign(Object.create(prototype) as object, value);
     }
-    this.made.add(value);
-    this.byJson.set(json, [...all, builtOf(value)]);
-    return this.byJson.get(json)!.at(-1)!;
+    const built = builtOf(value);
+    this.byJson.set(json, [...all, built]);
+    return built;
   }
 }

@@ -3,14 +3,14 @@ import type { EnumShape, Literal } from "../world/schema/saved-shapes.js";
 import type { Json } from "./format.js";
 import { tagged } from "./tags.js";
 
-/** For each value of the type, what makes its form in a save. */
-export function enumWriters({ values, names = [] }: EnumShape): Map<unknown, () => Json> {
-  const writerOf = (value: Literal): (() => Json) => {
+/** The form that each value of the type has in a save. */
+export function enumForms({ values, names = [] }: EnumShape): Map<unknown, Json> {
+  const formOf = (value: Literal): Json => {
     const [name = value, ...also] = names.flatMap((each) => (each[1] === value ? each[0] : []));
-    if (also.length > 0) return () => ({ $enum: name, $value: value, $also: [...also] });
-    return name === value ? () => value : () => ({ $enum: name, $value: value });
+    if (also.length > 0) return { $enum: name, $value: value, $also: also };
+    return name === value ? value : { $enum: name, $value: value };
   };
-  return new Map(values.map((value) => [value, writerOf(value)]));
+  return new Map(values.map((value) => [value, formOf(value)]));
 }
 
 /** Undefined if the type has no such member. A bare value, as format 1 and recordings have, stands for itself. */

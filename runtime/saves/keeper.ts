@@ -7,21 +7,23 @@ import { KeptReference, type KeptValue, type Patch, fingerprint } from "./kept.j
 import { namesOf } from "./linking.js";
 import { formerNames } from "./matching.js";
 import type { SchemaChange } from "./schema-change.js";
-import { isTag, isUntagged, put, tagged, unescapeKey } from "./tags.js";
+import { isUntagged, put, tagged } from "./tags.js";
 import { matchKeys, valueAt } from "./variants.js";
 
 /** What the reading of one object has left over. Several types may read it, if several places hold it. */
 interface Note {
   readonly json: JsonObject;
   readonly place: Place;
-  readonly taken: Set<string>;
+  /** The keys that no type has taken yet. */
+  left: readonly string[];
   /** The members that the save lacks. */
-  readonly gained: Set<string>;
-  readonly replaced: Map<string, unknown>;
+  gained: readonly string[];
+  replaced: Map<string, unknown> | null;
 }
 
 /** Where a live container sits: in a member of an object, or in another container. */
 interface Link {
+  readonly value: object;
   readonly owner: object;
   readonly key: unknown;
 }
@@ -32,7 +34,7 @@ export class Keeper {
   private readonly notes: Map<object, Note> = new Map();
   /** By their containers. Their values are still those of the save. */
   private readonly hidden: Map<object, HiddenItem[]> = new Map();
-  private readonly links: Map<unknown, Link[]> = new Map();
+  private readonly links: Link[] = [];
   private readonly copies: Map<object, object> = new Map();
 
   constructor(
@@ -49,26 +51,25 @@ export class Keeper {
     place: Place,
   ): readonly (string | undefined)[] {
     const { change, notes } = this;
-    if (notes.get(holder)?.json !== json) {
-      notes.set(holder, { json, place, taken: new Set(), gained: new Set(), replaced: new Map() });
-    }
-    const { taken, gained } = notes.get(holder)!;
+    const earlier = notes.get(holder)?.json === json ? notes.get(holder) : undefined;
     const isBefore = (name: string, heir: string): boolean =>
-      (change.isRollback || !taken.has(heir)) && change.isBefore(name, heir, place.member(heir));
-    const { sources } = matchKeys(members, json, isBefore);
-    for (const [index, { name, label = name, shape }] of members.entries()) {
-      if (sources[index] !== undefined) taken.add(sources[index]);
-      else if (change.knowsWriter || shape.kind !== "optional") gained.add(label);
-    }
+      (change.isRollback || !earlier || earlier.left.includes(heir)) && change.isBefore(name, heir, place.member(heir));
+    const { sources, dropped } = matchKeys(members, json, isBefore);
+    const note = earlier ?? { json, place, left: dropped, gained: [], replaced: null };
+    if (earlier) note.left = note.left.filter((name) => dropped.includes(name));
+    else notes.set(holder, note);
+    if (!sources.includes(undefined)) return sources;
+    const gained = members.filter(({ shape }, i) => !sources[i] && (change.knowsWriter || shape.kind !== "optional"));
+    note.gained = [...new Set([...note.gained, ...gained.map(({ name, label }) => label ?? name)])];
     return sources;
   }
 
   hasTaken(holder: object, name: string): boolean {
-    return this.notes.get(holder)?.taken.has(name) ?? false;
+    return this.notes.get(holder)?.left.includes(name) === false;
   }
 
   replace(holder: object, name: string, json: unknown): void {
-    this.notes.get(holder)!.replaced.set(name, json);
+    (this.notes.get(holder)!.replaced ??= new Map()).set(name, json);
   }
 
   hide(container: object, index: number, value: unknown, hasStandIn: boolean): void {
@@ -82,20 +83,19 @@ export class Keeper {
   }
 
   link(value: unknown, owner: object, key: unknown): void {
-    if (typeof value !== "object" || value === null) return;
-    if (!this.links.has(value)) this.links.set(value, []);
-    this.links.get(value)!.push({ owner, key });
+    if (typeof value === "object" && value !== null) this.links.push({ value, owner, key });
   }
 
   /** Once all is read. It reports the members that no type has taken, and refuses a likely rename. */
   settle(): void {
     const patches = this.patchesByHolder();
     for (const [holder, note] of this.notes) {
-      const { json, replaced } = note;
+      const { json, left, replaced } = note;
+      if (left.length === 0 && !replaced && json.$class === undefined && !patches.has(holder)) continue;
       const kept: Kept = {
         members: this.leftOver(note),
         replaced: new Map(
-          [...replaced].map(([name, saved]) => {
+          [...(replaced ?? [])].map(([name, saved]) => {
             const value = tagged(saved, "$kept") ?? saved;
             const standIn = fingerprint((holder as Holder)[name]);
             return [name, { value: this.keep(saved), standIn, isThing: Array.isArray(value) || isUntagged(value) }];
@@ -104,9 +104,8 @@ export class Keeper {
         patches: patches.get(holder) ?? new Map(),
         class: this.classOf(holder, json),
       };
-      if (kept.members.length + kept.replaced.size + kept.patches.size > 0 || kept.class)
-        (holder as Holder)[KEPT] = kept;
-      else if (KEPT in holder) delete (holder as Holder)[KEPT];
+      const size = kept.members.length + kept.replaced.size + kept.patches.size;
+      if (size > 0 || kept.class) (holder as Holder)[KEPT] = kept;
     }
   }
 
@@ -132,14 +131,13 @@ export class Keeper {
     return root;
   }
 
-  private leftOver({ json, place, taken, gained }: Note): KeptMember[] {
+  private leftOver({ json, place, left, gained }: Note): KeptMember[] {
     const { change } = this;
     const names = namesOf(json);
-    return Object.keys(json).flatMap((key) => {
-      const name = unescapeKey(key);
-      if (isTag(key) || taken.has(name) || change.forgets(place.member(name))) return [];
+    return left.flatMap((name) => {
+      if (change.forgets(place.member(name))) return [];
       const isLost = !names.kept?.includes(name) && !change.isRollback;
-      if (isLost && gained.size > 0) change.refuseRename(place.member(name), name, [...gained]);
+      if (isLost && gained.length > 0) change.refuseRename(place.member(name), name, gained);
       change.findings.drop(place.member(name));
       return { name, was: [...formerNames(names, name)], value: this.keep(valueAt(json, name)) };
     });
@@ -159,9 +157,14 @@ export class Keeper {
     for (const [container, items] of this.hidden) {
       patches.set(container, { hidden: items.map((item) => ({ ...item, value: this.keep(item.value) })), inner: [] });
     }
+    const links = new Map<object, Link[]>();
+    for (const link of patches.size > 0 ? this.links : []) {
+      if (!links.has(link.value)) links.set(link.value, []);
+      links.get(link.value)!.push(link);
+    }
     // This loop also meets those that it adds.
     for (const [container, patch] of patches) {
-      for (const { owner, key } of this.links.get(container) ?? []) {
+      for (const { owner, key } of links.get(container) ?? []) {
         if (this.notes.has(owner)) {
           byHolder.set(owner, (byHolder.get(owner) ?? new Map<string, Patch>()).set(key as string, patch));
           continue;

@@ -122,6 +122,7 @@ export class KeepingReader extends ValueReader {
 
   /** A kept value of another type is wrapped in `$kept`, or the next load of this schema would take it for damage. */
   private judge(given: AnyShape, saved: unknown, at: Place): Verdict {
+    if (typeof saved !== "object" && typeof saved === given.kind) return { fate: "read", json: saved };
     const { change } = this.keeper;
     const wasKept = tagged(saved, "$kept") !== undefined;
     const json = wasKept ? tagged(saved, "$kept") : saved;

@@ -14,9 +14,13 @@ export class JsonComparison {
         continue;
       }
       this.twins.set(a, b);
-      const keys = Object.keys(a);
-      if (keys.join() !== Object.keys(b).join() || Array.isArray(a) !== Array.isArray(b)) return false;
-      for (const key of keys) if (key !== "$names") pairs.push([Reflect.get(a, key), Reflect.get(b, key)]);
+      const [keys, others] = [Object.keys(a), Object.keys(b)];
+      if (keys.length !== others.length || Array.isArray(a) !== Array.isArray(b)) return false;
+      for (const [index, key] of keys.entries()) {
+        if (key !== others[index]) return false;
+        const pair: unknown[] = [Reflect.get(a, key), Reflect.get(b, key)];
+        if (pair[0] !== pair[1] && key !== "$names") pairs.push(pair);
+      }
     }
     return true;
   }

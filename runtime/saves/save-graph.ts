@@ -140,9 +140,10 @@ export class SaveGraph {
       for (const item of more) node.push(item);
       return;
     }
-    for (const [key, part] of Object.entries(more)) {
-      if (key === "$names") this.addNames(node, this.names[part as number]!);
-      else if (!isWeak || !Object.hasOwn(node, key)) put(node, key, part);
+    for (const key in more) {
+      if (node[key] === more[key]) continue;
+      if (key === "$names") this.addNames(node, this.names[more[key] as number]!);
+      else if (!isWeak || !Object.hasOwn(node, key)) put(node, key, more[key]);
     }
   }
 

@@ -1,7 +1,7 @@
 import type { ListShape, MapShape, ObjectShape, SavedMember, Shape } from "../world/schema/saved-shapes.js";
 import type { SyncTimer } from "../world/sync-timer.js";
 import { isTypedForm } from "./conversions.js";
-import { enumWriters } from "./enums.js";
+import { enumForms } from "./enums.js";
 import type { Json, JsonObject, SavedNames } from "./format.js";
 import { type Holder, KEPT, type Patch } from "./kept.js";
 import { LiveVariants, testOf } from "./live-variants.js";
@@ -57,8 +57,8 @@ export class ValueWriter {
         return (value) => value as Json;
       case "enum": {
         if (!shape.names) return (value) => value as Json;
-        const writers = enumWriters(shape);
-        return (value) => writers.get(value)!();
+        const forms = enumForms(shape);
+        return (value) => forms.get(value);
       }
       case "number":
         return writeNumber as Write;

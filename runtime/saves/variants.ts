@@ -24,9 +24,26 @@ export function matchKeys(
   json: JsonObject,
   isBefore?: (name: string, heir: string) => boolean,
 ): MemberMatch {
+  const exact = exactMatch(members, json);
+  if (exact) return exact;
   const named = members.map((member) => (member.label ? { name: member.label, was: [member.name] } : member));
   const keys = Object.keys(json).filter((key) => !isTag(key));
   return matchMembers(named, keys.map(unescapeKey), namesOf(json), isBefore);
+}
+
+const EXACT = new WeakMap<object, MemberMatch>();
+
+/** Nearly every object has just the members that its type has, and then no rule about names applies. */
+function exactMatch(members: readonly SavedMember<unknown>[], json: JsonObject): MemberMatch | undefined {
+  if (!EXACT.has(members)) EXACT.set(members, { sources: members.map(({ name, label }) => label ?? name), dropped: [] });
+  const match = EXACT.get(members)!;
+  const { known, kept } = namesOf(json);
+  let extra = Object.keys(json).length - (json.$class === undefined ? 0 : 1);
+  for (const name of match.sources) {
+    if (Object.hasOwn(json, escapeKey(name!))) extra--;
+    else if (!known?.includes(name!)) return undefined;
+  }
+  return extra === 0 && !kept ? match : undefined;
 }
 
 /** Undefined if the object lacks it. */

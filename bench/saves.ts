@@ -1,10 +1,14 @@
 /** How long `saveWorld` holds the tick, beside `JSON.stringify` of its result. It fails if a target is missed. */
+import { join } from "node:path";
 import type { Entity, Server } from "netgen";
+import { formatDiagnostics, generate } from "netgen/generator";
 import { saveWorld } from "netgen/saves";
 import { createServer } from "../generated/index.js";
 import { Bolt } from "../schema/bolt.js";
 import { Fighter } from "../schema/fighter.js";
+import { percentile } from "./statistics.js";
 
+/** For entities whose members are values. Each object inside one costs a look-up, to see whether it is shared. */
 const MAX_RATIO = 2;
 /** Ten times the entities may take this many times as long, which allows for caches and the collector. */
 const MAX_GROWTH = 20;
@@ -12,18 +16,49 @@ const SAMPLES = 7;
 /** One sample is the mean over this many entities in all, so that the pauses of the collector count. */
 const ENTITIES_PER_SAMPLE = 100_000;
 
-interface Sample {
-  readonly saveMs: number;
-  readonly textMs: number;
+interface Workload {
+  readonly name: string;
+  readonly maxRatio: number;
+  world(count: number): Server;
 }
 
-function measure(type: new () => Entity, count: number): Sample[] {
-  const server = createServer({ seed: 1 }) as unknown as Server;
-  for (let i = 0; i < count; i++) {
-    server.spawn(type, (entity) => Object.assign(entity, { x: server.random() * 10, y: server.random() * 10 }));
-  }
-  const rounds = ENTITIES_PER_SAMPLE / count;
-  const sample = (): Sample => {
+function flat(type: new () => Entity): Workload {
+  const world = (count: number): Server => {
+    const server = createServer({ seed: 1 }) as unknown as Server;
+    for (let i = 0; i < count; i++) {
+      server.spawn(type, (entity) => Object.assign(entity, { x: server.random() * 10, y: server.random() * 10 }));
+    }
+    return server;
+  };
+  return { name: type.name, maxRatio: MAX_RATIO, world };
+}
+
+async function inventory(): Promise<Workload> {
+  const inBench = (path: string): string => join(import.meta.dirname, path);
+  const folders = { schema: inBench("schema/inventory"), out: inBench("generated/inventory") };
+  const { diagnostics } = generate({ ...folders, tsconfig: inBench("tsconfig.json") });
+  if (diagnostics.length > 0) throw new Error(formatDiagnostics(diagnostics));
+  const [game, { Hero }] = [await import("./generated/inventory/index.js"), await import("./schema/inventory/hero.js")];
+  const world = (count: number): Server => {
+    const server = game.createServer({ seed: 1 });
+    for (let i = 0; i < count; i++) {
+      const { bag } = server.spawn(Hero);
+      bag.push({
+        kind: "sword",
+        model: i % 99,
+        durability: 80,
+        weight: server.random(),
+        gems: [{ colour: "red", power: 1 }],
+      });
+      for (const model of [1, 2]) bag.push({ kind: "potion", model, count: i % 9, effects: [3, 4] });
+    }
+    return server as unknown as Server;
+  };
+  return { name: "Hero with three items", maxRatio: Infinity, world };
+}
+
+function measure(server: Server, rounds: number): { saveMs: number; textMs: number }[] {
+  const sample = (): { saveMs: number; textMs: number } => {
     let [saveMs, textMs] = [0, 0];
     for (let round = 0; round < rounds; round++) {
       const start = performance.now();
@@ -39,25 +74,22 @@ function measure(type: new () => Entity, count: number): Sample[] {
   return Array.from({ length: SAMPLES + 1 }, sample).slice(1);
 }
 
-function median(values: readonly number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1]!;
-}
-
 function withRange(values: readonly number[], digits: number): string {
-  const [middle, least, most] = [median(values), Math.min(...values), Math.max(...values)];
-  return `${middle.toFixed(digits)} (${least.toFixed(digits)} to ${most.toFixed(digits)})`;
+  const [least, median, most] = [0, 0.5, 1].map((share) => percentile(values, share).toFixed(digits));
+  return `${median} (${least} to ${most})`;
 }
 
 console.log(`Medians of ${SAMPLES} samples, with their ranges.`);
-for (const type of [Bolt, Fighter]) {
+for (const prepare of [(): Workload => flat(Bolt), (): Workload => flat(Fighter), inventory]) {
+  const { name, maxRatio, world } = await prepare();
   const [small, large] = [10_000, 100_000].map((count) => {
-    const samples = measure(type, count);
+    const samples = measure(world(count), ENTITIES_PER_SAMPLE / count);
     const [times, ratios] = [samples.map(({ saveMs }) => saveMs), samples.map(({ saveMs, textMs }) => saveMs / textMs)];
-    const what = `${count.toLocaleString("en")} of ${type.name}`;
+    const what = `${name}, ${count.toLocaleString("en")}`;
     console.log(`${what}: ${withRange(times, 1)} ms, which is ${withRange(ratios, 2)} times JSON.stringify.`);
-    return { ms: median(times), ratio: median(ratios) };
+    return { ms: percentile(times, 0.5), ratio: percentile(ratios, 0.5) };
   });
   const growth = large!.ms / small!.ms;
-  console.log(`Ten times as many take ${growth.toFixed(1)} times as long.`);
-  if (small!.ratio > MAX_RATIO || growth > MAX_GROWTH) process.exitCode = 1;
+  console.log(`${name}: ten times as many take ${growth.toFixed(1)} times as long.`);
+  if (small!.ratio > maxRatio || growth > MAX_GROWTH) process.exitCode = 1;
 }

@@ -90,7 +90,7 @@ export class KeepingReader extends ValueReader {
   protected override reference(classes: readonly string[], json: unknown, place: Place): unknown {
     if (json === null) return null;
     if (tagged(json, "$entity") !== 0) return super.reference(classes, json, place);
-    this.findings.drop(place);
+    if (!this.keeper.change.forgets(place)) this.findings.drop(place);
     return null;
   }
 

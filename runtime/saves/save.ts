@@ -78,7 +78,7 @@ export function saveFamily(
   const writer = new EntityWriter(
     tools,
     (replica) => family.has(replica),
-    ({ anchor }) => !!anchor && family.has(replicaOf(anchor) as ServerReplica),
+    ({ anchor, isDestroyed }) => !isDestroyed && !!anchor && family.has(replicaOf(anchor) as ServerReplica),
   );
   const kept = withDescendants([...family].flatMap(({ entity }) => writer.kept.relations?.get(entity)?.children ?? []));
   const entities = [...[...family].map((each) => writer.write(each)), ...kept.map((each) => writer.writeKept(each))];

@@ -38,7 +38,7 @@ export class SchemaChange {
     this.findings.refuseWith(
       place,
       `has no place in the schema, and ${which} new. If it was renamed, give ${it} the option ` +
-        `was: ${JSON.stringify(lost)}. ${forgetCure(place)}`,
+        `was: ${JSON.stringify(lost)}, or move it with migrate. ${forgetCure(place)}`,
     );
   }
 

@@ -35,7 +35,8 @@ const EXACT = new WeakMap<object, MemberMatch>();
 
 /** Nearly every object has just the members that its type has, and then no rule about names applies. */
 function exactMatch(members: readonly SavedMember<unknown>[], json: JsonObject): MemberMatch | undefined {
-  if (!EXACT.has(members)) EXACT.set(members, { sources: members.map(({ name, label }) => label ?? name), dropped: [] });
+  if (!EXACT.has(members))
+    EXACT.set(members, { sources: members.map(({ name, label }) => label ?? name), dropped: [] });
   const match = EXACT.get(members)!;
   const { known, kept } = namesOf(json);
   let extra = Object.keys(json).length - (json.$class === undefined ? 0 : 1);

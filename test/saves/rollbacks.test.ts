@@ -180,8 +180,8 @@ describe("what the schema has lost", () => {
     const first = v1.start();
     first.server.spawn(v1.Sign).text = "Inn";
     const message =
-      'Sign#1.text has no place in the schema, and words is new. If it was renamed, give words the option was: "text". ' +
-      'To discard it, load with forget: ["Sign.text"].';
+      'Sign#1.text has no place in the schema, and words is new. If it was renamed, give words the option was: "text", ' +
+      'or move it with migrate. To discard it, load with forget: ["Sign.text"].';
     expect(() => deploy(v2, first)).toThrow(message);
     expect(() => travel(v2, first.server.entities(v1.Sign)[0]!)).toThrow(message);
     const forget = ["Sign.text"];

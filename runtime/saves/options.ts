@@ -8,7 +8,7 @@ export interface KeepingOptions {
   readonly intervalMs?: number;
   /** How long one call of the store may take. The default is 30,000. */
   readonly timeoutMs?: number;
-  /** How long this process may be silent before another can take over from it. The default is 15,000. */
+  /** How long this process may be silent before another can take over from it. The default is 10,000. */
   readonly leaseMs?: number;
   /** For how long a close keeps trying the last save. The default is 20,000. */
   readonly retryMs?: number;
@@ -18,7 +18,8 @@ export type Times = Required<Omit<KeepingOptions, "store">> & { readonly waitMs:
 
 /** `waitMs` has the caller's own default. */
 export function timesOf(options: KeepingOptions, waitMs: number, method: string): Times {
-  const { intervalMs = 10_000, timeoutMs = 30_000, leaseMs = 15_000, retryMs = 20_000 } = options;
+  // The lease is shorter than the default grace period, so that clients are still trying when a successor has it.
+  const { intervalMs = 10_000, timeoutMs = 30_000, leaseMs = 10_000, retryMs = 20_000 } = options;
   const check = (name: string, value: number, rule: string, holds: boolean): void => {
     if (typeof value !== "number" || !holds)
       throw new RangeError(`${method}: ${name} must be ${rule}, but is ${value}.`);

@@ -29,9 +29,9 @@ describe("a second process", () => {
 
   test.each([
     ["at once on the same machine", { place: "here" }, 0, 0],
-    ["after leaseMs on another", {}, 0, 15],
-    ["after leaseMs if its clock is behind", { clockErrorMs: -3_600_000 }, 0, 15],
-    ["after a short look if the crash is long past", {}, 20_000, 4],
+    ["after leaseMs on another", {}, 0, 10],
+    ["after leaseMs if its clock is behind", { clockErrorMs: -3_600_000 }, 0, 10],
+    ["after a short look if the crash is long past", {}, 20_000, 3],
   ])("takes over from a dead one %s", async (_when, given, pauseMs, seconds) => {
     const { open, boot, pass, secondsFor } = createRealm();
     (await open("world", { place: "here" })).crash();

@@ -13,8 +13,9 @@ async function createWorld() {
   const server = createServer({ limits: { graceMs: 60_000 } });
   server.on("join", (player) => server.spawnController(WalkerController, player, server.spawn(Walker)));
   server.on("leave", () => (process.exitCode = 1));
+  const forget = fixture === "next-release" ? ["Walker.requestsRun"] : [];
   // With no interval, only the last save can carry the game over.
-  await persist(server, { store: folderStore(folder), intervalMs: Infinity });
+  await persist(server, { store: folderStore(folder), intervalMs: Infinity, forget });
   return server;
 }
 

@@ -41,7 +41,10 @@ export class Story {
     this.random = new Random(seed);
     // One run in five has deploys and nothing worse, so it may lose nothing at all.
     this.troubles = new Set(seed % 5 === 0 ? [] : TROUBLES.filter(() => this.random.chance(0.75)));
-    this.site.fate = (process) => this.fate(process);
+    this.site.fate = (process, method, key) => {
+      if (method === "swap" && !key.endsWith(".lease")) this.crashNear(process);
+      return this.fate(process);
+    };
   }
 
   /** Returns what went wrong. */
@@ -101,6 +104,13 @@ export class Story {
       const only = random.chance(0.6) ? run.process : null;
       this.outage = { untilMs: site.clock.now() + random.below(8 * SECOND), only, kind: random.below(5) };
     }
+  }
+
+  /** The moments that matter are those between two writes, and a crash at a random time seldom hits one. */
+  private crashNear(process: SimulatedProcess) {
+    if (this.isAuditing || !this.troubles.has("crashes") || !this.random.chance(0.03)) return;
+    this.counts.add("crashes at a write");
+    process.after(this.random.below(80), () => (process.isDead = true));
   }
 
   private fate(process: SimulatedProcess): Fate {

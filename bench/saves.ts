@@ -8,7 +8,6 @@ import { Bolt } from "../schema/bolt.js";
 import { Fighter } from "../schema/fighter.js";
 import { percentile } from "./statistics.js";
 
-/** For entities whose members are values. Each object inside one costs a look-up, to see whether it is shared. */
 const MAX_RATIO = 2;
 /** Ten times the entities may take this many times as long, which allows for caches and the collector. */
 const MAX_GROWTH = 20;
@@ -18,7 +17,6 @@ const ENTITIES_PER_SAMPLE = 100_000;
 
 interface Workload {
   readonly name: string;
-  readonly maxRatio: number;
   world(count: number): Server;
 }
 
@@ -30,7 +28,7 @@ function flat(type: new () => Entity): Workload {
     }
     return server;
   };
-  return { name: type.name, maxRatio: MAX_RATIO, world };
+  return { name: type.name, world };
 }
 
 async function inventory(): Promise<Workload> {
@@ -54,7 +52,7 @@ async function inventory(): Promise<Workload> {
     }
     return server as unknown as Server;
   };
-  return { name: "Hero with three items", maxRatio: Infinity, world };
+  return { name: "Hero with three items", world };
 }
 
 function measure(server: Server, rounds: number): { saveMs: number; textMs: number }[] {
@@ -81,7 +79,7 @@ function withRange(values: readonly number[], digits: number): string {
 
 console.log(`Medians of ${SAMPLES} samples, with their ranges.`);
 for (const prepare of [(): Workload => flat(Bolt), (): Workload => flat(Fighter), inventory]) {
-  const { name, maxRatio, world } = await prepare();
+  const { name, world } = await prepare();
   const [small, large] = [10_000, 100_000].map((count) => {
     const samples = measure(world(count), ENTITIES_PER_SAMPLE / count);
     const [times, ratios] = [samples.map(({ saveMs }) => saveMs), samples.map(({ saveMs, textMs }) => saveMs / textMs)];
@@ -91,5 +89,5 @@ for (const prepare of [(): Workload => flat(Bolt), (): Workload => flat(Fighter)
   });
   const growth = large!.ms / small!.ms;
   console.log(`${name}: ten times as many take ${growth.toFixed(1)} times as long.`);
-  if (small!.ratio > maxRatio || growth > MAX_GROWTH) process.exitCode = 1;
+  if (small!.ratio > MAX_RATIO || growth > MAX_GROWTH) process.exitCode = 1;
 }

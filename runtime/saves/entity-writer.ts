@@ -8,6 +8,7 @@ import type { Shape } from "../world/schema/saved-shapes.js";
 import { type Json, type JsonObject, SAVE_FORMAT, type SaveHead, type SavedEntity } from "./format.js";
 import { type KeptClass, KeptEntity, type KeptRelations, type KeptWorld, keptWorldOf } from "./kept-entities.js";
 import { type LiveValue, freeName } from "./kept.js";
+import { ObjectNumbers } from "./object-numbers.js";
 import { excerpt } from "./save-error.js";
 import { type GraphPorts, SaveGraph } from "./save-graph.js";
 import { savedSchemaOf, wordsOf } from "./schema.js";
@@ -29,8 +30,8 @@ export function isSaved(replica: ServerReplica): boolean {
 
 /** Writes the entities of one save. */
 export class EntityWriter implements GraphPorts {
-  readonly graph: SaveGraph = new SaveGraph(this);
-  readonly untyped: UntypedWriter = new UntypedWriter([], this.graph);
+  readonly graph: SaveGraph;
+  readonly untyped: UntypedWriter;
   readonly kept: KeptWorld;
   private readonly writers: (ClassWriter | undefined)[] = [];
   private readonly valueWriters: Map<readonly Shape[], ValueWriter> = new Map();
@@ -43,7 +44,10 @@ export class EntityWriter implements GraphPorts {
     /** Whether the save holds an entity of this world that a value refers to. */
     private readonly holds: (replica: ServerReplica) => boolean,
     private readonly holdsKept: (entity: KeptEntity) => boolean,
+    numbers: ObjectNumbers = new ObjectNumbers(),
   ) {
+    this.graph = new SaveGraph(this, numbers);
+    this.untyped = new UntypedWriter([], this.graph);
     this.kept = keptWorldOf(tools);
     this.awaitingLateHook = new Set(tools.lifecycle.constructed);
   }

@@ -1,7 +1,7 @@
 /** Tells which shapes a live value has. */
 import { Entity } from "../world/entity.js";
 import { replicaOf } from "../world/replica.js";
-import type { SavedMember, Shape } from "../world/schema/saved-shapes.js";
+import type { Shape } from "../world/schema/saved-shapes.js";
 import { LOOKAHEAD, Lookahead, sum } from "./lookahead.js";
 
 type Members = Record<string, unknown>;
@@ -49,32 +49,40 @@ export class LiveVariants {
 
   constructor(private readonly types: readonly Shape[]) {}
 
-  /** The index of the variant that loses the least, or -1. A subclass stands before its base. */
-  choose(variants: readonly Shape[], value: unknown): number {
-    let [best, least] = [-1, -1];
-    for (let index = 0; index < variants.length; index++) {
-      if (!this.isVariant(variants[index]!, value)) continue;
-      if (best >= 0) {
-        if (least < 0) least = this.flaws(variants[best]!, value, LOOKAHEAD);
-        if (least === 0) break;
-        const flaws = this.flaws(variants[index]!, value, LOOKAHEAD);
-        if (flaws >= least) continue;
-        least = flaws;
+  /** Makes what gives the index of the variant that loses the least, or -1. A subclass stands before its base. */
+  chooser(variants: readonly Shape[]): (value: unknown) => number {
+    const tests = variants.map((variant) => this.variantTest(variant));
+    return (value) => {
+      let best = -1;
+      let least = -1;
+      for (let index = 0; index < tests.length; index++) {
+        if (!tests[index]!(value)) continue;
+        if (best >= 0) {
+          if (least < 0) least = this.flaws(variants[best]!, value, LOOKAHEAD);
+          if (least === 0) break;
+          const flaws = this.flaws(variants[index]!, value, LOOKAHEAD);
+          if (flaws >= least) continue;
+          least = flaws;
+        }
+        best = index;
       }
-      best = index;
-    }
-    return best;
+      return best;
+    };
   }
 
-  private isVariant(given: Shape, value: unknown): boolean {
+  /** What tells the variants of a union apart, without a look inside. */
+  private variantTest(given: Shape): Test {
     const shape = given.kind === "named" ? this.types[given.index]! : given;
-    if (!testOf(shape)(value)) return false;
-    if (shape.kind === "tuple") return (value as unknown[]).length === shape.items.length;
-    if (shape.kind !== "object") return true;
-    if (shape.class) return value instanceof shape.class;
-    const hasTag = ({ name, shape: tag }: SavedMember): boolean =>
-      tag.kind !== "enum" || tag.values.includes((value as Members)[name] as string);
-    return isRecord(value) && shape.members.every(hasTag);
+    if (shape.kind === "tuple") return (value) => Array.isArray(value) && value.length === shape.items.length;
+    if (shape.kind !== "object") return testOf(shape);
+    const { class: type, members } = shape;
+    if (type) return (value) => value instanceof type;
+    const tags = members.flatMap(({ name, shape: tag }) => (tag.kind === "enum" ? { name, values: tag.values } : []));
+    return (value) => {
+      if (!isObject(value)) return false;
+      for (const { name, values } of tags) if (!values.includes((value as Members)[name] as string)) return false;
+      return isRecord(value);
+    };
   }
 
   /** How many parts of the value a save with this shape would leave out. */
@@ -84,7 +92,7 @@ export class LiveVariants {
       return value === (shape.kind === "nullable" ? null : undefined) ? 0 : this.flaws(shape.inner, value, levels);
     }
     if (shape.kind === "union") {
-      const candidates = shape.variants.filter((variant) => this.isVariant(variant, value));
+      const candidates = shape.variants.filter((variant) => this.variantTest(variant)(value));
       return candidates.length > 0 ? Math.min(...candidates.map((each) => this.flaws(each, value, levels))) : 1;
     }
     if (!testOf(shape)(value)) return 1;

@@ -17,7 +17,10 @@ const TOKEN_HASHES = new WeakMap<Uint8Array, string>();
 
 /** What a save says about a player's view, and this schema has no place for. */
 interface KeptView {
-  /** Those for kept entities, and the unknown sync groups of the others. */
+  /**
+   * Those for kept entities. Of the others, the sync groups that are unknown, and those that are set to what is now the
+   * default: a group that was switched off must stay off when a later deploy turns the default on again.
+   */
   readonly overrides: readonly (readonly [Entity | KeptEntity, Omit<SavedOverride, "entity">])[];
   /** The kept entity that their interest is around, for as long as they have the point that stands in for it. */
   readonly anchor: { readonly entity: KeptEntity; readonly point: object } | null;
@@ -54,7 +57,7 @@ export function writePlayer(session: Session, tools: ServerTools, ports: EntityW
     const live = overrides.get(entity);
     const kept = {
       ...(visible !== undefined && { visible }),
-      ...(groups && { groups: { ...live?.groups, ...groups } }),
+      ...(groups && { groups: { ...groups, ...live?.groups } }),
     };
     if (entity > 0) overrides.set(entity, { entity, ...live, ...kept });
   }
@@ -117,7 +120,9 @@ export function restoreView(saved: SavedPlayer, loading: Loading, tools: ServerT
   const overrides = (saved.overrides ?? []).flatMap(({ entity, ...rest }): KeptView["overrides"] => {
     const [kept, live] = [reader.kept.get(entity), replicas.get(entity)];
     if (kept) return [[kept, rest]];
-    const groups = Object.entries(rest.groups ?? {}).filter(([name]) => reader.keepsGroup(name));
+    const groups = Object.entries(rest.groups ?? {}).filter(
+      ([name, on]) => reader.keepsGroup(name) || on === settings.groups[protocol.groups.indexOf(name)],
+    );
     return live && groups.length > 0 ? [[live.entity, { groups: Object.fromEntries(groups) }]] : [];
   });
   KEPT_VIEWS.set(session, { overrides, anchor: null });

@@ -8,6 +8,7 @@ import {
   LiveValue,
   type Patch,
 } from "./kept.js";
+import type { ObjectNumbers } from "./object-numbers.js";
 import { put } from "./tags.js";
 
 /** An object further down waits in a queue and goes into the table, so neither the stack nor the JSON gets deep. */
@@ -17,7 +18,7 @@ export type Node = JsonObject | Json[];
 
 /** One way to write an object: that of one type. */
 export interface View<N extends Node = Node> {
-  create(): N;
+  create(value: never): N;
   fill(value: never, out: N, patch: Patch | undefined): void;
   /** Set if it only adds to what other views have written, because it knows no types. */
   readonly isWeak?: boolean;
@@ -40,7 +41,9 @@ export class SaveGraph {
   /** The hidden items that have found their places. */
   readonly placed: Set<HiddenItem> = new Set();
   private readonly nameIndexes: Map<string, number> = new Map();
-  private readonly nodes: Map<object, Node> = new Map();
+  /** By the numbers of their objects. */
+  private readonly nodes: (Node | undefined)[];
+  private nodeCount: number = 0;
   /** The nodes that were asked for again, each with the views and the patches that have been applied to it since. */
   private readonly repeated: Map<Json, Set<View | Patch>> = new Map();
   private readonly patches: Map<Node, Patch> = new Map();
@@ -48,17 +51,26 @@ export class SaveGraph {
   private readonly queue: (() => void)[] = [];
   private depth: number = 0;
 
-  constructor(readonly ports: GraphPorts) {}
+  constructor(
+    readonly ports: GraphPorts,
+    private readonly numbers: ObjectNumbers,
+  ) {
+    this.nodes = new Array<Node>(numbers.count);
+  }
 
   /** A second type that holds the object may have more members than the first, so it writes into the same node. */
   write(value: object, view: View, patch?: Patch): Node {
-    const known = this.nodes.get(value);
-    const node = known ?? view.create();
+    const number = this.numbers.of(value);
+    const known = this.nodes[number];
+    const node = known ?? view.create(value as never);
     if (known) {
       const applied = this.repeated.get(node) ?? this.repeated.set(node, new Set()).get(node)!;
       if (applied.has(view) && (!patch || applied.has(patch))) return node;
       applied.add(view).add(patch ?? view);
-    } else this.nodes.set(value, node);
+    } else {
+      this.nodes[number] = node;
+      this.nodeCount++;
+    }
     if (patch) this.patches.set(node, patch);
     if (this.depth >= MAX_DEPTH && !patch) {
       this.deep.add(node);
@@ -97,6 +109,7 @@ export class SaveGraph {
 
   /** Takes the nodes that are shared or deep out of `root`, and returns them as the table `objects`. */
   finish(root: object): Node[] {
+    this.numbers.prune(this.nodeCount);
     if (this.repeated.size + this.deep.size === 0) return [];
     const places = new Map<Node, [holder: object, key: string | number][]>();
     const stack: object[] = [root];
@@ -127,7 +140,7 @@ export class SaveGraph {
 
   private fill(value: object, view: View, node: Node, isAgain: boolean, patch: Patch | undefined): void {
     if (!isAgain) return view.fill(value as never, node, patch);
-    const more = view.create();
+    const more = view.create(value as never);
     view.fill(value as never, more, this.patches.get(node));
     // The first view may still be at work on this node, further up the stack.
     this.queue.push(() => this.merge(node, more, view.isWeak === true));

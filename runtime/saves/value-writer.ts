@@ -34,7 +34,7 @@ export class ValueWriter {
   members(members: readonly SavedMember[], place: string): (holder: object) => JsonObject {
     const view = this.objectView({ kind: "object", members }, place);
     return (holder) => {
-      const out = view.create();
+      const out = view.create(holder as never);
       view.fill(holder as never, out, undefined);
       return out;
     };
@@ -88,8 +88,9 @@ export class ValueWriter {
       }
       case "union": {
         const writes = shape.variants.map((variant) => this.compile(variant, place));
+        const choose = this.variants.chooser(shape.variants);
         return (value, patch) => {
-          const write = writes[this.variants.choose(shape.variants, value)];
+          const write = writes[choose(value)];
           return write ? write(value, patch) : void graph.ports.misfit(place, value);
         };
       }
@@ -108,7 +109,7 @@ export class ValueWriter {
   private through(view: View, form: string = ""): Write {
     if (!form.startsWith("Sync")) return (value, patch) => this.graph.write(value as object, view, patch);
     return (value, patch) => {
-      const out = view.create();
+      const out = view.create(value as never);
       view.fill(value as never, out, patch);
       return out;
     };
@@ -163,17 +164,20 @@ export class ValueWriter {
     const fill = (list: Iterable<unknown>, out: (Json | undefined)[], patch: Patch | undefined): void => {
       const all = patch && [...list];
       if (patch) this.writeBack.begin(patch);
+      let count = 0;
       let hasGaps = false;
       for (const each of list) {
         const isHole = each === undefined && item.kind !== "optional";
-        const json = isHole ? undefined : write(each, patch && innerPatch(patch, out.length, each, all!));
-        if (json !== undefined || hasPlaces) out.push(json);
+        const json = isHole ? undefined : write(each, patch && innerPatch(patch, count, each, all!));
+        if (json !== undefined || hasPlaces) out[count++] = json;
         if (json === undefined) hasGaps = true;
       }
       if (patch) this.writeBack.items(patch, out);
       if (hasGaps) joinGaps(out);
     };
-    return { create: () => [], fill, isWeak: this.isWeak };
+    // An array that grows from nothing takes room for 17 items, which the collector then has to move.
+    const create = form === "Array" ? (list: unknown[]): Json[] => new Array<Json>(list.length) : (): Json[] => [];
+    return { create, fill, isWeak: this.isWeak };
   }
 
   private mapView({ form, key, item }: MapShape, place: string): View {

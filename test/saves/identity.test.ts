@@ -67,6 +67,16 @@ describe("after a load", () => {
     expect([a!.slots === b!.slots, a!.tree === b!.tree, b!.tree.name]).toEqual([false, true, "oak"]);
   });
 
+  test("each save of a running world has the objects of its own moment", () => {
+    const { game, first, second } = gameWithShips();
+    for (let round = 0; round < 6; round++) {
+      first.tree = { name: `oak ${round}`, next: Array.from({ length: 20 }, () => ({ name: "", next: [] })) };
+      second.tree = round % 2 === 0 ? first.tree : structuredClone(first.tree);
+      const { 0: a, 1: b } = restart(game);
+      expect([a!.tree === b!.tree, b!.tree]).toEqual([round % 2 === 0, first.tree]);
+    }
+  });
+
   test("a ring of 10,000 objects is whole", () => {
     const { game, first } = gameWithShips();
     const ring = Array.from({ length: 10_000 }, (_, index): Branch => ({ name: String(index), next: [] }));

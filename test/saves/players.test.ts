@@ -120,3 +120,13 @@ test("a held input stays in force, until inputHoldMs is over", () => {
   expect(next.server.entities(Hero)[0]!.y).toBe(game.server.entities(Hero)[0]!.y);
   expect(next.server.entities(Hero)[0]!.y).toBeGreaterThan(y);
 });
+
+test("a sync group that was switched off stays off through a deploy in which off is the default", () => {
+  const game = startGame();
+  const { player } = game.connect();
+  game.server.setSyncGroup(player, game.server.spawn(Hero), "secret", false);
+  const next = restart(restart(game, { groups: { secret: false } }));
+  resume(next, sessionOf(game, player.id).token, 0);
+  const { visible } = sessionOf(next, player.id).parts.sender.feed;
+  expect(visible.held().map((replica) => visible.accessOf(replica)!.groups)).toEqual([[false]]);
+});

@@ -42,7 +42,8 @@ export class Story {
     // One run in five has deploys and nothing worse, so it may lose nothing at all.
     this.troubles = new Set(seed % 5 === 0 ? [] : TROUBLES.filter(() => this.random.chance(0.75)));
     this.site.fate = (process, method, key) => {
-      if (method === "swap" && !key.endsWith(".lease")) this.crashNear(process);
+      if (method === "swap" && !key.endsWith(".lease"))
+        this.crashNear(process, key.endsWith(".character") ? 0.12 : 0.02);
       return this.fate(process);
     };
   }
@@ -107,10 +108,10 @@ export class Story {
   }
 
   /** The moments that matter are those between two writes, and a crash at a random time seldom hits one. */
-  private crashNear(process: SimulatedProcess) {
-    if (this.isAuditing || !this.troubles.has("crashes") || !this.random.chance(0.03)) return;
+  private crashNear(process: SimulatedProcess, share: number) {
+    if (this.isAuditing || !this.troubles.has("crashes") || !this.random.chance(share)) return;
     this.counts.add("crashes at a write");
-    process.after(this.random.below(80), () => (process.isDead = true));
+    process.after(this.random.below(50), () => (process.isDead = true));
   }
 
   private fate(process: SimulatedProcess): Fate {

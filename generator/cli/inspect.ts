@@ -11,11 +11,17 @@ function isFileError(error: unknown): error is NodeJS.ErrnoException {
   return error instanceof Error && ("syscall" in error || ("code" in error && error.code === "ERR_FS_FILE_TOO_LARGE"));
 }
 
+function lastOf(given: string | string[]): string {
+  return [given].flat().at(-1)!;
+}
+
 export const inspectCommand: CommandModule<object, InspectArguments> = {
   command: "inspect <file>",
   describe: "Show where a recording's bytes went, or what the schema makes of a save",
   builder: (yargs: Argv): Argv<InspectArguments> =>
     yargs
+      // `--forget` may be given many times. Of any other option the last counts, as in the other commands.
+      .parserConfiguration({ "duplicate-arguments-array": true })
       .positional("file", {
         type: "string",
         demandOption: true,
@@ -23,9 +29,18 @@ export const inspectCommand: CommandModule<object, InspectArguments> = {
       })
       .options({
         json: { type: "boolean", describe: "Print JSON, with exact numbers of bits" },
-        schema: { type: "string", default: DEFAULT_SCHEMA, describe: "For a save: the folder of schema files" },
+        schema: {
+          type: "string",
+          default: DEFAULT_SCHEMA,
+          coerce: lastOf,
+          describe: "For a save: the folder of schema files",
+        },
         forget: { type: "string", array: true, nargs: 1, describe: "For a save: a path in the load option forget" },
-        tsconfig: { type: "string", describe: "For a save: the tsconfig.json that resolves the schema's imports" },
+        tsconfig: {
+          type: "string",
+          coerce: lastOf,
+          describe: "For a save: the tsconfig.json that resolves the schema's imports",
+        },
       })
       .example("$0 inspect match.ngr", "Print the tables")
       .example("$0 inspect match.ngr --json", "Feed a script or a size check")

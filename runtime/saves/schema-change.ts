@@ -34,7 +34,8 @@ export class SchemaChange {
 
   /** For a class or a member that has no place, while those in `gained` are new. */
   refuseRename(place: Place, lost: string, gained: readonly string[]): void {
-    const [which, it] = gained.length > 1 ? [`${gained.join(", ")} are`, "its heir"] : [`${gained[0]} is`, gained[0]];
+    const [which, it] =
+      gained.length > 1 ? [`${gained.join(", ")} are`, "the right one"] : [`${gained[0]} is`, gained[0]];
     this.findings.refuseWith(
       place,
       `has no place in the schema, and ${which} new. If it was renamed, give ${it} the option ` +

@@ -26,3 +26,17 @@ test("the command names a file that it cannot read, and fails", () => {
     stderr: `${path} - error: This is not a netgen recording.\n`,
   });
 });
+
+test.each([1, 2])("the command says that a save of format %i loads", (format) => {
+  const folder = "test/fixtures/saves-golden";
+  expect(inspect(`${folder}/format-${format}-world.json`, "--schema", `${folder}/schema`)).toMatchObject({
+    status: 0,
+    stdout: `A saved world in format ${format}. Entities: 9. Players: 1.\n\nIt loads whole.\n`,
+  });
+});
+
+test("the command fails for a save that would be refused, and takes --forget many times", () => {
+  const args = ["test/fixtures/saves/format-1-entity.json", "--schema", "test/fixtures/saves-later/schema", "--json"];
+  const { status, stdout } = inspect("--forget", "Hero.x", "--forget", "Hero.y", ...args);
+  expect([status, JSON.parse(stdout).dropped[0]]).toEqual([1, "Hero.speed"]);
+});

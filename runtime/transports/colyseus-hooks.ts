@@ -1,13 +1,15 @@
 /** Stands between Colyseus and a room's hooks, whose errors Colyseus would send to the client word for word. */
-import { ErrorCode, Room, ServerError } from "@colyseus/core";
+import { ErrorCode, Room, ServerError, matchMaker } from "@colyseus/core";
 import type { AuthContext, Client } from "@colyseus/core";
 import { refusalFor } from "../server/sessions/refusals.js";
 import type { GameRunner } from "../world/reporter.js";
 import type { Peer } from "./addresses.js";
-import { isCredential, isTrustedPage, readOrigins } from "./origins.js";
+import { type HeaderReader, isCredential, isTrustedPage, readOrigins } from "./origins.js";
+
+type Reporter = Pick<GameRunner, "report">;
 
 /** What the guards ask of a room. */
-export interface GuardedRoom extends Pick<GameRunner, "report"> {
+export interface GuardedRoom extends Reporter {
   trustedOrigins(): readonly string[] | undefined;
   /** Learns where a client is. Colyseus tells that only to `onAuth`. */
   locate(client: Client, peer: Peer): void;
@@ -17,6 +19,40 @@ type Hook = (...args: never[]) => unknown;
 
 /** Stands for no result of `onAuth`. Colyseus would refuse `undefined`, and would pass `true` on to `admit`. */
 const NO_AUTH = Object.freeze({});
+
+/** Takes the errors of a room that has no server yet. */
+export const CONSOLE: Reporter = { report: (place, _replica, error) => console.error(`${place} threw:`, error) };
+
+type RoomClass = Pick<typeof Room, "onAuth"> & { readonly trustedOrigins?: readonly string[] | undefined };
+
+/** By each guarded static `onAuth`, the game's own. */
+const unguarded: WeakMap<object, RoomClass["onAuth"]> = new WeakMap();
+
+/**
+ * Colyseus runs a static `onAuth` before there is a room, and tells nobody of a class that is defined. So each request
+ * for a seat first guards the subclasses of `base` that are new.
+ */
+export function guardStaticHooks(base: abstract new () => Room): void {
+  const { controller } = matchMaker;
+  const invoke = controller.invokeMethod.bind(controller);
+  controller.invokeMethod = async (...request) => {
+    for (const { klass } of Object.values(matchMaker.getAllHandlers())) {
+      if (klass.prototype instanceof base) guardStaticAuth(klass as unknown as RoomClass);
+    }
+    return (await invoke(...request)) as unknown;
+  };
+}
+
+function guardStaticAuth(type: RoomClass): void {
+  const isGuarded = Object.hasOwn(type, "onAuth") && unguarded.has(type.onAuth);
+  if (isGuarded || type.onAuth === Room.onAuth) return;
+  const onAuth = unguarded.get(type.onAuth) ?? type.onAuth;
+  type.onAuth = guarded("onAuth", CONSOLE, (token: string, options: unknown, context: AuthContext) => {
+    const listed = readOrigins(type.trustedOrigins ?? [], "trustedOrigins");
+    return onAuth.call(type, token, options, allowedContext(context, listed));
+  });
+  unguarded.set(type.onAuth, onAuth);
+}
 
 /** Call it from the room's constructor. */
 export function guardHooks(room: Room, host: GuardedRoom): void {
@@ -33,10 +69,9 @@ function guardClientHooks(room: Room, host: GuardedRoom): void {
   const onAuth = room.onAuth === Room.prototype.onAuth ? null : room.onAuth.bind(room);
   const onJoin = room.onJoin!.bind(room);
   room.onAuth = guarded("onAuth", host, (client: Client, options: unknown, context: AuthContext) => {
-    const header = (name: string): string | undefined => context.headers.get(name) ?? undefined;
-    host.locate(client, { address: context.ip, header });
+    host.locate(client, { address: context.ip, header: headersOf(context) });
     if (!onAuth) return (client.auth as unknown) ?? NO_AUTH;
-    return onAuth(client, options, isTrustedPage(header, listed) ? context : withoutCredentials(context)) as unknown;
+    return onAuth(client, options, allowedContext(context, listed)) as unknown;
   });
   room.onJoin = guarded("onJoin", host, (client: Client, options: unknown) => {
     if (client.auth === NO_AUTH) client.auth = undefined;
@@ -45,7 +80,7 @@ function guardClientHooks(room: Room, host: GuardedRoom): void {
   room.onReconnect = guarded("onReconnect", host, room.onReconnect!.bind(room));
 }
 
-function guarded<H extends Hook>(name: string, host: GuardedRoom, hook: H) {
+function guarded<H extends Hook>(name: string, host: Reporter, hook: H) {
   return async (...args: Parameters<H>): Promise<Awaited<ReturnType<H>>> => {
     try {
       return (await hook(...args)) as Awaited<ReturnType<H>>;
@@ -57,8 +92,14 @@ function guarded<H extends Hook>(name: string, host: GuardedRoom, hook: H) {
   };
 }
 
-/** The token stays, since the page itself has sent it. */
-function withoutCredentials({ token, ip, headers }: AuthContext): AuthContext {
+function headersOf({ headers }: AuthContext): HeaderReader {
+  return (name) => headers.get(name) ?? undefined;
+}
+
+/** A foreign page's credentials are left out. Its token stays, since the page itself has sent it. */
+function allowedContext(context: AuthContext, listed: ReadonlySet<string>): AuthContext {
+  if (isTrustedPage(headersOf(context), listed)) return context;
+  const { token, ip, headers } = context;
   const kept = new Headers();
   headers.forEach((value, name) => isCredential(name) || kept.append(name, value));
   return { ...(token !== undefined && { token }), ip, headers: kept };

@@ -5,7 +5,7 @@ import { Server } from "../server/server.js";
 import { serverToolsOf } from "../server/tools.js";
 import type { Peer } from "./addresses.js";
 import { PART, WHOLE } from "./colyseus-frames.js";
-import { guardHooks } from "./colyseus-hooks.js";
+import { CONSOLE, guardHooks, guardStaticHooks } from "./colyseus-hooks.js";
 import { ColyseusLink } from "./colyseus-link.js";
 import { closeServer, driveTicks } from "./hosted-server.js";
 import type { HostedServer } from "./hosted-server.js";
@@ -32,6 +32,13 @@ interface Seat {
  * `onAuth`, `onJoin` and `onReconnect` throw, a client is told only the message of a `RequestError`.
  */
 export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends Room {
+  /** The same as a room's `trustedOrigins`, for all rooms of a class. A static `onAuth` heeds only this one. */
+  declare static trustedOrigins?: readonly string[] | undefined;
+
+  static {
+    guardStaticHooks(this);
+  }
+
   /** The room's server, once `onCreate` has finished. */
   declare server: S;
   /** Set this to offer browsers datagrams. All rooms of a process can name one `port`. It needs node-datachannel. */
@@ -47,11 +54,11 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
   constructor() {
     super();
     guardHooks(this, {
-      trustedOrigins: () => this.trustedOrigins,
+      trustedOrigins: () => this.trustedOrigins ?? (this.constructor as typeof NetgenRoom).trustedOrigins,
       locate: (client, peer) => this.peers.set(client, peer),
       report: (place, _replica, error) => {
-        if (this.server instanceof Server) serverToolsOf(this.server).reporter.report(place, null, error);
-        else console.error(`${place} threw:`, error);
+        const reporter = this.server instanceof Server ? serverToolsOf(this.server).reporter : CONSOLE;
+        reporter.report(place, null, error);
       },
     });
   }

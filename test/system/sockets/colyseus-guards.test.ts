@@ -97,3 +97,41 @@ test.each([
   await until(() => seen.length);
   expect(seen).toEqual([cookie]);
 });
+
+test.each([
+  [new Error("hunter2"), "The server could not admit the player.", true],
+  [new RequestError("Closed today."), "Closed today.", false],
+])("of %s in a static onAuth, the client is told %j", async (error, told, isLogged) => {
+  const log = vi.spyOn(console, "error").mockImplementation(() => {});
+  onTestFinished(() => log.mockRestore());
+  class Locked extends NetgenRoom {
+    static override onAuth = () => Promise.reject(error);
+    createServer = () => createGame();
+  }
+  colyseus.define("locked", Locked);
+  expect(await sdk.create("locked").then(String, ({ message }: Error) => message)).toBe(told);
+  expect(log.mock.calls.flat().includes(error)).toBe(isLogged);
+});
+
+test.each([
+  ["https://portal.example", null],
+  ["https://www.example", "session=ada"],
+  [`http://${LOOPBACK}:5173`, "session=ada"],
+])("from a page on %s, a static onAuth sees the cookie %s", async (origin, cookie) => {
+  const seen: unknown[] = [];
+  class Club extends NetgenRoom {
+    createServer = () => createGame();
+
+    static override async onAuth(token: string, _options: unknown, { headers }: AuthContext) {
+      return seen.push(token, headers.get("cookie"));
+    }
+  }
+  class Lounge extends Club {
+    static override trustedOrigins = ["https://www.example"];
+  }
+  colyseus.define("club", Club);
+  colyseus.define("lounge", Lounge);
+  const headers = { origin, cookie: "session=ada", authorization: "Bearer own", "content-type": "application/json" };
+  await fetch(`${url.replace("ws", "http")}/matchmake/create/lounge`, { method: "POST", headers, body: "{}" });
+  expect(seen).toEqual(["own", cookie]);
+});

@@ -1,7 +1,7 @@
 import { Rows } from "../store/rows.js";
 import type { Link } from "../wire/link.js";
 import { recordContext } from "../wire/messages/record.js";
-import type { Authority, Player } from "../world/authority.js";
+import type { Authority, NoPromise, Player } from "../world/authority.js";
 import type { AiController, HumanController, Pawn } from "../world/controllers.js";
 import { type ConcreteClass, Entity } from "../world/entity.js";
 import type { Unsubscribe } from "../world/listeners.js";
@@ -114,7 +114,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     // prettier-ignore
     const shared = {
       host, settings, clock, kinds, registry, rule, interests, broadcast, requests, runningTaps, reporter, counters,
-      sendLast: (sessions: readonly Session[]) => this.sendLast(sessions),
+      kick: (session: Session, message: string) => this.kick(session, message),
     };
     const newSession = (id: number, data: unknown): Session => createSession(shared, this.sessions, id, data);
     this.sessions = new Sessions(newSession, settings, relations, rule, interests, broadcast, reporter);
@@ -221,6 +221,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
    * players drop and do not leave: they are in the last save, and their clients wait for the next server.
    */
   close(reason: string = "The server has closed."): void {
+    if (this.rewinder.postpones(() => this.close(reason))) return;
     const { sessions, closing } = this;
     const shutdown = { code: "shutdown", message: reason } as const;
     const restart = { code: "lost", subcode: "restarting", message: reason } as const;
@@ -276,10 +277,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     if (session) this.rule.setPlayerAudiences(session.parts.viewpoint, set);
   }
 
-  sendTo<Result>(
-    players: Player<unknown> | Iterable<Player<unknown>>,
-    action: () => Result extends PromiseLike<unknown> ? never : Result,
-  ): void {
+  sendTo<Result>(players: Player<unknown> | Iterable<Player<unknown>>, action: () => NoPromise<Result>): void {
     const list = Symbol.iterator in players ? [...players] : [players];
     this.rpcs.sendTo(new Set(list.filter((player) => this.sessions.of(player, "sendTo")).map(({ id }) => id)), action);
   }
@@ -324,6 +322,12 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     capture.release(changes.dead);
     const state = broadcast.answer(tick, routed);
     return isState ? state : null;
+  }
+
+  private kick(session: Session, message: string): void {
+    if (this.rewinder.postpones(() => this.kick(session, message))) return;
+    this.sendLast([session]);
+    this.sessions.remove(session.parts.player.id, { code: "kicked", message });
   }
 
   private sendLast(sessions: readonly Session[]): void {

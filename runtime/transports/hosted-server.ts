@@ -112,6 +112,8 @@ export async function closeServer(server: HostedServer): Promise<void> {
   server.close();
   if (!(server instanceof Server)) return;
   const { closing, requests, reporter } = serverToolsOf(server);
+  // A close inside a rewind starts at the rewind's end.
+  if (!closing.hasStarted) await Promise.resolve();
   const waitFor = async (what: string, work: Promise<unknown>, longestMs: number): Promise<void> => {
     let timer: NodeJS.Timeout | undefined;
     const overdue = new Promise<boolean>((resolve) => (timer = setTimeout(resolve, longestMs, true)));

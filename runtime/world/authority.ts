@@ -67,6 +67,13 @@ export interface Player<Data = RegisteredData> {
   setBudget(budget: BudgetOptions | null): void;
 }
 
+/** Private to netgen: no value has this type if `Result` can be a promise. */
+export type NoPromise<Result> = unknown extends Result
+  ? Result
+  : [Extract<Result, PromiseLike<unknown>>] extends [never]
+    ? Result
+    : never;
+
 /** What only the server may do, as entity code sees it through `world.server`. */
 export interface Authority<Group extends string = RegisteredGroup, Data = RegisteredData> extends World {
   /** The players who have joined and not left, in order of joining. A later change makes a new array. */
@@ -101,8 +108,5 @@ export interface Authority<Group extends string = RegisteredGroup, Data = Regist
    * Limits the RPCs that `action` calls to these players. Each RPC's own `to` and `group` still apply. It throws if
    * `action` is async or returns a promise.
    */
-  sendTo<Result>(
-    players: Player<unknown> | Iterable<Player<unknown>>,
-    action: () => Result extends PromiseLike<unknown> ? never : Result,
-  ): void;
+  sendTo<Result>(players: Player<unknown> | Iterable<Player<unknown>>, action: () => NoPromise<Result>): void;
 }

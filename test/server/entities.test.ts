@@ -233,6 +233,21 @@ describe("pawns", () => {
     driver.possess(null);
     expect(owners()).toEqual([captain.id, captain.id, captain.id, 0]);
   });
+
+  test("a captain who leaves takes the boat and its cargo along, but no other player's pawn", () => {
+    const { game, server, spawnActor, copy, player, hero } = startWithDriver();
+    const captain = game.connect().player;
+    const boat = spawnActor("boat");
+    const [seat, bag, turret] = [spawnActor("seat", boat), spawnActor("bag", hero), spawnActor("turret", boat)];
+    server.spawnController(Bot, null, turret);
+    server.spawnController(Driver, captain, boat);
+    hero.parent = seat;
+    game.settle();
+    captain.kick();
+    game.settle();
+    expect(names([boat, seat, turret, hero, bag].filter(({ isDestroyed }) => !isDestroyed))).toEqual(["hero", "bag"]);
+    expect([copy(hero).parent, copy(bag).parent, copy(bag).ownerId]).toEqual([null, copy(hero), player.id]);
+  });
 });
 
 describe("class replacement", () => {

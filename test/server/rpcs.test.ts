@@ -42,6 +42,9 @@ describe.each([1, 3])("recipients, with sendEvery %i", (sendEvery) => {
     expect(() => server.sendTo(stranger, async () => spy.toAll())).toThrow("Await first");
     // @ts-expect-error The compiler refuses it too.
     expect(() => server.sendTo(stranger, () => Promise.resolve())).toThrow("Await first");
+    const query = (): PromiseLike<void> | void => ({ then: () => query() as never });
+    // @ts-expect-error The compiler refuses it too.
+    expect(() => server.sendTo(stranger, query)).toThrow("Await first");
     spy.toOthers();
     expect(heard()).toEqual(["", "others", "others"]);
   });

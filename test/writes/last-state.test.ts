@@ -2,7 +2,7 @@ import { persist } from "netgen/saves";
 import { createTestGame } from "netgen/testing";
 import { describe, expect, test } from "vitest";
 import { protocol } from "../fixtures/writes/generated/index.js";
-import { Chest, Pad, Ship, Stack } from "../fixtures/writes/schema/index.js";
+import { Chest, Pad, Ship, Stack, Target } from "../fixtures/writes/schema/index.js";
 import { SECOND, start } from "./game.js";
 
 type Scene = ReturnType<typeof start>;
@@ -158,4 +158,33 @@ test("a player who is kicked while they join gets none of the world", () => {
   const locals = (client) => (client.onSpawn(Chest, () => spawns++), []);
   expect(() => game.connect({ locals })).toThrow("Banned.");
   expect(spawns).toBe(0);
+});
+
+describe.each(["kick", "close"])("a %s", (how) => {
+  const end = ({ server, player }: Scene, reason?: string) =>
+    how === "kick" ? player.kick(reason) : server.close(reason);
+
+  test("inside a rewind shows the present to the player and to the leave listeners", () => {
+    const scene = start({ latencyMs: 100 });
+    const { game, server, client, player } = scene;
+    const target = server.spawn(Target);
+    game.step(SECOND);
+    let atLeave = 0;
+    server.on("leave", () => (atLeave = target.age));
+    const present = target.age;
+    server.withLagCompensation(player, () => {
+      expect(target.age).toBeLessThan(present);
+      end(scene);
+    });
+    game.step(SECOND);
+    expect([client.status, client.entities(Target)[0]!.age, atLeave]).toEqual(["closed", present, present]);
+  });
+
+  test("gives its reason whole", () => {
+    const scene = start();
+    const reason = "Scores: ☃ ".repeat(2000);
+    end(scene, reason);
+    scene.game.step(SECOND);
+    expect(scene.client.disconnectReason?.message).toBe(reason);
+  });
 });

@@ -24,6 +24,19 @@ export class Relations {
     return this.owned.get(id) ?? [];
   }
 
+  /** Takes other players' pawns out of what is destroyed when this player leaves. */
+  setDownPassengers(id: number): void {
+    const visit = (carrier: ServerReplica): void => {
+      for (const child of carrier.children.map(replicaOf) as ServerReplica[]) {
+        if (child.controller?.ownerId && child.controller.ownerId !== id) this.setParent(child, null);
+        else visit(child);
+      }
+    };
+    for (const controller of [...this.ownedBy(id)].filter(({ kind }) => kind.isController)) {
+      for (const carrier of [controller, pawnOf(controller)]) if (carrier) visit(carrier);
+    }
+  }
+
   /** Destroys the player's controllers and their pawns, and leaves the rest of their entities to nobody. */
   removeOwner(id: number): void {
     for (const replica of [...this.ownedBy(id)]) {

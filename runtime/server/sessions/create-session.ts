@@ -36,8 +36,7 @@ export interface SharedParts {
   readonly runningTaps: RunningTaps;
   readonly reporter: ServerReporter;
   readonly counters: Counters;
-  /** Sends these players all that the game has written so far. Their sessions must end next. */
-  sendLast(sessions: readonly Session[]): void;
+  kick(session: Session, message: string): void;
 }
 
 /** Builds all that the server keeps for one new player. */
@@ -49,10 +48,7 @@ export function createSession(shared: SharedParts, list: SessionList, id: number
     isConnected: () => session.connection !== null,
     getStats: () => session.stats,
     setTeam: (team) => rule.setTeam(viewpoint, team),
-    kick: (message) => {
-      shared.sendLast([session]);
-      list.remove(id, { code: "kicked", message });
-    },
+    kick: (message) => shared.kick(session, message),
     setInterest: (interest) => {
       if (interest?.around instanceof Entity) replicaIn(host, interest.around, "setInterest");
       if (list.has(session)) interests.set(viewpoint, interest);

@@ -123,6 +123,7 @@ export class Sessions implements SessionList {
     requestQueue.close();
     session.end(reason);
     if (!isSilent) this.reporter.events.emit("leave", player, reason);
+    this.relations.setDownPassengers(id);
     this.afterLeave?.(session);
     this.relations.removeOwner(id);
     this.interests.set(viewpoint, null);

@@ -1,9 +1,9 @@
 /** close: type, code, message, class hashes */
 import type { BitReader } from "../bits/bit-reader.js";
 import { BitWriter } from "../bits/bit-writer.js";
+import { NO_LIMIT } from "../limits.js";
 import { CLOSE, startMessage } from "./message-type.js";
 
-const MAX_REASON_BYTES = 4096;
 const CODES = ["closed", "kicked", "refused", "mismatch", "timeout", "lost", "protocol", "limit", "shutdown"] as const;
 /** On the wire, these follow the codes. */
 const SUBCODES = [
@@ -37,7 +37,7 @@ export function writeClose(reason: DisconnectReason, classHashes: readonly numbe
   const out = startMessage(new BitWriter(), CLOSE);
   const special = SUBCODES.findIndex(({ subcode }) => subcode === reason.subcode);
   out.writeBits(special < 0 ? CODES.indexOf(reason.code) : CODES.length + special, 4);
-  out.writeString(reason.message.slice(0, MAX_REASON_BYTES / 4));
+  out.writeString(reason.message);
   out.writeCount(classHashes.length);
   for (const hash of classHashes) out.writeBits(hash, 32);
   return out.toBytes();
@@ -50,7 +50,7 @@ export function readCloseCode(input: BitReader): Close["code"] {
 export function readClose(input: BitReader): Close {
   const index = input.readBits(4);
   const codes = SUBCODES[index - CODES.length] ?? { code: CODES[index] ?? "protocol" };
-  const message = input.readString(MAX_REASON_BYTES);
+  const message = input.readString(NO_LIMIT);
   const classHashes = Array.from({ length: input.readCount(input.bitsLeft >>> 5) }, () => input.readBits(32) >>> 0);
   return { ...codes, message, classHashes };
 }

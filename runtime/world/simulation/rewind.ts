@@ -62,7 +62,8 @@ export const watch: Watch = (value) => {
 
 /** Moves entities into the past for the length of a callback. What the callback writes to them stays. */
 export class Rewinder {
-  private active: boolean = false;
+  /** During a rewind, what waits for its end. */
+  private postponed: (() => void)[] | null = null;
 
   constructor(
     private readonly rows: Rows,
@@ -72,11 +73,11 @@ export class Rewinder {
 
   /** `pastOf` returns null for an entity that stays where it is. Inside another rewind, this only calls `action`. */
   run<R extends Replica, T>(targets: Iterable<R>, pastOf: (replica: R) => Blend | null, action: () => T): T {
-    if (this.active) return action();
+    if (this.postponed) return action();
     const moved: R[] = [];
     const held: HeldFields[] = [];
     let isMoved = false;
-    this.active = true;
+    const postponed: (() => void)[] = (this.postponed = []);
     try {
       for (const replica of targets) {
         const past = replica.alive ? pastOf(replica) : null;
@@ -104,9 +105,15 @@ export class Rewinder {
           this.runner.report("Undoing a rewind", moved[i]!, error);
         }
       }
-      this.active = false;
+      this.postponed = null;
       if (isMoved) this.tell(moved, "onRewindEnd");
+      for (const each of postponed) each();
     }
+  }
+
+  /** For what must see the present. During a rewind, this runs `action` at its end, and otherwise returns false. */
+  postpones(action: () => void): boolean {
+    return Boolean(this.postponed?.push(action));
   }
 
   private tell(replicas: readonly Replica[], hook: "onRewind" | "onRewindEnd"): void {

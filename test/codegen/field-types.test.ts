@@ -24,6 +24,7 @@ const integer = (min: number, max: number) => ({ kind: "integer", min, max });
 const string = (maxLength: number) => ({ kind: "string", maxLength });
 const nullable = (inner: object) => ({ kind: "nullable", inner });
 const choice = (...values: unknown[]) => ({ kind: "enum", values });
+const SIDE = { ...choice("blue", "red"), names: Object.entries({ Red: "red", Blue: "blue" }) };
 const ref = (name: string) => expect.objectContaining({ name, exportName: name });
 const reference = (optional: boolean, ...names: string[]) => ({ kind: "reference", classes: names.map(ref), optional });
 const foreign = (type: object, names: string, made: unknown = null) => ({
@@ -65,12 +66,16 @@ const CASES: [string, object, unknown][] = [
   ["@sync() it: `#${string}` = '#'", string(NO_LIMIT), "#"],
   ["@sync() it: string = 5", string(NO_LIMIT), undefined],
   ["@sync() it = new Uint8Array(4)", { kind: "bytes", maxLength: NO_LIMIT }, undefined],
-  ["@sync() it = Mode.Walk", choice(-1, 2, 5), 5],
-  ["@sync() it = Side.Red", choice("blue", "red"), "red"],
+  [
+    "@sync() it = Mode.Walk",
+    { ...choice(-1, 2, 5), names: Object.entries({ Walk: 5, Idle: -1, Run: 2, Sprint: 2 }) },
+    5,
+  ],
+  ["@sync() it = Side.Red", SIDE, "red"],
   ["@sync() it: 'b' | '`*/\"' | 10 | 9 | false = 'b'", choice(false, 9, 10, '`*/"', "b"), "b"],
   ["@sync() it: u8 | null = null", nullable(U8), null],
   ["@sync() it: boolean | null = false", nullable({ kind: "boolean" }), false],
-  ["@sync() it: Side | null = Side.Blue", nullable(choice("blue", "red")), "blue"],
+  ["@sync() it: Side | null = Side.Blue", nullable(SIDE), "blue"],
   ["@sync() it = new Point()", POINT, {}],
   ["@sync() it = new Point(9)", POINT, { x: 9, y: 4 }],
   ["@sync() it: Point | null = null", nullable(POINT), null],

@@ -22,7 +22,7 @@ export type { FormatOneSchema } from "./world/schema/format-1.js";
 export type { SavedClass } from "./world/schema/saved-shapes.js";
 export { type ClientEntityType, forClient, joinHalves } from "./world/schema/client-half.js";
 export type { EntityType, HeldFields, InputType, Protocol, StructType, Watch } from "./world/schema/protocol.js";
-export { TapQueue } from "./client/prediction/tap-queue.js";
+export { TapQueue } from "./client/inputs/tap-queue.js";
 export { Sharing } from "./world/simulation/sharing.js";
 
 // The classes of netgen's own that a field's type can name.

@@ -1,119 +1,46 @@
-import { type Connector, type Link, SYSTEM_CLOCK, abortable } from "../wire/link.js";
+import { type Connector, type Link, abortable } from "../wire/link.js";
 import type { DisconnectReason } from "../wire/messages/close.js";
-import { BASELINE, messageType } from "../wire/messages/message-type.js";
-import type { Welcome } from "../wire/messages/welcome.js";
-import { WireError } from "../wire/wire-error.js";
 import type { Player } from "../world/authority.js";
 import type { HumanController } from "../world/controllers.js";
 import type { ConcreteClass, Entity, EntityClass } from "../world/entity.js";
-import { messageOf } from "../world/errors.js";
-import { unwrap } from "../world/identity.js";
-import { Listeners, type Unsubscribe } from "../world/listeners.js";
+import { offerTools, unwrap } from "../world/identity.js";
+import type { Unsubscribe } from "../world/listeners.js";
 import { replicaOf } from "../world/replica.js";
-import { Reporter } from "../world/reporter.js";
-import { Kinds } from "../world/schema/kinds.js";
 import type { Protocol, SchemaTypes } from "../world/schema/protocol.js";
-import { groupIndex, withDefaults } from "../world/settings.js";
-import { Locals } from "../world/simulation/locals.js";
-import { Registry } from "../world/simulation/registry.js";
-import { Simulation } from "../world/simulation/simulation.js";
+import { groupIndex } from "../world/settings.js";
 import { World, type WorldCore } from "../world/world.js";
-import { LocalClock } from "./clocks/local-clock.js";
+import { Driver } from "./driver.js";
 import type { ClientReplica } from "./entities/client-replica.js";
-import { Rpcs } from "./entities/rpcs.js";
-import { Subscribers } from "./entities/subscribers.js";
-import { type LastingParts, NO_WELCOME, type PlayerParts, type StateSource, buildPlayerParts } from "./player-parts.js";
-import { ReentryGuard } from "./session/reentry-guard.js";
-import { Requests } from "./session/requests.js";
-import { GOODBYE, Session } from "./session/session.js";
+import { notAnRpc } from "./entities/rpcs.js";
+import type { ClientFeatures } from "./features.js";
+import { Inbox } from "./inbox.js";
+import { type LastingParts, buildLastingParts } from "./lasting-parts.js";
+import type { PlayerParts } from "./player-parts.js";
+import { GOODBYE } from "./session/session.js";
 import { StoredToken, type TokenStorage } from "./session/stored-token.js";
-import { type ClientOptions, DEFAULT_LIMITS, LimitError } from "./settings.js";
+import type { ClientOptions } from "./settings.js";
 import { readStats } from "./stats.js";
 import type { ClientEvents, ClientStats, ClientStatus, MethodName, View } from "./types.js";
+import { EMPTY_VIEW } from "./views/views.js";
 
 /** A player's copy of the world. Make one with the generated `createClient`. */
 export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World {
   protected readonly core: WorldCore;
   private readonly lasting: LastingParts;
-  private parts: PlayerParts;
-  private readonly guard: ReentryGuard = new ReentryGuard();
-  private source: StateSource | null = null;
-  /** They run when a live state has been queued, before it is played. */
-  private readonly stateListeners: Listeners<() => void> = new Listeners();
-  private wantsPrediction: boolean = true;
+  private readonly driver: Driver;
 
-  constructor(
-    private readonly protocol: Protocol<S>,
-    options: ClientOptions = {},
-  ) {
+  constructor(protocol: Protocol<S>, options: ClientOptions = {}, features: readonly ClientFeatures[]) {
     super();
-    const limits = withDefaults("limits", DEFAULT_LIMITS, options.limits);
-    const kinds = new Kinds(protocol, options.classes ?? []);
-    const clock = new LocalClock(options.clock ?? SYSTEM_CLOCK);
-    const reporter = new Reporter<ClientEvents>(["status", "correction", "resync"], this);
-    const registry = new Registry<ClientReplica>(reporter);
-    const locals = new Locals(reporter);
-    const simulation = new Simulation(this, locals, reporter);
+    const lasting = (this.lasting = buildLastingParts(this, protocol, options, Object.assign({}, ...features)));
+    const driver = (this.driver = new Driver(lasting));
+    const { session, kinds, reporter, registry, locals, simulation } = lasting;
+    session.listen(new Inbox(lasting, driver));
     // The seed is all that a client knows its game by.
     reporter.sharesIdsWith = (world) => (world as Client).core.simulation.seed === simulation.seed;
-    const subscribers = new Subscribers(reporter);
-    const rpcs = new Rpcs(kinds, reporter);
-    const session = new Session(protocol, limits, clock, this.guard, reporter, {
-      newestState: () => this.parts.reader.newest,
-      joined: (welcome, roundTripMs) =>
-        this.run(() => {
-          this.begin(welcome, roundTripMs);
-          requests.abandon("the server has restarted from a save");
-        }),
-      restored: () => this.run(() => reporter.events.emit("resync", { eventsLost: true })),
-      state: (message) => {
-        const { intake, playback, reader, framelessInput } = this.parts;
-        if (messageType(message) === BASELINE) requests.hearBaseline();
-        const time = intake.take(message);
-        for (const listener of this.stateListeners.all) listener();
-        if (time !== null) this.run(() => playback.playTo(time));
-        if (!framelessInput.isFrameless || session.status !== "connected") return;
-        this.run(() => framelessInput.sendIfNeeded(reader.newest, messageType(message) === BASELINE));
-      },
-      prompted: () => this.parts.sender.send(),
-      suspended: () => this.playAll(),
-      receipt: (receipt) => {
-        requests.hearReceipt(receipt);
-        this.run(() => this.parts.taps?.hearReceipt(receipt));
-      },
-      failed: (error) => this.fail(error),
-      disconnected: (forGood) => {
-        requests.loseLink();
-        this.parts.sender.loseLink();
-        if (!forGood) return;
-        this.finish();
-        requests.abandon("the client was disconnected");
-      },
-      statusChanged: (status, reason) => {
-        if (status === "connected") this.parts.switches?.startAfresh();
-        if (status === "connected") requests.resume();
-        subscribers.nextVersion();
-        reporter.events.emit("status", status, reason);
-        // Inside a frame, subscribers would see part of a tick.
-        this.guard.whenIdle(() => subscribers.publish());
-      },
-    });
-    const requests: Requests = new Requests(session, clock, limits.requestTimeoutMs, registry, reporter);
-    // prettier-ignore
-    this.lasting = {
-      world: this, kinds, limits, clock, reporter, registry, locals, simulation, subscribers, rpcs, session, requests,
-      skipsReplays: options.skipReplays ?? false,
-    };
-    this.parts = buildPlayerParts(this.lasting, NO_WELCOME, 0, true);
-    this.core = {
-      kinds,
-      reporter,
-      registry,
-      locals,
-      simulation,
-      tick: () => this.parts.prediction.tick,
-      deltaTime: () => 1 / this.parts.welcome.tickRate,
-    };
+    const tick = (): number => driver.parts.clocks.predictedTime.tick;
+    const deltaTime = (): number => 1 / driver.parts.welcome.tickRate;
+    this.core = { kinds, reporter, registry, locals, simulation, tick, deltaTime };
+    offerTools(this, driver);
     for (const local of options.locals?.(this) ?? []) this.addLocal(local);
   }
 
@@ -122,7 +49,7 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
   }
 
   get isReplaying(): boolean {
-    return this.parts.prediction.replaying;
+    return this.parts.clocks.predictedTime.replaying;
   }
 
   get sender(): null {
@@ -131,7 +58,7 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
 
   /** A new snapshot of the counters. */
   get stats(): ClientStats {
-    return readStats(this.lasting, this.parts, this.source);
+    return readStats(this.driver);
   }
 
   /** Where the connection stands. */
@@ -156,24 +83,21 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
 
   /** The server's time at this frame, in ticks with a fraction. It is an estimate, and about the same on all clients. */
   get serverTime(): number {
-    return this.source?.time ?? this.parts.predictionClock.serverTime;
+    return this.driver.source?.time ?? this.parts.clocks.predictionClock.serverTime;
   }
 
   /** From 0 to 1: how far this frame is from the tick before `tick` to `tick`, which is where predicted views are. */
   get tickFraction(): number {
-    return this.parts.prediction.fraction;
+    return this.parts.clocks.predictedTime.fraction;
   }
 
   /** Whether this client predicts. With false, all entities are played back. */
   get predicts(): boolean {
-    return this.wantsPrediction && !this.source;
+    return this.driver.predicts;
   }
 
   set predicts(predicts: boolean) {
-    const client = unwrap(this);
-    if (predicts === client.wantsPrediction) return;
-    client.wantsPrediction = predicts;
-    client.guard.whenIdle(() => client.run(() => client.parts.prediction.setEnabled(client.predicts)));
+    unwrap(this).driver.predicts = predicts;
   }
 
   /**
@@ -201,25 +125,28 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
 
   /** Call this once a frame, before drawing. docs/client-frame.md describes what it does. */
   update(): void {
-    const { clock, session, requests } = this.lasting;
-    this.guard.refuse("update");
+    const { driver } = this;
+    const { guard, clock, session, requests } = this.lasting;
+    guard.refuse("update");
     const elapsedMs = clock.startFrame();
     session.pollInFrame(elapsedMs);
-    requests.expire();
-    if (session.status !== "connected" && session.status !== "reconnecting") return;
-    this.run(() => {
-      const { welcome, reader, predictionClock, prediction, sender, playbackClock, playback, views } = this.parts;
-      if (this.source) return this.source.runFrame(elapsedMs / 1000);
-      const elapsed = (elapsedMs * welcome.tickRate) / 1000;
-      this.parts.switches?.sendIfDue(this.predicts);
-      prediction.finishSwitches();
-      views.advanceHandovers(0);
-      // Prediction comes first, so that an input carries the view that the player was looking at.
-      prediction.advance(predictionClock.advance(elapsed), reader.newest, elapsedMs / 1000);
-      sender.sendIfDue();
-      playback.playTo(playbackClock.advance(elapsed, reader.newest));
-      views.advanceHandovers(elapsedMs / 1000);
-    });
+    requests?.expire();
+    if (!session.isPlaying) return;
+    driver.run(() => (driver.source ? driver.source.runFrame(elapsedMs / 1000) : this.runLiveFrame(elapsedMs)));
+  }
+
+  private runLiveFrame(elapsedMs: number): void {
+    const { welcome, clocks, reader, switches, prediction, sender, playback, views } = this.parts;
+    const seconds = elapsedMs / 1000;
+    const ticks = (elapsedMs * welcome.tickRate) / 1000;
+    switches?.sendIfDue(this.predicts);
+    prediction.finishSwitches();
+    views?.advanceHandovers(0);
+    // Prediction comes first, so that an input carries the view that the player was looking at.
+    prediction.advance(clocks.predictionClock.advance(ticks), reader.newest, seconds);
+    sender.sendIfDue();
+    playback.playTo(clocks.playbackClock.advance(ticks, reader.newest));
+    views?.advanceHandovers(seconds);
   }
 
   /** This player's first controller of a class, or null. */
@@ -230,7 +157,8 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
 
   /** The entity's interpolated fields for this frame. Each call for one entity updates and returns the same object. */
   view<E extends Entity>(entity: E): View<S, E> {
-    return this.parts.views.of(this.replicaOf(entity)) as View<S, E>;
+    const replica = this.replicaOf(entity);
+    return (this.parts.views?.of(replica) ?? EMPTY_VIEW) as View<S, E>;
   }
 
   isPredicted(entity: Entity): boolean {
@@ -245,14 +173,14 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
       const message = `setPredicted: only its owner can predict a ${name}. Mark the class with predict: "all".`;
       this.lasting.reporter.warn(message, message);
     }
-    this.guard.whenIdle(() => {
+    this.lasting.guard.whenIdle(() => {
       this.parts.switches?.note(replica);
-      this.run(() => this.parts.prediction.setPredicted(replica, on));
+      this.driver.run(() => this.parts.prediction.setPredicted(replica, on));
     });
   }
 
   actFor<T>(entity: Entity, action: () => T): T | undefined {
-    if (!this.parts.prediction.running) {
+    if (!this.parts.clocks.predictedTime.running) {
       throw new Error("A client can call actFor only in a tick, such as in a local singleton's update or lateUpdate.");
     }
     return this.isPredicted(entity) ? this.lasting.simulation.actFor(this.replicaOf(entity), action) : undefined;
@@ -260,7 +188,7 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
 
   /** Whether the server sends this player a sync group of an entity. */
   isSyncGroupOn(entity: Entity, group: S["group"]): boolean {
-    const index = groupIndex(this.protocol, group);
+    const index = groupIndex(this.lasting.protocol, group);
     return this.replicaOf(entity).access?.groups[index] ?? true;
   }
 
@@ -275,7 +203,11 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
     field: Field,
     listener: (value: E[Field], old: E[Field]) => void,
   ): Unsubscribe {
-    return this.parts.changes.listen(this.replicaOf(entity), field, listener as (value: unknown, old: unknown) => void);
+    return this.parts.entities.changes.listen(
+      this.replicaOf(entity),
+      field,
+      listener as (value: unknown, old: unknown) => void,
+    );
   }
 
   /** Calls `listener` after an RPC has run on any entity of a class. */
@@ -284,7 +216,9 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
     name: Name,
     listener: (entity: E, ...args: E[Name] extends (...args: infer Args) => unknown ? Args : never) => void,
   ): Unsubscribe {
-    return this.lasting.rpcs.listen(type, name, listener as unknown as (entity: Entity, ...args: unknown[]) => void);
+    const { rpcs, kinds } = this.lasting;
+    if (!rpcs) throw notAnRpc(kinds, type, name);
+    return rpcs.listen(type, name, listener as unknown as (entity: Entity, ...args: unknown[]) => void);
   }
 
   /** Calls `listener` at most once a frame, when `version()` has changed. It fits React's `useSyncExternalStore`. */
@@ -298,61 +232,24 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
     if (!entity) return this.lasting.subscribers.version;
     const replica = this.replicaOf(entity);
     // `entities.map(client.version)` passes an index.
-    return typeof field === "string" ? this.parts.changes.versionOf(replica, field) : replica.version;
+    return typeof field === "string" ? this.parts.entities.changes.versionOf(replica, field) : replica.version;
   };
 
   spawn<E extends Entity>(type: ConcreteClass<E>, init?: (entity: E) => void): E {
     const kind = this.lasting.kinds.of(type);
-    return this.parts.spawns.spawn(kind, this.tick, (replica) => init?.(replica.entity as E)).entity as E;
+    return this.parts.prediction.spawn(kind, (replica) => init?.(replica.entity as E)).entity as E;
   }
 
   withLagCompensation<T>(_shooter: Entity | Player<unknown>, action: () => T): T {
-    return this.parts.lagCompensation.run(this.parts.reader.newest, action);
+    const { lagCompensation, reader } = this.parts;
+    return lagCompensation ? lagCompensation.run(reader.newest, action) : action();
   }
 
   /** Opens a link to a URL. */
   protected abstract dial(url: string, signal?: AbortSignal): Promise<Link>;
 
-  /** Runs a piece of work that calls game code. Nothing that it throws leaves the client. */
-  private run(action: () => void): void {
-    this.guard.run(() => {
-      try {
-        action();
-      } catch (error) {
-        this.fail(error);
-      }
-    });
-    this.lasting.subscribers.publish();
-  }
-
-  /** Game code's errors are caught where it is called, so what comes here is a state that cannot be played. */
-  private fail(error: unknown): void {
-    const { reporter, session } = this.lasting;
-    if (!(error instanceof WireError)) reporter.report("Applying a state", null, error);
-    this.parts.queue.clear();
-    const code = error instanceof LimitError ? "limit" : "protocol";
-    session.close({ code, message: `Could not read the server's state: ${messageOf(error)}.` });
-  }
-
-  /** Empties the world for a new player. */
-  private begin(welcome: Welcome, roundTripMs: number): PlayerParts {
-    this.parts.host.formerSeed = this.parts.welcome.seed;
-    this.parts.entities.dismissAll();
-    this.lasting.simulation.seed = welcome.seed;
-    return (this.parts = buildPlayerParts(this.lasting, welcome, roundTripMs, this.predicts));
-  }
-
-  /** Plays what has arrived, since nothing more will. What a recording has read ahead is its future, and is dropped. */
-  private finish(): void {
-    if (this.source) this.parts.queue.clear();
-    this.source = null;
-    if (!this.guard.busy) this.playAll();
-  }
-
-  /** Applies every state that has arrived, without waiting for its time. */
-  private playAll(): void {
-    const { playback, playbackClock, reader } = this.parts;
-    this.run(() => playback.playTo(playbackClock.jumpTo(reader.newest)));
+  private get parts(): PlayerParts {
+    return this.driver.parts;
   }
 
   private replicaOf(entity: Entity): ClientReplica {

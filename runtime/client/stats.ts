@@ -1,13 +1,10 @@
-import type { LastingParts, PlayerParts, StateSource } from "./player-parts.js";
+import type { Driver } from "./driver.js";
 import type { ClientStats } from "./types.js";
 
 /** Gathers `client.stats` from the parts that count them. */
-export function readStats(
-  { session, clock }: LastingParts,
-  parts: PlayerParts,
-  source: StateSource | null,
-): ClientStats {
-  const { predictionClock, playbackClock, queue, prediction, reader } = parts;
+export function readStats({ lasting: { session }, parts, source }: Driver): ClientStats {
+  const { clocks, queue, prediction, reader } = parts;
+  const { clock, predictionClock, playbackClock } = clocks;
   const tickMs = 1000 / parts.welcome.tickRate;
   const { lastMs } = playbackClock.rate;
   return {

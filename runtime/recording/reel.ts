@@ -32,7 +32,7 @@ export class Reel {
   /** Gives a client that has no states the newest one up to `time` that stands alone. */
   startNear(time: number, parts: ReplayParts): void {
     this.parts = parts;
-    this.feeder = new StateFeeder(this.kinds, parts.store.rows, this.footage.settings.tickRate);
+    this.feeder = new StateFeeder(this.kinds, parts.entities.store.rows, this.footage.settings.tickRate);
     this.states = this.footage.statesFrom(this.footage.startFor(time));
     this.feed();
   }

@@ -1,5 +1,5 @@
 import type { Client } from "../client/client.js";
-import type { StateSource } from "../client/player-parts.js";
+import type { StateSource } from "../client/driver.js";
 import { type ReplayPort, replayPortOf } from "../client/tool-access.js";
 import type { SchemaTypes } from "../world/schema/protocol.js";
 import { type Clip, KeptClip } from "./clips/clip.js";

@@ -1,5 +1,5 @@
 import type { ClientReplica } from "../client/entities/client-replica.js";
-import type { clientPartsOf } from "../client/tool-access.js";
+import type { TestPort } from "../client/tool-access.js";
 import type { ServerReplica } from "../server/entities/server-replica.js";
 import type { ServerTools } from "../server/tools.js";
 import type { Viewpoint } from "../server/visibility/viewpoint.js";
@@ -22,18 +22,16 @@ export interface Differences {
   readonly losses: readonly string[];
 }
 
-type ClientParts = ReturnType<typeof clientPartsOf>;
-
 /** Compares a client's entities with what the visibility rule gives its player of the server's, as they are now. */
 export function findDifferences(
   server: ServerTools,
   viewpoint: Viewpoint,
-  client: ClientParts,
+  client: TestPort,
   { structs }: Protocol,
 ): Differences {
   const accesses = new Map<number, Access>();
   const area = {
-    contains: (replica: ServerReplica) => isNear(viewpoint, replica, client.registry.byId.has(replica.id)),
+    contains: (replica: ServerReplica) => isNear(viewpoint, replica, client.entities.registry.byId.has(replica.id)),
   };
   for (const replica of server.registry.byId.values()) {
     const access = server.rule.accessOf(viewpoint, replica, area);
@@ -44,7 +42,10 @@ export function findDifferences(
   const comparison = new Comparison(client, { resolve, require: resolve }, structs);
   const copies = new Map<number, ClientReplica>();
   // A predicted spawn is not confirmed yet, and a predicted destruction is not either.
-  for (const copy of [...client.registry.byId.values(), ...client.predicted.all.map(({ replica }) => replica)]) {
+  for (const copy of [
+    ...client.entities.registry.byId.values(),
+    ...client.prediction.all.map(({ replica }) => replica),
+  ]) {
     if (copy.track) copies.set(copy.id, copy);
   }
   for (const [id, access] of accesses) {
@@ -74,7 +75,7 @@ class Comparison implements Differences {
   private readonly out: BitWriter = new BitWriter();
 
   constructor(
-    private readonly client: ClientParts,
+    private readonly client: TestPort,
     /** Finds the server's entities, as far as the player may see them. */
     private readonly visible: Resolver,
     private readonly structs: Protocol["structs"],
@@ -90,17 +91,17 @@ class Comparison implements Differences {
       if (!info.item) continue;
       const items = admits(info.audience, access) ? this.itemsOf(original, index, visible) : [];
       // Predicted edits are ahead of the server.
-      if (!client.changes.edited.has(copy))
-        this.check(original, info.name, items, this.itemsOf(copy, index, client.registry));
+      if (!client.entities.changes.edited.has(copy))
+        this.check(original, info.name, items, this.itemsOf(copy, index, client.entities.registry));
     }
   }
 
   private compareFields(original: ServerReplica, copy: ClientReplica, access: Access): void {
-    const { store, values, predicted, registry } = this.client;
+    const { store, values, registry } = this.client.entities;
     const misfits = new Misfits();
     const expected = this.fieldsOf(original, access, this.visible, misfits);
     const actual = this.fieldsOf(copy, null, registry, SILENT_GUARD);
-    const prediction = predicted.of(copy);
+    const prediction = copy.predicted && this.client.prediction.all.find(({ replica }) => replica === copy);
     const confirmed = prediction && store.decode(copy, values.rowOf(copy));
     const ahead = prediction && store.decode(copy, prediction.newestRow);
     for (const [index, { name, holder, audience }] of original.kind.type.fields.entries()) {

@@ -1,6 +1,6 @@
 import type { Client } from "../client/client.js";
 import type { ClientOptions } from "../client/settings.js";
-import { clientPartsOf, playAll } from "../client/tool-access.js";
+import { playAll, testPortOf } from "../client/tool-access.js";
 import { Server } from "../server/server.js";
 import type { ServerOptions } from "../server/settings.js";
 import { serverToolsOf } from "../server/tools.js";
@@ -146,7 +146,7 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
     const server = serverToolsOf(this.server);
     const player = server.sessions.byId.get(client.playerId)?.parts;
     return player
-      ? findDifferences(server, player.viewpoint, clientPartsOf(client), this.protocol)
+      ? findDifferences(server, player.viewpoint, testPortOf(client), this.protocol)
       : { found: [`Player ${client.playerId} is not in the game.`], losses: [] };
   }
 
@@ -172,7 +172,7 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
       skipReplays,
       clock: this.time,
     });
-    const { reporter } = clientPartsOf(client);
+    const { reporter } = testPortOf(client).entities;
     reporter.unheard = this.fail;
     // Most test games have the same seed, so that cannot tell them apart.
     reporter.sharesIdsWith = (world) => world === this.server || this.clients.has(world);
@@ -203,7 +203,7 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
 
   private frame({ client, options, hidden }: Seat<S>): void {
     // This is the timer that a client has on the system's clock.
-    if (hidden) return clientPartsOf(client).session.pollWithoutFrame(false);
+    if (hidden) return testPortOf(client).pollWithoutFrame();
     client.update();
     if (client.status === "connected") options.onFrame?.(client);
   }

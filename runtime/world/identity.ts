@@ -6,6 +6,7 @@
 /** Holds a function that gives an entity's replica. It is registered, so that a second netgen knows an entity too. */
 export const REPLICA: unique symbol = Symbol.for("netgen.replica");
 const SELF: unique symbol = Symbol.for("netgen.self");
+const TOOLS: unique symbol = Symbol.for("netgen.tools");
 
 interface Wrappable<T> {
   readonly [REPLICA]?: (() => { readonly entity: T }) | null;
@@ -28,6 +29,16 @@ export function bindMethods(object: object): void {
       define(object, name, (value as () => unknown).bind(object));
     }
   }
+}
+
+/** A world hands out what netgen's own add-ons may use of it. Nothing else of its inside can be reached. */
+export function offerTools<Tools>(world: object, tools: Tools): void {
+  define(world, TOOLS, () => tools);
+}
+
+/** For `server/tools.ts` and `client/tool-access.ts`, which know what their side offers. */
+export function toolsOf<Tools>(world: object): Tools {
+  return (world as { [TOOLS](): Tools })[TOOLS]();
 }
 
 /** What an object inherits from, nearest first and without `Object.prototype`. */

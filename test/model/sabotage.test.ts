@@ -230,10 +230,20 @@ test.each<[string, Sabotage, RegExp]>([
 });
 
 test.each([
-  ["runs an RPC before the fields of its tick", "playback", "applyFieldsEarly", /ran before the fields of its tick/],
-  ["predicts the RPCs of another player's entity", "host", "isRivals", /did not wait for the server/],
-])("the model notices a client that %s", async (_, part, method, only) => {
-  const prepareClient = (client) => wrap(client.parts[part], method, () => false);
+  [
+    "runs an RPC before the fields of its tick",
+    (parts) => parts.playback.rpcs,
+    "applyFieldsEarly",
+    /ran before the fields of its tick/,
+  ],
+  [
+    "predicts the RPCs of another player's entity",
+    (parts) => parts.prediction.calls,
+    "isRivals",
+    /did not wait for the server/,
+  ],
+])("the model notices a client that %s", async (_, partOf, method, only) => {
+  const prepareClient = (client) => wrap(partOf(client.parts), method, () => false);
   let found: string[] = [];
   for (const seed of SEEDS) if (found.length === 0) found = await new RandomGame(seed, { prepareClient, only }).play();
   expect(found[0]).toMatch(only);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { clientPartsOf } from "../../runtime/client/tool-access.js";
+import { testPortOf } from "../../runtime/client/tool-access.js";
 import { FRAGMENT, messageType } from "../../runtime/wire/messages/message-type.js";
 import { Hero, Pilot } from "../fixtures/hostile/schema/index.js";
 import { SECOND, addArena, addNoise, announceEveryTick, boardOf, settledDifferences } from "./worlds.js";
@@ -9,7 +9,7 @@ const LOSSY = { kind: "datagram", latencyMs: 50, jitterMs: 10, loss: 0.05 } as c
 
 /** Plays, and measures the share of states that the client kept, and the packets that a state needed. */
 function measure(game: Game, { client, link }: Seat, ticks: number) {
-  const queue = clientPartsOf(client).queue.states;
+  const queue = testPortOf(client).queue.states;
   const kept = new Set<number>();
   const packets: number[] = [];
   let staleness = 0;

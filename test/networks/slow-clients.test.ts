@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { clientPartsOf } from "../../runtime/client/tool-access.js";
+import { testPortOf } from "../../runtime/client/tool-access.js";
 import { serverToolsOf } from "../../runtime/server/tools.js";
 import { BASELINE, INPUT } from "../../runtime/wire/messages/message-type.js";
 import { baseline, hello, rawClient, rawServer, welcome } from "./peers.js";
@@ -80,7 +80,7 @@ describe.each(["stream", "datagram"] as const)("a hidden tab on a %s link", (kin
     addArena(game, 20);
     const seat = game.join({ kind, latencyMs: 40, loss: 0.02 });
     const { sent, stop } = announceEveryTick(game);
-    const { rows } = clientPartsOf(seat.client).store;
+    const { rows } = testPortOf(seat.client).entities.store;
     seat.hidden = true;
     game.step(20 * SECOND);
     const words = rows.words.length;

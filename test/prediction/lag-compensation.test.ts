@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { clientPartsOf } from "../../runtime/client/tool-access.js";
+import { testPortOf } from "../../runtime/client/tool-access.js";
 import { Hero, Target } from "../fixtures/prediction/schema/index.js";
 import { type ArenaOptions, BAD_LINK, SEND_RATES, arena } from "./arena.js";
 
@@ -101,7 +101,7 @@ describe.each(SEND_RATES)("with sendEvery %i", (sendEvery) => {
     ["in the future", 80, (tick: number) => Math.floor((tick - 1) / sendEvery) * sendEvery],
   ])("a view that a client names %s is held to the limit", (_name, shift, limitAt) => {
     const { game, client, shots, play } = gallery({ sendEvery });
-    const { view } = clientPartsOf(client).queue;
+    const { view } = testPortOf(client).queue;
     play(15, () => Object.assign(view, { from: view.from + shift, to: view.to + shift }));
     game.step(1);
     for (const { tick, x } of shots.server.slice(-5)) expect(x).toBeCloseTo(limitAt(tick));

@@ -9,7 +9,7 @@ import type { Subscribers } from "./subscribers.js";
 
 /** Tells the game what has changed, once a whole tick has been applied or predicted. */
 export class Changes {
-  /** Entities with a collection that game code has edited since the last rollback. */
+  /** Entities with a collection that game code has edited since the last rollback. `Syncables` empties it. */
   readonly edited: Set<ClientReplica> = new Set();
   /** Entities that may owe a callback, with the syncables that have been sent or given something. */
   private pending: Map<ClientReplica, Set<number>> = new Map();
@@ -55,17 +55,6 @@ export class Changes {
   noteEdit(replica: ClientReplica, index: number): void {
     this.edited.add(replica);
     this.touchSyncable(replica, index);
-  }
-
-  /** Undoes what game code has done to collections. */
-  rollBackEdits(): void {
-    for (const replica of this.edited) {
-      for (const [index, syncable] of replica.syncables.entries()) {
-        replicationOf(syncable)?.rollBack();
-        if (replicationOf(syncable)) this.touchSyncable(replica, index);
-      }
-    }
-    this.edited.clear();
   }
 
   /** With `beforeReplay`, edited collections wait: the server's edits have undone predicted ones that will be back. */

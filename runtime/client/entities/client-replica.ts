@@ -1,7 +1,6 @@
 import type { Access } from "../../wire/access.js";
 import type { Listeners } from "../../world/listeners.js";
 import { Replica } from "../../world/replica.js";
-import type { Kind } from "../../world/schema/kinds.js";
 import type { Track } from "./track.js";
 
 export type ChangeListener = readonly [field: string, listener: (value: unknown, old: unknown) => void];
@@ -41,5 +40,3 @@ export class ClientReplica extends Replica {
   /** `Views` writes this. */
   view: object | null = null;
 }
-
-export type CreateReplica = (kind: Kind, id: number) => ClientReplica;

@@ -7,6 +7,10 @@ import { ON_ENTITY } from "../../world/schema/protocol.js";
 
 type RpcListener = readonly [type: EntityClass, name: string, listener: (entity: Entity, ...args: unknown[]) => void];
 
+export function notAnRpc(kinds: Kinds, type: EntityClass, name: string): Error {
+  return new Error(`onRpc: ${kinds.whyNone(type) ?? `${type.name}.${name} is not an @rpc method.`}`);
+}
+
 /** Runs the body of an RPC, and then its listeners. */
 export class Rpcs {
   private readonly listeners: Listeners<RpcListener> = new Listeners();
@@ -22,7 +26,7 @@ export class Rpcs {
       (kind) => kind.construct === type || kind.construct.prototype instanceof type,
     );
     if (!matching.some((kind) => kind.type.rpcs.some((rpc) => rpc.holder === ON_ENTITY && rpc.name === name))) {
-      throw new Error(`onRpc: ${this.kinds.whyNone(type) ?? `${type.name}.${name} is not an @rpc method.`}`);
+      throw notAnRpc(this.kinds, type, name);
     }
     return this.listeners.add(listener);
   }

@@ -1,21 +1,10 @@
-import { BitReader } from "../../wire/bits/bit-reader.js";
 import { DESTROY, HIDE, REPLY, RPC, SHOW, SPAWN } from "../../wire/messages/events.js";
-import { WireError } from "../../wire/wire-error.js";
-import { replicationOf } from "../../world/collection-port.js";
-import type { Emitter } from "../../world/listeners.js";
 import { ON_ENTITY } from "../../world/schema/protocol.js";
-import type { Changes } from "../entities/changes.js";
 import type { ClientReplica } from "../entities/client-replica.js";
-import type { Lifecycle } from "../entities/lifecycle.js";
-import type { Rpcs } from "../entities/rpcs.js";
-import type { ServerValues } from "../entities/server-values.js";
-import type { Track } from "../entities/track.js";
-import { withShift } from "../prediction/corrections.js";
-import type { PredictedCalls } from "../prediction/predicted-calls.js";
-import type { PredictedEntities } from "../prediction/predicted-entities.js";
+import type { EntityParts } from "../entities/entity-parts.js";
 import type { Prediction } from "../prediction/prediction.js";
 import type { Requests } from "../session/requests.js";
-import type { ClientEvents } from "../types.js";
+import type { RpcPlayback } from "./rpc-playback.js";
 import type { ServerEntities } from "./server-entities.js";
 import {
   type DueTick,
@@ -34,24 +23,14 @@ export class Playback {
   /** A reply waits for its state, which has the request's effects. */
   private readonly replies: QueuedEvent[] = [];
   private hasBaseline: boolean = false;
-  /** While a tick before its state plays: the entities that have entered, and may lack that state's fields. */
-  private entered: Track[] | null = null;
-  /** Whether the fields of the state are in place, for an RPC of an earlier tick. */
-  private isAhead: boolean = false;
-  private isReconciled: boolean = false;
 
   constructor(
     private readonly queue: StateQueue,
-    private readonly entities: ServerEntities,
-    private readonly values: ServerValues,
-    private readonly lifecycle: Lifecycle,
-    private readonly predicted: PredictedEntities,
+    private readonly entities: EntityParts,
+    private readonly serverEntities: ServerEntities,
     private readonly prediction: Prediction,
-    private readonly calls: PredictedCalls,
-    private readonly rpcs: Rpcs,
-    private readonly changes: Changes,
-    private readonly requests: Requests,
-    private readonly events: Emitter<ClientEvents>,
+    private readonly rpcs: RpcPlayback | undefined,
+    private readonly requests: Requests | undefined,
   ) {}
 
   playTo(time: number): void {
@@ -64,87 +43,60 @@ export class Playback {
   }
 
   private playTick({ events, state }: DueTick, reconciles: boolean): void {
-    const { entities, lifecycle } = this;
-    this.entered = state ? null : (this.entered ?? []);
-    this.isAhead &&= !state;
-    this.isReconciled = false;
+    const { prediction, rpcs } = this;
+    const { values, lifecycle, changes } = this.entities;
+    rpcs?.startTick(state !== null);
     for (let i = 0; i < events.length; i++) this.change(events[i]!);
-    entities.applyRows(state?.changed ?? []);
-    for (let i = 0; i < events.length; i++) if (holderOf(events[i]!) !== ON_ENTITY) this.applyToSyncable(events[i]!);
-    this.values.relink();
+    this.serverEntities.applyRows(state?.changed ?? []);
+    for (let i = 0; i < events.length; i++) this.applyToSyncable(events[i]!);
+    values.relink();
     // A replay runs game code that can reach any entity, and none may be met before its `onConstructed`.
-    lifecycle.constructEarly(reconciles && this.predicted.all.length > 0);
-    if (reconciles) this.reconcile();
-    this.isReconciled = reconciles;
-    for (let i = 0; i < events.length; i++) this.announce(events[i]!);
+    lifecycle.constructEarly(reconciles && prediction.all.length > 0);
+    if (reconciles) prediction.reconcile();
+    for (let i = 0; i < events.length; i++) this.announce(events[i]!, reconciles);
     lifecycle.finishTick();
-    // Those fields may tell of entities that are still to come.
-    if (!this.isAhead) this.changes.report(!reconciles);
-  }
-
-  private reconcile(): void {
-    const found = this.prediction.reconcile();
-    if (!this.events.has("correction")) return;
-    for (const correction of found.map(withShift)) this.events.emit("correction", correction);
+    // Fields that were applied early may tell of entities that are still to come.
+    if (!rpcs?.isAhead) changes.report(!reconciles);
   }
 
   private change(event: QueuedEvent): void {
-    this.entities.change(event);
-    const replica = event.track?.replica as ClientReplica | null | undefined;
-    if (replica?.predicted && !isEntityCall(event)) this.prediction.requireReplay();
-  }
-
-  private finishState({ baseline }: QueuedState): void {
-    for (let reply; (reply = this.replies.shift());) this.requests.settle(reply.id!, reply.index!, reply.payload!);
-    if (!baseline) return;
-    if (baseline.eventsLost) this.requests.loseReplies();
-    if (this.hasBaseline) this.events.emit("resync", baseline);
-    this.hasBaseline = true;
+    this.serverEntities.change(event);
+    if (replicaIn(event)?.predicted && !isEntityCall(event)) this.prediction.requireReplay();
   }
 
   private applyToSyncable(event: QueuedEvent): void {
-    const replica = event.track!.replica as ClientReplica | null;
-    if (!replica) return;
     const holder = holderOf(event);
-    this.changes.touchSyncable(replica, holder);
-    if (event.kind === RPC) return this.runRpc(replica, event);
-    const syncable = replica.syncables[holder];
-    const replication = syncable && replicationOf(syncable);
-    if (!replication) throw new WireError("an edit names no collection");
-    replication.rollBack();
-    replication.receive(BitReader.fromPayload(event.payload!));
+    const replica = holder !== ON_ENTITY && replicaIn(event);
+    if (!replica) return;
+    this.entities.changes.touchSyncable(replica, holder);
+    if (event.kind === RPC) this.rpcs!.play(replica, event, false);
+    else this.entities.syncables!.applyEdit(replica, holder, event.payload!);
   }
 
-  private announce(event: QueuedEvent): void {
+  private announce(event: QueuedEvent, isReconciled: boolean): void {
     const { kind, track } = event;
-    const replica = track?.replica as ClientReplica | null | undefined;
+    const replica = replicaIn(event);
     if (kind === REPLY) this.replies.push(event);
-    else if (kind === DESTROY || kind === HIDE)
-      this.entities.dismiss(track!, kind === DESTROY ? "destroyed" : "hidden");
+    else if (kind === DESTROY) this.serverEntities.dismiss(track!, "destroyed");
+    else if (kind === HIDE) this.serverEntities.dismiss(track!, "hidden");
     else if (!replica) return;
-    else if (isEntityCall(event)) this.runRpc(replica, event);
+    else if (isEntityCall(event)) this.rpcs!.play(replica, event, isReconciled);
     else if (kind === SPAWN || kind === SHOW) {
-      this.lifecycle.announceNewcomer(replica, kind === SPAWN ? "spawned" : "revealed");
-      this.entered?.push(track!);
+      this.entities.lifecycle.announceNewcomer(replica, kind === SPAWN ? "spawned" : "revealed");
+      this.rpcs?.noteEntered(track!);
     }
   }
 
-  private runRpc(replica: ClientReplica, { tick, index = 0, payload, args: converted }: QueuedEvent): void {
-    const codec = replica.kind.type.rpcs[index]!.args;
-    const args = converted?.(this.entities) ?? codec.read(BitReader.fromPayload(payload!), this.entities);
-    if (this.calls.takeEcho({ replica, index, tick, args }, this.entities)) return;
-    if (this.entered) this.applyFieldsEarly(this.entered.splice(0));
-    const run = (): void => this.rpcs.run(replica, index, args);
-    if (this.isReconciled) run();
-    else this.prediction.whileCorrected(run);
+  private finishState({ baseline }: QueuedState): void {
+    for (let reply; (reply = this.replies.shift());) this.requests?.settle(reply.id!, reply.index!, reply.payload!);
+    if (!baseline) return;
+    if (baseline.eventsLost) this.requests?.loseReplies();
+    if (this.hasBaseline) this.entities.reporter.events.emit("resync", baseline);
+    this.hasBaseline = true;
   }
+}
 
-  /** An RPC never runs before the fields of its tick. If that has no state, the next state's stand for them. */
-  private applyFieldsEarly(entered: readonly Track[]): void {
-    const state = this.queue.advanceToState();
-    const recorded = state?.events.flatMap(({ kind, track }) => (kind === SHOW ? track! : [])) ?? [];
-    const tracks = entered.concat(recorded, state?.changed ?? []);
-    this.isAhead = true;
-    this.values.applyChanged(tracks.filter(({ replica }) => (replica as ClientReplica | null)?.track));
-  }
+/** There is none for a reply, or if the entity's constructor has thrown. */
+function replicaIn({ track }: QueuedEvent): ClientReplica | null | undefined {
+  return track?.replica as ClientReplica | null | undefined;
 }

@@ -45,7 +45,10 @@ export interface DueTick {
 
 /** The syncable that an event changes, or `ON_ENTITY`. */
 export function holderOf({ kind, track, index }: QueuedEvent): number {
-  if (kind === EDIT) return index!;
+  if (kind === EDIT) {
+    if (!track!.kind.type.syncables[index!]) throw new WireError("an edit names no collection");
+    return index!;
+  }
   if (kind !== RPC) return ON_ENTITY;
   const rpc = track!.kind.type.rpcs[index!];
   if (!rpc) throw new WireError("an event names an RPC that the class does not have");

@@ -3,7 +3,7 @@ import { ON_ENTITY } from "../../world/schema/protocol.js";
 import { sameValue } from "../entities/changes.js";
 import type { EntityRows } from "../entities/entity-rows.js";
 import type { Correction } from "../types.js";
-import type { Motion } from "./motion.js";
+import type { Motion } from "../views/motion.js";
 
 /** A correction whose `shift` the replay has yet to show. */
 export interface Misprediction extends Omit<Correction, "shift"> {

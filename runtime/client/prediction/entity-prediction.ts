@@ -3,42 +3,48 @@ import { admits } from "../../wire/access.js";
 import type { FieldInfo } from "../../world/schema/protocol.js";
 import type { Registry } from "../../world/simulation/registry.js";
 import type { ClientReplica } from "../entities/client-replica.js";
+import type { EntityParts } from "../entities/entity-parts.js";
 import type { EntityRows } from "../entities/entity-rows.js";
 import { FieldCopy } from "../entities/field-copy.js";
+import type { Motion } from "../views/motion.js";
+import type { Views } from "../views/views.js";
 import { type Misprediction, fieldValues, printAlike } from "./corrections.js";
-import { Motion } from "./motion.js";
+import type { PredictedEntity } from "./prediction.js";
 
 /** Engines differ in the last digits of `Math.sin` and the like, which is no misprediction. */
 const TOLERANCE = 1e-9;
 
 /** What has been predicted for one entity since its last confirmed state. */
-export class EntityPrediction {
+export class EntityPrediction implements PredictedEntity {
   readonly motion: Motion | null;
   /** The first tick that the versions can be judged from. */
-  private validFrom: number = Infinity;
-  private readonly history: History;
-  private readonly exact: History;
+  protected validFrom: number = Infinity;
+  protected readonly history: History;
+  protected readonly exact: History;
   /** The entity as it was before the rollback. It restores the fields with `rollback: "never"`. */
   readonly saved: FieldCopy;
   /** The confirmed row that the predictions start from. */
   private readonly start: History;
   private hasStart: boolean = false;
   /** Whether the server sends this client the exact values. */
-  private owned: boolean = false;
+  protected owned: boolean = false;
   /** Since the last restart: the first tick that was recorded, and the last at whose end the entity was alive. */
   private firstTick: number = 0;
   private aliveUntil: number = 0;
   /** As of the last judgement, whether a field holds an entity that has left. Only a rollback clears it. */
   private refersToGone: boolean = false;
-  private readonly relayedInput: FieldInfo | undefined;
+  protected readonly store: EntityRows;
+  private readonly registry: Registry;
 
   constructor(
     readonly replica: ClientReplica,
     /** Whether its update runs. Otherwise only its `rollback: "always"` fields are predicted. */
     readonly runs: boolean,
-    private readonly store: EntityRows,
-    private readonly registry: Registry,
+    { store, registry }: EntityParts,
+    views: Views | undefined,
   ) {
+    this.store = store;
+    this.registry = registry;
     const { type, exactRows } = replica.kind;
     const rowOf = (): History => {
       const history = new History(store.rows, type.codec);
@@ -51,8 +57,7 @@ export class EntityPrediction {
     const isDrawn = type.view?.parts.some(([, field]) => runs || type.fields[field]!.rollback === "always");
     const isWritten = (field: number): boolean =>
       this.hasStart && this.wasPredicted(type.fields[field]!, this.history.latest);
-    this.motion = isDrawn ? new Motion(type.view!, replica.entity, runs ? null : isWritten) : null;
-    this.relayedInput = type.fields.find(({ name }) => name === type.shared?.inputField);
+    this.motion = isDrawn ? views!.addMotion(replica, runs ? null : isWritten) : null;
     this.saved = new FieldCopy(store, replica);
     this.saved.fields = runs ? type.fields.filter((field) => field.rollback === "never") : [];
   }
@@ -71,14 +76,11 @@ export class EntityPrediction {
     this.owned = this.runs && owned;
   }
 
-  /** Gives another player's controller the newest input that has arrived for `tick`, even in a state not yet played. */
-  takeRelayedInput(tick: number): void {
-    if (!this.lacksInput(tick, this.history.latest)) return;
-    const { replica, store } = this;
-    const row = store.capture(replica);
-    store.rows.copy(replica.kind.type.codec, replica.track!.history.rowAt(tick), row, ...this.relayedInput!.words);
-    store.apply(replica, row, store.captureExact(replica));
-  }
+  /** Comes before each predicted tick. Only a `SharedPrediction` has this and the next. */
+  takeRelayedInput?(tick: number): void;
+
+  /** Comes after a rollback has given the entity the `confirmed` row. */
+  refine?(tick: number, confirmed: number): void;
 
   /** Takes the entity's values at the end of a tick, and returns whether they are new. */
   record(tick: number, applied: number): boolean {
@@ -128,7 +130,6 @@ export class EntityPrediction {
     }
   }
 
-  /** The fields in which the state of `tick` has something that the prediction lacks. */
   surprisesAt(tick: number): FieldInfo[] {
     const { replica, store } = this;
     const { codec, fields } = replica.kind.type;
@@ -140,28 +141,14 @@ export class EntityPrediction {
     });
   }
 
-  /** Gives the entity the server's values in `fields`, through `applyAll`. Returns a function that undoes this. */
-  borrow(fields: readonly FieldInfo[], applyAll: () => void): () => void {
-    const copy = new FieldCopy(this.store, this.replica);
-    applyAll();
-    copy.fields = copy.fields.filter((field) => !fields.includes(field));
-    copy.restore();
-    return () => {
-      copy.fields = fields;
-      copy.restore();
-      copy.free();
-    };
-  }
-
-  /** Whether a rollback to `tick`, which has been judged, and a replay up to `last` would leave the entity as it is. */
-  holds(tick: number, last: number): boolean {
+  /** Whether a rollback to `tick`, which has been judged, and a replay up to `_last` would leave the entity as it is. */
+  holds(tick: number, _last: number): boolean {
     const { replica, history } = this;
     const { rows } = this.store;
     const { type } = replica.kind;
     if (!replica.track) return this.firstTick > tick;
     if (tick < this.validFrom || this.aliveUntil < tick || this.refersToGone) return false;
     if (!this.runs) return history.changedAt === this.firstTick;
-    for (let each = tick; each <= last; each++) if (this.lacksInput(each, history.rowAt(each))) return false;
     const confirmed = replica.track.history.rowAt(tick);
     const [mine, theirs] = this.exactValuesAt(tick);
     if (mine?.at(-1) !== theirs?.at(-1)) return false;
@@ -170,17 +157,6 @@ export class EntityPrediction {
         ? rows.equal(type.codec, this.start.latest, confirmed, ...field.words)
         : !admits(field.audience, replica.access!) || this.agrees(field, history.rowAt(tick), confirmed, mine, theirs),
     );
-  }
-
-  /** Without exact values from the server, the entity has been given rounded ones. Its own for `tick` may be better. */
-  refine(tick: number, confirmed: number): void {
-    const { replica, store } = this;
-    if (!this.runs || this.owned || tick + 1 < this.validFrom) return;
-    const { type, exactRows } = replica.kind;
-    const guesses = exactRows.load(store.rows, this.exact.rowAt(tick)).slice();
-    const values = store.captureExact(replica);
-    type.shared!.refine(values, guesses, store.rows.words, this.history.rowAt(tick), confirmed);
-    store.apply(replica, confirmed, values);
   }
 
   /** Makes a confirmed row the start of predictions. Returns whether it changes a field with `rollback: "never"`. */
@@ -232,13 +208,6 @@ export class EntityPrediction {
     for (const field of this.replica.kind.type.plainReferences ?? []) {
       field.excuse(this.store.rows, predicted, confirmed, (id) => byId.has(id));
     }
-  }
-
-  private lacksInput(tick: number, row: number): boolean {
-    const { relayedInput, replica } = this;
-    if (!relayedInput || !this.runs || this.owned) return false;
-    const arrived = replica.track!.history.rowAt(tick);
-    return !this.store.rows.equal(replica.kind.type.codec, row, arrived, ...relayedInput.words);
   }
 
   /** For an owner, the predicted and the confirmed exact values of a tick. */

@@ -1,37 +1,47 @@
+import { OWNER, admits } from "../../wire/access.js";
 import { BitReader } from "../../wire/bits/bit-reader.js";
 import { BitWriter } from "../../wire/bits/bit-writer.js";
+import type { Welcome } from "../../wire/messages/welcome.js";
 import type { Resolver } from "../../wire/values/codecs.js";
 import { SILENT_GUARD } from "../../wire/values/guard.js";
 import type { Replica } from "../../world/replica.js";
+import type { PredictedTime } from "../clocks/clocks.js";
 import { sameValue } from "../entities/changes.js";
+import type { ClientReplica } from "../entities/client-replica.js";
+import type { EntityParts } from "../entities/entity-parts.js";
+import type { RpcCall } from "./prediction.js";
 
 /** The server's call is the echo of a predicted one if their ticks are this close, as when an input came late. */
 const ECHO_SECONDS = 0.25;
 
-interface Call {
-  readonly replica: Replica;
-  readonly index: number;
-  readonly tick: number;
-  /** As the wire would deliver them. */
-  readonly args: unknown[];
-}
-
 /** The predicted RPCs that have run and await the server's own call, so that each runs once. */
 export class PredictedCalls {
-  private calls: Call[] = [];
+  /** Their arguments are as the wire would deliver them. */
+  private calls: RpcCall[] = [];
   private readonly reach: number;
   private readonly out: BitWriter = new BitWriter();
 
-  constructor(tickRate: number) {
-    this.reach = ECHO_SECONDS * tickRate;
+  constructor(
+    private readonly welcome: Welcome,
+    private readonly entities: EntityParts,
+    private readonly now: PredictedTime,
+  ) {
+    this.reach = ECHO_SECONDS * welcome.tickRate;
   }
 
-  add(call: Call, resolver: Resolver): void {
-    this.calls.push({ ...call, args: this.copyArgs(call, resolver) });
+  predict(replica: ClientReplica, index: number, args: unknown[]): void {
+    const { simulation, registry, rpcs } = this.entities;
+    const { predicted, audience } = replica.kind.type.rpcs[index]!;
+    const { tick, running, replaying } = this.now;
+    if (!predicted || !running || replaying || replica.predicted !== "updates") return;
+    if (this.isRivals(replica) || this.isRivals(simulation.current)) return;
+    if (!(replica.entity.isMine ? audience.roles & OWNER : admits(audience, replica.access!))) return;
+    const call = { replica, index, tick, args };
+    this.calls.push({ ...call, args: this.copyArgs(call, registry) });
+    simulation.as(null, () => rpcs!.run(replica, index, args));
   }
 
-  /** Whether a call of the server's has been predicted, with the same arguments. Each prediction answers for one. */
-  takeEcho({ replica, index, tick, args }: Call, resolver: Resolver): boolean {
+  takeEcho({ replica, index, tick, args }: RpcCall, resolver: Resolver): boolean {
     const found = this.calls.findIndex(
       (call) =>
         call.replica === replica &&
@@ -50,7 +60,12 @@ export class PredictedCalls {
       this.calls = this.calls.filter(({ tick }) => tick + this.reach >= applied && tick <= predicted);
   }
 
-  private copyArgs({ replica, index, args }: Call, resolver: Resolver): unknown[] {
+  /** What such an entity does is predicted from a guess at its player's input, and a call cannot be taken back. */
+  private isRivals(replica: Replica | null): boolean {
+    return !!replica?.ownerId && replica.ownerId !== this.welcome.playerId;
+  }
+
+  private copyArgs({ replica, index, args }: RpcCall, resolver: Resolver): unknown[] {
     const codec = replica.kind.type.rpcs[index]!.args;
     codec.write(this.out.reset(), args, SILENT_GUARD);
     return codec.read(BitReader.fromPayload(this.out), resolver);

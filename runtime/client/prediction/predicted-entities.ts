@@ -1,11 +1,9 @@
 import { SortedSet } from "../../store/sorted-set.js";
 import { AiController, type Controller } from "../../world/controllers.js";
 import { replicaOf } from "../../world/replica.js";
-import type { Registry } from "../../world/simulation/registry.js";
 import type { ClientReplica } from "../entities/client-replica.js";
-import type { EntityRows } from "../entities/entity-rows.js";
-import type { Lifecycle } from "../entities/lifecycle.js";
-import type { ServerValues } from "../entities/server-values.js";
+import type { EntityParts } from "../entities/entity-parts.js";
+import type { Views } from "../views/views.js";
 import { EntityPrediction } from "./entity-prediction.js";
 
 /** Which entities are predicted: owned ones, those with `predict: "all"`, and those with `rollback: "always"` fields. */
@@ -16,12 +14,9 @@ export class PredictedEntities {
   constructor(
     private readonly playerId: number,
     private enabled: boolean,
-    private readonly store: EntityRows,
-    private readonly registry: Registry<ClientReplica>,
-    private readonly lifecycle: Lifecycle,
-    private readonly values: ServerValues,
-    /** Runs just before an entity moves from one clock to the other. */
-    private readonly beforeSwitch: (replica: ClientReplica) => void,
+    private readonly entities: EntityParts,
+    private readonly views: Views | undefined,
+    private readonly Shared: typeof EntityPrediction | undefined,
   ) {}
 
   /** In order of id. A later change makes a new array. */
@@ -35,11 +30,11 @@ export class PredictedEntities {
 
   /** Returns the entities that it has given the server's values. No predicted spawn may be left unconfirmed. */
   setEnabled(enabled: boolean): ClientReplica[] {
-    const replicas = [...new Set([...this.byReplica.keys(), ...this.registry.byId.values()])];
+    const replicas = [...new Set([...this.byReplica.keys(), ...this.entities.registry.byId.values()])];
     this.enabled = enabled;
     for (const replica of replicas) {
       this.enrol(replica);
-      this.values.apply(replica);
+      this.entities.values.apply(replica);
     }
     return replicas;
   }
@@ -51,11 +46,10 @@ export class PredictedEntities {
     if (!replica.track || replica.removed) return false;
     this.enrol(replica);
     if (replica.predicted === predicted) return false;
-    this.values.apply(replica);
+    this.entities.values.apply(replica);
     return true;
   }
 
-  /** Starts or stops predicting an entity, as its owner, its class and the game require. */
   enrol(replica: ClientReplica): void {
     // A damaged state can name this player as the owner, and withhold the exact values that an owner is judged by.
     const owned = replica.ownerId === this.playerId && replica.track?.exact !== null;
@@ -63,14 +57,16 @@ export class PredictedEntities {
     const runs = (owned || type.shared) && !replica.switchedOff;
     const wanted = !this.enabled ? null : runs ? "updates" : restoresFields ? "fields" : null;
     if (replica.predicted === wanted) return this.of(replica)?.setOwned(owned);
-    if (replica.announced && (wanted === "updates" || replica.predicted === "updates")) this.beforeSwitch(replica);
+    if (replica.announced && (wanted === "updates" || replica.predicted === "updates"))
+      this.views?.startHandover(replica);
     this.release(replica);
     if (!replica.alive && replica.track) {
-      this.lifecycle.setAlive(replica, true);
-      this.lifecycle.announcePresence(replica);
+      this.entities.lifecycle.setAlive(replica, true);
+      this.entities.lifecycle.announcePresence(replica);
     }
     if (!wanted) return;
-    const prediction = new EntityPrediction(replica, wanted === "updates", this.store, this.registry);
+    const Class = type.shared ? this.Shared! : EntityPrediction;
+    const prediction = new Class(replica, wanted === "updates", this.entities, this.views);
     prediction.setOwned(owned);
     replica.predicted = wanted;
     this.byReplica.set(replica, prediction);
@@ -80,27 +76,28 @@ export class PredictedEntities {
   release(replica: ClientReplica): void {
     if (!replica.predicted) return;
     this.of(replica)!.free();
+    this.views?.removeMotion(replica);
     this.byReplica.delete(replica);
     replica.predicted = replica.controller = null;
     this.inOrder.invalidate();
   }
 
   changeId(replica: ClientReplica, id: number): void {
-    this.registry.changeId(replica, id);
+    this.entities.registry.changeId(replica, id);
     this.inOrder.reorder();
   }
 
   /** A predicted destruction, of the entity and its children. If the server disagrees, they come back. */
   destroy(replica: ClientReplica, then?: (destroyed: ClientReplica) => void): void {
     if (replica.predicted !== "updates" || !replica.alive) return;
-    this.lifecycle.setAlive(replica, false);
+    this.entities.lifecycle.setAlive(replica, false);
     then?.(replica);
     for (const child of replica.children) this.destroy(replicaOf(child) as ClientReplica, then);
   }
 
   /** Those whose update runs in `tick`, with their relayed inputs, and with each pawn joined to its controller. */
   takeTurns(tick: number): ClientReplica[] {
-    for (const each of this.all) each.takeRelayedInput(tick);
+    for (const each of this.all) each.takeRelayedInput?.(tick);
     const running = this.all.map(({ replica }) => replica).filter(takesTurn);
     for (const replica of running) replica.controller = null;
     for (const replica of running) {

@@ -1,10 +1,7 @@
+import type { Host } from "../../world/replica.js";
 import type { Kind } from "../../world/schema/kinds.js";
-import type { Registry } from "../../world/simulation/registry.js";
-import type { Simulation } from "../../world/simulation/simulation.js";
-import type { Changes } from "../entities/changes.js";
-import type { ClientReplica, CreateReplica } from "../entities/client-replica.js";
-import type { EntityRows } from "../entities/entity-rows.js";
-import type { Lifecycle } from "../entities/lifecycle.js";
+import { ClientReplica } from "../entities/client-replica.js";
+import type { EntityParts } from "../entities/entity-parts.js";
 import { FieldCopy } from "../entities/field-copy.js";
 import type { Track } from "../entities/track.js";
 import type { PredictedEntities } from "./predicted-entities.js";
@@ -30,6 +27,13 @@ interface Unconfirmed {
   spawned: boolean;
 }
 
+export function cannotSpawn({ type }: Kind): Error {
+  return new Error(
+    `A client cannot spawn ${type.name} here. It predicts spawns only in the update of an entity that it ` +
+      "owns, and never of controllers or singletons. Put this spawn under `if (this.world.server)`.",
+  );
+}
+
 /** Entities that the client has spawned ahead of the server, by their keys. */
 export class PredictedSpawns {
   private readonly bySpawnKey: Map<number, Unconfirmed> = new Map();
@@ -38,27 +42,18 @@ export class PredictedSpawns {
   private nextId: number = FIRST_PROVISIONAL_ID + 1;
 
   constructor(
-    private readonly createReplica: CreateReplica,
-    private readonly simulation: Simulation,
-    private readonly registry: Registry<ClientReplica>,
-    private readonly store: EntityRows,
-    private readonly lifecycle: Lifecycle,
+    private readonly entities: EntityParts,
     private readonly predicted: PredictedEntities,
-    private readonly changes: Changes,
   ) {}
 
   spawn(kind: Kind, tick: number, init: (replica: ClientReplica) => void): ClientReplica {
-    const { simulation, registry } = this;
-    if (simulation.current && !simulation.current.entity.isMine) return this.standIn(kind, init);
+    const { simulation, registry } = this.entities;
+    const spawner = simulation.current;
+    if (spawner && !spawner.entity.isMine) return this.standIn(spawner.host, kind, init);
     const spawnKey = this.inHook ? 0 : simulation.takeSpawnKey(kind);
-    if (spawnKey === 0) {
-      throw new Error(
-        `A client cannot spawn ${kind.type.name} here. It predicts spawns only in the update of an entity that it ` +
-          "owns, and never of controllers or singletons. Put this spawn under `if (this.world.server)`.",
-      );
-    }
+    if (spawnKey === 0) throw cannotSpawn(kind);
     const earlier = this.bySpawnKey.get(spawnKey);
-    const replica = earlier?.replica ?? this.createReplica(kind, this.nextId++);
+    const replica = earlier?.replica ?? new ClientReplica(spawner!.host, kind, this.nextId++);
     simulation.start(replica, spawnKey);
     const entry = earlier ?? this.add(replica);
     if (earlier) this.reset(earlier, tick);
@@ -72,10 +67,9 @@ export class PredictedSpawns {
     return replica;
   }
 
-  /** The entity that was predicted for this record, if any. It takes the real id. */
-  confirm(track: Track, spawnKey: number): ClientReplica | null {
+  confirm(track: Track, spawnKey: number): ClientReplica | undefined {
     const entry = this.bySpawnKey.get(spawnKey);
-    if (entry?.replica.kind !== track.kind) return null;
+    if (entry?.replica.kind !== track.kind) return undefined;
     this.forget(entry);
     this.predicted.changeId(entry.replica, track.id);
     return entry.replica;
@@ -85,7 +79,7 @@ export class PredictedSpawns {
   rollBack(): void {
     for (const entry of this.bySpawnKey.values()) {
       entry.spawned = false;
-      this.lifecycle.setAlive(entry.replica, false);
+      this.entities.lifecycle.setAlive(entry.replica, false);
     }
   }
 
@@ -94,8 +88,8 @@ export class PredictedSpawns {
       if (entry.spawned) continue;
       this.forget(entry);
       this.predicted.release(entry.replica);
-      this.lifecycle.remove(entry.replica);
-      this.lifecycle.announceDespawn(entry.replica, "rejected");
+      this.entities.lifecycle.remove(entry.replica);
+      this.entities.lifecycle.announceDespawn(entry.replica, "rejected");
     }
   }
 
@@ -105,39 +99,40 @@ export class PredictedSpawns {
   }
 
   /** Only an owner is told what a spawn was matched with. Others run the same code on an entity that is in no world. */
-  private standIn(kind: Kind, init: (replica: ClientReplica) => void): ClientReplica {
-    const replica = this.createReplica(kind, FIRST_PROVISIONAL_ID);
+  private standIn(host: Host, kind: Kind, init: (replica: ClientReplica) => void): ClientReplica {
+    const replica = new ClientReplica(host, kind, FIRST_PROVISIONAL_ID);
     replica.alive = false;
     replica.removed = true;
-    this.simulation.as(replica, () => init(replica));
+    this.entities.simulation.as(replica, () => init(replica));
     return replica;
   }
 
   private add(replica: ClientReplica): Unconfirmed {
     replica.ownerId = replica.host.playerId;
     this.predicted.enrol(replica);
-    const entry = { replica, blank: new FieldCopy(this.store, replica), effects: new Map(), spawned: false };
+    const entry = { replica, blank: new FieldCopy(this.entities.store, replica), effects: new Map(), spawned: false };
     this.bySpawnKey.set(replica.spawnKey, entry);
     return entry;
   }
 
   private construct({ replica, effects }: Unconfirmed, hook: Hook): void {
+    const { simulation, registry, store, changes, lifecycle } = this.entities;
     if (!replica.alive) return;
     const effect = effects.get(hook);
     if (effect) {
       effect.written.restore();
-      if (effect.asleep) this.simulation.setAsleep(replica, true);
+      if (effect.asleep) simulation.setAsleep(replica, true);
       if (!effect.alive) this.predicted.destroy(replica);
       return;
     }
-    const written = new FieldCopy(this.store, replica);
+    const written = new FieldCopy(store, replica);
     this.inHook = true;
-    this.registry.runHook(replica, hook);
+    registry.runHook(replica, hook);
     written.fields = written.changedFields();
     written.take();
     effects.set(hook, { written, alive: replica.alive, asleep: replica.asleep });
-    this.changes.touch(replica);
-    if (replica.alive && hook === "onConstructed") this.lifecycle.announceSpawn(replica, "predicted");
+    changes.touch(replica);
+    if (replica.alive && hook === "onConstructed") lifecycle.announceSpawn(replica, "predicted");
     this.inHook = false;
   }
 
@@ -146,7 +141,7 @@ export class PredictedSpawns {
     blank.restore();
     prediction.restart(tick - 1);
     prediction.motion?.restart();
-    this.lifecycle.setAlive(replica, true);
+    this.entities.lifecycle.setAlive(replica, true);
   }
 
   private forget({ replica, blank, effects }: Unconfirmed): void {

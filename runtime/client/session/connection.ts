@@ -24,14 +24,14 @@ export class Connection {
     private readonly guard: ReentryGuard,
     private readonly runner: GameRunner,
     private readonly traffic: Traffic,
-    private readonly receiver: LinkReceiver & { opened(): void },
+    private readonly receiver: LinkReceiver,
   ) {}
 
-  open(connector: AbortableConnector): void {
+  open(connector: AbortableConnector, onOpen: () => void): void {
     try {
       const link = TAKES_SIGNAL in connector ? connector(this.attempt.signal) : connector();
-      if ("then" in link) link.then((opened) => this.listenTo(opened)).catch(this.fail);
-      else this.listenTo(link);
+      if ("then" in link) link.then((opened) => this.listenTo(opened, onOpen)).catch(this.fail);
+      else this.listenTo(link, onOpen);
     } catch (error) {
       this.fail(error);
     }
@@ -68,7 +68,7 @@ export class Connection {
     this.runner.attempt("A link's close()", null, () => link?.close());
   }
 
-  private listenTo(link: Link): void {
+  private listenTo(link: Link, onOpen: () => void): void {
     this.link = link;
     if (this.closed) return this.close();
     link.listen({
@@ -79,7 +79,7 @@ export class Connection {
         }),
       closed: (reason) => this.tell(() => this.receiver.closed(reason)),
     });
-    if (!this.closed) this.receiver.opened();
+    if (!this.closed) onOpen();
   }
 
   private readonly fail = (error: unknown): void =>

@@ -153,8 +153,7 @@ export class Requests {
   private write(serial: number, replica: Replica, index: number, args: unknown[]): Uint8Array {
     const { session } = this;
     const info = replica.kind.type.requests[index]!;
-    if (session.status !== "connected" && session.status !== "reconnecting")
-      throw failure(info, "disconnected", "the client is disconnected");
+    if (!session.isPlaying) throw failure(info, "disconnected", "the client is disconnected");
     const out = startMessage(new BitWriter(), REQUEST);
     writeRequestHeader(out, { serial, entityId: replica.id, index });
     const start = out.bitLength;

@@ -1,25 +1,10 @@
-import { type Connector, SYSTEM_CLOCK } from "../../wire/link.js";
-import { type Close, type DisconnectReason, readClose, writeClose } from "../../wire/messages/close.js";
+import { type Connector, type LinkReceiver, SYSTEM_CLOCK } from "../../wire/link.js";
+import { type DisconnectReason, writeClose } from "../../wire/messages/close.js";
 import { writeHello } from "../../wire/messages/hello.js";
-import {
-  BASELINE,
-  CLOSE,
-  DELTA,
-  FRAGMENT,
-  PACED,
-  PROMPT,
-  RECEIPT,
-  WELCOME,
-  messageType,
-  openMessage,
-} from "../../wire/messages/message-type.js";
-import { type Receipt, readReceipt } from "../../wire/messages/receipt.js";
-import { type LinkWelcome, type Welcome, readWelcome } from "../../wire/messages/welcome.js";
-import { WireError } from "../../wire/wire-error.js";
+import type { LinkWelcome } from "../../wire/messages/welcome.js";
 import type { GameRunner } from "../../world/reporter.js";
-import type { Protocol } from "../../world/schema/protocol.js";
 import type { LocalClock } from "../clocks/local-clock.js";
-import { type ClientLimits, LimitError } from "../settings.js";
+import type { ClientLimits } from "../settings.js";
 import type { ClientStatus } from "../types.js";
 import { Connection, type Traffic } from "./connection.js";
 import { Page } from "./page.js";
@@ -40,30 +25,16 @@ const MAX_UNSENT_BYTES = 1024 * 1024;
 
 export const GOODBYE: DisconnectReason = { code: "closed", message: "The client left." };
 
-/** What a session reports. Links call in at any time, so these cannot be return values. */
-export interface SessionListener {
-  /** The newest state that the client has. */
-  newestState(): number;
-  /** The client starts afresh: it has connected, or has come back to a world that was loaded from a save. */
-  joined(welcome: Welcome, roundTripMs: number): void;
-  /** The baseline of such a loaded world has been applied. */
-  restored(): void;
-  /** A baseline or a whole delta. */
-  state(message: Uint8Array): void;
-  /** The server waits for an ack. */
-  prompted(): void;
-  /** Which requests and taps have reached the server. */
-  receipt(receipt: Receipt): void;
-  /** Something threw while a message was handled. */
-  failed(error: unknown): void;
-  /** The server has closed for a restart, and its last state has come. */
-  suspended(): void;
-  /** The link is gone. With `forGood`, no other will follow. */
-  disconnected(forGood: boolean): void;
+/** Hears each of a session's links in turn. Links call in at any time, so these cannot be return values. */
+export interface SessionListener extends LinkReceiver {
+  /** The newest state that the client has, which a hello names. */
+  readonly newestState: number;
+  /** The link is gone, and no other will follow. The status `"closed"` is reported next. */
+  ended(): void;
   statusChanged(status: ClientStatus, reason: DisconnectReason | null): void;
 }
 
-/** The client's connection: the handshake, the end of a link, and getting another. */
+/** The client's status and its link: getting one, noticing its end, and getting another. It reads no message. */
 export class Session {
   status: ClientStatus = "idle";
   /** Why the last link ended. */
@@ -71,18 +42,18 @@ export class Session {
   /** Whether the game has ended the last connection itself, over a link that had carried all its requests. */
   hasSaidGoodbye: boolean = false;
   readonly traffic: Traffic = { bytesSent: 0, bytesReceived: 0 };
-  private connection: Connection | null = null;
+  connection: Connection | null = null;
   /** Null while states come from a recording. */
   private connector: Connector | null = null;
   private data: string = "";
   private stored: StoredToken | null = null;
   /** The latest since `connect`, and whether it came over the present link. */
-  private welcome: LinkWelcome | null = null;
-  private welcomed: boolean = false;
+  welcome: LinkWelcome | null = null;
+  welcomed: boolean = false;
   private helloMs: number = 0;
-  private roundTripMs: number = 0;
-  /** The old world stays on screen until the baseline of a restored one comes. */
-  private awaitsRestored: boolean = false;
+  /** Of the last hello. */
+  roundTripMs: number = 0;
+  private listener!: SessionListener;
   private readonly silence: Silence = new Silence();
   private readonly page: Page;
   private lostMs: number = 0;
@@ -91,12 +62,11 @@ export class Session {
   private outcome: { resolve(): void; reject(error: Error): void } | null = null;
 
   constructor(
-    private readonly protocol: Protocol,
+    private readonly schemaHash: string,
     private readonly limits: ClientLimits,
     private readonly clock: LocalClock,
     private readonly guard: ReentryGuard,
     private readonly runner: GameRunner,
-    private readonly listener: SessionListener,
   ) {
     this.page = new Page(clock.source === SYSTEM_CLOCK, {
       timer: (hasSlept) => this.pollWithoutFrame(hasSlept),
@@ -109,6 +79,11 @@ export class Session {
 
   get isOpen(): boolean {
     return this.status !== "idle" && this.status !== "closed";
+  }
+
+  /** Whether the client has a world, with or without a link. */
+  get isPlaying(): boolean {
+    return this.status === "connected" || this.status === "reconnecting";
   }
 
   get hearsServer(): boolean {
@@ -125,6 +100,11 @@ export class Session {
 
   get maxMessageBytes(): number {
     return this.welcome?.maxMessageBytes ?? Infinity;
+  }
+
+  /** Comes before any other call. */
+  listen(listener: SessionListener): void {
+    this.listener = listener;
   }
 
   connect(connector: Connector, data: unknown, stored: StoredToken | null): Promise<void> {
@@ -154,6 +134,37 @@ export class Session {
 
   send(message: Uint8Array, asDatagram: boolean): void {
     this.connection?.send(message, asDatagram);
+  }
+
+  /** Any message shows that the link is alive. */
+  noteMessage(): void {
+    this.silence.end(this.clock.read());
+  }
+
+  noteWelcome(welcome: LinkWelcome): void {
+    this.welcomed = true;
+    this.welcome = welcome;
+    this.page.watch();
+    this.stored?.write(welcome.token);
+    this.roundTripMs = this.clock.nowMs - this.helloMs - welcome.heldMs;
+  }
+
+  /** Makes the client `"connected"`, unless a callback of the baseline closes it. */
+  enter(applyBaseline: () => void): void {
+    const { status, connection } = this;
+    // Set first, so that callbacks for the first entities can make requests.
+    this.status = "connected";
+    applyBaseline();
+    if (status === "connected" || this.status !== "connected" || this.connection !== connection) return;
+    this.outcome?.resolve();
+    this.outcome = null;
+    this.setStatus("connected", null);
+  }
+
+  /** The server or the network has ended the link. */
+  noteClose(reason: DisconnectReason): void {
+    if (reason.code === "timeout" || reason.code === "lost") this.lose(reason);
+    else this.end(reason);
   }
 
   pollInFrame(elapsedMs: number): void {
@@ -194,93 +205,19 @@ export class Session {
   }
 
   private dial(): void {
-    const connection = new Connection(this.guard, this.runner, this.traffic, {
-      opened: () => this.sayHello(),
-      receive: (bytes) => {
-        try {
-          this.silence.end(this.clock.read());
-          this.receive(bytes, connection);
-        } catch (error) {
-          this.listener.failed(error);
-        }
-      },
-      closed: (reason) => this.hearClose({ ...reason, classHashes: [] }),
-    });
+    const connection = new Connection(this.guard, this.runner, this.traffic, this.listener);
     this.connection = connection;
     this.retryAtMs = Infinity;
     this.silence.restart(this.clock.nowMs);
-    connection.open(this.connector!);
+    connection.open(this.connector!, () => this.sayHello());
   }
 
   private sayHello(): void {
     const { data, welcome } = this;
     const token = welcome?.token ?? this.stored?.read() ?? new Uint8Array(0);
-    const newestState = welcome ? this.listener.newestState() : 0;
+    const newestState = welcome ? this.listener.newestState : 0;
     this.helloMs = this.clock.read();
-    this.send(writeHello({ schemaHash: this.protocol.hash, token, newestState, data, isNewPage: !welcome }), false);
-  }
-
-  private receive(bytes: Uint8Array, connection: Connection): void {
-    const { listener, limits, welcomed } = this;
-    const type = messageType(bytes);
-    if (bytes.length > limits.maxBaselineBytes) throw new LimitError("maxBaselineBytes", limits);
-    if (type === CLOSE) this.hearClose(readClose(openMessage(bytes)));
-    else if (type === WELCOME && !welcomed)
-      this.hearWelcome(readWelcome(openMessage(bytes), this.protocol.groups.length));
-    else if (this.awaitsRestored && welcomed) {
-      // A delta that has overtaken the baseline must not be read against the old world.
-      if (type === BASELINE) this.enterRestored(bytes, connection);
-    } else if (type === BASELINE && welcomed) this.enter(() => listener.state(bytes));
-    else if (isDelta(type) && welcomed) listener.state(bytes);
-    else if (type === PROMPT && this.status === "connected") listener.prompted();
-    else if (type === RECEIPT && welcomed) listener.receipt(readReceipt(openMessage(bytes)));
-    else if (type === FRAGMENT && welcomed) {
-      const message = connection.fragments.add(bytes, listener.newestState());
-      if (message && !isDelta(messageType(message))) throw new WireError("fragments hold no delta");
-      if (message) this.receive(message, connection);
-    } else throw new WireError(`a message of type ${type} is out of place`);
-  }
-
-  private hearWelcome(welcome: LinkWelcome): void {
-    this.welcomed = true;
-    this.welcome = welcome;
-    this.page.watch();
-    this.stored?.write(welcome.token);
-    this.roundTripMs = this.clock.nowMs - this.helloMs - welcome.heldMs;
-    this.awaitsRestored = welcome.isRestored;
-    if (this.status === "connecting") this.listener.joined(welcome, this.roundTripMs);
-  }
-
-  private enterRestored(baseline: Uint8Array, connection: Connection): void {
-    const { listener } = this;
-    this.awaitsRestored = false;
-    listener.joined(this.welcome!, this.roundTripMs);
-    // A callback of the old entities may have closed the client.
-    if (this.connection === connection) this.enter(() => listener.state(baseline));
-    if (this.connection === connection) listener.restored();
-  }
-
-  private enter(applyBaseline: () => void): void {
-    const { status, connection } = this;
-    // Set first, so that callbacks for the first entities can make requests.
-    this.status = "connected";
-    applyBaseline();
-    if (status === "connected" || this.status !== "connected" || this.connection !== connection) return;
-    this.outcome?.resolve();
-    this.outcome = null;
-    this.setStatus("connected", null);
-  }
-
-  private hearClose({ classHashes, ...reason }: Close): void {
-    const { code, message } = reason;
-    const differing = this.protocol.entities.filter((type) => !classHashes.includes(type.hash));
-    const names = classHashes.length > 0 ? differing.map((type) => type.name).join(", ") : "";
-    const { connection } = this;
-    if (reason.subcode === "restarting" && this.status === "connected") this.listener.suspended();
-    // A callback of the last state may have closed the client.
-    if (this.connection !== connection) return;
-    if (code === "timeout" || code === "lost") this.lose(reason);
-    else this.end(names ? { code, message: `${message} The server has no match for: ${names}.` } : reason);
+    this.send(writeHello({ schemaHash: this.schemaHash, token, newestState, data, isNewPage: !welcome }), false);
   }
 
   /** The link has died. A client that has a player tries to get it back, ever less often. */
@@ -297,7 +234,6 @@ export class Session {
     this.page.watch();
     this.dropLink();
     if (!first || this.status !== "connected") return;
-    this.listener.disconnected(false);
     this.setStatus("reconnecting", reason);
     // A hidden tab's timers may be slow, so it makes its first attempt now.
     if (mayDialNow && this.retryAtMs < Infinity && nowMs - clock.frameMs > HIDDEN_MS) this.dial();
@@ -310,7 +246,7 @@ export class Session {
     this.status = "closed";
     this.page.stop();
     this.dropLink(farewell);
-    this.listener.disconnected(true);
+    this.listener.ended();
     outcome?.reject(new Error(`Could not connect: ${reason.message}`, { cause: reason }));
     // A callback of the last states may have connected again.
     if (!this.isOpen) this.setStatus("closed", reason);
@@ -329,8 +265,4 @@ export class Session {
     this.reason = reason;
     this.listener.statusChanged(status, reason);
   }
-}
-
-function isDelta(type: number): boolean {
-  return type === DELTA || type === PACED;
 }

@@ -1,8 +1,13 @@
 import { BitWriter } from "../../wire/bits/bit-writer.js";
 import { SWITCHES, startMessage } from "../../wire/messages/message-type.js";
 import { MAX_SWITCHES, writeSwitches } from "../../wire/messages/switches.js";
+import type { Kind } from "../../world/schema/kinds.js";
 import type { ClientReplica } from "../entities/client-replica.js";
 import type { Session } from "./session.js";
+
+function isRewoundWhenOff({ type }: Kind): boolean {
+  return Boolean(type.shared && type.rewind);
+}
 
 /** Tells the server which entities with `predict: "all"` this client plays back, so that it rewinds those too. */
 export class SwitchSender {
@@ -12,9 +17,12 @@ export class SwitchSender {
 
   constructor(private readonly session: Session) {}
 
+  static isNeededFor(kinds: readonly Kind[]): boolean {
+    return kinds.some(isRewoundWhenOff);
+  }
+
   note(replica: ClientReplica): void {
-    const { shared, rewind } = replica.kind.type;
-    if (shared && rewind && !this.told.has(replica)) this.told.set(replica, false);
+    if (isRewoundWhenOff(replica.kind) && !this.told.has(replica)) this.told.set(replica, false);
   }
 
   /** The server forgets the switches with each link, since the last of them may have been lost. */

@@ -1,5 +1,5 @@
 import type { ViewCodec } from "../../world/schema/protocol.js";
-import { ViewOffset } from "../prediction/view-offset.js";
+import { ViewOffset } from "./view-offset.js";
 
 /** Eases one entity's view from the playback clock to the predicted one, or back. */
 export class Handover {

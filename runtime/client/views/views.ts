@@ -1,15 +1,17 @@
 import type { Rows } from "../../store/rows.js";
 import type { ViewTime } from "../../wire/messages/view-time.js";
-import type { Kind } from "../../world/schema/kinds.js";
 import type { ViewCodec } from "../../world/schema/protocol.js";
 import { type Blend, blendAt } from "../../world/simulation/rewind.js";
+import type { PredictedTime } from "../clocks/clocks.js";
 import type { ClientReplica } from "../entities/client-replica.js";
+import type { EntityParts } from "../entities/entity-parts.js";
 import type { PlaybackPosition, Track } from "../entities/track.js";
-import type { PredictedEntities } from "../prediction/predicted-entities.js";
-import { blendSamples } from "../prediction/view-offset.js";
 import { Handover } from "./handover.js";
+import { Motion } from "./motion.js";
+import { blendSamples } from "./view-offset.js";
 
-const EMPTY_VIEW = Object.freeze({});
+/** The view of an entity that has no interpolated field. */
+export const EMPTY_VIEW = Object.freeze({});
 /** A handover takes twice the time between the clocks, so that what moves steadily is never drawn going back. */
 const HANDOVER_GAPS = 2;
 const MIN_HANDOVER_SECONDS = 0.2;
@@ -24,16 +26,18 @@ export class Views {
    */
   private readonly fractions: (number | null)[] = [0, 0, null];
   private readonly handovers: Map<ClientReplica, Handover> = new Map();
+  private readonly motions: Map<ClientReplica, Motion> = new Map();
+  private readonly rows: Rows;
+  private readonly position: PlaybackPosition;
 
   constructor(
-    kinds: readonly Kind[],
-    private readonly rows: Rows,
-    private readonly position: PlaybackPosition,
-    private readonly predicted: PredictedEntities,
-    private readonly prediction: { readonly tick: number; readonly fraction: number },
+    { kinds, store, position }: EntityParts,
+    private readonly predictedTime: PredictedTime,
     private readonly tickRate: number,
   ) {
-    this.samples = new Float64Array(2 * Math.max(0, ...kinds.map((kind) => kind.type.view?.parts.length ?? 0)));
+    this.rows = store.rows;
+    this.position = position;
+    this.samples = new Float64Array(2 * Math.max(0, ...kinds.all.map((kind) => kind.type.view?.parts.length ?? 0)));
   }
 
   of(replica: ClientReplica): object {
@@ -45,13 +49,24 @@ export class Views {
     return replica.view;
   }
 
+  /** Until `removeMotion`, the entity is drawn from the samples that prediction gives the result. */
+  addMotion(replica: ClientReplica, isWritten: ((field: number) => boolean) | null): Motion {
+    const motion = new Motion(replica.kind.type.view!, replica.entity, isWritten);
+    this.motions.set(replica, motion);
+    return motion;
+  }
+
+  removeMotion(replica: ClientReplica): void {
+    this.motions.delete(replica);
+  }
+
   /** Notes what is drawn of an entity that is about to change clocks. */
   startHandover(replica: ClientReplica): void {
     const { track } = replica;
     const codec = replica.kind.type.view;
     if (!codec || !track) return;
     const { from } = this.position.view;
-    const seconds = Math.max((HANDOVER_GAPS * (this.prediction.tick - from)) / this.tickRate, MIN_HANDOVER_SECONDS);
+    const seconds = Math.max((HANDOVER_GAPS * (this.predictedTime.tick - from)) / this.tickRate, MIN_HANDOVER_SECONDS);
     const before = this.blended(replica, this.handoverOf(replica));
     // Under a budget, what is drawn can be from before a teleport that was played long ago.
     const since = Math.min(from, track.history.stampOf(track.history.rowAt(from)));
@@ -86,12 +101,12 @@ export class Views {
 
   /** Fills `samples`, and returns which of `fractions` lies between them. */
   private sample(replica: ClientReplica, codec: ViewCodec): number {
-    const { rows, position, prediction, samples, fractions } = this;
+    const { rows, position, predictedTime, samples, fractions } = this;
     const { track } = replica;
-    const motion = this.predicted.of(replica)?.motion;
+    const motion = replica.predicted && this.motions.get(replica);
     const size = codec.parts.length;
     const slot = replica.predicted === "updates" ? 0 : 1;
-    let fraction = prediction.fraction;
+    let fraction = predictedTime.fraction;
     if (slot === 1 && track) {
       const blend = blendOf(track, position.view, this.blend);
       let { from, to } = blend;
@@ -104,7 +119,7 @@ export class Views {
       codec.sampleEntity(replica.entity, samples, 0);
       samples.copyWithin(size, 0, size);
     }
-    motion?.copyTo(samples, prediction);
+    motion?.copyTo(samples, predictedTime);
     if (fractions[slot] !== fraction) fractions[slot] = fraction;
     return slot;
   }

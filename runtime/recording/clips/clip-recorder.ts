@@ -1,6 +1,6 @@
 import type { Client } from "../../client/client.js";
 import type { QueuedState } from "../../client/playback/state-queue.js";
-import { type TapPort, type TappedParts, tapPortOf } from "../../client/tool-access.js";
+import { type ClipParts, type ClipPort, clipPortOf } from "../../client/tool-access.js";
 import { type DecodedEvent, type DecodedState, detachState } from "../../decoding/decoded-state.js";
 import { EDIT, REPLY } from "../../wire/messages/events.js";
 import { type Replication, replicationOf } from "../../world/collection-port.js";
@@ -30,14 +30,14 @@ const DEFAULTS = { keepSeconds: 10, maxSyncableBytes: 1024 * 1024 };
 
 /** The last seconds of one player: the world where they begin, and the states since. */
 class RecentStates {
-  readonly parts: TappedParts;
+  readonly parts: ClipParts;
   private readonly world: FoldedWorld;
   private readonly states: DecodedState[] = [];
   /** The way from an edit to the client's own collection. It is not in the edit, or a clip would keep the client alive. */
   private readonly originals: WeakMap<DecodedEvent, () => Replication | undefined> = new WeakMap();
 
   constructor(
-    private readonly port: TapPort,
+    private readonly port: ClipPort,
     private readonly settings: typeof DEFAULTS,
   ) {
     const { originals } = this;
@@ -78,7 +78,7 @@ class RecentStates {
   private add(state: QueuedState): void {
     // Replies answer this client's requests, and no other's.
     const events = state.events.filter(({ kind }) => kind !== REPLY);
-    const kept = detachState({ ...state, events }, this.parts.store.rows);
+    const kept = detachState({ ...state, events }, this.parts.entities.store.rows);
     this.states.push(kept);
     for (const [position, { kind, track, index }] of events.entries()) {
       if (kind !== EDIT) continue;
@@ -95,7 +95,7 @@ export function recordClient(client: Client, options: ClipOptions): ClipRecorder
   if (settings.keepSeconds === 0 || settings.keepSeconds === Infinity) {
     throw new RangeError(`options.keepSeconds must be finite and above 0, but is ${settings.keepSeconds}.`);
   }
-  const port = tapPortOf(client);
+  const port = clipPortOf(client);
   if (port.isReplay) throw new Error("record: this client plays a recording. Pass the one that is in the game.");
   let recent: RecentStates | null = null;
   const stop = port.listen(() => {

@@ -1,6 +1,6 @@
 /** Where a recorder starts if its client is playing already. */
 import type { ClientReplica } from "../../client/entities/client-replica.js";
-import type { TapPort, TappedParts } from "../../client/tool-access.js";
+import type { ClipParts, ClipPort } from "../../client/tool-access.js";
 import { type DecodedEvent, type DecodedState, detachRow } from "../../decoding/decoded-state.js";
 import { admits } from "../../wire/access.js";
 import { EDIT, SHOW } from "../../wire/messages/events.js";
@@ -9,7 +9,7 @@ import { contentsOf, hasLocalEdits } from "./collection-copies.js";
 
 /** The server's world as of the last state that was played. `noteEdit` learns the collection of each edit. */
 export function presentState(
-  port: TapPort,
+  port: ClipPort,
   noteEdit: (edit: DecodedEvent, collection: Replication) => void,
 ): DecodedState {
   const { parts, reporter } = port;
@@ -19,7 +19,7 @@ export function presentState(
   for (const { id, kind, track, access, ownerId, parentId, spawnKey, syncables } of playedReplicas(parts)) {
     const { type } = kind;
     const header = { typeIndex: kind.index, access: access!, ownerId, parentId, spawnKey };
-    events.push({ tick, kind: SHOW, id, header, row: detachRow(track!, tick, parts.store.rows) });
+    events.push({ tick, kind: SHOW, id, header, row: detachRow(track!, tick, parts.entities.store.rows) });
     for (const [index, info] of type.syncables.entries()) {
       if (!admits(info.audience, access!)) continue;
       const collection = replicationOf(syncables[index]!);
@@ -42,7 +42,7 @@ export function presentState(
 }
 
 /** The registry would miss those whose destruction is predicted, and the reader those that a queued state takes away. */
-function playedReplicas({ reader, queue }: TappedParts): ClientReplica[] {
+function playedReplicas({ reader, queue }: ClipParts): ClientReplica[] {
   const queued = queue.states.flatMap(({ events }) => events.flatMap(({ track }) => track ?? []));
   const tracks = new Set([...reader.tracks, ...queued]);
   return [...tracks].flatMap(({ replica }) => (replica as ClientReplica | null) ?? []);

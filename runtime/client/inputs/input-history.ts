@@ -7,10 +7,9 @@ import type { ViewTime } from "../../wire/messages/view-time.js";
 import { type Guard, toServer } from "../../wire/values/guard.js";
 import { HumanController } from "../../world/controllers.js";
 import { type Replica, replicaOf } from "../../world/replica.js";
-import type { GameRunner } from "../../world/reporter.js";
-import type { Registry } from "../../world/simulation/registry.js";
-import type { PlaybackPosition } from "../entities/track.js";
+import type { EntityParts } from "../entities/entity-parts.js";
 import type { TapQueue } from "./tap-queue.js";
+import type { Uplink } from "./uplink.js";
 
 /** The inputs of the ticks that the server has not confirmed, kept for replays and for sending. */
 export class InputHistory {
@@ -25,17 +24,16 @@ export class InputHistory {
   private readonly views: Map<number, ViewTime> = new Map();
   private readonly out: BitWriter = new BitWriter();
   private readonly guard: Guard;
+  readonly rows: Rows;
 
   constructor(
-    private readonly rows: Rows,
-    private readonly registry: Registry,
-    private readonly position: PlaybackPosition,
-    private readonly runner: GameRunner,
-    /** Null if no input has `once` fields. It empties them first, so the histories hold only their defaults. */
-    readonly taps: TapQueue | null,
-    readonly uplink: { readonly hasRoom: boolean },
+    private readonly entities: EntityParts,
+    /** It empties the `once` fields first, so the histories hold only their defaults. */
+    readonly taps: TapQueue | undefined,
+    readonly uplink: Uplink,
   ) {
-    this.guard = toServer(runner);
+    this.guard = toServer(entities.reporter);
+    this.rows = entities.store.rows;
   }
 
   get hasCaptured(): boolean {
@@ -48,7 +46,7 @@ export class InputHistory {
 
   /** What was on screen when a tick's input was taken. */
   viewAt(tick: number): ViewTime {
-    return this.views.get(tick) ?? this.position.view;
+    return this.views.get(tick) ?? this.entities.position.view;
   }
 
   /**
@@ -56,7 +54,7 @@ export class InputHistory {
    * uplink has no room for keeps the previous input, as it will on the server.
    */
   capture(tick: number): void {
-    const { applied, view } = this.position;
+    const { applied, view } = this.entities.position;
     const { hasRoom } = this.uplink;
     if (hasRoom) this.firstUnsent = Math.min(this.firstUnsent, tick);
     const tapView = hasRoom ? this.taps?.capture(tick) : undefined;
@@ -65,7 +63,7 @@ export class InputHistory {
       if (old > applied) break;
       this.views.delete(old);
     }
-    if (this.byController.size === 0 && this.registry.entities(HumanController).length === 0) return;
+    if (this.byController.size === 0 && this.entities.registry.entities(HumanController).length === 0) return;
     for (const [controller, history] of this.byController) {
       if (controller.alive && controller.entity.isMine) continue;
       history.free();
@@ -91,10 +89,11 @@ export class InputHistory {
 
   apply(tick: number): void {
     if (this.byController.size === 0) return;
+    const { registry, reporter } = this.entities;
     for (const [controller, history] of this.byController) {
       const { currentInput } = controller.entity as HumanController<object>;
-      this.runner.attempt("Applying the input", controller, () =>
-        controller.kind.type.input!.codec.apply(currentInput, this.rows, history.rowAt(tick), this.registry),
+      reporter.attempt("Applying the input", controller, () =>
+        controller.kind.type.input!.codec.apply(currentInput, this.rows, history.rowAt(tick), registry),
       );
     }
     this.taps?.apply(tick);
@@ -118,13 +117,14 @@ export class InputHistory {
 
   /** Calls `onChanged` for each controller whose `pendingInput` is new. That is in its history's spare row then. */
   private readPending(onChanged: (history: History) => void): void {
-    const { rows, runner } = this;
-    for (const entity of this.registry.entities<HumanController<object>>(HumanController)) {
+    const { rows } = this;
+    const { registry, reporter } = this.entities;
+    for (const entity of registry.entities<HumanController<object>>(HumanController)) {
       const controller = replicaOf(entity);
       const codec = controller.kind.type.input?.codec;
       if (!codec || !entity.isMine) continue;
       const history = this.historyOf(controller);
-      runner.attempt("Reading pendingInput", controller, () => {
+      reporter.attempt("Reading pendingInput", controller, () => {
         if (!codec.capture(entity.pendingInput, rows, history.latest, history.spare, this.guard)) return;
         if (this.isAcceptable(controller, history.spare)) onChanged(history);
       });
@@ -144,7 +144,7 @@ export class InputHistory {
 
   /** The server drops a client that sends NaN or an infinity, so the previous input stays in place of such a one. */
   private isAcceptable({ kind }: Replica, row: number): boolean {
-    const { rows, runner } = this;
+    const { rows } = this;
     const { codec, name } = kind.type.input!;
     writeInput(this.out.reset(), codec, rows, row, -1);
     const input = BitReader.fromPayload(this.out);
@@ -153,7 +153,7 @@ export class InputHistory {
       readInput(input, codec, rows, row, -1);
       return true;
     } catch {
-      runner.misfit(name, {}, "free of NaN and infinities");
+      this.entities.reporter.misfit(name, {}, "free of NaN and infinities");
       return false;
     }
   }

@@ -1,4 +1,3 @@
-import type { Rows } from "../../store/rows.js";
 import { BitWriter } from "../../wire/bits/bit-writer.js";
 import type { Feedback } from "../../wire/messages/delta.js";
 import { fitsIdle, writeIdleHeader } from "../../wire/messages/idle.js";
@@ -11,13 +10,21 @@ import {
   writeInputHeader,
 } from "../../wire/messages/input.js";
 import { IDLE, INPUT, startMessage } from "../../wire/messages/message-type.js";
-import { writeViews } from "../../wire/messages/view-time.js";
 import type { Welcome } from "../../wire/messages/welcome.js";
-import type { LocalClock } from "../clocks/local-clock.js";
-import type { PredictionClock } from "../clocks/prediction-clock.js";
-import type { InputHistory } from "../prediction/input-history.js";
-import type { Session } from "./session.js";
-import type { Uplink } from "./uplink.js";
+import type { Clocks } from "../clocks/clocks.js";
+import type { Session } from "../session/session.js";
+import type { InputHistory } from "./input-history.js";
+
+/** What an ack says: the newest state that the client has, and which of those before it. */
+interface Received {
+  readonly newest: number;
+  readonly mask: number;
+}
+
+/** In a game with lag compensation, each input says what was on screen when it was taken. */
+export interface ViewWriter {
+  writeViews(out: BitWriter, header: InputHeader): void;
+}
 
 /** While no tick sends one, an ack still leaves this often. */
 export const ACK_MS = 100;
@@ -45,15 +52,10 @@ export class InputSender {
   constructor(
     private readonly welcome: Welcome,
     private readonly session: Session,
-    private readonly clock: LocalClock,
-    private readonly predictionClock: PredictionClock,
-    private readonly prediction: { readonly tick: number },
+    private readonly clocks: Clocks,
     private readonly inputs: InputHistory,
-    private readonly uplink: Uplink,
-    private readonly rows: Rows,
-    private readonly received: { readonly newest: number; readonly mask: number },
-    /** Whether the schema has lag compensated fields. */
-    private readonly hasViews: boolean,
+    private readonly received: Received,
+    private readonly views: ViewWriter | undefined,
   ) {}
 
   /** Assumes nothing about what the server has got. */
@@ -65,26 +67,27 @@ export class InputSender {
 
   /** What was on its way when the link ended may never arrive. */
   loseLink(): void {
-    this.uplink.startAfresh();
+    this.inputs.uplink.startAfresh();
     this.inputs.taps?.sendAgain();
   }
 
   /** The server has got the message with this stamp. `tick` is that of the state which says so. */
   hearEcho(feedback: Feedback, tick: number): void {
-    if (this.awaited.includes(feedback.stampMs)) this.echoedMs = this.clock.nowMs;
-    this.uplink.hear(feedback, tick);
+    if (this.awaited.includes(feedback.stampMs)) this.echoedMs = this.clocks.clock.nowMs;
+    this.inputs.uplink.hear(feedback, tick);
   }
 
   sendIfDue(): void {
-    if (this.inputs.firstUnsent <= this.prediction.tick || this.clock.nowMs - this.sentMs >= ACK_MS) this.send();
+    const { clock, predictedTime } = this.clocks;
+    if (this.inputs.firstUnsent <= predictedTime.tick || clock.nowMs - this.sentMs >= ACK_MS) this.send();
   }
 
   /** With `reliably`, the inputs go in full and on the stream. Returns whether the message has left. */
   send(reliably: boolean = false): boolean {
-    const { session, inputs, out, uplink } = this;
+    const { session, inputs, out } = this;
     if (session.status !== "connected") return false;
     const datagramBytes = reliably ? 0 : session.datagramBytes;
-    const repeatFrom = uplink.hasSpareRoom ? this.tickAtArrival : Infinity;
+    const repeatFrom = inputs.uplink.hasSpareRoom ? this.tickAtArrival : Infinity;
     if (!session.isBackedUp) inputs.taps?.send(datagramBytes, repeatFrom, this.sendTap);
     const isOrdered = datagramBytes === 0;
     if (reliably || inputs.changeCount !== this.changeCount || isOrdered !== this.previous?.isOrdered)
@@ -93,7 +96,7 @@ export class InputSender {
     const header = this.writeIdle(isOrdered, repeatFrom) ?? this.writeInputs(datagramBytes, repeatFrom);
     const fits = out.byteLength <= datagramBytes;
     inputs.markSent();
-    this.sentMs = this.clock.nowMs;
+    this.sentMs = this.clocks.clock.nowMs;
     if (!fits && session.isBackedUp) {
       this.startAfresh();
       return false;
@@ -105,7 +108,7 @@ export class InputSender {
   }
 
   private readonly sendTap = (message: Uint8Array, asDatagram: boolean): void => {
-    this.uplink.spend(message.length);
+    this.inputs.uplink.spend(message.length);
     this.session.send(message, asDatagram);
   };
 
@@ -114,10 +117,10 @@ export class InputSender {
     const isRepeated = stampMs !== NO_STAMP && Math.floor(this.stampedMs) === Math.floor(this.sentMs);
     if (stampMs !== NO_STAMP) {
       this.stampedMs = this.sentMs;
-      this.uplink.noteStamp(stampMs);
+      this.inputs.uplink.noteStamp(stampMs);
     }
     if (header.count === 0) return;
-    this.uplink.spend(this.out.byteLength);
+    this.inputs.uplink.spend(this.out.byteLength);
     // The server tells messages apart by their stamps, so nothing can stand on the second of one millisecond.
     if (isRepeated) return this.startAfresh();
     this.previous = header;
@@ -127,31 +130,32 @@ export class InputSender {
   /** For the unsent ticks, and on datagrams for the others from `repeatFrom` on. */
   private headerOf(isOrdered: boolean, repeatFrom: number, hasStamp: boolean): InputHeader {
     const { inputs, received } = this;
-    const { tick } = this.prediction;
+    const { tick } = this.clocks.predictedTime;
     let first = Math.max(
       Math.min(inputs.firstUnsent, isOrdered ? Infinity : repeatFrom),
       tick - MAX_INPUTS_A_PACKET + 1,
     );
     while (first <= tick && !inputs.has(first)) first++;
-    const count = inputs.byController.size > 0 || this.hasViews ? Math.max(0, tick - first + 1) : 0;
-    const stampMs = hasStamp ? Math.floor(this.clock.nowMs) & 0xffff : NO_STAMP;
+    const count = inputs.byController.size > 0 || this.views ? Math.max(0, tick - first + 1) : 0;
+    const stampMs = hasStamp ? Math.floor(this.clocks.clock.nowMs) & 0xffff : NO_STAMP;
     return { ack: { tick: received.newest, mask: received.mask, stampMs }, first, count, isOrdered };
   }
 
   /** The last tick that the server will have run, if a packet that leaves now is quick. */
   private get tickAtArrival(): number {
-    return Math.floor(this.predictionClock.arrivalTime - 2 * this.predictionClock.jitter);
+    const { arrivalTime, jitter } = this.clocks.predictionClock;
+    return Math.floor(arrivalTime - 2 * jitter);
   }
 
   /** Returns null if an idle message will not do. */
   private writeIdle(isOrdered: boolean, repeatFrom: number): InputHeader | null {
     const { previous, welcome } = this;
-    const { nowMs } = this.clock;
+    const { nowMs } = this.clocks.clock;
     if (!previous || (!isOrdered && nowMs - this.echoedMs > ECHO_MS)) return null;
     const header = this.headerOf(isOrdered, repeatFrom + 1, nowMs - this.stampedMs >= STAMP_MS);
     if (header.first < this.inputs.changedAt || !fitsIdle(header, previous, welcome)) return null;
     writeIdleHeader(startMessage(this.out, IDLE), header, previous, welcome);
-    this.writeViews(header);
+    this.views?.writeViews(this.out, header);
     return header;
   }
 
@@ -165,25 +169,19 @@ export class InputSender {
 
   private write(header: InputHeader): InputHeader {
     const { first, count } = header;
-    const { byController } = this.inputs;
+    const { byController, rows } = this.inputs;
     const out = startMessage(this.out, INPUT);
     writeInputHeader(out, header);
     if (count === 0) return header;
-    this.writeViews(header);
+    this.views?.writeViews(this.out, header);
     out.writeCount(byController.size);
     for (const [{ id, kind }, history] of byController) {
       writeControllerHeader(out, { id, typeIndex: kind.index });
       for (let tick = first; tick < first + count; tick++) {
         const previous = tick > first ? history.rowAt(tick - 1) : -1;
-        writeInput(out, kind.type.input!.codec, this.rows, history.rowAt(tick), previous);
+        writeInput(out, kind.type.input!.codec, rows, history.rowAt(tick), previous);
       }
     }
     return header;
-  }
-
-  private writeViews({ ack, first, count }: InputHeader): void {
-    if (!this.hasViews) return;
-    const views = Array.from({ length: count }, (_, i) => this.inputs.viewAt(first + i));
-    writeViews(this.out, views, ack.tick, this.welcome.sendEvery);
   }
 }

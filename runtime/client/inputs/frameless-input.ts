@@ -1,9 +1,7 @@
-import type { LocalClock } from "../clocks/local-clock.js";
-import type { PredictionClock } from "../clocks/prediction-clock.js";
-import type { InputHistory } from "../prediction/input-history.js";
-import type { Prediction } from "../prediction/prediction.js";
+import type { Clocks } from "../clocks/clocks.js";
+import { MAX_FRAME_MS } from "../session/session.js";
+import type { InputHistory } from "./input-history.js";
 import type { InputSender } from "./input-sender.js";
-import { MAX_FRAME_MS } from "./session.js";
 
 /**
  * Sends the input of a page that has no frames. It goes once, reliably, and the server repeats it. It goes again only if
@@ -16,20 +14,21 @@ export class FramelessInput {
   private coveredFrameMs: number = -Infinity;
 
   constructor(
-    private readonly clock: LocalClock,
-    private readonly predictionClock: PredictionClock,
-    private readonly prediction: Pick<Prediction, "advanceOnce">,
+    private readonly clocks: Clocks,
+    private readonly prediction: { advanceOnce(time: number, newestState: number): boolean },
     private readonly inputs: InputHistory,
     private readonly sender: InputSender,
   ) {}
 
   get isFrameless(): boolean {
-    return this.clock.nowMs - this.clock.frameMs > MAX_FRAME_MS;
+    const { nowMs, frameMs } = this.clocks.clock;
+    return nowMs - frameMs > MAX_FRAME_MS;
   }
 
   /** Follows each state while there are no frames. It may run game code. */
   sendIfNeeded(newestState: number, isBaseline: boolean): void {
-    const { clock, predictionClock, inputs } = this;
+    const { inputs } = this;
+    const { clock, predictionClock } = this.clocks;
     this.isOwed ||= isBaseline || predictionClock.lateInputs > this.lateInputs || clock.frameMs > this.coveredFrameMs;
     this.lateInputs = predictionClock.lateInputs;
     if (!inputs.uplink.hasRoom || (!(this.isOwed && inputs.hasCaptured) && !inputs.hasPendingChange())) return;

@@ -2,7 +2,7 @@ import { EARLINESS_STEPS, type Feedback } from "../../wire/messages/delta.js";
 import type { Welcome } from "../../wire/messages/welcome.js";
 import type { LocalClock } from "../clocks/local-clock.js";
 import { Estimate } from "../clocks/steering.js";
-import type { Session } from "./session.js";
+import type { Session } from "../session/session.js";
 
 /** What the headers around a message are taken to cost. Inputs are so small that their number matters most. */
 const HEADER_BYTES = 40;

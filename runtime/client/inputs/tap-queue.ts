@@ -39,7 +39,7 @@ interface TakenTap extends Tap, TapHeader {
   isPredicted: boolean;
 }
 
-/** Takes `once` fields out of `pendingInput`, gives each tap to one tick, and sends it. Generated code brings this in. */
+/** Takes `once` fields out of `pendingInput`, gives each tap to one tick, and sends it. */
 export class TapQueue {
   /** The taps that will never run, whichever side has dropped them. */
   droppedCount: number = 0;

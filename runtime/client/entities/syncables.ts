@@ -1,0 +1,70 @@
+import { type Access, admits } from "../../wire/access.js";
+import { BitReader } from "../../wire/bits/bit-reader.js";
+import type { Payload } from "../../wire/bits/bit-writer.js";
+import type { Resolver } from "../../wire/values/codecs.js";
+import { WireError } from "../../wire/wire-error.js";
+import { type ClientPort, replicationOf } from "../../world/collection-port.js";
+import type { GameRunner } from "../../world/reporter.js";
+import type { Changes } from "./changes.js";
+import type { ClientReplica } from "./client-replica.js";
+import type { ReferenceIndex } from "./reference-index.js";
+
+/** Joins collections to the client, gives them the server's edits, and empties the syncables that become hidden. */
+export class Syncables {
+  constructor(
+    private readonly resolver: Resolver,
+    private readonly references: ReferenceIndex,
+    private readonly changes: Changes,
+    private readonly runner: GameRunner,
+  ) {}
+
+  portFor(replica: ClientReplica, index: number): ClientPort {
+    const resolve: Resolver["resolve"] = (id, classes) => {
+      this.references.note(replica, id);
+      return this.resolver.resolve(id, classes);
+    };
+    return {
+      side: "client",
+      info: replica.kind.type.syncables[index]!,
+      resolver: { resolve, require: resolve },
+      edited: () => this.changes.noteEdit(replica, index),
+      call: (listener) => this.runner.attempt("A collection's listener", replica, listener),
+    };
+  }
+
+  applyEdit(replica: ClientReplica, index: number, edit: Payload): void {
+    const replication = replicationOf(replica.syncables[index]!);
+    if (!replication) throw new WireError("an edit names no collection");
+    replication.rollBack();
+    replication.receive(BitReader.fromPayload(edit));
+  }
+
+  /** Follows a new record. `before` is null for the entity's first. */
+  hideWithheld(replica: ClientReplica, before: Access | null): void {
+    const { syncables } = replica.kind.type;
+    for (let index = 0; index < syncables.length; index++) {
+      const { audience } = syncables[index]!;
+      if (!admits(audience, replica.access!) && (!before || admits(audience, before))) this.hide(replica, index);
+    }
+  }
+
+  /** Undoes what game code has done to collections. */
+  rollBackEdits(): void {
+    const { changes } = this;
+    for (const replica of changes.edited) {
+      for (const [index, syncable] of replica.syncables.entries()) {
+        replicationOf(syncable)?.rollBack();
+        if (replicationOf(syncable)) changes.touchSyncable(replica, index);
+      }
+    }
+    changes.edited.clear();
+  }
+
+  private hide(replica: ClientReplica, index: number): void {
+    const syncable = replica.syncables[index]!;
+    replicationOf(syncable)?.rollBack();
+    replicationOf(syncable)?.hide();
+    this.runner.attempt("onHidden()", replica, () => syncable.onHidden());
+    this.changes.touchSyncable(replica, index);
+  }
+}

@@ -6,7 +6,6 @@ import { type ServerPort, replicationOf } from "../../world/collection-port.js";
 import type { GameRunner } from "../../world/reporter.js";
 import type { SyncableInfo } from "../../world/schema/protocol.js";
 import type { ServerReplica } from "../entities/server-replica.js";
-import { isThenable } from "../intake/requests.js";
 import type { VisibilityRule } from "../visibility/rule.js";
 import type { EventLog, LoggedEvent } from "./event-log.js";
 import { marking } from "./marked-bits.js";
@@ -43,7 +42,8 @@ export class Rpcs {
     const outer = this.chosen;
     this.chosen = ids;
     try {
-      if (isThenable(action())) throw new TypeError(ASYNC_SEND);
+      if (typeof (action() as Partial<PromiseLike<unknown>> | undefined)?.then === "function")
+        throw new TypeError(ASYNC_SEND);
     } finally {
       this.chosen = outer;
     }

@@ -1,5 +1,5 @@
 import type { Client } from "../client/client.js";
-import type { Receiver } from "../server/encode/broadcast.js";
+import type { LastState, Receiver } from "../server/encode/broadcast.js";
 import type { DeltaSource } from "../server/encode/delta-encoder.js";
 import type { Baseline, Feed } from "../server/encode/feed.js";
 import type { Server } from "../server/server.js";
@@ -32,17 +32,20 @@ export interface RecordOptions {
 
 /** A recording that a server is writing. */
 export interface Recording {
-  /** False once it has been stopped, has failed, or its player has left. */
+  /** False once it has been stopped, has failed, its player has left or its server has closed. */
   readonly isActive: boolean;
   /** Why it failed, or null. The server's `"error"` event tells of it too. */
   readonly error: Error | null;
   /** How much the sink has been given. */
   readonly bytesWritten: number;
-  /** Writes the end of the file. The sink stays open. */
+  /** Writes what has happened since the last state, and the end of the file. The sink stays open. */
   stop(): void;
 }
 
 const DEFAULTS = { keyframeSeconds: 10, maxBufferedBytes: 16 * 1024 * 1024 };
+
+/** For a player who has left already. */
+const NOTHING_MORE: LastState = { write: () => null };
 
 /** Gets the states as a player on a perfect stream would, and writes them to a sink. */
 class Tape implements Recording, Receiver {
@@ -56,10 +59,13 @@ class Tape implements Recording, Receiver {
   private keyframeAt: number = 0;
   private costsAt: number = 0;
   private deltaAt: number = 0;
+  /** The sink and `onSyncRequested` may stop the recording while either of these is set. */
+  private isInState: boolean = false;
+  private isEnding: boolean = false;
   private readonly stopListening: Unsubscribe;
 
   constructor(
-    private readonly server: Pick<ServerTools, "protocol" | "settings" | "broadcast" | "reporter" | "kinds" | "rows">,
+    private readonly server: ServerTools,
     viewpoint: Viewpoint,
     sink: RecordingSink,
     { player: _player, measure = true, ...numbers }: RecordOptions,
@@ -70,7 +76,10 @@ class Tape implements Recording, Receiver {
     this.feed = broadcast.createFeed(viewpoint);
     this.ledger = measure ? new Ledger(layoutOf(server.protocol), settings) : null;
     this.outlet = new Outlet(sink, maxBufferedBytes, (error) => this.fail(error));
-    this.stopListening = reporter.events.on("leave", ({ id }) => void (id === viewpoint.id && this.stop()));
+    this.stopListening = reporter.events.on(
+      "leave",
+      ({ id }) => void (id === viewpoint.id && this.sendLast(NOTHING_MORE)),
+    );
     broadcast.add(this);
     this.attempt(() => this.writeStart(viewpoint.player?.id ?? null));
   }
@@ -80,7 +89,17 @@ class Tape implements Recording, Receiver {
   }
 
   stop(): void {
+    if (this.isActive && !this.server.rewinder.postpones(() => this.stop())) this.server.sendLast([this]);
+  }
+
+  sendLast(farewell: LastState): void {
+    if (this.isEnding) return;
+    this.isEnding = true;
     this.attempt(() => {
+      // A file has no gaps, so nothing can follow a state that is still being sent.
+      const isUpToDate = this.keyframeAt > 0 && !this.isInState && this.deltaAt === this.server.clock.lastState;
+      const delta = isUpToDate && farewell.write(this.feed);
+      if (delta) this.writeDelta(this.deltaAt + this.server.settings.sendEvery, delta, 0);
       this.writeCosts();
       this.write(writeChunk(END, []));
       this.detach();
@@ -92,10 +111,12 @@ class Tape implements Recording, Receiver {
   }
 
   send(tick: number, baseline: Baseline | null, deltas: DeltaSource): void {
+    this.isInState = true;
     this.attempt(() => {
       if (this.keyframeAt > 0) this.writeState(tick, deltas.encode(this.feed, null), baseline);
       else if (baseline) this.writeOpening(tick, baseline);
     });
+    this.isInState = false;
   }
 
   private writeStart(playerId: number | null): void {
@@ -127,9 +148,7 @@ class Tape implements Recording, Receiver {
     const { feed } = this;
     feed.acks.noteDelta(tick, true);
     feed.queue.release(tick);
-    this.ledger?.measure(delta);
-    this.deltaAt = tick;
-    this.write(writeChunk(STATE, [feed.answerCount], delta));
+    this.writeDelta(tick, delta, feed.answerCount);
     if (keyframe) {
       // One who starts from a keyframe has no state before it, so the next delta is coded against that alone.
       feed.noteBaseline(tick);
@@ -138,6 +157,12 @@ class Tape implements Recording, Receiver {
     }
     // Once a second, so that a crash leaves little unmeasured.
     if (tick - this.costsAt >= this.server.settings.tickRate) this.writeCosts();
+  }
+
+  private writeDelta(tick: number, delta: Uint8Array, answerCount: number): void {
+    this.ledger?.measure(delta);
+    this.deltaAt = tick;
+    this.write(writeChunk(STATE, [answerCount], delta));
   }
 
   private writeCosts(): void {

@@ -18,7 +18,7 @@ import { World, type WorldCore } from "../world/world.js";
 import { Capture } from "./capture/capture.js";
 import { Closing } from "./closing.js";
 import { Counters, type ServerStats } from "./counters.js";
-import { Broadcast, type PreparedState } from "./encode/broadcast.js";
+import { Broadcast, type PreparedState, type Receiver } from "./encode/broadcast.js";
 import { Farewell } from "./encode/farewell.js";
 import { Journal } from "./entities/journal.js";
 import { Lifecycle, refuseAsyncUpdates } from "./entities/lifecycle.js";
@@ -227,7 +227,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     const restart = { code: "lost", subcode: "restarting", message: reason } as const;
     const keepsPlayers = closing.keepsPlayers && this.limits.graceMs > 0;
     this.handshakes.close(keepsPlayers ? restart : shutdown);
-    this.sendLast(sessions.all);
+    this.sendLast(this.broadcast.receivers);
     for (const session of sessions.all) {
       if (keepsPlayers && sessions.mayResume(session)) session.suspend(restart);
       else sessions.remove(session.parts.player.id, shutdown);
@@ -326,17 +326,16 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
 
   private kick(session: Session, message: string): void {
     if (this.rewinder.postpones(() => this.kick(session, message))) return;
-    this.sendLast([session]);
+    this.sendLast(this.broadcast.receivers.filter(({ feed }) => feed.visible.viewpoint === session.parts.viewpoint));
     this.sessions.remove(session.parts.player.id, { code: "kicked", message });
   }
 
-  private sendLast(sessions: readonly Session[]): void {
-    const senders = sessions.filter(({ connection }) => connection).map(({ parts }) => parts.sender);
-    if (senders.length === 0) return;
+  private sendLast(receivers: readonly Receiver[]): void {
+    if (receivers.length === 0) return;
     this.reporter.deferring(() => {
       if (!this.rpcs.isAnswering) this.capture.items.runAll();
-      for (const sender of senders) sender.sendLast(this.farewell);
-      for (const sender of senders) this.broadcast.remove(sender);
+      for (const receiver of receivers) receiver.sendLast(this.farewell);
+      for (const receiver of receivers) this.broadcast.remove(receiver);
     });
   }
 

@@ -2,12 +2,13 @@ import type { Rows } from "../store/rows.js";
 import type { Kinds } from "../world/schema/kinds.js";
 import type { Protocol } from "../world/schema/protocol.js";
 import type { Registry } from "../world/simulation/registry.js";
+import type { Rewinder } from "../world/simulation/rewind.js";
 import type { Simulation } from "../world/simulation/simulation.js";
 import { unwrap } from "../world/identity.js";
 import type { World } from "../world/world.js";
 import type { Capture } from "./capture/capture.js";
 import type { Closing } from "./closing.js";
-import type { Broadcast } from "./encode/broadcast.js";
+import type { Broadcast, Receiver } from "./encode/broadcast.js";
 import type { Lifecycle } from "./entities/lifecycle.js";
 import type { Relations } from "./entities/relations.js";
 import type { ServerReplica } from "./entities/server-replica.js";
@@ -38,6 +39,8 @@ export interface ServerTools {
   readonly sessions: Sessions;
   readonly handshakes: Handshakes;
   readonly requests: Requests;
+  readonly rewinder: Rewinder;
+  sendLast(receivers: readonly Receiver[]): void;
 }
 
 /** They are private fields of `Server`. */

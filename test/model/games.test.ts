@@ -49,15 +49,6 @@ const FEATURES = [
   "seen: an RPC lost with the backlog",
 ];
 
-test.each([
-  [163, "an entity is switched off and no frame follows"],
-  [252, "a skipped replay passes over a reference to an entity that comes later"],
-  [598, "the same happens to a shared controller's pawn"],
-  [925, "a predicted map keeps a key that leaves in a state without a replay"],
-])("game %i agrees with the model, in which %s", async (seed) => {
-  expect(await new RandomGame(seed).play()).toEqual([]);
-});
-
 test("random games agree with the model on every frame, and use every feature", async () => {
   const counts = new Counts();
   for (const seed of SEEDS) expect(await new RandomGame(seed, { counts }).play(), `seed ${seed}`).toEqual([]);

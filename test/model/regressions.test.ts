@@ -3,7 +3,7 @@ import type { ServerOptions } from "netgen";
 import { type ConnectOptions, createTestGame } from "netgen/testing";
 import { expect, test } from "vitest";
 import { type Schema, protocol } from "../fixtures/games/generated/index.js";
-import { Item, RequestListener, Rover, Thing } from "../fixtures/games/schema/index.js";
+import { Item, RequestListener, Rover, SharedRover, Thing } from "../fixtures/games/schema/index.js";
 
 function start(options: ServerOptions<Schema> = {}, link: ConnectOptions<Schema> = {}) {
   const game = createTestGame(protocol, options);
@@ -149,4 +149,50 @@ test("a test link with a backlog takes requests after its speed limit is lifted"
   const first = seen.ask(1, null);
   link.configure({ bytesPerSecond: Infinity });
   expect(await game.until(Promise.all([first, seen.ask(2, null)]))).toEqual([1, 2]);
+});
+
+test("onChange hears of an entity that is switched off, though no frame follows", () => {
+  const { game, server, client } = start({}, { latencyMs: 100 });
+  const { id } = server.spawn(SharedRover, (rover) => (rover.heat = 200));
+  game.step(30);
+  const seen = client.entity(id) as SharedRover;
+  const predicted = seen.heat;
+  const heard: number[] = [];
+  client.onChange(seen, "heat", (heat) => heard.push(heat));
+  client.setPredicted(seen, false);
+  expect(seen.heat).not.toBe(predicted);
+  expect(heard).toEqual([seen.heat]);
+});
+
+test("a skipped replay does not pass over a reference to an entity that comes later", () => {
+  const { game, server, player, client, thing, seen } = start({}, { skipReplays: true });
+  const far = server.spawn(Rover, (rover) => (rover.x = 200));
+  server.setOwner(thing, player);
+  player.setInterest({ around: server.spawn(Rover), radius: 10 });
+  game.step(20);
+  thing.target = far;
+  game.step(20);
+  expect(seen.target).toBeNull();
+  far.x = 0;
+  game.step(20);
+  expect(seen.target?.id).toBe(far.id);
+  expect(game.differences(client)).toEqual([]);
+});
+
+test("a predicted map loses a key that leaves in a state without a replay", () => {
+  const { game, server, player, thing, seen } = start({}, { skipReplays: true });
+  const far = server.spawn(Rover, (rover) => (rover.x = 200));
+  server.setOwner(thing, player);
+  player.setInterest({ around: server.spawn(Rover), radius: 10 });
+  game.step(20);
+  thing.debts.set(far, 1);
+  for (const [x, size] of [
+    [200, 0],
+    [0, 1],
+    [200, 0],
+  ] as const) {
+    far.x = x;
+    game.step(20);
+    expect(seen.debts.size).toBe(size);
+  }
 });

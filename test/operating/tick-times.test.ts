@@ -28,10 +28,11 @@ test("tick gives the time of each step", () => {
   slowDown("bob late constructed", 8);
   linkMs = 5;
   server.step();
+  // The flush sends the receipt for the request, and then flushes the link.
   expect(ticks.at(-1)).toEqual({
     tick: 2,
-    durationMs: 30,
-    steps: { locals: 1, requests: 2, inputs: 0, updates: 4, bookkeeping: 8, routing: 0, states: 5, flush: 10 },
+    durationMs: 35,
+    steps: { locals: 1, requests: 2, inputs: 0, updates: 4, bookkeeping: 8, routing: 0, states: 5, flush: 15 },
   });
 });
 

@@ -4,7 +4,7 @@ import { BitReader } from "../../runtime/wire/bits/bit-reader.js";
 import { BitWriter } from "../../runtime/wire/bits/bit-writer.js";
 import { SILENT_GUARD } from "../../runtime/wire/values/guard.js";
 import { protocol } from "../fixtures/unbounded/generated/index.js";
-import { Mark, Stash } from "../fixtures/unbounded/schema/stash.js";
+import { Mark, Sketcher, Stash } from "../fixtures/unbounded/schema/stash.js";
 
 const rowsOf = <T>(count: number, item: T) => Array.from({ length: count }, () => Array<T>(4096).fill(item));
 
@@ -54,4 +54,24 @@ test("a reader stops making objects as soon as they pass its limit", () => {
   const input = Object.assign(BitReader.fromPayload(out), { maxCost: 1000 });
   expect(() => args.read(input, { resolve: () => null, require: () => null })).toThrow("too many values");
   expect(input.position).toBeLessThan(200);
+});
+
+test.each([
+  ["a few objects", 100, 1, false, undefined],
+  ["more objects than a message may hold", 4096, 4, false, "limits.maxMessageBytes"],
+  ["the same in a tap", 4096, 4, true, "limits.maxMessageBytes"],
+  ["more objects than a second's bytes", 4096, 2, false, "limits.maxBytesPerSecond"],
+])("inputs are charged for their values too: %s", (_name, length, rows, isTap, limit) => {
+  const { game } = start();
+  const { client, player } = game.connect();
+  const sketcher = game.server.spawnController(Sketcher, player);
+  game.step(10);
+  const { pendingInput } = client.controller(Sketcher)!;
+  for (let tick = 0; tick < 30 && client.status === "connected"; tick++) {
+    pendingInput.rows = Array.from({ length: rows }, () => Array(length - (tick % 2)).fill({}));
+    pendingInput.done = isTap;
+    game.step();
+  }
+  expect(client.disconnectReason?.message.match(/limits\.\w+/)?.[0]).toBe(limit);
+  if (!limit) expect(sketcher.currentInput.rows).toHaveLength(1);
 });

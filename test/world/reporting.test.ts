@@ -19,12 +19,13 @@ afterEach(() => void vi.restoreAllMocks());
 
 test("the error of a join or a leave listener names the player, also if it is async", async () => {
   const { game, server, errors } = startWithErrors();
-  server.on("join", fail);
+  const joined: unknown[] = [];
+  server.on("join", (player) => (joined.push(player), fail()));
   server.on("leave", async () => fail());
-  const { player } = game.connect();
-  player.kick();
+  expect(() => game.connect()).toThrow("could not admit the player");
   await Promise.resolve();
-  expect(errors.map((error) => error.player === player)).toEqual([true, true]);
+  expect(joined).toHaveLength(1);
+  expect(errors.map((error) => error.player === joined[0])).toEqual([true, true]);
 });
 
 test("the error of code that ran for no player names none", () => {

@@ -1,7 +1,8 @@
+import { play, record } from "netgen/recording";
 import { persist } from "netgen/saves";
 import { createTestGame } from "netgen/testing";
 import { describe, expect, test } from "vitest";
-import { protocol } from "../fixtures/writes/generated/index.js";
+import { createClient, protocol } from "../fixtures/writes/generated/index.js";
 import { Chest, Pad, Ship, Stack, Target } from "../fixtures/writes/schema/index.js";
 import { SECOND, start } from "./game.js";
 
@@ -187,4 +188,23 @@ describe.each(["kick", "close"])("a %s", (how) => {
     scene.game.step(SECOND);
     expect(scene.client.disconnectReason?.message).toBe(reason);
   });
+});
+
+test.each(["close", "kick", "stop"] as const)("a recording ends with what was written before %s()", (end) => {
+  const { game, server, chest, player } = start();
+  const parts: Uint8Array[] = [];
+  const sink = { write: (bytes: Uint8Array) => void parts.push(bytes.slice()) };
+  const recording = record(server, sink, end === "kick" ? { player } : {});
+  game.step(5);
+  chest.scored((chest.score = 3));
+  chest.list.push(new Stack());
+  ({ close: () => server.close(), kick: () => player.kick(), stop: () => recording.stop() })[end]();
+  expect([recording.isActive, recording.error]).toEqual([false, null]);
+
+  let nowMs = 0;
+  const viewer = createClient({ clock: { now: () => nowMs } });
+  play(viewer, Buffer.concat(parts));
+  for (; nowMs < 1000; nowMs += 20) viewer.update();
+  const { score, list, calls } = viewer.entities(Chest)[0]!;
+  expect([score, list.length, calls]).toEqual([3, 1, [[3, 3]]]);
 });

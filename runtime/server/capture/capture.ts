@@ -163,7 +163,7 @@ export class Capture {
     const { history } = replica;
     this.watched.remove(replica);
     this.bedOf(replica).remove(replica);
-    if (!replica.wasCalled || replica.bornAt === tick) return;
+    if (replica.calledAt === 0 || replica.bornAt === tick) return;
     if (replica.ownerId !== 0) this.captureExact(replica, tick);
     if (this.read(replica, history.latest, history.spare)) history.commit(tick, 0);
   }

@@ -34,6 +34,13 @@ export interface Receiver {
   wantsBaseline(tick: number): boolean;
   /** Sends the baseline that it asked for, a delta, or nothing. It must not throw. */
   send(tick: number, baseline: Baseline | null, deltas: SharedMessages): void;
+  /** Sends what has been written since the last state. Nothing follows it. */
+  sendLast(farewell: LastState): void;
+}
+
+/** Writes a receiver's last state, or gives null if it lacks nothing. */
+export interface LastState {
+  write(feed: Feed): Uint8Array | null;
 }
 
 /** A tick whose events are queued, but for those that only game code can give. */

@@ -44,9 +44,8 @@ export class EntityEncoder implements RecordSource {
     }
   }
 
-  writeRecord(out: BitWriter, replica: ServerReplica, visible: VisibleSet): void {
+  writeRecord(out: BitWriter, replica: ServerReplica, visible: VisibleSet, access: Access): void {
     const { kind, ownerId, parent } = replica;
-    const access = visible.accessOf(replica)!;
     const entry = parent || kind.hasReferences ? visible.entries.of(replica) : undefined;
     const isOwner = access.role === OWNER;
     const parentId = !parent || (this.present?.mask.hides(parent.id) ?? entry?.isParentHidden) ? 0 : parent.id;
@@ -68,7 +67,7 @@ export class EntityEncoder implements RecordSource {
     const isShared = access === this.context.plainAccess && !isMasked && !this.present;
     let event = isShared ? this.shared.get(replica) : undefined;
     if (event) return event;
-    this.writeRecord(this.out.reset(), replica, visible);
+    this.writeRecord(this.out.reset(), replica, visible, access);
     event = { tick, kind, id: replica.id, payload: this.out.toPayload() };
     if (isShared) this.shared.set(replica, event);
     return event;

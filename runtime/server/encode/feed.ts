@@ -1,6 +1,6 @@
 import { BitWriter, type Payload } from "../../wire/bits/bit-writer.js";
 import { packBaseline, writeBaselineBody, writeEntities } from "../../wire/messages/baseline.js";
-import { DESTROY, type EncodedEvent, RPC, SHOW } from "../../wire/messages/events.js";
+import { DESTROY, type EncodedEvent, HIDE, RPC, SHOW } from "../../wire/messages/events.js";
 import type { BudgetOptions } from "../../world/authority.js";
 import type { GameRunner } from "../../world/reporter.js";
 import { HELD_WINDOW_SECONDS } from "../../world/simulation/held-timeline.js";
@@ -14,7 +14,9 @@ import type { Settings } from "../settings.js";
 import type { VisibleSet } from "../visibility/visible-set.js";
 import { Acks } from "./acks.js";
 import { Budget } from "./budget.js";
-import type { EntityEncoder } from "./entity-encoder.js";
+import type { EntityEncoder, Present } from "./entity-encoder.js";
+
+const CAPTURED: Present = { peek: ({ history }) => history.latest, peekExact: ({ exact }) => exact!.latest };
 
 /**
  * `new`: has had nothing. `live`: gets deltas. `behind`: needs a baseline, and its events are kept. `overflowed`:
@@ -133,7 +135,7 @@ export class Feed {
     const bits = new BitWriter(replicas.length * 4);
     const answering: ServerReplica[] = [];
     writeEntities(bits, replicas, (replica) => {
-      entities.writeRecord(bits, replica, visible);
+      entities.writeRecord(bits, replica, visible, visible.accessOf(replica)!);
       if (replica.kind.answersSyncRequests) answering.push(replica);
     });
     return { answering, bits, calls: this.startsAfresh ? this.router.takeWaiting(tick) : [] };
@@ -179,7 +181,7 @@ export class Feed {
     if (this.startsAfresh) router.keepCalls(changes, events);
     else if (hasChanged || events.length > 0 || router.isOwed) {
       this.events = router.route(changes, events);
-      if (changes.dead.length > 0) this.addLastFields(changes);
+      if (hasChanged || changes.dead.length > 0) this.addLastFields(changes);
       hasLacks = router.hasLacks;
       if (!hasLacks) this.queueEvents();
     }
@@ -188,20 +190,37 @@ export class Feed {
     return hasLacks;
   }
 
-  /** An RPC runs after the fields of its tick, so a destruction that it may arrive with brings the last fields. */
-  private addLastFields({ tick, dead }: TickChanges): void {
-    const { visible, events, acks } = this;
-    const candidates = dead.filter((each) => each.wasCalled && each.bornAt < tick);
+  /**
+   * An RPC runs after the fields of its tick, so a destruction or a departure that it may arrive with brings the last
+   * fields. Those of an entity that has been hidden are a secret by now.
+   */
+  private addLastFields(changes: TickChanges): void {
+    const { visible, events, acks, entities } = this;
+    const { tick } = changes;
+    const since = this.status === "live" ? acks.base : acks.acked;
+    const candidates = changes.dead.filter((each) => each.calledAt > 0 && each.bornAt < tick);
+    for (const [replica, before] of changes.isState ? visible.changes : []) {
+      if (replica.calledAt <= since || replica.diedAt !== 0 || !before || visible.accessOf(replica)) continue;
+      if (visible.isOnlyTooFar(replica, before)) candidates.push(replica);
+    }
     if (candidates.length === 0) return;
-    const called = this.queue.calledAfter(this.status === "live" ? acks.base : acks.acked);
+    const called = this.queue.calledAfter(since);
     for (const { kind, id } of events) if (kind === RPC) called.add(id);
     const owed = new Map(candidates.filter(({ id }) => called.has(id)).map((replica) => [replica.id, replica]));
     if (owed.size === 0) return;
+    const recordOf = (replica: ServerReplica): EncodedEvent => {
+      const access = visible.accessOf(replica);
+      if (access) return entities.recordEvent(SHOW, replica, access, visible, tick);
+      // Its masks have left with it.
+      return this.masks.inOpenTick(changes, (isHidden) =>
+        entities.readingFrom(CAPTURED, isHidden, () =>
+          entities.recordEvent(SHOW, replica, visible.changes.get(replica)!, visible, tick),
+        ),
+      );
+    };
     this.events = events.flatMap((event) => {
-      const replica = event.kind === DESTROY && owed.get(event.id);
-      return replica
-        ? [this.entities.recordEvent(SHOW, replica, visible.accessOf(replica)!, visible, tick), event]
-        : event;
+      const replica = owed.get(event.id);
+      return replica && event.kind === (replica.diedAt === 0 ? HIDE : DESTROY) ? [recordOf(replica), event] : event;
     });
   }
 

@@ -7,7 +7,7 @@ import { writePaced } from "../../wire/messages/paced.js";
 import type { Counters } from "../counters.js";
 import { RateLimit } from "../rate-limit.js";
 import type { Settings } from "../settings.js";
-import type { Receiver } from "./broadcast.js";
+import type { LastState, Receiver } from "./broadcast.js";
 import type { Baseline, Feed } from "./feed.js";
 import { InFlight } from "./in-flight.js";
 import { Pacer } from "./pacer.js";
@@ -144,7 +144,7 @@ export class PlayerSender implements Receiver {
   }
 
   /** Sends all that the client lacks, reliably and whatever its pace. A client that has had no state gets none. */
-  sendLast(farewell: { write(feed: Feed): Uint8Array | null }): void {
+  sendLast(farewell: LastState): void {
     const { link, feed } = this;
     // `onSyncRequested` runs for it, and may end the connection in its turn.
     this.link = null;

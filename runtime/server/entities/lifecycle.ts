@@ -144,7 +144,7 @@ export class Lifecycle {
 
   /** An RPC runs after the fields of its tick, so the entity cannot wait for its turn in a sweep. */
   noteCall(replica: ServerReplica): void {
-    replica.wasCalled = true;
+    replica.calledAt = this.clock.openTick;
     if (replica.asleep || replica.syncables.length > 0) this.journal.stir(replica);
   }
 

@@ -29,8 +29,8 @@ export class ServerReplica extends Replica {
   exact: History | null = null;
   /** Written by `Lifecycle`: the tick of its birth or its last teleport. No rewind goes further back. */
   jumpedAt: number;
-  /** Written by `Lifecycle`: whether any of its RPCs has been called. */
-  wasCalled: boolean = false;
+  /** Written by `Lifecycle`: the last tick in which one of its RPCs was called, or 0. */
+  calledAt: number = 0;
   /** Written by `Lifecycle`: false until its collections have sent their first contents. */
   logsEdits: boolean = false;
   /** Written by `Lifecycle`: what its hooks spawned when it was constructed. A load does not spawn those again. */

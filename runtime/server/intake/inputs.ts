@@ -35,6 +35,8 @@ const views: ViewBuffer[] = Array.from({ length: MAX_INPUTS_A_PACKET }, () => ({
 /** Step 2: one player's inputs, which wait for their ticks. The limit on their lead bounds their number. */
 export class Inputs {
   lateCount: number = 0;
+  /** What the values of the last message have cost to make. */
+  lastCost: number = 0;
   /** What the player had on screen for the input that is being simulated. */
   view: ViewTime | null = null;
   private readonly rows: Rows = new Rows(16);
@@ -78,9 +80,12 @@ export class Inputs {
   receive(message: Uint8Array, newestSent: number, tick: number): Ack | null {
     const input = reader.load(message) ? reader : BitReader.fromBytes(message);
     input.untrusted = true;
+    input.cost = this.lastCost = 0;
+    input.maxCost = this.settings.limits.maxMessageBytes;
     if (input.readBits(TYPE_BITS) === IDLE) return this.receiveIdle(input, newestSent, tick);
     const header = readInputHeader(input, newestSent);
     if (header.count > 0) this.receiveInputs(input, header, tick);
+    this.lastCost = input.cost;
     return header.ack;
   }
 

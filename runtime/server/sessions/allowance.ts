@@ -25,6 +25,11 @@ export class Allowance {
     this.expectsBacklog = true;
   }
 
+  /** Inputs cannot wait as requests do, so what their values cost counts as bytes. Returns whether those are allowed. */
+  allowsCost(cost: number, message: Uint8Array, tick: number): boolean {
+    return cost <= message.length || this.bytes.allows(tick, cost - message.length);
+  }
+
   /** Counts a message, and returns the limit that it passes, if any. */
   charge(message: Uint8Array, tick: number, nowMs: number): keyof ServerLimits | null {
     const { maxMessageBytes, timeoutMs } = this.settings.limits;

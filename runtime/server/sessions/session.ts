@@ -207,12 +207,16 @@ export class Session implements ConnectionHandler {
     if (type === INPUT || type === IDLE) {
       const ack = inputs.receive(message, sender.feed.acks.sent, clock.tick);
       if (ack) sender.receiveAck(ack, clock.timeAt(clockMs), nowMs, this.list.count);
-      return;
+      return this.chargeCost(connection, inputs.lastCost, message);
     }
     const input = openMessage(message);
     input.untrusted = true;
     if (type === SWITCHES) return this.parts.switches.receive(input);
-    if (type === TAP && this.parts.inputs.taps) return this.parts.inputs.taps.receive(input, clock.tick);
+    if (type === TAP && inputs.taps) {
+      input.maxCost = settings.limits.maxMessageBytes;
+      inputs.taps.receive(input, clock.tick);
+      return this.chargeCost(connection, input.cost, message);
+    }
     if (type !== REQUEST) throw new WireError(`a message of type ${type} is out of place`);
     this.requests.add(requestQueue, input);
     const { passedLimit } = requestQueue;
@@ -239,6 +243,11 @@ export class Session implements ConnectionHandler {
     if (this.joinEnd === null) return this.expireLink(tick);
     if (tick > this.joinEnd) this.failJoin(new Error(JOIN_OVERDUE));
     return Math.min(this.joinEnd, this.expireLink(tick));
+  }
+
+  private chargeCost(connection: Connection, cost: number, message: Uint8Array): void {
+    if (this.allowance.allowsCost(cost, message, this.clock.tick)) return;
+    connection.drop(overLimit(this.settings.limits, "maxBytesPerSecond"));
   }
 
   private expireLink(tick: number): number {

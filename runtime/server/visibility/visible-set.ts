@@ -9,6 +9,7 @@ import type { Viewpoint } from "./viewpoint.js";
 import { VisibleList } from "./visible-list.js";
 
 const position = new Float64Array(3);
+const EVERYWHERE: Range = { contains: () => true };
 
 /**
  * Which entities one client holds, and with what access. A *broad* set holds every common entity, and its entries are
@@ -63,6 +64,11 @@ export class VisibleSet implements Range {
   allowedAccess(replica: ServerReplica, { isState, touched }: TickChanges): Access | null {
     const mayDiffer = !this.isStarted || (!isState && (touched.has(replica) || this.viewpoint.touched?.has(replica)));
     return mayDiffer ? this.rule.accessOf(this.viewpoint, replica, this) : this.accessOf(replica);
+  }
+
+  /** Whether the player would still have this access, if the entity were near enough. */
+  isOnlyTooFar(replica: ServerReplica, access: Access): boolean {
+    return sameAccess(this.rule.accessOf(this.viewpoint, replica, EVERYWHERE), access);
   }
 
   /** The grid knows only the living, and only at states. Otherwise what the client holds stays, and the rest is measured. */

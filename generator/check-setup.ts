@@ -1,9 +1,12 @@
-/** Finds set-ups in which decorators would reach a JavaScript engine. These are guesses from files, so only warnings. */
+/**
+ * Finds set-ups in which decorators would reach a JavaScript engine, or server code a page. These are guesses from
+ * files, so only warnings.
+ */
 import { readFileSync, readdirSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { type Diagnostic, fileDiagnostic } from "./diagnostics.js";
 import type { GenerateOptions } from "./generate.js";
-import { DEFAULT_OUT, DEFAULT_SCHEMA, isSystemError, kindOf } from "./paths.js";
+import { DEFAULT_OUT, DEFAULT_SCHEMA, isSystemError, kindOf, listTree } from "./paths.js";
 import { type Compilation, readCompilation } from "./read/compilation.js";
 
 interface Project {
@@ -13,6 +16,8 @@ interface Project {
   readonly commands: readonly string[];
 }
 
+const SERVER_CODE = /@(request|serverOnly|saved)\b|\bworld\.server\b|\bserver\b[^=;]*\}\s*=\s*(this\.)?world\b/;
+const PLUGIN = /["']netgen\/(vite|esbuild|rollup|webpack)["']/;
 const LEGACY_CURE = 'or set "experimentalDecorators": true in tsconfig.json.';
 
 function findUp(folder: string, name: string): string | undefined {
@@ -20,7 +25,7 @@ function findUp(folder: string, name: string): string | undefined {
   return folder === dirname(folder) ? undefined : findUp(dirname(folder), name);
 }
 
-function readManifest(path: string | undefined): { scripts?: object; version?: string } {
+function readManifest(path: string | undefined): { scripts?: object; version?: string; workspaces?: object } {
   return path === undefined ? {} : { ...JSON.parse(readFileSync(path, "utf8")) };
 }
 
@@ -77,7 +82,31 @@ function checkTypeStripping(project: Project, folders: readonly string[]): Diagn
     });
 }
 
-/** Warnings about tools in the schema's package that would fail on its markers. */
+/** The plugin may be anywhere: a build script can have any name, and in a workspace the page has a package of its own. */
+function checkPlugin({ root }: Project, schemaDir: string, outDir: string): Diagnostic[] {
+  const scriptsIn = (folder: string): string[] =>
+    listTree(folder, (each) => each === outDir).files.filter((path) => /\.[cm]?[jt]sx?$/.test(path));
+  const holds = (pattern: RegExp) => (path: string) => pattern.test(readFileSync(path, "utf8"));
+  const file = scriptsIn(schemaDir).find(holds(SERVER_CODE));
+  if (file === undefined) return [];
+  // Tests keep all code, so the plugin in their config says nothing about the page.
+  const hasPlugin = (folder: string): boolean =>
+    scriptsIn(folder).some((path) => !basename(path).startsWith("vitest.") && holds(PLUGIN)(path));
+  if (hasPlugin(root) || hasPlugin(workspaceOf(root))) return [];
+  const cause = "This file has server code, which will ship to every player: no bundler here has netgen's plugin.";
+  const cure =
+    'Add netgen() from "netgen/vite", "netgen/esbuild", "netgen/rollup" or "netgen/webpack" to the page\'s build.';
+  return [fileDiagnostic(file, cause, cure)];
+}
+
+function workspaceOf(root: string): string {
+  const above = root === dirname(root) ? undefined : findUp(dirname(root), "package.json");
+  if (above === undefined) return root;
+  const isWorkspace = readManifest(above).workspaces ?? kindOf(join(dirname(above), "pnpm-workspace.yaml"));
+  return isWorkspace ? dirname(above) : root;
+}
+
+/** Warnings about tools in the schema's package that would fail on its markers, or ship its server code. */
 export function checkSetup({ schema = DEFAULT_SCHEMA, out = DEFAULT_OUT, tsconfig }: GenerateOptions): Diagnostic[] {
   try {
     const manifest = findUp(resolve(schema), "package.json");
@@ -85,8 +114,10 @@ export function checkSetup({ schema = DEFAULT_SCHEMA, out = DEFAULT_OUT, tsconfi
     const project = readProject(manifest);
     const compilation = readCompilation(resolve(schema), tsconfig);
     const stripping = checkTypeStripping(project, [basename(schema), basename(out)]);
-    if (compilation.experimentalDecorators) return stripping;
-    return [...checkVite(project), ...checkEsbuild(project), ...checkTarget(project, compilation), ...stripping];
+    const decorators = compilation.experimentalDecorators
+      ? []
+      : [...checkVite(project), ...checkEsbuild(project), ...checkTarget(project, compilation)];
+    return [...decorators, ...stripping, ...checkPlugin(project, resolve(schema), resolve(out))];
   } catch (error) {
     // A file that cannot be read or parsed is for the tool that needs it to report.
     if (isSystemError(error) || error instanceof SyntaxError) return [];

@@ -12,7 +12,7 @@ export type { RequestErrorCode } from "./world/errors.js";
 export type { Unsubscribe } from "./world/listeners.js";
 export type { WorldEvents } from "./world/reporter.js";
 export type { LocalHooks } from "./world/simulation/locals.js";
-export { entity, request, rpc, saved, struct, sync } from "./world/schema/markers.js";
+export { entity, request, rpc, saved, serverOnly, struct, sync } from "./world/schema/markers.js";
 export type {
   EntityOptions,
   Marker,

@@ -1,4 +1,4 @@
-import { AiController, entity } from "netgen";
+import { AiController, entity, serverOnly } from "netgen";
 import type { Point } from "netgen";
 import { SPAWN_POINTS, hasLineOfSight, reachToWall } from "./arena.js";
 import { Command } from "./command.js";
@@ -26,6 +26,8 @@ export class Bot extends AiController<Fighter> {
   private circling = 1;
   private goal: Point | null = null;
 
+  /** The methods and constants that only this uses stay out of the page with it. */
+  @serverOnly()
   override beforeControlledUpdate(): void {
     const { pawn, world, command } = this;
     if (!pawn) return;

@@ -1,4 +1,4 @@
-import { HumanController, RequestError, entity, request } from "netgen";
+import { HumanController, RequestError, entity, request, serverOnly } from "netgen";
 import type { Command } from "./command.js";
 import type { Fighter } from "./fighter.js";
 import { CHAT_TEXT, Match } from "./match.js";
@@ -8,7 +8,7 @@ const CHAT_PAUSE_SECONDS = 0.5;
 /** A player's hold on their fighter. */
 @entity()
 export class Pilot extends HumanController<Command, Fighter> {
-  private silentUntil = 0;
+  @serverOnly() private silentUntil = 0;
 
   override beforeControlledUpdate(): void {
     if (this.pawn) this.pawn.command = this.currentInput;

@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises";
 import type { RequestListener } from "node:http";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { netgen } from "netgen/esbuild";
 
 const DIRECTIVES = [
   "default-src 'none'",
@@ -66,6 +67,7 @@ async function bundle(entry: string, hasSourceMap: boolean): Promise<Buffer> {
     // The overlay names a corrected entity by its class.
     keepNames: true,
     sourcemap: hasSourceMap && "inline",
+    plugins: [netgen({ serverOnly: [pathOf("."), pathOf("../football/host.ts")] })],
     write: false,
   });
   return Buffer.from(outputFiles[0]!.contents);

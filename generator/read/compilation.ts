@@ -23,7 +23,13 @@ function lowerDecorators(
   path: string,
   project: ts.CompilerOptions,
 ): { code: string; map: string } | null {
-  if (!hasDecorator(ts.createSourceFile(path, source, ts.ScriptTarget.Latest))) return null;
+  return hasDecorator(ts.createSourceFile(path, source, ts.ScriptTarget.Latest))
+    ? compile(source, path, project)
+    : null;
+}
+
+/** Compiles one file to a JavaScript module with no decorator syntax. The map holds `source`. */
+export function compile(source: string, path: string, project: ts.CompilerOptions): { code: string; map: string } {
   const target = ts.ScriptTarget.ES2022;
   const { outputText, sourceMapText } = ts.transpileModule(source, {
     fileName: path,

@@ -4,6 +4,7 @@ import type { Constants } from "./constants.js";
 import type { Library } from "./library.js";
 import { type MarkerName, isMarkerName, readOptions } from "./options.js";
 import { type Problems, SchemaError } from "./problems.js";
+import { checkServerOnly } from "./server-only.js";
 import { className, fixedInitializer, hasModifier, placeOf, plainName, symbolAt, unwrap } from "./symbols.js";
 
 export interface Mark {
@@ -115,7 +116,13 @@ export class Marks {
 
   private markOn(node: ts.Node, subject: string): Mark | undefined {
     const decorators = ts.getDecorators(node as ts.HasDecorators) ?? [];
-    const [first, second] = this.problems.attemptEach(decorators, (decorator) => this.markOf(decorator, subject));
+    const serverOnly = decorators.find((decorator) => this.library.nameOf(this.calleeOf(decorator)) === "serverOnly");
+    const others = decorators.filter((decorator) => decorator !== serverOnly);
+    const [first, second] = this.problems.attemptEach(others, (decorator) => this.markOf(decorator, subject));
+    if (serverOnly) {
+      const isCalled = ts.isCallExpression(this.follow(serverOnly.expression));
+      checkServerOnly(serverOnly, { subject, isCalled, marker: first?.marker }, this.problems);
+    }
     if (second) this.problems.report(second.optionsNode, `${subject} has more than one marker.`, "Keep one of them.");
     return first;
   }
@@ -129,6 +136,11 @@ export class Marks {
     return initializer && !seen.includes(node) ? this.follow(initializer, [...seen, node]) : node;
   }
 
+  private calleeOf({ expression }: ts.Decorator): ts.Symbol | undefined {
+    const node = this.follow(expression);
+    return symbolAt(this.checker, ts.isCallExpression(node) ? this.follow(node.expression) : node);
+  }
+
   private markOf(decorator: ts.Decorator, subject: string): Mark | undefined {
     const expression = this.follow(decorator.expression);
     const call = ts.isCallExpression(expression) ? expression : undefined;
@@ -138,7 +150,7 @@ export class Marks {
 
     if (!isMarkerName(marker)) {
       const written = ts.isPropertyAccessExpression(callee) ? callee.name.text : callee.getText();
-      if (isMarkerName(written) && !symbol?.declarations?.length) {
+      if ((isMarkerName(written) || written === "serverOnly") && !symbol?.declarations?.length) {
         throw new SchemaError(
           decorator,
           `@${written} on ${subject} cannot be resolved.`,

@@ -16,7 +16,7 @@ export class SchemaError extends Error {
 /** Abandons the reading of one member, for a reason that is reported elsewhere or is no fault. */
 export class Skipped extends Error {}
 
-function diagnosticAt(file: ts.SourceFile, offset: number, cause: string, cure: string): Diagnostic {
+export function diagnosticAt(file: ts.SourceFile, offset: number, cause: string, cure: string): Diagnostic {
   const { line, character } = file.getLineAndCharacterOfPosition(offset);
   return { file: resolve(file.fileName), position: { line: line + 1, column: character + 1 }, cause, cure };
 }

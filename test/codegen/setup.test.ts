@@ -37,3 +37,32 @@ test.each<[string, Files]>([
 ])("codegen has no warning for %s", (_name, files) => {
   expect(cures(files)).toEqual([]);
 });
+
+const REQUEST = { "schema/cat.ts": entityFile("Cat", "@request() feed(): void {}") };
+const importing = (bundler: string) => `import { netgen } from "netgen/${bundler}";`;
+
+test.each<[string, Files]>([
+  ["a request", REQUEST],
+  ["a guard", { "schema/cat.ts": entityFile("Cat", "override update() { if (this.world.server) this.destroy(); }") }],
+  ["a request, with the plugin only in tests", { ...REQUEST, ...LEGACY, "vitest.config.ts": importing("vite") }],
+])("without a plugin, codegen warns that %s will ship", (_name, files) => {
+  expect(cures(files)).toEqual([expect.stringContaining('"netgen/esbuild"')]);
+});
+
+test.each<[string, Files]>([
+  ["Vite's config", { "vite.config.ts": importing("vite") }],
+  ["a build script", { "tools/build.mjs": importing("esbuild") }],
+  ["webpack's config", { "webpack.config.cjs": 'require("netgen/webpack");' }],
+])("a plugin in %s ends that warning", (_name, files) => {
+  expect(cures({ ...REQUEST, ...files })).toEqual([]);
+});
+
+test("so does a plugin in another package of the workspace", () => {
+  const root = createProject({
+    "package.json": '{ "workspaces": ["*"] }',
+    "rules/package.json": "{}",
+    "rules/schema/cat.ts": REQUEST["schema/cat.ts"],
+    "page/rollup.config.js": importing("rollup"),
+  });
+  expect(checkSetup({ schema: join(root, "rules/schema") })).toEqual([]);
+});

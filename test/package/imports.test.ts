@@ -54,10 +54,11 @@ test.each([
 });
 
 test.each([
-  ["ts-morph", "generator/emit,generator/read"],
+  ["ts-morph", "generator/emit,generator/read,generator/strip"],
   ["handlebars", "generator/emit"],
   ["yargs", "generator/cli"],
   ["vite", "generator/vite"],
+  ["unplugin", "generator/bundlers"],
 ])("%s is known only to %s", (name, folder) => {
   const users = imports.filter(({ to }) => to.split("/")[0] === name).map(({ from }) => posix.dirname(from));
   expect([...new Set(users)].sort().join()).toBe(folder);

@@ -1,4 +1,4 @@
-import { Singleton, SyncTimer, entity, rpc, sync } from "netgen";
+import { Singleton, SyncTimer, entity, rpc, serverOnly, sync } from "netgen";
 import type { World, u16 } from "netgen";
 
 export type Team = "blue" | "orange";
@@ -27,6 +27,7 @@ export class Match extends Singleton {
   }
 
   /** Only the server calls it: a goal that was predicted wrongly could not be taken back. */
+  @serverOnly()
   score(team: Team): void {
     this[team]++;
     this.phase = "goal";

@@ -7,6 +7,7 @@ import { define, loadedTwice, prototypesOf } from "../identity.js";
 import { type Syncable, bindingOf } from "../syncable.js";
 import { checkMarkers } from "./check-markers.js";
 import { type EntityOptions, ownMarks } from "./markers.js";
+import { missedOverride } from "./missed-override.js";
 import { type EntityType, ON_ENTITY, type Protocol } from "./protocol.js";
 
 const EVERYONE = OWNER | TEAMMATE | STRANGER;
@@ -42,6 +43,8 @@ export class Kind {
     readonly type: EntityType,
     readonly index: number,
     gameClass: ConcreteClass,
+    /** What to warn of when one of its entities is made. */
+    readonly warning?: string,
   ) {
     const prototype = gameClass.prototype as Entity;
     const ownPrototype = type.class.prototype as Entity;
@@ -133,7 +136,7 @@ export class Kinds {
     }
     this.all = protocol.entities.map((type, index) => {
       const gameClass = replaced.get(type.class) ?? (type.class as ConcreteClass);
-      const kind = new Kind(type, index, gameClass);
+      const kind = new Kind(type, index, gameClass, missedOverride(type, gameClass, replaced));
       this.byClass.set(type.class, kind).set(gameClass, kind);
       for (const prototype of prototypesOf(kind.construct.prototype as object)) this.prototypes.add(prototype);
       this.prototypes.add(gameClass.prototype);

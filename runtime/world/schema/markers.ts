@@ -171,3 +171,11 @@ export function rpc(options: RpcOptions = {}): Marker {
 export function request(options: RequestOptions = {}): Marker {
   return markMember("request", options);
 }
+
+/**
+ * Marks a field, a method or an accessor that only the server uses. netgen's plugin leaves it out of a page, where using
+ * it throws an error that names it. An override needs no marker.
+ */
+export function serverOnly(): Marker {
+  return () => {};
+}

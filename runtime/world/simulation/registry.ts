@@ -25,6 +25,8 @@ export class Registry<R extends Replica = Replica> implements Resolver {
   constructor(readonly runner: GameRunner) {}
 
   add(replica: R): void {
+    const { warning } = replica.kind;
+    if (warning) this.runner.warn(warning, warning);
     replica.reporter = this.runner;
     this.byId.set(replica.id, replica);
     replica.awaitsAnnouncement = true;

@@ -1,9 +1,7 @@
-import type { Duplex } from "node:stream";
 import type { WebSocket } from "ws";
 import { type Link, type LinkReceiver, TAKES_VIEWS } from "../wire/link.js";
 import { type DisconnectReason, writeClose } from "../wire/messages/close.js";
-import { takeSmallFrames } from "./small-frames.js";
-import { MAX_FRAMED_BYTES, frameOf } from "./websocket-frame.js";
+import type { FrameStream } from "./small-frames.js";
 
 const NORMAL_CLOSURE = 1000;
 const TOO_BIG = { code: "limit", message: "Over limits.maxMessageBytes." } as const;
@@ -14,18 +12,15 @@ export class AcceptedSocket implements Link {
   readonly datagramBytes = 0;
   /** Unset once the link has ended, so that the end is reported once and nothing follows it. */
   private receiver: LinkReceiver | undefined;
-  /** The stream under the WebSocket. Null under Bun, whose `ws` takes the connection away from it. */
-  private readonly stream: Duplex | null;
 
   constructor(
     private readonly socket: WebSocket,
-    upgraded: Duplex,
+    /** The stream under the WebSocket, if that is not the socket itself. */
+    private readonly stream: FrameStream | null,
     maxMessageBytes: number,
     private readonly maxUnsentBytes: number,
   ) {
-    this.stream = upgraded.listenerCount("data") > 0 ? upgraded : null;
-    if (this.stream)
-      takeSmallFrames(socket, this.stream, maxMessageBytes, (message) => this.receiver?.receive(message));
+    stream?.takeSmallFrames(socket, maxMessageBytes, (message) => this.receiver?.receive(message));
     socket.on("message", (data: Buffer, isBinary) => {
       // A plain view, because Buffer's `slice` does not copy and a second array type would slow the readers.
       if (isBinary) this.receiver?.receive(new Uint8Array(data.buffer, data.byteOffset, data.length));
@@ -41,7 +36,7 @@ export class AcceptedSocket implements Link {
   }
 
   get bufferedBytes(): number {
-    return this.socket.bufferedAmount;
+    return this.stream?.unsentBytes ?? this.socket.bufferedAmount;
   }
 
   listen(receiver: LinkReceiver): void {
@@ -61,9 +56,8 @@ export class AcceptedSocket implements Link {
     this.socket.close(NORMAL_CLOSURE);
   }
 
-  /** ws writes a header and a payload apart, which costs more. Without compression it queues nothing, so order holds. */
   private write(bytes: Uint8Array): void {
-    if (this.stream && bytes.length <= MAX_FRAMED_BYTES) this.stream.write(frameOf(bytes));
+    if (this.stream) this.stream.sendMessage(bytes);
     else this.socket.send(bytes);
   }
 

@@ -10,6 +10,7 @@ import { joinDevelopment } from "./development.js";
 import { closeServer, driveTicks } from "./hosted-server.js";
 import type { HostedServer } from "./hosted-server.js";
 import { isCredential, isTrustedPage, readOrigins } from "./origins.js";
+import { FrameStream } from "./small-frames.js";
 import { refuseUpgrade, routeUpgrades } from "./upgrades.js";
 import type { UpgradeHandler } from "./upgrades.js";
 import { openWebRtcPort, prepareWebRtcPort } from "./webrtc-port.js";
@@ -76,8 +77,10 @@ export async function listen(server: HostedServer, options: ListenOptions = {}):
     const headers = isTrustedPage(peer.header, listed, socket instanceof TLSSocket)
       ? all
       : Object.fromEntries(Object.entries(all).filter(([name]) => !isCredential(name)));
-    sockets.handleUpgrade(request, socket, head, (webSocket) => {
-      const stream = new AcceptedSocket(webSocket, socket, maxMessageBytes, maxUnsentBytes);
+    // The ws of Bun takes the connection away from the socket, and reads it natively.
+    const frames = process.versions.bun ? null : new FrameStream(socket);
+    sockets.handleUpgrade(request, frames ?? socket, head, (webSocket) => {
+      const stream = new AcceptedSocket(webSocket, frames, maxMessageBytes, maxUnsentBytes);
       const link = webRtc ? new WebRtcLink(stream, webRtc, webRtc.addressesFor(peer)) : stream;
       server.accept(link, { address: peer.address, headers, url });
     });
@@ -157,7 +160,7 @@ function checkOptions({ httpServer, port, host, path }: ListenOptions): void {
 }
 
 function createSocketServer(maxPayload: number): WebSocketServer {
-  // ws itself turns Nagle's algorithm off, and cuts a peer whose pings outrun the pongs that it reads.
+  // ws itself cuts a peer whose pings outrun the pongs that it reads.
   const options: ServerOptions & { closeTimeout: number } = {
     noServer: true,
     perMessageDeflate: false,

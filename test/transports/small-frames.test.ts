@@ -1,10 +1,11 @@
 import { once } from "node:events";
-import type { IncomingMessage } from "node:http";
+import { type IncomingMessage, createServer } from "node:http";
+import type { AddressInfo, Socket } from "node:net";
 import { Duplex } from "node:stream";
-import { expect, test } from "vitest";
-import { type WebSocket, WebSocketServer } from "ws";
+import { expect, onTestFinished, test } from "vitest";
+import { WebSocket, WebSocketServer } from "ws";
 import { seededRandom } from "../../runtime/testing/virtual-clock.js";
-import { takeSmallFrames } from "../../runtime/transports/small-frames.js";
+import { FrameStream } from "../../runtime/transports/small-frames.js";
 
 const MAX_BYTES = 120;
 const [FINAL, CONTINUATION, BINARY, CLOSE, PING] = [0x80, 0, 2, 8, 9];
@@ -18,17 +19,24 @@ function frame(first: number, payload: Uint8Array, lengthBytes = 0) {
 /** Gives ws the packets, and returns what comes out. */
 async function read(packets: Buffer[], takesSmall: boolean, head = Buffer.alloc(0)) {
   const stream = new Duplex({ read() {}, write: (_bytes, _encoding, done) => done() });
+  const options = { setTimeout: () => stream, setNoDelay: () => stream };
+  const frames = takesSmall ? new FrameStream(Object.assign(stream, options) as unknown as Socket) : null;
   const headers = { upgrade: "websocket", "sec-websocket-key": "A".repeat(22) + "==", "sec-websocket-version": "13" };
   const request = { method: "GET", headers } as unknown as IncomingMessage;
   const heard: (number[] | string)[] = [];
   let taken = 0;
   let socket!: WebSocket;
-  new WebSocketServer({ noServer: true, maxPayload: MAX_BYTES }).handleUpgrade(request, stream, head, (opened) => {
-    socket = opened;
-    socket.on("message", (message: Buffer) => heard.push([...message]));
-    socket.on("error", ({ message }) => heard.push(message));
-    if (takesSmall) takeSmallFrames(socket, stream, MAX_BYTES, (message) => (taken++, heard.push([...message])));
-  });
+  new WebSocketServer({ noServer: true, maxPayload: MAX_BYTES }).handleUpgrade(
+    request,
+    frames ?? stream,
+    head,
+    (opened) => {
+      socket = opened;
+      socket.on("message", (message: Buffer) => heard.push([...message]));
+      socket.on("error", ({ message }) => heard.push(message));
+      frames?.takeSmallFrames(socket, MAX_BYTES, (message) => (taken++, heard.push([...message])));
+    },
+  );
   for (const packet of packets) {
     stream.push(Buffer.from(packet));
     await new Promise(process.nextTick);
@@ -81,4 +89,26 @@ test("any packets give the same messages as ws alone", async () => {
     takenInAll += taken;
   }
   expect(takenInAll).toBeGreaterThan(500);
+});
+
+test("messages with each size of header arrive whole and in order, between the pongs of ws", async () => {
+  const messages = [0, 125, 126, 16_384, 16_385, 65_535, 65_536, 300_000].map((size) => Buffer.alloc(size, size % 251));
+  const http = createServer().listen(0, "127.0.0.1");
+  onTestFinished(() => void http.close());
+  http.on("upgrade", (request, socket: Socket, head) => {
+    const frames = new FrameStream(socket);
+    new WebSocketServer({ noServer: true }).handleUpgrade(request, frames, head, (webSocket) => {
+      for (const message of messages) {
+        webSocket.pong("between");
+        frames.sendMessage(message);
+      }
+      webSocket.close(1000);
+    });
+  });
+  await once(http, "listening");
+  const client = new WebSocket(`ws://127.0.0.1:${(http.address() as AddressInfo).port}`);
+  const heard: Buffer[] = [];
+  client.on("message", (message: Buffer) => heard.push(message));
+  expect((await once(client, "close"))[0]).toBe(1000);
+  expect(heard.map((message, i) => message.equals(messages[i]!))).toEqual(messages.map(() => true));
 });

@@ -23,6 +23,28 @@ const enum Head {
   Count,
 }
 
+/** Heads are `HEAD_SIZE` words apart, and each has a number, from 0 up to `Rows.headCount`. */
+export function numberOfHead(head: number): number {
+  return head >> 3;
+}
+
+export function headWithNumber(number: number): number {
+  return number << 3;
+}
+
+/** The lowest bit of a head is 0, so a table of heads can keep a flag there and spare its loops a second array. */
+export function flaggedHead(head: number, flag: boolean): number {
+  return flag ? head | 1 : head;
+}
+
+export function hasFlag(flagged: number): boolean {
+  return (flagged & 1) !== 0;
+}
+
+export function withoutFlag(flagged: number): number {
+  return flagged & ~1;
+}
+
 export function latestOf(heads: Int32Array, head: number): number {
   return heads[head]!;
 }

@@ -1,4 +1,4 @@
-import { type Versions, changedAtOf, findVersions } from "../../store/history.js";
+import { type Versions, changedAtOf, findVersions, flaggedHead, hasFlag, withoutFlag } from "../../store/history.js";
 import { type Rows, withRoom } from "../../store/rows.js";
 import type { Access } from "../../wire/access.js";
 import type { BitWriter } from "../../wire/bits/bit-writer.js";
@@ -15,7 +15,7 @@ export class CommonTable {
   /** Whether it has ever held a class with hidden fields, whose change may be none to a stranger. */
   hasHiddenFields: boolean = false;
   private readonly codecs: RowCodec[] = [];
-  /** For each rank: the head of its history, plus 1 if its class has hidden fields, and the tick of its birth. */
+  /** For each rank: the head of its history, flagged if its class has hidden fields, and the tick of its birth. */
   private facts: Int32Array = new Int32Array(64);
 
   private readonly versions: Versions = { now: 0, base: 0, older: 0 };
@@ -46,8 +46,8 @@ export class CommonTable {
     const { facts, rows } = this;
     const head = facts[rank * 2]!;
     const since = baseTickOf(bases, facts[rank * 2 + 1]!);
-    if (changedAtOf(rows.heads, head & ~1) <= since) return false;
-    return (head & 1) === 0 || this.replicas[rank]!.changedAfter(since, access, rows);
+    if (changedAtOf(rows.heads, withoutFlag(head)) <= since) return false;
+    return !hasFlag(head) || this.replicas[rank]!.changedAfter(since, access, rows);
   }
 
   /**
@@ -72,7 +72,7 @@ export class CommonTable {
       findVersions(
         heads,
         words,
-        facts[rank * 2]! & ~1,
+        withoutFlag(facts[rank * 2]!),
         baseTickOf(bases, bornAt),
         olderTickOf(bases, bornAt),
         versions,
@@ -87,7 +87,7 @@ export class CommonTable {
     history.tag = replica.rank = rank;
     this.replicas[rank] = replica;
     this.codecs[rank] = kind.type.codec;
-    this.facts[rank * 2] = head + (kind.hasHiddenFields ? 1 : 0);
+    this.facts[rank * 2] = flaggedHead(head, kind.hasHiddenFields);
     this.facts[rank * 2 + 1] = bornAt;
   }
 }

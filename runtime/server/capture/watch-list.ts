@@ -1,4 +1,4 @@
-import { latestOf, spareOf, tryCommit } from "../../store/history.js";
+import { flaggedHead, hasFlag, latestOf, spareOf, tryCommit, withoutFlag } from "../../store/history.js";
 import { type Rows, withRoom } from "../../store/rows.js";
 import type { RowCodec } from "../../wire/values/codecs.js";
 import type { GameRunner } from "../../world/reporter.js";
@@ -28,7 +28,7 @@ export class WatchList {
   readonly owned: Set<ServerReplica> = new Set();
   private readonly entities: object[] = [];
   private readonly codecs: RowCodec[] = [];
-  /** The head of each history, plus 1 if its class is lag compensated. */
+  /** The head of each history, flagged if its class is lag compensated. */
   private heads: Int32Array = new Int32Array(64);
 
   /** An entity is in one list at most. */
@@ -58,14 +58,14 @@ export class WatchList {
     const found = changed.heads;
     let { count } = changed;
     for (let i = 0; i < entities.length; i++) {
-      const head = heads[i]! & ~1;
+      const head = withoutFlag(heads[i]!);
       try {
         if (!codecs[i]!.capture(entities[i]!, rows, latestOf(state, head), spareOf(state, head), guard)) continue;
       } catch (error) {
         reportUnreadable(guard, this.replicas[i]!, error);
         continue;
       }
-      const horizon = heads[i] === head ? plain : rewinding;
+      const horizon = hasFlag(heads[i]!) ? rewinding : plain;
       if (!tryCommit(state, rows.words, head, tick, horizon)) this.replicas[i]!.history.commit(tick, horizon);
       found[count++] = head;
       if (moved) moved.push(this.replicas[i]!);
@@ -79,6 +79,6 @@ export class WatchList {
     this.replicas[index] = replica;
     this.entities[index] = replica.entity;
     this.codecs[index] = codec;
-    this.heads[index] = replica.head + (rewind ? 1 : 0);
+    this.heads[index] = flaggedHead(replica.head, Boolean(rewind));
   }
 }

@@ -1,13 +1,22 @@
-import { tagOf } from "../../store/history.js";
+import { headWithNumber, numberOfHead, tagOf } from "../../store/history.js";
 import { type Rows, withRoom } from "../../store/rows.js";
 import type { Access } from "../../wire/access.js";
 import { BitWriter } from "../../wire/bits/bit-writer.js";
 import { type DeltaBases, olderTickOf } from "../../wire/messages/delta.js";
 import type { ChangeLog } from "../capture/change-log.js";
 import type { CommonTable } from "../capture/common-table.js";
-import type { VisibleEntry, VisibleList } from "../visibility/visible-list.js";
+import { type VisibleEntry, type VisibleList, isShared } from "../visibility/visible-list.js";
 
 const oneRank = new Int32Array(1);
+
+function lowestBitOf(bits: number): number {
+  return 31 - Math.clz32(bits & -bits);
+}
+
+/** Where a history has its two words in `BodyCache.spans`. */
+export function spanOf(head: number): number {
+  return numberOfHead(head) << 1;
+}
 
 /**
  * This state's bodies against one pair of bases. A stranger's body is encoded once, however many players get it.
@@ -16,7 +25,7 @@ const oneRank = new Int32Array(1);
 export class BodyCache {
   bases!: DeltaBases;
   readonly bits: BitWriter = new BitWriter(1024);
-  /** At a quarter of each history's head: where its body starts and ends. The end is 0 until it has been encoded. */
+  /** At `spanOf` each history: where its body starts and ends. The end is 0 until it has been encoded. */
   spans: Int32Array = new Int32Array(0);
   /** After `encodeCommon`: the ranks of the common entities that have a body, and the bits around each body. */
   ranks: Int32Array = new Int32Array(0);
@@ -63,20 +72,21 @@ export class BodyCache {
     );
   }
 
-  /** Says which bodies a player will need. A head is 8 words, so a shift by 3 gives the number of its history. */
+  /** Says which bodies a player will need. */
   order({ heads, count }: VisibleList): void {
     this.reserveSpans();
     const { ordered } = this;
     for (let i = 0; i < count; i++) {
-      const history = heads[i]! >> 3;
-      if (history >= 0) ordered[history >> 5]! |= 1 << history;
+      if (!isShared(heads[i]!)) continue;
+      const history = numberOfHead(heads[i]!);
+      ordered[history >> 5]! |= 1 << history;
     }
   }
 
   /** Encodes those that have been ordered among 32 histories. */
   encodeOrdered(word: number): void {
     for (let bits = this.ordered[word]!; bits !== 0; bits &= bits - 1) {
-      this.encodeShared((word * 32 + 31 - Math.clz32(bits & -bits)) << 3);
+      this.encodeShared(headWithNumber(word * 32 + lowestBitOf(bits)));
     }
     this.ordered[word] = 0;
   }
@@ -84,7 +94,7 @@ export class BodyCache {
   /** The span is empty if the entity has no body. */
   encodeShared(head: number): void {
     const { common, spans, bits, bases, plainAccess } = this;
-    const at = head >> 2;
+    const at = spanOf(head);
     const rank = (oneRank[0] = tagOf(this.rows.heads, head));
     spans[at] = spans[at + 1] = bits.bitLength;
     if (common.hasBody(rank, bases, plainAccess))

@@ -8,8 +8,8 @@ import { writeEvents } from "../../wire/messages/events.js";
 import { DELTA, startMessage } from "../../wire/messages/message-type.js";
 import type { ChangeLog } from "../capture/change-log.js";
 import type { CommonTable } from "../capture/common-table.js";
-import type { VisibleEntry, VisibleList } from "../visibility/visible-list.js";
-import { BodyCache } from "./body-cache.js";
+import { type VisibleEntry, type VisibleList, isShared } from "../visibility/visible-list.js";
+import { BodyCache, spanOf } from "./body-cache.js";
 import type { EntityEncoder } from "./entity-encoder.js";
 import type { Feed } from "./feed.js";
 import { RunList } from "./run-list.js";
@@ -91,14 +91,14 @@ export class DeltaEncoder implements DeltaSource {
     cache.reserveSpans();
     const { spans } = cache;
     for (let rank = 0; rank < count; rank++) {
-      if (heads[rank]! < 0) {
+      if (!isShared(heads[rank]!)) {
         if (all[rank]!.masks || !cache.isOrdinary(all[rank]!)) {
           this.addPersonal(all[rank]!, rank, cache);
           continue;
         }
         entries.markShared(rank);
       }
-      const at = heads[rank]! >> 2;
+      const at = spanOf(heads[rank]!);
       if (spans[at + 1] === 0) cache.encodeShared(heads[rank]!);
       if (spans[at] !== spans[at + 1]) runs.add(rank, 1, spans[at]!, spans[at + 1]!);
     }

@@ -19,15 +19,22 @@ export interface VisibleEntry {
   isParentHidden: boolean;
 }
 
+/** Whether one of a list's `heads` has had `markShared`. Until then it is kept as its complement, which is negative. */
+export function isShared(head: number): boolean {
+  return head >= 0;
+}
+
+function toggleShared(head: number): number {
+  return ~head;
+}
+
 /** The entries of a visible set. `of` follows a change at once, and the lists in `settle`: deletions, then additions. */
 export class VisibleList {
   /** In order of id. */
   all: VisibleEntry[] = [];
   /** Their number, which spares each tick a visit to the array. */
   count: number = 0;
-  /**
-   * For each, the head of its history, so that the encoder need not visit it. It is `~head` until `markShared`.
-   */
+  /** For each, the head of its history, so that the encoder need not visit it. Read one only if `isShared` says so. */
   heads: Int32Array = new Int32Array(0);
   private ids: Int32Array = new Int32Array(0);
   private readonly byReplica: Map<ServerReplica, VisibleEntry> = new Map();
@@ -54,7 +61,7 @@ export class VisibleList {
 
   /** Says that the encoder has found the player's bodies for an entry to be those of every other stranger. */
   markShared(index: number): void {
-    this.heads[index] = ~this.heads[index]!;
+    this.heads[index] = toggleShared(this.heads[index]!);
   }
 
   /** For an entry that has settled. */
@@ -95,6 +102,6 @@ export class VisibleList {
 
   private put({ id, replica }: VisibleEntry, index: number): void {
     this.ids[index] = id;
-    this.heads[index] = ~replica.history.head;
+    this.heads[index] = toggleShared(replica.history.head);
   }
 }

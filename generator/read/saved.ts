@@ -19,16 +19,30 @@ export function readSavedField(mark: MemberMark, holder: Holder): FieldModel {
   throw new SchemaError(mark.node.name, cause, "Mark it with @sync(), which is saved too, or hold plain data.");
 }
 
-/** Reports an old name that two of these members, or two of these classes, claim. */
-export function checkOldNames(marks: readonly (Mark & { readonly subject: string })[], problems: Problems): void {
-  const claims = new Map<string, string>();
+type NamedMark = Mark & { readonly name: string; readonly subject: string };
+
+/** Reports an old name that two of these members, or two of these classes, claim, and those that trade names. */
+export function checkOldNames(marks: readonly NamedMark[], problems: Problems): void {
+  const heirs = new Map<string, NamedMark>();
   for (const mark of marks) {
     for (const name of oldNamesOf(mark)) {
-      const rival = claims.get(name);
-      claims.set(name, mark.subject);
+      const rival = heirs.get(name);
+      heirs.set(name, mark);
       if (rival === undefined) continue;
-      const cause = `${rival} and ${mark.subject} both have was: ${JSON.stringify(name)}.`;
+      const cause = `${rival.subject} and ${mark.subject} both have was: ${JSON.stringify(name)}.`;
       problems.report(optionNode(mark.optionsNode, "was"), cause, "Keep one, and fill the other in `migrate`.");
     }
+  }
+  for (const mark of marks) {
+    const chain = new Set([mark]);
+    for (const { name } of chain) chain.add(heirs.get(name) ?? mark);
+    const ring = marks.filter((each) => chain.has(each));
+    if (ring.length === 1 || ring[0] !== mark || heirs.get([...chain].at(-1)!.name) !== mark) continue;
+    problems.report(
+      optionNode(mark.optionsNode, "was"),
+      `${ring.map(({ subject }) => subject).join(", ")} have each other's names in \`was\`, so a save from before the ` +
+        "change would look like one from after it.",
+      "Give one of them a name that none has had.",
+    );
   }
 }

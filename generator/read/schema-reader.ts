@@ -69,7 +69,11 @@ export class SchemaReader implements Context {
     this.checkNames();
     this.checkOnceFields();
     checkBuiltClasses(this.included, this.problems);
-    const marked = [...this.entities.keys()].map((node) => ({ ...this.marks.of(node).own!, subject: className(node) }));
+    const marked = [...this.entities.keys()].map((node) => ({
+      ...this.marks.of(node).own!,
+      name: className(node),
+      subject: className(node),
+    }));
     checkOldNames(marked, this.problems);
     checkSyntax(this.source.program, new Set([...this.included].map((node) => node.getSourceFile())), this.problems);
     return {

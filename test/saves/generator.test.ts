@@ -35,6 +35,18 @@ test("a saved syncable and an old name with two heirs are errors", () => {
     expect(errors).toContain(text);
 });
 
+test("members or classes that trade their names are errors, and a chain of renames is none", () => {
+  const errors = errorsOf(
+    schema(`@entity({ was: "B" }) export class A extends Entity {
+      @sync({ was: "y" }) x = 0; @sync({ was: ["old", "z"] }) y = 0; @saved({ was: "x" }) z = 0 }
+      @entity({ was: "A" }) export class B extends Entity {
+      @sync({ was: "a" }) b = 0; @sync({ was: "b" }) c = 0; @sync({ was: "d" }) d = 0 }`),
+  );
+  expect(errors).toContain("A.x, A.y, A.z have each other's names in `was`");
+  expect(errors).toContain("A, B have each other's names in `was`");
+  expect(errors).not.toMatch(/B\.[bcd]/);
+});
+
 test("the first golden files of format 1 load, and hold what their game had", () => {
   const { server } = startGame();
   expect(loadWorld(server, openSave(golden("world"))).dropped).toEqual([]);

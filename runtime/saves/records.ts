@@ -50,7 +50,7 @@ export function parseWorldRecord(text: string, key: string): WorldRecord {
     isJsonObject(each) &&
     typeof each.account === "string" &&
     Number.isSafeInteger(each.claim) &&
-    (each.save === null || isJsonObject(each.save));
+    (each.save === null || (isJsonObject(each.save) && Array.isArray(each.save.entities)));
   const { characters = [], ...rest } = parse(text, key, ["world", "characters"], "a world's");
   if (Array.isArray(characters) && characters.every(isHeld)) return { ...rest, characters } as unknown as WorldRecord;
   throw new SaveError("characters", `is not a list of characters. The save ${JSON.stringify(key)} is damaged.`);

@@ -79,9 +79,9 @@ export class Roster {
       const session = this.tools.sessions.byId.get(restored.playerOf(character.player ?? 0)?.id ?? 0);
       // One that the schema has no place for lives on in its own save, and the world's copy would double it.
       restored.discardKept(character.entity ?? 0);
+      if (session) this.seat(visit, session);
       if (entity && !entity.isDestroyed) this.embody(visit, entity);
       else if (character.entity !== undefined) visit.state = "evicted";
-      if (session) this.seat(visit, session);
     }
   }
 
@@ -94,7 +94,7 @@ export class Roster {
   embody(visit: Visit, entity: Entity): void {
     const replica = replicaOf(entity) as ServerReplica;
     if (this.byReplica.has(replica)) throw new Error(`${replica.name} is the character of another account already.`);
-    visit.save = this.saveOf(replica);
+    visit.save = this.saveOf(visit, replica);
     visit.replica = replica;
     this.byReplica.set(replica, visit);
   }
@@ -103,7 +103,7 @@ export class Roster {
   list(): HeldCharacter[] {
     return [...this.byAccount.values()].map((visit) => {
       const { account, claim, replica, session, state } = visit;
-      if (replica) visit.save = this.saveOf(replica);
+      if (replica) visit.save = this.saveOf(visit, replica);
       const departed = state === "departed" || state === "evicted" || undefined;
       return { account, claim, entity: replica?.id, player: session?.parts.player.id, departed, save: visit.save };
     });
@@ -155,18 +155,29 @@ export class Roster {
     this.unsettled.add(visit);
     this.settle(visit);
     // A handler that has charged the player must still find the character, to give it what was bought.
-    if (replica?.alive && replica.controller) this.tools.relations.possess(replica.controller as ServerReplica, null);
+    if (replica?.alive) this.spare(replica, session.parts.player.id);
+  }
+
+  /** Keeps a character whole while its player's controllers and their pawns are destroyed. */
+  private spare(character: ServerReplica, playerId: number): void {
+    const { relations } = this.tools;
+    const isDriven = ({ controller }: ServerReplica): boolean => controller?.ownerId === playerId;
+    character.walk((each) => void (isDriven(each) && relations.possess(each.controller as ServerReplica, null)));
+    for (let above = character.parent; above; above = above.parent) {
+      const ends = isDriven(above) || (above.kind.isController && above.ownerId === playerId);
+      if (ends) return relations.setParent(character, null);
+    }
   }
 
   private depart(visit: Visit): void {
     const { replica } = visit;
     visit.state = "departed";
-    visit.session = null;
     this.unsettled.delete(visit);
     const carried: ServerReplica[] = [];
-    replica?.walk((each) => void (each !== replica && this.byReplica.has(each) && carried.push(each)));
+    replica?.walk((each) => void (each !== replica && this.isPassenger(visit, each) && carried.push(each)));
     for (const other of carried) this.tools.relations.setParent(other, null);
     replica?.entity.destroy();
+    visit.session = null;
     visit.freed = this.commitAndFree(visit);
   }
 
@@ -197,13 +208,18 @@ export class Roster {
   private putAway(replica: ServerReplica): void {
     const visit = this.byReplica.get(replica);
     if (!visit) return;
-    this.tools.reporter.attempt("characters()", replica, () => (visit.save = this.saveOf(replica)));
+    this.tools.reporter.attempt("characters()", replica, () => (visit.save = this.saveOf(visit, replica)));
     visit.replica = null;
     this.byReplica.delete(replica);
   }
 
-  /** One character may carry another as its child, and must not take a copy of it along. */
-  private saveOf(root: ServerReplica): EntitySave {
-    return saveFamily(this.tools, root, (replica) => !this.byReplica.has(replica));
+  private saveOf(visit: Visit, root: ServerReplica): EntitySave {
+    return saveFamily(this.tools, root, (replica) => !this.isPassenger(visit, replica));
+  }
+
+  /** A character may carry another character or another player's pawn as its child, and must not take that along. */
+  private isPassenger({ session }: Visit, replica: ServerReplica): boolean {
+    const driverId = replica.controller?.ownerId ?? 0;
+    return this.byReplica.has(replica) || (driverId !== 0 && driverId !== session?.parts.player.id);
   }
 }

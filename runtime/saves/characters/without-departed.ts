@@ -8,15 +8,9 @@ import type { HeldCharacter } from "../records.js";
 export function withoutDeparted(save: WorldSave, characters: readonly HeldCharacter[]): WorldSave {
   const departed = characters.filter((each) => each.departed);
   if (departed.length === 0) return save;
-  const roots = new Set(characters.map(({ entity }) => entity));
-  const children = new Map<number, number[]>();
-  for (const { id, parent } of save.entities) {
-    if (parent === undefined || roots.has(id)) continue;
-    if (!children.has(parent)) children.set(parent, []);
-    children.get(parent)!.push(id);
-  }
-  const gone = new Set(departed.flatMap(({ entity }) => entity ?? []));
-  for (const id of gone) for (const child of children.get(id) ?? []) gone.add(child);
+  // The two saves are of one moment, so they have the same ids. What a character only carried is not in its own.
+  const family = departed.flatMap(({ entity, save: own }) => (entity === undefined ? [] : (own?.entities ?? [])));
+  const gone = new Set(family.map(({ id }) => id));
   const entities = save.entities.map((entity) => {
     const copy: SavedEntity = { ...entity };
     if (gone.has(copy.id)) copy.destroyed = true;

@@ -12,6 +12,7 @@ import type { WorldRecord } from "./records.js";
 import { toolsFor } from "./save.js";
 import { SaveSlot } from "./save-slot.js";
 import { savedSchemaOf } from "./schema.js";
+import { learnSchemaOrder } from "./schema-order.js";
 import { CheckedStore } from "./stores/checked-store.js";
 import { folderStore } from "./stores/folder-store.js";
 
@@ -69,6 +70,7 @@ export async function persistOn(machine: Machine, server: World, options: Persis
     const result = await load(server, tools, saver, record, options);
     // After the load, so that a save which is refused stays as it is.
     if (record) await saver.fence(record);
+    await learnSchemaOrder(checked, tools);
     checkOpen(tools);
     saver.start();
     ifStartFails(() => saver.abandon());

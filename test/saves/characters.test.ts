@@ -3,7 +3,7 @@ import { characters, persist, saveEntity } from "netgen/saves";
 import { createTestGame } from "netgen/testing";
 import { describe, expect, test } from "vitest";
 import { createServer, protocol } from "../fixtures/bank-1/generated/index.js";
-import { Hero, Pad, Pouch } from "../fixtures/bank-1/schema/index.js";
+import { Hero, Pad, Pouch, shop } from "../fixtures/bank-1/schema/index.js";
 import * as later from "../fixtures/bank-2/schema/index.js";
 import { DOWN, SOUND, createRealm } from "./realm.js";
 
@@ -175,7 +175,7 @@ test("a world with no persist leaves only its characters in the store", async ()
   const last = await open(null, { place: "here" });
   await until(last.join("bo"));
   await until(Promise.all([closing.close(), last.close()]));
-  expect([...site.data.keys()].sort()).toEqual(["ada.character", "bo.character", "cy.character"]);
+  expect([...site.data.keys()].sort()).toEqual(["ada.character", "bo.character", "cy.character", "netgen.schemas"]);
 });
 
 test("a character whose entity is destroyed is kept, and take brings it back", async () => {
@@ -199,13 +199,67 @@ test("a character that carries another leaves alone", async () => {
   expect([town, cave].map(({ server }) => server.entities(Hero).map(({ name }) => name))).toEqual([["bo"], ["ada"]]);
 });
 
+describe("a guest's pawn that rides on a character is no part of it", () => {
+  async function ride() {
+    const realm = createRealm();
+    const town = await realm.open("town", { place: "here" });
+    const [page] = [await realm.until(town.join("ada")), await realm.until(town.join("guest"))];
+    Object.assign(town.hero("guest"), { gold: 5, parent: town.hero("ada") });
+    return { ...realm, town, page };
+  }
+  const namesIn = ({ server }: { server: ReturnType<typeof createServer> }) =>
+    server.entities(Hero).map(({ name }) => name);
+
+  test("when the character moves on from a world that has crashed", async () => {
+    const { open, until, town } = await ride();
+    await until(town.saves.save());
+    town.crash();
+    const cave = await open("cave", { place: "here" });
+    await until(cave.join("ada"));
+    expect([cave, await open("town")].map(namesIn)).toEqual([["ada"], ["guest"]]);
+  });
+
+  test("when a player who does not possess their character leaves", async () => {
+    const { open, until, town, page } = await ride();
+    town.server.entities(Pad)[0].possess(null);
+    page.close();
+    const cave = await open("cave");
+    await until(cave.join("ada"));
+    expect([cave, town].map(namesIn)).toEqual([["ada"], ["guest"]]);
+  });
+});
+
+test.each(["child", "parent"])(
+  "a player who drives their character's %s and leaves during a request loses nothing",
+  async (relation) => {
+    const { site, open, until, pass } = createRealm();
+    const [town, cave] = [await open("town"), await open("cave")];
+    shop.pay = () => new Promise((resolve) => site.clock.at(site.clock.now() + 2000, resolve));
+    const page = await until(town.join("ada"));
+    const [own] = page.entities(Hero);
+    const [hero, horse] = [town.hero("ada"), town.server.spawn(Hero, (each) => (each.name = "horse"))];
+    if (relation === "child") horse.parent = hero;
+    else hero.parent = horse;
+    own.buy().catch(() => {});
+    await pass(500);
+    town.server.entities(Pad)[0].possess(horse);
+    page.close();
+    await until(cave.join("ada"));
+    expect([cave.hero("ada").gold, cave.hero("ada").children.length, town.server.entities(Hero)]).toEqual([
+      100,
+      relation === "child" ? 1 : 0,
+      [],
+    ]);
+  },
+);
+
 test("a guest gets a new hero each time, and nothing is stored", async () => {
   const { site, open, until } = createRealm();
   const town = await open(null);
   await until(Promise.all([town.join("guest"), town.join("guest")]));
   expect(town.server.entities(Hero)).toHaveLength(2);
   await until(town.close());
-  expect([...site.data]).toEqual([]);
+  expect([...site.data.keys()]).toEqual(["netgen.schemas"]);
 });
 
 test("a login that finds no room frees the character again", async () => {

@@ -108,7 +108,7 @@ test("a folder keeps the previous save and the last of an earlier schema", async
   const { hero, saves } = await start({ store: folderStore(folder) });
   for (hero.strikes = 1; hero.strikes <= 3; hero.strikes++) await saves.save();
   const names = ["world.json", "world.json.previous", "world.schema-0123.json"];
-  expect(readdirSync(folder).sort()).toEqual([".drafts", "world.lease.json", ...names].sort());
+  expect(readdirSync(folder).sort()).toEqual([".drafts", "netgen.schemas.json", "world.lease.json", ...names].sort());
   expect(names.map((name) => strikesIn(read(name)))).toEqual([3, 2, 0]);
 });
 

@@ -11,6 +11,7 @@ import { type Machine, THIS_MACHINE } from "../machine.js";
 import { type KeepingOptions, type Times, checkStore, timesOf } from "../options.js";
 import { toolsFor } from "../save.js";
 import { SaveSlot } from "../save-slot.js";
+import { learnSchemaOrder } from "../schema-order.js";
 import { CheckedStore } from "../stores/checked-store.js";
 import { folderStore } from "../stores/folder-store.js";
 import { LEASE_SUFFIX, type SaveStore } from "../stores/store.js";
@@ -104,6 +105,7 @@ async function startTemporaryWorld(
   const store = new CheckedStore(given, machine, times.timeoutMs);
   const lease = new Lease(store, `temporary-${machine.newId()}`, times.leaseMs, true);
   const saver = new Saver(server, tools, new SaveSlot(store, lease), times);
+  await learnSchemaOrder(store, tools);
   await lease.tryTake();
   await saver.fence(null);
   if (tools.closing.lastSave) throw new Error("characters: await persist() before you call it, and call it once.");

@@ -67,6 +67,11 @@ function exists(member: Member): boolean {
   return ts.isPropertyDeclaration(member) || member.body !== undefined;
 }
 
+export function isServerOnly(member: Member, sources: Sources): boolean {
+  const markers = markersOf(member, sources);
+  return markers.includes("serverOnly") && !markers.includes("request");
+}
+
 /** For a request, or a member that is marked `@serverOnly()`. */
 export function serverMemberCut(member: Member, sources: Sources): Cut | undefined {
   const markers = exists(member) ? markersOf(member, sources) : [];

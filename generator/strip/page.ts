@@ -5,11 +5,12 @@ import { kindOf } from "../paths.js";
 import { compile } from "../read/compilation.js";
 import { Effects } from "./effects.js";
 import { MARKUP_FILE } from "./links.js";
-import type { Link, Module } from "./parts.js";
+import type { Link, Module, Part } from "./parts.js";
 import { Reach } from "./reach.js";
 import { rewrite } from "./rewrite.js";
 import { type SourceOptions, Sources } from "./sources.js";
 import { Split } from "./split.js";
+import { nameOf } from "./syntax.js";
 import { Uses } from "./uses.js";
 
 export interface PageOptions extends SourceOptions {
@@ -21,6 +22,12 @@ export interface PageOptions extends SourceOptions {
   readonly loaded: readonly string[];
   readonly serverModules: readonly string[];
   readonly serverOnly: readonly string[];
+  /** Whether a build that makes no client is a library, which a server may load. */
+  readonly mayBeLibrary: boolean;
+}
+
+function makesClient({ module, node }: Part): boolean {
+  return module.isGenerated && nameOf(node) === "createClient";
 }
 
 /** Tells whether a file, or a package's name, is on the list `serverOnly`. A folder stands for all that is in it. */
@@ -39,6 +46,7 @@ export class Page {
   readonly warnings: Diagnostic[];
   /** If the page runs a server, and so keeps all code: the imports that lead to it. */
   readonly serverChain: string | undefined;
+  private readonly keepsAll: boolean;
   private readonly sources: Sources;
   private readonly modules: ReadonlyMap<string, Module>;
   private readonly uses: Uses;
@@ -57,21 +65,29 @@ export class Page {
       serverModules.flatMap((path) => modules.get(path) ?? []),
     ));
     let starter: Module | undefined;
+    const roots: Part[] = [];
     for (const path of [...entries, ...strays, ...loaded]) {
       const module = modules.get(path);
       if (!module) continue;
       const exports = entries.includes(path) || strays.includes(path) ? this.uses.exportsOf(module) : [];
       if (entries.includes(path) && exports.some(({ makesServer }) => makesServer)) starter = module;
       reach.addEntry(module, exports);
+      roots.push(...exports);
     }
     reach.settle();
     starter ??= [...reach.kept].find(({ startsServer }) => startsServer)?.module;
-    if (starter) reach.keepAll();
+    const used = [...reach.kept].flatMap(({ module, uses }) => (module.isGenerated ? [] : [...uses]));
+    this.keepsAll = starter !== undefined || (options.mayBeLibrary && ![...roots, ...used].some(makesClient));
+    if (this.keepsAll) reach.keepAll();
     this.serverChain = starter && this.chainTo(starter).join(" → ");
-    const concernsPage = ({ file }: Diagnostic): boolean => !starter && this.loads(file);
+    const concernsPage = ({ file }: Diagnostic): boolean => !this.keepsAll && this.loads(file);
     const errors = [...split.errors.filter(concernsPage), ...this.forbiddenImports(options)];
     this.errors = errors.map((error) => this.syntaxErrorIn(error.file) ?? error);
-    this.warnings = [...split.warnings, ...reach.warnings].filter(concernsPage);
+    this.warnings = [
+      ...split.warnings,
+      ...reach.warnings,
+      ...[...reach.kept].flatMap(({ warnings }) => warnings),
+    ].filter(concernsPage);
   }
 
   /** Whether the page loads this script. */
@@ -113,7 +129,7 @@ export class Page {
   /** A file without its server code, or undefined if it has none. */
   textOf(path: string): string | undefined {
     const module = this.modules.get(path);
-    if (!module || this.serverChain !== undefined || MARKUP_FILE.test(path) || !this.loads(path)) return undefined;
+    if (!module || this.keepsAll || MARKUP_FILE.test(path) || !this.loads(path)) return undefined;
     if (!this.texts.has(path)) {
       const { checker } = this.sources;
       const text = rewrite(module, this.reach, (name) =>
@@ -143,7 +159,7 @@ export class Page {
       return !!link && ((link.target.kind === "script" && link.target.isInPackage) || isFromPackage(link.from));
     };
     const found = [...this.reach.loaded.keys()].filter((module) => module.edits.length > 0 && isFromPackage(module));
-    return this.serverChain === undefined ? found.map(({ path }) => path) : [];
+    return this.keepsAll ? [] : found.map(({ path }) => path);
   }
 
   private chainTo(module: Module): string[] {

@@ -1,5 +1,6 @@
 /** A game's code as a graph: modules, the parts of each that can go on their own, and what each part uses. */
 import type { ts } from "ts-morph";
+import type { Diagnostic } from "../diagnostics.js";
 import type { Cut, Edit } from "./edits.js";
 import type { Target } from "./sources.js";
 
@@ -20,6 +21,8 @@ export class Part {
   readonly links: Set<Link> = new Set();
   /** The imported names that it uses, by their declarations. */
   readonly bindings: Set<ts.Node> = new Set();
+  /** What is wrong with it if a page has it. */
+  readonly warnings: Diagnostic[] = [];
   /** Whether it is a function such as `createServer`. */
   makesServer: boolean = false;
   /** Whether it names such a function. */

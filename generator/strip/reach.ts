@@ -17,7 +17,7 @@ const isStar = ({ node }: Part): boolean => ts.isExportDeclaration(node);
 
 function describe({ node }: Part): string {
   if (isMember(node)) return subjectOf(node);
-  return nameOf(node as ts.NamedDeclaration) ?? "This code";
+  return nameOf(node) ?? "This code";
 }
 
 /**

@@ -6,7 +6,7 @@ import { deadBranchesOf } from "./branches.js";
 import { ClientValues } from "./client-values.js";
 import type { Cut } from "./edits.js";
 import { MARKUP_FILE } from "./links.js";
-import { helperCut, isMember, savedFieldCut, serverMemberCut, throwing } from "./members.js";
+import { helperCut, isMember, isServerOnly, savedFieldCut, serverMemberCut, throwing } from "./members.js";
 import { Module, Part } from "./parts.js";
 import { type Sources, diagnosticOf } from "./sources.js";
 import { nameOf, walk } from "./syntax.js";
@@ -30,6 +30,8 @@ export class Split {
   readonly modules: Map<string, Module> = new Map();
   /** The part that begins at a node. What lies below it is that part's too, down to the next node in here. */
   readonly owners: Map<ts.Node, Part> = new Map();
+  /** The members that have `@serverOnly()`, by name. */
+  readonly marked: Map<string | undefined, ts.Node[]> = new Map();
   readonly errors: Diagnostic[] = [];
   readonly warnings: Diagnostic[] = [];
   private readonly values: ClientValues;
@@ -105,6 +107,8 @@ export class Split {
       const always = serverMemberCut(node, this.sources);
       const saved = always ? undefined : savedFieldCut(node, this.sources);
       const cut = saved ?? helperCut(node);
+      if (always && isServerOnly(node, this.sources))
+        this.marked.set(nameOf(node), [node, ...(this.marked.get(nameOf(node)) ?? [])]);
       if (always) this.cut(always, module);
       else if (cut) this.add(new Part(module, node, { holder, cut, isSaved: cut === saved }));
       return true;

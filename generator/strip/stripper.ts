@@ -29,6 +29,7 @@ export interface Build {
   /** Modules that are served whether or not a page imports them. */
   readonly loaded?: readonly string[];
   readonly serverModules?: readonly string[];
+  readonly mayBeLibrary?: boolean;
   warn(message: string): void;
   inform?(message: string): void;
 }
@@ -174,6 +175,7 @@ export class Stripper {
       loaded: find(build.loaded ?? []),
       serverModules: find(build.serverModules ?? []),
       serverOnly: options.serverOnly ?? [],
+      mayBeLibrary: build.mayBeLibrary ?? false,
     });
     page.warnings.forEach((warning) => this.warn(warning));
     const notice =

@@ -37,8 +37,8 @@ export function isWritten(node: ts.Node): boolean {
 }
 
 /** The name of a member or a destructured property, unless it is computed. */
-export function nameOf(node: ts.NamedDeclaration): string | undefined {
-  const name = ts.isBindingElement(node) ? (node.propertyName ?? node.name) : node.name;
+export function nameOf(node: ts.Node): string | undefined {
+  const name = ts.isBindingElement(node) ? (node.propertyName ?? node.name) : (node as ts.NamedDeclaration).name;
   return name && (ts.isMemberName(name) || ts.isStringLiteralLike(name)) ? name.text : undefined;
 }
 

@@ -1,10 +1,10 @@
 import { ts } from "ts-morph";
 import { isErased } from "../read/module-graph.js";
-import { localSymbolAt, resolveAlias } from "../read/symbols.js";
+import { localSymbolAt, resolveAlias, symbolAt } from "../read/symbols.js";
 import { MARKUP_FILE, loadedBy } from "./links.js";
-import { isMember, isStatic } from "./members.js";
+import { isMember, isStatic, subjectOf } from "./members.js";
 import type { Link, Module, Part } from "./parts.js";
-import type { Sources } from "./sources.js";
+import { type Sources, diagnosticOf } from "./sources.js";
 import type { Split } from "./split.js";
 import { lineageOf, nameOf } from "./syntax.js";
 
@@ -36,7 +36,7 @@ export class Uses {
   ) {
     this.checker = sources.checker;
     for (const part of [...split.modules.values()].flatMap(({ parts }) => parts)) {
-      const [table, name] = [part.member ? this.members : this.topLevel, nameOf(part.node as ts.NamedDeclaration)];
+      const [table, name] = [part.member ? this.members : this.topLevel, nameOf(part.node)];
       if (name !== undefined) table.set(name, [...(table.get(name) ?? []), part]);
     }
     for (const module of split.modules.values()) {
@@ -122,6 +122,7 @@ export class Uses {
       if (ts.isImportSpecifier(binding)) this.useByName((binding.propertyName ?? binding.name).text, part);
       else if (ts.isPropertyAccessExpression(node.parent)) this.useByName(node.parent.name.text, part);
     }
+    if (resolveAlias(this.checker, symbol).flags & ts.SymbolFlags.Class) this.useStatics(node, part);
     const module = this.moduleBehind(symbol);
     const { parent } = node;
     if (module && ts.isPropertyAccessExpression(parent))
@@ -139,7 +140,9 @@ export class Uses {
   }
 
   private useMembers(node: ts.Node, part: Part): void {
-    if (ts.isStringLiteralLike(node)) {
+    if (node.kind === ts.SyntaxKind.ThisKeyword) {
+      this.useStatics(node, part);
+    } else if (ts.isStringLiteralLike(node)) {
       // An option such as `onChange` names a method, and `Reflect.get` or a list of keys names a field.
       const owner = ts.findAncestor(node, ts.isClassLike);
       const named = this.members.get(node.text) ?? [];
@@ -147,6 +150,7 @@ export class Uses {
         if (ts.isMethodDeclaration(each.node) || each.node.parent === owner) part.uses.add(each);
     } else if (ts.isPropertyAccessExpression(node)) {
       this.useMember(node.name.text, node.expression, part);
+      this.checkMarked(node, part);
     } else if (ts.isBindingElement(node) && ts.isObjectBindingPattern(node.parent)) {
       this.useMember(node.dotDotDotToken ? undefined : nameOf(node), node.parent, part);
     } else if (ts.isElementAccessExpression(node)) {
@@ -156,6 +160,33 @@ export class Uses {
         this.useMember(each.isStringLiteral() ? each.value : undefined, node.expression, part);
       }
     }
+  }
+
+  /** Whatever is handed a class, other than netgen, may list its constants, as `Object.values` does. */
+  private useStatics(node: ts.Node, part: Part): void {
+    const { parent } = node;
+    const callee = ts.isCallExpression(parent) && parent.expression !== node ? parent.expression : undefined;
+    if (!callee && !ts.isSpreadAssignment(parent) && !ts.isForInStatement(parent)) return;
+    if (part.module.isGenerated || (callee && this.sources.netgenName(symbolAt(this.checker, callee)))) return;
+    const type = this.checker.getTypeAtLocation(node);
+    const { symbol } = type as Partial<ts.Type>;
+    if (!symbol || this.checker.getTypeOfSymbol(symbol) !== type) return;
+    for (const property of type.getProperties()) for (const used of this.partsBehind(property)) part.uses.add(used);
+  }
+
+  private checkMarked(node: ts.PropertyAccessExpression, part: Part): void {
+    const marked = this.split.marked.get(node.name.text);
+    const member =
+      marked && this.checker.getSymbolAtLocation(node)?.declarations?.find((each) => marked.includes(each));
+    if (!member || !isMember(member)) return;
+    const cause = `${subjectOf(member)} has @serverOnly, so this code throws if a client runs it.`;
+    part.warnings.push(
+      diagnosticOf(
+        node.name,
+        cause,
+        "Put it under `if (this.world.server)`, or in a member that has @serverOnly() too.",
+      ),
+    );
   }
 
   /** With no name, it is any member of that very class. */

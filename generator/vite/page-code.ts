@@ -106,6 +106,7 @@ export class PageCode {
         root: config.root,
         entries: this.entries,
         loaded,
+        mayBeLibrary: config.command === "build" && config.build.lib !== false,
         schemaDir: resolve(config.root, schema),
         serverModules: options.flatMap(({ server }) => server ?? []),
         warn: (message) => config.logger.warn(message),

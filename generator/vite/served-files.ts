@@ -12,6 +12,8 @@ import type { Stripper } from "../strip/stripper.js";
 /** The folder of `netgen init`. A save in any other is known by what it holds. */
 const SAVES = "saves";
 const SAVE_MARK = /"netgen"\s*:\s*"(world|entity|characters?)"/;
+/** What a source map, or an editor's copy of a script, adds to its name. */
+const COPY_ENDING = /(\.(map|bak|orig|sw[op])|~)$/;
 /** The queries with which Vite asks for a module's code. */
 const MODULE_QUERY = /^((t=\d+|v=\w+|import=?|worker_file|(shared)?worker|inline|type=module)(&|$))*$/;
 
@@ -79,7 +81,7 @@ export class ServedFiles {
     if (page.isServers(path)) return `${name} is not served, because only the server uses it.`;
     if (isInstalled(path) || this.hasImporter(path)) return undefined;
     if (
-      SCRIPT_FILE.test(path.replace(/\.map$/, "")) ||
+      SCRIPT_FILE.test(path.replace(COPY_ENDING, "")) ||
       this.outDirs.some((folder) => isInside(realPath(folder), path))
     ) {
       const refusal = `${name} is not served, because no page imports it. If one loads it, list it in netgen's option \`pages\`.`;

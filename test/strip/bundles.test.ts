@@ -58,7 +58,10 @@ test.each([
 });
 
 test("using a member that was left out is an error that names it", async () => {
-  const { exports } = await run(withPage('export { Vault } from "../schema/vault.js";'));
+  const page =
+    'import { Vault } from "../schema/vault.js"; export { Vault }; export const cheat = (v: Vault) => v.roll();';
+  const { exports, warnings } = await run(withPage(page));
+  expect(warnings).toEqual([expect.stringMatching(/^src\/page.ts:3:\d+ - warning: Vault.roll has @serverOnly/)]);
   const vault = new exports.Vault();
   expect(() => vault.roll()).toThrow("Vault.roll is server code");
   expect(() => vault.table).toThrow("Vault.table is server code");
@@ -88,13 +91,15 @@ test("overrides, aliased markers, mixins and every kind of member lose their ser
         @serverOnly() #salt = "SECRET_SALT";
         @serverOnly() get odds() { return "SECRET_GETTER" + this.#salt; }
         set odds(value: string) { console.log("SECRET_SETTER"); }
-        override async redeem(code = "SECRET_DEFAULT") { return this.mix() + Safe.ODDS.gold + Safe.SIZE + this.hint + this.shape; }
+        override async redeem(code = "SECRET_DEFAULT") { return this.mix() + Safe.ODDS.gold + Safe.SIZE + Kinds.ONE + this.hint + this.shape; }
         override roll() { this.shine(); return "SECRET_OVERRIDE"; }
         override pay() { console.log("SECRET_PAY"); }
         private mix() { return "SECRET_HELPER"; }
         private shine() { return "PUBLIC_CALLBACK"; }
         override onConstructed() { console.log(Safe.SIZE, this.hint, draw(this), { answer: 1 }.toString(), reply().answer); }
       }
+      class Kinds { static readonly ONE = "PUBLIC_LISTED"; }
+      export const kinds = Object.values(Kinds);
       const draw = ({ shape }: { shape: string }) => shape;
       const reply = () => ({ answer: 4, ok: true });`,
   };

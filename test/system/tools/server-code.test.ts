@@ -101,6 +101,13 @@ test("builds for a server keep all code", async () => {
   expect(planted("SECRET", await withWebpack(createGame(VAULT), {}, "node"))).toEqual(ALL);
 });
 
+test("a library keeps all code, unless it makes a client", async () => {
+  const lib = { entry: "src/page.ts", formats: ["es" as const], fileName: "game" };
+  const schema = createGame({ ...VAULT, "src/page.ts": 'export * from "../schema/vault.js";' });
+  expect(await withVite(schema, {}, { lib })).toContain("SECRET_BRANCH");
+  expect(planted("SECRET", await withVite(createGame(VAULT), {}, { lib }))).toEqual([]);
+});
+
 test("a worker has server code only if it runs a server", async () => {
   const files = { ...VAULT, "src/page.ts": 'new Worker(new URL("./worker.ts", import.meta.url), { type: "module" });' };
   const client = await withVite(createGame({ ...files, "src/worker.ts": VAULT["src/page.ts"]! }));
@@ -130,6 +137,7 @@ describe("the dev server", () => {
     "saves/world.json": '{ "gold": "SECRET_SAVE" }',
     "data/town.json": SAVE,
     "data/town.json.previous": SAVE,
+    "src/rules.ts~": "SECRET_BACKUP",
     "keys/signing.txt": "SECRET_KEY",
     "src/rules.ts": 'export const WORD = "SECRET_RULES";',
     "src/start.ts": 'import "./server.js"; console.log("SECRET_START");',

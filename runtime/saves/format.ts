@@ -1,4 +1,4 @@
-/** Save format 2. docs/saves.md describes it. A save of format 1 is one of format 2 that lacks the tables. */
+/** Save format 2. docs/inside-a-save.md describes it. Format 1 is the same without the tables. */
 export const SAVE_FORMAT = 2;
 
 /** A value in a save. */

@@ -1,4 +1,4 @@
-/** What a store holds around a save. docs/saves.md describes the keys. */
+/** What a store holds around a save. docs/inside-a-save.md describes the keys. */
 import { parseSave } from "./check-save.js";
 import type { EntitySave } from "./format.js";
 import { SaveError } from "./save-error.js";

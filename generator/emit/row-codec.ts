@@ -101,9 +101,11 @@ export function rowCodec(layout: Layout, scope: Scope, role: Role): object {
     writeWhole: visible((leaf) => [writeWhole(leaf.code, slotIn("at", leaf))]),
     readWhole: visible(readWholeLeaf, defaults),
     ...deltaCode(sections, scope),
-    apply: new Decoder(scope, "at", role === "entity" && plainsIn(layout.root).length > 0, role).assignMembers(
-      layout.root,
-      "target",
-    ),
+    apply: new Decoder(
+      scope,
+      "at",
+      role === "entity" && (plainsIn(layout.root).length > 0 || layout.wire.syncables.some(({ item }) => item)),
+      role,
+    ).assignMembers(layout.root, "target"),
   };
 }

@@ -28,6 +28,8 @@ export interface ClientPort {
   readonly resolver: Resolver;
   /** Says that game code has edited the collection. The client will call `rollBack` and `report`. */
   edited(): void;
+  /** Says that game code is given items. Returns whether that code is predicted, and `adoptWrites` will follow. */
+  lends(): boolean;
   /** Runs a listener of the game's, and reports what it throws. */
   call(listener: () => void): void;
 }
@@ -45,6 +47,8 @@ export interface Replication {
   receive(input: BitReader): void;
   /** Client: empties the collection, which the player may not see. Local edits have been rolled back. */
   hide(): void;
+  /** Client: makes local edits of what predicted code has written inside the items that it was given. */
+  adoptWrites(): void;
   /** Client: undoes the local edits, in time proportional to their number. */
   rollBack(): void;
   /** Client: entities with these ids have come or gone. Returns whether an item changed. */

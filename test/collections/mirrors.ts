@@ -58,7 +58,7 @@ export function mirrorSet<T>(set: SyncSet<T>): Mirror<Set<T>> {
     copy.add(item);
   });
   set.onChange((item, old) => {
-    mirror.note(copy.delete(old), "change", item, old);
+    mirror.note(copy.has(item) || copy.delete(old), "change", item, old);
     copy.add(item);
   });
   set.onRemove((item) => mirror.note(copy.delete(item), "remove", item));

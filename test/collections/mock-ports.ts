@@ -70,6 +70,7 @@ export class Joined<C extends Syncable> {
       info,
       resolver: { resolve, require: resolve },
       edited: () => void this.edits++,
+      lends: () => false,
       call: (listener) => {
         try {
           listener();

@@ -241,11 +241,9 @@ describe("what is predicted", () => {
     expect(joined.client.edit(2, (item) => item.count++)).toBeUndefined();
     expect(joined.edits).toBe(1);
     joined.remote.report();
+    expect(calls.splice(0)).toEqual([["change", stack(2), 1, stack(1)]]);
     joined.deliver();
-    expect(calls).toEqual([
-      ["change", stack(2), 1, stack(1)],
-      ["change", stack(1), 1, stack(2)],
-    ]);
+    expect(calls).toEqual([["change", stack(1), 1, stack(2)]]);
   });
 
   test("a struct that is changed in place and then set is rolled back too", () => {

@@ -65,7 +65,8 @@ test("a list keeps the object that its listeners know when the server sends an e
   thing.items.push(item(1), item(2), item(3));
   game.step(10);
   const copy = [...seen.items];
-  seen.items.onChange((changed, index) => (copy[index] = changed));
+  seen.items.onAdd((added, index) => copy.splice(index, 0, added));
+  seen.items.onRemove((_, index) => copy.splice(index, 1));
   thing.items.reverse();
   game.step(10);
   expect(seen.items.map(({ stamp }) => stamp)).toEqual([3, 2, 1]);

@@ -162,3 +162,13 @@ test("on the server a request is an ordinary method with no sender", async () =>
   expect(await shop.buy(10)).toBe(90);
   expect(journal.take()).toEqual(["shop buy 10 from undefined"]);
 });
+
+test("the sender of a void request that the server refuses is warned", () => {
+  const { game, server, client, shop, mine } = startWithShop();
+  const warnings: string[] = [];
+  client.on("warning", (text) => warnings.push(text));
+  mine.rename("Ada");
+  server.setOwner(shop, null);
+  game.settle();
+  expect(warnings).toEqual([expect.stringMatching(/^Shop\.\w+\(\) was refused: .*another player's/)]);
+});

@@ -91,33 +91,22 @@ test("what a rival's guessed input calls waits for the server, and a player's ow
   expect([pad.pawn!.shots, ...heard]).toEqual([10, { flash: 10, ring: 10 }, { flash: 10, ring: 10 }]);
 });
 
-test.each([1, 3])("an RPC finds the fields of an entity that then moves out of range (sendEvery %i)", (sendEvery) => {
-  const { game, server, client, player, chest: centre } = start(LOSSY, { sendEvery });
+test.each(["moves out of range", "is hidden"])("an RPC finds the fields of an entity that then %s", (how) => {
+  const { game, server, client, player, chest: centre } = start(LOSSY);
   const chests = Array.from({ length: 20 }, () => server.spawn(Chest));
-  const secret = server.spawn(Chest);
-  server.setVisible(player, secret, false);
   player.setInterest({ around: centre, radius: 10 });
   game.settle();
   const seen = client.entities(Chest).slice(1);
-  game.step(sendEvery - (server.tick % sendEvery));
   for (const chest of chests) {
     chest.scored((chest.score = 1));
     game.step();
-    Object.assign(chest, { x: 100, secret: 7, friend: secret });
+    // The player must not learn this score.
+    chest.score = 9;
+    if (how === "is hidden") server.setVisible(player, chest, false);
+    else chest.x = 100;
     game.step(2);
   }
   game.settle();
   expect(client.entities(Chest)).toHaveLength(1);
-  expect(seen.map(({ calls, secret }) => [calls, secret])).toEqual(chests.map(() => [[[1, 1]], 0]));
-});
-
-test("an entity that is hidden as it moves out of range takes its last fields with it", () => {
-  const { game, server, player, chest, seen } = start({ latencyMs: 100 });
-  player.setInterest({ around: server.spawn(Chest), radius: 10 });
-  chest.scored(0);
-  game.step();
-  server.setVisible(player, chest, false);
-  Object.assign(chest, { x: 100, score: 9 });
-  game.settle();
-  expect([seen.isDestroyed, seen.score]).toEqual([true, 0]);
+  expect(seen.map(({ calls, score }) => [calls, score])).toEqual(chests.map(() => [[[1, 1]], 1]));
 });

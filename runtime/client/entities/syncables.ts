@@ -3,7 +3,7 @@ import { BitReader } from "../../wire/bits/bit-reader.js";
 import type { Payload } from "../../wire/bits/bit-writer.js";
 import type { Resolver } from "../../wire/values/codecs.js";
 import { WireError } from "../../wire/wire-error.js";
-import { type ClientPort, replicationOf } from "../../world/collection-port.js";
+import { type ClientPort, type Replication, replicationOf } from "../../world/collection-port.js";
 import type { GameRunner } from "../../world/reporter.js";
 import type { Changes } from "./changes.js";
 import type { ClientReplica } from "./client-replica.js";
@@ -11,6 +11,11 @@ import type { ReferenceIndex } from "./reference-index.js";
 
 /** Joins collections to the client, gives them the server's edits, and empties the syncables that become hidden. */
 export class Syncables {
+  /** Written by `Predictor`: whether predicted code is running. */
+  isLending: boolean = false;
+  /** The collections whose items that code has been given, and may have changed. */
+  private readonly lent: Map<Replication, ClientReplica> = new Map();
+
   constructor(
     private readonly resolver: Resolver,
     private readonly references: ReferenceIndex,
@@ -28,6 +33,7 @@ export class Syncables {
       info: replica.kind.type.syncables[index]!,
       resolver: { resolve, require: resolve },
       edited: () => this.changes.noteEdit(replica, index),
+      lends: () => this.isLending && !!this.lent.set(replicationOf(replica.syncables[index]!)!, replica),
       call: (listener) => this.runner.attempt("A collection's listener", replica, listener),
     };
   }
@@ -46,6 +52,15 @@ export class Syncables {
       const { audience } = syncables[index]!;
       if (!admits(audience, replica.access!) && (!before || admits(audience, before))) this.hide(replica, index);
     }
+  }
+
+  /** Follows predicted code, so that its writes inside items are reported and undone like its edits. */
+  adoptWrites(): void {
+    if (this.lent.size === 0) return;
+    for (const [collection, replica] of this.lent) {
+      this.runner.attempt("Reading a collection", replica, () => collection.adoptWrites());
+    }
+    this.lent.clear();
   }
 
   /** Undoes what game code has done to collections. */

@@ -14,6 +14,7 @@ import { PredictedEntities } from "./predicted-entities.js";
 import { type PredictedSpawns, cannotSpawn } from "./predicted-spawns.js";
 import type { Prediction, RpcCall } from "./prediction.js";
 import type { SharedPrediction } from "./shared-prediction.js";
+import { StrayWrites } from "./stray-writes.js";
 
 /** After a longer gap between frames, the missed ticks are left to the next replay. */
 const MAX_BURST_SECONDS = 0.25;
@@ -37,6 +38,7 @@ export class Predictor implements Prediction {
   private readonly predicted: PredictedEntities;
   private readonly spawns: PredictedSpawns | undefined;
   private readonly calls: PredictedCalls | undefined;
+  private readonly strayWrites: StrayWrites;
   /** The predictions that the last replay was for. Null once something else calls for a replay. */
   private replayed: readonly EntityPrediction[] | null = null;
   /** Whether the game has switched an entity since the last replay. */
@@ -51,6 +53,7 @@ export class Predictor implements Prediction {
   ) {
     const { welcome, features, predicts } = settings;
     this.predicted = new PredictedEntities(welcome.playerId, predicts, entities, views, features.SharedPrediction);
+    this.strayWrites = new StrayWrites(entities);
     this.spawns = features.PredictedSpawns && new features.PredictedSpawns(entities, this.predicted);
     this.calls = features.PredictedCalls && new features.PredictedCalls(welcome, entities, now);
   }
@@ -122,6 +125,7 @@ export class Predictor implements Prediction {
       now.tick = Math.max(now.tick, applied);
       return;
     }
+    this.strayWrites.sweep();
     const found: Misprediction[] = [];
     for (const each of all) if (each.replica.track && applied <= now.tick) each.judge(applied, found);
     if (found.length === 0 && this.maySkipReplay()) this.followServer();
@@ -237,6 +241,7 @@ export class Predictor implements Prediction {
       this.simulate();
     }
     now.replaying = false;
+    this.entities.syncables?.adoptWrites();
     now.tick = to;
     this.spawns?.rejectMissing();
     for (const { replica, saved, motion } of this.all) {
@@ -276,15 +281,18 @@ export class Predictor implements Prediction {
   /** One tick of the server's steps 0, 2, 3 and 4, for what this client predicts. */
   private simulate(): void {
     const { now } = this;
-    const { simulation, position, changes } = this.entities;
+    const { simulation, position, changes, syncables } = this.entities;
     const { tick } = now;
     now.running = true;
+    if (syncables) syncables.isLending = true;
     simulation.updateLocals();
     this.inputs.apply(tick);
     const isIdle = this.all.length === 0;
     simulation.updateEntities(isIdle ? [] : this.predicted.takeTurns(tick));
     if (!isIdle) this.spawns?.finishTick();
     now.running = false;
+    if (syncables) syncables.isLending = false;
+    if (!now.replaying) syncables?.adoptWrites();
     if (isIdle) return;
     for (const each of this.all) {
       if (now.replaying) each.keepUnpredicted();

@@ -82,8 +82,12 @@ export class Requests {
 
   settle(serial: number, outcome: number, payload: Payload): void {
     const request = this.pending.get(serial);
-    if (!request) return;
     const input = BitReader.fromPayload(payload);
+    if (serial === 0) {
+      const text = input.readString(Infinity);
+      this.runner.warn(text, `${text}. To handle that, let it return Promise<void>.`);
+    }
+    if (!request) return;
     if (outcome === REPLY_OK) request.resolve(request.info.reply!.read(input, this.resolver));
     else if (outcome === REPLY_REJECTED) request.reject(new RequestError(input.readString(Infinity)));
     else

@@ -14,7 +14,7 @@ import type { SyncableInfo } from "../../world/schema/protocol.js";
 export function emptyCopyOf(original: Replication, info: SyncableInfo): Replication {
   const copy = original instanceof KeyedStore ? new KeyedStore(info.key === null) : new ListStore([]);
   const resolver = { resolve: () => null, require: () => null };
-  copy.attach({ side: "client", info, resolver, edited() {}, call() {} });
+  copy.attach({ side: "client", info, resolver, edited() {}, lends: () => false, call() {} });
   return copy;
 }
 

@@ -16,8 +16,6 @@ import { Acks } from "./acks.js";
 import { Budget } from "./budget.js";
 import type { EntityEncoder, Present } from "./entity-encoder.js";
 
-const CAPTURED: Present = { peek: ({ history }) => history.latest, peekExact: ({ exact }) => exact!.latest };
-
 /**
  * `new`: has had nothing. `live`: gets deltas. `behind`: needs a baseline, and its events are kept. `overflowed`:
  * needs a baseline, and its events are lost.
@@ -190,38 +188,45 @@ export class Feed {
     return hasLacks;
   }
 
-  /**
-   * An RPC runs after the fields of its tick, so a destruction or a departure that it may arrive with brings the last
-   * fields. Those of an entity that has been hidden are a secret by now.
-   */
+  /** An RPC runs after the fields of its tick, so a destruction or a departure that it may arrive with brings them. */
   private addLastFields(changes: TickChanges): void {
-    const { visible, events, acks, entities } = this;
+    const { visible, events, acks } = this;
     const { tick } = changes;
     const since = this.status === "live" ? acks.base : acks.acked;
+    const lastState = tick - this.settings.sendEvery;
     const candidates = changes.dead.filter((each) => each.calledAt > 0 && each.bornAt < tick);
-    for (const [replica, before] of changes.isState ? visible.changes : []) {
-      if (replica.calledAt <= since || replica.diedAt !== 0 || !before || visible.accessOf(replica)) continue;
-      if (visible.isOnlyTooFar(replica, before)) candidates.push(replica);
+    for (const replica of changes.isState && since < lastState ? visible.changes.keys() : []) {
+      const hasLeft = replica.diedAt === 0 && replica.bornAt <= lastState && !visible.accessOf(replica);
+      // A record names the present owner and parent, which may be a secret by now.
+      if (replica.calledAt > since && hasLeft && !changes.touched.has(replica)) candidates.push(replica);
     }
     if (candidates.length === 0) return;
     const called = this.queue.calledAfter(since);
     for (const { kind, id } of events) if (kind === RPC) called.add(id);
     const owed = new Map(candidates.filter(({ id }) => called.has(id)).map((replica) => [replica.id, replica]));
     if (owed.size === 0) return;
-    const recordOf = (replica: ServerReplica): EncodedEvent => {
-      const access = visible.accessOf(replica);
-      if (access) return entities.recordEvent(SHOW, replica, access, visible, tick);
-      // Its masks have left with it.
-      return this.masks.inOpenTick(changes, (isHidden) =>
-        entities.readingFrom(CAPTURED, isHidden, () =>
-          entities.recordEvent(SHOW, replica, visible.changes.get(replica)!, visible, tick),
-        ),
-      );
-    };
     this.events = events.flatMap((event) => {
       const replica = owed.get(event.id);
-      return replica && event.kind === (replica.diedAt === 0 ? HIDE : DESTROY) ? [recordOf(replica), event] : event;
+      if (!replica || event.kind !== (replica.diedAt === 0 ? HIDE : DESTROY)) return event;
+      if (event.kind === HIDE) return [this.recordAsLastSeen(replica, lastState, changes), event];
+      return [this.entities.recordEvent(SHOW, replica, visible.accessOf(replica)!, visible, tick), event];
     });
+  }
+
+  /** Its masks have left with it, so a reference is masked if its target is hidden now, or may have been then. */
+  private recordAsLastSeen(replica: ServerReplica, lastState: number, changes: TickChanges): EncodedEvent {
+    const { visible, entities } = this;
+    const values: Present = {
+      peek: ({ history }) => history.rowAt(lastState),
+      peekExact: ({ exact }) => exact!.rowAt(lastState),
+    };
+    return this.masks.inOpenTick(changes, (isHidden) =>
+      entities.readingFrom(
+        values,
+        (id) => isHidden(id) || visible.mayHaveBeenRevealed(id, changes),
+        () => entities.recordEvent(SHOW, replica, visible.changes.get(replica)!, visible, changes.tick),
+      ),
+    );
   }
 
   /** No body will be coded against an older tick, not even one that a budget has held back. */

@@ -75,10 +75,12 @@ export class Requests {
     const { queue, input } = request;
     const { serial, entityId, index } = readRequestHeader(input);
     const replica = this.replicas.get(entityId);
+    let name = "A request";
     try {
       if (!replica || !queue.resolver.sees(replica)) throw new Refusal(UNREACHABLE);
       const info = replica.kind.type.requests[index];
       if (!info) throw new WireError("its class has no such request");
+      name = `${replica.kind.type.name}.${info.name}()`;
       if (info.from === "owner" && replica.ownerId !== queue.player.id) throw new Refusal(UNREACHABLE);
       if (queue.runningCount >= this.maxPendingRequests) {
         throw new Refusal("too many requests are still running (limits.maxPendingRequests)");
@@ -87,7 +89,9 @@ export class Requests {
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.counters.refusedRequests++;
-      this.reply(request, serial, REPLY_REFUSED, (out) => out.writeString(error.message));
+      // Without a serial, the client cannot tell which one it was.
+      const text = serial === 0 ? `${name} was refused: ${error.message}` : error.message;
+      this.reply(request, serial, REPLY_REFUSED, (out) => out.writeString(text));
     }
   }
 
@@ -135,11 +139,11 @@ export class Requests {
     this.running.add(over);
   }
 
-  /** Serial 0 is a request that awaits no reply. */
+  /** Serial 0 is a request that awaits no reply. Its sender hears only if it has not run. */
   private reply(request: QueuedRequest, serial: number, outcome: number, write: (out: BitWriter) => void): void {
     const { log } = this;
     const { queue } = request;
-    if (serial === 0 || queue.isClosed) return;
+    if ((serial === 0 && outcome !== REPLY_REFUSED) || queue.isClosed) return;
     const recipients = (id: number): boolean => id === queue.player.id && queue.awaitsReply(request);
     log.add(log.create(REPLY, serial, log.encode(outcome, write), { recipients }));
   }

@@ -9,7 +9,6 @@ import type { Viewpoint } from "./viewpoint.js";
 import { VisibleList } from "./visible-list.js";
 
 const position = new Float64Array(3);
-const EVERYWHERE: Range = { contains: () => true };
 
 /**
  * Which entities one client holds, and with what access. A *broad* set holds every common entity, and its entries are
@@ -66,9 +65,11 @@ export class VisibleSet implements Range {
     return mayDiffer ? this.rule.accessOf(this.viewpoint, replica, this) : this.accessOf(replica);
   }
 
-  /** Whether the player would still have this access, if the entity were near enough. */
-  isOnlyTooFar(replica: ServerReplica, access: Access): boolean {
-    return sameAccess(this.rule.accessOf(this.viewpoint, replica, EVERYWHERE), access);
+  /** Whether anything that the rule reads has changed for this entity or an ancestor since the last state. */
+  mayHaveBeenRevealed(id: number, { touched }: TickChanges): boolean {
+    let replica = this.replicas.get(id) ?? null;
+    while (replica && !touched.has(replica) && !this.viewpoint.touched?.has(replica)) replica = replica.parent;
+    return replica !== null || !this.replicas.has(id);
   }
 
   /** The grid knows only the living, and only at states. Otherwise what the client holds stays, and the rest is measured. */

@@ -5,6 +5,8 @@
  *     SPLICE     start, count of items to remove, items
  *     OVERWRITE  start, items
  *
+ * ORIGIN and one bit may come first. They say which of a client's objects the items are.
+ *
  * Items are each behind a 1 bit and end with a 0 bit, so that even items of no bits cannot outnumber a packet's bits.
  */
 import type { BitReader } from "../bits/bit-reader.js";
@@ -14,6 +16,11 @@ import { WireError } from "../wire-error.js";
 export const CONTENTS = 0;
 export const SPLICE = 1;
 export const OVERWRITE = 2;
+const ORIGIN = 3;
+
+/** The items are the objects that they replace, or those that the last edit which removed any took out. */
+export const IN_PLACE = 0;
+export const RETURNED = 1;
 
 /** `items` take the place of `count` items from `start` on. */
 export interface ListEdit<T> {
@@ -21,9 +28,11 @@ export interface ListEdit<T> {
   readonly start: number;
   readonly count: number;
   readonly items: readonly T[];
+  readonly origin?: number | undefined;
 }
 
 export function writeListEdit<T>(out: BitWriter, edit: ListEdit<T>, writeItem: (item: T) => void): void {
+  if (edit.origin !== undefined) out.writeBits(ORIGIN | (edit.origin << 2), 3);
   out.writeBits(edit.operation, 2);
   if (edit.operation !== CONTENTS) out.writeCount(edit.start);
   if (edit.operation === SPLICE) out.writeCount(edit.count);
@@ -36,13 +45,16 @@ export function writeListEdit<T>(out: BitWriter, edit: ListEdit<T>, writeItem: (
 
 /** Refuses an edit that does not fit a list of this length. */
 export function readListEdit<T>(input: BitReader, length: number, readItem: () => T): ListEdit<T> {
-  const operation = input.readBits(2);
-  if (operation > OVERWRITE) throw new WireError("a list has no such operation");
+  const first = input.readBits(2);
+  const origin = first === ORIGIN ? input.readBits(1) : undefined;
+  const operation = first === ORIGIN ? input.readBits(2) : first;
+  const isValid = origin === undefined || operation === OVERWRITE || (operation === SPLICE && origin === RETURNED);
+  if (!isValid) throw new WireError("a list has no such operation");
   const start = operation === CONTENTS ? 0 : input.readCount(length);
   const removed = operation === SPLICE ? input.readCount(length - start) : length;
   const items: T[] = [];
   while (input.readBoolean()) items.push(readItem());
   const count = operation === OVERWRITE ? items.length : removed;
   if (start + count > length) throw new WireError("a write is past a list's end");
-  return { operation, start, count, items };
+  return { operation, start, count, items, origin };
 }

@@ -7,6 +7,7 @@ import type { Resolver } from "../values/codecs.js";
 import { align } from "./align.js";
 import { applied } from "./capture.js";
 import { Builder, type Filled } from "./create.js";
+import { collectionItems } from "../values/collection-items.js";
 import { withoutUnresolved } from "./references.js";
 import { type Branch, type PlainType, type Snapshot, classesOf, isKeyed } from "./tree.js";
 
@@ -105,7 +106,7 @@ export function applyPlain(
   if (contentsOf.has(value as object)) applied.set(value as object, { type, snapshot });
 }
 
-/** A struct field is written in place, but not once predicted code has given it an object out of plain data. */
+/** A struct field is written in place, but not once predicted code has given it an object out of plain data or a collection. */
 export function unlessPlain<T>(value: T): T | undefined {
-  return contentsOf.has(value as object) ? undefined : value;
+  return contentsOf.has(value as object) || collectionItems.has(value as object) ? undefined : value;
 }

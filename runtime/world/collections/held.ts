@@ -1,8 +1,10 @@
 import { BitReader } from "../../wire/bits/bit-reader.js";
 import { BitWriter, type Payload } from "../../wire/bits/bit-writer.js";
 import type { AnyClass, Referent, Resolver, ValueCodec } from "../../wire/values/codecs.js";
+import { collectionItems } from "../../wire/values/collection-items.js";
 import { isObject } from "../../wire/values/fit.js";
 import { type Guard, SILENT_GUARD } from "../../wire/values/guard.js";
+import { refill } from "./refill.js";
 
 /** An entity id inside a value, and what it resolved to when the value was read. */
 export interface Reference {
@@ -19,6 +21,11 @@ export interface Held<T = unknown> {
   readonly references?: readonly Reference[] | undefined;
   /** An object from game code, which may be finer than the wire. The server's own takes its place. */
   readonly isPredicted?: boolean | undefined;
+}
+
+/** Whether the value is an object that can change in place, which an entity in a collection is not. */
+export function isOwnObject({ value, references }: Held): boolean {
+  return isObject(value) && !references?.some(({ referent }) => referent === value);
 }
 
 /** Holds one value from an `encode` to the statement after it. It is null while in use, since a getter may encode too. */
@@ -58,7 +65,9 @@ export class HeldCodec<T> {
     const words = new Int32Array((bitLength + 31) >>> 5);
     input.position = start;
     for (let i = 0; i < words.length; i++) words[i] = input.readBits(Math.min(32, bitLength - i * 32));
-    return { value, bits: { words, bitLength }, references };
+    const held = { value, bits: { words, bitLength }, references };
+    if (isOwnObject(held)) collectionItems.add(value as object);
+    return held;
   }
 
   /** For a value from game code, which keeps its identity and its precision as it does on the server. */
@@ -81,23 +90,34 @@ export class HeldCodec<T> {
     return held.bits ? this.read(BitReader.fromPayload(held.bits)) : held;
   }
 
+  /** `fresh`, in the object of `old` if that can take its values. An object from game code is never written to. */
+  carry(old: Held<T>, fresh: Held<T>): Held<T> {
+    const isOurs = !old.isPredicted && isOwnObject(old) && isOwnObject(fresh);
+    const isRefilled = isOurs && refill(this.codec, old.value as object, fresh.value as object);
+    return isRefilled ? { ...fresh, value: old.value } : fresh;
+  }
+
   /** The same, unless one of its references now resolves differently. */
   relink(held: Held<T>): Held<T> {
-    const stale = held.references?.some(({ id, classes, referent }) => this.resolver.resolve(id, classes) !== referent);
-    return stale ? this.copy(held) : held;
+    return this.isStale(held) ? this.carry(held, this.copy(held)) : held;
   }
 
-  /** For a value that a rollback puts back. Game code may have changed it in place before it called `set`. */
+  /** For a value that a rollback puts back. Game code may have changed it in place, if only by less than the wire shows. */
   restore(held: Held<T>): Held<T> {
-    return held.bits && printBits(held.bits) !== printValue(this.codec, held.value)
-      ? this.copy(held)
-      : this.relink(held);
+    const isSuspect = held.isPredicted ? this.isWritten(held) : isOwnObject(held);
+    return isSuspect ? this.carry(held, this.copy(held)) : this.relink(held);
   }
 
-  print({ value, bits, references }: Held<T>): string {
+  /** Whether game code has changed the object since it was read or held. */
+  isWritten(held: Held<T>): boolean {
+    return isOwnObject(held) && printValue(this.codec, held.value) !== this.print(held);
+  }
+
+  print(held: Held<T>): string {
+    const { bits, references } = held;
     // The bits name the wrong entity where a reference reads null, and where a predicted spawn has got its real id.
     const bitsHold = bits && !references?.some(({ id, referent }) => referent?.id !== id);
-    return bitsHold ? printBits(bits) : printValue(this.codec, value);
+    return bitsHold ? printBits(bits) : printValue(this.codec, this.asRead(held));
   }
 
   /** Whether two values are equal, allowing for the wire's rounding. */
@@ -113,7 +133,7 @@ export class HeldCodec<T> {
   /** Whether `old` can stand in for `fresh` from now on, which also takes the same ids behind references that read null. */
   interchangeable(old: Held<T>, fresh: Held<T>): boolean {
     if (!old.bits || !fresh.bits) return Object.is(old.value, fresh.value);
-    return printBits(old.bits) === printBits(fresh.bits) && this.relink(old) === old;
+    return !old.isPredicted && printBits(old.bits) === printBits(fresh.bits) && !this.isStale(old);
   }
 
   /** Of two that are the `same`: whether the object that listeners know should take the place of the server's new one. */
@@ -124,7 +144,17 @@ export class HeldCodec<T> {
 
   /** The value of `old` as it was before `now` replaced it, even if both are one object. */
   before(old: Held<T>, now: Held<T>): T {
-    return (old.value === now.value ? this.copy(old) : old).value;
+    return old.value === now.value ? this.asRead(old) : old.value;
+  }
+
+  private isStale({ references }: Held<T>): boolean {
+    return !!references?.some(({ id, classes, referent }) => this.resolver.resolve(id, classes) !== referent);
+  }
+
+  /** A new value from the same bits, with its references as they resolved then. */
+  private asRead({ value, bits, references }: Held<T>): T {
+    const resolve = (id: number): Referent | null => references?.find((each) => each.id === id)?.referent ?? null;
+    return bits ? (this.codec.read(BitReader.fromPayload(bits), { resolve, require: resolve }) as T) : value;
   }
 
   private recordInto(references: Reference[]): Resolver {

@@ -17,7 +17,8 @@ function matchByKey<K, V>(
   // Structs in a set may be equal by value, so an entry that still has its key gets the first pick.
   for (const entry of shown) {
     const { told, pair } = entry;
-    if (told && isObject(pair.key.value) && keys.same(told.key, pair.key)) match(entry, told);
+    if (told && isObject(pair.key.value) && (told.key.value === pair.key.value || keys.same(told.key, pair.key)))
+      match(entry, told);
   }
   if (unmatched.size === 0) return matches;
 
@@ -70,7 +71,10 @@ export function settleEntries<K, V>(
       table.replace(entry, { ...pair, item, key: isSet ? (item as Held<never>) : pair.key });
     }
     // Listeners go on hearing of the objects that they were given, whichever equal ones are held now.
-    entry.told = match && notices ? { ...pair, key: match.key, item: same ? match.item : pair.item } : pair;
+    entry.told =
+      match && notices
+        ? { ...pair, key: isSet && !same ? pair.key : match.key, item: same ? match.item : pair.item }
+        : pair;
     changed ||= !same;
     if (same || !notices) continue;
     // The member of a set is its own key, so an edited one is known only by its entry.

@@ -24,8 +24,8 @@ export abstract class KeyedCollection<K, V> extends Syncable {
   }
 
   /**
-   * Lets `change` alter a held struct or tuple, sends the result and returns it. A client alters a copy, which takes the
-   * original's place. Without such a key, it does nothing and returns undefined.
+   * Lets `change` alter a held struct or tuple, sends the result and returns it. Without such a key, it does nothing and
+   * returns undefined.
    */
   edit(key: K, change: (item: V) => void): V | undefined {
     return this[REPLICATION]().edit(key, change);

@@ -28,6 +28,9 @@ export class KeyedStore<K, V> extends Store<V, K> {
   /** Set on a client. */
   private heldKeys!: HeldCodec<K>;
 
+  /** On a client, the entries whose items predicted code has been given. */
+  private readonly lent: Set<Entry<K, V>> = new Set();
+
   constructor(private readonly isSet: boolean) {
     super();
   }
@@ -40,9 +43,21 @@ export class KeyedStore<K, V> extends Store<V, K> {
     return this.table.byKey.get(this.normalize(key))?.[0];
   }
 
+  get(key: K): V | undefined {
+    const entry = this.find(key);
+    return entry && this.lend(entry);
+  }
+
+  adoptWrites(): void {
+    for (const entry of this.lent) {
+      if (!entry.removed && this.heldItems.isWritten(entry.pair.item)) this.replace(entry, entry.pair.item.value);
+    }
+    this.lent.clear();
+  }
+
   *walk<R>(pick: (key: K, item: V) => R): Generator<R, undefined> {
     for (const entry of this.table.entries()) {
-      if (this.table.isShown(entry)) yield pick(entry.pair.key.value, entry.pair.item.value);
+      if (this.table.isShown(entry)) yield pick(entry.pair.key.value, this.lend(entry));
     }
   }
 
@@ -60,12 +75,10 @@ export class KeyedStore<K, V> extends Store<V, K> {
   edit(key: K, change: (item: V) => void): V | undefined {
     const entry = this.find(key);
     if (!entry) return undefined;
-    const held = entry.pair.item;
-    // A client keeps the confirmed item whole, for the rollback and for its listeners.
-    const item = (this.client ? this.heldItems.copy(held) : held).value;
+    const item = entry.pair.item.value;
     return this.applyEdit(item, change, () => {
       // `change` may have removed or replaced the item.
-      if (!entry.removed && entry.pair.item.value === held.value) this.resend(entry, item);
+      if (!entry.removed && entry.pair.item.value === item) this.resend(entry, item);
     });
   }
 
@@ -117,7 +130,11 @@ export class KeyedStore<K, V> extends Store<V, K> {
     const entry = this.table.bySerial.get(serial);
     if (!entry) throw new WireError("an operation names an entry that a collection does not have");
     if (operation === DELETE) this.table.remove(entry);
-    else this.table.replace(entry, this.withItem(entry.pair, this.heldItems.read(input)));
+    else
+      this.table.replace(
+        entry,
+        this.withItem(entry.pair, this.heldItems.carry(entry.pair.item, this.heldItems.read(input))),
+      );
   }
 
   hide(): void {
@@ -137,6 +154,11 @@ export class KeyedStore<K, V> extends Store<V, K> {
 
   protected settle(notices: Notice[] | undefined): boolean {
     return this.table.touched!.size > 0 && settleEntries(this, this.table, this.heldKeys, this.heldItems, notices);
+  }
+
+  private lend(entry: Entry<K, V>): V {
+    if (entry.pair.item.bits && this.client!.lends()) this.lent.add(entry);
+    return entry.pair.item.value;
   }
 
   /** A client rounds a number as the wire does, so that shared code finds its keys on both sides. -0 becomes 0. */
@@ -236,10 +258,12 @@ export class KeyedStore<K, V> extends Store<V, K> {
     for (const pair of pairs) this.table.append(pair);
   }
 
-  /** Keys and items that a resync leaves as they were stay the same objects. */
+  /** What a resync leaves under the same key stays in the same objects. */
   private reuse(pair: Pair<K, V>): Pair<K, V> {
     const old = this.table.bySerial.get(pair.serial)?.pair;
     if (!old || !this.heldKeys.interchangeable(old.key, pair.key)) return pair;
-    return this.heldItems.interchangeable(old.item, pair.item) ? old : this.withItem(old, pair.item);
+    return this.heldItems.interchangeable(old.item, pair.item)
+      ? old
+      : this.withItem(old, this.heldItems.carry(old.item, pair.item));
   }
 }

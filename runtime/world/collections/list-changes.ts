@@ -1,4 +1,4 @@
-import type { Held, HeldCodec } from "./held.js";
+import { type Held, type HeldCodec, isOwnObject } from "./held.js";
 import { spliceAll } from "./splice.js";
 import type { Notice, Store } from "./store.js";
 
@@ -15,6 +15,12 @@ interface Stretch {
   start: number;
   end: number;
   grown: number;
+}
+
+/** The objects in the stretches, at the last report and now. */
+interface Versions {
+  readonly before: ReadonlySet<unknown>;
+  readonly after: ReadonlySet<unknown>;
 }
 
 /** Works out what has become of a client's list since the last report, looking only where it was touched. */
@@ -56,10 +62,11 @@ export class ListChanges<T> {
     const others: Notice[] = [];
     let changed = false;
     let shift = 0;
+    const versions = notices && this.objectsOf(cells);
     for (const { start, end, grown } of this.stretches) {
       const old = this.told.slice(start, end - grown);
       const now = cells.slice(start, end);
-      if (notices) this.align(old, start - shift, now, start, removals, others);
+      if (versions) this.align(old, start - shift, now, start, versions, removals, others);
       else changed ||= grown !== 0 || old.some((cell, i) => !this.codec.same(cell, now[i]!));
       spliceAll(this.told, start, old.length, now);
       shift += grown;
@@ -67,6 +74,19 @@ export class ListChanges<T> {
     this.stretches = [];
     if (notices) spliceAll(notices, 0, 0, removals.reverse().concat(others));
     return changed || removals.length + others.length > 0;
+  }
+
+  private objectsOf(cells: readonly Cell<T>[]): Versions {
+    const versions = { before: new Set(), after: new Set() };
+    let shift = 0;
+    for (const { start, end, grown } of this.stretches) {
+      for (const cell of this.told.slice(start - shift, end - grown - shift)) {
+        if (isOwnObject(cell)) versions.before.add(cell.value);
+      }
+      for (const cell of cells.slice(start, end)) if (isOwnObject(cell)) versions.after.add(cell.value);
+      shift += grown;
+    }
+    return versions;
   }
 
   private firstReaching(index: number): number {
@@ -85,27 +105,29 @@ export class ListChanges<T> {
     oldStart: number,
     now: Cell<T>[],
     start: number,
+    { before, after }: Versions,
     removals: Notice[],
     others: Notice[],
   ): void {
     const { codec, list } = this;
-    const lastSeen = new Map<number | string, number>();
-    if (old.length > 0) now.forEach((cell, j) => lastSeen.set(cell.slot, j).set(codec.print(cell), j));
+    const lastSeen = new Map<unknown, number>();
+    const namesOf = (cell: Cell<T>, other: ReadonlySet<unknown>): unknown[] =>
+      other.has(cell.value) ? [cell.value] : [cell.slot, codec.print(cell)];
+    if (old.length > 0) now.forEach((cell, j) => namesOf(cell, before).forEach((name) => lastSeen.set(name, j)));
     const comesLater = (cell: Cell<T>, j: number): boolean =>
-      Math.max(lastSeen.get(cell.slot) ?? -1, lastSeen.get(codec.print(cell)) ?? -1) > j;
-    // An object that has only moved must not stand in for an equal one, or the list would hold it twice.
-    const stays = old.length > 0 && now.length > 1 ? new Set(now.map((cell) => cell.value)) : null;
+      namesOf(cell, after).some((name) => lastSeen.get(name)! > j);
 
     for (let i = 0, j = 0; i < old.length || j < now.length;) {
       const was = old[i];
       const is = now[j];
-      const isSame = was && is && codec.same(was, is);
-      const isKept = isSame && codec.keeps(was, is);
-      if (isSame && !(isKept && stays?.has(was.value))) {
-        if (isKept) this.keepObject(start + j, was.value);
+      const isOne = was && is && was.value === is.value && after.has(is.value);
+      // An object that has moved leaves and comes again. It never stands in for another, however equal.
+      const isPair = was && is && (isOne || !(after.has(was.value) || before.has(is.value)));
+      if (isPair && codec.same(was, is)) {
+        if (codec.keeps(was, is)) this.keepObject(start + j, was.value);
         now[j++] = { ...was, slot: is.slot };
         i++;
-      } else if (was && is && was.slot === is.slot) {
+      } else if (isPair && (isOne || was.slot === is.slot)) {
         others.push([list.changed, is.value, start + j++, codec.before(was, is)]);
         i++;
       } else if (was && !(is && comesLater(was, j))) {

@@ -2,6 +2,7 @@ import { unwrap } from "../identity.js";
 import { Syncable } from "../syncable.js";
 
 const ITEMS: unique symbol = Symbol("netgen.items");
+const NO_ITEM = Infinity;
 
 /** Private to netgen. */
 type Visitor<T, Result = unknown> = (item: T, index: number, items: readonly T[]) => Result;
@@ -13,37 +14,38 @@ type Folder<T, U> = (total: U, item: T, index: number, items: readonly T[]) => U
 /** The methods of an array that leave it as it is. */
 export abstract class ListReads<T> extends Syncable {
   /** Private to netgen. */
-  private readonly [ITEMS]: () => readonly T[];
+  private readonly [ITEMS]: (index?: number) => readonly T[];
 
   /** `items` is a property as well, so that a debugger shows it. */
-  constructor(private readonly items: readonly T[]) {
+  /** `lend` hears of each read that gives items away: of the one at an index, or of any. */
+  constructor(items: readonly T[], lend: (index?: number) => void) {
     super();
-    this[ITEMS] = () => this.items;
+    this[ITEMS] = (index) => (lend(index), items);
   }
 
   /** The item at an index, which counts from the end if it is negative. */
   at(index: number): T | undefined {
-    return this[ITEMS]().at(index);
+    return this[ITEMS](index).at(index);
   }
 
   /** What `array[index]` is for an array. */
   get(index: number): T | undefined {
-    return this[ITEMS]()[index];
+    return this[ITEMS](index)[index];
   }
 
   /** Whether the list holds this very item. */
   includes(item: T, from?: number): boolean {
-    return this[ITEMS]().includes(unwrap(item), from);
+    return this[ITEMS](NO_ITEM).includes(unwrap(item), from);
   }
 
   /** The first index of this very item, or -1. */
   indexOf(item: T, from?: number): number {
-    return this[ITEMS]().indexOf(unwrap(item), from);
+    return this[ITEMS](NO_ITEM).indexOf(unwrap(item), from);
   }
 
   /** The last index of this very item, or -1. */
   lastIndexOf(item: T, from: number = -1): number {
-    return this[ITEMS]().lastIndexOf(unwrap(item), from);
+    return this[ITEMS](NO_ITEM).lastIndexOf(unwrap(item), from);
   }
 
   /** The first item that passes the test. */
@@ -133,7 +135,7 @@ export abstract class ListReads<T> extends Syncable {
 
   /** An array of the items, followed by these items and the contents of these arrays and lists. */
   concat(...more: (T | readonly T[] | ListReads<T>)[]): T[] {
-    return this[ITEMS]().concat(...more.map((each) => (each instanceof ListReads ? each.items : each)));
+    return this[ITEMS]().concat(...more.map((each) => (each instanceof ListReads ? each[ITEMS]() : each)));
   }
 
   /** An array of the items in reverse. */
@@ -158,17 +160,17 @@ export abstract class ListReads<T> extends Syncable {
 
   /** The items as text, with a separator between them. */
   join(separator?: string): string {
-    return this[ITEMS]().join(separator);
+    return this[ITEMS](NO_ITEM).join(separator);
   }
 
   /** The items as text, with commas between them. */
   override toString(): string {
-    return this[ITEMS]().toString();
+    return this[ITEMS](NO_ITEM).toString();
   }
 
   /** The items as text for a locale. */
   override toLocaleString(locales: string | string[] = [], options?: Intl.NumberFormatOptions): string {
-    return this[ITEMS]().toLocaleString(locales, options);
+    return this[ITEMS](NO_ITEM).toLocaleString(locales, options);
   }
 
   /** Makes `JSON.stringify` write the list as an array. */
@@ -178,7 +180,7 @@ export abstract class ListReads<T> extends Syncable {
 
   /** Iterates over the indices. */
   keys(): IterableIterator<number> {
-    return this[ITEMS]().keys();
+    return this[ITEMS](NO_ITEM).keys();
   }
 
   /** Iterates over the items. */

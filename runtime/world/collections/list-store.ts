@@ -1,13 +1,23 @@
 import type { BitReader } from "../../wire/bits/bit-reader.js";
 import type { BitWriter } from "../../wire/bits/bit-writer.js";
-import { CONTENTS, OVERWRITE, SPLICE, readListEdit, writeListEdit } from "../../wire/messages/list-edit.js";
+import {
+  CONTENTS,
+  IN_PLACE,
+  type ListEdit,
+  OVERWRITE,
+  RETURNED,
+  SPLICE,
+  readListEdit,
+  writeListEdit,
+} from "../../wire/messages/list-edit.js";
 import type { ClientPort, ServerPort } from "../collection-port.js";
 import { unwrap } from "../identity.js";
 import type { Held } from "./held.js";
 import { type Cell, ListChanges } from "./list-changes.js";
+import { ListObjects } from "./list-objects.js";
 import { Referrers } from "./referrers.js";
 import { spliceAll } from "./splice.js";
-import { type Notice, Store } from "./store.js";
+import { type Notice, Store, isMutable } from "./store.js";
 
 /** How many pairs in a row match from the front of two arrays, and then how many of the rest do from the back. */
 function matchEnds<T>(a: readonly T[], b: readonly T[], match: (a: T, b: T) => boolean): [number, number] {
@@ -26,11 +36,31 @@ export class ListStore<T> extends Store<T, number> {
   private readonly referrers: Referrers<Cell<T>> = new Referrers();
   /** Set on a client. */
   private changes!: ListChanges<T>;
+  private listObjects!: ListObjects<T>;
+  /** On a client, the cells whose items predicted code has been given, or null for all. */
+  private lent: Set<Cell<T>> | null = new Set();
+  /** On a server, the items that the last edit which removed any took out. */
+  private taken: readonly T[] = [];
   private slotCount: number = 0;
 
   /** `items` is only ever changed in place, which keeps iterators live. */
   constructor(readonly items: T[]) {
     super();
+  }
+
+  /** Comes before game code is given the item at `index`, or any item. */
+  lend(index?: number): void {
+    if (!this.client?.lends()) return;
+    const cell = index === undefined ? undefined : this.cells.at(index);
+    if (index === undefined) this.lent = null;
+    else if (cell?.bits) this.lent?.add(cell);
+  }
+
+  adoptWrites(): void {
+    const { cells, lent } = this;
+    this.lent = new Set();
+    const written = [...(lent ?? cells)].filter((cell) => this.heldItems.isWritten(cell));
+    if (written.length > 0) this.storeAgain(new Set(written.map(({ value }) => value)));
   }
 
   splice(start: number, count: number, items: readonly T[]): T[] {
@@ -61,13 +91,11 @@ export class ListStore<T> extends Store<T, number> {
   }
 
   edit(index: number, change: (item: T) => void): T {
-    // A client keeps the confirmed item whole, for the rollback and for its listeners.
-    const item = this.client ? this.heldItems.copy(this.cells[index]!).value : this.items[index]!;
-    const old = this.items[index];
+    const item = this.items[index]!;
     return this.applyEdit(item, change, () => {
       if (this.isShared(item)) return this.resendEverywhere([item]);
       // `change` may have moved or removed the item.
-      const at = Object.is(this.items[index], old) ? index : this.items.indexOf(old!);
+      const at = Object.is(this.items[index], item) ? index : this.items.indexOf(item);
       if (at >= 0) this.change(OVERWRITE, at, 1, [item]);
     });
   }
@@ -76,22 +104,25 @@ export class ListStore<T> extends Store<T, number> {
     super.attach(port);
     for (const item of this.items) this.countUse(item, 1);
     if (!this.client) return;
-    this.changes = new ListChanges(this, this.heldItems, (index, value) => this.keepObject(index, value));
+    const keepObject = (index: number, value: T): void => this.keepObject(index, value);
+    this.changes = new ListChanges(this, this.heldItems, keepObject);
+    this.listObjects = new ListObjects(this.heldItems, keepObject);
     const cells = this.items.splice(0).map((item) => this.cellOf(this.heldItems.hold(item)));
     this.replaceCells(0, 0, cells);
   }
 
   protected writeAll(out: BitWriter): void {
-    this.write(out, CONTENTS, 0, 0, this.items);
+    this.write(out, { operation: CONTENTS, start: 0, count: 0, items: this.items });
   }
 
   receive(input: BitReader): void {
-    const { operation, start, count, items } = readListEdit(input, this.items.length, () => this.heldItems.read(input));
-    if (operation === CONTENTS) this.replaceContents(items);
-    else this.place(operation, start, count, items);
+    const edit = readListEdit(input, this.items.length, () => this.heldItems.read(input));
+    if (edit.operation === CONTENTS) this.replaceContents(edit.items);
+    else this.placeReceived(edit);
   }
 
   hide(): void {
+    this.listObjects.forget();
     this.replaceCells(0, this.cells.length, []);
   }
 
@@ -108,16 +139,20 @@ export class ListStore<T> extends Store<T, number> {
   }
 
   protected settle(notices: Notice[] | undefined): boolean {
+    this.listObjects.forget();
     return this.changes.settle(this.cells, notices);
   }
 
-  private write(out: BitWriter, operation: number, start: number, count: number, items: readonly T[]): void {
-    writeListEdit(out, { operation, start, count, items }, (item) => this.itemCodec.write(out, item, this.guard));
+  private write(out: BitWriter, edit: ListEdit<T>): void {
+    writeListEdit(out, edit, (item) => this.itemCodec.write(out, item, this.guard));
   }
 
   /** Carries out an edit by game code. */
   private change(operation: number, start: number, count: number, items: readonly T[]): void {
-    if (this.announce((out) => this.write(out, operation, start, count, items))) {
+    const origin = this.server && this.originOf(operation, start, items);
+    // A client knows an item that has moved by its value, so it must have that first.
+    if (this.server && origin === undefined) this.sendChanged(items);
+    if (this.announce((out) => this.write(out, { operation, start, count, items, origin }))) {
       const old = this.place(
         operation,
         start,
@@ -128,9 +163,18 @@ export class ListStore<T> extends Store<T, number> {
       const added = items.length;
       this.journal(() => this.replaceCells(start, added, old.map(restore)));
     } else {
-      for (const item of spliceAll(this.items, start, count, items)) this.countUse(item, -1);
+      const removed = spliceAll(this.items, start, count, items);
+      for (const item of removed) this.countUse(item, -1);
       for (const item of items) this.countUse(item, 1);
+      if (count > 0 && origin !== IN_PLACE) this.taken = removed;
+      else if (origin === RETURNED) this.taken = [];
     }
+  }
+
+  private originOf(operation: number, start: number, items: readonly T[]): number | undefined {
+    if (!items.some(isMutable)) return undefined;
+    if (operation === OVERWRITE && items.every((item, i) => item === this.items[start + i])) return IN_PLACE;
+    return items.every((item, i) => item === this.taken[i] && !this.objects.has(item)) ? RETURNED : undefined;
   }
 
   protected storeAgain(changed: ReadonlySet<T>): void {
@@ -146,7 +190,15 @@ export class ListStore<T> extends Store<T, number> {
     const [front, back] = matchEnds<Held<T>>(this.cells, items, (old, held) =>
       this.heldItems.interchangeable(old, held),
     );
-    this.place(SPLICE, front, this.cells.length - front - back, items.slice(front, items.length - back));
+    const count = this.cells.length - front - back;
+    this.listObjects.forget();
+    this.placeReceived({ operation: SPLICE, start: front, count, items: items.slice(front, items.length - back) });
+    this.listObjects.forget();
+  }
+
+  private placeReceived(edit: ListEdit<Held<T>>): void {
+    const { operation, start, count } = edit;
+    this.place(operation, start, count, this.listObjects.follow(edit, this.cells.slice(start, start + count)));
   }
 
   private place(operation: number, start: number, count: number, items: readonly Held<T>[]): Cell<T>[] {

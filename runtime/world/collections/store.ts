@@ -19,7 +19,7 @@ interface Use {
   sent: string | null;
 }
 
-function isMutable(value: unknown): boolean {
+export function isMutable(value: unknown): boolean {
   return isObject(value) && !(value instanceof Entity);
 }
 
@@ -66,6 +66,7 @@ export abstract class Store<T, Where> implements Replication {
 
   abstract receive(input: BitReader): void;
   abstract hide(): void;
+  abstract adoptWrites(): void;
   abstract relink(ids: ReadonlySet<number>): boolean;
 
   rollBack(): void {

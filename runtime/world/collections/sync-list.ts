@@ -30,8 +30,8 @@ export class SyncList<T> extends ListReads<T> {
   /** Makes a list of these items. */
   constructor(items: Iterable<T> = []) {
     const array = [...items].map(unwrap);
-    super(array);
     const store = new ListStore(array);
+    super(array, (index) => store.lend(index));
     this[REPLICATION] = () => store;
   }
 
@@ -53,7 +53,7 @@ export class SyncList<T> extends ListReads<T> {
     return this;
   }
 
-  /** Lets `change` alter a held struct or tuple, sends the result and returns it. A client alters a copy. */
+  /** Lets `change` alter a held struct or tuple, sends the result and returns it. */
   edit(index: number, change: (item: T) => void): T {
     checkIndex("edit", index, this.length - 1);
     return this[REPLICATION]().edit(index, change);
@@ -128,7 +128,7 @@ export class SyncList<T> extends ListReads<T> {
     return this[REPLICATION]().added.add(listener);
   }
 
-  /** On a client, calls `listener` with each item that is overwritten or edited, or whose references resolve anew. */
+  /** On a client, calls `listener` with each item that has changed, and a copy of how it was, or that has replaced another. */
   onChange(listener: (item: T, index: number, oldItem: T) => void): Unsubscribe {
     return this[REPLICATION]().changed.add(listener);
   }

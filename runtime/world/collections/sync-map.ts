@@ -15,7 +15,7 @@ export class SyncMap<K, V> extends KeyedCollection<K, V> {
 
   /** The item under this key. Objects are compared by identity. */
   get(key: K): V | undefined {
-    return this[REPLICATION]().find(key)?.pair.item.value;
+    return this[REPLICATION]().get(key);
   }
 
   /** Stores an item under a key. A key that is there already keeps its place in the order. */
@@ -34,7 +34,7 @@ export class SyncMap<K, V> extends KeyedCollection<K, V> {
     return this[REPLICATION]().added.add(listener);
   }
 
-  /** On a client, calls `listener` with each item that is replaced or edited, or whose references resolve anew. */
+  /** On a client, calls `listener` with each item that has changed or been replaced, and with what it was. */
   onChange(listener: (item: V, key: K, oldItem: V) => void): Unsubscribe {
     return this[REPLICATION]().changed.add(listener);
   }

@@ -29,7 +29,7 @@ export class SyncSet<T> extends KeyedCollection<T, T> {
     return this[REPLICATION]().added.add((item) => listener(item));
   }
 
-  /** On a client, calls `listener` with each struct or tuple that is edited, and the member that it has replaced. */
+  /** On a client, calls `listener` with each struct or tuple that is edited, and a copy of how it was. */
   onChange(listener: (item: T, oldItem: T) => void): Unsubscribe {
     return this[REPLICATION]().changed.add((item, _key, oldItem) => listener(item, oldItem));
   }

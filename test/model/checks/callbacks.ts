@@ -76,11 +76,16 @@ function isCurrent(heard: Heard | undefined, item: unknown): boolean {
   return heard !== undefined && heard.item === item && isSame(toValue(item), heard.value);
 }
 
+/** An item that has changed in place comes with a copy of how it was. */
+function wasHeard(heard: Heard | undefined, item: unknown, old: unknown): boolean {
+  return heard?.item === old || (heard?.item === item && isSame(toValue(old), heard!.value));
+}
+
 const followList: Follow<SyncList<unknown>> = (list, hear, complain) => {
   const copy = list.map(hear);
   list.onAdd((item, index) => copy.splice(index, 0, hear(item)));
   list.onChange((item, index, old) => {
-    if (copy[index]?.item !== old) complain("an old item that it had not given before");
+    if (!wasHeard(copy[index], item, old)) complain("an old item that it had not given before");
     copy[index] = hear(item);
   });
   list.onRemove((item, index) => {
@@ -96,7 +101,7 @@ const followMap: Follow<SyncMap<unknown, unknown>> = (map, hear, complain) => {
     copy.set(key, hear(item));
   });
   map.onChange((item, key, old) => {
-    if (copy.get(key)?.item !== old) complain("an old item that it had not given before");
+    if (!wasHeard(copy.get(key), item, old)) complain("an old item that it had not given before");
     copy.set(key, hear(item));
   });
   map.onRemove((item, key) => {
@@ -112,7 +117,9 @@ const followMap: Follow<SyncMap<unknown, unknown>> = (map, hear, complain) => {
 const followSet: Follow<SyncSet<unknown>> = (set, _hear, complain) => {
   const copy = new Set(set);
   set.onAdd((item) => (copy.has(item) ? complain("a new member that it had given before") : copy.add(item)));
-  set.onChange((item, old) => (copy.delete(old) ? copy.add(item) : complain("an old member that it had not given")));
+  set.onChange((item, old) =>
+    copy.has(item) || copy.delete(old) ? copy.add(item) : complain("an old member that it had not given"),
+  );
   set.onRemove((item) => copy.delete(item) || complain("a removed member that it had not given before"));
   return () => {
     for (const item of set) if (!copy.has(item)) return false;

@@ -36,13 +36,13 @@ export const formatOne: FormatOneSchema = ["93bdb07ae6573210", [
       ["hue", ["integer", 0, 0, 65535, false]],
       ["frags", ["integer", 0, 0, 65535, false]],
       ["deaths", ["integer", 0, 0, 65535, false]],
-    ]], ["integer", 0, 0, 4294967295, false]]],
+    ]], ["integer", 0, 0, 0xffffffff, false]]],
     ["supplies", ["syncable", [
       ["pickups", ["list", ["object", [
         ["kind", ["enum", 0, ["ammo", "health"]]],
         ["x", ["integer", 0, 0, 65535, false]],
         ["y", ["integer", 0, 0, 65535, false]],
-        ["readyAt", ["integer", 0, 0, 4294967295, false]],
+        ["readyAt", ["integer", 0, 0, 0xffffffff, false]],
       ]]]],
     ], []]],
     ["round", ["timer"]],

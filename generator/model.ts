@@ -1,9 +1,10 @@
 /**
- * What a schema means, as plain data. `read/` builds and validates it, and `emit/` turns it into code without
- * checking it again. Inheritance is flattened, generics are substituted and options are evaluated.
+ * What the reader has found in a schema, with each class tied to its source. `read/` builds and validates it, and
+ * `describe/` turns it into the description. Inheritance is flattened, generics are substituted and options are evaluated.
  */
-import type { PlainComposite, PlainNode } from "../runtime/wire/layout/layout.js";
+import type { EnumNames, PlainComposite, PlainNode } from "../runtime/wire/layout/layout.js";
 
+export type { EnumNames };
 export { NO_LIMIT } from "../runtime/wire/limits.js";
 
 export interface SchemaModel {
@@ -45,7 +46,7 @@ export interface Declaration {
 
 export type Recipients = "all" | "owner" | "others" | "team";
 
-/** What only saves need. No hash covers it. */
+/** What saves need. */
 export interface SavedParts {
   /** The `@saved()` fields. */
   readonly saved?: readonly FieldModel[];
@@ -63,8 +64,10 @@ export interface EntityModel extends SavedParts {
   readonly to: Recipients;
   /** The option as given or inherited. With null, the runtime decides from the class. */
   readonly updateable: boolean | null;
-  /** Left out for `"owner"`, so that a schema without the option keeps its hash. */
+  /** Left out for `"owner"`. */
   readonly predict?: "all";
+  /** Whether predicted code may draw random numbers after it has asked which side it is on. */
+  readonly predictsLateDraws?: true;
   /** Two or three property paths to numbers, such as `[["pos", "x"], ["pos", "y"]]`. */
   readonly position: readonly (readonly string[])[] | null;
   /** A human controller's input. */
@@ -148,12 +151,9 @@ export type ValueType =
   | { readonly kind: "reference"; readonly classes: readonly ClassRef[]; readonly optional: boolean }
   /** In arguments and replies only. */
   | { readonly kind: "array"; readonly item: ValueType; readonly maxItems: number }
-  /** `T | undefined`, in arguments and replies only. `sentType` gives one that is `unset` to a member anywhere. */
-  | { readonly kind: "optional"; readonly inner: ValueType; readonly unset?: true }
+  /** `T | undefined`, in arguments and replies only. */
+  | { readonly kind: "optional"; readonly inner: ValueType }
   | PlainModel;
-
-/** The members of an `enum` among the values of a type. Only saves need them, and no hash covers them. */
-export type EnumNames = readonly (readonly [name: string, value: string | number])[];
 
 /** A type that is not made of others. */
 export type ScalarType = Exclude<

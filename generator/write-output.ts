@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Diagnostic, fileDiagnostic } from "./diagnostics.js";
-import { GENERATED_HEADER } from "./emit/index.js";
+import { hasGeneratedHeader } from "./emit/index.js";
 import { kindOf, listTree } from "./paths.js";
 
 /** How an output folder differs from what it should hold. All paths are absolute. */
@@ -18,7 +18,7 @@ function readNormalized(path: string): string {
 }
 
 function isGenerated(path: string): boolean {
-  return path.endsWith(".ts") && kindOf(path) === "file" && readNormalized(path).startsWith(GENERATED_HEADER);
+  return path.endsWith(".ts") && kindOf(path) === "file" && hasGeneratedHeader(readNormalized(path));
 }
 
 export function planOutput(outDir: string, files: ReadonlyMap<string, string>): OutputPlan {
@@ -29,7 +29,7 @@ export function planOutput(outDir: string, files: ReadonlyMap<string, string>): 
     const kind = kindOf(path);
     const current = kind === "file" ? readNormalized(path) : "";
     if (current === text) continue;
-    if (kind === null || current.startsWith(GENERATED_HEADER)) writes.set(path, text);
+    if (kind === null || hasGeneratedHeader(current)) writes.set(path, text);
     else {
       const cause = "Generated code belongs here, but netgen did not write this and will not overwrite it.";
       diagnostics.push(fileDiagnostic(path, cause, "Move it away, or choose another folder with --out."));

@@ -17,7 +17,9 @@ function hashOf(files: readonly string[]) {
 
 /** The generator, and the parts of the runtime that it calls or whose declarations it reads. */
 function hashGenerator() {
-  const sources = ["generator", "runtime/wire", "runtime/world"].flatMap((folder) => filesIn(inRepository(folder)));
+  const sources = ["generator", "runtime/description", "runtime/wire", "runtime/world"].flatMap((folder) =>
+    filesIn(inRepository(folder)),
+  );
   return hashOf([...sources, inRepository("runtime/index.ts"), inRepository("package-lock.json"), TSCONFIG]);
 }
 

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { GCProfiler, getHeapStatistics } from "node:v8";
 import { Rows } from "../../runtime/store/rows.js";
 import { SILENT_GUARD } from "../../runtime/wire/values/guard.js";
-import { entityType } from "../generated/inventory/hero.js";
+import { protocol } from "../generated/inventory/index.js";
 import { Hero, type Item } from "../schema/inventory/hero.js";
 import { percentile } from "../statistics.js";
 import { colyseusInventories } from "./colyseus.js";
@@ -97,7 +97,7 @@ function idleCost(): InventoryFigures["idle"] {
   const edits = new Edits();
   edits.fill({ ...AS_GIVEN, bags });
   for (let left = EDIT_TICKS; left > 0; left--) edits.editEach({ ...AS_GIVEN, bags });
-  const { codec } = entityType;
+  const { codec } = protocol.entities.find(({ name }) => name === "Hero")!;
   const rows = new Rows();
   const spare = rows.allocate(codec.size);
   codec.fillDefaults(rows, spare);

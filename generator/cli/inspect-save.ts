@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { SaveError } from "../../runtime/saves/save-error.js";
+import { describeSchema } from "../describe/index.js";
 import { formatDiagnostics } from "../diagnostics.js";
 import { formatSaveReport, inspectSave, openSave } from "../inspect/save-report.js";
 import { DEFAULT_OUT } from "../paths.js";
@@ -26,7 +27,7 @@ export async function printSaveReport(
       console.error(formatDiagnostics(diagnostics));
       return false;
     }
-    const report = inspectSave(save, model, forget);
+    const report = inspectSave(save, describeSchema(model).description, forget);
     console.log(json ? JSON.stringify(report, null, 2) : formatSaveReport(report));
     return report.refused.length === 0;
   } catch (error) {

@@ -1,8 +1,8 @@
 /** Names for roles, sync groups and audiences, which each generated file declares as constants. */
+import { ROLES } from "../../runtime/description/class-layout.js";
 import { type Audience, OWNER, TEAMMATE } from "../../runtime/wire/access.js";
-import { ROLES } from "../layout/class-layout.js";
 import type { Scope } from "./scope.js";
-import { capitalize, stem, uncapitalize } from "./syntax.js";
+import { capitalize, inlineList, sparseObject, stem, uncapitalize } from "./syntax.js";
 
 const ROLE_NAMES: Readonly<Record<number, string>> = {
   0: "Nobody",
@@ -18,13 +18,18 @@ export function rolesName(roles: number, scope: Scope): string {
 }
 
 function groupName(group: number, scope: Scope): string {
-  return scope.number(`${stem(scope.project.groups[group]!).toUpperCase()}_GROUP`, group);
+  return scope.number(`${stem(scope.project.schema.groups![group]!).toUpperCase()}_GROUP`, group);
 }
 
-export function audienceName({ roles, groups }: Audience, scope: Scope): string {
-  const words = [ROLE_NAMES[roles]!, ...groups.map((group) => capitalize(stem(scope.project.groups[group]!)))];
-  const value = `{ roles: ${rolesName(roles, scope)}, groups: [${groups.map((one) => groupName(one, scope)).join(", ")}] }`;
-  return scope.constant(`${uncapitalize(words.join(""))}Audience`, "Audience", value);
+/** Undefined for everyone, which is the default. */
+export function audienceName({ roles, groups }: Audience, scope: Scope): string | undefined {
+  if (roles === ROLES.all && groups.length === 0) return undefined;
+  const words = [ROLE_NAMES[roles]!, ...groups.map((group) => capitalize(stem(scope.project.schema.groups![group]!)))];
+  const value = sparseObject({
+    roles: rolesName(roles, scope),
+    groups: inlineList(groups.map((one) => groupName(one, scope))),
+  });
+  return scope.constant(`${uncapitalize(words.join(""))}Audience`, "AudienceCode", value);
 }
 
 /** Holds if `access` is in the audience. Null if every access is. */

@@ -2,10 +2,10 @@
 import { isPair } from "../../runtime/wire/layout/leaves.js";
 import { OBJECT_COST, VALUE_COST } from "../../runtime/wire/limits.js";
 import type { Role } from "./encode.js";
-import { checkPair, readWhole, slotIn, type Slot } from "./leaves.js";
+import { SCRATCH, checkPair, readWhole, slotIn, type Slot } from "./leaves.js";
 import type { Scope } from "./scope.js";
 import { blankOf, keyOf, typeOf, type AbsentShape, type ObjectShape, type ScalarShape, type Shape } from "./shapes.js";
-import { access, block, limit, literal, type Lines } from "./syntax.js";
+import { access, block, labelled, limit, literal, type Lines } from "./syntax.js";
 
 /** What making one value costs a reader. The arrays and the plain data inside it are charged as they are read. */
 function costOf(shape: Shape): number {
@@ -14,6 +14,10 @@ function costOf(shape: Shape): number {
   const members = shape.kind === "object" ? shape.members : [];
   const isObject = shape.kind !== "scalar" || ["string", "bytes", "quaternion"].includes(shape.type.kind);
   return members.reduce((cost, member) => cost + costOf(member), VALUE_COST + (isObject ? OBJECT_COST : 0));
+}
+
+function usesWordOnce({ scalar }: ScalarShape): boolean {
+  return scalar.decode({ value: "\0", span: "" }).split("\0").length === 2;
 }
 
 export class Decoder {
@@ -70,9 +74,10 @@ export class Decoder {
       return this.decode(shape, lines, shape.type.kind === "quaternion" ? blankOf(shape, scope) : undefined);
     }
     if (shape.kind === "object" && shape.struct && this.delegates(shape)) {
-      return `${scope.structModule(shape.struct)}.read(input, resolver)`;
+      return `${scope.structCodec(shape.struct)}.read(input, resolver)`;
     }
     if (shape.kind === "object" && shape.form === "tuple") {
+      if (shape.members.length === 1) return `[${this.create(shape.members[0]!, lines)}]`;
       for (const member of shape.members) {
         const item = this.create(member, lines);
         lines.push(`const item${member.name}: ${typeOf(member, scope)} = ${item};`);
@@ -94,7 +99,7 @@ export class Decoder {
     else
       lines.push(
         ...block(
-          `for (let left = input.readItemCount(${limit(shape.maxItems)}, ${costOf(shape.item)}); left > 0; left--)`,
+          `for (let left = input.readItemCount(${labelled({ maxItems: limit(shape.maxItems), cost: costOf(shape.item) })}); left > 0; left--)`,
           [...body, `${part}.push(${inner});`],
         ),
       );
@@ -114,13 +119,14 @@ export class Decoder {
   private decode(shape: ScalarShape, lines: Lines, present: string | undefined): string {
     const first = shape.leaves[0]!;
     if (this.row !== null) return shape.scalar.decode(slotIn(this.row, first), present);
-    const slot: Slot = { value: `word${first.name}`, span: "scratch, 0" };
+    const slot: Slot = { value: `word${first.name}`, span: SCRATCH };
     const reads = shape.leaves.map(({ code }) => readWhole(code, slot.span, true));
     if (first.code.kind === "string" || first.code.kind === "bytes") return reads[0]!;
     if (first.code.kind === "plain") return shape.scalar.decode({ ...slot, value: reads[0]! });
     if (isPair(first.code)) lines.push(`${reads[0]};`, ...checkPair(first.code, slot.span));
     else if (reads.length > 1) lines.push(...reads.map((read, index) => `scratch[${index}] = ${read};`));
     else if (first.code.kind === "word" && first.code.last === 0) return shape.scalar.decode({ ...slot, value: "0" });
+    else if (usesWordOnce(shape)) return shape.scalar.decode({ ...slot, value: reads[0]! }, present);
     else lines.push(`const ${slot.value} = ${reads[0]};`);
     return shape.scalar.decode(slot, present);
   }

@@ -13,7 +13,7 @@ import {
   writeWhole,
   type Leaf,
 } from "./leaves.js";
-import { block, chain, choose, plus, type Lines } from "./syntax.js";
+import { block, chain, choose, labelled, plus, type Lines } from "./syntax.js";
 
 type NumberLeaf = Leaf & { readonly code: WordCode };
 
@@ -34,7 +34,7 @@ function signed({ code }: NumberLeaf, difference: string): string {
 function declareLead(leaf: NumberLeaf): Lines {
   const step = signed(leaf, `${slotIn("base", leaf).value} - ${slotIn("older", leaf).value}`);
   const limit = stepLimit(leaf.code);
-  return [`const lead${leaf.name} = lead(${step}, slope, ${limit});`];
+  return [`const lead${leaf.name} = lead(${step}, slope, ${labelled({ limit })});`];
 }
 
 function declareMiss(leaf: NumberLeaf): string {
@@ -56,7 +56,7 @@ function writeGeneral(leaf: Leaf): Lines {
   const { code, name } = leaf;
   if (isNumber(leaf)) {
     const values = `${slotIn("now", leaf).value}, ${slotIn("base", leaf).value}, lead${name}, miss${name}`;
-    return [`writeNumber(out, ${values}, ${bitsOf(leaf.code)});`];
+    return [`writeNumber(out, ${values}, ${labelled({ bits: bitsOf(leaf.code) })});`];
   }
   if (isFlag(leaf)) return [`out.writeBoolean(changed${name});`];
   if (code.kind === "plain") {
@@ -129,7 +129,7 @@ export function writeBlock(leaves: readonly Leaf[]): Lines {
       "|",
     )};`,
     `const nearGuess = ${chain(conditions, "&&")};`,
-    ...block("if (nearGuess)", near, ["out.writeBits(GENERAL_BLOCK, 2);", ...general]),
+    ...block("if (nearGuess)", near, ["out.writeBits(GENERAL_BLOCK, MODE_BITS);", ...general]),
   ];
 }
 
@@ -154,7 +154,7 @@ function readGeneral(leaf: Leaf): Lines {
   const base = slotIn("base", leaf).value;
   const { span } = slotIn("to", leaf);
   if (isNumber(leaf)) {
-    const word = `readNumber(input, ${base}, lead${leaf.name}, ${bitsOf(leaf.code)})`;
+    const word = `readNumber(input, ${base}, lead${leaf.name}, ${labelled({ bits: bitsOf(leaf.code) })})`;
     return [store("to", leaf, checkWord(leaf.code, word))];
   }
   if (isFlag(leaf)) return [store("to", leaf, `${base} ^ input.readBits(1)`)];
@@ -178,7 +178,7 @@ export function readBlock(leaves: readonly Leaf[]): Lines {
     ...block(
       "if ((code & GENERAL_BLOCK) !== GENERAL_BLOCK)",
       ["const small = code & SMALL_BLOCK;", "let length = 1 + small;", ...near, "input.skip(length);"],
-      ["input.skip(2);", ...general],
+      ["input.skip(MODE_BITS);", ...general],
     ),
   ];
 }

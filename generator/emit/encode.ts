@@ -1,6 +1,6 @@
 /** Code that reads values from the game's objects: into the locals of `capture`, or straight onto the wire. */
 import { isBlob } from "../../runtime/wire/layout/leaves.js";
-import { slotIn, store, wordAt, wordsOf, writeWhole, type Leaf } from "./leaves.js";
+import { SCRATCH, slotIn, store, wordAt, wordsOf, writeWhole, type Leaf } from "./leaves.js";
 import type { Scope } from "./scope.js";
 import {
   defaultOf,
@@ -12,7 +12,7 @@ import {
   type ScalarShape,
   type Shape,
 } from "./shapes.js";
-import { access, block, chain, comment, limit, quote, type Lines } from "./syntax.js";
+import { access, block, chain, labelled, limit, quote, type Lines } from "./syntax.js";
 
 /** What a row holds. */
 export type Role = "entity" | "input";
@@ -31,7 +31,7 @@ function declareChecked(shape: ObjectShape | AbsentShape, value: string, scope: 
     expected += " or null";
   }
   const replaced = `misfit(guard, ${quote(shape.place)}, ${value}, ${quote(expected)}, ${defaultOf(shape, scope)})`;
-  return `const part${shape.name}: ${typeOf(shape, scope)} = ${condition}\n  ? ${value}\n  : ${replaced};`;
+  return `const part${shape.name}: ${typeOf(shape, scope)} = ${condition} ? ${value} : ${replaced};`;
 }
 
 /** Reads a property once, since it may have a getter. */
@@ -58,10 +58,10 @@ function captureScalar(shape: ScalarShape, value: string): Lines {
   return [shape.scalar.encode(value), ...names.map((name, index) => `const word${name} = scratch[${index}]!;`)];
 }
 
-function refuseSubclasses({ struct, subclasses, place }: ObjectShape, value: string, scope: Scope): Lines {
-  if (!struct || !subclasses) return [];
-  const tests = subclasses.map((each) => `(${value} as object) instanceof ${scope.declaration(each)}`);
-  const expected = `a ${struct.class.name} and no subclass, because it is interpolated, rewound or a position`;
+function refuseSubclasses({ struct, place }: ObjectShape, value: string, scope: Scope): Lines {
+  if (!struct?.subclasses) return [];
+  const tests = struct.subclasses.map((each) => `(${value} as object) instanceof ${scope.class(each)}`);
+  const expected = `a ${struct.name} and no subclass, because it is interpolated, rewound or a position`;
   return [`if (${tests.join(" || ")}) guard.misfit(${quote(place)}, ${value}, ${quote(expected)});`];
 }
 
@@ -96,7 +96,7 @@ export function captureRow(root: ObjectShape, scope: Scope, role: Role): Lines {
   const words = leavesIn(root).flatMap((leaf) =>
     wordsOf(leaf).map((word) => ({ leaf, word, name: local(leaf, word) })),
   );
-  if (words.length === 0) return ["return false;"];
+  if (words.length === 0) return [];
   const same = words.map(({ leaf, word, name }) =>
     isBlob(leaf.code) ? `sameBlob(${name}, ${slotIn("from", leaf).value})` : `${name} === ${wordAt("from", word)}`,
   );
@@ -116,7 +116,7 @@ function writeScalar(shape: ScalarShape, value: string): Lines {
   const { leaves, scalar } = shape;
   if (isPacked(shape)) {
     const writes = leaves.map(({ code }, index) =>
-      writeWhole(code, { value: `scratch[${index}]!`, span: "scratch, 0" }, true),
+      writeWhole(code, { value: `scratch[${index}]!`, span: SCRATCH }, true),
     );
     return [scalar.encode(value), ...writes];
   }
@@ -128,7 +128,7 @@ function writeScalar(shape: ScalarShape, value: string): Lines {
 /** Writes a value by itself. A struct is left to the function in its own file, unless it is the root. */
 export function writeShape(shape: Shape, source: string, scope: Scope, checked: boolean = false): Lines {
   if (shape.kind === "object" && shape.struct)
-    return [`${scope.structModule(shape.struct)}.write(out, ${source}, guard);`];
+    return [`${scope.structCodec(shape.struct)}.write(out, ${source}, guard);`];
   if (leavesIn(shape).length === 0 && shape.kind === "object") return [];
   const lines: Lines = [];
   const value = bind(shape, source, lines);
@@ -138,7 +138,7 @@ export function writeShape(shape: Shape, source: string, scope: Scope, checked: 
     const each = writeShape(shape.item, `item${shape.name}`, scope);
     return [
       ...lines,
-      `const ${items} = fitItems(guard, ${quote(shape.place)}, ${value}, ${limit(shape.maxItems)});`,
+      `const ${items} = fitItems(guard, ${quote(shape.place)}, ${value}, ${labelled({ maxItems: limit(shape.maxItems) })});`,
       `out.writeCount(${items}.length);`,
       ...(each.length > 0 ? block(`for (const item${shape.name} of ${items})`, each) : []),
     ];
@@ -151,11 +151,7 @@ export function writeShape(shape: Shape, source: string, scope: Scope, checked: 
   if (!trusted) lines.push(declareChecked(shape, value, scope));
   const part = trusted ? value : `part${shape.name}`;
   if (shape.kind === "object") {
-    const members = shape.members.map((member) => [
-      comment(member.place),
-      ...writeShape(member, access(part, keyOf(member)), scope),
-    ]);
-    return [...lines, ...members.flat()];
+    return [...lines, ...shape.members.flatMap((member) => writeShape(member, access(part, keyOf(member)), scope))];
   }
   const present = `${part} !== ${shape.absent}`;
   const inner = writeShape(shape.inner, part, scope, shape.absent === "null");

@@ -1,7 +1,7 @@
 import path from "node:path";
 
-/** `index`, and the names that Windows keeps for devices. */
-const RESERVED = /^(index|con|prn|aux|nul|com\d|lpt\d)$/;
+/** The files that belong to no class, and the names that Windows keeps for devices. */
+const RESERVED = /^(index|client|server|description|private|format-1|con|prn|aux|nul|com\d|lpt\d)$/;
 
 /** Gives each class a kebab-case file name, without extension, that no file system confuses with another's. */
 export function fileNames(classNames: readonly string[]): Map<string, string> {

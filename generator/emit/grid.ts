@@ -9,6 +9,13 @@ function scaled(operand: string, offset: number, operator: "*" | "/", factor: nu
   return `${offset === 0 ? operand : `(${plus(operand, offset)})`} ${operator} ${factor}`;
 }
 
+/** Compilers fold this, and what is worked out from it and a literal. */
+export const TURN = "(2 * Math.PI)";
+
+export function encodeAngle(value: string, bits: number): string {
+  return `Math.floor(${value} * (${2 ** bits} / ${TURN}) + 0.5) & ${2 ** bits - 1}`;
+}
+
 export function encodeOnGrid(grid: Grid, value: string): string {
   if (grid.last === 0) return "0";
   const { low, high } = cutsOf(grid);

@@ -1,12 +1,12 @@
 /** Joins the wire layout of a class to the classes and names that its code needs. */
-import { ON_ENTITY } from "../../runtime/world/schema/protocol.js";
-import { type LaidOutClass, type Member, type Members, isSyncable, layOutClass } from "../layout/class-layout.js";
-import { sentType } from "../layout/unset.js";
-import type { FieldModel } from "../model.js";
+import { syncableMembers } from "../../runtime/description/built-in-fields.js";
+import type { LaidOutClass, PlacedMember } from "../../runtime/description/class-layout.js";
+import { isSyncable, sentType } from "../../runtime/description/types.js";
+import type { FieldDescription } from "../../runtime/world/schema/description.js";
 import type { Scope } from "./scope.js";
 import { ShapeBuilder, memberPosition, rootPosition, type ObjectShape, type Position, type Shape } from "./shapes.js";
 
-export interface Field extends Member {
+export interface Field extends PlacedMember {
   readonly shape: Shape;
   readonly words: readonly [number, number];
   readonly exact: readonly [number, number];
@@ -17,28 +17,26 @@ export interface Layout extends LaidOutClass {
   readonly fields: readonly Field[];
 }
 
-export function layOut(name: string, members: Members, scope: Scope): Layout {
-  const laidOut = layOutClass(name, members, scope.project.groups);
+export function withShapes(laidOut: LaidOutClass, declared: readonly FieldDescription[], scope: Scope): Layout {
   const builder = new ShapeBuilder(scope);
   const fields: Field[] = [];
 
-  function holderShape(models: readonly FieldModel[], holder: number, own: Position): ObjectShape {
-    const shapes = models.flatMap((model): Shape[] => {
-      const { type } = model;
-      const position = memberPosition(own, model.name, model);
-      const isThis = (member: Member): boolean => member.model === model && member.holder === holder;
-      if (isSyncable(type)) {
-        if (type.kind !== "syncable") return [];
-        const shape = holderShape(type.fields, laidOut.syncables.findIndex(isThis), position);
-        return shape.members.length > 0 ? [shape] : [];
+  /** It meets the fields in the order of the layout. */
+  function holderShape(members: readonly FieldDescription[], own: Position): ObjectShape {
+    const shapes = members.flatMap((member): Shape[] => {
+      const position = memberPosition(own, member.name, member);
+      if (isSyncable(member.type)) {
+        const inner = syncableMembers(member.type).fields;
+        const shape = inner && holderShape(inner, position);
+        return shape && shape.members.length > 0 ? [shape] : [];
       }
       const { value, words, exact } = laidOut.wire.fields[fields.length]!;
-      const shape = builder.shape(sentType(model), value, position);
+      const shape = builder.shape(sentType(member), value, position);
       fields.push({ ...laidOut.fields[fields.length]!, shape, words, exact });
       return [shape];
     });
     return builder.object("holder", own, shapes);
   }
 
-  return { ...laidOut, root: holderShape(members.fields, ON_ENTITY, rootPosition(name)), fields };
+  return { ...laidOut, root: holderShape(declared, rootPosition(laidOut.wire.name)), fields };
 }

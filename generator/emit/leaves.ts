@@ -1,7 +1,7 @@
 /** Code that stores, compares, writes and reads one leaf. */
 import type { Code as WireCode, PlainLayout, Range, WordCode } from "../../runtime/wire/layout/layout.js";
 import { type Leaf as WireLeaf, bitsOf, isBlob, isPair } from "../../runtime/wire/layout/leaves.js";
-import { comment, limit, literal, plus, quote, type Lines } from "./syntax.js";
+import { comment, labelled, limit, literal, plus, quote, type Lines } from "./syntax.js";
 
 /** Plain data also has the name of its `PlainType` in the file. */
 export type Code = Exclude<WireCode, PlainLayout> | (PlainLayout & { readonly type: string });
@@ -21,6 +21,9 @@ export interface Slot {
   /** An array and an index, as arguments. */
   readonly span: string;
 }
+
+/** The span of a value on its way to or from the wire. */
+export const SCRATCH = `scratch, ${labelled({ at: 0 })}`;
 
 export function wordsOf({ code, word }: Leaf): number[] {
   return isPair(code) ? [word, word + 1] : [word];
@@ -62,18 +65,22 @@ export function differences(a: string, b: string, leaf: Leaf): string[] {
   return wordsOf(leaf).map((word) => `${wordAt(a, word)} !== ${wordAt(b, word)}`);
 }
 
+function initialPair([initialLow, initialHigh]: readonly number[]): string {
+  return labelled({ initialLow: initialLow!, initialHigh: initialHigh! });
+}
+
 /** With `raw`, a word goes without the bit that says whether it is the default. */
 export function writeWhole(code: Code, { value, span }: Slot, raw: boolean = false): string {
   switch (code.kind) {
     case "word":
       if (raw || code.last < 2) return `out.writeBits(${value}, ${bitsOf(code)});`;
-      return `writeWord(out, ${value}, ${code.initial}, ${bitsOf(code)});`;
+      return `writeWord(out, ${value}, ${labelled({ initial: code.initial, bits: bitsOf(code) })});`;
     case "id":
       return `writeId(out, ${value});`;
     case "double":
-      return `writeDouble(out, ${span}, ${code.initial.join(", ")});`;
+      return `writeDouble(out, ${span}, ${initialPair(code.initial)});`;
     case "long":
-      return `writeLong(out, ${span}, ${code.initial.join(", ")});`;
+      return `writeLong(out, ${span}, ${initialPair(code.initial)});`;
     case "string":
       return `writeText(out, ${value}, ${quote(code.initial)});`;
     case "bytes":
@@ -88,32 +95,35 @@ export function readWhole(code: Code, span: string, raw: boolean = false): strin
   switch (code.kind) {
     case "word": {
       const bits = bitsOf(code);
-      const word = raw || code.last < 2 ? `input.readBits(${bits})` : `readWord(input, ${code.initial}, ${bits})`;
+      const word =
+        raw || code.last < 2
+          ? `input.readBits(${bits})`
+          : `readWord(input, ${labelled({ initial: code.initial, bits })})`;
       return code.single === undefined && code.last === 2 ** bits - 1 ? word : checkWord(code, word);
     }
     case "id":
       return "readId(input)";
     case "double":
-      return `readDouble(input, ${span}, ${code.initial.join(", ")})`;
+      return `readDouble(input, ${span}, ${initialPair(code.initial)})`;
     case "long":
-      return `readLong(input, ${span}, ${code.initial.join(", ")})`;
+      return `readLong(input, ${span}, ${initialPair(code.initial)})`;
     case "string":
-      return `readText(input, ${quote(code.initial)}, ${limit(code.maxLength)})`;
+      return `readText(input, ${quote(code.initial)}, ${labelled({ maxLength: limit(code.maxLength) })})`;
     case "bytes":
-      return `input.readBytes(${limit(code.maxLength)})`;
+      return `input.readBytes(${labelled({ maxLength: limit(code.maxLength) })})`;
     case "plain":
       return `${raw ? "readPlain" : "readPlainField"}(input, ${code.type})`;
   }
 }
 
 function rangeArguments(range: Range): string {
-  return range ? `, ${range.min}, ${range.max}` : "";
+  return range ? `, ${labelled(range)}` : "";
 }
 
 export function checkWord(code: WordCode, word: string): string {
   if (code.single !== undefined) return `checkSingle(input, ${word}${rangeArguments(code.single)})`;
   if (code.wraps) return `${word} & ${code.last}`;
-  return code.last === 2 ** 32 - 1 ? word : `checkWord(${word}, ${code.last})`;
+  return code.last === 2 ** 32 - 1 ? word : `checkWord(${word}, ${labelled({ last: code.last })})`;
 }
 
 export function checkPair(code: Code, span: string): Lines {

@@ -4,11 +4,13 @@
  */
 import type { PlainComposite, PlainLayout, PlainNode, ScalarMeaning } from "../../runtime/wire/layout/layout.js";
 import { rivalMembers } from "../../runtime/wire/plain/variants.js";
-import { encodeOnGrid } from "./grid.js";
+import { encodeAngle, encodeOnGrid } from "./grid.js";
 import type { Scope } from "./scope.js";
-import { access, block, capitalize, chain, commentText, indent, stem, type Lines } from "./syntax.js";
+import { access, block, capitalize, chain, commentText, indent, labelled, stem, type Lines } from "./syntax.js";
 
 type Composite<Kind> = Extract<PlainComposite, { kind: Kind }>;
+
+const LONGEST_TITLE = 120;
 
 function sameScalar(type: ScalarMeaning, value: string, known: string): string {
   const isNumber = `typeof ${value} === "number"`;
@@ -17,16 +19,14 @@ function sameScalar(type: ScalarMeaning, value: string, known: string): string {
       const { grid } = type;
       return `${isNumber} && ${value} >= ${grid.min} && ${value} <= ${grid.max} && (${encodeOnGrid(grid, value)}) === ${known}`;
     }
-    case "angle": {
-      const word = `Math.floor(${value} * ${2 ** type.bits / (2 * Math.PI)} + 0.5) & ${2 ** type.bits - 1}`;
-      return `Number.isFinite(${value}) && (${word}) === ${known}`;
-    }
+    case "angle":
+      return `Number.isFinite(${value}) && (${encodeAngle(value, type.bits)}) === ${known}`;
     case "float":
       return type.bits === 64
         ? `Object.is(${value}, ${known})`
         : `${isNumber} && Object.is(Math.fround(${value}), ${known})`;
     case "quaternion":
-      return `sameRotation(${value}, ${known}, ${type.bits})`;
+      return `sameRotation(${value}, ${known}, ${labelled({ bits: type.bits })})`;
     case "bytes":
       return `${value} instanceof Uint8Array && sameBlob(${value}, ${known})`;
     case "reference":
@@ -49,6 +49,11 @@ function nameOf(type: PlainComposite, member: string): string {
   const members = type.kind === "object" ? type.members.map(({ value }) => value) : [];
   const [tag] = members.flatMap((value) => (value.kind === "enum" && value.values.length === 1 ? value.values : []));
   return words(typeof tag === "string" ? tag : `${member} ${type.kind}`);
+}
+
+function titleOf({ label }: PlainComposite): string {
+  const text = [...label.replaceAll('"', "'")];
+  return commentText(text.length > LONGEST_TITLE ? `${text.slice(0, LONGEST_TITLE).join("")}...` : text.join(""));
 }
 
 export class Comparisons {
@@ -74,10 +79,7 @@ export class Comparisons {
       block(`function ${name}(value: Live, known: Live): boolean`, body).join("\n");
     return [
       ...(root.kind === "named" ? [] : [declare(this.rootName, [`return ${this.same(root, "value", "known")};`])]),
-      ...types.map(
-        (type, index) =>
-          `/** ${commentText(type.label.replaceAll('"', "'"))} */\n${declare(this.names[index]!, this.body(type, index))}`,
-      ),
+      ...types.map((type, index) => `/** ${titleOf(type)} */\n${declare(this.names[index]!, this.body(type, index))}`),
     ];
   }
 
@@ -155,7 +157,7 @@ export class Comparisons {
     const cases = variants.map((variant, n) => {
       const check = this.speaksForItself(variant, variants)
         ? ""
-        : ` && isVariant(${this.typeName}, ${index}, value, ${n})`;
+        : ` && isVariant(${this.typeName}, ${labelled({ union: index, value: "value", variant: n })})`;
       return `${n < variants.length - 1 ? `case ${n}` : "default"}:\n  return ${this.same(variant, "value", "known[1]")}${check};`;
     });
     return ["switch (known[0]) {", ...indent(cases), "}"];
@@ -166,7 +168,7 @@ export class Comparisons {
     if (variant.kind !== "named") return variant.kind !== "reference" && variant.kind !== "quaternion";
     const membersOf = (node: PlainNode): Composite<"object">["members"] => {
       const type = node.kind === "named" ? this.layout.types[node.index]! : undefined;
-      return type?.kind === "object" && type.class === null ? type.members : [];
+      return type?.kind === "object" && !type.class ? type.members : [];
     };
     const isPrimitive = ({ kind }: PlainNode): boolean => !["named", "reference", "quaternion", "bytes"].includes(kind);
     const differsFrom = (other: PlainNode): boolean =>

@@ -1,55 +1,51 @@
 /** Declares the `PlainType` of plain data: its layout, its classes, and a comparison for each of its types. */
+import { classesNamedBy, typesIn } from "../../runtime/description/types.js";
 import type { PlainLayout } from "../../runtime/wire/layout/layout.js";
-import type { ClassRef, Constant, PlainDefinition, PlainModel, PlainPart } from "../model.js";
+import type { PlainData } from "../../runtime/world/schema/description.js";
+import type { Constant } from "../model.js";
 import { Comparisons } from "./plain-comparisons.js";
 import type { Scope } from "./scope.js";
-import { indent, literal, objectLiteral } from "./syntax.js";
+import { inlineList, limit, literal, objectLiteral, sparseObject, tallList, tallObject } from "./syntax.js";
 
-function partsOf(type: PlainDefinition): readonly PlainPart[] {
-  if (type.kind === "object") return type.members.map(({ value }) => value);
-  return type.kind === "list" ? [type.item] : type.kind === "tuple" ? type.items : type.variants;
+/** Only saves and recordings go by the names in an enum. */
+const UNREAD_KEYS = ["names", "enumName"];
+
+export function hasReferences(data: PlainData): boolean {
+  return typesIn(data).some(({ kind }) => kind === "reference");
 }
 
-function leavesOf({ root, types }: PlainModel): PlainPart[] {
-  const innermost = (part: PlainPart): PlainPart => ("inner" in part ? innermost(part.inner) : part);
-  return [root, ...types.flatMap(partsOf)].map(innermost);
+/** An object literal of classes by their names in the description, unless there are none. */
+export function classTable(names: readonly string[], scope: Scope): string | undefined {
+  return names.length === 0
+    ? undefined
+    : sparseObject(Object.fromEntries(names.map((name) => [name, scope.class(name)])));
 }
 
-export function hasReferences(model: PlainModel): boolean {
-  return leavesOf(model).some(({ kind }) => kind === "reference");
-}
-
-function classesOf(model: PlainModel): ClassRef[] {
-  return [...model.types, ...leavesOf(model)].flatMap((one) =>
-    one.kind === "reference" ? one.classes : "class" in one && one.class ? [one.class] : [],
-  );
-}
-
-/** An object literal of the classes that some plain data names, or null if it names none. */
-export function classTable(models: readonly PlainModel[], scope: Scope): string | null {
-  const classes = new Map(models.flatMap(classesOf).map((ref) => [ref.name, scope.declaration(ref)]));
-  return classes.size > 0 ? objectLiteral([...classes]) : null;
+/** A part of the layout, with only what the runtime reads. */
+function spell(part: unknown, key?: string): string {
+  if (key === "maxItems" || key === "maxLength") return limit(part as number);
+  if (Array.isArray(part)) return `[${part.map((item) => spell(item)).join(", ")}]`;
+  if (typeof part !== "object") return literal(part as Constant);
+  const read = Object.entries(part!).filter(([name, member]) => member !== null && !UNREAD_KEYS.includes(name));
+  return objectLiteral(read.map(([name, member]) => [name, spell(member, name)]));
 }
 
 /** Returns the name. Members of one file that have equal types share it. */
-export function declarePlain(model: PlainModel, layout: PlainLayout, stem: string, scope: Scope): string {
-  return scope.block(literal(layout as unknown as Constant), `${stem}Type`, (name) => {
+export function declarePlain(data: PlainData, layout: PlainLayout, stem: string, scope: Scope): string {
+  return scope.block(JSON.stringify(layout), `${stem}Type`, (name) => {
     const comparisons = new Comparisons(layout, name, stem, scope);
-    const data = [
-      `root: ${literal(layout.root as Constant)},`,
-      "types: [",
-      ...indent(layout.types.map((type) => `${literal(type as Constant)},`)),
-      "],",
-      ...(layout.initial === undefined ? [] : [`initial: ${literal(layout.initial as Constant)},`]),
-    ];
-    const code = [
-      `classes: ${classTable([model], scope) ?? "{}"},`,
-      `same: [${comparisons.names.join(", ")}],`,
-      `sameRoot: ${comparisons.rootName},`,
-    ];
-    const head = `const ${name}: PlainType = /* @__PURE__ */ plainType({`;
-    return [[head, ...indent(data), "}, {", ...indent(code), "});"].join("\n"), ...comparisons.functions()].join(
-      "\n\n",
-    );
+    const classes = typesIn(data).flatMap((type) => (type.kind === "reference" ? type.classes : classesNamedBy(type)));
+    const table = tallObject({
+      root: spell(layout.root),
+      types: tallList(layout.types.map((type) => spell(type))) ?? "[]",
+      initial: layout.initial !== undefined && literal(layout.initial as Constant),
+    });
+    const code = {
+      classes: classTable(classes, scope),
+      same: inlineList(comparisons.names),
+      sameRoot: comparisons.rootName,
+    };
+    const declaration = `const ${name}: PlainType = /* @__PURE__ */ plainType(${table}, ${sparseObject(code)});`;
+    return [declaration, ...comparisons.functions()].join("\n\n");
   });
 }

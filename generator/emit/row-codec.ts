@@ -18,14 +18,21 @@ import {
   type Leaf,
 } from "./leaves.js";
 import type { Scope } from "./scope.js";
-import { leavesIn, memberTypes, plainsIn } from "./shapes.js";
-import { block, literal, type Lines } from "./syntax.js";
+import { leavesIn, plainsIn } from "./shapes.js";
+import { block, inlineList, type Lines, type Sparse } from "./syntax.js";
 
 interface Section {
   /** Null if everybody sees it. */
   readonly condition: string | null;
   readonly blocks: readonly (readonly Leaf[])[];
   readonly leaves: readonly Leaf[];
+}
+
+/** What the templates of a row need. `readers` and `writers` are the members of its codec. */
+export interface RowCode {
+  readonly [part: string]: unknown;
+  readonly readers: Sparse;
+  readonly writers: Sparse;
 }
 
 function sectionsOf({ root, wire }: Layout, scope: Scope): Section[] {
@@ -84,28 +91,32 @@ function deltaCode(sections: readonly Section[], scope: Scope): object {
   return { blocks, writeDelta, readDelta };
 }
 
-/** What templates/row-codec.hbs needs. */
-export function rowCodec(layout: Layout, scope: Scope, role: Role): object {
+export function rowCodec(layout: Layout, scope: Scope, role: Role): RowCode {
   const leaves = leavesIn(layout.root);
   const sections = sectionsOf(layout, scope);
   const defaults = (leaf: Leaf): Lines => storeDefault("at", leaf);
   const visible = (code: (leaf: Leaf) => Lines, hidden: (leaf: Leaf) => Lines = () => []): Lines =>
     sections.flatMap((section) => ifVisible(section, eachLeaf(section.leaves, code), eachLeaf(section.leaves, hidden)));
+  const { size } = layout.wire;
+  const sharesObjects = plainsIn(layout.root).length > 0 || layout.wire.syncables.some(({ item }) => item);
+  const decoder = new Decoder(scope, "at", role === "entity" && sharesObjects, role);
+  const apply = decoder.assignMembers(layout.root, "target");
+  const functions = (...names: string[]): Sparse => Object.fromEntries(names.map((name) => [name, size > 0 && name]));
   return {
-    members: memberTypes(layout.root, scope),
-    size: layout.wire.size,
-    blobs: literal(leaves.filter(({ code }) => isBlob(code)).map(({ word }) => word)),
+    readers: {
+      size: size > 0 && String(size),
+      blobs: inlineList(leaves.filter(({ code }) => isBlob(code)).map(({ word }) => word)),
+      ...functions("fillDefaults", "capture", "readWhole", "readDelta"),
+      apply: apply.length > 0 && "apply",
+    },
+    writers: functions("differs", "writeWhole", "writeDelta"),
+    size,
     fillDefaults: eachLeaf(leaves, defaults),
     capture: captureRow(layout.root, scope, role),
     differs: visible((leaf) => [`if (${differences("a", "b", leaf).join(" || ")}) return true;`]),
     writeWhole: visible((leaf) => [writeWhole(leaf.code, slotIn("at", leaf))]),
     readWhole: visible(readWholeLeaf, defaults),
     ...deltaCode(sections, scope),
-    apply: new Decoder(
-      scope,
-      "at",
-      role === "entity" && (plainsIn(layout.root).length > 0 || layout.wire.syncables.some(({ item }) => item)),
-      role,
-    ).assignMembers(layout.root, "target"),
+    apply,
   };
 }

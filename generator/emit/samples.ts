@@ -7,7 +7,7 @@ import type { Layout } from "./layout.js";
 import { slotIn } from "./leaves.js";
 import type { Scope } from "./scope.js";
 import { keyOf, scalarsIn, shapesIn, type ScalarShape, type Shape } from "./shapes.js";
-import { accessPath, block, literal, memberName, objectLiteral, plus, property, type Lines } from "./syntax.js";
+import { accessPath, block, labelled, memberName, objectLiteral, plus, type Lines } from "./syntax.js";
 
 const BLENDS = { linear: "blendLinear", angle: "blendAngle" } as const;
 
@@ -29,7 +29,9 @@ function numbered(shapes: readonly ScalarShape[]): { count: number; parts: [Scal
 function sampleSource(shape: ScalarShape, index: string): string {
   const value = accessPath("source", shape.path, true);
   const { unrounded, initial } = shape.scalar;
-  return unrounded ? `out[${index}] = ${unrounded(value)};` : `sampleQuaternion(${value}, ${initial}, out, ${index});`;
+  return unrounded
+    ? `out[${index}] = ${unrounded(value)};`
+    : `sampleQuaternion(${value}, ${initial}, out, ${labelled({ at: index })});`;
 }
 
 function exactScalars({ fields, wire }: Layout): ScalarShape[] {
@@ -40,7 +42,7 @@ function exactScalars({ fields, wire }: Layout): ScalarShape[] {
 }
 
 /** What templates/exact.hbs needs, or null if there are no such numbers. */
-export function exactCodec(layout: Layout): object | null {
+export function exactCodec(layout: Layout): { count: number; capture: Lines; apply: Lines } | null {
   const { count, parts } = numbered(exactScalars(layout));
   if (count === 0) return null;
   const unlessNull = (shape: ScalarShape, root: string, line: string, otherwise: Lines = []): Lines => {
@@ -51,7 +53,7 @@ export function exactCodec(layout: Layout): object | null {
     count,
     capture: parts.flatMap(([shape, index]) =>
       unlessNull(shape, "source", sampleSource(shape, String(index)), [
-        `out.fill(0, ${index}, ${index + widthOf(shape)});`,
+        `out.fill(${labelled({ value: 0, start: index, end: index + widthOf(shape) })});`,
       ]),
     ),
     apply: parts.flatMap(([shape, index]) => {
@@ -59,7 +61,9 @@ export function exactCodec(layout: Layout): object | null {
       return unlessNull(
         shape,
         "target",
-        widthOf(shape) > 1 ? `setQuaternion(${target}, values, ${index});` : `${target} = values[${index}]!;`,
+        widthOf(shape) > 1
+          ? `setQuaternion(${target}, values, ${labelled({ at: index })});`
+          : `${target} = values[${index}]!;`,
       );
     }),
   };
@@ -106,27 +110,30 @@ function decoded(shape: ScalarShape, row: string): string {
 }
 
 /** What templates/view.hbs needs, or null if nothing is interpolated. */
-export function viewCodec(layout: Layout): object | null {
+export function viewCodec(layout: Layout): (Record<string, unknown> & { parts: string }) | null {
   const byField = layout.fields.map(({ shape }) => scalarsIn(shape).filter(blends));
   const { count, parts } = numbered(byField.flat());
   if (count === 0) return null;
   return {
     members: viewMembers(layout.root.members, "readonly "),
-    mutableMembers: viewMembers(layout.root.members, ""),
-    parts: byField.flatMap((shapes, field) =>
-      shapes.flatMap((shape) => Array<string>(widthOf(shape)).fill(literal([kindOf(shape), field]))),
-    ),
-    blanks: layout.root.members.filter(isInView).map((member) => property(keyOf(member), blankView(member))),
+    mutableMembers: viewMembers(layout.root.members, "").join("; "),
+    parts: byField
+      .flatMap((shapes, field) =>
+        shapes.flatMap((shape) => Array<string>(widthOf(shape)).fill(`["${kindOf(shape)}", ${labelled({ field })}]`)),
+      )
+      .join(", "),
+    blank: blankView(layout.root),
     sampleEntity: parts.map(([shape, index]) => sampleSource(shape, plus("at", index))),
     sampleRow: parts.map(([shape, index]) =>
       shape.type.kind === "quaternion"
-        ? `unpackQuaternion(${slotIn("row", shape.leaves[0]!).span}, ${shape.type.bits}, out, ${plus("at", index)});`
+        ? `unpackQuaternion(${slotIn("row", shape.leaves[0]!).span}, ${labelled({ bits: shape.type.bits })}, out, ${plus("at", index)});`
         : `out[${plus("at", index)}] = ${decoded(shape, "row")};`,
     ),
     blend: parts.map(([shape, index]) => {
       const target = accessPath("view", shape.path);
       const kind = kindOf(shape);
-      if (kind === "quaternion") return `blendQuaternion(${target}, samples, ${index}, ${count + index}, fraction);`;
+      if (kind === "quaternion")
+        return `blendQuaternion(${target}, samples, ${labelled({ from: index, to: count + index })}, fraction);`;
       return `${target} = ${BLENDS[kind]}(samples[${index}]!, samples[${count + index}]!, fraction);`;
     }),
   };
@@ -155,7 +162,7 @@ function rewindPart(shape: Shape, decoder: Decoder): Lines {
   }
   const leaf = shape.leaves[0]!;
   return [
-    `rewindQuaternion(${target}, ${slotIn("from", leaf).span}, ${plus("to", leaf.word)}, ${shape.type.bits}, fraction);`,
+    `rewindQuaternion(${target}, ${slotIn("from", leaf).span}, ${plus("to", leaf.word)}, ${labelled({ bits: shape.type.bits })}, fraction);`,
   ];
 }
 

@@ -1,10 +1,9 @@
 /** For each type that is not made of others: the code that turns it into the words of its layout, and back. */
 import type { ScalarMeaning, Stored, WordCode } from "../../runtime/wire/layout/layout.js";
-import type { ClassRef } from "../model.js";
-import { decodeOnGrid, encodeOnGrid } from "./grid.js";
+import { TURN, decodeOnGrid, encodeAngle, encodeOnGrid } from "./grid.js";
 import type { Slot } from "./leaves.js";
 import type { Scope } from "./scope.js";
-import { choose, limit, literal, quote } from "./syntax.js";
+import { choose, labelled, limit, literal, quote } from "./syntax.js";
 
 type ScalarLayout = ScalarMeaning & Stored;
 type Of<Kind> = Extract<ScalarLayout, { kind: Kind }>;
@@ -29,11 +28,10 @@ export interface Site {
   readonly place: string;
   /** The start of the names of its constants. */
   readonly stem: string;
-  /** For a reference, the classes that it may refer to. */
-  readonly classes: readonly ClassRef[];
+  /** For a reference, the local names of the classes that it may refer to. */
+  readonly classes: readonly string[];
 }
 
-const TURN = 2 * Math.PI;
 const NUMBER = { typeName: "number", expected: "a number", test: (value: string) => `typeof ${value} === "number"` };
 
 function blame(site: Site, value: string): string {
@@ -59,7 +57,7 @@ function boolean(type: Of<"boolean">, site: Site): Scalar {
       choose(
         `typeof ${value} === "boolean"`,
         `(${value} ? 1 : 0)`,
-        `misfit(${blame(site, value)}, "a boolean", ${word})`,
+        `misfit(${blame(site, value)}, "a boolean", ${labelled({ initial: word })})`,
       ),
     decode: ({ value }) => `${value} === 1`,
   };
@@ -72,6 +70,7 @@ function ranged(type: Of<"integer" | "quantized">, site: Site): Scalar {
   const word = defaultWord(type);
   // Such an integer is checked without a trip through floating point.
   const isMask = type.kind === "integer" && min === 0 && max < 2 ** 30 && (max & (max + 1)) === 0;
+  const isSigned = type.kind === "integer" && min === -(2 ** 31) && max === 2 ** 31 - 1;
   return {
     ...NUMBER,
     initial: literal(initial),
@@ -80,22 +79,22 @@ function ranged(type: Of<"integer" | "quantized">, site: Site): Scalar {
         ? choose(
             `typeof ${value} === "number" && (${value} & ${max}) === ${value}`,
             `${value} | 0`,
-            `fitUnsigned(${blame(site, value)}, ${max}, ${word})`,
+            `fitUnsigned(${blame(site, value)}, ${labelled({ max, initial: word })})`,
           )
         : choose(
             within(value, min, max),
             encodeOnGrid(grid, value),
-            `fitWord(${blame(site, value)}, ${min}, ${max}, ${grid.last}, ${word})`,
+            isSigned
+              ? `fitSigned(${blame(site, value)}, ${labelled({ initial: word })})`
+              : `fitWord(${blame(site, value)}, ${labelled({ min, max, last: grid.last, initial: word })})`,
           ),
     decode: ({ value }) => decodeOnGrid(grid, value),
-    unrounded: (value) => `clamp(${value}, ${min}, ${max}, ${literal(initial)})`,
+    unrounded: (value) => `clamp(${value}, ${labelled({ min, max, initial: literal(initial) })})`,
   };
 }
 
 function angle(type: Of<"angle">, site: Site): Scalar {
   const { bits } = type;
-  const last = 2 ** bits - 1;
-  const density = 2 ** bits / TURN;
   const initial = Number(type.initial);
   const word = defaultWord(type);
   return {
@@ -104,25 +103,26 @@ function angle(type: Of<"angle">, site: Site): Scalar {
     encode: (value) =>
       choose(
         `Number.isFinite(${value})`,
-        `Math.floor(${value} * ${density} + 0.5) & ${last}`,
-        `misfit(${blame(site, value)}, "a finite angle", ${word})`,
+        encodeAngle(value, bits),
+        `misfit(${blame(site, value)}, "a finite angle", ${labelled({ initial: word })})`,
       ),
-    decode: ({ value }) => `${value} * ${TURN / 2 ** bits}`,
-    unrounded: (value) => `finiteOr(${value}, ${literal(initial)})`,
+    decode: ({ value }) => `${value} * (${TURN} / ${2 ** bits})`,
+    unrounded: (value) => `finiteOr(${value}, ${labelled({ initial: literal(initial) })})`,
   };
 }
 
 function float(type: Of<"float">, site: Site): Scalar {
   const range = type.range && { min: Number(type.range.min), max: Number(type.range.max) };
   const initial = literal(Number(type.initial));
-  const limits = range && `${range.min}, ${range.max}, ${initial}`;
+  const limits = range && labelled({ ...range, initial });
+  const fallback = labelled({ initial });
   const fits = (value: string): string => (range ? within(value, range.min, range.max) : NUMBER.test(value));
   const fit = (value: string): string =>
-    limits ? `fitRange(${blame(site, value)}, ${limits})` : `misfit(${blame(site, value)}, "a number", ${initial})`;
+    limits ? `fitRange(${blame(site, value)}, ${limits})` : `misfit(${blame(site, value)}, "a number", ${fallback})`;
   const common = {
     ...NUMBER,
     initial,
-    unrounded: (value: string) => (limits ? `clamp(${value}, ${limits})` : `numberOr(${value}, ${initial})`),
+    unrounded: (value: string) => (limits ? `clamp(${value}, ${limits})` : `numberOr(${value}, ${fallback})`),
   };
 
   if (type.bits === 64) {
@@ -143,7 +143,7 @@ function float(type: Of<"float">, site: Site): Scalar {
         : choose(
             `${fits(value)} && Math.abs(${value}) < 3.4e38`,
             `singleWord(${value})`,
-            `singleWord(fitSingle(${blame(site, value)}, ${initial}))`,
+            `singleWord(fitSingle(${blame(site, value)}, ${fallback}))`,
           ),
     decode: ({ value }) => (overshoots ? `clamp(singleOf(${value}), ${limits})` : `singleOf(${value})`),
   };
@@ -156,7 +156,7 @@ function bigint(type: Of<"bigint">, site: Site): Scalar {
     initial: literal(initial),
     test: (value) => `typeof ${value} === "bigint"`,
     expected: "a bigint",
-    encode: (value) => `packLong(fitLong(${blame(site, value)}, ${literal(initial)}));`,
+    encode: (value) => `packLong(fitLong(${blame(site, value)}, ${labelled({ initial: literal(initial) })}));`,
     decode: ({ span }) => `longAt(${span})`,
   };
 }
@@ -169,8 +169,8 @@ function quaternion({ bits, initial: parts }: Of<"quaternion">, site: Site): Sca
     initial,
     test: (value) => `isObject(${value})`,
     expected: "a quaternion",
-    encode: (value) => `packQuaternion(${blame(site, value)}, ${bits}, ${initial});`,
-    decode: ({ span }, present) => `applyQuaternion(${present}, ${span}, ${bits})`,
+    encode: (value) => `packQuaternion(${blame(site, value)}, ${labelled({ bits })}, ${initial});`,
+    decode: ({ span }, present) => `applyQuaternion(${present}, ${span}, ${labelled({ bits })})`,
   };
 }
 
@@ -181,13 +181,14 @@ function string({ maxLength, initial }: Of<"string">, site: Site): Scalar {
     test: (value) => `typeof ${value} === "string"`,
     expected: "a string",
     encode: (value, known) =>
-      `fitString(${blame(site, value)}, ${limit(maxLength)}, ${quote(initial)}${known ? `, ${known}` : ""})`,
+      `fitString(${blame(site, value)}, ${labelled({ maxLength: limit(maxLength) })}, ${quote(initial)}${known ? `, ${known}` : ""})`,
     decode: ({ value }) => value,
   };
 }
 
 function bytes({ maxLength }: Of<"bytes">, site: Site): Scalar {
-  const fitted = (value: string): string => `fitBytes(${blame(site, value)}, ${limit(maxLength)})`;
+  const fitted = (value: string): string =>
+    `fitBytes(${blame(site, value)}, ${labelled({ maxLength: limit(maxLength) })})`;
   return {
     typeName: "Uint8Array",
     initial: "NO_BYTES",
@@ -208,14 +209,13 @@ function enumeration(type: Of<"enum">, site: Site): Scalar {
     initial: literal(values[word]),
     test: (value) => `${table}.includes(${value})`,
     expected: `one of ${values.map(literal).join(", ")}`,
-    encode: (value) => `enumWord(${blame(site, value)}, ${table}, ${word})`,
+    encode: (value) => `enumWord(${blame(site, value)}, ${table}, ${labelled({ initial: word })})`,
     decode: ({ value }) => `${table}[${value}]!`,
   };
 }
 
 function reference({ optional }: Of<"reference">, site: Site): Scalar {
-  const names = site.classes.map((one) => site.scope.declaration(one));
-  const table = site.scope.constant(`${site.stem}Classes`, "readonly AnyClass[]", `[${names.join(", ")}]`);
+  const table = site.scope.constant(`${site.stem}Classes`, "readonly AnyClass[]", `[${site.classes.join(", ")}]`);
   return {
     typeName: "Referent | null",
     initial: "null",

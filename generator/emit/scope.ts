@@ -1,6 +1,8 @@
 import * as plainHelpers from "../../runtime/wire/plain/plain-helpers.js";
 import * as helpers from "../../runtime/wire/values/value-helpers.js";
-import type { ExportRef, StructModel } from "../model.js";
+import type { HashedDeclarations, Named } from "../../runtime/world/schema/description.js";
+import type { Bindings } from "../describe/bindings.js";
+import type { ExportRef } from "../model.js";
 import { importSpecifier } from "./file-names.js";
 import { memberName, quote, stem, uncapitalize, type Lines } from "./syntax.js";
 import { markUnused, namesUsedIn } from "./unused.js";
@@ -11,15 +13,15 @@ const RUNTIME_VALUES = [
   "WebClient",
   "Server",
   "forClient",
-  "joinHalves",
+  "forServer",
   "Sharing",
   "TapQueue",
 ];
-const RUNTIME_TYPES = `AnyClass BitReader BitWriter Client ClientOptions EntityType Guard Protocol Referent Resolver
-  Rotation RowCodec Rows ServerOptions Access Audience ClassLayout ClientEntityType InputType
-  SavedClass StructType FormatOneSchema ValueCodec Live PlainType HeldFields Watch`.split(/\s+/);
-const DECLARED_OR_GLOBAL =
-  `Data Fields MutableView Placed Register Schema View clientType entityType structType layout saved
+const RUNTIME_TYPES =
+  `Access AnyClass AudienceCode BitReader BitWriter Client ClientOptions EntityCode FormatOneSchema Guard
+  HashedDeclarations HeldFields Live PlainType PrivatePart Protocol Referent Resolver Rotation Rows ServerHalf ServerOptions
+  StructCode Watch`.split(/\s+/);
+const DECLARED_OR_GLOBAL = `Data Fields MutableView Register Result Schema View code serverHalf
   Array Float64Array Infinity Math NaN Number Object Readonly Uint8Array Map Set Int8Array Int16Array Int32Array
   Uint8ClampedArray Uint16Array Uint32Array Float32Array BigInt64Array`.split(/\s+/);
 
@@ -28,6 +30,7 @@ const LOCAL_PREFIXES = "value part word blob item items changed lead miss held".
 /** The bits of a delta's blocks, which docs/wire-values.md lays out. */
 const BLOCK_CONSTANTS = {
   GENERAL_BLOCK: "0b11",
+  MODE_BITS: "2",
   SMALL_BLOCK: "0b1",
   TINY_MASK: "0b11",
   SMALL_MASK: "0b111",
@@ -39,10 +42,17 @@ export interface Project {
   readonly outDir: string;
   /** By class name, without extension. */
   readonly files: ReadonlyMap<string, string>;
-  readonly groups: readonly string[];
-  readonly structs: readonly StructModel[];
-  /** The names of the structs that controllers take as inputs. */
-  readonly inputs: ReadonlySet<string>;
+  /** The declarations of the description, and their public part. */
+  readonly whole: HashedDeclarations;
+  readonly schema: HashedDeclarations;
+  readonly bindings: Bindings;
+  /** The names of the structs that some code has been found to send by themselves. */
+  readonly travelling: Set<string>;
+}
+
+export interface Preamble {
+  readonly imports: Lines;
+  readonly constants: string;
 }
 
 interface Import {
@@ -53,19 +63,19 @@ interface Import {
   readonly typeOnly: boolean;
 }
 
-/** The top-level names of one generated file: its imports and its constants. */
+/** The top-level names of one generated file, or of the two of an entity: their imports and their constants. */
 export class Scope {
   private readonly taken: Set<string> = new Set([...RUNTIME_VALUES, ...RUNTIME_TYPES, ...DECLARED_OR_GLOBAL]);
   private readonly imports: Import[] = [
     ...RUNTIME_VALUES.map((name) => ({ specifier: RUNTIME, exported: name, local: name, typeOnly: false })),
     ...RUNTIME_TYPES.map((name) => ({ specifier: RUNTIME, exported: name, local: name, typeOnly: true })),
   ];
-  /** Names by what follows them in their declarations, so that equal constants are declared once. */
-  private readonly constants: Map<string, string> = new Map();
-  /** Declarations that may use each other, by the one name that the rest of the file uses. */
-  private readonly blocks: Map<string, string> = new Map();
-  private readonly blockNames: Map<string, string> = new Map();
-
+  /** The code that declares each constant. One uses only earlier ones. */
+  private readonly definitions: Map<string, string> = new Map();
+  /** The names of constants by their content, so that equal ones are declared once. */
+  private readonly namesByKey: Map<string, string> = new Map();
+  /** The types that a client's half exports. */
+  private readonly sharedTypes: string[] = ["Fields"];
   private readonly numbers: Map<string, { readonly name: string; readonly value: number | string }> = new Map();
   private readonly locals: Set<string> = new Set();
 
@@ -99,6 +109,17 @@ export class Scope {
     return name;
   }
 
+  /** The name of a type that a client's half declares, and that the server's may use. */
+  sharedType(wish: string): string {
+    this.sharedTypes.push(this.reserve(wish));
+    return this.sharedTypes.at(-1)!;
+  }
+
+  /** The local name of a class of the description. */
+  class(name: string): string {
+    return this.declaration(this.project.bindings.classes.get(name)!);
+  }
+
   /** The local name of a declaration from the schema, from netgen or from another package. */
   declaration(ref: ExportRef, typeOnly: boolean = false): string {
     const specifier = ref.module === "netgen" ? RUNTIME : importSpecifier(this.project.outDir, ref.module);
@@ -113,50 +134,100 @@ export class Scope {
   }
 
   /** The local name of an export of a generated file that belongs to no class. */
-  sibling(file: string, exported: string): string {
-    return this.import(`./${file}.js`, exported, exported, false);
+  sibling(file: string, exported: string, wish: string = exported): string {
+    return this.import(`./${file}.js`, exported, wish, false);
   }
 
-  structModule(struct: StructModel): string {
-    return this.generated(struct.class.name, "*", `${uncapitalize(stem(struct.class.name))}Struct`);
+  /** Imports the type `Schema`, whose name is kept free for it. */
+  importSchemaType(): void {
+    this.imports.push({ specifier: "./client.js", exported: "Schema", local: "Schema", typeOnly: true });
+  }
+
+  structModule({ name }: Named): string {
+    return this.generated(name, "*", `${uncapitalize(stem(name))}Struct`);
+  }
+
+  /** The same for code that calls its `write` or its `read`. */
+  structCodec(struct: Named): string {
+    this.project.travelling.add(struct.name);
+    return this.structModule(struct);
   }
 
   constant(wish: string, type: string, value: string): string {
-    const rest = `: ${type} = ${value};`;
-    if (!this.constants.has(rest)) this.constants.set(rest, this.reserve(wish));
-    return this.constants.get(rest)!;
+    return this.define(`${type} = ${value}`, wish, (name) => `const ${name}: ${type} = ${value};`);
   }
 
   /** Declares a name and what it needs, once for each `key`. `write` gets the name and returns the declarations. */
   block(key: string, wish: string, write: (name: string) => string): string {
-    if (!this.blockNames.has(key)) {
-      const name = this.reserve(wish);
-      this.blockNames.set(key, name);
-      this.blocks.set(name, write(name));
-    }
-    return this.blockNames.get(key)!;
+    return this.define(key, wish, (name) => `\n${markUnused(write(name))}\n`);
   }
 
   /** The imports and constants that `body` uses. */
-  preamble(body: string): { imports: Lines; constants: Lines } {
+  preamble(body: string, folder?: "server"): Preamble {
+    return this.preambleOf(this.reachedFrom(body), this.definitions, this.imports, folder);
+  }
+
+  /** The client's half, which is called `file`, exports the constants that both use. */
+  preamblesOfHalves(file: string, clientBody: string, serverBody: string): [client: Preamble, server: Preamble] {
+    const client = this.reachedFrom(clientBody);
+    const own = new Map([...this.definitions].filter(([name]) => !client.has(name)));
+    const server = this.reachedFrom(serverBody, own);
+    const exported = [...this.definitions].map(([name, code]): [string, string] => [
+      name,
+      server.has(name) ? code.replace("const ", "export const ") : code,
+    ]);
+    const shared = [...this.sharedTypes, ...this.definitions.keys()]
+      .filter((name) => !own.has(name))
+      .map((local) => ({
+        specifier: `./${file}.js`,
+        exported: local,
+        local,
+        typeOnly: this.sharedTypes.includes(local),
+      }));
+    return [
+      this.preambleOf(client, new Map(exported), this.imports),
+      this.preambleOf(server, own, [...this.imports, ...shared], "server"),
+    ];
+  }
+
+  private define(key: string, wish: string, write: (name: string) => string): string {
+    if (!this.namesByKey.has(key)) {
+      const name = this.reserve(wish);
+      this.namesByKey.set(key, name);
+      this.definitions.set(name, write(name));
+    }
+    return this.namesByKey.get(key)!;
+  }
+
+  /** The names that `body` uses, itself or through these definitions. */
+  private reachedFrom(body: string, definitions: ReadonlyMap<string, string> = this.definitions): Set<string> {
     const used = namesUsedIn(body);
-    const blocks = [...this.blocks].filter(([name]) => used.has(name)).map(([, text]) => `\n${markUnused(text)}`);
-    for (const text of blocks) for (const inner of namesUsedIn(text)) used.add(inner);
-    const constants: Lines = [];
-    // A constant uses only earlier ones.
-    for (const [rest, name] of [...this.constants].reverse()) {
-      if (!used.has(name)) continue;
-      constants.unshift(`const ${name}${rest}`);
-      for (const inner of namesUsedIn(constants[0]!)) used.add(inner);
-    }
+    for (const name of used)
+      if (definitions.has(name)) for (const inner of namesUsedIn(definitions.get(name)!)) used.add(inner);
+    return used;
+  }
+
+  private preambleOf(
+    used: ReadonlySet<string>,
+    definitions: ReadonlyMap<string, string>,
+    imports: readonly Import[],
+    folder?: "server",
+  ): Preamble {
     const numbers = [...this.numbers.values()].filter(({ name }) => used.has(name));
-    constants.unshift(...numbers.map(({ name, value }) => `const ${name} = ${value};`));
     const statements = new Map<string, Import[]>();
-    for (const one of this.imports.filter(({ local }) => used.has(local))) {
-      const key = `${one.typeOnly} ${one.specifier}`;
-      statements.set(key, [...(statements.get(key) ?? []), one]);
+    for (const one of imports.filter(({ local }) => used.has(local))) {
+      const specifier =
+        folder && one.specifier.startsWith(".") ? `../${one.specifier.replace(/^\.\//, "")}` : one.specifier;
+      statements.set(specifier, [...(statements.get(specifier) ?? []), { ...one, specifier }]);
     }
-    return { imports: [...statements.values()].map(importStatement), constants: [...constants, ...blocks] };
+    const constants = [
+      ...numbers.map(({ name, value }) => `const ${name} = ${value};`),
+      ...[...definitions].filter(([name]) => used.has(name)).map(([, code]) => code),
+    ];
+    return {
+      imports: [...statements.values()].map(importStatement),
+      constants: constants.join("\n").replaceAll("\n\n\n", "\n\n").trim(),
+    };
   }
 
   private import(specifier: string, exported: string, wish: string, typeOnly: boolean): string {
@@ -168,13 +239,21 @@ export class Scope {
   }
 }
 
+/** Under `verbatimModuleSyntax`, a list of nothing but types would still load the module. */
 function importStatement(imports: readonly Import[]): string {
-  const { specifier, exported, local, typeOnly } = imports[0]!;
-  const statement = (names: string): string => `import ${typeOnly ? "type " : ""}${names} from ${quote(specifier)};`;
-  if (exported === "*") return statement(`* as ${local}`);
-  const names = imports
-    .map((one) => (one.exported === one.local ? one.local : `${memberName(one.exported)} as ${one.local}`))
-    .sort();
-  const line = statement(`{ ${names.join(", ")} }`);
-  return line.length <= 120 ? line : statement(`{\n${names.map((name) => `  ${name},\n`).join("")}}`);
+  const { specifier, exported, local } = imports[0]!;
+  if (exported === "*") return `import * as ${local} from ${quote(specifier)};`;
+  const spell = (one: Import): string =>
+    one.exported === one.local ? one.local : `${memberName(one.exported)} as ${one.local}`;
+  const [values, types] = [false, true].map((isType) =>
+    imports
+      .filter(({ typeOnly }) => typeOnly === isType)
+      .map(spell)
+      .sort(),
+  ) as [string[], string[]];
+  const names =
+    values.length > 0
+      ? `{ ${[...values, ...types.map((type) => `type ${type}`)].join(", ")} }`
+      : `type { ${types.join(", ")} }`;
+  return `import ${names} from ${quote(specifier)};`;
 }

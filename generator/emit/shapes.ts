@@ -1,8 +1,10 @@
 /** Joins a value's layout to its type, as a tree whose scalars know their code and where they were declared. */
+import { PAWN_REFERENCE } from "../../runtime/description/built-in-fields.js";
+import { heldStruct, sentType } from "../../runtime/description/types.js";
 import type { PlainLayout, Stored, ValueLayout, WordCode } from "../../runtime/wire/layout/layout.js";
 import { isPair } from "../../runtime/wire/layout/leaves.js";
-import { sentType } from "../layout/unset.js";
-import type { ClassRef, FieldModel, PlainModel, ScalarType, StructModel, ValueType } from "../model.js";
+import type * as described from "../../runtime/world/schema/description.js";
+import type { FieldDescription, PlainData, ValueType } from "../../runtime/world/schema/description.js";
 import type { Code, Leaf } from "./leaves.js";
 import { declarePlain } from "./plain.js";
 import { plainScalar, scalarOf, type Scalar } from "./scalars.js";
@@ -11,6 +13,7 @@ import { capitalize, memberName, objectLiteral, stem, uncapitalize, type Key } f
 
 type LayoutOf<Kind> = Extract<ValueLayout, { kind: Kind }>;
 
+const PAWN = { name: "Pawn", module: "netgen", exportName: "Pawn" };
 const QUATERNION_WORDS = ["Largest", "First", "Second", "Third"];
 
 /** Where a value sits, and what it inherits from the values that hold it. */
@@ -35,7 +38,7 @@ interface Common extends Position {
 
 export interface ScalarShape extends Common {
   readonly kind: "scalar";
-  readonly type: ScalarType | PlainModel;
+  readonly type: described.ScalarType | PlainData;
   readonly scalar: Scalar;
   readonly leaves: readonly Leaf[];
 }
@@ -55,9 +58,8 @@ export interface ObjectShape extends Common {
   /** A holder is an entity or a syncable, which generated code never makes. */
   readonly form: "holder" | "struct" | "foreign" | "tuple";
   readonly members: readonly Shape[];
-  readonly struct?: StructModel;
-  readonly subclasses?: readonly ClassRef[] | undefined;
-  readonly class?: ClassRef | null;
+  readonly struct?: described.StructType;
+  readonly class?: string | undefined;
 }
 
 export interface ArrayShape extends Common {
@@ -72,7 +74,7 @@ export function rootPosition(place: string): Position {
   return { place, name: "", path: [], interpolated: false, lagCompensated: false, nullable: null };
 }
 
-export function memberPosition(holder: Position, key: Key, field?: FieldModel): Position {
+export function memberPosition(holder: Position, key: Key, field?: FieldDescription): Position {
   return {
     place: typeof key === "number" ? `${holder.place}[${key}]` : `${holder.place}.${key}`,
     name: holder.name + (typeof key === "number" ? `At${key}` : capitalize(stem(key))),
@@ -94,15 +96,16 @@ export class ShapeBuilder {
   constructor(private readonly scope: Scope) {}
 
   shape(type: ValueType, layout: ValueLayout, position: Position): Shape {
-    const member = (index: number, name: string, inner: ValueType, field?: FieldModel): Shape =>
+    const member = (index: number, name: string, inner: ValueType, field?: FieldDescription): Shape =>
       this.shape(inner, (layout as LayoutOf<"object">).members[index]!.value, memberPosition(position, name, field));
     switch (type.kind) {
       case "struct": {
-        const members = type.struct.fields.map((field, n) => member(n, field.name, sentType(field), field));
-        return { ...this.object("struct", position, members), struct: type.struct, subclasses: type.subclasses };
+        const { fields = [] } = heldStruct(this.scope.project.schema, type);
+        const members = fields.map((field, n) => member(n, field.name, sentType(field), field));
+        return { ...this.object("struct", position, members), struct: type };
       }
-      case "foreign": {
-        const members = type.members.map((one, n) => member(n, one.name, sentType(one)));
+      case "object": {
+        const members = (type.members ?? []).map((one, n) => member(n, one.name, sentType(one)));
         return { ...this.object("foreign", position, members), class: type.class };
       }
       case "tuple": {
@@ -149,7 +152,7 @@ export class ShapeBuilder {
       default: {
         const stored = layout as LayoutOf<typeof type.kind>;
         const common = this.common(position);
-        const classes = type.kind === "reference" ? type.classes : [];
+        const classes = type.kind === "reference" ? this.classesOf(type) : [];
         const scalar = scalarOf(stored, { ...common, scope: this.scope, classes });
         return { ...common, kind: "scalar", type, scalar, leaves: this.leaves(stored, common.place, common.name) };
       }
@@ -158,6 +161,12 @@ export class ShapeBuilder {
 
   object(form: ObjectShape["form"], position: Position, members: readonly Shape[]): ObjectShape {
     return { ...this.common(position), kind: "object", form, members };
+  }
+
+  private classesOf(type: Extract<ValueType, { kind: "reference" }>): string[] {
+    return type === PAWN_REFERENCE
+      ? [this.scope.declaration(PAWN)]
+      : type.classes.map((name) => this.scope.class(name));
   }
 
   private common(position: Position): Common {
@@ -201,7 +210,7 @@ export function leavesIn(shape: Shape): Leaf[] {
   );
 }
 
-export function plainsIn(shape: Shape): PlainModel[] {
+export function plainsIn(shape: Shape): PlainData[] {
   return scalarsIn(shape).flatMap(({ type }) => (type.kind === "plain" ? [type] : []));
 }
 
@@ -213,7 +222,7 @@ export function typeOf(shape: Shape, scope: Scope): string {
   if (shape.kind === "scalar") return shape.scalar.typeName;
   if (shape.kind === "absent") return `${typeOf(shape.inner, scope)} | ${shape.absent}`;
   if (shape.kind === "array") return `Array<${typeOf(shape.item, scope)}>`;
-  if (shape.struct && !shape.struct.isSampled) return `${scope.structModule(shape.struct)}.Fields`;
+  if (shape.struct && !shape.struct.fields) return `${scope.structModule(shape.struct)}.Fields`;
   if (shape.form === "holder" && shape.path.length === 0) return "Fields";
   if (shape.form === "tuple") return `[${shape.members.map((member) => typeOf(member, scope)).join(", ")}]`;
   return shape.members.length === 0 ? "object" : `{ ${memberTypes(shape, scope).join("; ")} }`;
@@ -240,13 +249,13 @@ export function defaultOf(shape: Shape, scope: Scope): string {
 export function blankOf(shape: Shape, scope: Scope, plain: boolean = false): string {
   if (shape.kind === "absent") return shape.absent;
   if (shape.kind === "array") return "[]";
-  const instance = (type: ClassRef): string => `instantiate<${typeOf(shape, scope)}>(${scope.declaration(type)})`;
+  const instance = (name: string): string => `instantiate<${typeOf(shape, scope)}>(${scope.class(name)})`;
   if (shape.kind === "scalar") {
     if (shape.type.kind === "bytes") return "new Uint8Array(0)";
     if (shape.type.kind !== "quaternion") return shape.scalar.initial;
     return shape.type.class ? instance(shape.type.class) : "{ x: 0, y: 0, z: 0, w: 1 }";
   }
-  if (shape.struct?.isSampled) return `(${scope.structModule(shape.struct)}.create() as ${typeOf(shape, scope)})`;
+  if (shape.struct?.fields) return `(${scope.structModule(shape.struct)}.create() as ${typeOf(shape, scope)})`;
   if (shape.struct) return `${scope.structModule(shape.struct)}.create()`;
   return shape.class && !plain ? instance(shape.class) : compose(shape, (member) => blankOf(member, scope, plain));
 }

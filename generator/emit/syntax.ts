@@ -6,6 +6,8 @@ export type Key = string | number;
 /** Statements. One may span several lines. */
 export type Lines = string[];
 
+/** What may share a line with something else. */
+const SHORT_LINE = 130;
 const IDENTIFIER = /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u;
 /** Line separators, and characters that are invisible or reorder the text around them. */
 const UNPRINTABLE = /[\u007f-\u009f\u200b-\u200f\u2028-\u202e\u2066-\u2069\ufeff]/g;
@@ -66,20 +68,61 @@ export function indent(lines: readonly string[]): Lines {
   return lines.map((line) => line.replace(/^(?=.)/gm, "  "));
 }
 
+/** Whether these lines can follow a head with no braces. After an `if` of their own, an `else` would go astray. */
+function isSimple([only, ...more]: readonly string[]): boolean {
+  return only !== undefined && more.length === 0 && !/^(if|const|let) |\n/.test(only);
+}
+
 export function block(head: string, body: readonly string[], otherwise: readonly string[] = []): Lines {
-  return [`${head} {`, ...indent(body), ...(otherwise.length > 0 ? ["} else {", ...indent(otherwise)] : []), "}"];
+  const isShort = isSimple(body) && !head.startsWith("function") && head.length + body[0]!.length < SHORT_LINE;
+  const lines = isShort ? [`${head} ${body[0]}`] : [`${head} {`, ...indent(body), "}"];
+  if (otherwise.length === 0) return lines;
+  const [first, ...rest] = block("else", otherwise);
+  return isShort ? [...lines, first!, ...rest] : [...lines.slice(0, -1), `} ${first}`, ...rest];
 }
 
-/** A conditional expression, on three lines if one would be too long. */
 export function choose(condition: string, then: string, otherwise: string): string {
-  const line = `${condition} ? ${then} : ${otherwise}`;
-  return line.length <= 96 ? line : `${condition}\n  ? ${then}\n  : ${otherwise}`;
+  return `${condition} ? ${then} : ${otherwise}`;
 }
 
-/** Terms joined by an operator, one to a line if they are many. */
 export function chain(terms: readonly string[], operator: string): string {
-  const line = terms.join(` ${operator} `);
-  return line.length <= 96 ? line : terms.join(` ${operator}\n  `);
+  return terms.join(` ${operator} `);
+}
+
+/** Arguments, with the name of each number before it. Unlike a named constant, that costs nothing at run time. */
+export function labelled(values: Readonly<Record<string, string | number>>): string {
+  const spell = ([name, value]: [string, string | number]): string =>
+    /^-?\d[\w.+-]*$/.test(String(value)) ? `/* ${name} */ ${value}` : String(value);
+  return Object.entries(values).map(spell).join(", ");
+}
+
+/** Code by the names of members. What is undefined or false is left out. */
+export type Sparse = Readonly<Record<string, string | false | undefined>>;
+
+function presentMembers(members: Sparse): string[] {
+  return Object.entries(members).flatMap(([key, value]) => (!value ? [] : value === key ? key : property(key, value)));
+}
+
+export function sparseObject(members: Sparse): string {
+  const present = presentMembers(members);
+  return present.length === 0 ? "{}" : `{ ${present.join(", ")} }`;
+}
+
+/** The same with a line for each member. */
+export function tallObject(members: Sparse): string {
+  return ["{", ...indent(presentMembers(members).map((member) => `${member},`)), "}"].join("\n");
+}
+
+/** Undefined for an empty list, which a sparse object then leaves out. */
+export function inlineList(items: readonly (string | number)[]): string | undefined {
+  return items.length === 0 ? undefined : `[${items.join(", ")}]`;
+}
+
+/** The same with a line for each item, unless there is one short item. */
+export function tallList(items: readonly string[]): string | undefined {
+  const isShort = items.length === 1 && items[0]!.length < SHORT_LINE && !items[0]!.includes("\n");
+  if (items.length === 0 || isShort) return inlineList(items);
+  return ["[", ...indent(items.map((item) => `${item},`)), "]"].join("\n");
 }
 
 /** As much of a name as can start an identifier. */

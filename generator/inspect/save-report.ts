@@ -1,4 +1,5 @@
 /** What the present schema has no place for in a save, or would refuse. It reads the save as a load does. */
+import { savedClass } from "../../runtime/description/shapes.js";
 import { checkSave, decodeSave, parseSave } from "../../runtime/saves/check-save.js";
 import type { Save } from "../../runtime/saves/format.js";
 import { KeptWorld } from "../../runtime/saves/kept-entities.js";
@@ -6,8 +7,7 @@ import { link } from "../../runtime/saves/linking.js";
 import { SaveReader } from "../../runtime/saves/read-save.js";
 import { SaveError } from "../../runtime/saves/save-error.js";
 import { savedSchema } from "../../runtime/saves/schema.js";
-import { savedClassOf } from "../layout/saved-shapes.js";
-import type { SchemaModel } from "../model.js";
+import type { Declarations } from "../../runtime/world/schema/description.js";
 
 export interface SaveReport {
   readonly kind: Save["netgen"];
@@ -32,13 +32,9 @@ export function openSave(bytes: Uint8Array): Save {
   return save;
 }
 
-export function inspectSave(
-  save: Save,
-  { entities, structs, groups }: SchemaModel,
-  forget: readonly string[] = [],
-): SaveReport {
-  const classes = entities.map((entity) => savedClassOf(entity, structs));
-  const reader = new SaveReader(link(save).save, savedSchema(classes, groups), forget, {
+export function inspectSave(save: Save, schema: Declarations, forget: readonly string[] = []): SaveReport {
+  const classes = schema.entities.map((entity) => savedClass(schema, entity, (name) => name));
+  const reader = new SaveReader(link(save).save, savedSchema(classes, schema.groups ?? []), forget, {
     world: new KeptWorld(),
     idOf: ({ id }) => id,
     create: () => ({}),

@@ -120,7 +120,7 @@ class PlainReader {
       const key = enumKeyOf(symbol, context.checker);
       return {
         name: symbol.name,
-        ...(key !== undefined && { label: key }),
+        ...(key !== undefined && { enumName: key }),
         value: this.member(symbol, classes, inner),
       };
     });

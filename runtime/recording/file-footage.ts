@@ -90,8 +90,8 @@ function matchSchemas(contents: Contents, protocol: Protocol): SchemaMatch | nul
   );
 }
 
-function recordedSchema({ header, schema }: Contents, { formatOne, groups }: Protocol): SchemaLayout {
-  if (schema) return readSchema(schema);
+function recordedSchema({ header, schema, formatVersion }: Contents, { formatOne, groups }: Protocol): SchemaLayout {
+  if (schema) return readSchema(schema, formatVersion);
   if (formatOne?.[0] === header.schemaHash) return layOutFormatOne(formatOne, groups);
   throw new RecordingError(
     "schema",

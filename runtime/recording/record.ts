@@ -1,4 +1,5 @@
 import type { Client } from "../client/client.js";
+import { publicDescription, schemaLayoutOf } from "../description/protocols.js";
 import type { LastState, Receiver } from "../server/encode/broadcast.js";
 import type { DeltaSource } from "../server/encode/delta-encoder.js";
 import type { Baseline, Feed } from "../server/encode/feed.js";
@@ -16,7 +17,7 @@ import { type ClipOptions, type ClipRecorder, recordClient } from "./clips/clip-
 import { SPECTATOR_ID, writeHeader } from "./header.js";
 import { Ledger } from "./ledger.js";
 import { Outlet, type RecordingSink } from "./outlet.js";
-import { layoutOf, writeSchemaChunk } from "./schema-chunk.js";
+import { writeSchemaChunk } from "./schema-chunk.js";
 
 /** Options of `record`. */
 export interface RecordOptions {
@@ -74,7 +75,7 @@ class Tape implements Recording, Receiver {
     const { keyframeSeconds, maxBufferedBytes } = withDefaults("options", DEFAULTS, numbers);
     this.keyframeTicks = keyframeSeconds * settings.tickRate;
     this.feed = broadcast.createFeed(viewpoint);
-    this.ledger = measure ? new Ledger(layoutOf(server.protocol), settings) : null;
+    this.ledger = measure ? new Ledger(schemaLayoutOf(publicDescription(server.protocol)), settings) : null;
     this.outlet = new Outlet(sink, maxBufferedBytes, (error) => this.fail(error));
     this.stopListening = reporter.events.on(
       "leave",
@@ -134,7 +135,7 @@ class Tape implements Recording, Receiver {
     });
     this.write(writePreamble());
     this.write(writeChunk(HEADER, [], header));
-    this.write(writeSchemaChunk(layoutOf(protocol)));
+    this.write(writeSchemaChunk(publicDescription(protocol)));
   }
 
   private writeOpening(tick: number, { calls, message }: Baseline): void {

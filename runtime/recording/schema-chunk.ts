@@ -1,8 +1,12 @@
-/** The schema that a recording embeds, from format 2 on: the length of its JSON, and then that JSON as raw deflate. */
+/**
+ * The schema that a recording embeds: the length of its JSON, and then that JSON as raw deflate. It is the public part
+ * of the description. Format 2 has only a `SchemaLayout`.
+ */
 import { deflateSync, inflateSync } from "fflate";
+import { schemaLayoutOf } from "../description/protocols.js";
 import type { ClassLayout } from "../wire/layout/layout.js";
 import type { SchemaLayout } from "../wire/layout/schema-layout.js";
-import type { Protocol } from "../world/schema/protocol.js";
+import type { Description } from "../world/schema/description.js";
 import { SCHEMA, writeChunk } from "./chunks.js";
 import type { PackedSchema } from "./contents.js";
 import { isList, isWhole } from "./header.js";
@@ -12,11 +16,7 @@ import { damaged } from "./recording-error.js";
 const MAX_JSON_BYTES = 2 ** 26;
 const MAX_ROW_WORDS = 2 ** 20;
 
-export function layoutOf({ entities, groups, structs }: Protocol): SchemaLayout {
-  return { classes: entities.map(({ layout }) => layout), groups, structs: structs.map(({ name }) => name) };
-}
-
-export function writeSchemaChunk(schema: SchemaLayout): Uint8Array {
+export function writeSchemaChunk(schema: Description): Uint8Array {
   const json = new TextEncoder().encode(JSON.stringify(schema));
   return writeChunk(SCHEMA, [json.length], deflateSync(json));
 }
@@ -36,11 +36,12 @@ function isClass(value: unknown): boolean {
   );
 }
 
-export function readSchema({ size, packed }: PackedSchema): SchemaLayout {
+export function readSchema({ size, packed }: PackedSchema, formatVersion: number): SchemaLayout {
   if (size > MAX_JSON_BYTES) throw damaged(`its schema claims ${size} bytes`);
   try {
     const json = new TextDecoder().decode(inflateSync(packed, { out: new Uint8Array(size) }));
-    const schema = JSON.parse(json) as SchemaLayout;
+    const parsed: unknown = JSON.parse(json);
+    const schema = formatVersion === 2 ? (parsed as SchemaLayout) : schemaLayoutOf(parsed as Description);
     if (isList(schema.classes, isClass) && isList(schema.groups, isName) && isList(schema.structs, isName)) {
       return schema;
     }

@@ -11,7 +11,7 @@ import { type LiveValue, freeName } from "./kept.js";
 import { ObjectNumbers } from "./object-numbers.js";
 import { excerpt } from "./save-error.js";
 import { type GraphPorts, SaveGraph } from "./save-graph.js";
-import { savedSchemaOf, wordsOf } from "./schema.js";
+import { savedClassOf, savedSchemaOf, wordsOf } from "./schema.js";
 import { UntypedWriter } from "./untyped.js";
 import { ValueWriter } from "./value-writer.js";
 
@@ -24,7 +24,7 @@ interface ClassWriter {
 /** Whether a world's save holds an entity, as far as its class and its parents say. */
 export function isSaved(replica: ServerReplica): boolean {
   for (let each: ServerReplica | null = replica; each; each = each.parent)
-    if (!each.kind.type.saved.isSaved) return false;
+    if (!savedClassOf(each.kind.type).isSaved) return false;
   return true;
 }
 
@@ -124,7 +124,9 @@ export class EntityWriter implements GraphPorts {
     const saved = classes.filter((type) => type.isSaved);
     const renames = [...saved.map(({ name, was }): [string, string[]] => [name, [...was]]), ...this.keptClasses];
     const was = renames.filter(([, names]) => names.length > 0);
-    const words = [...new Set(this.writers.flatMap((writer) => (writer ? wordsOf(writer.kind.type.saved) : [])))];
+    const words = [
+      ...new Set(this.writers.flatMap((writer) => (writer ? wordsOf(savedClassOf(writer.kind.type)) : []))),
+    ];
     const tables = {
       earlier: [...this.kept.earlier],
       words,
@@ -167,7 +169,7 @@ export class EntityWriter implements GraphPorts {
     const byClass = new Map<string, number[]>();
     for (const { kind, id } of offspring!) {
       const living = this.tools.registry.byId.get(id);
-      if (living ? !isSaved(living) : !kind.type.saved.isSaved) continue;
+      if (living ? !isSaved(living) : !savedClassOf(kind.type).isSaved) continue;
       if (!byClass.has(kind.type.name)) byClass.set(kind.type.name, []);
       byClass.get(kind.type.name)!.push(living && this.holds(living) ? id : 0);
     }
@@ -181,7 +183,7 @@ export class EntityWriter implements GraphPorts {
   private writerOf(kind: Kind): ClassWriter {
     const known = this.writers[kind.index];
     if (known) return known;
-    const { name, members, types, input } = kind.type.saved;
+    const { name, members, types, input } = savedClassOf(kind.type);
     const values = this.valuesOf(types);
     return (this.writers[kind.index] = {
       kind,

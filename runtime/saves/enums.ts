@@ -13,7 +13,7 @@ export function enumForms({ values, names = [] }: EnumShape): Map<unknown, Json>
   return new Map(values.map((value) => [value, formOf(value)]));
 }
 
-/** Undefined if the type has no such member. A bare value, as format 1 and recordings have, stands for itself. */
+/** Undefined if the type has no such member. A bare value, as older saves and recordings have, stands for itself. */
 export function readEnum({ values, names }: EnumShape, json: unknown): Literal | undefined {
   const value = (tagged(json, "$value") ?? json) as Literal;
   const name = tagged(json, "$enum") ?? json;

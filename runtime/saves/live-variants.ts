@@ -3,6 +3,7 @@ import { Entity } from "../world/entity.js";
 import { replicaOf } from "../world/replica.js";
 import type { Shape } from "../world/schema/saved-shapes.js";
 import { LOOKAHEAD, Lookahead, sum } from "./lookahead.js";
+import { savedClassOf } from "./schema.js";
 
 type Members = Record<string, unknown>;
 type Test = (value: unknown) => boolean;
@@ -134,7 +135,7 @@ function isRecord(value: unknown): boolean {
 }
 
 function isAmong(entity: Entity, classes: readonly string[]): boolean {
-  const names = replicaOf(entity).kind.type.saved.is;
+  const names = savedClassOf(replicaOf(entity).kind.type).is;
   return classes.some((name) => names.includes(name));
 }
 

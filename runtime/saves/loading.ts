@@ -14,7 +14,7 @@ import { LoadHooks } from "./load-hooks.js";
 import { type ReadEntity, SaveReader } from "./read-save.js";
 import { JsonComparison } from "./same-json.js";
 import { SaveError } from "./save-error.js";
-import { savedSchemaOf } from "./schema.js";
+import { savedClassOf, savedSchemaOf } from "./schema.js";
 import { escapeKey } from "./tags.js";
 
 /** Brings the entities of one save into a world, in steps that `undo` can take back. */
@@ -153,7 +153,7 @@ export class Loading {
     Object.assign(replica, { spawnKey, spawnCount });
     for (const [name, ids] of Object.entries(offspring)) {
       const type = this.reader.classes.get(name);
-      const kind = this.tools.kinds.all.find((each) => each.type.saved === type);
+      const kind = this.tools.kinds.all.find((each) => savedClassOf(each.type) === type);
       if (!kind) continue;
       for (const id of ids) {
         const loaded = this.replicas.get(id);
@@ -187,7 +187,7 @@ export class Loading {
 
   private holdsSavedPawn({ entity }: ServerReplica): boolean {
     const { pawn } = entity as { pawn?: Entity | null };
-    return !!pawn && replicaOf(pawn).kind.type.saved.isSaved;
+    return !!pawn && savedClassOf(replicaOf(pawn).kind.type).isSaved;
   }
 }
 

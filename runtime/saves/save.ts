@@ -8,6 +8,7 @@ import type { EntitySave, JsonObject, SavedEntity, WorldSave } from "./format.js
 import { KeptEntity, withDescendants } from "./kept-entities.js";
 import { ObjectNumbers } from "./object-numbers.js";
 import { writePlayer } from "./players.js";
+import { savedClassOf } from "./schema.js";
 
 const NUMBERS = new WeakMap<ServerTools, ObjectNumbers>();
 
@@ -74,10 +75,11 @@ export function saveFamily(
   includes: (replica: ServerReplica) => boolean,
 ): EntitySave {
   if (!root.alive) throw new Error(`saveEntity: ${root.name} is destroyed. Save it before you destroy it.`);
-  if (!root.kind.type.saved.isSaved) throw new Error(`saveEntity: ${root.kind.type.name} has save: false.`);
+  if (!savedClassOf(root.kind.type).isSaved) throw new Error(`saveEntity: ${root.kind.type.name} has save: false.`);
   const family = new Set<ServerReplica>([root]);
   root.walk((replica) => {
-    if (family.has(replica.parent!) && replica.kind.type.saved.isSaved && includes(replica)) family.add(replica);
+    if (family.has(replica.parent!) && savedClassOf(replica.kind.type).isSaved && includes(replica))
+      family.add(replica);
   });
   const writer = new EntityWriter(
     tools,

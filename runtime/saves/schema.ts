@@ -1,6 +1,8 @@
 import { sha256 as digest } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
-import type { Protocol } from "../world/schema/protocol.js";
+import { classesOf, savedDeclarations } from "../description/protocols.js";
+import { savedClass } from "../description/shapes.js";
+import type { EntityType, Protocol } from "../world/schema/protocol.js";
 import type { SavedClass, Shape } from "../world/schema/saved-shapes.js";
 import { wordsOfEnum } from "./enums.js";
 
@@ -14,6 +16,7 @@ export interface SavedSchema<Class = unknown> {
 }
 
 const SCHEMAS = new WeakMap<Protocol, SavedSchema>();
+const CLASSES = new WeakMap<EntityType, SavedClass>();
 const WORDS = new WeakMap<SavedClass<unknown>, readonly string[]>();
 
 export function savedSchema(classes: readonly SavedClass<unknown>[], groups: readonly string[]): SavedSchema {
@@ -21,14 +24,24 @@ export function savedSchema(classes: readonly SavedClass<unknown>[], groups: rea
     ...[name, was, is, isSaved],
     ...[members, types, input],
   ]);
-  // The generator and generated code have different things under `class`.
+  // A tool and a running game have different things under `class`.
   const text = JSON.stringify([parts, groups], (key, value: unknown) => (key === "class" ? undefined : value));
   return { classes, groups, hash: sha256(text).slice(0, 16) };
 }
 
+export function savedClassOf(type: EntityType): SavedClass {
+  let saved = CLASSES.get(type);
+  if (!saved) {
+    const schema = savedDeclarations(type.schema);
+    const entity = schema.entities.find(({ name }) => name === type.name)!;
+    CLASSES.set(type, (saved = savedClass(schema, entity, classesOf(type.schema))));
+  }
+  return saved;
+}
+
 export function savedSchemaOf(protocol: Protocol): SavedSchema {
   if (!SCHEMAS.has(protocol)) {
-    const classes = protocol.entities.map(({ saved }) => saved);
+    const classes = protocol.entities.map(savedClassOf);
     SCHEMAS.set(protocol, savedSchema(classes, protocol.groups));
   }
   return SCHEMAS.get(protocol)!;

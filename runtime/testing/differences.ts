@@ -1,5 +1,6 @@
 import type { ClientReplica } from "../client/entities/client-replica.js";
 import type { TestPort } from "../client/tool-access.js";
+import { layoutOf } from "../description/protocols.js";
 import type { ServerReplica } from "../server/entities/server-replica.js";
 import type { ServerTools } from "../server/tools.js";
 import type { Viewpoint } from "../server/visibility/viewpoint.js";
@@ -113,7 +114,7 @@ class Comparison implements Differences {
         );
       this.check(original, name, expected[index], (isAhead ? confirmed! : actual)[index]);
       const [held, real] = [copy.holder(holder)[name], original.holder(holder)[name]];
-      const { value: layout } = original.kind.type.layout.fields[index]!;
+      const { value: layout } = layoutOf(original.kind.type).fields[index]!;
       this.found.push(...findLeftovers(`${original.name}: ${name}`, layout, held, actual[index], real));
       for (const entity of entitiesIn(held, actual[index])) {
         if ((replicaOf(entity) as ClientReplica).removed)

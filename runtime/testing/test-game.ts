@@ -7,7 +7,7 @@ import { serverToolsOf } from "../server/tools.js";
 import { WebClient } from "../transports/web-client.js";
 import type { Clock } from "../wire/link.js";
 import type { Player } from "../world/authority.js";
-import { clientHalfOf } from "../world/schema/client-half.js";
+import { clientHalfOf } from "../world/schema/server-half.js";
 import type { Protocol, SchemaTypes } from "../world/schema/protocol.js";
 import { type Differences, findDifferences } from "./differences.js";
 import type { LinkConditions } from "./pipe.js";

@@ -1,7 +1,7 @@
 /** Hand-made models, for shapes of schema that would be tedious to write out. */
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { emit } from "../../generator/emit/index.js";
 import type { ClassRef, EntityModel, FieldModel, SchemaModel, StructModel, ValueType } from "../../generator/model.js";
@@ -43,15 +43,17 @@ export function writeModel(model: SchemaModel): string[] {
   const root = mkdtempSync(join(tmpdir(), "netgen-emit-"));
   onTestFinished(() => rmSync(root, { recursive: true }));
   mkdirSync(join(root, "schema"));
-  mkdirSync(join(root, "generated"));
   const classes = [...model.entities, ...model.structs].map((one) => `export class ${one.class.name} {}\n`);
   writeFileSync(join(root, "package.json"), '{ "type": "module" }');
   writeFileSync(join(root, "schema/classes.ts"), classes.join(""));
-  return [...emitModel(model)].map(([name, text]) => {
-    const file = join(root, "generated", name);
-    writeFileSync(file, text);
-    return file;
-  });
+  return [...emitModel(model)]
+    .map(([name, text]) => {
+      const file = join(root, "generated", name);
+      mkdirSync(dirname(file), { recursive: true });
+      writeFileSync(file, text);
+      return file;
+    })
+    .filter((file) => file.endsWith(".ts"));
 }
 
 export async function loadModel(model: SchemaModel): Promise<Protocol> {

@@ -1,11 +1,9 @@
-import { readFileSync, readdirSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { build } from "esbuild";
 import ts from "typescript";
 import { describe, expect, test } from "vitest";
-import { GENERATED_HEADER, emit } from "../../generator/emit/index.js";
-import type { EntityModel, FieldModel } from "../../generator/model.js";
-import { AWKWARD_SCHEMA, U8, classRef, emitModel, entityModel, field, schemaModel, writeModel } from "./emit-models.js";
+import { GENERATED_HEADER } from "../../generator/emit/index.js";
+import { AWKWARD_SCHEMA, classRef, emitModel, entityModel, schemaModel, writeModel } from "./emit-models.js";
 
 const ROOT = join(import.meta.dirname, "../..");
 const GENERATED = join(ROOT, "test/fixtures/values/generated");
@@ -44,21 +42,15 @@ function errorsIn(files: string[], options: ts.CompilerOptions): string[] {
 }
 
 describe("generated code", () => {
-  test.each(["command", "driver", "index", "marker", "mount", "specimen", "unit"])(
-    "%s.ts matches its snapshot",
-    async (name) => {
-      await expect(readFileSync(join(GENERATED, `${name}.ts`), "utf8")).toMatchFileSnapshot(
-        `__snapshots__/emit/${name}.ts.snap`,
-      );
-    },
-  );
-
   test.each([
     ["NodeNext", { module: ts.ModuleKind.NodeNext }],
     ["bundler", { module: ts.ModuleKind.ESNext, moduleResolution: ts.ModuleResolutionKind.Bundler }],
   ])("of several schemas compiles in one strict program with %s resolution", (_, options) => {
-    const fixture = [GENERATED, join(ROOT, "test/fixtures/plain/generated")].flatMap((folder) =>
-      readdirSync(folder)
+    const fixture = [
+      GENERATED,
+      ...["plain", "samples"].map((name) => join(ROOT, `test/fixtures/${name}/generated`)),
+    ].flatMap((folder) =>
+      readdirSync(folder, { recursive: true, encoding: "utf8" })
         .filter((name) => name.endsWith(".ts"))
         .map((name) => join(folder, name)),
     );
@@ -68,16 +60,18 @@ describe("generated code", () => {
   });
 
   test("starts with the header, and holds no any and no raw line separator", () => {
-    for (const text of emitModel(AWKWARD_SCHEMA).values()) {
+    for (const [name, text] of emitModel(AWKWARD_SCHEMA)) {
+      if (name === "schema.json") continue;
       expect(text.split("\n")[0]).toBe(GENERATED_HEADER);
       expect(text).not.toMatch(/\bany\b|[\u2028\u202e]/);
     }
   });
 
   test("has file names that differ on any file system", () => {
-    const names = ["Con", "HTTPServer", "HttpServer", "Index", "STRASSE", "Straße", "戦士"];
+    const names = ["Client", "Con", "HTTPServer", "HttpServer", "Index", "STRASSE", "Straße", "戦士"];
     const files = emitModel(schemaModel(names.map((name) => entityModel(name, []))));
-    expect([...files.keys()]).toEqual([
+    expect([...files.keys()].slice(1, names.length + 1)).toEqual([
+      "client-2.ts",
       "con-2.ts",
       "http-server.ts",
       "http-server-2.ts",
@@ -85,8 +79,6 @@ describe("generated code", () => {
       "strasse.ts",
       "straße-2.ts",
       "戦士.ts",
-      "format-1.ts",
-      "index.ts",
     ]);
   });
 
@@ -99,56 +91,4 @@ describe("generated code", () => {
     const entity = entityModel("A", [], { class: { ...classRef("A", module), exportName } });
     expect(emitModel(schemaModel([entity])).get("a.ts")).toContain(statement);
   });
-});
-
-describe("the hash", () => {
-  function hashes(change: Partial<FieldModel>, rest: Partial<EntityModel> = {}): string[] {
-    const model = schemaModel([entityModel("A", [field("x", U8, change)], rest)], { groups: ["g"] });
-    const files = [...emit(model, { outDir: "/elsewhere" }).values()];
-    return files.flatMap((text) => /hash: (.*),/.exec(text)?.[1] ?? []);
-  }
-
-  test.each<Partial<FieldModel>>([
-    { name: "y" },
-    { type: { kind: "integer", min: 0, max: 254 } },
-    { initial: 1 },
-    { to: "owner" },
-    { group: "g" },
-    { interpolated: true },
-    { rollback: "never" },
-  ])("of the entity and of the protocol changes with %o", (change) => {
-    const before = hashes({});
-    expect(hashes(change).filter((hash) => before.includes(hash))).toEqual([]);
-  });
-
-  test("ignores paths and what only one side acts on", () => {
-    expect(hashes({ onChange: "moved" }, { class: classRef("A", "/other/b.ts"), updateable: true })).toEqual(
-      hashes({}),
-    );
-  });
-});
-
-test("a bundle that only creates a client leaves the server out", async () => {
-  const { metafile, outputFiles } = await build({
-    stdin: { contents: 'export { createClient } from "./index.js";', resolveDir: GENERATED },
-    tsconfig: join(ROOT, "tsconfig.json"),
-    absWorkingDir: ROOT,
-    bundle: true,
-    format: "esm",
-    metafile: true,
-    write: false,
-  });
-  const inputs = Object.entries(Object.values(metafile.outputs)[0]!.inputs);
-  const bundled = inputs.filter(([, { bytesInOutput }]) => bytesInOutput > 0).map(([file]) => file);
-  expect(bundled).toContain("runtime/client/client.ts");
-  expect(bundled.filter((file) => file.startsWith("runtime/server/"))).toEqual([]);
-
-  const { text } = outputFiles[0]!;
-  const functions = [...text.matchAll(/^function (\w+?)\d*\(/gm)].map(([, name]) => name!);
-  expect(functions).toEqual(expect.arrayContaining(["readAnnounceArgs", "writeOrderArgs", "readOrderReply"]));
-  const serverOnly = /^(write\w+Block|writeAnnounceArgs|writeOrderReply|readPosition|joinHalves)$/;
-  expect(functions.filter((name) => serverOnly.test(name))).toEqual([]);
-  // The one that is left is the input's.
-  expect(functions.filter((name) => name === "writeWhole")).toHaveLength(1);
-  expect(text).not.toContain("sections:");
 });

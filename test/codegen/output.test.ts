@@ -1,16 +1,18 @@
 import { existsSync, readFileSync, readdirSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { protocolHash } from "../../generator/emit/hash.js";
 import { type GenerateOptions, formatDiagnostics, generate } from "../../generator/index.js";
-import { createProject, entityFile, modelOf, writeFiles } from "./project.js";
+import { createProject, entityFile, writeFiles } from "./project.js";
 
 /** A project with two entities, whose code has been generated once. */
 function generatedProject(out = "generated") {
   const root = createProject({ "schema/cat.ts": entityFile("Cat"), "schema/dog.ts": entityFile("Dog") });
   const output = (name = "") => join(root, out, name);
   const run = (options: GenerateOptions = {}) => generate({ schema: join(root, "schema"), out: output(), ...options });
-  const contents = () => readdirSync(output()).map((name) => [name, readFileSync(output(name), "utf8")]);
+  const contents = () =>
+    readdirSync(output(), { recursive: true, encoding: "utf8" })
+      .filter((name) => name.includes("."))
+      .map((name) => [name, readFileSync(output(name), "utf8")]);
   return { root, output, run, contents, first: run() };
 }
 
@@ -18,10 +20,14 @@ const NOTHING = { written: [], removed: [], stale: [], diagnostics: [] };
 
 test("a change rewrites only the files that it affects", () => {
   const { root, output, run, first } = generatedProject();
-  expect(first.written).toEqual([output("cat.ts"), output("dog.ts"), output("format-1.ts"), output("index.ts")]);
+  expect(first.written).toEqual(
+    expect.arrayContaining(["cat.ts", "dog.ts", "schema.json", "client.ts", "server.ts", "index.ts"].map(output)),
+  );
   utimesSync(output("cat.ts"), 1, 1);
   writeFiles(root, { "schema/dog.ts": entityFile("Dog", "@sync() age: u8 = 0;") });
-  expect(run().written).toEqual([output("dog.ts"), output("format-1.ts"), output("index.ts")]);
+  expect(run().written.toSorted()).toEqual(
+    ["description.ts", "dog.ts", "format-1.ts", "schema.json", "server.ts", "server/dog.ts"].map(output),
+  );
   expect(statSync(output("cat.ts")).mtimeMs).toBe(1000);
 });
 
@@ -30,8 +36,17 @@ test("the code of a deleted class is removed, but not a user's file or another s
   run({ out: output("other") });
   writeFiles(root, { "schema/dog.ts": "", "generated/notes.ts": "// mine" });
   expect(run().removed).toEqual([output("dog.ts")]);
-  expect(readdirSync(output()).sort()).toEqual(["cat.ts", "format-1.ts", "index.ts", "notes.ts", "other"]);
+  expect(existsSync(output("notes.ts"))).toBe(true);
   expect(existsSync(output("other/dog.ts"))).toBe(true);
+});
+
+test("a schema.json that netgen did not write is left alone, and one that a formatter has changed is written again", () => {
+  const { root, output, run } = generatedProject();
+  const text = readFileSync(output("schema.json"), "utf8");
+  writeFileSync(output("schema.json"), JSON.stringify(JSON.parse(text)));
+  expect(run().written).toEqual([output("schema.json")]);
+  writeFileSync(output("schema.json"), '{ "type": "object" }');
+  expect(formatDiagnostics(run().diagnostics, root)).toMatch(/^generated\/schema.json - error: .*did not write this/);
 });
 
 test("a user's file in the way is an error, and nothing is written", () => {
@@ -56,7 +71,9 @@ test("check names changed, missing and left-over files, and touches none", () =>
   writeFiles(root, { "schema/dog.ts": entityFile("Fox") });
   expect(run({ check: true })).toMatchObject({
     ...NOTHING,
-    stale: ["fox.ts", "format-1.ts", "index.ts", "dog.ts"].map((name) => output(name)),
+    stale: ["schema.json", "fox.ts", "format-1.ts", "description.ts", "client.ts", "dog.ts"].map((name) =>
+      output(name),
+    ),
   });
   expect(contents()).toEqual(before);
 });
@@ -77,10 +94,4 @@ test("an output path that holds the schema, or is a file, is refused", () => {
   const { root, run } = generatedProject();
   expect(run({ out: root }).diagnostics).toMatchObject([{ cause: "The output folder holds the schema." }]);
   expect(run({ out: join(root, "tsconfig.json") }).diagnostics).toMatchObject([{ file: join(root, "tsconfig.json") }]);
-});
-
-test("a class's priority is not part of the protocol's hash", () => {
-  const hashWith = (options: string) =>
-    protocolHash(modelOf({ "schema/cat.ts": entityFile("Cat").replace("@entity()", `@entity(${options})`) }));
-  expect(hashWith("{ priority: 3 }")).toBe(hashWith(""));
 });

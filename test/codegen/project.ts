@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { inject } from "vitest";
+import { describeSchema } from "../../generator/describe/index.js";
 import { formatDiagnostics } from "../../generator/index.js";
 import type { EntityModel, FieldModel, SchemaModel } from "../../generator/model.js";
 import { readSchema } from "../../generator/read/index.js";
@@ -51,6 +52,9 @@ export function modelAt(root: string): SchemaModel {
 export function modelOf(files: Files): SchemaModel {
   return modelAt(createProject(files));
 }
+
+export const descriptionAt = (root: string) => describeSchema(modelAt(root)).description;
+export const descriptionOf = (files: Files) => descriptionAt(createProject(files));
 
 export function errorsOf(files: Files): string {
   return read(createProject(files)).errors;

@@ -2,7 +2,7 @@ import { afterEach, expect, test, vi } from "vitest";
 import { StateIntake } from "../../runtime/client/playback/state-intake.js";
 import { StateDecoder } from "../../runtime/decoding/state-decoder.js";
 import { RecordedWorld } from "../../runtime/recording/conversion/recorded-world.js";
-import { layoutOf } from "../../runtime/recording/schema-chunk.js";
+import { publicDescription, schemaLayoutOf } from "../../runtime/description/protocols.js";
 import { PACED, messageType } from "../../runtime/wire/messages/message-type.js";
 import { readPaced } from "../../runtime/wire/messages/paced.js";
 import { protocol } from "../fixtures/recording/generated/index.js";
@@ -16,7 +16,7 @@ afterEach(() => vi.restoreAllMocks());
 
 /** Decodes what reaches a client, from the JSON of the schema's layout alone. */
 function listen() {
-  const schema = JSON.parse(JSON.stringify(layoutOf(protocol)));
+  const schema = schemaLayoutOf(JSON.parse(JSON.stringify(publicDescription(protocol))));
   const decoder = StateDecoder.described(schema, { tickRate: TICK_RATE, sendEvery: 1, groups: [true] }, LIMITS);
   const world = new RecordedWorld(schema);
   const take = vi.spyOn(StateIntake.prototype, "take");

@@ -45,8 +45,9 @@ test.each([
   ["runtime/client/", /^runtime\/(store|wire|world|client)\//],
   ["runtime/", /^runtime\//],
   ["generator/read/", /^generator\/(read\/|[^/]+$)/],
-  ["generator/emit/", /^(generator\/(emit\/|layout\/|[^/]+$)|runtime\/(store|wire|world)\/)/],
-  ["generator/layout/", /^(generator\/(layout\/|[^/]+$)|runtime\/(store|wire|world)\/)/],
+  ["runtime/description/", /^runtime\/(store|wire|world|description)\//],
+  ["generator/describe/", /^(generator\/(describe\/|[^/]+$)|runtime\/(wire|world|description)\/)/],
+  ["generator/emit/", /^(generator\/(emit\/|describe\/|[^/]+$)|runtime\/(store|wire|world|description)\/)/],
 ])("%s imports only from itself and the layers below it", (layer, allowed) => {
   const own = imports.filter(({ from, to }) => from.startsWith(layer) && files.includes(to));
   expect(own).not.toEqual([]);

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { layoutOf } from "../../runtime/description/protocols.js";
 import { watch } from "../../runtime/world/simulation/rewind.js";
 import { Rows } from "../../runtime/store/rows.js";
 import { OWNER } from "../../runtime/wire/access.js";
@@ -18,7 +19,8 @@ const swords = (count: number) => Array.from({ length: count }, (_, n) => sword(
 
 /** The bytes of the delta that an edit causes. The table-driven decoder must get the field from them. */
 function bytesOf<T extends object>(entity: T, field: keyof T & string, edit: () => unknown) {
-  const { codec, layout } = protocol.entities.find(({ name }) => name === entity.constructor.name)!;
+  const type = protocol.entities.find(({ name }) => name === entity.constructor.name)!;
+  const [{ codec }, layout] = [type, layoutOf(type)];
   const rows = new Rows();
   const [blank, base, now, held, got] = Array.from({ length: 5 }, () => rows.allocate(codec.size)) as [0, 0, 0, 0, 0];
   codec.fillDefaults(rows, blank);

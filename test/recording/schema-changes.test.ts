@@ -1,13 +1,12 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { deflateSync } from "fflate";
+import { deflateSync, inflateSync, strFromU8 } from "fflate";
 import type { Client, ClientOptions } from "netgen";
 import { type PlayOptions, play } from "netgen/recording";
 import { describe, expect, test, vi } from "vitest";
 import { inspect } from "../../generator/inspect/report.js";
 import { SCHEMA, readChunks, writeChunk } from "../../runtime/recording/chunks.js";
 import { Contents } from "../../runtime/recording/contents.js";
-import { readSchema } from "../../runtime/recording/schema-chunk.js";
 import * as first from "../fixtures/quest-1/generated/index.js";
 import { Character, Pet } from "../fixtures/quest-1/schema/index.js";
 import * as second from "../fixtures/quest-2/generated/index.js";
@@ -162,7 +161,7 @@ describe("a recording of an earlier schema", () => {
   /** A copy whose schema has been edited. */
   function withSchema(edit: (json: string) => string) {
     const [header, schema] = readChunks(file);
-    const json = Buffer.from(edit(JSON.stringify(readSchema(new Contents(file).schema!))));
+    const json = Buffer.from(edit(strFromU8(inflateSync(new Contents(file).schema!.packed))));
     return Buffer.concat([
       file.subarray(0, header!.end),
       writeChunk(SCHEMA, [json.length], deflateSync(json)),
@@ -226,7 +225,8 @@ describe("a recording of an earlier schema", () => {
     ["has a huge row", (json: string) => json.replace(/"size":\d+/, '"size":4000000000')],
     [
       "lacks a class",
-      (json: string) => JSON.stringify({ ...JSON.parse(json), classes: JSON.parse(json).classes.slice(0, 3) }),
+      (json: string) =>
+        JSON.stringify({ ...JSON.parse(json), layout: { entities: JSON.parse(json).layout.entities.slice(0, 3) } }),
     ],
     ["lacks its sections", (json: string) => json.replaceAll('"sections"', '"other"')],
   ])("is damaged if its schema %s", (_, edit) => {

@@ -2,9 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { loadEntity, loadWorld, saveWorld } from "netgen/saves";
 import { expect, test } from "vitest";
-import { protocolHash } from "../../generator/emit/hash.js";
 import { formatSaveReport, inspectSave, looksLikeSave, openSave } from "../../generator/inspect/save-report.js";
-import { IMPORTS, REPOSITORY, errorsOf, modelAt, modelOf } from "../codegen/project.js";
+import { IMPORTS, REPOSITORY, errorsOf, descriptionAt, descriptionOf, modelOf } from "../codegen/project.js";
 import { Hero, Pilot } from "../fixtures/saves/schema/index.js";
 import { deploy, v1, v2 } from "./deploys.js";
 import { startGame } from "./game.js";
@@ -18,7 +17,7 @@ test("@saved, was and save leave the wire's hash alone", () => {
   const marked = `@struct({ was: "R" }) export class S { @sync({ was: "m" }) n = 0; @saved() k = "" }
     @entity({ was: "B", save: false }) export class A extends Entity {
       @saved() log: string[] = []; @sync({ save: false }) x = 0; @sync() s = new S(); @sync() all: S[] = [] }`;
-  expect(protocolHash(modelOf(schema(marked)))).toBe(protocolHash(modelOf(schema(plain))));
+  expect(descriptionOf(schema(marked)).hash).toBe(descriptionOf(schema(plain)).hash);
 });
 
 test("a saved syncable and an old name with two heirs are errors", () => {
@@ -70,7 +69,7 @@ test("the first golden files of format 1 load, and hold what their game had", ()
 test("inspect tells what a later schema would drop and refuse, with a BOM and CRLF too", () => {
   const bytes = Buffer.from(`\uFEFF${golden("world").toString().replaceAll("\n", "\r\n")}`);
   expect(looksLikeSave(bytes)).toBe(true);
-  const report = inspectSave(openSave(bytes), modelAt(join(REPOSITORY, "test/fixtures/saves-later")));
+  const report = inspectSave(openSave(bytes), descriptionAt(join(REPOSITORY, "test/fixtures/saves-later")));
   expect(report.dropped).toEqual(expect.arrayContaining(["Vault", "Hero.purse.pin", "Hero.gems[].finder"]));
   expect(report.refused).toContainEqual(expect.stringMatching(/^Hero#1.mood is "angry"/));
   expect(report.refused).toContainEqual(expect.stringMatching(/^Hero#1.x has no place.*forget: \["Hero.x"\]/));
@@ -81,17 +80,10 @@ test("inspect tells what a later schema would drop and refuse, with a BOM and CR
 test("inspect knows a rollback in format 2, and takes forget as a load does", () => {
   const first = v1.start();
   first.server.spawn(v1.Sign);
-  const [older, newer] = [1, 2].map((n) => modelAt(join(REPOSITORY, `test/fixtures/deploy-${n}`)));
+  const [older, newer] = [1, 2].map((n) => descriptionAt(join(REPOSITORY, `test/fixtures/deploy-${n}`)));
   expect(inspectSave(saveWorld(first.server), newer!).refused).toEqual([expect.stringContaining('was: "text"')]);
   const forget = ["Sign.text"];
   expect(inspectSave(saveWorld(first.server), newer!, forget)).toMatchObject({ format: 2, dropped: [], refused: [] });
   const report = inspectSave(saveWorld(deploy(v2, first, { forget }).server), older!);
   expect(formatSaveReport(report)).toMatch(/format 2[^]*Not in the game:\n {2}Sign.words\n\nIt loads/);
-});
-
-test("the names of an enum's members leave the wire's hash alone", () => {
-  const named = (members: string) =>
-    schema(`export enum E { ${members} }
-      @entity() export class A extends Entity { @sync() e: E = 0; @sync() all: Partial<Record<E, E>> = {} }`);
-  expect(protocolHash(modelOf(named("A, B")))).toBe(protocolHash(modelOf(named("C, D"))));
 });

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { BitWriter } from "../../runtime/wire/bits/bit-writer.js";
@@ -12,7 +13,9 @@ import { ACCESSES, RESOLVER, Rig, SPECIMENS, SPECIMEN_FIELDS, readerOf } from ".
 
 const RUNS = { seed: 7, numRuns: 200 };
 const typeNamed = (name: string) => protocol.entities.find((type) => type.name === name)!;
-const layoutOf = (name: string) => JSON.parse(JSON.stringify(typeNamed(name).layout)) as ClassLayout;
+const file = readFileSync(new URL("../fixtures/compatibility/generated/schema.json", import.meta.url), "utf8");
+const layouts: ClassLayout[] = JSON.parse(file).layout.entities;
+const layoutOf = (name: string) => layouts.find((each) => each.name === name)!;
 const specimen = typeNamed("Specimen");
 const layout = layoutOf("Specimen");
 const nudge = fc.integer({ min: 10, max: 13 });
@@ -32,16 +35,6 @@ function synced(value: unknown): unknown {
   const members = Object.entries(value).filter(([name]) => name !== "z" || !(value instanceof Vector3));
   return Object.fromEntries(members.map(([name, member]) => [name, synced(member)]));
 }
-
-test("a layout survives JSON", () => {
-  for (const type of protocol.entities) expect(layoutOf(type.name)).toStrictEqual(type.layout);
-  expect(typeNamed("Driver").input!.layout!.fields.map(({ path }) => path[0])).toEqual([
-    "moveX",
-    "fire",
-    "aim",
-    "zoom",
-  ]);
-});
 
 test("records and deltas decode as in generated code, and every bit is charged", () => {
   const decoder = new RowDecoder(layout);

@@ -2,7 +2,7 @@
 import { fitString } from "../../../runtime/wire/values/blob-codes.js";
 import { SILENT_GUARD } from "../../../runtime/wire/values/guard.js";
 import type * as summary from "../../../runtime/world/schema/format-1.js";
-import { overlay, partOf } from "../../layout/value-layout.js";
+import { overlay, partOf } from "../../../runtime/description/value-layout.js";
 import type { Constant, SchemaModel } from "../../model.js";
 import { indent, literal } from "../syntax.js";
 import {

@@ -1,9 +1,8 @@
 import { type Named, matchMembers } from "../../saves/matching.js";
 import type { ClassLayout } from "../../wire/layout/layout.js";
-import type { RpcOptions } from "../../world/schema/markers.js";
-import type { Outline } from "../../world/schema/outline.js";
 import { type EntityType, ON_ENTITY } from "../../world/schema/protocol.js";
 import type { ListShape, MapShape, SavedMember, Shape } from "../../world/schema/saved-shapes.js";
+import type { Outline, OutlineMember } from "./outline.js";
 import { type RecordedMember, isHeldBy, nameOf, recordedMembers } from "./recorded-members.js";
 
 /** A present member, by its index in its class, and the recorded one that it takes its values from. */
@@ -29,7 +28,6 @@ export interface RpcLink {
 
 interface Present extends Named {
   readonly index: number;
-  readonly options: Pick<RpcOptions, "was" | "args">;
 }
 
 const COLLECTION_FORMS = { list: "SyncList", set: "SyncSet", map: "SyncMap", syncable: null };
@@ -38,10 +36,6 @@ const BUILT_IN_PREFIX = "netgen:";
 
 function pathOf(names: readonly string[]): string {
   return names.map((name) => `.${name}`).join("");
-}
-
-function namesIn(was: string | readonly string[] | undefined): string[] {
-  return [was ?? []].flat();
 }
 
 /** Linters ask for an underscore on a parameter that an empty body does not use, so it is no part of the name. */
@@ -59,27 +53,26 @@ export class ClassMatch {
   /** The paths of the recorded members that have no place, and of those that cannot fill the syncable in theirs. */
   readonly dropped: string[] = [];
   readonly misfits: string[] = [];
-  readonly outline: Outline;
 
   constructor(
     readonly recorded: ClassLayout,
     readonly type: EntityType,
+    readonly outline: Outline,
     /** Of `type` in its protocol. */
     readonly index: number,
   ) {
-    this.outline = type.outline;
     this.matchHolder(ON_ENTITY, [], recordedMembers(recorded));
   }
 
   private matchHolder(holder: number, path: readonly string[], sources: readonly RecordedMember[]): void {
-    const fields = this.presentIn(this.type.fields, holder);
-    const syncables = this.presentIn(this.type.syncables, holder);
+    const fields = this.presentIn(this.outline.fields, holder);
+    const syncables = this.presentIn(this.outline.syncables, holder);
     for (const [member, source] of this.match([...fields, ...syncables], sources)) {
       if (!fields.includes(member)) this.linkSyncable(member.index, source);
-      else this.fields.push(linkOf(member.index, this.outline.fields[member.index]!, source));
+      else this.fields.push(linkOf(member.index, this.outline.fields[member.index]!.shape, source));
     }
     const calls = this.recorded.rpcs.filter((rpc) => isHeldBy(path, rpc.path));
-    for (const [member, call] of this.match(this.presentIn(this.type.rpcs, holder), calls)) {
+    for (const [member, call] of this.match(this.presentIn(this.outline.rpcs, holder), calls)) {
       this.rpcs.set(this.recorded.rpcs.indexOf(call), {
         index: member.index,
         parameters: this.parametersOf(member),
@@ -90,7 +83,7 @@ export class ClassMatch {
   }
 
   private linkSyncable(index: number, source: RecordedMember): void {
-    const shape = this.outline.syncables[index] as ListShape | MapShape | null;
+    const shape = this.outline.syncables[index]!.shape as ListShape | MapShape | null;
     const recorded = this.recorded.syncables[source.collection!];
     if (shape) {
       const takesEdits = recorded !== undefined && COLLECTION_FORMS[recorded.kind] === shape.form;
@@ -99,21 +92,13 @@ export class ClassMatch {
     else this.misfits.push(pathOf(source.path));
   }
 
-  private presentIn(members: readonly { name: string; holder: number }[], holder: number): Present[] {
-    const { declared } = holder === ON_ENTITY ? this.type : this.type.syncables[holder]!;
-    return members.flatMap((member, index) => {
-      if (member.holder !== holder) return [];
-      const options: Present["options"] = declared?.members.find(([name]) => name === member.name)?.[2] ?? {};
-      return { name: member.name, was: namesIn(options.was), index, options };
-    });
+  private presentIn(members: readonly OutlineMember[], holder: number): Present[] {
+    return members.flatMap((member, index) => (member.holder === holder ? { ...member, index } : []));
   }
 
-  private parametersOf({ index, options: { args } }: Present): SavedMember[] {
-    const parameters = this.outline.rpcs[index]!;
-    return parameterNames(parameters).map((name, at) => {
-      const { name: written, shape } = parameters[at]!;
-      return { name, shape, was: namesIn((args?.[written] ?? args?.[name])?.was) };
-    });
+  private parametersOf({ index }: Present): SavedMember[] {
+    const { parameters } = this.outline.rpcs[index]!;
+    return parameterNames(parameters).map((name, at) => ({ ...parameters[at]!, name }));
   }
 
   private match<Source extends Pick<RecordedMember, "path">>(

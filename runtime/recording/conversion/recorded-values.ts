@@ -1,4 +1,5 @@
 /** Gives recorded values the form that they would have in a save, so that the rules of saves can take them. */
+import { enumForms } from "../../saves/enums.js";
 import { escapeKey, put, writeBigint, writeBytes, writeNumber } from "../../saves/tags.js";
 import type { Rows } from "../../store/rows.js";
 import type { BitReader } from "../../wire/bits/bit-reader.js";
@@ -6,8 +7,11 @@ import { fieldValue, readValue } from "../../wire/decoder/plain-values.js";
 import type { FieldLayout, PlainLayout, PlainNode, ScalarMeaning, ValueLayout } from "../../wire/layout/layout.js";
 import { scalarValue, setRotation } from "../../wire/plain/scalars.js";
 import { type Branch, type Snapshot, type Tree, absentOf, partOf } from "../../wire/plain/tree.js";
+import type { EnumShape } from "../../world/schema/saved-shapes.js";
 
 const UNDEFINED = { $undefined: true };
+
+const ENUM_FORMS = /* @__PURE__ */ new WeakMap<EnumShape, ReadonlyMap<unknown, unknown>>();
 
 const keepSnapshot = (_layout: PlainLayout, snapshot: Snapshot): Snapshot => snapshot;
 
@@ -33,10 +37,17 @@ function scalarJson(value: unknown): unknown {
   return value instanceof Uint8Array ? writeBytes(value) : value;
 }
 
+/** A layout has the names of an enum's members from format 3 on. */
+function enumJson(type: EnumShape, value: unknown): unknown {
+  if (!ENUM_FORMS.has(type)) ENUM_FORMS.set(type, enumForms(type));
+  return ENUM_FORMS.get(type)!.get(value);
+}
+
 function leafJson(type: ScalarMeaning, tree: Tree): unknown {
   if (type.kind === "reference") return referenceJson(tree as number, type.optional);
   if (type.kind === "quaternion") return setRotation({ x: 0, y: 0, z: 0, w: 1 }, tree, type.bits);
-  return scalarJson(scalarValue(type, tree, undefined));
+  const value = scalarValue(type, tree, undefined);
+  return type.kind === "enum" ? enumJson(type, value) : scalarJson(value);
 }
 
 export class RecordedValues {
@@ -68,6 +79,8 @@ export class RecordedValues {
         return (value as unknown[]).map((item) => this.json(layout.item, item));
       case "reference":
         return referenceJson((value as { id: number } | null)?.id ?? 0, layout.optional);
+      case "enum":
+        return enumJson(layout, value);
       case "plain": {
         const plain = layout.codes[0] as PlainLayout;
         return this.plainJson(plain, plain.root, (value as Snapshot)[0]);
@@ -89,7 +102,7 @@ export class RecordedValues {
     const parts = branch.map((part, index) => this.plainJson(plain, partOf(type, index), part));
     if (type.kind === "object") {
       const memberAt = (index: number): unknown => (type.class ? parts[index] : unlessUndefined(parts[index]));
-      const members = objectJson(type.members.map(({ name }, index) => [name, memberAt(index)]));
+      const members = objectJson(type.members.map(({ name, enumName = name }, index) => [enumName, memberAt(index)]));
       return isVariant && this.structs.includes(type.class!) ? { $class: type.class, ...members } : members;
     }
     if (type.kind === "tuple" || type.form !== "record") return parts;

@@ -3,21 +3,25 @@ import type { ReaderPorts } from "../../saves/value-reader.js";
 import type { SchemaLayout } from "../../wire/layout/schema-layout.js";
 import type { Protocol } from "../../world/schema/protocol.js";
 import { ClassMatch } from "./class-match.js";
+import { type Outline, outlineOf } from "./outline.js";
 import type { RecordedEntity } from "./recorded-entity.js";
 
 /** Which class and sync group of the present schema takes each of a recorded one. */
 export class SchemaMatch {
   /** By the recorded index. Undefined for a class that has no place. */
   private readonly classes: readonly (ClassMatch | undefined)[];
+  /** In the order of the protocol's entities. */
+  private readonly outlines: readonly Outline[];
 
   constructor(
     readonly recorded: SchemaLayout,
     readonly protocol: Protocol,
   ) {
-    const present = protocol.entities.map((type, index) => ({ name: type.name, was: type.outline.was, type, index }));
+    this.outlines = protocol.entities.map(outlineOf);
     this.classes = recorded.classes.map((layout) => {
-      const found = matchClass(present, layout.name);
-      return found && new ClassMatch(layout, found.type, found.index);
+      const outline = matchClass(this.outlines, layout.name);
+      const index = this.outlines.indexOf(outline!);
+      return outline && new ClassMatch(layout, protocol.entities[index]!, outline, index);
     });
   }
 
@@ -45,8 +49,8 @@ export class SchemaMatch {
   standInsFor(entities: ReadonlyMap<number, RecordedEntity>): ReaderPorts["entity"] {
     return (id, wanted) => {
       const entity = entities.get(id as number);
-      const known = entity && this.of(entity)?.type;
-      const type = known ?? this.protocol.entities.find(({ outline }) => outline.is.includes(wanted[0]!));
+      const known = entity && this.of(entity);
+      const type = this.protocol.entities[known?.index ?? this.outlines.findIndex(({ is }) => is.includes(wanted[0]!))];
       const object = Object.create((type?.class ?? Object).prototype as object, { id: { value: id } }) as object;
       return { is: known?.outline.is ?? wanted, object };
     };

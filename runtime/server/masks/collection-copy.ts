@@ -61,7 +61,7 @@ export class CollectionCopy {
     private readonly targets: Counter = UNTRACKED,
   ) {
     this.syncable = replica.syncables[index]!;
-    this.isList = replica.kind.type.layout.syncables[index]!.kind === "list";
+    this.isList = replica.kind.type.syncables[index]!.kind === "list";
   }
 
   /** One that can take edits which the tick has not closed. */

@@ -41,7 +41,7 @@ function scalarAt(layout: ScalarLayout, rows: Rows, at: number, makePlain: Plain
     case "float": {
       if (layout.bits === 64) return doubleAt(words, at);
       // Rounding to 32 bits can take an end of the range past itself.
-      const [min = -Infinity, max = Infinity] = boundsOf(layout.range);
+      const [min = -Infinity, max = Infinity] = boundsOf(layout.range ?? null);
       const value = singleOf(word);
       return value < min ? min : value > max ? max : value;
     }

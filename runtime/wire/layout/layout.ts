@@ -1,6 +1,6 @@
 /**
- * The wire layout of a class as plain data, which survives JSON. The generator works it out, and both the emitter and
- * the decoder read it. Recordings of format 2 embed it, so a change here must leave the present form readable.
+ * The wire layout of a class as plain data, which survives JSON. It follows from the description, and both the emitter
+ * and the decoder read it. Recordings embed it from format 2 on, so a change here must leave the present form readable.
  * docs/wire-values.md lays out the codes bit by bit.
  */
 import type { Audience } from "../access.js";
@@ -45,12 +45,15 @@ export interface Grid {
   readonly ownMax: boolean;
 }
 
+/** The members of an `enum` among the values of a type, in the order of its declaration. A value may have several names. */
+export type EnumNames = readonly (readonly [name: string, value: string | number])[];
+
 /** What a scalar's words mean. `initial` is its default before rounding. */
 export type ScalarMeaning =
   | { readonly kind: "boolean"; readonly initial: boolean }
   | { readonly kind: "integer" | "quantized"; readonly grid: Grid; readonly initial: JsonNumber }
   | { readonly kind: "angle"; readonly bits: number; readonly initial: JsonNumber }
-  | { readonly kind: "float"; readonly bits: 32 | 64; readonly range: Range; readonly initial: JsonNumber }
+  | { readonly kind: "float"; readonly bits: 32 | 64; readonly range?: Range; readonly initial: JsonNumber }
   | { readonly kind: "bigint"; readonly initial: string }
   /** Inside plain data it names its `class`, if it has one. */
   | {
@@ -61,7 +64,7 @@ export type ScalarMeaning =
     }
   | { readonly kind: "string"; readonly maxLength: number; readonly initial: string }
   | { readonly kind: "bytes"; readonly maxLength: number }
-  | { readonly kind: "enum"; readonly values: readonly (string | number | boolean)[] }
+  | { readonly kind: "enum"; readonly values: readonly (string | number | boolean)[]; readonly names?: EnumNames }
   | { readonly kind: "reference"; readonly classes: readonly string[]; readonly optional: boolean };
 
 /** A value inside plain data. One that is made of others stands in `PlainLayout.types`, so that it can hold itself. */
@@ -78,12 +81,12 @@ export type ListForm = `${string}Array` | "array" | "set" | "map" | "record";
 export type PlainComposite<Scalar = ScalarMeaning, Class = string> = { readonly label: string } & (
   | {
       readonly kind: "object";
-      readonly class: Class | null;
-      readonly bare: boolean;
-      /** Only the generator's model has a member's `label`: the member of a numeric enum that its name is the value of. */
+      readonly class?: Class | null;
+      readonly bare?: boolean;
+      /** `enumName` is set where `name` is the value of a member of a numeric enum, as in `Record<Kind, number>`. */
       readonly members: readonly {
         readonly name: string;
-        readonly label?: string;
+        readonly enumName?: string;
         readonly value: PlainNode<Scalar>;
       }[];
     }

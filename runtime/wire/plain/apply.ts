@@ -29,7 +29,7 @@ const lastOf: WeakMap<
 > = /* @__PURE__ */ new WeakMap();
 
 function isInterface(type: Filled): boolean {
-  return type.kind === "object" && type.class === null;
+  return type.kind === "object" && !type.class;
 }
 
 class Update extends Builder {

@@ -69,7 +69,7 @@ export class Builder {
     if (type.kind === "quaternion") return setRotation(object as unknown as Rotation, parts, type.bits);
     if (type.kind === "tuple") return Object.assign(object, values, { length: values.length });
     for (const [index, { name }] of type.members.entries()) {
-      if (values[index] !== undefined || type.class !== null) object[name] = values[index];
+      if (values[index] !== undefined || type.class) object[name] = values[index];
       else if (name in object) delete object[name];
     }
     return object;

@@ -51,7 +51,7 @@ function matches(shape: PlainShape, node: PlainNode, value: unknown, depth: numb
     case "union":
       return type.variants.some((variant) => matches(shape, variant, value, depth));
     case "object":
-      if (type.class !== null) return isInstance(shape, type.class, value);
+      if (type.class) return isInstance(shape, type.class, value);
       return isRecord(value) && hasMembers(shape, type, value as object, depth);
     case "tuple":
       if (!Array.isArray(value) || value.length !== type.items.length) return false;
@@ -90,7 +90,7 @@ export function rivalMembers(types: readonly PlainComposite[]): Map<object, stri
   for (const union of types) {
     const variants = (union.kind === "union" ? union.variants : []).flatMap((node) => {
       const type = node.kind === "named" ? types[node.index]! : null;
-      return type?.kind === "object" && type.class === null ? [type] : [];
+      return type?.kind === "object" && !type.class ? [type] : [];
     });
     for (const variant of variants) {
       const names = new Set([...(rivals.get(variant) ?? []), ...variants.flatMap(namesOf)]);

@@ -57,6 +57,11 @@ export function fitWord(
   return fitted !== fitted ? initial : (value as number) < min ? 0 : last | 0;
 }
 
+/** `fitWord` for the whole range of an `i32`. */
+export function fitSigned(guard: Guard, place: string, value: unknown, initial: number): number {
+  return fitWord(guard, place, value, -0x80000000, 0x7fffffff, 0xffffffff, initial);
+}
+
 /** For anything but a whole number from 0 to `max`. A fraction within the range rounds, and is no misfit. */
 export function fitUnsigned(guard: Guard, place: string, value: unknown, max: number, initial: number): number {
   return (fitRange(guard, place, value, 0, max, initial) + 0.5) | 0;

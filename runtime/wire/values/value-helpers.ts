@@ -30,6 +30,7 @@ export {
   fitItems,
   fitLong,
   fitRange,
+  fitSigned,
   fitSingle,
   fitUnsigned,
   fitWord,

@@ -9,13 +9,14 @@ export function checkMarkers(type: object, name: string, declared: Declared): vo
   for (let each: object | null = type; each; each = Object.getPrototypeOf(each) as object | null)
     chain.unshift(ownMarks(each));
   const members = new Map(chain.flatMap((marks) => [...(marks?.members ?? [])]));
+  for (const [member, [marker]] of members) if (marker === "saved" && !declared.saved) members.delete(member);
   const options = chain
     .flatMap((marks) => Object.entries(marks?.options ?? {}))
     .filter(([, value]) => value !== undefined);
   if (!sameOptions(Object.fromEntries(options), declared.options)) {
     throw new Error(`The options of ${name} have changed since its code was generated. ${CURE}`);
   }
-  for (const [member, ...marker] of declared.members) {
+  for (const [member, ...marker] of [...declared.members, ...(declared.saved ?? [])]) {
     if (!members.has(member)) throw new Error(`${name}.${member} is in the generated code but has no marker. ${CURE}`);
     if (!sameOptions(members.get(member), marker)) {
       throw new Error(`The marker of ${name}.${member} has changed since its code was generated. ${CURE}`);

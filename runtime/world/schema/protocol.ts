@@ -1,17 +1,27 @@
 /** The contract between generated code and the runtime. */
 import type { Rows } from "../../store/rows.js";
 import type { Audience } from "../../wire/access.js";
-import type { ClassLayout } from "../../wire/layout/layout.js";
 import type { AnyClass, PlainReferences, Resolver, RowCodec, ValueCodec } from "../../wire/values/codecs.js";
+import type { Declarations, HashedDeclarations, SyncableType } from "./description.js";
 import type { FormatOneSchema } from "./format-1.js";
 import type { MemberMarker } from "./markers.js";
-import type { Outline } from "./outline.js";
-import type { SavedClass } from "./saved-shapes.js";
 
 /** The markers that a class had when its code was generated. */
 export interface Declared {
   readonly options: object;
   readonly members: readonly (readonly [name: string, ...MemberMarker])[];
+  /** Those of the `@saved` fields, which only a server knows. */
+  readonly saved?: Declared["members"];
+}
+
+/** What generated code holds of the description. Saves and recordings work out their tables from it. */
+export interface SchemaTables {
+  /** The public part, without its layout. */
+  readonly description: HashedDeclarations;
+  /** On a server: the classes of which a save holds something else than the public part says. */
+  readonly saved?: Partial<Declarations> | undefined;
+  /** The classes that values are made of, by their names in the description. */
+  readonly classes?: Readonly<Record<string, AnyClass>> | undefined;
 }
 
 export interface StructType {
@@ -23,8 +33,6 @@ export interface StructType {
 /** A struct that a controller takes as its input. */
 export interface InputType<T extends object = object> extends StructType {
   readonly codec: RowCodec<T>;
-  /** Only the server's half has it. */
-  readonly layout?: ClassLayout;
   /** `Queue` is the client's `TapQueue`. It comes this way so that a game without `once` fields does not bundle it. */
   readonly once?: {
     readonly fields: readonly string[];
@@ -56,6 +64,7 @@ export interface FieldInfo {
 /** A syncable comes after the one that holds it. Its audience and rollback include those of its holders. */
 export interface SyncableInfo {
   readonly name: string;
+  readonly kind: SyncableType["kind"];
   readonly holder: number;
   readonly audience: Audience;
   readonly rollback: Rollback;
@@ -152,6 +161,7 @@ export interface SharedType {
 export interface EntityType<T extends object = object> {
   readonly name: string;
   readonly class: new () => object;
+  readonly schema: SchemaTables;
   readonly declared: Declared;
   /** 32 bits, unsigned, of all about this class that affects the wire. */
   readonly hash: number;
@@ -163,9 +173,7 @@ export interface EntityType<T extends object = object> {
   readonly fields: readonly FieldInfo[];
   /** The words of a row that hold entity ids. */
   readonly references: readonly number[];
-  readonly plainReferences?: readonly PlainReferences[];
-  /** The classes that the layout of its plain data names. */
-  readonly plainClasses?: Readonly<Record<string, AnyClass>>;
+  readonly plainReferences?: readonly PlainReferences[] | undefined;
   /** A new copy of every field's value, in the order of `fields`. A foreign object comes as its listed members. */
   decode(rows: Rows, at: number, resolver: Resolver): unknown[];
   readonly syncables: readonly SyncableInfo[];
@@ -175,12 +183,11 @@ export interface EntityType<T extends object = object> {
   readonly exact: ExactCodec<T> | null;
   readonly view: ViewCodec<T> | null;
   readonly rewind: RewindCodec<T> | null;
-  readonly shared?: SharedType;
+  readonly shared?: SharedType | undefined;
   /** Writes x, y and z from index `at` on. In 2D, z is 0. */
   readonly position: { read(source: T, out: Float64Array, at: number): void } | null;
-  readonly layout: ClassLayout;
-  readonly saved: SavedClass;
-  readonly outline: Outline;
+  /** Only the server's half says. */
+  readonly predictsLateDraws?: true | undefined;
 }
 
 /** The types that generated code gives to servers and clients. */
@@ -197,11 +204,12 @@ export interface SchemaTypes {
 export interface Protocol<S extends SchemaTypes = SchemaTypes> {
   /** 16 hex digits, of all that affects the wire. */
   readonly hash: string;
+  readonly schema: SchemaTables;
   readonly entities: readonly EntityType[];
   readonly structs: readonly StructType[];
   readonly groups: readonly string[];
   /** Missing from a schema that recording format 1 could not hold. */
-  readonly formatOne?: FormatOneSchema;
+  readonly formatOne?: FormatOneSchema | undefined;
   /** Never set. It carries the schema's types. */
   readonly types?: S;
 }

@@ -1,6 +1,6 @@
 /**
  * What a save holds of each class, by name. Ranges and lengths are left out, because a save keeps the server's own
- * values. `Class` is a constructor in generated code. The generator has only a class's name and place.
+ * values. They are worked out from the description. `Class` is a constructor in a running game, and a name in a tool.
  */
 export type Constructor = new (...args: never[]) => object;
 

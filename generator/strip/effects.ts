@@ -68,7 +68,11 @@ export class Effects {
     const changed = new Set<Changed>();
     this.byNode.set(code, changed);
     walkEvaluated(code, (node) => {
-      if (ts.isIdentifier(node) && PAGE_GLOBALS.test(node.text) && !this.declarationOf(node)) {
+      if (
+        ts.isIdentifier(node) &&
+        PAGE_GLOBALS.test(node.text) &&
+        (this.declarationOf(node)?.getSourceFile().isDeclarationFile ?? true)
+      ) {
         if ((node.parent as ts.NamedDeclaration).name !== node && !ts.isTypeOfExpression(node.parent))
           changed.add("page");
       }

@@ -46,6 +46,8 @@ export class Page {
   readonly warnings: Diagnostic[];
   /** If the page runs a server, and so keeps all code: the imports that lead to it. */
   readonly serverChain: string | undefined;
+  /** Whether the types that were not loaded could change the result. */
+  readonly needsAllTypes: boolean;
   private readonly keepsAll: boolean;
   private readonly sources: Sources;
   private readonly modules: ReadonlyMap<string, Module>;
@@ -81,6 +83,8 @@ export class Page {
     if (this.keepsAll) reach.keepAll();
     this.serverChain = starter && this.chainTo(starter).join(" → ");
     const concernsPage = ({ file }: Diagnostic): boolean => !this.keepsAll && this.loads(file);
+    const isInDoubt = [...reach.kept].some(({ doubts }) => [...doubts].some((member) => !reach.kept.has(member)));
+    this.needsAllTypes = !this.keepsAll && (isInDoubt || split.warnings.some(concernsPage));
     const errors = [...split.errors.filter(concernsPage), ...this.forbiddenImports(options)];
     this.errors = errors.map((error) => this.syntaxErrorIn(error.file) ?? error);
     this.warnings = [

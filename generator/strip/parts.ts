@@ -17,6 +17,8 @@ export class Part {
   readonly uses: Set<Part> = new Set();
   /** What it may use, since it holds a whole module as a value. */
   readonly mayUse: Set<Part> = new Set();
+  /** The members whose names it uses on something that has no type here. */
+  readonly doubts: Set<Part> = new Set();
   /** The imports that it needs. */
   readonly links: Set<Link> = new Set();
   /** The imported names that it uses, by their declarations. */

@@ -21,12 +21,16 @@ export type Target =
 export interface SourceOptions {
   readonly root: string;
   readonly tsconfig: string | undefined;
+  /** Whether to load the types of the DOM and of other packages, which takes seconds and seldom matters. */
+  readonly hasAllTypes: boolean;
   /** The text of entries that are not on the disk, by path. */
   readonly inlineEntries?: ReadonlyMap<string, string> | undefined;
 }
 
 /** A query that makes a bundler take a file as text or as an address, and not as code. */
 export const ASSET_QUERY = /^(?!.*\b(shared)?worker\b)(.*&)?(raw|url|inline|no-inline)\b/;
+
+const LANGUAGE = "lib.es2023.d.ts";
 
 export function realPath(path: string): string {
   return kindOf(path) === null ? resolve(path) : realpathSync.native(path);
@@ -41,7 +45,7 @@ function compilerName(path: string): string {
   return path.replaceAll(sep, "/") + (MARKUP_FILE.test(path) ? ".ts" : "");
 }
 
-/** A game's own files and their types. Other packages stay unread, which saves seconds, and so have no types here. */
+/** A game's own files, and their types. */
 export class Sources {
   readonly checker: ts.TypeChecker;
   readonly files: Map<string, ts.SourceFile> = new Map();
@@ -52,7 +56,6 @@ export class Sources {
   private readonly resolveModule: Resolve;
   private readonly netgenFolders: Set<string> = new Set();
   private readonly targets: Map<string, Target> = new Map();
-  private readonly netgenFiles: Map<string, ts.ResolvedModuleFull> = new Map();
 
   constructor(
     entries: readonly string[],
@@ -60,7 +63,8 @@ export class Sources {
   ) {
     const { options, ambientFiles } = readConfig(given.tsconfig, entries, new Set(), new Problems());
     this.projectOptions = given.tsconfig ? projectOf(given.tsconfig, entries, new Set(), new Problems()).options : {};
-    this.options = { ...options, allowJs: true, jsx: ts.JsxEmit.Preserve, lib: ["lib.es2023.d.ts"], types: [] };
+    const globals = given.hasAllTypes ? { lib: [LANGUAGE, "lib.dom.d.ts"] } : { lib: [LANGUAGE], types: [] };
+    this.options = { ...options, allowJs: true, jsx: ts.JsxEmit.Preserve, ...globals };
     this.resolveModule = createResolver(this.options, () => false, new Set());
     const host = createCompilerHost(this.options, (specifier, importer) => this.forCompiler(specifier, importer));
     const pending = new Set(entries);
@@ -89,9 +93,13 @@ export class Sources {
     return this.given.root;
   }
 
+  get hasAllTypes(): boolean {
+    return this.given.hasAllTypes;
+  }
+
   resolve(specifier: string, importer: string): Target {
     const key = `${dirname(importer)}\0${specifier}`;
-    if (!this.targets.has(key)) this.targets.set(key, this.find(specifier, importer, key));
+    if (!this.targets.has(key)) this.targets.set(key, this.find(specifier, importer));
     return this.targets.get(key)!;
   }
 
@@ -118,8 +126,10 @@ export class Sources {
     return this.netgenName(symbol) ?? (initializer && this.markerOf(initializer, [...seen, node]));
   }
 
+  /** Whether it is a part of JavaScript itself. */
   isBuiltIn(declaration: ts.Node): boolean {
-    return this.program.isSourceFileDefaultLibrary(declaration.getSourceFile());
+    const file = declaration.getSourceFile();
+    return this.program.isSourceFileDefaultLibrary(file) && /lib\.es[^/]*$/.test(file.fileName);
   }
 
   syntaxErrorIn(file: ts.SourceFile): Diagnostic | undefined {
@@ -142,21 +152,24 @@ export class Sources {
 
   private forCompiler(specifier: string, importer: string): ts.ResolvedModuleFull | undefined {
     if (this.isNetgen(importer)) return specifier.startsWith(".") ? this.resolveModule(specifier, importer) : undefined;
+    if (DECLARATION_FILE.test(importer) && isInstalled(resolve(importer)))
+      return this.resolveModule(specifier, importer);
     const { kind, path } = this.resolve(specifier, resolve(importer));
-    if (kind !== "script") return this.netgenFiles.get(`${dirname(resolve(importer))}\0${specifier}`);
+    if (kind === "netgen") return this.resolveModule(specifier, importer);
+    if (kind !== "script") {
+      const found = this.hasAllTypes ? this.resolveModule(specifier, importer) : undefined;
+      return found && DECLARATION_FILE.test(found.resolvedFileName) ? found : undefined;
+    }
     const resolvedFileName = compilerName(path);
     return { resolvedFileName, extension: resolvedFileName.slice(resolvedFileName.lastIndexOf(".")) };
   }
 
-  private find(written: string, importer: string, key: string): Target {
+  private find(written: string, importer: string): Target {
     const [name = written, query = ""] = written.split("?");
     const specifier = name.startsWith("/") && kindOf(name) !== "file" ? join(this.root, name) : name;
     const found = this.resolveModule(specifier, importer);
     if (found && /^netgen(\/codegen\/\w+)?$/.test(name)) this.netgenFolders.add(dirname(found.resolvedFileName));
-    if (found && (/^netgen(\/|$)/.test(name) || this.isNetgen(found.resolvedFileName))) {
-      this.netgenFiles.set(key, found);
-      return { kind: "netgen" };
-    }
+    if (found && (/^netgen(\/|$)/.test(name) || this.isNetgen(found.resolvedFileName))) return { kind: "netgen" };
     const isInPackage = found?.isExternalLibraryImport === true;
     // The resolver gives the source of a package that uses netgen, and the declarations or the build of any other.
     const isSource = found && !DECLARATION_FILE.test(found.resolvedFileName);

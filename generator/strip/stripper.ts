@@ -63,6 +63,7 @@ export function checkStripOptions(options: StripOptions): void {
 export class Stripper {
   readonly root: string;
   private current: Page | undefined;
+  private hasAllTypes: boolean = false;
   private readonly strays: Set<string> = new Set();
   /** What the bundler has been given, by path. Undefined stands for the file as it is. */
   private readonly given: Map<string, string | undefined> = new Map();
@@ -170,6 +171,7 @@ export class Stripper {
       root,
       tsconfig: locateConfig(build.schemaDir ?? root, given, new Set()),
       inlineEntries: build.inlineEntries,
+      hasAllTypes: this.hasAllTypes,
       entries,
       strays: [...this.strays],
       loaded: find(build.loaded ?? []),
@@ -177,6 +179,10 @@ export class Stripper {
       serverOnly: options.serverOnly ?? [],
       mayBeLibrary: build.mayBeLibrary ?? false,
     });
+    if (page.needsAllTypes && !this.hasAllTypes) {
+      this.hasAllTypes = true;
+      return this.read();
+    }
     page.warnings.forEach((warning) => this.warn(warning));
     const notice =
       page.serverChain && `netgen: The page runs a server, so it keeps all server code: ${page.serverChain}.`;

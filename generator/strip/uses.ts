@@ -197,8 +197,10 @@ export class Uses {
     const { checker } = this;
     const type = checker.getApparentType(checker.getTypeAtLocation(holder).getNonNullableType());
     if (mayStartServer) this.use(type.getProperty(name!), holder, part);
-    // What comes from an unread package is `any` too, but not the `any` that a program writes or infers.
-    if (type.flags & ts.TypeFlags.Any && type !== checker.getAnyType()) return;
+    if (type.flags & ts.TypeFlags.Any && !this.sources.hasAllTypes) {
+      if (name !== undefined) for (const candidate of candidates) part.doubts.add(candidate);
+      return;
+    }
     const classes = this.classesOf(type);
     for (const candidate of candidates) {
       if (!isMember(candidate.node)) continue;
@@ -208,7 +210,11 @@ export class Uses {
       );
       const { symbol } = checker.getTypeAtLocation(owner);
       const own = isStatic(candidate.node) ? checker.getTypeOfSymbol(symbol) : checker.getDeclaredTypeOfSymbol(symbol);
-      if (isKin || (name !== undefined && checker.isTypeAssignableTo(own, type))) part.uses.add(candidate);
+      if (!isKin && (name === undefined || !checker.isTypeAssignableTo(own, type))) continue;
+      part.uses.add(candidate);
+      if (isKin || !candidate.member?.isSaved) continue;
+      const cause = `This may be an entity, so the initializer of ${subjectOf(candidate.node)} stays in the page.`;
+      part.warnings.push(diagnosticOf(holder, cause, "If it is a secret, mark the field with @serverOnly() too."));
     }
   }
 

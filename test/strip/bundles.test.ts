@@ -108,6 +108,26 @@ test("overrides, aliased markers, mixins and every kind of member lose their ser
   expect(planted("PUBLIC", text)).toEqual(plantedIn("PUBLIC", { ...VAULT, ...files }));
 });
 
+test("a saved field's initializer stays only if the page can mean that field by its name", async () => {
+  const root = withPage(
+    `import { each } from "lists";
+    import { Door } from "../schema/door.js";
+    export const listen = () => addEventListener("keydown", (event) => event.code);
+    export const read = (doors: Door[]) => each(doors, (door) => door.hint);
+    export const guess = (thing: any) => thing.note;`,
+    {
+      "schema/door.ts": `${NETGEN} @entity() export class Door extends Entity {
+        @saved() code = "SECRET_CODE"; @saved() hint = "PUBLIC_HINT"; @saved() note = "PUBLIC_NOTE"; }`,
+      "node_modules/lists/index.js": "export const each = (list, visit) => list.map(visit);",
+      "node_modules/lists/index.d.ts": "export function each<T>(list: T[], visit: (item: T) => unknown): void;",
+    },
+  );
+  const { text, warnings } = await bundle(root);
+  expect(planted("SECRET", text)).toEqual([]);
+  expect(planted("PUBLIC", text)).toEqual(expect.arrayContaining(["PUBLIC_HINT", "PUBLIC_NOTE"]));
+  expect(warnings).toEqual([expect.stringContaining("the initializer of Door.note stays")]);
+});
+
 test("constants go through barrels, namespaces and default exports, and the page keeps its own", async () => {
   const files = {
     "schema/shop.ts": `${NETGEN}

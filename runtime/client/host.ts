@@ -1,4 +1,3 @@
-import type { ClientPort } from "../world/collection-port.js";
 import type { Host } from "../world/replica.js";
 import type { World } from "../world/world.js";
 import type { PredictedTime } from "./clocks/clocks.js";
@@ -51,8 +50,8 @@ export class ClientHost implements Host {
     return replica.kind.type.requests[index]!.reply ? new Promise(() => {}) : undefined;
   }
 
-  portFor(replica: ClientReplica, index: number): ClientPort {
-    return this.entities.syncables!.portFor(replica, index);
+  bindSyncables(replica: ClientReplica): void {
+    this.entities.syncables!.bind(replica);
   }
 
   tickOf(replica: ClientReplica): number {

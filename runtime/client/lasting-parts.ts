@@ -1,6 +1,6 @@
 import { SYSTEM_CLOCK } from "../wire/link.js";
 import { Reporter } from "../world/reporter.js";
-import { Kinds } from "../world/schema/kinds.js";
+import { Kind, Kinds } from "../world/schema/kinds.js";
 import type { Protocol } from "../world/schema/protocol.js";
 import { withDefaults } from "../world/settings.js";
 import { Locals } from "../world/simulation/locals.js";
@@ -40,7 +40,7 @@ export function buildLastingParts(
   const limits = withDefaults("limits", DEFAULT_LIMITS, options.limits);
   const skipsReplays = options.skipReplays ?? false;
 
-  const kinds = new Kinds(protocol, options.classes ?? []);
+  const kinds = new Kinds(protocol, options.classes ?? [], Kind);
   const reporter = new Reporter<ClientEvents>(["status", "correction", "resync"], world);
   const registry = new Registry<ClientReplica>(reporter);
   const locals = new Locals(reporter);

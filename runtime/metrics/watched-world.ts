@@ -1,6 +1,6 @@
 import type { Server } from "../server/server.js";
 import type { TickTiming } from "../server/timing/tick-timer.js";
-import { serverToolsOf } from "../server/tools.js";
+import { metricsPortOf } from "../server/tools.js";
 import type { Player, PlayerStats } from "../world/authority.js";
 import type { Unsubscribe } from "../world/listeners.js";
 import type { HistogramName, WorldFigures } from "./definitions.js";
@@ -30,11 +30,11 @@ export class WatchedWorld implements WorldFigures {
   }
 
   get entityCount(): number {
-    return serverToolsOf(this.server).registry.byId.size;
+    return metricsPortOf(this.server).registry.byId.size;
   }
 
   get saveAgeSeconds(): number | null {
-    const { lastSave } = serverToolsOf(this.server).closing;
+    const { lastSave } = metricsPortOf(this.server).closing;
     return lastSave && lastSave.ageMs / 1000;
   }
 
@@ -68,7 +68,7 @@ export class WatchedWorld implements WorldFigures {
   /** Each player has one tick in every second, so that no tick reads them all. */
   private readPlayers(tick: number, observe: Observe): void {
     const { server, lastRead } = this;
-    const { tickRate, clock } = serverToolsOf(server).settings;
+    const { tickRate, clock } = metricsPortOf(server).settings;
     for (const player of server.players) {
       if ((tick + player.id) % tickRate !== 0) continue;
       const { roundTripMs, loss, statesPerSecond, bytesSent, bytesReceived } = player.stats;

@@ -4,7 +4,7 @@ import type { LastState, Receiver } from "../server/encode/broadcast.js";
 import type { DeltaSource } from "../server/encode/delta-encoder.js";
 import type { Baseline, Feed } from "../server/encode/feed.js";
 import type { Server } from "../server/server.js";
-import { type ServerTools, serverToolsOf } from "../server/tools.js";
+import { type RecordingPort, recordingPortOf } from "../server/tools.js";
 import { Viewpoint } from "../server/visibility/viewpoint.js";
 import { WIRE_VERSION } from "../wire/messages/message-type.js";
 import type { Player } from "../world/authority.js";
@@ -66,7 +66,7 @@ class Tape implements Recording, Receiver {
   private readonly stopListening: Unsubscribe;
 
   constructor(
-    private readonly server: ServerTools,
+    private readonly server: RecordingPort,
     viewpoint: Viewpoint,
     sink: RecordingSink,
     { player: _player, measure = true, ...numbers }: RecordOptions,
@@ -217,7 +217,7 @@ export function record(
 }
 
 function recordServer(server: Server, sink: RecordingSink, options: RecordOptions): Recording {
-  const tools = serverToolsOf(server);
+  const tools = recordingPortOf(server);
   const { player } = options;
   if (typeof sink?.write !== "function") throw new TypeError("record: the sink must have a write(bytes) method.");
   const session = player && tools.sessions.of(player, "record");

@@ -1,5 +1,5 @@
 import type { ServerReplica } from "../server/entities/server-replica.js";
-import type { ServerTools } from "../server/tools.js";
+import type { SavePort } from "../server/tools.js";
 import type { Controller, HumanController } from "../world/controllers.js";
 import type { Entity } from "../world/entity.js";
 import { replicaOf } from "../world/replica.js";
@@ -40,7 +40,7 @@ export class EntityWriter implements GraphPorts {
   private readonly awaitingLateHook: ReadonlySet<ServerReplica>;
 
   constructor(
-    private readonly tools: ServerTools,
+    private readonly tools: SavePort,
     /** Whether the save holds an entity of this world that a value refers to. */
     private readonly holds: (replica: ServerReplica) => boolean,
     private readonly holdsKept: (entity: KeptEntity) => boolean,

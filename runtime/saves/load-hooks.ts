@@ -1,6 +1,6 @@
 import type { Loader } from "../server/entities/lifecycle.js";
 import type { Offspring, ServerReplica } from "../server/entities/server-replica.js";
-import type { ServerTools } from "../server/tools.js";
+import type { SavePort } from "../server/tools.js";
 import { messageOf } from "../world/errors.js";
 import type { Kind } from "../world/schema/kinds.js";
 import { SaveError } from "./save-error.js";
@@ -19,7 +19,7 @@ export class LoadHooks implements Loader {
   private failure: SaveError | null = null;
 
   constructor(
-    private readonly tools: Pick<ServerTools, "lifecycle" | "registry" | "reporter">,
+    private readonly tools: Pick<SavePort, "lifecycle" | "registry" | "reporter">,
     /** The loaded entities, in the order of their ids, each with its place in the save. */
     private readonly loaded: ReadonlyMap<ServerReplica, string>,
   ) {}

@@ -1,4 +1,4 @@
-import type { ServerTools } from "../server/tools.js";
+import type { SavePort } from "../server/tools.js";
 import type { Player } from "../world/authority.js";
 import type { Entity } from "../world/entity.js";
 import type { World } from "../world/world.js";
@@ -51,7 +51,7 @@ export function loadWorld(server: World, save: unknown, options: LoadOptions = {
 
 export function restoreWorld(server: World, save: unknown, options: LoadOptions = {}): RestoredWorld {
   const tools = toolsFor(server, "loadWorld");
-  const { clock, settings, lifecycle, sessions, core, reporter } = tools;
+  const { clock, settings, lifecycle, sessions, simulation, reporter } = tools;
   const world = prepare(save, "world", options);
   checkUnused(tools, "loadWorld");
   const [entityIds, playerIds] = [
@@ -64,7 +64,7 @@ export function restoreWorld(server: World, save: unknown, options: LoadOptions 
   const before = {
     tick: clock.tick,
     seed: settings.seed,
-    draws: core.simulation.draws,
+    draws: simulation.draws,
     lastEntityId: 0,
     lastPlayerId: 0,
   };
@@ -80,7 +80,7 @@ export function restoreWorld(server: World, save: unknown, options: LoadOptions 
       const replica = input && loading.replicas.get(id);
       if (replica?.kind.type.input) sessions.byId.get(owner)?.parts.inputs.hold?.renew(replica, clock.tick - inputAge);
     }
-    core.simulation.resume(world.seed, world.draws);
+    simulation.resume(world.seed, world.draws);
     loading.commit();
   } catch (error) {
     loading.undo();
@@ -144,7 +144,7 @@ export function droppedWarning(what: string, dropped: readonly string[]): string
   );
 }
 
-export function checkUnused({ lifecycle, sessions, broadcast, closing }: ServerTools, method: string): void {
+export function checkUnused({ lifecycle, sessions, broadcast, closing }: SavePort, method: string): void {
   if (closing.hasStarted) throw new Error(`${method}: this server has closed.`);
   if (lifecycle.lastId === 0 && sessions.lastId === 0 && broadcast.receivers.length === 0) return;
   throw new Error(`${method} needs a new server. Call it before you spawn, listen or record.`);
@@ -167,10 +167,10 @@ function prepare<S extends Save>(save: unknown, kind: S["netgen"], { migrate, fo
 
 type Counters = Pick<WorldSave, "tick" | "seed" | "draws" | "lastEntityId" | "lastPlayerId">;
 
-function setCounters({ clock, settings, core, lifecycle, sessions }: ServerTools, counters: Counters): void {
+function setCounters({ clock, settings, simulation, lifecycle, sessions }: SavePort, counters: Counters): void {
   clock.resume(counters.tick);
   settings.seed = counters.seed;
-  core.simulation.resume(counters.seed, counters.draws);
+  simulation.resume(counters.seed, counters.draws);
   lifecycle.lastId = counters.lastEntityId;
   sessions.lastId = counters.lastPlayerId;
 }

@@ -1,5 +1,5 @@
 import type { ServerReplica } from "../server/entities/server-replica.js";
-import type { ServerTools } from "../server/tools.js";
+import type { SavePort } from "../server/tools.js";
 import { messageOf } from "../world/errors.js";
 import type { HumanController } from "../world/controllers.js";
 import { onceFieldsByType } from "../world/simulation/once-fields.js";
@@ -28,7 +28,7 @@ export class Loading {
   private hooks: LoadHooks | null = null;
 
   constructor(
-    private readonly tools: ServerTools,
+    private readonly tools: SavePort,
     /** It is linked. */
     private readonly save: Save,
     forget: readonly string[],
@@ -64,7 +64,7 @@ export class Loading {
   /** Puts them in the world and runs their hooks. Whatever those write, the save has the last word. */
   enter(ownerOf: (saved: SavedEntity) => number): void {
     const { tools, living } = this;
-    const { lifecycle, core } = tools;
+    const { lifecycle, simulation } = tools;
     for (const [{ saved, place }, replica] of living) {
       blame(place, "cannot enter the world", () => lifecycle.admit(replica, saved.isNew === true));
       this.restoreOffspring(saved, replica);
@@ -76,7 +76,7 @@ export class Loading {
       this.hooks =
         new LoadHooks(tools, new Map(living.map(([{ place }, replica]) => [replica, place.exact]))));
     const isNew = new Set(living.flatMap(([{ saved }, replica]) => (saved.isNew ? [replica] : [])));
-    core.simulation.as(null, () => lifecycle.construct(null, () => hooks.run(isNew)));
+    simulation.as(null, () => lifecycle.construct(null, () => hooks.run(isNew)));
     this.reader.readAgain(this.changedSince(before));
     this.relate(ownerOf);
     for (const standIn of hooks.standIns) for (const child of standIn.children) if (child.id !== 0) child.destroy();

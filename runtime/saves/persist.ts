@@ -1,4 +1,4 @@
-import type { ServerTools } from "../server/tools.js";
+import type { SavePort } from "../server/tools.js";
 import { ifStartFails } from "../transports/starting.js";
 import type { World } from "../world/world.js";
 import { checkSave } from "./check-save.js";
@@ -81,17 +81,17 @@ export async function persistOn(machine: Machine, server: World, options: Persis
   }
 }
 
-function checkReady(tools: ServerTools): void {
+function checkReady(tools: SavePort): void {
   checkOpen(tools);
   checkUnused(tools, "persist");
 }
 
-function checkOpen({ closing }: ServerTools): void {
+function checkOpen({ closing }: SavePort): void {
   if (closing.hasStarted) throw new Error("persist: this server has closed.");
   if (closing.lastSave) throw new Error("persist: call it once for a server, and before characters().");
 }
 
-async function waitForLease(lease: Lease, machine: Machine, tools: ServerTools, waitMs: number): Promise<void> {
+async function waitForLease(lease: Lease, machine: Machine, tools: SavePort, waitMs: number): Promise<void> {
   const startMs = machine.now();
   const name = `The save ${JSON.stringify(lease.key)}`;
   while (!(await lease.tryTake())) {
@@ -112,7 +112,7 @@ async function waitForLease(lease: Lease, machine: Machine, tools: ServerTools, 
 
 async function load(
   server: World,
-  tools: ServerTools,
+  tools: SavePort,
   { roster }: Saver,
   record: WorldRecord | null,
   options: LoadOptions,

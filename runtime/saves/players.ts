@@ -1,7 +1,7 @@
 /** A player's part of a saved world. */
 import { type Login, comparableText } from "../server/sessions/login.js";
 import type { Session } from "../server/sessions/session.js";
-import type { ServerTools } from "../server/tools.js";
+import type { SavePort } from "../server/tools.js";
 import type { Player } from "../world/authority.js";
 import { Entity } from "../world/entity.js";
 import type { EntityWriter } from "./entity-writer.js";
@@ -28,7 +28,7 @@ interface KeptView {
 
 const KEPT_VIEWS = new WeakMap<Session, KeptView>();
 
-export function writePlayer(session: Session, tools: ServerTools, ports: EntityWriter): SavedPlayer {
+export function writePlayer(session: Session, tools: SavePort, ports: EntityWriter): SavedPlayer {
   const { sessions, rule, clock, settings, protocol } = tools;
   const { player, viewpoint, sender } = session.parts;
   const out: SavedPlayer = { id: player.id };
@@ -92,7 +92,7 @@ function writeInterest(session: Session, ports: EntityWriter): SavedInterest {
 }
 
 /** Adds the players, each in their grace period. One who was away already has only the rest of it. */
-export function addPlayers(players: readonly ReadPlayer[], { sessions, clock, settings }: ServerTools): void {
+export function addPlayers(players: readonly ReadPlayer[], { sessions, clock, settings }: SavePort): void {
   const byHash = new Map<string, number>();
   for (const { saved, data, team } of players) {
     const session = sessions.add(data, saved.id);
@@ -111,7 +111,7 @@ export function addPlayers(players: readonly ReadPlayer[], { sessions, clock, se
 }
 
 /** Gives a player what the save says about their view, in place of what the hooks have set for loaded entities. */
-export function restoreView(saved: SavedPlayer, loading: Loading, tools: ServerTools): void {
+export function restoreView(saved: SavedPlayer, loading: Loading, tools: SavePort): void {
   const { replicas, reader } = loading;
   const { sessions, rule, protocol, settings } = tools;
   const session = sessions.byId.get(saved.id);

@@ -1,5 +1,5 @@
 import type { ServerReplica } from "../server/entities/server-replica.js";
-import { type ServerTools, serverToolsOf } from "../server/tools.js";
+import { type SavePort, savePortOf } from "../server/tools.js";
 import type { Entity } from "../world/entity.js";
 import { replicaOf } from "../world/replica.js";
 import type { World } from "../world/world.js";
@@ -10,19 +10,19 @@ import { ObjectNumbers } from "./object-numbers.js";
 import { writePlayer } from "./players.js";
 import { savedClassOf } from "./schema.js";
 
-const NUMBERS = new WeakMap<ServerTools, ObjectNumbers>();
+const NUMBERS = new WeakMap<SavePort, ObjectNumbers>();
 
 /** The parts of the server that the game has passed to `method`. */
-export function toolsFor(world: World, method: string): ServerTools {
+export function toolsFor(world: World, method: string): SavePort {
   if (!world?.server) throw new Error(`${method} works only on the server.`);
   if (world.isLoading) throw new Error(`${method} cannot be called during a load.`);
-  return serverToolsOf(world);
+  return savePortOf(world);
 }
 
 /** The whole world with its players, as data that survives JSON and shares nothing with the game. */
 export function saveWorld(server: World): WorldSave {
   const tools = toolsFor(server, "saveWorld");
-  const { clock, settings, registry, lifecycle, sessions, core } = tools;
+  const { clock, settings, registry, lifecycle, sessions, simulation } = tools;
   // Grows while it is written, as these refer to more.
   const destroyed = new Set<ServerReplica | KeptEntity>();
   const writer = new EntityWriter(
@@ -54,7 +54,7 @@ export function saveWorld(server: World): WorldSave {
   const body = {
     tick: clock.tick,
     seed: settings.seed,
-    draws: core.simulation.draws,
+    draws: simulation.draws,
     lastEntityId: lifecycle.lastId,
     lastPlayerId: sessions.lastId,
     players,
@@ -70,7 +70,7 @@ export function saveEntity(entity: Entity): EntitySave {
 
 /** A descendant that `includes` rejects is left out, with all below it. */
 export function saveFamily(
-  tools: ServerTools,
+  tools: SavePort,
   root: ServerReplica,
   includes: (replica: ServerReplica) => boolean,
 ): EntitySave {
@@ -92,7 +92,7 @@ export function saveFamily(
 }
 
 /** Adds what means something only in this world. */
-function writeInWorld(replica: ServerReplica, { sessions, clock }: ServerTools, writer: EntityWriter): SavedEntity {
+function writeInWorld(replica: ServerReplica, { sessions, clock }: SavePort, writer: EntityWriter): SavedEntity {
   const out = writer.write(replica);
   if (replica.ownerId !== 0) out.owner = replica.ownerId;
   if (replica.spawnKey !== 0) out.spawnKey = replica.spawnKey;
@@ -106,7 +106,7 @@ function writeInWorld(replica: ServerReplica, { sessions, clock }: ServerTools, 
   return out;
 }
 
-function writeKeptInWorld(entity: KeptEntity, { sessions }: ServerTools, writer: EntityWriter): SavedEntity {
+function writeKeptInWorld(entity: KeptEntity, { sessions }: SavePort, writer: EntityWriter): SavedEntity {
   const out = { ...writer.writeKept(entity), ...entity.state };
   const owner = entity.owner ?? entity.anchor!.ownerId;
   if (sessions.byId.has(owner)) out.owner = owner;

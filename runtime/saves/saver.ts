@@ -1,6 +1,6 @@
 import { LONGEST_REQUEST_MS, type LastSave } from "../server/closing.js";
 import type { Server } from "../server/server.js";
-import type { ServerTools } from "../server/tools.js";
+import type { SavePort } from "../server/tools.js";
 import { messageOf } from "../world/errors.js";
 import type { World } from "../world/world.js";
 import { type Committer, Roster } from "./characters/roster.js";
@@ -48,7 +48,7 @@ export class Saver implements LastSave, Committer {
 
   constructor(
     private readonly server: World,
-    private readonly tools: ServerTools,
+    private readonly tools: SavePort,
     readonly slot: SaveSlot,
     private readonly times: Times,
   ) {

@@ -1,4 +1,4 @@
-import type { ServerPort } from "../world/collection-port.js";
+import { bindSyncables } from "../world/bind-syncables.js";
 import type { Host } from "../world/replica.js";
 import { ON_ENTITY } from "../world/schema/protocol.js";
 import type { World } from "../world/world.js";
@@ -50,8 +50,8 @@ export class EntityHost implements Host {
     return replica.invoke(ON_ENTITY, replica.kind.type.requests[index]!.name, args);
   }
 
-  portFor(replica: ServerReplica, index: number): ServerPort {
-    return this.rpcs.portFor(replica, index);
+  bindSyncables(replica: ServerReplica): void {
+    bindSyncables(replica, this.rpcs);
   }
 
   tickOf(): number {

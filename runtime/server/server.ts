@@ -4,6 +4,7 @@ import { recordContext } from "../wire/messages/record.js";
 import type { Authority, NoPromise, Player } from "../world/authority.js";
 import type { AiController, HumanController, Pawn } from "../world/controllers.js";
 import { type ConcreteClass, Entity } from "../world/entity.js";
+import { offerTools } from "../world/identity.js";
 import type { Unsubscribe } from "../world/listeners.js";
 import type { Host } from "../world/replica.js";
 import { type Kind, Kinds } from "../world/schema/kinds.js";
@@ -23,6 +24,7 @@ import { Farewell } from "./encode/farewell.js";
 import { Journal } from "./entities/journal.js";
 import { Lifecycle, refuseAsyncUpdates } from "./entities/lifecycle.js";
 import { Relations } from "./entities/relations.js";
+import { ServerKind } from "./entities/server-kind.js";
 import { ServerReplica, replicaIn } from "./entities/server-replica.js";
 import { EntityHost } from "./entity-host.js";
 import { EventLog } from "./events/event-log.js";
@@ -38,6 +40,7 @@ import { Sessions } from "./sessions/sessions.js";
 import { type ConnectionContext, type ServerLimits, type ServerOptions, Settings } from "./settings.js";
 import { LAST_TICK, TickClock } from "./tick-clock.js";
 import { TickTimer } from "./timing/tick-timer.js";
+import type { ServerTools } from "./tools.js";
 import { audienceNames } from "./visibility/audiences.js";
 import { Interests } from "./visibility/interests.js";
 import { VisibilityRule } from "./visibility/rule.js";
@@ -51,7 +54,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
   private readonly runningTaps: RunningTaps = new RunningTaps();
   private readonly settings: Settings;
   private readonly clock: TickClock;
-  private readonly kinds: Kinds;
+  private readonly kinds: Kinds<ServerKind>;
   private readonly counters: Counters = new Counters();
   private readonly rows: Rows = new Rows();
   private readonly reporter: ServerReporter;
@@ -88,7 +91,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     const simulation = new Simulation(clock, locals, reporter, settings.secret);
     simulation.seed = settings.seed;
     const deltaTime = 1 / settings.tickRate;
-    const kinds = (this.kinds = new Kinds(protocol, options.classes ?? []));
+    const kinds = (this.kinds = new Kinds(protocol, options.classes ?? [], ServerKind));
     this.core = { kinds, reporter, registry, locals, simulation, tick: () => clock.tick, deltaTime: () => deltaTime };
     for (const kind of this.kinds.all) refuseAsyncUpdates(kind);
     this.rewinder = new Rewinder(rows, registry, reporter);
@@ -119,6 +122,12 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     const newSession = (id: number, data: unknown): Session => createSession(shared, this.sessions, id, data);
     this.sessions = new Sessions(newSession, settings, relations, rule, interests, broadcast, reporter);
     this.handshakes = new Handshakes(protocol, settings, clock, this.sessions, reporter, counters);
+    // prettier-ignore
+    offerTools<ServerTools>(this, {
+      protocol, settings, clock, kinds, rows, reporter, registry, simulation, relations, capture, rule, broadcast, requests,
+      lifecycle: this.lifecycle, closing: this.closing, sessions: this.sessions, handshakes: this.handshakes,
+      rewinder: this.rewinder, sendLast: (receivers) => this.sendLast(receivers),
+    });
     for (const local of options.locals?.(this) ?? []) this.addLocal(local);
   }
 

@@ -4,7 +4,7 @@ import type { Protocol } from "../world/schema/protocol.js";
 import type { Registry } from "../world/simulation/registry.js";
 import type { Rewinder } from "../world/simulation/rewind.js";
 import type { Simulation } from "../world/simulation/simulation.js";
-import { unwrap } from "../world/identity.js";
+import { toolsOf } from "../world/identity.js";
 import type { World } from "../world/world.js";
 import type { Capture } from "./capture/capture.js";
 import type { Closing } from "./closing.js";
@@ -20,7 +20,7 @@ import type { Settings } from "./settings.js";
 import type { TickClock } from "./tick-clock.js";
 import type { VisibilityRule } from "./visibility/rule.js";
 
-/** The parts of a server that netgen's own entry points, such as recording and testing, may reach. */
+/** All that a server offers to netgen's own entry points. Test games take the whole, and each add-on one port below. */
 export interface ServerTools {
   readonly protocol: Protocol;
   readonly settings: Settings;
@@ -32,7 +32,7 @@ export interface ServerTools {
   readonly lifecycle: Lifecycle;
   readonly relations: Relations;
   readonly closing: Closing;
-  readonly core: { readonly simulation: Simulation };
+  readonly simulation: Simulation;
   readonly capture: Capture;
   readonly rule: VisibilityRule;
   readonly broadcast: Broadcast;
@@ -43,7 +43,24 @@ export interface ServerTools {
   sendLast(receivers: readonly Receiver[]): void;
 }
 
-/** They are private fields of `Server`. */
 export function serverToolsOf(server: World): ServerTools {
-  return unwrap(server) as unknown as ServerTools;
+  return toolsOf<ServerTools>(server);
 }
+
+/** A recording is one more receiver of the broadcast. */
+export type RecordingPort = Pick<
+  ServerTools,
+  "protocol" | "settings" | "kinds" | "rows" | "reporter" | "clock" | "sessions" | "broadcast" | "rewinder" | "sendLast"
+>;
+export const recordingPortOf: (server: World) => RecordingPort = serverToolsOf;
+
+/** Saves read and build entities and players. They touch no row, and join a close through `closing`. */
+export type SavePort = Omit<ServerTools, "rows" | "capture" | "sendLast">;
+export const savePortOf: (server: World) => SavePort = serverToolsOf;
+
+/** What runs a server's ticks, and closes it. */
+export type HostingPort = Pick<ServerTools, "clock" | "closing" | "requests" | "reporter">;
+export const hostingPortOf: (server: World) => HostingPort = serverToolsOf;
+
+export type MetricsPort = Pick<ServerTools, "settings" | "registry" | "closing">;
+export const metricsPortOf: (server: World) => MetricsPort = serverToolsOf;

@@ -2,7 +2,7 @@ import { CloseCode, Deferred, Room } from "@colyseus/core";
 import type { Client } from "@colyseus/core";
 import { WebSocket } from "ws";
 import { Server } from "../server/server.js";
-import { serverToolsOf } from "../server/tools.js";
+import { hostingPortOf } from "../server/tools.js";
 import type { Peer } from "./addresses.js";
 import { PART, WHOLE } from "./colyseus-frames.js";
 import { CONSOLE, guardHooks, guardStaticHooks } from "./colyseus-hooks.js";
@@ -57,7 +57,7 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
       trustedOrigins: () => this.trustedOrigins ?? (this.constructor as typeof NetgenRoom).trustedOrigins,
       locate: (client, peer) => this.peers.set(client, peer),
       report: (place, _replica, error) => {
-        const reporter = this.server instanceof Server ? serverToolsOf(this.server).reporter : CONSOLE;
+        const reporter = this.server instanceof Server ? hostingPortOf(this.server).reporter : CONSOLE;
         reporter.report(place, null, error);
       },
     });

@@ -1,6 +1,6 @@
 /** What `listen` does for a game that runs in the Vite plugin's dev server. */
 import { Server } from "../server/server.js";
-import { serverToolsOf } from "../server/tools.js";
+import { hostingPortOf } from "../server/tools.js";
 import type { HostedServer } from "./hosted-server.js";
 
 /** The dev server keeps a `DevelopmentHost` under this key of its HTTP server. It may have its own copy of netgen. */
@@ -17,7 +17,7 @@ export function joinDevelopment(httpServer: object, server: HostedServer, listen
   const host = (httpServer as { [IN_DEVELOPMENT]?: DevelopmentHost })[IN_DEVELOPMENT];
   host?.adopt(listener);
   if (!host || !(server instanceof Server)) return;
-  const { firstError } = serverToolsOf(server).reporter;
+  const { firstError } = hostingPortOf(server).reporter;
   if (firstError) host.report(firstError);
   server.on("error", (error) => host.report(error));
 }

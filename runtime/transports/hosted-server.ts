@@ -3,7 +3,7 @@ import { LONGEST_REQUEST_MS } from "../server/closing.js";
 import { Server } from "../server/server.js";
 import type { TickClock } from "../server/tick-clock.js";
 import type { ConnectionContext, ServerLimits } from "../server/settings.js";
-import { serverToolsOf } from "../server/tools.js";
+import { hostingPortOf } from "../server/tools.js";
 import type { Link } from "../wire/link.js";
 import type { Player } from "../world/authority.js";
 
@@ -111,7 +111,7 @@ const driver = new Driver();
 export async function closeServer(server: HostedServer): Promise<void> {
   server.close();
   if (!(server instanceof Server)) return;
-  const { closing, requests, reporter } = serverToolsOf(server);
+  const { closing, requests, reporter } = hostingPortOf(server);
   // A close inside a rewind starts at the rewind's end.
   if (!closing.hasStarted) await Promise.resolve();
   const waitFor = async (what: string, work: Promise<unknown>, longestMs: number): Promise<void> => {
@@ -136,8 +136,8 @@ export async function closeServer(server: HostedServer): Promise<void> {
  * loses its lease.
  */
 export function driveTicks(server: HostedServer, onHalt: (() => void) | null = null): () => void {
-  if (server instanceof Server) serverToolsOf(server).closing.onHalt = onHalt;
-  const world = { server, clock: server instanceof Server ? serverToolsOf(server).clock : null, dueMs: 0 };
+  if (server instanceof Server) hostingPortOf(server).closing.onHalt = onHalt;
+  const world = { server, clock: server instanceof Server ? hostingPortOf(server).clock : null, dueMs: 0 };
   driver.add(world);
   return () => driver.remove(world);
 }

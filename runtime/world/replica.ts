@@ -1,13 +1,13 @@
-import { type ClientPort, type ServerPort, replicationOf } from "./collection-port.js";
 import { type Entity, type EntityHandle, type EntityHost, handleOf } from "./entity.js";
-import { REPLICA, loadedTwice } from "./identity.js";
+import { REPLICA } from "./identity.js";
 import type { Kind } from "./schema/kinds.js";
 import { ON_ENTITY } from "./schema/protocol.js";
-import { BINDING, Syncable, type SyncableBinding } from "./syncable.js";
+import type { Syncable } from "./syncable.js";
 
 /** What a replica asks of the side that it lives on. */
 export interface Host extends EntityHost<Replica> {
-  portFor(replica: Replica, index: number): ServerPort | ClientPort;
+  /** For a new entity that has syncables. */
+  bindSyncables(replica: Replica): void;
 }
 
 const NONE: readonly never[] = Object.freeze([]);
@@ -43,7 +43,7 @@ export class Replica implements EntityHandle {
   spawnCount: number = 0;
 
   parent: Replica | null = null;
-  /** In the order of the type's syncables. */
+  /** In the order of the type's syncables. `bindSyncables` writes this. */
   syncables: readonly Syncable[] = NONE;
   /** For a pawn, who possesses it. */
   controller: Replica | null = null;
@@ -68,7 +68,7 @@ export class Replica implements EntityHandle {
     const { input, syncables } = kind.type;
     if (input) Object.assign(this.entity, { currentInput: new input.class(), pendingInput: new input.class() });
     kind.type.shared?.attach(this, input?.class);
-    if (syncables.length > 0) this.bindSyncables();
+    if (syncables.length > 0) host.bindSyncables(this);
   }
 
   get name(): string {
@@ -118,28 +118,6 @@ export class Replica implements EntityHandle {
     this.kind.type.exact?.apply(this.entity, values);
     this.spawnCount = Math.floor(values[values.length - 1]! / 2);
     this.asleep = values[values.length - 1]! % 2 === 1;
-  }
-
-  private bindSyncables(): void {
-    const syncables: Syncable[] = [];
-    this.syncables = syncables;
-    for (const [index, info] of this.kind.type.syncables.entries()) {
-      const holder = this.holder(info.holder);
-      const syncable = holder[info.name];
-      if (!(syncable instanceof Syncable) || syncable[BINDING]) {
-        const cause = syncable instanceof Syncable ? "" : ` If it is, ${loadedTwice("netgen")}`;
-        throw new Error(
-          `${this.kind.type.name}.${info.name} must be initialized with a new syncable of its own.${cause}`,
-        );
-      }
-      syncables.push(syncable);
-      const binding: SyncableBinding = { replica: this, index };
-      Object.defineProperty(syncable, BINDING, { value: () => binding });
-      // A replacement would be left out of replication without a word. This way the assignment throws.
-      Object.defineProperty(holder, info.name, { writable: false });
-      this.kind.prepareSyncable(syncable, index);
-      replicationOf(syncable)?.attach(this.host.portFor(this, index));
-    }
   }
 }
 

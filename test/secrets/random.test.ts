@@ -11,7 +11,7 @@ function draw(seed: number, publicSeed?: number) {
   const game = createTestGame(protocol, { seed });
   const { server } = game;
   const { player } = game.connect();
-  const { simulation } = serverToolsOf(server).core;
+  const { simulation } = serverToolsOf(server);
   if (publicSeed !== undefined) simulation.seed = publicSeed;
   const drawers = {
     unowned: server.spawn(Wheel),

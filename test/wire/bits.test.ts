@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { BitReader } from "../../runtime/wire/bits/bit-reader.js";
-import { BitWriter } from "../../runtime/wire/bits/bit-writer.js";
+import { BitWriter, spliceAll } from "../../runtime/wire/bits/bit-writer.js";
 
 const bits = (maxLength: number) => fc.array(fc.nat(1), { maxLength, size: "max" });
 
@@ -25,7 +25,7 @@ test("spans are spliced bit for bit at any alignment, one by one or all at once,
       const singly = writerOf(before);
       for (const [start, end] of spans) singly.splice(words, start!, end!);
       const together = writerOf(before);
-      together.spliceAll(words, Int32Array.from(spans.flat()), 0, spans.length);
+      spliceAll(together, words, Int32Array.from(spans.flat()), 0, spans.length);
       for (const out of [singly, together]) {
         out.writeBits(0b100, 3);
         expect(bitsOf(out)).toEqual([...before, ...spans.flatMap((span) => source.slice(...span)), 0, 0, 1]);

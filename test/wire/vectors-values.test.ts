@@ -7,7 +7,7 @@ import { Rows } from "../../runtime/store/rows.js";
 import { BitReader } from "../../runtime/wire/bits/bit-reader.js";
 import { BitWriter } from "../../runtime/wire/bits/bit-writer.js";
 import { readViews, writeViews } from "../../runtime/wire/messages/view-time.js";
-import { ExactRows } from "../../runtime/wire/values/exact-rows.js";
+import { ExactRows, writeExact } from "../../runtime/wire/values/exact-rows.js";
 import { SILENT_GUARD } from "../../runtime/wire/values/guard.js";
 import { WireError } from "../../runtime/wire/wire-error.js";
 import { replicaOf } from "../../runtime/world/replica.js";
@@ -93,7 +93,7 @@ test.each<Vector>(values.exact)("exact values are $hex", (vector) => {
     return row;
   });
   const out = new BitWriter();
-  exact.write(out, rows, now!, base!);
+  writeExact(out, exact, rows, now!, base!);
   exact.read(readerOf(vector), rows, read!, base!);
   expect([hex(out), [...exact.load(rows, read!)]]).toEqual([vector.hex, revive(vector.now)]);
 });
@@ -122,8 +122,8 @@ test.each<Vector>(values.timers)("a timer from tick $startTick has run for $elap
 test("the server and the owner's client make the draws and the spawn keys", () => {
   const { seed, tick, draws, spawns } = values.random;
   const game = createTestGame(protocol, { tickRate: 10 });
-  const { settings, core } = serverToolsOf(game.server);
-  settings.seed = core.simulation.seed = seed | 0;
+  const { settings, simulation } = serverToolsOf(game.server);
+  settings.seed = simulation.seed = seed | 0;
   const dice = game.server.spawn(Dice, (spawned) => (spawned.at = tick));
   const { client, player } = game.connect();
   game.server.setOwner(dice, player);

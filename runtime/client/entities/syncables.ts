@@ -3,6 +3,7 @@ import { BitReader } from "../../wire/bits/bit-reader.js";
 import type { Payload } from "../../wire/bits/bit-writer.js";
 import type { Resolver } from "../../wire/values/codecs.js";
 import { WireError } from "../../wire/wire-error.js";
+import { bindSyncables } from "../../world/bind-syncables.js";
 import { type ClientPort, type Replication, replicationOf } from "../../world/collection-port.js";
 import type { GameRunner } from "../../world/reporter.js";
 import type { Changes } from "./changes.js";
@@ -22,6 +23,10 @@ export class Syncables {
     private readonly changes: Changes,
     private readonly runner: GameRunner,
   ) {}
+
+  bind(replica: ClientReplica): void {
+    bindSyncables(replica, this);
+  }
 
   portFor(replica: ClientReplica, index: number): ClientPort {
     const resolve: Resolver["resolve"] = (id, classes) => {

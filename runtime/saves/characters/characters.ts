@@ -1,4 +1,4 @@
-import type { ServerTools } from "../../server/tools.js";
+import type { SavePort } from "../../server/tools.js";
 import { ifStartFails } from "../../transports/starting.js";
 import type { Player } from "../../world/authority.js";
 import { Entity } from "../../world/entity.js";
@@ -72,7 +72,7 @@ export async function charactersOn(machine: Machine, server: World, options: Cha
   };
 }
 
-function checkReady({ closing, handshakes }: ServerTools): void {
+function checkReady({ closing, handshakes }: SavePort): void {
   if (closing.hasStarted) throw new Error("characters: this server has closed.");
   if (handshakes.gate) throw new Error("characters: call it once for a server. A character can have children.");
 }
@@ -98,7 +98,7 @@ async function joinWorld(saver: Saver, options: CharactersOptions, times: Times)
 async function startTemporaryWorld(
   machine: Machine,
   server: World,
-  tools: ServerTools,
+  tools: SavePort,
   given: SaveStore,
   times: Times,
 ): Promise<Saver> {
@@ -117,7 +117,7 @@ async function startTemporaryWorld(
 
 function take<E extends Entity>(
   server: World,
-  tools: ServerTools,
+  tools: SavePort,
   roster: Roster,
   options: CharactersOptions,
   player: Player<unknown>,

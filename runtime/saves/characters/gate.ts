@@ -1,6 +1,6 @@
 import type { AccountGate } from "../../server/sessions/handshake.js";
 import type { Session } from "../../server/sessions/session.js";
-import type { ServerTools } from "../../server/tools.js";
+import type { SavePort } from "../../server/tools.js";
 import type { DisconnectReason } from "../../wire/messages/close.js";
 import { type Machine, sleep } from "../machine.js";
 import type { Committer, Roster } from "./roster.js";
@@ -28,7 +28,7 @@ export class Gate implements AccountGate {
   private readonly waits: Map<string, Wait> = new Map();
 
   constructor(
-    private readonly tools: ServerTools,
+    private readonly tools: SavePort,
     private readonly machine: Machine,
     private readonly roster: Roster,
     private readonly saver: Committer,

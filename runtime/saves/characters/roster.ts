@@ -1,7 +1,7 @@
 import { LONGEST_REQUEST_MS } from "../../server/closing.js";
 import type { ServerReplica } from "../../server/entities/server-replica.js";
 import type { Session } from "../../server/sessions/session.js";
-import type { ServerTools } from "../../server/tools.js";
+import type { SavePort } from "../../server/tools.js";
 import type { Entity } from "../../world/entity.js";
 import { replicaOf } from "../../world/replica.js";
 import type { EntitySave } from "../format.js";
@@ -50,7 +50,7 @@ export class Roster {
   private reported: unknown;
 
   constructor(
-    private readonly tools: ServerTools,
+    private readonly tools: SavePort,
     private readonly slot: SaveSlot,
     private readonly saver: Committer,
   ) {

@@ -5,6 +5,7 @@ import { BitWriter } from "../../wire/bits/bit-writer.js";
 import { type DeltaBases, baseTickOf, olderTickOf } from "../../wire/messages/delta.js";
 import type { EncodedEvent } from "../../wire/messages/events.js";
 import { type RecordContext, writeRecordHeader } from "../../wire/messages/record.js";
+import { writeExact } from "../../wire/values/exact-rows.js";
 import type { ServerReplica } from "../entities/server-replica.js";
 import type { RecordSource } from "../events/event-router.js";
 import { Mask, type MaskTimeline } from "../visibility/row-mask.js";
@@ -53,7 +54,7 @@ export class EntityEncoder implements RecordSource {
     writeRecordHeader(out, { typeIndex: kind.index, access, ownerId, parentId, spawnKey }, this.context);
     this.writeFields(out, replica, access, entry?.masks ?? null);
     if (isOwner)
-      kind.exactRows.write(out, this.rows, this.present?.values.peekExact(replica) ?? replica.exact!.latest, -1);
+      writeExact(out, kind.exactRows, this.rows, this.present?.values.peekExact(replica) ?? replica.exact!.latest, -1);
   }
 
   writeFields(out: BitWriter, replica: ServerReplica, access: Access, masks: MaskTimeline | null): void {
@@ -113,7 +114,7 @@ export class EntityEncoder implements RecordSource {
     // Numbers are the same with and without a mask, and nothing else is read from the older base.
     const older = history.rowAt(olderTickOf(bases, since));
     kind.type.codec.writeDelta(out, rows, now, base, older, bases.slope, access!);
-    if (access!.role === OWNER) kind.exactRows.write(out, rows, exact!.latest, exact!.rowAt(baseTick));
+    if (access!.role === OWNER) writeExact(out, kind.exactRows, rows, exact!.latest, exact!.rowAt(baseTick));
   }
 
   private presentRow(replica: ServerReplica): number {

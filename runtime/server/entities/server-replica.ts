@@ -4,6 +4,7 @@ import type { Access } from "../../wire/access.js";
 import type { Entity } from "../../world/entity.js";
 import { type Host, Replica, replicaOf } from "../../world/replica.js";
 import type { Kind } from "../../world/schema/kinds.js";
+import type { ServerKind } from "./server-kind.js";
 
 export interface Offspring {
   readonly kind: Kind;
@@ -13,6 +14,7 @@ export interface Offspring {
 
 /** What the server knows about an entity. */
 export class ServerReplica extends Replica {
+  declare readonly kind: ServerKind;
   declare parent: ServerReplica | null;
   /** The head of its history. What every change needs stands together here, to be fetched at once. */
   readonly head: number = 0;

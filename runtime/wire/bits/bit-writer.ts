@@ -92,27 +92,6 @@ export class BitWriter {
     this.bitLength += count * 32 + tail;
   }
 
-  /** Splices the spans from `first` up to `end`, each a start and an end. `source` has a spare word after the last. */
-  spliceAll(source: Int32Array, spans: Int32Array, first: number, end: number): void {
-    let total = 0;
-    for (let i = first; i < end; i++) total += spans[i * 2 + 1]! - spans[i * 2]!;
-    let at = this.bitLength;
-    if (((at + total) >>> 5) + 2 > this.words.length) this.grow(((at + total) >>> 5) + 2);
-    const { words } = this;
-    for (let i = first; i < end; i++) {
-      const stop = spans[i * 2 + 1]!;
-      for (let start = spans[i * 2]!; start < stop; start += 32) {
-        const count = Math.min(stop - start, 32);
-        const bits = (source[start >> 5]! >>> start) | ((source[(start >> 5) + 1]! << 1) << ~start);
-        const value = bits & (-1 >>> -count);
-        words[at >> 5]! |= value << at;
-        words[(at >> 5) + 1] = (value >>> 1) >>> ~at;
-        at = (at + count) | 0;
-      }
-    }
-    this.bitLength = at;
-  }
-
   /** A copy of what has been written, padded with zeros to a whole byte. */
   toBytes(): Uint8Array {
     return this.bytes.slice(0, this.byteLength);
@@ -134,10 +113,31 @@ export class BitWriter {
     this.splice(payload.words, 0, payload.bitLength);
   }
 
-  private grow(needed: number): void {
+  grow(needed: number): void {
     this.words = withRoom(this.words, needed);
     this.bytes = new Uint8Array(this.words.buffer);
   }
+}
+
+/** Splices the spans from `first` up to `end`, each a start and an end. `source` has a spare word after the last. */
+export function spliceAll(out: BitWriter, source: Int32Array, spans: Int32Array, first: number, end: number): void {
+  let total = 0;
+  for (let i = first; i < end; i++) total += spans[i * 2 + 1]! - spans[i * 2]!;
+  let at = out.bitLength;
+  if (((at + total) >>> 5) + 2 > out.words.length) out.grow(((at + total) >>> 5) + 2);
+  const { words } = out;
+  for (let i = first; i < end; i++) {
+    const stop = spans[i * 2 + 1]!;
+    for (let start = spans[i * 2]!; start < stop; start += 32) {
+      const count = Math.min(stop - start, 32);
+      const bits = (source[start >> 5]! >>> start) | ((source[(start >> 5) + 1]! << 1) << ~start);
+      const value = bits & (-1 >>> -count);
+      words[at >> 5]! |= value << at;
+      words[(at >> 5) + 1] = (value >>> 1) >>> ~at;
+      at = (at + count) | 0;
+    }
+  }
+  out.bitLength = at;
 }
 
 /** Reads 0 to 32 bits, without looking past the last word that holds them. */

@@ -36,22 +36,7 @@ export class ExactRows implements RowLayout {
     return this.values;
   }
 
-  /** For each number: whether it differs from row `base` (or from zero, for -1), and if so in 32 or 64 bits. */
-  write(out: BitWriter, { words }: Rows, now: number, base: number): void {
-    for (let i = 0; i < this.size; i += 2) {
-      const low = (doubleWords[0] = words[now + i]!);
-      const high = (doubleWords[1] = words[now + i + 1]!);
-      const changed = base < 0 ? (low | high) !== 0 : low !== words[base + i] || high !== words[base + i + 1];
-      out.writeBoolean(changed);
-      if (!changed) continue;
-      single[0] = double[0]!;
-      const fits = single[0] === double[0];
-      out.writeBoolean(fits);
-      out.writeBits(fits ? singleWord[0]! : low, 32);
-      if (!fits) out.writeBits(high, 32);
-    }
-  }
-
+  /** Reads what `writeExact` wrote. */
   read(input: BitReader, { words }: Rows, to: number, base: number): void {
     for (let i = 0; i < this.size; i += 2) {
       if (!input.readBoolean()) {
@@ -67,5 +52,21 @@ export class ExactRows implements RowLayout {
       words[to + i] = doubleWords[0]!;
       words[to + i + 1] = doubleWords[1]!;
     }
+  }
+}
+
+/** For each number: whether it differs from row `base` (or from zero, for -1), and if so in 32 or 64 bits. */
+export function writeExact(out: BitWriter, { size }: RowLayout, { words }: Rows, now: number, base: number): void {
+  for (let i = 0; i < size; i += 2) {
+    const low = (doubleWords[0] = words[now + i]!);
+    const high = (doubleWords[1] = words[now + i + 1]!);
+    const changed = base < 0 ? (low | high) !== 0 : low !== words[base + i] || high !== words[base + i + 1];
+    out.writeBoolean(changed);
+    if (!changed) continue;
+    single[0] = double[0]!;
+    const fits = single[0] === double[0];
+    out.writeBoolean(fits);
+    out.writeBits(fits ? singleWord[0]! : low, 32);
+    if (!fits) out.writeBits(high, 32);
   }
 }

@@ -1,16 +1,12 @@
-import { OWNER, STRANGER, TEAMMATE } from "../../wire/access.js";
 import type { AnyClass } from "../../wire/values/codecs.js";
 import { ExactRows } from "../../wire/values/exact-rows.js";
 import { AiController, Controller, HumanController, Pawn } from "../controllers.js";
 import { type ConcreteClass, Entity, type EntityClass, Singleton, handleOf } from "../entity.js";
 import { define, loadedTwice, prototypesOf } from "../identity.js";
-import { type Syncable, bindingOf } from "../syncable.js";
 import { checkMarkers } from "./check-markers.js";
-import { type EntityOptions, ownMarks } from "./markers.js";
+import { ownMarks } from "./markers.js";
 import { missedOverride } from "./missed-override.js";
 import { type EntityType, ON_ENTITY, type Protocol } from "./protocol.js";
-
-const EVERYONE = OWNER | TEAMMATE | STRANGER;
 
 /** A generated entity type as one world uses it. */
 export class Kind {
@@ -18,26 +14,13 @@ export class Kind {
   readonly construct: ConcreteClass;
   readonly updateable: boolean;
   readonly isController: boolean;
-  /** Whether a teammate of the owner sees anything that a stranger does not. */
-  readonly usesTeams: boolean;
-  /** Whether some field is hidden from some player who has the entity. */
-  readonly hasHiddenFields: boolean;
-  /** Whether it has anything to send when a player gets it after its spawn. */
-  readonly answersSyncRequests: boolean;
   /** Whether a field can hold an entity. */
   readonly hasReferences: boolean;
   /** Whether a member has the `onChange` option. */
   readonly hasCallbacks: boolean;
   /** Whether a field has `rollback: "always"`. */
   readonly restoresFields: boolean;
-  /** Whether it has `to: "chosen"`. */
-  readonly isChosen: boolean;
-  /** Whether strangers see its entities unless told otherwise. */
-  readonly isCommon: boolean;
-  readonly priority: number;
   readonly exactRows: ExactRows;
-  /** For each syncable, by the prototype that the game gave it, the prototype that sends its RPCs. */
-  private readonly senders: Map<object, object>[];
 
   constructor(
     readonly type: EntityType,
@@ -51,43 +34,11 @@ export class Kind {
     this.isController = prototype instanceof Controller;
     const overrides = [prototype, ownPrototype].some((each) => each.update !== Entity.prototype.update);
     this.updateable = type.updateable ?? (this.isController || prototype instanceof Pawn || overrides);
-    const members = [...type.fields, ...type.syncables];
-    const roles = [type.roles, ...members.map(({ audience }) => audience.roles)];
-    this.usesTeams = roles.some((each) => Boolean(each & TEAMMATE) !== Boolean(each & STRANGER));
-    this.hasHiddenFields = type.fields.some(({ audience }) => audience.roles !== EVERYONE || audience.groups.length);
-    this.answersSyncRequests =
-      type.syncables.length > 0 || prototype.onSyncRequested !== Entity.prototype.onSyncRequested;
     this.hasReferences = type.references.length > 0 || Boolean(type.plainReferences);
-    this.hasCallbacks = members.some(({ onChange }) => onChange !== null);
+    this.hasCallbacks = [...type.fields, ...type.syncables].some(({ onChange }) => onChange !== null);
     this.restoresFields = type.fields.some(({ rollback }) => rollback === "always");
-    const { to, priority = 1 } = type.declared.options as EntityOptions;
-    this.isChosen = to === "chosen";
-    this.isCommon = (type.roles & STRANGER) !== 0 && !this.isChosen;
-    this.priority = priority;
     this.exactRows = new ExactRows((type.exact?.count ?? 0) + 1);
     this.construct = withSenders(type, gameClass);
-    this.senders = type.syncables.map(() => new Map());
-  }
-
-  /** Makes a syncable's RPCs send. */
-  prepareSyncable(syncable: Syncable, index: number): void {
-    const { name, declared } = this.type.syncables[index]!;
-    if (!declared) return;
-    const prototype = Object.getPrototypeOf(syncable) as object;
-    let sender = this.senders[index]!.get(prototype);
-    if (!sender) {
-      checkMarkers(prototype.constructor, `${this.type.name}.${name}`, declared);
-      sender = Object.create(prototype) as object;
-      for (const [rpcIndex, rpc] of this.type.rpcs.entries()) {
-        if (rpc.holder !== index) continue;
-        define(sender, rpc.name, function (this: Syncable, ...args: unknown[]): void {
-          const { replica } = bindingOf(this)!;
-          replica.host.callRpc(replica, rpcIndex, args);
-        });
-      }
-      this.senders[index]!.set(prototype, sender);
-    }
-    Object.setPrototypeOf(syncable, sender);
   }
 }
 
@@ -114,15 +65,19 @@ function withSenders(type: EntityType, gameClass: ConcreteClass): ConcreteClass 
 }
 
 /** A protocol's entity types, checked against their classes, with this side's replacements in place. */
-export class Kinds {
-  readonly all: readonly Kind[];
-  private readonly byClass: Map<object, Kind> = new Map();
+export class Kinds<K extends Kind = Kind> {
+  readonly all: readonly K[];
+  private readonly byClass: Map<object, K> = new Map();
   /** The prototypes that an entity of this world can have. A schema need not use each of netgen's base classes. */
   private readonly prototypes: Set<unknown> = new Set(
     [Entity, Singleton, Pawn, Controller, HumanController, AiController].map((base) => base.prototype),
   );
 
-  constructor(protocol: Protocol, replacements: readonly ConcreteClass[]) {
+  constructor(
+    protocol: Protocol,
+    replacements: readonly ConcreteClass[],
+    SideKind: new (...args: ConstructorParameters<typeof Kind>) => K,
+  ) {
     for (const { name, class: type } of protocol.entities) {
       if (!(type.prototype instanceof Entity)) throw new Error(whyUnknown(name, type, []));
     }
@@ -136,7 +91,7 @@ export class Kinds {
     }
     this.all = protocol.entities.map((type, index) => {
       const gameClass = replaced.get(type.class) ?? (type.class as ConcreteClass);
-      const kind = new Kind(type, index, gameClass, missedOverride(type, gameClass, replaced));
+      const kind = new SideKind(type, index, gameClass, missedOverride(type, gameClass, replaced));
       this.byClass.set(type.class, kind).set(gameClass, kind);
       for (const prototype of prototypesOf(kind.construct.prototype as object)) this.prototypes.add(prototype);
       this.prototypes.add(gameClass.prototype);
@@ -149,7 +104,7 @@ export class Kinds {
     return this.prototypes.has(type.prototype) ? null : whyUnknown(type.name, type, [...this.prototypes] as object[]);
   }
 
-  of(gameClass: ConcreteClass): Kind {
+  of(gameClass: ConcreteClass): K {
     const kind = this.byClass.get(gameClass);
     if (kind) return kind;
     throw new Error(this.whyNone(gameClass) ?? whyUnknown(gameClass.name, gameClass, []));

@@ -49,6 +49,8 @@ export interface Replication {
   hide(): void;
   /** Client: makes local edits of what predicted code has written inside the items that it was given. */
   adoptWrites(): void;
+  /** Client: whether `rollBack` has anything to undo. */
+  readonly hasLocalEdits: boolean;
   /** Client: undoes the local edits, in time proportional to their number. */
   rollBack(): void;
   /** Client: entities with these ids have come or gone. Returns whether an item changed. */

@@ -18,21 +18,17 @@ export function emptyCopyOf(original: Replication, info: SyncableInfo): Replicat
   return copy;
 }
 
-export function hasLocalEdits(collection: Replication): boolean {
-  return (collection as ListStore<unknown>)["undos"].length > 0;
-}
-
 /** The edit that gives a collection these contents. Unlike `writeContents`, it keeps the ids of absent entities. */
 export function contentsOf(collection: Replication, { key, item }: SyncableInfo): Payload {
   const out = new BitWriter();
   if (collection instanceof KeyedStore) {
-    const pairs = Array.from(collection["table"].entries(), (entry) => entry.pair);
-    writeEntries(out, pairs, collection["nextSerial"], (pair) => {
+    const pairs = Array.from(collection.table.entries(), (entry) => entry.pair);
+    writeEntries(out, pairs, collection.nextSerial, (pair) => {
       if (key) writeHeld(out, key, pair.key);
       writeHeld(out, item!, pair.item);
     });
   } else {
-    const items = (collection as ListStore<unknown>)["cells"];
+    const items = (collection as ListStore<unknown>).cells;
     writeListEdit(out, { operation: CONTENTS, start: 0, count: 0, items }, (cell) => writeHeld(out, item!, cell));
   }
   return out.toPayload();

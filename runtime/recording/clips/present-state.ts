@@ -5,7 +5,7 @@ import { type DecodedEvent, type DecodedState, detachRow } from "../../decoding/
 import { admits } from "../../wire/access.js";
 import { EDIT, SHOW } from "../../wire/messages/events.js";
 import { type Replication, replicationOf } from "../../world/collection-port.js";
-import { contentsOf, hasLocalEdits } from "./collection-copies.js";
+import { contentsOf } from "./collection-copies.js";
 
 /** The server's world as of the last state that was played. `noteEdit` learns the collection of each edit. */
 export function presentState(
@@ -24,7 +24,7 @@ export function presentState(
       if (!admits(info.audience, access!)) continue;
       const collection = replicationOf(syncables[index]!);
       if (collection) {
-        hasRolledBack ||= hasLocalEdits(collection);
+        hasRolledBack ||= collection.hasLocalEdits;
         collection.rollBack();
         events.push({ tick, kind: EDIT, id, index, payload: contentsOf(collection, info) });
         noteEdit(events.at(-1)!, collection);

@@ -21,8 +21,8 @@ import { type Notice, Store } from "./store.js";
 
 /** The inside of a `SyncMap`, and of a `SyncSet`, whose members are their own keys. */
 export class KeyedStore<K, V> extends Store<V, K> {
-  private readonly table: EntryTable<K, V> = new EntryTable();
-  private nextSerial: number = 0;
+  readonly table: EntryTable<K, V> = new EntryTable();
+  nextSerial: number = 0;
   /** Set once a map is attached. */
   private keyCodec: ValueCodec | null = null;
   /** Set on a client. */

@@ -32,7 +32,7 @@ function matchEnds<T>(a: readonly T[], b: readonly T[], match: (a: T, b: T) => b
 /** The inside of a `SyncList`. Callers pass indices that are in range. */
 export class ListStore<T> extends Store<T, number> {
   /** On a client, one for each item. */
-  private readonly cells: Cell<T>[] = [];
+  readonly cells: Cell<T>[] = [];
   private readonly referrers: Referrers<Cell<T>> = new Referrers();
   /** Set on a client. */
   private changes!: ListChanges<T>;

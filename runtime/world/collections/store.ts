@@ -69,6 +69,10 @@ export abstract class Store<T, Where> implements Replication {
   abstract adoptWrites(): void;
   abstract relink(ids: ReadonlySet<number>): boolean;
 
+  get hasLocalEdits(): boolean {
+    return this.undos.length > 0;
+  }
+
   rollBack(): void {
     while (this.undos.length > 0) this.undos.pop()!();
   }

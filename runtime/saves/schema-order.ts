@@ -1,4 +1,4 @@
-import type { ServerTools } from "../server/tools.js";
+import type { SavePort } from "../server/tools.js";
 import { parseSave } from "./check-save.js";
 import { keptWorldOf } from "./kept-entities.js";
 import { savedSchemaOf } from "./schema.js";
@@ -11,7 +11,7 @@ const KEY = "netgen.schemas";
  * Tells a server which schemas came before its own, so that its saves list them. A world or a character that begins
  * under this schema has no older save to say so, and could not go back in a rollback.
  */
-export async function learnSchemaOrder(store: CheckedStore, tools: ServerTools): Promise<void> {
+export async function learnSchemaOrder(store: CheckedStore, tools: SavePort): Promise<void> {
   const { hash } = savedSchemaOf(tools.protocol);
   for (let refused: string | null | undefined; ;) {
     const text = await store.get(KEY);

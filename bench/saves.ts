@@ -1,8 +1,8 @@
-/** How long `saveWorld` holds the tick, beside `JSON.stringify` of its result. It fails if a target is missed. */
+/** How long `saveWorld` holds the tick, beside `JSON.stringify` of its result. It fails if a running world misses a target. */
 import { join } from "node:path";
 import type { Entity, Server } from "netgen";
 import { formatDiagnostics, generate } from "netgen/generator";
-import { saveWorld } from "netgen/saves";
+import { loadWorld, saveWorld } from "netgen/saves";
 import { createServer } from "../generated/index.js";
 import { Bolt } from "../schema/bolt.js";
 import { Fighter } from "../schema/fighter.js";
@@ -31,13 +31,13 @@ function flat(type: new () => Entity): Workload {
   return { name: type.name, world };
 }
 
-async function inventory(): Promise<Workload> {
+async function inventories(): Promise<Workload[]> {
   const inBench = (path: string): string => join(import.meta.dirname, path);
   const folders = { schema: inBench("schema/inventory"), out: inBench("generated/inventory") };
   const { diagnostics } = generate({ ...folders, tsconfig: inBench("tsconfig.json") });
   if (diagnostics.length > 0) throw new Error(formatDiagnostics(diagnostics));
   const [game, { Hero }] = [await import("./generated/inventory/index.js"), await import("./schema/inventory/hero.js")];
-  const world = (count: number): Server => {
+  const world = (count: number, shares: boolean): Server => {
     const server = game.createServer({ seed: 1 });
     for (let i = 0; i < count; i++) {
       const { bag } = server.spawn(Hero);
@@ -49,27 +49,32 @@ async function inventory(): Promise<Workload> {
         gems: [{ colour: "red", power: 1 }],
       });
       for (const model of [1, 2]) bag.push({ kind: "potion", model, count: i % 9, effects: [3, 4] });
+      if (shares) bag.push(bag[0]!);
     }
     return server as unknown as Server;
   };
-  return { name: "Hero with three items", world };
+  return [
+    { name: "Hero with three items", world: (count) => world(count, false) },
+    { name: "Hero with one of them in two places", world: (count) => world(count, true) },
+  ];
 }
 
-function measure(server: Server, rounds: number): { saveMs: number; textMs: number }[] {
-  const sample = (): { saveMs: number; textMs: number } => {
-    let [saveMs, textMs] = [0, 0];
-    for (let round = 0; round < rounds; round++) {
-      const start = performance.now();
-      const save = saveWorld(server);
-      const saved = performance.now();
-      JSON.stringify(save);
-      saveMs += (saved - start) / rounds;
-      textMs += (performance.now() - saved) / rounds;
-    }
-    return { saveMs, textMs };
-  };
-  // The first warms up.
-  return Array.from({ length: SAMPLES + 1 }, sample).slice(1);
+interface Sample {
+  readonly saveMs: number;
+  readonly textMs: number;
+}
+
+function sample(server: Server, rounds: number): Sample {
+  let [saveMs, textMs] = [0, 0];
+  for (let round = 0; round < rounds; round++) {
+    const start = performance.now();
+    const save = saveWorld(server);
+    const saved = performance.now();
+    JSON.stringify(save);
+    saveMs += (saved - start) / rounds;
+    textMs += (performance.now() - saved) / rounds;
+  }
+  return { saveMs, textMs };
 }
 
 function withRange(values: readonly number[], digits: number): string {
@@ -77,17 +82,41 @@ function withRange(values: readonly number[], digits: number): string {
   return `${median} (${least} to ${most})`;
 }
 
+function report(what: string, samples: readonly Sample[]): { ms: number; ratio: number } {
+  const [times, ratios] = [samples.map(({ saveMs }) => saveMs), samples.map(({ saveMs, textMs }) => saveMs / textMs)];
+  console.log(`${what}: ${withRange(times, 1)} ms, which is ${withRange(ratios, 2)} times JSON.stringify.`);
+  return { ms: percentile(times, 0.5), ratio: percentile(ratios, 0.5) };
+}
+
+const repeat = (take: () => Sample): Sample[] => Array.from({ length: SAMPLES }, take);
+
 console.log(`Medians of ${SAMPLES} samples, with their ranges.`);
-for (const prepare of [(): Workload => flat(Bolt), (): Workload => flat(Fighter), inventory]) {
-  const { name, world } = await prepare();
+for (const { name, world } of [flat(Bolt), flat(Fighter), ...(await inventories())]) {
+  // Such a save meets all objects for the first time. A game pays that once, and only if it builds them all at once.
+  report(
+    `${name}, 10,000, first save of a new world`,
+    repeat(() => sample(world(10_000), 1)),
+  );
+  const saved = saveWorld(world(10_000));
+  const loaded = report(
+    `${name}, 10,000, first save after a load`,
+    repeat(() => {
+      const server = world(0);
+      loadWorld(server, saved);
+      return sample(server, 1);
+    }),
+  );
   const [small, large] = [10_000, 100_000].map((count) => {
-    const samples = measure(world(count), ENTITIES_PER_SAMPLE / count);
-    const [times, ratios] = [samples.map(({ saveMs }) => saveMs), samples.map(({ saveMs, textMs }) => saveMs / textMs)];
-    const what = `${name}, ${count.toLocaleString("en")}`;
-    console.log(`${what}: ${withRange(times, 1)} ms, which is ${withRange(ratios, 2)} times JSON.stringify.`);
-    return { ms: percentile(times, 0.5), ratio: percentile(ratios, 0.5) };
+    const server = world(count);
+    saveWorld(server);
+    return report(
+      `${name}, ${count.toLocaleString("en")}, later saves`,
+      repeat(() => sample(server, ENTITIES_PER_SAMPLE / count)),
+    );
   });
   const growth = large!.ms / small!.ms;
   console.log(`${name}: ten times as many take ${growth.toFixed(1)} times as long.`);
-  if (small!.ratio > MAX_RATIO || growth > MAX_GROWTH) process.exitCode = 1;
+  if (Math.max(loaded.ratio, small!.ratio) <= MAX_RATIO && growth <= MAX_GROWTH) continue;
+  console.error(`${name} misses a target.`);
+  process.exitCode = 1;
 }

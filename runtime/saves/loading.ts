@@ -11,6 +11,7 @@ import type { Place } from "./findings.js";
 import type { JsonObject, Save, SavedEntity } from "./format.js";
 import { type KeptWorld, keptWorldOf } from "./kept-entities.js";
 import { LoadHooks } from "./load-hooks.js";
+import { numbersOf } from "./object-numbers.js";
 import { type ReadEntity, SaveReader } from "./read-save.js";
 import { JsonComparison } from "./same-json.js";
 import { SaveError } from "./save-error.js";
@@ -108,7 +109,9 @@ export class Loading {
 
   private writeFields(): JsonObject[] {
     const always = (): boolean => true;
-    const writer = new EntityWriter(this.tools, always, always);
+    // This fills the world's table before the ticks start, which spares its first save the work.
+    const numbers = this.save.netgen === "world" ? numbersOf(this.tools) : undefined;
+    const writer = new EntityWriter(this.tools, always, always, numbers);
     return this.living.map(([, replica]) => writer.fieldsOf(replica));
   }
 

@@ -16,6 +16,8 @@ const MAX_DEPTH = 64;
 
 export type Node = JsonObject | Json[];
 
+type Spot = readonly [holder: object, key: string | number];
+
 /** One way to write an object: that of one type. */
 export interface View<N extends Node = Node> {
   create(value: never): N;
@@ -41,11 +43,14 @@ export class SaveGraph {
   /** The hidden items that have found their places. */
   readonly placed: Set<HiddenItem> = new Set();
   private readonly nameIndexes: Map<string, number> = new Map();
-  /** By the numbers of their objects. */
+  /** These two go by the numbers of their objects. */
   private readonly nodes: (Node | undefined)[];
+  private readonly firstViews: (View | undefined)[];
   private nodeCount: number = 0;
-  /** The nodes that were asked for again, each with the views and the patches that have been applied to it since. */
-  private readonly repeated: Map<Json, Set<View | Patch>> = new Map();
+  /** The nodes that were asked for again or are deep, each with the places that `finish` has found it in. */
+  private readonly apart: Map<Json, Spot[] | null> = new Map();
+  /** The views and the patches that have been applied to a node since its first. */
+  private readonly applied: Map<Node, Set<View | Patch>> = new Map();
   private readonly patches: Map<Node, Patch> = new Map();
   private readonly deep: Set<Json> = new Set();
   private readonly queue: (() => void)[] = [];
@@ -56,6 +61,7 @@ export class SaveGraph {
     private readonly numbers: ObjectNumbers,
   ) {
     this.nodes = new Array<Node>(numbers.count);
+    this.firstViews = new Array<View>(numbers.count);
   }
 
   /** A second type that holds the object may have more members than the first, so it writes into the same node. */
@@ -64,16 +70,20 @@ export class SaveGraph {
     const known = this.nodes[number];
     const node = known ?? view.create(value as never);
     if (known) {
-      const applied = this.repeated.get(node) ?? this.repeated.set(node, new Set()).get(node)!;
+      this.apart.set(node, null);
+      if (!patch && view === this.firstViews[number]) return node;
+      const applied = this.applied.get(node) ?? this.applied.set(node, new Set()).get(node)!;
       if (applied.has(view) && (!patch || applied.has(patch))) return node;
       applied.add(view).add(patch ?? view);
     } else {
       this.nodes[number] = node;
+      this.firstViews[number] = view;
       this.nodeCount++;
     }
     if (patch) this.patches.set(node, patch);
     if (this.depth >= MAX_DEPTH && !patch) {
       this.deep.add(node);
+      this.apart.set(node, null);
       this.queue.push(() => this.fill(value, view, node, known !== undefined, undefined));
       return node;
     }
@@ -110,14 +120,19 @@ export class SaveGraph {
   /** Takes the nodes that are shared or deep out of `root`, and returns them as the table `objects`. */
   finish(root: object): Node[] {
     this.numbers.prune(this.nodeCount);
-    if (this.repeated.size + this.deep.size === 0) return [];
-    const places = new Map<Node, [holder: object, key: string | number][]>();
+    const { apart } = this;
+    if (apart.size === 0) return [];
+    const found: [Node, Spot[]][] = [];
     const stack: object[] = [root];
     const visit = (holder: object, key: string | number, part: Json): void => {
       if (typeof part !== "object" || part === null) return;
-      const known = places.get(part);
-      if (known) return void known.push([holder, key]);
-      if (this.repeated.has(part) || this.deep.has(part)) places.set(part, [[holder, key]]);
+      const spots = apart.get(part);
+      if (spots) return void spots.push([holder, key]);
+      if (spots === null) {
+        const first: Spot[] = [[holder, key]];
+        apart.set(part, first);
+        found.push([part, first]);
+      }
       stack.push(part);
     };
     for (let node = stack.pop(); node; node = stack.pop()) {
@@ -125,7 +140,7 @@ export class SaveGraph {
       else for (const key in node) visit(node, key, (node as JsonObject)[key]!);
     }
     const objects: Node[] = [];
-    for (const [node, holders] of places) {
+    for (const [node, holders] of found) {
       if (holders.length === 1 && !this.deep.has(node)) continue;
       const index = objects.push(node) - 1;
       for (const [holder, key] of holders) put(holder, String(key), { $object: index });

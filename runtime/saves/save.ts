@@ -6,11 +6,9 @@ import type { World } from "../world/world.js";
 import { EntityWriter, isSaved } from "./entity-writer.js";
 import type { EntitySave, JsonObject, SavedEntity, WorldSave } from "./format.js";
 import { KeptEntity, withDescendants } from "./kept-entities.js";
-import { ObjectNumbers } from "./object-numbers.js";
+import { numbersOf } from "./object-numbers.js";
 import { writePlayer } from "./players.js";
 import { savedClassOf } from "./schema.js";
-
-const NUMBERS = new WeakMap<SavePort, ObjectNumbers>();
 
 /** The parts of the server that the game has passed to `method`. */
 export function toolsFor(world: World, method: string): SavePort {
@@ -36,7 +34,7 @@ export function saveWorld(server: World): WorldSave {
       if (entity.isDestroyed) destroyed.add(entity);
       return entity.isDestroyed || !entity.anchor || isSaved(replicaOf(entity.anchor) as ServerReplica);
     },
-    NUMBERS.get(tools) ?? NUMBERS.set(tools, new ObjectNumbers()).get(tools),
+    numbersOf(tools),
   );
   const { relations, roots } = writer.kept;
   const entities: SavedEntity[] = [];

@@ -18,6 +18,17 @@ function gameWithShips() {
 }
 
 describe("after a load", () => {
+  test("objects are shared as they were in the last save, however they were in those before it", () => {
+    const { game, first, second } = gameWithShips();
+    const coins = [1, 2, 3].map(() => ({ kind: "coin", metal: Metal.Gold }) as const);
+    for (const order of [[0, 1, 2], [0, 1, 0], [2, 2, 1], [1, 0, 1, 2, 0], [0], [0, 1, 2]]) {
+      [first.cargo, second.cargo] = [order.map((index) => coins[index]!), [coins[order[0]!]!]];
+      const { 0: a, 1: b } = restart(game);
+      const firstPlaces = [...order, order[0]!].map((index) => order.indexOf(index));
+      expect([...a!.cargo, ...b!.cargo].map((coin) => a!.cargo.indexOf(coin))).toEqual(firstPlaces);
+    }
+  });
+
   test("an object in two places is one object, and equal objects stay two", () => {
     const { game, first, second } = gameWithShips();
     const [coin, twin] = [1, 2].map(() => ({ kind: "coin", metal: Metal.Gold }) as const);

@@ -2,6 +2,7 @@ import { ts } from "ts-morph";
 import type { BaseModel, ClassRef, EntityModel, Recipients, StructModel } from "../model.js";
 import { isConstructible } from "./class-types.js";
 import type { Context } from "./context.js";
+import { predictsLateDraws } from "./draws.js";
 import { type Lineage, substitute } from "./lineage.js";
 import type { Mark } from "./marks.js";
 import { readMembers } from "./members.js";
@@ -63,6 +64,7 @@ export function readEntity(lineage: Lineage, context: Context): EntityModel {
     to: rolesFor(nearestWith("to")?.options?.to, isController),
     updateable: (nearestWith("updateable")?.options?.updateable as boolean | undefined) ?? null,
     ...(nearestWith("predict")?.options?.predict === "all" && { predict: "all" }),
+    ...(predictsLateDraws(lineage, context) && { predictsLateDraws: true }),
     position: (placed && problems.attempt(() => readPosition(placed, className(node), members))) ?? null,
     input: problems.attempt(() => readInput(lineage, context)) ?? null,
     was: oldNamesOf(context.marks.of(node).own),

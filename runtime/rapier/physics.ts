@@ -32,12 +32,16 @@ export class RapierPhysics {
   /** By the collider's body. */
   private readonly entities: Map<RigidBody | null, Entity> = new Map();
   private hasStepped: boolean = false;
+  /** Asked once, because an update that reads `world.server` draws secret numbers from then on. */
+  private readonly isServer: boolean;
 
   constructor(
     private readonly world: World,
     /** Rapier's world. Add the map's colliders to it. */
     readonly engine: Engine,
-  ) {}
+  ) {
+    this.isServer = world.server !== null;
+  }
 
   /** Gives a body to each entity of a class and its subclasses. Of two classes that match, the first one added counts. */
   addBodies<E extends Entity & BodyFields>(type: EntityClass<E>, plan: (entity: E) => BodyPlan): void {
@@ -148,6 +152,6 @@ export class RapierPhysics {
 
   /** Only such an entity's fields may be written: others are played back, or are meant to rest. */
   private isSimulated(entity: Entity): boolean {
-    return (this.world.server !== null || this.world.isPredicted(entity)) && !replicaOf(entity).asleep;
+    return (this.isServer || this.world.isPredicted(entity)) && !replicaOf(entity).asleep;
   }
 }

@@ -1,6 +1,7 @@
 import { bindSyncables } from "../world/bind-syncables.js";
 import type { Host } from "../world/replica.js";
 import { ON_ENTITY } from "../world/schema/protocol.js";
+import type { Simulation } from "../world/simulation/simulation.js";
 import type { World } from "../world/world.js";
 import type { Lifecycle } from "./entities/lifecycle.js";
 import type { Relations } from "./entities/relations.js";
@@ -15,13 +16,14 @@ export class EntityHost implements Host {
   constructor(
     readonly world: World,
     private readonly clock: TickClock,
+    private readonly simulation: Simulation,
     private readonly lifecycle: Lifecycle,
     private readonly relations: Relations,
     private readonly rpcs: Rpcs,
   ) {}
 
   destroy(replica: ServerReplica): void {
-    this.lifecycle.destroy(replica);
+    this.simulation.secretly(() => this.lifecycle.destroy(replica));
   }
 
   teleport(replica: ServerReplica): void {
@@ -42,12 +44,13 @@ export class EntityHost implements Host {
 
   callRpc(replica: ServerReplica, index: number, args: unknown[]): void {
     this.lifecycle.noteCall(replica);
-    this.rpcs.call(replica, index, args);
+    if (replica.kind.type.rpcs[index]!.onServer) this.simulation.secretly(() => this.rpcs.call(replica, index, args));
+    else this.rpcs.call(replica, index, args);
   }
 
   /** On the server a request is an ordinary method, which lets a bot make one. */
   callRequest(replica: ServerReplica, index: number, args: unknown[]): unknown {
-    return replica.invoke(ON_ENTITY, replica.kind.type.requests[index]!.name, args);
+    return this.simulation.secretly(() => replica.invoke(ON_ENTITY, replica.kind.type.requests[index]!.name, args));
   }
 
   bindSyncables(replica: ServerReplica): void {

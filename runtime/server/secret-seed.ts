@@ -23,7 +23,10 @@ export class SecretSeed {
   }
 }
 
-/** The first word of a block, enciphered with Chaskey-LTS. Web Crypto is asynchronous, and a server may run in a page. */
+/**
+ * The first word of a block, enciphered with Chaskey-LTS. Every entity may draw in every tick, and a library's hash takes
+ * about 30 times as long. Web Crypto is asynchronous, and a server may run in a page.
+ */
 export function chaskey(key: Int32Array, a: number, b: number, c: number, d: number): number {
   a ^= key[0]!;
   b ^= key[1]!;

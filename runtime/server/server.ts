@@ -113,7 +113,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     ));
     this.farewell = new Farewell(settings.sendEvery, clock, registry.byId, journal, log, capture, broadcast.entities);
     const requests = (this.requests = new Requests(limits.maxPendingRequests, registry.byId, log, reporter, counters));
-    const host = (this.host = new EntityHost(this, clock, this.lifecycle, relations, rpcs));
+    const host = (this.host = new EntityHost(this, clock, simulation, this.lifecycle, relations, rpcs));
     // prettier-ignore
     const shared = {
       host, settings, clock, kinds, registry, rule, interests, broadcast, requests, runningTaps, reporter, counters,
@@ -132,6 +132,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
   }
 
   get server(): Authority<RegisteredGroup, WorldPlayerData> {
+    this.core.simulation.noteServerRead();
     return this as unknown as Authority<RegisteredGroup, WorldPlayerData>;
   }
 
@@ -336,7 +337,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
   private kick(session: Session, message: string): void {
     if (this.rewinder.postpones(() => this.kick(session, message))) return;
     this.sendLast(this.broadcast.receivers.filter(({ feed }) => feed.visible.viewpoint === session.parts.viewpoint));
-    this.sessions.remove(session.parts.player.id, { code: "kicked", message });
+    this.core.simulation.secretly(() => this.sessions.remove(session.parts.player.id, { code: "kicked", message }));
   }
 
   private sendLast(receivers: readonly Receiver[]): void {

@@ -127,7 +127,7 @@ export abstract class World {
 
   /**
    * A number from 0 up to 1. In the update of an entity that a client predicts, it is the same on the server, in
-   * prediction and in a replay. Anywhere else on the server, no client can foresee it.
+   * prediction and in a replay. Under `if (world.server)` and anywhere else on the server, no client can foresee it.
    */
   random(): number {
     return this.core.simulation.random();

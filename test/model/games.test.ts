@@ -18,6 +18,8 @@ const FEATURES = [
   "checked: a tap that ran",
   "checked: an item's object",
   "checked: a sum",
+  "checked: a draw",
+  ...["no player", "a new player", "the same player"].map((outcome) => `login: ${outcome}`),
   "checked: a request that outlived its link",
   "seen: a dropped tap",
   "checked: the fields at an RPC",

@@ -5,6 +5,7 @@ import { type Schema, protocol } from "../fixtures/games/generated/index.js";
 import { Driver, RequestListener } from "../fixtures/games/schema/index.js";
 import { GateCheck, admit } from "./checks/gate.js";
 import { Inspector } from "./checks/inspector.js";
+import { identify } from "./checks/logins.js";
 import { inspectPawns } from "./checks/pawns.js";
 import { Counts } from "./counts.js";
 import { Model } from "./rules/model.js";
@@ -71,6 +72,7 @@ export class RandomGame {
       sendEvery,
       limits,
       admit,
+      identify,
       groups: { detail: true },
     });
     const { server } = this.game;
@@ -96,7 +98,7 @@ export class RandomGame {
       this.script.welcome(player);
     });
     server.on("leave", ({ id, data }, { code, message }) => {
-      if (!this.isClosing && code !== (data === true ? "kicked" : "refused"))
+      if (!this.isClosing && code !== (typeof data === "string" ? "refused" : "kicked"))
         this.report(`Player ${id} left (${code}): ${message}`);
       this.seats.delete(id);
     });

@@ -184,6 +184,11 @@ const SABOTAGES: Record<string, [Sabotage, RegExp]> = {
   "a tap's other fields": [changesInput((input) => input.tap && input.aim++), /which is another frame's/],
   "reporting a dropped tap": [changesInput((input) => input.tap % 5 || (input.tap = 0)), /taps have not run/],
   "adding up a sum": [changesInput((input) => (input.turn >>= 1)), /a turn of \d+ has not arrived/],
+  "the secret of a draw in an update": [
+    (server) => wrap(server["core"].simulation, "noteServerRead", () => {}),
+    /foresaw the loot/,
+  ],
+  "a predicted draw": [(server) => wrap(server, "random", (random) => (random(), random())), /predicted another draw/],
   "running a request once": [runsRequestsTwice, /request (\d+) ran after request \1/],
 };
 
@@ -224,6 +229,24 @@ test.each<[string, Sabotage, RegExp]>([
         ),
       ),
     /A spawn that failed is in the world/,
+  ],
+  [
+    "gives a token's player to any page",
+    (server) => wrap(server["handshakes"], "storedGuest", (_, token) => server["sessions"].withToken(token)),
+    /with the token got the same player/,
+  ],
+  [
+    "lets a token stand for admit",
+    (server) =>
+      wrap(server["handshakes"], "admit", (admit, connection, hello, newcomer) =>
+        hello.token.length > 0 ? server["handshakes"]["resume"](connection, hello) : admit(connection, hello, newcomer),
+      ),
+    /with the token got .*isForged|with the token got no player/,
+  ],
+  [
+    "forgets accounts",
+    (server) => wrap(server["handshakes"]["accounts"]!, "claim", () => undefined),
+    /got a new player: {"account"/,
   ],
 ])("the model notices a server that %s", async (_, prepare, only) => {
   expect((await new RandomGame(4, { prepare, only }).play())[0]).toMatch(only);

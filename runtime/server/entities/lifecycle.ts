@@ -71,7 +71,8 @@ export class Lifecycle {
       }
       this.construct(replica, () => {
         if (replica.alive) registry.runHook(replica, "onConstructed", this.setUp);
-        if (replica.alive && !this.halfMade.has(replica)) registry.announceSpawn(replica, "spawned", this.setUp);
+        if (replica.alive && !this.halfMade.has(replica))
+          simulation.secretly(() => registry.announceSpawn(replica, "spawned", this.setUp));
       });
       this.withdrawIfHalfMade(replica);
     });

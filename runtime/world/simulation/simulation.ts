@@ -23,6 +23,12 @@ export class Simulation {
   draws: number = 0;
   /** Where each entity's draws in `actFor` have got to in this phase, so that no entity's depend on another's. */
   private readonly actorDraws: Map<Replica, number> = new Map();
+  /** The entity that the running code was started for. Unlike `current`, it stays in the set-up of a spawn. */
+  private actor: Replica | null = null;
+  /** Whether no client runs this part of an update, even if it predicts the rest. */
+  private isServerOnly: boolean = false;
+  /** Counts the draws of such parts in this tick. They must not shift the predicted ones. */
+  private serverOnlyDraws: number = 0;
 
   constructor(
     private readonly time: { readonly tick: number },
@@ -33,6 +39,7 @@ export class Simulation {
   ) {}
 
   updateLocals(): void {
+    this.serverOnlyDraws = 0;
     this.enterPhase(1);
     this.locals.run("update");
     this.enterPhase(2);
@@ -46,8 +53,7 @@ export class Simulation {
       if (replica.controller) this.decide(replica.controller, replica);
       else if (replica.kind.isController && !this.pawnWillUpdate(replica)) this.decide(replica, replica);
       if (!this.updates(replica)) continue;
-      this.current = replica;
-      this.draws = 0;
+      this.begin(replica, 0);
       this.runner.meter?.charge(replica.kind.type.name);
       try {
         replica.entity.update();
@@ -65,9 +71,26 @@ export class Simulation {
     const { current, secret } = this;
     const { tick } = this.time;
     const asker = current ? current.spawnKey || current.id : -this.phase;
+    if (secret && current && this.isServerOnly) return toFraction(secret.word(tick, asker, ~this.serverOnlyDraws++));
     const draw = this.draws++;
     const isSecret = secret && !(current && isPredictable(current, draw));
-    return ((isSecret ? secret.word(tick, asker, draw) : mix(mix(mix(this.seed, tick), asker), draw)) >>> 0) / 2 ** 32;
+    return toFraction(isSecret ? secret.word(tick, asker, draw) : mix(mix(mix(this.seed, tick), asker), draw));
+  }
+
+  /** The game has read `world.server`. What it draws from here on is secret, unless the generator has seen otherwise. */
+  noteServerRead(): void {
+    if (this.actor && !this.actor.kind.type.predictsLateDraws) this.isServerOnly = true;
+  }
+
+  /** Runs game code that is no part of a client's prediction, even if a predicted update has caused it. */
+  secretly<T>(action: () => T): T {
+    const { isServerOnly } = this;
+    this.isServerOnly = true;
+    try {
+      return action();
+    } finally {
+      this.isServerOnly = isServerOnly;
+    }
   }
 
   /** The key that a spawn of `kind` would get now, or 0 if no client could predict it. It uses up the key. */
@@ -98,28 +121,33 @@ export class Simulation {
    * draws the same numbers and keys whether or not a replay skips the action.
    */
   as(replica: Replica | null, action: () => void): void {
-    const { current, draws } = this;
+    const { current, draws, isServerOnly } = this;
     if (current) this.current = replica;
+    if (current && !isPredictable(current, draws)) this.isServerOnly = true;
     this.draws = current ? SET_UP_DRAWS : draws;
     try {
       action();
     } finally {
       this.current = current;
+      this.isServerOnly = isServerOnly;
       if (current) this.draws = draws;
     }
   }
 
   actFor<T>(replica: Replica, action: () => T): T {
-    const { current, draws } = this;
+    const { current, draws, actor, isServerOnly, phase } = this;
     if (current === replica) return action();
-    this.current = replica;
-    this.draws = this.actorDraws.get(replica) ?? (1 + this.phase) << 24;
+    this.begin(replica, this.actorDraws.get(replica) ?? (1 + phase) << 24);
+    // Outside updates, a client's prediction runs only the hooks of locals.
+    this.isServerOnly = isServerOnly || (current ? !isPredictable(current, draws) : phase !== 1 && phase !== 3);
     try {
       return action();
     } finally {
       this.actorDraws.set(replica, this.draws);
       this.current = current;
       this.draws = draws;
+      this.actor = actor;
+      this.isServerOnly = isServerOnly;
     }
   }
 
@@ -132,9 +160,14 @@ export class Simulation {
 
   private enterPhase(phase: number): void {
     if (this.actorDraws.size > 0) this.actorDraws.clear();
-    this.current = null;
     this.phase = phase;
-    this.draws = 0;
+    this.begin(null, 0);
+  }
+
+  private begin(actor: Replica | null, draws: number): void {
+    this.current = this.actor = actor;
+    this.draws = draws;
+    this.isServerOnly = false;
   }
 
   private isActive(replica: Replica): boolean {
@@ -155,8 +188,7 @@ export class Simulation {
   private decide(controller: Replica, turnOf: Replica): void {
     if (controller.decidedIn === this.pass || !this.isActive(controller) || !this.isActive(turnOf)) return;
     controller.decidedIn = this.pass;
-    this.current = controller;
-    this.draws = 1 << 28;
+    this.begin(controller, 1 << 28);
     this.runner.meter?.charge(controller.kind.type.name);
     try {
       (controller.entity as Controller).beforeControlledUpdate();
@@ -171,6 +203,10 @@ function isPredictable({ spawnKey, ownerId, kind: { type }, entity }: Replica, d
   if (draw >= SET_UP_DRAWS) return spawnKey !== 0;
   if (type.shared) return true;
   return ownerId !== 0 && (type.roles & OWNER) !== 0 && !(entity instanceof AiController);
+}
+
+function toFraction(word: number): number {
+  return (word >>> 0) / 2 ** 32;
 }
 
 /** Folds a value into a 32-bit hash. */

@@ -1,8 +1,8 @@
-import { setImmediate } from "node:timers/promises";
-import { type Link, type LinkReceiver, RequestError, type Server } from "netgen";
-import { type Schema, createClient } from "../../fixtures/games/generated/index.js";
+import { RequestError, type Server } from "netgen";
+import type { Schema } from "../../fixtures/games/generated/index.js";
 import { Rover } from "../../fixtures/games/schema/index.js";
 import type { Counts } from "../counts.js";
+import { LoginCheck, type Ticket, openPage } from "./logins.js";
 
 const SECRET = new Error("a secret");
 const REFUSED = "The server refused the connection.";
@@ -23,12 +23,14 @@ const STRANGERS: Record<string, { admit?: () => unknown; join?: () => unknown; t
 };
 
 export function admit(data: unknown): unknown {
+  if (data instanceof Object) return !(data as Ticket).isForged && data;
   return typeof data === "string" ? (STRANGERS[data]!.admit ?? (() => data))() : true;
 }
 
 /** Strangers knock, and spawns fail, while a game runs. None of that may reach a client. */
 export class GateCheck {
   private readonly names = Object.keys(STRANGERS);
+  private readonly logins: LoginCheck;
   private turn = 0;
 
   constructor(
@@ -36,6 +38,7 @@ export class GateCheck {
     private readonly counts: Counts,
     private readonly report: (text: string) => void,
   ) {
+    this.logins = new LoginCheck(server, counts, report);
     server.on("error", (error) => error.cause === SECRET || report(error.message));
     server.on("join", ({ data }) => STRANGERS[data as string]?.join?.());
   }
@@ -48,23 +51,13 @@ export class GateCheck {
     if (!failed.isDestroyed) this.report("A spawn that failed is in the world.");
     this.counts.add("script: a spawn that fails");
     await this.knock(this.names[this.turn++ % this.names.length]!);
+    if (this.turn <= 5) await this.logins.act(this.turn);
   }
 
   private async knock(name: string): Promise<void> {
     const { server, report } = this;
-    const client = createClient({ clock: { now: () => 0 } });
-    const receivers: LinkReceiver[] = [];
-    const end = (own: number): Link => ({
-      datagramBytes: 0,
-      bufferedBytes: 0,
-      listen: (receiver) => void (receivers[own] = receiver),
-      send: (bytes) => receivers[1 - own]!.receive(bytes),
-      close: () => {},
-    });
-    server.accept(end(0));
     this.counts.add(`stranger: ${name}`);
-    client.connect(() => end(1), { data: name }).catch(() => {});
-    await setImmediate();
+    const client = await openPage(server, { data: name });
     const told = client.disconnectReason?.message;
     if (told !== STRANGERS[name]!.told) report(`A stranger was told "${told}" when ${name}.`);
     if (server.players.some(({ data }) => data === name)) report(`A stranger stays, although ${name}.`);

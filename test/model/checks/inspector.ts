@@ -6,6 +6,7 @@ import type { Model } from "../rules/model.js";
 import type { Visibility } from "../rules/visibility.js";
 import { CallbackCheck } from "./callbacks.js";
 import type { Check, Subject } from "./check.js";
+import { DrawCheck } from "./draws.js";
 import { LastStateCheck } from "./last-state.js";
 import { ItemCheck } from "./items.js";
 import { RequestCheck } from "./requests.js";
@@ -51,6 +52,7 @@ export class Inspector implements Subject {
       new SilentWriteCheck(this),
       new SpawnCheck(this),
       new ItemCheck(this),
+      new DrawCheck(this, model.server),
       new TeleportCheck(this),
       this.sharing,
       callbacks,

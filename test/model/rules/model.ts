@@ -11,7 +11,10 @@ export class Model {
   /** The audiences of chosen entities. */
   readonly audiences = new Map<Entity, readonly string[]>();
 
-  constructor(server: World, sendEvery: number) {
+  constructor(
+    readonly server: World,
+    sendEvery: number,
+  ) {
     this.history = new History(server, sendEvery);
     server.onDespawn(Entity, (entity) => this.noteDeath(entity));
   }

@@ -82,13 +82,12 @@ export class SaveGraph {
     }
     if (patch) this.patches.set(node, patch);
     if (this.depth >= MAX_DEPTH && !patch) {
-      this.deep.add(node);
-      this.apart.set(node, null);
-      this.queue.push(() => this.fill(value, view, node, known !== undefined, undefined));
+      this.putOff(value, view, node, known !== undefined);
       return node;
     }
     this.depth++;
-    this.fill(value, view, node, known !== undefined, patch);
+    if (known) this.fillAgain(value, view, node);
+    else view.fill(value as never, node, patch);
     if (this.depth === 1 && this.queue.length > 0) this.drain();
     this.depth--;
     return node;
@@ -153,8 +152,14 @@ export class SaveGraph {
     this.queue.length = 0;
   }
 
-  private fill(value: object, view: View, node: Node, isAgain: boolean, patch: Patch | undefined): void {
-    if (!isAgain) return view.fill(value as never, node, patch);
+  /** Apart from `write`, where a closure would cost an allocation for every object. */
+  private putOff(value: object, view: View, node: Node, isAgain: boolean): void {
+    this.deep.add(node);
+    this.apart.set(node, null);
+    this.queue.push(() => (isAgain ? this.fillAgain(value, view, node) : view.fill(value as never, node, undefined)));
+  }
+
+  private fillAgain(value: object, view: View, node: Node): void {
     const more = view.create(value as never);
     view.fill(value as never, more, this.patches.get(node));
     // The first view may still be at work on this node, further up the stack.

@@ -32,12 +32,12 @@ export const fromSources = defineConfig({
 /** Files that get a process of their own, in which Vite loads every module. All others share their modules. */
 const ISOLATED = [
   // It measures the heap.
-  "test/networks/greedy-clients.test.ts",
+  "test/server/sessions/greedy-clients.test.ts",
   // It measures what the optimizer makes of one schema, which other schemas would spoil.
   "test/prediction/views.test.ts",
   // They fake the timers behind the one driver that all worlds in a process share.
   "test/transports/many-worlds.test.ts",
-  "test/networks/absent-pages.test.ts",
+  "test/client/absent-pages.test.ts",
   // It loads code that it has just generated.
   "test/plain/random-schemas.test.ts",
   // It loads the runtime twice.

@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { Arena } from "../fixtures/collections/schema/arena.js";
-import { LOSSY, copyOn, forceResync, newGame } from "./worlds.js";
+import { copyIn, forceResync } from "../game.js";
+import { LOSSY, newGame } from "../scenes/collections.js";
 
 const tilesOf = ({ grid }: Arena) => Array.from({ length: 32 * 32 }, (_, i) => grid.get(i % 32, i >> 5));
 
@@ -10,7 +11,7 @@ function watchedArena() {
   const connection = game.connect(LOSSY);
   const arena = game.server.spawn(Arena, ({ grid }) => grid.paint(1, 2, 3));
   game.settle();
-  return { game, connection, arena, copy: copyOn(connection, arena) };
+  return { game, connection, arena, copy: copyIn(connection.client, arena) };
 }
 
 test("a tile grid reaches an early player, a late joiner and a resynced player over lossy links", () => {
@@ -27,8 +28,8 @@ test("a tile grid reaches an early player, a late joiner and a resynced player o
   paintRow(6);
   forceResync(game, connection, () => paintRow(7));
   for (const each of [connection, late]) {
-    expect(tilesOf(copyOn(each, arena))).toEqual(tilesOf(arena));
-    expect(copyOn(each, arena).grid.painted).toBe(97);
+    expect(tilesOf(copyIn(each.client, arena))).toEqual(tilesOf(arena));
+    expect(copyIn(each.client, arena).grid.painted).toBe(97);
   }
 });
 
@@ -72,7 +73,7 @@ test("both sides hear of each transition of a nested state machine once, and a l
   game.settle();
   const expected = ["building>battle", "battle>building", "building>battle", "battle>over"];
   expect(heard).toEqual([expected, expected]);
-  expect(copyOn(late, arena).grid.phase.state).toBe("over");
+  expect(copyIn(late.client, arena).grid.phase.state).toBe("over");
 });
 
 test("a syncable's RPCs have run by the time that the callbacks of their tick do", () => {

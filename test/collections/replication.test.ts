@@ -4,14 +4,15 @@ import { Chest, Stack } from "../fixtures/collections/schema/chest.js";
 import { Gatherer, GathererController, Shelf } from "../fixtures/collections/schema/shelf.js";
 import { mirrorList, mirrorMap, mirrorSet } from "./mirrors.js";
 import { applyEdit, listEdit, mapEdit, setEdit } from "./random-edits.js";
-import { LOSSY, copyOn, forceResync, newGame } from "./worlds.js";
+import { copyIn, forceResync } from "../game.js";
+import { LOSSY, newGame } from "../scenes/collections.js";
 
 function watchedShelf(fill: (shelf: Shelf) => void = () => {}) {
   const game = newGame();
   const shelf = game.server.spawn(Shelf, fill);
   const connection = game.connect({ kind: "datagram" });
   game.settle();
-  return { game, shelf, connection, copy: copyOn(connection, shelf) };
+  return { game, shelf, connection, copy: copyIn(connection.client, shelf) };
 }
 
 test("each collection matches its native twin under random edits, loss, late joins and resyncs", () => {
@@ -26,7 +27,7 @@ test("each collection matches its native twin under random edits, loss, late joi
     const first = game.connect(LOSSY);
     const connections = [first];
     game.settle();
-    const copy = copyOn(first, shelf);
+    const copy = copyIn(first.client, shelf);
     const mirrors = { list: mirrorList(copy.list), map: mirrorMap(copy.map), set: mirrorSet(copy.set) };
 
     for (const [triples, then] of all) {
@@ -42,7 +43,8 @@ test("each collection matches its native twin under random edits, loss, late joi
     }
     game.settle();
     for (const name of names) {
-      for (const connection of connections) expect([...copyOn(connection, shelf)[name]]).toEqual([...twins[name]]);
+      for (const connection of connections)
+        expect([...copyIn(connection.client, shelf)[name]]).toEqual([...twins[name]]);
       expect(mirrors[name].copy).toEqual(twins[name]);
       expect(mirrors[name].faults).toEqual([]);
     }
@@ -87,12 +89,12 @@ test("a list that is filled in the spawn hook has each item once, also after thr
   const shelf = game.server.spawn(Shelf, ({ list }) => list.push(1, 2));
   shelf.list.push(3);
   game.settle();
-  const { calls } = mirrorList(copyOn(connection, shelf).list);
+  const { calls } = mirrorList(copyIn(connection.client, shelf).list);
   let resyncs = 0;
   connection.client.on("resync", () => resyncs++);
   for (let i = 0; i < 3; i++) forceResync(game, connection);
   expect(resyncs).toBe(3);
-  expect([...copyOn(connection, shelf).list]).toEqual([1, 2, 3]);
+  expect([...copyIn(connection.client, shelf).list]).toEqual([1, 2, 3]);
   expect(calls).toEqual([]);
 });
 
@@ -131,7 +133,7 @@ test.each(["list", "map", "set"] as const)("one edit to a %s of 10,000 items cos
   else shelf[name].set(5000, 1);
   expect(bytesOfTenTicks() - idle).toBeLessThanOrEqual(16);
   game.settle();
-  expect([...copyOn(connection, shelf)[name]]).toEqual([...shelf[name]]);
+  expect([...copyIn(connection.client, shelf)[name]]).toEqual([...shelf[name]]);
 });
 
 test("structs, ranges and string keys arrive as they are declared", () => {
@@ -141,7 +143,7 @@ test("structs, ranges and string keys arrive as they are declared", () => {
   chest.stacks.edit(0, (stack) => (stack.count += 4));
   chest.prices.set("sword", 12.34);
   game.settle();
-  const { stacks, prices } = copyOn(connection, chest);
+  const { stacks, prices } = copyIn(connection.client, chest);
   expect(stacks.at(0)).toStrictEqual(Object.assign(new Stack(), { count: 5 }));
   expect(prices.get("sword")).toBeCloseTo(12.3, 9);
 });
@@ -153,7 +155,7 @@ test("an owner-only list with an initializer is empty for others, and follows a 
   const codes = connections.map(({ player }) => {
     game.server.setOwner(chest, player);
     game.settle();
-    return connections.map((connection) => copyOn(connection, chest).code.join(""));
+    return connections.map((connection) => copyIn(connection.client, chest).code.join(""));
   });
   expect(codes).toEqual([
     ["123", ""],
@@ -170,14 +172,17 @@ test("references in collections follow their entities out of view, back, and to 
   const seenAfter = (action: (entity: Shelf | Chest) => void) => {
     [neighbour, linked].forEach(action);
     game.settle();
-    return [copy.neighbours.map((one) => one && one.id), [...copyOn(connection, chest).linked].map(({ id }) => id)];
+    return [
+      copy.neighbours.map((one) => one && one.id),
+      [...copyIn(connection.client, chest).linked].map(({ id }) => id),
+    ];
   };
   const all = [[neighbour.id], [linked.id, chest.id]];
   const without = [[null], [chest.id]];
   expect(seenAfter(() => {})).toEqual(all);
   expect(seenAfter((entity) => game.server.setVisible(connection.player, entity, false))).toEqual(without);
   expect(seenAfter((entity) => game.server.setVisible(connection.player, entity, true))).toEqual(all);
-  expect(copy.neighbours.at(0)).toBe(copyOn(connection, neighbour));
+  expect(copy.neighbours.at(0)).toBe(copyIn(connection.client, neighbour));
   expect(seenAfter((entity) => entity.destroy())).toEqual(without);
 });
 
@@ -187,7 +192,7 @@ test("an owner hears of each predicted item once, before the server has it", () 
   const gatherer = game.server.spawn(Gatherer);
   game.server.spawnController(GathererController, connection.player, gatherer);
   game.step(90);
-  const { berries } = copyOn(connection, gatherer);
+  const { berries } = copyIn(connection.client, gatherer);
   const { calls } = mirrorList(berries);
   const { pendingInput } = connection.client.controller(GathererController)!;
   pendingInput.gather = true;
@@ -206,7 +211,7 @@ test("a client's edit that the server never makes is undone", () => {
   const gatherer = game.server.spawn(Gatherer, ({ berries }) => berries.push(7));
   game.server.spawnController(GathererController, connection.player, gatherer);
   game.step(30);
-  const { berries } = copyOn(connection, gatherer);
+  const { berries } = copyIn(connection.client, gatherer);
   berries.unshift(1);
   game.step(10);
   expect([...berries]).toEqual([7]);

@@ -1,7 +1,8 @@
 import { SyncTimer } from "netgen";
 import { expect, test } from "vitest";
 import { Chest } from "../fixtures/collections/schema/chest.js";
-import { type Game, copyOn, newGame } from "./worlds.js";
+import { copyIn } from "../game.js";
+import { type Game, newGame } from "../scenes/collections.js";
 
 function ticksUntilDone(game: Game, timer: SyncTimer): number {
   let ticks = 0;
@@ -51,7 +52,7 @@ test("a paused timer stands still on both sides, and runs the rest when it is re
     isPaused: true,
     isDone: false,
   };
-  expect([readings(chest.lock), readings(copyOn(connection, chest).lock)]).toEqual([paused, paused]);
+  expect([readings(chest.lock), readings(copyIn(connection.client, chest).lock)]).toEqual([paused, paused]);
   chest.lock.resume();
   expect(ticksUntilDone(game, chest.lock)).toBe(45);
   chest.lock.stop();
@@ -66,7 +67,7 @@ test("a running timer costs no bytes, and runs out on clients", () => {
     game.step(30);
     const before = connection.link.bytesToClient;
     game.step(90);
-    return { bytes: connection.link.bytesToClient - before, isDone: copyOn(connection, chest).lock.isDone };
+    return { bytes: connection.link.bytesToClient - before, isDone: copyIn(connection.client, chest).lock.isDone };
   });
   expect(running).toEqual({ bytes: idle!.bytes, isDone: true });
 });

@@ -8,7 +8,7 @@ import { WireError } from "../../runtime/wire/wire-error.js";
 import { protocol } from "../fixtures/plain/generated/index.js";
 import { Blade, type Item, type Skill } from "../fixtures/plain/schema/items.js";
 import { Random } from "../model/script/random.js";
-import { potion, start, sword } from "./game.js";
+import { potion, start, sword } from "../scenes/plain.js";
 
 const skill = (name: string, ...next: Skill[]): Skill => ({ name, next });
 

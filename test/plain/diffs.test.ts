@@ -12,7 +12,7 @@ import { SILENT_GUARD } from "../../runtime/wire/values/guard.js";
 import { protocol } from "../fixtures/plain/generated/index.js";
 import { Hero, Museum, Pet } from "../fixtures/plain/schema/hero.js";
 import { type Item, Stone } from "../fixtures/plain/schema/items.js";
-import { potion, start, sword } from "./game.js";
+import { potion, start, sword } from "../scenes/plain.js";
 
 const ACCESS = { role: OWNER, groups: [true] };
 const swords = (count: number) => Array.from({ length: count }, (_, n) => sword(n));

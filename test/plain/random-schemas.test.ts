@@ -1,6 +1,6 @@
 /** A few of the schemas and games that `npm run fuzz` plays. */
 import { expect, test } from "vitest";
-import { playRandomWrites } from "./random/game.js";
+import { playRandomWrites } from "./random/play.js";
 import { randomSchema } from "./random/schema.js";
 
 test("under loss, a client holds the server's random data of random types at every tick", async () => {

@@ -2,7 +2,7 @@ import { Quaternion } from "netgen";
 import { expect, test } from "vitest";
 import { Hero, Museum, NO_STATS, Pet, Puppet } from "../fixtures/plain/schema/hero.js";
 import { Blade, Gear, Landmark, Pose, Tile, Vector } from "../fixtures/plain/schema/items.js";
-import { potion, start, sword } from "./game.js";
+import { potion, start, sword } from "../scenes/plain.js";
 
 const blade = (edge: number) => Object.assign(new Blade(), { name: "blade", edge });
 

@@ -6,6 +6,7 @@ import { SILENT_GUARD } from "../../runtime/wire/values/guard.js";
 import { WireError } from "../../runtime/wire/wire-error.js";
 import { protocol } from "../fixtures/unbounded/generated/index.js";
 import { type Json, Level, type Link, type Load, Note, Pad } from "../fixtures/unbounded/schema/level.js";
+import { warningsOf } from "../game.js";
 
 const LONG = 5000;
 const text = "é".repeat(LONG);
@@ -110,8 +111,7 @@ test("a client may send more where the game has declared it", async () => {
 
 test("an input is cut at 4,096, with a warning", () => {
   const { game, client, player } = start();
-  const warnings: string[] = [];
-  client.on("warning", (warning) => warnings.push(warning));
+  const warnings = warningsOf(client);
   const pad = game.server.spawnController(Pad, player, null as never);
   game.step(10);
   client.controller(Pad)!.pendingInput.chat = "x".repeat(LONG);

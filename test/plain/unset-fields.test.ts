@@ -5,6 +5,7 @@ import { BitWriter } from "../../runtime/wire/bits/bit-writer.js";
 import { SILENT_GUARD } from "../../runtime/wire/values/guard.js";
 import { protocol } from "../fixtures/unbounded/generated/index.js";
 import { Blank, Fighter, Pad, Size } from "../fixtures/unbounded/schema/level.js";
+import { warningsOf } from "../game.js";
 
 const ZEROS = {
   x: 0,
@@ -24,8 +25,7 @@ const fieldsOf = (blank: Blank) => Object.fromEntries(Object.keys(ZEROS).map((ke
 
 function start(isOwned = false) {
   const game = createTestGame(protocol);
-  const warnings: string[] = [];
-  game.server.on("warning", (text) => warnings.push(text));
+  const warnings = warningsOf(game.server);
   const blank = game.server.spawn(Blank);
   const { client, player } = game.connect({ latencyMs: 50 });
   const pad = isOwned ? game.server.spawnController(Pad, player, blank) : null;

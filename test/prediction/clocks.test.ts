@@ -2,7 +2,15 @@ import { createTestGame } from "netgen/testing";
 import { describe, expect, test } from "vitest";
 import { createServer, protocol } from "../fixtures/prediction/generated/index.js";
 import { Hero, Rules, type Target } from "../fixtures/prediction/schema/index.js";
-import { type Arena, type ArenaOptions, BAD_LINK, SEND_RATES, TICK_RATE, arena, stepsOf } from "./arena.js";
+import {
+  type Arena,
+  type ArenaOptions,
+  BAD_LINK,
+  SEND_RATES,
+  TICK_RATE,
+  arena,
+  stepsOf,
+} from "../scenes/prediction.js";
 
 const TICK_MS = 1000 / TICK_RATE;
 

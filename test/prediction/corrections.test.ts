@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Ball, Crate } from "../fixtures/shared/schema/index.js";
-import { TICK_RATE, pitch } from "./pitch.js";
+import { TICK_RATE, pitch } from "../scenes/shared.js";
 
 function owning(type: typeof Ball | typeof Crate) {
   const { game, server, join } = pitch();

@@ -1,6 +1,15 @@
 import { describe, expect, test } from "vitest";
 import { type Hero, Target } from "../fixtures/prediction/schema/index.js";
-import { type ArenaOptions, BAD_LINK, MATRIX, TICK_RATE, arena, seeded, shareOf, stepsOf } from "./arena.js";
+import {
+  type ArenaOptions,
+  BAD_LINK,
+  MATRIX,
+  TICK_RATE,
+  arena,
+  seeded,
+  shareOf,
+  stepsOf,
+} from "../scenes/prediction.js";
 
 const MINUTE = 60 * TICK_RATE;
 const STEP = 0.01;

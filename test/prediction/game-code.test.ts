@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Bullet, Hero, Target } from "../fixtures/prediction/schema/index.js";
-import { arena } from "./arena.js";
+import { arena } from "../scenes/prediction.js";
 
 test("a predicted RPC does not swallow the server's call with other arguments", () => {
   let at = Infinity;

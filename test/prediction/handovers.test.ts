@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Ball, Crate, Puck } from "../fixtures/shared/schema/index.js";
-import { stepsOf } from "./arena.js";
-import { TICK_RATE, pitch } from "./pitch.js";
+import { stepsOf } from "../scenes/prediction.js";
+import { TICK_RATE, pitch } from "../scenes/shared.js";
 
 /** At a speed of 10 a frame moves 0.17, and the clocks are about 2 apart. */
 function expectSmooth(frames: readonly number[]) {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { testPortOf } from "../../runtime/client/tool-access.js";
 import { Hero, Target } from "../fixtures/prediction/schema/index.js";
-import { type ArenaOptions, BAD_LINK, SEND_RATES, arena } from "./arena.js";
+import { type ArenaOptions, BAD_LINK, SEND_RATES, arena } from "../scenes/prediction.js";
 
 interface Shot {
   readonly tick: number;

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { Bullet, type Hero } from "../fixtures/prediction/schema/index.js";
-import { type Arena, type ArenaOptions, BAD_LINK, TICK_RATE, arena, seeded } from "./arena.js";
+import { type Arena, type ArenaOptions, BAD_LINK, TICK_RATE, arena, seeded } from "../scenes/prediction.js";
 
 /** A hero whose shots last for `lifetime` ticks. `bangs` has the client's tick for each sound. */
 function gunfight(options: ArenaOptions, lifetime = 20) {

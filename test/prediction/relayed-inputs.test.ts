@@ -1,7 +1,7 @@
 import type { Link } from "netgen";
 import { expect, test } from "vitest";
 import { Driver, type Seat, SeenDriver, TeamDriver, UnseenDriver } from "../fixtures/shared/schema/index.js";
-import { TICK_RATE, pitch } from "./pitch.js";
+import { TICK_RATE, pitch } from "../scenes/shared.js";
 
 test("others repeat a driver's newest input, and are corrected only when it changes", () => {
   const { game, server, join } = pitch();

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { Bullet, Hero, Target } from "../fixtures/prediction/schema/index.js";
-import { SEND_RATES, arena, stepsOf } from "./arena.js";
+import { SEND_RATES, arena, stepsOf } from "../scenes/prediction.js";
 
 function loot(hero: Hero): void {
   if (hero.roll !== 0) return;

@@ -1,8 +1,8 @@
 import { timerAt } from "netgen";
 import { expect, test } from "vitest";
 import { Match } from "../fixtures/shared/schema/index.js";
-import { stepsOf } from "./arena.js";
-import { TICK_RATE, pitch } from "./pitch.js";
+import { stepsOf } from "../scenes/prediction.js";
+import { TICK_RATE, pitch } from "../scenes/shared.js";
 
 test("a countdown that is read at serverTime ends within 20 ms of the server's, whatever the round trip", () => {
   const { game, server, join } = pitch();

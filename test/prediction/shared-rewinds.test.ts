@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { Ball, Crate } from "../fixtures/shared/schema/index.js";
-import { TICK_RATE, pitch } from "./pitch.js";
+import { warningsOf } from "../game.js";
+import { TICK_RATE, pitch } from "../scenes/shared.js";
 
 /** A ball and a crate move side by side, and a player shoots on every tick. */
 function range() {
@@ -73,8 +74,7 @@ test("the server rewinds everything for a client that does not predict", () => {
 
 test("setPredicted warns of an entity that only its owner can predict", () => {
   const { client, seen, server } = range();
-  const warnings: string[] = [];
-  client.on("warning", (text) => warnings.push(text));
+  const warnings = warningsOf(client);
   client.setPredicted(seen(server.entities(Crate)[0]!), true);
   expect(warnings).toEqual([
     expect.stringContaining('only its owner can predict a Crate. Mark the class with predict: "all"'),

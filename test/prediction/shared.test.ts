@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { Ball, Bot, Car, Crate } from "../fixtures/shared/schema/index.js";
-import { SEND_RATES, stepsOf } from "./arena.js";
-import { TICK_RATE, pitch } from "./pitch.js";
+import { SEND_RATES, stepsOf } from "../scenes/prediction.js";
+import { TICK_RATE, pitch } from "../scenes/shared.js";
 
 describe('an entity with predict: "all"', () => {
   test.each(SEND_RATES)("is drawn under its rider, with a state every %i ticks", (sendEvery) => {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Ball, Car, Crate, Puck } from "../fixtures/shared/schema/index.js";
-import { BAD_LINK, SEND_RATES, seeded } from "./arena.js";
-import { TICK_RATE, pitch } from "./pitch.js";
+import { BAD_LINK, SEND_RATES, seeded } from "../scenes/prediction.js";
+import { TICK_RATE, pitch } from "../scenes/shared.js";
 
 test.each([false, true])("a right prediction is replayed only without skipReplays: %s", (skipReplays) => {
   let replayed = 0;

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { Bullet, Command, type Hero, Turret } from "../fixtures/prediction/schema/index.js";
-import { type Arena, type ArenaOptions, SEND_RATES, arena, stepsOf } from "./arena.js";
+import { type Arena, type ArenaOptions, SEND_RATES, arena, stepsOf } from "../scenes/prediction.js";
 
 function shoot(hero: Hero): Bullet {
   return hero.world.spawn(Bullet, (bullet) => (bullet.x = hero.x));

@@ -2,7 +2,7 @@ import { getHeapSpaceStatistics } from "node:v8";
 import { Quaternion } from "netgen";
 import { describe, expect, expectTypeOf, test } from "vitest";
 import { Target, Vector } from "../fixtures/prediction/schema/index.js";
-import { MATRIX, TICK_RATE, arena, stepsOf } from "./arena.js";
+import { MATRIX, TICK_RATE, arena, stepsOf } from "../scenes/prediction.js";
 
 const TURN = 2 * Math.PI;
 

@@ -2,7 +2,8 @@ import { describe, expect, test, vi } from "vitest";
 import type { GameError } from "netgen";
 import { createServer } from "../fixtures/model/generated/index.js";
 import { Actor, Bot, Clock, Crate, Parcel, Rock, Shop, Spy } from "../fixtures/model/schema/index.js";
-import { errorsOf, fail, journalOf, startGame, startWithClient } from "./game.js";
+import { errorsOf, fail } from "../game.js";
+import { journalOf, startGame, startWithClient } from "../scenes/model.js";
 
 const messages = (errors: GameError[]) => errors.map((error) => error.message.replace(/ at tick \d+/, ""));
 

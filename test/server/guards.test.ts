@@ -2,7 +2,7 @@
 import { type Player, RequestError } from "netgen";
 import { describe, expect, test } from "vitest";
 import { Actor, Crate, Driver, Journal, Rock } from "../fixtures/model/schema/index.js";
-import { journalOf, startGame, startWithClient } from "./game.js";
+import { journalOf, startGame, startWithClient } from "../scenes/model.js";
 
 const NOT_ADMITTED = { code: "refused", message: "The server could not admit the player." };
 

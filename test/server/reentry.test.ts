@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { Actor, Crate, Driver, Journal, Rock, Spy } from "../fixtures/model/schema/index.js";
-import { errorsOf, startGame, startWithClient } from "./game.js";
+import { errorsOf } from "../game.js";
+import { startGame, startWithClient } from "../scenes/model.js";
 
 /** A veteran who owns a spy and drives a hero, and something of each kind for game code to act on. */
 function startScene(sendEvery: number) {

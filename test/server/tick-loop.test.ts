@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { createServer } from "../fixtures/model/generated/index.js";
-import { errorsOf } from "./game.js";
+import { errorsOf } from "../game.js";
 
 function startLoop(options: Parameters<typeof createServer>[0] = {}) {
   let nowMs = 12_345.678;

@@ -3,7 +3,7 @@ import type { Link } from "netgen";
 import { BASELINE, DELTA, messageType } from "../../runtime/wire/messages/message-type.js";
 import { createClient } from "../fixtures/model/generated/index.js";
 import { Actor, Bot, Clock, Driver, Journal, Rock, Spy, StoppedClock } from "../fixtures/model/schema/index.js";
-import { journalOf, startGame, startWithClient } from "./game.js";
+import { journalOf, startGame, startWithClient } from "../scenes/model.js";
 
 /** Joins a client between two ticks, over a link that notes what the server does with it. */
 function joinByHand({ server, journal, game }: ReturnType<typeof startGame>, name: string) {

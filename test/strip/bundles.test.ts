@@ -1,7 +1,7 @@
 import { cpSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { type Files, createProject, errorsOf, writeFiles } from "../codegen/project.js";
-import { NETGEN, VAULT, bundle, createGame, planted, plantedIn, run } from "./game.js";
+import { NETGEN, VAULT, bundle, createGame, planted, plantedIn, run } from "./project.js";
 
 const ALL = plantedIn("SECRET", VAULT);
 const PRACTICE = 'import { createServer } from "../generated/index.js"; export const start = () => createServer();';

@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from "vitest";
-import { NETGEN, createGame, run } from "./game.js";
+import { NETGEN, createGame, run } from "./project.js";
 
 /** Bodies of a method. A client must lose each S, and log each P exactly as it does without the plugin. */
 const GUARDED = [

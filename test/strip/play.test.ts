@@ -4,7 +4,7 @@ import { createServer } from "../../generated/index.js";
 import { SimulatedLink } from "../../runtime/testing/test-link.js";
 import { VirtualClock, seededRandom } from "../../runtime/testing/virtual-clock.js";
 import { REPOSITORY } from "../codegen/project.js";
-import { run } from "./game.js";
+import { run } from "./project.js";
 
 const contents = `export { createClient } from "./generated/index.js";
   export { Entity } from "netgen";

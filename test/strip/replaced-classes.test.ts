@@ -1,6 +1,6 @@
 import { createTestGame } from "netgen/testing";
 import { beforeAll, expect, test } from "vitest";
-import { NETGEN, createGame, run } from "./game.js";
+import { NETGEN, createGame, run } from "./project.js";
 
 let schema: Record<string, any>;
 

@@ -4,7 +4,7 @@ import { RedisDriver } from "@colyseus/redis-driver";
 import { RedisPresence } from "@colyseus/redis-presence";
 import { WebSocketTransport } from "@colyseus/ws-transport";
 import { NetgenRoom } from "netgen/colyseus";
-import { createGame } from "../transports/game.js";
+import { createGame } from "../scenes/network.js";
 
 class WalkRoom extends NetgenRoom {
   createServer() {

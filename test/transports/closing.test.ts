@@ -4,7 +4,7 @@ import { persist } from "netgen/saves";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { createClient, createServer } from "../fixtures/bank-1/generated/index.js";
 import { Hero, Pad, shop } from "../fixtures/bank-1/schema/index.js";
-import { createGame } from "./game.js";
+import { createGame } from "../scenes/network.js";
 import { LOOPBACK, play, serve, until } from "./helpers.js";
 
 function gate() {

@@ -11,8 +11,8 @@ import { WebSocket } from "ws";
 import type { ClientOptions } from "ws";
 import { createClient } from "../fixtures/network/generated/index.js";
 import { WalkerController } from "../fixtures/network/schema/walker.js";
-import { createGame } from "./game.js";
-import type { Game, GameOptions } from "./game.js";
+import { createGame } from "../scenes/network.js";
+import type { Game, GameOptions } from "../scenes/network.js";
 
 export const LOOPBACK = "127.0.0.1";
 

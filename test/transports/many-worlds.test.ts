@@ -2,7 +2,7 @@ import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { Receiver } from "ws";
 import { driveTicks } from "../../runtime/transports/hosted-server.js";
 import { MAX_FRAMED_BYTES, frameOf } from "../../runtime/transports/websocket-frame.js";
-import { createGame } from "./game.js";
+import { createGame } from "../scenes/network.js";
 
 /** The time that ticks have taken, which passes without any timer running. */
 let busyMs = 0;

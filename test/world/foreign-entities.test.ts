@@ -2,7 +2,8 @@ import { expect, test } from "vitest";
 import type { Link, LinkReceiver } from "netgen";
 import { createClient, createServer } from "../fixtures/identity/generated/index.js";
 import { Hand, Hero, Item } from "../fixtures/identity/schema/index.js";
-import { startGame } from "./game.js";
+import { warningsOf } from "../game.js";
+import { startGame } from "../scenes/identity.js";
 
 /** `foreign` has the same id as this game's own item. */
 const startTwo = () => ({ ...startGame(), foreign: startGame().item });
@@ -121,8 +122,7 @@ test("outside a test game, a client tells its own server's entities from another
   const [item, foreign, hero] = [server.spawn(Item), other.spawn(Item), server.spawn(Hero)];
   const receivers: LinkReceiver[] = [];
   const client = createClient({ clock: { now: () => 0 } });
-  const warnings: string[] = [];
-  client.on("warning", (message) => warnings.push(message));
+  const warnings = warningsOf(client);
   server.on("join", (player) => server.setOwner(hero, player));
   server.accept(linkEnd(receivers, 0));
   const connected = client.connect(() => linkEnd(receivers, 1));

@@ -2,7 +2,7 @@ import * as netgen from "netgen";
 import { describe, expect, test, vi } from "vitest";
 import { createServer, protocol } from "../fixtures/identity/generated/index.js";
 import * as schema from "../fixtures/identity/schema/index.js";
-import { startGame } from "./game.js";
+import { startGame } from "../scenes/identity.js";
 
 const secondPath = "../fixtures/identity/schema/index.js?again";
 const again: typeof schema = await import(secondPath);

@@ -1,7 +1,7 @@
 import { reactive } from "@vue/reactivity";
 import { describe, expect, test } from "vitest";
 import { Hand, Hero, Item } from "../fixtures/identity/schema/index.js";
-import { startGame } from "./game.js";
+import { startGame } from "../scenes/identity.js";
 
 /** Makes a new proxy on each read, and knows nothing of maps and sets. */
 function deepProxy<T extends object>(target: T): T {

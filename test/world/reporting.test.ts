@@ -2,11 +2,8 @@ import { afterEach, expect, test, vi } from "vitest";
 import type { GameError } from "netgen";
 import { Reporter } from "../../runtime/world/reporter.js";
 import { Hero, Item } from "../fixtures/identity/schema/index.js";
-import { startGame } from "./game.js";
-
-function fail(): never {
-  throw new Error("boom");
-}
+import { fail } from "../game.js";
+import { startGame } from "../scenes/identity.js";
 
 function startWithErrors(options?: Parameters<typeof startGame>[0]) {
   const started = startGame(options);

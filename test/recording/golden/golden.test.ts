@@ -1,4 +1,4 @@
-// The golden recordings come from ./game.ts. netgen 0.1.0 wrote that of format 1, and 0.2.0 that of format 2, and those
+// The golden recordings come from ./story.ts. netgen 0.1.0 wrote that of format 1, and 0.2.0 that of format 2, and those
 // never change. After a change to a format that is not released yet, run `npm run golden:recording`.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";

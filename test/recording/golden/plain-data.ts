@@ -2,7 +2,7 @@ import { FORMAT_VERSION } from "../../../runtime/recording/chunks.js";
 import { protocol } from "../../fixtures/golden-2/generated/index.js";
 import { Blade, Ball, Museum, Rapier, Stance, Tile, Vector } from "../../fixtures/golden-2/schema/index.js";
 import type { Item } from "../../fixtures/golden-2/schema/index.js";
-import { type Extras, recordGoldenGame, rotationOf } from "./game.js";
+import { type Extras, recordGoldenGame, rotationOf } from "./story.js";
 
 const itemOf = (n: number): Item =>
   n % 2 ? { kind: "potion", heal: n } : { kind: "sword", damage: n * 1000, gems: [{}, { power: n / 3 }] };

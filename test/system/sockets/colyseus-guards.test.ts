@@ -6,7 +6,7 @@ import { WebSocketTransport } from "@colyseus/ws-transport";
 import { RequestError } from "netgen";
 import { NetgenRoom, colyseusConnector } from "netgen/colyseus";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { createGame } from "../../transports/game.js";
+import { createGame } from "../../scenes/network.js";
 import { LOOPBACK, openSocket, play, until } from "../../transports/helpers.js";
 
 const httpServer = createServer();

@@ -8,7 +8,7 @@ import { NetgenRoom, colyseusConnector } from "netgen/colyseus";
 import { expect, onTestFinished, test, vi } from "vitest";
 import type { WebSocket } from "ws";
 import { Walker } from "../../fixtures/network/schema/walker.js";
-import { type Game, createGame } from "../../transports/game.js";
+import { type Game, createGame } from "../../scenes/network.js";
 import { LOOPBACK, play, until } from "../../transports/helpers.js";
 
 const PING_MS = 100;

@@ -7,7 +7,7 @@ import { RequestError } from "netgen";
 import { NetgenRoom, colyseusConnector } from "netgen/colyseus";
 import { type Persistence, persist } from "netgen/saves";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { createGame } from "../../transports/game.js";
+import { createGame } from "../../scenes/network.js";
 import { LOOPBACK, play, until } from "../../transports/helpers.js";
 
 const httpServer = createServer();

@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { WebSocket, WebSocketServer } from "ws";
 import { driveTicks } from "../../../runtime/transports/hosted-server.js";
 import { createClient } from "../../fixtures/network/generated/index.js";
-import { createGame } from "../../transports/game.js";
+import { createGame } from "../../scenes/network.js";
 import { LOOPBACK, bind, openSocket, play, serve, startProcess, until } from "../../transports/helpers.js";
 import { tcpRelay } from "../../transports/relays.js";
 

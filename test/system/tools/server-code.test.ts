@@ -11,7 +11,7 @@ import { type InlineConfig, build, createServer } from "vite";
 import { describe, expect, onTestFinished, test } from "vitest";
 import webpack from "webpack";
 import { type Files, entityFile, writeFiles } from "../../codegen/project.js";
-import { ALIASES, VAULT, createGame, planted, plantedIn } from "../../strip/game.js";
+import { ALIASES, VAULT, createGame, planted, plantedIn } from "../../strip/project.js";
 
 const PATIENCE = { timeout: 60_000 };
 const ALL = plantedIn("SECRET", VAULT);

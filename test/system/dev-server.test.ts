@@ -186,6 +186,22 @@ describe("the world", () => {
   });
 });
 
+test("a page behind a tunnel is told that the game has thrown, and not the text", async () => {
+  const rules = game.read(RULES);
+  mark("hunter2");
+  await expectOverlay("hunter2");
+  const headers = { "x-forwarded-for": "198.51.100.4" };
+  const socket = new WebSocket((await dev.url).replace("http", "ws"), "vite-hmr", { headers });
+  const heard: string[] = [];
+  socket.on("message", (data) => heard.push(String(data)));
+  await expect.poll(() => heard.join(), PATIENCE).toContain("Its terminal has the details");
+  socket.terminate();
+  expect(heard.join()).not.toContain("hunter2");
+  game.write(RULES, rules);
+  await expectGame();
+});
+
+// Last, since it leaves the dev server on HTTPS.
 describe("after a change to Vite's config", () => {
   test("a cure names the plugin's option", async () => {
     const undo = game.edit("vite.config.ts", "keepWorld", 'schema: "nowhere", keepWorld');
@@ -203,19 +219,4 @@ describe("after a change to Vite's config", () => {
     await page.goto(/https:\/\/127\.0\.0\.1:\d+/.exec(dev.output())![0]);
     await expectGame({ y: 300 });
   });
-});
-
-test("a page behind a tunnel is told that the game has thrown, and not the text", async () => {
-  const rules = game.read(RULES);
-  mark("hunter2");
-  await expectOverlay("hunter2");
-  const headers = { "x-forwarded-for": "198.51.100.4" };
-  const socket = new WebSocket((await dev.url).replace("http", "ws"), "vite-hmr", { headers });
-  const heard: string[] = [];
-  socket.on("message", (data) => heard.push(String(data)));
-  await expect.poll(() => heard.join(), PATIENCE).toContain("Its terminal has the details");
-  socket.terminate();
-  expect(heard.join()).not.toContain("hunter2");
-  game.write(RULES, rules);
-  await expectGame();
 });

@@ -22,6 +22,7 @@ function gameManifest(folder: string, tarball: string, { manifest }: OwnPackage)
     name: words?.join("-") ?? "game",
     private: true,
     type: "module",
+    engines: manifest.engines,
     scripts: {
       dev: "vite",
       test: "vitest run",

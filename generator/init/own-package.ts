@@ -11,6 +11,7 @@ export interface OwnPackage {
   readonly root: string;
   readonly manifest: {
     readonly version: string;
+    readonly engines: Readonly<Record<string, string>>;
     readonly files: readonly string[];
     readonly devDependencies: Readonly<Record<string, string>>;
   };

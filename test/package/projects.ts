@@ -1,9 +1,10 @@
 import { execFile } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 export const REPOSITORY = join(import.meta.dirname, "../..");
-const SOURCES = ["runtime", "generator", "scripts", "docs", "LICENSE", "README.md", ".gitignore"];
+const SOURCES = ["runtime", "generator", "scripts", "other-version.js", ".gitignore"];
+const TEXTS = ["docs", "LICENSE", "README.md", "CHANGELOG.md"];
 const CONFIGS = ["package.json", "package-lock.json", "tsconfig.json", "tsconfig.build.json"];
 
 /** A user's shell: without what npm and vitest set for this run. */
@@ -43,7 +44,7 @@ export function npx(cwd: string, ...args: string[]): Promise<string> {
 /** What a build needs, copied so that building leaves the repository's own dist alone. */
 export function copySources(scratch: string): string {
   const copy = mkdtempSync(join(scratch, "netgen-"));
-  for (const name of [...SOURCES, ...CONFIGS].filter((source) => existsSync(join(REPOSITORY, source)))) {
+  for (const name of [...SOURCES, ...TEXTS, ...CONFIGS]) {
     cpSync(join(REPOSITORY, name), join(copy, name), { recursive: true });
   }
   return copy;

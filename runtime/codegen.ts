@@ -22,7 +22,7 @@ export type { FormatOneSchema } from "./world/schema/format-1.js";
 export { type AudienceCode, type EntityCode, type StructCode, forClient } from "./world/schema/client-half.js";
 export { type PrivatePart, type ServerHalf, forServer } from "./world/schema/server-half.js";
 export type { HeldFields, Protocol, Watch } from "./world/schema/protocol.js";
-export { TapQueue } from "./client/inputs/tap-queue.js";
+export * from "./client/features.js";
 export { Sharing } from "./world/simulation/sharing.js";
 
 // The classes of netgen's own that a field's type can name.

@@ -1,4 +1,5 @@
 import { Server, WebClient } from "netgen/codegen/v2";
+import { featuresFor } from "../../runtime/client/features-for.js";
 import { playAll } from "../../runtime/client/tool-access.js";
 import { VirtualClock } from "../../runtime/testing/virtual-clock.js";
 import { protocol } from "../generated/inventory/index.js";
@@ -10,7 +11,7 @@ import { type Audience, type Inventories, PLAYERS } from "./edits.js";
 export function netgenInventories(audience: Audience): Inventories & { readonly heroes: readonly Hero[] } {
   const clock = new VirtualClock();
   const server = new Server(protocol, { clock, seed: 1, limits: { maxJoinsPerSecond: PLAYERS } });
-  const client = new WebClient(protocol, { clock });
+  const client = new WebClient(protocol, { clock }, featuresFor(protocol));
   const clientLink = new FakeLink("stream", { take: () => {} });
   void client.connect(() => clientLink);
   let bytes = 0;

@@ -1,5 +1,6 @@
 import type { Client, Entity } from "netgen";
 import { Server, WebClient } from "netgen/codegen/v2";
+import { featuresFor } from "../../runtime/client/features-for.js";
 import { playAll } from "../../runtime/client/tool-access.js";
 import { VirtualClock } from "../../runtime/testing/virtual-clock.js";
 import { type LinkKind, SEED, TICK_MS, type Workload, ackAgeOf, mutedUnitsOf } from "../workloads/definitions.js";
@@ -85,7 +86,8 @@ class NetgenReader implements Reader {
 
   constructor(workload: Workload, linkKind: LinkKind) {
     this.link = new FakeLink(linkKind, new Sink());
-    this.client = new WebClient(SCHEMAS[workload.schema].protocol, { clock: this.clock });
+    const { protocol } = SCHEMAS[workload.schema];
+    this.client = new WebClient(protocol, { clock: this.clock }, featuresFor(protocol));
     this.client.on("error", fail);
     this.client.on("status", (_status, reason) => reason && fail(reason));
     this.client.connect(() => this.link).catch(fail);

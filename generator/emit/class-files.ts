@@ -120,7 +120,7 @@ export function structFile(struct: StructDescription, travels: boolean, scope: S
     code: tallObject({
       ...identity,
       codec: row && unlessEmpty({ ...row.readers, ...row.writers }),
-      once: once && sparseObject({ fields: once, sums, create: "create", Queue: "TapQueue" }),
+      once: once && sparseObject({ fields: once, sums, create: "create" }),
     }),
   };
 }

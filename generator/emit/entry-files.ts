@@ -5,6 +5,7 @@ import { classesNamedBy, findStruct, memberTypesOf, typesIn } from "../../runtim
 import type * as described from "../../runtime/world/schema/description.js";
 import { structIdentity } from "./class-files.js";
 import { dataLiteral } from "./data.js";
+import { featuresOf } from "./features.js";
 import { importSpecifier } from "./file-names.js";
 import { withShapes } from "./layout.js";
 import { markerList } from "./markers.js";
@@ -71,6 +72,7 @@ export function clientFile(
   const dataKey = playerData && `data:${schema.hash}:${importSpecifier(outDir, playerData.module)}`;
   return {
     protocol,
+    features: inlineList(featuresOf(scope.project)) ?? "[]",
     types: [...views.map(({ view }) => view), "Schema"].join(", "),
     groupType: groups.map(quote).join(" | ") || "never",
     viewType: views.map(({ name, view }) => `readonly [${instanceType(name, scope)}, ${view}]`).join(" | ") || "never",

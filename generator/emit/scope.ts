@@ -15,10 +15,17 @@ const RUNTIME_VALUES = [
   "forClient",
   "forServer",
   "Sharing",
-  "TapQueue",
+  "interpolationFeature",
+  "lagCompensationFeature",
+  "predictedSpawnFeature",
+  "requestFeature",
+  "rpcFeature",
+  "sharedPredictionFeature",
+  "syncableFeature",
+  "tapFeature",
 ];
 const RUNTIME_TYPES =
-  `Access AnyClass AudienceCode BitReader BitWriter Client ClientOptions EntityCode FormatOneSchema Guard
+  `Access AnyClass AudienceCode BitReader BitWriter Client ClientFeatures ClientOptions EntityCode FormatOneSchema Guard
   HashedDeclarations HeldFields Live PlainType PrivatePart Protocol Referent Resolver Rotation Rows ServerHalf ServerOptions
   StructCode Watch`.split(/\s+/);
 const DECLARED_OR_GLOBAL = `Data Fields MutableView Register Result Schema View code serverHalf

@@ -2,6 +2,7 @@
  * The parts of a client that only some schemas need. The generated `createClient` names its schema's features, and the
  * rest of the client imports only their types, so a bundler leaves out all others. `features-for.ts` has the rules.
  */
+import { SendingKind } from "../world/schema/sending-kind.js";
 import type { EntityFeatures } from "./entities/entity-parts.js";
 import { Rpcs } from "./entities/rpcs.js";
 import { Syncables } from "./entities/syncables.js";
@@ -16,11 +17,12 @@ import { SwitchSender } from "./session/switch-sender.js";
 import { LagCompensation } from "./views/lag-compensation.js";
 import { Views } from "./views/views.js";
 
-/** The classes that one feature brings, or those of several. */
+/** Private to netgen. The classes that one feature brings, or those of several. */
 export interface ClientFeatures extends EntityFeatures, PredictionFeatures {
   readonly LagCompensation?: typeof LagCompensation;
   readonly Requests?: typeof Requests;
   readonly RpcPlayback?: typeof RpcPlayback;
+  readonly SendingKind?: typeof SendingKind;
   readonly SwitchSender?: typeof SwitchSender;
   readonly TapQueue?: typeof TapQueue;
   readonly Views?: typeof Views;
@@ -29,8 +31,8 @@ export interface ClientFeatures extends EntityFeatures, PredictionFeatures {
 export const interpolationFeature: ClientFeatures = { Views };
 export const lagCompensationFeature: ClientFeatures = { LagCompensation };
 export const predictedSpawnFeature: ClientFeatures = { PredictedSpawns };
-export const requestFeature: ClientFeatures = { Requests };
-export const rpcFeature: ClientFeatures = { Rpcs, RpcPlayback, PredictedCalls };
+export const requestFeature: ClientFeatures = { SendingKind, Requests };
+export const rpcFeature: ClientFeatures = { SendingKind, Rpcs, RpcPlayback, PredictedCalls };
 export const sharedPredictionFeature: ClientFeatures = { SharedPrediction, SwitchSender };
 export const syncableFeature: ClientFeatures = { Syncables };
 export const tapFeature: ClientFeatures = { TapQueue };

@@ -40,7 +40,7 @@ export function buildLastingParts(
   const limits = withDefaults("limits", DEFAULT_LIMITS, options.limits);
   const skipsReplays = options.skipReplays ?? false;
 
-  const kinds = new Kinds(protocol, options.classes ?? [], Kind);
+  const kinds = new Kinds(protocol, options.classes ?? [], features.SendingKind ?? Kind);
   const reporter = new Reporter<ClientEvents>(["status", "correction", "resync"], world);
   const registry = new Registry<ClientReplica>(reporter);
   const locals = new Locals(reporter);

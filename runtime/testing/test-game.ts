@@ -1,4 +1,5 @@
 import type { Client } from "../client/client.js";
+import { featuresFor } from "../client/features-for.js";
 import type { ClientOptions } from "../client/settings.js";
 import { playAll, testPortOf } from "../client/tool-access.js";
 import { Server } from "../server/server.js";
@@ -165,13 +166,14 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
     } = options;
     const link = new SimulatedLink(this.time, seededRandom(this.random() * 2 ** 32), this.fail);
     link.configure(conditions);
-    const client = new WebClient(clientHalfOf(this.protocol), {
+    const clientOptions = {
       ...(locals && { locals }),
       classes,
       limits,
       skipReplays,
       clock: this.time,
-    });
+    };
+    const client = new WebClient(clientHalfOf(this.protocol), clientOptions, featuresFor(this.protocol));
     const { reporter } = testPortOf(client).entities;
     reporter.unheard = this.fail;
     // Most test games have the same seed, so that cannot tell them apart.

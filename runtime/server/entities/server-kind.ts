@@ -1,12 +1,12 @@
 import { OWNER, STRANGER, TEAMMATE } from "../../wire/access.js";
 import { Entity } from "../../world/entity.js";
-import { Kind } from "../../world/schema/kinds.js";
 import type { EntityOptions } from "../../world/schema/markers.js";
+import { SendingKind } from "../../world/schema/sending-kind.js";
 
 const EVERYONE = OWNER | TEAMMATE | STRANGER;
 
 /** What only a server asks about an entity class. */
-export class ServerKind extends Kind {
+export class ServerKind extends SendingKind {
   /** Whether a teammate of the owner sees anything that a stranger does not. */
   readonly usesTeams: boolean;
   /** Whether some field is hidden from some player who has the entity. */
@@ -19,7 +19,7 @@ export class ServerKind extends Kind {
   readonly isCommon: boolean;
   readonly priority: number;
 
-  constructor(...args: ConstructorParameters<typeof Kind>) {
+  constructor(...args: ConstructorParameters<typeof SendingKind>) {
     super(...args);
     const { type } = this;
     const roles = [type.roles, ...[...type.fields, ...type.syncables].map(({ audience }) => audience.roles)];

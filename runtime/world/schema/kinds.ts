@@ -1,17 +1,17 @@
 import type { AnyClass } from "../../wire/values/codecs.js";
 import { ExactRows } from "../../wire/values/exact-rows.js";
 import { AiController, Controller, HumanController, Pawn } from "../controllers.js";
-import { type ConcreteClass, Entity, type EntityClass, Singleton, handleOf } from "../entity.js";
-import { define, loadedTwice, prototypesOf } from "../identity.js";
+import { type ConcreteClass, Entity, type EntityClass, Singleton } from "../entity.js";
+import { loadedTwice, prototypesOf } from "../identity.js";
 import { checkMarkers } from "./check-markers.js";
 import { ownMarks } from "./markers.js";
 import { missedOverride } from "./missed-override.js";
-import { type EntityType, ON_ENTITY, type Protocol } from "./protocol.js";
+import { type EntityType, type Protocol } from "./protocol.js";
 
 /** A generated entity type as one world uses it. */
 export class Kind {
-  /** The game's class, or a subclass of it that sends its RPCs and requests. */
-  readonly construct: ConcreteClass;
+  /** The game's class. `SendingKind` writes a subclass here that sends its RPCs and requests. */
+  construct: ConcreteClass;
   readonly updateable: boolean;
   readonly isController: boolean;
   /** Whether a field can hold an entity. */
@@ -38,30 +38,8 @@ export class Kind {
     this.hasCallbacks = [...type.fields, ...type.syncables].some(({ onChange }) => onChange !== null);
     this.restoresFields = type.fields.some(({ rollback }) => rollback === "always");
     this.exactRows = new ExactRows((type.exact?.count ?? 0) + 1);
-    this.construct = withSenders(type, gameClass);
+    this.construct = gameClass;
   }
-}
-
-/** Below the most derived class, an unmarked override is still sent, and a `super` call is not sent again. */
-function withSenders(type: EntityType, gameClass: ConcreteClass): ConcreteClass {
-  if (type.requests.length === 0 && !type.rpcs.some((rpc) => rpc.holder === ON_ENTITY)) return gameClass;
-  const sender = class extends gameClass {};
-  define(sender, "name", gameClass.name);
-  define(sender.prototype, "constructor", gameClass);
-  for (const [index, rpc] of type.rpcs.entries()) {
-    if (rpc.holder !== ON_ENTITY) continue;
-    define(sender.prototype, rpc.name, function (this: Entity, ...args: unknown[]): void {
-      const replica = handleOf(this);
-      replica.host.callRpc(replica, index, args);
-    });
-  }
-  for (const [index, request] of type.requests.entries()) {
-    define(sender.prototype, request.name, function (this: Entity, ...args: unknown[]): unknown {
-      const replica = handleOf(this);
-      return replica.host.callRequest(replica, index, args);
-    });
-  }
-  return sender;
 }
 
 /** A protocol's entity types, checked against their classes, with this side's replacements in place. */

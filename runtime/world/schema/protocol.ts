@@ -33,13 +33,11 @@ export interface StructType {
 /** A struct that a controller takes as its input. */
 export interface InputType<T extends object = object> extends StructType {
   readonly codec: RowCodec<T>;
-  /** `Queue` is the client's `TapQueue`. It comes this way so that a game without `once` fields does not bundle it. */
   readonly once?: {
     readonly fields: readonly string[];
     /** Those of the fields that have `once: "sum"`. */
     readonly sums: readonly string[];
     readonly create: () => object;
-    readonly Queue: unknown;
   };
 }
 

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { createTestGame } from "netgen/testing";
+import { featuresFor } from "../../../runtime/client/features-for.js";
 import { WebClient } from "../../../runtime/transports/web-client.js";
 import { BitReader } from "../../../runtime/wire/bits/bit-reader.js";
 import { readClose } from "../../../runtime/wire/messages/close.js";
@@ -92,7 +93,7 @@ describe("the handshake", () => {
     let asked = 0;
     const { server } = startGame({ admit: () => asked++ });
     const entities = protocol.entities.map((type) => (type.class === Rock ? { ...type, hash: 1 } : type));
-    const client = new WebClient({ ...protocol, entities, hash: "0123456789abcdef" });
+    const client = new WebClient({ ...protocol, entities, hash: "0123456789abcdef" }, {}, featuresFor(protocol));
     await expect(client.connect(() => dial(server))).rejects.toThrow(/netgen codegen.*no match for: Rock\.$/);
     expect([client.disconnectReason?.code, asked]).toEqual(["mismatch", 0]);
   });

@@ -2,6 +2,7 @@
 import type { Link, LinkReceiver } from "../wire/link.js";
 import { ChannelLink } from "./channel-link.js";
 import { isSignal } from "./signals.js";
+import { loadWebSocket } from "./ws-fallback.js";
 
 const OPEN_TIMEOUT_MS = 10_000;
 const MESSAGE_TOO_BIG = 1009;
@@ -9,7 +10,7 @@ const TOO_BIG = { code: "limit", message: "Over the server's limits.maxMessageBy
 
 /** Opens a link to the server at a `ws:` or `wss:` URL. It gains datagrams if the server offers WebRTC. */
 export async function connectWebSocket(url: string, signal?: AbortSignal): Promise<Link> {
-  const Socket = globalThis.WebSocket ?? (await import("ws")).WebSocket;
+  const Socket = globalThis.WebSocket ?? (await loadWebSocket());
   signal?.throwIfAborted();
   const socket = new Socket(url);
   return new Promise((resolve, reject) => {

@@ -4,7 +4,6 @@ import { fixedInitializer, isConst, symbolAt, unwrap } from "../read/symbols.js"
 import { isStatic } from "./members.js";
 import type { Part } from "./parts.js";
 import type { Sources } from "./sources.js";
-import type { Split } from "./split.js";
 import { isAccess, isWritten, lineageOf, nameOf, walk } from "./syntax.js";
 
 /** What code can change: a part's variable, what a parameter or `this` holds, the page, or another package. */
@@ -32,6 +31,16 @@ function walkEvaluated(root: ts.Node, visit: (node: ts.Node) => void): void {
   });
 }
 
+/** Whether evaluating a declaration calls, waits or writes. */
+export function runsCode(declaration: ts.Node): boolean {
+  let runs = false;
+  walkEvaluated(declaration, (each) => {
+    const waits = ts.isAwaitExpression(each) || ts.isYieldExpression(each);
+    runs ||= waits || isCall(each) || ts.isDecorator(each) || isWritten(each);
+  });
+  return runs;
+}
+
 /** Whether a part does something when its module loads, beyond declaring a name. */
 export function acts({ node }: Part): boolean {
   const declares =
@@ -39,11 +48,7 @@ export function acts({ node }: Part): boolean {
     ts.isVariableDeclaration(node) ||
     ts.isExportSpecifier(node) ||
     ts.isClassElement(node);
-  let runs = !declares;
-  walkEvaluated(node, (each) => {
-    runs ||= isCall(each) || ts.isDecorator(each) || ts.isAwaitExpression(each) || isWritten(each);
-  });
-  return runs;
+  return !declares || runsCode(node);
 }
 
 /**
@@ -55,7 +60,7 @@ export class Effects {
 
   constructor(
     private readonly sources: Sources,
-    private readonly split: Split,
+    private readonly split: { partOf(declaration: ts.Node): Part | undefined },
   ) {}
 
   of({ node }: Part): ReadonlySet<Changed> {
@@ -104,7 +109,7 @@ export class Effects {
     const declaration =
       ts.isIdentifier(node) || ts.isPropertyAccessExpression(node) ? this.declarationOf(node) : undefined;
     const part = declaration && this.split.partOf(declaration);
-    if (part && !part.member?.isSaved) return [part];
+    if (part && (!part.member || isStatic(declaration))) return [part];
     if (isAccess(node)) return this.holderOf(node.expression, seen);
     const variable =
       declaration && ts.isBindingElement(declaration) ? ts.walkUpBindingElementsAndPatterns(declaration) : declaration;
@@ -171,9 +176,17 @@ export class Effects {
 
   private ofUnseenCall(callee: ts.Expression, argument: ts.Expression | undefined): Changed[] {
     const declaration = this.declarationOf(callee);
-    if (!declaration || !this.sources.isBuiltIn(declaration)) return ["package", ...this.holderOf(callee)];
+    if (!declaration || !this.sources.isBuiltIn(declaration)) return this.ofPackageCall(callee);
     const name = nameOf(declaration) ?? "";
     if (CHANGES_ARGUMENT.test(name)) return this.holderOf(argument);
     return CHANGES_OBJECT.test(name) ? this.holderOf(callee) : [];
+  }
+
+  /** A package's method is taken to change only its object. In a chain of calls, the first one says whose that is. */
+  private ofPackageCall(callee: ts.Expression): Changed[] {
+    const holders = this.holderOf(callee);
+    const object = isAccess(callee) ? unwrap(callee.expression) : undefined;
+    const isKnown = object && (holders.length > 0 || isCall(object) || object.getText() === "console");
+    return isKnown ? holders : ["package", ...holders];
   }
 }

@@ -67,6 +67,12 @@ function exists(member: Member): boolean {
   return ts.isPropertyDeclaration(member) || member.body !== undefined;
 }
 
+function belongsTo(base: "Entity" | "Syncable", { parent }: ts.PropertyDeclaration, sources: Sources): boolean {
+  return lineageOf(sources.checker, parent).some(
+    ({ name }) => name && sources.netgenName(sources.checker.getSymbolAtLocation(name)) === base,
+  );
+}
+
 export function isServerOnly(member: Member, sources: Sources): boolean {
   const markers = markersOf(member, sources);
   return markers.includes("serverOnly") && !markers.includes("request");
@@ -82,19 +88,20 @@ export function serverMemberCut(member: Member, sources: Sources): Cut | undefin
 export function savedFieldCut(member: Member, sources: Sources): Cut | undefined {
   if (!ts.isPropertyDeclaration(member) || !member.initializer) return undefined;
   if (!markersOf(member, sources).includes("saved")) return undefined;
-  const isEntity = lineageOf(sources.checker, member.parent).some(
-    ({ name }) => name && sources.netgenName(sources.checker.getSymbolAtLocation(name)) === "Entity",
-  );
   // A base class may still assign a value of its own.
-  return isEntity ? stubOf(member, sources, true) : undefined;
+  return belongsTo("Entity", member, sources) ? stubOf(member, sources, true) : undefined;
 }
 
-/** For a private method or a static constant, which can go like a function or a constant of the module. */
-export function helperCut(member: Member): Cut | undefined {
+/**
+ * For a private member or a static field, which can go like a function or a constant of the module. The fields of a
+ * plain object stay, since a struct sends them and `JSON.stringify` reads them.
+ */
+export function helperCut(member: Member, sources: Sources): Cut | undefined {
   if (!exists(member) || ts.getDecorators(member) || nameOf(member) === undefined) return undefined;
   const isPrivate = hasModifier(member, ts.ModifierFlags.Private) || ts.isPrivateIdentifier(member.name);
-  const isHelper = ts.isPropertyDeclaration(member)
-    ? isStatic(member) && hasModifier(member, ts.ModifierFlags.Readonly)
-    : ts.isMethodDeclaration(member) && isPrivate;
-  return isHelper ? { edits: [removal(member)], nodes: [member] } : undefined;
+  const isField = ts.isPropertyDeclaration(member);
+  if (isField ? isStatic(member) : isPrivate) return { edits: [removal(member)], nodes: [member] };
+  if (!isField || !isPrivate || !member.initializer) return undefined;
+  const isOwn = belongsTo("Entity", member, sources) || belongsTo("Syncable", member, sources);
+  return isOwn && markersOf(member, sources).length === 0 ? stubOf(member, sources, true) : undefined;
 }

@@ -11,7 +11,7 @@ export interface Link {
   readonly target: Target;
 }
 
-/** A statement or a declaration at the top of a module, or a member that can go without its class. */
+/** A statement or a declaration at the top of a module, or a member or a local that can go without what holds it. */
 export class Part {
   /** What it names. */
   readonly uses: Set<Part> = new Set();
@@ -33,7 +33,7 @@ export class Part {
   constructor(
     readonly module: Module,
     readonly node: ts.Node,
-    /** For a member: the part that holds its class, and how to take it out. */
+    /** For a member or a local: the part that holds it, and how to take it out. */
     readonly member?: { readonly holder: Part; readonly cut: Cut; readonly isSaved: boolean },
   ) {}
 }

@@ -32,7 +32,7 @@ export class Reach {
   readonly links: Set<Link> = new Set();
   readonly warnings: Diagnostic[] = [];
   private readonly usedByServer: Set<Part>;
-  /** The statements that fill a table, and so come and go with it. */
+  /** The statements that fill a table or set up an object, and so come and go with it. */
   private readonly fillers: Set<Part> = new Set();
 
   constructor(
@@ -80,8 +80,7 @@ export class Reach {
   private attachToTables(part: Part): void {
     const isDeclaration = ts.isDeclarationStatement(part.node) || ts.isVariableDeclaration(part.node);
     if (part.member || isDeclaration || ts.isExportSpecifier(part.node)) return;
-    const isTable = (changed: Changed): changed is Part =>
-      changed instanceof Part && changed.module === part.module && !this.effects.of(changed).has("package");
+    const isTable = (changed: Changed): changed is Part => changed instanceof Part && changed.module === part.module;
     const changed = [...this.effects.of(part)];
     if (changed.length === 0 || !changed.every(isTable)) return;
     this.fillers.add(part);

@@ -1,10 +1,11 @@
 import { ts } from "ts-morph";
 import type { Diagnostic } from "../diagnostics.js";
 import { isErased } from "../read/module-graph.js";
-import { hasModifier, symbolAt, unwrap } from "../read/symbols.js";
+import { hasModifier, isConst, symbolAt, unwrap } from "../read/symbols.js";
 import { deadBranchesOf } from "./branches.js";
 import { ClientValues } from "./client-values.js";
-import type { Cut } from "./edits.js";
+import { type Cut, removal } from "./edits.js";
+import { runsCode } from "./effects.js";
 import { MARKUP_FILE } from "./links.js";
 import { helperCut, isMember, isServerOnly, savedFieldCut, serverMemberCut, throwing } from "./members.js";
 import { Module, Part } from "./parts.js";
@@ -23,6 +24,16 @@ function topLevelNodes(statement: ts.Statement): readonly ts.Node[] {
   if (isTypeOnly) return [];
   if (!exportClause || !ts.isNamedExports(exportClause)) return [statement];
   return exportClause.elements.filter((element) => !element.isTypeOnly);
+}
+
+/** The function or the constant that a statement in a block declares, if it does nothing else. */
+function localIn(node: ts.Node): ts.Declaration | undefined {
+  if (!ts.isBlock(node.parent)) return undefined;
+  if (ts.isFunctionDeclaration(node)) return node;
+  const [only, ...others] = ts.isVariableStatement(node) ? node.declarationList.declarations : [];
+  return only && others.length === 0 && isConst(only) && ts.isIdentifier(only.name) && !runsCode(only)
+    ? only
+    : undefined;
 }
 
 /** A game's modules, each split into parts and into the code that is the server's wherever it stands. */
@@ -97,20 +108,26 @@ export class Split {
     if (part.makesServer) this.cut({ edits, nodes: [node.body] }, part.module);
   }
 
-  private findServerCode(holder: Part): void {
-    const { module } = holder;
-    walk(holder.node, (node) => {
+  private findServerCode(top: Part): void {
+    const { module } = top;
+    const holderOf = (node: ts.Node): Part => this.owners.get(node.parent) ?? holderOf(node.parent);
+    walk(top.node, (node) => {
       if (this.owners.get(node) === module.serverCode || isErased(node)) return false;
       for (const cut of deadBranchesOf(node, this.values)) this.cut(cut, module);
       this.check(node);
+      const local = localIn(node);
+      if (local) {
+        const cut = { edits: [removal(node)], nodes: [local] };
+        this.add(new Part(module, local, { holder: holderOf(node), cut, isSaved: false }));
+      }
       if (!isMember(node)) return true;
       const always = serverMemberCut(node, this.sources);
       const saved = always ? undefined : savedFieldCut(node, this.sources);
-      const cut = saved ?? helperCut(node);
+      const cut = saved ?? helperCut(node, this.sources);
       if (always && isServerOnly(node, this.sources))
         this.marked.set(nameOf(node), [node, ...(this.marked.get(nameOf(node)) ?? [])]);
       if (always) this.cut(always, module);
-      else if (cut) this.add(new Part(module, node, { holder, cut, isSaved: cut === saved }));
+      else if (cut) this.add(new Part(module, node, { holder: holderOf(node), cut, isSaved: cut === saved }));
       return true;
     });
   }

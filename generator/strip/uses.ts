@@ -37,7 +37,8 @@ export class Uses {
     this.checker = sources.checker;
     for (const part of [...split.modules.values()].flatMap(({ parts }) => parts)) {
       const [table, name] = [part.member ? this.members : this.topLevel, nameOf(part.node)];
-      if (name !== undefined) table.set(name, [...(table.get(name) ?? []), part]);
+      if (name !== undefined && (!part.member || isMember(part.node)))
+        table.set(name, [...(table.get(name) ?? []), part]);
     }
     for (const module of split.modules.values()) {
       this.visit(module.file, module.start);

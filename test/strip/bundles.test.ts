@@ -160,6 +160,68 @@ test("constants go through barrels, namespaces and default exports, and the page
   expect(planted("PUBLIC", text)).toEqual(plantedIn("PUBLIC", { ...VAULT, ...files }));
 });
 
+test("a constant goes with the server code that reads it, in a class or in a function too", async () => {
+  const root = withPage('export { Mine } from "../schema/mine.js";', {
+    "schema/mine.ts": `${NETGEN}
+      let made = 0;
+      class Note { private text = "PUBLIC_PLAIN"; @serverOnly() read() { return this.text; } }
+      @entity() export class Mine extends Entity {
+        private readonly codes = ["SECRET_FIELD"];
+        #salt = "SECRET_SALT";
+        static ODDS = ["SECRET_STATIC"];
+        private pick = () => "SECRET_ARROW";
+        private serial = ++made;
+        private shared = "PUBLIC_SHARED";
+        readonly width = "PUBLIC_OPEN";
+        private get best() { return "SECRET_GETTER"; }
+        @request() dig(): void {
+          console.log(this.codes, this.#salt, Mine.ODDS, this.pick(), this.serial, this.shared, this.width, this.best);
+        }
+        look() {
+          const seen = [made, this.shared, JSON.stringify(new Note())];
+          const loot = ["SECRET_LOCAL"];
+          const drop = () => "SECRET_CLOSURE" + loot;
+          const count = seen.push("PUBLIC_PUSHED");
+          if (this.world?.server) console.log(drop(), roll(), count, seen);
+          return seen;
+          function roll() { const unused = "SECRET_INNER"; }
+        }
+      }`,
+  });
+  const { exports, text } = await run(root);
+  expect(planted("SECRET", text)).toEqual([]);
+  const mine = Object.defineProperty(new exports.Mine(), "world", { value: { server: null } });
+  expect([...mine.look(), mine.width]).toEqual([
+    1,
+    "PUBLIC_SHARED",
+    '{"text":"PUBLIC_PLAIN"}',
+    "PUBLIC_PUSHED",
+    "PUBLIC_OPEN",
+  ]);
+  expect(() => mine.codes).toThrow("Mine.codes is server code");
+});
+
+test("a database that a schema file sets up goes with its requests, and the page's own objects stay", async () => {
+  const root = withPage('import { Stage } from "stage"; const stage = new Stage(); stage.show("PUBLIC_STAGE");', {
+    "schema/bank.ts": `${NETGEN}
+      import { Pool } from "driver";
+      import { Stage } from "stage";
+      const db = new Pool("SECRET_URL");
+      db.on("error", (error: unknown) => console.error("SECRET_LISTENER", error));
+      db.query("SECRET_SQL").catch(console.error);
+      const both = new Stage();
+      both.show("PUBLIC_BOTH");
+      @entity() export class Bank extends Entity {
+        @request() pay(): void { db.query(both); }
+        override onConstructed() { both.show(""); }
+      }`,
+    "node_modules/stage/index.js": "export class Stage { show() {} }",
+  });
+  const { text } = await bundle(root);
+  expect(planted("SECRET", text)).toEqual([]);
+  expect(planted("PUBLIC", text)).toEqual(expect.arrayContaining(["PUBLIC_BOTH", "PUBLIC_STAGE"]));
+});
+
 test("what only the server reads stays, with a warning, if making it changes what the page reads", async () => {
   const root = withPage('export { ITEMS, LAST, ORDER } from "../schema/forge.js";', {
     "schema/forge.ts": `${NETGEN}

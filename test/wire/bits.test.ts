@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { BitReader } from "../../runtime/wire/bits/bit-reader.js";
-import { BitWriter, spliceAll } from "../../runtime/wire/bits/bit-writer.js";
+import { BitWriter, spliceAll, splice } from "../../runtime/wire/bits/bit-writer.js";
 
 const bits = (maxLength: number) => fc.array(fc.nat(1), { maxLength, size: "max" });
 
@@ -23,7 +23,7 @@ test("spans are spliced bit for bit at any alignment, one by one or all at once,
       const spans = ends.map((pair) => pair.map((end) => Math.min(end, source.length)).sort((a, b) => a - b));
       const { words } = writerOf(source);
       const singly = writerOf(before);
-      for (const [start, end] of spans) singly.splice(words, start!, end!);
+      for (const [start, end] of spans) splice(singly, words, start!, end!);
       const together = writerOf(before);
       spliceAll(together, words, Int32Array.from(spans.flat()), 0, spans.length);
       for (const out of [singly, together]) {

@@ -1,5 +1,5 @@
 /** Copies of collections that belong to no entity. They follow the server's edits, and resolve no references. */
-import { BitWriter, type Payload } from "../../wire/bits/bit-writer.js";
+import { BitWriter, type Payload, splice } from "../../wire/bits/bit-writer.js";
 import { writeEntries } from "../../wire/messages/keyed-edit.js";
 import { CONTENTS, writeListEdit } from "../../wire/messages/list-edit.js";
 import type { ValueCodec } from "../../wire/values/codecs.js";
@@ -35,6 +35,6 @@ export function contentsOf(collection: Replication, { key, item }: SyncableInfo)
 }
 
 function writeHeld(out: BitWriter, codec: ValueCodec, { value, bits }: Held): void {
-  if (bits) out.splice(bits.words, 0, bits.bitLength);
+  if (bits) splice(out, bits.words, 0, bits.bitLength);
   else codec.write(out, value, SILENT_GUARD);
 }

@@ -1,5 +1,5 @@
 import { withRoom } from "../../store/rows.js";
-import { type BitWriter, spliceAll } from "../../wire/bits/bit-writer.js";
+import { type BitWriter, spliceAll, splice } from "../../wire/bits/bit-writer.js";
 import { endRuns, runBits, writeRun } from "../../wire/messages/delta.js";
 
 /** The bodies that one delta will hold, each named by its place in a `BodyCache`. It writes them as runs. */
@@ -59,7 +59,7 @@ export class RunList {
       const first = runs[at + 2]!;
       const end = runs[at + 5]!;
       writeRun(out, runs[at]! - cursor, runs[at + 1]!);
-      if (end === first + 1) out.splice(bodies, spans[first * 2]!, spans[first * 2 + 1]!);
+      if (end === first + 1) splice(out, bodies, spans[first * 2]!, spans[first * 2 + 1]!);
       else spliceAll(out, bodies, spans, first, end);
     }
     endRuns(out);

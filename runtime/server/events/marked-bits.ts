@@ -1,6 +1,6 @@
 /** Values that were encoded once for all players, and the places in them at which a player's copy may differ. */
 import { BitReader } from "../../wire/bits/bit-reader.js";
-import { BitWriter, type Marks, type Payload } from "../../wire/bits/bit-writer.js";
+import { BitWriter, type Marks, type Payload, splice } from "../../wire/bits/bit-writer.js";
 import { writeIndexedPayload } from "../../wire/messages/events.js";
 import type { ValueCodec } from "../../wire/values/codecs.js";
 import { readId, writeId } from "../../wire/values/word-codes.js";
@@ -32,12 +32,12 @@ export function withoutIds(
   out.reset();
   for (const { id, at } of ids) {
     if (!hidden.has(id)) continue;
-    out.splice(bits.words, input.position, at);
+    splice(out, bits.words, input.position, at);
     writeId(out, 0);
     input.position = at;
     readId(input);
   }
-  out.splice(bits.words, input.position, end);
+  splice(out, bits.words, input.position, end);
   return out.toPayload();
 }
 

@@ -2,7 +2,7 @@
  * The edits of a collection say which of its hidden entities has moved, so a player from whom it hides some gets other
  * edits. They are worked out from two masked versions alone, and so cannot tell more than those do.
  */
-import { BitWriter, type Payload } from "../../wire/bits/bit-writer.js";
+import { BitWriter, type Payload, splice } from "../../wire/bits/bit-writer.js";
 import { ADD, DELETE, REPLACE, writeEntries, writeKeyedEdit } from "../../wire/messages/keyed-edit.js";
 import { CONTENTS, OVERWRITE, SPLICE, writeListEdit } from "../../wire/messages/list-edit.js";
 import type { Item, Value } from "./collection-copy.js";
@@ -110,5 +110,5 @@ function lastIndexesOf(items: readonly Item[]): Map<string, number> {
 }
 
 function write(...values: (Value | null)[]): void {
-  for (const value of values) if (value) out.splice(value.bits.words, 0, value.bits.bitLength);
+  for (const value of values) if (value) splice(out, value.bits.words, 0, value.bits.bitLength);
 }

@@ -72,26 +72,6 @@ export class BitWriter {
     this.writeBytes(encoder.encode(value));
   }
 
-  /** Appends the bits from `start` up to `end` of another writer's words. */
-  splice(source: Int32Array, start: number, end: number): void {
-    if (end - start <= 32) return this.writeBits(bitsAt(source, start, end - start), end - start);
-    // Once this side is at the start of a word, each word is two shifts and one store.
-    const head = -this.bitLength & 31;
-    this.writeBits(bitsAt(source, start, head), head);
-    const from = (start + head) >>> 5;
-    const shift = (start + head) & 31;
-    const count = (end - start - head) >>> 5;
-    const to = this.bitLength >>> 5;
-    if (to + count + 2 > this.words.length) this.grow(to + count + 2);
-    const { words } = this;
-    if (shift === 0) for (let i = 0; i < count; i++) words[to + i] = source[from + i]!;
-    else
-      for (let i = 0; i < count; i++) words[to + i] = (source[from + i]! >>> shift) | (source[from + i + 1]! << -shift);
-    const tail = (end - start - head) & 31;
-    words[to + count] = bitsAt(source, end - tail, tail);
-    this.bitLength += count * 32 + tail;
-  }
-
   /** A copy of what has been written, padded with zeros to a whole byte. */
   toBytes(): Uint8Array {
     return this.bytes.slice(0, this.byteLength);
@@ -107,16 +87,38 @@ export class BitWriter {
     return { words: this.words.slice(0, (this.bitLength + 31) >>> 5), bitLength: this.bitLength };
   }
 
-  /** Writes a payload behind its length, so that a reader can keep it for later or skip it. */
-  writePayload(payload: Payload): void {
-    this.writeCount(payload.bitLength);
-    this.splice(payload.words, 0, payload.bitLength);
-  }
-
   grow(needed: number): void {
     this.words = withRoom(this.words, needed);
     this.bytes = new Uint8Array(this.words.buffer);
   }
+}
+
+// These three are no methods, since a bundler keeps every method of a class and most clients call none of them.
+
+/** Appends the bits from `start` up to `end` of another writer's words. */
+export function splice(out: BitWriter, source: Int32Array, start: number, end: number): void {
+  if (end - start <= 32) return out.writeBits(bitsAt(source, start, end - start), end - start);
+  // Once `out` is at the start of a word, each word is two shifts and one store.
+  const head = -out.bitLength & 31;
+  out.writeBits(bitsAt(source, start, head), head);
+  const from = (start + head) >>> 5;
+  const shift = (start + head) & 31;
+  const count = (end - start - head) >>> 5;
+  const to = out.bitLength >>> 5;
+  if (to + count + 2 > out.words.length) out.grow(to + count + 2);
+  const { words } = out;
+  if (shift === 0) for (let i = 0; i < count; i++) words[to + i] = source[from + i]!;
+  else
+    for (let i = 0; i < count; i++) words[to + i] = (source[from + i]! >>> shift) | (source[from + i + 1]! << -shift);
+  const tail = (end - start - head) & 31;
+  words[to + count] = bitsAt(source, end - tail, tail);
+  out.bitLength += count * 32 + tail;
+}
+
+/** Writes a payload behind its length, so that a reader can keep it for later or skip it. */
+export function writePayload(out: BitWriter, payload: Payload): void {
+  out.writeCount(payload.bitLength);
+  splice(out, payload.words, 0, payload.bitLength);
 }
 
 /** Splices the spans from `first` up to `end`, each a start and an end. `source` has a spare word after the last. */

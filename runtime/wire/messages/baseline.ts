@@ -4,7 +4,7 @@
  */
 import { Inflate, deflateSync } from "fflate";
 import type { BitReader } from "../bits/bit-reader.js";
-import { BitWriter, type Payload } from "../bits/bit-writer.js";
+import { BitWriter, type Payload, splice } from "../bits/bit-writer.js";
 import { WireError } from "../wire-error.js";
 import { type EncodedEvent, writeEvents } from "./events.js";
 import { BASELINE } from "./message-type.js";
@@ -28,7 +28,7 @@ export function writeBaselineBody(
   const out = new BitWriter((entities.bitLength >>> 5) + 64);
   out.writeCount(tick);
   writeEvents(out, earlier, 0, tick);
-  out.splice(entities.words, 0, entities.bitLength);
+  splice(out, entities.words, 0, entities.bitLength);
   writeEvents(out, later, 0, tick);
   return out.peekBytes();
 }

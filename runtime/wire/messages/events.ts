@@ -1,6 +1,6 @@
 /** events: their number, and for each its tick, its kind, an id, and a payload that depends on the kind */
 import type { BitReader } from "../bits/bit-reader.js";
-import type { BitWriter, Payload } from "../bits/bit-writer.js";
+import { type BitWriter, type Payload, splice, writePayload } from "../bits/bit-writer.js";
 import { WireError } from "../wire-error.js";
 
 /** An entity's record follows. */
@@ -42,7 +42,7 @@ export interface EventPack extends EncodedEvent {
 
 export function packEvents(out: BitWriter, events: readonly EncodedEvent[]): EventPack {
   const { tick, kind, id, payload } = events[0]!;
-  out.splice(payload.words, 0, payload.bitLength);
+  splice(out, payload.words, 0, payload.bitLength);
   for (let i = 1; i < events.length; i++) writeEvent(out, events[i]!, tick, events[i - 1]!.id);
   return { tick, kind, id, payload: out.toPayload(), count: events.length, lastId: events.at(-1)!.id };
 }
@@ -69,7 +69,7 @@ function writeEvent(out: BitWriter, event: EncodedEvent, previousTick: number, p
   out.writeCount(Math.abs(event.tick - previousTick));
   out.writeCount(event.kind);
   out.writeSigned(event.id - previousId);
-  out.splice(event.payload.words, 0, event.payload.bitLength);
+  splice(out, event.payload.words, 0, event.payload.bitLength);
 }
 
 /** Calls `readRest` for each event, with the reader at its payload. */
@@ -94,7 +94,7 @@ export interface IndexedPayload {
 
 export function writeIndexedPayload(out: BitWriter, index: number, payload: Payload): void {
   out.writeCount(index);
-  out.writePayload(payload);
+  writePayload(out, payload);
 }
 
 export function readIndexedPayload(input: BitReader): IndexedPayload {

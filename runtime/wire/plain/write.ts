@@ -1,6 +1,6 @@
 /** Writes plain data, whole or as a change. read.ts is its twin, and docs/wire-values.md lays out the bits. */
 import { sameBlob } from "../../store/rows.js";
-import { BitWriter, type Payload } from "../bits/bit-writer.js";
+import { BitWriter, type Payload, splice } from "../bits/bit-writer.js";
 import type { PlainNode, ScalarMeaning } from "../layout/layout.js";
 import { packDouble, packLong, scratch, singleWord } from "../values/bit-patterns.js";
 import { writeDouble, writeLong } from "../values/pair-codes.js";
@@ -154,7 +154,7 @@ export function writePlainField(out: BitWriter, type: PlainType, snapshot: Snaps
     writePlain(own, type, snapshot);
     encoded.set(snapshot, (bits = own.toPayload()));
   }
-  out.splice(bits.words, 0, bits.bitLength);
+  splice(out, bits.words, 0, bits.bitLength);
 }
 
 export function writePlainChange(out: BitWriter, type: PlainType, now: Snapshot, base: Snapshot): void {

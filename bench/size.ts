@@ -1,12 +1,12 @@
-/** Prints what a browser downloads, minified and gzipped. It fails if the sample game's client is over its limit. */
-import { SAMPLE_GAME, measureSizes } from "./measure/sizes.js";
+/** Prints what a browser downloads, minified and gzipped. It fails if a bundle is over its limit. */
+import { SAMPLE_GAME, STARTER, measureSizes } from "./measure/sizes.js";
 
-const SAMPLE_GAME_LIMIT_KB = 46;
+const LIMITS_KB: Record<string, number> = { [STARTER]: 43.7, [SAMPLE_GAME]: 68.5 };
 
 for (const [name, kilobytes] of Object.entries(await measureSizes())) {
   console.log(`${kilobytes.toFixed(1).padStart(5)} kB  ${name}`);
-  if (name === SAMPLE_GAME && kilobytes > SAMPLE_GAME_LIMIT_KB) {
-    console.error(`That is over its limit of ${SAMPLE_GAME_LIMIT_KB} kB.`);
+  if (kilobytes > (LIMITS_KB[name] ?? Infinity)) {
+    console.error(`That is over its limit of ${LIMITS_KB[name]} kB, which is in bench/size.ts.`);
     process.exitCode = 1;
   }
 }

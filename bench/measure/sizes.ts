@@ -1,33 +1,76 @@
+import { cpSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { build } from "esbuild";
+import { build as esbuild } from "esbuild";
+import { type Rolldown, build as vite } from "vite";
+import { netgen } from "../../generator/vite/index.js";
 
 const ROOT = join(import.meta.dirname, "../..");
-const CLIENT =
-  'export { WebClient } from "netgen/codegen/v2"; export { entity, sync, Pawn, HumanController } from "netgen";';
+const TSCONFIG = join(ROOT, "tsconfig.json");
 
+export const STARTER = "The starter's page, as `vite build` makes it";
 export const SAMPLE_GAME = "The sample game's client, with its schema and codecs";
 
+const CLIENT =
+  'export { WebClient } from "netgen/codegen/v2"; export { entity, sync, Pawn, HumanController } from "netgen";';
+const WHOLE_CLIENT = `${CLIENT} export * from "./runtime/client/features.js";`;
+
 const BUNDLES: Record<string, string> = {
-  "The client, with prediction, WebSocket and WebRTC": CLIENT,
-  "The same with all three collections": `${CLIENT} export { SyncList, SyncMap, SyncSet } from "netgen";`,
-  [SAMPLE_GAME]: 'export { createClient } from "./generated/index.js";',
+  "The client with no optional feature": CLIENT,
+  "The client with all of them": WHOLE_CLIENT,
+  "The same with all three collections": `${WHOLE_CLIENT} export { SyncList, SyncMap, SyncSet } from "netgen";`,
+  [SAMPLE_GAME]: 'export { createClient } from "./generated/client.js";',
 };
+
+function kilobytesOf(code: string | Uint8Array): number {
+  return gzipSync(code, { level: 9 }).length / 1000;
+}
+
+/** The page's script, with netgen's sources in place of the installed package. */
+async function buildStarter(): Promise<string> {
+  mkdirSync(join(ROOT, ".scratch"), { recursive: true });
+  const root = mkdtempSync(join(ROOT, ".scratch", "size-"));
+  try {
+    for (const part of ["index.html", "schema", "src"]) {
+      cpSync(join(ROOT, "generator/init/template", part), join(root, part), { recursive: true });
+    }
+    const alias = [
+      { find: /^netgen$/, replacement: join(ROOT, "runtime/index.ts") },
+      { find: /^netgen\/codegen\/v\d+$/, replacement: join(ROOT, "runtime/codegen.ts") },
+      { find: /^netgen\/codegen\/v\d+-server$/, replacement: join(ROOT, "runtime/codegen-server.ts") },
+      // The `browser` field of package.json does this for the built files.
+      { find: /^\.\/ws-fallback\.js$/, replacement: join(ROOT, "runtime/transports/ws-fallback-browser.ts") },
+    ];
+    const { output } = (await vite({
+      root,
+      configFile: false,
+      logLevel: "error",
+      resolve: { alias },
+      plugins: [netgen({ tsconfig: TSCONFIG })],
+      build: { write: false },
+    })) as Rolldown.RolldownOutput;
+    return output[0].code;
+  } finally {
+    rmSync(root, { recursive: true });
+  }
+}
+
+async function bundle(contents: string): Promise<Uint8Array> {
+  const { outputFiles } = await esbuild({
+    stdin: { contents, resolveDir: ROOT },
+    tsconfig: TSCONFIG,
+    bundle: true,
+    minify: true,
+    format: "esm",
+    target: "es2022",
+    write: false,
+  });
+  return outputFiles[0]!.contents;
+}
 
 /** What a browser downloads, minified and gzipped, in kB. */
 export async function measureSizes(): Promise<Record<string, number>> {
-  const sizes: Record<string, number> = {};
-  for (const [name, contents] of Object.entries(BUNDLES)) {
-    const { outputFiles } = await build({
-      stdin: { contents, resolveDir: ROOT },
-      tsconfig: join(ROOT, "tsconfig.json"),
-      bundle: true,
-      minify: true,
-      format: "esm",
-      target: "es2022",
-      write: false,
-    });
-    sizes[name] = gzipSync(outputFiles[0]!.contents, { level: 9 }).length / 1000;
-  }
+  const sizes: Record<string, number> = { [STARTER]: kilobytesOf(await buildStarter()) };
+  for (const [name, contents] of Object.entries(BUNDLES)) sizes[name] = kilobytesOf(await bundle(contents));
   return sizes;
 }

@@ -1,4 +1,4 @@
-import { readFileSync, readdirSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { expect, test } from "vitest";
@@ -41,7 +41,7 @@ test("a page has the code of a feature only if its client names it", async () =>
 
 test("a generated client names the features that a test game gives its schema", async () => {
   const seen = new Set<string>();
-  for (const fixture of readdirSync(FIXTURES)) {
+  for (const fixture of ["acts", "cards", "games", "model", "next-release", "prediction", "taps"]) {
     const folder = join(FIXTURES, fixture, "generated");
     const named = new Set(readFileSync(join(folder, "client.ts"), "utf8").match(/\b[a-z]\w+Feature\b/g));
     const needed = featuresFor((await import(join(folder, "client.ts"))).clientProtocol);

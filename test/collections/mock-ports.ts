@@ -47,9 +47,6 @@ export class Joined<C extends Syncable> {
   readonly sent: Payload[] = [];
   /** Calls of the item codec and of the resolver, on both sides. */
   work = 0;
-  edits = 0;
-  frozen = false;
-  readonly errors: unknown[] = [];
 
   constructor(
     readonly server: C,
@@ -69,15 +66,9 @@ export class Joined<C extends Syncable> {
       side: "client",
       info,
       resolver: { resolve, require: resolve },
-      edited: () => void this.edits++,
+      edited: () => {},
       lends: () => false,
-      call: (listener) => {
-        try {
-          listener();
-        } catch (error) {
-          this.errors.push(error);
-        }
-      },
+      call: (listener) => listener(),
     });
   }
 
@@ -112,7 +103,6 @@ export class Joined<C extends Syncable> {
   }
 
   private log(write: (out: BitWriter) => void): void {
-    if (this.frozen) throw new Error("frozen");
     const out = new BitWriter();
     write(out);
     this.sent.push(out.toPayload());

@@ -1,6 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { normalizePath } from "vite";
 import { defineConfig, mergeConfig } from "vitest/config";
+import { SlowestFirst } from "./test/slowest-first.js";
 
 const source = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 
@@ -65,6 +66,7 @@ export default defineConfig({
   test: {
     globalSetup: ["test/generate-fixtures.ts", "test/scratch-folder.ts"],
     maxWorkers: "100%",
+    sequence: { sequencer: SlowestFirst },
     forceRerunTriggers: [source("runtime/**"), source("package.json")],
     projects: [
       mergeConfig(fromSources, shared),

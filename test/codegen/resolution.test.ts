@@ -87,6 +87,7 @@ function installedNetgen(): Files {
   const compilerOptions = {
     declaration: true,
     noEmit: false,
+    noCheck: true,
     rootDir: REPOSITORY,
     outDir: join(REPOSITORY, "dist"),
     types: [],

@@ -1,6 +1,6 @@
 /** npm run fuzz -- [--seeds 1000] [--first 1] [--only games|schemas|decoders] */
 import { parseArgs } from "node:util";
-import { generateFixture } from "./generate-fixture.js";
+import generateFixtures from "../generate-fixtures.js";
 
 const { values } = parseArgs({
   options: {
@@ -17,7 +17,7 @@ if (values.only !== undefined && !["games", "schemas", "decoders"].includes(valu
 const seeds = Array.from({ length: count }, (_, index) => first + index);
 
 process.env.FIXTURES ??= "games,hostile";
-generateFixture();
+await generateFixtures();
 if ((values.only ?? "games") === "games") await playGames();
 if ((values.only ?? "schemas") === "schemas") await playRandomSchemas();
 if ((values.only ?? "decoders") === "decoders") await damageMessages();

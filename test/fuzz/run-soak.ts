@@ -1,6 +1,6 @@
 /** npm run soak -- [--minutes 60] [--clients 200] [--seed 1] */
 import { parseArgs } from "node:util";
-import { generateFixture } from "./generate-fixture.js";
+import generateFixtures from "../generate-fixtures.js";
 
 /** Each ends with a comparison of every client with the server, and a measurement of the heap. */
 const ROUNDS = 12;
@@ -26,7 +26,8 @@ function mean(samples: number[]) {
   return samples.reduce((sum, sample) => sum + sample) / samples.length;
 }
 
-generateFixture();
+process.env.FIXTURES ??= "hostile";
+await generateFixtures();
 const { Soak } = await import("./soak.js");
 const soak = new Soak(clients, seed);
 const heaps: number[] = [];

@@ -1,7 +1,8 @@
 /** A few of the games that `npm run fuzz` plays. */
-import { expect, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { Counts } from "./counts.js";
 import { RandomGame } from "./random-game.js";
+import { expectSameAfterLoad } from "./reload.js";
 import { TROUBLES } from "./script/client-script.js";
 import { OPERATIONS } from "./script/operations.js";
 import { playTwins } from "./twins.js";
@@ -51,10 +52,30 @@ const FEATURES = [
   "seen: an RPC lost with the backlog",
 ];
 
+const counts = new Counts();
+const games = new Map<number, { game: RandomGame; disagreements: string[] }>();
+
+/** Each game is played once, by the first test that needs it. */
+async function played(seed: number) {
+  if (!games.has(seed)) {
+    const game = new RandomGame(seed, { counts });
+    games.set(seed, { game, disagreements: await game.play() });
+  }
+  const { game, disagreements } = games.get(seed)!;
+  expect(disagreements, `seed ${seed}`).toEqual([]);
+  return game;
+}
+
+// The worker goes on to other files, and keeps this module.
+afterAll(() => games.clear());
+
 test("random games agree with the model on every frame, and use every feature", async () => {
-  const counts = new Counts();
-  for (const seed of SEEDS) expect(await new RandomGame(seed, { counts }).play(), `seed ${seed}`).toEqual([]);
+  for (const seed of SEEDS) await played(seed);
   expect(FEATURES.filter((name) => counts.of(name) === 0)).toEqual([]);
+});
+
+test.each(SEEDS.slice(0, 8))("random game %i runs on identically after a load", async (seed) => {
+  expectSameAfterLoad(await played(seed), seed);
 });
 
 test.each([2, 3])("game %i sends the same bytes, whichever hidden entities it refers to", async (seed) => {

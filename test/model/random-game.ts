@@ -25,6 +25,8 @@ export interface GameOptions {
   readonly prepareClient?: (client: Client<Schema>) => void;
   /** Which of two games this is, that differ only in the hidden entities that they refer to. */
   readonly twin?: number;
+  /** What the first twin has sent, and this one must send too. */
+  readonly twinStates?: readonly string[];
   /** Which disagreements count. By default, all do. */
   readonly only?: RegExp;
 }
@@ -151,9 +153,11 @@ export class RandomGame {
     connection.link.on("toClient", (bytes) => {
       if (STATE_MESSAGES.includes(bytes[0]! & 15)) inspector.view.sentTicks.add(game.server.tick);
       if (this.options.twin === undefined || (bytes[0]! & 15) === WELCOME) return;
-      this.states.push(
-        `player ${connection.player.id}, tick ${game.server.tick}, ${Buffer.from(bytes).toString("hex")}`,
-      );
+      const state = `player ${connection.player.id}, tick ${game.server.tick}, ${Buffer.from(bytes).toString("hex")}`;
+      const { twinStates } = this.options;
+      if (twinStates && state !== twinStates[this.states.length])
+        this.report(`A state tells which hidden entity is meant: ${state}`);
+      this.states.push(state);
     });
     connection.client.on("resync", ({ eventsLost }) => {
       if (eventsLost && !this.plan.limits.maxBacklogBytes) inspector.disagree("it lost events, far below the limit");

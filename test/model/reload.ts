@@ -1,19 +1,19 @@
 import { Entity, type Server, SyncList, SyncMap, SyncSet } from "netgen";
 import { loadWorld, saveWorld } from "netgen/saves";
 import { createTestGame } from "netgen/testing";
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import type { ServerReplica } from "../../runtime/server/entities/server-replica.js";
 import { serverToolsOf } from "../../runtime/server/tools.js";
 import { replicaOf } from "../../runtime/world/replica.js";
 import { type Schema, protocol } from "../fixtures/games/generated/index.js";
 import { Driver, Gunner } from "../fixtures/games/schema/index.js";
-import { Counts } from "../model/counts.js";
-import { RandomGame } from "../model/random-game.js";
-import type { Model } from "../model/rules/model.js";
-import { GROUP_DEFAULTS } from "../model/rules/schema.js";
-import { Director } from "../model/script/director.js";
-import { Random } from "../model/script/random.js";
-import { ServerScript } from "../model/script/server-script.js";
+import { Counts } from "./counts.js";
+import type { RandomGame } from "./random-game.js";
+import type { Model } from "./rules/model.js";
+import { GROUP_DEFAULTS } from "./rules/schema.js";
+import { Director } from "./script/director.js";
+import { Random } from "./script/random.js";
+import { ServerScript } from "./script/server-script.js";
 
 const UNMARKED = ["lines", "bangTicks", "pendingInput"];
 
@@ -71,24 +71,20 @@ function scriptFor(server: Server<Schema>, seed: number) {
   };
 }
 
-test.each(Array.from({ length: 8 }, (_, index) => index + 1))(
-  "random game %i runs on identically after a load",
-  async (seed) => {
-    const original = new RandomGame(seed);
-    expect(await original.play()).toEqual([]);
-    const { tickRate, sendEvery, limits } = original.plan;
-    const { server } = original.game;
-    // The inputs that were on their way are used up meanwhile.
-    const warmUp = scriptFor(server, seed);
-    for (let ticks = 0; ticks < 40 + seed; ticks++) warmUp();
-    // A sleeping gunner keeps this unmarked field from tick to tick, and no save holds it.
-    for (const gunner of server.entities(Gunner)) gunner.trigger = 0;
-    const loaded = createTestGame(protocol, { seed, tickRate, sendEvery, limits, groups: GROUP_DEFAULTS }).server;
-    expect(loadWorld(loaded, JSON.parse(JSON.stringify(saveWorld(server)))).dropped).toEqual([]);
-    const scripts = [server, loaded].map((each) => scriptFor(each, seed + 1000));
-    for (let ticks = 0; ticks < 40; ticks++) {
-      expect(stateOf(loaded)).toBe(stateOf(server));
-      for (const act of scripts) act();
-    }
-  },
-);
+/** Saves a game that has been played, and goes on with both its server and one that has loaded the save. */
+export function expectSameAfterLoad(original: RandomGame, seed: number) {
+  const { tickRate, sendEvery, limits } = original.plan;
+  const { server } = original.game;
+  // The inputs that were on their way are used up meanwhile.
+  const warmUp = scriptFor(server, seed);
+  for (let ticks = 0; ticks < 40 + seed; ticks++) warmUp();
+  // A sleeping gunner keeps this unmarked field from tick to tick, and no save holds it.
+  for (const gunner of server.entities(Gunner)) gunner.trigger = 0;
+  const loaded = createTestGame(protocol, { seed, tickRate, sendEvery, limits, groups: GROUP_DEFAULTS }).server;
+  expect(loadWorld(loaded, JSON.parse(JSON.stringify(saveWorld(server)))).dropped).toEqual([]);
+  const scripts = [server, loaded].map((each) => scriptFor(each, seed + 1000));
+  for (let ticks = 0; ticks < 40; ticks++) {
+    expect(stateOf(loaded)).toBe(stateOf(server));
+    for (const act of scripts) act();
+  }
+}

@@ -39,8 +39,6 @@ const ISOLATED = [
   // They fake the timers behind the one driver that all worlds in a process share.
   "test/transports/many-worlds.test.ts",
   "test/client/absent-pages.test.ts",
-  // It loads code that it has just generated.
-  "test/plain/random-schemas.test.ts",
   // It loads the runtime twice.
   "test/world/loaded-twice.test.ts",
 ];

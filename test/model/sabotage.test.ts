@@ -119,7 +119,8 @@ const driverOwnsPassengers: Sabotage = (server) =>
     },
   });
 
-const SABOTAGES: Record<string, [Sabotage, RegExp]> = {
+/** A seed at the end is tried first, since the games before it miss that fault. */
+const SABOTAGES: Record<string, [Sabotage, RegExp, seed?: number]> = {
   'a class with to: "owner"': [spawns(broken.OpenOwnerRover), /OwnerRover \d+ is there, though its class hides it/],
   'a class with to: "team"': [spawns(broken.OpenTeamRover), /TeamRover \d+ is there, though its class hides it/],
   'a class with to: "others"': [spawns(broken.OpenOthersRover), /OthersRover \d+ is there, though its class hides it/],
@@ -144,8 +145,9 @@ const SABOTAGES: Record<string, [Sabotage, RegExp]> = {
     (server) =>
       wrap(server, "setVisible", (set, player, entity, visible) => visible === null || set(player, entity, visible)),
     /is missing|is there, though its audience hides it/,
+    3,
   ],
-  "the owner of a passenger": [driverOwnsPassengers, /belongs to \d+, and player \d+ possesses it/],
+  "the owner of a passenger": [driverOwnsPassengers, /belongs to \d+, and player \d+ possesses it/, 3],
   teams: [oneTeam, /forTeam is .*hidden from the stranger/],
   setSyncGroup: [ignores("setSyncGroup"), /has the wrong isSyncGroupOn/],
   setVisible: [ignores("setVisible"), /is there, though setVisible hides it/],
@@ -169,6 +171,7 @@ const SABOTAGES: Record<string, [Sabotage, RegExp]> = {
   "the sweep of sleepers": [
     (server) => server["capture"]["sleepers"].forEach((list) => wrap(list, "capture", () => {})),
     /lacks the write that did not wake it/,
+    3,
   ],
   "the fields of a dying entity at its RPC": [
     (server) => wrap(server["lifecycle"], "noteCall", () => {}),
@@ -193,9 +196,9 @@ const SABOTAGES: Record<string, [Sabotage, RegExp]> = {
 };
 
 test.each(Object.keys(SABOTAGES))("the model notices a server that breaks %s", async (name) => {
-  const [prepare, only] = SABOTAGES[name]!;
+  const [prepare, only, first = SEEDS[0]!] = SABOTAGES[name]!;
   let found: string[] = [];
-  for (const seed of SEEDS)
+  for (const seed of new Set([first, ...SEEDS]))
     if (found.length === 0) found = await new RandomGame(seed, { protocol, prepare, only }).play();
   expect(found[0]).toMatch(only);
 });

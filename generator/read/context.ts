@@ -6,6 +6,7 @@ import type { Library } from "./library.js";
 import type { Lineage } from "./lineage.js";
 import type { Marks } from "./marks.js";
 import type { Problems } from "./problems.js";
+import type { Side, SideValues } from "./side-values.js";
 
 /** What every part of the reader shares. Classes hold types and types name classes; the methods close that loop. */
 export interface Context {
@@ -15,6 +16,7 @@ export interface Context {
   readonly refs: ExportRefs;
   readonly marks: Marks;
   readonly problems: Problems;
+  readonly values: Readonly<Record<Side, SideValues>>;
   /** The sync groups that members have named so far. */
   readonly groups: Set<string>;
   lineageOf(type: ts.Type): Lineage;

@@ -5,8 +5,9 @@
 import { ts } from "ts-morph";
 import type { Context } from "./context.js";
 import type { Lineage } from "./lineage.js";
-import { ServerTests, type Side } from "./server-tests.js";
+import { type Side, truthOf } from "./side-values.js";
 import { className, classOf, fixedInitializer, instanceType, symbolAt, unwrap } from "./symbols.js";
+import { nameOf } from "./syntax.js";
 
 const { SyntaxKind } = ts;
 
@@ -41,13 +42,10 @@ class DrawWalk {
   lateDraw: ts.Node | undefined;
   readonly secretDraws: Set<ts.Node> = new Set();
   private hasAsked: boolean = false;
-  private readonly tests: ServerTests;
   /** For each function, the circumstances in which it has been walked. */
   private readonly walked: Map<ts.Node, (Place & { readonly hasAsked: boolean })[]> = new Map();
 
-  constructor(private readonly context: Context) {
-    this.tests = new ServerTests(context);
-  }
+  constructor(private readonly context: Context) {}
 
   through(self: ts.Type, hook: string, side: Place["side"] = "both"): this {
     this.enter(self.getProperty(hook), { self, side });
@@ -108,7 +106,7 @@ class DrawWalk {
     if (receiver) this.use(callee, place);
     else this.visit(callee, place);
 
-    if (this.tests.worldMemberAt(callee) !== "spawn") return;
+    if (this.memberAt(callee) !== "World.spawn") return;
     const { checker } = this.context;
     const spawned = classOf(checker.getTypeAtLocation(node));
     if (spawned) this.through(instanceType(checker, spawned), "onConstructed", place.side);
@@ -120,9 +118,9 @@ class DrawWalk {
     if (!ts.isIdentifier(node) && !ts.isPropertyAccessExpression(node) && !ts.isBindingElement(node)) return;
     const symbol = ts.isBindingElement(node) ? undefined : symbolAt(checker, node);
     const alias = symbol?.valueDeclaration;
-    const member = this.tests.worldMemberAt(alias && ts.isBindingElement(alias) ? alias : node);
-    if (member === "server") this.hasAsked = true;
-    else if (member === "random") this.draw(node, place);
+    const member = this.memberAt(alias && ts.isBindingElement(alias) ? alias : node);
+    if (member === "World.server") this.hasAsked = true;
+    else if (member === "World.random") this.draw(node, place);
     else if (!ts.isPropertyAccessExpression(node)) this.enter(symbol, place);
     else if (node.expression.kind === SyntaxKind.SuperKeyword) this.enter(symbol, place);
     else if (node.expression.kind === SyntaxKind.ThisKeyword)
@@ -161,8 +159,17 @@ class DrawWalk {
   }
 
   private where(condition: ts.Expression, truth: boolean, place: Place): Place {
-    const side = (["server", "client"] as const).find((each) => this.tests.proves(each, condition, truth));
-    return side && place.side === "both" ? { ...place, side } : place;
+    if (place.side !== "both") return place;
+    const excludes = (side: Side): boolean => truthOf(this.context.values[side].of(condition)) === !truth;
+    return { ...place, side: excludes("client") ? "server" : excludes("server") ? "client" : "both" };
+  }
+
+  /** The member of netgen's that a node reads, as in `world.server` or `const { server } = world`. */
+  private memberAt(node: ts.Node): string | undefined {
+    const { checker, library } = this.context;
+    if (ts.isPropertyAccessExpression(node)) return library.qualifiedNameOf(checker.getSymbolAtLocation(node.name));
+    if (!ts.isBindingElement(node)) return undefined;
+    return library.qualifiedNameOf(checker.getTypeAtLocation(node.parent).getProperty(nameOf(node) ?? ""));
   }
 }
 

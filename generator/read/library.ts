@@ -1,5 +1,5 @@
-import type { ts } from "ts-morph";
-import { exportsOf } from "./symbols.js";
+import { ts } from "ts-morph";
+import { classSymbol, exportsOf } from "./symbols.js";
 
 const NUMBER_BRANDS = ["u8", "u16", "u32", "i8", "i16", "i32", "f32", "f64"] as const;
 export type NumberBrand = (typeof NUMBER_BRANDS)[number];
@@ -11,7 +11,10 @@ export class Library {
   /** The type of `sync()` and its kin. */
   readonly markerType: ts.Type | undefined;
 
-  constructor(checker: ts.TypeChecker, entry: ts.SourceFile) {
+  constructor(
+    private readonly checker: ts.TypeChecker,
+    entry: ts.SourceFile,
+  ) {
     const exported = exportsOf(checker, entry);
     for (const [name, symbol] of exported) this.names.set(symbol, name);
     for (const brand of NUMBER_BRANDS) {
@@ -27,6 +30,14 @@ export class Library {
   /** The name under which netgen exports a symbol, if it does. */
   nameOf(symbol: ts.Symbol | undefined): string | undefined {
     return symbol && this.names.get(symbol);
+  }
+
+  /** The same, or for a member of such a class both names, as in `World.server`. */
+  qualifiedNameOf(symbol: ts.Symbol | undefined): string | undefined {
+    const owner = symbol?.valueDeclaration?.parent;
+    if (!owner || !ts.isClassDeclaration(owner)) return this.nameOf(symbol);
+    const name = this.nameOf(classSymbol(this.checker, owner));
+    return name && `${name}.${symbol.name}`;
   }
 
   brandsOf(type: ts.Type): NumberBrand[] {

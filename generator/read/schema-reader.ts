@@ -15,6 +15,7 @@ import { refuseOnce } from "./once.js";
 import { type Problems, compareText } from "./problems.js";
 import { type SchemaProgram, checkSyntax } from "./program.js";
 import { checkOldNames } from "./saved.js";
+import { type GameCode, type Side, SideValues } from "./side-values.js";
 import { className, exportsOf, instanceType, isAbstract, placeOf } from "./symbols.js";
 
 /** A generic syncable may hold another of its own class, but one that nests this deep does so without end. */
@@ -31,6 +32,7 @@ export class SchemaReader implements Context {
   readonly constants: Constants;
   readonly refs: ExportRefs;
   readonly marks: Marks;
+  readonly values: Readonly<Record<Side, SideValues>>;
   readonly groups = new Set<string>();
   /** Whether recording format 1 had some type of the schema as another kind. */
   hasDeparted: boolean = false;
@@ -59,6 +61,12 @@ export class SchemaReader implements Context {
     this.constants = new Constants(source.program);
     this.refs = new ExportRefs(source.program, this.library);
     this.marks = new Marks(this.checker, this.library, this.constants, problems);
+    const code: GameCode = {
+      checker: this.checker,
+      files: source.program.getSourceFiles().filter(({ isDeclarationFile }) => !isDeclarationFile),
+      netgenName: (symbol) => this.library.qualifiedNameOf(symbol),
+    };
+    this.values = { server: new SideValues("server", code), client: new SideValues("client", code) };
   }
 
   /** The model is sound only if no problem has been reported. */

@@ -1,8 +1,8 @@
 /** Finds the code that no client reaches. A condition itself always stays, since it may do something. */
 import { ts } from "ts-morph";
-import { type ClientValues, isNullish, truthOf } from "./client-values.js";
+import { type SideValues, isNullish, truthOf } from "../read/side-values.js";
+import { namesBoundBy, walk } from "../read/syntax.js";
 import { type Cut, removal } from "./edits.js";
-import { namesBoundBy, walk } from "./syntax.js";
 
 function expressionCut(node: ts.Expression): Cut {
   return { edits: [{ start: node.pos, end: node.end, text: " (void 0)" }], nodes: [node] };
@@ -31,7 +31,7 @@ function namesIn(nodes: readonly ts.Node[]): Set<string> {
 }
 
 /** Whether a client always leaves a statement by a jump. */
-function leaves(node: ts.Statement | undefined, values: ClientValues): boolean {
+function leaves(node: ts.Statement | undefined, values: SideValues): boolean {
   if (!node) return false;
   if (ts.isBlock(node)) return node.statements.some((each) => leaves(each, values));
   if (!ts.isIfStatement(node)) {
@@ -43,7 +43,7 @@ function leaves(node: ts.Statement | undefined, values: ClientValues): boolean {
 }
 
 /** The statements after a guard such as `if (!this.world.server) return`. */
-function afterGuard(list: ts.Block | ts.CaseOrDefaultClause, values: ClientValues): Cut[] {
+function afterGuard(list: ts.Block | ts.CaseOrDefaultClause, values: SideValues): Cut[] {
   const guard = list.statements.findIndex((each) => leaves(each, values));
   if (guard < 0 || !(ts.isIfStatement(list.statements[guard]!) || ts.isBlock(list.statements[guard]!))) return [];
   const dead = new Set(list.statements.slice(guard + 1));
@@ -64,7 +64,7 @@ function afterGuard(list: ts.Block | ts.CaseOrDefaultClause, values: ClientValue
   });
 }
 
-function skipsRight({ left, operatorToken }: ts.BinaryExpression, values: ClientValues): boolean {
+function skipsRight({ left, operatorToken }: ts.BinaryExpression, values: SideValues): boolean {
   switch (operatorToken.kind) {
     case ts.SyntaxKind.AmpersandAmpersandToken:
       return truthOf(values.of(left)) === false;
@@ -80,7 +80,7 @@ function skipsRight({ left, operatorToken }: ts.BinaryExpression, values: Client
 }
 
 /** The parts directly below a node that a client never runs. */
-export function deadBranchesOf(node: ts.Node, values: ClientValues): Cut[] {
+export function deadBranchesOf(node: ts.Node, values: SideValues): Cut[] {
   if (ts.isBlock(node) || ts.isCaseClause(node) || ts.isDefaultClause(node)) return afterGuard(node, values);
   if (ts.isIfStatement(node) || ts.isWhileStatement(node)) {
     const truth = truthOf(values.of(node.expression));

@@ -1,10 +1,10 @@
 import { ts } from "ts-morph";
 import { isErased } from "../read/module-graph.js";
 import { fixedInitializer, isConst, symbolAt, unwrap } from "../read/symbols.js";
+import { isAccess, isWritten, lineageOf, nameOf, walk } from "../read/syntax.js";
 import { isStatic } from "./members.js";
 import type { Part } from "./parts.js";
 import type { Sources } from "./sources.js";
-import { isAccess, isWritten, lineageOf, nameOf, walk } from "./syntax.js";
 
 /** What code can change: a part's variable, what a parameter or `this` holds, the page, or another package. */
 export type Changed = Part | ts.ParameterDeclaration | "this" | "page" | "package";

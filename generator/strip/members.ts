@@ -1,9 +1,9 @@
 /** Finds the members of classes that are server code, and writes what a page has in their place. */
 import { ts } from "ts-morph";
 import { className, hasModifier } from "../read/symbols.js";
+import { lineageOf, nameOf } from "../read/syntax.js";
 import { type Cut, endWithComments, removal } from "./edits.js";
 import type { Sources } from "./sources.js";
-import { lineageOf, nameOf } from "./syntax.js";
 
 type Member = ts.PropertyDeclaration | ts.MethodDeclaration | ts.AccessorDeclaration;
 

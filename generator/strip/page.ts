@@ -3,6 +3,7 @@ import picomatch from "picomatch";
 import { type Diagnostic, fileDiagnostic } from "../diagnostics.js";
 import { kindOf } from "../paths.js";
 import { compile } from "../read/compilation.js";
+import { nameOf } from "../read/syntax.js";
 import { Effects } from "./effects.js";
 import { MARKUP_FILE } from "./links.js";
 import type { Link, Module, Part } from "./parts.js";
@@ -10,7 +11,6 @@ import { Reach } from "./reach.js";
 import { rewrite } from "./rewrite.js";
 import { type SourceOptions, Sources } from "./sources.js";
 import { Split } from "./split.js";
-import { nameOf } from "./syntax.js";
 import { Uses } from "./uses.js";
 
 export interface PageOptions extends SourceOptions {

@@ -1,10 +1,10 @@
 import { ts } from "ts-morph";
 import type { Diagnostic } from "../diagnostics.js";
+import { nameOf } from "../read/syntax.js";
 import { type Changed, type Effects, acts } from "./effects.js";
 import { isMember, subjectOf } from "./members.js";
 import { type Link, type Module, Part } from "./parts.js";
 import { diagnosticOf } from "./sources.js";
-import { nameOf } from "./syntax.js";
 
 function closureOf<T>(starts: Iterable<T>, next: (item: T) => Iterable<T>): Set<T> {
   const found = new Set(starts);

@@ -8,9 +8,9 @@ import { DECLARATION_FILE } from "../read/package-sources.js";
 import { Problems, diagnosticAt } from "../read/problems.js";
 import { createResolver } from "../read/resolver.js";
 import { fixedInitializer, symbolAt, unwrap } from "../read/symbols.js";
+import { nameOf, walk } from "../read/syntax.js";
 import { projectOf, readConfig } from "../read/tsconfig.js";
 import { MARKUP_FILE, SCRIPT_FILE, loadedBy, scriptsIn } from "./links.js";
-import { nameOf, walk } from "./syntax.js";
 
 /** Where an import leads. */
 export type Target =

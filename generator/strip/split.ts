@@ -1,16 +1,16 @@
 import { ts } from "ts-morph";
 import type { Diagnostic } from "../diagnostics.js";
 import { isErased } from "../read/module-graph.js";
+import { SideValues } from "../read/side-values.js";
 import { hasModifier, isConst, symbolAt, unwrap } from "../read/symbols.js";
+import { nameOf, walk } from "../read/syntax.js";
 import { deadBranchesOf } from "./branches.js";
-import { ClientValues } from "./client-values.js";
 import { type Cut, removal } from "./edits.js";
 import { runsCode } from "./effects.js";
 import { MARKUP_FILE } from "./links.js";
 import { helperCut, isMember, isServerOnly, savedFieldCut, serverMemberCut, throwing } from "./members.js";
 import { Module, Part } from "./parts.js";
 import { type Sources, diagnosticOf } from "./sources.js";
-import { nameOf, walk } from "./syntax.js";
 
 const NO_SERVER =
   "This page was built without server code, since netgen did not see that it runs a server. " +
@@ -45,10 +45,10 @@ export class Split {
   readonly marked: Map<string | undefined, ts.Node[]> = new Map();
   readonly errors: Diagnostic[] = [];
   readonly warnings: Diagnostic[] = [];
-  private readonly values: ClientValues;
+  private readonly values: SideValues;
 
   constructor(private readonly sources: Sources) {
-    this.values = new ClientValues(sources);
+    this.values = new SideValues("client", sources);
     for (const [path, file] of sources.files) {
       const module = new Module(path, file);
       this.modules.set(path, module);

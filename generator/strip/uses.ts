@@ -1,12 +1,12 @@
 import { ts } from "ts-morph";
 import { isErased } from "../read/module-graph.js";
 import { localSymbolAt, resolveAlias, symbolAt } from "../read/symbols.js";
+import { lineageOf, nameOf } from "../read/syntax.js";
 import { MARKUP_FILE, loadedBy } from "./links.js";
 import { isMember, isStatic, subjectOf } from "./members.js";
 import type { Link, Module, Part } from "./parts.js";
 import { type Sources, diagnosticOf } from "./sources.js";
 import type { Split } from "./split.js";
-import { lineageOf, nameOf } from "./syntax.js";
 
 /** The names that an import declares. */
 export function bindingsOf(node: ts.Node): ts.NamedDeclaration[] {

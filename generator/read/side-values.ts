@@ -1,18 +1,30 @@
 import { ts } from "ts-morph";
-import { hasModifier, isConst, symbolAt, unwrap } from "../read/symbols.js";
-import type { Sources } from "./sources.js";
+import { hasModifier, isConst, symbolAt, unwrap } from "./symbols.js";
 import { isAccess, isAssignment, isWritten, lineageOf, nameOf, walk } from "./syntax.js";
 
-/** What an expression is on every client. Undefined stands for a value that is not known. */
+/** What an expression always is on one side. Undefined stands for a value that is not known. */
 export type Known = "null" | "undefined" | "nullish" | "false" | "falsy" | "true" | "truthy";
 
-const ON_A_CLIENT: Readonly<Record<string, Known>> = {
-  "World.server": "null",
-  "Client.server": "null",
-  "World.sender": "null",
-  "Client.sender": "null",
-  "World.isLoading": "false",
+export type Side = "server" | "client";
+
+const KNOWN: Readonly<Record<Side, Readonly<Record<string, Known>>>> = {
+  server: { "World.server": "truthy" },
+  client: {
+    "World.server": "null",
+    "Client.server": "null",
+    "World.sender": "null",
+    "Client.sender": "null",
+    "World.isLoading": "false",
+  },
 };
+
+export interface GameCode {
+  readonly checker: ts.TypeChecker;
+  /** The files in which a member may be overridden. */
+  readonly files: { values(): Iterable<ts.SourceFile> };
+  /** The name of a declaration if it is netgen's, as `Authority` or `World.server`. */
+  netgenName(symbol: ts.Symbol | undefined): string | undefined;
+}
 
 export const isNullish = (value: Known | undefined): boolean =>
   value === "null" || value === "undefined" || value === "nullish";
@@ -48,19 +60,26 @@ function areEqual(a: Known | undefined, b: Known | undefined, isStrict: boolean)
   return isExact(a) && isExact(b) ? a === b : undefined;
 }
 
+function classesIn(files: Iterable<ts.SourceFile>): ts.ClassLikeDeclaration[] {
+  const classes: ts.ClassLikeDeclaration[] = [];
+  for (const file of files) walk(file, (node) => void (ts.isClassLike(node) && classes.push(node)));
+  return classes;
+}
+
 /**
- * Works out the expressions whose value follows from being on a client, such as `!this.world.server`. It goes by
+ * Works out the expressions whose value follows from being on one side, such as `!this.world.server`. It goes by
  * declarations and never by names, so a game's own `world.server` or `isServer` is left alone.
  */
-export class ClientValues {
+export class SideValues {
   private readonly checker: ts.TypeChecker;
   private readonly byNode: Map<ts.Node, Known | undefined> = new Map();
-  private readonly classes: ts.ClassLikeDeclaration[] = [];
+  private classes: ts.ClassLikeDeclaration[] | undefined;
 
-  constructor(private readonly sources: Sources) {
-    this.checker = sources.checker;
-    for (const file of sources.files.values())
-      walk(file, (node) => void (ts.isClassLike(node) && this.classes.push(node)));
+  constructor(
+    private readonly side: Side,
+    private readonly code: GameCode,
+  ) {
+    this.checker = code.checker;
   }
 
   of(expression: ts.Expression): Known | undefined {
@@ -68,7 +87,7 @@ export class ClientValues {
     return this.once(node, () => this.evaluate(node));
   }
 
-  /** Whether `node` is a member of, or a call on, something that a client lacks. It gives undefined there, or throws. */
+  /** Whether `node` is a member of, or a call on, something that this side lacks. It gives undefined there, or throws. */
   isCutShort(node: ts.Node): boolean {
     if (!isAccess(node) && !ts.isCallExpression(node)) return false;
     return isNullish(this.of(node.expression)) || this.isCutShort(unwrap(node.expression));
@@ -125,7 +144,7 @@ export class ClientValues {
     const callee = unwrap(expression);
     const declaration = ts.isElementAccessExpression(callee) ? undefined : this.symbolOf(callee)?.valueDeclaration;
     if (!declaration) return undefined;
-    if (argument && nameOf(declaration) === "Boolean" && this.sources.isBuiltIn(declaration)) {
+    if (argument && callee.getText() === "Boolean" && declaration.getSourceFile().isDeclarationFile) {
       return ofBoolean(truthOf(this.of(argument)));
     }
     if (ts.isMethodDeclaration(declaration)) return this.ofMember(declaration, (each) => this.ofResult(each));
@@ -135,14 +154,15 @@ export class ClientValues {
 
   /** Only a server has an `Authority`, however it was passed on. */
   private ofType(node: ts.Expression): Known | undefined {
+    if (this.side === "server") return undefined;
     const type = this.checker.getTypeAtLocation(node);
-    const isAuthority = this.sources.netgenName(type.getNonNullableType().getSymbol()) === "Authority";
+    const isAuthority = this.code.netgenName(type.getNonNullableType().getSymbol()) === "Authority";
     return isAuthority && type.isUnion() ? "nullish" : undefined;
   }
 
   private ofSymbol(symbol: ts.Symbol | undefined): Known | undefined {
-    const name = this.sources.netgenName(symbol);
-    if (name !== undefined) return ON_A_CLIENT[name];
+    const name = this.code.netgenName(symbol);
+    if (name !== undefined) return KNOWN[this.side][name];
     const declaration = symbol?.valueDeclaration;
     if (!symbol || !declaration) return undefined;
     if (ts.isGetAccessor(declaration)) return this.ofMember(declaration, (each) => this.ofResult(each));
@@ -171,7 +191,7 @@ export class ClientValues {
     return this.ofSymbol(this.checker.getTypeAtLocation(element.parent).getProperty(name));
   }
 
-  /** A field that only its class writes, and only with values that a client knows, such as `isServer`. */
+  /** A field that only its class writes, and only with values that are known, such as `isServer`. */
   private ofField(field: ts.ClassElement): Known | undefined {
     const isOwn = hasModifier(field, ts.ModifierFlags.Private | ts.ModifierFlags.Readonly);
     if (!ts.isPropertyDeclaration(field) || ts.getDecorators(field)) return undefined;
@@ -206,7 +226,7 @@ export class ClientValues {
       const { parent } = member;
       const own = ts.isClassLike(parent) && evaluate(member);
       if (!own) return undefined;
-      return this.classes
+      return (this.classes ??= classesIn(this.code.files.values()))
         .filter((each) => each !== parent && lineageOf(this.checker, each).includes(parent))
         .flatMap(({ members }) => members.filter((each) => nameOf(each) === nameOf(member)))
         .map(evaluate)

@@ -1,4 +1,7 @@
 /** What the tests of any game add to `createTestGame`. `scenes/` has the usual start of a game for each fixture. */
+import { setImmediate } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import type { Client, Entity, GameError, World } from "netgen";
 import type { TestConnection, TestGame } from "netgen/testing";
 
@@ -60,4 +63,19 @@ export function forceResync(game: TestGame, { link }: TestConnection, meanwhile:
   link.configure({ loss: 0 });
   game.step(SECOND);
   game.settle();
+}
+
+export function collectGarbage() {
+  setFlagsFromString("--expose-gc");
+  const collect = runInNewContext("gc");
+  collect();
+  collect();
+}
+
+/** How many of these objects something still holds. */
+export async function countKept(references: readonly WeakRef<object>[]) {
+  // A WeakRef holds its object until the task that made it ends.
+  await setImmediate();
+  collectGarbage();
+  return references.filter((reference) => reference.deref()).length;
 }

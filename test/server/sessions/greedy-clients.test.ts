@@ -1,11 +1,9 @@
-import { setFlagsFromString } from "node:v8";
-import { runInNewContext } from "node:vm";
 import { expect, test } from "vitest";
 import { BASELINE } from "../../../runtime/wire/messages/message-type.js";
 import { Board, Noise, Pilot } from "../../fixtures/hostile/schema/index.js";
 import { ack, hello, rawClient, request } from "../../wire/peers.js";
 import { aimAt, idleAt } from "../../wire/raw-inputs.js";
-import { SECOND } from "../../game.js";
+import { SECOND, collectGarbage } from "../../game.js";
 import { type Game, addNoise, boardOf, startGame } from "../../scenes/hostile.js";
 
 function rawPlayer(game: Game) {
@@ -19,10 +17,7 @@ function post(game: Game, serial: number) {
 }
 
 function heapBytes() {
-  setFlagsFromString("--expose-gc");
-  const collect = runInNewContext("gc");
-  collect();
-  collect();
+  collectGarbage();
   const { heapUsed, arrayBuffers } = process.memoryUsage();
   return heapUsed + arrayBuffers;
 }

@@ -104,7 +104,7 @@ class Describer {
     return ref.name;
   }
 
-  private className(ref: model.ClassRef | null): string | undefined {
+  private className(ref: model.ClassRef | null | undefined): string | undefined {
     return ref ? this.bindings.nameOf(ref) : undefined;
   }
 
@@ -145,9 +145,11 @@ class Describer {
     const options = optionsOf(declared, name);
     const args = (options.args ?? {}) as model.Options;
     // Linters ask for an underscore on a parameter that an empty body does not use, and `args` may leave it out.
-    const parameters = rpc.parameters.map((each) =>
-      this.member(each, args[each.name] ?? args[each.name.replace(/^_/, "")]),
-    );
+    const keyOf = (written: string): string => {
+      const bare = written.replace(/^_/, "");
+      return Object.hasOwn(args, written) || rpc.parameters.some((each) => each.name === bare) ? written : bare;
+    };
+    const parameters = rpc.parameters.map((each) => this.member(each, args[keyOf(each.name)]));
     return sparse<described.RpcDescription>({
       name,
       was: formerNames(options),
@@ -255,7 +257,7 @@ class Describer {
         const members = type.members.map(({ name, enumName, value }) =>
           sparse<described.PlainMember>({ name, enumName, type: this.part(value) }),
         );
-        return sparse<described.PlainDefinition>({ ...type, class: this.className(type.class ?? null), members });
+        return sparse<described.PlainDefinition>({ ...type, class: this.className(type.class), members });
       }
       case "tuple":
         return { ...type, items: type.items.map((item) => this.part(item)) };
@@ -264,6 +266,7 @@ class Describer {
       case "list":
         return sparse<described.PlainDefinition>({
           ...type,
+          class: this.className(type.class),
           item: this.part(type.item),
           maxItems: limit(type.maxItems),
         });

@@ -1,6 +1,6 @@
 import { ts } from "ts-morph";
 import type { ClassRef, NamedType, ScalarType, ValueType } from "../model.js";
-import { containerOf } from "./container-types.js";
+import { containerOf, faultOfSubclass } from "./container-types.js";
 import type { Context } from "./context.js";
 import { Skipped, listOf } from "./problems.js";
 import { type Site, describeType, inside, optionError, typeError } from "./site.js";
@@ -94,7 +94,7 @@ function publicDataMembers(type: ts.Type, { checker }: Context): ts.Symbol[] {
     .getPropertiesOfType(type)
     .filter((member) => !(member.valueDeclaration && hasModifier(member.valueDeclaration, HIDDEN)))
     .filter(
-      (member) => !member.name.startsWith("#") && checker.getTypeOfSymbol(member).getCallSignatures().length === 0,
+      (member) => !/^(#|__@)/.test(member.name) && checker.getTypeOfSymbol(member).getCallSignatures().length === 0,
     )
     .filter(({ flags }) => !(flags & ts.SymbolFlags.GetAccessor) || flags & ts.SymbolFlags.SetAccessor);
 }
@@ -169,6 +169,12 @@ export function membersToSend(type: ts.Type, site: Site, isListed: boolean): ts.
   const available = publicDataMembers(type, context);
   const names = available.map(({ name }) => name);
   if (!isListed) {
+    const fault = faultOfSubclass(type, context);
+    if (fault) {
+      const cure =
+        "A subclass of a container may only add methods. Keep the rest in a @struct class that holds the container.";
+      throw typeError(site, type, fault, cure);
+    }
     const all = context.checker.getPropertiesOfType(type);
     if (!classOf(type) && all.length === 0) {
       throw typeError(site, type, "has no members to send", "Write its type, as in `Record<string, number>`.");

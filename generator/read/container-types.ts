@@ -4,7 +4,7 @@ import type { ListForm } from "../model.js";
 import type { Context } from "./context.js";
 import type { NumberBrand } from "./library.js";
 import { type Site, typeError } from "./site.js";
-import { classOf, isReference } from "./symbols.js";
+import { classOf, hasModifier, isReference, plainName } from "./symbols.js";
 
 export interface Container {
   readonly form: ListForm;
@@ -32,8 +32,50 @@ function globalName(type: ts.Type): string | undefined {
   return file?.isDeclarationFile && !ts.isExternalModule(file) ? symbol!.name : undefined;
 }
 
-export function containerOf(type: ts.Type, { checker }: Context): Container | undefined {
-  if (classOf(type) || checker.isTupleType(type)) return undefined;
+const EXTENDED: Readonly<Record<string, ListForm>> = { Array: "array", Set: "set", Map: "map" };
+/** What a sender reads a container with, and what a receiver fills one with. */
+const USED_METHODS = ["add", "set", "delete", "clear", "push", "keys", "entries", "forEach", "size", "length"];
+
+/** The form of the container that a class extends, at any depth. */
+function extendedForm(type: ts.Type, checker: ts.TypeChecker): ListForm | undefined {
+  const declared = classOf(type) && checker.getDeclaredTypeOfSymbol(type.symbol);
+  const [base] = declared?.isClassOrInterface() ? checker.getBaseTypes(declared) : [];
+  const name = (base && globalName(base)) ?? "";
+  return Object.hasOwn(EXTENDED, name) ? EXTENDED[name] : base && extendedForm(base, checker);
+}
+
+/** For a subclass of a container: why its items are not all that a receiver needs. Undefined if they are. */
+export function faultOfSubclass(type: ts.Type, context: Context): string | undefined {
+  if (!extendedForm(type, context.checker)) return undefined;
+  for (const member of context.lineageOf(type).classes.flatMap((node) => [...node.members])) {
+    const [field] = ts.isConstructorDeclaration(member)
+      ? member.parameters.filter((parameter) => ts.isParameterPropertyDeclaration(parameter, member))
+      : [member].filter(ts.isPropertyDeclaration);
+    if (hasModifier(member, ts.ModifierFlags.Static | ts.ModifierFlags.Ambient)) continue;
+    if (field) return `has the field ${field.name.getText()} beside its items`;
+    const isIterator = member.name?.getText() === "[Symbol.iterator]";
+    if (isIterator || USED_METHODS.includes(plainName(member)!)) return `overrides ${member.name!.getText()}`;
+  }
+  return undefined;
+}
+
+/** A subclass that adds only methods. Its type arguments are its own, so those of its base are read off `forEach`. */
+function subclassContainer(type: ts.Type, context: Context): Container | undefined {
+  const { checker } = context;
+  const form = extendedForm(type, checker);
+  const isMarked = context.lineageOf(type).classes.some((node) => context.marks.of(node).own);
+  if (!form || isMarked || faultOfSubclass(type, context)) return undefined;
+  const parametersOf = (callable: ts.Type): ts.Type[] =>
+    callable.getCallSignatures()[0]!.parameters.map((parameter) => checker.getTypeOfSymbol(parameter));
+  const [visit] = parametersOf(checker.getTypeOfSymbol(checker.getPropertyOfType(type, "forEach")!));
+  const [item, key] = parametersOf(visit!);
+  return { form, item: item!, ...(form === "map" && { key: key! }) };
+}
+
+export function containerOf(type: ts.Type, context: Context): Container | undefined {
+  const { checker } = context;
+  if (classOf(type)) return subclassContainer(type, context);
+  if (checker.isTupleType(type)) return undefined;
   const [first, second] = isReference(type) ? checker.getTypeArguments(type) : [];
   if (checker.isArrayType(type)) return { form: "array", item: first! };
   const name = globalName(type) ?? "";

@@ -110,7 +110,8 @@ class PlainReader {
     if (container) {
       const maxItems = site.options.takeNumber("maxItems") ?? NO_LIMIT;
       const item = this.item(type, container, { ...inner, use: "item" });
-      return { kind: "list", label, form: container.form, item, maxItems };
+      const made = classOf(type) && classToCreate(type, [], site);
+      return { kind: "list", label, form: container.form, ...(made && { class: made }), item, maxItems };
     }
     // A class needs `fields` at any depth, and an interface can do without.
     const isListed = classOf(type) ? site.options.has("fields") : takesFields(type, site);

@@ -134,9 +134,10 @@ export class ShapeTable<Class> {
         };
       case "list": {
         const form = type.form.replace(/^[a-z]/, (first) => first.toUpperCase());
-        if (form !== "Map" && form !== "Record") return { kind: "list", form, item: partOf(type.item) };
+        const made = type.class !== undefined && { class: this.classOf(type.class) };
+        if (form !== "Map" && form !== "Record") return { kind: "list", form, ...made, item: partOf(type.item) };
         const { items } = plain.types![(type.item as { index: number }).index] as { items: readonly PlainPart[] };
-        return { kind: "map", form, key: partOf(items[0]!), item: partOf(items[1]!) };
+        return { kind: "map", form, ...made, key: partOf(items[0]!), item: partOf(items[1]!) };
       }
     }
   }

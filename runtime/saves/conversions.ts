@@ -42,7 +42,8 @@ export function typedArrayOf(form: string, saved: ArrayLike<unknown>): object | 
 }
 
 /** A syncable collection is the one that is present. With none, an array stands for it. */
-export function emptyContainer(form: string, present: unknown): object {
+export function emptyContainer({ form, class: type }: { form: string; class?: unknown }, present: unknown): object {
+  if (typeof type === "function") return new (type as new () => object)();
   if (form.startsWith("Sync")) return present ?? [];
   return form === "Set" ? new Set() : form === "Map" ? new Map() : form === "Record" ? {} : [];
 }

@@ -251,7 +251,7 @@ export class ValueReader {
       }
       fill(container, form, items);
     };
-    return this.build({ shape, json, present, place, create: () => emptyContainer(form, present), fill: fillIn });
+    return this.build({ shape, json, present, place, create: () => emptyContainer(shape, present), fill: fillIn });
   }
 
   private map(shape: MapShape<unknown>, json: unknown, present: unknown, place: Place): object | undefined {
@@ -269,7 +269,7 @@ export class ValueReader {
       });
       fill(container, form, entries);
     };
-    return this.build({ shape, json, present, place, create: () => emptyContainer(form, present), fill: fillIn });
+    return this.build({ shape, json, present, place, create: () => emptyContainer(shape, present), fill: fillIn });
   }
 
   /** The default of a type, for a new member that no initializer gives one. */

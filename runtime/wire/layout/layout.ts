@@ -93,10 +93,11 @@ export type PlainComposite<Scalar = ScalarMeaning, Class = string> = { readonly 
   | { readonly kind: "tuple"; readonly items: readonly PlainNode<Scalar>[] }
   /** `initial` is the variant of the default. */
   | { readonly kind: "union"; readonly variants: readonly PlainNode<Scalar>[]; readonly initial: number }
-  /** `hasIds` is set for an entity's array or set of objects. */
+  /** `hasIds` is set for an entity's array or set of objects, and `class` for a subclass of the container. */
   | {
       readonly kind: "list";
       readonly form: ListForm;
+      readonly class?: Class;
       readonly item: PlainNode<Scalar>;
       readonly maxItems: number;
       readonly hasIds?: true;

@@ -64,7 +64,8 @@ export class Builder {
 
   /** Writes the values of `parts` into `target`, or into a new object. */
   protected fill(type: Filled, target: object | undefined, parts: Branch, values: readonly unknown[]): object {
-    if (type.kind === "list") return fillContainer(type, target, withoutLostKeys(type, parts, values));
+    if (type.kind === "list")
+      return fillContainer(type, target ?? this.instance(type), withoutLostKeys(type, parts, values));
     const object = (target ?? this.blank(type)) as Members;
     if (type.kind === "quaternion") return setRotation(object as unknown as Rotation, parts, type.bits);
     if (type.kind === "tuple") return Object.assign(object, values, { length: values.length });
@@ -76,9 +77,13 @@ export class Builder {
   }
 
   private blank(type: Exclude<Filled, { kind: "list" }>): object {
-    if (type.kind === "tuple") return [];
+    return type.kind === "tuple" ? [] : (this.instance(type) ?? {});
+  }
+
+  /** Undefined if the type names no class, or there is only a layout. */
+  private instance(type: Exclude<Filled, { kind: "tuple" }>): object | undefined {
     const made = type.class ? this.shape.classes?.[type.class] : undefined;
-    if (!made) return {};
+    if (!made) return undefined;
     return "bare" in type && type.bare
       ? (Object.create(made.prototype as object) as object)
       : new (made as new () => object)();

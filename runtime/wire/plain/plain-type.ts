@@ -9,7 +9,10 @@ function isRounded(node: PlainNode): boolean {
 }
 
 /** Joins the layout of plain data to the code that was generated for it. */
-export function plainType({ root, types, initial }: Omit<PlainLayout, "kind">, code: PlainCode = {}): PlainType {
+export function plainType(
+  { root, types = [], initial }: Pick<PlainLayout, "root"> & Partial<PlainLayout>,
+  code: PlainCode = {},
+): PlainType {
   const nodes = types.flatMap((type) => {
     if (type.kind === "object") return type.members.map(({ value }) => value);
     return type.kind === "list" ? [type.item] : type.kind === "tuple" ? type.items : type.variants;

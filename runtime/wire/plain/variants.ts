@@ -57,7 +57,7 @@ function matches(shape: PlainShape, node: PlainNode, value: unknown, depth: numb
       if (!Array.isArray(value) || value.length !== type.items.length) return false;
       return depth <= 0 || type.items.every((item, index) => matches(shape, item, value[index], depth - 1));
     case "list": {
-      if (!isContainer(type, value)) return false;
+      if (!(type.class ? isInstance(shape, type.class, value) : isContainer(type, value))) return false;
       if (depth <= 0) return true;
       const items = Array.from(itemsOf(type, value));
       if (!isKeyed(type)) return items.every((item) => matches(shape, type.item, item, depth - 1));

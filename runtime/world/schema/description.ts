@@ -196,7 +196,13 @@ export type PlainDefinition = { readonly label: string } & (
   | { readonly kind: "tuple"; readonly items: readonly PlainPart[] }
   /** `initial` is the variant of the default. */
   | { readonly kind: "union"; readonly variants: readonly PlainPart[]; readonly initial: number }
-  | { readonly kind: "list"; readonly form: ListForm; readonly item: PlainPart; readonly maxItems?: number }
+  | {
+      readonly kind: "list";
+      readonly form: ListForm;
+      readonly class?: string;
+      readonly item: PlainPart;
+      readonly maxItems?: number;
+    }
 );
 
 /** Private to netgen. */

@@ -40,12 +40,15 @@ export interface ObjectShape<Class = Constructor> {
 export interface ListShape<Class = Constructor> {
   readonly kind: "list";
   readonly form: string;
+  /** A subclass of the container. */
+  readonly class?: Class;
   readonly item: Shape<Class>;
 }
 
 export interface MapShape<Class = Constructor> {
   readonly kind: "map";
   readonly form: "Record" | "Map" | "SyncMap";
+  readonly class?: Class;
   readonly key: Shape<Class>;
   readonly item: Shape<Class>;
 }

@@ -207,7 +207,7 @@ function enumeration(type: Of<"enum">, site: Site): Scalar {
   return {
     typeName,
     initial: literal(values[word]),
-    test: (value) => `${table}.includes(${value})`,
+    test: (value) => `${table}.indexOf(${value}) >= 0`,
     expected: `one of ${values.map(literal).join(", ")}`,
     encode: (value) => `enumWord(${blame(site, value)}, ${table}, ${labelled({ initial: word })})`,
     decode: ({ value }) => `${table}[${value}]!`,

@@ -6,7 +6,7 @@ export class SaveError extends Error {
     /** Where in the save, as in `Hero#3.bag[2].kind` or `entities[7].id`. */
     readonly path: string,
     problem: string,
-    options?: ErrorOptions,
+    options?: { readonly cause?: unknown },
   ) {
     super(`${path} ${problem}`, options);
   }

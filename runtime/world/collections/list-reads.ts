@@ -1,3 +1,5 @@
+// For `FlatArray`, which a game that compiles for an older target would lack.
+/// <reference lib="es2019.array" preserve="true" />
 import { unwrap } from "../identity.js";
 import { Syncable } from "../syncable.js";
 

@@ -32,6 +32,14 @@ describe.each(["5.9", "6", "7"])("tsc %s", (version) => {
     expect(await node("out/main.js")).toContain(PLAYED);
   });
 
+  test("checks netgen's types and the generated code for an older target", async () => {
+    writeFileSync(join(root, "old.ts"), 'export * from "netgen/saves"; export * from "./generated/index.js";');
+    configure(root, { target: "ES6", module: "Preserve", moduleResolution: "Bundler", types: [], noEmit: true }, [
+      "old.ts",
+    ]);
+    expect(await npx(root, "tsc")).toBe("");
+  });
+
   test("takes two schemas in one program, each with its PlayerData and its sync groups", async () => {
     await npx(root, "netgen", "codegen", "--schema", "cards/schema", "--out", "cards/generated");
     const options = { module: "Preserve", moduleResolution: "Bundler", noEmit: true };

@@ -25,6 +25,7 @@ export const fromSources = defineConfig({
       { find: "netgen/webpack", replacement: source("generator/bundlers/webpack.ts") },
       { find: "netgen/generator", replacement: source("generator/index.ts") },
       { find: "netgen/codegen/v2", replacement: source("runtime/codegen.ts") },
+      { find: "netgen/codegen/v2-server", replacement: source("runtime/codegen-server.ts") },
     ],
   },
   test: { testTimeout: 120_000, hookTimeout: 300_000 },

@@ -1,12 +1,10 @@
 /**
- * "netgen/codegen/v2": all that generated code imports. Games do not import it. A release that changes this contract
+ * "netgen/codegen/v2": what generated code imports on both sides. Games do not import it. A release that changes this contract
  * takes the next number, and code that asks for any other one gets `other-version.js`.
  */
 export type { Client } from "./client/client.js";
 export type { ClientOptions } from "./client/settings.js";
 export { WebClient } from "./transports/web-client.js";
-export { Server } from "./server/server.js";
-export type { ServerOptions } from "./server/settings.js";
 export type { BitReader } from "./wire/bits/bit-reader.js";
 export type { BitWriter } from "./wire/bits/bit-writer.js";
 export type { Guard } from "./wire/values/guard.js";
@@ -20,8 +18,7 @@ export type { AnyClass, Referent, Resolver } from "./wire/values/codecs.js";
 export type { HashedDeclarations } from "./world/schema/description.js";
 export type { FormatOneSchema } from "./world/schema/format-1.js";
 export { type AudienceCode, type EntityCode, type StructCode, forClient } from "./world/schema/client-half.js";
-export { type PrivatePart, type ServerHalf, forServer } from "./world/schema/server-half.js";
-export type { HeldFields, Protocol, Watch } from "./world/schema/protocol.js";
+export type { EntityType, HeldFields, Protocol, SchemaTables, StructType, Watch } from "./world/schema/protocol.js";
 export * from "./client/features.js";
 export { Sharing } from "./world/simulation/sharing.js";
 

@@ -1,5 +1,6 @@
 import type { Client, Entity } from "netgen";
-import { Server, WebClient } from "netgen/codegen/v2";
+import { WebClient } from "netgen/codegen/v2";
+import { Server } from "netgen/codegen/v2-server";
 import { featuresFor } from "../../runtime/client/features-for.js";
 import { playAll } from "../../runtime/client/tool-access.js";
 import { VirtualClock } from "../../runtime/testing/virtual-clock.js";

@@ -63,7 +63,9 @@ export class Decoder {
       const key = keyOf(member);
       const leaf = member.kind === "scalar" ? member.leaves[0]! : undefined;
       if (!this.updatesPlain || leaf?.code.kind !== "plain") return this.assign(member, access(object, key));
-      return [`applyPlain(${object}, ${literal(key)}, ${leaf.code.type}, ${slotIn(this.row!, leaf).value}, resolver);`];
+      return [
+        `applyPlain(${object}, ${labelled({ key: literal(key) })}, ${leaf.code.type}, ${slotIn(this.row!, leaf).value}, resolver);`,
+      ];
     });
   }
 

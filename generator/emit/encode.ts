@@ -30,7 +30,7 @@ function declareChecked(shape: ObjectShape | AbsentShape, value: string, scope: 
     condition = `${value} === null || ${condition}`;
     expected += " or null";
   }
-  const replaced = `misfit(guard, ${quote(shape.place)}, ${value}, ${quote(expected)}, ${defaultOf(shape, scope)})`;
+  const replaced = `misfit(guard, ${quote(shape.place)}, ${value}, ${quote(expected)}, ${labelled({ initial: defaultOf(shape, scope) })})`;
   return `const part${shape.name}: ${typeOf(shape, scope)} = ${condition} ? ${value} : ${replaced};`;
 }
 

@@ -37,7 +37,7 @@ export function declarePlain(data: PlainData, layout: PlainLayout, stem: string,
     const classes = typesIn(data).flatMap((type) => (type.kind === "reference" ? type.classes : classesNamedBy(type)));
     const table = tallObject({
       root: spell(layout.root),
-      types: tallList(layout.types.map((type) => spell(type))) ?? "[]",
+      types: tallList(layout.types.map((type) => spell(type))),
       initial: layout.initial !== undefined && literal(layout.initial as Constant),
     });
     const code = {

@@ -8,6 +8,8 @@ import { memberName, quote, stem, uncapitalize, type Lines } from "./syntax.js";
 import { markUnused, namesUsedIn } from "./unused.js";
 
 const RUNTIME = "netgen/codegen/v2";
+const SERVER_RUNTIME = `${RUNTIME}-server`;
+const SERVER_NAMES = ["Server", "forServer", "PrivatePart", "ServerHalf", "ServerOptions"];
 const RUNTIME_VALUES = [
   ...Object.keys({ ...helpers, ...plainHelpers }),
   "WebClient",
@@ -70,12 +72,16 @@ interface Import {
   readonly typeOnly: boolean;
 }
 
+function runtimeImport(name: string, typeOnly: boolean): Import {
+  return { specifier: SERVER_NAMES.includes(name) ? SERVER_RUNTIME : RUNTIME, exported: name, local: name, typeOnly };
+}
+
 /** The top-level names of one generated file, or of the two of an entity: their imports and their constants. */
 export class Scope {
   private readonly taken: Set<string> = new Set([...RUNTIME_VALUES, ...RUNTIME_TYPES, ...DECLARED_OR_GLOBAL]);
   private readonly imports: Import[] = [
-    ...RUNTIME_VALUES.map((name) => ({ specifier: RUNTIME, exported: name, local: name, typeOnly: false })),
-    ...RUNTIME_TYPES.map((name) => ({ specifier: RUNTIME, exported: name, local: name, typeOnly: true })),
+    ...RUNTIME_VALUES.map((name) => runtimeImport(name, false)),
+    ...RUNTIME_TYPES.map((name) => runtimeImport(name, true)),
   ];
   /** The code that declares each constant. One uses only earlier ones. */
   private readonly definitions: Map<string, string> = new Map();

@@ -168,7 +168,7 @@ export class Sources {
     const [name = written, query = ""] = written.split("?");
     const specifier = name.startsWith("/") && kindOf(name) !== "file" ? join(this.root, name) : name;
     const found = this.resolveModule(specifier, importer);
-    if (found && /^netgen(\/codegen\/\w+)?$/.test(name)) this.netgenFolders.add(dirname(found.resolvedFileName));
+    if (found && /^netgen(\/codegen\/[\w-]+)?$/.test(name)) this.netgenFolders.add(dirname(found.resolvedFileName));
     if (found && (/^netgen(\/|$)/.test(name) || this.isNetgen(found.resolvedFileName))) return { kind: "netgen" };
     const isInPackage = found?.isExternalLibraryImport === true;
     // The resolver gives the source of a package that uses netgen, and the declarations or the build of any other.

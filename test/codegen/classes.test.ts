@@ -1,7 +1,5 @@
-import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { NO_LIMIT } from "../../runtime/wire/limits.js";
-import type { SchemaModel } from "../../generator/model.js";
+import type { Description } from "../../runtime/world/schema/description.js";
 import {
   F64,
   IMPORTS,
@@ -11,8 +9,9 @@ import {
   entityFile,
   entityOf,
   fieldOf,
-  modelAt,
-  modelOf,
+  generateAt,
+  generatedFile,
+  descriptionOf,
   named,
 } from "./project.js";
 
@@ -93,17 +92,19 @@ const FILES = {
 };
 
 let root: string;
-let model: SchemaModel;
+let schema: Description;
 beforeAll(() => {
   root = createProject(FILES);
-  model = modelAt(root);
+  schema = generateAt(root);
 });
 
-const names = (items: readonly { name: string }[]) => items.map(({ name }) => name);
+const generated = (name: string) => generatedFile(root, name);
+
+const names = (items: readonly { name: string }[] = []) => items.map(({ name }) => name);
 
 describe("the schema", () => {
   test("lists marked concrete entities by name, each with its base and its recipients", () => {
-    expect(model.entities.map((entity) => `${entity.class.name} ${entity.base} ${entity.to}`)).toEqual([
+    expect(schema.entities.map((entity) => `${entity.name} ${entity.base} ${entity.to ?? "all"}`)).toEqual([
       "Bot AiController owner",
       "Driver HumanController owner",
       "Flat Pawn all",
@@ -117,73 +118,67 @@ describe("the schema", () => {
   });
 
   test("takes in the structs that it uses from outside its folder, and no others", () => {
-    expect(model.structs.map((struct) => [struct.class.module, names(struct.fields)])).toEqual([
-      [join(root, "shared/command.ts"), ["fire", "chat"]],
-    ]);
+    expect(schema.structs!.map(({ name, fields }) => [name, names(fields)])).toEqual([["Command", ["fire", "chat"]]]);
+    expect(generated("command.ts")).toContain('from "../shared/command.js"');
   });
 
-  test("lists exported abstract classes with the fields that need no type argument", () => {
-    expect(model.bases.map((base) => [base.class.name, base.class.typeParameterCount, names(base.fields)])).toEqual([
-      ["Carrier", 1, ["x", "y", "health"]],
-      ["Unit", 0, ["x", "y", "health"]],
-    ]);
+  test("gives the exported abstract classes views, generic or not", () => {
+    const views = [...generated("client.ts").matchAll(/interface (\w+View) \{\s+readonly x: number;/g)];
+    expect(views.map(([, name]) => name)).toEqual(["CarrierView", "UnitView"]);
   });
 
   test("collects sync groups and PlayerData", () => {
-    expect(model.groups).toEqual(["chat", "gear", "private"]);
-    expect(model.playerData).toEqual({
-      name: "PlayerData",
-      module: join(root, "schema/units.ts"),
-      exportName: "PlayerData",
-    });
+    expect(schema.groups).toEqual(["chat", "gear", "private"]);
+    expect(generated("client.ts")).toMatch(/PlayerData.* from "..\/schema\/units.js"/);
   });
 
-  test("knows default and renamed exports", () => {
-    expect(entityOf(model, "Truck").class.exportName).toBe("default");
-    expect(entityOf(model, "Rules").class.exportName).toBe("GameRules");
+  test("imports default and renamed exports", () => {
+    expect(generated("truck.ts")).toContain("default as Truck");
+    expect(generated("rules.ts")).toContain("GameRules as Rules");
   });
 });
 
 describe("inheritance", () => {
   test("fields of generic bases come first, with their type arguments", () => {
-    expect(names(entityOf(model, "Truck").fields)).toEqual(["x", "y", "health", "cargo"]);
-    expect(fieldOf(model, "Truck", "cargo").type).toEqual({ kind: "nullable", inner: U16 });
+    expect(names(entityOf(schema, "Truck").fields)).toEqual(["x", "y", "health", "cargo"]);
+    expect(fieldOf(schema, "Truck", "cargo").type).toEqual({ kind: "nullable", inner: U16 });
   });
 
   test("a mixin's fields are inherited, and names may be in any script", () => {
-    expect(names(entityOf(model, "Ёж").fields)).toEqual(["tag", "pos", "体力", "two words"]);
+    expect(names(entityOf(schema, "Ёж").fields)).toEqual(["tag", "pos", "体力", "two words"]);
   });
 
   test("a redeclared field takes the new initializer, and the new marker if it has one", () => {
-    expect(fieldOf(model, "Truck", "health").initial).toBe(99);
-    expect(fieldOf(model, "Truck", "y")).toEqual({
+    expect(fieldOf(schema, "Truck", "health").initial).toBe(99);
+    expect(fieldOf(schema, "Truck", "y")).toEqual({
       name: "y",
       type: F64,
       initial: 1,
       to: "owner",
       group: "private",
-      interpolated: false,
-      lagCompensated: false,
       rollback: "never",
       onChange: "moved",
     });
   });
 
   test("a marked override replaces an RPC, and an unmarked one keeps it", () => {
-    const { rpcs } = entityOf(model, "Truck");
+    const { rpcs } = entityOf(schema, "Truck");
     expect(names(rpcs)).toEqual(["shout", "whisper", "drop"]);
     expect(named(rpcs, "shout")).toMatchObject({ to: "others", group: "chat", predicted: true, onServer: true });
     expect(named(rpcs, "drop").parameters).toEqual([
       { name: "item", type: U16 },
-      { name: "spare", type: { kind: "array", item: U16, maxItems: NO_LIMIT } },
+      { name: "spare", type: { kind: "array", item: U16 } },
     ]);
   });
 
   test("class options and markers are inherited", () => {
-    const truck = entityOf(model, "Truck");
-    expect(truck).toMatchObject({ updateable: true, position: [["x"], ["y"]] });
-    expect(truck.declared.options).toEqual({ to: "team", position: ["x", "y"], updateable: true });
-    expect(named(truck.declared.members, "x")).toEqual({ name: "x", marker: "sync", options: { interpolated: true } });
+    expect(entityOf(schema, "Truck")).toMatchObject({
+      extends: ["Hidden", "Carrier", "Unit"],
+      to: "team",
+      updateable: true,
+      server: { position: [["x"], ["y"]] },
+    });
+    expect(fieldOf(schema, "Truck", "x").interpolated).toBe(true);
   });
 });
 
@@ -192,41 +187,41 @@ test.each([
   ["Flat", ["pos.x", "pos.z"]],
   ["Tile", ["at.0", "at.1"]],
 ])("the position of %s is %j", (name, paths) => {
-  expect(entityOf(model, name).position?.map((path) => path.join("."))).toEqual(paths);
+  expect(entityOf(schema, name).server?.position?.map((path) => path.join("."))).toEqual(paths);
 });
 
 test("args may leave out the underscore of an unused parameter", () => {
   const members = `
     @rpc({ args: { text: { maxLength: 9 } } }) say(_text: string): void {}
     @rpc({ args: { text: { maxLength: 9 } } }) both(_text: string, text: string): void {}`;
-  const { rpcs } = entityOf(modelOf({ "schema/crier.ts": entityFile("Crier", members) }), "Crier");
-  expect(rpcs.map(({ parameters }) => parameters.map(({ type }) => type))).toMatchObject([
-    [{ maxLength: 9 }],
-    [{ maxLength: NO_LIMIT }, { maxLength: 9 }],
+  const { rpcs } = entityOf(descriptionOf({ "schema/crier.ts": entityFile("Crier", members) }), "Crier");
+  expect(rpcs!.map(({ parameters }) => parameters!.map(({ type }) => type))).toEqual([
+    [{ kind: "string", maxLength: 9 }],
+    [{ kind: "string" }, { kind: "string", maxLength: 9 }],
   ]);
 });
 
 describe("controllers", () => {
   test("the input is found through a generic base", () => {
-    expect(entityOf(model, "Driver").input).toBe(model.structs[0]);
-    expect(entityOf(model, "Watcher").input).toBeNull();
+    expect(entityOf(schema, "Driver").input).toBe("Command");
+    expect(entityOf(schema, "Watcher").input).toBeUndefined();
   });
 
   test("arguments may be arrays, references and optional", () => {
-    expect(named(entityOf(model, "Driver").requests, "order").parameters.map(({ type }) => type)).toEqual([
+    expect(named(entityOf(schema, "Driver").requests, "order").parameters!.map(({ type }) => type)).toEqual([
       { kind: "array", item: U8, maxItems: 3 },
       { kind: "array", item: { kind: "string", maxLength: 5 }, maxItems: 2 },
-      { kind: "reference", classes: [entityOf(model, "Truck").class], optional: false },
+      { kind: "reference", classes: ["Truck"] },
       { kind: "optional", inner: U8 },
-      { kind: "optional", inner: { kind: "nullable", inner: { kind: "string", maxLength: NO_LIMIT } } },
+      { kind: "optional", inner: { kind: "nullable", inner: { kind: "string" } } },
     ]);
   });
 
   test("a request replies with nothing, an empty promise or a value", () => {
-    expect(entityOf(model, "Driver").requests.map(({ from, reply }) => [from, reply])).toEqual([
-      ["owner", "none"],
+    expect(entityOf(schema, "Driver").requests!.map(({ from, reply }) => [from, reply])).toEqual([
+      [undefined, undefined],
       ["anyone", { kind: "integer", min: 0, max: 9 }],
-      ["owner", "empty"],
+      [undefined, "empty"],
     ]);
   });
 });
@@ -238,7 +233,7 @@ describe("syncables", () => {
       fields: [{ name: "value", type: U8, to: "owner" }],
       rpcs: [{ name: "reset", parameters: [{ name: "value", type: U8 }] }],
     };
-    expect(fieldOf(model, "Knight", "gear")).toMatchObject({
+    expect(fieldOf(schema, "Knight", "gear")).toMatchObject({
       rollback: "always",
       type: {
         kind: "syncable",
@@ -248,15 +243,9 @@ describe("syncables", () => {
     });
   });
 
-  test("a SyncTimer is three fields", () => {
-    expect(fieldOf(model, "Knight", "timer").type).toMatchObject({
-      name: "SyncTimer",
-      declared: null,
-      fields: [
-        { name: "startTick", initial: -1 },
-        { name: "pausedTick", initial: -1 },
-        { name: "seconds", type: F64, initial: 0 },
-      ],
-    });
+  test("a SyncTimer is three fields on the wire", () => {
+    expect(fieldOf(schema, "Knight", "timer").type).toEqual({ kind: "timer" });
+    const paths = named(schema.layout.entities, "Knight").fields.map(({ path }) => path.join("."));
+    expect(paths).toEqual(["gear.slot.value", "timer.startTick", "timer.pausedTick", "timer.seconds"]);
   });
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { IMPORTS, entityOf, errorsOf, modelOf } from "./project.js";
+import { IMPORTS, entityOf, errorsOf, descriptionOf } from "./project.js";
 
 /** One class for each update. */
 function schemaOf(updates: readonly string[]) {
@@ -54,8 +54,10 @@ test("a class keeps its later draws public only if clients make one after a read
     "if (!world.server) world.random();",
   ];
   const updates = [...SECRET, ...others, ...PREDICTED_LATE];
-  const model = modelOf(schemaOf(updates));
-  expect(updates.filter((_, index) => entityOf(model, `Hero${index}`).predictsLateDraws)).toEqual(PREDICTED_LATE);
+  const schema = descriptionOf(schemaOf(updates));
+  expect(updates.filter((_, index) => entityOf(schema, `Hero${index}`).server?.predictsLateDraws)).toEqual(
+    PREDICTED_LATE,
+  );
 });
 
 test("a secret draw beside such a draw is an error that names both", () => {

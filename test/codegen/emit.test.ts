@@ -3,7 +3,16 @@ import { join } from "node:path";
 import ts from "typescript";
 import { describe, expect, test } from "vitest";
 import { GENERATED_HEADER } from "../../generator/emit/index.js";
-import { AWKWARD_SCHEMA, classRef, emitModel, entityModel, schemaModel, writeModel } from "./emit-models.js";
+import {
+  AWKWARD_NAMES,
+  AWKWARD_SCHEMA,
+  AWKWARD_TEXT,
+  classRef,
+  emitModel,
+  entityModel,
+  schemaModel,
+  writeModel,
+} from "./emit-models.js";
 
 const ROOT = join(import.meta.dirname, "../..");
 const GENERATED = join(ROOT, "test/fixtures/values/generated");
@@ -23,7 +32,11 @@ const STRICTEST: ts.CompilerOptions = {
   declaration: true,
   skipLibCheck: true,
   types: [],
-  paths: { netgen: [join(ROOT, "runtime/index.ts")], "netgen/codegen/v2": [join(ROOT, "runtime/codegen.ts")] },
+  paths: {
+    netgen: [join(ROOT, "runtime/index.ts")],
+    "netgen/codegen/v2": [join(ROOT, "runtime/codegen.ts")],
+    "netgen/codegen/v2-server": [join(ROOT, "runtime/codegen-server.ts")],
+  },
 };
 
 function errorsIn(files: string[], options: ts.CompilerOptions): string[] {
@@ -65,6 +78,12 @@ describe("generated code", () => {
       expect(text.split("\n")[0]).toBe(GENERATED_HEADER);
       expect(text).not.toMatch(/\bany\b|[\u2028\u202e]/);
     }
+  });
+
+  test("keeps any text as it is in schema.json", () => {
+    const { entities } = JSON.parse(emitModel(AWKWARD_SCHEMA).get("schema.json")!);
+    expect(entities[0].fields.map(({ name }: { name: string }) => name)).toEqual(AWKWARD_NAMES);
+    expect(entities[1].fields).toMatchObject([{ type: { values: AWKWARD_TEXT } }, { initial: AWKWARD_TEXT.join("") }]);
   });
 
   test("has file names that differ on any file system", () => {

@@ -11,8 +11,10 @@ import {
   entityOf,
   errorsOf,
   fieldOf,
-  modelAt,
-  modelOf,
+  generateAt,
+  generatedFile,
+  descriptionAt,
+  descriptionOf,
   read,
 } from "./project.js";
 
@@ -66,10 +68,11 @@ describe("a marked base class in a built package", () => {
       },
     ],
   ])("is read from its source through %s, and imported by the package's name", (_name, files, manifest) => {
-    const model = modelAt(workspace(files, manifest));
-    expect(entityOf(model, "Ship").fields.map(({ name }) => name)).toEqual(["health", "cargo", "sails"]);
-    expect(fieldOf(model, "Ship", "health")).toMatchObject({ type: U8, initial: 100 });
-    expect(model.structs.map((struct) => struct.class)).toMatchObject([{ module: "shared", exportName: "Cargo" }]);
+    const root = workspace(files, manifest);
+    const schema = generateAt(root);
+    expect(entityOf(schema, "Ship").fields!.map(({ name }) => name)).toEqual(["health", "cargo", "sails"]);
+    expect(fieldOf(schema, "Ship", "health")).toMatchObject({ type: U8, initial: 100 });
+    expect(generatedFile(root, "cargo.ts")).toContain('import { Cargo } from "shared";');
   });
 
   test("is watched in its source", () => {
@@ -89,8 +92,8 @@ describe("a marked base class in a built package", () => {
   });
 
   test("needs no source if it has no markers itself", () => {
-    const model = modelAt(workspace({ "schema/ship.ts": SHIP.replaceAll("Hull", "Polite") }));
-    expect(entityOf(model, "Ship").fields).toHaveLength(1);
+    const schema = descriptionAt(workspace({ "schema/ship.ts": SHIP.replaceAll("Hull", "Polite") }));
+    expect(entityOf(schema, "Ship").fields).toHaveLength(1);
   });
 });
 
@@ -106,7 +109,7 @@ describe("a constant from a package", () => {
   test.each([{ node: "./typed.js" }, { require: "./typed.js" }, { node: "./typed.js", default: "./untyped.js" }])(
     "is read under the exports %j",
     (exports) => {
-      expect(fieldOf(modelOf(withExports(exports)), "Ship", "sails").type).toEqual({ ...U8, max: 7 });
+      expect(fieldOf(descriptionOf(withExports(exports)), "Ship", "sails").type).toEqual({ ...U8, max: 7 });
     },
   );
 

@@ -1,11 +1,12 @@
-import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { inject } from "vitest";
 import { describeSchema } from "../../generator/describe/index.js";
-import { formatDiagnostics } from "../../generator/index.js";
-import type { EntityModel, FieldModel, SchemaModel } from "../../generator/model.js";
+import { formatDiagnostics, generate } from "../../generator/index.js";
+import type { SchemaModel } from "../../generator/model.js";
 import { readSchema } from "../../generator/read/index.js";
+import type { Description } from "../../runtime/world/schema/description.js";
 
 export const REPOSITORY = fileURLToPath(new URL("../..", import.meta.url));
 export const NETGEN_PATHS = { netgen: [join(REPOSITORY, "runtime/index.ts")] };
@@ -43,43 +44,41 @@ export function read(root: string): { model: SchemaModel | null; errors: string 
   return { model, errors: formatDiagnostics(diagnostics, root).replaceAll(root.replaceAll("\\", "/"), ".") };
 }
 
-export function modelAt(root: string): SchemaModel {
+/** What schema.json would say. */
+export function descriptionAt(root: string) {
   const { model, errors } = read(root);
   if (!model) throw new Error(errors);
-  return model;
+  return describeSchema(model).description;
 }
 
-export function modelOf(files: Files): SchemaModel {
-  return modelAt(createProject(files));
-}
-
-export const descriptionAt = (root: string) => describeSchema(modelAt(root)).description;
 export const descriptionOf = (files: Files) => descriptionAt(createProject(files));
+
+export const generatedFile = (root: string, name: string) => readFileSync(join(root, "generated", name), "utf8");
+
+/** Runs codegen, and gives the schema.json that it wrote. */
+export function generateAt(root: string): Description {
+  const { diagnostics } = generate({ schema: join(root, "schema"), out: join(root, "generated") });
+  if (diagnostics.length > 0) throw new Error(formatDiagnostics(diagnostics, root));
+  return JSON.parse(generatedFile(root, "schema.json"));
+}
 
 export function errorsOf(files: Files): string {
   return read(createProject(files)).errors;
 }
 
-export function named<T extends { readonly name: string }>(items: readonly T[], name: string): T {
+export function named<T extends { readonly name: string }>(items: readonly T[] = [], name: string): T {
   const item = items.find((candidate) => candidate.name === name);
   if (!item) throw new Error(`There is no ${name} among ${items.map((other) => other.name).join(", ")}.`);
   return item;
 }
 
-export function entityOf(model: SchemaModel, name: string): EntityModel {
-  return named(
-    model.entities.map((entity) => ({ name: entity.class.name, entity })),
-    name,
-  ).entity;
-}
-
-export function fieldOf(model: SchemaModel, entity: string, name: string): FieldModel {
-  return named(entityOf(model, entity).fields, name);
-}
+export const entityOf = (schema: Description, name: string) => named(schema.entities, name);
+export const fieldOf = (schema: Description, entity: string, name: string) =>
+  named(entityOf(schema, entity).fields!, name);
 
 export const U8 = { kind: "integer", min: 0, max: 255 };
 export const U16 = { kind: "integer", min: 0, max: 65535 };
-export const F64 = { kind: "float", bits: 64, range: null };
+export const F64 = { kind: "float", bits: 64 };
 
 export function entityFile(name: string, members = ""): string {
   return `${IMPORTS}\n@entity() export class ${name} extends Entity { ${members} }\n`;

@@ -1,18 +1,21 @@
 import { join } from "node:path";
 import { Project } from "ts-morph";
 import { beforeAll, describe, expect, test } from "vitest";
-import type { SchemaModel } from "../../generator/model.js";
+import type { Description } from "../../runtime/world/schema/description.js";
 import {
   type Files,
   IMPORTS,
   NETGEN_PATHS,
   REPOSITORY,
   U8,
+  createProject,
   entityFile,
   entityOf,
   errorsOf,
   fieldOf,
-  modelOf,
+  generateAt,
+  generatedFile,
+  descriptionOf,
   tsconfig,
 } from "./project.js";
 
@@ -37,9 +40,11 @@ describe("however the schema reaches a marker, a type or an option, it means the
     Unfinished: `${IMPORTS} import type { Group } from "../generated/index.js"; const wrong: string = 5;
       @entity() export class Unfinished extends Entity { @sync({ min: 1, max: 9 }) size: u8 = 2; group?: Group; }`,
   };
-  let model: SchemaModel;
+  let schema: Description;
+  let root: string;
+  const generated = (name: string) => generatedFile(root, name);
   beforeAll(() => {
-    model = modelOf({
+    root = createProject({
       ...Object.fromEntries(Object.entries(FORMS).map(([name, text]) => [`schema/${name}.ts`, text])),
       "schema/lookalikes.ts": `class Entity {} const sync = () => () => {}; const entity = sync;
         @entity() export class Lookalike extends Entity { @sync() born = new Date(); }`,
@@ -58,28 +63,29 @@ describe("however the schema reaches a marker, a type or an option, it means the
       "node_modules/vectors/vector.d.ts": `export declare class Vector { x: number; y: number; constructor(x?: number, y?: number); }`,
       "tsconfig.json": tsconfig({ module: "NodeNext", paths: { ...NETGEN_PATHS, "@lib/*": ["./lib/*"] } }),
     });
+    schema = generateAt(root);
   });
 
   test.each(Object.keys(FORMS))("%s", (name) => {
-    const { fields, declared } = entityOf(model, name);
+    const { fields } = entityOf(schema, name);
     expect(fields).toMatchObject([{ name: "size", type: { kind: "integer", min: 1, max: 9 }, initial: 2 }]);
-    expect(declared.members).toStrictEqual([{ name: "size", marker: "sync", options: { min: 1, max: 9 } }]);
+    // The check at start-up compares the options that were evaluated here with those of the running game.
+    const file = `${name.replace(/(?<=.)[A-Z]/g, "-$&").toLowerCase()}.ts`;
+    expect(generated(file)).toContain('["size", "sync", { min: 1, max: 9 }]');
   });
 
   test("a game's own Entity, sync and u8 are not netgen's", () => {
-    expect(model.entities.map((entity) => entity.class.name)).not.toContain("Lookalike");
-    expect(fieldOf(model, "Arrow", "own").type.kind).toBe("float");
+    expect(schema.entities.map((entity) => entity.name)).not.toContain("Lookalike");
+    expect(fieldOf(schema, "Arrow", "own").type.kind).toBe("float");
   });
 
   test("a package's class is imported by the package's name", () => {
-    expect(fieldOf(model, "Arrow", "aim")).toMatchObject({
-      type: { inner: { class: { module: "vectors", exportName: "Vector" } } },
-      initial: { x: 1, y: 2 },
-    });
+    expect(generated("arrow.ts")).toContain('import { Vector } from "vectors";');
+    expect(fieldOf(schema, "Arrow", "aim").initial).toEqual({ x: 1, y: 2 });
   });
 
   test("global declarations are seen", () => {
-    expect(fieldOf(model, "Arrow", "phase").type).toEqual({ kind: "enum", values: ["day", "night"] });
+    expect(fieldOf(schema, "Arrow", "phase").type).toEqual({ kind: "enum", values: ["day", "night"] });
   });
 });
 
@@ -130,16 +136,16 @@ test.each<[string, () => Files]>([
     }),
   ],
 ])("the schema is read with %s", (_name, files) => {
-  const model = modelOf({ "schema/crate.ts": CRATE, ...files() });
-  expect(fieldOf(model, "Crate", "size").type).toEqual({ kind: "nullable", inner: U8 });
+  const schema = descriptionOf({ "schema/crate.ts": CRATE, ...files() });
+  expect(fieldOf(schema, "Crate", "size").type).toEqual({ kind: "nullable", inner: U8 });
 });
 
 test("a field's type may be inferred from the globals of the project's platform", () => {
-  const model = modelOf({
+  const schema = descriptionOf({
     "schema/crate.ts": entityFile("Crate", "@sync() token = crypto.randomUUID();"),
     "tsconfig.json": tsconfig({ lib: ["ES2022", "DOM"] }),
   });
-  expect(fieldOf(model, "Crate", "token").type.kind).toBe("string");
+  expect(fieldOf(schema, "Crate", "token").type.kind).toBe("string");
 });
 
 test.each<[string, Files, RegExp]>([

@@ -4,6 +4,7 @@ import { buildSync } from "esbuild";
 import { expect, test } from "vitest";
 import * as netgen from "netgen";
 import * as codegen from "netgen/codegen/v2";
+import * as codegenServer from "netgen/codegen/v2-server";
 import { createTestGame } from "netgen/testing";
 import { generate } from "../../generator/index.js";
 import { createProject, entityFile } from "./project.js";
@@ -28,7 +29,7 @@ function loadWide() {
   });
   const module = { exports: {} as { protocol: netgen.Protocol; Wide: new () => Wide } };
   compileFunction(outputFiles[0]!.text, ["module", "require"])(module, (name: string) =>
-    name === "netgen" ? netgen : codegen,
+    name === "netgen" ? netgen : { ...codegen, ...codegenServer },
   );
   return module.exports;
 }

@@ -103,11 +103,14 @@ test.each(["runtime/wire/", "runtime/world/", "runtime/server/", "runtime/client
   },
 );
 
-test.each(["runtime/index.ts", "runtime/codegen.ts"])("nothing from Node is reachable from %s", (entry) => {
-  const reached = new Set([entry]);
-  for (const file of reached) for (const { from, to } of imports) if (from === file) reached.add(to);
-  // ws is loaded on demand, and only where there is no global WebSocket.
-  const needsNode = ({ to, kind }: Import): boolean => isBuiltin(to) || (to === "ws" && kind !== "dynamic");
-  expect(reached.size).toBeGreaterThan(10);
-  expect(imports.filter((each) => reached.has(each.from) && needsNode(each)).map(spell)).toEqual([]);
-});
+test.each(["runtime/index.ts", "runtime/codegen.ts", "runtime/codegen-server.ts"])(
+  "nothing from Node is reachable from %s",
+  (entry) => {
+    const reached = new Set([entry]);
+    for (const file of reached) for (const { from, to } of imports) if (from === file) reached.add(to);
+    // ws is loaded on demand, and only where there is no global WebSocket.
+    const needsNode = ({ to, kind }: Import): boolean => isBuiltin(to) || (to === "ws" && kind !== "dynamic");
+    expect(reached.size).toBeGreaterThan(10);
+    expect(imports.filter((each) => reached.has(each.from) && needsNode(each)).map(spell)).toEqual([]);
+  },
+);

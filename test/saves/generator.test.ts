@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { loadEntity, loadWorld, saveWorld } from "netgen/saves";
 import { expect, test } from "vitest";
 import { formatSaveReport, inspectSave, looksLikeSave, openSave } from "../../generator/inspect/save-report.js";
-import { IMPORTS, REPOSITORY, errorsOf, descriptionAt, descriptionOf, modelOf } from "../codegen/project.js";
+import { IMPORTS, REPOSITORY, errorsOf, descriptionAt, descriptionOf } from "../codegen/project.js";
 import { Hero, Pilot } from "../fixtures/saves/schema/index.js";
 import { deploy, v1, v2 } from "./deploys.js";
 import { startGame } from "./game.js";

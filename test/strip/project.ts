@@ -6,6 +6,7 @@ import { type Files, REPOSITORY, createProject, tsconfig } from "../codegen/proj
 
 export const ALIASES = {
   "netgen/codegen/v2": join(REPOSITORY, "runtime/codegen.ts"),
+  "netgen/codegen/v2-server": join(REPOSITORY, "runtime/codegen-server.ts"),
   "netgen/testing": join(REPOSITORY, "runtime/testing/index.ts"),
   "netgen/node": join(REPOSITORY, "runtime/node.ts"),
   netgen: join(REPOSITORY, "runtime/index.ts"),
@@ -105,6 +106,7 @@ export async function run(root: string, more: BuildOptions = {}) {
   const modules: Record<string, unknown> = {
     netgen: await import("netgen"),
     "netgen/codegen/v2": await import("netgen/codegen/v2"),
+    "netgen/codegen/v2-server": await import("netgen/codegen/v2-server"),
     "node:net": {},
   };
   const module = { exports: {} as Record<string, any> };

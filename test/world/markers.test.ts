@@ -6,6 +6,7 @@ import ts from "typescript";
 import { describe, expect, test } from "vitest";
 import * as netgen from "netgen";
 import * as codegen from "netgen/codegen/v2";
+import * as codegenServer from "netgen/codegen/v2-server";
 import { createTestGame } from "netgen/testing";
 
 type Model = typeof import("../fixtures/model/generated/index.js") & typeof import("../fixtures/model/schema/index.js");
@@ -54,7 +55,7 @@ async function load(mode: Mode, edit: readonly [string, string] = ["", ""]) {
   });
   const module = { exports: {} as Model };
   compileFunction(outputFiles[0]!.text, ["module", "require"])(module, (name: string) =>
-    name === "netgen" ? netgen : codegen,
+    name === "netgen" ? netgen : { ...codegen, ...codegenServer },
   );
   return module.exports;
 }

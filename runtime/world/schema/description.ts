@@ -7,7 +7,7 @@ import type { ClassLayout, EnumNames, JsonNumber, ListForm, PlainNode } from "..
 /** Changes when a reader of the present form would misread the new one. */
 export const DESCRIPTION_FORMAT = 1;
 
-/** Private to netgen. What a schema declares. The rest of its description follows from this. */
+/** What a schema declares. The rest of its description follows from this. */
 export interface Declarations {
   /** Sorted. The wire carries an index into this list, and into `entities`. */
   readonly groups?: readonly string[];
@@ -16,7 +16,6 @@ export interface Declarations {
   readonly structs?: readonly StructDescription[];
 }
 
-/** Private to netgen. */
 export interface HashedDeclarations extends Declarations {
   readonly format: number;
   /** 16 hex digits, of all that affects the wire. */
@@ -32,23 +31,20 @@ export interface Description extends HashedDeclarations {
   };
 }
 
-/** Private to netgen. */
 export type Receivers = "owner" | "others" | "team";
 
-/** Private to netgen. */
 export interface Named {
   readonly name: string;
   /** The names that it had before. */
   readonly was?: readonly string[];
 }
 
-/** Private to netgen. Base classes' members come first, and then the order is that of the source. */
+/** Base classes' members come first, and then the order is that of the source. */
 export interface Members {
   readonly fields?: readonly FieldDescription[];
   readonly rpcs?: readonly RpcDescription[];
 }
 
-/** Private to netgen. */
 export interface EntityDescription extends Named, Members {
   /** 8 hex digits, of all about this class that affects the wire. */
   readonly hash: string;
@@ -74,21 +70,18 @@ export interface EntityDescription extends Named, Members {
   };
 }
 
-/** Private to netgen. */
 export interface StructDescription extends Named {
   /** Its constructor needs arguments, so a receiver makes one without running it. */
   readonly bare?: true;
   readonly fields?: readonly FieldDescription[];
 }
 
-/** Private to netgen. */
 export interface Member<Type = ValueType> extends Named {
   readonly type: Type;
   /** It has no initializer, so it is `undefined` until the game sets it. */
   readonly mayBeUnset?: true;
 }
 
-/** Private to netgen. */
 export interface FieldDescription extends Member<ValueType | SyncableType> {
   /** The initializer as far as it is constant. Where this or a part of it is left out, the type's default holds. */
   readonly initial?: Initial;
@@ -106,12 +99,11 @@ export interface FieldDescription extends Member<ValueType | SyncableType> {
 }
 
 /**
- * Private to netgen. A number is a `JsonNumber`, a bigint is its digits, and plain data is JSON text. An object holds
+ * A number is a `JsonNumber`, a bigint is its digits, and plain data is JSON text. An object holds
  * members by name, and the items of a tuple by index.
  */
 export type Initial = null | boolean | number | string | { readonly [member: string]: Initial };
 
-/** Private to netgen. */
 export interface RpcDescription extends Named {
   readonly parameters?: readonly Member[];
   readonly to?: Receivers;
@@ -120,7 +112,6 @@ export interface RpcDescription extends Named {
   readonly onServer?: true;
 }
 
-/** Private to netgen. */
 export interface RequestDescription {
   readonly name: string;
   readonly parameters?: readonly Member[];
@@ -129,7 +120,7 @@ export interface RequestDescription {
   readonly reply?: ValueType | "empty";
 }
 
-/** Private to netgen. A class is given by its name. Of two classes with one name, the second ends in `#2`. */
+/** A class is given by its name. Of two classes with one name, the second ends in `#2`. */
 export type ScalarType =
   | { readonly kind: "boolean" }
   | { readonly kind: "bigint" }
@@ -144,7 +135,6 @@ export type ScalarType =
   /** `nullable` never wraps a reference: `T | null` sets `optional`. */
   | { readonly kind: "reference"; readonly classes: readonly string[]; readonly optional?: true };
 
-/** Private to netgen. */
 export type ValueType =
   | ScalarType
   | { readonly kind: "nullable"; readonly inner: ValueType }
@@ -158,7 +148,6 @@ export type ValueType =
   | { readonly kind: "array"; readonly item: ValueType; readonly maxItems?: number }
   | PlainData;
 
-/** Private to netgen. */
 export interface StructType {
   readonly kind: "struct";
   readonly name: string;
@@ -168,24 +157,23 @@ export interface StructType {
   readonly subclasses?: readonly string[];
 }
 
-/** Private to netgen. Data of no fixed size or shape: containers, unions, optional members and what holds itself. */
+/** Data of no fixed size or shape: containers, unions, optional members and what holds itself. */
 export interface PlainData {
   readonly kind: "plain";
   readonly root: PlainPart;
   readonly types?: readonly PlainDefinition[];
 }
 
-/** Private to netgen. */
 export type PlainPart = PlainNode<ScalarType>;
 
-/** Private to netgen. `enumName` is set where `name` is the value of a member of a numeric enum. */
+/** `enumName` is set where `name` is the value of a member of a numeric enum. */
 export interface PlainMember {
   readonly name: string;
   readonly enumName?: string;
   readonly type: PlainPart;
 }
 
-/** Private to netgen. `label` is for people. */
+/** `label` is for people. */
 export type PlainDefinition = { readonly label: string } & (
   | {
       readonly kind: "object";
@@ -205,7 +193,6 @@ export type PlainDefinition = { readonly label: string } & (
     }
 );
 
-/** Private to netgen. */
 export type SyncableType =
   | { readonly kind: "list" | "set"; readonly item: ValueType }
   | { readonly kind: "map"; readonly key: ValueType; readonly item: ValueType }

@@ -15,7 +15,7 @@ test("with no flags it turns schema/ into generated/, and --check fails until it
   expect(existsSync(join(root, "generated"))).toBe(false);
   expect(netgen(root, "codegen")).toEqual({
     status: 0,
-    stdout: "Updated generated: 3 files written, 0 removed.\n",
+    stdout: "Updated generated: 7 files written, 0 removed.\n",
     stderr: "",
   });
   expect(netgen(root, "codegen", "--check")).toEqual({ status: 0, stdout: "generated is up to date.\n", stderr: "" });
@@ -57,7 +57,7 @@ test("--watch generates again after a change", async () => {
     if (line.startsWith("Updated") && updates.push(line) === 2) break;
     if (line.startsWith("Updated")) writeFiles(root, { "schema/cat.ts": entityFile("Dog") });
   }
-  expect(updates[1]).toBe("Updated generated: 3 files written, 1 removed.");
+  expect(updates[1]).toBe("Updated generated: 5 files written, 1 removed.");
 });
 
 test("the help explains each flag", async () => {

@@ -17,6 +17,7 @@ const PAGE = {
 function config(root: string, options?: NetgenOptions): InlineConfig {
   const alias = {
     "netgen/codegen/v2": join(REPOSITORY, "runtime/codegen.ts"),
+    "netgen/codegen/v2-server": join(REPOSITORY, "runtime/codegen-server.ts"),
     netgen: join(REPOSITORY, "runtime/index.ts"),
   };
   return {

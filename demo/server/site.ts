@@ -64,8 +64,6 @@ async function bundle(entry: string, hasSourceMap: boolean): Promise<Buffer> {
     format: "esm",
     // The default target would leave the decorators in, and browsers cannot run them.
     target: "es2022",
-    // The overlay names a corrected entity by its class.
-    keepNames: true,
     sourcemap: hasSourceMap && "inline",
     plugins: [netgen({ serverOnly: [pathOf("."), pathOf("../football/host.ts")] })],
     write: false,

@@ -1,4 +1,5 @@
 import type { Correction } from "../index.js";
+import { replicaOf } from "../world/replica.js";
 
 /** The corrections of one field of one class. */
 export interface CorrectedField {
@@ -17,7 +18,8 @@ export class CorrectionLog {
   private readonly fields: Map<string, CorrectedField> = new Map();
 
   add({ entity, field, predicted, server }: Correction): void {
-    const name = `${entity.constructor.name}.${field}`;
+    // A minifier renames the class itself.
+    const name = `${replicaOf(entity).kind.type.name}.${field}`;
     const count = (this.fields.get(name)?.count ?? 0) + 1;
     this.fields.delete(name);
     this.fields.set(name, { name, count, change: `${describe(predicted)} → ${describe(server)}` });

@@ -2,8 +2,9 @@
 import type { Correction } from "netgen";
 import { showOverlay } from "netgen/overlay";
 import { createClient } from "../../generated/index.js";
+import { REPLICA } from "../../runtime/world/identity.js";
 
-class Sign {}
+const sign = { [REPLICA]: () => ({ kind: { type: { name: "Sign" } } }) };
 
 const listeners = new Set<(correction: Correction) => void>();
 const client = Object.assign(createClient(), {
@@ -17,7 +18,7 @@ const overlay = {
   remove: showOverlay(client, { corner: "bottom-left" }),
   listenerCount: () => listeners.size,
   correct(field: string, predicted: unknown, server: unknown) {
-    for (const listener of listeners) listener({ entity: new Sign() as never, field, tick: 1, predicted, server });
+    for (const listener of listeners) listener({ entity: sign as never, field, tick: 1, predicted, server });
   },
 };
 

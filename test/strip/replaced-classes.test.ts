@@ -1,5 +1,6 @@
 import { createTestGame } from "netgen/testing";
 import { beforeAll, expect, test } from "vitest";
+import { warningsOf } from "../game.js";
 import { NETGEN, createGame, run } from "./project.js";
 
 let schema: Record<string, any>;
@@ -7,43 +8,59 @@ let schema: Record<string, any>;
 beforeAll(async () => {
   const root = createGame({
     "schema/crate.ts": `${NETGEN}
-      @entity() export class Crate extends Entity { @request() open(): void {} }
+      @entity() export class Crate extends Entity { 
+        @request() open(): void { this.destroy(); }
+        reward(): void {
+          // The server's.
+        }
+        creak(): void { this.destroy(); }
+      }
       @entity() export class Airdrop extends Crate {}
       @entity() export class Chest extends Crate { override open(): void { super.open(); } }
-      @entity() export class Mimic extends Crate { override open(): void { this.destroy(); } }`,
+      @entity() export class Mimic extends Crate { override open(): void { super.creak(); } }
+      @entity() export class Lurker extends Mimic { override open(): void { super.open(); } }`,
     "src/page.ts": 'export { protocol } from "../generated/index.js"; export * from "../schema/crate.js";',
   });
   schema = (await run(root, { plugins: [] })).exports;
 });
 
-function warningsOf(spawned: string, replaced: string[]) {
+/** A server on which each of the named classes is replaced by one with this method. */
+function serverWith(method: string, replaced: string[]) {
   const classes = replaced.map(
     (name) =>
       ({
         [`Server${name}`]: class extends schema[name] {
-          open() {}
+          [method]() {}
         },
       })[`Server${name}`]!,
   );
-  const { server } = createTestGame(schema.protocol, { classes: classes as never });
-  const warnings: string[] = [];
-  server.on("warning", (message) => warnings.push(message));
-  server.spawn(schema[spawned]);
-  server.spawn(schema[spawned]);
-  return warnings;
+  return createTestGame(schema.protocol, { classes: classes as never }).server;
 }
 
-test.each(["Airdrop", "Chest"])("%s, which runs the stub of a replaced base, gives one warning", (name) => {
-  expect(warningsOf(name, ["Crate"])).toEqual([
-    expect.stringContaining(`${name} runs Crate.open, and not ServerCrate.open`),
-  ]);
+test.each([
+  ["a request", "open", ["Crate"], "Airdrop runs Crate.open, and not ServerCrate.open"],
+  ["a request through super", "open", ["Crate", "Airdrop"], "Chest runs Crate.open"],
+  ["an empty method", "reward", ["Crate"], "Airdrop runs Crate.reward"],
+])("a server does not start if a subclass would miss the replacement of %s", (_name, method, replaced, message) => {
+  expect(() => serverWith(method, replaced)).toThrow(message);
 });
 
 test.each([
-  ["the replaced class", "Crate", ["Crate"]],
-  ["a subclass with a method of its own", "Mimic", ["Crate"]],
-  ["a subclass that is replaced too", "Airdrop", ["Crate", "Airdrop"]],
-  ["the base of a replaced class", "Crate", ["Airdrop"]],
-])("%s gives none", (_name, spawned, replaced) => {
-  expect(warningsOf(spawned, replaced)).toEqual([]);
+  ["each subclass is replaced too, or has a method of its own", ["Crate", "Airdrop", "Chest"]],
+  ["only a subclass is replaced", ["Airdrop"]],
+])("it starts, with no warning, if %s", (_name, replaced) => {
+  const server = serverWith("open", replaced);
+  const warnings = warningsOf(server);
+  for (const name of ["Crate", "Airdrop", "Chest", "Mimic", "Lurker"]) server.spawn(schema[name]);
+  expect(warnings).toEqual([]);
 });
+
+test.each(["creak", "onDestroy"])(
+  "a subclass that misses the replacement of %s, which is no stub, warns once",
+  (method) => {
+    const server = serverWith(method, ["Crate"]);
+    const warnings = warningsOf(server);
+    for (const name of ["Crate", "Airdrop", "Airdrop"]) server.spawn(schema[name]);
+    expect(warnings).toEqual([expect.stringContaining(`Airdrop runs Crate.${method}, and not ServerCrate.${method}`)]);
+  },
+);

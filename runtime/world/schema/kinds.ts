@@ -5,7 +5,7 @@ import { type ConcreteClass, Entity, type EntityClass, Singleton } from "../enti
 import { loadedTwice, prototypesOf } from "../identity.js";
 import { checkMarkers } from "./check-markers.js";
 import { ownMarks } from "./markers.js";
-import { missedOverride } from "./missed-override.js";
+import { type MissedOverride, missedOverrides } from "./missed-override.js";
 import { type EntityType, type Protocol } from "./protocol.js";
 
 /** A generated entity type as one world uses it. */
@@ -27,7 +27,7 @@ export class Kind {
     readonly index: number,
     gameClass: ConcreteClass,
     /** What to warn of when one of its entities is made. */
-    readonly warning?: string,
+    readonly missed: readonly MissedOverride[] = [],
   ) {
     const prototype = gameClass.prototype as Entity;
     const ownPrototype = type.class.prototype as Entity;
@@ -69,7 +69,7 @@ export class Kinds<K extends Kind = Kind> {
     }
     this.all = protocol.entities.map((type, index) => {
       const gameClass = replaced.get(type.class) ?? (type.class as ConcreteClass);
-      const kind = new SideKind(type, index, gameClass, missedOverride(type, gameClass, replaced));
+      const kind = new SideKind(type, index, gameClass, missedOverrides(type, gameClass, replaced));
       this.byClass.set(type.class, kind).set(gameClass, kind);
       for (const prototype of prototypesOf(kind.construct.prototype as object)) this.prototypes.add(prototype);
       this.prototypes.add(gameClass.prototype);

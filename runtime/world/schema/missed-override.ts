@@ -3,30 +3,41 @@ import { prototypesOf } from "../identity.js";
 
 type Methods = Record<string, unknown>;
 
-/**
- * A replacement stands in for one class, so the schema's subclasses of that class run the schema's own methods, which
- * may be stubs. Describes the first method for which that is so.
- */
-export function missedOverride(
+/** A method of a replacement that a subclass of the replaced class does not run. */
+export interface MissedOverride {
+  readonly name: string;
+  /** What the subclass runs in its place. */
+  readonly method: unknown;
+  readonly message: string;
+}
+
+/** A replacement stands in for one class, so the schema's subclasses of that class run the schema's own methods. */
+export function missedOverrides(
   type: { readonly name: string; readonly class: { readonly prototype: unknown } },
   gameClass: ConcreteClass,
   replaced: ReadonlyMap<object, ConcreteClass>,
-): string | undefined {
+): MissedOverride[] {
   const own = type.class.prototype as Methods;
+  const missed: MissedOverride[] = [];
   for (const [original, replacement] of replaced as ReadonlyMap<ConcreteClass, ConcreteClass>) {
     if (!(own instanceof original)) continue;
-    for (const added of [replacement.prototype as object, ...prototypesOf(replacement.prototype as object)]) {
-      if (!(added instanceof original)) break;
+    const below = (prototype: object): Methods[] =>
+      [prototype, ...prototypesOf(prototype)].filter((each) => each instanceof original) as never;
+    for (const added of below(replacement.prototype as object)) {
       for (const [name, { value }] of Object.entries(Object.getOwnPropertyDescriptors(added))) {
-        const stub = name !== "constructor" && typeof value === "function" && (original.prototype as Methods)[name];
-        if (!stub || (gameClass.prototype as Methods)[name] !== own[name]) continue;
-        if (own[name] !== stub && !/\bsuper\b/.test(String(own[name]))) continue;
-        return (
+        const method = name !== "constructor" && typeof value === "function" && (original.prototype as Methods)[name];
+        if (!method || (gameClass.prototype as Methods)[name] !== own[name]) continue;
+        const passesOn = (each: Methods): unknown =>
+          each[name] === method ||
+          String(each[name])
+            .match(/super\.[\w$]+/g)
+            ?.includes(`super.${name}`);
+        const message =
           `${type.name} runs ${original.name}.${name}, and not ${replacement.name}.${name}. ` +
-          `Replace ${type.name} in \`classes\` too, or move the code to the schema.`
-        );
+          `Override it in a replacement of ${type.name} too, or move the code to the schema.`;
+        if (below(own).every(passesOn)) missed.push({ name, method, message });
       }
     }
   }
-  return undefined;
+  return missed;
 }

@@ -31,6 +31,8 @@ const SECRET = [
   "const { server } = world; for (;;) { if (!server) break; world.random(); }",
   "const server = world.server; this.hp = server ? server.random() : 0;",
   "this.isServer && world.random();",
+  "if (Boolean(world.server)) world.random();",
+  "let isClient = world.server == undefined; if (!isClient) world.random();",
   "world.server?.spawn(Spark, () => world.random());",
   "if (world.server?.players.length) [1].forEach(() => world.random());",
 ];

@@ -2,7 +2,7 @@
 import { afterAll, expect, test } from "vitest";
 import { Counts } from "./counts.js";
 import { RandomGame } from "./random-game.js";
-import { expectSameAfterLoad } from "./reload.js";
+import { expectSameAfterLoad } from "../saves/same-after-load.js";
 import { TROUBLES } from "./script/client-script.js";
 import { OPERATIONS } from "./script/operations.js";
 import { playTwins } from "./twins.js";

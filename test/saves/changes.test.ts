@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { protocol as later } from "../fixtures/saves-later/generated/index.js";
 import { Champion, Squire, Sword } from "../fixtures/saves-later/schema/index.js";
 import { Hero, Knight } from "../fixtures/saves/schema/index.js";
-import { spawnHeroes, startGame, throughJson } from "./game.js";
+import { spawnHeroes, startGame, throughJson } from "../scenes/saves.js";
 
 function oldSave() {
   const game = startGame();

@@ -2,7 +2,7 @@ import { chmodSync, mkdtempSync, readFileSync, readdirSync, statSync, symlinkSyn
 import { join } from "node:path";
 import { folderStore, persist } from "netgen/saves";
 import { expect, inject, test } from "vitest";
-import { startGame } from "./game.js";
+import { startGame } from "../scenes/saves.js";
 import { AWKWARD_KEYS, checkStoreRules } from "./store-rules.js";
 
 const newFolder = () => mkdtempSync(join(inject("scratch"), "saves "));

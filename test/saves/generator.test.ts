@@ -6,7 +6,7 @@ import { formatSaveReport, inspectSave, looksLikeSave, openSave } from "../../ge
 import { IMPORTS, REPOSITORY, errorsOf, descriptionAt, descriptionOf } from "../codegen/project.js";
 import { Hero, Pilot } from "../fixtures/saves/schema/index.js";
 import { deploy, v1, v2 } from "./deploys.js";
-import { startGame } from "./game.js";
+import { startGame } from "../scenes/saves.js";
 
 const schema = (text: string) => ({ "schema/a.ts": `${IMPORTS}\nimport { saved } from "netgen";\n${text}` });
 const golden = (name: string) => readFileSync(join(REPOSITORY, `test/fixtures/saves/format-1-${name}.json`));

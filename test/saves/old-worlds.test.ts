@@ -2,7 +2,7 @@ import { loadWorld, saveWorld } from "netgen/saves";
 import { expect, test } from "vitest";
 import { serverToolsOf } from "../../runtime/server/tools.js";
 import { Hero, Knight, Pilot, Sword } from "../fixtures/saves/schema/index.js";
-import { restart, startGame, throughJson } from "./game.js";
+import { restart, startGame, throughJson } from "../scenes/saves.js";
 
 const NEARLY_ALL = 2 ** 31 - 20;
 

@@ -7,7 +7,7 @@ import { expect, inject, test } from "vitest";
 import { serverToolsOf } from "../../runtime/server/tools.js";
 import { startOrUndo } from "../../runtime/transports/starting.js";
 import { Hero, Pilot } from "../fixtures/saves/schema/index.js";
-import { startGame } from "./game.js";
+import { startGame } from "../scenes/saves.js";
 import { SOUND, createRealm } from "./realm.js";
 
 async function start(options: PersistOptions) {

@@ -5,7 +5,7 @@ import { writeHello } from "../../runtime/wire/messages/hello.js";
 import { BASELINE, CLOSE, WELCOME, messageType } from "../../runtime/wire/messages/message-type.js";
 import { protocol } from "../fixtures/saves/generated/index.js";
 import { Hero, Pilot, Sword, Vault } from "../fixtures/saves/schema/index.js";
-import { type Game, restart, startGame } from "./game.js";
+import { type Game, restart, startGame } from "../scenes/saves.js";
 
 const sessionOf = ({ server }: Game, id: number) => serverToolsOf(server).sessions.byId.get(id)!;
 

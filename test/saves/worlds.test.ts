@@ -1,7 +1,7 @@
 import { SaveError, loadEntity, loadWorld, saveEntity, saveWorld } from "netgen/saves";
 import { describe, expect, test } from "vitest";
 import { Aura, Gem, Hero, Knight, Pilot, Realm, Sword, Vault, spy } from "../fixtures/saves/schema/index.js";
-import { gem, resetSpyAfterEach, restart, spawnHeroes, startGame, throughJson } from "./game.js";
+import { gem, resetSpyAfterEach, restart, spawnHeroes, startGame, throughJson } from "../scenes/saves.js";
 
 resetSpyAfterEach();
 

@@ -7,13 +7,13 @@ import { serverToolsOf } from "../../runtime/server/tools.js";
 import { replicaOf } from "../../runtime/world/replica.js";
 import { type Schema, protocol } from "../fixtures/games/generated/index.js";
 import { Driver, Gunner } from "../fixtures/games/schema/index.js";
-import { Counts } from "./counts.js";
-import type { RandomGame } from "./random-game.js";
-import type { Model } from "./rules/model.js";
-import { GROUP_DEFAULTS } from "./rules/schema.js";
-import { Director } from "./script/director.js";
-import { Random } from "./script/random.js";
-import { ServerScript } from "./script/server-script.js";
+import { Counts } from "../model/counts.js";
+import type { RandomGame } from "../model/random-game.js";
+import type { Model } from "../model/rules/model.js";
+import { GROUP_DEFAULTS } from "../model/rules/schema.js";
+import { Director } from "../model/script/director.js";
+import { Random } from "../model/script/random.js";
+import { ServerScript } from "../model/script/server-script.js";
 
 const UNMARKED = ["lines", "bangTicks", "pendingInput"];
 

@@ -1,4 +1,4 @@
-import type { SyncList } from "netgen";
+import type { SyncList, SyncMap, SyncSet } from "netgen";
 import { expect, test } from "vitest";
 import { Chest, Pad, Ship, Stack } from "../fixtures/writes/schema/index.js";
 import { SECOND } from "../game.js";
@@ -113,4 +113,54 @@ test("a predicted write to an entity that is played back does not last", () => {
   const scores = new Set<number>();
   shoot(({ world }) => scores.add(++(chest = world.entities(Chest)[0]!).score));
   expect([scores.has(1), chest.score]).toEqual([true, 0]);
+});
+
+/** The objects that a listener holds after it has followed the callbacks. */
+function follow(items: SyncList<Stack> | SyncMap<string, Stack> | SyncSet<Stack>) {
+  const known = new Set<Stack>(items.values());
+  items.onAdd((item: Stack) => known.add(item));
+  items.onRemove((item: Stack) => known.delete(item));
+  items.onChange((item: Stack, ...rest: unknown[]) => (known.delete(rest.at(-1) as Stack), known.add(item)));
+  return () => [known.size, ...[...items.values()].map((item) => known.has(item))];
+}
+
+test("an item that changes, and gives way to one like its old self, leaves listeners with the right object", () => {
+  const { game, chest, seen } = start();
+  const member = stack(1);
+  chest.list.push(stack(1));
+  chest.map.set("a", stack(1));
+  chest.set.add(member);
+  game.step(10);
+  const collections = [seen.list, seen.map, seen.set];
+  const listeners = collections.map(follow);
+  chest.list.edit(0, (item) => item.count++);
+  chest.list.set(0, stack(1));
+  chest.map.edit("a", (item) => item.count++);
+  chest.map.delete("a");
+  chest.map.set("a", stack(1));
+  chest.set.edit(member, (item) => item.count++);
+  chest.set.delete(member);
+  chest.set.add(stack(1));
+  game.step(10);
+  expect(collections.map((items) => counts(items.values()))).toEqual([[1], [1], [1]]);
+  for (const heard of listeners) expect(heard()).toEqual([1, true]);
+});
+
+test("an item that prediction has taken out does not lend its object to an equal one", () => {
+  const { game, client, pad } = start({ latencyMs: 100 });
+  const load = () => (pad.pawn!.belt.push(stack(5)), pad.pawn!.spares.add(stack(5)));
+  load();
+  game.step(SECOND);
+  const seen = client.entities(Ship)[0]!;
+  const listeners = [seen.belt, seen.spares].map(follow);
+  // The shot is predicted with one item, and replayed in the frame in which the second arrives.
+  seen.onShot = () => seen.belt.length > 1 && (seen.belt.shift(), seen.spares.delete([...seen.spares][0]!));
+  const { pendingInput } = client.controller(Pad)!;
+  pendingInput.fire = true;
+  game.step(2);
+  pendingInput.fire = false;
+  load();
+  game.step(SECOND);
+  expect([new Set(seen.belt).size, seen.spares.size]).toEqual([2, 2]);
+  for (const heard of listeners) expect(heard()).toEqual([2, true, true]);
 });

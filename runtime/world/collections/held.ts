@@ -51,6 +51,9 @@ export function printValue(codec: ValueCodec, value: unknown, guard?: Guard): st
 
 /** Reads, rebuilds and compares the values of one type on a client. */
 export class HeldCodec<T> {
+  /** The values that a rollback will put back, which can therefore stand for no other item. `Store` writes it. */
+  readonly displaced: Set<T> = new Set();
+
   constructor(
     private readonly codec: ValueCodec,
     private readonly resolver: Resolver,
@@ -136,10 +139,19 @@ export class HeldCodec<T> {
     return !old.isPredicted && printBits(old.bits) === printBits(fresh.bits) && !this.isStale(old);
   }
 
-  /** Of two that are the `same`: whether the object that listeners know should take the place of the server's new one. */
-  keeps(told: Held<T>, fresh: Held<T>): boolean {
-    const isServers = told.bits && !told.isPredicted && !fresh.isPredicted;
-    return !!isServers && told.value !== fresh.value && printValue(this.codec, told.value) === this.print(fresh);
+  /**
+   * Whether listeners who know `told` need not hear of `fresh`. Of two equal objects of the server's, that takes the one
+   * that they know to stay: it is brought up to date, and given to `keep`.
+   */
+  passes(told: Held<T>, fresh: Held<T>, keep: (value: T) => void): boolean {
+    if (!this.same(told, fresh)) return false;
+    if (told.value === fresh.value || !told.bits || told.isPredicted || fresh.isPredicted) return true;
+    if (this.displaced.has(told.value)) return false;
+    // The object may have taken other values since the last report.
+    const isCurrent = printValue(this.codec, told.value) === this.print(fresh);
+    if (!isCurrent && this.carry(told, fresh) === fresh) return false;
+    keep(told.value);
+    return true;
   }
 
   /** The value of `old` as it was before `now` replaced it, even if both are one object. */

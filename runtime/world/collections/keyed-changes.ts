@@ -65,11 +65,11 @@ export function settleEntries<K, V>(
   for (const entry of shown) {
     const { pair, told } = entry;
     const match = matches.get(entry);
-    const same = match && items.same(match.item, pair.item);
-    if (same && notices && items.keeps(match.item, pair.item)) {
-      const item = { ...pair.item, value: match.item.value };
+    const keep = (value: V): void => {
+      const item = { ...pair.item, value };
       table.replace(entry, { ...pair, item, key: isSet ? (item as Held<never>) : pair.key });
-    }
+    };
+    const same = match && (notices ? items.passes(match.item, pair.item, keep) : items.same(match.item, pair.item));
     // Listeners go on hearing of the objects that they were given, whichever equal ones are held now.
     entry.told =
       match && notices

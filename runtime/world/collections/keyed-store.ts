@@ -177,7 +177,7 @@ export class KeyedStore<K, V> extends Store<V, K> {
     this.nextSerial++;
     this.countUse(pair.item.value, 1);
     if (!predicted) return;
-    this.journal(() => {
+    this.journal([], () => {
       this.table.remove(entry);
       this.nextSerial--;
     });
@@ -192,7 +192,7 @@ export class KeyedStore<K, V> extends Store<V, K> {
     this.table.replace(entry, this.withItem(old, predicted ? this.heldItems.hold(item) : { value: item }));
     this.countUse(old.item.value, -1);
     this.countUse(item, 1);
-    if (predicted) this.journal(() => this.table.replace(entry, this.rebuild(old, "restore")));
+    if (predicted) this.journal([old.item], () => this.table.replace(entry, this.rebuild(old, "restore")));
   }
 
   /** For an object that has changed, which it has under every key that holds it. */
@@ -211,7 +211,7 @@ export class KeyedStore<K, V> extends Store<V, K> {
     this.table.remove(entry);
     this.countUse(entry.pair.item.value, -1);
     if (!this.client) return;
-    this.journal(() => {
+    this.journal([entry.pair.item], () => {
       entry.pair = this.rebuild(entry.pair, "restore");
       this.table.insert(entry);
     });

@@ -123,8 +123,7 @@ export class ListChanges<T> {
       const isOne = was && is && was.value === is.value && after.has(is.value);
       // An object that has moved leaves and comes again. It never stands in for another, however equal.
       const isPair = was && is && (isOne || !(after.has(was.value) || before.has(is.value)));
-      if (isPair && codec.same(was, is)) {
-        if (codec.keeps(was, is)) this.keepObject(start + j, was.value);
+      if (isPair && codec.passes(was, is, (value) => this.keepObject(start + j, value))) {
         now[j++] = { ...was, slot: is.slot };
         i++;
       } else if (isPair && (isOne || was.slot === is.slot)) {

@@ -161,7 +161,7 @@ export class ListStore<T> extends Store<T, number> {
       );
       const restore = (cell: Cell<T>): Cell<T> => this.cellOf(this.heldItems.restore(cell), cell.slot);
       const added = items.length;
-      this.journal(() => this.replaceCells(start, added, old.map(restore)));
+      this.journal(old, () => this.replaceCells(start, added, old.map(restore)));
     } else {
       const removed = spliceAll(this.items, start, count, items);
       for (const item of removed) this.countUse(item, -1);

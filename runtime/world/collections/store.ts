@@ -6,7 +6,7 @@ import { type Guard, SILENT_GUARD } from "../../wire/values/guard.js";
 import type { ClientPort, Replication, ServerPort } from "../collection-port.js";
 import { Entity } from "../entity.js";
 import { Listeners } from "../listeners.js";
-import { HeldCodec, printValue } from "./held.js";
+import { type Held, HeldCodec, printValue } from "./held.js";
 
 /** One call that a report owes to a list of listeners. */
 export type Notice = readonly [listeners: Listeners<(...args: never) => void>, ...args: unknown[]];
@@ -74,6 +74,7 @@ export abstract class Store<T, Where> implements Replication {
   }
 
   rollBack(): void {
+    if (this.hasLocalEdits) this.heldItems.displaced.clear();
     while (this.undos.length > 0) this.undos.pop()!();
   }
 
@@ -103,7 +104,8 @@ export abstract class Store<T, Where> implements Replication {
     return this.client !== undefined;
   }
 
-  protected journal(undo: () => void): void {
+  protected journal(displaced: readonly Held<T>[], undo: () => void): void {
+    for (const { value } of displaced) this.heldItems.displaced.add(value);
     this.undos.push(undo);
   }
 

@@ -6,8 +6,8 @@ import { isStatic } from "./members.js";
 import type { Part } from "./parts.js";
 import type { Sources } from "./sources.js";
 
-/** What code can change: a part's variable, what a parameter or `this` holds, the page, or another package. */
-export type Changed = Part | ts.ParameterDeclaration | "this" | "page" | "package";
+/** What code can change: a part's variable, what a parameter or `this` holds, the page, another package, or a log. */
+export type Changed = Part | ts.ParameterDeclaration | "this" | "page" | "package" | "console";
 
 const PAGE_GLOBALS = /^(window|document|(local|session)Storage|addEventListener|requestAnimationFrame|customElements)$/;
 /** The built-in methods that change their object, and the functions of `Object` that change their first argument. */
@@ -111,6 +111,9 @@ export class Effects {
     const part = declaration && this.split.partOf(declaration);
     if (part && (!part.member || isStatic(declaration))) return [part];
     if (isAccess(node)) return this.holderOf(node.expression, seen);
+    if (ts.isIdentifier(node) && (declaration?.getSourceFile().isDeclarationFile ?? true)) {
+      return [node.text === "console" ? "console" : "package"];
+    }
     const variable =
       declaration && ts.isBindingElement(declaration) ? ts.walkUpBindingElementsAndPatterns(declaration) : declaration;
     if (variable && ts.isParameter(variable)) return [variable];
@@ -186,7 +189,8 @@ export class Effects {
   private ofPackageCall(callee: ts.Expression): Changed[] {
     const holders = this.holderOf(callee);
     const object = isAccess(callee) ? unwrap(callee.expression) : undefined;
-    const isKnown = object && (holders.length > 0 || isCall(object) || object.getText() === "console");
+    const isChain = object && ts.isCallExpression(object) && this.functionsBehind(object.expression).length === 0;
+    const isKnown = isChain || (object && holders.length > 0);
     return isKnown ? holders : ["package", ...holders];
   }
 }

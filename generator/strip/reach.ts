@@ -81,7 +81,7 @@ export class Reach {
     const isDeclaration = ts.isDeclarationStatement(part.node) || ts.isVariableDeclaration(part.node);
     if (part.member || isDeclaration || ts.isExportSpecifier(part.node)) return;
     const isTable = (changed: Changed): changed is Part => changed instanceof Part && changed.module === part.module;
-    const changed = [...this.effects.of(part)];
+    const changed = [...this.effects.of(part)].filter((each) => each !== "console");
     if (changed.length === 0 || !changed.every(isTable)) return;
     this.fillers.add(part);
     for (const table of changed) table.uses.add(part);
@@ -115,9 +115,11 @@ export class Reach {
     if (isStar(part)) return this.keepsStar(part);
     if (this.usedByServer.has(part)) return false;
     if (part.member) return this.kept.has(part.member.holder);
-    if (acts(part)) return true;
+    if (acts(part) && this.effects.of(part).size > 0) return true;
     const needs = closureOf([part], (each) => usedBy(each).filter((used) => !this.kept.has(used)));
-    return ![...needs].some((each) => this.usedByServer.has(each));
+    // A statement that changes nothing can still throw. A server that loads its module makes the same check.
+    const isCheck = acts(part) && !ts.isVariableDeclaration(part.node);
+    return ![...needs].some((each) => this.usedByServer.has(each) && (!isCheck || each.module === part.module));
   }
 
   /** An `export *` goes if it passes on server code, and nothing that the page uses. */

@@ -103,7 +103,7 @@ test("overrides, aliased markers, mixins and every kind of member lose their ser
       const draw = ({ shape }: { shape: string }) => shape;
       const reply = () => ({ answer: 4, ok: true });`,
   };
-  const { text } = await run(withPage("", files));
+  const { text } = await run(withPage('export { kinds } from "../schema/more.js";', files));
   expect(planted("SECRET", text)).toEqual([]);
   expect(planted("PUBLIC", text)).toEqual(plantedIn("PUBLIC", { ...VAULT, ...files }));
 });
@@ -199,6 +199,30 @@ test("a constant goes with the server code that reads it, in a class or in a fun
     "PUBLIC_OPEN",
   ]);
   expect(() => mine.codes).toThrow("Mine.codes is server code");
+});
+
+test("a table goes with the checks and the unused constants that read it, unless those do something", async () => {
+  const root = withPage("", {
+    "schema/loot.ts": `${NETGEN}
+      import { settings } from "stage";
+      const LOOT = [{ item: "SECRET_ITEM", weight: 100 }];
+      export const ITEMS = LOOT.map(({ item }) => item);
+      let total = 0;
+      for (const { weight } of LOOT) total += weight;
+      if (LOOT.some(({ weight }) => weight < 0)) throw new Error("SECRET_CHECK");
+      const LOGGED = "PUBLIC_LOGGED", A = "PUBLIC_GLOBAL", B = "PUBLIC_SETTING", C = "PUBLIC_STARTED";
+      console.log(LOGGED);
+      Object.assign(globalThis, { A });
+      const set = (value: string) => (settings.mode = value);
+      const mode = set(B);
+      const engine = () => settings.engine;
+      const started = engine().start(C);
+      @entity() export class Drop extends Entity { @request() roll(): void { console.log(LOOT, total, LOGGED, A, B, C); } }`,
+    "node_modules/stage/index.js": "export const settings = {};",
+  });
+  const { text } = await bundle(root);
+  expect(planted("SECRET", text)).toEqual([]);
+  expect(planted("PUBLIC", text).join()).toMatch(/GLOBAL.*LOGGED.*SETTING.*STARTED/);
 });
 
 test("a database that a schema file sets up goes with its requests, and the page's own objects stay", async () => {

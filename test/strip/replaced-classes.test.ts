@@ -38,29 +38,26 @@ function serverWith(method: string, replaced: string[]) {
 }
 
 test.each([
-  ["a request", "open", ["Crate"], "Airdrop runs Crate.open, and not ServerCrate.open"],
-  ["a request through super", "open", ["Crate", "Airdrop"], "Chest runs Crate.open"],
-  ["an empty method", "reward", ["Crate"], "Airdrop runs Crate.reward"],
-])("a server does not start if a subclass would miss the replacement of %s", (_name, method, replaced, message) => {
-  expect(() => serverWith(method, replaced)).toThrow(message);
+  ["a request", "open", ["Crate"], "Airdrop"],
+  ["a request through super", "open", ["Crate", "Airdrop"], "Chest"],
+  ["an empty method", "reward", ["Crate"], "Airdrop"],
+  ["any other method", "creak", ["Crate"], "Airdrop"],
+  ["a hook", "onDestroy", ["Crate"], "Airdrop"],
+])("a subclass that misses the replacement of %s warns once", (_name, method, replaced, subclass) => {
+  const server = serverWith(method, replaced);
+  const warnings = warningsOf(server);
+  for (const name of ["Crate", subclass, subclass]) server.spawn(schema[name]);
+  expect(warnings).toEqual([
+    expect.stringContaining(`${subclass} runs Crate.${method}, and not ServerCrate.${method}`),
+  ]);
 });
 
 test.each([
   ["each subclass is replaced too, or has a method of its own", ["Crate", "Airdrop", "Chest"]],
   ["only a subclass is replaced", ["Airdrop"]],
-])("it starts, with no warning, if %s", (_name, replaced) => {
+])("there is no warning if %s", (_name, replaced) => {
   const server = serverWith("open", replaced);
   const warnings = warningsOf(server);
   for (const name of ["Crate", "Airdrop", "Chest", "Mimic", "Lurker"]) server.spawn(schema[name]);
   expect(warnings).toEqual([]);
 });
-
-test.each(["creak", "onDestroy"])(
-  "a subclass that misses the replacement of %s, which is no stub, warns once",
-  (method) => {
-    const server = serverWith(method, ["Crate"]);
-    const warnings = warningsOf(server);
-    for (const name of ["Crate", "Airdrop", "Airdrop"]) server.spawn(schema[name]);
-    expect(warnings).toEqual([expect.stringContaining(`Airdrop runs Crate.${method}, and not ServerCrate.${method}`)]);
-  },
-);

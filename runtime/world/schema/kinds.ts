@@ -5,7 +5,7 @@ import { type ConcreteClass, Entity, type EntityClass, Singleton } from "../enti
 import { loadedTwice, prototypesOf } from "../identity.js";
 import { checkMarkers } from "./check-markers.js";
 import { ownMarks } from "./markers.js";
-import { type MissedOverride, missedOverrides } from "./missed-override.js";
+import { missedOverrides } from "./missed-override.js";
 import { type EntityType, type Protocol } from "./protocol.js";
 
 /** A generated entity type as one world uses it. */
@@ -27,7 +27,7 @@ export class Kind {
     readonly index: number,
     gameClass: ConcreteClass,
     /** What to warn of when one of its entities is made. */
-    readonly missed: readonly MissedOverride[] = [],
+    readonly warnings: readonly string[] = [],
   ) {
     const prototype = gameClass.prototype as Entity;
     const ownPrototype = type.class.prototype as Entity;

@@ -3,22 +3,17 @@ import { prototypesOf } from "../identity.js";
 
 type Methods = Record<string, unknown>;
 
-/** A method of a replacement that a subclass of the replaced class does not run. */
-export interface MissedOverride {
-  readonly name: string;
-  /** What the subclass runs in its place. */
-  readonly method: unknown;
-  readonly message: string;
-}
-
-/** A replacement stands in for one class, so the schema's subclasses of that class run the schema's own methods. */
+/**
+ * A replacement stands in for one class, so the schema's subclasses of that class run the schema's own methods, which
+ * may be stubs. Describes each method for which that is so.
+ */
 export function missedOverrides(
   type: { readonly name: string; readonly class: { readonly prototype: unknown } },
   gameClass: ConcreteClass,
   replaced: ReadonlyMap<object, ConcreteClass>,
-): MissedOverride[] {
+): string[] {
   const own = type.class.prototype as Methods;
-  const missed: MissedOverride[] = [];
+  const missed: string[] = [];
   for (const [original, replacement] of replaced as ReadonlyMap<ConcreteClass, ConcreteClass>) {
     if (!(own instanceof original)) continue;
     const below = (prototype: object): Methods[] =>
@@ -35,7 +30,7 @@ export function missedOverrides(
         const message =
           `${type.name} runs ${original.name}.${name}, and not ${replacement.name}.${name}. ` +
           `Override it in a replacement of ${type.name} too, or move the code to the schema.`;
-        if (below(own).every(passesOn)) missed.push({ name, method, message });
+        if (below(own).every(passesOn)) missed.push(message);
       }
     }
   }

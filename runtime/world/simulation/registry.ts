@@ -25,8 +25,7 @@ export class Registry<R extends Replica = Replica> implements Resolver {
   constructor(readonly runner: GameRunner) {}
 
   add(replica: R): void {
-    const warning = replica.kind.missed[0]?.message;
-    if (warning) this.runner.warn(warning, warning);
+    for (const warning of replica.kind.warnings) this.runner.warn(warning, warning);
     replica.reporter = this.runner;
     this.byId.set(replica.id, replica);
     replica.awaitsAnnouncement = true;

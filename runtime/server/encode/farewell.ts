@@ -37,7 +37,7 @@ export class Farewell {
         const held = [...this.replicas.values()].filter((replica) => feed.visible.accessOf(replica));
         held.sort((a, b) => a.id - b.id);
         if (feed.status !== "live") return feed.finishBaseline(tick, feed.writeRecords(tick, held)).message;
-        const stale = held.filter((replica) => this.isStale(feed, replica, changes));
+        const stale = held.filter((replica) => this.isStale(feed, replica, changes, isHidden));
         if (stale.length === 0 && !feed.queue.hasAfter(feed.acks.base)) return null;
         const records = stale.map((each) =>
           this.entities.recordEvent(SHOW, each, feed.visible.accessOf(each)!, feed.visible, tick),
@@ -48,10 +48,16 @@ export class Farewell {
   }
 
   /** Whether the client may lack some of the entity's fields, or its owner or parent. */
-  private isStale({ visible, acks, budget }: Feed, replica: ServerReplica, { tick, touched }: TickChanges): boolean {
+  private isStale(
+    { visible, acks, budget }: Feed,
+    replica: ServerReplica,
+    { tick, touched }: TickChanges,
+    isHidden: (id: number) => boolean,
+  ): boolean {
     const access = visible.accessOf(replica)!;
     const entry = visible.entries.of(replica);
     if (touched.has(replica) || (entry && budget?.timelineOf(entry))) return true;
+    if (entry?.isParentHidden && replica.parent && !isHidden(replica.parent.id)) return true;
     return replica.bornAt < tick && this.entities.hasChangedByNow(replica, access, acks.base, entry?.masks ?? null);
   }
 

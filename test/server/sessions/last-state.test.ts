@@ -209,3 +209,16 @@ test.each(["close", "kick", "stop"] as const)("a recording ends with what was wr
   const { score, list, calls } = viewer.entities(Chest)[0]!;
   expect([score, list.length, calls]).toEqual([3, 1, [[3, 3]]]);
 });
+
+test("the last state gives a player's own entity the parent that was revealed just before", () => {
+  const { game, server, chest, client, player, pad } = start();
+  pad.pawn!.parent = chest;
+  server.setVisible(player, chest, false);
+  game.step(SECOND);
+  const ship = client.entities(Ship)[0]!;
+  expect(ship.parent).toBe(null);
+  server.setVisible(player, chest, true);
+  player.kick();
+  game.step(SECOND);
+  expect(ship.parent?.id).toBe(chest.id);
+});

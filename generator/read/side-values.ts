@@ -22,6 +22,8 @@ export interface GameCode {
   readonly checker: ts.TypeChecker;
   /** The files in which a member may be overridden. */
   readonly files: { values(): Iterable<ts.SourceFile> };
+  /** What a bundler puts in place of an expression, by its text. */
+  readonly defined?: ReadonlyMap<string, Known> | undefined;
   /** The name of a declaration if it is netgen's, as `Authority` or `World.server`. */
   netgenName(symbol: ts.Symbol | undefined): string | undefined;
 }
@@ -104,6 +106,8 @@ export class SideValues {
       const truth = truthOf(this.of(node.operand));
       return ofBoolean(truth === undefined ? undefined : !truth);
     }
+    const defined = ts.isPropertyAccessExpression(node) ? this.code.defined?.get(node.getText()) : undefined;
+    if (defined) return defined;
     if (ts.isBinaryExpression(node)) return this.ofBinary(node);
     if (ts.isConditionalExpression(node)) {
       const truth = truthOf(this.of(node.condition));

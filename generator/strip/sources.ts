@@ -7,6 +7,7 @@ import { type Resolve, createCompilerHost } from "../read/compiler-host.js";
 import { DECLARATION_FILE } from "../read/package-sources.js";
 import { Problems, diagnosticAt } from "../read/problems.js";
 import { createResolver } from "../read/resolver.js";
+import type { GameCode } from "../read/side-values.js";
 import { fixedInitializer, symbolAt, unwrap } from "../read/symbols.js";
 import { nameOf, walk } from "../read/syntax.js";
 import { projectOf, readConfig } from "../read/tsconfig.js";
@@ -23,6 +24,7 @@ export interface SourceOptions {
   readonly tsconfig: string | undefined;
   /** Whether to load the types of the DOM and of other packages, which takes seconds and seldom matters. */
   readonly hasAllTypes: boolean;
+  readonly defined?: GameCode["defined"];
   /** The text of entries that are not on the disk, by path. */
   readonly inlineEntries?: ReadonlyMap<string, string> | undefined;
 }
@@ -46,7 +48,7 @@ function compilerName(path: string): string {
 }
 
 /** A game's own files, and their types. */
-export class Sources {
+export class Sources implements GameCode {
   readonly checker: ts.TypeChecker;
   readonly files: Map<string, ts.SourceFile> = new Map();
   readonly options: ts.CompilerOptions;
@@ -91,6 +93,10 @@ export class Sources {
 
   get root(): string {
     return this.given.root;
+  }
+
+  get defined(): GameCode["defined"] {
+    return this.given.defined;
   }
 
   get hasAllTypes(): boolean {

@@ -5,7 +5,7 @@ import { type Diagnostic, displayPath, fileDiagnostic, formatAs } from "../diagn
 import { kindOf, listTree } from "../paths.js";
 import { locateConfig } from "../read/tsconfig.js";
 import { MARKUP_FILE, SCRIPT_FILE } from "./links.js";
-import { Page, serverOnlyMatcher } from "./page.js";
+import { Page, type PageOptions, serverOnlyMatcher } from "./page.js";
 import { ASSET_QUERY, isInstalled, realPath } from "./sources.js";
 
 /** The options that netgen's plugins for all bundlers have. Relative paths start at the bundler's root. */
@@ -30,6 +30,7 @@ export interface Build {
   readonly loaded?: readonly string[];
   readonly serverModules?: readonly string[];
   readonly mayBeLibrary?: boolean;
+  readonly defined?: PageOptions["defined"];
   warn(message: string): void;
   inform?(message: string): void;
 }
@@ -167,7 +168,7 @@ export class Stripper {
       patterns.flatMap((pattern) => filesAt(root, pattern).filter(isReadable).map(realPath));
     const entries = [...find([...build.entries, ...(options.pages ?? [])]), ...(build.inlineEntries?.keys() ?? [])];
     const given = options.tsconfig && resolve(root, options.tsconfig);
-    const page = new Page({
+    const settings: PageOptions = {
       root,
       tsconfig: locateConfig(build.schemaDir ?? root, given, new Set()),
       inlineEntries: build.inlineEntries,
@@ -178,7 +179,10 @@ export class Stripper {
       serverModules: find(build.serverModules ?? []),
       serverOnly: options.serverOnly ?? [],
       mayBeLibrary: build.mayBeLibrary ?? false,
-    });
+    };
+    let page = new Page(settings);
+    // A server that starts only in development is not in the build. Other such branches are left to the bundler.
+    if (page.serverChain !== undefined && build.defined) page = new Page({ ...settings, defined: build.defined });
     if (page.needsAllTypes && !this.hasAllTypes) {
       this.hasAllTypes = true;
       return this.read();

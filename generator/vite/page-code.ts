@@ -13,6 +13,11 @@ export interface NetgenApi {
 
 type Input = string | readonly string[] | Readonly<Record<string, string>>;
 
+const IN_PRODUCTION = new Map([
+  ["import.meta.env.DEV", "false"],
+  ["import.meta.env.PROD", "true"],
+] as const);
+
 const listOf = (input: Input): string[] => (typeof input === "string" ? [input] : Object.values(input));
 
 /** Keeps server code out of what Vite builds or serves for a browser. */
@@ -107,6 +112,7 @@ export class PageCode {
         entries: this.entries,
         loaded,
         mayBeLibrary: config.command === "build" && config.build.lib !== false,
+        defined: config.command === "build" && config.isProduction ? IN_PRODUCTION : undefined,
         schemaDir: resolve(config.root, schema),
         serverModules: options.flatMap(({ server }) => server ?? []),
         warn: (message) => config.logger.warn(message),

@@ -8,7 +8,7 @@ import { type NetgenOptions, netgen } from "netgen/vite";
 import { netgen as forWebpack } from "netgen/webpack";
 import { rollup } from "rollup";
 import { type InlineConfig, build, createServer } from "vite";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import webpack from "webpack";
 import { type Files, entityFile, writeFiles } from "../../codegen/project.js";
 import { ALIASES, VAULT, createGame, planted, plantedIn } from "../../strip/project.js";
@@ -106,6 +106,19 @@ test("a library keeps all code, unless it makes a client", async () => {
   const schema = createGame({ ...VAULT, "src/page.ts": 'export * from "../schema/vault.js";' });
   expect(await withVite(schema, {}, { lib })).toContain("SECRET_BRANCH");
   expect(planted("SECRET", await withVite(createGame(VAULT), {}, { lib }))).toEqual([]);
+});
+
+test("a practice mode that starts only in development leaves no server code in a build for production", async () => {
+  const root = createGame({
+    ...VAULT,
+    "src/practice.ts": 'import { createServer } from "../generated/index.js"; createServer();',
+    "src/page.ts": `${VAULT["src/page.ts"]}\nif (import.meta.env.DEV) import("./practice.js");`,
+  });
+  onTestFinished(() => void vi.unstubAllEnvs());
+  vi.stubEnv("NODE_ENV", "development");
+  expect(planted("SECRET", await withVite(root))).toContain("SECRET_REQUEST");
+  vi.stubEnv("NODE_ENV", "production");
+  expect(planted("SECRET", await withVite(root))).toEqual([]);
 });
 
 test("a worker has server code only if it runs a server", async () => {

@@ -20,7 +20,10 @@ const MAGIC = [0x89, 0x4e, 0x47, 0x52, 0x0d, 0x0a, 0x1a, 0x0a];
 const PREAMBLE_BYTES = MAGIC.length + 2;
 const HEAD_BYTES = 6;
 const CRC_BYTES = 4;
-const MAX_PAYLOAD_BYTES = 2 ** 28 - 1;
+/** A chunk starts with one word: its type in these low bits, and the length of its payload above them. */
+const TYPE_BITS = 4;
+const TYPE_COUNT = 2 ** TYPE_BITS;
+const MAX_PAYLOAD_BYTES = 2 ** (32 - TYPE_BITS) - 1;
 
 const CRC_TABLE = /* @__PURE__ */ Int32Array.from({ length: 256 }, (_, byte) => {
   let crc = byte;
@@ -69,7 +72,7 @@ export function writeChunk(type: number, numbers: readonly number[], rest: Uint8
   const end = HEAD_BYTES + length;
   const chunk = new Uint8Array(end + CRC_BYTES);
   const view = new DataView(chunk.buffer);
-  view.setUint32(0, length * 16 + type, true);
+  view.setUint32(0, length * TYPE_COUNT + type, true);
   view.setUint16(4, crc32(chunk, 0, 4), true);
   chunk.set(prefix, HEAD_BYTES);
   chunk.set(rest, HEAD_BYTES + prefix.length);
@@ -114,10 +117,10 @@ export function* readChunks(file: Uint8Array): Generator<Chunk, void> {
     if (view.getUint16(at + 4, true) !== (crc32(file, at, at + 4) & 0xffff)) throw fail();
     const head = view.getUint32(at, true);
     const start = at + HEAD_BYTES;
-    const end = start + (head >>> 4);
+    const end = start + (head >>> TYPE_BITS);
     if (end + CRC_BYTES > file.length) return;
     if (view.getUint32(end, true) !== crc32(file, start, end)) throw fail();
     at = end + CRC_BYTES;
-    yield new Chunk(head & 15, file.subarray(start, end), at);
+    yield new Chunk(head % TYPE_COUNT, file.subarray(start, end), at);
   }
 }

@@ -12,7 +12,7 @@ import { IMPORTS, descriptionOf, named } from "./project.js";
 const SAMPLES = generatedFolder("samples");
 const description = descriptionIn(SAMPLES);
 const U8 = { kind: "integer", min: 0, max: 255 };
-const entityNamed = (name: string) => named<any>(description.entities, name);
+const entityNamed = (name: string) => named(description.entities, name);
 
 test("schema.json names the types, the members of enums, old names and flags", () => {
   expect(entityNamed("Texts").fields).toEqual([
@@ -31,7 +31,7 @@ test("schema.json names the types, the members of enums, old names and flags", (
       initial: 0,
     },
   ]);
-  expect(entityNamed("Floats").fields.map(({ initial }: any) => initial)).toEqual(["NaN", 0.5, "5"]);
+  expect(entityNamed("Floats").fields.map(({ initial }) => initial)).toEqual(["NaN", 0.5, "5"]);
   expect(entityNamed("Smooth")).toMatchObject({ server: { position: [["x"], ["y"]] } });
   expect(named(entityNamed("Smooth").fields, "x")).toMatchObject({ interpolated: true, lagCompensated: true });
   expect(entityNamed("Calls")).toMatchObject({
@@ -41,7 +41,7 @@ test("schema.json names the types, the members of enums, old names and flags", (
     rpcs: [{ name: "ring" }, { name: "announce" }, { name: "flash", predicted: true }],
     requests: [{ name: "order", parameters: [{ name: "count", type: U8 }], reply: { kind: "boolean" } }],
   });
-  expect(named<any>(description.structs, "Stick").fields[1]).toMatchObject({ name: "jump", once: true });
+  expect(named(description.structs!, "Stick").fields[1]).toMatchObject({ name: "jump", once: true });
   expect(description.layout.inputs).toMatchObject([{ name: "Stick", size: 2 }]);
 });
 

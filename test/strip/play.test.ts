@@ -4,7 +4,7 @@ import { createServer } from "../../generated/index.js";
 import { SimulatedLink } from "../../runtime/testing/test-link.js";
 import { VirtualClock, seededRandom } from "../../runtime/testing/virtual-clock.js";
 import { REPOSITORY } from "../codegen/project.js";
-import { run } from "./project.js";
+import { type Exports, run } from "./project.js";
 
 const contents = `export { createClient } from "./generated/index.js";
   export { Entity } from "netgen";
@@ -12,7 +12,7 @@ const contents = `export { createClient } from "./generated/index.js";
   export { Match } from "./schema/match.js";`;
 
 /** Plays the sample game against a server that has all code, and notes all that the client knows in each frame. */
-async function play({ createClient, Entity, Pilot, Match }: Record<string, any>) {
+async function play({ createClient, Entity, Pilot, Match }: Exports) {
   const clock = new VirtualClock();
   const server = createServer({ ...SERVER_OPTIONS, seed: 5, clock });
   hostGame(server, 6);

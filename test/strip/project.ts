@@ -100,6 +100,9 @@ export async function bundle(root: string, options?: StripOptions, more: BuildOp
   return { code, text: outputFiles.map(({ text }) => text).join("\n"), warnings: warnings.map(({ text }) => text) };
 }
 
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- a bundle has no types
+export type Exports = Record<string, any>;
+
 /** Runs a bundle of src/page.ts on the tests' own copy of netgen, and gives what it exports. */
 export async function run(root: string, more: BuildOptions = {}) {
   const { code, ...rest } = await bundle(root, {}, { format: "cjs", ...more });
@@ -109,7 +112,7 @@ export async function run(root: string, more: BuildOptions = {}) {
     "netgen/codegen/v2-server": await import("netgen/codegen/v2-server"),
     "node:net": {},
   };
-  const module = { exports: {} as Record<string, any> };
+  const module = { exports: {} as Exports };
   new Function("module", "require", code)(module, (name: string) => modules[name]);
   return { exports: module.exports, ...rest };
 }

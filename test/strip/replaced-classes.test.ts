@@ -1,9 +1,9 @@
 import { createTestGame } from "netgen/testing";
 import { beforeAll, expect, test } from "vitest";
 import { warningsOf } from "../game.js";
-import { NETGEN, createGame, run } from "./project.js";
+import { type Exports, NETGEN, createGame, run } from "./project.js";
 
-let schema: Record<string, any>;
+let schema: Exports;
 
 beforeAll(async () => {
   const root = createGame({

@@ -106,7 +106,8 @@ export async function openBank({
   /** Heroes die, come back, carry each other, and sit on chests, which version 1 has no class for. */
   function adventure() {
     const [hero, other] = [random.pick(server.entities(Hero)), random.pick(server.entities(Hero))];
-    if (hero && random.chance(0.3)) hero.destroy();
+    const dies = hero && random.chance(0.3);
+    if (dies) hero.destroy();
     else if (hero && Chest && random.chance(0.3)) hero.parent = server.spawn(Chest);
     else if (hero !== other && !other.parent) hero.parent = other;
     else if (hero) hero.parent = null;

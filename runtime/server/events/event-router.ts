@@ -59,7 +59,7 @@ export class EventRouter {
   /** The client's events of this tick, in order. The visible set has just followed the tick. No game code runs. */
   route(changes: TickChanges, events: readonly LoggedEvent[]): EncodedEvent[] {
     const out: EncodedEvent[] = [];
-    for (const [replica, before] of this.visible.changes) this.showOrHide(replica, before, changes.tick, out);
+    if (this.visible.changes.size > 0) this.showAndHide(changes.tick, out);
     if (changes.isState && this.waitingBytes > 0) for (const event of this.takeWaiting(changes.tick)) out.push(event);
     for (const event of events) if (this.isRecipient(event)) this.routeOne(event, changes, out);
     if (this.stale) this.refreshStale(this.stale, changes);
@@ -123,6 +123,13 @@ export class EventRouter {
 
   private holds(replica: ServerReplica, tick: number): boolean {
     return (replica.diedAt === 0 || replica.diedAt > tick) && this.visible.accessOf(replica) !== null;
+  }
+
+  /** In order of id. They were found in an order that tells of hidden parents, and of moves out of sight. */
+  private showAndHide(tick: number, out: EncodedEvent[]): void {
+    const { changes } = this.visible;
+    for (const replica of [...changes.keys()].sort((a, b) => a.id - b.id))
+      this.showOrHide(replica, changes.get(replica)!, tick, out);
   }
 
   /** A newborn's record is in its SPAWN, and the dead need none. */

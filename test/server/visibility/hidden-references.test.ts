@@ -2,7 +2,7 @@ import type { Entity } from "netgen";
 import { describe, expect, test, vi } from "vitest";
 import { serverToolsOf } from "../../../runtime/server/tools.js";
 import { type Card, Table } from "../../fixtures/cards/schema/index.js";
-import { bet, startTable } from "../../scenes/cards.js";
+import { bet, overhear, startTable } from "../../scenes/cards.js";
 
 const idOf = (entity: Entity | null | undefined) => entity?.id ?? null;
 
@@ -159,4 +159,39 @@ test("a body stays shared while it refers to what only interest hides, to the de
   expect(isShared()).toBe(false);
   table.top = null;
   expect(isShared()).toBe(true);
+});
+
+test("the order in which entities come and go tells nothing of how they have moved out of sight", () => {
+  const [direct, roundabout] = [false, true].map((detours) => {
+    const { game, server, open } = startTable({ seed: 1 });
+    for (const card of open) card.x = 100;
+    const heard = overhear(server);
+    const { player } = game.connect();
+    player.setInterest({ around: { x: 0, y: 0 }, radius: 10 });
+    game.settle();
+    heard.length = 0;
+    for (const x of [detours ? 200 : 100, 100]) {
+      open[0]!.x = x;
+      game.step(2);
+    }
+    player.setInterest({ around: { x: 100, y: 0 }, radius: 10 });
+    game.settle();
+    return heard;
+  });
+  expect(roundabout).toEqual(direct);
+});
+
+test("the order in which entities come tells nothing of the hidden parents that they have had", () => {
+  const [straight, crossed] = [false, true].map((isCrossed) => {
+    const { game, server, open, hidden } = startTable({ seed: 1 });
+    const parents = hidden.slice(0, 2);
+    for (const [i, card] of open.entries()) card.parent = parents[isCrossed ? 1 - i : i]!;
+    const heard = overhear(server);
+    game.connect();
+    game.settle();
+    for (const parent of parents) for (const child of [...parent.children]) child.parent = null;
+    game.settle();
+    return heard;
+  });
+  expect(crossed).toEqual(straight);
 });

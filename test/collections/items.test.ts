@@ -115,6 +115,21 @@ test("a predicted write to an entity that is played back does not last", () => {
   expect([scores.has(1), chest.score]).toEqual([true, 0]);
 });
 
+test.each(["an update", "a rollback hook"])("a write by %s is undone after the writer has gone", (writer) => {
+  const { game, server, client, pad, seen } = start({ latencyMs: 100 });
+  for (let i = 0; i < 200; i++) server.spawn(Chest);
+  game.step(SECOND);
+  const chests = client.entities(Chest);
+  const ship = client.entities(Ship)[0]!;
+  ship[writer === "an update" ? "update" : "onRollback"] = () => chests.forEach((chest) => (chest.score = 7));
+  game.step(7);
+  expect(seen.score).toBe(7);
+  pad.pawn!.destroy();
+  pad.destroy();
+  game.step(2 * SECOND);
+  expect(chests.filter(({ score }) => score !== 0).length).toBe(0);
+});
+
 /** The objects that a listener holds after it has followed the callbacks. */
 function follow(items: SyncList<Stack> | SyncMap<string, Stack> | SyncSet<Stack>) {
   const known = new Set<Stack>(items.values());

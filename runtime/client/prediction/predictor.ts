@@ -1,5 +1,6 @@
 import type { Welcome } from "../../wire/messages/welcome.js";
 import type { Resolver } from "../../wire/values/codecs.js";
+import { Entity } from "../../world/entity.js";
 import type { Kind } from "../../world/schema/kinds.js";
 import type { PredictedTime } from "../clocks/clocks.js";
 import type { ClientReplica } from "../entities/client-replica.js";
@@ -121,11 +122,11 @@ export class Predictor implements Prediction {
     const { now, all } = this;
     const { position, reporter } = this.entities;
     const { applied } = position;
+    this.strayWrites.sweep();
     if (all.length === 0 && !this.hasSomethingToUndo) {
       now.tick = Math.max(now.tick, applied);
       return;
     }
-    this.strayWrites.sweep();
     const found: Misprediction[] = [];
     for (const each of all) if (each.replica.track && applied <= now.tick) each.judge(applied, found);
     if (found.length === 0 && this.maySkipReplay()) this.followServer();
@@ -281,14 +282,16 @@ export class Predictor implements Prediction {
   /** One tick of the server's steps 0, 2, 3 and 4, for what this client predicts. */
   private simulate(): void {
     const { now } = this;
-    const { simulation, position, changes, syncables } = this.entities;
+    const { simulation, locals, position, changes, syncables } = this.entities;
     const { tick } = now;
     now.running = true;
     if (syncables) syncables.isLending = true;
     simulation.updateLocals();
     this.inputs.apply(tick);
     const isIdle = this.all.length === 0;
-    simulation.updateEntities(isIdle ? [] : this.predicted.takeTurns(tick));
+    const turns = isIdle ? [] : this.predicted.takeTurns(tick);
+    if (!isIdle && (!locals.isEmpty || turns.some(hasLogic))) this.strayWrites.suspect();
+    simulation.updateEntities(turns);
     if (!isIdle) this.spawns?.finishTick();
     now.running = false;
     if (syncables) syncables.isLending = false;
@@ -302,6 +305,14 @@ export class Predictor implements Prediction {
 
   private runHook(replicas: readonly ClientReplica[], hook: "onBeforeRollback" | "onRollback", tick: number): void {
     const { reporter } = this.entities;
-    for (const replica of replicas) reporter.attempt(`${hook}()`, replica, () => replica.entity[hook](tick));
+    for (const replica of replicas) {
+      if (replica.entity[hook] === Entity.prototype[hook]) continue;
+      this.strayWrites.suspect();
+      reporter.attempt(`${hook}()`, replica, () => replica.entity[hook](tick));
+    }
   }
+}
+
+function hasLogic({ kind }: ClientReplica): boolean {
+  return kind.updateable || kind.isController;
 }

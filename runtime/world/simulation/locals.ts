@@ -18,6 +18,10 @@ export class Locals {
 
   constructor(private readonly runner: GameRunner) {}
 
+  get isEmpty(): boolean {
+    return this.all.length === 0;
+  }
+
   add(local: object): void {
     const plain = nameOf(local) === "Object";
     if (this.all.some((other) => other === local || (!plain && other.constructor === local.constructor))) {
@@ -35,7 +39,7 @@ export class Locals {
   }
 
   run(hook: keyof LocalHooks, ...args: [] | [tick: number]): void {
-    if (this.all.length === 0) return;
+    if (this.isEmpty) return;
     for (const local of this.all) {
       if (!(hook in local)) continue;
       this.runner.attempt(`${nameOf(local)}.${hook}()`, null, () => local[hook]?.(...(args as [tick: number])));

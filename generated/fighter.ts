@@ -2,7 +2,7 @@
 import {
   blendAngle, blendLinear, checkDouble, checkWord, clamp, copyPair, doubleAt, finiteOr, fitSigned, fitUnsigned, fitWord, isObject, lead, misfit, nearLength,
   nearMiss, packDouble, readDouble, readDoubleChange, readNumber, readWord, scratch, type Access, type AudienceCode, type BitReader, type BitWriter,
-  type EntityCode, type Guard, type HeldFields, type Resolver, type Rows, type Watch
+  type EntityCode, type Guard, type Resolver, type Rows, type Watch
 } from "netgen/codegen/v2";
 import { Fighter } from "../schema/fighter.js";
 
@@ -480,21 +480,23 @@ function blend(view: MutableView, samples: Float64Array, fraction: number): void
   view.heading = blendAngle(samples[2]!, samples[5]!, fraction);
 }
 
-function hold(target: Fields, _watch: Watch): HeldFields {
-  const heldX = target.x;
-  let valueX = heldX;
-  const heldY = target.y;
-  let valueY = heldY;
+function hold(target: Fields) {
   return {
-    mark() {
-      valueX = target.x;
-      valueY = target.y;
-    },
-    restore() {
-      if (Object.is(target.x, valueX)) target.x = heldX;
-      if (Object.is(target.y, valueY)) target.y = heldY;
-    },
+    presentX: target.x,
+    pastX: target.x,
+    presentY: target.y,
+    pastY: target.y,
   };
+}
+
+function mark(target: Fields, held: ReturnType<typeof hold>, _watch: Watch): void {
+  held.pastX = target.x;
+  held.pastY = target.y;
+}
+
+function restore(target: Fields, held: ReturnType<typeof hold>): void {
+  if (Object.is(target.x, held.pastX)) target.x = held.presentX;
+  if (Object.is(target.y, held.pastY)) target.y = held.presentY;
 }
 
 function rewind(target: Fields, rows: Rows, from: number, to: number, fraction: number, _resolver: Resolver): void {
@@ -584,5 +586,5 @@ export const code: EntityCode<Fields> = {
   ],
   exact: { count: 5, capture: captureExact, apply: applyExact },
   view: { parts: [["linear", /* field */ 0], ["linear", /* field */ 1], ["angle", /* field */ 5]], create: createView, sampleEntity, sampleRow, blend },
-  rewind: { hold, rewind },
+  rewind: { hold, mark, restore, rewind },
 };

@@ -18,7 +18,7 @@ export type { AnyClass, Referent, Resolver } from "./wire/values/codecs.js";
 export type { HashedDeclarations } from "./world/schema/description.js";
 export type { FormatOneSchema } from "./world/schema/format-1.js";
 export { type AudienceCode, type EntityCode, type StructCode, forClient } from "./world/schema/client-half.js";
-export type { EntityType, HeldFields, Protocol, SchemaTables, StructType, Watch } from "./world/schema/protocol.js";
+export type { EntityType, Protocol, SchemaTables, StructType, Watch } from "./world/schema/protocol.js";
 export * from "./client/features.js";
 export { Sharing } from "./world/simulation/sharing.js";
 

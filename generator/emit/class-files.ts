@@ -85,7 +85,7 @@ export function entityFiles(
     input: input && `${scope.structModule({ name: input })}.code`,
     exact: !!exact && `{ count: ${exact.count}, capture: captureExact, apply: applyExact }`,
     view: !!view && `{ parts: [${view.parts}], create: createView, sampleEntity, sampleRow, blend }`,
-    rewind: !!rewind && "{ hold, rewind }",
+    rewind: !!rewind && "{ hold, mark, restore, rewind }",
     shared: predict && `/* @__PURE__ */ new Sharing(${tallList(roundedValues(layout.wire)) ?? "[]"})`,
   });
   return {

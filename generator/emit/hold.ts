@@ -2,16 +2,18 @@
 import type { Shape } from "./shapes.js";
 import { access, accessPath, block, type Lines } from "./syntax.js";
 
-/** What templates/rewind.hbs needs for `hold`. */
+/** What templates/rewind.hbs needs for `hold`, `mark` and `restore`. */
 export interface HoldLines {
   readonly hold: Lines;
+  /** Of the record that `hold` returns. Closures in its place would cost twice as much. */
+  readonly members: Lines;
   readonly mark: Lines;
   readonly restore: Lines;
 }
 
 /** `parts` are the shapes within `root` that a rewind assigns. */
 export function holdLines(root: Shape, parts: readonly Shape[]): HoldLines {
-  const lines: HoldLines = { hold: [], mark: [], restore: [] };
+  const lines: HoldLines = { hold: [], members: [], mark: [], restore: [] };
   const contains = (shape: Shape): boolean =>
     parts.includes(shape) || (shape.kind === "object" && shape.members.some(contains));
   const visit = (shape: Shape, holder: string): void => {
@@ -21,7 +23,10 @@ export function holdLines(root: Shape, parts: readonly Shape[]): HoldLines {
       const isQuaternion = member.kind === "scalar" && member.type.kind === "quaternion";
       // The object itself is held, so that one which game code puts in its place is left as it is.
       const object = `part${member.name}`;
-      if (isQuaternion || !parts.includes(member)) lines.hold.push(`const ${object} = ${place};`);
+      if (isQuaternion || !parts.includes(member)) {
+        lines.hold.push(`const ${object} = ${place};`);
+        lines.members.push(`${object},`);
+      }
       if (isQuaternion)
         holdValues(
           lines,
@@ -40,20 +45,25 @@ function isMutable(shape: Shape): boolean {
   return shape.kind !== "scalar" || shape.type.kind === "plain" || shape.type.kind === "bytes";
 }
 
+/** How `mark` and `restore` reach a place that `hold` reaches from `target` or from one of its locals. */
+function later(place: string): string {
+  return place.startsWith("target") ? place : `held.${place}`;
+}
+
 /** A write to one of these keeps them all. */
-function holdValues({ hold, mark, restore }: HoldLines, values: readonly [place: string, name: string][]): void {
+function holdValues({ members, mark, restore }: HoldLines, values: readonly [place: string, name: string][]): void {
   for (const [place, name] of values) {
-    hold.push(`const held${name} = ${place};`, `let value${name} = held${name};`);
-    mark.push(`value${name} = ${place};`);
+    members.push(`present${name}: ${place},`, `past${name}: ${place},`);
+    mark.push(`held.past${name} = ${later(place)};`);
   }
-  const isUnchanged = values.map(([place, name]) => `Object.is(${place}, value${name})`).join(" && ");
-  const writes = values.map(([place, name]) => `${place} = held${name};`);
+  const isUnchanged = values.map(([place, name]) => `Object.is(${later(place)}, held.past${name})`).join(" && ");
+  const writes = values.map(([place, name]) => `${later(place)} = held.present${name};`);
   restore.push(...block(`if (${isUnchanged})`, writes));
 }
 
 /** A rewind puts a new object in this place, and game code may write at any depth of it. */
-function holdObject({ hold, mark, restore }: HoldLines, place: string, name: string): void {
-  hold.push(`const held${name} = ${place};`, `let changed${name}: (now: unknown) => boolean;`);
-  mark.push(`changed${name} = watch(${place});`);
-  restore.push(`if (!changed${name}(${place})) ${place} = held${name};`);
+function holdObject({ members, mark, restore }: HoldLines, place: string, name: string): void {
+  members.push(`present${name}: ${place},`, `changed${name}: null as ReturnType<Watch> | null,`);
+  mark.push(`held.changed${name} = watch(${later(place)});`);
+  restore.push(`if (!held.changed${name}!(${later(place)})) ${later(place)} = held.present${name};`);
 }

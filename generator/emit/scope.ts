@@ -28,14 +28,14 @@ const RUNTIME_VALUES = [
 ];
 const RUNTIME_TYPES =
   `Access AnyClass AudienceCode BitReader BitWriter Client ClientFeatures ClientOptions EntityCode FormatOneSchema Guard
-  HashedDeclarations HeldFields Live PlainType PrivatePart Protocol Referent Resolver Rotation Rows ServerHalf ServerOptions
+  HashedDeclarations Live PlainType PrivatePart Protocol Referent Resolver Rotation Rows ServerHalf ServerOptions
   StructCode Watch`.split(/\s+/);
 const DECLARED_OR_GLOBAL = `Data Fields MutableView Register Result Schema View code serverHalf
-  Array Float64Array Infinity Math NaN Number Object Readonly Uint8Array Map Set Int8Array Int16Array Int32Array
+  Array Float64Array Infinity Math NaN Number Object Readonly ReturnType Uint8Array Map Set Int8Array Int16Array Int32Array
   Uint8ClampedArray Uint16Array Uint32Array Float32Array BigInt64Array`.split(/\s+/);
 
 /** The name of a local is one of these, and then the name of its member. */
-const LOCAL_PREFIXES = "value part word blob item items changed lead miss held".split(" ");
+const LOCAL_PREFIXES = "value part word blob item items changed lead miss".split(" ");
 /** The bits of a delta's blocks, which docs/wire-values.md lays out. */
 const BLOCK_CONSTANTS = {
   GENERAL_BLOCK: "0b11",

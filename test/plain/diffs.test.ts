@@ -191,11 +191,11 @@ test("a rewind lends the old data, and leaves the present container untouched", 
   codec.fillDefaults(rows, blank);
   codec.capture(museum, rows, blank, then, SILENT_GUARD);
   boxes.push(3);
-  const held = rewind!.hold(museum, watch);
+  const held = rewind!.hold(museum);
   rewind!.rewind(museum, rows, then, then, 0, { resolve: () => null, require: () => null });
-  held.mark();
+  rewind!.mark(museum, held, watch);
   expect(museum.boxes).toEqual([1, 2]);
-  held.restore();
+  rewind!.restore(museum, held);
   expect(museum.boxes).toBe(boxes);
   expect(boxes).toEqual([1, 2, 3]);
 });

@@ -48,13 +48,13 @@ test("a rewind gives the numbers of a view to the last bit, and is undone", () =
     const seen = blended((side, out, at) => view.sampleRow(rig.rows, rows[side], out, at), fraction);
     const presentRow = rig.capture(present);
     const target = rig.apply(presentRow);
-    const held = specimen.rewind!.hold(target, watch);
+    const held = specimen.rewind!.hold(target);
     specimen.rewind!.rewind(target, rig.rows, ...rows, fraction, RESOLVER);
-    held.mark();
+    specimen.rewind!.mark(target, held, watch);
     for (const name of ["pos", "short", "single", "double", "heading", "rotation"] as const)
       expect(target[name], name).toEqual(seen[name]);
     for (const name of ["stance", "data", "fuse"]) expect(target[name], name).toEqual(rig.apply(rows[0])[name]);
-    held.restore();
+    specimen.rewind!.restore(target, held);
     expect(target).toEqual(rig.apply(presentRow));
   });
   fc.assert(property, { seed: 7, numRuns: 200 });

@@ -122,16 +122,13 @@ export interface ViewCodec<T = object, V = object> {
 /** Remembers a value to any depth. The function that it returns says whether another differs from that. */
 export type Watch = (value: unknown) => (now: unknown) => boolean;
 
-/** The present values of an entity's lag compensated fields, during a rewind. */
-export interface HeldFields {
-  /** Notes what the rewind has put in the fields. */
-  mark(): void;
-  /** Gives the present values back to the fields that still hold that. The others have been written to. */
-  restore(): void;
-}
-
 export interface RewindCodec<T = object> {
-  hold(target: T, watch: Watch): HeldFields;
+  /** Returns a record of the present values of the lag compensated fields. */
+  hold(target: T): object;
+  /** Notes in that record what the rewind has put in the fields. */
+  mark(target: T, held: object, watch: Watch): void;
+  /** Gives the present values back to the fields that still hold that. The others have been written to. */
+  restore(target: T, held: object): void;
   /** Blends interpolated fields exactly as a view does. The other lag compensated fields take row `from`. */
   rewind(target: T, rows: Rows, from: number, to: number, fraction: number, resolver: Resolver): void;
 }

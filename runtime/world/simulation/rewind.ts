@@ -5,7 +5,7 @@ import type { Resolver } from "../../wire/values/codecs.js";
 import { Entity } from "../entity.js";
 import type { Replica } from "../replica.js";
 import type { GameRunner } from "../reporter.js";
-import type { HeldFields, Watch } from "../schema/protocol.js";
+import type { Watch } from "../schema/protocol.js";
 
 /** Two versions of an entity, and how far from the first to the second. One is reused for many entities. */
 export interface Blend {
@@ -75,7 +75,7 @@ export class Rewinder {
   run<R extends Replica, T>(targets: Iterable<R>, pastOf: (replica: R) => Blend | null, action: () => T): T {
     if (this.postponed) return action();
     const moved: R[] = [];
-    const held: HeldFields[] = [];
+    const held: object[] = [];
     let isMoved = false;
     const postponed: (() => void)[] = (this.postponed = []);
     try {
@@ -84,13 +84,13 @@ export class Rewinder {
         if (!past) continue;
         const codec = replica.kind.type.rewind!;
         replica.follower?.giveWrites();
-        const fields = codec.hold(replica.entity, watch);
+        const fields = codec.hold(replica.entity);
         held.push(fields);
         moved.push(replica);
         try {
           codec.rewind(replica.entity, this.rows, past.from, past.to, past.fraction, this.resolver);
         } finally {
-          fields.mark();
+          codec.mark(replica.entity, fields, watch);
         }
       }
       isMoved = true;
@@ -98,11 +98,12 @@ export class Rewinder {
       return action();
     } finally {
       for (let i = 0; i < held.length; i++) {
+        const replica = moved[i]!;
         try {
-          moved[i]!.follower?.giveWrites();
-          held[i]!.restore();
+          replica.follower?.giveWrites();
+          replica.kind.type.rewind!.restore(replica.entity, held[i]!);
         } catch (error) {
-          this.runner.report("Undoing a rewind", moved[i]!, error);
+          this.runner.report("Undoing a rewind", replica, error);
         }
       }
       this.postponed = null;

@@ -28,9 +28,9 @@ export class Capture {
   readonly changeLog: ChangeLog;
   readonly rewindable: SortedSet<ServerReplica> = new SortedSet((replica) => replica.alive);
   /** Those that are awake, or have not been captured since they fell asleep. */
-  readonly watched: WatchList = new WatchList();
+  readonly watched: WatchList = new WatchList("watchIndex");
   readonly items: ItemSweep;
-  /** The others. Each state looks at one of these lists. */
+  /** The others, and paused, those that have woken. Each state looks at one of these lists. */
   private readonly sleepers: WatchList[];
   /** Those that have got a version between the last state and the next. */
   private readonly changedEarly: Set<ServerReplica> = new Set();
@@ -44,7 +44,7 @@ export class Capture {
     this.common = new CommonTable(rows);
     this.changeLog = new ChangeLog(rows);
     const turnCount = Math.max(1, Math.floor((SWEEP_SECONDS * settings.tickRate) / settings.sendEvery));
-    this.sleepers = Array.from({ length: turnCount }, () => new WatchList());
+    this.sleepers = Array.from({ length: turnCount }, () => new WatchList("bedIndex"));
     this.items = new ItemSweep(turnCount, settings.sendEvery, runner);
   }
 
@@ -80,7 +80,7 @@ export class Capture {
     const { settings, watched, sleepers, changedEarly } = this;
     for (const replica of stirred) {
       if (replica.diedAt !== 0) continue;
-      this.bedOf(replica).remove(replica);
+      this.bedOf(replica).pause(replica);
       watched.add(replica);
     }
     if (demand) {
@@ -153,9 +153,9 @@ export class Capture {
     }
   }
 
-  /** Neighbours in id share a list in runs, because they are neighbours in memory too. */
+  /** Neighbours in id share a list in long runs, because they are neighbours in memory too. */
   private bedOf({ id }: ServerReplica): WatchList {
-    return this.sleepers[(id >>> 4) % this.sleepers.length]!;
+    return this.sleepers[(id >>> 8) % this.sleepers.length]!;
   }
 
   /** No state will have its last fields, but a client may still have to run one of its RPCs with them. */

@@ -5,6 +5,9 @@ import type { GameRunner } from "../../world/reporter.js";
 import type { ServerReplica } from "../entities/server-replica.js";
 import type { Changed } from "./change-log.js";
 
+/** In place of a head. */
+const PAUSED = -1;
+
 /** How far back histories must reach. */
 interface Horizons {
   readonly tick: number;
@@ -31,23 +34,39 @@ export class WatchList {
   /** The head of each history, flagged if its class is lag compensated. */
   private heads: Int32Array = new Int32Array(64);
 
-  /** An entity is in one list at most. */
+  /** `slot` is where each entity keeps its index in this list. */
+  constructor(private readonly slot: "watchIndex" | "bedIndex") {}
+
+  /** It also ends a pause. */
   add(replica: ServerReplica): void {
+    const { replicas, slot } = this;
     if (replica.ownerId !== 0) this.owned.add(replica);
     else if (this.owned.size > 0) this.owned.delete(replica);
-    if (replica.watchIndex >= 0) return;
-    this.heads = withRoom(this.heads, this.replicas.length + 1);
-    this.put(replica, this.replicas.length);
+    if (replica[slot] < 0) {
+      this.heads = withRoom(this.heads, replicas.length + 1);
+      this.put(replica, replicas.length);
+    }
+    this.heads[replica[slot]] = flaggedHead(replica.head, Boolean(replica.kind.type.rewind));
+  }
+
+  /** Captures pass the entity over, but it keeps its place. A removal would shuffle the list, and scatter its reads. */
+  pause(replica: ServerReplica): void {
+    const index = replica[this.slot];
+    if (index < 0) return;
+    if (this.owned.size > 0) this.owned.delete(replica);
+    this.heads[index] = PAUSED;
   }
 
   remove(replica: ServerReplica): void {
-    if (replica.watchIndex < 0 || this.replicas[replica.watchIndex] !== replica) return;
+    const index = replica[this.slot];
+    if (index < 0) return;
     if (this.owned.size > 0) this.owned.delete(replica);
     const last = this.replicas.pop()!;
     this.entities.pop();
     this.codecs.pop();
-    if (last !== replica) this.put(last, replica.watchIndex);
-    replica.watchIndex = -1;
+    this.heads[index] = this.heads[this.replicas.length]!;
+    if (last !== replica) this.put(last, index);
+    replica[this.slot] = -1;
   }
 
   /** Gives a new version to each entity that has changed, and adds those to `changed`, and to `moved` if it is given. */
@@ -58,6 +77,7 @@ export class WatchList {
     const found = changed.heads;
     let { count } = changed;
     for (let i = 0; i < entities.length; i++) {
+      if (heads[i] === PAUSED) continue;
       const head = withoutFlag(heads[i]!);
       try {
         if (!codecs[i]!.capture(entities[i]!, rows, latestOf(state, head), spareOf(state, head), guard)) continue;
@@ -74,11 +94,9 @@ export class WatchList {
   }
 
   private put(replica: ServerReplica, index: number): void {
-    const { codec, rewind } = replica.kind.type;
-    replica.watchIndex = index;
+    replica[this.slot] = index;
     this.replicas[index] = replica;
     this.entities[index] = replica.entity;
-    this.codecs[index] = codec;
-    this.heads[index] = flaggedHead(replica.head, Boolean(rewind));
+    this.codecs[index] = replica.kind.type.codec;
   }
 }

@@ -22,6 +22,8 @@ export class ServerReplica extends Replica {
   rank: number = -1;
   slot: number = -1;
   watchIndex: number = -1;
+  /** The same in a list of sleepers, where it stays from its first sleep on. */
+  bedIndex: number = -1;
   /** Written by `Journal`: whether the next state will look at it even if it sleeps. */
   isStirred: boolean = false;
   /** Written by `Lifecycle`: the tick of its DESTROY event, or 0. */

@@ -15,7 +15,7 @@ import { Director } from "../model/script/director.js";
 import { Random } from "../model/script/random.js";
 import { ServerScript } from "../model/script/server-script.js";
 
-const UNMARKED = ["lines", "bangTicks", "pendingInput"];
+const UNMARKED = ["lines", "bangTicks", "draws", "pendingInput"];
 
 /** Reads the live objects, and nothing of the code that saves. */
 function spell(value: unknown): unknown {

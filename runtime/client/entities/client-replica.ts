@@ -37,6 +37,9 @@ export class ClientReplica extends Replica {
   seen: unknown[] | null = null;
   listeners: Listeners<ChangeListener> | null = null;
 
+  /** Whether one of its setters has thrown. `EntityRows` writes this. */
+  isUnwritable: boolean = false;
+
   /** `Views` writes this. */
   view: object | null = null;
 }

@@ -63,6 +63,7 @@ export class EntityRows {
   }
 
   reportUnwritable(replica: Replica, error: unknown): void {
+    replica.isUnwritable = true;
     this.runner.report("Writing the fields", replica, error);
   }
 

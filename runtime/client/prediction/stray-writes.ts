@@ -29,7 +29,7 @@ export class StrayWrites {
         this.roundsLeft--;
         return;
       }
-      if (replica.predicted || !replica.track || !replica.announced) continue;
+      if (replica.predicted || !replica.track || !replica.announced || replica.isUnwritable) continue;
       const row = values.rowOf(replica);
       // This state has just written all its fields.
       if (replica.track.history.stampOf(row) === position.applied) continue;

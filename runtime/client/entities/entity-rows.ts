@@ -4,6 +4,7 @@ import { SILENT_GUARD } from "../../wire/values/guard.js";
 import type { Replica } from "../../world/replica.js";
 import type { GameRunner } from "../../world/reporter.js";
 import type { Kind } from "../../world/schema/kinds.js";
+import type { ClientReplica } from "./client-replica.js";
 
 /** Copies values between entities and rows. A getter or a setter of the game's that throws costs one entity's values. */
 export class EntityRows {
@@ -53,7 +54,7 @@ export class EntityRows {
     this.runner.attempt("Reading the fields", replica, action);
   }
 
-  apply(replica: Replica, row: number, exact: Float64Array | null): void {
+  apply(replica: ClientReplica, row: number, exact: Float64Array | null): void {
     try {
       replica.kind.type.codec.apply(replica.entity, this.rows, row, this.resolver);
       if (exact) replica.applyExact(exact);
@@ -62,7 +63,7 @@ export class EntityRows {
     }
   }
 
-  reportUnwritable(replica: Replica, error: unknown): void {
+  reportUnwritable(replica: ClientReplica, error: unknown): void {
     replica.isUnwritable = true;
     this.runner.report("Writing the fields", replica, error);
   }

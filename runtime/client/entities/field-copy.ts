@@ -1,6 +1,6 @@
 import { History } from "../../store/history.js";
-import type { Replica } from "../../world/replica.js";
 import type { FieldInfo } from "../../world/schema/protocol.js";
+import type { ClientReplica } from "./client-replica.js";
 import type { EntityRows } from "./entity-rows.js";
 
 /** A copy of a predicted entity's synced fields, exact values included, that can be written back. */
@@ -13,7 +13,7 @@ export class FieldCopy {
 
   constructor(
     private readonly store: EntityRows,
-    private readonly replica: Replica,
+    private readonly replica: ClientReplica,
   ) {
     const { type, exactRows } = replica.kind;
     this.fields = type.fields;

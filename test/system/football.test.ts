@@ -33,7 +33,10 @@ test("a player drives and jumps after using the switch, and sees a goal again", 
   let highest = 0;
   football.addLocal({ lateUpdate: () => (highest = Math.max(highest, car.position.y)) });
   match.startCountdown();
+  // A slow page could miss all three seconds.
+  match.timer.pause();
   await textOf(page, "#banner").toMatch(/^[123]$/);
+  match.timer.resume();
   await predicts(page, ball).toBe(true);
 
   await page.getByText("Network", { exact: true }).click();

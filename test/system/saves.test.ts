@@ -17,6 +17,7 @@ import { openStore } from "./open-store.js";
 import { startRedis } from "./redis-server.js";
 
 const KILLS = 200;
+const KILLS_IN_A_WRITE = 21;
 const REPOSITORY = join(import.meta.dirname, "../..");
 
 const newFolder = () => mkdtempSync(join(inject("scratch"), "saves-"));
@@ -43,7 +44,8 @@ test(`kill -9 at ${KILLS} random moments loses at most the save under way, and n
   const [program, folder] = [await bundle("saving-process.ts"), newFolder()];
   const random = new Random(1);
   let [safeTick, killsInAWrite] = [0, 0];
-  for (let kills = 0; kills < KILLS; kills++) {
+  // On a busy machine more kills come before the write begins, so it takes more of them to hit as many writes.
+  for (let kills = 0; kills < (killsInAWrite < KILLS_IN_A_WRITE ? 3 * KILLS : KILLS); kills++) {
     const child = spawn(process.execPath, [program, folder], { stdio: ["ignore", "pipe", "inherit"] });
     onTestFinished(() => void child.kill("SIGKILL"));
     let output = "";
@@ -55,7 +57,7 @@ test(`kill -9 at ${KILLS} random moments loses at most the save under way, and n
     safeTick = ticks.at(-1)!;
     if (safeTick > 0 && readdirSync(join(folder, ".drafts")).length > 0) killsInAWrite++;
   }
-  expect(killsInAWrite).toBeGreaterThan(KILLS / 10);
+  expect(killsInAWrite).toBeGreaterThanOrEqual(KILLS_IN_A_WRITE);
   expect(JSON.parse(readFileSync(join(folder, "world.json.previous"), "utf8")).tick).toBeGreaterThanOrEqual(
     safeTick - 1,
   );

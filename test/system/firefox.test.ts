@@ -1,7 +1,7 @@
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { expect, inject, test } from "vitest";
-import { bind, serve, until } from "../transports/helpers.js";
+import { LOOPBACK, bind, serve, until } from "../transports/helpers.js";
 import { startFirefox } from "./firefox.js";
 import { startNginx } from "./nginx.js";
 import { createSite } from "./site.js";
@@ -11,7 +11,8 @@ const scratchFolder = () => mkdtempSync(join(inject("scratch"), "program-"));
 // One scenario, since Firefox takes longer to start than all of it takes to run.
 test("Firefox plays over wss behind nginx and over WebRTC, and leaves only when its page does", async () => {
   const httpServer = createSite();
-  const { server, departures } = await serve({ httpServer, path: "/game", webrtc: true });
+  // A player behind a proxy is told a private address only if the server names it.
+  const { server, departures } = await serve({ httpServer, path: "/game", webrtc: { publicAddress: LOOPBACK } });
   const nginx = await startNginx(scratchFolder(), await bind(httpServer));
   const firefox = await startFirefox(scratchFolder());
   const tab = await firefox.open(`https://${nginx.host}/`);

@@ -192,7 +192,8 @@ export class Feed {
   private addLastFields(changes: TickChanges): void {
     const { visible, events, acks } = this;
     const { tick } = changes;
-    const since = this.status === "live" ? acks.base : acks.acked;
+    // Not the base: a state on the reliable channel is lost if its link breaks, and only its events are sent again.
+    const since = acks.acked;
     const lastState = tick - this.settings.sendEvery;
     const candidates = changes.dead.filter((each) => each.calledAt > 0 && each.bornAt < tick);
     for (const replica of changes.isState && since < lastState ? visible.changes.keys() : []) {

@@ -111,3 +111,15 @@ test.each(["moves out of range", "is hidden"])("an RPC finds the fields of an en
   expect(client.entities(Chest)).toHaveLength(1);
   expect(seen.map(({ calls, score }) => [calls, score])).toEqual(chests.map(() => [[[1, 1]], 1]));
 });
+
+test.each(["is destroyed", "is hidden"])("an RPC that a broken link lost finds the fields of one that %s", (how) => {
+  const { game, server, client, player, connection, chest, seen } = start({ latencyMs: 200 });
+  chest.scored((chest.score = 1));
+  game.step(2);
+  if (how === "is hidden") server.setVisible(player, chest, false);
+  else chest.destroy();
+  game.step();
+  connection.link.cut();
+  game.step(5 * SECOND);
+  expect([client.entities(Chest), seen.calls]).toEqual([[], [[1, 1]]]);
+});

@@ -480,7 +480,14 @@ function blend(view: MutableView, samples: Float64Array, fraction: number): void
   view.heading = blendAngle(samples[2]!, samples[5]!, fraction);
 }
 
-function hold(target: Fields) {
+interface Held {
+  presentX: Fields["x"];
+  pastX: Fields["x"];
+  presentY: Fields["y"];
+  pastY: Fields["y"];
+}
+
+function hold(target: Fields): Held {
   return {
     presentX: target.x,
     pastX: target.x,
@@ -489,12 +496,12 @@ function hold(target: Fields) {
   };
 }
 
-function mark(target: Fields, held: ReturnType<typeof hold>, _watch: Watch): void {
+function mark(target: Fields, held: Held, _watch: Watch): void {
   held.pastX = target.x;
   held.pastY = target.y;
 }
 
-function restore(target: Fields, held: ReturnType<typeof hold>): void {
+function restore(target: Fields, held: Held): void {
   if (Object.is(target.x, held.pastX)) target.x = held.presentX;
   if (Object.is(target.y, held.pastY)) target.y = held.presentY;
 }

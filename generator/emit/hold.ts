@@ -1,43 +1,49 @@
 /** The code that puts lag compensated fields back after a rewind, unless game code has written to them. */
 import type { Shape } from "./shapes.js";
-import { access, accessPath, block, type Lines } from "./syntax.js";
+import { access, accessPath, block, type Lines, literal } from "./syntax.js";
 
 /** What templates/rewind.hbs needs for `hold`, `mark` and `restore`. */
 export interface HoldLines {
   readonly hold: Lines;
   /** Of the record that `hold` returns. Closures in its place would cost twice as much. */
   readonly members: Lines;
+  /** The declarations of those members. */
+  readonly types: Lines;
   readonly mark: Lines;
   readonly restore: Lines;
 }
 
 /** `parts` are the shapes within `root` that a rewind assigns. */
 export function holdLines(root: Shape, parts: readonly Shape[]): HoldLines {
-  const lines: HoldLines = { hold: [], members: [], mark: [], restore: [] };
+  const lines: HoldLines = { hold: [], members: [], types: [], mark: [], restore: [] };
   const contains = (shape: Shape): boolean =>
     parts.includes(shape) || (shape.kind === "object" && shape.members.some(contains));
-  const visit = (shape: Shape, holder: string): void => {
+  const visit = (shape: Shape, holder: string, holderType: string): void => {
     if (shape.kind !== "object") return;
     for (const member of shape.members.filter(contains)) {
-      const place = accessPath(holder, member.path.slice(shape.path.length));
+      const path = member.path.slice(shape.path.length);
+      const place = accessPath(holder, path);
+      const type = holderType + path.map((key) => `[${literal(key)}]`).join("");
       const isQuaternion = member.kind === "scalar" && member.type.kind === "quaternion";
       // The object itself is held, so that one which game code puts in its place is left as it is.
       const object = `part${member.name}`;
       if (isQuaternion || !parts.includes(member)) {
         lines.hold.push(`const ${object} = ${place};`);
         lines.members.push(`${object},`);
+        lines.types.push(`${object}: ${type};`);
       }
       if (isQuaternion)
         holdValues(
           lines,
+          "number",
           [..."xyzw"].map((key) => [access(object, key), `${member.name}$${key}`]),
         );
-      else if (!parts.includes(member)) visit(member, object);
-      else if (isMutable(member)) holdObject(lines, place, member.name);
-      else holdValues(lines, [[place, member.name]]);
+      else if (!parts.includes(member)) visit(member, object, type);
+      else if (isMutable(member)) holdObject(lines, type, place, member.name);
+      else holdValues(lines, type, [[place, member.name]]);
     }
   };
-  visit(root, "target");
+  visit(root, "target", "Fields");
   return lines;
 }
 
@@ -51,9 +57,11 @@ function later(place: string): string {
 }
 
 /** A write to one of these keeps them all. */
-function holdValues({ members, mark, restore }: HoldLines, values: readonly [place: string, name: string][]): void {
+function holdValues(lines: HoldLines, type: string, values: readonly [place: string, name: string][]): void {
+  const { members, types, mark, restore } = lines;
   for (const [place, name] of values) {
     members.push(`present${name}: ${place},`, `past${name}: ${place},`);
+    types.push(`present${name}: ${type};`, `past${name}: ${type};`);
     mark.push(`held.past${name} = ${later(place)};`);
   }
   const isUnchanged = values.map(([place, name]) => `Object.is(${later(place)}, held.past${name})`).join(" && ");
@@ -62,8 +70,9 @@ function holdValues({ members, mark, restore }: HoldLines, values: readonly [pla
 }
 
 /** A rewind puts a new object in this place, and game code may write at any depth of it. */
-function holdObject({ members, mark, restore }: HoldLines, place: string, name: string): void {
-  members.push(`present${name}: ${place},`, `changed${name}: null as ReturnType<Watch> | null,`);
+function holdObject({ members, types, mark, restore }: HoldLines, type: string, place: string, name: string): void {
+  members.push(`present${name}: ${place},`, `changed${name}: null,`);
+  types.push(`present${name}: ${type};`, `changed${name}: ReturnType<Watch> | null;`);
   mark.push(`held.changed${name} = watch(${later(place)});`);
   restore.push(`if (!held.changed${name}!(${later(place)})) ${later(place)} = held.present${name};`);
 }

@@ -30,7 +30,7 @@ const RUNTIME_TYPES =
   `Access AnyClass AudienceCode BitReader BitWriter Client ClientFeatures ClientOptions EntityCode FormatOneSchema Guard
   HashedDeclarations Live PlainType PrivatePart Protocol Referent Resolver Rotation Rows ServerHalf ServerOptions
   StructCode Watch`.split(/\s+/);
-const DECLARED_OR_GLOBAL = `Data Fields MutableView Register Result Schema View code serverHalf
+const DECLARED_OR_GLOBAL = `Data Fields Held MutableView Register Result Schema View code serverHalf
   Array Float64Array Infinity Math NaN Number Object Readonly ReturnType Uint8Array Map Set Int8Array Int16Array Int32Array
   Uint8ClampedArray Uint16Array Uint32Array Float32Array BigInt64Array`.split(/\s+/);
 

@@ -6,7 +6,7 @@
  */
 import { RecordingError, damaged } from "./recording-error.js";
 
-export const FORMAT_VERSION = 3;
+export const FORMAT_VERSION = 4;
 
 export const HEADER = 1;
 export const OPENING = 2;

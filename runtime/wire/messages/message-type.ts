@@ -2,7 +2,7 @@
 import { BitReader } from "../bits/bit-reader.js";
 import type { BitWriter } from "../bits/bit-writer.js";
 
-export const WIRE_VERSION = 3;
+export const WIRE_VERSION = 4;
 /** A recording holds only states, and those of every version since this one can be read. */
 export const OLDEST_RECORDED_VERSION = 1;
 

@@ -45,7 +45,8 @@ test.each([
 describe.each([
   ["the golden recording of format 1", first, () => stored(1)],
   ["the golden recording of format 2", second, () => stored(2)],
-  ["the golden recording of format 3", second, () => asAnotherSchema(stored(3))],
+  ["the golden recording of format 3", second, () => stored(3)],
+  ["the golden recording of format 4", second, () => asAnotherSchema(stored(4))],
   ["a new recording of every type", second, recordPresentFormat],
 ])("%s", (_, code, load) => {
   let file: Uint8Array;

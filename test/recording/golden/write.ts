@@ -9,7 +9,7 @@ import { FORMAT_VERSION } from "../../../runtime/recording/chunks.js";
 import generateFixtures from "../../generate-fixtures.js";
 
 /** Raise this with each release that has a new format. */
-const NEWEST_RELEASED_FORMAT = 2;
+const NEWEST_RELEASED_FORMAT = 3;
 
 if (FORMAT_VERSION <= NEWEST_RELEASED_FORMAT) {
   throw new Error(`Format ${FORMAT_VERSION} is released, so its golden recording must not change. Take a new number.`);

@@ -17,6 +17,7 @@ export const fromSources = defineConfig({
       { find: "netgen/saves", replacement: source("runtime/saves/index.ts") },
       { find: "netgen/overlay", replacement: source("runtime/overlay/index.ts") },
       { find: "netgen/metrics", replacement: source("runtime/metrics/index.ts") },
+      { find: "netgen/react", replacement: source("runtime/react/index.ts") },
       { find: "netgen/rapier", replacement: source("runtime/rapier/index.ts") },
       { find: "netgen/colyseus", replacement: source("runtime/colyseus.ts") },
       { find: "netgen/vite", replacement: source("generator/vite/index.ts") },

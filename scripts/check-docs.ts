@@ -15,7 +15,7 @@ import { repositoryOptions } from "./repository-options.js";
 const OPTIONS: ts.CompilerOptions = {
   ...repositoryOptions(),
   moduleDetection: ts.ModuleDetectionKind.Force,
-  jsx: ts.JsxEmit.Preserve,
+  jsx: ts.JsxEmit.ReactJSX,
 };
 const LANGUAGES = ["ts", "tsx", "typescript"];
 const DEFAULT_SCHEMA: Sample = { language: "ts", line: 1, code: readFileSync("scripts/default-schema.ts", "utf8") };
@@ -77,7 +77,7 @@ function compileSamples(page: string, root: string, host: ts.CompilerHost): stri
   if (diagnostics.length > 0) {
     return diagnostics.map(({ file, position, cause }) => message(file, (position?.line ?? 1) - 1, cause));
   }
-  const roots = [...files.keys(), join(root, "generated/index.ts"), resolve("scripts/react.d.ts")];
+  const roots = [...files.keys(), join(root, "generated/index.ts")];
   const program = ts.createProgram(roots, OPTIONS, host);
   return [...files.keys()].flatMap((path) => {
     const file = program.getSourceFile(path)!;

@@ -1,5 +1,4 @@
 /** What the benchmark asks of a child process, and what comes back. */
-import type { InventoryFigures } from "./inventory/figures.js";
 import type { LinkKind, WorkloadName } from "./workloads/definitions.js";
 
 export type SideName = "netgen" | "colyseus";
@@ -64,7 +63,6 @@ export interface Outcomes {
   valueCost: ValueCost;
   capacity: Capacity;
   inputs: InputCost[];
-  inventory: InventoryFigures;
 }
 
 export interface Job<Task extends keyof Outcomes = keyof Outcomes> {

@@ -1,16 +1,15 @@
 import { execSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, readdirSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
 
 export const BENCH = import.meta.dirname;
 export const DIST = join(BENCH, "dist");
-const ENTRIES = ["netgen", "colyseus", "load", "links", "inventory", "stepped", "by-turns"].map(
-  (name) => `entries/${name}`,
+const WHOLE_ENTRIES = ["netgen", "colyseus", "floor", "tables/netgen", "tables/colyseus"].map(
+  (name) => `whole/${name}`,
 );
-const WHOLE_ENTRIES = ["netgen", "colyseus", "floor"].map((name) => `whole/${name}`);
 
 interface Manifest {
   readonly version: string;
@@ -33,7 +32,8 @@ export async function prepare(): Promise<void> {
     execSync("npm ci --legacy-peer-deps --no-audit --no-fund", { cwd: BENCH, stdio: ["ignore", 2, 2] });
   }
   await generateSchemas(BENCH, readdirSync(join(BENCH, "schema")));
-  await bundle(BENCH, ENTRIES, DIST);
+  const entries = readdirSync(join(BENCH, "entries")).map((file) => `entries/${basename(file, ".ts")}`);
+  await bundle(BENCH, entries, DIST);
   await bundle(BENCH, WHOLE_ENTRIES, join(DIST, "whole"));
 }
 
@@ -48,23 +48,23 @@ export async function bundle(bench: string, entries: readonly string[], outdir: 
     format: "esm",
     target: "es2022",
     sourcemap: true,
-    external: ["@colyseus/*", "ws", "fflate", "node-datachannel"],
+    external: ["@colyseus/*", "ws", "fflate", "node-datachannel", "@dimforge/*"],
   });
 }
 
-/** Generating takes seconds, so it is skipped while the checkout's generator and the schemas are as they were. */
+/** Generating takes seconds, so a schema is skipped while it and the checkout's generator are as they were. */
 export async function generateSchemas(bench: string, names: readonly string[]): Promise<void> {
-  const stampFile = join(bench, "generated", "stamp");
-  const stamp = ["../generator", "schema"].map((folder) => fingerprint(join(bench, folder))).join();
-  if (existsSync(stampFile) && readFileSync(stampFile, "utf8") === stamp) return;
+  const generatorStamp = fingerprint(join(bench, "../generator"));
   const generator = pathToFileURL(join(bench, "../generator/index.ts")).href;
-  const { formatDiagnostics, generate } = (await import(generator)) as typeof import("../generator/index.js");
   for (const name of names) {
     const folders = { schema: join(bench, "schema", name), out: join(bench, "generated", name) };
+    const [stampFile, stamp] = [`${folders.out}.stamp`, generatorStamp + fingerprint(folders.schema)];
+    if (existsSync(stampFile) && readFileSync(stampFile, "utf8") === stamp) continue;
+    const { formatDiagnostics, generate } = (await import(generator)) as typeof import("../generator/index.js");
     const { diagnostics } = generate({ ...folders, tsconfig: join(bench, "tsconfig.json") });
     if (diagnostics.length > 0) throw new Error(formatDiagnostics(diagnostics));
+    writeFileSync(stampFile, stamp);
   }
-  writeFileSync(stampFile, stamp);
 }
 
 function fingerprint(folder: string): string {

@@ -1,14 +1,15 @@
 import { readFileSync } from "node:fs";
 import type { Profiler } from "node:inspector";
 import { basename, join, relative } from "node:path";
+import { summarize } from "./encoder/part.js";
 import type { Phase } from "./jobs.js";
+import { type Plan, jobOf } from "./plan.js";
 import { DIST } from "./prepare.js";
 import { runJob } from "./run-job.js";
-import { typical } from "./statistics.js";
-import { type Plan, WHOLE, isWhole, jobOf, summarize } from "./suite.js";
-import { SHAPES, type ShapeName } from "./whole/contract.js";
-import { medianOf, runWhole } from "./whole/run.js";
-import { programOf } from "./whole/suite.js";
+import { mean } from "./statistics.js";
+import { SHAPES, type ShapeName, WHOLE, isWhole } from "./whole/contract.js";
+import { programOf } from "./whole/part.js";
+import { runWhole } from "./whole/run.js";
 import { type LinkKind, WORKLOADS, type WorkloadName } from "./workloads/definitions.js";
 
 const FUNCTIONS_SHOWN = 25;
@@ -38,12 +39,12 @@ export async function runProfile(plan: Plan, subject: Subject, nodeFlags: readon
   let figures: object;
   if (isWhole(name)) {
     const options = { scale: plan.scale, profile: { file: profile.file, nodeFlags } };
-    figures = medianOf(await runWhole(programOf("netgen"), SHAPES[name], options));
+    figures = await runWhole(programOf(name, "netgen"), SHAPES[name], options);
   } else if (name === "frame") {
     const samples = await runJob("netgen", { ...jobOf(plan, "frame", "arena"), profile }, nodeFlags);
-    figures = { frameMs: typical([samples.frameMs]), rewindMs: typical([samples.rewindMs]) };
+    figures = { frameMs: mean(samples.frameMs), rewindMs: mean(samples.rewindMs) };
   } else {
-    figures = summarize(name, [await runJob("netgen", { ...jobOf(plan, "ticks", name, link), profile }, nodeFlags)]);
+    figures = summarize(await runJob("netgen", { ...jobOf(plan, "ticks", name, link), profile }, nodeFlags));
   }
   const line = Object.entries(figures).map(([key, value]: [string, number]) => `${key} ${Number(value.toFixed(3))}`);
   return [line.join(", "), "", ...hottest(profile.file), "", `Written to ${relative(".", profile.file)}`].join("\n");

@@ -20,14 +20,15 @@ export function runByTurns<Task extends "ticks" | "frame">(
   builds: readonly string[],
   job: Job<Task>,
 ): Promise<Outcomes[Task][]> {
-  return runProgram("by-turns", job, builds, []);
+  return runProgram("by-turns", job, builds);
 }
 
-function runProgram<Outcome>(
+/** Runs a file of `entries/` in a fresh process, with `job` as JSON in its first argument, and returns what it sends. */
+export function runProgram<Outcome>(
   name: string,
-  job: Job,
-  args: readonly string[],
-  nodeFlags: readonly string[],
+  job: unknown,
+  args: readonly string[] = [],
+  nodeFlags: readonly string[] = [],
 ): Promise<Outcome> {
   return new Promise((resolve, reject) => {
     let outcome: Outcome | undefined;
@@ -41,7 +42,7 @@ function runProgram<Outcome>(
     child.on("error", reject);
     child.on("close", (code) => {
       if (code === 0 && outcome) resolve(outcome);
-      else reject(new Error(`${name} failed in "${job.task}" on ${job.workload} (${job.link}).`));
+      else reject(new Error(`${name} failed on ${JSON.stringify(job)}.`));
     });
   });
 }

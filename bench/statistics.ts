@@ -1,5 +1,3 @@
-const BLOCK_TICKS = 60;
-
 export function mean(values: readonly number[]): number {
   return values.reduce((sum, value) => sum + value, 0) / values.length;
 }
@@ -8,16 +6,21 @@ export function percentile(values: readonly number[], share: number): number {
   return values.toSorted((a, b) => a - b)[Math.max(0, Math.ceil(share * values.length) - 1)] ?? 0;
 }
 
-/**
- * The median, over all rounds, of the means of blocks of samples. A median of single ticks would leave out garbage
- * collection and all other work that comes only every few ticks.
- */
-export function typical(rounds: readonly (readonly number[])[], blockSize: number = BLOCK_TICKS): number {
-  const means = rounds.flatMap((samples) => {
-    const blocks = Math.max(Math.floor(samples.length / blockSize), Math.min(samples.length, 1));
-    return Array.from({ length: blocks }, (_, i) => mean(samples.slice(i * blockSize, (i + 1) * blockSize)));
-  });
-  return percentile(means, 0.5);
+export function median(values: readonly number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  return mean(sorted.slice((sorted.length - 1) >> 1, (sorted.length >> 1) + 1));
+}
+
+/** Round by round, since the two figures of a round were taken closest in time. */
+export function ratiosOf(ours: readonly number[], theirs: readonly number[]): number[] {
+  return ours.map((value, round) => value / theirs[round]!);
+}
+
+/** Runs the rounds one after another. */
+export async function repeat<Outcome>(rounds: number, run: (round: number) => Promise<Outcome>): Promise<Outcome[]> {
+  const outcomes: Outcome[] = [];
+  while (outcomes.length < rounds) outcomes.push(await run(outcomes.length));
+  return outcomes;
 }
 
 /**

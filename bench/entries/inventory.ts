@@ -1,3 +1,3 @@
 import { measureInventory } from "../inventory/measure.js";
 
-process.send!(measureInventory(), () => process.exit(0));
+process.send!(measureInventory(Number(process.argv[2])), () => process.exit(0));

@@ -1,21 +1,22 @@
 import { SEATS } from "../../demo/football/schema/car.js";
 import { Bot } from "../../demo/football/schema/drivers.js";
 import { COUNTDOWN_SECONDS } from "../../demo/football/schema/match.js";
-import { typical } from "../statistics.js";
+import { mean } from "../statistics.js";
 import { TICK_RATE, addPlayer, startMatch } from "./match.js";
 
 /** Who else is on the pitch. Nobody drives in a `"parked"` match. */
 export type Company = "players" | "bots" | "parked";
 
 export interface FrameCost {
-  /** The CPU time of `client.update()`. */
-  readonly frameMs: number;
+  /** The mean CPU time of `client.update()`, in each round. */
+  readonly frameMs: number[];
   readonly replayedTicksPerSecond: number;
 }
 
 /** One match, timed on one player's client. */
 class TimedMatch {
   readonly step: () => void;
+  private readonly rounds: number[] = [];
   private times: number[] = [];
   private replayed: number = 0;
 
@@ -40,17 +41,24 @@ class TimedMatch {
     [this.times, this.replayed] = [[], 0];
   }
 
+  endRound(): void {
+    this.rounds.push(mean(this.times.splice(0)));
+  }
+
   cost(seconds: number): FrameCost {
-    return { frameMs: typical([this.times]), replayedTicksPerSecond: this.replayed / seconds };
+    return { frameMs: this.rounds, replayedTicksPerSecond: this.replayed / seconds };
   }
 }
 
-/** The cost of a frame without `skipReplays` and with it. The two take turns, so a slow spell falls on both. */
-export function measureFrames(company: Company, seconds: number): [always: FrameCost, skipping: FrameCost] {
-  const [always, skipping] = [new TimedMatch(company, false), new TimedMatch(company, true)];
-  for (let second = 0; second < seconds; second++) {
-    always.step();
-    skipping.step();
+/**
+ * The cost of a frame without `skipReplays` and with it. The two take turns, so a slow spell falls on both. The rounds
+ * are stretches of one match.
+ */
+export function measureFrames(company: Company, rounds: number, seconds: number): FrameCost[] {
+  const matches = [new TimedMatch(company, false), new TimedMatch(company, true)];
+  for (let round = 0; round < rounds; round++) {
+    for (let second = 0; second < seconds; second++) for (const match of matches) match.step();
+    for (const match of matches) match.endRound();
   }
-  return [always.cost(seconds), skipping.cost(seconds)];
+  return matches.map((match) => match.cost(rounds * seconds));
 }

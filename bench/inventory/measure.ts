@@ -4,7 +4,7 @@ import { Rows } from "../../runtime/store/rows.js";
 import { SILENT_GUARD } from "../../runtime/wire/values/guard.js";
 import { protocol } from "../generated/inventory/index.js";
 import { Hero, type Item } from "../schema/inventory/hero.js";
-import { percentile } from "../statistics.js";
+import { mean } from "../statistics.js";
 import { colyseusInventories } from "./colyseus.js";
 import { type Audience, Edits, type Inventories, PLAYERS, type Sword } from "./edits.js";
 import type { InventoryFigures } from "./figures.js";
@@ -91,7 +91,7 @@ function allocatedBy(work: () => void): number {
     );
 }
 
-function idleCost(): InventoryFigures["idle"] {
+function idleCost(rounds: number): InventoryFigures["idle"] {
   const heroes = Array.from({ length: PLAYERS }, () => new Hero());
   const bags = heroes.map(({ bag }) => bag);
   const edits = new Edits();
@@ -120,26 +120,21 @@ function idleCost(): InventoryFigures["idle"] {
     return performance.now() - start;
   };
   repeat(WARM_UP_PASSES)();
-  const times = Array.from({ length: PASSES }, () => [timeOf(compare), timeOf(() => JSON.stringify(bags))] as const);
+  const timeRound = (work: () => unknown): number => mean(Array.from({ length: PASSES }, () => timeOf(work)));
+  const times = Array.from({ length: rounds }, () => [compare, () => JSON.stringify(bags)].map(timeRound));
   const allocated = (passes: number): number => Math.min(...[0, 1, 2].map(() => allocatedBy(repeat(passes))));
   return {
-    compareMs: percentile(
-      times.map(([ms]) => ms),
-      0.5,
-    ),
-    stringifyMs: percentile(
-      times.map(([, ms]) => ms),
-      0.5,
-    ),
+    compareMs: times.map(([ms]) => ms!),
+    stringifyMs: times.map(([, ms]) => ms!),
     // Reading the heap's size allocates too.
     allocatedBytes: Math.max(0, allocated(PASSES) - allocated(0)) / PASSES,
   };
 }
 
-export function measureInventory(): InventoryFigures {
+export function measureInventory(rounds: number): InventoryFigures {
   const bytes = (audience: Audience): InventoryFigures["bytes"][Audience] => ({
     netgen: editBytes(netgenInventories(audience), audience),
     colyseus: editBytes(colyseusInventories(audience), audience),
   });
-  return { idle: idleCost(), oneNumber: oneNumberBytes(), bytes: { all: bytes("all"), owner: bytes("owner") } };
+  return { idle: idleCost(rounds), oneNumber: oneNumberBytes(), bytes: { all: bytes("all"), owner: bytes("owner") } };
 }

@@ -1,14 +1,14 @@
 /** A real Colyseus server with its ws transport, and its own clients. */
-import { type Client, Room, Server, matchMaker } from "@colyseus/core";
+import { type Client, Room } from "@colyseus/core";
 import { Encoder, type Schema, StateView } from "@colyseus/schema";
 import { Client as Sdk } from "@colyseus/sdk";
-import { WebSocketTransport } from "@colyseus/ws-transport";
 import { valuesOf } from "../measure/check.js";
 import { walk } from "../schema/steered/steered.js";
 import { InterestGrid, type Watcher } from "../sides/colyseus-grid.js";
 import { type State, defineSchemas } from "../sides/colyseus-schemas.js";
 import { UNIT_FIELDS, type Unit } from "../workloads/scenario.js";
-import { LOOPBACK, type Shape } from "./contract.js";
+import { openRooms } from "./colyseus-rooms.js";
+import type { Shape } from "./contract.js";
 import { GameWorld } from "./game-world.js";
 import { type Seat, serveLoad } from "./load.js";
 import { type Site, serveWorlds } from "./serve.js";
@@ -83,16 +83,10 @@ function defineRoom({ world: workload, tickRate }: Shape, site: Site): new () =>
   };
 }
 
-async function open(shape: Shape, site: Site): Promise<string[]> {
+function open(shape: Shape, site: Site): Promise<string[]> {
   const { worlds, world } = shape;
   if (world.radius !== null) Encoder.BUFFER_SIZE = CROWD_BUFFER_BYTES;
-  const transport = new WebSocketTransport({ server: site.httpServer });
-  const server = new Server({ transport, greet: false, gracefullyShutdown: false });
-  const addresses: string[] = [];
-  server.define("game", defineRoom(shape, site));
-  await server.listen(0, LOOPBACK);
-  while (addresses.length < worlds) addresses.push(`${site.url} ${(await matchMaker.createRoom("game", {})).roomId}`);
-  return addresses;
+  return openRooms(defineRoom(shape, site), worlds, site);
 }
 
 async function connect(address: string): Promise<Seat> {

@@ -11,7 +11,8 @@ export class GameWorld {
   readonly pawns: Body[] = [];
   readonly wander: Wander;
   isMoving: boolean = true;
-  private readonly starts: Partial<Unit>[] = [];
+  /** The pawns that have never left their start. One that has may well come back to it. */
+  private unmoved: { readonly unit: Unit; readonly x: number; readonly y: number }[] = [];
 
   constructor(
     workload: Workload,
@@ -24,18 +25,18 @@ export class GameWorld {
       const values = firstValues(random, workload.size);
       const unit = spawn(PAWN_CLASS, values);
       this.pawns.push({ x: values.x, y: values.y, unit });
-      this.starts.push(valuesOf(unit, UNIT_FIELDS));
+      this.unmoved.push({ unit, x: unit.x, y: unit.y });
     }
   }
 
   move(): void {
     if (this.isMoving) this.wander.move();
+    if (this.unmoved.length > 0) this.unmoved = this.unmoved.filter(({ unit, x, y }) => unit.x === x && unit.y === y);
   }
 
   snapshot(): Snapshot {
-    const { pawns, starts, wander } = this;
-    const stuck = pawns.findIndex(({ unit }, i) => unit.x === starts[i]!.x && unit.y === starts[i]!.y);
-    if (stuck >= 0) throw new Error(`Pawn ${stuck} has not moved, so its inputs had no effect.`);
+    const { pawns, unmoved, wander } = this;
+    if (unmoved.length > 0) throw new Error(`${unmoved.length} pawns have not moved, so their inputs had no effect.`);
     return [...pawns, ...wander.bodies].map(({ unit }) => ({
       id: this.idOf(unit),
       values: valuesOf(unit, UNIT_FIELDS),

@@ -63,8 +63,6 @@ let provided: Promise<void> | undefined;
 async function connect(url: string, { webrtc }: Shape): Promise<Seat> {
   if (webrtc) await (provided ??= provideWebRtc());
   const client = createClient();
-  // The server does the same work either way, and hundreds of predicting clients would not fit on one core.
-  client.predicts = false;
   client.on("error", abort);
   client.on("status", (_status, reason) => reason && abort(reason));
   await client.connect(url);

@@ -33,7 +33,7 @@ const ARENA: Workload = {
   ticks: 480,
 };
 const SPARSE: Workload = { ...ARENA, units: 10_000, moving: 200, warmUpTicks: 300, ticks: 300 };
-const AOI: Workload = { ...ARENA, units: 5000, moving: 5000, players: 200, radius: 100, warmUpTicks: 60, ticks: 120 };
+const AOI: Workload = { ...ARENA, units: 5000, moving: 5000, players: 200, radius: 100, warmUpTicks: 60, ticks: 60 };
 
 export const WORKLOADS = {
   arena: ARENA,

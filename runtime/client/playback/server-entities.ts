@@ -45,8 +45,7 @@ export class ServerEntities implements Resolver {
     const { lifecycle, values, changes } = this.entities;
     for (const replica of this.recorded) {
       // A confirmed spawn, or an owned entity in a resync, keeps its predicted values until it is reconciled.
-      if (replica.predicted && !lifecycle.isNewcomer(replica)) continue;
-      values.apply(replica);
+      if (!replica.predicted || lifecycle.isNewcomer(replica)) values.apply(replica);
       changes.touch(replica);
     }
     this.recorded = [];

@@ -3,7 +3,7 @@ import type { Client } from "../client/client.js";
 import { Entity } from "../world/entity.js";
 import { prototypesOf } from "../world/identity.js";
 import { type Replica, replicaOf } from "../world/replica.js";
-import { ON_ENTITY } from "../world/schema/protocol.js";
+import { type FieldInfo, ON_ENTITY, type SyncableInfo } from "../world/schema/protocol.js";
 import { type Syncable, bindingOf } from "../world/syncable.js";
 
 export class Holder {
@@ -54,13 +54,11 @@ export class Holder {
   versionFor(name: string): () => number {
     const { client, entity, object, index } = this;
     const { fields, syncables } = this.replica.kind.type;
-    if ([...fields, ...syncables].some((member) => member.holder === index && member.name === name)) {
-      return () => client.version(entity);
-    }
-    // A getter may read any entity.
-    if (prototypesOf(object).some((each) => Object.getOwnPropertyDescriptor(each, name)?.get)) {
-      return () => client.version();
-    }
+    const isIt = (member: FieldInfo | SyncableInfo): boolean => member.holder === index && member.name === name;
+    if (fields.some(isIt)) return () => client.version(entity);
+    // A getter may read any entity, and a syncable's snapshot has a version of its own.
+    const isGetter = prototypesOf(object).some((each) => Object.getOwnPropertyDescriptor(each, name)?.get);
+    if (isGetter || syncables.some(isIt)) return () => client.version();
     const owner = index === ON_ENTITY ? this.replica.kind.type : syncables[index]!;
     throw new Error(
       `useField: ${owner.name}.${name} is neither a @sync field nor a getter. Mark it with @sync, or read it with ` +

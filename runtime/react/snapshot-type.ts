@@ -11,13 +11,15 @@ type Whole = string | number | boolean | bigint | null | undefined | Entity | Sy
 type WithoutCollections<T> = T extends
   SyncList<infer _Item> | SyncMap<infer _Key, infer _Value> | SyncSet<infer _Member>
   ? never
-  : T extends Whole
+  : unknown extends T
     ? T
-    : T extends readonly (infer Item)[]
-      ? readonly WithoutCollections<Item>[]
-      : T extends ReadonlyMap<infer Key, infer Item>
-        ? ReadonlyMap<Key, WithoutCollections<Item>>
-        : { [Name in keyof T]: WithoutCollections<T[Name]> };
+    : T extends Whole
+      ? T
+      : T extends readonly (infer Item)[]
+        ? readonly WithoutCollections<Item>[]
+        : T extends ReadonlyMap<infer Key, infer Item>
+          ? ReadonlyMap<Key, WithoutCollections<Item>>
+          : { [Name in keyof T]: WithoutCollections<T[Name]> };
 
 /** Private to netgen. A tuple, and a subclass with methods of its own, keep their types. */
 type Unwritable<T> = T extends (infer Item)[] ? (Item[] extends T ? readonly Item[] : T) : T;

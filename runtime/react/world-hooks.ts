@@ -56,13 +56,12 @@ export function useStatus(client: Client | null | undefined): StatusValue {
  * Anything that `read` works out from a client, such as a sorted scoreboard. It runs after each change in the world, and
  * the component renders again only if the result has other contents. Without a client the result is undefined.
  */
-export function useWorld<C extends Pick<Client, "subscribe"> | null | undefined, T>(
+export function useWorld<C extends Client | null | undefined, T>(
   client: C,
   read: (client: NonNullable<C>) => T,
   options: WorldHookOptions = {},
 ): Snapshot<T> | (C extends null | undefined ? undefined : never) {
   const { everyFrame = false } = options;
-  const make = (): Source | null =>
-    client ? { client: client as unknown as Client, read: () => read(client), everyFrame } : null;
+  const make = (): Source | null => (client ? { client, read: () => read(client), everyFrame } : null);
   return useSource(make, [client, read, everyFrame], undefined) as Snapshot<T>;
 }

@@ -34,6 +34,7 @@ const STRICTEST: ts.CompilerOptions = {
   types: [],
   paths: {
     netgen: [join(ROOT, "runtime/index.ts")],
+    "netgen/react": [join(ROOT, "runtime/react/index.ts")],
     "netgen/codegen/v2": [join(ROOT, "runtime/codegen.ts")],
     "netgen/codegen/v2-server": [join(ROOT, "runtime/codegen-server.ts")],
   },
@@ -68,8 +69,8 @@ describe("generated code", () => {
         .map((name) => join(folder, name)),
     );
     const files = [...fixture, ...writeModel(AWKWARD_SCHEMA), ...writeModel(schemaModel([]))];
-    const usage = join(ROOT, "test/fixtures/values/typed-usage.ts");
-    expect(errorsIn([...files, usage], options)).toEqual([]);
+    const usages = ["values", "react"].map((name) => join(ROOT, `test/fixtures/${name}/typed-usage.ts`));
+    expect(errorsIn([...files, ...usages], options)).toEqual([]);
   });
 
   test("starts with the header, and holds no any and no raw line separator", () => {

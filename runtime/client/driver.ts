@@ -86,6 +86,18 @@ export class Driver {
     this.run(() => playback.playTo(clocks.playbackClock.jumpTo(reader.newest)));
   }
 
+  /** Leaves the world, and its views, as the server last had it. What was predicted beyond that will never happen. */
+  showResult(): void {
+    const { prediction, views } = this.parts;
+    this.playAll();
+    this.run(() => {
+      prediction.setEnabled(false);
+      prediction.finishSwitches();
+      views?.advanceHandovers(0);
+      views?.advanceHandovers(Infinity);
+    });
+  }
+
   /** Plays what has arrived, since nothing more will. What a recording has read ahead is its future, and is dropped. */
   finish(): void {
     if (this.source) this.parts.queue.clear();

@@ -63,6 +63,7 @@ export class Inbox implements SessionListener {
     const { connection } = session;
     // The server's last state has come, and the next server may be long in coming.
     if (reason.subcode === "restarting" && session.status === "connected") this.driver.playAll();
+    if (reason.code === "finished" && session.status === "connected") this.driver.showResult();
     if (session.connection === connection) session.noteClose(reason);
   }
 

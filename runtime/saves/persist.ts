@@ -3,6 +3,7 @@ import { ifStartFails } from "../transports/starting.js";
 import type { World } from "../world/world.js";
 import { checkSave } from "./check-save.js";
 import { withoutDeparted } from "./characters/without-departed.js";
+import { restoreFinished } from "./finished-match.js";
 import { Saver } from "./saver.js";
 import { Lease } from "./lease.js";
 import { type LoadOptions, type LoadResult, checkUnused, droppedWarning, restoreWorld } from "./load.js";
@@ -30,7 +31,7 @@ export interface PersistOptions extends LoadOptions, KeepingOptions {
 
 /** A world that is being kept in a store. */
 export interface Persistence extends LoadResult {
-  /** Whether there was a save. If not, the game builds its first world. */
+  /** Whether there was a save. If not, or if its match has finished, the game builds a new world. */
   readonly isLoaded: boolean;
   /** Resolves if another process takes the key over. The server has closed by then, with no last save. */
   readonly lost: Promise<Error>;
@@ -87,7 +88,7 @@ function checkReady(tools: SavePort): void {
 }
 
 function checkOpen({ closing }: SavePort): void {
-  if (closing.hasStarted) throw new Error("persist: this server has closed.");
+  if (closing.hasStarted || closing.finish) throw new Error("persist: this server has closed.");
   if (closing.lastSave) throw new Error("persist: call it once for a server, and before characters().");
 }
 
@@ -118,7 +119,11 @@ async function load(
   options: LoadOptions,
 ): Promise<Pick<Persistence, "isLoaded" | "dropped">> {
   if (record?.netgen !== "world") {
+    // A crash at the end of a match may have left characters here, and this world's first save replaces the record.
+    const left = await roster.claims.review(record?.characters ?? []);
     checkReady(tools);
+    for (const character of left) roster.add({ ...character, departed: true });
+    if (record?.finished) restoreFinished(record.finished, tools);
     return { isLoaded: false, dropped: [] };
   }
   const { characters = [], writer: _writer, ...save } = record;

@@ -32,7 +32,7 @@ export function writePlayer(session: Session, tools: SavePort, ports: EntityWrit
   const { sessions, rule, clock, settings, protocol } = tools;
   const { player, viewpoint, sender } = session.parts;
   const out: SavedPlayer = { id: player.id };
-  if (sessions.mayResume(session)) out.tokenHash = TOKEN_HASHES.get(session.token) ?? sha256(session.token);
+  if (sessions.mayResume(session)) out.tokenHash = tokenHashOf(session);
   if (session.login?.data !== undefined) out.login = writeLogin(session.login, session.token);
   if (session.account !== null) out.account = session.account;
   if (session.lostAt !== null) out.awayMs = ((clock.tick - session.lostAt) * 1000) / settings.tickRate;
@@ -65,6 +65,10 @@ export function writePlayer(session: Session, tools: SavePort, ports: EntityWrit
   if (viewpoint.interest) out.interest = writeInterest(session, ports);
   if (sender.feed.budgetBytes < Infinity) out.budgetBytes = sender.feed.budgetBytes;
   return out;
+}
+
+export function tokenHashOf({ token }: Session): string {
+  return TOKEN_HASHES.get(token) ?? sha256(token);
 }
 
 /** A login may hold a password. No save has the token, so its reader cannot test guesses against this. */

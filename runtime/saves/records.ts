@@ -18,6 +18,13 @@ export interface HeldCharacter {
   readonly departed?: true | undefined;
 }
 
+/** What is left of a world after `finish()`. */
+export interface FinishedMatch {
+  readonly message: string;
+  /** Those of its last players. */
+  readonly tokenHashes: readonly string[];
+}
+
 /** A world's key. With `netgen: "world"` it is also a `WorldSave`, and with `"characters"` it has no more than this. */
 export interface WorldRecord {
   readonly netgen: "world" | "characters";
@@ -25,6 +32,7 @@ export interface WorldRecord {
   /** The id of the lease under which it was written. */
   readonly writer?: string | undefined;
   readonly characters?: readonly HeldCharacter[] | undefined;
+  readonly finished?: FinishedMatch | undefined;
   readonly format?: number;
   readonly schema?: string;
 }
@@ -52,6 +60,13 @@ export function parseWorldRecord(text: string, key: string): WorldRecord {
     Number.isSafeInteger(each.claim) &&
     (each.save === null || (isJsonObject(each.save) && Array.isArray(each.save.entities)));
   const { characters = [], ...rest } = parse(text, key, ["world", "characters"], "a world's");
+  const { finished } = rest;
+  if (
+    finished !== undefined &&
+    !(isJsonObject(finished) && typeof finished.message === "string" && Array.isArray(finished.tokenHashes))
+  ) {
+    throw new SaveError("finished", `does not describe a match. The save ${JSON.stringify(key)} is damaged.`);
+  }
   if (Array.isArray(characters) && characters.every(isHeld)) return { ...rest, characters } as unknown as WorldRecord;
   throw new SaveError("characters", `is not a list of characters. The save ${JSON.stringify(key)} is damaged.`);
 }

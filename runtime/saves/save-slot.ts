@@ -44,7 +44,7 @@ export class SaveSlot {
   /** Calls must not overlap. If one rejects with anything but `LeaseLost`, its write may still land before the next. */
   async write(record: WorldRecord): Promise<void> {
     const { store, key, loaded } = this;
-    if (loaded && (loaded.schema !== record.schema || loaded.format !== record.format)) {
+    if (loaded && !record.finished && (loaded.schema !== record.schema || loaded.format !== record.format)) {
       await this.backUp(loaded.text, `${key}.schema-${loaded.schema}`);
       this.loaded = null;
     }
@@ -57,7 +57,7 @@ export class SaveSlot {
     this.hasWritten = true;
   }
 
-  /** Only for a temporary world, whose key is never used again. */
+  /** Only for a temporary world. A holder that has slept would take any other missing key for one that the store lost. */
   async delete(): Promise<void> {
     await this.store.delete(this.key);
     await this.lease.delete();

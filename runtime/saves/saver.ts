@@ -4,10 +4,11 @@ import type { SavePort } from "../server/tools.js";
 import { messageOf } from "../world/errors.js";
 import type { World } from "../world/world.js";
 import { type Committer, Roster } from "./characters/roster.js";
+import { writeFinished } from "./finished-match.js";
 import { LeaseLost, RENEWALS } from "./lease.js";
 import { retry, sleep } from "./machine.js";
 import type { Times } from "./options.js";
-import type { WorldRecord } from "./records.js";
+import type { FinishedMatch, WorldRecord } from "./records.js";
 import { saveWorld } from "./save.js";
 import type { SaveSlot } from "./save-slot.js";
 
@@ -26,6 +27,7 @@ interface Queued {
 /**
  * Keeps a running world's record up to date, and its lease alive. The record holds the world and its characters from
  * one moment, and one swap writes it. A temporary world, which has no `persist`, has only characters in it.
+ * So has a match from `finish()` on: the one write that stores its result also takes the world away.
  */
 export class Saver implements LastSave, Committer {
   readonly roster: Roster;
@@ -35,6 +37,13 @@ export class Saver implements LastSave, Committer {
   private loss: LeaseLost | null = null;
   private isAbandoned: boolean = false;
   private last: Promise<void> | null = null;
+  /** Whether the last save has stopped waiting for handlers, so that no other may follow it. */
+  private isShut: boolean = false;
+  /** Why a save that had to land has not. The lease has been given back. */
+  private failure: Error | null = null;
+  private finished: FinishedMatch | undefined;
+  private isRetired: boolean = false;
+  private busyCount: number = 0;
   /** Each write waits for the one before it, however that one ends. */
   private writes: Promise<unknown> = Promise.resolve();
   private queued: Queued | null = null;
@@ -67,6 +76,10 @@ export class Saver implements LastSave, Committer {
 
   get isOpen(): boolean {
     return !this.last && !this.loss && !this.isAbandoned;
+  }
+
+  get isBusy(): boolean {
+    return this.busyCount > 0 || this.soon !== null || this.slot.store.isBusy;
   }
 
   /** Call it once the lease is taken. */
@@ -106,10 +119,19 @@ export class Saver implements LastSave, Committer {
     return (this.soon ??= this.restAndSave());
   }
 
+  async retire(): Promise<void> {
+    if (!this.isShut) return this.whileBusy(this.commitInTime());
+    await this.last;
+    if (this.isRetired || !this.keepsPlayers) return;
+    const error = new Error("finish: this world has had its last save, so the next server will load the match.");
+    this.report(error);
+    throw error;
+  }
+
   close(): Promise<void> {
     if (this.last) return this.last;
     // A handler may call this from inside a tick, whose end belongs in the save.
-    this.last = Promise.resolve().then(() => this.saveForTheLastTime());
+    this.last = this.whileBusy(Promise.resolve().then(() => this.saveForTheLastTime()));
     this.last.catch((error: unknown) => this.report(error));
     return this.last;
   }
@@ -144,8 +166,7 @@ export class Saver implements LastSave, Committer {
   private commit(): Promise<void> {
     const { machine } = this.slot.store;
     const takenMs = machine.now();
-    const world = this.keepsPlayers ? saveWorld(this.server) : { netgen: "characters" as const };
-    const record = { ...world, characters: this.roster.list() };
+    const record = { ...this.pictureOfWorld(), characters: this.roster.list() };
     this.restsUntilMs = machine.now() + Math.min(REST_PER_WORK * (machine.now() - takenMs), LONGEST_REST_MS);
     if (this.queued) return Object.assign(this.queued, { record, takenMs }).written;
     const written = this.inTurn(async () => {
@@ -153,9 +174,22 @@ export class Saver implements LastSave, Committer {
       this.queued = null;
       await this.slot.write(newest.record);
       this.savedMs = newest.takenMs;
+      this.isRetired = newest.record.finished !== undefined;
     });
     this.queued = { record, takenMs, written };
     return written;
+  }
+
+  private pictureOfWorld(): WorldRecord {
+    const { finish } = this.tools.closing;
+    if (!this.keepsPlayers) return { netgen: "characters" };
+    if (!finish) return saveWorld(this.server);
+    return { netgen: "characters", finished: (this.finished ??= writeFinished(finish.reason.message, this.tools)) };
+  }
+
+  private whileBusy(work: Promise<void>): Promise<void> {
+    this.busyCount++;
+    return work.finally(() => this.busyCount--);
   }
 
   private inTurn(write: () => Promise<void>): Promise<void> {
@@ -170,11 +204,27 @@ export class Saver implements LastSave, Committer {
     if (this.loss) throw this.loss;
     if (this.isAbandoned) return;
     const { slot, roster } = this;
-    const { machine } = slot.store;
-    await this.waitForRequests();
+    // A finish has waited for them already.
+    if (!this.tools.closing.finish) await this.waitForRequests();
+    this.isShut = true;
     roster.close();
     // One who departs later is in no save as departed, and must stay held.
     const { departed } = roster;
+    await this.commitInTime();
+    const areAllFree = await roster.freeDeparted(departed);
+    this.stopRenewing?.();
+    this.stopRenewing = null;
+    // All is safe by now. What fails here is left to whoever wants one of the characters.
+    if (slot.lease.isTemporary && areAllFree) await slot.delete().catch(() => {});
+    else if (this.isRetired && areAllFree && departed.length > 0) await this.commit().catch(() => {});
+    await this.letGo();
+  }
+
+  /** Tries for `retryMs`. */
+  private async commitInTime(): Promise<void> {
+    if (this.failure) throw this.failure;
+    const { slot } = this;
+    const { machine } = slot.store;
     const endMs = machine.now() + this.times.retryMs;
     try {
       // One call that hangs can use up all the time, so there is always a second attempt.
@@ -187,14 +237,8 @@ export class Saver implements LastSave, Committer {
       void this.letGo();
       const age = Math.round(this.ageMs / 1000);
       const problem = `The last save of ${JSON.stringify(slot.key)} failed, so up to ${age} s of play are lost.`;
-      throw new Error(`${problem} ${messageOf(cause)}`, { cause });
+      throw (this.failure ??= new Error(`${problem} ${messageOf(cause)}`, { cause }));
     }
-    const areAllFree = await roster.freeDeparted(departed);
-    this.stopRenewing?.();
-    this.stopRenewing = null;
-    // All is safe by now. What fails here is left to whoever wants one of the characters.
-    if (slot.lease.isTemporary && areAllFree) await slot.delete().catch(() => {});
-    await this.letGo();
   }
 
   private async waitForRequests(): Promise<void> {

@@ -1,4 +1,8 @@
-/** How long a close, or a character that is leaving, waits for request handlers that are running. */
+import type { DisconnectReason } from "../wire/messages/close.js";
+import { Partings } from "./sessions/partings.js";
+import type { Settings } from "./settings.js";
+
+/** How long a close, a finish, or a character that is leaving, waits for request handlers that are running. */
 export const LONGEST_REQUEST_MS = 10_000;
 
 /** What saves a world when its server closes. `netgen/saves` has the only one. */
@@ -7,6 +11,10 @@ export interface LastSave {
   readonly keepsPlayers: boolean;
   /** How old the newest save in the store is. */
   readonly ageMs: number;
+  /** Whether it is waiting for the store. */
+  readonly isBusy: boolean;
+  /** Called after `finish()`. It stores the characters in the place of the world, and rejects if that never lands. */
+  retire(): Promise<void>;
   /** Called once the players have dropped or left. It reports its own failure, and rejects too. */
   close(): Promise<void>;
 }
@@ -18,12 +26,27 @@ export class Closing {
   lastSave: LastSave | null = null;
   /** Written by the host that runs the ticks. It is called if the server has closed because it may run no longer. */
   onHalt: (() => void) | null = null;
-  private saved: Promise<void> | undefined;
+  /** Written by `Ending`, from the call of `finish()` on. */
+  finish: { readonly reason: DisconnectReason; readonly done: Promise<void> } | null = null;
+  /** Written by the host. It is called by the first `finish()`. */
+  onFinish: ((done: Promise<void>) => void) | null = null;
+  readonly partings: Partings;
+  /** The last save, once the close has started. */
+  saved: Promise<void> | undefined;
   private readonly leaves: Set<Promise<unknown>> = new Set();
   private waiterCount: number = 0;
 
+  constructor(settings: Settings) {
+    this.partings = new Partings(settings);
+  }
+
   get keepsPlayers(): boolean {
     return this.lastSave?.keepsPlayers ?? false;
+  }
+
+  /** Whether an async "leave" listener is running, or a save is on its way. */
+  get isBusy(): boolean {
+    return this.leaves.size > 0 || (this.lastSave?.isBusy ?? false);
   }
 
   /** Wraps a "leave" listener, so that `leavesFinished` knows of its promises. */
@@ -54,6 +77,7 @@ export class Closing {
 
   /** Resolves once the last save is in the store, and rejects if it never lands. */
   async finished(): Promise<void> {
+    await this.finish?.done;
     await this.saved;
   }
 }

@@ -21,6 +21,7 @@ import { Closing } from "./closing.js";
 import { Counters, type ServerStats } from "./counters.js";
 import { Broadcast, type PreparedState, type Receiver } from "./encode/broadcast.js";
 import { Farewell } from "./encode/farewell.js";
+import { Ending } from "./ending.js";
 import { Journal } from "./entities/journal.js";
 import { Lifecycle, refuseAsyncUpdates } from "./entities/lifecycle.js";
 import { Relations } from "./entities/relations.js";
@@ -73,7 +74,8 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
   private readonly requests: Requests;
   private readonly sessions: Sessions;
   private readonly handshakes: Handshakes;
-  private readonly closing: Closing = new Closing();
+  private readonly closing: Closing;
+  private readonly ending: Ending;
   private readonly host: Host;
   private isStepping: boolean = false;
 
@@ -122,6 +124,12 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     const newSession = (id: number, data: unknown): Session => createSession(shared, this.sessions, id, data);
     this.sessions = new Sessions(newSession, settings, relations, rule, interests, broadcast, reporter);
     this.handshakes = new Handshakes(protocol, settings, clock, this.sessions, reporter, counters);
+    this.closing = new Closing(settings);
+    const endingHost = {
+      sendLastStates: () => this.sendLast(broadcast.receivers),
+      shutDown: (message: string) => this.shutDown(message),
+    };
+    this.ending = new Ending(endingHost, this.closing, requests, this.sessions, this.handshakes, reporter);
     // prettier-ignore
     offerTools<ServerTools>(this, {
       protocol, settings, clock, kinds, rows, reporter, registry, simulation, relations, capture, rule, broadcast, requests,
@@ -176,13 +184,14 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     if (clock.tick >= LAST_TICK) return this.closeForAge();
     const timer = TickTimer.start(this.settings.clock, reporter.events);
     reporter.meter = timer?.meter ?? null;
+    const isPlaying = !this.closing.finish;
     this.isStepping = true;
     try {
       clock.startTick();
       this.handshakes.expire(clock.tick);
       sessions.expire(clock.tick);
       timer?.begin("locals");
-      simulation.updateLocals();
+      if (isPlaying) simulation.updateLocals();
       timer?.begin("requests");
       sessions.removeFinished(this.requests.handlePending());
       timer?.begin("inputs");
@@ -191,7 +200,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
         parts.inputs.taps?.applyFor(clock.tick);
       }
       timer?.begin("updates");
-      simulation.updateEntities(lifecycle.updating.settle());
+      if (isPlaying) simulation.updateEntities(lifecycle.updating.settle());
       this.runningTaps.finishTick();
       timer?.begin("bookkeeping");
       lifecycle.finishConstruction();
@@ -210,6 +219,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
       reporter.meter = null;
       this.isStepping = false;
     }
+    this.ending.afterTick();
   }
 
   /** Listens for an event. */
@@ -228,21 +238,17 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
 
   /**
    * Sends every player what has been written so far, ends their connections, and accepts no more. With `persist`, the
-   * players drop and do not leave: they are in the last save, and their clients wait for the next server.
+   * players drop and do not leave: they are in the last save, and their clients wait for the next server. After
+   * `finish()` it does nothing.
    */
   close(reason: string = "The server has closed."): void {
     if (this.rewinder.postpones(() => this.close(reason))) return;
-    const { sessions, closing } = this;
-    const shutdown = { code: "shutdown", message: reason } as const;
-    const restart = { code: "lost", subcode: "restarting", message: reason } as const;
-    const keepsPlayers = closing.keepsPlayers && this.limits.graceMs > 0;
-    this.handshakes.close(keepsPlayers ? restart : shutdown);
-    this.sendLast(this.broadcast.receivers);
-    for (const session of sessions.all) {
-      if (keepsPlayers && sessions.mayResume(session)) session.suspend(restart);
-      else sessions.remove(session.parts.player.id, shutdown);
-    }
-    closing.start();
+    if (!this.closing.finish) this.shutDown(reason);
+  }
+
+  finish(message?: string): Promise<void> {
+    if (this.isLoading) throw new Error("finish() cannot be called during a load. Call it once the load is over.");
+    return this.ending.start(message);
   }
 
   spawn<E extends Entity>(type: ConcreteClass<E>, init?: (entity: E) => void): E {
@@ -332,6 +338,20 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     capture.release(changes.dead);
     const state = broadcast.answer(tick, routed);
     return isState ? state : null;
+  }
+
+  private shutDown(message: string): void {
+    const { sessions, closing } = this;
+    const shutdown = { code: "shutdown", message } as const;
+    const restart = { code: "lost", subcode: "restarting", message } as const;
+    const keepsPlayers = closing.keepsPlayers && this.limits.graceMs > 0;
+    this.handshakes.close(keepsPlayers ? restart : shutdown);
+    this.sendLast(this.broadcast.receivers);
+    for (const session of sessions.all) {
+      if (keepsPlayers && sessions.mayResume(session)) session.suspend(restart);
+      else sessions.remove(session.parts.player.id, shutdown);
+    }
+    closing.start();
   }
 
   private kick(session: Session, message: string): void {

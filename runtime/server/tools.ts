@@ -59,7 +59,7 @@ export type SavePort = Omit<ServerTools, "rows" | "capture" | "sendLast">;
 export const savePortOf: (server: World) => SavePort = serverToolsOf;
 
 /** What runs a server's ticks, and closes it. */
-export type HostingPort = Pick<ServerTools, "clock" | "closing" | "requests" | "reporter">;
+export type HostingPort = Pick<ServerTools, "settings" | "clock" | "closing" | "requests" | "reporter">;
 export const hostingPortOf: (server: World) => HostingPort = serverToolsOf;
 
 export type MetricsPort = Pick<ServerTools, "settings" | "registry" | "closing">;

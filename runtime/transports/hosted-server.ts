@@ -106,14 +106,21 @@ const driver = new Driver();
 
 /**
  * Closes a server, and waits for its request handlers, its async "leave" listeners and its last save. It rejects if that
- * save fails.
+ * save fails. After `finish()`, it also waits until the clients have the result.
  */
 export async function closeServer(server: HostedServer): Promise<void> {
   server.close();
   if (!(server instanceof Server)) return;
-  const { closing, requests, reporter } = hostingPortOf(server);
+  const { closing, requests, reporter, settings } = hostingPortOf(server);
   // A close inside a rewind starts at the rewind's end.
   if (!closing.hasStarted) await Promise.resolve();
+  if (closing.finish) {
+    // A failure is thrown below, after the "leave" listeners.
+    await closing.finish.done.catch(() => {});
+    const timer = setTimeout(() => closing.partings.closeAll(), Math.min(settings.limits.timeoutMs, 2 ** 31 - 1));
+    await closing.partings.closed();
+    clearTimeout(timer);
+  }
   const waitFor = async (what: string, work: Promise<unknown>, longestMs: number): Promise<void> => {
     let timer: NodeJS.Timeout | undefined;
     const overdue = new Promise<boolean>((resolve) => (timer = setTimeout(resolve, longestMs, true)));
@@ -125,8 +132,10 @@ export async function closeServer(server: HostedServer): Promise<void> {
   };
   await Promise.all([
     waitFor('A "leave" listener', closing.leavesFinished(), LONGEST_LEAVE_MS),
-    // A last save waits for the handlers itself.
-    closing.lastSave ?? waitFor("A request's handler", Promise.allSettled(requests.running), LONGEST_REQUEST_MS),
+    // A last save and a finish wait for the handlers themselves.
+    closing.lastSave ??
+      closing.finish ??
+      waitFor("A request's handler", Promise.allSettled(requests.running), LONGEST_REQUEST_MS),
   ]);
   await closing.finished();
 }

@@ -79,6 +79,16 @@ export interface Authority<Group extends string = RegisteredGroup, Data = Regist
   /** The players who have joined and not left, in order of joining. A later change makes a new array. */
   readonly players: readonly Player<Data>[];
 
+  /**
+   * Ends the match for good. The present tick is the last with updates. Once running request handlers are over, the
+   * characters are stored and the world's save is retired. Each player then gets the last state, and leaves with the
+   * reason `finished` and this message. A later call joins the first.
+   *
+   * It rejects if the store stays down. In a request's handler it resolves as soon as the result is stored, and the
+   * players leave once the handler has replied.
+   */
+  finish(message?: string): Promise<void>;
+
   /** Spawns a controller for a player, or for null in the case of a bot, and has it possess `pawn`. */
   spawnController<C extends HumanController<unknown> | AiController>(
     type: ConcreteClass<C>,

@@ -12,6 +12,7 @@ const WORDS: Record<NonNullable<DisconnectReason["subcode" | "code"]>, string> =
   protocol: "Something went wrong with the connection. Reload the page to try again.",
   limit: "The game is full or too busy. Try again in a moment.",
   shutdown: "The game has closed.",
+  finished: "The match is over.",
 };
 
 /** A reason in English words for a player, with no technical detail. With no reason, it is the empty string. */

@@ -15,6 +15,7 @@ const SET_PATIENCE = 10;
 export class CheckedStore {
   private readonly turns: Turns;
   private readonly isTrusted: boolean;
+  private callCount: number = 0;
 
   constructor(
     readonly given: SaveStore,
@@ -24,6 +25,11 @@ export class CheckedStore {
     this.turns = TURNS.get(given) ?? new Turns();
     TURNS.set(given, this.turns);
     this.isTrusted = given.swap !== undefined || given instanceof Map;
+  }
+
+  /** Whether a call waits for its answer. */
+  get isBusy(): boolean {
+    return this.callCount > 0;
   }
 
   /** Null only if the key is really empty. */
@@ -85,11 +91,12 @@ export class CheckedStore {
   }
 
   private inTime<T>(answer: T | PromiseLike<T>, ms: number = this.timeoutMs): Promise<T> {
-    return new Promise((resolve, reject) => {
+    this.callCount++;
+    return new Promise<T>((resolve, reject) => {
       const fail = (): void => reject(new Error(`The store has not answered in ${this.timeoutMs} ms (timeoutMs).`));
       const cancel = this.machine.after(ms, fail);
       void Promise.resolve(answer).then(resolve, reject).finally(cancel);
-    });
+    }).finally(() => this.callCount--);
   }
 }
 

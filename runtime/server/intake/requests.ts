@@ -28,6 +28,8 @@ export class Requests {
   sender: Player<unknown> | null = null;
   /** The async handlers that have not finished. The last save waits for them. */
   readonly running: Set<Promise<unknown>> = new Set();
+  /** Written by `Ending`: why no request runs any more. */
+  refusal: string | null = null;
   /** Those that hold a request or are in debt. */
   private readonly queues: Set<RequestQueue> = new Set();
   private arrivals: number = 0;
@@ -39,6 +41,19 @@ export class Requests {
     private readonly runner: GameRunner,
     private readonly counters: Pick<Counters, "refusedRequests">,
   ) {}
+
+  /**
+   * Whether the caller is a handler, before or after an `await`. The async part of a stack trace tells the second at no
+   * cost to other requests, whereas an `AsyncLocalStorage` would slow every promise, and a page has none.
+   */
+  get isInHandler(): boolean {
+    if (this.sender || this.running.size === 0) return this.sender !== null;
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = Infinity;
+    const { stack = "" } = new Error();
+    Error.stackTraceLimit = stackTraceLimit;
+    return stack.includes(this.awaitRequestHandler.name);
+  }
 
   add(queue: RequestQueue, input: BitReader): void {
     queue.add(input, this.arrivals++);
@@ -82,6 +97,7 @@ export class Requests {
       if (!info) throw new WireError("its class has no such request");
       name = `${replica.kind.type.name}.${info.name}()`;
       if (info.from === "owner" && replica.ownerId !== queue.player.id) throw new Refusal(UNREACHABLE);
+      if (this.refusal) throw new Refusal(this.refusal);
       if (queue.runningCount >= this.maxPendingRequests) {
         throw new Refusal("too many requests are still running (limits.maxPendingRequests)");
       }
@@ -126,7 +142,7 @@ export class Requests {
     runner.meter?.charge(replica.kind.type.name);
     try {
       const result = replica.invoke(ON_ENTITY, info.name, args);
-      if (isThenable(result)) this.watch(Promise.resolve(result).then(finish(succeed), finish(fail)));
+      if (isThenable(result)) void this.awaitRequestHandler(result, finish(succeed), finish(fail));
       else finish(succeed)(result);
     } catch (error) {
       finish(fail)(error);
@@ -134,9 +150,22 @@ export class Requests {
     runner.meter?.charge(null);
   }
 
-  private watch(handler: Promise<void>): void {
-    const over: Promise<unknown> = handler.finally(() => this.running.delete(over));
+  private async awaitRequestHandler(
+    result: PromiseLike<unknown>,
+    succeed: (value: unknown) => void,
+    fail: (error: unknown) => void,
+  ): Promise<void> {
+    let end!: () => void;
+    const over = new Promise<void>((resolve) => (end = resolve));
     this.running.add(over);
+    try {
+      succeed(await result);
+    } catch (error) {
+      fail(error);
+    } finally {
+      this.running.delete(over);
+      end();
+    }
   }
 
   /** Serial 0 is a request that awaits no reply. Its sender hears only if it has not run. */

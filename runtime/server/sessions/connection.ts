@@ -32,6 +32,7 @@ export class Connection implements StateLink {
   private readonly takesViews: boolean;
   /** It waits for the flush, since the end of a link may run game code. */
   private pollFailure: { readonly error: unknown } | null = null;
+  private onLinkClosed: (() => void) | null = null;
 
   constructor(
     private readonly link: Link,
@@ -44,7 +45,13 @@ export class Connection implements StateLink {
 
   listen(): void {
     try {
-      this.link.listen({ receive: (bytes) => this.receive(bytes), closed: (reason) => this.finish(reason, false) });
+      this.link.listen({
+        receive: (bytes) => this.receive(bytes),
+        closed: (reason) => {
+          this.onLinkClosed?.();
+          this.finish(reason, false);
+        },
+      });
     } catch (error) {
       this.fail(error);
     }
@@ -52,6 +59,16 @@ export class Connection implements StateLink {
 
   handOver(handler: ConnectionHandler): void {
     this.handler = handler;
+  }
+
+  /** From now on `drop` leaves the link open, until the client or `closeLink` closes it. */
+  linger(onLinkClosed: () => void): void {
+    this.onLinkClosed = onLinkClosed;
+  }
+
+  closeLink(): void {
+    this.onLinkClosed?.();
+    this.runner.attempt("A link's close()", null, () => this.link.close());
   }
 
   poll(): void {
@@ -99,7 +116,7 @@ export class Connection implements StateLink {
     } catch {
       // The link is ending anyway.
     }
-    this.closeLink();
+    if (!this.onLinkClosed) this.closeLink();
     this.handler.ended(this, reason);
   }
 
@@ -135,10 +152,6 @@ export class Connection implements StateLink {
     this.isOpen = false;
     if (closesLink) this.closeLink();
     this.handler.ended(this, reason);
-  }
-
-  private closeLink(): void {
-    this.runner.attempt("A link's close()", null, () => this.link.close());
   }
 }
 

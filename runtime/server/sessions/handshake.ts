@@ -39,6 +39,10 @@ export interface AccountGate {
 export class Handshakes implements ConnectionHandler {
   /** Written by `netgen/saves`. */
   gate: AccountGate | null = null;
+  /** Written by `Ending`: what those who have no player are told, from `finish()` on. */
+  matchOver: DisconnectReason | null = null;
+  /** Written by `Ending`, and by a load: what the owner of a token is told if their match has finished. */
+  findFinished: ((token: Uint8Array) => DisconnectReason | undefined) | null = null;
   /** Once the server has closed, what each new connection is told. */
   private refusal: DisconnectReason | null = null;
   private readonly accounts: Accounts | null;
@@ -58,7 +62,12 @@ export class Handshakes implements ConnectionHandler {
   }
 
   get isClosed(): boolean {
-    return this.refusal !== null;
+    return this.refusal !== null || this.matchOver !== null;
+  }
+
+  /** Whether a login waits for `admit` or for its character. */
+  get isAdmitting(): boolean {
+    return [...this.pending.values()].some(({ admission }) => admission);
   }
 
   hasAccount(session: Session): boolean {
@@ -89,6 +98,11 @@ export class Handshakes implements ConnectionHandler {
     for (const connection of this.pending.keys()) connection.drop(reason);
   }
 
+  /** The players are about to leave a finished match. Those who have said nothing yet may be among them. */
+  dropAdmissions(reason: DisconnectReason): void {
+    for (const [connection, { hasGreeted }] of this.pending) if (hasGreeted) connection.drop(reason);
+  }
+
   ended(connection: Connection): void {
     const admission = this.pending.get(connection)?.admission;
     this.pending.delete(connection);
@@ -115,6 +129,8 @@ export class Handshakes implements ConnectionHandler {
         "Run `npx netgen codegen`, and rebuild both from the same schema.";
       const classHashes = entities.map((type) => type.hash);
       connection.drop({ code: "mismatch", message }, classHashes);
+    } else if (this.matchOver && this.sessions.count === 0) {
+      connection.drop(this.findFinished?.(hello.token) ?? this.matchOver);
     } else if (hello.token.length > 0 && !hello.isNewPage) this.resume(connection, hello);
     else this.admit(connection, hello, newcomer);
   }
@@ -127,6 +143,8 @@ export class Handshakes implements ConnectionHandler {
 
   private resume(connection: Connection, { token, newestState }: Hello): void {
     const session = this.sessions.withToken(token);
+    const finished = session ? undefined : this.findFinished?.(token);
+    if (finished) return connection.drop(finished);
     if (session ? session.isSuperseded(newestState) : this.accounts?.wasReplaced(token))
       return connection.drop(REPLACED);
     const isRestored = session?.awaitsRestore ?? false;
@@ -209,6 +227,7 @@ export class Handshakes implements ConnectionHandler {
     const own = account === null ? this.storedGuest(token, login) : accounts!.claim(account);
     if (own && account !== null) this.gate?.enter(account, own);
     if (this.takeOver(connection, own, heldMs)) return;
+    if (this.matchOver) return connection.drop(this.matchOver);
     if (sessions.count >= limits.maxPlayers) return connection.drop(overLimit(limits, "maxPlayers"));
     const session = sessions.add(data);
     if (account === null) session.login = login;

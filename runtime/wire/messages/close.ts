@@ -6,19 +6,20 @@ import { CLOSE, startMessage } from "./message-type.js";
 
 const CODES = ["closed", "kicked", "refused", "mismatch", "timeout", "lost", "protocol", "limit", "shutdown"] as const;
 /** On the wire, these follow the codes. */
-const SUBCODES = [
+const SUBCODES: readonly Omit<DisconnectReason, "message">[] = [
   { code: "kicked", subcode: "replaced" },
   { code: "lost", subcode: "restarting" },
-] as const;
+  { code: "finished" },
+];
 
 /** Why a connection ended. */
 export interface DisconnectReason {
   /**
    * `closed`: the client left. `kicked`: by `player.kick`. `refused`: by `admit`, or too late to resume.
    * `mismatch`: another schema or wire version. `timeout`: silence. `lost`: the link broke. `protocol`: malformed
-   * bytes. `limit`: a limit was passed. `shutdown`: the server closed.
+   * bytes. `limit`: a limit was passed. `shutdown`: the server closed. `finished`: the match is over.
    */
-  readonly code: (typeof CODES)[number];
+  readonly code: (typeof CODES)[number] | "finished";
   /** The cause, in words for the developer. `describeDisconnect` gives words for a player. */
   readonly message: string;
   /**
@@ -35,8 +36,8 @@ export interface Close extends DisconnectReason {
 
 export function writeClose(reason: DisconnectReason, classHashes: readonly number[] = []): Uint8Array {
   const out = startMessage(new BitWriter(), CLOSE);
-  const special = SUBCODES.findIndex(({ subcode }) => subcode === reason.subcode);
-  out.writeBits(special < 0 ? CODES.indexOf(reason.code) : CODES.length + special, 4);
+  const special = SUBCODES.findIndex(({ code, subcode }) => code === reason.code && subcode === reason.subcode);
+  out.writeBits(special < 0 ? (CODES as readonly string[]).indexOf(reason.code) : CODES.length + special, 4);
   out.writeString(reason.message);
   out.writeCount(classHashes.length);
   for (const hash of classHashes) out.writeBits(hash, 32);

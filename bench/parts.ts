@@ -12,6 +12,7 @@ import { measureInventory } from "./inventory/part.js";
 import { measureLinks, measureTunnel } from "./links/part.js";
 import { measureSizes } from "./measure/sizes.js";
 import type { Plan } from "./plan.js";
+import { measurePrediction } from "./prediction/part.js";
 import { type Table, table } from "./report/format.js";
 import { measureSaves } from "./saves/part.js";
 import { WHOLE } from "./whole/contract.js";
@@ -28,6 +29,7 @@ export const PARTS: Readonly<Record<string, (plan: Plan) => Promise<Table[]>>> =
   growth: measureGrowth,
   links: measureLinks,
   tunnel: measureTunnel,
+  prediction: measurePrediction,
   football: measureFootball,
   saves: measureSaves,
   size: measureDownloads,

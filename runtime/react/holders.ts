@@ -41,6 +41,11 @@ export class Holder {
     return this.replica.host.world as Client;
   }
 
+  /** For a syncable. */
+  get kind(): SyncableInfo["kind"] {
+    return this.replica.kind.type.syncables[this.index]!.kind;
+  }
+
   /** For a syncable: changes with the entity's field that holds it. */
   get version(): number {
     const { syncables } = this.replica.kind.type;

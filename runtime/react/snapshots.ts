@@ -1,7 +1,4 @@
 /** A client changes its data in place, and React compares by identity. So React is given copies that never change. */
-import { SyncList } from "../world/collections/sync-list.js";
-import { SyncMap } from "../world/collections/sync-map.js";
-import { SyncSet } from "../world/collections/sync-set.js";
 import { Entity } from "../world/entity.js";
 import { prototypesOf } from "../world/identity.js";
 import { Quaternion } from "../world/schema/field-types.js";
@@ -133,21 +130,22 @@ const ofSyncables: WeakMap<object, { version: number; value: unknown; snapshots:
 
 /** All components share it, and it is taken only after a change, since a collection may have thousands of items. */
 function snapshotOfSyncable(given: Syncable): unknown {
-  if (!bindingOf(given)) return nativeTwinOf(given) ?? given;
-  const { object, version } = Holder.of(given);
+  if (!bindingOf(given)) return given;
+  const { object, kind, version } = Holder.of(given);
   const last = ofSyncables.get(object);
   if (last?.version === version) return last.value;
   const snapshots = last?.snapshots ?? new Snapshots();
-  const twin = nativeTwinOf(object);
+  const twin = nativeTwinOf(object, kind);
   const value = twin ? snapshots.take(twin) : aliasOf(object);
   ofSyncables.set(object, { version, value, snapshots });
   return value;
 }
 
-function nativeTwinOf(syncable: object): object | null {
-  if (syncable instanceof SyncList) return [...syncable];
-  if (syncable instanceof SyncMap) return new Map(syncable);
-  return syncable instanceof SyncSet ? new Set(syncable) : null;
+/** It goes by the kind and not by the class, so that a page bundles only the collections that its game uses. */
+function nativeTwinOf(syncable: object, kind: Holder["kind"]): object | null {
+  if (kind === "list") return [...(syncable as Iterable<unknown>)];
+  if (kind === "map") return new Map(syncable as Iterable<[unknown, unknown]>);
+  return kind === "set" ? new Set(syncable as Iterable<unknown>) : null;
 }
 
 /** The same syncable under a new identity. It cannot be copied: its RPCs may have built anything. */

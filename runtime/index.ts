@@ -1,4 +1,13 @@
-export type { Authority, BudgetOptions, Interest, Player, PlayerStats, Point } from "./world/authority.js";
+export type {
+  Authority,
+  BudgetOptions,
+  Interest,
+  Player,
+  PlayerStats,
+  Point,
+  SightOptions,
+  Team,
+} from "./world/authority.js";
 export { SyncList } from "./world/collections/sync-list.js";
 export { SyncMap } from "./world/collections/sync-map.js";
 export { SyncSet } from "./world/collections/sync-set.js";

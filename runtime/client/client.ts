@@ -11,6 +11,7 @@ import { groupIndex } from "../world/settings.js";
 import { World, type WorldCore } from "../world/world.js";
 import { Driver } from "./driver.js";
 import type { ClientReplica } from "./entities/client-replica.js";
+import { isHidden } from "./entities/hidden-members.js";
 import { notAnRpc } from "./entities/rpcs.js";
 import type { ClientFeatures } from "./features.js";
 import { Inbox } from "./inbox.js";
@@ -190,6 +191,14 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
   isSyncGroupOn(entity: Entity, group: S["group"]): boolean {
     const index = groupIndex(this.lasting.protocol, group);
     return this.replicaOf(entity).access?.groups[index] ?? true;
+  }
+
+  /**
+   * Whether the server keeps a field from this player, by its `to`, by its group or by hiding the whole entity. A field
+   * inside a syncable has a path, such as `"journal.title"`. `version` changes whenever the answer does.
+   */
+  isHidden<E extends Entity>(entity: E, field: (keyof E & string) | `${keyof E & string}.${string}`): boolean {
+    return isHidden(this.replicaOf(entity), field);
   }
 
   /** Listens for an event. */

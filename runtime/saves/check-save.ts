@@ -1,7 +1,7 @@
 /** Checks all of a save that does not depend on the schema. */
 import { MAX_ID } from "../server/entities/lifecycle.js";
 import { LAST_TICK } from "../server/tick-clock.js";
-import { SAVE_FORMAT, type Save, type SavedEntity } from "./format.js";
+import { SAVE_FORMAT, type Save, type SavedEntity, type WorldSave } from "./format.js";
 import { SaveError, excerpt } from "./save-error.js";
 import { isJsonObject, isUntagged, readNumber } from "./tags.js";
 
@@ -63,6 +63,7 @@ const ENTITIES = listOf(
     {
       ...{ parent: ID, pawn: ID, owner: ID, asleep: FLAG, audiences: listOf(TEXT), input: MEMBERS, inputAge: COUNT },
       ...{ spawnKey: WORD, spawnCount: COUNT, offspring: recordOf(listOf(ID_OR_0)), isNew: FLAG, destroyed: FLAG },
+      team: rule("a string or a number", (value) => typeof value === "string" || Number.isFinite(value)),
     },
   ),
 );
@@ -73,6 +74,7 @@ const PLAYER = objectOf(
     tokenHash: rule("64 hex digits", (value) => typeof value === "string" && /^[0-9a-f]{64}$/.test(value)),
     login: recordOf(TEXT),
     account: TEXT,
+    view: (value, path) => void (value === "everything" || value === "nobody" || ID(value, path)),
     awayMs: rule("a number of at least 0", (value) => typeof value === "number" && value >= 0),
     audiences: listOf(TEXT),
     overrides: listOf(objectOf({ entity: ID }, { visible: FLAG, groups: recordOf(FLAG) })),
@@ -152,6 +154,18 @@ export function checkSave(save: unknown, kind?: Save["netgen"]): asserts save is
   HEAD(save, "");
   BODIES[save.netgen](save, "");
   checkIds(save as unknown as Save);
+  if (save.netgen === "world") checkViews(save as unknown as WorldSave);
+}
+
+function checkViews({ players, entities }: WorldSave): void {
+  for (const [index, { id, view }] of players.entries()) {
+    if (view === undefined) continue;
+    const path = `players[${index}].view`;
+    if (typeof view === "number" && (view === id || !players.some((other) => other.id === view)))
+      throw new SaveError(path, `is ${view}, but the save has no such other player. ${DAMAGED}`);
+    if (entities.some(({ owner, destroyed }) => owner === id && !destroyed))
+      throw new SaveError(path, `makes a spectator of a player who owns an entity. ${DAMAGED}`);
+  }
 }
 
 function checkIds(save: Save): void {

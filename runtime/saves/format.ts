@@ -1,5 +1,8 @@
-/** Save format 2. docs/inside-a-save.md describes it. Format 1 is the same without the tables. */
-export const SAVE_FORMAT = 2;
+/**
+ * Save format 3. docs/inside-a-save.md describes it. Format 2 lacks an entity's `team` and a player's `view`, and format
+ * 1 the tables too.
+ */
+export const SAVE_FORMAT = 3;
 
 /** A value in a save. */
 export type Json = null | boolean | number | string | Json[] | JsonObject;
@@ -43,6 +46,8 @@ export interface SavedEntity {
   parent?: number;
   pawn?: number;
   owner?: number;
+  /** What `setTeam` has given it. */
+  team?: string | number;
   asleep?: boolean;
   audiences?: string[];
   /** A controller's `currentInput`, and the ticks since it came. */
@@ -89,6 +94,8 @@ export interface SavedPlayer {
   awayMs?: number;
   data?: Json;
   team?: Json;
+  /** For a spectator: the id of the player whom they watch, or a word. */
+  view?: number | "everything" | "nobody";
   audiences?: string[];
   overrides?: SavedOverride[];
   interest?: SavedInterest;

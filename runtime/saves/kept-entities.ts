@@ -43,7 +43,10 @@ export class KeptEntity extends KeptRelations {
   constructor(
     readonly id: number,
     readonly type: KeptClass,
-    readonly state: Pick<SavedEntity, "asleep" | "isNew" | "destroyed" | "inputAge" | "spawnKey" | "spawnCount">,
+    readonly state: Pick<
+      SavedEntity,
+      "asleep" | "isNew" | "destroyed" | "inputAge" | "spawnKey" | "spawnCount" | "team"
+    >,
     readonly world: KeptWorld,
   ) {
     super();

@@ -59,6 +59,7 @@ export function restoreWorld(server: World, save: unknown, options: LoadOptions 
     roomForIds(world.players, world.lastPlayerId),
   ];
   for (const player of world.players) player.id = playerIds.idOf(player.id);
+  for (const player of world.players) if (typeof player.view === "number") player.view = playerIds.idOf(player.view);
   for (const entity of world.entities) if (entity.owner) entity.owner = playerIds.idOf(entity.owner);
   const loading = new Loading(tools, world, options.forget ?? [], ({ id }) => entityIds.idOf(id));
   const before = {

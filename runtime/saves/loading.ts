@@ -182,6 +182,8 @@ export class Loading {
       if (replica.kind.isController && (saved.pawn || this.holdsSavedPawn(replica)))
         relations.possess(replica, find(saved.pawn));
       lifecycle.setAsleep(replica, saved.asleep === true);
+      // A team means something only in its own world, so an entity that comes alone keeps what its hooks have set.
+      if (this.save.netgen === "world") relations.teams.set(replica, saved.team ?? null);
       if (replica.kind.isChosen) rule.setEntityAudiences(replica, new Set(saved.audiences));
     }
     for (const [{ saved }, replica] of living)

@@ -2,6 +2,7 @@
 import { type Login, comparableText } from "../server/sessions/login.js";
 import type { Session } from "../server/sessions/session.js";
 import type { SavePort } from "../server/tools.js";
+import type { Viewpoint } from "../server/visibility/viewpoint.js";
 import type { Player } from "../world/authority.js";
 import { Entity } from "../world/entity.js";
 import type { EntityWriter } from "./entity-writer.js";
@@ -38,6 +39,10 @@ export function writePlayer(session: Session, tools: SavePort, ports: EntityWrit
   if (session.lostAt !== null) out.awayMs = ((clock.tick - session.lostAt) * 1000) / settings.tickRate;
   if (player.data !== undefined) out.data = ports.untyped.write(player.data);
   if (player.team !== null) out.team = ports.untyped.write(player.team);
+  const { watched } = viewpoint;
+  if (watched)
+    out.view =
+      typeof watched === "string" ? watched : sessions.has(sessions.byId.get(watched.id)!) ? watched.id : "nobody";
   const audiences = [...rule.playerAudiences.namesOf(viewpoint)];
   if (audiences.length > 0) out.audiences = audiences;
   const overrides = new Map<number, SavedOverride>();
@@ -96,7 +101,7 @@ function writeInterest(session: Session, ports: EntityWriter): SavedInterest {
 }
 
 /** Adds the players, each in their grace period. One who was away already has only the rest of it. */
-export function addPlayers(players: readonly ReadPlayer[], { sessions, clock, settings }: SavePort): void {
+export function addPlayers(players: readonly ReadPlayer[], { sessions, clock, settings, rule }: SavePort): void {
   const byHash = new Map<string, number>();
   for (const { saved, data, team } of players) {
     const session = sessions.add(data, saved.id);
@@ -108,6 +113,9 @@ export function addPlayers(players: readonly ReadPlayer[], { sessions, clock, se
     TOKEN_HASHES.set(session.token, saved.tokenHash);
     byHash.set(saved.tokenHash, saved.id);
   }
+  const viewpointOf = (id: number): Viewpoint => sessions.byId.get(id)!.parts.viewpoint;
+  for (const { id, view } of players.map(({ saved }) => saved))
+    if (view) rule.spectators.set(viewpointOf(id), typeof view === "string" ? view : viewpointOf(view));
   sessions.findLoaded = (token) => {
     const session = sessions.byId.get(byHash.get(sha256(token)) ?? 0);
     return session && TOKEN_HASHES.has(session.token) ? session : undefined;

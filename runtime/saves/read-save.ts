@@ -129,8 +129,8 @@ export class SaveReader implements MisfitPorts {
 
   private create(saved: SavedEntity, id: number): void {
     if (this.fates.has(saved.id)) {
-      const { asleep, isNew, destroyed, inputAge, spawnKey, spawnCount } = saved;
-      const given = Object.entries({ asleep, isNew, destroyed, inputAge, spawnKey, spawnCount });
+      const { asleep, isNew, destroyed, inputAge, spawnKey, spawnCount, team } = saved;
+      const given = Object.entries({ asleep, isNew, destroyed, inputAge, spawnKey, spawnCount, team });
       const state = Object.fromEntries(given.filter(([, value]) => value !== undefined));
       this.kept.set(saved.id, new KeptEntity(id, this.keptClass(saved.class), state, this.maker.world));
       return;

@@ -90,9 +90,15 @@ export function saveFamily(
 }
 
 /** Adds what means something only in this world. */
-function writeInWorld(replica: ServerReplica, { sessions, clock }: SavePort, writer: EntityWriter): SavedEntity {
+function writeInWorld(
+  replica: ServerReplica,
+  { sessions, clock, relations }: SavePort,
+  writer: EntityWriter,
+): SavedEntity {
   const out = writer.write(replica);
   if (replica.ownerId !== 0) out.owner = replica.ownerId;
+  const team = replica.alive ? relations.teams.givenTo(replica) : null;
+  if (team !== null) out.team = team;
   if (replica.spawnKey !== 0) out.spawnKey = replica.spawnKey;
   if (replica.spawnCount !== 0) out.spawnCount = replica.spawnCount;
   const keptInput = writer.kept.relations?.get(replica.entity)?.input;

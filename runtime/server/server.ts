@@ -1,9 +1,9 @@
 import { Rows } from "../store/rows.js";
 import type { Link } from "../wire/link.js";
 import { recordContext } from "../wire/messages/record.js";
-import type { Authority, NoPromise, Player } from "../world/authority.js";
+import type { Authority, NoPromise, Player, SightOptions, Team } from "../world/authority.js";
 import type { AiController, HumanController, Pawn } from "../world/controllers.js";
-import { type ConcreteClass, Entity } from "../world/entity.js";
+import { type ConcreteClass, Entity, type EntityClass } from "../world/entity.js";
 import { offerTools } from "../world/identity.js";
 import type { Unsubscribe } from "../world/listeners.js";
 import type { Host } from "../world/replica.js";
@@ -45,6 +45,8 @@ import type { ServerTools } from "./tools.js";
 import { audienceNames } from "./visibility/audiences.js";
 import { Interests } from "./visibility/interests.js";
 import { VisibilityRule } from "./visibility/rule.js";
+import type { SightSettings } from "./visibility/sight.js";
+import { Sights } from "./visibility/sights.js";
 
 /** The authoritative world. Make one with the generated `createServer`. */
 export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
@@ -68,6 +70,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
   private readonly capture: Capture;
   private readonly rule: VisibilityRule;
   private readonly interests: Interests;
+  private readonly sights: Sights;
   private readonly rpcs: Rpcs;
   private readonly broadcast: Broadcast;
   private readonly farewell: Farewell;
@@ -106,8 +109,9 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     const relations = (this.relations = new Relations(journal, log));
     this.lifecycle = new Lifecycle(create, limits.maxEntities, clock, registry, simulation, relations, journal, log);
     const capture = (this.capture = new Capture(settings, rows, reporter));
-    const rule = (this.rule = new VisibilityRule(context.plainAccess, relations, journal));
+    const rule = (this.rule = new VisibilityRule(context.plainAccess, registry.byId, relations, journal));
     const interests = (this.interests = new Interests(registry.byId, reporter));
+    this.sights = new Sights(settings, kinds.all, registry.byId, journal, rule, reporter);
     const rpcs = (this.rpcs = new Rpcs(log, rule, reporter, () => this.broadcast.receivers.length > 0));
     // prettier-ignore
     const broadcast = (this.broadcast = new Broadcast(
@@ -206,6 +210,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
       lifecycle.finishConstruction();
       this.capture.items.run(clock.tick, this.journal.stirred);
       this.interests.readCentres(clock.tick);
+      this.sights.askAll(clock.tick);
       lifecycle.finishBirths((replica) => this.rpcs.logContents(replica));
       const state = reporter.deferring(() => this.closeTick(timer));
       if (state) {
@@ -269,7 +274,24 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
 
   setOwner(entity: Entity, player: Player<unknown> | null): void {
     if (player && !this.sessions.of(player, "setOwner")) throw new Error(`setOwner: player ${player.id} has left.`);
+    if (player?.isSpectator) throw new Error(`setOwner: player ${player.id} is a spectator. Call viewAs(null) first.`);
     this.relations.setOwner(replicaIn(this.host, entity, "setOwner"), player?.id ?? 0);
+  }
+
+  setTeam(entity: Entity, team: Team | null): void {
+    this.relations.teams.set(replicaIn(this.host, entity, "setTeam"), team ?? null);
+  }
+
+  teamOf(entity: Entity): Team | null {
+    return this.rule.teamOf(replicaIn(this.host, entity, "teamOf"));
+  }
+
+  setSight<E extends Entity>(
+    type: EntityClass<E>,
+    test: ((viewer: Player<Data>, entity: E) => boolean) | null,
+    options: SightOptions = {},
+  ): void {
+    this.sights.set(type, test as SightSettings["test"] | null, options);
   }
 
   setSyncGroup(player: Player<unknown>, entity: Entity, group: S["group"], on: boolean): void {
@@ -326,6 +348,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     const { tick } = clock;
     const isState = tick % this.settings.sendEvery === 0;
     if (isState) this.relations.announceChanges();
+    rule.spectators.settleAll();
     clock.closeTick();
     const changes = this.journal.take(tick, isState);
     capture.enrol(changes);
@@ -335,6 +358,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     timer?.begin("routing");
     const routed = broadcast.route(changes, this.log.take());
     rule.finishTick(changes);
+    this.sights.finishTick(changes);
     capture.release(changes.dead);
     const state = broadcast.answer(tick, routed);
     return isState ? state : null;
@@ -364,7 +388,10 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     if (receivers.length === 0) return;
     this.reporter.deferring(() => {
       if (!this.rpcs.isAnswering) this.capture.items.runAll();
-      for (const receiver of receivers) receiver.sendLast(this.farewell);
+      const viewpoints = receivers.map(({ feed }) => feed.visible.viewpoint);
+      this.sights.asOfNow(viewpoints, this.clock.openTick, () => {
+        for (const receiver of receivers) receiver.sendLast(this.farewell);
+      });
       for (const receiver of receivers) this.broadcast.remove(receiver);
     });
   }

@@ -25,7 +25,10 @@ export interface AdmitContext extends ConnectionContext {
 
 /** The bounds that a server enforces. docs/limits.md says what happens past each. */
 export interface ServerLimits {
+  /** Spectators do not count. */
   readonly maxPlayers: number;
+  /** With this many spectators, no more may join as one. */
+  readonly maxSpectators: number;
   /** Each costs a baseline, so a large world should set this low. */
   readonly maxJoinsPerSecond: number;
   readonly maxEntities: number;
@@ -60,6 +63,7 @@ export interface ServerLimits {
 
 const DEFAULT_LIMITS: ServerLimits = {
   maxPlayers: 10_000,
+  maxSpectators: 10_000,
   maxJoinsPerSecond: 2_000,
   maxEntities: 4_000_000,
   maxPendingConnections: 2_000,
@@ -122,6 +126,8 @@ export interface ServerOptions<
    * new connection takes the player over, and the old one is closed with the subcode `replaced`.
    */
   identify?(data: Data): string | number | bigint | null | undefined;
+  /** Says from what `admit` has returned whether a newcomer joins as a spectator, which works in a full server too. */
+  isSpectator?(data: Data): boolean;
   /** Makes `world.random()` repeat, for a test. Whoever guesses it can foresee every draw. The default is a secret. */
   readonly seed?: number;
   /** `maxAgeMs` (1,000) is the furthest that a shot rewinds. `historyMs` (the same) is how much of the past is kept. */
@@ -151,6 +157,7 @@ export class Settings {
   readonly hasRewinds: boolean;
   readonly admit: ServerOptions["admit"];
   readonly identify: ((data: unknown) => unknown) | undefined;
+  readonly isSpectator: ((data: unknown) => unknown) | undefined;
   private readonly startMs: number;
 
   constructor(protocol: Protocol, options: ServerOptions) {
@@ -166,6 +173,7 @@ export class Settings {
     this.limits = Object.freeze(withDefaults("limits", DEFAULT_LIMITS, options.limits));
     this.admit = options.admit;
     this.identify = options.identify;
+    this.isSpectator = options.isSpectator;
     const given = options.lagCompensation;
     const defaults = { maxAgeMs: 1000, historyMs: given?.maxAgeMs ?? 1000 };
     const { maxAgeMs, historyMs } = withDefaults("lagCompensation", defaults, given);

@@ -61,11 +61,11 @@ export function findDifferences(
 }
 
 /** Within the margin, either answer is right. */
-function isNear({ interest, centre }: Viewpoint, replica: ServerReplica, clientHasIt: boolean): boolean {
+function isNear({ range: interest, source }: Viewpoint, replica: ServerReplica, clientHasIt: boolean): boolean {
   if (!interest || !replica.isPlaced) return true;
   const position = new Float64Array(3);
   replica.kind.type.position!.read(replica.entity, position, 0);
-  const distance = Math.hypot(...position.map((value, i) => value - centre[i]!));
+  const distance = Math.hypot(...position.map((value, i) => value - source.centre[i]!));
   return distance <= interest.radius + (clientHasIt ? (interest.margin ?? 0) : 0);
 }
 

@@ -1,5 +1,5 @@
 import type { HumanController, AiController, Pawn } from "./controllers.js";
-import type { ConcreteClass, Entity } from "./entity.js";
+import type { ConcreteClass, Entity, EntityClass } from "./entity.js";
 import type { RegisteredData, RegisteredGroup } from "./schema/register.js";
 import type { World } from "./world.js";
 
@@ -18,6 +18,17 @@ export interface Interest {
   readonly radius: number;
   /** An entity stays in view until it is this much beyond the radius. The default is 0. */
   readonly margin?: number;
+}
+
+/** The name of a team. */
+export type Team = string | number;
+
+/** Options of `setSight`. */
+export interface SightOptions {
+  /** An entity stays in view for this long after the test has last shown it. The default is 0. */
+  readonly lingerMs?: number;
+  /** Whether one answer holds for a whole team. The test then gets one of its players. The default is false. */
+  readonly perTeam?: boolean;
 }
 
 /** A bound on the size of one player's states. */
@@ -54,7 +65,11 @@ export interface Player<Data = RegisteredData> {
   /** What `admit` returned. */
   readonly data: Data;
   /** Players with the same team, other than null, see each other's `to: "team"` members. */
-  team: string | number | null;
+  team: Team | null;
+  /** Whether `viewAs` or the server's `isSpectator` has made them a spectator. */
+  readonly isSpectator: boolean;
+  /** What a spectator watches. Null for a player, and for a spectator who has nobody to watch. */
+  readonly viewing: Player<Data> | "everything" | null;
   /** False while the player's link is down and they may still reconnect, and after they have left. */
   readonly isConnected: boolean;
   /** A new snapshot of how the player's link is doing. */
@@ -65,6 +80,11 @@ export interface Player<Data = RegisteredData> {
   setInterest(interest: Interest | null): void;
   /** Limits the size of the player's states, by letting entities wait their turn. Null lifts the limit. */
   setBudget(budget: BudgetOptions | null): void;
+  /**
+   * Makes them a spectator, who sees what another player sees, or everything. A spectator cannot act and takes no seat.
+   * It throws if they own an entity. Null makes them a player again, and throws if no seat is free.
+   */
+  viewAs(target: Player<unknown> | "everything" | null): void;
 }
 
 /** Private to netgen: no value has this type if `Result` can be a promise. */
@@ -98,6 +118,25 @@ export interface Authority<Group extends string = RegisteredGroup, Data = Regist
 
   /** Gives an entity and its children to a player, or to nobody. A possessed child stays with its controller. */
   setOwner(entity: Entity, player: Player<unknown> | null): void;
+
+  /**
+   * Gives an entity a team of its own, in place of its owner's. Its children and its pawn follow it, unless they have
+   * another owner. Null takes that back.
+   */
+  setTeam(entity: Entity, team: Team | null): void;
+
+  /** The team that `setTeam` has given to an entity, or else its owner's. */
+  teamOf(entity: Entity): Team | null;
+
+  /**
+   * Hides the entities of a class, and their children, from each player for whom `test` returns false or throws. It runs
+   * at the end of each tick, for those that the other rules let the player see, and never for the owner. Null removes it.
+   */
+  setSight<E extends Entity>(
+    type: EntityClass<E>,
+    test: ((viewer: Player<Data>, entity: E) => boolean) | null,
+    options?: SightOptions,
+  ): void;
 
   /** Switches a sync group of one entity for one player. The owner has every group, whatever is set. */
   setSyncGroup(player: Player<unknown>, entity: Entity, group: Group, on: boolean): void;

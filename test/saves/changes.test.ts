@@ -65,7 +65,7 @@ describe("under a later schema", () => {
 describe("a bad save", () => {
   test.each<[string, (save: any) => unknown]>([
     ["The data is not a netgen save", (save) => delete save.netgen],
-    ["format is 3, so a newer netgen", (save) => (save.format = 3)],
+    ["format is 4, so a newer netgen", (save) => (save.format = 4)],
     ["$object is 5, but its table has no such entry", (save) => (save.entities[0].fields.ring = { $object: 5 })],
     ["$names is 5, but its table has no such entry", (save) => (save.entities[0].fields.$names = 5)],
     ["classes.known is an object, but must be a list", (save) => (save.classes.known = {})],

@@ -77,13 +77,13 @@ test("inspect tells what a later schema would drop and refuse, with a BOM and CR
   expect(() => openSave(Buffer.from(golden("world").toString(), "utf16le"))).toThrow("UTF-8");
 });
 
-test("inspect knows a rollback in format 2, and takes forget as a load does", () => {
+test("inspect knows a rollback, and takes forget as a load does", () => {
   const first = v1.start();
   first.server.spawn(v1.Sign);
   const [older, newer] = [1, 2].map((n) => descriptionAt(join(REPOSITORY, `test/fixtures/deploy-${n}`)));
   expect(inspectSave(saveWorld(first.server), newer!).refused).toEqual([expect.stringContaining('was: "text"')]);
   const forget = ["Sign.text"];
-  expect(inspectSave(saveWorld(first.server), newer!, forget)).toMatchObject({ format: 2, dropped: [], refused: [] });
+  expect(inspectSave(saveWorld(first.server), newer!, forget)).toMatchObject({ format: 3, dropped: [], refused: [] });
   const report = inspectSave(saveWorld(deploy(v2, first, { forget }).server), older!);
-  expect(formatSaveReport(report)).toMatch(/format 2[^]*Not in the game:\n {2}Sign.words\n\nIt loads/);
+  expect(formatSaveReport(report)).toMatch(/format 3[^]*Not in the game:\n {2}Sign.words\n\nIt loads/);
 });

@@ -41,7 +41,7 @@ function furnish(ship: Ship, tender: Ship) {
   ship.done.start(0.05);
 }
 
-/** With `format` 2 it also has what format 1 could not hold: a shared object, a cycle and a gap. */
+/** With `format` 2 it also has what format 1 could not hold: a shared object, a cycle and a gap. 3 adds teams and views. */
 export function goldenGame(format: number) {
   const game = emptyGame();
   const { server } = game;
@@ -79,6 +79,15 @@ export function goldenGame(format: number) {
     ship.tree.next.push(ship.tree);
     ship.slots[3] = 40;
     Object.assign(player.data as object, { tree: ship.tree, scores: Int16Array.of(3) });
+  }
+  if (format > 2) {
+    server.setTeam(raider, "blue");
+    server.setTeam(tender, 0);
+    const [fan, judge, orphan, gone] = ["bo", "cy", "di", "ed"].map((data) => game.connect({ data }).player);
+    fan!.viewAs(player);
+    judge!.viewAs("everything");
+    orphan!.viewAs(gone!);
+    gone!.kick();
   }
   return { game, ship };
 }

@@ -31,8 +31,11 @@ function spell(value: unknown, seen: unknown[] = []): unknown {
 
 function stateOf(server: Server) {
   const entities = server.entities(Entity);
-  const players = server.players.map(({ id, data, team }) => ({ id, data, team }));
-  return [server.tick, entities.map(({ id, ownerId }) => [id, ownerId]), spell([[...entities], players])];
+  const players = server.players.map(({ id, data, team, isSpectator, viewing }) => {
+    return { id, data, team, isSpectator, viewing: typeof viewing === "string" ? viewing : viewing?.id };
+  });
+  const relations = entities.map((entity) => [entity.id, entity.ownerId, server.teamOf(entity)]);
+  return [server.tick, relations, spell([[...entities], players])];
 }
 
 /** What only shows in who sees what. */
@@ -43,7 +46,7 @@ function viewsIn({ players, entities }: ReturnType<typeof saveWorld>) {
   ];
 }
 
-test.each([1, 2])("a world of format %i holds all that its game had, and its account finds its player", (format) => {
+test.each([1, 2, 3])("a world of format %i holds all that its game had, and its account finds its player", (format) => {
   const [game, original] = [emptyGame(), goldenGame(format).game];
   expect(loadWorld(game.server, golden(format, "world")).dropped).toEqual([]);
   expect(stateOf(game.server as never)).toEqual(stateOf(original.server as never));
@@ -51,12 +54,12 @@ test.each([1, 2])("a world of format %i holds all that its game had, and its acc
   expect(game.connect({ data: "ada" }).player.id).toBe(1);
 });
 
-test.each([1, 2])("an entity of format %i holds all that its game had", (format) => {
+test.each([1, 2, 3])("an entity of format %i holds all that its game had", (format) => {
   const { entity, dropped } = loadEntity<Ship>(emptyGame().server, golden(format, "entity"));
   expect([spell(entity), dropped]).toEqual([spell(goldenGame(format).ship), []]);
 });
 
-test("a save is still written as the golden file of format 2 is", () => {
-  const { entities, objects, names, words, classes } = saveWorld(goldenGame(2).game.server);
-  expect(golden(2, "world")).toMatchObject({ entities, objects, names, words, classes });
+test("a save is still written as the golden file of format 3 is", () => {
+  const { entities, objects, names, words, classes } = saveWorld(goldenGame(3).game.server);
+  expect(golden(3, "world")).toMatchObject({ entities, objects, names, words, classes });
 });

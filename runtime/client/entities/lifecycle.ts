@@ -7,6 +7,7 @@ import type { EntityRows } from "./entity-rows.js";
 import type { ReferenceIndex } from "./reference-index.js";
 import type { ServerValues } from "./server-values.js";
 import { FieldCopy } from "./field-copy.js";
+import { setAccess } from "./hidden-members.js";
 
 /** Puts entities into the world and takes them out, and tells the game of each coming and going once. */
 export class Lifecycle {
@@ -69,6 +70,8 @@ export class Lifecycle {
 
   announceDespawn(replica: ClientReplica, reason: DespawnReason): void {
     const { announced } = replica;
+    // Its fields keep their last values, and no role admits to the present ones.
+    if (reason === "hidden" && replica.access) setAccess(replica, { ...replica.access, role: 0 }, this.changes);
     replica.alive = replica.announced = false;
     this.changes.touch(replica);
     if (announced) this.registry.announceDespawn(replica, reason);

@@ -6,6 +6,7 @@ import type { Host } from "../../world/replica.js";
 import { instanceAmong } from "../../world/simulation/registry.js";
 import { ClientReplica } from "../entities/client-replica.js";
 import type { EntityParts } from "../entities/entity-parts.js";
+import { setAccess } from "../entities/hidden-members.js";
 import type { Track } from "../entities/track.js";
 import type { Prediction } from "../prediction/prediction.js";
 import type { QueuedEvent } from "./state-queue.js";
@@ -80,7 +81,7 @@ export class ServerEntities implements Resolver {
     const before = replica.access;
     if (!replica.track) this.entities.values.noteCameOrWent(track.id);
     replica.track = track;
-    replica.access = header.access;
+    setAccess(replica, header.access, this.entities.changes);
     replica.spawnKey = header.spawnKey;
     replica.recordTick = tick;
     this.relate(replica, header);

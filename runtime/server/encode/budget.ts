@@ -175,7 +175,7 @@ export class Budget {
   }
 
   private priorityOf({ replica }: VisibleEntry): number {
-    const { interest, player } = this.visible.viewpoint;
+    const { range: interest, player } = this.visible.viewpoint;
     const distance = this.visible.distanceTo(replica);
     let priority = replica.kind.priority / (1 + (interest ? (3 * distance) / interest.radius : 0));
     try {

@@ -21,8 +21,8 @@ const NONE: ReadonlySet<ServerReplica> = new Set();
 /** Collects a tick's changes, so that the later steps never search the world for them. */
 export class Journal {
   stirred: ServerReplica[] = [];
-  private born: ServerReplica[] = [];
-  private dead: ServerReplica[] = [];
+  born: ServerReplica[] = [];
+  dead: ServerReplica[] = [];
   private young: Set<ServerReplica> = new Set();
   private touched: Set<ServerReplica> = new Set();
   /** The dead of the tick that was closed last. They leave the sets once that tick has used them. */
@@ -31,7 +31,13 @@ export class Journal {
   noteBirth(replica: ServerReplica): void {
     this.born.push(replica);
     this.young.add(replica);
+    this.touchIfSighted(replica);
     this.stir(replica);
+  }
+
+  /** A newborn is hidden until its tests have shown it, even if it dies in this tick. */
+  touchIfSighted(newborn: ServerReplica): void {
+    if (newborn.kind.sights.length > 0) this.touched.add(newborn);
   }
 
   noteDeath(replica: ServerReplica): void {

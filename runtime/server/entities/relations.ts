@@ -1,11 +1,12 @@
 import { RELATE } from "../../wire/messages/events.js";
-import type { Controller } from "../../world/controllers.js";
 import { replicaOf } from "../../world/replica.js";
 import type { Announcer, Journal } from "./journal.js";
 import type { ServerReplica } from "./server-replica.js";
+import { EntityTeams, pawnOf } from "./teams.js";
 
-/** Owners, parents and pawns. */
+/** Owners, parents, pawns and teams. */
 export class Relations {
+  readonly teams: EntityTeams;
   /** By the id of each player who is in the game. */
   private readonly owned: Map<number, Set<ServerReplica>> = new Map();
   /** Those whose owner or parent has changed since their record or the last state. */
@@ -14,7 +15,9 @@ export class Relations {
   constructor(
     private readonly journal: Journal,
     private readonly log: Announcer,
-  ) {}
+  ) {
+    this.teams = new EntityTeams(journal);
+  }
 
   addOwner(id: number): void {
     this.owned.set(id, new Set());
@@ -74,6 +77,7 @@ export class Relations {
     this.noteChange(replica);
     this.journal.touch(replica);
     this.journal.stir(replica);
+    if (replica.kind.isController) this.teams.noteRelation(replica);
   }
 
   setParent(replica: ServerReplica, parent: ServerReplica | null): void {
@@ -100,6 +104,7 @@ export class Relations {
 
   /** For an entity that is being destroyed. Its owner and parent stay, since the rule reads them for its last events. */
   release(replica: ServerReplica): void {
+    this.teams.keep(replica);
     if (replica.controller) this.assignPawn(replica.controller as ServerReplica, null);
     if (replica.kind.isController) this.possess(replica, null);
     this.owned.get(replica.ownerId)?.delete(replica);
@@ -124,15 +129,11 @@ export class Relations {
     if (pawn) pawn.controller = controller;
     Object.assign(controller.entity, { pawn: pawn?.entity ?? null });
     this.journal.stir(controller);
+    for (const each of [previous, pawn]) if (each) this.teams.noteRelation(each);
   }
 }
 
 /** A passenger stays with their own player, or the driver would get their secrets and call their requests. */
 function inheritedOwner({ parent, controller }: ServerReplica): number {
   return (controller ?? parent)?.ownerId ?? 0;
-}
-
-function pawnOf(replica: ServerReplica): ServerReplica | null {
-  const pawn = replica.kind.isController ? (replica.entity as Controller).pawn : null;
-  return pawn && (replicaOf(pawn) as ServerReplica);
 }

@@ -5,6 +5,11 @@ import { SendingKind } from "../../world/schema/sending-kind.js";
 
 const EVERYONE = OWNER | TEAMMATE | STRANGER;
 
+/** A `Sight`, as far as the rule reads it. */
+export interface SightAnswers {
+  hides(viewer: object, replica: object): boolean;
+}
+
 /** What only a server asks about an entity class. */
 export class ServerKind extends SendingKind {
   /** Whether a teammate of the owner sees anything that a stranger does not. */
@@ -17,7 +22,11 @@ export class ServerKind extends SendingKind {
   readonly isChosen: boolean;
   /** Whether strangers see its entities unless told otherwise. */
   readonly isCommon: boolean;
+  /** Whether it relays its input to others, and keeps nothing else from its owner. */
+  readonly onlyRelaysToOthers: boolean;
   readonly priority: number;
+  /** Written by `Sights`: the tests that its entities must pass. */
+  sights: readonly SightAnswers[] = [];
 
   constructor(...args: ConstructorParameters<typeof SendingKind>) {
     super(...args);
@@ -30,6 +39,8 @@ export class ServerKind extends SendingKind {
     const { to, priority = 1 } = type.declared.options as EntityOptions;
     this.isChosen = to === "chosen";
     this.isCommon = (type.roles & STRANGER) !== 0 && !this.isChosen;
+    const forOthers = [...type.fields, ...type.syncables].filter(({ audience }) => (audience.roles & OWNER) === 0);
+    this.onlyRelaysToOthers = forOthers.length === 1 && forOthers[0]!.name === type.shared?.inputField;
     this.priority = priority;
   }
 }

@@ -132,15 +132,12 @@ export class Rpcs {
     else this.log.add(event);
   }
 
-  /** The owner and the team count as they are at the call. */
-  private recipientsOf({ ownerId }: ServerReplica, roles: number): ((id: number) => boolean) | null {
+  /** The owner, the team and whom a spectator watches count as they are at the call. `sendTo` names people, not views. */
+  private recipientsOf(replica: ServerReplica, roles: number): ((id: number) => boolean) | null {
     const { chosen } = this;
     if (!chosen && roles === (OWNER | TEAMMATE | STRANGER)) return null;
-    const team = roles & TEAMMATE && !(roles & STRANGER) ? this.rule.teamOf(ownerId) : null;
-    return (id) => {
-      const role = id === ownerId ? OWNER : team?.has(id) ? TEAMMATE : STRANGER;
-      return (roles & role) !== 0 && (chosen?.has(id) ?? true);
-    };
+    const roleOf = this.rule.rolesNow(replica, (roles & TEAMMATE) !== 0 && (roles & STRANGER) === 0);
+    return (id) => (roles & roleOf(id)) !== 0 && (chosen?.has(id) ?? true);
   }
 }
 

@@ -92,6 +92,7 @@ export class Requests {
     const replica = this.replicas.get(entityId);
     let name = "A request";
     try {
+      if (queue.player.isSpectator) throw new Refusal("a spectator cannot act");
       if (!replica || !queue.resolver.sees(replica)) throw new Refusal(UNREACHABLE);
       const info = replica.kind.type.requests[index];
       if (!info) throw new WireError("its class has no such request");

@@ -19,6 +19,7 @@ import type { TickClock } from "../tick-clock.js";
 import type { Interests } from "../visibility/interests.js";
 import type { VisibilityRule } from "../visibility/rule.js";
 import { Viewpoint } from "../visibility/viewpoint.js";
+import type { Seats } from "./seats.js";
 import { type PlayerActions, ServerPlayer } from "./server-player.js";
 import { Session, type SessionList } from "./session.js";
 
@@ -40,11 +41,19 @@ export interface SharedParts {
 }
 
 /** Builds all that the server keeps for one new player. */
-export function createSession(shared: SharedParts, list: SessionList, id: number, data: unknown): Session {
+export function createSession(
+  shared: SharedParts,
+  list: SessionList & { readonly seats: Seats },
+  id: number,
+  data: unknown,
+): Session {
   const { host, settings, clock, kinds, registry, rule, interests, broadcast, requests, reporter, counters } = shared;
   const actions: PlayerActions = {
     list,
     getTeam: () => viewpoint.team,
+    isSpectator: () => viewpoint.watched !== null,
+    getViewing: () => viewpoint.viewing,
+    viewAs: (target) => list.seats.viewAs(player, target),
     isConnected: () => session.connection !== null,
     getStats: () => session.stats,
     setTeam: (team) => rule.setTeam(viewpoint, team),
@@ -55,8 +64,8 @@ export function createSession(shared: SharedParts, list: SessionList, id: number
     },
     setBudget: (budget) => feed.setBudget(budget),
   };
-  const player = new ServerPlayer(id, data, () => actions);
-  const viewpoint = new Viewpoint(id, player);
+  const player: ServerPlayer = new ServerPlayer(id, data, () => actions);
+  const viewpoint: Viewpoint = new Viewpoint(id, player, () => session.isJoining);
   const feed = broadcast.createFeed(viewpoint);
   const resolver = new PlayerResolver(registry, rule, feed.visible);
   const taps = kinds.all.some(({ type }) => type.input?.once)

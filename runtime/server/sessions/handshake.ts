@@ -190,9 +190,9 @@ export class Handshakes implements ConnectionHandler {
         this.enter(connection, verdict, account, login, hello.token, heldMs);
       });
     };
-    // A page that takes a player over needs no room, and only `admit` can tell that it does.
-    const mayTakeOver = accounts !== null || sessions.withToken(hello.token) !== undefined;
-    if (!mayTakeOver && sessions.count >= limits.maxPlayers) return connection.drop(overLimit(limits, "maxPlayers"));
+    // A page that takes a player over or only watches needs no seat, and only `admit` can tell that it does.
+    const needsSeat = !accounts && !settings.isSpectator && !sessions.withToken(hello.token);
+    if (needsSeat && sessions.seats.limitFor(false)) return connection.drop(overLimit(limits, "maxPlayers"));
     let verdict: unknown;
     try {
       verdict = admit?.(data, withSignal(newcomer.context, signal));
@@ -228,8 +228,16 @@ export class Handshakes implements ConnectionHandler {
     if (own && account !== null) this.gate?.enter(account, own);
     if (this.takeOver(connection, own, heldMs)) return;
     if (this.matchOver) return connection.drop(this.matchOver);
-    if (sessions.count >= limits.maxPlayers) return connection.drop(overLimit(limits, "maxPlayers"));
+    let isSpectator: boolean;
+    try {
+      isSpectator = Boolean(this.settings.isSpectator?.(data));
+    } catch (error) {
+      return connection.drop(refusalFor("isSpectator()", error, this.reporter));
+    }
+    const limit = sessions.seats.limitFor(isSpectator);
+    if (limit) return connection.drop(overLimit(limits, limit));
     const session = sessions.add(data);
+    if (isSpectator) sessions.seats.addSpectator(session);
     if (account === null) session.login = login;
     else {
       accounts!.add(account, session);

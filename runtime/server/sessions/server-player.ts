@@ -6,6 +6,9 @@ export interface PlayerActions {
   /** Tells the players of one server from those of another. */
   readonly list: object;
   getTeam(): Player["team"];
+  isSpectator(): boolean;
+  getViewing(): Player<unknown>["viewing"];
+  viewAs(target: Player<unknown>["viewing"]): void;
   isConnected(): boolean;
   getStats(): PlayerStats;
   setTeam(team: Player["team"]): void;
@@ -31,6 +34,14 @@ export class ServerPlayer implements Player<unknown> {
     this.actions().setTeam(team ?? null);
   }
 
+  get isSpectator(): boolean {
+    return this.actions().isSpectator();
+  }
+
+  get viewing(): Player<unknown>["viewing"] {
+    return this.actions().getViewing();
+  }
+
   get isConnected(): boolean {
     return this.actions().isConnected();
   }
@@ -46,6 +57,10 @@ export class ServerPlayer implements Player<unknown> {
   setInterest(interest: Interest | null): void {
     if (interest) checkInterest(interest);
     this.actions().setInterest(interest && { ...interest });
+  }
+
+  viewAs(target: Player<unknown>["viewing"]): void {
+    this.actions().viewAs(target);
   }
 
   setBudget(budget: BudgetOptions | null): void {

@@ -7,11 +7,13 @@ import type { ServerReporter } from "../server-reporter.js";
 import type { Settings } from "../settings.js";
 import type { Interests } from "../visibility/interests.js";
 import type { VisibilityRule } from "../visibility/rule.js";
+import { Seats } from "./seats.js";
 import { ServerPlayer } from "./server-player.js";
 import { type Session, type SessionList, createToken } from "./session.js";
 
 /** Who is in the game, and what joining and leaving do to the world. */
 export class Sessions implements SessionList {
+  readonly seats: Seats;
   /** In order of joining. Both are replaced on each change. */
   all: readonly Session[] = [];
   players: readonly Player<unknown>[] = [];
@@ -39,7 +41,9 @@ export class Sessions implements SessionList {
     private readonly interests: Interests,
     private readonly broadcast: Broadcast,
     private readonly reporter: ServerReporter,
-  ) {}
+  ) {
+    this.seats = new Seats(settings.limits, this, relations, rule, reporter);
+  }
 
   get count(): number {
     return this.players.length;

@@ -1,9 +1,14 @@
 import { type Access, OWNER, STRANGER, TEAMMATE } from "../../wire/access.js";
+import type { Team } from "../../world/authority.js";
 import type { Journal, TickChanges } from "../entities/journal.js";
 import type { Relations } from "../entities/relations.js";
+import type { ServerKind } from "../entities/server-kind.js";
 import type { ServerReplica } from "../entities/server-replica.js";
 import { Audiences, overlap } from "./audiences.js";
+import { Spectators } from "./spectators.js";
 import type { Override, Viewpoint } from "./viewpoint.js";
+
+const EVERY_ROLE = OWNER | TEAMMATE | STRANGER;
 
 /** Says whether an entity is within a player's interest. */
 export interface Range {
@@ -16,8 +21,11 @@ export class VisibilityRule {
   readonly plainAccess: Access;
   readonly entityAudiences: Audiences<ServerReplica> = new Audiences();
   readonly playerAudiences: Audiences<Viewpoint> = new Audiences();
+  readonly spectators: Spectators = new Spectators((viewpoint) => this.touchAll(viewpoint));
   private readonly ownerAccess: Access;
   private readonly teamAccess: Access;
+  private readonly fullAccess: Access;
+  private readonly publicAccess: Access;
   private readonly byId: Map<number, Viewpoint> = new Map();
   /** The viewpoints that have `touched` entities, and those that have overrides. */
   private readonly withTouches: Set<Viewpoint> = new Set();
@@ -27,46 +35,70 @@ export class VisibilityRule {
 
   constructor(
     plainAccess: Access,
+    private readonly replicas: ReadonlyMap<number, ServerReplica>,
     private readonly relations: Relations,
     private readonly journal: Journal,
   ) {
     this.plainAccess = plainAccess;
     this.ownerAccess = { role: OWNER, groups: plainAccess.groups.map(() => true) };
     this.teamAccess = { role: TEAMMATE, groups: plainAccess.groups };
+    this.fullAccess = { role: EVERY_ROLE, groups: this.ownerAccess.groups };
+    this.publicAccess = plainAccess.groups.includes(true)
+      ? { role: STRANGER, groups: plainAccess.groups.map(() => false) }
+      : plainAccess;
+  }
+
+  /** Those of all players and spectators. */
+  get viewpoints(): Iterable<Viewpoint> {
+    return this.byId.values();
   }
 
   /** Null if the player may not know of the entity. With no `range`, interest does not count. */
   accessOf(viewpoint: Viewpoint, replica: ServerReplica, range: Range | null): Access | null {
-    const overrides = viewpoint.overrides.size > 0 ? viewpoint.overrides : null;
-    for (let each: ServerReplica | null = replica; each; each = each.parent) {
-      const role = this.roleOf(viewpoint, each);
-      if ((each.kind.type.roles & role) === 0) return null;
-      if (role === OWNER) break;
-      const isVisible = overrides?.get(each)?.visible ?? (!each.kind.isChosen || this.shareAudience(viewpoint, each));
-      if (!isVisible || (range && !range.contains(each))) return null;
-    }
-    const role = this.roleOf(viewpoint, replica);
-    if (role === OWNER) return this.ownerAccess;
-    const groups = overrides?.get(replica)?.groups;
+    const { scope, source } = viewpoint;
+    if (scope === "everything") return this.fullAccess;
+    if (scope === "public" && this.mayHide(replica)) return null;
+    if (!this.allows(source, replica, range, null)) return null;
+    if (scope === "public") return this.publicAccess;
+    const role = this.roleOf(source, replica);
+    // A spectator predicts the watched player's shared pawn as every other client does, from the relayed input.
+    if (role === OWNER)
+      return source !== viewpoint && replica.kind.onlyRelaysToOthers ? this.fullAccess : this.ownerAccess;
+    const groups = source.overrides.size > 0 ? source.overrides.get(replica)?.groups : null;
     if (groups) return { role, groups };
     return role === TEAMMATE ? this.teamAccess : this.plainAccess;
+  }
+
+  allowsUnseen(viewpoint: Viewpoint, replica: ServerReplica): boolean {
+    return this.allows(viewpoint, replica, null, replica);
   }
 
   /** False only if nothing but interest keeps the entity from any player. */
   mayHide(replica: ServerReplica): boolean {
     for (let each: ServerReplica | null = replica; each; each = each.parent) {
-      const { isChosen, type } = each.kind;
-      if (isChosen || type.roles !== (OWNER | TEAMMATE | STRANGER) || this.overridden.has(each)) return true;
+      const { isChosen, type, sights } = each.kind;
+      if (isChosen || type.roles !== EVERY_ROLE || sights.length > 0 || this.overridden.has(each)) return true;
     }
     return false;
   }
 
-  /** The ids of the players who share a team with this one, who is among them. */
-  teamOf(id: number): ReadonlySet<number> {
-    const team = this.byId.get(id)?.team ?? null;
-    const ids = new Set<number>();
-    if (team !== null) for (const other of this.byId.values()) if (other.team === team) ids.add(other.id);
-    return ids;
+  /** The entity's own team, or else its owner's. */
+  teamOf(replica: ServerReplica): Team | null {
+    return this.relations.teams.of(replica) ?? this.byId.get(replica.ownerId)?.team ?? null;
+  }
+
+  /** Each player's role by their id, as it is at this call. Without `withTeams`, teammates count as strangers. */
+  rolesNow(replica: ServerReplica, withTeams: boolean): (id: number) => number {
+    const { ownerId } = replica;
+    const team = withTeams ? this.teamOf(replica) : null;
+    if (team === null && this.spectators.all.size === 0) return (id) => (id === ownerId ? OWNER : STRANGER);
+    const roles = new Map<number, number>();
+    for (const { id, scope, source } of team === null ? this.spectators.all : this.byId.values()) {
+      if (scope === "everything") roles.set(id, EVERY_ROLE);
+      else if (source.id === ownerId) roles.set(id, OWNER);
+      else if (scope === "player" && team !== null && source.team === team) roles.set(id, TEAMMATE);
+    }
+    return (id) => roles.get(id) ?? (id === ownerId ? OWNER : STRANGER);
   }
 
   add(viewpoint: Viewpoint): void {
@@ -75,6 +107,7 @@ export class VisibilityRule {
 
   remove(viewpoint: Viewpoint): void {
     this.byId.delete(viewpoint.id);
+    this.spectators.remove(viewpoint);
     this.withOverrides.delete(viewpoint);
     this.playerAudiences.delete(viewpoint);
     viewpoint.overrides.clear();
@@ -82,7 +115,10 @@ export class VisibilityRule {
 
   setVisible(viewpoint: Viewpoint, replica: ServerReplica, visible: boolean | null): void {
     const isDefault = visible === null || (visible && !replica.kind.isChosen);
-    if (!isDefault) this.overridden.add(replica);
+    if (!isDefault && !this.overridden.has(replica)) {
+      this.overridden.add(replica);
+      for (const spectator of this.spectators.all) if (spectator.scope === "public") this.touchFor(spectator, replica);
+    }
     this.override(viewpoint, replica, { visible: isDefault ? null : Boolean(visible) });
   }
 
@@ -112,6 +148,7 @@ export class VisibilityRule {
     const teams = [viewpoint.team, team];
     if (team === viewpoint.team) return;
     viewpoint.team = team;
+    for (const root of this.relations.teams.rootsIn(teams)) this.touchFor(viewpoint, root);
     for (const owner of this.byId.values()) {
       if (owner !== viewpoint && (owner.team === null || !teams.includes(owner.team))) continue;
       for (const replica of this.relations.ownedBy(owner.id)) {
@@ -143,9 +180,48 @@ export class VisibilityRule {
   forget(dead: Iterable<ServerReplica>): void {
     for (const replica of dead) {
       this.entityAudiences.delete(replica);
+      this.relations.teams.forget(replica);
       for (const { overrides } of this.withOverrides) overrides.delete(replica);
       for (const { touched } of this.withTouches) touched!.delete(replica);
     }
+  }
+
+  /** Has the rule asked again about an entity and its children, for a player and for those who watch them. */
+  touchFor(viewpoint: Viewpoint, root: ServerReplica): void {
+    const touched = (viewpoint.touched ??= new Set());
+    this.withTouches.add(viewpoint);
+    root.walk((replica) => {
+      touched.add(replica);
+      this.journal.refresh(replica);
+    });
+    if (viewpoint.watchers.size > 0) for (const watcher of viewpoint.watchers) this.touchFor(watcher, root);
+  }
+
+  private touchAll(viewpoint: Viewpoint): void {
+    for (const replica of this.replicas.values()) if (!replica.parent) this.touchFor(viewpoint, replica);
+    // They still have last events, which must not go to one who has stopped watching their owner.
+    for (const replica of this.journal.dead) this.touchFor(viewpoint, replica);
+  }
+
+  /** The sights of `unseen` itself do not count. A recording of no player has nobody to ask them for. */
+  private allows(
+    viewpoint: Viewpoint,
+    replica: ServerReplica,
+    range: Range | null,
+    unseen: ServerReplica | null,
+  ): boolean {
+    const overrides = viewpoint.overrides.size > 0 ? viewpoint.overrides : null;
+    for (let each: ServerReplica | null = replica; each; each = each.parent) {
+      const { type, isChosen, sights }: ServerKind = each.kind;
+      const role = this.roleOf(viewpoint, each);
+      if ((type.roles & role) === 0) return false;
+      if (role === OWNER) break;
+      const isVisible = overrides?.get(each)?.visible ?? (!isChosen || this.shareAudience(viewpoint, each));
+      if (!isVisible || (range && !range.contains(each))) return false;
+      if (sights.length === 0 || each === unseen || !viewpoint.player) continue;
+      for (const sight of sights) if (sight.hides(viewpoint, each)) return false;
+    }
+    return true;
   }
 
   private shareAudience(viewpoint: Viewpoint, replica: ServerReplica): boolean {
@@ -163,19 +239,10 @@ export class VisibilityRule {
     this.touchFor(viewpoint, replica);
   }
 
-  private touchFor(viewpoint: Viewpoint, root: ServerReplica): void {
-    const touched = (viewpoint.touched ??= new Set());
-    this.withTouches.add(viewpoint);
-    root.walk((replica) => {
-      touched.add(replica);
-      this.journal.refresh(replica);
-    });
-  }
-
   /** A teammate counts as a stranger for a class that makes no difference, so that they share bytes. */
-  private roleOf({ id, team }: Viewpoint, { ownerId, kind }: ServerReplica): number {
-    if (ownerId === id) return OWNER;
-    if (!kind.usesTeams || team === null) return STRANGER;
-    return this.byId.get(ownerId)?.team === team ? TEAMMATE : STRANGER;
+  private roleOf({ id, team }: Viewpoint, replica: ServerReplica): number {
+    if (replica.ownerId === id) return OWNER;
+    if (!replica.kind.usesTeams || team === null) return STRANGER;
+    return this.teamOf(replica) === team ? TEAMMATE : STRANGER;
   }
 }

@@ -10,6 +10,11 @@ import { VisibleList } from "./visible-list.js";
 
 const position = new Float64Array(3);
 
+/** Whether a newborn that nothing has touched may be anything else to this client than it is to every stranger. */
+function needsList({ scope, source }: Viewpoint): boolean {
+  return scope !== "player" || source.interest !== null;
+}
+
 /**
  * Which entities one client holds, and with what access. A *broad* set holds every common entity, and its entries are
  * the exceptions. A *listed* set, for a player with an interest or a budget, holds its entries and nothing else.
@@ -75,17 +80,18 @@ export class VisibleSet implements Range {
   /** The grid knows only the living, and only at states. Otherwise what the client holds stays, and the rest is measured. */
   contains(replica: ServerReplica): boolean {
     if (this.isAreaFresh && replica.slot >= 0) return this.area!.has(replica.slot);
-    const { interest } = this.viewpoint;
+    const interest = this.viewpoint.range;
     if (!interest || !replica.isPlaced || (replica.bornAt < this.tick && this.accessOf(replica))) return true;
     return this.distanceTo(replica) <= interest.radius;
   }
 
   /** From the centre of the player's interest, or 0 if either has no place. */
   distanceTo(replica: ServerReplica): number {
-    const { interest, centre } = this.viewpoint;
+    const { range, source } = this.viewpoint;
+    const { centre } = source;
     let root = replica;
     while (root.parent) root = root.parent;
-    if (!interest || !root.isPlaced) return 0;
+    if (!range || !root.isPlaced) return 0;
     readPosition(root, position, 0);
     return Math.hypot(position[0]! - centre[0]!, position[1]! - centre[1]!, position[2]! - centre[2]!);
   }
@@ -104,7 +110,7 @@ export class VisibleSet implements Range {
   start(tick: number): void {
     this.tick = tick;
     this.isStarted = true;
-    this.isListed = this.wantsList || this.viewpoint.interest !== null;
+    this.isListed = this.wantsList || needsList(this.viewpoint);
     if (this.wereInside.length > 0) this.area = new Area(this.grid);
     for (const replica of this.wereInside) this.area!.include(replica);
     this.wereInside = [];
@@ -116,11 +122,11 @@ export class VisibleSet implements Range {
 
   /** Asks the rule again wherever its answer is due and may have changed. Returns whether one has. */
   follow(changes: TickChanges): boolean {
-    const { interest, touched } = this.viewpoint;
+    const { touched } = this.viewpoint;
     this.tick = changes.tick;
     if (this.hasChanges) this.changes.clear();
     this.hasChanges = false;
-    if (interest) this.wantsList = true;
+    if (needsList(this.viewpoint)) this.wantsList = true;
     if (!this.isStarted || (!this.wantsList && changes.touched.size === 0 && !touched)) return false;
     if (this.wantsList && !this.isListed) this.startList(changes);
     if (changes.isState) this.followArea(changes);
@@ -154,7 +160,7 @@ export class VisibleSet implements Range {
   }
 
   private followArea({ young }: TickChanges): void {
-    const cameOrWent = (this.area === null) !== (this.viewpoint.interest === null);
+    const cameOrWent = (this.area === null) !== (this.viewpoint.range === null);
     this.refreshArea(young);
     if (cameOrWent) for (const replica of this.replicas.values()) this.evaluate(replica);
     for (const root of this.crossed) {
@@ -164,10 +170,10 @@ export class VisibleSet implements Range {
   }
 
   private refreshArea(young: Iterable<ServerReplica>): void {
-    const { interest, centre } = this.viewpoint;
-    if (!interest) return void (this.area = null);
+    const { range, source } = this.viewpoint;
+    if (!range) return void (this.area = null);
     if (this.area) for (const replica of young) if (this.entries.of(replica)) this.area.include(replica);
-    (this.area ??= new Area(this.grid)).refresh(centre, interest, this.crossed);
+    (this.area ??= new Area(this.grid)).refresh(source.centre, range, this.crossed);
     this.isAreaFresh = true;
   }
 

@@ -78,7 +78,7 @@ class Describer {
         server: Object.keys(server).length > 0 && server,
         fields: this.fields(entity, name),
         rpcs: entity.rpcs.map((rpc) => this.rpc(rpc, entity.declared)),
-        requests: entity.requests.map((request) => this.request(request)),
+        requests: entity.requests.map((request) => this.request(request, entity.declared)),
       }),
       ...(entity.updateable !== null && { updateable: entity.updateable }),
     };
@@ -140,16 +140,19 @@ class Describer {
     return sparse<described.Member>({ name, type: this.value(type), was: formerNames(options), mayBeUnset });
   }
 
-  private rpc(rpc: model.RpcModel, declared: model.Declaration | null): described.RpcDescription {
-    const { name, group, predicted, onServer } = rpc;
-    const options = optionsOf(declared, name);
+  private parameters(parameters: readonly model.NamedType[], options: model.Options): described.Member[] {
     const args = (options.args ?? {}) as model.Options;
     // Linters ask for an underscore on a parameter that an empty body does not use, and `args` may leave it out.
     const keyOf = (written: string): string => {
       const bare = written.replace(/^_/, "");
-      return Object.hasOwn(args, written) || rpc.parameters.some((each) => each.name === bare) ? written : bare;
+      return Object.hasOwn(args, written) || parameters.some((each) => each.name === bare) ? written : bare;
     };
-    const parameters = rpc.parameters.map((each) => this.member(each, args[keyOf(each.name)]));
+    return parameters.map((each) => this.member(each, args[keyOf(each.name)]));
+  }
+
+  private rpc(rpc: model.RpcModel, declared: model.Declaration | null): described.RpcDescription {
+    const { name, group, predicted, onServer } = rpc;
+    const options = optionsOf(declared, name);
     return sparse<described.RpcDescription>({
       name,
       was: formerNames(options),
@@ -157,15 +160,20 @@ class Describer {
       group,
       predicted,
       onServer,
-      parameters,
+      parameters: this.parameters(rpc.parameters, options),
     });
   }
 
-  private request({ name, parameters, from, reply }: model.RequestModel): described.RequestDescription {
+  private request(
+    { name, parameters, from, reply }: model.RequestModel,
+    declared: model.Declaration,
+  ): described.RequestDescription {
+    const options = optionsOf(declared, name);
     return sparse<described.RequestDescription>({
       name,
+      was: formerNames(options),
       from: from === "anyone" && from,
-      parameters: parameters.map((each) => this.member(each)),
+      parameters: this.parameters(parameters, options),
       reply: typeof reply === "object" ? this.value(reply) : reply === "empty" && reply,
     });
   }

@@ -53,6 +53,7 @@ const VALUE_RULES: Rules = {
   fields: { expected: "a list of different member names", accepts: isNames },
 };
 const VALUE: Rule = { nested: VALUE_RULES };
+const ARGUMENTS: Rule = { each: { nested: { ...VALUE_RULES, was: NAMES } } };
 
 export const VALUE_OPTION_NAMES: readonly string[] = Object.keys(VALUE_RULES);
 
@@ -89,10 +90,10 @@ const MARKER_RULES: Readonly<Record<MarkerName, Rules>> = {
     group: NAME,
     predicted: FLAG,
     onServer: FLAG,
-    args: { each: { nested: { ...VALUE_RULES, was: NAMES } } },
+    args: ARGUMENTS,
     was: NAMES,
   },
-  request: { from: oneOf("owner", "anyone"), args: { each: VALUE }, reply: VALUE },
+  request: { from: oneOf("owner", "anyone"), args: ARGUMENTS, reply: VALUE, was: NAMES },
 };
 
 export function isMarkerName(name: string | undefined): name is MarkerName {

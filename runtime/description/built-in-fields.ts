@@ -26,7 +26,7 @@ export function syncableMembers(type: described.SyncableType): described.Members
 function relayedInput({ fields = [] }: described.StructDescription): FieldDescription[] {
   const held = fields.filter(({ once }) => !once);
   if (held.length === 0) return [];
-  const members = held.map(({ name, type }) => ({ name, type: type as ValueType }));
+  const members = held.map(({ name, was, type }) => ({ name, ...(was && { was }), type: type as ValueType }));
   const initial = Object.fromEntries(
     held.flatMap(({ name, initial }) => (initial === undefined ? [] : [[name, initial]])),
   );

@@ -50,7 +50,7 @@ export function memberTypesOf(owner: Pick<described.EntityDescription, "fields" 
   ];
 }
 
-function partsOf(type: AnyType): readonly AnyType[] {
+export function partsOf(type: AnyType): readonly AnyType[] {
   if (type.kind === "syncable" || type.kind === "struct") return memberTypesOf(type);
   if (type.kind === "object") return typesOf(type.members);
   if (type.kind === "plain") return [type.root, ...(type.types ?? [])];

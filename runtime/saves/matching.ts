@@ -1,4 +1,4 @@
-/** How the names of another schema find their places in the present one. Saves and recordings share these rules. */
+/** How the names of another schema find their places in the present one. Saves, recordings and the bridge share these rules. */
 import type { SavedNames } from "./format.js";
 
 export interface Named {
@@ -9,6 +9,12 @@ export interface Named {
 /** The class that an earlier name means: the one that has that name now, or else the one that had it. */
 export function matchClass<Class extends Named>(classes: readonly Class[], name: string): Class | undefined {
   return classes.find((each) => each.name === name) ?? classes.find((each) => each.was?.includes(name));
+}
+
+/** Linters ask for an underscore on a parameter that an empty body does not use, so it is no part of the name. */
+export function parameterNames(parameters: readonly Named[]): string[] {
+  const names = parameters.map(({ name }) => name);
+  return names.map((name) => (name[0] === "_" && !names.includes(name.slice(1)) ? name.slice(1) : name));
 }
 
 export interface MemberMatch {

@@ -1,4 +1,4 @@
-import { type Named, matchMembers } from "../../saves/matching.js";
+import { type Named, matchMembers, parameterNames } from "../../saves/matching.js";
 import type { ClassLayout } from "../../wire/layout/layout.js";
 import { type EntityType, ON_ENTITY } from "../../world/schema/protocol.js";
 import type { ListShape, MapShape, SavedMember, Shape } from "../../world/schema/saved-shapes.js";
@@ -36,12 +36,6 @@ const BUILT_IN_PREFIX = "netgen:";
 
 function pathOf(names: readonly string[]): string {
   return names.map((name) => `.${name}`).join("");
-}
-
-/** Linters ask for an underscore on a parameter that an empty body does not use, so it is no part of the name. */
-function parameterNames(parameters: readonly Named[]): string[] {
-  const names = parameters.map(({ name }) => name);
-  return names.map((name) => (name[0] === "_" && !names.includes(name.slice(1)) ? name.slice(1) : name));
 }
 
 /** Which member of a present class takes each member of a recorded one. */

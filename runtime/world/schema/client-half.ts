@@ -49,7 +49,7 @@ export interface ClientCode extends Pick<Protocol, "formatOne">, Pick<types.Sche
   readonly structs?: readonly StructCode[];
 }
 
-const EVERYONE: Audience = { roles: OWNER | TEAMMATE | STRANGER, groups: [] };
+export const EVERYONE: Audience = { roles: OWNER | TEAMMATE | STRANGER, groups: [] };
 const MEMBER = { name: "", holder: ON_ENTITY, audience: EVERYONE, rollback: "owner", onChange: null } as const;
 
 function nothing(): false {

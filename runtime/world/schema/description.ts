@@ -112,8 +112,7 @@ export interface RpcDescription extends Named {
   readonly onServer?: true;
 }
 
-export interface RequestDescription {
-  readonly name: string;
+export interface RequestDescription extends Named {
   readonly parameters?: readonly Member[];
   readonly from?: "anyone";
   /** Left out for a method that returns `void`, and `"empty"` for `Promise<void>`. */

@@ -92,8 +92,10 @@ export interface RpcOptions {
 export interface RequestOptions {
   /** Whose clients may call the method. The default is `"owner"`. */
   readonly from?: "owner" | "anyone";
-  /** Ranges and lengths, by parameter name. */
-  readonly args?: Readonly<Record<string, ValueOptions>>;
+  /** Ranges, lengths and earlier names, by parameter name. */
+  readonly args?: Readonly<Record<string, ValueOptions & Pick<SyncOptions, "was">>>;
+  /** The names that it had in earlier releases, whose clients or servers may still use them. */
+  readonly was?: string | readonly string[];
   /** The range or length of the reply. */
   readonly reply?: ValueOptions;
 }

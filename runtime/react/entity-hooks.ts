@@ -44,6 +44,19 @@ export function useField<H extends Entity | Syncable | null | undefined, Name ex
   return useSource(make, [holder, field], undefined) as Snapshot<NonNullable<H>[Name]>;
 }
 
+/** What `client.isHidden` says of a field. It tells a hidden field from one that equals its default. */
+export function useIsHidden<E extends Entity | null | undefined>(
+  entity: E,
+  field: FieldName<NonNullable<E>> | `${FieldName<NonNullable<E>>}.${string}`,
+): OrUndefined<E, boolean> {
+  const make = (): Source | null => {
+    if (!entity) return null;
+    const { client } = Holder.of(entity);
+    return { client, read: () => client.isHidden<Entity>(entity, field as never) };
+  };
+  return useSource(make, [entity, field], undefined) as boolean;
+}
+
 /** A timer's reading. It renders again at each step, and when the timer is started, paused, resumed or stopped. */
 export function useTimer<T extends SyncTimer | null | undefined>(
   timer: T,

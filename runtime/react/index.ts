@@ -1,4 +1,4 @@
-export { type TimerOptions, type TimerValue, useField, useTimer } from "./entity-hooks.js";
+export { type TimerOptions, type TimerValue, useField, useIsHidden, useTimer } from "./entity-hooks.js";
 export type { Snapshot } from "./snapshot-type.js";
 export { useController, useEntities, useSingleton, useStatus, useWorld } from "./world-hooks.js";
 export type { StatusValue, WorldHookOptions } from "./world-hooks.js";

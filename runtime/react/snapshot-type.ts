@@ -1,3 +1,4 @@
+import type { REPLICATION } from "../world/collection-port.js";
 import type { SyncList } from "../world/collections/sync-list.js";
 import type { SyncMap } from "../world/collections/sync-map.js";
 import type { SyncSet } from "../world/collections/sync-set.js";
@@ -8,8 +9,7 @@ import type { Syncable } from "../world/syncable.js";
 type Whole = string | number | boolean | bigint | null | undefined | Entity | Syncable | ((...args: never) => unknown);
 
 /** Private to netgen. `T` fits this if it has no collection at any depth. */
-type WithoutCollections<T> = T extends
-  SyncList<infer _Item> | SyncMap<infer _Key, infer _Value> | SyncSet<infer _Member>
+type WithoutCollections<T> = T extends { readonly [REPLICATION]: unknown }
   ? never
   : unknown extends T
     ? T

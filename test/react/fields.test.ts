@@ -1,4 +1,4 @@
-import { useField, useWorld } from "netgen/react";
+import { useField, useIsHidden, useWorld } from "netgen/react";
 import { createElement, memo } from "react";
 import { renderToString } from "react-dom/server";
 import { expect, test } from "vitest";
@@ -171,6 +171,19 @@ test("an entity that has left keeps its last values, and says that it has left",
   rival.destroy();
   page.play(game);
   expect([badges, gone]).toEqual([[new Set(["brave"])], [false, true]]);
+});
+
+test("a field that is revealed renders for that, though its value is the same", () => {
+  const { game, server, player, hero, rival, seen } = startGame();
+  const page = openPage();
+  const gold = page.watch(() => useField(seen.rival, "gold"));
+  const hidden = [seen.rival, seen.hero, null].map((each) => page.watch(() => useIsHidden(each, "gold")));
+  for (const on of [true, false]) {
+    for (const each of [hero, rival]) server.setSyncGroup(player, each, "scouted", on);
+    page.play(game);
+  }
+  expect(gold).toEqual([0]);
+  expect(hidden).toEqual([[true, false, true], [false], [undefined]]);
 });
 
 test("a getter is followed, even where it reads another entity", () => {

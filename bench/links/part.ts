@@ -31,7 +31,7 @@ export async function measureTunnel(plan: Plan): Promise<Table[]> {
 }
 
 async function measure(title: string, scenarios: readonly LinkScenario[], { rounds, scale }: Plan): Promise<Table> {
-  const seconds = SECONDS * scale;
+  const seconds = Math.ceil(SECONDS * scale);
   const games = scenarios.map((scenario, index) =>
     Array.from({ length: rounds }, async (_, round) => {
       await sleep((round * scenarios.length + index) * STAGGER_MS * Math.max(scale, 1));

@@ -26,7 +26,7 @@ const FEATURES = [
   "checked: the fields at an RPC",
   "checked: a predicted RPC of another player's entity",
   "checked: a silent write",
-  ...["kicked", "shutdown"].map((code) => `checked: the last state, ${code}`),
+  ...["kicked", "shutdown", "finished"].map((code) => `checked: the last state, ${code}`),
   ...["admit gives undefined", "admit throws", "join throws", "join rejects"].map((name) => `stranger: ${name}`),
   ...["its `to`", "its group", "sendTo", "visibility"].map((rule) => `checked: an RPC, ${rule} forbids it`),
   ...["its class", "its audience", "its parent", "setVisible", "the radius", "the margin"].map(
@@ -52,13 +52,14 @@ const FEATURES = [
   "seen: an RPC lost with the backlog",
 ];
 
+const RUN_ON = SEEDS.slice(0, 8);
 const counts = new Counts();
 const games = new Map<number, { game: RandomGame; disagreements: string[] }>();
 
 /** Each game is played once, by the first test that needs it. */
 async function played(seed: number) {
   if (!games.has(seed)) {
-    const game = new RandomGame(seed, { counts });
+    const game = new RandomGame(seed, { counts, runsOn: RUN_ON.includes(seed) });
     games.set(seed, { game, disagreements: await game.play() });
   }
   const { game, disagreements } = games.get(seed)!;
@@ -74,7 +75,7 @@ test("random games agree with the model on every frame, and use every feature", 
   expect(FEATURES.filter((name) => counts.of(name) === 0)).toEqual([]);
 });
 
-test.each(SEEDS.slice(0, 8))("random game %i runs on identically after a load", async (seed) => {
+test.each(RUN_ON)("random game %i runs on identically after a load", async (seed) => {
   expectSameAfterLoad(await played(seed), seed);
 });
 

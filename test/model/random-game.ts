@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { Client, Protocol, Server, World } from "netgen";
 import { type TestConnection, type TestGame, createTestGame } from "netgen/testing";
+import { serverToolsOf } from "../../runtime/server/tools.js";
 import { type Schema, protocol } from "../fixtures/games/generated/index.js";
 import { Driver, RequestListener } from "../fixtures/games/schema/index.js";
 import { GateCheck, admit } from "./checks/gate.js";
@@ -27,6 +28,8 @@ export interface GameOptions {
   readonly twin?: number;
   /** What the first twin has sent, and this one must send too. */
   readonly twinStates?: readonly string[];
+  /** Whether the caller steps the server on afterwards. It is then closed, since a finished one runs no updates. */
+  readonly runsOn?: boolean;
   /** Which disagreements count. By default, all do. */
   readonly only?: RegExp;
 }
@@ -125,7 +128,7 @@ export class RandomGame {
       await this.gate?.act();
     }
     if (disagreements.length === 0) await this.converge();
-    if (disagreements.length === 0) this.close();
+    if (disagreements.length === 0) await this.close();
     counts.add("ticks", this.game.server.tick);
     counts.add("seen: a skipped state", this.game.server.stats.skippedStates);
     return disagreements;
@@ -186,15 +189,18 @@ export class RandomGame {
     connection.player.kick();
   }
 
-  /** The game writes once more, and closes the server. */
-  private close(): void {
+  /** The game writes once more, and closes the server or finishes the match. */
+  private async close(): Promise<void> {
     const { game, script, seats } = this;
     for (let i = 0; i < 3; i++) script.act();
     for (const { connection, inspector } of seats.values())
       inspector.lastState.expectEnd(game.server, connection.player.isConnected);
     const clients = [...seats.values()].map(({ connection }) => connection.client);
     this.isClosing = true;
-    game.server.close();
+    // The last state of a finish would also have what running handlers write after this call.
+    if (!this.options.runsOn && this.random.chance(0.8) && serverToolsOf(game.server).requests.running.size === 0)
+      await game.server.finish();
+    else game.server.close();
     for (let left = PATIENCE_SECONDS * this.plan.tickRate; left > 0; left--)
       if (clients.some(({ status }) => status === "connected")) game.step();
   }

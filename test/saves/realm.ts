@@ -81,12 +81,12 @@ export function createRealm() {
         return heroes;
       },
       /** Rejects with the refusal. */
-      async join(name: string) {
+      async join(name: string, reach = () => server) {
         const client = createClient({ clock });
         const link = new SimulatedLink(clock, seededRandom(1), (error) => errors.push(String(error)));
         frames.push(() => client.update());
-        await client.connect(() => link.open((end) => server.accept(end)), { data: name });
-        return client;
+        await client.connect(() => link.open((end) => reach().accept(end)), { data: name });
+        return Object.assign(client, { link });
       },
     };
     return host;

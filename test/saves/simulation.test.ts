@@ -2,6 +2,7 @@ import { afterEach, expect, test, vi } from "vitest";
 import { Roster } from "../../runtime/saves/characters/roster.js";
 import { Lease } from "../../runtime/saves/lease.js";
 import { SaveSlot } from "../../runtime/saves/save-slot.js";
+import { Saver } from "../../runtime/saves/saver.js";
 import { Story } from "./simulation/story.js";
 
 /** For a sabotage, which reaches into private methods. */
@@ -42,4 +43,17 @@ test("the ledger notices a character's key that is written before its world's sa
       .catch(() => {});
   });
   expect(await findFault(/Gold is not conserved/)).toBeDefined();
+});
+
+test("the ledger notices players who hear of a match's end before it is stored", async () => {
+  vi.spyOn(Saver.prototype, "retire").mockResolvedValue();
+  expect(await findFault(/A confirmed save is lost|is back after its end/)).toBeDefined();
+});
+
+test("the ledger notices a next match that forgets the characters of a crashed end", async () => {
+  const { add } = Roster.prototype;
+  vi.spyOn(Roster.prototype, "add").mockImplementation(function (this: Roster, character) {
+    return character.departed && this["slot"].key === "arena" ? (undefined as never) : add.call(this, character);
+  });
+  expect(await findFault(/Gold is not conserved|A confirmed save is lost|Only one of/)).toBeDefined();
 });

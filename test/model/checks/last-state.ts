@@ -7,7 +7,7 @@ import type { Sight } from "../rules/visibility.js";
 import type { Subject } from "./check.js";
 import { expectedValue } from "./state.js";
 
-/** When a client reports a kick or a close, it holds the world as it was at that call, and has run the RPCs before it. */
+/** When a client reports a kick, a close or a finish, it holds the world as it was at that call, and has run the RPCs before it. */
 export class LastStateCheck {
   /** From then on no other check holds, since the last state is that of no whole tick. */
   isEnding = false;
@@ -38,11 +38,13 @@ export class LastStateCheck {
     const stop = client.on("status", (_, reason) => {
       stop();
       // A client whose link was down hears of it only when it dials again, and gets no state.
-      if (!wasConnected || (reason?.code !== "kicked" && reason?.code !== "shutdown")) return;
+      if (!wasConnected || !reason || !["kicked", "shutdown", "finished"].includes(reason.code)) return;
       counts.add(`checked: the last state, ${reason.code}`);
-      for (const [id, snapshot] of snapshots) this.checkEntity(snapshot, sights.get(id)!);
+      const predictsOn = reason.code !== "finished";
+      for (const [id, snapshot] of snapshots) this.checkEntity(snapshot, sights.get(id)!, predictsOn);
       for (const entity of client.entities(Entity)) {
-        if (!snapshots.has(entity.id) && !(entity instanceof Shot)) this.disagree(`${show(entity)} is still there`);
+        if (!snapshots.has(entity.id) && !(predictsOn && entity instanceof Shot))
+          this.disagree(`${show(entity)} is still there`);
       }
       for (const { entity, stamp, tick } of owed) {
         const isLost = tick <= this.subject.eventsLostAt || !client.entity(entity.id);
@@ -51,14 +53,14 @@ export class LastStateCheck {
     });
   }
 
-  /** The interest is that of the state before, and the client goes on predicting. */
-  private checkEntity(snapshot: Snapshot, sight: Sight): void {
+  /** The interest is that of the state before, and only a finish takes predictions back. */
+  private checkEntity(snapshot: Snapshot, sight: Sight, predictsOn: boolean): void {
     const { client, view } = this.subject;
     const { kind, ownerId, parent } = snapshot;
     const entity = client.entity(snapshot.entity.id);
     const resolve = ({ id }: Entity) => client.entity(id);
     if (!entity) {
-      const isDue = !sight.hiddenBy && !view.interest && !(snapshot.entity instanceof Shot);
+      const isDue = !sight.hiddenBy && !view.interest && !(predictsOn && snapshot.entity instanceof Shot);
       return void (isDue && this.disagree(`${show(snapshot.entity)} is missing`));
     }
     const isByInterest = view.interest && ["the radius", "the margin", "its parent"].includes(sight.hiddenBy!);
@@ -68,7 +70,7 @@ export class LastStateCheck {
     readValues(entity, kind).forEach((value, index) => {
       const { name, isPredicted } = kind.members[index]!;
       const expected = expectedValue(snapshot, index, sight, resolve);
-      if (!isPredicted && !isSame(value, expected, resolve))
+      if (!(isPredicted && predictsOn) && !isSame(value, expected, resolve))
         this.disagree(`${show(entity)}.${name} is ${show(value)}, not ${show(expected)}`);
     });
   }

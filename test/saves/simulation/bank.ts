@@ -9,7 +9,7 @@ import * as firstClasses from "../../fixtures/bank-1/schema/index.js";
 import * as second from "../../fixtures/bank-2/generated/index.js";
 import * as secondClasses from "../../fixtures/bank-2/schema/index.js";
 import type { Random } from "../../model/script/random.js";
-import { FIRST_GOLD, type Holding, type Report } from "./ledger.js";
+import { ARENA, FIRST_GOLD, type Holding, type Report } from "./ledger.js";
 
 export const VERSIONS = {
   1: { ...first, ...firstClasses, Chest: null } as unknown as typeof second & typeof secondClasses,
@@ -61,8 +61,9 @@ export async function openBank({
   const saves =
     world === null ? null : await persistOn(machine, server, { store, key: world, waitMs: 20 * beatMs, ...times });
   const heroes = await charactersOn(machine, server, { store, waitMs: 3 * beatMs, ...(saves ? {} : times) });
-  if (saves && !saves.isLoaded)
-    server.spawn(Treasury, (each) => Object.assign(each, { name: world, gold: FIRST_GOLD }));
+  const ownName = `${world} ${machine.newId()}`;
+  const first = world === ARENA ? { name: ownName } : { name: world, gold: FIRST_GOLD };
+  if (saves && !saves.isLoaded) server.spawn(Treasury, (each) => Object.assign(each, first));
   let nextTrade = rest.firstTrade;
 
   const heroOf = (player: Player<string>) =>
@@ -95,7 +96,12 @@ export async function openBank({
     if (from === to) return;
     if (Chest && to.children.length < 3 && random.chance(0.1)) server.spawn(Chest).parent = to;
     const [source, target] = [random.pick(pocketsOf(from)), random.pick(pocketsOf(to))];
-    const gold = random.below(source.box[source.name]! / 2 + 1);
+    pay(from, to, source, target, random.below(source.box[source.name]! / 2 + 1));
+  }
+
+  type Pocket = ReturnType<typeof pocketsOf>[number];
+
+  function pay(from: Party, to: Party, source: Pocket, target: Pocket, gold: number) {
     report({ trade: ++nextTrade, from: from.name, to: to.name, gold });
     source.box[source.name]! -= gold;
     target.box[target.name]! += gold;
@@ -120,8 +126,20 @@ export async function openBank({
     report({ confirmed });
   }
 
+  /** Null if nobody can take the prize, or if a part of it is kept for the other version. */
+  function finish() {
+    const [treasury] = server.entities(Treasury);
+    const winner = random.pick(server.entities(Hero));
+    if (!winner || (treasury && version === 1 && saves!.isLoaded)) return null;
+    for (const source of treasury ? pocketsOf(treasury) : [])
+      pay(treasury, winner, source, pocketsOf(winner)[0], source.box[source.name]!);
+    report({ finishing: ownName, result: holdings() });
+    return server.finish(ownName).then(() => report({ finished: ownName }));
+  }
+
   return {
     server,
+    finish,
     holdings,
     lost: heroes.lost,
     /** Closes by `close`, and reports what its last save must hold. */

@@ -6,11 +6,12 @@ import { Counts } from "../../model/counts.js";
 import { Random } from "../../model/script/random.js";
 import { type Bank, TICK_RATE, VERSIONS, openBank } from "./bank.js";
 import { BEAT_MS, type Fate, type SimulatedProcess, Site } from "./computer.js";
-import { ACCOUNTS, Ledger, WORLDS } from "./ledger.js";
+import { ACCOUNTS, ARENA, Ledger, WORLDS } from "./ledger.js";
 
 const SECOND = 1000;
 const STORY_MS = 60 * SECOND;
 const AUDIT_MS = 90 * SECOND;
+const KEYS = [...WORLDS, ARENA, null];
 const TROUBLES = ["crashes", "pauses", "outages", "flakes", "wrong clocks"] as const;
 /** The errors that a failing store or a lost lease may cause. Any other is a fault. */
 const EXPECTED = /database is down|has not answered|has taken over|still in use/;
@@ -21,6 +22,7 @@ interface Run {
   readonly process: SimulatedProcess;
   bank: Bank | null;
   isClosing: boolean;
+  isFinishing: boolean;
 }
 
 export class Story {
@@ -60,10 +62,10 @@ export class Story {
   }
 
   private async tick() {
-    for (const { bank, process, isClosing } of this.live) {
+    for (const { bank, process, isClosing, isFinishing } of this.live) {
       if (!bank || isClosing || !process.isAwake) continue;
       bank.server.step();
-      if (!this.isAuditing) bank.play();
+      if (!this.isAuditing && !isFinishing) bank.play();
     }
     for (const client of this.pages.values()) client.update();
     for (let ms = 0; ms < SECOND / TICK_RATE; ms += BEAT_MS) await this.site.beat();
@@ -75,7 +77,7 @@ export class Story {
 
   /** A world that has no process gets one, sooner or later. */
   private supervise() {
-    for (const world of [...WORLDS, null]) {
+    for (const world of KEYS) {
       if (!this.live.some((run) => run.world === world) && this.random.chance(0.05)) this.start(world);
     }
   }
@@ -91,6 +93,7 @@ export class Story {
       run.process.after(random.below(5 * SECOND), () => this.stop(run));
     }
     if (random.chance(0.005)) this.stop(run);
+    if (random.chance(0.08) && !WORLDS.includes(run.world!)) this.finish(run);
     if (troubles.has("crashes") && random.chance(0.02)) {
       counts.add("crashes");
       run.process.isDead = true;
@@ -134,7 +137,7 @@ export class Story {
     const { site, random, ledger } = this;
     const clockErrorMs = this.troubles.has("wrong clocks") ? random.between(-60, 60) * SECOND : 0;
     const process = site.spawn(random.pick(["here", "there"]), clockErrorMs);
-    const run: Run = { world, version, process, bank: null, isClosing: false };
+    const run: Run = { world, version, process, bank: null, isClosing: false, isFinishing: false };
     const onError = (error: Error) => {
       const isWaiting = error.message.includes("still in use");
       if (!isWaiting && (this.troubles.size === 0 || !EXPECTED.test(error.message))) this.faults.push(error.stack!);
@@ -170,6 +173,23 @@ export class Story {
       .finally(() => (process.isDead = true));
   }
 
+  private finish(run: Run) {
+    const { bank, process } = run;
+    const done = bank && !run.isClosing && !run.isFinishing && process.isAwake && bank.finish();
+    if (!done) return;
+    run.isFinishing = true;
+    if (this.troubles.has("crashes") && this.random.chance(0.4)) {
+      this.counts.add("crashes during a finish");
+      process.after(this.random.below(300), () => (process.isDead = true));
+    }
+    void done
+      .then(
+        () => this.counts.add("finishes"),
+        () => this.counts.add("finishes that failed"),
+      )
+      .then(() => process.after(this.random.below(SECOND), () => (process.isDead = true)));
+  }
+
   /** The old page mostly says goodbye. The new one follows its world from process to process. */
   private travel(account: string, first: Run) {
     const { site, random, pages } = this;
@@ -183,6 +203,7 @@ export class Story {
       return link.open((end) => run.bank!.server.accept(end));
     };
     client.on("warning", () => {});
+    client.on("status", (_, reason) => reason?.code === "finished" && this.ledger.note({ finished: reason.message }));
     client.connect(dial, { data: account }).then(
       () => this.counts.add("joins"),
       () => this.counts.add("joins that failed"),
@@ -204,7 +225,7 @@ export class Story {
       () => (this.live.forEach((run) => this.stop(run)), this.live.length === 0),
     );
     const runOf = (world: string | null) => this.live.find((run) => run.world === world) ?? this.start(world, 2);
-    await until("The worlds have not started", () => [...WORLDS, null].map(runOf).every(({ bank }) => bank));
+    await until("The worlds have not started", () => KEYS.map(runOf).every(({ bank }) => bank));
     for (const client of pages.values()) client.close();
     await until("The heroes have not all come", () => {
       const run = runOf(null);

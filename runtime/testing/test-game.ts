@@ -1,103 +1,95 @@
 import type { Client } from "../client/client.js";
-import { featuresFor } from "../client/features-for.js";
-import type { ClientOptions } from "../client/settings.js";
 import { playAll, testPortOf } from "../client/tool-access.js";
 import { Server } from "../server/server.js";
 import type { ServerOptions } from "../server/settings.js";
 import { serverToolsOf } from "../server/tools.js";
-import { WebClient } from "../transports/web-client.js";
 import type { Clock } from "../wire/link.js";
-import type { Player } from "../world/authority.js";
-import { clientHalfOf } from "../world/schema/server-half.js";
 import type { Protocol, SchemaTypes } from "../world/schema/protocol.js";
 import { type Differences, findDifferences } from "./differences.js";
-import type { LinkConditions } from "./pipe.js";
-import { SimulatedLink, type TestLink } from "./test-link.js";
-import { VirtualClock, seededRandom } from "./virtual-clock.js";
-
-/** Options of `game.connect`: the link's conditions, the client's options, and these. */
-export interface ConnectOptions<S extends SchemaTypes = SchemaTypes>
-  extends LinkConditions, Omit<ClientOptions, "clock"> {
-  /** What `admit` is given. */
-  readonly data?: unknown;
-  /** Calls of `client.update()` a second. By default there is one after each tick of the server. */
-  readonly frameRate?: number;
-  /** Runs after each `client.update()`, where a game would draw. */
-  readonly onFrame?: (client: Client<S>) => void;
-}
-
-/** A client in a test game. */
-export interface TestConnection<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
-  readonly client: Client<S>;
-  /** The server's side of it. */
-  readonly player: Player<Data>;
-  readonly link: TestLink;
-  /** While this is true the client gets messages but no frames, like a hidden browser tab. */
-  hidden: boolean;
-}
-
-interface Seat<S extends SchemaTypes> {
-  readonly client: Client<S>;
-  readonly link: SimulatedLink;
-  readonly options: ConnectOptions<S>;
-  hidden: boolean;
-}
-
-/** How long the harness waits for anything, in virtual time. */
-const PATIENCE_SECONDS = 60;
+import { PATIENCE_SECONDS, Stage, type StagedWorld } from "./stage.js";
+import { type ConnectOptions, type TestConnection, TestPage, type Venue } from "./test-page.js";
 
 /** A server, its clients and the links between them, on a virtual clock. Make one with `createTestGame`. */
 export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
   /** The game's server. */
   readonly server: Server<S, Data>;
-  private readonly time: VirtualClock = new VirtualClock();
-  private readonly random: () => number;
-  private seats: Seat<S>[] = [];
-  private readonly clients: WeakSet<object> = new WeakSet();
-  private steps: number = 0;
-  private readonly failures: unknown[] = [];
+  private readonly stage: Stage;
+  private readonly world: StagedWorld & Venue<S>;
 
   constructor(
     private readonly protocol: Protocol<S>,
-    private readonly options: Omit<ServerOptions<S, Data>, "clock">,
+    options: Omit<ServerOptions<S, Data>, "clock">,
+    beside: object | null = null,
   ) {
-    const seed = options.seed ?? 0;
-    this.random = seededRandom(seed);
-    this.server = new Server(protocol, { ...options, seed, clock: this.time });
-    serverToolsOf(this.server).reporter.unheard = this.fail;
+    const stage = (this.stage = beside ? (beside as TestGame).stage : new Stage(options.seed ?? 0));
+    const server = new Server(protocol, { ...options, seed: options.seed ?? stage.nextSeed, clock: stage.time });
+    serverToolsOf(server).reporter.unheard = stage.fail;
+    this.server = server;
+    this.world = {
+      server,
+      protocol,
+      locals: options.locals,
+      pages: new Set(),
+      members: new WeakSet([server]),
+      accept: (link) => server.accept(link),
+      afterTick: () => this.runFrames(),
+    };
+    stage.add(this.world);
   }
 
   /** The virtual clock. */
   get clock(): Clock {
-    return this.time;
+    return this.stage.time;
+  }
+
+  /**
+   * While this is true, the async methods run no faster than real time as long as `admit`, a listener, a handler or a
+   * store is busy. Set it to false if those wait for ticks, or to test a timeout. It holds for all worlds of the test.
+   */
+  get waitsForIo(): boolean {
+    return this.stage.waitsForIo;
+  }
+
+  set waitsForIo(waits: boolean) {
+    this.stage.waitsForIo = waits;
+  }
+
+  /** Starts another world on the same clock, as `createTestGame` would. Whichever world steps, all do. */
+  addWorld<T extends SchemaTypes, Given extends T["data"] = T["data"], Result = unknown>(
+    protocol: Protocol<T>,
+    options: Omit<ServerOptions<T, Given, Result>, "clock"> = {},
+  ): TestGame<T, Given> {
+    return new TestGame(protocol, options, this);
   }
 
   /** Connects a client, and steps until it has the world. It gets the server's `locals` unless it is given its own. */
   connect(options: ConnectOptions<S> = {}): TestConnection<S, Data> {
-    const { seat } = this.seat(options);
-    this.stepUntil(() => seat.client.status !== "connecting");
-    return this.joined(seat);
+    const page = new TestPage(this.stage, this.world, options);
+    this.stepUntil(() => page.client.status !== "connecting");
+    return joined(page, " If `admit` is async, use connectAsync().");
   }
 
-  /** The same for a server whose `admit` or `"join"` listener is async. */
+  /** The same for a server whose `admit` or `"join"` listener is async, or that has `characters`. */
   async connectAsync(options: ConnectOptions<S> = {}): Promise<TestConnection<S, Data>> {
-    const { seat, connected } = this.seat(options);
-    await this.until(connected);
-    return this.joined(seat);
+    const page = new TestPage(this.stage, this.world, options);
+    await this.until(page.connected);
+    return joined(page);
+  }
+
+  /**
+   * Reloads a client's page: the old client ends, and a new one connects with the same storage, options and link
+   * conditions, apart from `changes`. It steps until the new one has the world.
+   */
+  async reload(connection: TestConnection<S, Data>, changes: ConnectOptions<S> = {}): Promise<TestConnection<S, Data>> {
+    if (!(connection instanceof TestPage)) throw new TypeError("reload takes the whole object that connect returned.");
+    const page = (connection as TestPage<S>).reload(changes);
+    await this.until(page.connected);
+    return joined(page);
   }
 
   /** Runs ticks of the server, the links and the clients. It throws an error of game code that nobody listens for. */
   step(ticks: number = 1): void {
-    const { time, server } = this;
-    for (let i = 0; i < ticks; i++) {
-      time.advanceTo(++this.steps * 1000 * server.deltaTime);
-      server.step();
-      time.advanceTo(time.now());
-      for (const seat of this.seats) if (!seat.options.frameRate) this.frame(seat);
-      time.advanceTo(time.now());
-      this.seats = this.seats.filter((seat) => seat.client.status !== "closed");
-      if (this.failures.length > 0) throw this.failures.splice(0)[0];
-    }
+    for (let i = 0; i < ticks; i++) this.stage.step(this.world);
   }
 
   /**
@@ -107,21 +99,32 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
    */
   settle(): void {
     const { server } = this;
-    const live = (): Seat<S>[] =>
-      this.seats.filter(
+    const live = (): TestPage<S>[] =>
+      [...this.world.pages].filter(
         ({ client, link, hidden }) => !hidden && link.conditions.loss < 1 && client.status !== "closed",
       );
     const sentBy = Math.max(0, ...live().map(({ link }) => link.pipes?.toServer.lastDueMs ?? 0));
     const predicted = Math.max(server.tick, ...live().map(({ client }) => client.tick));
-    this.stepUntil(() => this.time.now() >= sentBy && server.tick >= predicted);
+    this.stepUntil(() => this.clock.now() >= sentBy && server.tick >= predicted);
     const { sessions } = serverToolsOf(server);
     this.stepUntil(() => sessions.all.every(({ parts }) => parts.requestQueue.fitsInTick));
     const target = server.tick + 1;
     this.stepUntil(() => live().every(({ client }) => client.status === "connected" && client.serverTick >= target));
-    const behind = (): Seat<S>[] => live().filter(({ client }) => this.compare(client).found.length > 0);
+    const behind = (): TestPage<S>[] => live().filter(({ client }) => this.compare(client).found.length > 0);
     for (let tries = 0; tries < 100 && behind().length > 0; tries++) {
       this.rushNextState(live());
     }
+  }
+
+  /** The same as `settle`, and also waits for async handlers, listeners and saves, and for what those change. */
+  async settleAsync(): Promise<void> {
+    const { stage, world } = this;
+    const untilIdle = (): Promise<void> => stage.stepUntil(world, () => !stage.isBusy, "The game");
+    // `settle` lets no promise run, so a login or a save that is under way comes first.
+    await untilIdle();
+    this.settle();
+    await untilIdle();
+    this.settle();
   }
 
   /** Steps until a promise settles, and lets async handlers run between the ticks. */
@@ -129,12 +132,8 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
     let settled = false;
     const done = (): void => void (settled = true);
     promise.then(done, done);
-    for (let left = PATIENCE_SECONDS / this.server.deltaTime; left > 0; left--) {
-      await new Promise((resolve) => setImmediate(resolve));
-      if (settled) return promise;
-      this.step();
-    }
-    throw new Error(`The promise had not settled after ${PATIENCE_SECONDS} simulated seconds.`);
+    await this.stage.stepUntil(this.world, () => settled, "The promise");
+    return promise;
   }
 
   /** How a client's entities differ from what its player may see of the server's now. Empty if they do not. */
@@ -151,71 +150,18 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
       : { found: [`Player ${client.playerId} is not in the game.`], losses: [] };
   }
 
-  private readonly fail = (error: unknown): void => void this.failures.push(error);
-
-  private seat(options: ConnectOptions<S>): { seat: Seat<S>; connected: Promise<void> } {
-    const {
-      data,
-      frameRate,
-      onFrame: _onFrame,
-      locals = this.options.locals,
-      classes = [],
-      limits = {},
-      skipReplays = false,
-      ...conditions
-    } = options;
-    const link = new SimulatedLink(this.time, seededRandom(this.random() * 2 ** 32), this.fail);
-    link.configure(conditions);
-    const clientOptions = {
-      ...(locals && { locals }),
-      classes,
-      limits,
-      skipReplays,
-      clock: this.time,
-    };
-    const client = new WebClient(clientHalfOf(this.protocol), clientOptions, featuresFor(this.protocol));
-    const { reporter } = testPortOf(client).entities;
-    reporter.unheard = this.fail;
-    // Most test games have the same seed, so that cannot tell them apart.
-    reporter.sharesIdsWith = (world) => world === this.server || this.clients.has(world);
-    this.clients.add(client);
-    const seat = { client, link, options, hidden: false };
-    this.seats.push(seat);
-    const connected = client.connect(() => link.open((end) => this.server.accept(end)), { data });
-    // `joined` reports the failure.
-    connected.catch(() => {});
-    const startMs = this.time.now();
-    const schedule = (count: number): void =>
-      this.time.at(startMs + (count * 1000) / frameRate!, () => {
-        if (client.status !== "closed") schedule(count + 1);
-        this.frame(seat);
-      });
-    if (frameRate) schedule(1);
-    return { seat, connected };
-  }
-
-  private joined(seat: Seat<S>): TestConnection<S, Data> {
-    const { client } = seat;
-    const player = this.server.players.find(({ id }) => id === client.playerId);
-    if (player && client.status === "connected") return Object.assign(seat, { player });
-    const reason = client.disconnectReason;
-    const hint = reason?.code === "timeout" ? " If `admit` is async, use connectAsync()." : "";
-    throw new Error(`Could not connect: ${reason?.message}${hint}`, { cause: reason });
-  }
-
-  private frame({ client, options, hidden }: Seat<S>): void {
-    // This is the timer that a client has on the system's clock.
-    if (hidden) return testPortOf(client).pollWithoutFrame();
-    client.update();
-    if (client.status === "connected") options.onFrame?.(client);
+  private runFrames(): void {
+    const { pages } = this.world;
+    for (const page of pages) if (!page.options.frameRate) page.frame();
+    for (const page of pages) if (page.client.status === "closed") pages.delete(page);
   }
 
   /** No state is lost or skipped meanwhile, or many lossy clients would never all have the same state. */
-  private rushNextState(seats: readonly Seat<S>[]): void {
+  private rushNextState(pages: readonly TestPage<S>[]): void {
     const { settings, sessions } = serverToolsOf(this.server);
     const { sendEvery } = settings;
-    const senders = seats.flatMap(({ client }) => sessions.byId.get(client.playerId)?.parts.sender ?? []);
-    const pipes = seats.flatMap(({ link }) => link.pipes?.toClient ?? []);
+    const senders = pages.flatMap(({ client }) => sessions.byId.get(client.playerId)?.parts.sender ?? []);
+    const pipes = pages.flatMap(({ link }) => link.pipes?.toClient ?? []);
     for (const pipe of pipes) pipe.sparesDatagrams = true;
     for (const sender of senders) sender.isPaced = false;
     try {
@@ -224,7 +170,7 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
       for (const pipe of pipes) pipe.sparesDatagrams = false;
       for (const sender of senders) sender.isPaced = true;
     }
-    for (const { client, link } of seats) {
+    for (const { client, link } of pages) {
       link.pipes?.toClient.rush();
       playAll(client);
     }
@@ -236,6 +182,13 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
       this.step();
     }
   }
+}
+
+function joined<S extends SchemaTypes, Data>(page: TestPage<S>, timeoutHint: string = ""): TestConnection<S, Data> {
+  if (page.player && page.client.status === "connected") return page as TestPage<S> & TestConnection<S, Data>;
+  const reason = page.client.disconnectReason;
+  const hint = reason?.code === "timeout" ? timeoutHint : "";
+  throw new Error(`Could not connect: ${reason?.message}${hint}`, { cause: reason });
 }
 
 /** Starts a game for a test. It takes the options of `createServer`, and `seed` seeds the links too. */

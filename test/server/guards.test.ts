@@ -30,6 +30,7 @@ describe("a join listener", () => {
     ["never finishes", () => new Promise(() => {})],
   ])("that %s removes the player before any state", async (_, listener) => {
     const { game, server, events, connect } = start(listener);
+    game.waitsForIo = false;
     await expect(connect()).rejects.toMatchObject({ cause: NOT_ADMITTED });
     game.step();
     expect(events).toEqual(["error 1", "leave 1 refused"]);

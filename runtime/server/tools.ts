@@ -62,5 +62,12 @@ export const savePortOf: (server: World) => SavePort = serverToolsOf;
 export type HostingPort = Pick<ServerTools, "settings" | "clock" | "closing" | "requests" | "reporter">;
 export const hostingPortOf: (server: World) => HostingPort = serverToolsOf;
 
+/** A move joins the handshake, and ends a player's stay as a kick does. */
+export type MovePort = Pick<
+  ServerTools,
+  "settings" | "clock" | "reporter" | "simulation" | "sessions" | "handshakes" | "broadcast" | "sendLast"
+>;
+export const movePortOf: (server: World) => MovePort = serverToolsOf;
+
 export type MetricsPort = Pick<ServerTools, "settings" | "registry" | "closing">;
 export const metricsPortOf: (server: World) => MetricsPort = serverToolsOf;

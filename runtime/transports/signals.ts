@@ -15,6 +15,10 @@ export const UP = 0x3f;
 export const DOWN = 0x4f;
 /** Server to client, on the WebSocket: the channel is gone for good. */
 export const HANG_UP = 0x5f;
+/** Either way, on the WebSocket: a step of a move between worlds, which has nothing to do with the channel. */
+export const MOVE = 0x6f;
+/** A Colyseus room's first message: its `AboutRoom` follows, as JSON. */
+export const ABOUT = 0x7f;
 
 /** With the SCTP, DTLS, UDP and IPv6 headers, this fits the 1,280 bytes that every path carries unsplit. */
 export const DATAGRAM_BYTES = 1100;

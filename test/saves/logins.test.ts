@@ -82,7 +82,7 @@ test("a full server does not let another login in on a stored token", () => {
   const [site, storage] = [createSite({ limits: { maxPlayers: 1 } }), memoryStorage()];
   site.start();
   site.open({ storage, data: "ada" });
-  expect(site.open({ storage, data: "bob" }).seen.at(-1)).toBe("closed limit");
+  expect(site.open({ storage, data: "bob" }).seen.at(-1)).toBe("closed full");
 });
 
 test("a save holds no password and no cookie", async () => {

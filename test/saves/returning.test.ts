@@ -240,7 +240,7 @@ describe.each(["stream", "datagram"] as const)("on a %s link", (kind) => {
     page.pilot().pendingInput.moveX = -1;
     site.step();
     expect(next.entities(Pilot)[0]!.currentInput.moveX).toBe(-1);
-    expect(latecomer.seen.at(-1)).toBe("closed refused");
+    expect(latecomer.seen.at(-1)).toBe("closed expired");
 
     const hero = page.pilot().pawn;
     page.link.cut();

@@ -10,7 +10,11 @@ const WORDS: Record<NonNullable<DisconnectReason["subcode" | "code"]>, string> =
   lost: "There is no connection to the game.",
   restarting: "The game is restarting.",
   protocol: "Something went wrong with the connection. Reload the page to try again.",
-  limit: "The game is full or too busy. Try again in a moment.",
+  limit: "The game is too busy. Try again in a moment.",
+  full: "The game has no free place. Try again later.",
+  missing: "That game was not found. It may have ended.",
+  expired: "The game has restarted, or you were away too long. Join again to play on.",
+  moved: "You are moving to another room.",
   shutdown: "The game has closed.",
   finished: "The match is over.",
 };

@@ -20,6 +20,8 @@ const UNAVAILABLE: DisconnectReason = {
 interface Wait {
   /** Each with the tick at which it gives up. */
   readonly answers: Map<(refusal: DisconnectReason | null) => void, number>;
+  /** Each is called once, when the character is next found in another world. */
+  readonly onElsewhere: (() => void)[];
   refusal: DisconnectReason;
 }
 
@@ -35,19 +37,24 @@ export class Gate implements AccountGate {
     private readonly waitMs: number,
   ) {}
 
-  waitFor(account: string): Promise<DisconnectReason | null> | null {
+  waitFor(account: string, onElsewhere: () => void): Promise<DisconnectReason | null> | null {
     const { roster, saver, waits } = this;
     if (!saver.isOpen) return Promise.resolve(UNAVAILABLE);
     const visit = roster.byAccount.get(account);
     if (visit?.state === "here") return null;
     if (visit) roster.settle(visit);
     const known = waits.get(account);
-    const wait = known ?? { answers: new Map(), refusal: UNAVAILABLE };
+    const wait: Wait = known ?? { answers: new Map(), onElsewhere: [], refusal: UNAVAILABLE };
+    wait.onElsewhere.push(onElsewhere);
     const lastTick = this.tools.clock.tick + this.tools.settings.ticksIn(this.waitMs);
     const answer = new Promise<DisconnectReason | null>((resolve) => wait.answers.set(resolve, lastTick));
     waits.set(account, wait);
     if (!known) void this.fetch(account, wait);
     return answer;
+  }
+
+  checkStore(): Promise<void> {
+    return this.saver.saveSoon();
   }
 
   enter(account: string, session: Session): void {
@@ -87,7 +94,10 @@ export class Gate implements AccountGate {
     if (roster.byAccount.has(account)) return false;
     const character = await roster.claims.tryClaim(account);
     if (character) roster.add(character);
-    else wait.refusal = ELSEWHERE;
+    else {
+      wait.refusal = ELSEWHERE;
+      for (const tell of wait.onElsewhere.splice(0)) tell();
+    }
     return character !== null;
   }
 }

@@ -156,5 +156,10 @@ export class Connection implements StateLink {
 }
 
 export function overLimit(limits: ServerLimits, name: keyof ServerLimits): DisconnectReason {
-  return { code: "limit", message: `Over limits.${name}, which is ${limits[name]}.` };
+  const isFull = name === "maxPlayers" || name === "maxSpectators";
+  return {
+    code: "limit",
+    ...(isFull && { subcode: "full" }),
+    message: `Over limits.${name}, which is ${limits[name]}.`,
+  };
 }

@@ -4,6 +4,7 @@ import { type Hello, readHello } from "../../wire/messages/hello.js";
 import { HELLO, WIRE_VERSION, messageType, openMessage } from "../../wire/messages/message-type.js";
 import { writeWelcome } from "../../wire/messages/welcome.js";
 import { WireError } from "../../wire/wire-error.js";
+import type { Player } from "../../world/authority.js";
 import type { Protocol } from "../../world/schema/protocol.js";
 import type { Counters } from "../counters.js";
 import { isThenable } from "../intake/requests.js";
@@ -13,32 +14,50 @@ import type { AdmitContext, ConnectionContext, Settings } from "../settings.js";
 import type { TickClock } from "../tick-clock.js";
 import { Accounts } from "./accounts.js";
 import { Connection, type ConnectionHandler, overLimit } from "./connection.js";
-import { type Login, describeLogin, isSameLogin } from "./login.js";
-import { NOT_ADMITTED, REFUSED, refusalFor } from "./refusals.js";
+import { type Login, comparableText, describeLogin, isSameLogin } from "./login.js";
+import { EXPIRED, NOT_ADMITTED, REFUSED, refusalFor } from "./refusals.js";
 import { REPLACED, type Session } from "./session.js";
 import type { Sessions } from "./sessions.js";
 
 /** A connection that has no player yet. */
 interface Newcomer {
+  readonly link: Link;
   readonly context: ConnectionContext;
   readonly openedAt: number;
   hasGreeted: boolean;
   /** From the call of `admit`, unless that refuses. */
   admission: AbortController | null;
+  /** Set if the client comes back from a move that has failed: the token that it has. */
+  formerToken?: Uint8Array;
 }
 
 /** Holds an admitted account back until the world is ready for it. `characters` has the only one. */
 export interface AccountGate {
-  /** Null if the account may enter now. Otherwise it resolves with a refusal, or with null to be asked again. */
-  waitFor(account: string): Promise<DisconnectReason | null> | null;
+  /**
+   * Null if the account may enter now. Otherwise it resolves with a refusal, or with null to be asked again. It calls
+   * `onElsewhere` if it finds that it must wait for another world.
+   */
+  waitFor(account: string, onElsewhere: () => void): Promise<DisconnectReason | null> | null;
+  /** Rejects if a character that left now could not be stored. */
+  checkStore(): Promise<void>;
   /** Runs before the game hears of the login. */
   enter(account: string, session: Session): void;
+}
+
+/** What moves between worlds add to the handshake. Each link is the one that `accept` was given. */
+export interface MoveHooks {
+  waitsForCharacter(link: Link): void;
+  /** The player who left with this token for another world, if they may still come back. */
+  findReturning(link: Link, token: Uint8Array): Player<unknown> | undefined;
+  welcomed(link: Link, session: Session): void;
 }
 
 /** Answers each new connection's hello: with a new player, with the one that it had before, or with a refusal. */
 export class Handshakes implements ConnectionHandler {
   /** Written by `netgen/saves`. */
   gate: AccountGate | null = null;
+  /** Written by `Moves`. */
+  moves: MoveHooks | null = null;
   /** Written by `Ending`: what those who have no player are told, from `finish()` on. */
   matchOver: DisconnectReason | null = null;
   /** Written by `Ending`, and by a load: what the owner of a token is told if their match has finished. */
@@ -77,7 +96,7 @@ export class Handshakes implements ConnectionHandler {
   accept(link: Link, context: ConnectionContext): void {
     const { limits } = this.settings;
     const connection = new Connection(link, this, this.counters, this.reporter);
-    this.pending.set(connection, { context, openedAt: this.clock.tick, hasGreeted: false, admission: null });
+    this.pending.set(connection, { link, context, openedAt: this.clock.tick, hasGreeted: false, admission: null });
     connection.listen();
     if (this.refusal) connection.drop(this.refusal);
     else if (this.pending.size > limits.maxPendingConnections) {
@@ -145,13 +164,25 @@ export class Handshakes implements ConnectionHandler {
     const session = this.sessions.withToken(token);
     const finished = session ? undefined : this.findFinished?.(token);
     if (finished) return connection.drop(finished);
+    const former = session ? undefined : this.moves?.findReturning(this.pending.get(connection)!.link, token);
+    if (former) return this.takeBack(connection, former.data, token);
     if (session ? session.isSuperseded(newestState) : this.accounts?.wasReplaced(token))
       return connection.drop(REPLACED);
     const isRestored = session?.awaitsRestore ?? false;
     session?.prepareResume(newestState);
     if (!connection.isOpen) return;
     if (session && this.sessions.has(session)) this.welcome(connection, session, 0, isRestored);
-    else connection.drop({ code: "refused", message: "The player has left, so there is none to resume." });
+    else connection.drop(EXPIRED);
+  }
+
+  /** A player whose move has failed joins again with the data that `admit` gave the first time, in a full world too. */
+  private takeBack(connection: Connection, data: unknown, token: Uint8Array): void {
+    const account = this.accounts ? this.accounts.nameOf(data) : null;
+    if (account === undefined) return connection.drop(NOT_ADMITTED);
+    this.pending.get(connection)!.formerToken = token.slice();
+    this.passGate(connection, account, () =>
+      this.enter(connection, data, account, { verdict: comparableText(data) }, token, 0),
+    );
   }
 
   /** Gives a player to a new page. Returns false if there is none, or if a "drop" listener has removed them. */
@@ -191,7 +222,8 @@ export class Handshakes implements ConnectionHandler {
       });
     };
     // A page that takes a player over or only watches needs no seat, and only `admit` can tell that it does.
-    const needsSeat = !accounts && !settings.isSpectator && !sessions.withToken(hello.token);
+    const isBack = this.moves?.findReturning(newcomer.link, hello.token) !== undefined;
+    const needsSeat = !isBack && !accounts && !settings.isSpectator && !sessions.withToken(hello.token);
     if (needsSeat && sessions.seats.limitFor(false)) return connection.drop(overLimit(limits, "maxPlayers"));
     let verdict: unknown;
     try {
@@ -204,11 +236,14 @@ export class Handshakes implements ConnectionHandler {
   }
 
   private passGate(connection: Connection, account: string | null, enter: () => void): void {
-    const wait = account === null ? null : this.gate?.waitFor(account);
+    const { link, formerToken } = this.pending.get(connection)!;
+    const onElsewhere = (): void => void (connection.isOpen && this.moves?.waitsForCharacter(link));
+    const wait = account === null ? null : this.gate?.waitFor(account, onElsewhere);
     if (!wait) return enter();
     void wait.then((refusal) => {
       if (!connection.isOpen) return;
-      if (refusal) connection.drop(refusal);
+      // After `lost`, a client that is on its way back tries again.
+      if (refusal) connection.drop(formerToken ? { code: "lost", message: refusal.message } : refusal);
       else this.passGate(connection, account, enter);
     });
   }
@@ -234,7 +269,8 @@ export class Handshakes implements ConnectionHandler {
     } catch (error) {
       return connection.drop(refusalFor("isSpectator()", error, this.reporter));
     }
-    const limit = sessions.seats.limitFor(isSpectator);
+    const isBack = this.moves?.findReturning(this.pending.get(connection)!.link, token) !== undefined;
+    const limit = isBack ? null : sessions.seats.limitFor(isSpectator);
     if (limit) return connection.drop(overLimit(limits, limit));
     const session = sessions.add(data);
     if (isSpectator) sessions.seats.addSpectator(session);
@@ -260,6 +296,12 @@ export class Handshakes implements ConnectionHandler {
     const timing = { tickRate, sendEvery, maxLeadTicks, maxRewindTicks, heldMs };
     const graceMs = Math.min(Math.round(limits.graceMs), 2 ** 31);
     const maxMessageBytes = Math.floor(Math.min(limits.maxMessageBytes, limits.maxBytesPerSecond, 2 ** 31));
+    const { link, formerToken } = this.pending.get(connection)!;
+    if (formerToken) {
+      // As after a load, the client has the token, and states that this player was never sent.
+      this.sessions.setToken(session, formerToken);
+      session.isRestored = isRestored = true;
+    }
     const { token, parts } = session;
     session.attach(connection);
     this.pending.delete(connection);
@@ -267,6 +309,7 @@ export class Handshakes implements ConnectionHandler {
       writeWelcome({ ...timing, playerId: parts.player.id, token, seed, groups, graceMs, maxMessageBytes, isRestored }),
     );
     connection.flush();
+    this.moves?.welcomed(link, session);
     session.announce();
   }
 }

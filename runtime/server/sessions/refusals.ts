@@ -5,6 +5,11 @@ import type { GameRunner } from "../../world/reporter.js";
 
 export const REFUSED: DisconnectReason = { code: "refused", message: "The server refused the connection." };
 export const NOT_ADMITTED: DisconnectReason = { code: "refused", message: "The server could not admit the player." };
+export const EXPIRED: DisconnectReason = {
+  code: "refused",
+  subcode: "expired",
+  message: "The player has left, so there is none to resume.",
+};
 
 /** What a client is told when the code at `place` has thrown. Only a `RequestError` is meant for it: others are reported. */
 export function refusalFor(

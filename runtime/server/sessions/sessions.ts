@@ -143,7 +143,7 @@ export class Sessions implements SessionList {
     for (const session of this.all) this.safeUntil = Math.min(this.safeUntil, session.expire(tick));
   }
 
-  private setToken(session: Session, token: Uint8Array): void {
+  setToken(session: Session, token: Uint8Array): void {
     this.byToken.delete(session.token.join());
     this.byToken.set(token.join(), session);
     session.token = token;

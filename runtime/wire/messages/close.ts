@@ -5,17 +5,21 @@ import { NO_LIMIT } from "../limits.js";
 import { CLOSE, startMessage } from "./message-type.js";
 
 const CODES = ["closed", "kicked", "refused", "mismatch", "timeout", "lost", "protocol", "limit", "shutdown"] as const;
-/** On the wire, these follow the codes. */
+/** On the wire, these follow the codes. Together they fill the four bits. */
 const SUBCODES: readonly Omit<DisconnectReason, "message">[] = [
   { code: "kicked", subcode: "replaced" },
   { code: "lost", subcode: "restarting" },
   { code: "finished" },
+  { code: "limit", subcode: "full" },
+  { code: "refused", subcode: "missing" },
+  { code: "refused", subcode: "expired" },
+  { code: "closed", subcode: "moved" },
 ];
 
 /** Why a connection ended. */
 export interface DisconnectReason {
   /**
-   * `closed`: the client left. `kicked`: by `player.kick`. `refused`: by `admit`, or too late to resume.
+   * `closed`: the client left. `kicked`: by `player.kick`. `refused`: the client was not let in.
    * `mismatch`: another schema or wire version. `timeout`: silence. `lost`: the link broke. `protocol`: malformed
    * bytes. `limit`: a limit was passed. `shutdown`: the server closed. `finished`: the match is over.
    */
@@ -23,10 +27,12 @@ export interface DisconnectReason {
   /** The cause, in words for the developer. `describeDisconnect` gives words for a player. */
   readonly message: string;
   /**
-   * Only in two cases. `replaced` goes with `kicked`: another page has taken over the player. `restarting` goes with
-   * `lost`: a server that persists has closed, and the player is in its save.
+   * Only in some cases. `replaced` goes with `kicked`: another page has taken over the player. `restarting` goes with
+   * `lost`: a server that persists has closed, and the player is in its save. `full` goes with `limit`: the server or the
+   * room has no free place. `missing` and `expired` go with `refused`: there is no such room, or the player had gone by
+   * the time the client came back. `moved` goes with `closed`: the player has been transferred to another room.
    */
-  readonly subcode?: "replaced" | "restarting";
+  readonly subcode?: "replaced" | "restarting" | "full" | "missing" | "expired" | "moved";
 }
 
 export interface Close extends DisconnectReason {

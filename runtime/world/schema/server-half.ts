@@ -20,6 +20,9 @@ export interface PrivatePart extends Pick<SchemaTables, "saved" | "classes"> {
   readonly markers?: Readonly<Record<string, readonly MarkerCode[]>>;
 }
 
+/** The hashes of the schemas whose generated server this process has loaded. */
+export const SERVED_SCHEMAS: Set<string> = /* @__PURE__ */ new Set();
+
 const CLIENT_HALVES = /* @__PURE__ */ new WeakMap<readonly EntityType[], Protocol>();
 
 function ownMember<T>(record: Readonly<Record<string, T>> | undefined, name: string): T | undefined {
@@ -62,6 +65,7 @@ export function forServer<S extends SchemaTypes>(
     joinHalves(type, ownMember(halves, type.name) ?? {}, schema, withSaved),
   );
   CLIENT_HALVES.set(entities, client);
+  SERVED_SCHEMAS.add(client.hash);
   const allStructs = [...client.structs, ...structs.map(structType)];
   return {
     ...client,

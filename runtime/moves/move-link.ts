@@ -1,0 +1,69 @@
+import { type Link, type LinkReceiver, TAKES_VIEWS } from "../wire/link.js";
+import { GO, type MoveSignal, readMoveSignal, writeMoveSignal } from "./move-signals.js";
+import { WrappedLink } from "./wrapped-link.js";
+
+/** A client answers one move at most this often. */
+const ANSWERS_PER_MOVE = 2;
+
+/** Hears what a link brings for a move. */
+export interface Answers {
+  answered(signal: MoveSignal): void;
+  /** The link has ended, or the server is done with it. */
+  linkEnded(): void;
+}
+
+/** The server's end of a link that can carry a move. It can stay open after the server has closed it. */
+export class MoveLink extends WrappedLink {
+  private move: Answers | null = null;
+  private isKeptOpen: boolean = false;
+  private isClosed: boolean = false;
+  /** Further signals go to the server like any message, so that its limits apply. */
+  private answersOwed: number = 0;
+
+  constructor(inner: Link) {
+    super(inner);
+    if (TAKES_VIEWS in inner) Object.assign(this, { [TAKES_VIEWS]: true });
+  }
+
+  listen(receiver: LinkReceiver): void {
+    this.inner.listen({
+      receive: (bytes) => {
+        const signal = this.answersOwed > 0 ? readMoveSignal(bytes) : null;
+        if (!signal) return receiver.receive(bytes);
+        this.answersOwed--;
+        this.move?.answered(signal);
+      },
+      closed: (reason) => {
+        this.isClosed = true;
+        receiver.closed(reason);
+        this.move?.linkEnded();
+      },
+    });
+  }
+
+  close(): void {
+    if (this.isKeptOpen || this.isClosed) return;
+    this.isClosed = true;
+    this.move?.linkEnded();
+    this.inner.close();
+  }
+
+  offer(move: Answers, serial: number, destination: Uint8Array): void {
+    this.move = move;
+    this.answersOwed += ANSWERS_PER_MOVE;
+    this.signal(writeMoveSignal(GO, serial, destination));
+  }
+
+  /** Until `release`, `close` does nothing. */
+  keepOpen(): void {
+    this.isKeptOpen = true;
+  }
+
+  /** The move needs the link no more. */
+  release(): void {
+    const { isKeptOpen } = this;
+    this.move = null;
+    this.isKeptOpen = false;
+    if (isKeptOpen) this.close();
+  }
+}

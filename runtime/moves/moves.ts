@@ -38,6 +38,8 @@ export class Moves implements MoveHooks {
   ) {
     this.tools = movePortOf(server);
     this.tools.handshakes.moves = this;
+    // A finished match runs no updates, and would wait for a handler that waits for its move.
+    this.tools.closing.whenFinishing(() => this.abandon());
     server.on("leave", ({ id }, reason) => reason.subcode === "moved" || this.byPlayerId.get(id)?.abandon(reason));
   }
 

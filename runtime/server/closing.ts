@@ -19,6 +19,13 @@ export interface LastSave {
   close(): Promise<void>;
 }
 
+/** The end of a match. */
+interface Finish {
+  readonly reason: DisconnectReason;
+  /** The promise of `finish()`. */
+  readonly done: Promise<void>;
+}
+
 /** Work that starts when the server closes, and that a listener's `close` waits for. */
 export class Closing {
   hasStarted: boolean = false;
@@ -26,15 +33,14 @@ export class Closing {
   lastSave: LastSave | null = null;
   /** Written by the host that runs the ticks. It is called if the server has closed because it may run no longer. */
   onHalt: (() => void) | null = null;
-  /** Written by `Ending`, from the call of `finish()` on. */
-  finish: { readonly reason: DisconnectReason; readonly done: Promise<void> } | null = null;
-  /** Written by the host. It is called by the first `finish()`. */
-  onFinish: ((done: Promise<void>) => void) | null = null;
+  /** Set from the call of `finish()` on. */
+  finish: Finish | null = null;
   readonly partings: Partings;
   /** The last save, once the close has started. */
   saved: Promise<void> | undefined;
   private readonly leaves: Set<Promise<unknown>> = new Set();
   private waiterCount: number = 0;
+  private readonly finishListeners: ((done: Promise<void>) => void)[] = [];
 
   constructor(settings: Settings) {
     this.partings = new Partings(settings);
@@ -67,6 +73,17 @@ export class Closing {
   async leavesFinished(): Promise<void> {
     this.waiterCount++;
     await Promise.all(this.leaves);
+  }
+
+  /** For hosts and add-ons. If `finish()` has been called already, it calls `listener` now. */
+  whenFinishing(listener: (done: Promise<void>) => void): void {
+    if (this.finish) listener(this.finish.done);
+    else this.finishListeners.push(listener);
+  }
+
+  startFinish(finish: Finish): void {
+    this.finish = finish;
+    for (const listener of this.finishListeners) listener(finish.done);
   }
 
   start(): void {

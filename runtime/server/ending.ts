@@ -38,10 +38,10 @@ export class Ending {
       const reason = { ...OVER, message };
       requests.refusal = "the match is over";
       this.handshakes.matchOver = OVER;
-      closing.finish = { reason, done: handled(this.run(reason)) };
-      closing.onFinish?.(closing.finish.done);
+      closing.startFinish({ reason, done: handled(this.run(reason)) });
     }
-    return requests.isInHandler ? handled(this.answerHandler(closing.finish.done)) : closing.finish.done;
+    const { done } = closing.finish!;
+    return requests.isInHandler ? handled(this.answerHandler(done)) : done;
   }
 
   /** With nothing to wait for, the match ends with its tick, also in a loop that lets no promise settle. */

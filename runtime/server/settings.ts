@@ -147,7 +147,8 @@ export class Settings {
   readonly secret: SecretSeed;
   /** That of predicted draws, which clients are told. A load replaces it. */
   seed: number;
-  readonly clock: Clock;
+  /** `LocalHost` replaces it with one that can pause. */
+  clock: Clock;
   readonly limits: ServerLimits;
   readonly historyTicks: number;
   readonly maxRewindTicks: number;

@@ -65,7 +65,7 @@ export const hostingPortOf: (server: World) => HostingPort = serverToolsOf;
 /** A move joins the handshake, and ends a player's stay as a kick does. */
 export type MovePort = Pick<
   ServerTools,
-  "settings" | "clock" | "reporter" | "simulation" | "sessions" | "handshakes" | "broadcast" | "sendLast"
+  "settings" | "clock" | "reporter" | "simulation" | "sessions" | "handshakes" | "broadcast" | "closing" | "sendLast"
 >;
 export const movePortOf: (server: World) => MovePort = serverToolsOf;
 

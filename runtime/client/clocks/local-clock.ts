@@ -1,4 +1,5 @@
 import type { Clock } from "../../wire/link.js";
+import { PausableClock } from "../../wire/pausable-clock.js";
 import { SNAP_SECONDS } from "./steering.js";
 
 /** The game's clock, held to its promise: a step back counts as no time at all. */
@@ -7,13 +8,17 @@ export class LocalClock {
   nowMs: number = -Infinity;
   /** When the last frame started. */
   frameMs: number = 0;
+  /** It stands still while a local server does. */
+  readonly pausable: PausableClock;
   private offsetMs: number = 0;
   private leaptAtMs: number = -Infinity;
 
-  constructor(readonly source: Clock) {}
+  constructor(readonly source: Clock) {
+    this.pausable = new PausableClock(source);
+  }
 
   read(): number {
-    const sourceMs = this.source.now();
+    const sourceMs = this.pausable.now();
     this.offsetMs = Math.max(this.offsetMs, this.nowMs - sourceMs);
     const nowMs = sourceMs + this.offsetMs;
     if (nowMs - this.nowMs > SNAP_SECONDS * 1000) this.leaptAtMs = nowMs;

@@ -77,9 +77,9 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
     return this.parts.welcome.playerId;
   }
 
-  /** The server's tick for the last state that was applied, which is what others' entities hold. */
+  /** The server's tick for the last state that was applied, which is what others' entities hold. It runs on while nothing changes. */
   get serverTick(): number {
-    return this.parts.queue.applied;
+    return this.parts.queue.tick;
   }
 
   /** The server's time at this frame, in ticks with a fraction. It is an estimate, and about the same on all clients. */
@@ -137,16 +137,16 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
   }
 
   private runLiveFrame(elapsedMs: number): void {
-    const { welcome, clocks, reader, switches, prediction, sender, playback, views } = this.parts;
+    const { welcome, clocks, reader, switches, prediction, quiet, queue, playback, views } = this.parts;
     const seconds = elapsedMs / 1000;
     const ticks = (elapsedMs * welcome.tickRate) / 1000;
     switches?.sendIfDue(this.predicts);
     prediction.finishSwitches();
     views?.advanceHandovers(0);
     // Prediction comes first, so that an input carries the view that the player was looking at.
-    prediction.advance(clocks.predictionClock.advance(ticks), reader.newest, seconds);
-    sender.sendIfDue();
-    playback.playTo(clocks.playbackClock.advance(ticks, reader.newest));
+    prediction.advance(clocks.predictionClock.advance(ticks), Math.max(reader.newest, queue.tick), seconds);
+    quiet.sendIfDue();
+    playback.playTo(clocks.playbackClock.advance(ticks, reader.newest, quiet.reach));
     views?.advanceHandovers(seconds);
   }
 

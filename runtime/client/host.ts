@@ -55,6 +55,6 @@ export class ClientHost implements Host {
   }
 
   tickOf(replica: ClientReplica): number {
-    return replica.predicted === "updates" ? this.now.tick : this.entities.position.applied;
+    return replica.predicted === "updates" ? this.now.tick : this.entities.position.tick;
   }
 }

@@ -6,6 +6,7 @@ import {
   FRAGMENT,
   PACED,
   PROMPT,
+  QUIET,
   RECEIPT,
   WELCOME,
   messageType,
@@ -67,6 +68,15 @@ export class Inbox implements SessionListener {
     if (session.connection === connection) session.noteClose(reason);
   }
 
+  /** In a silence, no state comes to do a hidden tab's work. */
+  passedWithoutFrame(): void {
+    const { driver } = this;
+    const { quiet } = driver.parts;
+    if (!quiet.isAnnounced) return;
+    this.standInForFrame(false);
+    driver.run(() => quiet.sendIfDue());
+  }
+
   ended(): void {
     this.loseLink();
     this.driver.finish();
@@ -120,14 +130,22 @@ export class Inbox implements SessionListener {
 
   private hearState(message: Uint8Array, type: number): void {
     const { driver } = this;
-    const { session, requests } = this.lasting;
-    const { intake, playback, reader, framelessInput } = driver.parts;
+    const { requests } = this.lasting;
+    const { intake, playback } = driver.parts;
     if (type === BASELINE) requests?.hearBaseline();
     const time = intake.take(message, type);
     for (const listener of driver.stateListeners.all) listener();
     if (time !== null) driver.run(() => playback.playTo(time));
-    if (!framelessInput.isFrameless || session.status !== "connected") return;
-    driver.run(() => framelessInput.sendIfNeeded(reader.newest, type === BASELINE));
+    this.standInForFrame(type === BASELINE);
+  }
+
+  private standInForFrame(isBaseline: boolean): void {
+    const { driver } = this;
+    const { reader, queue, quiet, framelessInput } = driver.parts;
+    if (!framelessInput.isFrameless || this.lasting.session.status !== "connected") return;
+    driver.run(() => framelessInput.sendIfNeeded(reader.newest, isBaseline));
+    // No later state will come to push these out.
+    if (quiet.isAnnounced && queue.states.length > 0) driver.playAll();
   }
 
   private hearFragment(fragment: Uint8Array): void {
@@ -160,7 +178,7 @@ export class Inbox implements SessionListener {
 }
 
 function isDelta(type: number): boolean {
-  return type === DELTA || type === PACED;
+  return type === DELTA || type === PACED || type === QUIET;
 }
 
 function outOfPlace(type: number): WireError {

@@ -5,6 +5,7 @@ import { ClientHost } from "./host.js";
 import { FramelessInput } from "./inputs/frameless-input.js";
 import { InputHistory } from "./inputs/input-history.js";
 import { InputSender } from "./inputs/input-sender.js";
+import { Quiet } from "./inputs/quiet.js";
 import { Uplink } from "./inputs/uplink.js";
 import type { LastingParts } from "./lasting-parts.js";
 import { Playback } from "./playback/playback.js";
@@ -26,7 +27,7 @@ export function buildPlayerParts(lasting: LastingParts, welcome: Welcome, roundT
   // Time, the server's states, and the entities.
   const clocks = buildClocks(clock, welcome, roundTripMs);
   const { predictedTime } = clocks;
-  const queue = new StateQueue(!!LagCompensation && welcome.maxLeadTicks > 0);
+  const queue = new StateQueue(!!LagCompensation && welcome.maxLeadTicks > 0, welcome.sendEvery);
   const entities = buildEntityParts(lasting, queue, features);
   const reader = new StateReader(kinds.all, welcome, limits, entities.store, queue);
   const views = Views && new Views(entities, predictedTime, welcome.tickRate);
@@ -41,11 +42,12 @@ export function buildPlayerParts(lasting: LastingParts, welcome: Welcome, roundT
   // What runs ahead of the server.
   const settings = { welcome, features, predicts, skipsReplays };
   const prediction: Prediction = new Predictor(settings, entities, predictedTime, inputs, views);
+  const quiet = new Quiet(welcome, session, clocks, inputs, reader, sender, prediction, !!lagCompensation);
   const framelessInput = new FramelessInput(clocks, prediction, inputs, sender);
   const host = new ClientHost(world, welcome.playerId, entities, predictedTime, prediction, requests);
 
   // What follows the server.
-  const intake = new StateIntake(welcome, clocks, reader, queue, prediction, sender);
+  const intake = new StateIntake(welcome, clocks, reader, queue, prediction, sender, quiet);
   const serverEntities = new ServerEntities(host, entities, prediction);
   const rpcPlayback = RpcPlayback && new RpcPlayback(queue, entities, prediction, serverEntities);
   const playback = new Playback(queue, entities, serverEntities, prediction, rpcPlayback, requests);
@@ -54,7 +56,7 @@ export function buildPlayerParts(lasting: LastingParts, welcome: Welcome, roundT
   return {
     welcome, clocks, queue, entities, reader, views,
     taps, lagCompensation, sender, switches,
-    prediction, framelessInput, host,
+    prediction, quiet, framelessInput, host,
     intake, serverEntities, playback,
   };
 }

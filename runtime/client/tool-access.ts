@@ -57,7 +57,7 @@ export function replayPortOf(client: Client): ReplayPort {
 export interface ClipParts extends HasRows {
   readonly welcome: Welcome;
   readonly reader: Pick<PlayerParts["reader"], "tracks">;
-  readonly queue: Pick<PlayerParts["queue"], "states" | "applied">;
+  readonly queue: Pick<PlayerParts["queue"], "states" | "applied" | "tick">;
 }
 
 /** What a client offers to a recorder of its own states. */

@@ -41,9 +41,11 @@ export interface ClientStats extends WorldStats {
   readonly loss: number;
   /** The share of recent states that came on the reliable channel, where a loss shows only as delay. It is 1 on a stream. */
   readonly reliableShare: number;
-  /** How many states arrived in about the last second. */
+  /** How many states arrived in about the last second. Those that a silence stands for count too. */
   readonly statesPerSecond: number;
-  /** The time since the newest state arrived. */
+  /** Whether nothing is changing on either side, so that the link carries only a heartbeat. */
+  readonly isQuiet: boolean;
+  /** For how long the client has waited for a state. It is 0 while `isQuiet`. */
   readonly sinceStateMs: number;
   /** The number of states that have arrived and wait for playback. */
   readonly bufferDepth: number;

@@ -8,6 +8,11 @@ import type { HeldTimeline } from "../world/simulation/held-timeline.js";
 /** A row's words, then its blobs, and then the words of any exact values. */
 export type DecodedRow = readonly (number | Blob)[];
 
+/** A state in which nothing has changed. */
+export function stillState(tick: number): DecodedState {
+  return { tick, events: [], changes: [], isBaseline: false };
+}
+
 export interface DecodedEvent extends Omit<QueuedEvent, "track"> {
   /** The entity's, or for a reply the request's. */
   readonly id: number;

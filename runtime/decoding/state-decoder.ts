@@ -59,6 +59,11 @@ export class StateDecoder {
     return decoded;
   }
 
+  /** The states up to `tick` were left out, since they are the same as the newest. */
+  imply(tick: number): void {
+    this.reader.imply(tick);
+  }
+
   /** Reads a state only for the observer, and for the deltas that build on it. */
   pass(message: Uint8Array): void {
     const state = this.read(message);

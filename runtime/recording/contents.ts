@@ -11,6 +11,7 @@ export interface Opening {
 }
 
 export interface RecordedDelta {
+  readonly tick: number;
   /** How many of its last events are answers to `onSyncRequested`, which a seek must not skip. */
   readonly answers: number;
   readonly message: Uint8Array;
@@ -33,6 +34,10 @@ export interface Cost {
   bits: number;
 }
 
+/** Earlier formats leave out no state. */
+const FIRST_FORMAT_WITH_GAPS = 4;
+const MAX_GAP = 0xffff;
+
 /** A recording, checked and indexed. Its messages share memory with the file. It needs no schema. */
 export class Contents {
   readonly formatVersion: number;
@@ -40,7 +45,7 @@ export class Contents {
   /** Null in format 1. */
   schema: PackedSchema | null = null;
   opening: Opening | null = null;
-  /** One for each sending tick after the opening. */
+  /** One for each state after the opening, except those in which nothing has changed. */
   readonly deltas: RecordedDelta[] = [];
   readonly keyframes: Keyframe[] = [];
   /** For each account of the header. */
@@ -70,12 +75,12 @@ export class Contents {
 
   /** In seconds, from the first state to the last. */
   get duration(): number {
-    return (this.deltas.length * this.header.sendEvery) / this.header.tickRate;
+    return this.opening ? (this.tickAfter(this.deltas.length) - this.opening.tick) / this.header.tickRate : 0;
   }
 
   /** The tick of the state that this many deltas lead to. There must be an opening. */
   tickAfter(deltas: number): number {
-    return this.opening!.tick + deltas * this.header.sendEvery;
+    return this.deltas[deltas - 1]?.tick ?? this.opening!.tick;
   }
 
   private add(chunk: chunks.Chunk): void {
@@ -87,11 +92,18 @@ export class Contents {
     } else if (type === chunks.END) this.isComplete = true;
     else if (type === chunks.OPENING && !opening) {
       this.opening = { tick: chunk.readNumber(), calls: chunk.readNumber(), message: chunk.readRest() };
-    } else if (type === chunks.STATE && opening)
-      deltas.push({ answers: chunk.readNumber(), message: chunk.readRest() });
+    } else if (type === chunks.STATE && opening) this.addDelta(chunk);
     else if (type === chunks.KEYFRAME && opening) keyframes.push({ after: deltas.length, message: chunk.readRest() });
     else if (type === chunks.COSTS) this.addCosts(chunk);
     else throw damaged(`a chunk of type ${type} is out of place at byte ${this.end}`);
+  }
+
+  private addDelta(chunk: chunks.Chunk): void {
+    const answers = chunk.readNumber();
+    const gap = this.formatVersion >= FIRST_FORMAT_WITH_GAPS ? chunk.readNumber() : 0;
+    if (gap > MAX_GAP) throw damaged(`the state at byte ${this.end} follows too long a gap`);
+    const tick = this.tickAfter(this.deltas.length) + (gap + 1) * this.header.sendEvery;
+    this.deltas.push({ tick, answers, message: chunk.readRest() });
   }
 
   private addCosts(chunk: chunks.Chunk): void {

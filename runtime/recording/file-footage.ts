@@ -1,5 +1,5 @@
 import type { ReplayPort } from "../client/tool-access.js";
-import type { DecodedState } from "../decoding/decoded-state.js";
+import { type DecodedState, stillState } from "../decoding/decoded-state.js";
 import { StateDecoder } from "../decoding/state-decoder.js";
 import type { SchemaLayout } from "../wire/layout/schema-layout.js";
 import { OLDEST_RECORDED_VERSION, WIRE_VERSION } from "../wire/messages/message-type.js";
@@ -59,7 +59,13 @@ export class FileFootage implements Footage {
       : new StateDecoder(kinds, contents.header, limits);
     const converter = match && new Converter(match, this.migrate);
     const keyframe = contents.keyframes.find(({ after }) => contents.tickAfter(after) === tick);
+    const { tickRate, sendEvery } = contents.header;
+    // A client forgets old inputs only at a state, so a gap gets about one a second. The last ends just before the change.
+    const stride = sendEvery * Math.ceil(tickRate / sendEvery);
     for (const { state, size } of decodeStates(contents, decoder, keyframe)) {
+      const base = state.tick - sendEvery;
+      while (tick < base) yield stillState((tick = Math.min(tick + stride, base)));
+      tick = state.tick;
       this.bytesRead += size;
       yield converter?.convert(state) ?? state;
     }

@@ -28,6 +28,7 @@ export function* decodeStates(contents: Contents, decoder: StateDecoder, from?: 
   yield from ? decode(from.message, from.after, () => true) : decode(message, 0, (following) => following >= calls);
   for (let index = from?.after ?? 0; index < contents.deltas.length; index++) {
     const delta = contents.deltas[index]!;
+    decoder.imply(delta.tick - contents.header.sendEvery);
     yield decode(delta.message, index + 1, (following) => following < delta.answers);
   }
 }

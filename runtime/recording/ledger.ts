@@ -39,8 +39,9 @@ export class Ledger implements StateObserver<TrackedKind> {
     this.accounts.take();
   }
 
-  /** For each delta after the opening, in order. */
-  measure(message: Uint8Array): void {
+  /** For each delta after the opening, in order. `base` is the tick of the state before it, even if that was left out. */
+  measure(message: Uint8Array, base: number): void {
+    this.decoder.imply(base);
     this.mark = 0;
     this.decoder.pass(message);
     this.charge(this.runs, 0);

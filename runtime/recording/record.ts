@@ -1,11 +1,12 @@
 import type { Client } from "../client/client.js";
 import { publicDescription, schemaLayoutOf } from "../description/protocols.js";
 import type { LastState, Receiver } from "../server/encode/broadcast.js";
-import type { DeltaSource } from "../server/encode/delta-encoder.js";
+import type { DeltaSource, NewsSource } from "../server/encode/delta-encoder.js";
 import type { Baseline, Feed } from "../server/encode/feed.js";
 import type { Server } from "../server/server.js";
 import { type RecordingPort, recordingPortOf } from "../server/tools.js";
 import { Viewpoint } from "../server/visibility/viewpoint.js";
+import { writeEmptyDelta } from "../wire/messages/delta.js";
 import { WIRE_VERSION } from "../wire/messages/message-type.js";
 import type { Player } from "../world/authority.js";
 import { messageOf } from "../world/errors.js";
@@ -45,6 +46,9 @@ export interface Recording {
 
 const DEFAULTS = { keyframeSeconds: 10, maxBufferedBytes: 16 * 1024 * 1024 };
 
+/** While nothing changes, one state in this time is still written, so that a crash cuts little off the duration. */
+const LONGEST_GAP_SECONDS = 10;
+
 /** For a player who has left already. */
 const NOTHING_MORE: LastState = { write: () => null };
 
@@ -60,6 +64,9 @@ class Tape implements Recording, Receiver {
   private keyframeAt: number = 0;
   private costsAt: number = 0;
   private deltaAt: number = 0;
+  /** The newest state, whether it was written or left out, and the newest in which anything changed. */
+  private stateAt: number = 0;
+  private changedAt: number = 0;
   /** The sink and `onSyncRequested` may stop the recording while either of these is set. */
   private isInState: boolean = false;
   private isEnding: boolean = false;
@@ -97,10 +104,13 @@ class Tape implements Recording, Receiver {
     if (this.isEnding) return;
     this.isEnding = true;
     this.attempt(() => {
-      // A file has no gaps, so nothing can follow a state that is still being sent.
-      const isUpToDate = this.keyframeAt > 0 && !this.isInState && this.deltaAt === this.server.clock.lastState;
+      const { stateAt } = this;
+      const { sendEvery } = this.server.settings;
+      // A gap in a file means that nothing changed, so nothing can follow a state that is still being sent.
+      const isUpToDate = this.keyframeAt > 0 && !this.isInState && stateAt === this.server.clock.lastState;
       const delta = isUpToDate && farewell.write(this.feed);
-      if (delta) this.writeDelta(this.deltaAt + this.server.settings.sendEvery, delta, 0);
+      if (delta) this.writeDelta(stateAt + sendEvery, delta, 0);
+      else if (stateAt > this.deltaAt) this.writeDelta(stateAt, writeEmptyDelta(stateAt, sendEvery), 0);
       this.writeCosts();
       this.write(writeChunk(END, []));
       this.detach();
@@ -108,13 +118,13 @@ class Tape implements Recording, Receiver {
   }
 
   wantsBaseline(tick: number): boolean {
-    return this.keyframeAt === 0 || tick - this.keyframeAt >= this.keyframeTicks;
+    return this.keyframeAt === 0 || (tick - this.keyframeAt >= this.keyframeTicks && this.changedAt > this.keyframeAt);
   }
 
-  send(tick: number, baseline: Baseline | null, deltas: DeltaSource): void {
+  send(tick: number, baseline: Baseline | null, deltas: DeltaSource & NewsSource): void {
     this.isInState = true;
     this.attempt(() => {
-      if (this.keyframeAt > 0) this.writeState(tick, deltas.encode(this.feed, null), baseline);
+      if (this.keyframeAt > 0) this.takeState(tick, deltas, baseline);
       else if (baseline) this.writeOpening(tick, baseline);
     });
     this.isInState = false;
@@ -139,10 +149,21 @@ class Tape implements Recording, Receiver {
   }
 
   private writeOpening(tick: number, { calls, message }: Baseline): void {
-    this.keyframeAt = this.costsAt = this.deltaAt = tick;
+    this.keyframeAt = this.costsAt = this.deltaAt = this.stateAt = tick;
     this.feed.noteBaseline(tick);
     this.ledger?.open(message);
     this.write(writeChunk(OPENING, [tick, calls], message));
+  }
+
+  private takeState(tick: number, deltas: DeltaSource & NewsSource, keyframe: Baseline | null): void {
+    const { feed } = this;
+    const { tickRate } = this.server.settings;
+    if (deltas.hasNews(feed)) this.changedAt = tick;
+    const isNeeded = keyframe || this.changedAt === tick || tick - this.deltaAt >= LONGEST_GAP_SECONDS * tickRate;
+    if (isNeeded) this.writeState(tick, deltas.encode(feed, null), keyframe);
+    else feed.acks.imply((this.stateAt = tick));
+    // Once a second, so that a crash leaves little unmeasured.
+    if (this.changedAt > this.costsAt && tick - this.costsAt >= tickRate) this.writeCosts();
   }
 
   private writeState(tick: number, delta: Uint8Array, keyframe: Baseline | null): void {
@@ -156,14 +177,14 @@ class Tape implements Recording, Receiver {
       this.keyframeAt = tick;
       this.write(writeChunk(KEYFRAME, [], keyframe.message));
     }
-    // Once a second, so that a crash leaves little unmeasured.
-    if (tick - this.costsAt >= this.server.settings.tickRate) this.writeCosts();
   }
 
   private writeDelta(tick: number, delta: Uint8Array, answerCount: number): void {
-    this.ledger?.measure(delta);
-    this.deltaAt = tick;
-    this.write(writeChunk(STATE, [answerCount], delta));
+    const { sendEvery } = this.server.settings;
+    const gap = (tick - this.deltaAt) / sendEvery - 1;
+    this.ledger?.measure(delta, tick - sendEvery);
+    this.deltaAt = this.stateAt = tick;
+    this.write(writeChunk(STATE, [answerCount, gap], delta));
   }
 
   private writeCosts(): void {

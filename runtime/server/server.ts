@@ -335,7 +335,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
         ? this.sessions.byId.get(replicaIn(this.host, shooter, "withLagCompensation").ownerId)
         : this.sessions.of(shooter, "withLagCompensation");
     const parts = session?.parts;
-    const seen = parts?.inputs.taps?.view ?? parts?.inputs.view;
+    const seen = parts?.inputs.viewAt(clock.tick, parts.sender.silence.confirmedAt);
     if (!parts || !seen) return action();
     const view = allowedView(seen, clock.tick, clock.lastState, settings);
     const pastOf = pastAsSeenBy(parts.sender.feed, parts.switches, view, clock.lastState, settings.sendEvery);

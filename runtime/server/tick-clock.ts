@@ -4,6 +4,7 @@ import type { Settings } from "./settings.js";
 export const LAST_TICK = 2 ** 31 - 2 ** 17;
 
 const MAX_WAIT_MS = 250;
+const MIN_SLIP_MS = 50;
 
 /** Counts ticks, and says when they are due. Each time is counted from one origin, so rounding never adds up. */
 export class TickClock {
@@ -11,6 +12,8 @@ export class TickClock {
   tick: number = 0;
   /** The tick that a change belongs to: the running one until step 4 has closed it, and then the next. */
   openTick: number = 1;
+  /** The last tick that came so long after the one before that the clocks of clients are now ahead. */
+  slippedAt: number = 0;
   private readonly periodMs: number;
   private readonly maxBurst: number;
   private originMs: number | null = null;
@@ -77,7 +80,9 @@ export class TickClock {
 
   startTick(): void {
     this.openTick = ++this.tick;
-    this.lastTickMs = this.dueMs ?? this.settings.clock.now();
+    const tickMs = this.dueMs ?? this.settings.clock.now();
+    if (tickMs - this.lastTickMs > this.periodMs + MIN_SLIP_MS) this.slippedAt = this.tick;
+    this.lastTickMs = tickMs;
     this.dueMs = null;
   }
 

@@ -19,6 +19,13 @@ export class RateMeter {
     this.count = 0;
   }
 
+  /** Takes it to have happened at this rate until now. */
+  assume(rate: number, nowMs: number): void {
+    this.rate = rate;
+    this.startMs = this.lastMs = nowMs;
+    this.count = 0;
+  }
+
   perSecond(nowMs: number): number {
     if (this.lastMs === null || nowMs - this.lastMs > 2 * WINDOW_MS) return 0;
     return this.rate || (1000 * this.count) / Math.max(1, this.lastMs - this.startMs);

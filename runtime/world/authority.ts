@@ -54,8 +54,10 @@ export interface PlayerStats {
   readonly bytesReceived: number;
   /** Which kind of channel carries states and inputs now. */
   readonly transport: "stream" | "datagram";
-  /** How many states the player was sent in about the last second. */
+  /** How many states the player was sent in about the last second. Those that a silence stands for count too. */
   readonly statesPerSecond: number;
+  /** Whether nothing is changing for the player, so that they are sent only a heartbeat. */
+  readonly isQuiet: boolean;
 }
 
 /** A connected player, as the server knows them. */

@@ -30,7 +30,7 @@ function announce(tick: number, serial: number) {
 
 describe("a client closes with a reason, and throws nothing, for", () => {
   const faults: [string, RegExp, Uint8Array[]][] = [
-    ["an empty message", /out of place/, [new Uint8Array(0)]],
+    ["an empty message", /cut short/, [new Uint8Array(0)]],
     ["a second welcome", /out of place/, [welcome()]],
     ["a truncated delta", /cut short/, [delta(2).slice(0, 2)]],
     ["a truncated baseline", /inflate/, [baseline(2, Array(100).fill(0)).slice(0, -3)]],

@@ -81,6 +81,7 @@ describe("keys work within 300 ms plus the round trip", () => {
 test.each(["send", "flush", "bufferedBytes", "datagramBytes"])("a link whose %s throws is replaced", (member) => {
   const { client, links, run, keyDelay } = pair(30);
   Object.defineProperty(links[0], member, { get: fail });
+  client.controller(Driver)!.pendingInput.push = 2;
   run(2000);
   expect([client.status, links.length]).toEqual(["connected", 2]);
   expect(keyDelay(1)).toBeLessThan(200);

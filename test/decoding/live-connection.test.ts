@@ -3,8 +3,9 @@ import { StateIntake } from "../../runtime/client/playback/state-intake.js";
 import { StateDecoder } from "../../runtime/decoding/state-decoder.js";
 import { RecordedWorld } from "../../runtime/recording/conversion/recorded-world.js";
 import { publicDescription, schemaLayoutOf } from "../../runtime/description/protocols.js";
-import { PACED, messageType } from "../../runtime/wire/messages/message-type.js";
+import { PACED, QUIET, messageType } from "../../runtime/wire/messages/message-type.js";
 import { readPaced } from "../../runtime/wire/messages/paced.js";
+import { readHushed } from "../../runtime/wire/messages/quiet.js";
 import { protocol } from "../fixtures/recording/generated/index.js";
 import { Runner } from "../fixtures/recording/schema/index.js";
 import { TICK_RATE, range, startGame } from "../recording/rig.js";
@@ -21,7 +22,10 @@ function listen() {
   const world = new RecordedWorld(schema);
   const take = vi.spyOn(StateIntake.prototype, "take");
   function* states() {
-    for (const [message] of take.mock.calls) {
+    for (const [whole] of take.mock.calls) {
+      const hushed = messageType(whole) === QUIET ? readHushed(whole, 0) : null;
+      if (typeof hushed === "number") continue;
+      const message = hushed?.[1] ?? whole;
       const state = decoder.decode(messageType(message) === PACED ? readPaced(message)[1] : message);
       yield state && { ...state, recorded: world.follow(state).events };
     }

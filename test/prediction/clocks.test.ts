@@ -128,7 +128,7 @@ describe.each(SEND_RATES)("with sendEvery %i", (sendEvery) => {
   });
 
   test("stats describe the link", () => {
-    const { client, film } = arena({ sendEvery, link: { ...BAD_LINK, jitterMs: 15 } });
+    const { client, film } = clocks({ sendEvery, link: { ...BAD_LINK, jitterMs: 15 } });
     const frames = film(1800, () => client.stats);
     const mean = (name: "roundTripMs" | "jitterMs" | "loss" | "bufferDepth" | "bufferMs"): number =>
       frames.reduce((sum, stats) => sum + stats[name], 0) / frames.length;
@@ -153,7 +153,7 @@ test("on datagrams an input outlives the loss of the packet that first carried i
 
 test("a stream carries each input once, so it takes fewer bytes than a lossy datagram link", () => {
   const bytesOn = (kind: "stream" | "datagram"): number => {
-    const { game, link } = arena({ link: { ...BAD_LINK, kind } });
+    const { game, link } = clocks({ link: { ...BAD_LINK, kind } });
     const before = link.bytesToServer;
     game.step(300);
     return link.bytesToServer - before;

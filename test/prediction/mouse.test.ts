@@ -97,11 +97,11 @@ describe("a sum", () => {
   test.each(BAD_LINKS)("loses nothing on a $kind that loses packets and breaks, and keeps to its range", (link) => {
     const { gunner, own, input, play, wait, ...seat } = startGunner({ frameRate: 60, ...link });
     play(600, (frame) => {
-      input.turn += 2;
+      input.turn += frame % 200 === 100 ? 22 : 2;
       if (frame % 200 === 100) seat.link.cut();
     });
     wait(5);
-    expect([gunner.yaw, own.yaw, Math.max(...gunner.turns)]).toEqual([1200, 1200, 10]);
+    expect([gunner.yaw, own.yaw, Math.max(...gunner.turns)]).toEqual([1260, 1260, 10]);
   });
 
   test("catches up after a stall, although the mouse never rests", () => {

@@ -58,9 +58,11 @@ function bytesToRival(type: new () => Seat, noise: number, isTeammate: boolean, 
   if (isTeammate) owner.player.team = rival.player.team = "red";
   const { driver, input } = owner.drive(type);
   server.setVisible(rival.player, driver, isVisible);
+  // With a rival who moves, states flow whatever the owner does.
+  const rivals = rival.drive(type).input;
   game.step(10);
   sent.length = 0;
-  for (let tick = 1; tick < 20; tick++, game.step()) input.noise = noise * tick;
+  for (let tick = 1; tick < 20; tick++, game.step()) [input.noise, rivals.noise] = [noise * tick, tick];
   expect(driver.currentInput.noise > 0).toBe(noise > 0);
   expect(sent.length).toBeGreaterThan(10);
   return sent.join();

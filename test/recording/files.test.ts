@@ -47,7 +47,7 @@ test("damage to any byte is noticed", () => {
 
 test.each([
   ["foreign", "not a netgen recording", new TextEncoder().encode("<!doctype html>")],
-  ["version", "has format 4, and this netgen reads up to 3", file.with(8, 4)],
+  ["version", "has format 5, and this netgen reads up to 4", file.with(8, 5)],
   ["version", "has wire version 4000", withHeader(file, () => ({ wireVersion: 4000 }))],
   ["schema", /has format 1.* schema that made it \(0123\)/, withHeader(formatOne, () => ({ schemaHash: "0123" }))],
   ["damaged", "no valid tickRate", withHeader(file, () => ({ tickRate: 0 }))],
@@ -58,7 +58,7 @@ test.each([
 
 test("a state that has a right checksum but cannot be read closes the client with the reason", () => {
   const endBytes = 10;
-  const { client, playToEnd } = watch(Buffer.concat([file.subarray(0, -endBytes), writeChunk(STATE, [0, 5])]));
+  const { client, playToEnd } = watch(Buffer.concat([file.subarray(0, -endBytes), writeChunk(STATE, [0, 0, 5])]));
 
   expect(playToEnd).toThrow("Could not read");
   expect(client.disconnectReason?.code).toBe("protocol");

@@ -14,6 +14,8 @@ const PACED_MEMORY_SECONDS = 3;
 const HURRY_SECONDS = 0.1;
 /** Less lost time than this is left to steering. */
 const SLACK_SECONDS = 0.04;
+/** In a silence, a message may be this far from its expected time, beside the jitter. The margins cover that. */
+const DRIFT_SECONDS = 0.015;
 
 /** The time, in ticks, at which remote entities are shown. */
 export class PlaybackClock {
@@ -30,6 +32,10 @@ export class PlaybackClock {
   /** The server sends one state in this many. */
   private stride: number = 1;
   private farStates: number = 0;
+  /** When the present silence started. It shows nothing of the link's loss, so the memory of that stands still. */
+  private silentSince: number | null = null;
+  /** The mean of `arrivals` when the server last reported on the way up, which the prediction clock is set by. */
+  private reportedMean: number | null = null;
 
   constructor(
     private readonly clock: LocalClock,
@@ -44,20 +50,45 @@ export class PlaybackClock {
   }
 
   get lossy(): boolean {
-    return this.now < this.lossyUntil;
+    return (this.silentSince ?? this.now) < this.lossyUntil;
   }
 
   private get now(): number {
     return this.clock.ticksAt(this.welcome.tickRate);
   }
 
-  private get delay(): number {
+  /** How far playback means to stay behind the states. */
+  get delay(): number {
     const { tickRate, sendEvery } = this.welcome;
     return sendEvery * Math.max(this.stride, this.lossy ? 2 : 1) + 1.5 * this.jitter + 0.025 * tickRate;
   }
 
+  /** Follows each state, and says whether a silence follows it. */
+  noteSilence(isSilent: boolean): void {
+    if (this.silentSince !== null) this.lossyUntil += this.now - this.silentSince;
+    this.silentSince = isSilent ? this.now : null;
+  }
+
+  noteReport(): void {
+    this.reportedMean = this.arrivals.mean;
+  }
+
+  /** Whether a message for `tick` has come so early or so late that the clocks may no longer be right. */
+  isOffTime(tick: number): boolean {
+    const sample = this.now - tick;
+    return (
+      Math.abs(sample - (this.reportedMean ?? this.arrivals.mean)) >
+      DRIFT_SECONDS * this.welcome.tickRate + 2 * this.jitter
+    );
+  }
+
+  relearn(): void {
+    this.arrivals.relearn();
+    this.reportedMean = null;
+  }
+
   noteLoss(): void {
-    this.lossyUntil = this.now + LOSS_MEMORY_SECONDS * this.welcome.tickRate;
+    this.lossyUntil = (this.silentSince ?? this.now) + LOSS_MEMORY_SECONDS * this.welcome.tickRate;
   }
 
   /**
@@ -90,14 +121,17 @@ export class PlaybackClock {
     this.time = tick - this.delay;
   }
 
-  advance(elapsed: number, newest: number): number {
+  /** In a silence, `reach` is after the newest state. */
+  advance(elapsed: number, newest: number, reach: number): number {
     const target = this.now - this.arrivals.mean - this.delay;
+    // The picture stands still, so no leap can be seen.
+    if (reach > newest && this.time >= newest) return (this.time = Math.min(Math.max(target, newest), reach));
     const error = target - elapsed - this.time;
     const { tickRate } = this.welcome;
     // Queues come and go faster than steering follows.
     const lostTime = this.now < this.pacedUntil ? Math.max(0, error - SLACK_SECONDS * tickRate) : 0;
     const madeUp = lostTime * Math.min(1, elapsed / (HURRY_SECONDS * tickRate));
-    this.time = Math.min(this.time + steer(elapsed, error - madeUp) + madeUp, newest);
+    this.time = Math.min(this.time + steer(elapsed, error - madeUp) + madeUp, Math.max(reach, this.time));
     this.jumpIfFarBehind(newest);
     return this.time;
   }

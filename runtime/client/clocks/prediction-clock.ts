@@ -20,6 +20,7 @@ export class PredictionClock {
   private restartMs: number = 0;
   private lastStampMs: number = -1;
   private lastWasLate: boolean = false;
+  private knowsRoundTrip: boolean = false;
   /** The longest recent frame. An input can leave this long after its tick is due. */
   private frame: number = 0;
 
@@ -62,6 +63,12 @@ export class PredictionClock {
     this.noteState(tick);
   }
 
+  /** The route or a clock has changed in a silence, so the next reports count for more than all before them. */
+  relearn(): void {
+    this.offsets?.relearn();
+    this.knowsRoundTrip = false;
+  }
+
   /** The state that came soonest gives the best guess, as when a server catches up after its pause. */
   noteState(tick: number): void {
     this.guessedOffset = Math.max(this.guessedOffset, tick + this.roundTrip - this.clock.ticksAt(this.tickRate));
@@ -84,7 +91,9 @@ export class PredictionClock {
     this.lastWasLate = error > snap && !this.lastWasLate;
     if (this.lastWasLate) return;
     if (error > snap) this.offsets = null;
-    this.roundTrip += this.offsets ? Math.min(roundTrip - this.roundTrip, snap) / 8 : roundTrip - this.roundTrip;
+    const change = roundTrip - this.roundTrip;
+    this.roundTrip += this.offsets && this.knowsRoundTrip ? Math.min(change, snap) / 8 : change;
+    this.knowsRoundTrip = true;
     (this.offsets ??= new Estimate(12, tickRate * SNAP_SECONDS)).add(offset);
   }
 

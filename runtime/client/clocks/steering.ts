@@ -14,6 +14,8 @@ export class Estimate {
   jitter: number = 0;
   last: number = 0;
   private count: number = 0;
+  /** How many of the samples the mean rests on. */
+  private meanCount: number = 0;
 
   constructor(
     /** How many samples the averages span. */
@@ -24,12 +26,18 @@ export class Estimate {
 
   /** The sample stands for `weight` of the usual ones, so that the mean spans the same time at any rate. */
   add(sample: number, weight: number = 1): void {
-    if (this.count > 0) {
+    if (this.meanCount > 0) {
       const step = Math.min(Math.abs(sample - this.last), this.maxStep);
       this.jitter += (step - this.jitter) / Math.min(this.count, 2 * this.span);
     }
-    this.mean += (sample - this.mean) / Math.min(++this.count, Math.max(1, this.span / weight));
+    this.mean += (sample - this.mean) / Math.min(++this.meanCount, Math.max(1, this.span / weight));
+    this.count++;
     this.last = sample;
+  }
+
+  /** The next sample starts a new mean, and its step is no jitter. */
+  relearn(): void {
+    this.meanCount = 0;
   }
 
   snapTo(mean: number): void {

@@ -70,6 +70,8 @@ export function revealsSmoothField({ view, fields }: TrackedKind["type"], before
 export interface PlaybackPosition {
   /** The tick of the last state that was applied. */
   readonly applied: number;
+  /** The same, except that it runs on through a silence. It never goes back, even if the silence had ended unheard. */
+  readonly tick: number;
   /** What is on screen. */
   readonly view: ViewTime;
 }

@@ -40,6 +40,11 @@ export class InputHistory {
     return this.views.size > 0 && this.byController.size > 0;
   }
 
+  /** Whether the ticks after `tick` have no new input and no tap. */
+  isStillAfter(tick: number): boolean {
+    return this.changedAt <= tick && (this.taps?.isStillAfter(tick) ?? true);
+  }
+
   has(tick: number): boolean {
     return this.views.has(tick);
   }

@@ -16,7 +16,7 @@ import type { Session } from "../session/session.js";
 import type { InputHistory } from "./input-history.js";
 
 /** What an ack says: the newest state that the client has, and which of those before it. */
-interface Received {
+export interface Received {
   readonly newest: number;
   readonly mask: number;
 }
@@ -48,6 +48,10 @@ export class InputSender {
   /** The stamps of the messages that have carried the present inputs, and when the server last echoed one of them. */
   private readonly awaited: number[] = [];
   private echoedMs: number = -Infinity;
+  /** The `changeCount` of the newest inputs that are certain to reach the server. */
+  private deliveredCount: number = -1;
+  /** The ticks up to this one have passed in a silence, and are never sent. */
+  private skippedTo: number = 0;
 
   constructor(
     private readonly welcome: Welcome,
@@ -58,6 +62,18 @@ export class InputSender {
     private readonly views: ViewWriter | undefined,
   ) {}
 
+  get isDelivered(): boolean {
+    return this.deliveredCount === this.inputs.changeCount || this.inputs.byController.size === 0;
+  }
+
+  /** The ticks so far need no message, since the server repeats the last input. */
+  skip(): void {
+    this.skippedTo = this.clocks.predictedTime.tick;
+    this.inputs.markSent();
+    this.inputs.uplink.rest();
+    this.startAfresh();
+  }
+
   /** Assumes nothing about what the server has got. */
   startAfresh(): void {
     this.previous = null;
@@ -67,13 +83,17 @@ export class InputSender {
 
   /** What was on its way when the link ended may never arrive. */
   loseLink(): void {
+    this.deliveredCount = -1;
     this.inputs.uplink.startAfresh();
     this.inputs.taps?.sendAgain();
   }
 
   /** The server has got the message with this stamp. `tick` is that of the state which says so. */
   hearEcho(feedback: Feedback, tick: number): void {
-    if (this.awaited.includes(feedback.stampMs)) this.echoedMs = this.clocks.clock.nowMs;
+    if (this.awaited.includes(feedback.stampMs)) {
+      this.echoedMs = this.clocks.clock.nowMs;
+      this.deliveredCount = this.changeCount;
+    }
     this.inputs.uplink.hear(feedback, tick);
   }
 
@@ -93,6 +113,8 @@ export class InputSender {
     if (reliably || inputs.changeCount !== this.changeCount || isOrdered !== this.previous?.isOrdered)
       this.startAfresh();
     this.changeCount = inputs.changeCount;
+    // The clock may have been set back since.
+    this.skippedTo = Math.min(this.skippedTo, inputs.firstUnsent - 1);
     const header = this.writeIdle(isOrdered, repeatFrom) ?? this.writeInputs(datagramBytes, repeatFrom);
     const fits = out.byteLength <= datagramBytes;
     inputs.markSent();
@@ -103,6 +125,7 @@ export class InputSender {
     }
     // Noted first, because a link may deliver at once.
     this.noteSent(header);
+    if (!fits && header.count > 0) this.deliveredCount = this.changeCount;
     session.send(out.toBytes(), fits);
     return true;
   }
@@ -132,7 +155,7 @@ export class InputSender {
     const { inputs, received } = this;
     const { tick } = this.clocks.predictedTime;
     let first = Math.max(
-      Math.min(inputs.firstUnsent, isOrdered ? Infinity : repeatFrom),
+      Math.min(inputs.firstUnsent, isOrdered ? Infinity : Math.max(repeatFrom, this.skippedTo + 1)),
       tick - MAX_INPUTS_A_PACKET + 1,
     );
     while (first <= tick && !inputs.has(first)) first++;

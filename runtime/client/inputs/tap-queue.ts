@@ -68,6 +68,11 @@ export class TapQueue {
     return this.waiting.length > 0 || [...this.sums.values()].some((sums) => sums.isDue);
   }
 
+  /** Whether every tap has been sent, and none is for a tick after `tick`. */
+  isStillAfter(tick: number): boolean {
+    return this.taken.every((tap) => tap.tick <= tick && (tap.isSent || tap.number <= this.receipt.lastTap));
+  }
+
   /** Runs before playback moves on, so that a tap keeps the view of the frame that the player was looking at. */
   collect(): void {
     for (const entity of this.registry.entities<HumanController<object>>(HumanController)) {

@@ -87,6 +87,11 @@ export class Uplink {
     this.isDraining = false;
   }
 
+  /** A silent server echoes nothing, which is no sign of a queue. */
+  rest(): void {
+    if (this.awaited.length + this.slow.length > 0) this.awaited.length = this.slow.length = 0;
+  }
+
   /** Counts a message with inputs or a tap. */
   spend(bytes: number): void {
     this.credit = this.capacity < Infinity ? this.creditNow - bytes - HEADER_BYTES : 0;

@@ -40,6 +40,7 @@ export class Playback {
       this.playTick(due, reconciles);
       if (due.state) this.finishState(due.state);
     }
+    if (queue.passSilence(time)) this.prediction.passSilence();
   }
 
   private playTick({ events, state }: DueTick, reconciles: boolean): void {

@@ -36,6 +36,15 @@ export interface QueuedState<K extends TrackedKind = Kind> {
   readonly baseline: { readonly eventsLost: boolean } | null;
 }
 
+/** A state of a silence, in which nothing has changed. */
+export function emptyState(tick: number): QueuedState {
+  return { tick, events: [], changed: [], feedback: null, baseline: null };
+}
+
+export function isEmpty({ events, changed, baseline }: QueuedState): boolean {
+  return events.length + changed.length === 0 && !baseline;
+}
+
 /** One tick's share of a state. */
 export interface DueTick {
   readonly events: readonly QueuedEvent[];
@@ -72,8 +81,18 @@ export class StateQueue implements PlaybackPosition {
   /** How many events of the first state have been taken. */
   private taken: number = 0;
 
+  /** The newest state that playback has passed without its having been sent. */
+  private passed: number = 0;
+
   /** `sendsViews` says whether inputs carry the view. */
-  constructor(private readonly sendsViews: boolean) {}
+  constructor(
+    private readonly sendsViews: boolean,
+    private readonly sendEvery: number,
+  ) {}
+
+  get tick(): number {
+    return Math.max(this.applied, this.passed);
+  }
 
   get eventCount(): number {
     let count = 0;
@@ -108,6 +127,15 @@ export class StateQueue implements PlaybackPosition {
     if (tick < state.tick) return { events, state: null };
     this.applied = tick;
     return { events, state: this.states.shift()! };
+  }
+
+  /** Moves `tick` on to `time`, if nothing changes until then. Returns whether it has moved. */
+  passSilence(time: number): boolean {
+    const tick = Math.floor(time / this.sendEvery) * this.sendEvery;
+    const next = this.states[0];
+    if (tick <= this.tick || (next && !isEmpty(next))) return false;
+    this.passed = tick;
+    return true;
   }
 
   /** Makes the first state's fields the applied ones while its earlier ticks play. Returns it, the first time. */

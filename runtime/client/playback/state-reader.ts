@@ -28,7 +28,7 @@ import {
   readIndexedPayload,
   readRelations,
 } from "../../wire/messages/events.js";
-import { ACK_MASK_BITS } from "../../wire/messages/input.js";
+import { FULL_MASK } from "../../wire/messages/input.js";
 import { type RecordContext, type RecordHeader, readRecordHeader, recordContext } from "../../wire/messages/record.js";
 import type { Welcome } from "../../wire/messages/welcome.js";
 import { WireError } from "../../wire/wire-error.js";
@@ -132,9 +132,15 @@ export class StateReader<K extends TrackedKind = Kind> {
       }
     });
     const gap = Math.min((tick - this.newest) / sendEvery, 16);
-    this.mask = (((this.mask << 1) | 1) << (gap - 1)) & ((1 << ACK_MASK_BITS) - 1);
+    this.mask = (((this.mask << 1) | 1) << (gap - 1)) & FULL_MASK;
     this.newest = tick;
     return state;
+  }
+
+  /** The states up to `tick` were not sent, since they are the same as the newest. */
+  imply(tick: number): void {
+    this.newest = tick;
+    this.mask = FULL_MASK;
   }
 
   /** Versions are kept for later deltas, for playback, and for the shots that prediction may replay. */

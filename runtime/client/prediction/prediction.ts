@@ -27,6 +27,9 @@ export interface Prediction {
   /** How many states have shown a prediction to be wrong. */
   readonly corrections: number;
 
+  /** Whether prediction has changed nothing after `tick`, so that there is nothing for the server to confirm. */
+  isStillAfter(tick: number): boolean;
+
   // As time passes.
   start(time: number, newestState: number): void;
   /** Predicts the ticks up to `time`. `seconds` have passed since the last frame. */
@@ -48,6 +51,8 @@ export interface Prediction {
   requireReplay(): void;
   /** Judges the predictions for the state that has just been applied, and replays the inputs since. */
   reconcile(): void;
+  /** Playback has passed a state that was not sent. */
+  passSilence(): void;
   /** Rolls back and replays, without a new state. */
   predictAgain(): void;
 

@@ -44,6 +44,8 @@ export class Predictor implements Prediction {
   private replayed: readonly EntityPrediction[] | null = null;
   /** Whether the game has switched an entity since the last replay. */
   private hasSwitched: boolean = false;
+  /** The last predicted tick that has changed anything. */
+  private changedAt: number = 0;
 
   constructor(
     private readonly settings: PredictorSettings,
@@ -61,6 +63,10 @@ export class Predictor implements Prediction {
 
   get all(): readonly EntityPrediction[] {
     return this.predicted.all;
+  }
+
+  isStillAfter(tick: number): boolean {
+    return this.changedAt <= tick && this.entities.changes.edited.size === 0;
   }
 
   start(time: number, newestState: number): void {
@@ -137,18 +143,25 @@ export class Predictor implements Prediction {
     for (const correction of found.map(withShift)) reporter.events.emit("correction", correction);
   }
 
+  passSilence(): void {
+    this.strayWrites.sweep();
+    this.entities.changes.report();
+  }
+
   predictAgain(): void {
     this.replayAndReport(Math.max(this.now.tick, this.entities.position.applied));
   }
 
   spawn(kind: Kind, init: (replica: ClientReplica) => void): ClientReplica {
     if (!this.spawns) throw cannotSpawn(kind);
+    this.changedAt = this.now.tick;
     return this.spawns.spawn(kind, this.now.tick, init);
   }
 
   destroy(replica: ClientReplica): void {
     const { simulation, lifecycle } = this.entities;
     if (!this.now.running) return;
+    this.changedAt = this.now.tick;
     this.predicted.destroy(replica, (destroyed) => {
       if (!this.now.replaying) simulation.as(null, () => lifecycle.announcePresence(destroyed));
     });
@@ -230,6 +243,7 @@ export class Predictor implements Prediction {
     const { position, values, changes, lifecycle } = this.entities;
     const { applied } = position;
     this.hasSwitched = false;
+    this.changedAt = 0;
     for (const { saved, motion } of before) {
       saved.take();
       motion?.startCorrection(now.fraction);
@@ -299,7 +313,9 @@ export class Predictor implements Prediction {
     if (isIdle) return;
     for (const each of this.all) {
       if (now.replaying) each.keepUnpredicted();
-      if (each.record(tick, position.applied) && !now.replaying) changes.touch(each.replica);
+      if (!each.record(tick, position.applied)) continue;
+      this.changedAt = tick;
+      if (!now.replaying) changes.touch(each.replica);
     }
   }
 

@@ -18,7 +18,7 @@ export class StrayWrites {
     this.roundsLeft = 2;
   }
 
-  /** Runs when a state has been applied. */
+  /** Runs when a state has been applied, or has passed in a silence. */
   sweep(): void {
     if (this.roundsLeft === 0) return;
     const { registry, store, values, changes, position } = this.entities;
@@ -32,7 +32,7 @@ export class StrayWrites {
       if (replica.predicted || !replica.track || !replica.announced || replica.isUnwritable) continue;
       const row = values.rowOf(replica);
       // This state has just written all its fields.
-      if (replica.track.history.stampOf(row) === position.applied) continue;
+      if (replica.track.history.stampOf(row) === position.tick) continue;
       if (store.rows.equal(replica.kind.type.codec, store.capture(replica), row)) continue;
       // A reference to an absent entity differs from the server's row too, and is no change.
       const before = new FieldCopy(store, replica);

@@ -1,6 +1,7 @@
 import { type Connector, type LinkReceiver, SYSTEM_CLOCK } from "../../wire/link.js";
 import { type DisconnectReason, writeClose } from "../../wire/messages/close.js";
 import { writeHello } from "../../wire/messages/hello.js";
+import { MAX_SILENCE_MS } from "../../wire/messages/quiet.js";
 import type { LinkWelcome } from "../../wire/messages/welcome.js";
 import type { GameRunner } from "../../world/reporter.js";
 import type { LocalClock } from "../clocks/local-clock.js";
@@ -9,7 +10,7 @@ import type { ClientStatus } from "../types.js";
 import { Connection, type Traffic } from "./connection.js";
 import { Page } from "./page.js";
 import type { ReentryGuard } from "./reentry-guard.js";
-import { Silence } from "./silence.js";
+import { Silence, UNUSUAL_MS } from "./silence.js";
 import type { StoredToken } from "./stored-token.js";
 
 const FIRST_RETRY_MS = 250;
@@ -29,6 +30,8 @@ export const GOODBYE: DisconnectReason = { code: "closed", message: "The client 
 export interface SessionListener extends LinkReceiver {
   /** The newest state that the client has, which a hello names. */
   readonly newestState: number;
+  /** Time has passed without a frame. */
+  passedWithoutFrame(): void;
   /** The link is gone, and no other will follow. The status `"closed"` is reported next. */
   ended(): void;
   statusChanged(status: ClientStatus, reason: DisconnectReason | null): void;
@@ -53,6 +56,8 @@ export class Session {
   private helloMs: number = 0;
   /** Of the last hello. */
   roundTripMs: number = 0;
+  /** Written by `Quiet`: whether the server has said that it will send only heartbeats. */
+  expectsSilence: boolean = false;
   private listener!: SessionListener;
   private readonly silence: Silence = new Silence();
   private readonly page: Page;
@@ -87,7 +92,12 @@ export class Session {
   }
 
   get hearsServer(): boolean {
-    return this.status === "connected" && !this.silence.isUnusual;
+    return this.status === "connected" && !this.silence.exceeds(this.expectsSilence ? MAX_SILENCE_MS : UNUSUAL_MS);
+  }
+
+  /** Whether a silent server must be asked for a heartbeat, since the link would count as dead before the next. */
+  get doubtsLink(): boolean {
+    return this.silence.hasWoken || this.silence.exceeds(this.limits.timeoutMs / 3);
   }
 
   get datagramBytes(): number {
@@ -176,6 +186,7 @@ export class Session {
     const { clock } = this;
     const isFrameless = clock.read() - clock.frameMs > MAX_FRAME_MS;
     if (this.status !== "connecting" && (isFrameless || hasSlept)) this.poll(HIDDEN_MS, hasSlept);
+    if (isFrameless && this.status === "connected") this.listener.passedWithoutFrame();
   }
 
   /** Notices silence, and tries again when it is time to. */

@@ -1,5 +1,5 @@
-/** A server sends at least one message a second. */
-const UNUSUAL_MS = 1500;
+/** Outside a silence that it has announced, a server sends at least one message a second. It answers as soon if asked. */
+export const UNUSUAL_MS = 1500;
 /** What comes sooner than this after waking may have arrived before the link died. */
 const STALE_MS = 1000;
 
@@ -38,11 +38,11 @@ export class Silence {
     return this.silentMs > limitMs;
   }
 
-  get isUnusual(): boolean {
-    return this.exceeds(UNUSUAL_MS);
+  get hasWoken(): boolean {
+    return this.wokeMs !== null;
   }
 
   get isDeadAfterWaking(): boolean {
-    return this.wokeMs !== null && this.isUnusual;
+    return this.hasWoken && this.exceeds(UNUSUAL_MS);
   }
 }

@@ -1,7 +1,7 @@
 import type { Client } from "../../client/client.js";
-import type { QueuedState } from "../../client/playback/state-queue.js";
+import { type QueuedState, isEmpty } from "../../client/playback/state-queue.js";
 import { type ClipParts, type ClipPort, clipPortOf } from "../../client/tool-access.js";
-import { type DecodedEvent, type DecodedState, detachState } from "../../decoding/decoded-state.js";
+import { type DecodedEvent, type DecodedState, detachState, stillState } from "../../decoding/decoded-state.js";
 import { EDIT, REPLY } from "../../wire/messages/events.js";
 import { type Replication, replicationOf } from "../../world/collection-port.js";
 import { withDefaults } from "../../world/settings.js";
@@ -35,6 +35,8 @@ class RecentStates {
   private readonly states: DecodedState[] = [];
   /** The way from an edit to the client's own collection. It is not in the edit, or a clip would keep the client alive. */
   private readonly originals: WeakMap<DecodedEvent, () => Replication | undefined> = new WeakMap();
+  /** Where playback was when the recorder stopped. */
+  private stoppedAt: number | null = null;
 
   constructor(
     private readonly port: ClipPort,
@@ -55,10 +57,18 @@ class RecentStates {
 
   /** Takes the states that have arrived, and folds those that are too old. */
   catchUp(): void {
+    for (const state of this.parts.queue.states) if (state.tick > this.newest) this.add(state);
+    this.foldBefore(this.newest);
+  }
+
+  stop(): void {
+    this.stoppedAt ??= this.parts.queue.tick;
+  }
+
+  private foldBefore(end: number): void {
     const { world, states } = this;
     const { queue, welcome } = this.parts;
-    for (const state of queue.states) if (state.tick > this.newest) this.add(state);
-    const oldest = this.newest - this.settings.keepSeconds * welcome.tickRate;
+    const oldest = end - this.settings.keepSeconds * welcome.tickRate;
     // Only a state that the client has played is known to be sound, and has entities with collections.
     while (states[0] && (world.tick || states[0].tick) < oldest && states[0].tick <= queue.applied) {
       world.fold(states.shift()!);
@@ -68,14 +78,25 @@ class RecentStates {
   toClip(): Clip {
     const { world, states } = this;
     const { tickRate, sendEvery, seed, groups, playerId } = this.parts.welcome;
-    return new KeptClip(
-      this.port.protocol.hash,
-      { tickRate, sendEvery, seed, groups, playerId },
-      world.tick > 0 ? [world.toState(), ...states] : [...states],
-    );
+    // In a silence, playback is ahead of the newest state.
+    const silent = this.stillStatesUpTo(this.stoppedAt ?? this.parts.queue.tick);
+    if (silent.length > 0) this.foldBefore(silent.at(-1)!.tick);
+    return new KeptClip(this.port.protocol.hash, { tickRate, sendEvery, seed, groups, playerId }, [
+      ...(world.tick > 0 ? [world.toState()] : []),
+      ...states,
+      ...silent,
+    ]);
+  }
+
+  /** The states after the newest, in which nothing has changed. With them a clip can start and end at any tick. */
+  private stillStatesUpTo(last: number): DecodedState[] {
+    const { newest } = this;
+    const { sendEvery } = this.parts.welcome;
+    return Array.from({ length: (last - newest) / sendEvery }, (_, i) => stillState(newest + (i + 1) * sendEvery));
   }
 
   private add(state: QueuedState): void {
+    if (isEmpty(state)) return void this.states.push(...this.stillStatesUpTo(state.tick));
     // Replies answer this client's requests, and no other's.
     const events = state.events.filter(({ kind }) => kind !== REPLY);
     const kept = detachState({ ...state, events }, this.parts.entities.store.rows);
@@ -98,7 +119,7 @@ export function recordClient(client: Client, options: ClipOptions): ClipRecorder
   const port = clipPortOf(client);
   if (port.isReplay) throw new Error("record: this client plays a recording. Pass the one that is in the game.");
   let recent: RecentStates | null = null;
-  const stop = port.listen(() => {
+  const stopListening = port.listen(() => {
     if (recent?.parts !== port.parts) recent = new RecentStates(port, settings);
     recent.catchUp();
   });
@@ -107,6 +128,9 @@ export function recordClient(client: Client, options: ClipOptions): ClipRecorder
       if (!recent) throw new RecordingError("empty", "clip: the client has had no state yet. Wait for connect().");
       return recent.toClip();
     },
-    stop,
+    stop() {
+      stopListening();
+      recent?.stop();
+    },
   };
 }

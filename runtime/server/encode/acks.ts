@@ -3,7 +3,7 @@ import { WireError } from "../../wire/wire-error.js";
 
 /** Which states one client has kept, or is certain to. */
 export class Acks {
-  /** The newest state that was sent. */
+  /** The newest state that was sent or implied. */
   sent: number = 0;
   /** The newest state that the client has really acknowledged. */
   acked: number = 0;
@@ -34,6 +34,12 @@ export class Acks {
   noteDelta(tick: number, reliable: boolean): void {
     this.sent = tick;
     if (reliable) this.keep((this.sentReliably = tick));
+  }
+
+  /** The state is the same as one that the client has, and is not sent. The next delta builds on it alone. */
+  imply(tick: number): void {
+    this.sent = this.base = this.oldest = this.next = tick;
+    if (this.between.length > 0) this.between.length = 0;
   }
 
   /** With `shareBases`, every other state is passed over, so that players need half as many pairs of bases between them. */

@@ -41,6 +41,8 @@ export class Budget {
   private readonly inFlight: Map<number, [held: HeldEntity, heldFor: number][]> = new Map();
   /** By tick, those first held back in a state after the newest that the client is known to have. */
   private readonly begun: Map<number, HeldEntity[]> = new Map();
+  /** Up to this tick, something has been held back, or the client still draws it on its way. */
+  busyUntil: number = 0;
   /** While a state is chosen: for each entry, the bits at which its body starts and ends. Equal if it has none. */
   private spans: Int32Array = new Int32Array(0);
 
@@ -67,8 +69,11 @@ export class Budget {
   confirm(tick: number, previous: number): void {
     const { sendEvery, tickRate, historyTicks } = this.settings;
     const horizon = tick - historyTicks - 2 * HELD_WINDOW_SECONDS * tickRate;
-    for (const [{ timeline }, heldFor] of this.inFlight.get(tick) ?? [])
+    for (const [{ timeline }, heldFor] of this.inFlight.get(tick) ?? []) {
       timeline.add(tick, previous, heldFor, sendEvery, horizon);
+      const { start, duration } = timeline.updates.at(-1)!;
+      this.busyUntil = Math.max(this.busyUntil, Math.ceil(start + duration));
+    }
     for (const sent of this.inFlight.keys()) if (sent <= tick) this.inFlight.delete(sent);
     // A state from before an entity was held back had it in step, and the client's view goes on from there.
     for (const [sent, begun] of this.begun) {
@@ -130,6 +135,7 @@ export class Budget {
         held.priority = priority;
       } else release(held);
     }
+    if (isFull || sent.length > 0) this.busyUntil = Math.max(this.busyUntil, tick);
     this.inFlight.set(tick, sent);
     if (begun.length > 0) this.begun.set(tick, begun);
     this.list(runs, count);

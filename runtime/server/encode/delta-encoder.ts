@@ -1,9 +1,10 @@
 import { countBelow } from "../../store/count-below.js";
+import { changedAtOf, tagOf } from "../../store/history.js";
 import type { Rows } from "../../store/rows.js";
 import { rankOf } from "../../store/sorted-set.js";
 import type { Access } from "../../wire/access.js";
 import { BitWriter } from "../../wire/bits/bit-writer.js";
-import { type Feedback, basesOf, writeDeltaHeader } from "../../wire/messages/delta.js";
+import { type DeltaBases, type Feedback, basesOf, writeDeltaHeader } from "../../wire/messages/delta.js";
 import { writeEvents } from "../../wire/messages/events.js";
 import { DELTA, startMessage } from "../../wire/messages/message-type.js";
 import type { ChangeLog } from "../capture/change-log.js";
@@ -23,9 +24,16 @@ export interface DeltaSource {
   encode(feed: Feed, feedback: Feedback | null): Uint8Array;
 }
 
+export interface NewsSource {
+  /** Whether this state differs, for a client, from the one before it. */
+  hasNews(feed: Feed): boolean;
+}
+
 /** The one way to encode a delta: choose the entities, fetch each body from a cache, and write the runs. */
-export class DeltaEncoder implements DeltaSource {
+export class DeltaEncoder implements DeltaSource, NewsSource {
   private tick: number = 0;
+  /** From the state before to this one. */
+  private step: DeltaBases | null = null;
   /** One for each pair of bases in this state, and then the spare ones. */
   private readonly caches: BodyCache[] = [];
   private cacheCount: number = 0;
@@ -44,6 +52,7 @@ export class DeltaEncoder implements DeltaSource {
 
   startState(tick: number): void {
     this.tick = tick;
+    this.step = null;
     if (this.caches.length > this.cacheCount + SPARE_CACHES) this.caches.length = this.cacheCount + SPARE_CACHES;
     this.cacheCount = 0;
   }
@@ -67,6 +76,26 @@ export class DeltaEncoder implements DeltaSource {
     else this.chooseBroad(visible.entries, cache);
     this.runs.write(out, cache.bits.words);
     return this.slab.copyWritten(out);
+  }
+
+  hasNews({ visible: { entries, isListed }, queue }: Feed): boolean {
+    const { tick, common } = this;
+    const { heads } = this.rows;
+    const before = tick - this.sendEvery;
+    if (queue.hasAfter(before)) return true;
+    const step = (this.step ??= basesOf(tick, before, before));
+    for (let i = 0; i < entries.count; i++) {
+      const head = entries.heads[i]!;
+      if (isShared(head) && changedAtOf(heads, head) <= before) continue;
+      const entry = entries.all[i]!;
+      if (entry.access && this.entities.hasBody(entry, step)) return true;
+    }
+    const changed = isListed ? null : this.changeLog.entryFor(tick);
+    for (let i = 0; changed && i < changed.count; i++) {
+      const rank = tagOf(heads, changed.heads[i]!);
+      if (rank >= 0 && !entries.of(common.replicas[rank]!) && common.hasBody(rank, step, this.plainAccess)) return true;
+    }
+    return false;
   }
 
   private cacheFor({ acks: { base, oldest } }: Feed): BodyCache {

@@ -2,16 +2,19 @@ import type { DisconnectReason } from "../../wire/messages/close.js";
 import { EARLINESS_STEPS, type Feedback } from "../../wire/messages/delta.js";
 import { MAX_FRAGMENTS, fragmentCount } from "../../wire/messages/fragment.js";
 import type { Ack } from "../../wire/messages/input.js";
-import { PROMPT } from "../../wire/messages/message-type.js";
+import { DELTA, PROMPT, messageType } from "../../wire/messages/message-type.js";
 import { writePaced } from "../../wire/messages/paced.js";
+import { NO_HUSH, type QuietAck, writeHeartbeat, writeHushed } from "../../wire/messages/quiet.js";
 import type { Counters } from "../counters.js";
 import { RateLimit } from "../rate-limit.js";
 import type { Settings } from "../settings.js";
+import type { TickClock } from "../tick-clock.js";
 import type { LastState, Receiver } from "./broadcast.js";
 import type { Baseline, Feed } from "./feed.js";
 import { InFlight } from "./in-flight.js";
 import { Pacer } from "./pacer.js";
 import type { SharedMessages } from "./shared-messages.js";
+import { type InputActivity, Silence } from "./silence.js";
 
 /** Once a state has waited this long for an ack, states go on the reliable channel, so that deltas stop growing. */
 const MAX_DATAGRAM_LAG_SECONDS = 1;
@@ -27,6 +30,9 @@ const MIN_SEND_RATE_TO_SHARE = 3;
 const PROMPT_SECONDS = 0.25;
 /** Clients steer their clocks from about this many reports a second. States without one can share all their bytes. */
 const FEEDBACK_PER_SECOND = 5;
+/** For how long states flow after a baseline, so that the client can set its clocks, and after a client has asked for them. */
+const FIRST_STATES_MS = 1500;
+const ASKED_STATES_MS = 500;
 
 /** A player's link, as far as states need it. Nothing here throws. */
 export interface StateLink {
@@ -42,6 +48,7 @@ export interface StateLink {
 /** Decides what one player is sent at each state, and on which channel. */
 export class PlayerSender implements Receiver {
   readonly inFlight: InFlight;
+  readonly silence: Silence;
   /** The test harness clears this while it needs every client to get the same state. */
   isPaced: boolean = true;
   private pacer: Pacer;
@@ -65,11 +72,13 @@ export class PlayerSender implements Receiver {
   constructor(
     readonly feed: Feed,
     private readonly settings: Settings,
+    clock: TickClock,
     private readonly counters: Pick<Counters, "baselines" | "skippedStates">,
-    private readonly inputs: { readonly lateCount: number },
+    private readonly inputs: InputActivity & { readonly lateCount: number },
   ) {
     const { tickRate, sendEvery, limits } = settings;
     this.inFlight = new InFlight(sendEvery);
+    this.silence = new Silence(feed, settings, clock, inputs);
     this.pacer = this.createPacer();
     this.baselines = new RateLimit(limits.maxBaselinesPerMinute, 60 * tickRate);
     this.feedbackEvery = sendEvery * Math.max(1, Math.round(tickRate / sendEvery / FEEDBACK_PER_SECOND));
@@ -88,6 +97,7 @@ export class PlayerSender implements Receiver {
 
   disconnect(): void {
     this.link = null;
+    this.silence.end(0);
     this.inFlight.clear();
     this.feed.fallBehind();
   }
@@ -104,11 +114,29 @@ export class PlayerSender implements Receiver {
     this.receiveAck({ tick: newestState, mask: 0, stampMs: 0 }, tick, 0, 0);
   }
 
-  /** `time` is in ticks, with a fraction. */
+  /** `time` is in ticks, with a fraction. A client that knows of a silence and still sends such an ack wants states. */
   receiveAck(ack: Ack, time: number, nowMs: number, playerCount: number): void {
+    this.takeAck(ack, time, nowMs, playerCount);
+    if (this.silence.isKnownAt(ack.tick)) this.wake();
+  }
+
+  /** States flow for a while, although nothing changes. */
+  wake(): void {
+    this.silence.end(ASKED_STATES_MS);
+  }
+
+  receiveQuietAck({ ack, asks }: QuietAck, time: number, nowMs: number): void {
+    this.takeAck(ack, time, nowMs, 0);
+    if (asks) this.silence.askForHeartbeat();
+  }
+
+  private takeAck(ack: Ack, time: number, nowMs: number, playerCount: number): void {
     const { acks, queue, budget } = this.feed;
     const { tickRate, sendEvery } = this.settings;
-    if (!acks.hasBaseline) this.baselineAckedAt = Math.floor(time);
+    if (!acks.hasBaseline) {
+      this.baselineAckedAt = Math.floor(time);
+      this.silence.end(FIRST_STATES_MS);
+    }
     acks.receive(ack, !budget && playerCount >= CROWD && tickRate >= MIN_SEND_RATE_TO_SHARE * sendEvery);
     queue.release(acks.acked);
     const { bytes } = this.inFlight;
@@ -125,7 +153,8 @@ export class PlayerSender implements Receiver {
     const { acks } = feed;
     const { maxLagTicks, tickRate, limits } = this.settings;
     link?.poll();
-    const isLagging = acks.hasBaseline && tick - Math.max(acks.acked, this.baselineAckedAt) > maxLagTicks;
+    const currentAt = Math.max(acks.acked, this.baselineAckedAt, this.silence.confirmedAt);
+    const isLagging = acks.hasBaseline && tick - currentAt > maxLagTicks;
     if (isLagging || tick - acks.base > MAX_BASE_AGE_SECONDS * tickRate) feed.fallBehind();
     if (feed.backlogBytes > limits.maxBacklogBytes) feed.dropEvents();
     if (feed.status === "live" || !link) return false;
@@ -138,7 +167,7 @@ export class PlayerSender implements Receiver {
     if (baseline && !link && feed.startsAfresh) feed.dropEvents();
     if (!link) return;
     if (baseline) this.sendBaseline(link, baseline.message, tick);
-    else if (feed.status === "live") this.sendDelta(link, deltas, tick);
+    else if (feed.status === "live") this.sendIfNeeded(link, deltas, tick);
     else if (!this.isLinkNew && !this.isBackedUp(link) && feed.acks.acked < feed.acks.sentReliably)
       this.prompt(link, tick);
   }
@@ -149,7 +178,8 @@ export class PlayerSender implements Receiver {
     // `onSyncRequested` runs for it, and may end the connection in its turn.
     this.link = null;
     const message = link && feed.status !== "new" ? farewell.write(feed) : null;
-    if (message) link!.send(message);
+    const followsSilence = message !== null && messageType(message) === DELTA && this.silence.isBaseImplied;
+    if (message) link!.send(writeHushed({ ...NO_HUSH, followsSilence }, message));
   }
 
   private sendBaseline(link: StateLink, message: Uint8Array, tick: number): void {
@@ -161,15 +191,24 @@ export class PlayerSender implements Receiver {
     this.baselineBytes = message.length;
     this.bytesAfterBaseline = 0;
     this.feed.noteBaseline(tick);
+    this.silence.end(FIRST_STATES_MS);
     this.inFlight.clear();
     this.noteSent(tick, this.settings.ageMs(), message);
     this.counters.baselines++;
     link.send(message);
   }
 
+  private sendIfNeeded(link: StateLink, deltas: SharedMessages, tick: number): void {
+    const { silence } = this;
+    if (!silence.passes(tick, deltas, link.datagramBytes > 0)) return this.sendDelta(link, deltas, tick);
+    // What else is in flight only repeats the state that has been acknowledged.
+    if (silence.confirmedAt === tick) this.inFlight.clear();
+    if (silence.takeHeartbeat(tick)) link.send(writeHeartbeat(tick));
+  }
+
   private sendDelta(link: StateLink, deltas: SharedMessages, tick: number): void {
-    const { sendEvery } = this.settings;
-    const { feed, pacer } = this;
+    const { sendEvery, tickRate } = this.settings;
+    const { feed, pacer, silence } = this;
     const nowMs = this.settings.ageMs();
     if (this.hadDatagrams !== link.datagramBytes > 0) pacer.noteChannelChange(nowMs);
     this.hadDatagrams = link.datagramBytes > 0;
@@ -178,14 +217,19 @@ export class PlayerSender implements Receiver {
     const skipped = (tick - feed.acks.sent) / sendEvery - 1;
     const { stride } = pacer;
     const delta = deltas.encode(feed, this.takeFeedback(tick));
-    const message = skipped > 0 || stride > 1 ? writePaced({ skipped, stride }, delta) : delta;
+    // A slowed link finds its way back to the full rate only while states flow.
+    const hush = silence.takeHush(tick, stride === 1 && tick > (feed.budget?.busyUntil ?? 0));
+    const message = writeHushed(hush, skipped > 0 || stride > 1 ? writePaced({ skipped, stride }, delta) : delta);
+    if (hush.followsSilence) this.inFlight.rate.assume(tickRate / sendEvery, nowMs);
     const packets = link.datagramBytes > 0 ? this.datagramsOf(message, link.datagramBytes, deltas, tick) : null;
     // Noted first, because a link may deliver at once, and bring the ack before it returns.
     this.feed.acks.noteDelta(tick, packets === null);
     this.noteSent(tick, nowMs, message);
     if (packets) for (const packet of packets) link.sendDatagram(packet);
     else {
-      const reliable = this.hadDatagrams ? writePaced({ skipped, stride, isDiverted: true }, delta) : message;
+      const reliable = this.hadDatagrams
+        ? writeHushed(hush, writePaced({ skipped, stride, isDiverted: true }, delta))
+        : message;
       this.bytesAfterBaseline += reliable.length;
       link.send(reliable);
     }
@@ -209,7 +253,7 @@ export class PlayerSender implements Receiver {
     const count = fragmentCount(message.length, datagramBytes);
     if (!acks.hasBaseline || lag > MAX_DATAGRAM_LAG_SECONDS || count > MAX_FRAGMENTS) return null;
     // A data channel that has lost all of its window sends nothing until a timeout, and the stream has a window of its own.
-    if (this.pacer.isOverdue) return null;
+    if (this.pacer.isOverdue || this.silence.needsOrder) return null;
     if (this.isBaseExpiring(tick) || queue.bytesAfter(acks.sent) > MAX_REPEATED_EVENT_BYTES) return null;
     if (count === 1) return [message];
     const isLossy = lag > MAX_DATAGRAM_LAG_SECONDS / 2 || this.inFlight.isLossy(this.settings.ageMs());

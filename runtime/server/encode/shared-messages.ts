@@ -2,7 +2,7 @@ import { BitWriter } from "../../wire/bits/bit-writer.js";
 import { type DeltaBases, type Feedback, basesOf, writeDeltaHeader } from "../../wire/messages/delta.js";
 import { split } from "../../wire/messages/fragment.js";
 import { DELTA, startMessage } from "../../wire/messages/message-type.js";
-import type { DeltaSource } from "./delta-encoder.js";
+import type { DeltaSource, NewsSource } from "./delta-encoder.js";
 import type { Feed } from "./feed.js";
 import type { Slab } from "./slab.js";
 
@@ -19,7 +19,7 @@ interface Shared {
  * A cache in front of the encoder, which gives the same bytes. Players with the same bases, no exceptions and no events
  * get one message, or a copy of it with their feedback filled in. They share its fragments too.
  */
-export class SharedMessages implements DeltaSource {
+export class SharedMessages implements DeltaSource, NewsSource {
   private tick: number = 0;
   private shared: Shared[] = [];
   /** For each shared message, its fragments by their number and parity. */
@@ -27,7 +27,7 @@ export class SharedMessages implements DeltaSource {
 
   constructor(
     private readonly sendEvery: number,
-    private readonly encoder: DeltaSource,
+    private readonly encoder: DeltaSource & NewsSource,
     private readonly slab: Slab,
   ) {}
 
@@ -47,6 +47,10 @@ export class SharedMessages implements DeltaSource {
     const copy = this.slab.copy(message);
     fillInFeedback(copy, basesOf(this.tick, acks.base, acks.oldest), this.sendEvery, feedback);
     return copy;
+  }
+
+  hasNews(feed: Feed): boolean {
+    return this.encoder.hasNews(feed);
   }
 
   split(message: Uint8Array, count: number, withParity: boolean): readonly Uint8Array[] {

@@ -1,14 +1,20 @@
 import { Rows } from "../../store/rows.js";
 import type { Resolver } from "../../wire/values/codecs.js";
+import { SILENT_GUARD } from "../../wire/values/guard.js";
 import type { Player } from "../../world/authority.js";
 import type { HumanController } from "../../world/controllers.js";
 import type { GameRunner } from "../../world/reporter.js";
 import type { ServerReplica } from "../entities/server-replica.js";
 
+/** A silent client renews its input this many times within the limit, so that one late message does no harm. */
+const RENEWALS_A_HOLD = 4;
+
 /** Returns a player's inputs to their defaults when no new one has been applied for `limits.inputHoldMs`. */
 export class InputHold {
   /** The last tick for which each controller keeps its input. */
   private readonly heldUntil: Map<ServerReplica, number> = new Map();
+  /** Whether an input has been reset, which a silent client would never send again by itself. */
+  private hasReset: boolean = false;
   private readonly rows: Rows = new Rows(16);
 
   constructor(
@@ -20,6 +26,22 @@ export class InputHold {
 
   renew(controller: ServerReplica, tick: number): void {
     this.heldUntil.set(controller, tick + this.holdTicks);
+    this.hasReset = false;
+  }
+
+  /** How often a silent client must renew its inputs. It is 0 if a reset would change nothing. */
+  get renewTicks(): number {
+    const matters = this.hasReset || [...this.heldUntil.keys()].some((controller) => !this.hasDefaults(controller));
+    return matters ? Math.max(1, Math.floor(this.holdTicks / RENEWALS_A_HOLD)) : 0;
+  }
+
+  /** A silent client still holds its inputs at `tick`. Returns false if that comes too late for one of them. */
+  renewAll(tick: number): boolean {
+    const { heldUntil, hasReset } = this;
+    for (const [controller, lastTick] of heldUntil)
+      heldUntil.set(controller, Math.max(lastTick, tick + this.holdTicks));
+    this.hasReset = false;
+    return !hasReset;
   }
 
   /** The tick of the input that a controller still holds. */
@@ -33,7 +55,26 @@ export class InputHold {
     for (const [controller, lastTick] of this.heldUntil) {
       if (tick <= lastTick) continue;
       this.heldUntil.delete(controller);
-      if (controller.alive && controller.ownerId === this.player.id) this.applyDefaults(controller);
+      if (!controller.alive || controller.ownerId !== this.player.id) continue;
+      this.hasReset ||= !this.hasDefaults(controller);
+      this.applyDefaults(controller);
+    }
+  }
+
+  private hasDefaults(controller: ServerReplica): boolean {
+    const { rows } = this;
+    const { codec } = controller.kind.type.input!;
+    const { currentInput } = controller.entity as HumanController<object>;
+    const [defaults, held] = [rows.allocate(codec.size), rows.allocate(codec.size)];
+    codec.fillDefaults(rows, defaults);
+    try {
+      return !codec.capture(currentInput, rows, defaults, held, SILENT_GUARD);
+    } catch {
+      // Game code has broken the input's shape, which is reported where the input is applied.
+      return false;
+    } finally {
+      rows.free(defaults, codec.size);
+      rows.free(held, codec.size);
     }
   }
 

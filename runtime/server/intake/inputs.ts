@@ -17,6 +17,7 @@ import type { Player } from "../../world/authority.js";
 import type { HumanController } from "../../world/controllers.js";
 import type { GameRunner } from "../../world/reporter.js";
 import type { Kinds } from "../../world/schema/kinds.js";
+import { timeOf } from "../../world/simulation/rewind.js";
 import type { Counters } from "../counters.js";
 import type { ServerReplica } from "../entities/server-replica.js";
 import type { Settings } from "../settings.js";
@@ -37,8 +38,15 @@ export class Inputs {
   lateCount: number = 0;
   /** What the values of the last message have cost to make. */
   lastCost: number = 0;
-  /** What the player had on screen for the input that is being simulated. */
-  view: ViewTime | null = null;
+  /** The tick of the newest input message, or Infinity while that has come late and no idle message has made up for it. */
+  busyUntil: number = 0;
+  /** What the player had on screen for the last input that was simulated, and that input's tick. */
+  private view: ViewTime | null = null;
+  private viewTick: number = 0;
+  /** How far behind the server's tick the screen was when it last moved. */
+  private viewLag: number = 0;
+  /** No input of the message that is being read may be for a later tick. */
+  private lastAllowed: number = 0;
   private readonly rows: Rows = new Rows(16);
   /** By the id of their controller. */
   private readonly waiting: Map<number, WaitingInputs> = new Map();
@@ -76,8 +84,29 @@ export class Inputs {
     this.pair = this.rows.allocate(2 * Math.max(0, ...kinds.all.map(({ type }) => type.input?.codec.size ?? 0)));
   }
 
-  /** Reads an input or idle message. `tick` is the last that has run. Returns its ack, unless it has been overtaken. */
-  receive(message: Uint8Array, newestSent: number, tick: number): Ack | null {
+  get renewTicks(): number {
+    return this.hold?.renewTicks ?? 0;
+  }
+
+  /**
+   * What the player had on screen for the input or the tap that is being simulated. In a silence the picture stands
+   * still and no view comes, so its time runs on here, up to the state `silentUntil`.
+   */
+  viewAt(tick: number, silentUntil: number): ViewTime | null {
+    const tapped = this.taps?.view;
+    const view = tapped ?? this.view;
+    if (!view || (view.to > view.from && (tapped || this.viewTick === tick))) return view;
+    const time = Math.min(tick - this.viewLag, silentUntil);
+    const state = time - (time % this.settings.sendEvery);
+    return state >= view.to ? { from: state, to: state, fraction: 0 } : view;
+  }
+
+  /**
+   * Reads an input or idle message. `tick` is the last that has run, and `lastAllowed` the last that an input may be for.
+   * Returns its ack, unless it has been overtaken.
+   */
+  receive(message: Uint8Array, newestSent: number, tick: number, lastAllowed: number): Ack | null {
+    this.lastAllowed = lastAllowed;
     const input = reader.load(message) ? reader : BitReader.fromBytes(message);
     input.untrusted = true;
     input.cost = this.lastCost = 0;
@@ -94,6 +123,7 @@ export class Inputs {
     this.taps?.startAfresh();
     this.restartFrom(tick + 1);
     this.previous = null;
+    this.busyUntil = 0;
   }
 
   /** With no input for this tick, the previous one stays. */
@@ -102,7 +132,7 @@ export class Inputs {
     this.mayRestart = true;
     this.strayCount = 0;
     this.hold?.expire(tick);
-    if (this.views) this.view = this.views.get(tick) ?? this.view;
+    if (this.views) this.takeView(this.views.get(tick), tick);
     if (this.waiting.size === 0) return;
     for (const waiting of this.waiting.values()) {
       const { controller } = waiting;
@@ -112,6 +142,13 @@ export class Inputs {
       this.waiting.delete(controller.id);
       waiting.free();
     }
+  }
+
+  private takeView(view: ViewTime | null, tick: number): void {
+    if (!view) return;
+    this.view = view;
+    this.viewTick = tick;
+    if (view.to > view.from) this.viewLag = Math.ceil(tick - timeOf(view));
   }
 
   private apply({ controller, codec }: WaitingInputs, row: number, tick: number): void {
@@ -134,7 +171,10 @@ export class Inputs {
       this.serial++;
       this.standingTick = last;
     }
+    const { lateCount } = this;
     const fresh = this.admitAll(input, header, tick);
+    if (isNewest && fresh !== 0) this.busyUntil = last;
+    else if (isNewest && this.lateCount > lateCount) this.busyUntil = Infinity;
     if (fresh === 0 && !isNewest) return;
     for (let left = input.readCount(input.bitsLeft); left > 0; left--) {
       if (!this.readController(input, header, fresh, isNewest) && ++this.strayCount >= MAX_STRAY_CONTROLLERS) return;
@@ -151,6 +191,7 @@ export class Inputs {
     if (!isOrdered && ack.tick > newestSent) return null;
     if (ack.tick >= previous.ack.tick) this.previous = header;
     const fresh = this.admitAll(input, header, tick);
+    if (fresh !== 0 && this.busyUntil === Infinity) this.busyUntil = first + count - 1;
     for (const waiting of this.waiting.values()) {
       if (waiting.standingIn !== this.serial || waiting.controller.ownerId !== this.player.id) continue;
       for (let i = 0; i < count; i++) if (fresh & (1 << i)) waiting.add(first + i, this.appliedTick);
@@ -170,8 +211,8 @@ export class Inputs {
 
   /** Reads the views. Returns a bit for each tick that still needs its input. */
   private admitAll(input: BitReader, { ack, first, count }: InputHeader, now: number): number {
-    const { hasRewinds, sendEvery, maxLeadTicks } = this.settings;
-    if (first + count - 1 > now + maxLeadTicks) {
+    const { hasRewinds, sendEvery } = this.settings;
+    if (first + count - 1 > this.lastAllowed) {
       throw new WireError("an input is too far in the future (limits.maxInputLeadMs)");
     }
     if (hasRewinds) readViews(input, views, count, ack.tick, sendEvery);

@@ -67,14 +67,13 @@ export class PlayerTaps {
     this.fieldsOf = onceFieldsByType(resolver);
   }
 
-  /** `now` is the last tick that has run. */
-  receive(input: BitReader, now: number): void {
+  /** No tap may be for a tick after `lastAllowed`. */
+  receive(input: BitReader, lastAllowed: number): void {
     const { rows, settings, waiting } = this;
     const { isReliable, number, tick, view, controller: named } = readTapHeader(input, settings.sendEvery);
     const kind = this.kinds.all[named.typeIndex];
     if (!kind?.type.input?.once) throw new WireError("a tap is for a class whose input has no once field");
-    if (tick > now + settings.maxLeadTicks)
-      throw new WireError("a tap is too far in the future (limits.maxInputLeadMs)");
+    if (tick > lastAllowed) throw new WireError("a tap is too far in the future (limits.maxInputLeadMs)");
     const controller = this.replicas.get(named.id);
     const { codec, once } = kind.type.input;
     if (!this.admit(number, isReliable)) return;

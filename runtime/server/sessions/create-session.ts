@@ -72,7 +72,7 @@ export function createSession(
     ? new PlayerTaps(player, settings, kinds, registry.byId, resolver, reporter, shared.runningTaps)
     : null;
   const inputs = new Inputs(player, settings, kinds, registry.byId, resolver, reporter, counters, taps);
-  const sender = new PlayerSender(feed, settings, counters, inputs);
+  const sender = new PlayerSender(feed, settings, clock, counters, inputs);
   const switches = new PlayerSwitches(registry.byId);
   const requestQueue = new RequestQueue(player, resolver, settings);
   const receipts = new Receipts(requestQueue, taps, settings);

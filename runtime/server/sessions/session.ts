@@ -1,6 +1,16 @@
 import type { DisconnectReason } from "../../wire/messages/close.js";
 import { TOKEN_BYTES } from "../../wire/messages/hello.js";
-import { IDLE, INPUT, REQUEST, SWITCHES, TAP, messageType, openMessage } from "../../wire/messages/message-type.js";
+import {
+  IDLE,
+  INPUT,
+  QUIET,
+  REQUEST,
+  SWITCHES,
+  TAP,
+  messageType,
+  openMessage,
+} from "../../wire/messages/message-type.js";
+import { MAX_SILENCE_MS, type QuietAck, readQuietAck } from "../../wire/messages/quiet.js";
 import { WireError } from "../../wire/wire-error.js";
 import type { Player, PlayerStats } from "../../world/authority.js";
 import type { PlayerSender } from "../encode/player-sender.js";
@@ -90,14 +100,17 @@ export class Session implements ConnectionHandler {
 
   get stats(): PlayerStats {
     const { connection, earlier } = this;
-    const { roundTripMs, loss, rate } = this.parts.sender.inFlight;
+    const { inFlight, silence } = this.parts.sender;
+    const { roundTripMs, loss, rate } = inFlight;
+    const { tickRate, sendEvery } = this.settings;
     return {
       roundTripMs,
       loss,
       bytesSent: earlier.bytesSent + (connection?.bytesSent ?? 0),
       bytesReceived: earlier.bytesReceived + (connection?.bytesReceived ?? 0),
       transport: connection?.datagramBytes ? "datagram" : "stream",
-      statesPerSecond: connection ? rate.perSecond(this.settings.ageMs()) : 0,
+      statesPerSecond: silence.isOn ? tickRate / sendEvery : connection ? rate.perSecond(this.settings.ageMs()) : 0,
+      isQuiet: silence.isOn,
     };
   }
 
@@ -205,16 +218,17 @@ export class Session implements ConnectionHandler {
     if (this.isJoining) return;
     const type = messageType(message);
     if (type === INPUT || type === IDLE) {
-      const ack = inputs.receive(message, sender.feed.acks.sent, clock.tick);
+      const ack = inputs.receive(message, sender.feed.acks.sent, clock.tick, this.lastInputTick);
       if (ack) sender.receiveAck(ack, clock.timeAt(clockMs), nowMs, this.list.count);
       return this.chargeCost(connection, inputs.lastCost, message);
     }
     const input = openMessage(message);
     input.untrusted = true;
+    if (type === QUIET) return this.receiveQuiet(readQuietAck(input, sender.feed.acks.sent), clockMs);
     if (type === SWITCHES) return this.parts.switches.receive(input);
     if (type === TAP && inputs.taps) {
       input.maxCost = settings.limits.maxMessageBytes;
-      inputs.taps.receive(input, clock.tick);
+      inputs.taps.receive(input, this.lastInputTick);
       return this.chargeCost(connection, input.cost, message);
     }
     if (type !== REQUEST) throw new WireError(`a message of type ${type} is out of place`);
@@ -243,6 +257,21 @@ export class Session implements ConnectionHandler {
     if (this.joinEnd === null) return this.expireLink(tick);
     if (tick > this.joinEnd) this.failJoin(new Error(JOIN_OVERDUE));
     return Math.min(this.joinEnd, this.expireLink(tick));
+  }
+
+  /** A client counts its lead from where it takes the server to be, and in a silence it misses a pause of the server's. */
+  private get lastInputTick(): number {
+    const { settings } = this;
+    const { announcedAt } = this.parts.sender.silence;
+    const assumed = announcedAt > 0 ? announcedAt + settings.ticksIn(MAX_SILENCE_MS) : 0;
+    return Math.max(this.clock.tick, assumed) + settings.maxLeadTicks;
+  }
+
+  private receiveQuiet(quiet: QuietAck, clockMs: number): void {
+    const { sender, inputs } = this.parts;
+    sender.receiveQuietAck(quiet, this.clock.timeAt(clockMs), this.settings.ageMs(clockMs));
+    // States make the client send its input again.
+    if (quiet.renews && inputs.hold?.renewAll(this.clock.tick + 1) === false) sender.wake();
   }
 
   private chargeCost(connection: Connection, cost: number, message: Uint8Array): void {

@@ -5,9 +5,9 @@
  * entities that the player has, in order of id. docs/wire-format.md has the details.
  */
 import type { BitReader } from "../bits/bit-reader.js";
-import type { BitWriter } from "../bits/bit-writer.js";
+import { BitWriter } from "../bits/bit-writer.js";
 import { WireError } from "../wire-error.js";
-import { widenTick } from "./message-type.js";
+import { DELTA, startMessage, widenTick } from "./message-type.js";
 
 /** A delta's tick, and the two earlier states that it is coded against. */
 export interface DeltaBases {
@@ -87,6 +87,16 @@ export function writeDeltaHeader(
   writeBases(out, bases, sendEvery);
   out.writeBoolean(isBudgeted);
   writeFeedback(out, feedback);
+}
+
+/** A delta that says that nothing has changed since the state before. */
+export function writeEmptyDelta(tick: number, sendEvery: number): Uint8Array {
+  const out = startMessage(new BitWriter(), DELTA);
+  writeDeltaHeader(out, basesOf(tick, tick - sendEvery, tick - sendEvery), sendEvery, false, null);
+  // No events.
+  out.writeCount(0);
+  endRuns(out);
+  return out.toBytes();
 }
 
 /** Starts a run. The bodies of its `length` entities follow. */

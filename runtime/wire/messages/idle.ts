@@ -7,9 +7,8 @@
  */
 import type { BitReader } from "../bits/bit-reader.js";
 import type { BitWriter } from "../bits/bit-writer.js";
-import { ACK_MASK_BITS, type InputHeader, MAX_INPUTS_A_PACKET, NO_STAMP } from "./input.js";
+import { ACK_MASK_BITS, FULL_MASK, type InputHeader, MAX_INPUTS_A_PACKET, NO_STAMP } from "./input.js";
 
-const FULL_MASK = (1 << ACK_MASK_BITS) - 1;
 const LEAD_BITS = 3;
 /** The low bits of an ack come round no sooner than this. */
 const ACK_WINDOW_SECONDS = 16;

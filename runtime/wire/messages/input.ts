@@ -12,6 +12,7 @@ import { widenTick } from "./message-type.js";
 
 export const MAX_INPUTS_A_PACKET = 32;
 export const ACK_MASK_BITS = 8;
+export const FULL_MASK: number = (1 << ACK_MASK_BITS) - 1;
 export const NO_STAMP = -1;
 /** Inputs have no hidden fields. */
 export const INPUT_ACCESS: Access = { role: OWNER, groups: [] };

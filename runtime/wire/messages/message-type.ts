@@ -6,6 +6,8 @@ export const WIRE_VERSION = 4;
 /** A recording holds only states, and those of every version since this one can be read. */
 export const OLDEST_RECORDED_VERSION = 1;
 
+/** From the server, a heartbeat or a state beside a silence. From a client, an ack that leaves the silence alone. */
+export const QUIET = 0;
 export const HELLO = 1;
 export const WELCOME = 2;
 export const CLOSE = 3;

@@ -117,6 +117,7 @@ test("settle() brings links with different rates to the same state", () => {
 
 test("client.stats gives the time since the last state", () => {
   const game = startGame();
+  addNoise(game, 1);
   const { client, link } = game.join();
   game.step(2 * SECOND);
   expect(client.stats.sinceStateMs).toBe(0);

@@ -23,6 +23,7 @@ test("player.stats.loss follows the share of states that the link loses", () => 
 
 test("client.stats.reliableShare follows the states that leave the datagrams, and come back", () => {
   const game = startGame();
+  addArena(game, 5);
   const { client, link } = game.join({ kind: "datagram", latencyMs: 40 });
   game.step(10 * SECOND);
   expect(client.stats.reliableShare).toBeLessThan(0.01);

@@ -1,0 +1,132 @@
+import { NO_STAMP } from "../../wire/messages/input.js";
+import { type Hush, MAX_SILENCE_MS, NO_HUSH, writeQuietAck } from "../../wire/messages/quiet.js";
+import type { Welcome } from "../../wire/messages/welcome.js";
+import type { Clocks } from "../clocks/clocks.js";
+import type { QueuedState } from "../playback/state-queue.js";
+import type { Prediction } from "../prediction/prediction.js";
+import { MAX_FRAME_MS, type Session } from "../session/session.js";
+import type { InputHistory } from "./input-history.js";
+import type { InputSender, Received } from "./input-sender.js";
+
+/** So many messages in a row that come off their time mean a new route or a clock that has moved, and not a stall. */
+const OFF_TIME_MESSAGES = 3;
+/** The clocks then learn from the states of this long. */
+const RELEARN_MS = 1500;
+const ASK_MS = 250;
+
+/**
+ * The client's side of a silence. While the server has said that one follows and the client has nothing to tell, it
+ * only answers heartbeats. Otherwise it sends as always, and that ends the server's silence too.
+ */
+export class Quiet {
+  private hush: Hush = NO_HUSH;
+  /** When the newest state or heartbeat came, and whether it was a heartbeat. */
+  private heardMs: number = 0;
+  private isHeartbeat: boolean = false;
+  private owesAck: boolean = false;
+  private offTimeCount: number = 0;
+  private relearnsUntilMs: number = 0;
+  private askedMs: number = -Infinity;
+  private renewedMs: number = 0;
+  /** The newest state that may have changed what a shot rewinds to. */
+  private movedAt: number = 0;
+  /** When the client last had no reason to expect a state. */
+  contentMs: number = -Infinity;
+
+  constructor(
+    private readonly welcome: Welcome,
+    private readonly session: Session,
+    private readonly clocks: Clocks,
+    private readonly inputs: InputHistory,
+    private readonly received: Received,
+    private readonly sender: InputSender,
+    private readonly prediction: Pick<Prediction, "isStillAfter">,
+    private readonly sendsViews: boolean,
+  ) {}
+
+  /** Whether the newest state has said that a silence follows. */
+  get isAnnounced(): boolean {
+    return this.hush.isLast && this.session.status === "connected";
+  }
+
+  /** Whether both sides are silent, and no heartbeat is overdue. */
+  get isOn(): boolean {
+    return this.isSettled && this.clocks.clock.nowMs - this.heardMs < MAX_SILENCE_MS;
+  }
+
+  /** The tick up to which playback may run. */
+  get reach(): number {
+    return this.received.newest + (this.isAnnounced ? (MAX_SILENCE_MS * this.welcome.tickRate) / 1000 : 0);
+  }
+
+  private get hasFrames(): boolean {
+    const { nowMs, frameMs } = this.clocks.clock;
+    return nowMs - frameMs <= MAX_FRAME_MS;
+  }
+
+  /** Whether the server has all that the client could tell it, and has confirmed all that the client has predicted. */
+  private get isSettled(): boolean {
+    const { inputs, clocks } = this;
+    const { newest } = this.received;
+    if (!this.isAnnounced || clocks.clock.nowMs < this.relearnsUntilMs) return false;
+    if (this.sendsViews && this.hasFrames && inputs.viewAt(clocks.predictedTime.tick).from < this.movedAt) return false;
+    return inputs.isStillAfter(newest) && this.sender.isDelivered && this.prediction.isStillAfter(newest);
+  }
+
+  hearState({ tick, changed, events }: QueuedState, hush: Hush): void {
+    this.hush = hush;
+    this.session.expectsSilence = hush.isLast;
+    this.clocks.playbackClock.noteSilence(hush.isLast);
+    if (changed.length + events.length > 0 && this.sendsViews) {
+      const isRewound = ({ kind }: QueuedState["changed"][number]): boolean => !!kind.type.rewind;
+      if (!hush.isLast || changed.some(isRewound) || events.some(({ track }) => track && isRewound(track)))
+        this.movedAt = tick;
+    }
+    if (hush.isLast) this.hear(tick, false);
+    else this.offTimeCount = 0;
+  }
+
+  hearHeartbeat(tick: number): void {
+    this.hear(tick, true);
+  }
+
+  /** Follows each frame's prediction, and stands in for that while there are no frames. */
+  sendIfDue(): void {
+    const { sender, session, received, hush } = this;
+    const { nowMs } = this.clocks.clock;
+    const owesAck = this.owesAck && this.isAnnounced;
+    this.owesAck = false;
+    if (!this.isSettled) return owesAck ? void sender.send() : sender.sendIfDue();
+    if (this.isOn) this.contentMs = nowMs;
+    sender.skip();
+    const asks = this.offTimeCount > 0 || session.doubtsLink;
+    const renewMs = (1000 * hush.renewTicks) / this.welcome.tickRate;
+    const renews = renewMs > 0 && this.hasFrames;
+    const isRenewal = renews && nowMs - this.renewedMs >= renewMs;
+    const isAsking = asks && nowMs - this.askedMs >= ASK_MS;
+    if (!owesAck && !isRenewal && !isAsking) return;
+    // A link that is in doubt is asked only so often, even if each answer comes at once.
+    const mayAsk = isAsking || this.offTimeCount > 0;
+    if (mayAsk) this.askedMs = nowMs;
+    if (renews) this.renewedMs = nowMs;
+    const ack = { tick: received.newest, mask: received.mask, stampMs: NO_STAMP };
+    const message = writeQuietAck({ ack, asks: mayAsk, renews });
+    // A state on datagrams is repeated until it is acknowledged. A renewal must neither be lost nor wait.
+    const isDatagram = session.datagramBytes > 0 && (isRenewal || (owesAck && !this.isHeartbeat));
+    if (isDatagram) session.send(message, true);
+    if (!isDatagram || isRenewal) session.send(message, false);
+  }
+
+  private hear(tick: number, isHeartbeat: boolean): void {
+    const { clock, playbackClock, predictionClock } = this.clocks;
+    this.heardMs = clock.nowMs;
+    this.isHeartbeat = isHeartbeat;
+    this.owesAck = true;
+    this.offTimeCount = playbackClock.isOffTime(tick) ? this.offTimeCount + 1 : 0;
+    if (this.offTimeCount < OFF_TIME_MESSAGES) return;
+    this.offTimeCount = 0;
+    this.relearnsUntilMs = clock.nowMs + RELEARN_MS;
+    playbackClock.relearn();
+    predictionClock.relearn();
+  }
+}

@@ -1,0 +1,93 @@
+/**
+ * quiet, from the server: type, whether a silence follows, and whether one came before. With neither it is a heartbeat,
+ * and the low bits of its tick end it. Otherwise: how often to renew the input, padding, and a delta or a paced message.
+ *
+ * quiet, from a client: type, the low bits of the ack, whether it asks for a heartbeat, whether it renews the input, and
+ * the ack's mask unless that is full.
+ */
+import type { BitReader } from "../bits/bit-reader.js";
+import { BitWriter } from "../bits/bit-writer.js";
+import { WireError } from "../wire-error.js";
+import { ACK_MASK_BITS, type Ack, FULL_MASK, NO_STAMP } from "./input.js";
+import { DELTA, PACED, QUIET, messageType, openMessage, startMessage, widenTick } from "./message-type.js";
+
+/** The longest that a silent server waits with a heartbeat. */
+export const HEARTBEAT_MS = 3750;
+/** For how long after its newest state a client takes a silence to go on. */
+export const MAX_SILENCE_MS = 5000;
+
+/** Enough for the header with its count at the largest. */
+const MAX_HEADER_BYTES = 9;
+
+/** Where a state stands among silences. */
+export interface Hush {
+  /** Nothing has changed in the states after this one, unless another says so. */
+  readonly isLast: boolean;
+  /** Its base was never sent, and is the same as the last state before the silence. */
+  readonly followsSilence: boolean;
+  /** In the silence, the client must renew its input at least this often. With 0 it need not. */
+  readonly renewTicks: number;
+}
+
+/** What a plain delta or a baseline stands for. */
+export const NO_HUSH: Hush = { isLast: false, followsSilence: false, renewTicks: 0 };
+
+const out = new BitWriter();
+
+/** Returns `state` itself if it has nothing to do with a silence. */
+export function writeHushed({ isLast, followsSilence, renewTicks }: Hush, state: Uint8Array): Uint8Array {
+  if (!isLast && !followsSilence) return state;
+  startMessage(out, QUIET).writeBoolean(isLast);
+  out.writeBoolean(followsSilence);
+  out.writeCount(renewTicks);
+  const message = new Uint8Array(out.byteLength + state.length);
+  message.set(out.peekBytes());
+  message.set(state, out.byteLength);
+  return message;
+}
+
+export function writeHeartbeat(tick: number): Uint8Array {
+  startMessage(out, QUIET).writeBits(0, 2);
+  out.writeBits(tick & 0xffff, 16);
+  return out.toBytes();
+}
+
+/** For a heartbeat, it returns the tick. */
+export function readHushed(message: Uint8Array, newestTick: number): [hush: Hush, state: Uint8Array] | number {
+  const header = message.subarray(0, MAX_HEADER_BYTES);
+  const input = openMessage(header);
+  const isLast = input.readBoolean();
+  const followsSilence = input.readBoolean();
+  if (!isLast && !followsSilence) return widenTick(input.readBits(16), newestTick);
+  const renewTicks = input.readCount();
+  const state = message.subarray(header.length - (input.bitsLeft >> 3));
+  const type = messageType(state);
+  if (type !== DELTA && type !== PACED) throw new WireError("a quiet message holds no delta");
+  return [{ isLast, followsSilence, renewTicks }, state];
+}
+
+/** All that a client sends in a silence. */
+export interface QuietAck {
+  readonly ack: Ack;
+  /** It wants a heartbeat at the next state. */
+  readonly asks: boolean;
+  /** It has frames, and its input is still the same. */
+  readonly renews: boolean;
+}
+
+export function writeQuietAck({ ack, asks, renews }: QuietAck): Uint8Array {
+  startMessage(out, QUIET).writeBits(ack.tick & 0xffff, 16);
+  out.writeBoolean(asks);
+  out.writeBoolean(renews);
+  out.writeBoolean(ack.mask !== FULL_MASK);
+  if (ack.mask !== FULL_MASK) out.writeBits(ack.mask, ACK_MASK_BITS);
+  return out.toBytes();
+}
+
+export function readQuietAck(input: BitReader, newestSent: number): QuietAck {
+  const tick = widenTick(input.readBits(16), newestSent);
+  const asks = input.readBoolean();
+  const renews = input.readBoolean();
+  const mask = input.readBoolean() ? input.readBits(ACK_MASK_BITS) : FULL_MASK;
+  return { ack: { tick, mask, stampMs: NO_STAMP }, asks, renews };
+}

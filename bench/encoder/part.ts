@@ -1,7 +1,7 @@
 /** The parts that are jobs of `entries/netgen.ts` and `entries/colyseus.ts`. */
 import type { TickSamples } from "../jobs.js";
 import { type Plan, jobOf } from "../plan.js";
-import { type Table, figure, ratio, spread, spreadOfRatios, table } from "../report/format.js";
+import { type Table, figure, invalidMark, ratio, spread, spreadOfRatios, table } from "../report/format.js";
 import { runJob } from "../run-job.js";
 import { mean, percentile, repeat, takeTurns } from "../statistics.js";
 import type { LinkKind, WorkloadName } from "../workloads/definitions.js";
@@ -123,8 +123,9 @@ export async function measureGrowth(plan: Plan): Promise<Table[]> {
 
 export async function measureCapacity(plan: Plan): Promise<Table[]> {
   const rounds = await repeat(plan.rounds, () => runJob("netgen", jobOf(plan, "capacity", "aoi")));
+  const mark = rounds.every(({ best }) => best) ? "" : invalidMark("no trial held");
   const row = (name: string, key: "clients" | "p99FinishMs" | "serverCpu" | "loadCpu"): string[] => [
-    name,
+    name + mark,
     spread(rounds.map(({ best }) => best?.[key] ?? 0)),
   ];
   return [

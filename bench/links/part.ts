@@ -9,9 +9,9 @@ import { mean, percentile } from "../statistics.js";
 import { SEED } from "../workloads/definitions.js";
 import { LINK_SCENARIOS, type LinkJob, type LinkSamples, type LinkScenario, TUNNEL_SCENARIOS } from "./scenarios.js";
 
-const SECONDS = 25;
-/** A game mostly waits, so they overlap. This gap keeps their busy starts apart, and about ten running at once. */
-const STAGGER_MS = 3000;
+const SECONDS = 20;
+/** A game mostly waits, so they overlap. This gap keeps their busy starts apart, and their load under one core. */
+const STAGGER_MS = 3500;
 /** For joining, the warm-up and the last check. */
 const SPARE_SECONDS = 90;
 /** Of 60. With fewer, the process was waiting for a core, and the ages would be those of the machine. */

@@ -33,7 +33,7 @@ const ARENA: Workload = {
   ticks: 480,
 };
 const SPARSE: Workload = { ...ARENA, units: 10_000, moving: 200, warmUpTicks: 300, ticks: 300 };
-const AOI: Workload = { ...ARENA, units: 5000, moving: 5000, players: 200, radius: 100, warmUpTicks: 60, ticks: 60 };
+const AOI: Workload = { ...ARENA, units: 5000, moving: 5000, players: 200, radius: 100, warmUpTicks: 60, ticks: 120 };
 
 export const WORKLOADS = {
   arena: ARENA,
@@ -46,7 +46,15 @@ export const WORKLOADS = {
   jerky: { ...ARENA, schema: "jerky", warmUpTicks: 120, ticks: 180 },
   /** The file decides the units and the ticks. */
   trace: { ...ARENA, schema: "trace", units: 0, moving: 0, players: 1, warmUpTicks: 0 },
-  growth: { ...AOI, schema: "wide", units: 50_000, moving: 50_000, players: 2000, size: 1000 * Math.sqrt(10) },
+  growth: {
+    ...AOI,
+    schema: "wide",
+    units: 50_000,
+    moving: 50_000,
+    players: 2000,
+    size: 1000 * Math.sqrt(10),
+    ticks: 30,
+  },
 } as const satisfies Record<string, Workload>;
 
 export type WorkloadName = keyof typeof WORKLOADS;

@@ -23,7 +23,7 @@ function usesWordOnce({ scalar }: ScalarShape): boolean {
 export class Decoder {
   /**
    * `row` names the row to decode. With null, values are read from `input`. Only a decoder that `updatesPlain` writes
-   * into the plain data that it finds. Others replace it.
+   * into plain data and byte arrays, of an entity named `target`. Others replace them.
    */
   constructor(
     private readonly scope: Scope,
@@ -120,6 +120,9 @@ export class Decoder {
 
   private decode(shape: ScalarShape, lines: Lines, present: string | undefined): string {
     const first = shape.leaves[0]!;
+    if (this.updatesPlain && first.code.kind === "bytes") {
+      return `applyBytes(target, ${labelled({ word: first.word })}, ${slotIn(this.row!, first).value})`;
+    }
     if (this.row !== null) return shape.scalar.decode(slotIn(this.row, first), present);
     const slot: Slot = { value: `word${first.name}`, span: SCRATCH };
     const reads = shape.leaves.map(({ code }) => readWhole(code, slot.span, true));

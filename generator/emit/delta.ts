@@ -11,9 +11,10 @@ import {
   slotIn,
   store,
   writeWhole,
+  type Code,
   type Leaf,
 } from "./leaves.js";
-import { block, chain, choose, labelled, plus, type Lines } from "./syntax.js";
+import { block, chain, choose, labelled, limit, plus, type Lines } from "./syntax.js";
 
 type NumberLeaf = Leaf & { readonly code: WordCode };
 
@@ -59,9 +60,11 @@ function writeGeneral(leaf: Leaf): Lines {
     return [`writeNumber(out, ${values}, ${labelled({ bits: bitsOf(leaf.code) })});`];
   }
   if (isFlag(leaf)) return [`out.writeBoolean(changed${name});`];
-  if (code.kind === "plain") {
+  if (code.kind === "plain" || code.kind === "bytes") {
     const versions = `${slotIn("now", leaf).value}, ${slotIn("base", leaf).value}`;
-    return [`if (writeFlag(out, changed${name})) writePlainChange(out, ${code.type}, ${versions});`];
+    const call =
+      code.kind === "plain" ? `writePlainChange(out, ${code.type}, ${versions})` : `writeBytesChange(out, ${versions})`;
+    return [`if (writeFlag(out, changed${name})) ${call};`];
   }
   const change =
     code.kind === "double"
@@ -149,6 +152,12 @@ function readNear(leaf: Leaf): Lines {
   return code.motion === "glides" ? lines : block(`if (lead${name} !== 0)`, lines, [kept]);
 }
 
+function readChanged(code: Code, base: string, span: string): string {
+  if (code.kind === "plain") return `readPlainChange(input, ${code.type}, ${base})`;
+  if (code.kind !== "bytes") return readWhole(code, span);
+  return `readBytesChange(input, ${base}, ${labelled({ maxLength: limit(code.maxLength) })})`;
+}
+
 function readGeneral(leaf: Leaf): Lines {
   const { code } = leaf;
   const base = slotIn("base", leaf).value;
@@ -159,8 +168,7 @@ function readGeneral(leaf: Leaf): Lines {
   }
   if (isFlag(leaf)) return [store("to", leaf, `${base} ^ input.readBits(1)`)];
   if (!isPair(code)) {
-    const value = code.kind === "plain" ? `readPlainChange(input, ${code.type}, ${base})` : readWhole(code, span);
-    return [store("to", leaf, choose("input.readBoolean()", value, base))];
+    return [store("to", leaf, choose("input.readBoolean()", readChanged(code, base, span), base))];
   }
   const change =
     code.kind === "double" ? `readDoubleChange(input, ${lineArguments("to", leaf)})` : readWhole(code, span);

@@ -69,7 +69,7 @@ function initialPair([initialLow, initialHigh]: readonly number[]): string {
   return labelled({ initialLow: initialLow!, initialHigh: initialHigh! });
 }
 
-/** With `raw`, a word goes without the bit that says whether it is the default. */
+/** With `raw`, a word goes without the bit that says whether it is the default, and bytes are the game's own array. */
 export function writeWhole(code: Code, { value, span }: Slot, raw: boolean = false): string {
   switch (code.kind) {
     case "word":
@@ -84,7 +84,7 @@ export function writeWhole(code: Code, { value, span }: Slot, raw: boolean = fal
     case "string":
       return `writeText(out, ${value}, ${quote(code.initial)});`;
     case "bytes":
-      return `out.writeBytes(${value});`;
+      return raw ? `out.writeBytes(${value});` : `writeByteArray(out, ${value});`;
     case "plain":
       return `${raw ? "writePlain" : "writePlainField"}(out, ${code.type}, ${value});`;
   }
@@ -110,7 +110,7 @@ export function readWhole(code: Code, span: string, raw: boolean = false): strin
     case "string":
       return `readText(input, ${quote(code.initial)}, ${labelled({ maxLength: limit(code.maxLength) })})`;
     case "bytes":
-      return `input.readBytes(${labelled({ maxLength: limit(code.maxLength) })})`;
+      return `${raw ? "input.readBytes(" : "readByteArray(input, "}${labelled({ maxLength: limit(code.maxLength) })})`;
     case "plain":
       return `${raw ? "readPlain" : "readPlainField"}(input, ${code.type})`;
   }

@@ -1,8 +1,10 @@
 /**
- * The functions that compare plain data with its snapshot at each state, without allocating. They may say "differs" of
+ * The functions that compare plain data with its snapshot at each state. They may say "differs" of
  * a value that only needs rounding or fitting, which the runtime then finds out.
  */
 import type { PlainComposite, PlainLayout, PlainNode, ScalarMeaning } from "../../runtime/wire/layout/layout.js";
+import { PAGE_ITEMS } from "../../runtime/wire/plain/pages.js";
+import { isKeyed } from "../../runtime/wire/plain/tree.js";
 import { rivalMembers } from "../../runtime/wire/plain/variants.js";
 import { encodeAngle, encodeOnGrid } from "./grid.js";
 import type { Scope } from "./scope.js";
@@ -28,12 +30,21 @@ function sameScalar(type: ScalarMeaning, value: string, known: string): string {
     case "quaternion":
       return `sameRotation(${value}, ${known}, ${labelled({ bits: type.bits })})`;
     case "bytes":
-      return `${value} instanceof Uint8Array && sameBlob(${value}, ${known})`;
+      return `sameBytes(${value}, ${known})`;
     case "reference":
       return `sameReference(${value}, ${known})`;
     default:
       return `${value} === ${known}`;
   }
+}
+
+function unless(condition: string): string {
+  return `if (!(${condition})) return false;`;
+}
+
+function isOfForm({ form }: Composite<"list">): string {
+  if (form === "array") return "Array.isArray(value)";
+  return form === "record" ? "isRecord(value)" : `value instanceof ${capitalize(form)}`;
 }
 
 /** `Gem[]` gives `GemArray`. A type with no name is called after its discriminant, or else after the member. */
@@ -60,6 +71,8 @@ export class Comparisons {
   /** In the order of the layout's types. */
   readonly names: readonly string[];
   readonly rootName: string;
+  /** For each type of list that may be long, the function that compares one of its pages. */
+  private readonly pageNames: Map<PlainComposite, string> = new Map();
 
   /** `typeName` is the name of the `PlainType`. */
   constructor(
@@ -70,7 +83,17 @@ export class Comparisons {
   ) {
     const { root, types } = layout;
     this.names = types.map((type) => scope.reserve(`same${capitalize(nameOf(type, member))}`));
+    for (const [index, type] of types.entries()) {
+      const mayBeLong = type.kind === "list" && type.maxItems > PAGE_ITEMS;
+      if (mayBeLong) this.pageNames.set(type, scope.reserve(`${this.names[index]}Page`));
+    }
     this.rootName = root.kind === "named" ? this.names[root.index]! : scope.reserve(`same${capitalize(member)}`);
+  }
+
+  /** The object literal that names those functions, if there are any. */
+  get pageTable(): string | undefined {
+    const entries = [...this.pageNames].map(([type, name]) => `${this.layout.types.indexOf(type)}: ${name}`);
+    return entries.length > 0 ? `{ ${entries.join(", ")} }` : undefined;
   }
 
   functions(): string[] {
@@ -80,6 +103,7 @@ export class Comparisons {
     return [
       ...(root.kind === "named" ? [] : [declare(this.rootName, [`return ${this.same(root, "value", "known")};`])]),
       ...types.map((type, index) => `/** ${titleOf(type)} */\n${declare(this.names[index]!, this.body(type, index))}`),
+      ...[...this.pageNames].map(([type, name]) => this.page(type as Composite<"list">, name)),
     ];
   }
 
@@ -92,7 +116,7 @@ export class Comparisons {
 
   private body(type: PlainComposite, index: number): Lines {
     if (type.kind === "union") return this.union(type, index);
-    if (type.kind === "list") return this.list(type);
+    if (type.kind === "list") return [...this.longList(type), ...this.list(type)];
     const parts =
       type.kind === "tuple"
         ? type.items.map((item, n) => this.same(item, `value[${n}]`, `known[${n}]`))
@@ -105,16 +129,53 @@ export class Comparisons {
     return [`return ${chain(['typeof value === "object"', "value !== null", ...parts, ...nothingElse], "&&")};`];
   }
 
-  private list({ form, item, hasIds }: Composite<"list">): Lines {
-    const unless = (condition: string): string => `if (!(${condition})) return false;`;
+  private longList(type: Composite<"list">): Lines {
+    const name = this.pageNames.get(type);
+    if (!name) return [];
+    return [
+      `if (known instanceof Paged) return ${isOfForm(type)} && samePages("${type.form}", value, known, ${name});`,
+    ];
+  }
+
+  private entryOf({ item }: Composite<"list">): readonly PlainNode[] {
+    return (this.layout.types[(item as { index: number }).index] as Composite<"tuple">).items;
+  }
+
+  private page(type: Composite<"list">, name: string): string {
+    const { form, item, hasIds } = type;
+    const [keyType, itemType] = isKeyed(type) ? this.entryOf(type) : [];
+    const key = form === "record" && keyType!.kind !== "string" ? "Number(key)" : "key";
+    const each = keyType
+      ? [
+          "const key = items[start + i];",
+          "const entry = page[i];",
+          `const item = values[${form === "map" ? "start + i" : "key"}];`,
+          unless(`${this.same(keyType, key, "entry[0]")} && ${this.same(itemType!, "item", "entry[1]")}`),
+        ]
+      : [
+          "const item = items[start + i];",
+          ...(hasIds ? ["if (objects !== undefined && objects[i] !== item) return false;"] : []),
+          unless(this.same(item, "item", "page[i]")),
+        ];
+    return block(
+      `function ${name}(items: Live, ${keyType ? "" : "_"}values: Live, start: number, page: Live): boolean`,
+      [
+        `const { length${hasIds ? ", objects" : ""} } = page;`,
+        ...block("for (let i = 0; i < length; i++)", each),
+        "return true;",
+      ],
+    ).join("\n");
+  }
+
+  private list(type: Composite<"list">): Lines {
+    const { form, item, hasIds } = type;
     // The server keeps the objects that it has seen, since an equal one in the same place may be another item.
     const objects = hasIds ? ["const { objects } = known;"] : [];
     const sameObject = (value: string): Lines =>
       hasIds ? [`if (objects !== undefined && objects[i] !== ${value}) return false;`] : [];
     if (form !== "set" && form !== "map" && form !== "record") {
-      const isRight = form === "array" ? "Array.isArray(value)" : `value instanceof ${form}`;
       return [
-        unless(`${isRight} && value.length === known.length`),
+        unless(`${isOfForm(type)} && value.length === known.length`),
         ...objects,
         ...block("for (let i = 0; i < value.length; i++)", [
           ...sameObject("value[i]"),
@@ -136,7 +197,7 @@ export class Comparisons {
         "return true;",
       ];
     }
-    const [keyType, itemType] = (this.layout.types[(item as { index: number }).index] as Composite<"tuple">).items;
+    const [keyType, itemType] = this.entryOf(type);
     const key = form === "record" && keyType!.kind !== "string" ? "Number(key)" : "key";
     const each = [
       "const entry = known[i++];",
@@ -146,7 +207,7 @@ export class Comparisons {
       ),
     ];
     return [
-      unless(form === "map" ? "value instanceof Map" : "isRecord(value)"),
+      unless(isOfForm(type)),
       "let i = 0;",
       ...block(form === "map" ? "for (const key of value.keys())" : "for (const key in value)", each),
       "return i === known.length;",

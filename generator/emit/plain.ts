@@ -43,6 +43,7 @@ export function declarePlain(data: PlainData, layout: PlainLayout, stem: string,
     const code = {
       classes: classTable(classes, scope),
       same: inlineList(comparisons.names),
+      samePage: comparisons.pageTable,
       sameRoot: comparisons.rootName,
     };
     const declaration = `const ${name}: PlainType = /* @__PURE__ */ plainType(${table}, ${sparseObject(code)});`;

@@ -98,7 +98,8 @@ export function rowCodec(layout: Layout, scope: Scope, role: Role): RowCode {
   const visible = (code: (leaf: Leaf) => Lines, hidden: (leaf: Leaf) => Lines = () => []): Lines =>
     sections.flatMap((section) => ifVisible(section, eachLeaf(section.leaves, code), eachLeaf(section.leaves, hidden)));
   const { size } = layout.wire;
-  const sharesObjects = plainsIn(layout.root).length > 0 || layout.wire.syncables.some(({ item }) => item);
+  const hasBytes = leaves.some(({ code }) => code.kind === "bytes");
+  const sharesObjects = hasBytes || plainsIn(layout.root).length > 0 || layout.wire.syncables.some(({ item }) => item);
   const decoder = new Decoder(scope, "at", role === "entity" && sharesObjects, role);
   const apply = decoder.assignMembers(layout.root, "target");
   const functions = (...names: string[]): Sparse => Object.fromEntries(names.map((name) => [name, size > 0 && name]));

@@ -194,8 +194,8 @@ function bytes({ maxLength }: Of<"bytes">, site: Site): Scalar {
     initial: "NO_BYTES",
     test: (value) => `${value} instanceof Uint8Array`,
     expected: "a Uint8Array",
-    encode: (value, known) => (known ? `copyBytes(${fitted(value)}, ${known})` : fitted(value)),
-    decode: ({ value }, present) => `copyBytes(${value}${present ? `, ${present}` : ""})`,
+    encode: (value, known) => (known ? `captureBytes(${fitted(value)}, ${known})` : fitted(value)),
+    decode: ({ value }, present) => `replaceBytes(${value}, ${present ?? "null"})`,
   };
 }
 

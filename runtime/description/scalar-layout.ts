@@ -101,7 +101,7 @@ export function layOutScalar(type: ScalarType, given: Initial | undefined, inter
       return { ...text, codes: [text] };
     }
     case "bytes": {
-      const bytes = { kind: type.kind, maxLength: type.maxLength ?? NO_LIMIT };
+      const bytes = { kind: type.kind, maxLength: type.maxLength ?? NO_LIMIT, patches: true } as const;
       return { ...bytes, codes: [bytes] };
     }
     case "enum":

@@ -1,5 +1,5 @@
 /** How many of the first `count` numbers, which are in order, are below `limit`. */
-export function countBelow(numbers: Int32Array, count: number, limit: number): number {
+export function countBelow(numbers: ArrayLike<number>, count: number, limit: number): number {
   let low = 0;
   while (low < count) {
     const middle = (low + count) >>> 1;

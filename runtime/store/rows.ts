@@ -1,5 +1,7 @@
+import { Paged } from "./paged.js";
+
 /** The last is a snapshot of plain data. */
-export type Blob = string | Uint8Array | readonly unknown[];
+export type Blob = string | Uint8Array | Paged<Uint8Array> | readonly unknown[];
 
 /** How many words one entity's values take, and which of them stand for blobs. */
 export interface RowLayout {
@@ -76,19 +78,39 @@ export class Rows {
   }
 }
 
-/** Compares two blobs, or two parts of snapshots. */
-export function sameBlob(a: unknown, b: unknown): boolean {
+/** Compares two blobs, or two parts of snapshots. Without `byIds`, equal items in another order are no change. */
+export function sameBlob(a: unknown, b: unknown, byIds: boolean = true): boolean {
   if (Object.is(a, b)) return true;
   if (typeof a !== "object" || typeof b !== "object" || !a || !b) return false;
   const { length } = a as unknown[];
   if (length !== (b as unknown[]).length) return false;
-  // Equal items in another order are a change to those who know which is which.
+  if (a instanceof Paged) return b instanceof Paged && samePaged(a as Paged, b as Paged, byIds);
   const { ids } = a as { ids?: unknown };
-  if (ids && !sameBlob(ids, (b as { ids?: unknown }).ids ?? ids)) return false;
+  if (ids && byIds && !sameBlob(ids, (b as { ids?: unknown }).ids ?? ids)) return false;
   for (let i = 0; i < length; i++) {
     const left = (a as unknown[])[i];
     const right = (b as unknown[])[i];
-    if (!Object.is(left, right) && !sameBlob(left, right)) return false;
+    if (!Object.is(left, right) && !sameBlob(left, right, byIds)) return false;
+  }
+  return true;
+}
+
+/** The two have one length, but their pages may end at different places. */
+function samePaged(a: Paged, b: Paged, byIds: boolean): boolean {
+  let n = 0;
+  let j = 0;
+  for (const page of a.pages) {
+    if (j === 0 && page === b.pages[n]) n++;
+    else {
+      for (let i = 0; i < page.length; i++) {
+        const other = b.pages[n]!;
+        if (byIds && page.ids && other.ids && page.ids[i] !== other.ids[j]) return false;
+        if (!Object.is(page[i], other[j]) && !sameBlob(page[i], other[j], byIds)) return false;
+        if (++j < other.length) continue;
+        n++;
+        j = 0;
+      }
+    }
   }
   return true;
 }

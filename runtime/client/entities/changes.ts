@@ -5,6 +5,7 @@ import type { GameRunner } from "../../world/reporter.js";
 import { ON_ENTITY } from "../../world/schema/protocol.js";
 import type { ChangeListener, ClientReplica } from "./client-replica.js";
 import type { EntityRows } from "./entity-rows.js";
+import { LargeField, copyOf } from "./large-field.js";
 import type { Subscribers } from "./subscribers.js";
 
 /** Tells the game what has changed, once a whole tick has been applied or predicted. */
@@ -102,23 +103,24 @@ export class Changes {
     for (const index of changed) this.tell(replica, syncables[index]!, replica.syncables[index]);
   }
 
-  private tell(replica: ClientReplica, { name, holder, onChange }: Member, old: unknown): void {
+  private tell(replica: ClientReplica, { name, holder, onChange }: Member, before: unknown): void {
     const { runner } = this;
+    const old = (): unknown => (before = copyOf(before));
     const target = replica.holder(holder);
     if (holder === ON_ENTITY && replica.fieldVersions?.has(name)) {
       replica.fieldVersions.set(name, this.subscribers.nextVersion());
     }
-    if (onChange) runner.attempt(`${onChange}()`, replica, () => (target[onChange] as (old: unknown) => void)(old));
+    if (onChange) runner.attempt(`${onChange}()`, replica, () => (target[onChange] as (old: unknown) => void)(old()));
     if (holder !== ON_ENTITY) return;
     for (const [field, listener] of replica.listeners?.all ?? []) {
-      if (field === name) runner.attempt("An onChange listener", replica, () => listener(target[name], old));
+      if (field === name) runner.attempt("An onChange listener", replica, () => listener(target[name], old()));
     }
   }
 
   /** Copies of the fields. Numbers and references are taken as they are, and the rest as the wire would have them. */
   private valuesOf(replica: ClientReplica): unknown[] {
     const { type } = replica.kind;
-    return this.store.decode(replica, this.store.capture(replica)).map((copy, index) => {
+    return this.store.decodeSmall(replica, this.store.capture(replica)).map((copy, index) => {
       const { holder, name } = type.fields[index]!;
       const value = replica.holder(holder)[name];
       return typeof value === "number" || value instanceof Entity ? value : copy;
@@ -136,6 +138,7 @@ interface Member {
 export function sameValue(a: unknown, b: unknown, is: typeof Object.is = Object.is): boolean {
   if (typeof a !== "object" || typeof b !== "object" || !a || !b || a instanceof Entity) return is(a, b);
   if (Object.getPrototypeOf(a) !== Object.getPrototypeOf(b)) return false;
+  if (a instanceof LargeField) return a.equals(b as LargeField);
   const [left, right] = [partsOf(a), partsOf(b)];
   return left.length === right.length && left.every((part, index) => sameValue(part, right[index], is));
 }

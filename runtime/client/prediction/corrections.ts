@@ -2,6 +2,7 @@ import type { Replica } from "../../world/replica.js";
 import { ON_ENTITY } from "../../world/schema/protocol.js";
 import { sameValue } from "../entities/changes.js";
 import type { EntityRows } from "../entities/entity-rows.js";
+import { copyOf } from "../entities/large-field.js";
 import type { Correction } from "../types.js";
 import type { Motion } from "../views/motion.js";
 
@@ -12,7 +13,8 @@ export interface Misprediction extends Omit<Correction, "shift"> {
 }
 
 export function withShift({ entity, field, tick, predicted, server, index, motion }: Misprediction): Correction {
-  return { entity, field, tick, predicted, server, shift: motion?.shift.lengthFor(index) ?? 0 };
+  const shift = motion?.shift.lengthFor(index) ?? 0;
+  return { entity, field, tick, predicted: copyOf(predicted), server: copyOf(server), shift };
 }
 
 /** Other words can stand for what a reader cannot tell apart, such as 0 and -0. */
@@ -20,10 +22,10 @@ export function printAlike(a: unknown, b: unknown): boolean {
   return sameValue(a, b, (x, y) => x === y || Object.is(x, y));
 }
 
-/** A copy of each field in a row. With `exact`, its numbers are unrounded at any depth, as they were compared. */
+/** What `decodeSmall` gives. With `exact`, its numbers are unrounded at any depth, as they were compared. */
 export function fieldValues(store: EntityRows, replica: Replica, row: number, exact?: Float64Array): unknown[] {
   const { type } = replica.kind;
-  const values = store.decode(replica, row);
+  const values = store.decodeSmall(replica, row);
   if (!exact || !type.exact) return values;
   const entity: Record<string, unknown> = {};
   const syncables: (typeof entity)[] = [];

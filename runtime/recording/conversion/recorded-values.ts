@@ -5,8 +5,9 @@ import type { Rows } from "../../store/rows.js";
 import type { BitReader } from "../../wire/bits/bit-reader.js";
 import { fieldValue, readValue } from "../../wire/decoder/plain-values.js";
 import type { FieldLayout, PlainLayout, PlainNode, ScalarMeaning, ValueLayout } from "../../wire/layout/layout.js";
+import { flatten } from "../../wire/plain/pages.js";
 import { scalarValue, setRotation } from "../../wire/plain/scalars.js";
-import { type Branch, type Snapshot, type Tree, absentOf, partOf } from "../../wire/plain/tree.js";
+import { type ListTree, type Snapshot, type Tree, absentOf, partOf } from "../../wire/plain/tree.js";
 import type { EnumShape } from "../../world/schema/saved-shapes.js";
 
 const UNDEFINED = { $undefined: true };
@@ -97,7 +98,7 @@ export class RecordedValues {
     }
     if (node.kind !== "named") return leafJson(node, tree);
     const type = plain.types[node.index]!;
-    const branch = tree as Branch;
+    const branch = flatten(tree as ListTree);
     if (type.kind === "union") return this.plainJson(plain, type.variants[branch[0] as number]!, branch[1], true);
     const parts = branch.map((part, index) => this.plainJson(plain, partOf(type, index), part));
     if (type.kind === "object") {

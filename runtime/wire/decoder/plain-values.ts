@@ -4,7 +4,8 @@ import type { BitReader } from "../bits/bit-reader.js";
 import { createPlain } from "../plain/create.js";
 import { type Snapshot, plainAt } from "../plain/tree.js";
 import { doubleAt, longAt, singleOf } from "../values/bit-patterns.js";
-import { bytesAt, copyBytes, stringAt } from "../values/blob-codes.js";
+import { stringAt } from "../values/blob-codes.js";
+import { bytesAt, fillBytes } from "../values/byte-arrays.js";
 import { ExactRows } from "../values/exact-rows.js";
 import { applyQuaternion } from "../values/quaternions.js";
 import { gridValue } from "../layout/grid.js";
@@ -52,7 +53,7 @@ function scalarAt(layout: ScalarLayout, rows: Rows, at: number, makePlain: Plain
     case "string":
       return stringAt(rows, at);
     case "bytes":
-      return copyBytes(bytesAt(rows, at));
+      return fillBytes(bytesAt(rows, at));
     case "enum":
       return layout.values[word];
     case "reference":

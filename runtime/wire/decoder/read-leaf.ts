@@ -5,7 +5,8 @@ import { plainType } from "../plain/plain-type.js";
 import { readPlain, readPlainField } from "../plain/read.js";
 import type { PlainType } from "../plain/tree.js";
 import { checkDouble, checkSingle } from "../values/bit-patterns.js";
-import { NO_BYTES, readText, storeBlob } from "../values/blob-codes.js";
+import { readText, storeBlob } from "../values/blob-codes.js";
+import { NO_BYTES, readByteArray } from "../values/byte-arrays.js";
 import { readDouble, readLong } from "../values/pair-codes.js";
 import { checkWord, readId, readWord } from "../values/word-codes.js";
 import type { Code, PlainLayout, Range, WordCode } from "../layout/layout.js";
@@ -49,7 +50,7 @@ export function readLeaf(input: BitReader, code: Code, rows: Rows, at: number, r
     case "string":
       return storeBlob(rows, at, readText(input, code.initial, code.maxLength));
     case "bytes":
-      return storeBlob(rows, at, input.readBytes(code.maxLength));
+      return storeBlob(rows, at, readByteArray(input, code.maxLength));
     case "plain":
       return storeBlob(rows, at, (raw ? readPlain : readPlainField)(input, plainTypeOf(code)));
   }

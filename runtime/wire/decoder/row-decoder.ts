@@ -5,6 +5,7 @@ import { readPlainChange } from "../plain/read.js";
 import { plainAt } from "../plain/tree.js";
 import { checkDouble } from "../values/bit-patterns.js";
 import { storeBlob } from "../values/blob-codes.js";
+import { bytesAt, readBytesChange } from "../values/byte-arrays.js";
 import { readDoubleChange } from "../values/pair-codes.js";
 import { lead, nearLength, nearMiss, readNumber } from "../values/word-codes.js";
 import type { ClassLayout, WordCode } from "../layout/layout.js";
@@ -112,5 +113,7 @@ function readGeneral(input: BitReader, { code, word }: Leaf, delta: DeltaRows): 
     checkDouble(input, words, at, ...boundsOf(code.range));
   } else if (code.kind === "plain") {
     storeBlob(rows, at, readPlainChange(input, plainTypeOf(code), plainAt(rows, base + word)));
+  } else if (code.kind === "bytes" && code.patches) {
+    storeBlob(rows, at, readBytesChange(input, bytesAt(rows, base + word), code.maxLength));
   } else readLeaf(input, code, rows, at);
 }

@@ -23,6 +23,13 @@ export interface WordCode {
   readonly single?: Range;
 }
 
+/** A change may be a patch. The layouts in recordings before format 4 do not say so, and there a change is whole. */
+export interface BytesCode {
+  readonly kind: "bytes";
+  readonly maxLength: number;
+  readonly patches?: true;
+}
+
 /** How a leaf is written. A leaf is the unit of the wire: one word, a pair of words or a blob. */
 export type Code =
   | WordCode
@@ -30,7 +37,7 @@ export type Code =
   | { readonly kind: "double"; readonly initial: readonly number[]; readonly range: Range }
   | { readonly kind: "long"; readonly initial: readonly number[] }
   | { readonly kind: "string"; readonly initial: string; readonly maxLength: number }
-  | { readonly kind: "bytes"; readonly maxLength: number }
+  | BytesCode
   | PlainLayout;
 
 /** Word `n`, from 0 to `last`, stands for `(first + n * stride) / scale`. An end that is its own stands for itself. */
@@ -63,7 +70,7 @@ export type ScalarMeaning =
       readonly class?: string;
     }
   | { readonly kind: "string"; readonly maxLength: number; readonly initial: string }
-  | { readonly kind: "bytes"; readonly maxLength: number }
+  | BytesCode
   | { readonly kind: "enum"; readonly values: readonly (string | number | boolean)[]; readonly names?: EnumNames }
   | { readonly kind: "reference"; readonly classes: readonly string[]; readonly optional: boolean };
 

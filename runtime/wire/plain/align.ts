@@ -1,4 +1,5 @@
 /** Finds where the items of a list came from, for a delta and for a client that keeps its objects. */
+import { Paged } from "../../store/paged.js";
 import { sameBlob } from "../../store/rows.js";
 import type { Branch, Tree } from "./tree.js";
 
@@ -10,8 +11,13 @@ const MAX_EDITS = 64;
 /** A text that two trees of one type share if they are equal. */
 function print(tree: Tree): string {
   if (typeof tree === "string") return JSON.stringify(tree);
-  if (typeof tree === "object" && tree) return `[${Array.from(tree as Branch, print).join()}]`;
+  if (tree instanceof Paged) return `[${(tree as Paged).pages.map(printParts).join()}]`;
+  if (typeof tree === "object" && tree) return `[${printParts(tree as Branch)}]`;
   return Object.is(tree, -0) ? "-0" : String(tree);
+}
+
+function printParts(parts: ArrayLike<Tree>): string {
+  return Array.from(parts, print).join();
 }
 
 /** Myers's shortest edit. Tells `match` of each pair that it keeps, and returns false if it gives up. */
@@ -41,10 +47,20 @@ function matchInOrder(old: Branch, now: Branch, match: (from: number, to: number
   return false;
 }
 
+function sharedPages(a: Paged, b: Paged): number {
+  return a.pages.reduce((sum, page, n) => sum + (page === b.pages[n] ? page.length : 0), 0);
+}
+
 /** How many parts two trees have in common. */
 function likeness(a: Tree, b: Tree): number {
+  if (a instanceof Paged && b instanceof Paged) return sharedPages(a as Paged, b as Paged);
   if (!Array.isArray(a) || !Array.isArray(b)) return sameBlob(a, b) ? 1 : 0;
   return a.reduce<number>((sum, part, index) => sum + (index < b.length ? likeness(part, b[index]) : 0), 0);
+}
+
+function sharesPage(a: Tree, b: Tree): boolean {
+  if (a instanceof Paged) return b instanceof Paged && sharedPages(a as Paged, b as Paged) > 0;
+  return Array.isArray(a) && Array.isArray(b) && a.some((part, index) => sharesPage(part, b[index]));
 }
 
 class Alignment {
@@ -66,7 +82,7 @@ class Alignment {
 
   /** Matches the items that are left over and have equal keys. An item whose key is undefined stays. */
   matchBy(keyOf: (item: Tree) => unknown): void {
-    if (!this.sources.includes(NEW)) return;
+    if (!this.sources.includes(NEW) || !this.used.includes(0)) return;
     const free = new Map<unknown, number[]>();
     for (let from = this.old.length - 1; from >= 0; from--) {
       const key = this.used[from] ? undefined : keyOf(this.old[from]);
@@ -75,6 +91,14 @@ class Alignment {
     for (let to = 0; to < this.now.length && free.size > 0; to++) {
       const from = this.sources[to] === NEW ? free.get(keyOf(this.now[to]))?.pop() : undefined;
       if (from !== undefined) this.match(from, to);
+    }
+  }
+
+  /** Matches the long items that are left over with those in their places, if the two share a page. */
+  matchAlike(): void {
+    const { old, now, sources, used } = this;
+    for (let at = 0; at < Math.min(old.length, now.length); at++) {
+      if (sources[at] === NEW && !used[at] && sharesPage(old[at], now[at])) this.match(at, at);
     }
   }
 
@@ -119,6 +143,8 @@ export function align(old: Branch, now: Branch, isKeyed: boolean): number[] {
     for (let at = 0; at < Math.min(old.length, now.length); at++)
       if (sameBlob(old[at], now[at])) alignment.match(at, at);
   }
+  // What shares pages is one item, and too long to print.
+  alignment.matchAlike();
   // A number that has moved costs less to send again than to point at.
   alignment.matchBy((item) => (typeof item === "object" || typeof item === "string" ? print(item) : undefined));
   alignment.matchGaps();

@@ -2,23 +2,34 @@
  * Updates a client's plain data in place. It goes by what it last put into each object, and not by what is there now: an
  * initializer may be a shared constant, and predicted code may have moved, copied or dropped any object.
  */
+import { Paged, pagesOf } from "../../store/paged.js";
 import { sameBlob } from "../../store/rows.js";
 import type { Resolver } from "../values/codecs.js";
 import { align } from "./align.js";
 import { applied } from "./capture.js";
-import { Builder, type Filled } from "./create.js";
+import { patchContainer } from "./containers.js";
+import { Builder, type Filled, type Made } from "./create.js";
 import { collectionItems } from "../values/collection-items.js";
+import { join } from "./pages.js";
 import { withoutUnresolved } from "./references.js";
-import { type Branch, type PlainType, type Snapshot, classesOf, isKeyed } from "./tree.js";
+import { forgetScans } from "./scans.js";
+import {
+  type Branch,
+  type Composite,
+  type ListTree,
+  type PlainType,
+  type Snapshot,
+  classesOf,
+  isKeyed,
+} from "./tree.js";
 
 /** What an update put into an object. */
 interface Contents {
   readonly type: Filled;
-  readonly tree: Branch;
-  /** The value that was made of each part of the tree. */
-  readonly values: readonly unknown[];
-  /** For a list, the items as the server last gave them. */
-  readonly served: { readonly ids: readonly number[]; readonly values: readonly unknown[] } | undefined;
+  readonly tree: ListTree;
+  readonly pages: readonly Made[];
+  /** For a list with ids, the pages as the server last gave them. */
+  readonly served: readonly Made[] | undefined;
 }
 
 const contentsOf: WeakMap<object, Contents> = /* @__PURE__ */ new WeakMap();
@@ -30,6 +41,16 @@ const lastOf: WeakMap<
 
 function isInterface(type: Filled): boolean {
   return type.kind === "object" && !type.class;
+}
+
+function valuesOf({ values }: Made): readonly unknown[] {
+  return values;
+}
+
+/** The pages that are not kept. Most that are have kept their places. */
+function without(pages: readonly Made[], kept: readonly (Made | undefined)[]): readonly Made[] {
+  const moved = new Set(kept.filter((page, n) => page !== pages[n]));
+  return pages.filter((page, n) => page !== kept[n] && !moved.has(page));
 }
 
 class Update extends Builder {
@@ -45,7 +66,7 @@ class Update extends Builder {
     super(type, resolver);
   }
 
-  protected override make(type: Filled, parts: Branch, last: unknown): object {
+  protected override make(type: Filled, parts: ListTree, last: unknown): object {
     const old = contentsOf.get(last as object);
     const same = old?.type === type ? old : undefined;
     if (same && this.isUntouched && sameBlob(same.tree, parts)) return last as object;
@@ -53,21 +74,81 @@ class Update extends Builder {
     const target = isKept && !Object.isFrozen(last) ? (last as Record<string, unknown>) : undefined;
     for (const name of (target && this.type.rivals.get(type)) ?? []) delete target![name];
 
-    const values = this.values(type, parts, same && type.kind === "list" ? this.oldItems(parts, same) : same?.values);
-    const object = this.fill(type, target, parts, values);
-    contentsOf.set(object, {
-      type,
-      tree: parts,
-      values,
-      served: parts.ids ? { ids: parts.ids, values } : same?.served,
-    });
+    const pages =
+      type.kind === "list"
+        ? this.pagesFor(type, parts, same)
+        : [{ tree: parts as Branch, values: this.values(type, parts as Branch, same?.pages[0]!.values) }];
+    const isPatched =
+      type.kind === "list" &&
+      pages.length > 1 &&
+      this.isUntouched &&
+      !!target &&
+      patchContainer(type, target, same!.pages.map(valuesOf), pages.map(valuesOf));
+    const object = isPatched ? target : this.fill(type, target, pages);
+    const served = pages.every(({ tree }) => tree.ids) ? pages : same?.served;
+    contentsOf.set(object, { type, tree: parts, pages, served });
     return object;
   }
 
-  /** For each item of a list, the value that stood for it. None is given twice. */
-  private oldItems(items: Branch, { type, tree, values, served }: Contents): unknown[] {
+  /** The pages that need no work keep their values. The items of the others are made as one short list. */
+  private pagesFor(type: Composite<"list">, list: ListTree, last: Contents | undefined): Made[] {
+    const trees = pagesOf(list);
+    const kept = last && list instanceof Paged ? this.keptPages(type, trees, last) : [];
+    const rest = join(trees.filter((_, n) => !kept[n]));
+    const others = (pages: readonly Made[]): readonly Made[] => without(pages, kept);
+    const olds = last && this.oldItems(type, rest, others(last.pages), last.served && others(last.served));
+    const values = this.values(type, rest, olds);
+    if (trees.length === 1) return [{ tree: rest, values }];
+    let taken = 0;
+    return trees.map((tree, n) => kept[n] ?? { tree, values: values.slice(taken, (taken += tree.length)) });
+  }
+
+  /** For each page of a long list, what the last update made of it, if that is still right. */
+  private keptPages(type: Composite<"list">, trees: readonly Branch[], last: Contents): (Made | undefined)[] {
+    // A reference may resolve differently now. Objects that have ids are followed only from one state to another.
+    const followsServer = last.served === last.pages && trees.every(({ ids }) => ids);
+    if (this.type.hasReferences || (type.hasIds && !followsServer)) return [];
+    let byTree: Map<Branch, Made> | undefined;
+    return trees.map((tree, n) => {
+      // A page that stands among its old neighbours has not moved.
+      const isInPlace = last.pages[n]?.tree === tree || last.pages[n + 1]?.tree === trees[n + 1];
+      const made = isInPlace
+        ? last.pages[n]
+        : (byTree ??= new Map(last.pages.map((each) => [each.tree, each]))).get(tree);
+      return made?.tree === tree && (this.isUntouched || this.holdAsMade(type, made)) ? made : undefined;
+    });
+  }
+
+  private holdAsMade(type: Filled, { values }: Made): boolean {
+    const hasPairs = type.kind === "list" && isKeyed(type);
+    for (let i = 0; i < values.length; i++) {
+      const value = hasPairs ? (values[i] as unknown[])[1] : values[i];
+      if (typeof value === "object" && value && !this.isAsMade(value)) return false;
+    }
+    return true;
+  }
+
+  /** Whether game code has left an object as the last update did, at any depth. False if that is hard to tell. */
+  private isAsMade(object: object): boolean {
+    const contents = contentsOf.get(object);
+    if (!contents || contents.pages.length > 1) return false;
+    const { type, pages } = contents;
+    const { values } = pages[0]!;
+    const parts = object as Record<string | number, unknown>;
+    const isRight =
+      type.kind === "object"
+        ? type.members.every(({ name }, i) => Object.is(parts[name], values[i])) &&
+          !this.type.rivals.get(type)?.some((name) => name in object)
+        : Array.isArray(object) &&
+          object.length === values.length &&
+          values.every((each, i) => Object.is(parts[i], each));
+    return isRight && this.holdAsMade(type, pages[0]!);
+  }
+
+  /** For each item of a list, the value that stood for it in `last` or `served`. None is given twice. */
+  private oldItems(type: Composite<"list">, items: Branch, last: readonly Made[], served?: readonly Made[]): unknown[] {
     if (items.ids && served) {
-      const byId = new Map(served.ids.map((id, index) => [id, served.values[index]]));
+      const byId = new Map(served.flatMap(({ tree, values }) => tree.ids!.map((id, i) => [id, values[i]] as const)));
       return items.ids.map((id) => {
         const value = byId.get(id);
         byId.delete(id);
@@ -75,13 +156,14 @@ class Update extends Builder {
         return value;
       });
     }
+    const values = join(last.map(valuesOf));
     if (!values.some((value) => typeof value === "object")) return [];
     // A client's own snapshot has no ids, but the objects that it was taken of. One of an old recording has neither.
-    const own = new Set(items.objects && [...values, ...(served?.values ?? [])]);
+    const own = new Set(items.objects && [...values, ...(served ?? []).flatMap(valuesOf)]);
     if (items.objects?.some((item) => contentsOf.has(item as object) && own.has(item))) {
       return items.objects.map((item) => (own.delete(item) ? item : undefined));
     }
-    return align(tree, items, type.kind === "list" && isKeyed(type)).map((from) => values[from]);
+    return align(join(last.map(({ tree }) => tree)), items, isKeyed(type)).map((from) => values[from]);
   }
 }
 
@@ -95,6 +177,7 @@ export function applyPlain(
   const present: unknown = Reflect.get(holder, key);
   const fields = lastOf.get(holder) ?? lastOf.set(holder, new Map()).get(holder)!;
   const last = fields.get(key);
+  forgetScans();
   const isUntouched = type.isExact && !!last && present === last.value && type.sameRoot!(present, last.snapshot[0]);
   if (isUntouched && last.snapshot === snapshot) return;
   const resolves = (id: number, names: readonly string[]): boolean =>

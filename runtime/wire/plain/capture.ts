@@ -1,4 +1,5 @@
 /** Takes snapshots of the game's data. Generated comparisons find what is unchanged, and the rest is built here. */
+import { Paged } from "../../store/paged.js";
 import { sameBlob } from "../../store/rows.js";
 import type { PlainComposite, PlainNode } from "../layout/layout.js";
 import { isObject } from "../values/fit.js";
@@ -6,8 +7,11 @@ import { type Guard, SILENT_GUARD } from "../values/guard.js";
 import { limitOf } from "../limits.js";
 import { isContainer, itemsOf } from "./containers.js";
 import { FollowedItems } from "./followed-items.js";
+import { ID_MASK } from "./item-ids.js";
+import { join, pack, slice } from "./pages.js";
 import { scalarTree } from "./scalars.js";
-import type { Branch, Composite, PlainShape, PlainType, Snapshot, Tree } from "./tree.js";
+import { type Scan, findPages, forgetScans, scanOf } from "./scans.js";
+import type { Branch, Composite, ListTree, PlainShape, PlainType, Snapshot, Tree } from "./tree.js";
 import {
   MAX_CLIENT_DEPTH,
   MAX_DEPTH,
@@ -62,7 +66,7 @@ export class Capture {
         ? absentOf(node)
         : this.tree(node.inner, value, place, known);
     }
-    if (node.kind !== "named") return scalarTree(node, value, this.guard, place);
+    if (node.kind !== "named") return scalarTree(node, value, this.guard, place, known);
     if (known && this.shape.same?.[node.index]!(value, known)) return known;
     const type = this.shape.types[node.index]!;
     const old = (known ?? undefined) as Branch | undefined;
@@ -102,7 +106,7 @@ export class Capture {
     value: unknown,
     given: string,
     known?: Branch,
-  ): Branch | undefined {
+  ): ListTree | undefined {
     if (this.isCut(value, given)) return undefined;
     // A type that holds itself has one place at every depth, so that it warns once.
     const place = this.entered.find((outer) => outer.type === type)?.place ?? given;
@@ -130,12 +134,65 @@ export class Capture {
     return parts;
   }
 
-  private items(type: Composite<"list">, value: unknown, place: string, known: Branch = []): Branch | undefined {
+  private items(type: Composite<"list">, value: unknown, place: string, known: ListTree = []): ListTree | undefined {
     if (!isContainer(type, value)) return this.refuse(place, value, CONTAINER_NAMES[type.form] ?? `a ${type.form}`);
+    if (known instanceof Paged) return this.changedPages(type, value as object, place, known);
     const items = itemsOf(type, value);
+    const list = this.branch(type, items, this.countOf(type, value, items, place), place, known);
+    return withNextId(pack([list]), list);
+  }
+
+  private countOf(type: Composite<"list">, value: unknown, items: ArrayLike<unknown>, place: string): number {
     const maxItems = limitOf(type.maxItems, this.guard.isToServer);
     if (items.length > maxItems) this.refuse(place, value, `at most ${maxItems} items`);
-    const parts = blankBranch(Math.min(items.length, maxItems));
+    return Math.min(items.length, maxItems);
+  }
+
+  /** Keeps the pages that still match. The other items are captured as one short list, against the other pages. */
+  private changedPages(type: Composite<"list">, value: object, place: string, known: LongList): ListTree {
+    const samePage = this.shape.samePage![this.shape.types.indexOf(type)]!;
+    const scan = scanOf(type.form, value, known, samePage);
+    const count = this.countOf(type, value, scan.items, place);
+    // A run of equal numbers would seem to have moved when it has not.
+    const mayMove = count !== known.length || type.form === "set" || ["named", "string"].includes(type.item.kind);
+    // Once the ids have wrapped, a new one must be checked against all the others.
+    const { pieces, lost } =
+      (known.nextId ?? 0) + count > ID_MASK
+        ? { pieces: [{ start: 0, end: count }], lost: known.pages }
+        : findPages(scan, count, known, samePage, mayMove);
+    const items: unknown[] = [];
+    for (const piece of pieces) {
+      if ("start" in piece) for (let i = piece.start; i < piece.end; i++) items.push(itemAt(type, scan, i));
+    }
+    const rest = this.branch(type, items, items.length, place, withNextId(slice(join(lost)), known));
+    const pages: Branch[] = [];
+    let [at, taken] = [0, 0];
+    for (const piece of pieces) {
+      const page = "start" in piece ? slice(rest, taken, (taken += piece.end - piece.start)) : piece;
+      // On a client, a page from the server has yet to learn its objects.
+      if (type.hasIds) page.objects ??= objectsOf(scan, at, page);
+      pages.push(page);
+      at += page.length;
+    }
+    const list = withNextId(pack(pages), rest);
+    if (!type.hasIds || !sameBlob(list, known)) return list;
+    // An equal list is not stored, so the one that stays must learn the objects.
+    at = 0;
+    for (const page of known.pages) {
+      if (lost.includes(page)) page.objects = objectsOf(scan, at, page);
+      at += page.length;
+    }
+    return known;
+  }
+
+  private branch(
+    type: Composite<"list">,
+    items: ArrayLike<unknown>,
+    count: number,
+    place: string,
+    known: Branch,
+  ): Branch {
+    const parts = blankBranch(count);
     const inner = `${place}[]`;
     if (isKeyed(type)) return this.entries(type, items as unknown[][], parts, place, known);
     const objects = type.hasIds && parts.map((_, index) => items[index]);
@@ -178,6 +235,24 @@ export class Capture {
   }
 }
 
+type LongList = Exclude<ListTree, Branch>;
+
+function withNextId<T extends ListTree>(list: T, { nextId }: ListTree): T {
+  if (nextId !== undefined) list.nextId = nextId;
+  return list;
+}
+
+/** A map's or a record's item is a pair. */
+function itemAt({ form }: Composite<"list">, { items, values }: Scan, index: number): unknown {
+  const item = items[index];
+  if (form === "record") return [item, (values as Record<string, unknown>)[item as string]];
+  return form === "map" ? [item, (values as unknown[])[index]] : item;
+}
+
+function objectsOf({ items }: Scan, start: number, page: Branch): unknown[] {
+  return page.map((_, index) => items[start + index]);
+}
+
 /** The types of a map's or a record's keys and values. */
 export function entryOf({ types }: PlainShape, { item }: Composite<"list">): readonly [PlainNode, PlainNode] {
   return (types[(item as { index: number }).index] as Composite<"tuple">).items as [PlainNode, PlainNode];
@@ -197,6 +272,7 @@ export const PLAIN_DEFAULT: unique symbol = /* @__PURE__ */ Symbol("default");
 
 /** Returns `known` itself if nothing has changed. */
 export function capturePlain(guard: Guard, place: string, value: unknown, type: PlainType, known?: Snapshot): Snapshot {
+  forgetScans();
   return known && type.sameRoot!(value, known[0]) ? known : captureChange(guard, place, value, type, known);
 }
 

@@ -1,18 +1,26 @@
 /** Makes the game's values from snapshots. */
+import { pagesOf } from "../../store/paged.js";
 import type { PlainComposite, PlainNode, ScalarMeaning } from "../layout/layout.js";
 import type { Resolver } from "../values/codecs.js";
 import type { Rotation } from "../values/quaternions.js";
 import { entryOf } from "./capture.js";
 import { fillContainer } from "./containers.js";
 import { scalarValue, setRotation } from "./scalars.js";
-import type { Branch, Composite, PlainShape, PlainType, Snapshot, Tree } from "./tree.js";
+import { forgetScans } from "./scans.js";
+import type { Branch, Composite, ListTree, PlainShape, PlainType, Snapshot, Tree } from "./tree.js";
 import { absentOf, classesOf, isKeyed, partOf } from "./tree.js";
 
 type Members = Record<string | number, unknown>;
 export type Filled = Exclude<PlainComposite, { kind: "union" }> | Extract<ScalarMeaning, { kind: "quaternion" }>;
 
+/** A page of a list, or the whole of any other branch, and the value that was made of each of its parts. */
+export interface Made {
+  readonly tree: Branch;
+  readonly values: readonly unknown[];
+}
+
 /** A set's member or a map's key that is a reference is left out while it does not resolve. */
-function withoutLostKeys(type: Composite<"list">, parts: Branch, items: readonly unknown[]): readonly unknown[] {
+function withoutLostKeys(type: Composite<"list">, { tree: parts, values: items }: Made): readonly unknown[] {
   if (type.form === "set") return items.filter((item, index) => item !== null || parts[index] === null);
   if (type.form !== "map") return items;
   return items.filter((pair, index) => (pair as Branch)[0] !== null || (parts[index] as Branch)[0] === null);
@@ -44,8 +52,9 @@ export class Builder {
     return this.make(type, parts, last);
   }
 
-  protected make(type: Filled, parts: Branch, _last: unknown): object {
-    return this.fill(type, undefined, parts, this.values(type, parts));
+  protected make(type: Filled, parts: ListTree, _last: unknown): object {
+    const pages = pagesOf(parts).map((tree) => ({ tree, values: this.values(type, tree) }));
+    return this.fill(type, undefined, pages);
   }
 
   /** The value of each part. A map's or a record's are pairs. */
@@ -62,10 +71,13 @@ export class Builder {
     return values;
   }
 
-  /** Writes the values of `parts` into `target`, or into a new object. */
-  protected fill(type: Filled, target: object | undefined, parts: Branch, values: readonly unknown[]): object {
-    if (type.kind === "list")
-      return fillContainer(type, target ?? this.instance(type), withoutLostKeys(type, parts, values));
+  /** Writes the values into `target`, or into a new object. */
+  protected fill(type: Filled, target: object | undefined, pages: readonly Made[]): object {
+    if (type.kind === "list") {
+      const items = pages.map((page) => (this.shape.hasReferences ? withoutLostKeys(type, page) : page.values));
+      return fillContainer(type, target ?? this.instance(type), items);
+    }
+    const { tree: parts, values } = pages[0]!;
     const object = (target ?? this.blank(type)) as Members;
     if (type.kind === "quaternion") return setRotation(object as unknown as Rotation, parts, type.bits);
     if (type.kind === "tuple") return Object.assign(object, values, { length: values.length });
@@ -96,5 +108,6 @@ export function createPlain(type: PlainType, snapshot: Snapshot, resolver: Resol
 
 /** For an input, which game code may keep: `present` if it is right, and otherwise a new value. */
 export function replacePlain(type: PlainType, snapshot: Snapshot, resolver: Resolver, present: unknown): unknown {
+  forgetScans();
   return type.isExact && type.sameRoot!(present, snapshot[0]) ? present : createPlain(type, snapshot, resolver);
 }

@@ -2,66 +2,103 @@
  * The ids that tell a client which of its objects each item of a list is. They follow a list's items or its steps, and
  * only those that cannot be guessed are written. docs/wire-values.md lays out the bits.
  */
+import { pagesOf } from "../../store/paged.js";
 import type { BitReader } from "../bits/bit-reader.js";
 import type { BitWriter } from "../bits/bit-writer.js";
 import { writeFlag } from "../values/word-codes.js";
-import { NEW } from "./align.js";
-import type { Branch } from "./tree.js";
+import { type Branch, type ListTree, branchOf } from "./tree.js";
 
 /** Ids wrap, so that the distance between two always fits a signed count. */
 export const ID_MASK = 2 ** 29 - 1;
 
+/** For each item, the id of the old item that it was. Past the end, all are new. */
+type OldIds = readonly (number | undefined)[];
+
+/** A stretch of a list that is being written. It has no `changes` if all its items are known to keep their ids. */
+export interface Piece {
+  readonly length: number;
+  readonly changes: { readonly ids: readonly number[]; readonly olds: OldIds } | null;
+}
+
+/** A stretch of a list that is being read. `items` may be a page of the old list. */
+export interface ReadPiece {
+  readonly items: Branch;
+  readonly olds: OldIds;
+}
+
 /** Guesses that an old item keeps its id, and that new ones are numbered in order. */
 class Guesses {
   /** The id after the last that no old item had. */
-  next: number;
+  next: number = 0;
 
-  /** `sources` says which item of `base` each came from. Past its end, all are new. */
-  constructor(
-    private readonly base: Branch,
-    private readonly sources: readonly number[],
-  ) {
-    this.next = (base.ids ?? []).reduce((next, id) => Math.max(next, id + 1), 0) & ID_MASK;
+  constructor(base: ListTree) {
+    for (const { ids = [] } of pagesOf(base)) for (const id of ids) if (id >= this.next) this.next = id + 1;
+    this.next &= ID_MASK;
   }
 
-  at(index: number): number {
-    return this.base.ids?.[this.sources[index] ?? NEW] ?? this.next;
-  }
-
-  settle(index: number, id: number): number {
-    if (id !== this.base.ids?.[this.sources[index] ?? NEW]) this.next = (id + 1) & ID_MASK;
+  settle(old: number | undefined, id: number = old ?? this.next): number {
+    if (id !== old) this.next = (id + 1) & ID_MASK;
     return id;
   }
 }
 
-export function writeIds(out: BitWriter, { ids, length }: Branch, base: Branch = [], sources: number[] = []): void {
-  if (length === 0 || !writeFlag(out, ids !== undefined)) return;
-  const guesses = new Guesses(base, sources);
-  let start = 0;
-  for (const [index, id] of ids!.entries()) {
-    if (id !== guesses.at(index)) {
-      out.writeBoolean(true);
-      out.writeCount(index - start);
-      out.writeSigned(id - guesses.next);
-      start = index + 1;
+/** Without `pieces`, all items are new. */
+export function writeIds(out: BitWriter, list: ListTree, base: ListTree = [], pieces?: readonly Piece[]): void {
+  const pages = pagesOf(list);
+  if (list.length === 0 || !writeFlag(out, pages.every(hasIds))) return;
+  const guesses = new Guesses(base);
+  let right = 0;
+  for (const { length, changes } of pieces ?? pages.map(newPiece)) {
+    if (!changes) right += length;
+    for (let index = 0; changes && index < length; index++) {
+      const [id, old] = [changes.ids[index]!, changes.olds[index]];
+      if (id === (old ?? guesses.next)) right++;
+      else {
+        out.writeBoolean(true);
+        out.writeCount(right);
+        out.writeSigned(id - guesses.next);
+        right = 0;
+      }
+      guesses.settle(old, id);
     }
-    guesses.settle(index, id);
   }
   out.writeBoolean(false);
 }
 
-/** Gives `list` its ids, if it has any. */
-export function readIds(input: BitReader, list: Branch, base: Branch = [], sources: number[] = []): Branch {
-  if (list.length === 0 || !input.readBoolean()) return list;
-  const guesses = new Guesses(base, sources);
+function hasIds({ ids }: Branch): boolean {
+  return ids !== undefined;
+}
+
+function newPiece({ ids, length }: Branch): Piece {
+  return { length, changes: { ids: ids!, olds: [] } };
+}
+
+/** The items of a piece with no ids, in a branch that nothing else holds. */
+function copyOf({ items }: ReadPiece): Branch {
+  return branchOf(items.length, (index) => items[index]);
+}
+
+/** The items of each piece, with their ids if the list has any. */
+export function readIds(input: BitReader, pieces: readonly ReadPiece[], length: number, base: ListTree = []): Branch[] {
+  if (length === 0 || !input.readBoolean())
+    return pieces.map((piece) => (piece.items.ids ? copyOf(piece) : piece.items));
+  const guesses = new Guesses(base);
   const nextMiss = (start: number): number =>
-    input.readBoolean() ? start + input.readCount(list.length - start - 1) : -1;
+    input.readBoolean() ? start + input.readCount(length - start - 1) : Infinity;
   let miss = nextMiss(0);
-  list.ids = list.map((_, index) => {
-    if (index !== miss) return guesses.settle(index, guesses.at(index));
-    const id = (guesses.next + input.readSigned()) & ID_MASK;
-    miss = nextMiss(index + 1);
-    return guesses.settle(index, id);
+  let end = 0;
+  return pieces.map((piece) => {
+    const { items, olds } = piece;
+    const start = end;
+    end += items.length;
+    if (items.ids && miss >= end) return items;
+    const page = copyOf(piece);
+    page.ids = page.map((_, index) => {
+      if (start + index !== miss) return guesses.settle(olds[index]);
+      const id = (guesses.next + input.readSigned()) & ID_MASK;
+      miss = nextMiss(miss + 1);
+      return guesses.settle(olds[index], id);
+    });
+    return page;
   });
-  return list;
 }

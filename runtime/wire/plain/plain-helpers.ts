@@ -1,4 +1,5 @@
 /** Every helper for plain data that generated code may call. The emitter reads its list of names from this module. */
+export { Paged } from "../../store/paged.js";
 export { applyPlain, unlessPlain } from "./apply.js";
 export { PLAIN_DEFAULT, capturePlain } from "./capture.js";
 export { isRecord } from "./containers.js";
@@ -7,6 +8,7 @@ export { plainType } from "./plain-type.js";
 export { readPlain, readPlainChange, readPlainField } from "./read.js";
 export { plainReferences } from "./references.js";
 export { sameReference, sameRotation } from "./scalars.js";
+export { samePages } from "./scans.js";
 export { plainAt } from "./tree.js";
 export { isVariant } from "./variants.js";
 export { writePlain, writePlainChange, writePlainField } from "./write.js";

@@ -2,15 +2,18 @@
 import type { BitReader } from "../bits/bit-reader.js";
 import type { PlainNode, ScalarMeaning } from "../layout/layout.js";
 import { checkDouble, checkSingle, doubleAt, longAt, scratch, singleOf } from "../values/bit-patterns.js";
+import { type Bytes, readByteArray, readBytesChange } from "../values/byte-arrays.js";
 import { OBJECT_COST, VALUE_COST, limitOf } from "../limits.js";
 import { readDouble, readLong } from "../values/pair-codes.js";
+import { Rewrite, readPatch } from "../values/patch.js";
 import { readIsSet } from "../values/unset.js";
 import { checkWord, readId } from "../values/word-codes.js";
 import { WireError } from "../wire-error.js";
-import { NEW } from "./align.js";
 import { readIds } from "./item-ids.js";
+import { ListBuilder } from "./list-builder.js";
+import { pack } from "./pages.js";
 import { endsOf } from "./scalars.js";
-import type { Branch, Composite, PlainShape, PlainType, Snapshot, Tree } from "./tree.js";
+import type { Branch, Composite, ListTree, PlainShape, PlainType, Snapshot, Tree } from "./tree.js";
 import {
   CHANGE,
   INSERT,
@@ -64,7 +67,7 @@ function readScalar(input: BitReader, type: ScalarMeaning): Tree {
     case "string":
       return input.readString(type.maxLength);
     case "bytes":
-      return input.readBytes(type.maxLength);
+      return readByteArray(input, type.maxLength);
     case "enum":
       return type.values[readIndex(input, type.values.length)];
     case "reference":
@@ -96,38 +99,54 @@ function readWhole(input: BitReader, shape: PlainShape, node: PlainNode, depth: 
     if (type.kind === "list" && input.position === start) input.skip(1);
   }
   const branch = branchOf(count, (index) => parts[index]);
-  return type.kind === "list" && type.hasIds ? readIds(input, branch) : branch;
+  if (type.kind !== "list") return branch;
+  return pack(type.hasIds ? readIds(input, [{ items: branch, olds: [] }], count) : [branch]);
 }
 
-function readSteps(input: BitReader, shape: PlainShape, type: Composite<"list">, base: Branch, depth: number): Branch {
-  const items: Tree[] = [];
-  const used = new Uint8Array(base.length);
-  const sources: number[] = [];
+function readListChange(
+  input: BitReader,
+  shape: PlainShape,
+  type: Composite<"list">,
+  base: ListTree,
+  depth: number,
+): ListTree {
+  const changeOf = (old: Tree): Tree => readChange(input, shape, type.item, old, depth);
+  if (input.readBoolean()) {
+    const rewrite = new Rewrite(base, copyPage);
+    rewrite.change(readIndex(input, base.length), changeOf);
+    return rewrite.finish();
+  }
   const maxItems = limitOf(type.maxItems, input.untrusted);
-  let cursor = 0;
-  // An item that could be taken twice would let each change double the data.
-  const take = (): Tree => {
-    if (used[cursor] !== 0) throw new WireError("a change names an item that is not there");
-    used[cursor] = 1;
-    sources.push(cursor);
-    return base[cursor++];
-  };
-  for (let isLast = false; !isLast;) {
+  const list = new ListBuilder(base);
+  for (let isFirst = true, isLast = false; !isLast; isFirst = false) {
     const step = input.readBits(2);
-    if (step === SEEK) cursor += input.readSigned();
-    else if (step === INSERT) {
-      sources.push(NEW);
-      items.push(readWhole(input, shape, type.item, depth));
-    } else if (step === CHANGE) items.push(readChange(input, shape, type.item, take(), depth));
+    if (step === SEEK) {
+      const distance = input.readSigned();
+      if (isFirst && distance === 0) return readItemPatch(input, base, changeOf);
+      list.cursor += distance;
+    } else if (step === INSERT) list.add(readWhole(input, shape, type.item, depth));
+    else if (step === CHANGE) list.change(changeOf);
     else {
       const count = input.readCount();
       isLast = count === 0;
-      for (let left = isLast ? base.length - cursor : count; left > 0; left--) items.push(take());
+      list.keep(isLast ? base.length - list.cursor : count);
     }
-    if (items.length > maxItems) throw new WireError(`a list has more than its limit of ${maxItems} items`);
+    if (list.length > maxItems) throw new WireError(`a list has more than its limit of ${maxItems} items`);
   }
-  const list = branchOf(items.length, (index) => items[index]);
-  return type.hasIds ? readIds(input, list, base, sources) : list;
+  return pack(type.hasIds ? readIds(input, list.pieces, list.length, base) : list.pieces.map(({ items }) => items));
+}
+
+function readItemPatch(input: BitReader, base: ListTree, changeOf: (old: Tree) => Tree): ListTree {
+  const rewrite = new Rewrite(base, copyPage);
+  readPatch(input, base.length, (index) => rewrite.change(index, changeOf));
+  return rewrite.finish();
+}
+
+/** It leaves out the objects that a client's own capture may have noted. */
+function copyPage(page: Branch): Branch {
+  const copy: Branch = page.slice();
+  if (page.ids) copy.ids = page.ids;
+  return copy;
 }
 
 function readChange(input: BitReader, shape: PlainShape, node: PlainNode, base: Tree, depth: number): Tree {
@@ -136,8 +155,10 @@ function readChange(input: BitReader, shape: PlainShape, node: PlainNode, base: 
     const isPresent = node.unset ? readIsSet(input) : input.readBoolean();
     return isPresent ? readChange(input, shape, node.inner, base, depth) : absentOf(node);
   }
+  if (node.kind === "bytes" && node.patches) return readBytesChange(input, base as Bytes, node.maxLength);
   if (node.kind !== "named") return readScalar(input, node);
   const type = shape.types[node.index]!;
+  if (type.kind === "list") return readListChange(input, shape, type, base as ListTree, depth + 1);
   const old = base as Branch;
   if (type.kind === "union") {
     if (input.readBoolean()) return readWhole(input, shape, node, depth);
@@ -145,13 +166,11 @@ function readChange(input: BitReader, shape: PlainShape, node: PlainNode, base: 
     return variantBranch(variant, readChange(input, shape, type.variants[variant]!, old[1], depth));
   }
   const only = input.readBoolean() ? readIndex(input, old.length) : -1;
-  if (only < 0 && type.kind === "list") return readSteps(input, shape, type, old, depth + 1);
-  const parts: Tree[] & Branch = blankBranch(old.length);
+  const parts = blankBranch(old.length);
   for (let i = 0; i < old.length; i++) {
     const changed = only < 0 ? input.readBoolean() : i === only;
     parts[i] = changed ? readChange(input, shape, partOf(type, i), old[i], depth + 1) : old[i];
   }
-  if (old.ids) parts.ids = old.ids;
   return parts;
 }
 

@@ -2,7 +2,8 @@
 import { sameBlob } from "../../store/rows.js";
 import type { PlainNode } from "../layout/layout.js";
 import type { PlainReferences } from "../values/codecs.js";
-import type { Branch, PlainShape, PlainType, Tree } from "./tree.js";
+import { flatten, pack } from "./pages.js";
+import type { Branch, ListTree, PlainShape, PlainType, Tree } from "./tree.js";
 import { absentOf, blankBranch, partOf, plainAt, variantBranch } from "./tree.js";
 
 type Resolves = (id: number, classes: readonly string[]) => boolean;
@@ -17,7 +18,7 @@ export function withoutUnresolved(shape: PlainShape, node: PlainNode, tree: Tree
   if (node.kind === "reference") return tree !== 0 && resolves(tree as number, node.classes) ? tree : 0;
   if (node.kind !== "named") return tree;
   const type = shape.types[node.index]!;
-  const parts = tree as Branch;
+  const parts = flatten(tree as ListTree);
   if (type.kind === "union") {
     const variant = parts[0] as number;
     return variantBranch(variant, withoutUnresolved(shape, type.variants[variant]!, parts[1], resolves));
@@ -27,10 +28,10 @@ export function withoutUnresolved(shape: PlainShape, node: PlainNode, tree: Tree
   if (parts.ids) kept.ids = parts.ids;
   if (parts.objects) kept.objects = parts.objects;
   if (type.kind !== "list") return kept;
-  if (type.form === "set" && type.item.kind === "reference") return kept.filter((id) => id !== 0);
+  if (type.form === "set" && type.item.kind === "reference") return pack([kept.filter((id) => id !== 0)]);
   const entry = type.form === "map" && type.item.kind === "named" ? shape.types[type.item.index] : undefined;
   const hasEntityKeys = entry?.kind === "tuple" && entry.items[0]!.kind === "reference";
-  return hasEntityKeys ? kept.filter((pair) => (pair as Branch)[0] !== 0) : kept;
+  return pack([hasEntityKeys ? kept.filter((pair) => (pair as Branch)[0] !== 0) : kept]);
 }
 
 export function plainReferences(type: PlainType, word: number): PlainReferences {

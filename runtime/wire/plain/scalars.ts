@@ -2,7 +2,8 @@
 import { gridValue, gridWord } from "../layout/grid.js";
 import type { Range, ScalarMeaning } from "../layout/layout.js";
 import { scratch } from "../values/bit-patterns.js";
-import { NO_BYTES, copyBytes, fitBytes, fitString } from "../values/blob-codes.js";
+import { fitString } from "../values/blob-codes.js";
+import { type Bytes, captureBytes, fillBytes, fitBytes } from "../values/byte-arrays.js";
 import type { Referent } from "../values/codecs.js";
 import { clamp, enumWord, fitLong, fitRange, fitSingle, idWord, isObject, misfit } from "../values/fit.js";
 import { type Guard, SILENT_GUARD } from "../values/guard.js";
@@ -21,7 +22,8 @@ function within(guard: Guard, place: string, value: unknown, min: number, max: n
   return fitRange(guard, place, value, min, max, clamp(0, min, max, 0));
 }
 
-export function scalarTree(type: ScalarMeaning, value: unknown, guard: Guard, place: string): Tree {
+/** A byte array shares pages with `known`. */
+export function scalarTree(type: ScalarMeaning, value: unknown, guard: Guard, place: string, known?: Tree): Tree {
   switch (type.kind) {
     case "boolean":
       return typeof value === "boolean" ? value : misfit(guard, place, value, "a boolean", false);
@@ -45,7 +47,7 @@ export function scalarTree(type: ScalarMeaning, value: unknown, guard: Guard, pl
     case "string":
       return fitString(guard, place, value, type.maxLength, "");
     case "bytes":
-      return copyBytes(fitBytes(guard, place, value, type.maxLength), NO_BYTES);
+      return captureBytes(fitBytes(guard, place, value, type.maxLength), (known ?? undefined) as Bytes | undefined);
     case "enum":
       return type.values[enumWord(guard, place, value, type.values, 0)];
     case "reference":
@@ -53,11 +55,11 @@ export function scalarTree(type: ScalarMeaning, value: unknown, guard: Guard, pl
   }
 }
 
-/** The value of any scalar but a reference or a quaternion. `present` is what it will replace. */
+/** The value of any scalar but a reference or a quaternion. `present` is what it will replace, and may be written to. */
 export function scalarValue(type: ScalarMeaning, tree: Tree, present: unknown): unknown {
   if (type.kind === "quantized") return gridValue(type.grid, (tree as number) >>> 0);
   if (type.kind === "angle") return (tree as number) * (TURN / 2 ** type.bits);
-  if (type.kind === "bytes") return copyBytes(tree as Uint8Array, present as Uint8Array);
+  if (type.kind === "bytes") return fillBytes(tree as Bytes, present instanceof Uint8Array ? present : undefined);
   // Rounding to 32 bits can take an end of the range past itself.
   return type.kind === "float" && type.range ? clamp(tree, ...endsOf(type.range), 0) : tree;
 }

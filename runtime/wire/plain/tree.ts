@@ -5,7 +5,10 @@
  *   list             an array of its items            null, undefined      themselves
  *   quantized, angle its word                         quaternion           an array of its four words
  *   reference        its id                           other scalars        the value that a receiver gets
+ *
+ * A long list or byte array is kept in pages, which versions share too.
  */
+import type { Paged } from "../../store/paged.js";
 import type { Rows } from "../../store/rows.js";
 import type { PlainComposite, PlainLayout, PlainNode } from "../layout/layout.js";
 import type { AnyClass } from "../values/codecs.js";
@@ -19,12 +22,16 @@ export interface Branch extends ReadonlyArray<Tree> {
   /** On the side that took the snapshot: the game's items, as they were last seen. */
   objects?: readonly unknown[];
 }
+export type ListTree = Branch | (Paged<Branch> & Pick<Branch, "nextId">);
 /** The tree of a whole field or argument, in an array of one, as a row holds it. */
 export type Snapshot = Branch;
 
 /** What generated comparisons take. Game code may have put anything there, so they check as they go. */
 // eslint-disable-next-line @typescript-eslint/no-explicit-any
 export type Live = any;
+
+/** Whether a container has a page's items from index `start` on. A `Scan` has the first two arguments. */
+export type SamePage = (items: Live, values: Live, start: number, page: Live) => boolean;
 
 export type Composite<Kind> = Extract<PlainComposite, { kind: Kind }>;
 
@@ -36,8 +43,10 @@ export const MAX_CLIENT_DEPTH = 64;
 /** What generated code adds to a layout. */
 export interface PlainCode {
   readonly classes?: Readonly<Record<string, AnyClass>>;
-  /** For each of the layout's types: true only if a value would give this very tree. It allocates nothing. */
+  /** For each of the layout's types: true only if a value would give this very tree. */
   readonly same?: readonly ((value: Live, known: Live) => boolean)[];
+  /** By the index of each type of list that may be long. */
+  readonly samePage?: Readonly<Record<number, SamePage>>;
   readonly sameRoot?: (value: Live, known: Live) => boolean;
 }
 

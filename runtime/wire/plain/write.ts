@@ -1,14 +1,20 @@
 /** Writes plain data, whole or as a change. read.ts is its twin, and docs/wire-values.md lays out the bits. */
+import { Paged, pagesOf } from "../../store/paged.js";
 import { sameBlob } from "../../store/rows.js";
 import { BitWriter, type Payload, splice } from "../bits/bit-writer.js";
 import type { PlainNode, ScalarMeaning } from "../layout/layout.js";
 import { packDouble, packLong, scratch, singleWord } from "../values/bit-patterns.js";
+import { type Bytes, writeByteArray, writeBytesChange } from "../values/byte-arrays.js";
 import { writeDouble, writeLong } from "../values/pair-codes.js";
+import { writePatch } from "../values/patch.js";
 import { writeFlag, writeId } from "../values/word-codes.js";
-import { NEW, align } from "./align.js";
 import { writeIds } from "./item-ids.js";
-import type { Branch, Composite, PlainShape, PlainType, Snapshot, Tree } from "./tree.js";
+import { type Changed, type Stretch, changedItems, gapsBetween, trace } from "./list-diff.js";
+import type { Branch, Composite, ListTree, PlainShape, PlainType, Snapshot, Tree } from "./tree.js";
 import { CHANGE, INSERT, KEEP, SEEK, absentOf, indexBits, isKeyed, partOf } from "./tree.js";
+
+/** A patch of up to this many items is short enough that steps are not tried. */
+const FEW_ITEMS = 4;
 
 function writeScalar(out: BitWriter, type: ScalarMeaning, tree: Tree): void {
   switch (type.kind) {
@@ -32,7 +38,7 @@ function writeScalar(out: BitWriter, type: ScalarMeaning, tree: Tree): void {
     case "string":
       return out.writeString(tree as string);
     case "bytes":
-      return out.writeBytes(tree as Uint8Array);
+      return writeByteArray(out, tree as Bytes);
     case "enum":
       return out.writeBits(type.values.indexOf(tree as string), indexBits(type.values.length));
     case "reference":
@@ -52,21 +58,27 @@ function writeWhole(out: BitWriter, shape: PlainShape, node: PlainNode, tree: Tr
     out.writeBits(parts[0] as number, indexBits(type.variants.length));
     return writeWhole(out, shape, type.variants[parts[0] as number]!, parts[1]);
   }
-  if (type.kind === "list") out.writeCount(parts.length);
-  for (let i = 0; i < parts.length; i++) {
-    const start = out.bitLength;
-    writeWhole(out, shape, partOf(type, i), parts[i]);
-    // Each item costs a bit, so that a few bytes cannot ask the reader for many.
-    if (type.kind === "list" && out.bitLength === start) out.writeBits(0, 1);
+  if (type.kind !== "list") {
+    for (let i = 0; i < parts.length; i++) writeWhole(out, shape, partOf(type, i), parts[i]);
+    return;
   }
-  if (type.kind === "list" && type.hasIds) writeIds(out, parts);
+  const list = tree as ListTree;
+  out.writeCount(list.length);
+  for (const page of pagesOf(list)) {
+    for (let i = 0; i < page.length; i++) {
+      const start = out.bitLength;
+      writeWhole(out, shape, type.item, page[i]);
+      // Each item costs a bit, so that a few bytes cannot ask the reader for many.
+      if (out.bitLength === start) out.writeBits(0, 1);
+    }
+  }
+  if (type.hasIds) writeIds(out, list);
 }
 
-/** The index of the one part that differs, or -1 if more do. */
+/** The index of the one member that differs, or -1 if more do. */
 function onlyChange(now: Branch, base: Branch): number {
-  if (!sameBlob(now.ids, base.ids)) return -1;
   let found = -1;
-  for (let i = 0; i < now.length && now.length === base.length; i++) {
+  for (let i = 0; i < now.length; i++) {
     if (sameBlob(now[i], base[i])) continue;
     if (found >= 0) return -1;
     found = i;
@@ -74,7 +86,15 @@ function onlyChange(now: Branch, base: Branch): number {
   return found;
 }
 
-function writeSteps(out: BitWriter, shape: PlainShape, type: Composite<"list">, now: Branch, base: Branch): void {
+/** Two versions of a list, and where their pages differ. */
+interface ListChange {
+  readonly type: Composite<"list">;
+  readonly now: ListTree;
+  readonly base: ListTree;
+  readonly gaps: readonly Stretch[];
+}
+
+function writeSteps(out: BitWriter, shape: PlainShape, { type, now, base, gaps }: ListChange): void {
   let cursor = 0;
   let kept = 0;
   const step = (kind: number): void => {
@@ -85,31 +105,71 @@ function writeSteps(out: BitWriter, shape: PlainShape, type: Composite<"list">, 
     kept = 0;
     out.writeBits(kind, 2);
   };
-  const seek = (to: number): void => {
-    if (to === cursor) return;
-    step(SEEK);
-    out.writeSigned(to - cursor);
-    cursor = to;
+  const take = (from: number, count: number): void => {
+    if (from !== cursor) {
+      step(SEEK);
+      out.writeSigned(from - cursor);
+    }
+    cursor = from + count;
   };
-  const sources = align(base, now, isKeyed(type));
-  for (const [index, from] of sources.entries()) {
-    if (from === NEW) {
-      step(INSERT);
-      writeWhole(out, shape, type.item, now[index]);
-      continue;
-    }
-    seek(from);
-    cursor++;
-    if (sameBlob(now[index], base[from])) kept++;
-    else {
+  const pieces = trace(base, gaps, isKeyed(type), {
+    keep(from, count) {
+      take(from, count);
+      kept += count;
+    },
+    change(from, item, old) {
+      take(from, 1);
       step(CHANGE);
-      writeChange(out, shape, type.item, now[index], base[from]);
-    }
-  }
-  seek(base.length);
+      writeChange(out, shape, type.item, item, old);
+    },
+    insert(item) {
+      step(INSERT);
+      writeWhole(out, shape, type.item, item);
+    },
+  });
+  take(base.length, 0);
   out.writeBits(KEEP, 2);
   out.writeCount(0);
-  if (type.hasIds) writeIds(out, now, base, sources);
+  if (type.hasIds) writeIds(out, now, base, pieces);
+}
+
+function writeItemPatch(out: BitWriter, shape: PlainShape, { type, base }: ListChange, changed: Changed): void {
+  out.writeBits(SEEK, 2);
+  out.writeSigned(0);
+  writePatch(out, base.length, changed.indexes, (place) =>
+    writeChange(out, shape, type.item, changed.news[place], changed.olds[place]),
+  );
+}
+
+function writeListChange(
+  out: BitWriter,
+  shape: PlainShape,
+  type: Composite<"list">,
+  now: ListTree,
+  base: ListTree,
+): void {
+  // Where pages end may depend on hidden references, which must not affect any bit.
+  const change = { type, now, base, gaps: gapsBetween(base, now, shape.hasReferences) };
+  const changed = now.length === base.length ? changedItems(change.gaps, now instanceof Paged ? Infinity : 1) : null;
+  const count = changed?.indexes.length ?? 0;
+  if (writeFlag(out, count === 1)) {
+    out.writeBits(changed!.indexes[0]!, indexBits(base.length));
+    return writeChange(out, shape, type.item, changed!.news[0], changed!.olds[0]);
+  }
+  if (!changed || count === 0) return writeSteps(out, shape, change);
+  // Many changes side by side may be items that have moved along, which only steps can say.
+  const mayHaveMoved =
+    count > FEW_ITEMS && (count * 4 > changed.compared || type.form === "set" || hasOtherKeys(type, changed));
+  if (!mayHaveMoved) return writeItemPatch(out, shape, change, changed);
+  const [patch, steps] = [new BitWriter(), new BitWriter()];
+  writeItemPatch(patch, shape, change, changed);
+  writeSteps(steps, shape, change);
+  const shorter = patch.bitLength < steps.bitLength ? patch : steps;
+  splice(out, shorter.words, 0, shorter.bitLength);
+}
+
+function hasOtherKeys(type: Composite<"list">, { news, olds }: Changed): boolean {
+  return isKeyed(type) && news.some((entry, place) => (entry as Branch)[0] !== (olds[place] as Branch)[0]);
 }
 
 /** `now` differs from `base`. */
@@ -119,8 +179,10 @@ function writeChange(out: BitWriter, shape: PlainShape, node: PlainNode, now: Tr
     else if (writeFlag(out, now !== absentOf(node))) writeChange(out, shape, node.inner, now, base);
     return;
   }
+  if (node.kind === "bytes") return writeBytesChange(out, now as Bytes, base as Bytes);
   if (node.kind !== "named") return writeScalar(out, node, now);
   const type = shape.types[node.index]!;
+  if (type.kind === "list") return writeListChange(out, shape, type, now as ListTree, base as ListTree);
   const [parts, old] = [now as Branch, base as Branch];
   if (type.kind === "union") {
     if (writeFlag(out, parts[0] !== old[0])) writeWhole(out, shape, node, now);
@@ -132,7 +194,6 @@ function writeChange(out: BitWriter, shape: PlainShape, node: PlainNode, now: Tr
     out.writeBits(only, indexBits(old.length));
     return writeChange(out, shape, partOf(type, only), parts[only], old[only]);
   }
-  if (type.kind === "list") return writeSteps(out, shape, type, parts, old);
   for (let i = 0; i < parts.length; i++) {
     if (writeFlag(out, !sameBlob(parts[i], old[i]))) writeChange(out, shape, partOf(type, i), parts[i], old[i]);
   }

@@ -1,4 +1,4 @@
-/** Strings and byte arrays, which a row keeps beside its words. */
+/** Strings and other blobs, which a row keeps beside its words. */
 import type { BitReader } from "../bits/bit-reader.js";
 import type { BitWriter } from "../bits/bit-writer.js";
 import { misfit } from "./fit.js";
@@ -7,16 +7,10 @@ import { limitOf } from "../limits.js";
 import { sameBlob, type Blob, type Rows } from "../../store/rows.js";
 import { writeFlag } from "./word-codes.js";
 
-export const NO_BYTES: Uint8Array = new Uint8Array(0);
-
 const LONE_SURROGATE = /\p{Surrogate}/gu;
 
 export function stringAt(rows: Rows, at: number): string {
   return rows.blobs.get(at) as string;
-}
-
-export function bytesAt(rows: Rows, at: number): Uint8Array {
-  return rows.blobs.get(at) as Uint8Array;
 }
 
 /** Returns the string that a reader will get. `known` is one that fits, which spares an unchanged string the scan. */
@@ -43,20 +37,6 @@ export function fitString(
   if (wellFormed && end === value.length) return value;
   const expected = wellFormed ? `at most ${maxLength} bytes of UTF-8` : "well-formed Unicode";
   return misfit(guard, place, value, expected, value.slice(0, end).replace(LONE_SURROGATE, "\ufffd"));
-}
-
-/** The result may share memory with `value`. */
-export function fitBytes(guard: Guard, place: string, value: unknown, declared: number): Uint8Array {
-  if (!(value instanceof Uint8Array)) return misfit(guard, place, value, "a Uint8Array", NO_BYTES);
-  const maxLength = limitOf(declared, guard.isToServer);
-  if (value.length <= maxLength) return value;
-  return misfit(guard, place, value, `at most ${maxLength} bytes`, value.subarray(0, maxLength));
-}
-
-/** A copy of `bytes`, or `present` if that holds the same. Rows and entities never share an array. */
-export function copyBytes(bytes: Uint8Array, present?: Uint8Array | null): Uint8Array {
-  // Not slice(), which on a Node Buffer makes no copy.
-  return present instanceof Uint8Array && sameBlob(bytes, present) ? present : new Uint8Array(bytes);
 }
 
 export function blobsDiffer(rows: Rows, a: number, b: number): boolean {

@@ -11,18 +11,20 @@ export {
   singleWord,
 } from "./bit-patterns.js";
 export { blendAngle, blendLinear, blendQuaternion, rewindQuaternion } from "./blend.js";
+export { blobsDiffer, fitString, readText, storeBlob, stringAt, writeText } from "./blob-codes.js";
 export {
   NO_BYTES,
-  blobsDiffer,
+  applyBytes,
   bytesAt,
-  copyBytes,
+  captureBytes,
   fitBytes,
-  fitString,
-  readText,
-  storeBlob,
-  stringAt,
-  writeText,
-} from "./blob-codes.js";
+  readByteArray,
+  readBytesChange,
+  replaceBytes,
+  sameBytes,
+  writeByteArray,
+  writeBytesChange,
+} from "./byte-arrays.js";
 export {
   clamp,
   enumWord,

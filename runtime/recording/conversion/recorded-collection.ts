@@ -1,7 +1,8 @@
 /** A collection as the recording has it, and its edits with their keys and items in the form of a save. */
 import type { BitReader } from "../../wire/bits/bit-reader.js";
-import type { BitWriter } from "../../wire/bits/bit-writer.js";
+import type { BitWriter, Payload } from "../../wire/bits/bit-writer.js";
 import type { SyncableLayout } from "../../wire/layout/layout.js";
+import { MIN_PATCHED_BITS, readPatchedItem } from "../../wire/messages/item-patch.js";
 import * as keyed from "../../wire/messages/keyed-edit.js";
 import * as list from "../../wire/messages/list-edit.js";
 import { WireError } from "../../wire/wire-error.js";
@@ -12,6 +13,8 @@ export interface Entry {
   readonly serial: number;
   readonly key?: unknown;
   readonly item: unknown;
+  /** The item as it was recorded, if it is large enough to be patched. */
+  readonly bits?: Payload | undefined;
 }
 
 export type Edit =
@@ -64,7 +67,9 @@ export class RecordedCollection {
   }
 
   private receiveListEdit(input: BitReader): Edit {
-    const edit = list.readListEdit(input, this.list.length, () => this.readEntry(input, 0));
+    const edit = list.readListEdit(input, this.list.length, (patched) =>
+      this.readEntry(patched === undefined ? input : readPatchedItem(input, this.list[patched]?.bits), 0),
+    );
     const { start, count, items } = edit;
     // Spreading a long list into a call would overflow the stack.
     if (items.length <= 1) this.list.splice(start, count, ...items);
@@ -74,7 +79,7 @@ export class RecordedCollection {
 
   private receiveKeyedEdit(input: BitReader): Edit {
     const { bySerial, nextSerial } = this;
-    const { operation, serial } = keyed.readKeyedEdit(input, nextSerial);
+    const { operation, serial, isPatch } = keyed.readKeyedEdit(input, nextSerial);
     if (operation === keyed.CONTENTS) {
       bySerial.clear();
       this.nextSerial = keyed.readEntries(input, (each) => bySerial.set(each, this.readEntry(input, each)));
@@ -91,14 +96,20 @@ export class RecordedCollection {
       bySerial.delete(serial);
       return { ...edit, items: [] };
     }
-    const item = this.values.read(input, this.layout.item!);
-    bySerial.set(serial, { ...entry, item });
+    const { item, bits } = this.readItem(isPatch ? readPatchedItem(input, entry.bits) : input);
+    bySerial.set(serial, { ...entry, item, bits });
     return { ...edit, items: [{ serial, item }] };
   }
 
   private readEntry(input: BitReader, serial: number): Entry {
     const { layout, values } = this;
     const key = layout.key ? values.read(input, layout.key) : undefined;
-    return { serial, key, item: values.read(input, layout.item!) };
+    return { serial, key, ...this.readItem(input) };
+  }
+
+  private readItem(input: BitReader): Pick<Entry, "item" | "bits"> {
+    const start = input.position;
+    const item = this.values.read(input, this.layout.item!);
+    return { item, bits: input.position - start >= MIN_PATCHED_BITS ? input.bitsSince(start) : undefined };
   }
 }

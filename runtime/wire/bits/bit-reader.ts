@@ -118,7 +118,17 @@ export class BitReader {
 
   /** Reads what `writePayload` wrote, into a copy that does not keep the packet alive. */
   readPayload(): Payload {
-    const bitLength = this.readCount(this.bitsLeft);
+    return this.readSpan(this.readCount(this.bitsLeft));
+  }
+
+  /** A copy of what has been read from `start` on. */
+  bitsSince(start: number): Payload {
+    const bitLength = this.position - start;
+    this.position = start;
+    return this.readSpan(bitLength);
+  }
+
+  private readSpan(bitLength: number): Payload {
     const words = new Int32Array((bitLength + 31) >>> 5);
     for (let i = 0; i < words.length; i++) words[i] = this.readBits(Math.min(32, bitLength - i * 32));
     return { words, bitLength };

@@ -6,6 +6,7 @@
  *     REPLACE   age, item
  *     DELETE    age
  *
+ * A REPLACE of the serial -1 patches: the real age follows, and the item as item-patch.ts lays it out.
  * A set sends no keys. An entry's age is the number of serials that were given out after its own.
  */
 import type { BitReader } from "../bits/bit-reader.js";
@@ -25,17 +26,21 @@ export interface KeyedEdit {
   readonly operation: number;
   /** The entry that a REPLACE or a DELETE names. Otherwise the next serial. */
   readonly serial: number;
+  readonly isPatch?: boolean;
 }
 
-export function writeKeyedEdit(out: BitWriter, { operation, serial }: KeyedEdit, nextSerial: number): void {
+export function writeKeyedEdit(out: BitWriter, { operation, serial, isPatch }: KeyedEdit, nextSerial: number): void {
   out.writeBits(operation, 2);
+  if (isPatch) writeDistance(out, nextSerial);
   if (operation > ADD) writeDistance(out, nextSerial - 1 - serial);
 }
 
 /** After CONTENTS, call `readEntries`. */
 export function readKeyedEdit(input: BitReader, nextSerial: number): KeyedEdit {
   const operation = input.readBits(2);
-  return { operation, serial: operation > ADD ? nextSerial - 1 - readDistance(input) : nextSerial };
+  const serial = operation > ADD ? nextSerial - 1 - readDistance(input) : nextSerial;
+  if (operation !== REPLACE || serial !== -1) return { operation, serial };
+  return { operation, serial: nextSerial - 1 - readDistance(input), isPatch: true };
 }
 
 /** Writes a whole CONTENTS edit. `entries` is in order of serial. */

@@ -4,6 +4,7 @@
  *     CONTENTS   items
  *     SPLICE     start, count of items to remove, items
  *     OVERWRITE  start, items
+ *     PATCH      start, items as item-patch.ts lays them out; only after ORIGIN and IN_PLACE
  *
  * ORIGIN and one bit may come first. They say which of a client's objects the items are.
  *
@@ -17,6 +18,7 @@ export const CONTENTS = 0;
 export const SPLICE = 1;
 export const OVERWRITE = 2;
 const ORIGIN = 3;
+export const PATCH = 3;
 
 /** The items are the objects that they replace, or those that the last edit which removed any took out. */
 export const IN_PLACE = 0;
@@ -43,17 +45,22 @@ export function writeListEdit<T>(out: BitWriter, edit: ListEdit<T>, writeItem: (
   out.writeBoolean(false);
 }
 
-/** Refuses an edit that does not fit a list of this length. */
-export function readListEdit<T>(input: BitReader, length: number, readItem: () => T): ListEdit<T> {
+/**
+ * Refuses an edit that does not fit a list of this length. A PATCH comes as an OVERWRITE, and `readItem` then gets the
+ * index of the item that is patched.
+ */
+export function readListEdit<T>(input: BitReader, length: number, readItem: (patched?: number) => T): ListEdit<T> {
   const first = input.readBits(2);
   const origin = first === ORIGIN ? input.readBits(1) : undefined;
-  const operation = first === ORIGIN ? input.readBits(2) : first;
+  const named = first === ORIGIN ? input.readBits(2) : first;
+  const isPatch = named === PATCH && origin === IN_PLACE;
+  const operation = isPatch ? OVERWRITE : named;
   const isValid = origin === undefined || operation === OVERWRITE || (operation === SPLICE && origin === RETURNED);
   if (!isValid) throw new WireError("a list has no such operation");
   const start = operation === CONTENTS ? 0 : input.readCount(length);
   const removed = operation === SPLICE ? input.readCount(length - start) : length;
   const items: T[] = [];
-  while (input.readBoolean()) items.push(readItem());
+  while (input.readBoolean()) items.push(readItem(isPatch ? start + items.length : undefined));
   const count = operation === OVERWRITE ? items.length : removed;
   if (start + count > length) throw new WireError("a write is past a list's end");
   return { operation, start, count, items, origin };

@@ -32,6 +32,10 @@ const CONTAINER_NAMES: Readonly<Record<string, string>> = {
   set: "a Set",
 };
 
+/** By container, the last snapshot of each long one that was captured against nothing. */
+const longLists: WeakMap<object, { readonly type: PlainComposite; readonly list: ListTree }> =
+  /* @__PURE__ */ new WeakMap();
+
 export function defaultTree(shape: PlainShape, node: PlainNode): Tree {
   if ("inner" in node) return node.unset ? defaultTree(shape, node.inner) : absentOf(node);
   if (node.kind !== "named") return scalarTree(node, undefined, SILENT_GUARD, "");
@@ -136,7 +140,16 @@ export class Capture {
 
   private items(type: Composite<"list">, value: unknown, place: string, known: ListTree = []): ListTree | undefined {
     if (!isContainer(type, value)) return this.refuse(place, value, CONTAINER_NAMES[type.form] ?? `a ${type.form}`);
-    if (known instanceof Paged) return this.changedPages(type, value as object, place, known);
+    // An argument or a collection's item is in no row, so nothing else remembers what it was.
+    const isAlone = this.follows === "nothing" && known.length === 0 && !type.hasIds;
+    const last = isAlone ? longLists.get(value as object) : undefined;
+    const list = this.list(type, value as object, place, last?.type === type ? last.list : known);
+    if (isAlone && list instanceof Paged && this.shape.samePage) longLists.set(value as object, { type, list });
+    return list;
+  }
+
+  private list(type: Composite<"list">, value: object, place: string, known: ListTree): ListTree {
+    if (known instanceof Paged) return this.changedPages(type, value, place, known);
     const items = itemsOf(type, value);
     const list = this.branch(type, items, this.countOf(type, value, items, place), place, known);
     return withNextId(pack([list]), list);

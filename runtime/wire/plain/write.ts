@@ -65,14 +65,33 @@ function writeWhole(out: BitWriter, shape: PlainShape, node: PlainNode, tree: Tr
   const list = tree as ListTree;
   out.writeCount(list.length);
   for (const page of pagesOf(list)) {
-    for (let i = 0; i < page.length; i++) {
-      const start = out.bitLength;
-      writeWhole(out, shape, type.item, page[i]);
-      // Each item costs a bit, so that a few bytes cannot ask the reader for many.
-      if (out.bitLength === start) out.writeBits(0, 1);
-    }
+    // A reference must be written to the message itself, which notes where it is.
+    if (page === list || shape.hasReferences) writeItems(out, shape, type.item, page);
+    else writeOnce(out, page, (own) => writeItems(own, shape, type.item, page));
   }
   if (type.hasIds) writeIds(out, list);
+}
+
+function writeItems(out: BitWriter, shape: PlainShape, node: PlainNode, items: Branch): void {
+  for (let i = 0; i < items.length; i++) {
+    const start = out.bitLength;
+    writeWhole(out, shape, node, items[i]);
+    // Each item costs a bit, so that a few bytes cannot ask the reader for many.
+    if (out.bitLength === start) out.writeBits(0, 1);
+  }
+}
+
+/** Each player who joins is sent the same snapshots, and most pages of one are those of the last. */
+const encoded: WeakMap<Branch, Payload> = /* @__PURE__ */ new WeakMap();
+
+function writeOnce(out: BitWriter, part: Branch, write: (own: BitWriter) => void): void {
+  let bits = encoded.get(part);
+  if (!bits) {
+    const own = new BitWriter();
+    write(own);
+    encoded.set(part, (bits = own.toPayload()));
+  }
+  splice(out, bits.words, 0, bits.bitLength);
 }
 
 /** The index of the one member that differs, or -1 if more do. */
@@ -203,19 +222,10 @@ export function writePlain(out: BitWriter, type: PlainType, snapshot: Snapshot):
   writeWhole(out, type, type.root, snapshot[0]);
 }
 
-/** Each player who joins is sent the same snapshots. */
-const encoded: WeakMap<Snapshot, Payload> = /* @__PURE__ */ new WeakMap();
-
 /** In a record, a field that has its default takes one bit. */
 export function writePlainField(out: BitWriter, type: PlainType, snapshot: Snapshot): void {
   if (!writeFlag(out, !sameBlob(snapshot, type.initial))) return;
-  let bits = encoded.get(snapshot);
-  if (!bits) {
-    const own = new BitWriter();
-    writePlain(own, type, snapshot);
-    encoded.set(snapshot, (bits = own.toPayload()));
-  }
-  splice(out, bits.words, 0, bits.bitLength);
+  writeOnce(out, snapshot, (own) => writePlain(own, type, snapshot));
 }
 
 export function writePlainChange(out: BitWriter, type: PlainType, now: Snapshot, base: Snapshot): void {

@@ -31,7 +31,7 @@ export function isOwnObject({ value, references }: Held): boolean {
 /** Holds one value from an `encode` to the statement after it. It is null while in use, since a getter may encode too. */
 let scratch: BitWriter | null = null;
 
-function encode(codec: ValueCodec, value: unknown, guard: Guard = SILENT_GUARD): BitWriter {
+export function encode(codec: ValueCodec, value: unknown, guard: Guard = SILENT_GUARD): BitWriter {
   const out = scratch?.reset() ?? new BitWriter();
   scratch = null;
   codec.write(out, value, guard);
@@ -64,11 +64,7 @@ export class HeldCodec<T> {
     const references: Reference[] | undefined = this.codec.hasReferences ? [] : undefined;
     const value = this.codec.read(input, references ? this.recordInto(references) : this.resolver) as T;
     if (!references && !isObject(value)) return { value };
-    const bitLength = input.position - start;
-    const words = new Int32Array((bitLength + 31) >>> 5);
-    input.position = start;
-    for (let i = 0; i < words.length; i++) words[i] = input.readBits(Math.min(32, bitLength - i * 32));
-    const held = { value, bits: { words, bitLength }, references };
+    const held = { value, bits: input.bitsSince(start), references };
     if (isOwnObject(held)) collectionItems.add(value as object);
     return held;
   }

@@ -1,5 +1,6 @@
 import type { BitReader } from "../../wire/bits/bit-reader.js";
 import type { BitWriter } from "../../wire/bits/bit-writer.js";
+import { readPatchedItem } from "../../wire/messages/item-patch.js";
 import {
   ADD,
   CONTENTS,
@@ -85,7 +86,7 @@ export class KeyedStore<K, V> extends Store<V, K> {
   delete(key: K): boolean {
     const equals = this.table.byKey.get(this.normalize(key));
     for (const entry of equals?.slice() ?? []) {
-      this.announce((out) => this.writeTarget(out, DELETE, entry));
+      this.announce((out) => writeKeyedEdit(out, { operation: DELETE, serial: entry.pair.serial }, this.nextSerial));
       this.drop(entry);
     }
     return equals !== undefined;
@@ -120,7 +121,7 @@ export class KeyedStore<K, V> extends Store<V, K> {
   }
 
   receive(input: BitReader): void {
-    const { operation, serial } = readKeyedEdit(input, this.nextSerial);
+    const { operation, serial, isPatch } = readKeyedEdit(input, this.nextSerial);
     if (operation === CONTENTS) return this.readEntries(input);
     if (operation === ADD) {
       this.table.append(this.readPair(input, serial));
@@ -129,12 +130,10 @@ export class KeyedStore<K, V> extends Store<V, K> {
     }
     const entry = this.table.bySerial.get(serial);
     if (!entry) throw new WireError("an operation names an entry that a collection does not have");
-    if (operation === DELETE) this.table.remove(entry);
-    else
-      this.table.replace(
-        entry,
-        this.withItem(entry.pair, this.heldItems.carry(entry.pair.item, this.heldItems.read(input))),
-      );
+    if (operation === DELETE) return this.table.remove(entry);
+    const { pair } = entry;
+    const item = this.heldItems.read(isPatch ? readPatchedItem(input, pair.item.bits) : input);
+    this.table.replace(entry, this.withItem(pair, this.heldItems.carry(pair.item, item)));
   }
 
   hide(): void {
@@ -186,8 +185,10 @@ export class KeyedStore<K, V> extends Store<V, K> {
   private replace(entry: Entry<K, V>, item: V): void {
     const old = entry.pair;
     const predicted = this.announce((out) => {
-      this.writeTarget(out, REPLACE, entry);
-      this.itemCodec.write(out, item, this.guard);
+      const isPatch = item === old.item.value && !!this.patchBase(item);
+      writeKeyedEdit(out, { operation: REPLACE, serial: old.serial, isPatch }, this.nextSerial);
+      if (isPatch) this.writePatch(out, item);
+      else this.writeItem(out, item);
     });
     this.table.replace(entry, this.withItem(old, predicted ? this.heldItems.hold(item) : { value: item }));
     this.countUse(old.item.value, -1);
@@ -232,13 +233,9 @@ export class KeyedStore<K, V> extends Store<V, K> {
     return this.withItem({ ...pair, key }, this.heldItems[how](pair.item));
   }
 
-  private writeTarget(out: BitWriter, operation: number, entry: Entry<K, V>): void {
-    writeKeyedEdit(out, { operation, serial: entry.pair.serial }, this.nextSerial);
-  }
-
   private writePair(out: BitWriter, { key, item }: Pair<K, V>): void {
     this.keyCodec?.write(out, key.value, this.guard);
-    this.itemCodec.write(out, item.value, this.guard);
+    this.writeItem(out, item.value);
   }
 
   private readPair(input: BitReader, serial: number): Pair<K, V> {

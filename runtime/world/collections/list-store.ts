@@ -1,10 +1,12 @@
 import type { BitReader } from "../../wire/bits/bit-reader.js";
 import type { BitWriter } from "../../wire/bits/bit-writer.js";
+import { readPatchedItem } from "../../wire/messages/item-patch.js";
 import {
   CONTENTS,
   IN_PLACE,
   type ListEdit,
   OVERWRITE,
+  PATCH,
   RETURNED,
   SPLICE,
   readListEdit,
@@ -116,7 +118,9 @@ export class ListStore<T> extends Store<T, number> {
   }
 
   receive(input: BitReader): void {
-    const edit = readListEdit(input, this.items.length, () => this.heldItems.read(input));
+    const edit = readListEdit(input, this.items.length, (patched) =>
+      this.heldItems.read(patched === undefined ? input : readPatchedItem(input, this.cells[patched]?.bits)),
+    );
     if (edit.operation === CONTENTS) this.replaceContents(edit.items);
     else this.placeReceived(edit);
   }
@@ -144,7 +148,9 @@ export class ListStore<T> extends Store<T, number> {
   }
 
   private write(out: BitWriter, edit: ListEdit<T>): void {
-    writeListEdit(out, edit, (item) => this.itemCodec.write(out, item, this.guard));
+    if (edit.origin === IN_PLACE && edit.items.some((item) => this.patchBase(item))) {
+      writeListEdit(out, { ...edit, operation: PATCH }, (item) => this.writePatch(out, item));
+    } else writeListEdit(out, edit, (item) => this.writeItem(out, item));
   }
 
   /** Carries out an edit by game code. */

@@ -1,12 +1,14 @@
+import { samePayload } from "../../wire/bits/bit-patch.js";
 import type { BitReader } from "../../wire/bits/bit-reader.js";
-import type { BitWriter } from "../../wire/bits/bit-writer.js";
+import { type BitWriter, type Payload, splice } from "../../wire/bits/bit-writer.js";
+import { MIN_PATCHED_BITS, writePatchedItem } from "../../wire/messages/item-patch.js";
 import type { ValueCodec } from "../../wire/values/codecs.js";
 import { isObject } from "../../wire/values/fit.js";
 import { type Guard, SILENT_GUARD } from "../../wire/values/guard.js";
 import type { ClientPort, Replication, ServerPort } from "../collection-port.js";
 import { Entity } from "../entity.js";
 import { Listeners } from "../listeners.js";
-import { type Held, HeldCodec, printValue } from "./held.js";
+import { type Held, HeldCodec, encode, printValue } from "./held.js";
 
 /** One call that a report owes to a list of listeners. */
 export type Notice = readonly [listeners: Listeners<(...args: never) => void>, ...args: unknown[]];
@@ -15,9 +17,12 @@ export type Notice = readonly [listeners: Listeners<(...args: never) => void>, .
 interface Use {
   /** How many places hold it. An edit through one of them changes them all. */
   count: number;
-  /** Its print as clients have it, or null if they do not all have the same in every place. */
-  sent: string | null;
+  /** Its bits as clients have them, or null if they do not all have the same in every place. */
+  sent: Payload | null;
 }
+
+/** Stands for the bits of an item whose getter throws, which is reported when the item is sent. */
+const UNREADABLE: Payload = { words: /* @__PURE__ */ new Int32Array(0), bitLength: -1 };
 
 export function isMutable(value: unknown): boolean {
   return isObject(value) && !(value instanceof Entity);
@@ -38,6 +43,8 @@ export abstract class Store<T, Where> implements Replication {
   private silentGuard: Guard = SILENT_GUARD;
   private readonly undos: (() => void)[] = [];
   readonly objects: Map<T, Use> = new Map();
+  /** On a server, the bits that were last written of each large object. Null if items are never patched. */
+  private written: WeakMap<object, Payload> | null = null;
 
   attach(port: ServerPort | ClientPort): void {
     this.itemCodec = port.info.item!;
@@ -45,6 +52,8 @@ export abstract class Store<T, Where> implements Replication {
       this.server = port;
       this.guard = port.guard;
       this.silentGuard = port.guard.silent ?? SILENT_GUARD;
+      // A player from whom an entity is hidden holds other bits than the rest.
+      if (!this.itemCodec.hasReferences && !port.info.key?.hasReferences) this.written = new WeakMap();
     } else {
       this.client = port;
       this.heldItems = new HeldCodec(this.itemCodec, port.resolver);
@@ -53,14 +62,12 @@ export abstract class Store<T, Where> implements Replication {
 
   writeContents(out: BitWriter): void {
     // One client may now get a write that the others have not, and that is undone before the sweep comes.
-    for (const [item, use] of this.objects) if (use.sent !== this.printOf(item)) use.sent = null;
+    for (const [item, use] of this.objects) if (!this.isSent(item, use)) use.sent = null;
     this.writeAll(out);
   }
 
   sendChanged(items: readonly T[]): void {
-    const changed = items.filter(
-      (item) => this.objects.has(item) && this.objects.get(item)!.sent !== this.printOf(item),
-    );
+    const changed = items.filter((item) => this.objects.has(item) && !this.isSent(item, this.objects.get(item)!));
     if (changed.length > 0) this.resendEverywhere(changed);
   }
 
@@ -122,9 +129,9 @@ export abstract class Store<T, Where> implements Replication {
   protected countUse(item: T, change: 1 | -1): void {
     if (!this.server || !isMutable(item)) return;
     const use = this.objects.get(item);
-    if (!use) this.objects.set(item, { count: 1, sent: this.printOf(item) });
+    if (!use) this.objects.set(item, { count: 1, sent: this.bitsOf(item) });
     else if ((use.count += change) === 0) this.objects.delete(item);
-    else if (change > 0 && use.sent !== this.printOf(item)) use.sent = null;
+    else if (change > 0 && !this.isSent(item, use)) use.sent = null;
   }
 
   protected isShared(item: T): boolean {
@@ -133,33 +140,67 @@ export abstract class Store<T, Where> implements Replication {
 
   /** On the server, for objects that have changed. One that cannot be read does not hold up the others. */
   protected resendEverywhere(items: readonly T[]): void {
-    const prints = items.map((item) => this.printOf(item));
-    this.storeAgain(new Set(items.filter((_, index) => prints[index])));
+    const bits = items.map((item) => this.bitsOf(item));
+    const isReadable = (_: T, index: number): boolean => bits[index] !== UNREADABLE;
+    this.storeAgain(new Set(items.filter(isReadable)));
     for (const [index, item] of items.entries()) {
       const use = this.objects.get(item);
-      if (use) use.sent = prints[index]!;
+      if (use) use.sent = bits[index]!;
     }
-    if (prints.includes("")) this.storeAgain(new Set(items.filter((_, index) => !prints[index])));
+    if (bits.includes(UNREADABLE)) this.storeAgain(new Set(items.filter((item, index) => !isReadable(item, index))));
   }
 
   /** Runs `change` on `item`, and `store` unless the wire would show no difference. */
   protected applyEdit(item: T, change: (item: T) => void, store: () => void): T {
-    const before = this.server && (this.objects.has(item) ? this.objects.get(item)!.sent : this.printOf(item));
+    const before = this.server && (this.objects.has(item) ? this.objects.get(item)!.sent : this.bitsOf(item));
     try {
       change(item);
     } finally {
       // A change that throws halfway has still changed the item.
-      if (!this.server || before !== printValue(this.itemCodec, item, this.guard)) store();
+      if (!before || !samePayload(before, encode(this.itemCodec, item, this.guard))) store();
     }
     return item;
   }
 
-  /** Empty if a getter throws, which is reported when the item is sent. */
-  private printOf(item: T): string {
+  /** The bits that every client holds of an object in every place, if it is large and that is certain. */
+  protected patchBase(item: T): Payload | undefined {
+    const [written, sent] = [this.written?.get(item as object), this.objects.get(item)?.sent];
+    return written && sent && samePayload(written, sent) ? written : undefined;
+  }
+
+  protected writeItem(out: BitWriter, item: T): void {
+    if (!this.written || !isMutable(item)) return this.itemCodec.write(out, item, this.guard);
+    const bits = this.encodeToSend(item);
+    splice(out, bits.words, 0, bits.bitLength);
+  }
+
+  /** For an object in a place that it had already. */
+  protected writePatch(out: BitWriter, item: T): void {
+    const base = this.patchBase(item);
+    writePatchedItem(out, this.encodeToSend(item), base);
+  }
+
+  /** The result is valid until the next value is encoded. */
+  private encodeToSend(item: T): Payload {
+    const bits = encode(this.itemCodec, item, this.guard);
+    if (isMutable(item) && bits.bitLength >= MIN_PATCHED_BITS) this.written!.set(item as object, bits.toPayload());
+    else this.written!.delete(item as object);
+    return bits;
+  }
+
+  private isSent(item: T, { sent }: Use): boolean {
+    return sent !== null && samePayload(sent, this.tryToEncode(item) ?? UNREADABLE);
+  }
+
+  private bitsOf(item: T): Payload {
+    return this.tryToEncode(item)?.toPayload() ?? UNREADABLE;
+  }
+
+  private tryToEncode(item: T): BitWriter | null {
     try {
-      return printValue(this.itemCodec, item, this.silentGuard);
+      return encode(this.itemCodec, item, this.silentGuard);
     } catch {
-      return "";
+      return null;
     }
   }
 }

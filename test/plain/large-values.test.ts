@@ -52,11 +52,11 @@ const FIELD_WRITES: Record<string, (level: Level) => unknown> = {
 };
 
 const ITEM_WRITES: typeof FIELD_WRITES = {
-  "a Uint8Array in a list's item": (level) => level.chunks.get(0)!.tiles[2001]!++,
+  "a Uint8Array in a list's item": (level) => level.chunks.edit(0, (chunk) => chunk.tiles[2001]!++),
   "a Uint16Array in a list's item": (level) => level.chunks.edit(0, (chunk) => chunk.heights[2001]!++),
-  "a record in a list's item that gains a key": (level) => (level.chunks.get(0)!.stock.new = 1),
-  "a Uint8Array that is a map's item": (level) => level.fog.get("red")![7001]!++,
-  "a Uint8Array in a set's item": (level) => [...level.loose][0]!.tiles[2001]!++,
+  "a record in a list's item that gains a key": (level) => level.chunks.edit(0, (chunk) => (chunk.stock.new = 1)),
+  "a Uint8Array that is a map's item": (level) => level.fog.edit("red", (bytes) => bytes[7001]!++),
+  "a Uint8Array in a set's item": (level) => level.loose.edit([...level.loose][0]!, (chunk) => chunk.tiles[2001]!++),
 };
 
 describe("among thousands of elements", () => {

@@ -157,14 +157,11 @@ export class Comparisons {
           ...(hasIds ? ["if (objects !== undefined && objects[i] !== item) return false;"] : []),
           unless(this.same(item, "item", "page[i]")),
         ];
-    return block(
-      `function ${name}(items: Live, ${keyType ? "" : "_"}values: Live, start: number, page: Live): boolean`,
-      [
-        `const { length${hasIds ? ", objects" : ""} } = page;`,
-        ...block("for (let i = 0; i < length; i++)", each),
-        "return true;",
-      ],
-    ).join("\n");
+    return block(`function ${name}(items: Live, values: Live, start: number, page: Live): boolean`, [
+      `const { length${hasIds ? ", objects" : ""} } = page;`,
+      ...block("for (let i = 0; i < length; i++)", each),
+      "return true;",
+    ]).join("\n");
   }
 
   private list(type: Composite<"list">): Lines {

@@ -6,13 +6,10 @@ import { looksLikeSave } from "../inspect/save-report.js";
 import { formatReport } from "../inspect/table.js";
 import { DEFAULT_SCHEMA } from "../paths.js";
 import { type InspectArguments, printSaveReport } from "./inspect-save.js";
+import { lastOf } from "./last-of.js";
 
 function isFileError(error: unknown): error is NodeJS.ErrnoException {
   return error instanceof Error && ("syscall" in error || ("code" in error && error.code === "ERR_FS_FILE_TOO_LARGE"));
-}
-
-function lastOf(given: string | string[]): string {
-  return [given].flat().at(-1)!;
 }
 
 export const inspectCommand: CommandModule<object, InspectArguments> = {

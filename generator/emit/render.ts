@@ -1,5 +1,6 @@
 import { readFileSync, readdirSync } from "node:fs";
 import Handlebars from "handlebars";
+import { WIRE_VERSION } from "../../runtime/wire/messages/message-type.js";
 import type { Description } from "../../runtime/world/schema/description.js";
 import { jsonText } from "./data.js";
 import type { Preamble, Scope } from "./scope.js";
@@ -77,5 +78,5 @@ export function renderHalves(file: string, context: object, scope: Scope): [clie
 }
 
 export function renderJson(description: Description): string {
-  return `${wrapLines(jsonText({ $comment: NOTICE, ...description }))}\n`;
+  return `${wrapLines(jsonText({ $comment: NOTICE, wireVersion: WIRE_VERSION, ...description }))}\n`;
 }

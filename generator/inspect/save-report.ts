@@ -1,12 +1,13 @@
 /** What the present schema has no place for in a save, or would refuse. It reads the save as a load does. */
 import { savedClass } from "../../runtime/description/shapes.js";
 import { checkSave, decodeSave, parseSave } from "../../runtime/saves/check-save.js";
+import type { Findings } from "../../runtime/saves/findings.js";
 import type { Save } from "../../runtime/saves/format.js";
 import { KeptWorld } from "../../runtime/saves/kept-entities.js";
 import { link } from "../../runtime/saves/linking.js";
 import { SaveReader } from "../../runtime/saves/read-save.js";
 import { SaveError } from "../../runtime/saves/save-error.js";
-import { savedSchema } from "../../runtime/saves/schema.js";
+import { type SavedSchema, savedSchema } from "../../runtime/saves/schema.js";
 import type { Declarations } from "../../runtime/world/schema/description.js";
 
 export interface SaveReport {
@@ -32,28 +33,41 @@ export function openSave(bytes: Uint8Array): Save {
   return save;
 }
 
-export function inspectSave(save: Save, schema: Declarations, forget: readonly string[] = []): SaveReport {
+export function savedSchemaIn(schema: Declarations): SavedSchema {
   const classes = schema.entities.map((entity) => savedClass(schema, entity, (name) => name));
-  const reader = new SaveReader(link(save).save, savedSchema(classes, schema.groups ?? []), forget, {
+  return savedSchema(classes, schema.groups ?? []);
+}
+
+/** `foreign` is set for a save of another game. */
+export function trySave(
+  save: Save,
+  schema: SavedSchema,
+  forget: readonly string[],
+): { findings: Findings; foreign?: SaveError } {
+  const reader = new SaveReader(link(save).save, schema, forget, {
     world: new KeptWorld(),
     idOf: ({ id }) => id,
     create: () => ({}),
     setTimer: () => {},
   });
-  const foreign: SaveError[] = [];
   try {
     reader.read();
+    return { findings: reader.findings };
   } catch (error) {
     if (!(error instanceof SaveError)) throw error;
-    foreign.push(error);
+    return { findings: reader.findings, foreign: error };
   }
+}
+
+export function inspectSave(save: Save, schema: Declarations, forget: readonly string[] = []): SaveReport {
+  const { findings, foreign } = trySave(save, savedSchemaIn(schema), forget);
   return {
     kind: save.netgen,
     format: save.format,
     entities: save.entities.filter(({ destroyed }) => !destroyed).length,
     players: save.netgen === "world" ? save.players.length : 0,
-    dropped: [...reader.findings.dropped],
-    refused: [...foreign, ...reader.findings.refused.values()].map(({ message }) => message),
+    dropped: [...findings.dropped],
+    refused: [...(foreign ? [foreign] : []), ...findings.refused.values()].map(({ message }) => message),
   };
 }
 

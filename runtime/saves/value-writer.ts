@@ -201,7 +201,7 @@ export class ValueWriter {
 }
 
 /** What a reader with another schema needs to know about the names in an object of this type. */
-function namesIn({ members, was: classWas = [] }: ObjectShape): SavedNames {
+export function namesIn({ members, was: classWas = [] }: ObjectShape<unknown>): SavedNames {
   const known = members.flatMap(({ name, label = name, shape }) => (shape.kind === "optional" ? label : []));
   const was = members.flatMap(({ name, was }): [string, string[]][] => (was?.length ? [[name, [...was]]] : []));
   return {

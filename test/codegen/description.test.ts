@@ -63,14 +63,25 @@ test("a client starts without knowing the saved fields, and a server checks them
 });
 
 test.each(GENERATED_FOLDERS)("the game that runs from %s has the public part of its schema.json", async (folder) => {
-  const { $comment: _comment, ...file } = descriptionIn(folder);
+  const { $comment: _comment, wireVersion: _version, ...file } = descriptionIn(folder);
   const { protocol: running }: { protocol: typeof protocol } = await import(join(folder, "index.ts"));
   expect(publicDescription(running)).toEqual(publicPart(file));
   expect(file.layout.hasViews ?? false).toBe(running.entities.some(({ rewind }) => rewind));
 });
 
 test("the recipe in the manual gives the hash, from the file alone", () => {
-  const unhashed = ["$comment", "layout", "hash", "was", "extends", "label", "onChange", "updateable", "subclasses"];
+  const unhashed = [
+    "$comment",
+    "wireVersion",
+    "layout",
+    "hash",
+    "was",
+    "extends",
+    "label",
+    "onChange",
+    "updateable",
+    "subclasses",
+  ];
   const sorted = (_key: string, value: unknown) =>
     value?.constructor === Object
       ? Object.fromEntries(

@@ -4,7 +4,11 @@ import type { SchemaLayout } from "../../wire/layout/schema-layout.js";
 import type { Protocol } from "../../world/schema/protocol.js";
 import { ClassMatch } from "./class-match.js";
 import { type Outline, outlineOf } from "./outline.js";
-import type { RecordedEntity } from "./recorded-entity.js";
+
+/** A recorded entity, as far as matching needs it. */
+interface Recorded {
+  readonly type: { readonly index: number };
+}
 
 /** Which class and sync group of the present schema takes each of a recorded one. */
 export class SchemaMatch {
@@ -33,7 +37,7 @@ export class SchemaMatch {
     return this.recorded.groups.filter((name) => !this.protocol.groups.includes(name));
   }
 
-  of(entity: RecordedEntity): ClassMatch | undefined {
+  of(entity: Recorded): ClassMatch | undefined {
     return this.classes[entity.type.index];
   }
 
@@ -46,7 +50,7 @@ export class SchemaMatch {
    * Makes what a reference is encoded from: an object with the id, and a class by which a union can tell it. An entity
    * that is out of view or has no place counts as any class, and the client reads it as null.
    */
-  standInsFor(entities: ReadonlyMap<number, RecordedEntity>): ReaderPorts["entity"] {
+  standInsFor(entities: ReadonlyMap<number, Recorded>): ReaderPorts["entity"] {
     return (id, wanted) => {
       const entity = entities.get(id as number);
       const known = entity && this.of(entity);

@@ -20,6 +20,11 @@ const SECTIONS = [
   [ENCODER_BYTES, ENCODER_TIME],
 ] as const;
 
+const NOTES = [
+  "Medians. Shorter is better. Each pair of bars has its own scale.",
+  "A whole server's figures are for each player and tick, but on tables for each player and second.",
+];
+
 type Row = Record<string, string>;
 
 /**
@@ -28,18 +33,18 @@ type Row = Record<string, string>;
  */
 export function drawChart(tables: readonly Table[]): string | null {
   const parts: string[] = [];
-  const notes = ["Medians. Shorter is better. Each pair of bars has its own scale."];
+  const notes = [...NOTES];
   let y = TOP;
   for (const titles of SECTIONS) {
     const [left, right] = titles.map((title) => recordsOf(tables, title));
     const rows = left!.filter((row) => !row.Workload!.includes(INVALID));
     if (rows.length === 0) continue;
-    parts.push(...titles.map((title, panel) => text(panelX(panel), y + 24, title, 'font-weight="600"')));
+    parts.push(...titles.map((title, panel) => text(panelX(panel), y + 24, title, 'font-size="12" font-weight="600"')));
     y += HEADING_HEIGHT;
     for (const row of rows) {
       const beside = right!.find((each) => nameOf(each) === nameOf(row))!;
       parts.push(text(16, y + 16, nameOf(row)), ...drawPair(row, panelX(0), y), ...drawPair(beside, panelX(1), y));
-      if (row.Workload === "trace" && notes.length === 1) notes.push(...wrap(TRACE_CREDIT));
+      if (row.Workload === "trace" && notes.length === NOTES.length) notes.push(...wrap(TRACE_CREDIT));
       y += ROW_HEIGHT;
     }
   }

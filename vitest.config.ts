@@ -16,6 +16,7 @@ export const fromSources = defineConfig({
       { find: "netgen/recording", replacement: source("runtime/recording/index.ts") },
       { find: "netgen/saves", replacement: source("runtime/saves/index.ts") },
       { find: "netgen/overlay", replacement: source("runtime/overlay/index.ts") },
+      { find: "netgen/releases", replacement: source("runtime/releases/index.ts") },
       { find: "netgen/metrics", replacement: source("runtime/metrics/index.ts") },
       { find: "netgen/react", replacement: source("runtime/react/index.ts") },
       { find: "netgen/rapier", replacement: source("runtime/rapier/index.ts") },

@@ -43,7 +43,7 @@ export { describeDisconnect } from "./client/session/describe-disconnect.js";
 export type { TokenStorage } from "./client/session/stored-token.js";
 export type { Client } from "./client/client.js";
 export type { ClientEvents, ClientStats, ClientStatus, Correction, MethodName, View } from "./client/types.js";
-export type { ClientLimits, ClientOptions } from "./client/settings.js";
+export type { Bridge, ClientLimits, ClientOptions } from "./client/settings.js";
 export type { ServerStats } from "./server/counters.js";
 export type { ServerEvents } from "./server/server-reporter.js";
 export type { Server } from "./server/server.js";

@@ -24,6 +24,8 @@ import { readStats } from "./stats.js";
 import type { ClientEvents, ClientStats, ClientStatus, MethodName, View } from "./types.js";
 import { EMPTY_VIEW } from "./views/views.js";
 
+const NOTHING_DROPPED: readonly string[] = [];
+
 /** A player's copy of the world. Make one with the generated `createClient`. */
 export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World {
   protected readonly core: WorldCore;
@@ -75,6 +77,19 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
   /** This client's player, or 0 before the first connection. */
   get playerId(): number {
     return this.parts.welcome.playerId;
+  }
+
+  /** The server's option `release`. It is null before the first connection, and for a server without one. */
+  get serverRelease(): number | null {
+    return this.lasting.session.welcome?.release ?? null;
+  }
+
+  /**
+   * What the `bridge` has found no place for on this server, as sorted paths such as `Hero.mana`. It can grow while
+   * the game runs. It is empty if both sides have one schema.
+   */
+  get dropped(): readonly string[] {
+    return this.parts.translation?.dropped ?? NOTHING_DROPPED;
   }
 
   /** The server's tick for the last state that was applied, which is what others' entities hold. It runs on while nothing changes. */

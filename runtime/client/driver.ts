@@ -5,6 +5,7 @@ import { Listeners } from "../world/listeners.js";
 import type { LastingParts } from "./lasting-parts.js";
 import { type PlayerParts, buildPlayerParts } from "./player-parts.js";
 import { LimitError } from "./settings.js";
+import type { Translation } from "./translation.js";
 
 /** What stands for a welcome until the first one. */
 // prettier-ignore
@@ -67,11 +68,18 @@ export class Driver {
   }
 
   /** Empties the world for a new player. */
-  begin(welcome: Welcome, roundTripMs: number): PlayerParts {
+  begin(welcome: Welcome, roundTripMs: number, translation?: Translation): PlayerParts {
     this.parts.host.formerSeed = this.parts.welcome.seed;
     this.parts.serverEntities.dismissAll();
     this.lasting.simulation.seed = welcome.seed;
-    return (this.parts = buildPlayerParts(this.lasting, welcome, roundTripMs, this.predicts));
+    for (const kind of this.lasting.kinds.all) kind.onServer = translation?.kinds[kind.index] ?? kind;
+    return (this.parts = buildPlayerParts(
+      this.lasting,
+      translation?.welcome ?? welcome,
+      roundTripMs,
+      this.predicts,
+      translation,
+    ));
   }
 
   /** Takes states from a recording until the client closes. `load` plays the first one. */

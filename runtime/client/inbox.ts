@@ -19,6 +19,7 @@ import type { Driver } from "./driver.js";
 import type { LastingParts } from "./lasting-parts.js";
 import type { SessionListener } from "./session/session.js";
 import { LimitError } from "./settings.js";
+import { type Translation, translationFor } from "./translation.js";
 import type { ClientStatus } from "./types.js";
 
 /**
@@ -28,6 +29,8 @@ import type { ClientStatus } from "./types.js";
 export class Inbox implements SessionListener {
   /** The old world stays on screen until the baseline of one that was loaded from a save comes. */
   private awaitsRestored: boolean = false;
+  /** For the server of the last welcome. */
+  private translation: Translation | undefined;
 
   constructor(
     private readonly lasting: LastingParts,
@@ -112,6 +115,7 @@ export class Inbox implements SessionListener {
   private hearWelcome(message: Uint8Array): void {
     const { session, protocol } = this.lasting;
     const welcome = readWelcome(openMessage(message), protocol.groups.length);
+    this.translation = translationFor(this.lasting, welcome);
     this.awaitsRestored = welcome.isRestored;
     session.noteWelcome(welcome);
     if (session.status === "connecting") this.startAfresh();
@@ -166,7 +170,7 @@ export class Inbox implements SessionListener {
   private startAfresh(): void {
     const { session, requests } = this.lasting;
     this.driver.run(() => {
-      this.driver.begin(session.welcome!, session.roundTripMs);
+      this.driver.begin(session.welcome!, session.roundTripMs, this.translation);
       requests?.abandon("the server has restarted from a save");
     });
   }

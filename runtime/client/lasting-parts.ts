@@ -1,4 +1,5 @@
 import { SYSTEM_CLOCK } from "../wire/link.js";
+import { checkRelease } from "../wire/messages/release.js";
 import { Reporter } from "../world/reporter.js";
 import { Kind, Kinds } from "../world/schema/kinds.js";
 import type { Protocol } from "../world/schema/protocol.js";
@@ -15,7 +16,7 @@ import type { ClientFeatures } from "./features.js";
 import { ReentryGuard } from "./session/reentry-guard.js";
 import type { Requests } from "./session/requests.js";
 import { Session } from "./session/session.js";
-import { type ClientLimits, type ClientOptions, DEFAULT_LIMITS } from "./settings.js";
+import { type Bridge, type ClientLimits, type ClientOptions, DEFAULT_LIMITS } from "./settings.js";
 import type { ClientEvents } from "./types.js";
 
 /** The parts of a client that outlast a player, and that the others are built on. */
@@ -25,6 +26,8 @@ export interface LastingParts extends WorldParts {
   readonly features: ClientFeatures;
   readonly limits: ClientLimits;
   readonly skipsReplays: boolean;
+  readonly release: number | null;
+  readonly bridge: Bridge | undefined;
   readonly clock: LocalClock;
   readonly guard: ReentryGuard;
   readonly session: Session;
@@ -39,6 +42,9 @@ export function buildLastingParts(
 ): LastingParts {
   const limits = withDefaults("limits", DEFAULT_LIMITS, options.limits);
   const skipsReplays = options.skipReplays ?? false;
+  const release = checkRelease("release", options.release);
+  const { bridge } = options;
+  if (bridge && release === null) throw new TypeError("bridge needs the option `release`.");
 
   const kinds = new Kinds(protocol, options.classes ?? [], features.SendingKind ?? Kind);
   const reporter = new Reporter<ClientEvents>(["status", "correction", "resync"], world);
@@ -50,12 +56,18 @@ export function buildLastingParts(
 
   const clock = new LocalClock(options.clock ?? SYSTEM_CLOCK);
   const guard = new ReentryGuard();
-  const session = new Session(protocol.hash, limits, clock, guard, reporter);
+  const session = new Session(
+    { schemaHash: protocol.hash, release, hasBridge: !!bridge },
+    limits,
+    clock,
+    guard,
+    reporter,
+  );
   const requests =
     features.Requests && new features.Requests(session, clock, limits.requestTimeoutMs, registry, reporter);
   // prettier-ignore
   return {
-    world, protocol, features, limits, skipsReplays,
+    world, protocol, features, limits, skipsReplays, release, bridge,
     kinds, reporter, registry, locals, simulation, subscribers, rpcs,
     clock, guard, session, requests,
   };

@@ -4,6 +4,7 @@ import type { Protocol, SchemaTypes } from "../world/schema/protocol.js";
 import { groupIndex, withDefaults } from "../world/settings.js";
 import type { WorldOptions } from "../world/world.js";
 import { SecretSeed } from "./secret-seed.js";
+import { Releases } from "./sessions/releases.js";
 
 /** What a transport knows about a new connection. */
 export interface ConnectionContext {
@@ -128,6 +129,13 @@ export interface ServerOptions<
   identify?(data: Data): string | number | bigint | null | undefined;
   /** Says from what `admit` has returned whether a newcomer joins as a spectator, which works in a full server too. */
   isSpectator?(data: Data): boolean;
+  /** The number of this build of the game, a whole number that grows with each. Clients see it as `serverRelease`. */
+  readonly release?: number | undefined;
+  /**
+   * Lets in each client from this release on, newer ones too, and refuses older ones with `mismatch`. A client whose
+   * schema differs needs the `bridge`. Without this option, the schemas must be the same.
+   */
+  readonly oldestRelease?: number | undefined;
   /** Makes `world.random()` repeat, for a test. Whoever guesses it can foresee every draw. The default is a secret. */
   readonly seed?: number;
   /** `maxAgeMs` (1,000) is the furthest that a shot rewinds. `historyMs` (the same) is how much of the past is kept. */
@@ -145,6 +153,7 @@ export class Settings {
   readonly sendEvery: number;
   readonly groups: readonly boolean[];
   readonly secret: SecretSeed;
+  readonly releases: Releases;
   /** That of predicted draws, which clients are told. A load replaces it. */
   seed: number;
   /** `LocalHost` replaces it with one that can pause. */
@@ -169,6 +178,7 @@ export class Settings {
     this.groups = protocol.groups.map((name) => groups.get(name) ?? false);
     this.secret = new SecretSeed(options.seed);
     this.seed = this.secret.publicSeed;
+    this.releases = new Releases(protocol, options);
     this.clock = options.clock ?? SYSTEM_CLOCK;
     this.startMs = this.clock.now();
     this.limits = Object.freeze(withDefaults("limits", DEFAULT_LIMITS, options.limits));

@@ -7,7 +7,7 @@ import type { Clock } from "../wire/link.js";
 import type { Protocol, SchemaTypes } from "../world/schema/protocol.js";
 import { type Differences, findDifferences } from "./differences.js";
 import { PATIENCE_SECONDS, Stage, type StagedWorld } from "./stage.js";
-import { type ConnectOptions, type TestConnection, TestPage, type Venue } from "./test-page.js";
+import { type ConnectOptions, type OtherBuildOptions, type TestConnection, TestPage, type Venue } from "./test-page.js";
 
 /** A server, its clients and the links between them, on a virtual clock. Make one with `createTestGame`. */
 export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
@@ -63,6 +63,9 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
   }
 
   /** Connects a client, and steps until it has the world. It gets the server's `locals` unless it is given its own. */
+  connect(options?: ConnectOptions<S>): TestConnection<S, Data>;
+  /** Connects a client of another build of the game. */
+  connect<Other extends SchemaTypes>(options: OtherBuildOptions<Other>): TestConnection<Other, Data>;
   connect(options: ConnectOptions<S> = {}): TestConnection<S, Data> {
     const page = new TestPage(this.stage, this.world, options);
     this.stepUntil(() => page.client.status !== "connecting");
@@ -70,6 +73,9 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
   }
 
   /** The same for a server whose `admit` or `"join"` listener is async, or that has `characters`. */
+  connectAsync(options?: ConnectOptions<S>): Promise<TestConnection<S, Data>>;
+  /** The same for a client of another build. */
+  connectAsync<Other extends SchemaTypes>(options: OtherBuildOptions<Other>): Promise<TestConnection<Other, Data>>;
   async connectAsync(options: ConnectOptions<S> = {}): Promise<TestConnection<S, Data>> {
     const page = new TestPage(this.stage, this.world, options);
     await this.until(page.connected);
@@ -110,7 +116,9 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
     this.stepUntil(() => sessions.all.every(({ parts }) => parts.requestQueue.fitsInTick));
     const target = server.tick + 1;
     this.stepUntil(() => live().every(({ client }) => client.status === "connected" && client.serverTick >= target));
-    const behind = (): TestPage<S>[] => live().filter(({ client }) => this.compare(client).found.length > 0);
+    if (live().some(({ isBridged }) => isBridged)) this.rushNextState(live());
+    const behind = (): TestPage<S>[] =>
+      live().filter(({ client, isBridged }) => !isBridged && this.compare(client).found.length > 0);
     for (let tries = 0; tries < 100 && behind().length > 0; tries++) {
       this.rushNextState(live());
     }
@@ -138,6 +146,9 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
 
   /** How a client's entities differ from what its player may see of the server's now. Empty if they do not. */
   differences(client: Client<S>): string[] {
+    if ([...this.world.pages].some((page) => page.client === client && page.isBridged)) {
+      throw new Error("differences: this client has another schema than the server. Compare their fields yourself.");
+    }
     const { found, losses } = this.compare(client);
     return [...found, ...losses];
   }

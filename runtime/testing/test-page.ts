@@ -26,6 +26,12 @@ export interface ConnectOptions<S extends SchemaTypes = SchemaTypes>
   readonly onFrame?: (client: Client<S>) => void;
 }
 
+/** Options of `game.connect` for a client of another build. Give it a `release` and the `bridge` too. */
+export interface OtherBuildOptions<S extends SchemaTypes> extends ConnectOptions<S> {
+  /** The `protocol` of that build's generated code. Such a client does not get the server's `locals`. */
+  readonly protocol: Protocol<S>;
+}
+
 /** A client in a test game. */
 export interface TestConnection<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
   readonly client: Client<S>;
@@ -57,29 +63,41 @@ export class TestPage<S extends SchemaTypes> {
   player: Player<unknown> | undefined;
   hidden: boolean = false;
   private readonly storage: TokenStorage | null;
+  private readonly hash: string;
   private isUnloaded: boolean = false;
 
   constructor(
     private readonly stage: Stage,
     public venue: Venue<S>,
-    readonly options: ConnectOptions<S>,
+    readonly options: Partial<OtherBuildOptions<S>>,
   ) {
     const {
       data,
       storage = createStorage(),
       frameRate,
       onFrame: _onFrame,
-      locals = venue.locals,
+      protocol = venue.protocol,
+      release,
+      bridge,
+      locals = protocol === venue.protocol ? venue.locals : undefined,
       classes = [],
       limits = {},
       skipReplays = false,
       ...conditions
     } = options;
-    const { protocol } = venue;
+    this.hash = protocol.hash;
     this.storage = storage;
     this.link = new SimulatedLink(stage.time, seededRandom(stage.random() * 2 ** 32), stage.fail);
     this.link.configure(conditions);
-    const clientOptions = { ...(locals && { locals }), classes, limits, skipReplays, clock: stage.time };
+    const clientOptions = {
+      ...(locals && { locals }),
+      classes,
+      limits,
+      skipReplays,
+      release,
+      bridge,
+      clock: stage.time,
+    };
     const client = (this.client = new WebClient(clientHalfOf(protocol), clientOptions, featuresFor(protocol)));
     const { reporter } = testPortOf(client).entities;
     reporter.unheard = (error) => this.isUnloaded || stage.fail(error);
@@ -94,6 +112,11 @@ export class TestPage<S extends SchemaTypes> {
     // The game reports the failure.
     this.connected.catch(() => {});
     if (frameRate) this.scheduleFrame(stage.time.now(), 1);
+  }
+
+  /** Whether it has another schema than its server, so that their entities cannot be compared. */
+  get isBridged(): boolean {
+    return this.hash !== this.venue.protocol.hash;
   }
 
   frame(): void {

@@ -74,6 +74,11 @@ export interface Player<Data = RegisteredData> {
   readonly viewing: Player<Data> | "everything" | null;
   /** False while the player's link is down and they may still reconnect, and after they have left. */
   readonly isConnected: boolean;
+  /**
+   * The option `release` of the player's client. It changes if another page takes the player over. It is null for a
+   * client without one, and for a player from a save who has not come back yet.
+   */
+  readonly release: number | null;
   /** A new snapshot of how the player's link is doing. */
   readonly stats: PlayerStats;
   /** Ends the connection for good. The client gets what has been written so far, and then the reason. */

@@ -92,7 +92,7 @@ test("Chromium keeps its character through a reload, a deploy, and a deploy with
   const { statuses, notices } = await afterStatuses(6);
   expect([statuses.at(-1), notices.at(-1)]).toEqual([
     "closed",
-    "The game has been updated. Reload the page to play on.",
+    "The game has been updated. Reload the page or update the app to play on.",
   ]);
   await page.reload();
   expect(await afterStatuses(2)).toMatchObject({ character, walkers: 1, hat: "straw" });

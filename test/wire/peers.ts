@@ -81,7 +81,7 @@ export function request(id: number, className: string, name: string, writeArgume
 }
 
 /** One end of a link that has no delay. */
-class ScriptedLink implements Link {
+export class ScriptedLink implements Link {
   datagramBytes = 0;
   bufferedBytes = 0;
   isOpen = true;

@@ -11,15 +11,20 @@ import type { HeldTimeline } from "../../world/simulation/held-timeline.js";
 
 /** What it takes to read the states of a class. Generated code has it, and so has a class's layout. */
 export interface TrackedKind {
-  readonly type: Pick<EntityType, "view" | "rewind"> & {
+  readonly type: Pick<EntityType, "view"> & {
+    /** Set if a shot may rewind it. */
+    readonly rewind: object | null;
     readonly codec: RowLayout & Pick<RowCodec, "readWhole" | "readDelta">;
     readonly fields: readonly { readonly audience: Audience }[];
   };
   readonly exactRows: RowLayout & Pick<ExactRows, "read">;
+  /** For a class of another schema: the client's class that takes it. The rows of this one start with those of that. */
+  readonly own?: TrackedKind | undefined;
 }
 
 /** What the server has said about an entity. It runs ahead of the entity, which changes only as playback gets there. */
 export class Track<K extends TrackedKind = Kind> {
+  readonly kind: K;
   readonly history: History;
   /** The history's. A loop over many tracks then touches one object less for each. */
   readonly head: number;
@@ -42,11 +47,13 @@ export class Track<K extends TrackedKind = Kind> {
 
   constructor(
     readonly id: number,
-    readonly kind: K,
+    /** What its states are read with. */
+    readonly sent: TrackedKind,
     readonly appearedAt: number,
     rows: Rows,
   ) {
-    this.history = new History(rows, kind.type.codec);
+    this.kind = (sent.own ?? sent) as K;
+    this.history = new History(rows, sent.type.codec);
     this.head = this.history.head;
   }
 

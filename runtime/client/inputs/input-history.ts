@@ -127,7 +127,7 @@ export class InputHistory {
     for (const entity of registry.entities<HumanController<object>>(HumanController)) {
       const controller = replicaOf(entity);
       const codec = controller.kind.type.input?.codec;
-      if (!codec || !entity.isMine) continue;
+      if (!codec || !entity.isMine || !controller.kind.onServer.type.input) continue;
       const history = this.historyOf(controller);
       reporter.attempt("Reading pendingInput", controller, () => {
         if (!codec.capture(entity.pendingInput, rows, history.latest, history.spare, this.guard)) return;

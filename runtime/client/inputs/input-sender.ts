@@ -199,10 +199,10 @@ export class InputSender {
     this.views?.writeViews(this.out, header);
     out.writeCount(byController.size);
     for (const [{ id, kind }, history] of byController) {
-      writeControllerHeader(out, { id, typeIndex: kind.index });
+      writeControllerHeader(out, { id, typeIndex: kind.onServer.index });
       for (let tick = first; tick < first + count; tick++) {
         const previous = tick > first ? history.rowAt(tick - 1) : -1;
-        writeInput(out, kind.type.input!.codec, rows, history.rowAt(tick), previous);
+        writeInput(out, kind.onServer.type.input!.codec, rows, history.rowAt(tick), previous);
       }
     }
     return header;

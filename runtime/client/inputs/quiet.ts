@@ -78,7 +78,7 @@ export class Quiet {
     this.session.expectsSilence = hush.isLast;
     this.clocks.playbackClock.noteSilence(hush.isLast);
     if (changed.length + events.length > 0 && this.sendsViews) {
-      const isRewound = ({ kind }: QueuedState["changed"][number]): boolean => !!kind.type.rewind;
+      const isRewound = ({ sent }: QueuedState["changed"][number]): boolean => !!sent.type.rewind;
       if (!hush.isLast || changed.some(isRewound) || events.some(({ track }) => track && isRewound(track)))
         this.movedAt = tick;
     }

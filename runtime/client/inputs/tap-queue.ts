@@ -150,7 +150,7 @@ export class TapQueue {
   private write(tap: TakenTap, isReliable: boolean): Uint8Array {
     const out = startMessage(this.out, TAP);
     writeTapHeader(out, tap, isReliable, this.sendEvery);
-    writeInput(out, tap.owner.kind.type.input!.codec, this.rows, tap.row, -1);
+    writeInput(out, tap.owner.kind.onServer.type.input!.codec, this.rows, tap.row, -1);
     return out.toBytes();
   }
 
@@ -180,8 +180,12 @@ export class TapQueue {
   }
 
   private take(tap: Tap, tick: number): void {
-    const controller = { id: tap.owner.id, typeIndex: tap.owner.kind.index };
-    this.taken.push({ ...tap, number: ++this.count, tick, controller, isSent: false, isPredicted: true });
+    const { index, type } = tap.owner.kind.onServer;
+    const once = type.input?.once;
+    // A server of another schema may have no field for it. With the number 0, it counts as delivered.
+    const number = once && (!tap.isOnlySums || once.sums.length > 0) ? ++this.count : 0;
+    const controller = { id: tap.owner.id, typeIndex: index };
+    this.taken.push({ ...tap, number, tick, controller, isSent: false, isPredicted: true });
   }
 
   private applyOne({ owner, row, isOnlySums }: Tap): void {

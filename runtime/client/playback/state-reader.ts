@@ -53,7 +53,7 @@ export class StateReader<K extends TrackedKind = Kind> {
   newest: number = 0;
   /** Which of the states before it were kept. */
   mask: number = 0;
-  private readonly byId: Map<number, Track<K>> = new Map();
+  protected readonly byId: Map<number, Track<K>> = new Map();
   private readonly inOrder: SortedSet<Track<K>> = new SortedSet((track) => track.known);
   private readonly context: RecordContext;
   private horizon: number = 0;
@@ -64,7 +64,7 @@ export class StateReader<K extends TrackedKind = Kind> {
   private searches: number = 0;
 
   constructor(
-    private readonly kinds: readonly K[],
+    private readonly kinds: readonly TrackedKind[],
     private readonly welcome: Pick<Welcome, "tickRate" | "sendEvery" | "maxRewindTicks" | "groups">,
     private readonly limits: ReaderLimits,
     private readonly store: Pick<EntityRows, "rows" | "scratch">,
@@ -152,14 +152,14 @@ export class StateReader<K extends TrackedKind = Kind> {
     this.rewindHorizon = Math.min(this.horizon, applied - maxRewindTicks - sendEvery - heldTicks);
   }
 
-  private commit(track: Track<K>, tick: number): void {
+  protected commit(track: Track<K>, tick: number): void {
     track.history.commit(tick, track.kind.type.rewind ? this.rewindHorizon : this.horizon);
   }
 
   private readBody(input: BitReader, track: Track<K>, bases: DeltaBases): void {
     const { rows } = this.store;
     const { heads, words } = rows;
-    const { head, kind, since, access } = track;
+    const { head, sent: kind, since, access } = track;
     const baseTick = baseTickOf(bases, since);
     const base = rowAt(heads, words, head, baseTick);
     const older = rowAt(heads, words, head, olderTickOf(bases, since));
@@ -169,8 +169,8 @@ export class StateReader<K extends TrackedKind = Kind> {
     if (access.role === OWNER) this.readExact(input, track, track.exact!.rowAt(baseTick), bases.tick);
   }
 
-  private readExact(input: BitReader, { kind, exact }: Track<K>, base: number, tick: number): void {
-    kind.exactRows.read(input, this.store.rows, exact!.spare, base);
+  private readExact(input: BitReader, { sent, exact }: Track<K>, base: number, tick: number): void {
+    sent.exactRows.read(input, this.store.rows, exact!.spare, base);
     exact!.commit(tick, this.horizon);
   }
 
@@ -179,7 +179,7 @@ export class StateReader<K extends TrackedKind = Kind> {
     track.held ??= new HeldTimeline(track.history.changedAt);
     track.held.add(tick, this.newest, heldFor, this.welcome.sendEvery, this.rewindHorizon);
     if (bases) return this.readBody(input, track, bases);
-    track.kind.type.codec.readWhole(input, rows, track.history.spare, track.access);
+    track.sent.type.codec.readWhole(input, rows, track.history.spare, track.access);
     this.commit(track, tick);
   }
 
@@ -226,7 +226,7 @@ export class StateReader<K extends TrackedKind = Kind> {
       if (this.byId.size >= limits.maxEntities) throw new LimitError("maxEntities", limits);
       this.byId.set(id, (track = new Track(id, type, tick, rows)));
       this.inOrder.add(track);
-    } else if (track.kind !== type) throw new WireError("an entity has changed its class");
+    } else if (track.sent !== type) throw new WireError("an entity has changed its class");
     else if (revealsSmoothField(type.type, track.access, access)) track.noteJump(tick, this.rewindHorizon);
     track.access = access;
     track.since = tick;
@@ -250,7 +250,7 @@ export class StateReader<K extends TrackedKind = Kind> {
     if (header.access.role === OWNER) kind.exactRows.read(input, rows, scratch, -1);
   }
 
-  private kindOf({ typeIndex }: RecordHeader): K {
+  private kindOf({ typeIndex }: RecordHeader): TrackedKind {
     const kind = this.kinds[typeIndex];
     if (!kind) throw new WireError("a record names a class that the schema does not have");
     return kind;

@@ -5,7 +5,7 @@ const WORDS: Record<NonNullable<DisconnectReason["subcode" | "code"]>, string> =
   kicked: "You were removed from the game.",
   replaced: "You are now playing in another tab or on another device.",
   refused: "The game could not let you in.",
-  mismatch: "The game has been updated. Reload the page to play on.",
+  mismatch: "The game has been updated. Reload the page or update the app to play on.",
   timeout: "The game is not answering. Check your connection.",
   lost: "There is no connection to the game.",
   restarting: "The game is restarting.",

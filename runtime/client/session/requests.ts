@@ -52,7 +52,7 @@ export class Requests {
 
   call(replica: Replica, index: number, args: unknown[]): Promise<unknown> | undefined {
     const { outbox } = this;
-    const info = replica.kind.type.requests[index]!;
+    const info = replica.kind.onServer.type.requests[index]!;
     const place = outbox.madeCount;
     if (!info.reply) {
       return void this.runner.attempt(`${info.name}()`, replica, () =>
@@ -156,10 +156,10 @@ export class Requests {
   /** Throws a `RequestError` for a request that must not leave. */
   private write(serial: number, replica: Replica, index: number, args: unknown[]): Uint8Array {
     const { session } = this;
-    const info = replica.kind.type.requests[index]!;
+    const info = replica.kind.onServer.type.requests[index]!;
     if (!session.isPlaying) throw failure(info, "disconnected", "the client is disconnected");
     const out = startMessage(new BitWriter(), REQUEST);
-    writeRequestHeader(out, { serial, entityId: replica.id, index });
+    writeRequestHeader(out, { serial, entityId: replica.id, index: info.index ?? index });
     const start = out.bitLength;
     try {
       info.args.write(out, args, this.guard);

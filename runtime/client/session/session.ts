@@ -1,6 +1,6 @@
 import { type Connector, type LinkReceiver, SYSTEM_CLOCK } from "../../wire/link.js";
 import { type DisconnectReason, writeClose } from "../../wire/messages/close.js";
-import { writeHello } from "../../wire/messages/hello.js";
+import { type Hello, writeHello } from "../../wire/messages/hello.js";
 import { MAX_SILENCE_MS } from "../../wire/messages/quiet.js";
 import type { LinkWelcome } from "../../wire/messages/welcome.js";
 import type { GameRunner } from "../../world/reporter.js";
@@ -67,7 +67,7 @@ export class Session {
   private outcome: { resolve(): void; reject(error: Error): void } | null = null;
 
   constructor(
-    private readonly schemaHash: string,
+    private readonly build: Pick<Hello, "schemaHash" | "release" | "hasBridge">,
     private readonly limits: ClientLimits,
     private readonly clock: LocalClock,
     private readonly guard: ReentryGuard,
@@ -228,7 +228,7 @@ export class Session {
     const token = welcome?.token ?? this.stored?.read() ?? new Uint8Array(0);
     const newestState = welcome ? this.listener.newestState : 0;
     this.helloMs = this.clock.read();
-    this.send(writeHello({ schemaHash: this.schemaHash, token, newestState, data, isNewPage: !welcome }), false);
+    this.send(writeHello({ ...this.build, token, newestState, data, isNewPage: !welcome }), false);
   }
 
   /** The link has died. A client that has a player tries to get it back, ever less often. */

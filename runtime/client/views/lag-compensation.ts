@@ -1,6 +1,5 @@
 import type { BitWriter } from "../../wire/bits/bit-writer.js";
 import type { InputHeader } from "../../wire/messages/input.js";
-import { writeViews } from "../../wire/messages/view-time.js";
 import type { Welcome } from "../../wire/messages/welcome.js";
 import { type Blend, Rewinder, allowedView } from "../../world/simulation/rewind.js";
 import type { PredictedTime } from "../clocks/clocks.js";
@@ -8,6 +7,7 @@ import type { ClientReplica } from "../entities/client-replica.js";
 import type { EntityParts } from "../entities/entity-parts.js";
 import type { InputHistory } from "../inputs/input-history.js";
 import type { ViewWriter } from "../inputs/input-sender.js";
+import { writeInputViews } from "../inputs/input-views.js";
 import { blendOf, crossesJump } from "./views.js";
 
 /** Moves the entities that are played back to where the input that is being simulated saw them, as the server will. */
@@ -37,8 +37,7 @@ export class LagCompensation implements ViewWriter {
     return this.rewinder.run(registry.byId.values(), pastOf, action);
   }
 
-  writeViews(out: BitWriter, { ack, first, count }: InputHeader): void {
-    const views = Array.from({ length: count }, (_, i) => this.inputs.viewAt(first + i));
-    writeViews(out, views, ack.tick, this.welcome.sendEvery);
+  writeViews(out: BitWriter, header: InputHeader): void {
+    writeInputViews(out, header, this.inputs, this.welcome.sendEvery);
   }
 }

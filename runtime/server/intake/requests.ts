@@ -122,8 +122,8 @@ export class Requests {
     const { runner } = this;
     const { queue } = request;
     const succeed = (value: unknown): void => {
-      if (!info.reply) return;
-      this.reply(request, serial, REPLY_OK, (out) => info.reply!.write(out, value, refusingGuard(runner)));
+      // A client of another schema may await a method that returns nothing here.
+      this.reply(request, serial, REPLY_OK, (out) => info.reply?.write(out, value, refusingGuard(runner)));
     };
     const fail = (error: unknown): void => {
       const isMeant = error instanceof RequestError;

@@ -55,6 +55,7 @@ export function createSession(
     getViewing: () => viewpoint.viewing,
     viewAs: (target) => list.seats.viewAs(player, target),
     isConnected: () => session.connection !== null,
+    getRelease: () => session.release,
     getStats: () => session.stats,
     setTeam: (team) => rule.setTeam(viewpoint, team),
     kick: (message) => shared.kick(session, message),

@@ -24,7 +24,8 @@ interface Newcomer {
   readonly link: Link;
   readonly context: ConnectionContext;
   readonly openedAt: number;
-  hasGreeted: boolean;
+  /** Null until it has come. */
+  hello: Hello | null;
   /** From the call of `admit`, unless that refuses. */
   admission: AbortController | null;
   /** Set if the client comes back from a move that has failed: the token that it has. */
@@ -96,7 +97,7 @@ export class Handshakes implements ConnectionHandler {
   accept(link: Link, context: ConnectionContext): void {
     const { limits } = this.settings;
     const connection = new Connection(link, this, this.counters, this.reporter);
-    this.pending.set(connection, { link, context, openedAt: this.clock.tick, hasGreeted: false, admission: null });
+    this.pending.set(connection, { link, context, openedAt: this.clock.tick, hello: null, admission: null });
     connection.listen();
     if (this.refusal) connection.drop(this.refusal);
     else if (this.pending.size > limits.maxPendingConnections) {
@@ -119,7 +120,7 @@ export class Handshakes implements ConnectionHandler {
 
   /** The players are about to leave a finished match. Those who have said nothing yet may be among them. */
   dropAdmissions(reason: DisconnectReason): void {
-    for (const [connection, { hasGreeted }] of this.pending) if (hasGreeted) connection.drop(reason);
+    for (const [connection, { hello }] of this.pending) if (hello) connection.drop(reason);
   }
 
   ended(connection: Connection): void {
@@ -129,26 +130,24 @@ export class Handshakes implements ConnectionHandler {
   }
 
   receive(connection: Connection, message: Uint8Array): void {
-    const { limits } = this.settings;
-    const { hash, entities } = this.protocol;
+    const { limits, releases } = this.settings;
     const newcomer = this.pending.get(connection)!;
     if (message.length > limits.maxMessageBytes) return connection.drop(overLimit(limits, "maxMessageBytes"));
     if (message.length > limits.maxBytesPerSecond) return connection.drop(overLimit(limits, "maxBytesPerSecond"));
     const input = openMessage(message);
     const type = messageType(message);
-    if (type !== HELLO || newcomer.hasGreeted) throw new WireError(`a message of type ${type} is out of place`);
-    newcomer.hasGreeted = true;
+    if (type !== HELLO || newcomer.hello) throw new WireError(`a message of type ${type} is out of place`);
     const hello = readHello(input);
     if (typeof hello === "number") {
       const message = `The client has wire version ${hello} and the server ${WIRE_VERSION}. Give both the same netgen.`;
-      connection.drop({ code: "mismatch", message });
-    } else if (hello.schemaHash !== hash) {
-      const message =
-        `The client has schema ${hello.schemaHash} and the server ${hash}. ` +
-        "Run `npx netgen codegen`, and rebuild both from the same schema.";
-      const classHashes = entities.map((type) => type.hash);
-      connection.drop({ code: "mismatch", message }, classHashes);
-    } else if (this.matchOver && this.sessions.count === 0) {
+      return connection.drop({ code: "mismatch", message });
+    }
+    newcomer.hello = hello;
+    const tooOld = releases.whyTooOld(hello);
+    const mismatch = tooOld ?? releases.whySchemaFails(hello);
+    const classHashes = mismatch && !tooOld ? this.protocol.entities.map((type) => type.hash) : [];
+    if (mismatch) connection.drop({ code: "mismatch", message: mismatch }, classHashes);
+    else if (this.matchOver && this.sessions.count === 0) {
       connection.drop(this.findFinished?.(hello.token) ?? this.matchOver);
     } else if (hello.token.length > 0 && !hello.isNewPage) this.resume(connection, hello);
     else this.admit(connection, hello, newcomer);
@@ -156,7 +155,7 @@ export class Handshakes implements ConnectionHandler {
 
   /** The one to give way when too many wait, so that connections which say nothing cannot keep players out. */
   private longestSilent(): Connection | undefined {
-    for (const [connection, { hasGreeted }] of this.pending) if (!hasGreeted) return connection;
+    for (const [connection, { hello }] of this.pending) if (!hello) return connection;
     return undefined;
   }
 
@@ -292,7 +291,7 @@ export class Handshakes implements ConnectionHandler {
   }
 
   private welcome(connection: Connection, session: Session, heldMs: number, isRestored: boolean = false): void {
-    const { tickRate, sendEvery, seed, groups, maxLeadTicks, maxRewindTicks, limits } = this.settings;
+    const { tickRate, sendEvery, seed, groups, maxLeadTicks, maxRewindTicks, limits, releases } = this.settings;
     const timing = { tickRate, sendEvery, maxLeadTicks, maxRewindTicks, heldMs };
     const graceMs = Math.min(Math.round(limits.graceMs), 2 ** 31);
     const maxMessageBytes = Math.floor(Math.min(limits.maxMessageBytes, limits.maxBytesPerSecond, 2 ** 31));
@@ -303,10 +302,22 @@ export class Handshakes implements ConnectionHandler {
       session.isRestored = isRestored = true;
     }
     const { token, parts } = session;
+    const hello = this.pending.get(connection)!.hello!;
+    const schema = { groups, release: releases.release, description: releases.descriptionFor(hello) };
+    session.release = hello.release ?? null;
     session.attach(connection);
     this.pending.delete(connection);
     connection.send(
-      writeWelcome({ ...timing, playerId: parts.player.id, token, seed, groups, graceMs, maxMessageBytes, isRestored }),
+      writeWelcome({
+        ...timing,
+        ...schema,
+        playerId: parts.player.id,
+        token,
+        seed,
+        graceMs,
+        maxMessageBytes,
+        isRestored,
+      }),
     );
     connection.flush();
     this.moves?.welcomed(link, session);

@@ -10,6 +10,7 @@ export interface PlayerActions {
   getViewing(): Player<unknown>["viewing"];
   viewAs(target: Player<unknown>["viewing"]): void;
   isConnected(): boolean;
+  getRelease(): number | null;
   getStats(): PlayerStats;
   setTeam(team: Player["team"]): void;
   kick(message: string): void;
@@ -44,6 +45,10 @@ export class ServerPlayer implements Player<unknown> {
 
   get isConnected(): boolean {
     return this.actions().isConnected();
+  }
+
+  get release(): number | null {
+    return this.actions().getRelease();
   }
 
   get stats(): PlayerStats {

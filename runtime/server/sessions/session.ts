@@ -71,6 +71,8 @@ export class Session implements ConnectionHandler {
   login: Login | null = null;
   /** Written by `Accounts`, and by a load: what `identify` gave for the player. */
   account: string | null = null;
+  /** Written by `Handshakes`: that of the player's last client. */
+  release: number | null = null;
   /** Whether the player came from a save. */
   isRestored: boolean = false;
   private readonly allowance: Allowance;

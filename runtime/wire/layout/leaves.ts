@@ -1,5 +1,6 @@
 /** What follows from a layout, for the emitter and the decoder alike. */
-import type { Code, ValueLayout, WordCode } from "./layout.js";
+import type { Audience } from "../access.js";
+import type { ClassLayout, Code, ValueLayout, WordCode } from "./layout.js";
 
 export interface Leaf {
   readonly code: Code;
@@ -43,6 +44,14 @@ export function valuesIn(value: ValueLayout): ValueLayout[] {
 export function leavesOf(value: ValueLayout): Leaf[] {
   return valuesIn(value).flatMap((one) =>
     "codes" in one ? one.codes.map((code, index) => ({ code, word: one.word + index })) : [],
+  );
+}
+
+/** The leaves of a class in the order of the wire. */
+export function blocksOf({ fields, sections }: ClassLayout): { audience: Audience; leaves: Leaf[] }[] {
+  const byWord = new Map(fields.flatMap((field) => leavesOf(field.value)).map((leaf) => [leaf.word, leaf]));
+  return sections.flatMap(({ audience, blocks }) =>
+    blocks.map((words) => ({ audience, leaves: words.map((word) => byWord.get(word)!) })),
   );
 }
 

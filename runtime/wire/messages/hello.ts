@@ -1,7 +1,8 @@
-/** hello: type, wire version, schema hash, token, newest state, data, and with a token a bit for a new page */
+/** hello: type, wire version, schema hash, token, newest state, data, with a token a bit for a new page, release, a bit for the bridge */
 import type { BitReader } from "../bits/bit-reader.js";
 import { BitWriter } from "../bits/bit-writer.js";
 import { HELLO, WIRE_VERSION, startMessage } from "./message-type.js";
+import { readRelease, writeRelease } from "./release.js";
 
 export const TOKEN_BYTES = 16;
 
@@ -15,6 +16,9 @@ export interface Hello {
   readonly data: string;
   /** The token comes from a storage. The client has nothing else, and joins as a new player if the token is stale. */
   readonly isNewPage?: boolean;
+  readonly release?: number | null;
+  /** Whether the client can play with another schema than its own. */
+  readonly hasBridge?: boolean;
 }
 
 export function writeHello(hello: Hello): Uint8Array {
@@ -25,6 +29,8 @@ export function writeHello(hello: Hello): Uint8Array {
   out.writeCount(hello.newestState);
   out.writeString(hello.data);
   if (hello.token.length > 0) out.writeBoolean(hello.isNewPage ?? false);
+  writeRelease(out, hello.release);
+  out.writeBoolean(hello.hasBridge ?? false);
   return out.toBytes();
 }
 
@@ -38,5 +44,6 @@ export function readHello(input: BitReader): Hello | number {
     newestState: input.readCount(),
     data: input.readString(Infinity),
   };
-  return hello.token.length > 0 ? { ...hello, isNewPage: input.readBoolean() } : hello;
+  const isNewPage = hello.token.length > 0 && input.readBoolean();
+  return { ...hello, isNewPage, release: readRelease(input), hasBridge: input.readBoolean() };
 }

@@ -7,7 +7,7 @@ import type { Rows } from "../../store/rows.js";
 import { type Access, OWNER } from "../access.js";
 import type { BitReader } from "../bits/bit-reader.js";
 import type { BitWriter } from "../bits/bit-writer.js";
-import type { RowCodec } from "../values/codecs.js";
+import type { InputWriter, RowCodec } from "../values/codecs.js";
 import { widenTick } from "./message-type.js";
 
 export const MAX_INPUTS_A_PACKET = 32;
@@ -78,7 +78,7 @@ export function readControllerHeader(input: BitReader): ControllerHeader {
 }
 
 /** One controller's input for one tick. `previous` is the row of the tick before, or -1 for the message's first. */
-export function writeInput(out: BitWriter, codec: RowCodec, rows: Rows, row: number, previous: number): void {
+export function writeInput(out: BitWriter, codec: InputWriter, rows: Rows, row: number, previous: number): void {
   if (previous < 0) codec.writeWhole(out, rows, row, INPUT_ACCESS);
   else codec.writeDelta(out, rows, row, previous, previous, 0, INPUT_ACCESS);
 }

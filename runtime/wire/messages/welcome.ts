@@ -1,9 +1,11 @@
 /** welcome: type, and the members of `LinkWelcome` in the order of `writeWelcome` */
 import type { BitReader } from "../bits/bit-reader.js";
 import { BitWriter } from "../bits/bit-writer.js";
+import { NO_LIMIT } from "../limits.js";
 import { WireError } from "../wire-error.js";
 import { TOKEN_BYTES } from "./hello.js";
 import { WELCOME, startMessage } from "./message-type.js";
+import { readRelease, writeRelease } from "./release.js";
 
 export const MAX_TICK_RATE = 1000;
 export const MAX_LEAD_TICKS = 30_000;
@@ -30,6 +32,9 @@ export interface LinkWelcome extends Welcome {
   readonly maxMessageBytes: number;
   /** The world has been loaded from a save since the client's newest state, so the client must start afresh. */
   readonly isRestored: boolean;
+  readonly release?: number | null;
+  /** For a client of another schema: the server's, as JSON that is packed like a baseline. `groups` is then of that. */
+  readonly description?: Uint8Array | undefined;
 }
 
 export function writeWelcome(welcome: LinkWelcome): Uint8Array {
@@ -44,8 +49,14 @@ export function writeWelcome(welcome: LinkWelcome): Uint8Array {
   out.writeCount(welcome.heldMs);
   out.writeCount(welcome.maxMessageBytes);
   out.writeBytes(welcome.token);
-  for (const on of welcome.groups) out.writeBoolean(on);
   out.writeBoolean(welcome.isRestored);
+  writeRelease(out, welcome.release);
+  out.writeBoolean(welcome.description !== undefined);
+  if (welcome.description) {
+    out.writeBytes(welcome.description);
+    out.writeCount(welcome.groups.length);
+  }
+  for (const on of welcome.groups) out.writeBoolean(on);
   return out.toBytes();
 }
 
@@ -61,10 +72,12 @@ export function readWelcome(input: BitReader, groupCount: number): LinkWelcome {
     heldMs: input.readCount(),
     maxMessageBytes: input.readCount(),
     token: input.readBytes(TOKEN_BYTES),
-    groups: Array.from({ length: groupCount }, () => input.readBoolean()),
     isRestored: input.readBoolean(),
+    release: readRelease(input),
+    description: input.readBoolean() ? input.readBytes(NO_LIMIT) : undefined,
   };
   const { playerId, tickRate, sendEvery, token } = welcome;
   if (!playerId || !tickRate || !sendEvery || !token.length) throw new WireError("the welcome holds a zero");
-  return welcome;
+  const length = welcome.description ? input.readCount(input.bitsLeft) : groupCount;
+  return { ...welcome, groups: Array.from({ length }, () => input.readBoolean()) };
 }

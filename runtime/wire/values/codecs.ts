@@ -37,6 +37,8 @@ export interface ValueCodec<T = unknown> {
   read(input: BitReader, resolver: Resolver): T;
 }
 
+export type InputWriter = Pick<RowCodec, "writeWhole" | "writeDelta">;
+
 /** Moves an object's fields between the object, rows of quantized words, and the wire. */
 export interface RowCodec<T = object> extends RowLayout {
   fillDefaults(rows: Rows, at: number): void;

@@ -1,4 +1,4 @@
-import type { AnyClass } from "../../wire/values/codecs.js";
+import type { AnyClass, InputWriter } from "../../wire/values/codecs.js";
 import { ExactRows } from "../../wire/values/exact-rows.js";
 import { AiController, Controller, HumanController, Pawn } from "../controllers.js";
 import { type ConcreteClass, Entity, type EntityClass, Singleton } from "../entity.js";
@@ -6,7 +6,21 @@ import { loadedTwice, prototypesOf } from "../identity.js";
 import { checkMarkers } from "./check-markers.js";
 import { ownMarks } from "./markers.js";
 import { missedOverrides } from "./missed-override.js";
-import { type EntityType, type Protocol } from "./protocol.js";
+import { type EntityType, type Protocol, type RequestInfo } from "./protocol.js";
+
+/** A class as the server has it, which is what a client must write. It differs from the client's only across a bridge. */
+export interface KindOnServer {
+  readonly index: number;
+  readonly type: {
+    /** The codec takes the client's rows. */
+    readonly input: {
+      readonly codec: InputWriter;
+      readonly once?: { readonly sums: readonly string[] } | undefined;
+    } | null;
+    /** In the client's order. `index` is the server's, if that differs. */
+    readonly requests: readonly (RequestInfo & { readonly index?: number })[];
+  };
+}
 
 /** A generated entity type as one world uses it. */
 export class Kind {
@@ -21,6 +35,8 @@ export class Kind {
   /** Whether a field has `rollback: "always"`. */
   readonly restoresFields: boolean;
   readonly exactRows: ExactRows;
+  /** A client's `Driver` writes it for each server. */
+  onServer: KindOnServer = this;
 
   constructor(
     readonly type: EntityType,

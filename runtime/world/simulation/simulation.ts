@@ -97,7 +97,7 @@ export class Simulation {
   takeSpawnKey(kind: Kind): number {
     const spawner = this.current;
     if (!spawner?.ownerId || kind.isController || kind.construct.prototype instanceof Singleton) return 0;
-    return mix(mix(spawner.spawnKey || spawner.id, spawner.spawnCount++), kind.index) || 1;
+    return mix(mix(spawner.spawnKey || spawner.id, spawner.spawnCount++), kind.onServer.index) || 1;
   }
 
   /** Starts a new entity's life, or a predicted spawn's once more. It first updates in the next pass. */

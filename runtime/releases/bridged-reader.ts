@@ -1,0 +1,175 @@
+import type { EntityRows } from "../client/entities/entity-rows.js";
+import type { Track } from "../client/entities/track.js";
+import type { QueuedEvent, QueuedState, StateQueue } from "../client/playback/state-queue.js";
+import { type ReaderLimits, StateReader } from "../client/playback/state-reader.js";
+import type { Rows } from "../store/rows.js";
+import { type Access, OWNER, admits } from "../wire/access.js";
+import { BitReader } from "../wire/bits/bit-reader.js";
+import { BitWriter } from "../wire/bits/bit-writer.js";
+import { DESTROY, EDIT, HIDE, RPC, SHOW, SPAWN } from "../wire/messages/events.js";
+import type { RecordHeader } from "../wire/messages/record.js";
+import type { Welcome } from "../wire/messages/welcome.js";
+import { WireError } from "../wire/wire-error.js";
+import { BridgedCollections } from "./bridged-collections.js";
+import type { BridgedKind } from "./bridged-kind.js";
+import type { ClassBridge } from "./class-bridge.js";
+import { type Fitter, NOTHING } from "./fitter.js";
+import { putTree, readTree, treeAt, writeTree } from "./trees.js";
+
+/** The client's own reader, run on the server's classes. It then rewrites each state in the client's terms. */
+export class BridgedReader extends StateReader {
+  private readonly rows: Rows;
+  private readonly collections: WeakMap<Track, BridgedCollections> = new WeakMap();
+  /** Those whose collections may need their contents at the end of the tick that is being rewritten. */
+  private readonly touched: Set<Track> = new Set();
+
+  constructor(
+    private readonly classes: readonly ClassBridge[],
+    private readonly fitter: Fitter,
+    private readonly ownGroups: (sent: readonly boolean[]) => boolean[],
+    welcome: Welcome,
+    limits: ReaderLimits,
+    { rows }: EntityRows,
+    queue: StateQueue,
+  ) {
+    const kinds = classes.map(({ kind }) => kind);
+    const size = kinds.reduce((most, { type, exactRows }) => Math.max(most, type.codec.size, exactRows.size), 0);
+    super(kinds, welcome, limits, { rows, scratch: rows.allocate(size) }, queue);
+    this.rows = rows;
+  }
+
+  /** The server's index of an entity's class, as of the newest state. */
+  classOf(id: number): number | undefined {
+    return (this.byId.get(id)?.sent as BridgedKind | undefined)?.index;
+  }
+
+  override readBaseline(message: Uint8Array): QueuedState {
+    return this.rewrite(super.readBaseline(message));
+  }
+
+  override readDelta(input: BitReader): QueuedState | null {
+    const state = super.readDelta(input);
+    return state && this.rewrite(state);
+  }
+
+  private bridgeOf({ sent }: Track): ClassBridge {
+    return this.classes[(sent as BridgedKind).index]!;
+  }
+
+  private collectionsOf(track: Track): BridgedCollections {
+    const { collections } = this;
+    if (!collections.has(track)) {
+      collections.set(track, new BridgedCollections(this.bridgeOf(track), this.fitter, this.rows));
+    }
+    return collections.get(track)!;
+  }
+
+  private rewrite(state: QueuedState): QueuedState {
+    const { events, changed } = state;
+    const edited = new Set<Track>();
+    let tick = 0;
+    for (const event of events.splice(0)) {
+      if (event.tick > tick) this.finishTick(tick, events);
+      tick = event.tick;
+      const own = event.track ? this.rewriteEvent(event, event.track, edited) : event;
+      if (own) events.push(own);
+    }
+    if (tick < state.tick) this.finishTick(tick, events);
+    if (edited.size > 0) this.addVersions(edited, state);
+    let kept = 0;
+    for (let i = 0; i < changed.length; i++) {
+      const track = changed[i]!;
+      if (!track.sent.own) continue;
+      changed[kept++] = track;
+      this.fitRow(track, state.tick, track.access);
+    }
+    changed.length = kept;
+    this.finishTick(state.tick, events);
+    return state;
+  }
+
+  /** An edit changes the row where the client has a field for the collection. */
+  private addVersions(edited: Set<Track>, { tick, changed }: QueuedState): void {
+    for (const track of changed) edited.delete(track);
+    for (const track of edited) {
+      if (!track.known) continue;
+      this.rows.copy(track.sent.type.codec, track.history.latest, track.history.spare);
+      this.commit(track, tick);
+      changed.push(track);
+    }
+  }
+
+  private finishTick(tick: number, events: QueuedEvent[]): void {
+    if (this.touched.size === 0) return;
+    for (const track of this.touched) this.collectionsOf(track).refresh(track, tick, events);
+    this.touched.clear();
+  }
+
+  private fitRow(track: Track, tick: number, access: Access): void {
+    const { rows } = this;
+    const { kind, fields, fillsCollections } = this.bridgeOf(track);
+    if (fields.length === 0 && access.role !== OWNER && !fillsCollections) return;
+    const row = track.history.rowAt(tick);
+    for (let i = 0; i < fields.length; i++) {
+      const { from, to, audience } = fields[i]!;
+      let tree: unknown = NOTHING;
+      if (admits(audience, access)) {
+        const sent = from.layout ? treeAt(from.layout, rows, row) : this.collectionsOf(track).treeOf(from, row);
+        tree = this.fitter.convert(from, to, sent);
+      }
+      putTree(to.layout!, rows, row, tree === NOTHING ? to.blank!() : tree);
+    }
+    if (access.role === OWNER) kind.fitExact(rows, row, track.exact!.rowAt(tick));
+    if (!fillsCollections) return;
+    this.collectionsOf(track).noteChange(row, access);
+    this.touched.add(track);
+  }
+
+  /** Returns null for an event that has no place. */
+  private rewriteEvent(event: QueuedEvent, track: Track, edited: Set<Track>): QueuedEvent | null {
+    const { kind } = event;
+    if (!track.sent.own) {
+      if (kind === DESTROY || kind === HIDE) track.free();
+      return null;
+    }
+    if (kind === SPAWN || kind === SHOW) return this.rewriteRecord(event, track);
+    if (kind === RPC) return this.rewriteCall(event, track);
+    return kind === EDIT ? this.rewriteEdit(event, track, edited) : event;
+  }
+
+  private rewriteRecord(event: QueuedEvent, track: Track): QueuedEvent {
+    const header = event.header as RecordHeader;
+    const access = { role: header.access.role, groups: this.ownGroups(header.access.groups) };
+    if (this.collections.has(track)) {
+      this.collectionsOf(track).takeRecord(track, header.access, access);
+      this.touched.add(track);
+    }
+    this.fitRow(track, event.tick, header.access);
+    return { ...event, header: { ...header, typeIndex: track.kind.index, access } };
+  }
+
+  /** A call with an argument that has no place is skipped, since it would tell of something that has not happened. */
+  private rewriteCall(event: QueuedEvent, track: Track): QueuedEvent | null {
+    const link = this.bridgeOf(track).rpcs[event.index!];
+    if (!link) return null;
+    const { index, from, to, isSame } = link;
+    if (isSame) return { ...event, index };
+    const args = this.fitter.convert(from, to, readTree(BitReader.fromPayload(event.payload!), from.layout!));
+    if (args === NOTHING) return null;
+    const out = new BitWriter();
+    writeTree(out, to.layout!, args);
+    return { ...event, index, payload: out.toPayload() };
+  }
+
+  private rewriteEdit(event: QueuedEvent, track: Track, edited: Set<Track>): QueuedEvent | null {
+    const { sent, collections, reshaped } = this.bridgeOf(track);
+    const { index = 0, payload } = event;
+    if (!sent.syncables[index]?.item) throw new WireError("an edit names no collection");
+    const link = collections.find(({ from, takesEdits }) => takesEdits && from.holder === index);
+    if (!link && !reshaped.has(index)) return null;
+    if (link?.isSame) return { ...event, index: link.to.holder! };
+    const own = this.collectionsOf(track).takeEdit(index, payload!, link);
+    (link ? this.touched : edited).add(track);
+    return own ? { ...event, index: link!.to.holder!, payload: own } : null;
+  }
+}

@@ -1,0 +1,21 @@
+/** Which class or member of one side is which of the other's. */
+import { matchMembers } from "../saves/matching.js";
+import type { Named } from "../world/schema/description.js";
+
+/**
+ * For each of `to`, the one of `from` that it takes its values from. The newer side always reads the older one's
+ * names, as it would those of a save. So both directions agree, also where a name has been used again.
+ */
+export function pairUp<From extends Named>(
+  from: readonly From[],
+  to: readonly Named[],
+  isFromNewer: boolean,
+): (From | undefined)[] {
+  const [older, newer] = isFromNewer ? [to, from] : [from, to];
+  const was = Object.fromEntries(older.flatMap(({ name, was }) => (was?.length ? [[name, [...was]]] : [])));
+  const names = older.map(({ name }) => name);
+  const { sources } = matchMembers(newer, names, { was });
+  return isFromNewer
+    ? names.map((name) => from[sources.indexOf(name)])
+    : sources.map((name) => from[names.indexOf(name!)]);
+}

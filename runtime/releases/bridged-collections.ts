@@ -7,6 +7,7 @@ import { type Access, admits } from "../wire/access.js";
 import { BitReader } from "../wire/bits/bit-reader.js";
 import { BitWriter, type Payload } from "../wire/bits/bit-writer.js";
 import { EDIT } from "../wire/messages/events.js";
+import { flatten } from "../wire/plain/pages.js";
 import type { Branch, Tree } from "../wire/plain/tree.js";
 import type { ClassBridge, CollectionLink } from "./class-bridge.js";
 import { type Fitter, NOTHING } from "./fitter.js";
@@ -87,7 +88,7 @@ export class BridgedCollections {
   private copyOf(index: number): RecordedCollection {
     return (this.copies[index] ??= new RecordedCollection(this.bridge.sent.syncables[index]!, {
       read: readTree,
-    } as never));
+    }));
   }
 
   private contentsOf(link: CollectionLink): Edit {
@@ -101,7 +102,7 @@ export class BridgedCollections {
     const source = this.sources.get(link);
     const list = source === NOTHING ? source : this.fitter.convert(from, to, source);
     const { form } = to as TypeOf<"list">;
-    const items = (list === NOTHING ? [] : (list as Branch)).map((item, serial): Entry => {
+    const items = (list === NOTHING ? [] : flatten(list as Branch)).map((item, serial): Entry => {
       return form === "map" ? { serial, key: (item as Branch)[0], item: (item as Branch)[1] } : { serial, item };
     });
     return contentsEdit(form === "array", items, items.length);

@@ -87,12 +87,12 @@ export class BridgedKind implements TrackedKind {
         ...rowLayoutOf(joint),
         readWhole(input, rows, at, access) {
           own?.type.codec.fillDefaults(rows, at);
-          decoder.readWhole(input, rows, at, access, () => {});
+          decoder.readWhole(input, rows, at, access);
           for (const { to, audience } of mayHide)
             if (!admits(audience, access)) putTree(to.layout!, rows, at, to.blank!());
         },
         readDelta: (input, rows, to, base, older, slope, access) =>
-          decoder.readDelta(input, { rows, to, base, older, slope }, access, () => {}),
+          decoder.readDelta(input, { rows, to, base, older, slope }, access),
       },
     };
 

@@ -3,8 +3,9 @@ import { enumForms, readEnum } from "../saves/enums.js";
 import { gridOf } from "../wire/layout/grid-of.js";
 import type { ScalarMeaning } from "../wire/layout/layout.js";
 import { NO_LIMIT, limitOf } from "../wire/limits.js";
+import { flatten, pack } from "../wire/plain/pages.js";
 import { scalarTree, scalarValue, setRotation } from "../wire/plain/scalars.js";
-import { type Branch, type Tree, absentOf, variantBranch } from "../wire/plain/tree.js";
+import { type Branch, type ListTree, type Tree, absentOf, variantBranch } from "../wire/plain/tree.js";
 import type { Guard } from "../wire/values/guard.js";
 import type { Named } from "../world/schema/description.js";
 import { pairUp } from "./names.js";
@@ -179,6 +180,12 @@ export class Fitter {
 
   private composite(from: Type, to: Type, tree: Branch): Tree {
     const { path } = from;
+    if (from.kind === "list") tree = flatten(tree);
+    if (from.kind === "bytes") {
+      const bytes = scalarValue(from, tree, undefined);
+      if (to.kind === "bytes") return scalarTree(to, bytes, this.guard, path);
+      tree = bytes as Branch;
+    }
     if (from.kind === "quaternion") {
       const axes = Object.values(setRotation({ x: 0, y: 0, z: 0, w: 1 }, tree, from.bits));
       return this.composite(objectOf(path, AXES, NUMBER), to, axes);
@@ -230,7 +237,7 @@ export class Fitter {
   }
 
   /** An item that has no place is left out, and never shows as another. */
-  private list(parts: readonly Part[], to: TypeOf<"list">, path: string, ids: Branch["ids"]): Branch {
+  private list(parts: readonly Part[], to: TypeOf<"list">, path: string, ids: Branch["ids"]): ListTree {
     const maxItems = limitOf(to.maxItems, this.isToServer);
     const items: Tree[] & Branch = [];
     const keptIds: number[] = [];
@@ -245,7 +252,7 @@ export class Fitter {
       if (ids) keptIds.push(ids[index]!);
     }
     if (keptIds.length > 0 && "hasIds" in to) items.ids = keptIds;
-    return items;
+    return pack([items]);
   }
 
   private object(from: TypeOf<"object">, to: TypeOf<"object">, tree: Branch): Tree {

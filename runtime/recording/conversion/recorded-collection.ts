@@ -41,7 +41,7 @@ export class RecordedCollection {
 
   constructor(
     private readonly layout: SyncableLayout,
-    private readonly values: RecordedValues,
+    private readonly values: Pick<RecordedValues, "read">,
   ) {}
 
   get contents(): Edit {

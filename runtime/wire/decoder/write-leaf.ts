@@ -5,7 +5,8 @@ import type { Code } from "../layout/layout.js";
 import { type Leaf, bitsOf, isGuessed, isPair } from "../layout/leaves.js";
 import { plainAt } from "../plain/tree.js";
 import { writePlain, writePlainChange, writePlainField } from "../plain/write.js";
-import { blobsDiffer, bytesAt, stringAt, writeText } from "../values/blob-codes.js";
+import { blobsDiffer, stringAt, writeText } from "../values/blob-codes.js";
+import { bytesAt, writeByteArray, writeBytesChange } from "../values/byte-arrays.js";
 import { writeDouble, writeDoubleChange, writeLong } from "../values/pair-codes.js";
 import { writeFlag, writeId, writeNumber, writeWord } from "../values/word-codes.js";
 import { plainTypeOf } from "./read-leaf.js";
@@ -26,7 +27,7 @@ export function writeLeaf(out: BitWriter, code: Code, rows: Rows, at: number, ra
     case "string":
       return writeText(out, stringAt(rows, at), code.initial);
     case "bytes":
-      return out.writeBytes(bytesAt(rows, at));
+      return writeByteArray(out, bytesAt(rows, at));
     case "plain":
       return (raw ? writePlain : writePlainField)(out, plainTypeOf(code), plainAt(rows, at));
   }
@@ -45,6 +46,7 @@ export function writeBlockChange(out: BitWriter, leaves: readonly Leaf[], rows: 
     else if (!writeFlag(out, differs) || (code.kind === "word" && code.last === 1)) continue;
     else if (code.kind === "double") writeDoubleChange(out, words, at, from, from, 0);
     else if (code.kind === "plain") writePlainChange(out, plainTypeOf(code), plainAt(rows, at), plainAt(rows, from));
+    else if (code.kind === "bytes") writeBytesChange(out, bytesAt(rows, at), bytesAt(rows, from));
     else writeLeaf(out, code, rows, at);
   }
 }

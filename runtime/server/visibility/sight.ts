@@ -25,10 +25,11 @@ export interface SightSettings {
 const RULED = -1;
 const SKIPPED = -2;
 
-/** What is known of one viewer and one member. `BARRED` ends a linger, and 0 is for one who has not been asked. */
-const UNSEEN = 1;
-const SEEN = 2;
-const BARRED = 3;
+/** Whether a viewer sees a member. Null hides it at once, with no linger. */
+type Verdict = boolean | null;
+
+/** By slot: true for a member that was seen in the last round, false for a hidden one, or the last tick of a linger. */
+type Table = (boolean | number)[];
 
 /** One call of `setSight`: the entities of its class, and which of them each player sees. */
 export class Sight {
@@ -38,15 +39,16 @@ export class Sight {
   readonly members: ServerReplica[] = [];
   private readonly entities: Entity[] = [];
   private readonly slots: Map<ServerReplica, number> = new Map();
-  /** For each viewer, by slot: 0 while the member is hidden, and else the first tick in which it no longer lingers. */
-  private readonly tables: Map<Viewpoint, Int32Array> = new Map();
+  private readonly tables: Map<Viewpoint, Table> = new Map();
   /** From here on, all holds for one round of asking, and the lists are by slot. */
   private owners: Int32Array = new Int32Array(0);
   /** Those of each member's root. They are read only if a viewer has an interest. */
   private positions: Float64Array = new Float64Array(0);
-  private readonly teamVerdicts: Map<Team, Uint8Array> = new Map();
+  private readonly teamVerdicts: Map<Team, Verdict[]> = new Map();
   private tick: number = 0;
+  /** The last tick in view for what is seen in this tick, and for what was seen in the one before. */
   private lingerEnd: number = 0;
+  private lastLingerEnd: number = 0;
   private hasFailed: boolean = false;
 
   constructor(
@@ -79,8 +81,8 @@ export class Sight {
     slots.delete(replica);
     members.length = entities.length = last;
     for (const table of this.tables.values()) {
-      table[slot] = table[last] ?? 0;
-      table[last] = 0;
+      if (slot < table.length) table[slot] = table[last] ?? false;
+      if (last < table.length) table.length = last;
     }
   }
 
@@ -101,8 +103,9 @@ export class Sight {
   prepare(tick: number, hasInterests: boolean): void {
     const { members, childSlots } = this;
     const owners = (this.owners = withRoom(this.owners, members.length));
+    if (tick !== this.tick) this.lastLingerEnd = this.lingerEnd;
     this.tick = tick;
-    this.lingerEnd = Math.min(tick + this.settings.lingerTicks + 1, 2 ** 31 - 1);
+    this.lingerEnd = tick + this.settings.lingerTicks;
     this.hasFailed = false;
     if (this.teamVerdicts.size > 0) this.teamVerdicts.clear();
     if (childSlots.length > 0) childSlots.length = 0;
@@ -119,38 +122,56 @@ export class Sight {
   }
 
   askRoots(viewer: Viewpoint): void {
-    const { owners, lingerEnd, tick } = this;
-    const { id } = viewer;
+    const { owners } = this;
     const count = this.members.length;
     const table = this.tableOf(viewer);
     const shared = this.verdictsOfTeam(viewer);
     const hasSettings = viewer.overrides.size > 0 || viewer.interest !== null;
     for (let slot = 0; slot < count; slot++) {
-      const owner = owners[slot]!;
+      if (!hasSettings && !shared) slot = this.askPlain(viewer, table, slot, count);
+      const owner = slot < count ? owners[slot] : SKIPPED;
       if (owner === SKIPPED) continue;
-      const isPlain = !hasSettings && owner !== RULED && owner !== id;
+      const isPlain = !hasSettings && owner !== RULED && owner !== viewer.id;
       const verdict = isPlain ? this.answer(viewer, slot, shared) : this.judge(viewer, slot, shared);
-      const before = table[slot]!;
-      const after = verdict === SEEN ? lingerEnd : verdict === UNSEEN && before > tick ? before : 0;
-      table[slot] = after;
-      if ((before === 0) !== (after === 0)) this.rules.touchFor(viewer, this.members[slot]!);
+      if (verdict !== table[slot]) this.settle(viewer, table, slot, verdict);
     }
   }
 
   /** Comes after the same for its ancestors. */
   askChild(viewer: Viewpoint, slot: number): void {
-    const table = this.tableOf(viewer);
-    const verdict = this.judge(viewer, slot, this.verdictsOfTeam(viewer));
-    const before = table[slot]!;
-    if (verdict === SEEN) table[slot] = this.lingerEnd;
-    else if (verdict === BARRED || before <= this.tick) table[slot] = 0;
-    if ((before === 0) !== (table[slot] === 0)) this.rules.touchFor(viewer, this.members[slot]!);
+    this.settle(viewer, this.tableOf(viewer), slot, this.judge(viewer, slot, this.verdictsOfTeam(viewer)));
   }
 
-  private judge(viewer: Viewpoint, slot: number, shared: Uint8Array | null): number {
+  /**
+   * Asks about the members from `slot` on that no other rule can hide, and returns the slot of the first that is not
+   * such. It branches on whether an answer has changed, since a branch on the answer would often be mispredicted.
+   */
+  private askPlain(viewer: Viewpoint, table: Table, slot: number, count: number): number {
+    const { owners, entities } = this;
+    const { id, player } = viewer;
+    const { test } = this.settings;
+    for (; slot < count && owners[slot]! >= 0 && owners[slot] !== id; slot++) {
+      try {
+        const result = test(player!, entities[slot]!);
+        if (result !== table[slot]) this.settle(viewer, table, slot, verdictOf(result));
+      } catch (error) {
+        this.settle(viewer, table, slot, this.fail(viewer, slot, error));
+      }
+    }
+    return slot;
+  }
+
+  private settle(viewer: Viewpoint, table: Table, slot: number, verdict: Verdict): void {
+    const before = table[slot]!;
+    const lingerEnd = before === true ? this.lastLingerEnd : before || -1;
+    const after = (table[slot] = verdict === false && lingerEnd >= this.tick ? lingerEnd : verdict === true);
+    if (!before !== !after) this.rules.touchFor(viewer, this.members[slot]!);
+  }
+
+  private judge(viewer: Viewpoint, slot: number, shared: Verdict[] | null): Verdict {
     const replica = this.members[slot]!;
-    if (replica.ownerId === viewer.id) return SEEN;
-    if (!this.isNear(viewer, slot) || !this.rules.allowsUnseen(viewer, replica)) return BARRED;
+    if (replica.ownerId === viewer.id) return true;
+    if (!this.isNear(viewer, slot) || !this.rules.allowsUnseen(viewer, replica)) return null;
     return this.answer(viewer, slot, shared);
   }
 
@@ -164,34 +185,39 @@ export class Sight {
     return root.ownerId === id || !root.isPlaced;
   }
 
-  private answer(viewer: Viewpoint, slot: number, shared: Uint8Array | null): number {
-    return shared ? (shared[slot] ||= this.runTest(viewer, slot)) : this.runTest(viewer, slot);
+  private answer(viewer: Viewpoint, slot: number, shared: Verdict[] | null): Verdict {
+    const known = shared?.[slot];
+    if (known !== undefined) return known;
+    const verdict = this.runTest(viewer, slot);
+    if (shared) shared[slot] = verdict;
+    return verdict;
   }
 
-  private runTest({ player }: Viewpoint, slot: number): number {
+  private runTest(viewer: Viewpoint, slot: number): Verdict {
     const { test } = this.settings;
     try {
-      const result = test(player!, this.entities[slot]!);
-      return typeof result === "boolean" ? UNSEEN + Number(result) : verdictOf(result);
+      return verdictOf(test(viewer.player!, this.entities[slot]!));
     } catch (error) {
-      // A fault in the test would otherwise be reported for every pair in every tick.
-      if (!this.hasFailed) this.runner.report("The setSight test", this.members[slot]!, error, player);
-      this.hasFailed = true;
-      return BARRED;
+      return this.fail(viewer, slot, error);
     }
   }
 
-  private verdictsOfTeam({ team }: Viewpoint): Uint8Array | null {
-    const { teamVerdicts } = this;
-    if (!this.settings.perTeam || team === null) return null;
-    return teamVerdicts.get(team) ?? teamVerdicts.set(team, new Uint8Array(this.members.length)).get(team)!;
+  /** A fault in the test would otherwise be reported for every pair in every tick. */
+  private fail({ player }: Viewpoint, slot: number, error: unknown): null {
+    if (!this.hasFailed) this.runner.report("The setSight test", this.members[slot]!, error, player);
+    this.hasFailed = true;
+    return null;
   }
 
-  private tableOf(viewer: Viewpoint): Int32Array {
-    const known = this.tables.get(viewer);
-    if (known && known.length >= this.members.length) return known;
-    const table = withRoom(known ?? new Int32Array(0), this.members.length);
-    this.tables.set(viewer, table);
+  private verdictsOfTeam({ team }: Viewpoint): Verdict[] | null {
+    const { teamVerdicts } = this;
+    if (!this.settings.perTeam || team === null) return null;
+    return teamVerdicts.get(team) ?? teamVerdicts.set(team, new Array<Verdict>(this.members.length)).get(team)!;
+  }
+
+  private tableOf(viewer: Viewpoint): Table {
+    const table = this.tables.get(viewer) ?? this.tables.set(viewer, []).get(viewer)!;
+    while (table.length < this.members.length) table.push(false);
     return table;
   }
 
@@ -207,8 +233,8 @@ export class Sight {
 }
 
 /** A promise is truthy, and would show everything. */
-function verdictOf(result: unknown): number {
-  if (typeof (result as Partial<PromiseLike<unknown>> | undefined)?.then !== "function") return result ? SEEN : UNSEEN;
+function verdictOf(result: unknown): boolean {
+  if (typeof (result as Partial<PromiseLike<unknown>> | undefined)?.then !== "function") return Boolean(result);
   Promise.resolve(result).catch(() => {});
   throw new TypeError("It has returned a promise, but a tick does not wait. Return true or false.");
 }

@@ -8,6 +8,9 @@ import type { Range, VisibilityRule } from "./rule.js";
 import type { Viewpoint } from "./viewpoint.js";
 import { VisibleList } from "./visible-list.js";
 
+/** An exception of a broad set costs about as much in each state as this many entries of a listed one. */
+const ENTRIES_AN_EXCEPTION = 4;
+
 const position = new Float64Array(3);
 
 /** Whether a newborn that nothing has touched may be anything else to this client than it is to every stranger. */
@@ -17,7 +20,7 @@ function needsList({ scope, source }: Viewpoint): boolean {
 
 /**
  * Which entities one client holds, and with what access. A *broad* set holds every common entity, and its entries are
- * the exceptions. A *listed* set, for a player with an interest or a budget, holds its entries and nothing else.
+ * the exceptions. A *listed* set, for a player with an interest, a budget or much fog, holds its entries and nothing else.
  */
 export class VisibleSet implements Range {
   isListed: boolean = false;
@@ -149,10 +152,13 @@ export class VisibleSet implements Range {
   /** Drops exceptions that have been the default since before any base that is still in use. */
   expire(oldestBase: number): void {
     if (this.isListed || this.entries.count === 0) return;
+    let fogged = 0;
     for (const { replica, access, since, masks } of this.entries.all) {
+      if (!access && replica.kind.sights.length > 0) fogged++;
       if (since <= oldestBase && !masks && access === this.defaultFor(replica)) this.entries.delete(replica);
     }
     this.entries.settle();
+    if (fogged * ENTRIES_AN_EXCEPTION > this.common.replicas.length) this.wantsList = true;
   }
 
   private defaultFor(replica: ServerReplica): Access | null {

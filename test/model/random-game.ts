@@ -9,6 +9,7 @@ import { Inspector } from "./checks/inspector.js";
 import { identify } from "./checks/logins.js";
 import { inspectPawns } from "./checks/pawns.js";
 import { Counts } from "./counts.js";
+import { FOG_FAULT } from "./rules/fog.js";
 import { Model } from "./rules/model.js";
 import { ClientScript } from "./script/client-script.js";
 import { Director } from "./script/director.js";
@@ -84,6 +85,7 @@ export class RandomGame {
     options.prepare?.(server);
     this.model = new Model(server, sendEvery);
     const director = new Director(server, this.model, this.report);
+    director.hasFog = this.plan.hasFog;
     if (options.twin !== undefined) director.addDecoys(options.twin);
     this.script = new ServerScript(director, this.random.fork(), this.counts);
 
@@ -95,17 +97,22 @@ export class RandomGame {
     server.addLocal({ lateUpdate: () => inspectPawns(server, director.givenAway, this.counts, this.report) });
     server.addLocal(new RequestListener(({ id }, ...call) => this.seats.get(id)?.inspector.requests.ran(...call)));
     server.on("warning", this.report);
+    server.on("error", ({ cause, stack }) => {
+      if (cause === FOG_FAULT) this.counts.add("seen: a test of sight that throws");
+      else if (!this.gate) this.report(String((cause as Error | undefined)?.stack ?? stack));
+    });
     // Strangers have a client of the fixture's own schema.
     this.gate = seed % 5 === 4 && !options.protocol ? new GateCheck(server, this.counts, this.report) : null;
     server.on("join", (player) => {
       if (player.data !== true) return;
       this.model.join(player.id);
-      this.script.welcome(player);
+      this.script.welcome(player, this.plan.hasSpectators && player.id % 5 >= 3);
     });
     server.on("leave", ({ id, data }, { code, message }) => {
       if (!this.isClosing && code !== (typeof data === "string" ? "refused" : "kicked"))
         this.report(`Player ${id} left (${code}): ${message}`);
       this.seats.delete(id);
+      this.model.leave(id);
     });
   }
 
@@ -184,6 +191,7 @@ export class RandomGame {
 
   private kick(): void {
     this.counts.add("script: kick");
+    this.model.expectLastStates();
     const { connection, inspector } = this.random.pick([...this.seats.values()]);
     inspector.lastState.expectEnd(this.game.server, connection.player.isConnected);
     connection.player.kick();
@@ -197,6 +205,7 @@ export class RandomGame {
       inspector.lastState.expectEnd(game.server, connection.player.isConnected);
     const clients = [...seats.values()].map(({ connection }) => connection.client);
     this.isClosing = true;
+    this.model.expectLastStates();
     // The last state of a finish would also have what running handlers write after this call.
     if (!this.options.runsOn && this.random.chance(0.8) && serverToolsOf(game.server).requests.running.size === 0)
       await game.server.finish();

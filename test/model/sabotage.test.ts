@@ -40,7 +40,7 @@ function forThings(change: (thing: Thing) => void): Sabotage {
 
 /** The game can set and read the property, and netgen hears nothing of it. */
 function detach(target: object, name: string) {
-  Object.defineProperty(target, name, { value: null, writable: true });
+  Object.defineProperty(target, name, { value: null, writable: true, configurable: true });
 }
 
 function changesInterest(change: (interest) => object): Sabotage {
@@ -119,6 +119,42 @@ const driverOwnsPassengers: Sabotage = (server) =>
     },
   });
 
+function changesSight(change: (test, options) => unknown[]): Sabotage {
+  return (server) =>
+    wrap(server, "setSight", (set, type, test, options) => set(type, ...(test ? change(test, options) : [null])));
+}
+
+const showsOnError = changesSight((test, options) => [
+  (...args) => {
+    try {
+      return test(...args);
+    } catch {
+      return true;
+    }
+  },
+  options,
+]);
+
+function changesView(change: (target) => unknown): Sabotage {
+  return forPlayers((player) => wrap(player, "viewAs", (viewAs, target) => viewAs(change(target))));
+}
+
+const sharesWhispers: Sabotage = (server) =>
+  wrap(server, "sendTo", (sendTo, to, action) => {
+    const named = [to].flat();
+    sendTo([...named, ...server.players.filter(({ viewing }) => named.includes(viewing))], action);
+  });
+
+const hearsSpectators: Sabotage = (server) =>
+  wrap(server["requests"], "handle", (handle, request) => {
+    detach(request.queue.player, "isSpectator");
+    try {
+      handle(request);
+    } finally {
+      delete request.queue.player.isSpectator;
+    }
+  });
+
 /** A seed at the end is tried first, since the games before it miss that fault. */
 const SABOTAGES: Record<string, [Sabotage, RegExp, seed?: number]> = {
   'a class with to: "owner"': [spawns(broken.OpenOwnerRover), /OwnerRover \d+ is there, though its class hides it/],
@@ -149,6 +185,24 @@ const SABOTAGES: Record<string, [Sabotage, RegExp, seed?: number]> = {
   ],
   "the owner of a passenger": [driverOwnsPassengers, /belongs to \d+, and player \d+ possesses it/, 3],
   teams: [oneTeam, /forTeam is .*hidden from the stranger/],
+  setTeam: [ignores("setTeam"), /forTeam is /],
+  setSight: [ignores("setSight"), /is there, though setSight hides it/],
+  "the linger of a sight": [changesSight((test, { perTeam }) => [test, { perTeam }]), /is missing/],
+  "the end of a linger": [changesSight((test, old) => [test, { ...old, lingerMs: 2000 }]), /though setSight hides it/],
+  "hiding when a test of sight throws": [showsOnError, /though setSight hides it/],
+  "asking once for a team": [changesSight((test, { lingerMs }) => [test, { lingerMs }]), /needlessly for team/],
+  "asking only about what the other rules show": [
+    (server) => wrap(server["rule"], "allowsUnseen", () => true),
+    /asked needlessly/,
+  ],
+  "watching one player": [changesView((target) => target && "everything"), /is there, though/, 3],
+  "a chain of spectators": [
+    changesView((target) => (target?.isSpectator ? "everything" : target)),
+    /though having nobody to watch hides it/,
+    3,
+  ],
+  "keeping sendTo from spectators": [sharesWhispers, /ran, though sendTo forbids it/, 3],
+  "refusing a spectator's requests": [hearsSpectators, /of a spectator ran/, 3],
   setSyncGroup: [ignores("setSyncGroup"), /has the wrong isSyncGroupOn/],
   setVisible: [ignores("setVisible"), /is there, though setVisible hides it/],
   setAudiences: [ignores("setAudiences"), /ChosenRover \d+ is missing/],
@@ -268,8 +322,10 @@ test.each([
     "isRivals",
     /did not wait for the server/,
   ],
+  ["says that nothing is hidden", (_, client) => client, "isHidden", /isHidden of .* is false/],
+  ["keeps a version when a field is hidden", (_, client) => client, "version", /changed, and its version not/],
 ])("the model notices a client that %s", async (_, partOf, method, only) => {
-  const prepareClient = (client) => wrap(partOf(client.parts), method, () => false);
+  const prepareClient = (client) => wrap(partOf(client.parts, client), method, () => false);
   let found: string[] = [];
   for (const seed of SEEDS) if (found.length === 0) found = await new RandomGame(seed, { prepareClient, only }).play();
   expect(found[0]).toMatch(only);

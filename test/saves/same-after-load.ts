@@ -11,6 +11,8 @@ import { Counts } from "../model/counts.js";
 import type { RandomGame } from "../model/random-game.js";
 import type { Model } from "../model/rules/model.js";
 import { GROUP_DEFAULTS } from "../model/rules/schema.js";
+import { WorldSettings } from "../model/rules/settings.js";
+import { Visibility } from "../model/rules/visibility.js";
 import { Director } from "../model/script/director.js";
 import { Random } from "../model/script/random.js";
 import { ServerScript } from "../model/script/server-script.js";
@@ -33,11 +35,14 @@ function stateOf(server: Server<Schema>) {
   const { rule, sessions } = serverToolsOf(server);
   const entities = server.entities(Entity).map((entity) => {
     const replica = replicaOf(entity) as ServerReplica;
-    const access = sessions.all.map(({ parts }) => rule.accessOf(parts.viewpoint, replica, null));
+    // A save does not hold what has been hidden in the past, which one with nobody to watch is not shown.
+    const viewpoints = sessions.all.map(({ parts }) => parts.viewpoint).filter(({ scope }) => scope !== "public");
+    const access = viewpoints.map((viewpoint) => rule.accessOf(viewpoint, replica, null));
     return [
       spell(entity),
       spell(entity.parent),
       entity.ownerId,
+      server.teamOf(entity),
       replica.asleep,
       replica.spawnKey,
       access,
@@ -49,6 +54,7 @@ function stateOf(server: Server<Schema>) {
     return [
       player.id,
       player.team,
+      [player.isSpectator, player.viewing === "everything" || player.viewing?.id],
       interest && [interest.radius, interest.margin ?? 0, ...centre],
       sender.feed.budgetBytes,
     ];
@@ -58,9 +64,10 @@ function stateOf(server: Server<Schema>) {
 
 /** Goes on with a game's server alone. No model follows it, since the two servers check each other. */
 function scriptFor(server: Server<Schema>, seed: number) {
-  const views = new Map(server.players.map(({ id }) => [id, { visible: new Map(), groups: new Map() }]));
   const history = { stampTicks: new Map(), calls: [], openTick: 0 };
-  const model = { history, views, teams: new Map(), audiences: new Map() } as unknown as Model;
+  const settings = new WorldSettings();
+  const views = new Map(server.players.map(({ id }) => [id, new Visibility(id, history as never, settings)]));
+  const model = { history, views, settings } as unknown as Model;
   const random = new Random(seed);
   const script = new ServerScript(new Director(server, model), random.fork(), new Counts());
   return () => {
@@ -75,6 +82,8 @@ function scriptFor(server: Server<Schema>, seed: number) {
 export function expectSameAfterLoad(original: RandomGame, seed: number) {
   const { tickRate, sendEvery, limits } = original.plan;
   const { server } = original.game;
+  // A test of sight is code, which no save holds.
+  for (const { type } of original.model.settings.fogs.values()) server.setSight(type, null);
   // The inputs that were on their way are used up meanwhile.
   const warmUp = scriptFor(server, seed);
   for (let ticks = 0; ticks < 40 + seed; ticks++) warmUp();

@@ -3,6 +3,7 @@ import type { Schema } from "../../fixtures/games/generated/index.js";
 import { Rover } from "../../fixtures/games/schema/index.js";
 import type { Counts } from "../counts.js";
 import { LoginCheck, type Ticket, openPage } from "./logins.js";
+import { FOG_FAULT } from "../rules/fog.js";
 
 const SECRET = new Error("a secret");
 const REFUSED = "The server refused the connection.";
@@ -39,7 +40,7 @@ export class GateCheck {
     private readonly report: (text: string) => void,
   ) {
     this.logins = new LoginCheck(server, counts, report);
-    server.on("error", (error) => error.cause === SECRET || report(error.message));
+    server.on("error", (error) => error.cause === SECRET || error.cause === FOG_FAULT || report(error.message));
     server.on("join", ({ data }) => STRANGERS[data as string]?.join?.());
   }
 

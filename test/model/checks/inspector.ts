@@ -7,6 +7,7 @@ import type { Visibility } from "../rules/visibility.js";
 import { CallbackCheck } from "./callbacks.js";
 import type { Check, Subject } from "./check.js";
 import { DrawCheck } from "./draws.js";
+import { HiddenCheck } from "./hidden.js";
 import { LastStateCheck } from "./last-state.js";
 import { ItemCheck } from "./items.js";
 import { RequestCheck } from "./requests.js";
@@ -49,6 +50,7 @@ export class Inspector implements Subject {
     checkRivalCalls(this);
     this.checks = [
       new StateCheck(this),
+      new HiddenCheck(this),
       new SilentWriteCheck(this),
       new SpawnCheck(this),
       new ItemCheck(this),

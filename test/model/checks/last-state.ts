@@ -3,7 +3,7 @@ import { Shot, Thing } from "../../fixtures/games/schema/index.js";
 import { type Snapshot, snapshotOf } from "../rules/history.js";
 import { RPC_NAMES, readValues } from "../rules/schema.js";
 import { isSame, show } from "../rules/values.js";
-import type { Sight } from "../rules/visibility.js";
+import type { Interest, Sight } from "../rules/visibility.js";
 import type { Subject } from "./check.js";
 import { expectedValue } from "./state.js";
 
@@ -24,7 +24,8 @@ export class LastStateCheck {
   expectEnd(server: World, wasConnected: boolean): void {
     const { client, history, view, counts } = this.subject;
     const snapshots = new Map(server.entities(Entity).map((entity) => [entity.id, snapshotOf(entity)]));
-    const sights = view.judgeAll(snapshots, history.openTick);
+    const sights = view.judgeAll(snapshots, history.openTick, "a last state");
+    const { range } = view;
     const since = view.sentTickBefore(history.openTick);
     const owed = history.calls.filter(
       ({ tick, name, entity: { id }, audience, sentTo }) =>
@@ -41,7 +42,7 @@ export class LastStateCheck {
       if (!wasConnected || !reason || !["kicked", "shutdown", "finished"].includes(reason.code)) return;
       counts.add(`checked: the last state, ${reason.code}`);
       const predictsOn = reason.code !== "finished";
-      for (const [id, snapshot] of snapshots) this.checkEntity(snapshot, sights.get(id)!, predictsOn);
+      for (const [id, snapshot] of snapshots) this.checkEntity(snapshot, sights.get(id)!, range, predictsOn);
       for (const entity of client.entities(Entity)) {
         if (!snapshots.has(entity.id) && !(predictsOn && entity instanceof Shot))
           this.disagree(`${show(entity)} is still there`);
@@ -54,16 +55,16 @@ export class LastStateCheck {
   }
 
   /** The interest is that of the state before, and only a finish takes predictions back. */
-  private checkEntity(snapshot: Snapshot, sight: Sight, predictsOn: boolean): void {
-    const { client, view } = this.subject;
+  private checkEntity(snapshot: Snapshot, sight: Sight, range: Interest | null, predictsOn: boolean): void {
+    const { client } = this.subject;
     const { kind, ownerId, parent } = snapshot;
     const entity = client.entity(snapshot.entity.id);
     const resolve = ({ id }: Entity) => client.entity(id);
     if (!entity) {
-      const isDue = !sight.hiddenBy && !view.interest && !(predictsOn && snapshot.entity instanceof Shot);
+      const isDue = !sight.hiddenBy && !range && !(predictsOn && snapshot.entity instanceof Shot);
       return void (isDue && this.disagree(`${show(snapshot.entity)} is missing`));
     }
-    const isByInterest = view.interest && ["the radius", "the margin", "its parent"].includes(sight.hiddenBy!);
+    const isByInterest = range && ["setSight", "the radius", "the margin", "its parent"].includes(sight.hiddenBy!);
     if (sight.hiddenBy && !isByInterest) this.disagree(`${show(entity)} is there, though ${sight.hiddenBy} hides it`);
     if (entity.ownerId !== ownerId || !isSame(entity.parent, parent, resolve))
       this.disagree(`${show(entity)} has an old owner or parent`);

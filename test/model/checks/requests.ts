@@ -64,6 +64,7 @@ export class RequestCheck implements Check {
     const request = this.requests[stamp];
     if (request?.targetId !== target.id) return disagree(`request ${stamp} ran on ${show(target)}, and was not sent`);
     if (stamp <= this.newestStamp) disagree(`request ${stamp} ran after request ${this.newestStamp}`);
+    if (this.subject.view.watched) disagree(`request ${stamp} of a spectator ran`);
     if (request.wasRefused) disagree(`request ${stamp} was refused, and ran`);
     if (about && about.id !== request.aboutId) disagree(`request ${stamp} got ${show(about)}`);
     for (const entity of about ? [target, about] : [target]) {
@@ -122,8 +123,10 @@ export class RequestCheck implements Check {
     counts.add(`seen: a request failed as ${code}`);
     request.wasRefused = code === "refused";
     const wasInView = view.mustSeeThroughout(targetId, view.sentTickBefore(sentAt), history.openTick - 1);
+    const hasWatched = view.watched !== null || [...view.spectatorTicks].some((tick) => tick >= sentAt);
+    if (code === "refused" && hasWatched && wasInView) counts.add("checked: a spectator's request");
     const isTrue =
-      (code === "refused" && ranAt === null && !wasInView) ||
+      (code === "refused" && ranAt === null && (!wasInView || hasWatched)) ||
       (code === "disconnected" && this.subject.client.status === "closed") ||
       (code === "lost" && eventsLostAt > 0 && eventsLostAt >= request.shownAt) ||
       (code === "timeout" && (history.openTick - sentAt) * this.subject.client.deltaTime >= 10);

@@ -76,7 +76,7 @@ export class StateCheck implements Check {
     const { client, history, view } = this.subject;
     const { ownerId, parent } = history.at(tick).get(entity.id)!;
     const sight = view.sight(entity.id, tick)!;
-    if (entity.ownerId !== ownerId || entity.isMine !== (sight.role === "owner")) {
+    if (entity.ownerId !== ownerId || entity.isMine !== (ownerId === view.playerId)) {
       return `${show(entity)} has owner ${entity.ownerId} and isMine ${entity.isMine}, and its owner is ${ownerId}`;
     }
     if (!isSame(entity.parent, parent, this.resolve)) {

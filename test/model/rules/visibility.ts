@@ -2,9 +2,15 @@
 import { Entity, type Point } from "netgen";
 import type { History, Snapshot } from "./history.js";
 import { type Audience, GROUP_DEFAULTS, type Group, type To } from "./schema.js";
+import type { WorldSettings } from "./settings.js";
 
-export type Role = "owner" | "teammate" | "stranger";
-export type Team = string | number | null;
+export type Role = "owner" | "teammate" | "stranger" | "viewer of everything";
+
+/** At the end of a tick the fogs are asked and remember, for a last state only asked, and at a death neither. */
+type Moment = "the end of a tick" | "a last state" | "a death";
+
+const NO_GROUPS = { detail: false, secret: false };
+const ALL_GROUPS = { detail: true, secret: true };
 
 export interface Interest {
   readonly around: Point;
@@ -15,7 +21,16 @@ export interface Interest {
 /** What one player may see of one entity at the end of one tick. */
 export interface Sight {
   /** The rule that hides the entity, or null. */
-  readonly hiddenBy: "its class" | "setVisible" | "its audience" | "its parent" | "the radius" | "the margin" | null;
+  readonly hiddenBy:
+    | "having nobody to watch"
+    | "setSight"
+    | "its class"
+    | "setVisible"
+    | "its audience"
+    | "its parent"
+    | "the radius"
+    | "the margin"
+    | null;
   /** False if it is hidden, and where the manual leaves it open whether the interest holds it. */
   readonly isCertain: boolean;
   /** Where it is, if its own position counts. */
@@ -24,13 +39,8 @@ export interface Sight {
   readonly groups: Readonly<Record<Group, boolean>>;
 }
 
-export function roleOf(playerId: number, ownerId: number, teams: ReadonlyMap<number, Team>): Role {
-  if (playerId === ownerId) return "owner";
-  const team = teams.get(playerId) ?? null;
-  return team !== null && team === teams.get(ownerId) ? "teammate" : "stranger";
-}
-
 export function reaches(to: To, role: Role): boolean {
+  if (role === "viewer of everything") return true;
   if (to === "owner") return role === "owner";
   if (to === "team") return role !== "stranger";
   return to === "all" || role !== "owner";
@@ -56,6 +66,10 @@ export class Visibility {
   audiences: readonly string[] = [];
   readonly groups = new Map<Entity, Record<Group, boolean>>();
   interest: Interest | null = null;
+  /** What `viewAs` was last given. */
+  watched: Visibility | "everything" | null = null;
+  hasLeft = false;
+  readonly spectatorTicks = new Set<number>();
   hasBudget = false;
   readonly budgetTicks = new Set<number>();
   /** The ticks in which a state is known to have left for this player. A server may skip the rule in the others. */
@@ -72,10 +86,30 @@ export class Visibility {
   constructor(
     readonly playerId: number,
     private readonly history: History,
-    private readonly teams: ReadonlyMap<number, Team>,
-    private readonly entityAudiences: ReadonlyMap<Entity, readonly string[]>,
+    private readonly world: WorldSettings,
   ) {
     this.firstTick = history.openTick;
+  }
+
+  /** The player whose settings count, or null for a spectator who follows none. */
+  get eyes(): Visibility | null {
+    const { watched } = this;
+    if (watched === null) return this;
+    return watched instanceof Visibility && !watched.hasLeft && watched.watched === null ? watched : null;
+  }
+
+  /** The interest that limits the view. */
+  get range(): Interest | null {
+    return this.watched === "everything" ? null : (this.eyes ?? this).interest;
+  }
+
+  /** As things are now. */
+  roleFor(entity: Entity): Role {
+    const { eyes, world } = this;
+    if (!eyes) return this.watched === "everything" ? "viewer of everything" : "stranger";
+    if (eyes.playerId === entity.ownerId) return "owner";
+    const team = world.teams.get(eyes.playerId) ?? null;
+    return team !== null && team === world.teamOf(entity) ? "teammate" : "stranger";
   }
 
   sight(id: number, tick: number): Sight | undefined {
@@ -121,48 +155,107 @@ export class Visibility {
     const tick = this.history.openTick;
     if (this.history.lives.get(id)!.born === tick) return;
     this.rememberView(tick - 1);
-    this.lastSights.set(id, this.judgeAll(family, tick).get(id)!);
+    this.lastSights.set(id, this.judgeAll(family, tick, "a death").get(id)!);
   }
 
   closeTick(tick: number): void {
     this.rememberView(tick - 1);
     if (this.hasBudget) this.budgetTicks.add(tick);
-    this.followCentre(this.history.at(tick));
-    this.sights[tick] = this.judgeAll(this.history.at(tick), tick);
+    if (this.watched) for (const fog of this.world.fogs.values()) fog.forget(this.playerId);
+    if (this.watched) this.spectatorTicks.add(tick);
+    for (const view of new Set([this, this.eyes])) view?.followCentre(this.history.at(tick));
+    this.sights[tick] = this.judgeAll(this.history.at(tick), tick, "the end of a tick");
   }
 
   private lastSight(id: number, tick: number): Sight | undefined {
     return this.history.lives.get(id)?.died === tick ? this.lastSights.get(id) : undefined;
   }
 
-  judgeAll(snapshots: ReadonlyMap<number, Snapshot>, tick: number): Map<number, Sight> {
+  judgeAll(snapshots: ReadonlyMap<number, Snapshot>, tick: number, moment: Moment): Map<number, Sight> {
     const sights = new Map<number, Sight>();
-    for (const id of snapshots.keys()) this.judge(id, tick, snapshots, sights);
+    for (const id of snapshots.keys()) this.judge(id, tick, moment, snapshots, sights);
     return sights;
   }
 
   /** Adds an entity to `sights`, after its ancestors. */
-  private judge(id: number, tick: number, snapshots: ReadonlyMap<number, Snapshot>, sights: Map<number, Sight>): Sight {
+  private judge(
+    id: number,
+    tick: number,
+    moment: Moment,
+    snapshots: ReadonlyMap<number, Snapshot>,
+    sights: Map<number, Sight>,
+  ): Sight {
     const known = sights.get(id);
     if (known) return known;
     const snapshot = snapshots.get(id)!;
-    const parent = snapshot.parent && this.judge(snapshot.parent.id, tick, snapshots, sights);
-    const role = roleOf(this.playerId, snapshot.ownerId, this.teams);
+    const parent = snapshot.parent && this.judge(snapshot.parent.id, tick, moment, snapshots, sights);
+    const role = this.roleFor(snapshot.entity);
     const zone = parent ? null : this.zoneOf(snapshot);
-    const hiddenBy = this.findHidingRule(snapshot, role, parent) ?? this.findInterestRule(id, tick, role, zone);
+    const ownRule = this.findHidingRule(snapshot, role);
+    const isInFog = this.isInFog(snapshot, ownRule !== null, tick, moment, sights);
+    const byParent = role !== "owner" && parent?.hiddenBy ? "its parent" : null;
+    const hiddenBy = ownRule ?? (isInFog ? "setSight" : byParent) ?? this.findInterestRule(id, tick, role, zone);
+    const ownGroups = this.eyes && (this.eyes.groups.get(snapshot.entity) ?? GROUP_DEFAULTS);
+    const groups = ownGroups ?? (this.watched === "everything" ? ALL_GROUPS : NO_GROUPS);
     const isInRange = parent ? parent.isCertain : zone === null || zone === "radius" || this.surelyKept.has(id);
     const isCertain = !hiddenBy && (role === "owner" || (isInRange && !this.mayWaitForState(id, tick)));
-    const sight = { hiddenBy, isCertain, zone, role, groups: this.groups.get(snapshot.entity) ?? GROUP_DEFAULTS };
+    const sight: Sight = { hiddenBy, isCertain, zone, role, groups };
     sights.set(id, sight);
     return sight;
   }
 
-  private findHidingRule({ entity, kind }: Snapshot, role: Role, parent: Sight | null): Sight["hiddenBy"] {
+  private findHidingRule({ entity, kind }: Snapshot, role: Role): Sight["hiddenBy"] {
+    const { eyes, world } = this;
+    if (role === "viewer of everything") return null;
+    if (!eyes) {
+      const mayBeSecret = kind.to !== "all" || world.everHidden.has(entity) || world.fogsOf(entity).length > 0;
+      return mayBeSecret ? "having nobody to watch" : null;
+    }
     if (kind.to !== "chosen" && !reaches(kind.to, role)) return "its class";
     if (role === "owner") return null;
-    if (this.visible.get(entity) === false) return "setVisible";
-    if (kind.to === "chosen" && !this.isChosenFor(entity)) return "its audience";
-    return parent?.hiddenBy ? "its parent" : null;
+    if (eyes.visible.get(entity) === false) return "setVisible";
+    return kind.to === "chosen" && !eyes.isChosenFor(entity) ? "its audience" : null;
+  }
+
+  /** `sights` has the entity's ancestors. */
+  private isInFog(
+    snapshot: Snapshot,
+    isBarred: boolean,
+    tick: number,
+    moment: Moment,
+    sights: Map<number, Sight>,
+  ): boolean {
+    const { eyes, world } = this;
+    const { entity } = snapshot;
+    const fogs = world.fogsOf(entity);
+    if (!eyes || fogs.length === 0) return false;
+    const { playerId } = eyes;
+    const team = world.teams.get(playerId) ?? null;
+    const isOwn = entity.ownerId === playerId;
+    if (moment === "a death" || (entity.isDestroyed && this.history.lives.get(entity.id)!.born < tick))
+      return !isOwn && fogs.some((fog) => fog.recall(playerId, entity) === null);
+    const isAsked = !isOwn && !isBarred && this.isWithinReach(snapshot, sights);
+    const answers = fogs.map((fog) => {
+      const ownTick = isOwn ? tick + fog.settings.lingerTicks : null;
+      const lastTick = isAsked ? fog.lastTickAfter(playerId, team, entity, tick) : ownTick;
+      if (moment !== "the end of a tick" || eyes !== this) return lastTick;
+      if (isAsked) fog.open!.add(fog.question(playerId, team, entity));
+      fog.remember(playerId, entity, lastTick);
+      return lastTick;
+    });
+    return answers.includes(null);
+  }
+
+  /** Whether no ancestor is a secret, and the interest with its margin could hold the family. */
+  private isWithinReach(snapshot: Snapshot, sights: Map<number, Sight>): boolean {
+    let zone = this.zoneOf(snapshot);
+    for (let above = snapshot.parent; above; above = above.parent) {
+      const sight = sights.get(above.id)!;
+      if (sight.role === "owner") return true;
+      if (![null, "its parent", "the radius", "the margin"].includes(sight.hiddenBy)) return false;
+      zone = sight.zone;
+    }
+    return zone !== "beyond";
   }
 
   private findInterestRule(id: number, tick: number, role: Role, zone: Sight["zone"]): Sight["hiddenBy"] {
@@ -173,7 +266,7 @@ export class Visibility {
   }
 
   private isChosenFor(entity: Entity): boolean {
-    const names = this.entityAudiences.get(entity) ?? [];
+    const names = this.world.audiences.get(entity) ?? [];
     return this.visible.has(entity) || names.some((name) => this.audiences.includes(name));
   }
 
@@ -196,10 +289,11 @@ export class Visibility {
   }
 
   private zoneOf({ kind, values }: Snapshot): Sight["zone"] {
-    if (!this.interest || !kind.hasPosition) return null;
-    const { radius, margin } = this.interest;
+    if (!this.range || !kind.hasPosition) return null;
+    const { radius, margin } = this.range;
+    const { centre } = this.eyes ?? this;
     const [x, y] = values as [number, number];
-    const squared = (x - this.centre.x) ** 2 + (y - this.centre.y) ** 2;
+    const squared = (x - centre.x) ** 2 + (y - centre.y) ** 2;
     if (squared <= radius ** 2) return "radius";
     return squared <= (radius + margin) ** 2 ? "margin" : "beyond";
   }

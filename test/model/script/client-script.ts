@@ -53,7 +53,7 @@ export class ClientScript {
     const { client } = this.connection;
     const driver = client.controller(Driver);
     const things = client.entities(Thing);
-    if (!driver) return;
+    if (!driver) return void (things.length > 0 && random.chance(0.1) && requests.ask(random.pick(things), null));
     if (random.chance(0.12)) driver.pendingInput.trigger = (driver.pendingInput.trigger % 255) + 1;
     this.taps.act(driver, client.tick % 7 < 2);
     if (client.tick % 13 < 4) this.taps.turn(driver, client.tick % 29);

@@ -1,15 +1,19 @@
 import { Entity, type Player, type Server } from "netgen";
 import type { Schema } from "../../fixtures/games/generated/index.js";
 import { OwnerRover, Thing } from "../../fixtures/games/schema/index.js";
+import { Fog, type FogSettings } from "../rules/fog.js";
 import type { Model } from "../rules/model.js";
 import { type Audience, GROUP_DEFAULTS, type Group, RPCS, type RpcName } from "../rules/schema.js";
+import type { Team } from "../rules/settings.js";
 import { FIRST_STAMP, show } from "../rules/values.js";
-import { type Interest, type Team, reaches, roleOf } from "../rules/visibility.js";
+import { type Interest, reaches } from "../rules/visibility.js";
 
 /** Makes each call on the server, and tells the model the same. */
 export class Director {
   /** The entities whose owner the script has set. */
   readonly givenAway = new Set<Entity>();
+  /** Whether the script may call `setSight`. */
+  hasFog = false;
   /** In twin games: two things that nobody ever sees, in the order of this twin. */
   private decoys: Thing[] = [];
   private twin = 0;
@@ -83,18 +87,47 @@ export class Director {
   }
 
   setTeam(player: Player, team: Team): void {
-    this.model.teams.set(player.id, team);
+    this.model.settings.teams.set(player.id, team);
     player.team = team;
   }
 
+  setEntityTeam(entity: Entity, team: Team): void {
+    this.model.settings.entityTeams.set(entity, team);
+    this.server.setTeam(entity, team);
+  }
+
+  setSight(type: Fog["type"], settings: FogSettings | null): void {
+    const { fogs } = this.model.settings;
+    if (!settings) return void (fogs.delete(type), this.server.setSight(type, null));
+    const fog = Object.assign(fogs.get(type) ?? new Fog(type, settings), { settings });
+    fogs.set(type, fog);
+    const test = ({ id, team }: Player, entity: Entity) => {
+      const question = fog.question(id, team, entity);
+      if (this.model.views.has(id) && fog.open?.delete(question) === false)
+        this.report(`The test of sight was asked needlessly for ${question}`);
+      return fog.isClear(id, team, entity);
+    };
+    const lingerMs = Math.floor(settings.lingerTicks * this.server.deltaTime * 999);
+    this.server.setSight(type, test, { lingerMs, perTeam: settings.perTeam });
+  }
+
+  /** It first gives away what the player owns. */
+  viewAs(player: Player, target: Player | "everything" | null): void {
+    for (const entity of this.server.entities(Entity))
+      if (target && entity.ownerId === player.id) this.server.setOwner(entity, null);
+    this.viewOf(player).watched = target && target !== "everything" ? this.viewOf(target) : target;
+    player.viewAs(target);
+  }
+
   setVisible(player: Player, entity: Entity, isVisible: boolean | null): void {
+    if (isVisible === false) this.model.settings.everHidden.add(entity);
     if (isVisible === null) this.viewOf(player).visible.delete(entity);
     else this.viewOf(player).visible.set(entity, isVisible);
     this.server.setVisible(player, entity, isVisible);
   }
 
   setAudiences(member: Entity | Player, names: readonly string[]): void {
-    if (member instanceof Entity) this.model.audiences.set(member, names);
+    if (member instanceof Entity) this.model.settings.audiences.set(member, names);
     else this.viewOf(member).audiences = names;
     this.server.setAudiences(member, names);
   }
@@ -116,10 +149,10 @@ export class Director {
   }
 
   call(entity: Thing, name: RpcName, about: Thing | null, sentTo: readonly Player[] | null): void {
-    const { history, teams } = this.model;
+    const { history } = this.model;
     const { to = "all" }: Audience = RPCS[name];
     const stamp = this.stamp();
-    const audience = this.server.players.filter(({ id }) => reaches(to, roleOf(id, entity.ownerId, teams)));
+    const audience = this.server.players.filter((player) => reaches(to, this.viewOf(player).roleFor(entity)));
     const tick = history.openTick;
     history.calls.push({
       stamp,

@@ -6,8 +6,10 @@ import {
   Gunner,
   Item,
   type Loot,
+  Rover,
   SharedRover,
-  type Thing,
+  Shot,
+  Thing,
 } from "../../fixtures/games/schema/index.js";
 import { GROUPS, RPC_NAMES } from "../rules/schema.js";
 import type { Director } from "./director.js";
@@ -42,6 +44,9 @@ export const OPERATIONS = {
   "set a parent": [4, setParent],
   possess: [1, possess],
   "set a team": [2, ({ director, random, player }) => director.setTeam(player, random.pick(TEAMS))],
+  setTeam: [2, setEntityTeam],
+  setSight: [1, setSight],
+  viewAs: [2, viewAs],
   setVisible: [6, setVisible],
   setSyncGroup: [6, setSyncGroup],
   setAudiences: [3, setAudiences],
@@ -168,9 +173,29 @@ function setVisible({ director, random, player, thing }: Scene): void {
   director.setVisible(player, thing, random.chance(0.55) ? shown : false);
 }
 
+function setEntityTeam({ director, random, thing }: Scene): void {
+  const driver = random.chance(0.25) ? random.pick(director.server.entities(Driver)) : null;
+  director.setEntityTeam(driver ?? thing, random.pick([...TEAMS, null]));
+}
+
+function setSight({ director, random }: Scene): void {
+  const settings = { lingerTicks: random.pick([0, 0, 2, 7]), perTeam: random.chance(0.5), walls: random.below(19) };
+  const type = random.pick<typeof Thing | typeof Shot>([Rover, Rover, Thing, Shot]);
+  if (director.hasFog) director.setSight(type, random.chance(0.6) ? settings : null);
+}
+
+/** Only those without a driver watch, since the checks follow a driver for the whole game. */
+function viewAs({ director, random, player }: Scene): void {
+  const { server } = director;
+  const drivers = server.entities(Driver);
+  const spectator = random.pick(server.players.filter(({ id }) => !drivers.some(({ ownerId }) => ownerId === id)));
+  const target = random.pick([player, player, random.pick(server.players), "everything", null] as const);
+  if (spectator && spectator !== target) director.viewAs(spectator, target);
+}
+
 function setOwner({ director, random, thing, player }: Scene): void {
   director.givenAway.add(thing);
-  director.server.setOwner(thing, random.chance(0.75) ? player : null);
+  director.server.setOwner(thing, random.chance(0.75) && !player.isSpectator ? player : null);
 }
 
 function setParent({ random, thing, other }: Scene): void {
@@ -180,7 +205,8 @@ function setParent({ random, thing, other }: Scene): void {
 }
 
 function possess({ director: { server }, thing, player }: Scene): void {
-  const driver = server.entities(Driver).find(({ ownerId }) => ownerId === player.id)!;
+  const driver = server.entities(Driver).find(({ ownerId }) => ownerId === player.id);
+  if (!driver) return;
   if (thing instanceof Gunner) driver.possess(thing);
   else if (driver.pawn?.ownerId !== player.id) driver.possess(driver.pawn ?? server.spawn(Gunner));
 }

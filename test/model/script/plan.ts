@@ -8,6 +8,9 @@ export interface Plan {
   readonly sendEvery: number;
   readonly tickRate: number;
   readonly ticks: number;
+  readonly hasFog: boolean;
+  /** Whether two of five players have no driver, and watch for most of the game. */
+  readonly hasSpectators: boolean;
   readonly limits: NonNullable<ServerOptions["limits"]>;
 }
 
@@ -22,6 +25,8 @@ export function planGame(seed: number, random: Random): Plan {
     sendEvery: 1 + (seed % 3),
     tickRate: random.pick([10, 20, 30]),
     ticks: players === 40 ? 50 : 120,
+    hasFog: seed % 7 < 4,
+    hasSpectators: players > 1 && (seed % 11) % 2 === 1,
     limits: {
       graceMs: 600_000,
       maxBaselinesPerMinute: Infinity,

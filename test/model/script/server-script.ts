@@ -33,12 +33,13 @@ export class ServerScript {
     private readonly counts: Counts,
   ) {}
 
-  welcome(player: Player): void {
+  welcome(player: Player, watches: boolean): void {
     const { director, random } = this;
     const shares = player.id % 3 === 2;
-    const pawn =
-      director.server.entities(Gunner).length < MAX_GUNNERS ? this.spawn(shares ? SharedGunner : Gunner) : null;
-    director.server.spawnController(shares ? SharedDriver : Driver, player, pawn);
+    const hasPawn = !watches && director.server.entities(Gunner).length < MAX_GUNNERS;
+    const pawn = hasPawn ? this.spawn(shares ? SharedGunner : Gunner) : null;
+    if (watches) director.viewAs(player, director.server.players.at(-2) ?? "everything");
+    else director.server.spawnController(shares ? SharedDriver : Driver, player, pawn);
     director.setTeam(player, random.pick(TEAMS));
     director.setAudiences(player, random.pick(AUDIENCES));
     const scene = this.scene(pawn ?? random.pick(director.things), player);

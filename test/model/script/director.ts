@@ -111,8 +111,9 @@ export class Director {
     this.server.setSight(type, test, { lingerMs, perTeam: settings.perTeam });
   }
 
-  /** It first gives away what the player owns. */
+  /** It first gives away what the player owns. In twin games, nobody may see the decoys. */
   viewAs(player: Player, target: Player | "everything" | null): void {
+    if (target === "everything" && this.decoys.length > 0) return;
     for (const entity of this.server.entities(Entity))
       if (target && entity.ownerId === player.id) this.server.setOwner(entity, null);
     this.viewOf(player).watched = target && target !== "everything" ? this.viewOf(target) : target;

@@ -1,2 +1,3 @@
 export * from "./colyseus-browser.js";
 export { NetgenRoom } from "./transports/colyseus-room.js";
+export { selectProcessBySchema } from "./transports/colyseus-placement.js";

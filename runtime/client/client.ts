@@ -1,4 +1,4 @@
-import { type Connector, type Link, abortable } from "../wire/link.js";
+import { type Connector, type Link, abortable, addressOf } from "../wire/link.js";
 import type { DisconnectReason } from "../wire/messages/close.js";
 import type { Player } from "../world/authority.js";
 import type { HumanController } from "../world/controllers.js";
@@ -120,17 +120,25 @@ export abstract class Client<S extends SchemaTypes = SchemaTypes> extends World 
    * Connects to a WebSocket URL, or through a connector. `data` must survive JSON, and is given to the server's
    * `admit`. The promise resolves once the world has arrived. The `cause` of a rejection is a `DisconnectReason`.
    * With a `storage`, such as `sessionStorage`, a page that is reloaded within the grace period has the same player.
+   * `key` names the game, where one address has several. A connector of your own needs it.
    */
   connect(
     target: string | Connector,
-    options: { readonly data?: unknown; readonly storage?: TokenStorage | undefined } = {},
+    options: {
+      readonly data?: unknown;
+      readonly storage?: TokenStorage | undefined;
+      readonly key?: string | undefined;
+    } = {},
   ): Promise<void> {
     const { session, reporter } = this.lasting;
-    const { data, storage } = options;
+    const { data, storage, key } = options;
+    // A query is no part of the address, since it often holds a ticket that is new for each page.
+    const connector =
+      typeof target === "string" ? abortable((signal) => this.dial(target, signal), target.split("?")[0]) : target;
     return session.connect(
-      typeof target === "string" ? abortable((signal) => this.dial(target, signal)) : target,
+      connector,
       data,
-      storage ? new StoredToken(storage, typeof target === "string" ? target : "", reporter) : null,
+      storage ? StoredToken.open(storage, addressOf(connector), key, reporter) : null,
     );
   }
 

@@ -27,7 +27,7 @@ import type { ClientStatus } from "./types.js";
  * on the way may close the client or connect it anew, which shows as another `session.connection`.
  */
 export class Inbox implements SessionListener {
-  /** The old world stays on screen until the baseline of one that was loaded from a save comes. */
+  /** The old world stays on screen until the baseline of one that was loaded from a save, or moved to, comes. */
   private awaitsRestored: boolean = false;
   /** For the server of the last welcome. */
   private translation: Translation | undefined;
@@ -66,7 +66,8 @@ export class Inbox implements SessionListener {
     const { session } = this.lasting;
     const { connection } = session;
     // The server's last state has come, and the next server may be long in coming.
-    if (reason.subcode === "restarting" && session.status === "connected") this.driver.playAll();
+    if ((reason.subcode === "restarting" || reason.subcode === "moved") && session.status === "connected")
+      this.driver.playAll();
     if (reason.code === "finished" && session.status === "connected") this.driver.showResult();
     if (session.connection === connection) session.noteClose(reason);
   }
@@ -116,7 +117,7 @@ export class Inbox implements SessionListener {
     const { session, protocol } = this.lasting;
     const welcome = readWelcome(openMessage(message), protocol.groups.length);
     this.translation = translationFor(this.lasting, welcome);
-    this.awaitsRestored = welcome.isRestored;
+    this.awaitsRestored = welcome.isRestored || session.isMoving;
     session.noteWelcome(welcome);
     if (session.status === "connecting") this.startAfresh();
   }
@@ -171,7 +172,7 @@ export class Inbox implements SessionListener {
     const { session, requests } = this.lasting;
     this.driver.run(() => {
       this.driver.begin(session.welcome!, session.roundTripMs, this.translation);
-      requests?.abandon("the server has restarted from a save");
+      requests?.abandon(session.isMoving ? "the player has moved" : "the server has restarted from a save");
     });
   }
 

@@ -108,7 +108,11 @@ export class TestPage<S extends SchemaTypes> {
       if (status === "connected") this.player = this.venue.server.players.find(({ id }) => id === client.playerId);
     });
     const connector = (): Link => this.link.open((end) => this.venue.accept(end));
-    this.connected = client.connect(connector, { data, storage: storage ? this.untilUnloaded(storage) : undefined });
+    this.connected = client.connect(connector, {
+      data,
+      key: "test",
+      storage: storage ? this.untilUnloaded(storage) : undefined,
+    });
     // The game reports the failure.
     this.connected.catch(() => {});
     if (frameRate) this.scheduleFrame(stage.time.now(), 1);

@@ -1,77 +1,161 @@
 /** The client's half of the Colyseus transport. It imports only the SDK's types, so the game brings the SDK. */
-import type { Room } from "@colyseus/sdk";
-import { type Connector, type LinkReceiver, abortable } from "../wire/link.js";
-import { ChannelLink } from "./channel-link.js";
-import { PART, PART_BYTES, WHOLE } from "./colyseus-frames.js";
-import { isSignal } from "./signals.js";
+import type { Client, Room, SeatReservation } from "@colyseus/sdk";
+import { type Route, followMoves } from "../moves/follow-moves.js";
+import type { Caller, Connector, Link } from "../wire/link.js";
+import type { DisconnectReason } from "../wire/messages/close.js";
+import { type AboutRoom, BUILD_OPTION, type Build } from "./colyseus-frames.js";
+import { NO_SUCH_ROOM, NO_SUCH_SEAT, UNHANDLED, codeOf, reasonOf } from "./colyseus-reasons.js";
+import { RoomLink } from "./colyseus-room-link.js";
 
-/** The matchmaker's codes for a room that has ended and for a seat that has been given up. */
-const SEAT_IS_GONE: readonly unknown[] = [522, 524];
+/** Private to netgen: what the connector uses of the SDK's `Client`. */
+type Sdk = { reconnect(reconnectionToken: string): Promise<Room> } & Partial<
+  Pick<Client, "consumeSeatReservation" | "settings">
+> & { readonly http?: object };
+
+/** A client's `Caller.place`. */
+interface Place {
+  /** Colyseus's reconnection token. */
+  readonly seat: string;
+  readonly about: AboutRoom | undefined;
+  readonly schemaHash: string;
+  /** During a transfer, the seat in the other room. Colyseus keeps that only if the room has taken the player. */
+  readonly nextSeat?: string;
+}
+
+const callers: WeakMap<Sdk, readonly Caller[]> = new WeakMap();
+
+const SHUTTING_DOWN = 503;
+const EXPIRED: DisconnectReason = { code: "refused", subcode: "expired", message: "The seat in the room is gone." };
 
 /**
  * Makes the target for `client.connect` that plays in a Colyseus room. `join` takes a seat, as in
- * `() => sdk.joinOrCreate("arena")`. After a dropped connection the client returns to that seat through `sdk`.
- * Each client needs a connector of its own.
+ * `() => sdk.joinOrCreate("arena")`. After a dropped connection, and with a `storage` after a reload, the client returns
+ * to its seat through `sdk`. It also follows a `transfer`. Each client needs a connector of its own.
  */
-export function colyseusConnector(
-  sdk: { reconnect(reconnectionToken: string): Promise<Room> },
-  join: () => Promise<Room>,
-): Connector {
-  let previous: Room | undefined;
-
-  async function takeSeat(signal?: AbortSignal): Promise<Room> {
-    try {
-      if (previous) return await sdk.reconnect(previous.reconnectionToken);
-    } catch (error) {
-      // A new seat serves a client that is starting afresh, and gets one that is resuming a prompt refusal.
-      if (!SEAT_IS_GONE.includes((error as { code?: unknown }).code)) throw error;
-    }
-    signal?.throwIfAborted();
-    return join();
-  }
-
-  return abortable(async (signal) => new RoomLink((previous = await takeSeat(signal))));
+export function colyseusConnector(sdk: Sdk, join: () => Promise<Room>): Connector {
+  const { hostname, port, pathname } = sdk.settings ?? {};
+  const route: Route<SeatReservation, Link> = {
+    home: (signal, caller) => takeSeat(sdk, join, signal, caller),
+    open: (reservation) => sdk.consumeSeatReservation!(reservation).then((room) => new RoomLink(room), failedLink),
+    mayArrive: (_reservation, link, caller) =>
+      caller.moveTo(JSON.stringify({ ...placeOf(caller)!, nextSeat: (link as RoomLink).seat } satisfies Place)),
+    arrived: (_reservation, link, caller) => remember(link as RoomLink, caller),
+  };
+  return followMoves(route, hostname && `colyseus:${hostname}:${port}${pathname}`);
 }
 
-class RoomLink extends ChannelLink {
-  constructor(private readonly room: Room) {
-    super();
-    // The netgen client reconnects by itself, and must know of each new connection to resume on it.
-    room.reconnection.enabled = false;
+async function takeSeat(sdk: Sdk, join: () => Promise<Room>, signal: AbortSignal, caller: Caller): Promise<Link> {
+  const { isResuming } = caller;
+  if (!isResuming) leaveOthersAlone(sdk, caller);
+  const [place, placeText] = [placeOf(caller), caller.place];
+  const next = !isResuming && place?.nextSeat && (await sdk.reconnect(place.nextSeat).catch(() => null));
+  if (next) {
+    const link = new RoomLink(next);
+    caller.forgetToken();
+    remember(link, caller);
+    return link;
   }
-
-  get bufferedBytes(): number {
-    const transport = this.room.connection.transport as { ws?: { bufferedAmount: number } };
-    return transport.ws?.bufferedAmount ?? 0;
-  }
-
-  listen(receiver: LinkReceiver): void {
-    this.receiver = receiver;
-    this.room.onMessage(WHOLE, (bytes: Uint8Array) => {
-      if (this.receiver && isSignal(bytes)) this.obey(bytes);
-      else this.receiver?.receive(bytes);
-    });
-    this.room.onLeave((closeCode, reason) => {
-      this.hangUp();
-      const message = reason || `The room's connection closed with code ${closeCode}.`;
-      // A relay may close with any code. A room that ends the game says so in a message first.
-      this.receiver?.closed({ code: "lost", message });
-    });
-  }
-
-  send(bytes: Uint8Array): void {
-    if (!this.room.connection.isOpen) return;
-    let start = 0;
-    for (; bytes.length - start > PART_BYTES; start += PART_BYTES) {
-      this.room.sendBytes(PART, bytes.subarray(start, start + PART_BYTES));
+  const isSaved = place?.about?.isSaved;
+  try {
+    if (place && (place.schemaHash === caller.build.schemaHash || caller.build.hasBridge)) {
+      const link = new RoomLink(await returnTo(place, sdk));
+      // Even if the client has given this attempt up, since Colyseus has replaced the token.
+      if (caller.place === placeText) remember(link, caller, place.about);
+      return link;
     }
-    this.room.sendBytes(WHOLE, bytes.subarray(start));
+  } catch (error) {
+    const code = codeOf(error);
+    // A room that does not answer may only be slow. A new page cannot wait for it.
+    const isGone = code === NO_SUCH_ROOM || code === NO_SUCH_SEAT || (code === UNHANDLED && !isResuming);
+    if (!isGone) throw error;
+    if (isResuming && !isSaved && reasonOf(error).subcode === "missing") return endedLink(EXPIRED);
   }
+  signal.throwIfAborted();
+  let link: RoomLink;
+  try {
+    link = new RoomLink(await asBuild(sdk, caller, join));
+  } catch (error) {
+    if (!isResuming) return failedLink(error);
+    // A saved world's next room may not be there yet.
+    if (isSaved || reasonOf(error).code === "lost") throw error;
+    return endedLink(EXPIRED);
+  }
+  // The new seat may be in the same room, or in one that has loaded the same save.
+  const isSameWorld = !!place?.about && (await link.about)?.world === place.about.world;
+  if (signal.aborted) return link;
+  if (isResuming && !isSameWorld) return (link.close(), endedLink(EXPIRED));
+  if (!isSameWorld) caller.forgetToken();
+  remember(link, caller, isSameWorld ? place.about : undefined);
+  return link;
+}
 
-  close(): void {
-    this.receiver = undefined;
-    this.hangUp();
-    // Never a consented leave, which would give up the seat. The room frees it when the player leaves the game.
-    void this.room.leave(false);
+/** A lobby and a match have one address, and the second client would find the seat that the first is sitting in. */
+function leaveOthersAlone(sdk: Sdk, caller: Caller): void {
+  const others = (callers.get(sdk) ?? []).filter((other) => other !== caller && other.isOpen);
+  callers.set(sdk, [...others, caller]);
+  if (caller.place && others.some(({ place }) => place === caller.place)) caller.shareStorage();
+}
+
+async function returnTo({ seat, about }: Place, sdk: Sdk): Promise<Room> {
+  try {
+    return await sdk.reconnect(seat);
+  } catch (error) {
+    // A process that is shutting down answers no matchmaking request, but may still let its matches finish.
+    if (codeOf(error) !== SHUTTING_DOWN || !about) throw error;
+    return sdk.consumeSeatReservation!({
+      ...(about.reservation as SeatReservation),
+      reconnectionToken: seat.split(":")[1]!,
+    });
   }
+}
+
+function placeOf({ place }: Caller): Place | null {
+  try {
+    const parsed = JSON.parse(place) as Place;
+    return /.:./.test(parsed.seat) ? parsed : null;
+  } catch {
+    return null;
+  }
+}
+
+function remember(link: RoomLink, caller: Caller, known?: AboutRoom): void {
+  const write = (about: AboutRoom | undefined): string =>
+    JSON.stringify({ seat: link.seat, about, schemaHash: caller.build.schemaHash } satisfies Place);
+  const first = write(known);
+  caller.moveTo(first);
+  void link.about.then((about) => about && caller.place === first && caller.moveTo(write(about)));
+}
+
+/** Adds the client's build to the matchmaking requests that `join` makes, so that it gets a room that it can play in. */
+async function asBuild({ http }: Sdk, caller: Caller, join: () => Promise<Room>): Promise<Room> {
+  const client = http as (Poster & { [BUILD_OPTION]?: Build[] }) | undefined;
+  if (!client) return join();
+  const build: Build = { schemaHash: caller.build.schemaHash, hasBridge: !!caller.build.hasBridge };
+  if (!client[BUILD_OPTION]) {
+    const [post, pending] = [client.post.bind(client), (client[BUILD_OPTION] = [] as Build[])];
+    client.post = (path, options) => {
+      if (pending.length === 0 || !/^\/matchmake\/(?!reconnect)/.test(path)) return post(path, options);
+      return post(path, { ...options, body: { ...options?.body, [BUILD_OPTION]: pending.at(-1) } });
+    };
+  }
+  const pending = client[BUILD_OPTION];
+  pending.push(build);
+  try {
+    return await join();
+  } finally {
+    pending.splice(pending.indexOf(build), 1);
+  }
+}
+
+interface Poster {
+  post(path: string, options?: { readonly body?: object }): unknown;
+}
+
+function failedLink(error: unknown): Link {
+  return endedLink(reasonOf(error));
+}
+
+/** A connector that throws can only say `lost`. */
+function endedLink(reason: DisconnectReason): Link {
+  return { datagramBytes: 0, bufferedBytes: 0, listen: (receiver) => receiver.closed(reason), send() {}, close() {} };
 }

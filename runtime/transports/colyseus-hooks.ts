@@ -4,6 +4,8 @@ import type { AuthContext, Client } from "@colyseus/core";
 import { refusalFor } from "../server/sessions/refusals.js";
 import type { GameRunner } from "../world/reporter.js";
 import type { Peer } from "./addresses.js";
+import { readWish } from "./colyseus-placement.js";
+import { asksToWatch, joinToWatch } from "./colyseus-spectators.js";
 import { type HeaderReader, isCredential, isTrustedPage, readOrigins } from "./origins.js";
 
 type Reporter = Pick<GameRunner, "report">;
@@ -11,8 +13,8 @@ type Reporter = Pick<GameRunner, "report">;
 /** What the guards ask of a room. */
 export interface GuardedRoom extends Reporter {
   trustedOrigins(): readonly string[] | undefined;
-  /** Learns where a client is. Colyseus tells that only to `onAuth`. */
-  locate(client: Client, peer: Peer): void;
+  /** Learns of the request that opens a connection, before any hook. */
+  locate(client: Client, context: AuthContext, peer: Peer): void;
 }
 
 type Hook = (...args: never[]) => unknown;
@@ -30,7 +32,7 @@ const unguarded: WeakMap<object, RoomClass["onAuth"]> = new WeakMap();
 
 /**
  * Colyseus runs a static `onAuth` before there is a room, and tells nobody of a class that is defined. So each request
- * for a seat first guards the subclasses of `base` that are new.
+ * for a seat first guards the subclasses of `base` that are new. It also reads what netgen adds to the request.
  */
 export function guardStaticHooks(base: abstract new () => Room): void {
   const { controller } = matchMaker;
@@ -39,7 +41,10 @@ export function guardStaticHooks(base: abstract new () => Room): void {
     for (const { klass } of Object.values(matchMaker.getAllHandlers())) {
       if (klass.prototype instanceof base) guardStaticAuth(klass as unknown as RoomClass);
     }
-    return (await invoke(...request)) as unknown;
+    const [method, name, options, context] = request;
+    await readWish(options);
+    const isWatcher = method === "joinById" && asksToWatch(options) && controller.exposedMethods.includes(method);
+    return (isWatcher && (await joinToWatch(name, options, context!))) || ((await invoke(...request)) as unknown);
   };
 }
 
@@ -54,8 +59,31 @@ function guardStaticAuth(type: RoomClass): void {
   unguarded.set(type.onAuth, onAuth);
 }
 
+/** What `onAuth` could tell two people apart by, beside the options of their request. */
+export function credentialsOf({ token, headers }: AuthContext): string {
+  return JSON.stringify([token, headers.get("cookie"), headers.get("authorization")]);
+}
+
+/** Runs the room's `onAuth` again, as Colyseus does for a new seat. It rejects with words that a client may see. */
+export async function authenticate(room: Room, client: Client, options: unknown, context: AuthContext): Promise<void> {
+  const type = room.constructor as unknown as RoomClass;
+  const isStatic = type.onAuth !== Room.onAuth;
+  guardStaticAuth(type);
+  const accepted = (result: unknown): unknown => result || Promise.reject(new Error("onAuth failed"));
+  let auth = isStatic ? await accepted(await type.onAuth(context.token!, options, context)) : true;
+  if (auth === true) auth = await accepted(await room.onAuth(client, options, context));
+  client.auth = auth === NO_AUTH ? undefined : auth;
+}
+
 /** Call it from the room's constructor. */
 export function guardHooks(room: Room, host: GuardedRoom): void {
+  // Colyseus shows a reconnection's request to no hook.
+  const inner = room as unknown as { _onJoin(client: Client, context: AuthContext, ...rest: unknown[]): unknown };
+  const join = inner._onJoin.bind(room);
+  inner._onJoin = (client, context, ...rest) => {
+    host.locate(client, context, { address: context.ip, header: headersOf(context) });
+    return join(client, context, ...rest);
+  };
   const onCreate = room.onCreate!.bind(room);
   room.onCreate = guarded("onCreate", host, (options: never) => {
     // Not earlier, since a subclass's fields are set after this constructor.
@@ -69,7 +97,6 @@ function guardClientHooks(room: Room, host: GuardedRoom): void {
   const onAuth = room.onAuth === Room.prototype.onAuth ? null : room.onAuth.bind(room);
   const onJoin = room.onJoin!.bind(room);
   room.onAuth = guarded("onAuth", host, (client: Client, options: unknown, context: AuthContext) => {
-    host.locate(client, { address: context.ip, header: headersOf(context) });
     if (!onAuth) return (client.auth as unknown) ?? NO_AUTH;
     return onAuth(client, options, allowedContext(context, listed)) as unknown;
   });

@@ -1,28 +1,30 @@
-import { CloseCode, Deferred, Room } from "@colyseus/core";
+import { CloseCode, Room, matchMaker } from "@colyseus/core";
 import type { Client } from "@colyseus/core";
 import { WebSocket } from "ws";
+import { moveError } from "../moves/move.js";
+import { Moves } from "../moves/moves.js";
 import { Server } from "../server/server.js";
 import { hostingPortOf } from "../server/tools.js";
-import type { Peer } from "./addresses.js";
-import { PART, WHOLE } from "./colyseus-frames.js";
+import type { Link } from "../wire/link.js";
+import type { DisconnectReason } from "../wire/messages/close.js";
+import type { Player } from "../world/authority.js";
+import { type AboutRoom, PART, WHOLE } from "./colyseus-frames.js";
 import { CONSOLE, guardHooks, guardStaticHooks } from "./colyseus-hooks.js";
-import { ColyseusLink } from "./colyseus-link.js";
+import { LISTED_SCHEMAS, noteRoom, ownSchemas, startPlacement } from "./colyseus-placement.js";
+import { reasonOf } from "./colyseus-reasons.js";
+import { type Arrival, Seats } from "./colyseus-seats.js";
+import { SpectatorCount } from "./colyseus-spectators.js";
 import { closeServer, driveTicks } from "./hosted-server.js";
 import type { HostedServer } from "./hosted-server.js";
+import { ABOUT, writeSignal } from "./signals.js";
 import { startOrUndo } from "./starting.js";
 import { WebRtcLink } from "./webrtc-link.js";
 import { type WebRtcOptions, type WebRtcPort, openWebRtcPort } from "./webrtc-port.js";
 
-/** A Colyseus session. It outlives each of its links for as long as its player is in the game. */
-interface Seat {
-  link: ColyseusLink;
-  /** Where the client was when it took the seat, if the room has been told. */
-  readonly peer: Peer | undefined;
-  /** Set from the welcome until the player leaves. */
-  playerId: number | undefined;
-  /** Set while the seat is kept for a client that has dropped. */
-  reservation: Deferred<Client> | undefined;
-}
+/** Private to netgen: what the matchmaker gives for a seat. */
+type SeatReservation = Awaited<ReturnType<typeof matchMaker.reserveSeatFor>>;
+
+const FULL: DisconnectReason = { code: "limit", subcode: "full", message: "The room has no free seat for a player." };
 
 /**
  * A Colyseus room that runs one netgen server, from the room's creation to its disposal. What `onAuth` returns reaches
@@ -37,6 +39,7 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
 
   static {
     guardStaticHooks(this);
+    startPlacement((type) => type.prototype instanceof this);
   }
 
   /** The room's server, once `onCreate` has finished. */
@@ -45,9 +48,23 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
   declare webrtc?: (WebRtcOptions & { readonly port: number }) | undefined;
   /** The origins, beside the server's own host, of the pages whose cookies and other credentials `onAuth` sees. */
   declare trustedOrigins?: readonly string[] | undefined;
+  /** How many clients may come in with the option `spectate: true`, even if the room is full or locked. The default is 0. */
+  declare maxSpectators?: number | undefined;
   private webRtcPort: WebRtcPort | undefined;
-  private readonly seats = new Map<string, Seat>();
-  private readonly peers = new WeakMap<Client, Peer>();
+  private readonly seats: Seats = new Seats({
+    room: this,
+    maxMessageBytes: () => this.server.limits.maxMessageBytes,
+    playerOf: (id) => this.#playerOf(id),
+    kick: (id, message) => {
+      this.#playerOf(id)?.kick(message);
+      this.#moves?.abandon(id);
+    },
+    entered: (sessionId, player) => this.#checkWatcher(sessionId, player),
+  });
+  readonly #spectators: SpectatorCount = new SpectatorCount(this, this.seats);
+  readonly #arrivals: WeakMap<Client, Arrival> = new WeakMap();
+  /** Undefined if the game has wrapped its server in an object of its own. */
+  #moves: Moves | undefined;
   private stopTicks: (() => void) | undefined;
   private closed: Promise<void> | undefined;
 
@@ -55,7 +72,7 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
     super();
     guardHooks(this, {
       trustedOrigins: () => this.trustedOrigins ?? (this.constructor as typeof NetgenRoom).trustedOrigins,
-      locate: (client, peer) => this.peers.set(client, peer),
+      locate: (client, context, peer) => this.#arrivals.set(client, { context, peer }),
       report: (place, _replica, error) => {
         const reporter = this.server instanceof Server ? hostingPortOf(this.server).reporter : CONSOLE;
         reporter.report(place, null, error);
@@ -72,39 +89,88 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
     this.server = await startOrUndo(async () => this.createServer(options));
     this.stopTicks = driveTicks(this.server, () => void this.disconnect().catch(() => {}));
     if (this.webrtc) this.webRtcPort = await openWebRtcPort(this.webrtc);
-    this.server.on("leave", (player) => this.vacate(player.id));
+    this.#followPlayers();
+    await this.setMatchmaking({ [LISTED_SCHEMAS]: ownSchemas() } as object);
+    await noteRoom(this.server instanceof Server && hostingPortOf(this.server).settings.releases.oldest !== null);
     for (const type of [WHOLE, PART]) {
       this.onMessageBytes(type, (client: Client, bytes: Uint8Array) =>
-        this.seats.get(client.sessionId)?.link.receive(bytes, type === WHOLE),
+        this.seats.linkOf(client.sessionId)?.receive(bytes, type === WHOLE),
       );
     }
   }
 
-  override onJoin(client: Client, _options?: unknown, _auth?: unknown): void | Promise<void> {
-    this.attach(client);
+  /**
+   * Moves a player to the room of a seat reservation, on any process, as in `matchMaker.joinOrCreate("dungeon")`. Their
+   * client follows by itself. If the move fails, they stay in this room, and the promise rejects with a `RequestError`
+   * whose `cause` is a `DisconnectReason`. A request's handler may await it, and a `"join"` listener must not.
+   */
+  async transfer(player: Player<unknown>, reservation: SeatReservation | Promise<SeatReservation>): Promise<void> {
+    const seat = await Promise.resolve(reservation).catch((error: unknown) => {
+      const reason = reasonOf(error);
+      throw reason.subcode ? moveError(reason) : error;
+    });
+    if (!this.#moves) throw new Error("transfer: createServer must return the server itself, and not a wrapper.");
+    if (typeof seat?.sessionId !== "string" || typeof seat.roomId !== "string") {
+      throw new TypeError("transfer: pass a seat reservation, such as that of matchMaker.joinOrCreate(name).");
+    }
+    if (seat.roomId === this.roomId)
+      throw new Error(`transfer: player ${player.id} is in room ${seat.roomId} already.`);
+    await this.#moves.move(player, seat);
+  }
+
+  /** Whether the player came in with `spectate: true`, as `maxSpectators` allows. Call `player.viewAs` for them in `"join"`. */
+  wantsToWatch(player: Player<unknown>): boolean {
+    return this.#spectators.hasAsked(this.seats.sessionIdOf(player.id) ?? "");
+  }
+
+  override onJoin(client: Client, options?: unknown, _auth?: unknown): void | Promise<void> {
+    this.#attach(client, options);
   }
 
   override onReconnect(client: Client): void | Promise<void> {
-    this.attach(client);
+    this.#attach(client);
   }
 
   override onDrop(client: Client, code?: number): void | Promise<void> {
-    void this.keepSeat(client, code);
+    void this.seats.keep(client, code);
   }
 
   override onLeave(client: Client, code?: number): void | Promise<void> {
     // Colyseus takes this close code for a goodbye, but a relay can send it. A real one comes on an open socket.
     const isRelayed =
       code === CloseCode.CONSENTED && (client as Client & { readyState?: number }).readyState !== WebSocket.OPEN;
-    const reservation = isRelayed ? this.keepSeat(client, code) : undefined;
-    if (reservation) reservation.catch(() => this.freeSeat(client));
-    else this.freeSeat(client);
+    const reservation = isRelayed ? this.seats.keep(client, code) : undefined;
+    if (reservation) reservation.catch(() => this.seats.free(client));
+    else this.seats.free(client);
   }
 
-  /** Also removes the client's player, unless the code is `MAY_TRY_RECONNECT`. */
+  /** Also removes the client's player, even one that has dropped, unless the code is `MAY_TRY_RECONNECT`. */
   override kickClient(sessionId: string, closeCode?: number, reason?: string): void {
-    this.expel(this.seats.get(sessionId)?.link, closeCode, reason);
+    this.seats.expel(sessionId, closeCode, reason);
     super.kickClient(sessionId, closeCode, reason);
+  }
+
+  /** Spectators do not count. */
+  override hasReachedMaxClients(): boolean {
+    return super.hasReachedMaxClients() && (this.closed !== undefined || this.#spectators.isFull);
+  }
+
+  override unlock(...byColyseus: unknown[]): Promise<void> {
+    if (byColyseus.length > 0 && this.#spectators.isStillFull) return this.#spectators.recount();
+    return super.unlock(...(byColyseus as []));
+  }
+
+  /** Colyseus closes the seat's present connection, if it has one. */
+  override checkReconnectionToken(token: string): string {
+    const client = this.clients.find(({ reconnectionToken }) => reconnectionToken === token);
+    if (client) this.seats.replace(client.sessionId);
+    return super.checkReconnectionToken(token);
+  }
+
+  /** A client that returns without the matchmaker would have to wait for its old connection to time out. */
+  override hasReservedSeat(sessionId: string, token?: string): boolean {
+    if (token && this.clients.get(sessionId)?.reconnectionToken === token) this.checkReconnectionToken(token);
+    return super.hasReservedSeat(sessionId, token);
   }
 
   override onDispose(): void | Promise<void> {
@@ -118,68 +184,57 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
     return super.disconnect(closeCode);
   }
 
-  private keepSeat(client: Client, code: number | undefined): Deferred<Client> | undefined {
-    const seat = this.seats.get(client.sessionId);
-    seat?.link.end({ code: "lost", message: `The room's connection closed with code ${code}.` });
-    if (seat?.playerId === undefined) return undefined;
-    const reservation = this.allowReconnection(client, "manual");
-    // After `onDrop`, Colyseus follows a rejection with `onLeave`. Where it cannot keep the seat, it returns a plain
-    // rejected promise.
-    reservation.catch(() => {});
-    return reservation instanceof Deferred ? (seat.reservation = reservation) : undefined;
-  }
-
-  private freeSeat(client: Client): void {
-    const seat = this.seats.get(client.sessionId);
-    this.seats.delete(client.sessionId);
-    seat?.link.dismiss({ code: "closed", message: "The client left the room." });
-    this.kickPlayer(seat?.playerId, "The seat in the room was given up.");
-  }
-
-  /** The game is closing a client's connection. The client heeds no close code, so it needs a message. */
-  private expel(link: ColyseusLink | undefined, closeCode: number | undefined, reason: string | undefined): void {
-    if (closeCode !== CloseCode.MAY_TRY_RECONNECT)
-      link?.dismiss({ code: "kicked", message: reason || "Kicked by the server." });
-  }
-
-  private attach(client: Client): void {
-    const link = new ColyseusLink(client, {
-      maxMessageBytes: this.server.limits.maxMessageBytes,
-      welcomed: (playerId) => this.occupy(seat, playerId),
-      disconnect: () => this.kickClient(client.sessionId, CloseCode.MAY_TRY_RECONNECT),
+  #followPlayers(): void {
+    const { server, seats } = this;
+    server.on("leave", ({ id }, reason) => {
+      // One who has moved keeps the seat until they have arrived.
+      if (reason.subcode !== "moved") seats.vacate(id, reason.code === "finished");
     });
-    const leave = client.leave.bind(client);
-    client.leave = (code, reason) => {
-      this.expel(link, code, reason);
-      leave(code, reason);
-    };
-    const { playerId, peer = this.peers.get(client) } = this.seats.get(client.sessionId) ?? {};
-    const seat: Seat = { link, peer, playerId, reservation: undefined };
+    if (!(server instanceof Server)) return;
+    this.#moves = new Moves(server, (id) => seats.vacate(id));
+    server.on("spectate", () => this.#recount());
+  }
+
+  #playerOf(id: number | undefined): Player<unknown> | undefined {
+    return this.server.players.find((player) => player.id === id);
+  }
+
+  /** Asking to watch is no way into a room that has no place for a player. */
+  #checkWatcher(sessionId: string, player: Player<unknown>): void {
+    const hasAsked = this.#spectators.hasAsked(sessionId);
+    if (hasAsked && !player.isSpectator && !this.#spectators.hadPlaceForOneMore) {
+      this.seats.linkOf(sessionId)?.expel(FULL);
+    } else if (hasAsked || player.isSpectator) this.#recount();
+  }
+
+  #recount(): void {
+    if (this.closed) return;
+    this.#spectators.recount().catch((error: unknown) => console.error("The room's listing was not updated:", error));
+  }
+
+  #attach(client: Client, options?: unknown): void {
+    const { link, peer } = this.seats.attach(client, { ...this.#arrivals.get(client)!, options });
     const port = this.webRtcPort;
-    this.seats.set(client.sessionId, seat);
-    this.server.accept(port ? new WebRtcLink(link, port, port.addressesFor(peer)) : link, { auth: client.auth });
+    const wrap = (inner: Link): Link => (port ? new WebRtcLink(inner, port, port.addressesFor(peer)) : inner);
+    // A getter, since `onAuth` may run again for a new page.
+    const context = {
+      get auth(): unknown {
+        return client.auth as unknown;
+      },
+    };
+    link.send(writeSignal(ABOUT, JSON.stringify(this.#about(client))));
+    if (this.#moves) this.#moves.accept(link, context, wrap);
+    else this.server.accept(wrap(link), context);
   }
 
-  /** Keeps to one player a seat and one seat a player, so that `maxClients` limits the players too. */
-  private occupy(seat: Seat, playerId: number): void {
-    const previous = seat.playerId;
-    if (previous === playerId) return;
-    this.vacate(playerId);
-    seat.playerId = playerId;
-    // Deferred, since the server is in the middle of a handshake.
-    queueMicrotask(() => this.kickPlayer(previous, "The client joined again as a new player."));
-  }
-
-  private vacate(playerId: number): void {
-    for (const seat of this.seats.values()) {
-      if (seat.playerId !== playerId) continue;
-      seat.playerId = undefined;
-      seat.reservation?.reject(new Error("The player has left the game."));
-    }
-  }
-
-  private kickPlayer(playerId: number | undefined, reason: string): void {
-    this.server.players.find((player) => player.id === playerId)?.kick(reason);
+  #about({ sessionId }: Client): AboutRoom {
+    const { roomName: name, roomId, server } = this;
+    const { processId, publicAddress } = matchMaker;
+    const port = server instanceof Server ? hostingPortOf(server) : null;
+    // A load restores the seed. Of a wrapper, nothing is known but the room's name.
+    const isSaved = port?.closing.keepsPlayers ?? true;
+    const world = isSaved ? `${name} ${port?.settings.seed}` : roomId;
+    return { world, isSaved, reservation: { name, roomId, sessionId, processId, publicAddress } };
   }
 
   private stopWorld(): void {
@@ -188,7 +243,8 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
     this.stopTicks = undefined;
     stopTicks();
     // The players of a world that persists outlive their seats.
-    for (const { id } of this.server.players) this.vacate(id);
+    for (const { id } of this.server.players) this.seats.vacate(id);
+    this.#moves?.abandon();
     this.closed = closeServer(this.server);
     // Colyseus asks for it only in `onDispose`.
     this.closed.catch(() => {});

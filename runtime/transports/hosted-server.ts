@@ -5,13 +5,14 @@ import type { TickClock } from "../server/tick-clock.js";
 import type { ConnectionContext, ServerLimits } from "../server/settings.js";
 import { hostingPortOf } from "../server/tools.js";
 import type { Link } from "../wire/link.js";
+import type { DisconnectReason } from "../wire/messages/close.js";
 import type { Player } from "../world/authority.js";
 
 /** The part of a server that a transport uses, whatever its schema. */
 export interface HostedServer {
   readonly limits: Pick<ServerLimits, "maxMessageBytes" | "handshakeTimeoutMs">;
   readonly players: readonly Player<unknown>[];
-  on(event: "leave", listener: (player: Player<unknown>) => void): unknown;
+  on(event: "leave", listener: (player: Player<unknown>, reason: DisconnectReason) => void): unknown;
   accept(link: Link, context?: ConnectionContext): void;
   update(): number;
   close(): void;

@@ -1,4 +1,5 @@
 import type { DisconnectReason } from "./messages/close.js";
+import type { Hello } from "./messages/hello.js";
 
 /**
  * One connection, as a transport offers it to a server or a client. Neither side writes to bytes that it has passed to
@@ -32,14 +33,38 @@ export interface LinkReceiver {
 /** Opens a link to a server. A client calls it again for each attempt to reconnect, and closes a link that comes too late. */
 export type Connector = () => Link | Promise<Link>;
 
+/** What netgen's own connectors know of the client that calls them. */
+export interface Caller {
+  readonly build: Pick<Hello, "schemaHash" | "hasBridge">;
+  readonly isOpen: boolean;
+  /** Whether the client has had a player since `connect`. */
+  readonly isResuming: boolean;
+  /** The connector's own note of where the player is. It is stored and removed with their token, and starts empty. */
+  readonly place: string;
+  moveTo(place: string): void;
+  /** The stored token is for another server than the next link's, which must not see it. */
+  forgetToken(): void;
+  /** Call it if another client of this page has the stored player. Without a `key`, this one then stores nothing. */
+  shareStorage(): void;
+  /** With null, the hello of a client that has never had a player. */
+  writeHello(token: Uint8Array | null): Uint8Array;
+}
+
 /** The signal aborts if the client gives up the attempt before it has the link. */
-export type AbortableConnector = (signal?: AbortSignal) => Link | Promise<Link>;
+export type AbortableConnector = (signal: AbortSignal, caller: Caller) => Link | Promise<Link>;
 
 export const TAKES_SIGNAL: unique symbol = Symbol("netgen.takesSignal");
 
-/** Marks netgen's own connectors. A game's connector gets no argument, since it may have an optional one of its own. */
-export function abortable(connector: AbortableConnector): Connector {
-  return Object.assign(connector, { [TAKES_SIGNAL]: true });
+/**
+ * Marks netgen's own connectors. A game's connector gets no argument, since it may have an optional one of its own.
+ * `address` names the server, so that a stored token goes to no other.
+ */
+export function abortable(connector: AbortableConnector, address?: string): Connector {
+  return Object.assign(connector as Connector, { [TAKES_SIGNAL]: address });
+}
+
+export function addressOf(connector: Connector): string | undefined {
+  return (connector as { [TAKES_SIGNAL]?: string })[TAKES_SIGNAL];
 }
 
 /** A source of time that never runs backwards. */

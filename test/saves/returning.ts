@@ -92,7 +92,7 @@ export function createSite(options: ServerOptions<Schema> = {}) {
       if (!server || page.isOffline) throw new Error("Unreachable.");
       return link.open((end) => server.accept(end, given.context));
     };
-    client.connect(dial, given).catch(() => {});
+    client.connect(dial, { ...given, key: "site" }).catch(() => {});
     frames.add(frame);
     step();
     return page;

@@ -3,7 +3,7 @@ import { fork } from "node:child_process";
 import { once } from "node:events";
 import type { AddressInfo, Server } from "node:net";
 import { fileURLToPath } from "node:url";
-import type { Connector, DisconnectReason } from "netgen";
+import type { Connector, DisconnectReason, TokenStorage } from "netgen";
 import { listen } from "netgen/node";
 import type { ListenOptions } from "netgen/node";
 import { onTestFinished, vi } from "vitest";
@@ -37,7 +37,11 @@ export async function serve(options: ListenOptions = {}, gameOptions?: GameOptio
 }
 
 /** Connects a client that runs a frame loop, and waits for its walker. */
-export async function play(target: string | Connector, data?: unknown) {
+export async function play(
+  target: string | Connector,
+  data?: unknown,
+  options: { storage?: TokenStorage; key?: string } = {},
+) {
   const client = createClient();
   const statuses: string[] = [];
   client.on("status", (status) => statuses.push(status));
@@ -46,7 +50,7 @@ export async function play(target: string | Connector, data?: unknown) {
     clearInterval(frames);
     client.close();
   });
-  await client.connect(target, { data });
+  await client.connect(target, { data, ...options });
   const controller = () => client.controller(WalkerController)!;
   await until(() => controller()?.pawn);
 

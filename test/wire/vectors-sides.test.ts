@@ -11,6 +11,7 @@ import { ScriptedLink, bytesOf, hexOf, vectors } from "./vectors.js";
 type Vector = typeof vectors;
 const { opening } = vectors;
 const CLOSE_CODES = ["closed", "kicked", "refused", "mismatch", "timeout", "lost", "protocol", "limit", "shutdown"];
+CLOSE_CODES.push("kicked", "lost", "finished", "limit", "refused", "refused", "closed");
 
 afterEach(() => void vi.restoreAllMocks());
 

@@ -1,4 +1,11 @@
-import { type AbortableConnector, type Link, type LinkReceiver, TAKES_SIGNAL } from "../../wire/link.js";
+import {
+  type AbortableConnector,
+  type Caller,
+  type Connector,
+  type Link,
+  type LinkReceiver,
+  TAKES_SIGNAL,
+} from "../../wire/link.js";
 import { Reassembler } from "../../wire/messages/fragment.js";
 import { messageOf } from "../../world/errors.js";
 import type { GameRunner } from "../../world/reporter.js";
@@ -27,9 +34,10 @@ export class Connection {
     private readonly receiver: LinkReceiver,
   ) {}
 
-  open(connector: AbortableConnector, onOpen: () => void): void {
+  open(connector: Connector, caller: Caller, onOpen: () => void): void {
     try {
-      const link = TAKES_SIGNAL in connector ? connector(this.attempt.signal) : connector();
+      const link =
+        TAKES_SIGNAL in connector ? (connector as AbortableConnector)(this.attempt.signal, caller) : connector();
       if ("then" in link) link.then((opened) => this.listenTo(opened, onOpen)).catch(this.fail);
       else this.listenTo(link, onOpen);
     } catch (error) {

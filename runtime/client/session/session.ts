@@ -1,4 +1,4 @@
-import { type Connector, type LinkReceiver, SYSTEM_CLOCK } from "../../wire/link.js";
+import { type Caller, type Connector, type LinkReceiver, SYSTEM_CLOCK } from "../../wire/link.js";
 import { type DisconnectReason, writeClose } from "../../wire/messages/close.js";
 import { type Hello, writeHello } from "../../wire/messages/hello.js";
 import { MAX_SILENCE_MS } from "../../wire/messages/quiet.js";
@@ -16,7 +16,7 @@ import type { StoredToken } from "./stored-token.js";
 const FIRST_RETRY_MS = 250;
 const MAX_RETRY_MS = 3000;
 const ATTEMPT_MS = 5000;
-/** A saved player's grace period starts when the next server does, so the client tries for this much longer. */
+/** A saved player's grace period starts when the next server does, so the client tries for this much longer. So it does after a move. */
 const RESTART_MS = 60_000;
 /** A longer gap between frames is the client's own freeze, and is not held against the server. */
 export const MAX_FRAME_MS = 250;
@@ -25,6 +25,7 @@ const HIDDEN_MS = 1000;
 const MAX_UNSENT_BYTES = 1024 * 1024;
 
 export const GOODBYE: DisconnectReason = { code: "closed", message: "The client left." };
+const NOWHERE: DisconnectReason = { code: "lost", message: "After a move, neither world could be reached." };
 
 /** Hears each of a session's links in turn. Links call in at any time, so these cannot be return values. */
 export interface SessionListener extends LinkReceiver {
@@ -38,7 +39,7 @@ export interface SessionListener extends LinkReceiver {
 }
 
 /** The client's status and its link: getting one, noticing its end, and getting another. It reads no message. */
-export class Session {
+export class Session implements Caller {
   status: ClientStatus = "idle";
   /** Why the last link ended. */
   reason: DisconnectReason | null = null;
@@ -50,6 +51,11 @@ export class Session {
   private connector: Connector | null = null;
   private data: string = "";
   private stored: StoredToken | null = null;
+  /** The welcome's, or before that the one that was stored. */
+  private token: Uint8Array | null = null;
+  place: string = "";
+  /** From the end of the old world's link until the client has a world again. */
+  isMoving: boolean = false;
   /** The latest since `connect`, and whether it came over the present link. */
   welcome: LinkWelcome | null = null;
   welcomed: boolean = false;
@@ -67,7 +73,7 @@ export class Session {
   private outcome: { resolve(): void; reject(error: Error): void } | null = null;
 
   constructor(
-    private readonly build: Pick<Hello, "schemaHash" | "release" | "hasBridge">,
+    readonly build: Pick<Hello, "schemaHash" | "release" | "hasBridge">,
     private readonly limits: ClientLimits,
     private readonly clock: LocalClock,
     private readonly guard: ReentryGuard,
@@ -89,6 +95,10 @@ export class Session {
   /** Whether the client has a world, with or without a link. */
   get isPlaying(): boolean {
     return this.status === "connected" || this.status === "reconnecting";
+  }
+
+  get isResuming(): boolean {
+    return this.welcome !== null;
   }
 
   get hearsServer(): boolean {
@@ -124,7 +134,11 @@ export class Session {
       this.stored = stored;
       this.outcome = { resolve, reject };
       this.clock.startFrame();
-      if (this.begin(connector)) this.dial();
+      if (!this.begin(connector)) return;
+      const kept = stored?.read();
+      this.token = kept?.token ?? null;
+      this.place = kept?.place ?? "";
+      this.dial();
     });
   }
 
@@ -146,6 +160,28 @@ export class Session {
     this.connection?.send(message, asDatagram);
   }
 
+  moveTo(place: string): void {
+    this.place = place;
+    if (this.token && this.isOpen) this.stored?.write(this.token, place);
+  }
+
+  forgetToken(): void {
+    this.token = null;
+  }
+
+  shareStorage(): void {
+    if (!this.stored?.refuseSharing()) return;
+    this.stored = this.token = null;
+    this.place = "";
+  }
+
+  writeHello(token: Uint8Array | null): Uint8Array {
+    const { build, data } = this;
+    const isNewPage = !token || !this.welcome;
+    const newestState = isNewPage ? 0 : this.listener.newestState;
+    return writeHello({ ...build, token: token ?? new Uint8Array(0), newestState, data, isNewPage });
+  }
+
   /** Any message shows that the link is alive. */
   noteMessage(): void {
     this.silence.end(this.clock.read());
@@ -155,8 +191,10 @@ export class Session {
     this.welcomed = true;
     this.welcome = welcome;
     this.page.watch();
-    this.stored?.write(welcome.token);
-    this.roundTripMs = this.clock.nowMs - this.helloMs - welcome.heldMs;
+    this.token = welcome.token;
+    this.stored?.write(welcome.token, this.place);
+    // A move's welcome has waited in the connector.
+    if (!this.isMoving) this.roundTripMs = this.clock.nowMs - this.helloMs - welcome.heldMs;
   }
 
   /** Makes the client `"connected"`, unless a callback of the baseline closes it. */
@@ -164,6 +202,7 @@ export class Session {
     const { status, connection } = this;
     // Set first, so that callbacks for the first entities can make requests.
     this.status = "connected";
+    this.isMoving = false;
     applyBaseline();
     if (status === "connected" || this.status !== "connected" || this.connection !== connection) return;
     this.outcome?.resolve();
@@ -173,7 +212,9 @@ export class Session {
 
   /** The server or the network has ended the link. */
   noteClose(reason: DisconnectReason): void {
-    if (reason.code === "timeout" || reason.code === "lost") this.lose(reason);
+    const hasMoved = reason.subcode === "moved";
+    this.isMoving ||= hasMoved;
+    if (hasMoved || reason.code === "timeout" || reason.code === "lost") this.lose(reason);
     else this.end(reason);
   }
 
@@ -197,8 +238,9 @@ export class Session {
     const retrying = this.status === "reconnecting" && !this.welcomed;
     silence.count(nowMs, maxStepMs);
     if (hasWoken && this.status === "connected") silence.wake(nowMs);
-    const extraMs = this.reason?.subcode === "restarting" ? RESTART_MS : 0;
-    if (retrying && nowMs - this.lostMs > this.welcome!.graceMs + extraMs) this.end(this.reason!);
+    const extraMs = this.isMoving || this.reason?.subcode === "restarting" ? RESTART_MS : 0;
+    if (retrying && nowMs - this.lostMs > this.welcome!.graceMs + extraMs)
+      this.end(this.isMoving ? NOWHERE : this.reason!);
     else if (nowMs >= this.retryAtMs) this.dial();
     else if (this.connection && silence.exceeds(retrying ? ATTEMPT_MS : this.limits.timeoutMs)) {
       this.lose({ code: "timeout", message: "The server went silent (limits.timeoutMs)." });
@@ -211,6 +253,7 @@ export class Session {
     this.connector = connector;
     this.hasSaidGoodbye = false;
     this.welcome = null;
+    this.isMoving = false;
     this.setStatus("connecting", null);
     return this.status === "connecting" && !this.connection;
   }
@@ -220,21 +263,18 @@ export class Session {
     this.connection = connection;
     this.retryAtMs = Infinity;
     this.silence.restart(this.clock.nowMs);
-    connection.open(this.connector!, () => this.sayHello());
+    connection.open(this.connector!, this, () => this.sayHello());
   }
 
   private sayHello(): void {
-    const { data, welcome } = this;
-    const token = welcome?.token ?? this.stored?.read() ?? new Uint8Array(0);
-    const newestState = welcome ? this.listener.newestState : 0;
     this.helloMs = this.clock.read();
-    this.send(writeHello({ ...this.build, token, newestState, data, isNewPage: !welcome }), false);
+    this.send(this.writeHello(this.token), false);
   }
 
   /** The link has died. A client that has a player tries to get it back, ever less often. */
   private lose(reason: DisconnectReason, mayDialNow: boolean = true): void {
     const { clock, welcome } = this;
-    if (this.status === "connecting" || !welcome?.graceMs) return this.end(reason);
+    if (this.status === "connecting" || !welcome || !(welcome.graceMs || this.isMoving)) return this.end(reason);
     const nowMs = clock.read();
     const first = this.status === "connected";
     if (first) this.lostMs = nowMs;
@@ -246,8 +286,9 @@ export class Session {
     this.dropLink();
     if (!first || this.status !== "connected") return;
     this.setStatus("reconnecting", reason);
-    // A hidden tab's timers may be slow, so it makes its first attempt now.
-    if (mayDialNow && this.retryAtMs < Infinity && nowMs - clock.frameMs > HIDDEN_MS) this.dial();
+    // A hidden tab's timers may be slow, so it makes its first attempt now. After a move, the next link is waiting.
+    const isUrgent = this.isMoving || nowMs - clock.frameMs > HIDDEN_MS;
+    if (mayDialNow && this.retryAtMs < Infinity && isUrgent) this.dial();
   }
 
   private end(reason: DisconnectReason, farewell?: Uint8Array): void {

@@ -9,28 +9,48 @@ export interface TokenStorage {
   removeItem?(key: string): void;
 }
 
+const NEEDS_KEY = "`storage` needs a `key` that names the game. Nothing is stored.";
+
 /** A token that outlives the page. A browser may refuse any use of a storage, and the game then plays on without it. */
 export class StoredToken {
   /** Whether the next page will find this one's token. */
   isKept: boolean = false;
-  private readonly key: string;
 
-  /** The URL's query is no part of the key, since it often holds a ticket that is new for each page. */
   constructor(
     private readonly storage: TokenStorage,
-    url: string,
+    private readonly key: string,
     private readonly runner: GameRunner,
-  ) {
-    this.key = `netgen:${url.split("?")[0]}`;
+  ) {}
+
+  /** Null for a connector that could lead to any server, unless the game has given a `key`. */
+  static open(
+    storage: TokenStorage,
+    address: string | undefined,
+    key: string | undefined,
+    runner: GameRunner,
+  ): StoredToken | null {
+    if (address !== undefined || key)
+      return new StoredToken(storage, `netgen:${address ?? ""}${key ? `#${key}` : ""}`, runner);
+    runner.warn("key", `connect: with a connector of your own, ${NEEDS_KEY}`);
+    return null;
   }
 
-  read(): Uint8Array | undefined {
-    const bytes = this.use(() => this.storage.getItem(this.key)?.split(","));
-    return bytes?.length === TOKEN_BYTES ? Uint8Array.from(bytes, Number) : undefined;
+  /** With a `key`, the game has said that the two clients are in the same game. */
+  refuseSharing(): boolean {
+    const hasKey = this.key.includes("#");
+    if (!hasKey) this.runner.warn("key", `connect: with two clients at one address, ${NEEDS_KEY}`);
+    return !hasKey;
   }
 
-  write(token: Uint8Array): void {
-    this.isKept = this.use(() => (this.storage.setItem(this.key, token.join()), true)) ?? false;
+  read(): { token: Uint8Array; place: string } | undefined {
+    const [numbers = "", ...place] = this.use(() => this.storage.getItem(this.key)?.split("@")) ?? [];
+    const token = Uint8Array.from(numbers.split(","), Number);
+    return token.length === TOKEN_BYTES ? { token, place: place.join("@") } : undefined;
+  }
+
+  write(token: Uint8Array, place: string): void {
+    const text = token.join() + (place && `@${place}`);
+    this.isKept = this.use(() => (this.storage.setItem(this.key, text), true)) ?? false;
   }
 
   clear(): void {

@@ -179,7 +179,7 @@ export class Handshakes implements ConnectionHandler {
     const account = this.accounts ? this.accounts.nameOf(data) : null;
     if (account === undefined) return connection.drop(NOT_ADMITTED);
     this.pending.get(connection)!.formerToken = token.slice();
-    this.passGate(connection, account, () =>
+    this.passGate(connection, account, data, () =>
       this.enter(connection, data, account, { verdict: comparableText(data) }, token, 0),
     );
   }
@@ -214,7 +214,7 @@ export class Handshakes implements ConnectionHandler {
       const account = accounts ? accounts.nameOf(verdict) : null;
       if (account === undefined) return connection.drop(NOT_ADMITTED);
       if (!this.joins.allows(this.clock.tick, 1)) return connection.drop(overLimit(limits, "maxJoinsPerSecond"));
-      this.passGate(connection, account, () => {
+      this.passGate(connection, account, verdict, () => {
         const heldMs = Math.min(Math.max(0, Math.round(clock.now() - startMs)), 2 ** 31);
         const login = describeLogin(hello.data, newcomer.context, verdict);
         this.enter(connection, verdict, account, login, hello.token, heldMs);
@@ -234,16 +234,19 @@ export class Handshakes implements ConnectionHandler {
     else accept(verdict);
   }
 
-  private passGate(connection: Connection, account: string | null, enter: () => void): void {
+  private passGate(connection: Connection, account: string | null, data: unknown, enter: () => void): void {
     const { link, formerToken } = this.pending.get(connection)!;
-    const onElsewhere = (): void => void (connection.isOpen && this.moves?.waitsForCharacter(link));
+    // No world should let a character go for a client that then finds no place here.
+    const onElsewhere = (): void => {
+      if (connection.isOpen && this.findPlace(connection, data)) this.moves?.waitsForCharacter(link);
+    };
     const wait = account === null ? null : this.gate?.waitFor(account, onElsewhere);
     if (!wait) return enter();
     void wait.then((refusal) => {
       if (!connection.isOpen) return;
       // After `lost`, a client that is on its way back tries again.
       if (refusal) connection.drop(formerToken ? { code: "lost", message: refusal.message } : refusal);
-      else this.passGate(connection, account, enter);
+      else this.passGate(connection, account, data, enter);
     });
   }
 
@@ -257,10 +260,24 @@ export class Handshakes implements ConnectionHandler {
     heldMs: number,
   ): void {
     const { sessions, accounts } = this;
-    const { limits } = this.settings;
     const own = account === null ? this.storedGuest(token, login) : accounts!.claim(account);
     if (own && account !== null) this.gate?.enter(account, own);
     if (this.takeOver(connection, own, heldMs)) return;
+    const place = this.findPlace(connection, data);
+    if (!place) return;
+    const session = sessions.add(data);
+    if (place === "spectator") sessions.seats.addSpectator(session);
+    if (account === null) session.login = login;
+    else {
+      accounts!.add(account, session);
+      this.gate?.enter(account, session);
+    }
+    this.welcome(connection, session, heldMs);
+  }
+
+  /** What a new player would come in as. If there is no place for them, it drops the connection. */
+  private findPlace(connection: Connection, data: unknown): "player" | "spectator" | void {
+    const { link, hello } = this.pending.get(connection)!;
     if (this.matchOver) return connection.drop(this.matchOver);
     let isSpectator: boolean;
     try {
@@ -268,17 +285,10 @@ export class Handshakes implements ConnectionHandler {
     } catch (error) {
       return connection.drop(refusalFor("isSpectator()", error, this.reporter));
     }
-    const isBack = this.moves?.findReturning(this.pending.get(connection)!.link, token) !== undefined;
-    const limit = isBack ? null : sessions.seats.limitFor(isSpectator);
-    if (limit) return connection.drop(overLimit(limits, limit));
-    const session = sessions.add(data);
-    if (isSpectator) sessions.seats.addSpectator(session);
-    if (account === null) session.login = login;
-    else {
-      accounts!.add(account, session);
-      this.gate?.enter(account, session);
-    }
-    this.welcome(connection, session, heldMs);
+    const isBack = this.moves?.findReturning(link, hello!.token) !== undefined;
+    const limit = isBack ? null : this.sessions.seats.limitFor(isSpectator);
+    if (limit) return connection.drop(overLimit(this.settings.limits, limit));
+    return isSpectator ? "spectator" : "player";
   }
 
   /** The player of a stored token, if they have no account and logged in as this page has. */

@@ -9,7 +9,7 @@ const PACKED = new WeakMap<SchemaTables, Uint8Array>();
 /** Which builds of the game may join, and what those of another schema are told of this one. */
 export class Releases {
   readonly release: number | null;
-  private readonly oldest: number | null;
+  readonly oldest: number | null;
 
   constructor(
     private readonly protocol: Protocol,

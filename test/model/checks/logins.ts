@@ -33,7 +33,7 @@ export async function openPage(server: Server<Schema>, options: object) {
     close: () => {},
   });
   server.accept(end(0));
-  client.connect(() => end(1), options).catch(() => {});
+  client.connect(() => end(1), { ...options, key: "game" }).catch(() => {});
   await setImmediate();
   return client;
 }

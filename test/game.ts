@@ -4,6 +4,7 @@ import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import type { Client, Entity, GameError, World } from "netgen";
 import type { TestConnection, TestGame } from "netgen/testing";
+import { serverToolsOf } from "../runtime/server/tools.js";
 
 /** In ticks, at the default rate. */
 export const SECOND = 30;
@@ -55,10 +56,12 @@ export function settledDifferences(game: TestGame, client: Client) {
 }
 
 /** Cuts a datagram link for long enough that the server falls back on a baseline. */
-export function forceResync(game: TestGame, { link }: TestConnection, meanwhile: () => void = () => {}) {
+export function forceResync(game: TestGame, { link, player }: TestConnection, meanwhile: () => void = () => {}) {
   link.configure({ loss: 1 });
   game.step(SECOND);
   meanwhile();
+  // A silent player misses nothing, and so would need no baseline.
+  serverToolsOf(game.server).sessions.of(player, "forceResync")!.parts.sender.wake();
   game.step(6 * SECOND);
   link.configure({ loss: 0 });
   game.step(SECOND);

@@ -98,7 +98,7 @@ export function clipPortOf(client: Client): ClipPort {
 /** What a client offers to a test game, which looks at what a game cannot. The parts are the present player's. */
 export interface TestPort {
   readonly entities: Pick<EntityParts, "reporter" | "registry" | "store" | "values" | "changes">;
-  readonly queue: Pick<PlayerParts["queue"], "states" | "view">;
+  readonly queue: Pick<PlayerParts["queue"], "states" | "view" | "applied">;
   readonly prediction: Pick<Prediction, "all">;
   /** Stands for the timer that a client has on the system's clock. */
   pollWithoutFrame(): void;

@@ -41,7 +41,8 @@ export const METERS: readonly Meter[] = [
     label: "States",
     colours: ["#e6edfb"],
     minScale: 10,
-    read({ now: { statesPerSecond, sinceStateMs }, isStalled }) {
+    read({ now: { statesPerSecond, sinceStateMs, isQuiet }, isStalled }) {
+      if (isQuiet) return [[statesPerSecond], "quiet: nothing changes"];
       const rate = isStalled ? 0 : statesPerSecond;
       const age = isStalled ? `${(sinceStateMs / 1000).toFixed(1)} s` : `${sinceStateMs.toFixed(0)} ms`;
       return [[rate], `${rate.toFixed(0)}/s, last ${age} ago`];

@@ -115,7 +115,7 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
     const { sessions } = serverToolsOf(server);
     this.stepUntil(() => sessions.all.every(({ parts }) => parts.requestQueue.fitsInTick));
     const target = server.tick + 1;
-    this.stepUntil(() => live().every(({ client }) => client.status === "connected" && client.serverTick >= target));
+    this.stepUntil(() => live().every(({ client }) => client.status === "connected" && this.shows(client, target)));
     if (live().some(({ isBridged }) => isBridged)) this.rushNextState(live());
     const behind = (): TestPage<S>[] =>
       live().filter(({ client, isBridged }) => !isBridged && this.compare(client).found.length > 0);
@@ -185,6 +185,13 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
       link.pipes?.toClient.rush();
       playAll(client);
     }
+  }
+
+  /** `serverTick` runs on in a silence, even while the state that has ended it is held up. So the server must agree. */
+  private shows(client: Client<S>, tick: number): boolean {
+    const { applied } = testPortOf(client).queue;
+    const silence = serverToolsOf(this.server).sessions.byId.get(client.playerId)?.parts.sender.silence;
+    return applied >= tick || (client.serverTick >= tick && (silence?.isKnownAt(applied) ?? true));
   }
 
   private stepUntil(isDone: () => boolean): void {

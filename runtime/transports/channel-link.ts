@@ -1,6 +1,9 @@
 import type { Link, LinkReceiver } from "../wire/link.js";
 import { ANSWER, DATAGRAM_BYTES, HANG_UP, OFFER, UP, isSignal, signalText, writeSignal } from "./signals.js";
 
+/** A channel that has brought nothing for this long may have died in a silence, so its datagrams go on the stream too. */
+const UNPROVEN_MS = 1500;
+
 /** The client's end of a link that gains datagrams if the server offers a data channel. A subclass brings the stream. */
 export abstract class ChannelLink implements Link {
   datagramBytes = 0;
@@ -8,12 +11,18 @@ export abstract class ChannelLink implements Link {
   protected receiver: LinkReceiver | undefined;
   private peer?: RTCPeerConnection;
   private channel?: RTCDataChannel;
+  private heardMs: number = 0;
 
   abstract listen(receiver: LinkReceiver): void;
   abstract send(bytes: Uint8Array): void;
   abstract close(): void;
 
   sendDatagram(bytes: Uint8Array): void {
+    this.sendOnChannel(bytes);
+    if (performance.now() - this.heardMs > UNPROVEN_MS) this.send(bytes);
+  }
+
+  private sendOnChannel(bytes: Uint8Array): void {
     try {
       this.channel?.send(bytes as Uint8Array<ArrayBuffer>);
     } catch {
@@ -52,7 +61,8 @@ export abstract class ChannelLink implements Link {
     channel.onmessage = ({ data }) => {
       if (typeof data === "string") return;
       const bytes = new Uint8Array(data as ArrayBuffer);
-      if (isSignal(bytes)) this.sendDatagram(bytes);
+      this.heardMs = performance.now();
+      if (isSignal(bytes)) this.sendOnChannel(bytes);
       else this.receiver?.receive(bytes);
     };
     const answer = await peer.createAnswer();

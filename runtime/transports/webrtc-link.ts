@@ -1,5 +1,6 @@
 import { type Link, type LinkReceiver, TAKES_VIEWS } from "../wire/link.js";
 import { WELCOME, messageType } from "../wire/messages/message-type.js";
+import { HEARTBEAT_MS } from "../wire/messages/quiet.js";
 import {
   ANSWER,
   DATAGRAM_BYTES,
@@ -20,6 +21,8 @@ const PROBES_UNTIL_DOWN = 6;
 const PROBES_UNTIL_HANG_UP = 60;
 /** While the client's own datagrams come and the last probe has been answered, so many probes in a row are left out. */
 const PROBES_SPARED = 3;
+/** The same while no datagram goes either way, so that a silent link is probed as rarely as it has a heartbeat. */
+const PROBES_SPARED_IN_SILENCE = HEARTBEAT_MS / PROBE_INTERVAL_MS - 1;
 /** Each change of transport can cost a baseline, so a channel that has failed must prove itself before it is used. */
 const ECHOES_TO_RECOVER = 8;
 const PROBE_HEADER_BYTES = 5;
@@ -58,7 +61,10 @@ export class WebRtcLink implements Link {
   private echoesOwed = 1;
   /** Whether a datagram other than an echo has come since the last turn to probe. */
   private isHeard = false;
+  private hasSent = false;
   private spared = 0;
+  /** The turns to probe since anything came on the channel. */
+  private unheardTurns = 0;
 
   constructor(
     private readonly stream: Link,
@@ -91,7 +97,10 @@ export class WebRtcLink implements Link {
   }
 
   sendDatagram(bytes: Uint8Array): void {
+    this.hasSent = true;
     this.channel?.send(bytes);
+    // The channel may have died in a silence, and the first change must not wait until the probes show that.
+    if (this.unheardTurns > PROBES_UNTIL_DOWN) this.stream.send(bytes);
   }
 
   close(): void {
@@ -134,9 +143,11 @@ export class WebRtcLink implements Link {
 
   private readonly probe = (): void => {
     const unanswered = this.probesSent - this.sentAtEcho;
-    const isWell = this.isHeard && this.datagramBytes > 0 && this.newestEcho === this.probesSent;
-    this.isHeard = false;
-    if (isWell && this.spared++ < PROBES_SPARED) return;
+    const isAnswered = this.datagramBytes > 0 && this.newestEcho === this.probesSent;
+    const mostSpared = this.isHeard ? PROBES_SPARED : this.hasSent ? 0 : PROBES_SPARED_IN_SILENCE;
+    this.isHeard = this.hasSent = false;
+    this.unheardTurns++;
+    if (isAnswered && this.spared++ < mostSpared) return;
     this.spared = 0;
     if (unanswered >= PROBES_UNTIL_HANG_UP) return this.hangUp();
     if (unanswered >= PROBES_UNTIL_DOWN && this.echoes > 0) {
@@ -152,6 +163,7 @@ export class WebRtcLink implements Link {
 
   private receiveDatagram(bytes: Uint8Array): void {
     if (!this.channel) return;
+    this.unheardTurns = 0;
     if (!isSignal(bytes)) {
       this.isHeard = true;
       return this.receiver?.receive(bytes);

@@ -9,7 +9,7 @@ export const SEND_RATES = [1, 2, 3];
 export const MATRIX = SEND_RATES.flatMap((sendEvery) => [30, 60, 144].map((frameRate) => ({ sendEvery, frameRate })));
 export const BAD_LINK = { kind: "datagram", loss: 0.05, jitterMs: 20 } as const;
 
-export interface ArenaOptions extends Logic, Pick<ServerOptions, "sendEvery" | "seed" | "lagCompensation"> {
+export interface ArenaOptions extends Logic, Pick<ServerOptions, "sendEvery" | "seed" | "lagCompensation" | "limits"> {
   readonly frameRate?: number;
   readonly link?: Omit<ConnectOptions, "onFrame">;
 }
@@ -18,8 +18,14 @@ export type Arena = ReturnType<typeof arena>;
 
 /** One player with a hero, and a target that nobody owns, on a round trip of 150 ms once the clocks have settled. */
 export function arena(options: ArenaOptions = {}) {
-  const { sendEvery = 1, seed = 1, frameRate = 60, lagCompensation = {} } = options;
-  const game = createTestGame(protocol, { sendEvery, seed, lagCompensation, locals: () => [new Rules(options)] });
+  const { sendEvery = 1, seed = 1, frameRate = 60, lagCompensation = {}, limits = {} } = options;
+  const game = createTestGame(protocol, {
+    sendEvery,
+    seed,
+    lagCompensation,
+    limits,
+    locals: () => [new Rules(options)],
+  });
   const { server } = game;
   let draw = (): void => {};
   const connection = game.connect({ latencyMs: 75, frameRate, ...options.link, onFrame: () => draw() });

@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { DOWN, HANG_UP, OFFER, UP } from "../../runtime/transports/signals.js";
+import { DOWN, HANG_UP, OFFER, PROBE, UP } from "../../runtime/transports/signals.js";
 import { WebRtcLink } from "../../runtime/transports/webrtc-link.js";
 import type { ChannelReceiver } from "../../runtime/transports/webrtc-port.js";
-import { INPUT, WELCOME } from "../../runtime/wire/messages/message-type.js";
+import { DELTA, INPUT, WELCOME } from "../../runtime/wire/messages/message-type.js";
 
 /** An admitted player's link, with a channel whose two directions the test switches. */
 function startLink() {
@@ -11,6 +11,7 @@ function startLink() {
   const client = { hears: true, sends: true, probes: 0 };
   let receiver: ChannelReceiver;
   const send = (probe: Uint8Array) => {
+    if (probe[0] !== PROBE) return;
     client.probes++;
     if (client.hears) receiver.receive(probe);
   };
@@ -32,17 +33,34 @@ function startLink() {
   vi.advanceTimersByTime(250);
   expect(signals.splice(0)).toEqual([WELCOME, OFFER, UP]);
   client.probes = 0;
-  return { client, signals };
+  return { link, client, signals };
 }
 
 test.each([
   [true, 10],
-  [false, 40],
+  [false, 2],
 ])("a channel on which the client sends (%s) gets %i probes in 10 s", (sends, probes) => {
   const { client, signals } = startLink();
   client.sends = sends;
   vi.advanceTimersByTime(10_000);
   expect(client.probes).toBe(probes);
+  expect(signals).toEqual([]);
+});
+
+test("a channel that has died in a silence delays no state, and is left within 2 s of the first", () => {
+  const { link, client, signals } = startLink();
+  Object.assign(client, { sends: false, hears: false });
+  vi.advanceTimersByTime(2000);
+  link.sendDatagram(Uint8Array.of(DELTA));
+  expect(signals.splice(0)).toEqual([DELTA]);
+  vi.advanceTimersByTime(2000);
+  expect(signals).toEqual([DOWN]);
+});
+
+test("a channel that is heard carries its states alone", () => {
+  const { link, signals } = startLink();
+  vi.advanceTimersByTime(5000);
+  link.sendDatagram(Uint8Array.of(DELTA));
   expect(signals).toEqual([]);
 });
 

@@ -1,0 +1,210 @@
+import { describe, expect, test } from "vitest";
+import { Noise, Unit } from "../fixtures/hostile/schema/index.js";
+import { SECOND, copyIn, settledDifferences, worstStaleness } from "../game.js";
+import { type Game, type Seat, addArena, addNoise, boardOf, startGame } from "../scenes/hostile.js";
+
+const KINDS = ["stream", "datagram"] as const;
+const MINUTE = 60 * SECOND;
+/** One each 3.75 s. */
+const HEARTBEATS_A_MINUTE = 16;
+
+function joinQuietly(game: Game, conditions: Parameters<Game["join"]>[0]): Seat {
+  const seat = game.join({ latencyMs: 40, ...conditions });
+  game.step(3 * SECOND);
+  return seat;
+}
+
+/** The lengths of the messages in each direction during `action`. */
+function trafficOf({ link }: Seat, action: () => void) {
+  const [down, up]: [number[], number[]] = [[], []];
+  const stops = [
+    link.on("toClient", ({ length }) => down.push(length)),
+    link.on("toServer", ({ length }) => up.push(length)),
+  ];
+  action();
+  for (const stop of stops) stop();
+  return { down, up };
+}
+
+function expectOnlyHeartbeats(game: Game, seat: Seat) {
+  const { down, up } = trafficOf(seat, () => game.step(MINUTE));
+  for (const lengths of [down, up]) {
+    expect(Math.abs(lengths.length - HEARTBEATS_A_MINUTE)).toBeLessThanOrEqual(1);
+    expect(new Set(lengths)).toEqual(new Set([3]));
+  }
+  expect(seat.seen).toMatchObject({ statuses: [], resyncs: [] });
+}
+
+function ticksUntil(game: Game, isDone: () => boolean) {
+  const start = game.server.tick;
+  while (!isDone() && game.server.tick < start + MINUTE) game.step();
+  return game.server.tick - start;
+}
+
+describe.each(KINDS)("on a %s link", (kind) => {
+  test.each([1, 3, 30])("a quiet minute with sendEvery %i costs only heartbeats", (sendEvery) => {
+    const game = startGame({ sendEvery });
+    const seat = joinQuietly(game, { kind });
+    game.step(3 * SECOND);
+    expectOnlyHeartbeats(game, seat);
+  });
+
+  test("a player in a quiet corner of a busy world is silent, and the others are not", () => {
+    const game = startGame();
+    addArena(game, 50);
+    const [watcher, hermit] = [joinQuietly(game, { kind }), joinQuietly(game, { kind })];
+    game.server.spawn(Unit, (unit) => Object.assign(unit, { x: 5, y: 5 }));
+    hermit.player.setInterest({ around: { x: -500, y: -500 }, radius: 10 });
+    game.step(2 * SECOND);
+    const busy = trafficOf(watcher, () => expectOnlyHeartbeats(game, hermit));
+    expect(busy.down).toHaveLength(MINUTE);
+  });
+
+  test("changes that are hidden from a player do not end their silence", () => {
+    const game = startGame();
+    const unit = game.server.spawn(Unit);
+    const seat = joinQuietly(game, { kind });
+    game.server.setVisible(seat.player, unit, false);
+    game.everyTick(() => (unit.score = game.server.tick));
+    game.step(SECOND);
+    expectOnlyHeartbeats(game, seat);
+  });
+
+  test("a hidden tab is silent too, and gets a change without a frame", () => {
+    const game = startGame();
+    const seat = joinQuietly(game, { kind });
+    seat.hidden = true;
+    game.step(3 * SECOND);
+    expectOnlyHeartbeats(game, seat);
+    game.board.announce(1, "");
+    game.step(SECOND / 2);
+    expect(boardOf(seat.client).heard).toEqual([1]);
+  });
+
+  test("a budget that has caught up falls silent, with every entity in its place", () => {
+    const game = startGame();
+    const units = Array.from({ length: 40 }, () => game.server.spawn(Unit));
+    const seat = joinQuietly(game, { kind });
+    seat.player.setBudget({ bytes: 20 });
+    for (const unit of units) unit.x = unit.id;
+    game.step(4 * SECOND);
+    expect(units.map((unit) => seat.client.view(copyIn(seat.client, unit)!).x)).toEqual(units.map(({ id }) => id));
+    expectOnlyHeartbeats(game, seat);
+  });
+
+  test("a link that was slowed gets its full rate back, and then falls silent", () => {
+    const game = startGame();
+    addNoise(game, 400);
+    const seat = game.join({ kind, latencyMs: 50, bottleneckBytesPerSecond: 20_000 });
+    game.step(6 * SECOND);
+    expect(seat.client.stats.statesPerSecond).toBeLessThan(20);
+    for (const entity of game.server.entities(Noise)) game.server.setVisible(seat.player, entity, false);
+    game.step(15 * SECOND);
+    expectOnlyHeartbeats(game, seat);
+  });
+
+  test("a change comes as soon after a silence as in a busy game", () => {
+    const [afterSilence, inBusyGame] = [0, 1].map((noise) => {
+      const game = startGame();
+      addNoise(game, noise);
+      const unit = game.server.spawn(Unit);
+      const { client } = joinQuietly(game, { kind, latencyMs: 70 });
+      game.step(MINUTE);
+      unit.hp = 7;
+      return ticksUntil(game, () => copyIn(client, unit)!.hp === 7);
+    });
+    expect(afterSilence).toBe(inBusyGame);
+  });
+
+  test("stats show a quiet link as a healthy one", () => {
+    const game = startGame();
+    const { client, player } = joinQuietly(game, { kind });
+    for (let i = 0; i < 10 * SECOND; i++) {
+      expect(worstStaleness(game, client, 1)).toBeLessThanOrEqual(4);
+      expect(client.stats).toMatchObject({ isQuiet: true, statesPerSecond: 30, sinceStateMs: 0, loss: 0 });
+      expect(player.stats).toMatchObject({ isQuiet: true, statesPerSecond: 30, loss: 0 });
+    }
+    addNoise(game, 1);
+    for (let i = 0; i < 2 * SECOND; i++) {
+      game.step();
+      for (const { stats } of [client, player]) expect(stats.statesPerSecond).toBeGreaterThan(28);
+    }
+    expect([client.stats.isQuiet, player.stats.isQuiet]).toEqual([false, false]);
+    expect(game.server.stats).toMatchObject({ skippedStates: 0, lateInputs: 0, baselines: 1 });
+  });
+
+  test.each([0, 40, 80, 110])(
+    "both sides find a link that dies %i ticks into a silence within the timeout",
+    (ticks) => {
+      const game = startGame();
+      const { client, player, link } = joinQuietly(game, { kind });
+      game.step(ticks);
+      link.configure({ loss: 1 });
+      game.step(6 * SECOND);
+      expect(client.stats).toMatchObject({ isQuiet: false, statesPerSecond: 0 });
+      expect(client.stats.sinceStateMs).toBeGreaterThan(500);
+      game.step(5 * SECOND);
+      expect([client.status, player.isConnected]).toEqual(["connected", true]);
+      game.step(4 * SECOND + 3);
+      expect([client.status, player.isConnected]).toEqual(["reconnecting", false]);
+    },
+  );
+
+  test.each([
+    ["server", { limits: { timeoutMs: 1000 } }, {}],
+    ["client", {}, { limits: { timeoutMs: 1000 } }],
+  ])("a short timeout of the %s does not take a silence for a dead link", (_, options, conditions) => {
+    const game = startGame(options);
+    const { client, seen } = joinQuietly(game, { kind, ...conditions });
+    game.step(MINUTE);
+    expect([seen.statuses, client.stats.isQuiet]).toEqual([[], true]);
+  });
+
+  test("a page that wakes in a silence keeps its link", () => {
+    const game = startGame();
+    const seat = joinQuietly(game, { kind });
+    for (const ticks of [40, 55, 70, 200]) {
+      seat.hidden = true;
+      game.step(ticks);
+      seat.hidden = false;
+      game.step(5 * SECOND);
+    }
+    expectOnlyHeartbeats(game, seat);
+  });
+
+  test("a kick in a silence brings what was written before it", () => {
+    const game = startGame();
+    const unit = game.server.spawn(Unit);
+    const { client, player } = joinQuietly(game, { kind });
+    game.step(2 * SECOND);
+    unit.hp = 3;
+    player.kick();
+    game.step(SECOND);
+    expect([client.disconnectReason?.code, copyIn(client, unit)!.hp]).toEqual(["kicked", 3]);
+  });
+
+  test("settle() waits for an RPC that has ended a silence on a bad link", () => {
+    const game = startGame();
+    const { client } = joinQuietly(game, { kind, loss: 0.5 });
+    for (let serial = 1; serial <= 30; serial++) {
+      game.step(2 * SECOND);
+      game.board.announce(serial, "");
+      expect(settledDifferences(game, client)).toEqual([]);
+      expect(boardOf(client).heard).toHaveLength(serial);
+    }
+  });
+});
+
+test("on a stream, a move in a quiet game costs one state and one ack", () => {
+  const game = startGame();
+  const unit = game.server.spawn(Unit);
+  const seat = joinQuietly(game, { kind: "stream" });
+  const { down, up } = trafficOf(seat, () => {
+    for (let move = 1; move <= 20; move++) {
+      unit.hp = move;
+      game.step(3 * SECOND);
+      expect(copyIn(seat.client, unit)!.hp).toBe(move);
+    }
+  });
+  expect([down.length, up]).toEqual([20, Array(20).fill(3)]);
+});

@@ -78,6 +78,25 @@ describe("keys work within 300 ms plus the round trip", () => {
   });
 });
 
+describe("in a silence, serverTime comes right with no key pressed", () => {
+  test.each([
+    ["the server pauses for 2 s", 2000, 0],
+    ["the server pauses for 10 s", 10_000, 0],
+    ["the client's clock jumps by 80 ms", 0, 80],
+    ["the client's clock jumps by an hour", 0, 3_600_000],
+  ])("after %s", (_, pauseMs, jumpMs) => {
+    const { time, server, client, run, keyDelay } = pair(30);
+    run(3000);
+    time.serverRuns = false;
+    run(pauseMs);
+    Object.assign(time, { serverRuns: true, clientOffset: jumpMs });
+    run(6000);
+    expect(client.stats.isQuiet).toBe(true);
+    expect(Math.abs(client.serverTime - server.tick - 0.5)).toBeLessThan(1);
+    expect(keyDelay(1)).toBeLessThan(150);
+  });
+});
+
 test.each(["send", "flush", "bufferedBytes", "datagramBytes"])("a link whose %s throws is replaced", (member) => {
   const { client, links, run, keyDelay } = pair(30);
   Object.defineProperty(links[0], member, { get: fail });

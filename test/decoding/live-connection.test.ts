@@ -24,7 +24,7 @@ function listen() {
   function* states() {
     for (const [whole] of take.mock.calls) {
       const hushed = messageType(whole) === QUIET ? readHushed(whole, 0) : null;
-      if (typeof hushed === "number") continue;
+      if (hushed && "tick" in hushed) continue;
       const message = hushed?.[1] ?? whole;
       const state = decoder.decode(messageType(message) === PACED ? readPaced(message)[1] : message);
       yield state && { ...state, recorded: world.follow(state).events };

@@ -84,7 +84,12 @@ export class PlaybackClock {
 
   relearn(): void {
     this.arrivals.relearn();
-    this.reportedMean = null;
+  }
+
+  /** For one that the client has asked for. */
+  noteHeartbeat(tick: number): void {
+    this.arrivals.add(this.now - tick);
+    this.noteReport();
   }
 
   noteLoss(): void {

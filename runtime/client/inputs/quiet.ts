@@ -1,5 +1,5 @@
 import { NO_STAMP } from "../../wire/messages/input.js";
-import { type Hush, MAX_SILENCE_MS, NO_HUSH, writeQuietAck } from "../../wire/messages/quiet.js";
+import { type Heartbeat, type Hush, MAX_SILENCE_MS, NO_HUSH, writeQuietAck } from "../../wire/messages/quiet.js";
 import type { Welcome } from "../../wire/messages/welcome.js";
 import type { Clocks } from "../clocks/clocks.js";
 import type { QueuedState } from "../playback/state-queue.js";
@@ -10,8 +10,9 @@ import type { InputSender, Received } from "./input-sender.js";
 
 /** So many messages in a row that come off their time mean a new route or a clock that has moved, and not a stall. */
 const OFF_TIME_MESSAGES = 3;
-/** The clocks then learn from the states of this long. */
-const RELEARN_MS = 1500;
+/** The clocks are then set anew from this many heartbeats. */
+const SAMPLES = 4;
+/** A question that has had no answer is repeated after this long. */
 const ASK_MS = 250;
 
 /**
@@ -25,7 +26,7 @@ export class Quiet {
   private isHeartbeat: boolean = false;
   private owesAck: boolean = false;
   private offTimeCount: number = 0;
-  private relearnsUntilMs: number = 0;
+  private samplesOwed: number = 0;
   private askedMs: number = -Infinity;
   private renewedMs: number = 0;
   /** The newest state that may have changed what a shot rewinds to. */
@@ -68,7 +69,7 @@ export class Quiet {
   private get isSettled(): boolean {
     const { inputs, clocks } = this;
     const { newest } = this.received;
-    if (!this.isAnnounced || clocks.clock.nowMs < this.relearnsUntilMs) return false;
+    if (!this.isAnnounced) return false;
     if (this.sendsViews && this.hasFrames && inputs.viewAt(clocks.predictedTime.tick).from < this.movedAt) return false;
     return inputs.isStillAfter(newest) && this.sender.isDelivered && this.prediction.isStillAfter(newest);
   }
@@ -83,10 +84,15 @@ export class Quiet {
         this.movedAt = tick;
     }
     if (hush.isLast) this.hear(tick, false);
-    else this.offTimeCount = 0;
+    else this.offTimeCount = this.samplesOwed = 0;
   }
 
-  hearHeartbeat(tick: number): void {
+  hearHeartbeat({ tick, feedback }: Heartbeat): void {
+    if (feedback && this.samplesOwed > 0) {
+      this.samplesOwed--;
+      this.clocks.playbackClock.noteHeartbeat(tick);
+      this.clocks.predictionClock.hear(feedback, tick);
+    }
     this.hear(tick, true);
   }
 
@@ -99,20 +105,18 @@ export class Quiet {
     if (!this.isSettled) return owesAck ? void sender.send() : sender.sendIfDue();
     if (this.isOn) this.contentMs = nowMs;
     sender.skip();
-    const asks = this.offTimeCount > 0 || session.doubtsLink;
+    const isMeasuring = this.offTimeCount + this.samplesOwed > 0;
     const renewMs = (1000 * hush.renewTicks) / this.welcome.tickRate;
     const renews = renewMs > 0 && this.hasFrames;
     const isRenewal = renews && nowMs - this.renewedMs >= renewMs;
-    const isAsking = asks && nowMs - this.askedMs >= ASK_MS;
-    if (!owesAck && !isRenewal && !isAsking) return;
-    // A link that is in doubt is asked only so often, even if each answer comes at once.
-    const mayAsk = isAsking || this.offTimeCount > 0;
-    if (mayAsk) this.askedMs = nowMs;
+    const asks = (isMeasuring && owesAck) || ((isMeasuring || session.doubtsLink) && nowMs - this.askedMs >= ASK_MS);
+    if (!owesAck && !isRenewal && !asks) return;
+    if (asks) this.askedMs = nowMs;
     if (renews) this.renewedMs = nowMs;
-    const ack = { tick: received.newest, mask: received.mask, stampMs: NO_STAMP };
-    const message = writeQuietAck({ ack, asks: mayAsk, renews });
-    // A state on datagrams is repeated until it is acknowledged. A renewal must neither be lost nor wait.
-    const isDatagram = session.datagramBytes > 0 && (isRenewal || (owesAck && !this.isHeartbeat));
+    const ack = { tick: received.newest, mask: received.mask, stampMs: asks ? Math.floor(nowMs) & 0xffff : NO_STAMP };
+    const message = writeQuietAck({ ack, renews });
+    // A question is repeated if it is lost, and so is a state whose ack is. A renewal must neither be lost nor wait.
+    const isDatagram = session.datagramBytes > 0 && (isRenewal || asks || (owesAck && !this.isHeartbeat));
     if (isDatagram) session.send(message, true);
     if (!isDatagram || isRenewal) session.send(message, false);
   }
@@ -122,10 +126,10 @@ export class Quiet {
     this.heardMs = clock.nowMs;
     this.isHeartbeat = isHeartbeat;
     this.owesAck = true;
-    this.offTimeCount = playbackClock.isOffTime(tick) ? this.offTimeCount + 1 : 0;
+    this.offTimeCount = this.samplesOwed === 0 && playbackClock.isOffTime(tick) ? this.offTimeCount + 1 : 0;
     if (this.offTimeCount < OFF_TIME_MESSAGES) return;
     this.offTimeCount = 0;
-    this.relearnsUntilMs = clock.nowMs + RELEARN_MS;
+    this.samplesOwed = SAMPLES;
     playbackClock.relearn();
     predictionClock.relearn();
   }

@@ -2,7 +2,7 @@ import { BitReader } from "../../wire/bits/bit-reader.js";
 import { readBases } from "../../wire/messages/delta.js";
 import { BASELINE, PACED, QUIET, TYPE_BITS, messageType } from "../../wire/messages/message-type.js";
 import { FULL_PACE, type Pace, readPaced } from "../../wire/messages/paced.js";
-import { type Hush, NO_HUSH, readHushed } from "../../wire/messages/quiet.js";
+import { type Heartbeat, type Hush, NO_HUSH, readHushed } from "../../wire/messages/quiet.js";
 import type { Welcome } from "../../wire/messages/welcome.js";
 import { WireError } from "../../wire/wire-error.js";
 import type { Clocks } from "../clocks/clocks.js";
@@ -46,7 +46,7 @@ export class StateIntake {
     let pace: Pace = FULL_PACE;
     if (type === QUIET) {
       const hushed = readHushed(message, reader.newest);
-      if (typeof hushed === "number") return this.takeHeartbeat(hushed);
+      if ("tick" in hushed) return this.takeHeartbeat(hushed);
       [hush, message] = hushed;
     }
     if (messageType(message) === PACED) [pace, message] = readPaced(message);
@@ -62,9 +62,9 @@ export class StateIntake {
     return previous === 0 ? this.start(state.tick) : this.keepUp(state);
   }
 
-  private takeHeartbeat(tick: number): number | null {
-    if (!this.imply(tick)) return null;
-    this.quiet.hearHeartbeat(tick);
+  private takeHeartbeat(heartbeat: Heartbeat): number | null {
+    if (!this.imply(heartbeat.tick)) return null;
+    this.quiet.hearHeartbeat(heartbeat);
     return this.keepUp(this.queue.states.at(-1)!);
   }
 

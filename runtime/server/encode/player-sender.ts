@@ -4,7 +4,7 @@ import { MAX_FRAGMENTS, fragmentCount } from "../../wire/messages/fragment.js";
 import type { Ack } from "../../wire/messages/input.js";
 import { DELTA, PROMPT, messageType } from "../../wire/messages/message-type.js";
 import { writePaced } from "../../wire/messages/paced.js";
-import { NO_HUSH, type QuietAck, writeHeartbeat, writeHushed } from "../../wire/messages/quiet.js";
+import { NO_HUSH, writeHeartbeat, writeHushed } from "../../wire/messages/quiet.js";
 import type { Counters } from "../counters.js";
 import { RateLimit } from "../rate-limit.js";
 import type { Settings } from "../settings.js";
@@ -125,9 +125,9 @@ export class PlayerSender implements Receiver {
     this.silence.end(ASKED_STATES_MS);
   }
 
-  receiveQuietAck({ ack, asks }: QuietAck, time: number, nowMs: number): void {
+  receiveQuietAck(ack: Ack, time: number, nowMs: number): void {
     this.takeAck(ack, time, nowMs, 0);
-    if (asks) this.silence.askForHeartbeat();
+    if (ack.stampMs >= 0) this.silence.isAsked = true;
   }
 
   private takeAck(ack: Ack, time: number, nowMs: number, playerCount: number): void {
@@ -203,7 +203,12 @@ export class PlayerSender implements Receiver {
     if (!silence.passes(tick, deltas, link.datagramBytes > 0)) return this.sendDelta(link, deltas, tick);
     // What else is in flight only repeats the state that has been acknowledged.
     if (silence.confirmedAt === tick) this.inFlight.clear();
-    if (silence.takeHeartbeat(tick)) link.send(writeHeartbeat(tick));
+    const { isAsked } = silence;
+    if (!silence.takeHeartbeat(tick)) return;
+    const heartbeat = writeHeartbeat({ tick, feedback: isAsked ? this.feedbackFor(tick) : null });
+    // An answer takes the way of the states, whose delay the client wants to know. It asks again if that loses it.
+    if (isAsked && link.datagramBytes > 0) link.sendDatagram(heartbeat);
+    else link.send(heartbeat);
   }
 
   private sendDelta(link: StateLink, deltas: SharedMessages, tick: number): void {
@@ -291,10 +296,13 @@ export class PlayerSender implements Receiver {
   }
 
   private takeFeedback(tick: number): Feedback | null {
+    return tick - (tick % this.feedbackEvery) > this.feed.acks.sent ? this.feedbackFor(tick) : null;
+  }
+
+  private feedbackFor(tick: number): Feedback | null {
     const { feedback } = this;
-    const isDue = tick - (tick % this.feedbackEvery) > this.feed.acks.sent;
     const earliness = tick * EARLINESS_STEPS - this.arrivedAt;
-    if (!isDue || feedback.stampMs < 0 || earliness > this.settings.tickRate * EARLINESS_STEPS) return null;
+    if (feedback.stampMs < 0 || earliness > this.settings.tickRate * EARLINESS_STEPS) return null;
     feedback.earliness = Math.max(0, earliness);
     feedback.lateInputs = this.inputs.lateCount;
     return feedback;

@@ -33,7 +33,8 @@ export class Silence {
   private impliedSince: number = 0;
   /** The tick of the last state or heartbeat that was sent. */
   private spokeAt: number = 0;
-  private isAsked: boolean = false;
+  /** Written by `PlayerSender`: the client wants a heartbeat at the next state. */
+  isAsked: boolean = false;
   /** Whether the state that is being sent may say that a silence follows. */
   private mayBeLast: boolean = false;
   /** The newest state or heartbeat that has told the client of a silence. */
@@ -76,10 +77,6 @@ export class Silence {
   end(ms: number): void {
     this.since = 0;
     this.notBefore = Math.max(this.notBefore, this.clock.tick + this.settings.ticksIn(ms));
-  }
-
-  askForHeartbeat(): void {
-    this.isAsked = true;
   }
 
   /** Is asked at every state of a live feed. Returns whether the state is implied, and so must not be sent. */

@@ -271,7 +271,7 @@ export class Session implements ConnectionHandler {
 
   private receiveQuiet(quiet: QuietAck, clockMs: number): void {
     const { sender, inputs } = this.parts;
-    sender.receiveQuietAck(quiet, this.clock.timeAt(clockMs), this.settings.ageMs(clockMs));
+    sender.receiveQuietAck(quiet.ack, this.clock.timeAt(clockMs), this.settings.ageMs(clockMs));
     // States make the client send its input again.
     if (quiet.renews && inputs.hold?.renewAll(this.clock.tick + 1) === false) sender.wake();
   }

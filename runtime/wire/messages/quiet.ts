@@ -1,13 +1,14 @@
 /**
  * quiet, from the server: type, whether a silence follows, and whether one came before. With neither it is a heartbeat,
- * and the low bits of its tick end it. Otherwise: how often to renew the input, padding, and a delta or a paced message.
+ * with the low bits of its tick and feedback. Otherwise: how often to renew the input, padding, and a delta or a paced message.
  *
- * quiet, from a client: type, the low bits of the ack, whether it asks for a heartbeat, whether it renews the input, and
- * the ack's mask unless that is full.
+ * quiet, from a client: type, the low bits of the ack, whether it renews the input, a stamp if it asks for a heartbeat,
+ * and the ack's mask unless that is full.
  */
 import type { BitReader } from "../bits/bit-reader.js";
 import { BitWriter } from "../bits/bit-writer.js";
 import { WireError } from "../wire-error.js";
+import { type Feedback, readFeedback, writeFeedback } from "./delta.js";
 import { ACK_MASK_BITS, type Ack, FULL_MASK, NO_STAMP } from "./input.js";
 import { DELTA, PACED, QUIET, messageType, openMessage, startMessage, widenTick } from "./message-type.js";
 
@@ -16,7 +17,7 @@ export const HEARTBEAT_MS = 3750;
 /** For how long after its newest state a client takes a silence to go on. */
 export const MAX_SILENCE_MS = 5000;
 
-/** Enough for the header with its count at the largest. */
+/** Enough for a heartbeat, and for the header with its count at the largest. */
 const MAX_HEADER_BYTES = 9;
 
 /** Where a state stands among silences. */
@@ -46,19 +47,26 @@ export function writeHushed({ isLast, followsSilence, renewTicks }: Hush, state:
   return message;
 }
 
-export function writeHeartbeat(tick: number): Uint8Array {
+/** Nothing has changed up to `tick`. It has feedback if the client has asked for it. */
+export interface Heartbeat {
+  readonly tick: number;
+  readonly feedback: Feedback | null;
+}
+
+export function writeHeartbeat({ tick, feedback }: Heartbeat): Uint8Array {
   startMessage(out, QUIET).writeBits(0, 2);
   out.writeBits(tick & 0xffff, 16);
+  writeFeedback(out, feedback);
   return out.toBytes();
 }
 
-/** For a heartbeat, it returns the tick. */
-export function readHushed(message: Uint8Array, newestTick: number): [hush: Hush, state: Uint8Array] | number {
+export function readHushed(message: Uint8Array, newestTick: number): [hush: Hush, state: Uint8Array] | Heartbeat {
   const header = message.subarray(0, MAX_HEADER_BYTES);
   const input = openMessage(header);
   const isLast = input.readBoolean();
   const followsSilence = input.readBoolean();
-  if (!isLast && !followsSilence) return widenTick(input.readBits(16), newestTick);
+  if (!isLast && !followsSilence)
+    return { tick: widenTick(input.readBits(16), newestTick), feedback: readFeedback(input) };
   const renewTicks = input.readCount();
   const state = message.subarray(header.length - (input.bitsLeft >> 3));
   const type = messageType(state);
@@ -68,17 +76,17 @@ export function readHushed(message: Uint8Array, newestTick: number): [hush: Hush
 
 /** All that a client sends in a silence. */
 export interface QuietAck {
+  /** With a stamp, it asks for a heartbeat at the next state. */
   readonly ack: Ack;
-  /** It wants a heartbeat at the next state. */
-  readonly asks: boolean;
   /** It has frames, and its input is still the same. */
   readonly renews: boolean;
 }
 
-export function writeQuietAck({ ack, asks, renews }: QuietAck): Uint8Array {
+export function writeQuietAck({ ack, renews }: QuietAck): Uint8Array {
   startMessage(out, QUIET).writeBits(ack.tick & 0xffff, 16);
-  out.writeBoolean(asks);
   out.writeBoolean(renews);
+  out.writeBoolean(ack.stampMs !== NO_STAMP);
+  if (ack.stampMs !== NO_STAMP) out.writeBits(ack.stampMs, 16);
   out.writeBoolean(ack.mask !== FULL_MASK);
   if (ack.mask !== FULL_MASK) out.writeBits(ack.mask, ACK_MASK_BITS);
   return out.toBytes();
@@ -86,8 +94,8 @@ export function writeQuietAck({ ack, asks, renews }: QuietAck): Uint8Array {
 
 export function readQuietAck(input: BitReader, newestSent: number): QuietAck {
   const tick = widenTick(input.readBits(16), newestSent);
-  const asks = input.readBoolean();
   const renews = input.readBoolean();
+  const stampMs = input.readBoolean() ? input.readBits(16) : NO_STAMP;
   const mask = input.readBoolean() ? input.readBits(ACK_MASK_BITS) : FULL_MASK;
-  return { ack: { tick, mask, stampMs: NO_STAMP }, asks, renews };
+  return { ack: { tick, mask, stampMs }, renews };
 }

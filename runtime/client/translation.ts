@@ -23,7 +23,7 @@ export interface Translation {
   viewWriterFor(inputs: InputHistory): ViewWriter | undefined;
 }
 
-export type BridgeParts = Pick<LastingParts, "protocol" | "kinds" | "limits" | "release">;
+export type BridgeParts = Pick<LastingParts, "world" | "session" | "protocol" | "kinds" | "limits" | "release">;
 
 /** Throws `WireError` for a description that is of no use. */
 export type OpenBridge = (client: BridgeParts, welcome: LinkWelcome) => Translation;

@@ -114,10 +114,11 @@ export class BridgedCollections {
       const { form, item } = type as TypeOf<"list">;
       return form === "map" ? (item as TypeOf<"tuple">).items : [item];
     }) as [Type[], Type[]];
+    const isSet = (link.to as TypeOf<"list">).form === "set";
     return entries.flatMap((entry) => {
-      const item = this.fitter.convert(from.at(-1)!, to.at(-1)!, entry.item);
+      const item = this.fitter[isSet ? "convertKey" : "convert"](from.at(-1)!, to.at(-1)!, entry.item);
       const hasKey = from.length > 1 && "key" in entry;
-      const key = hasKey ? this.fitter.convert(from[0]!, to[0]!, entry.key) : undefined;
+      const key = hasKey ? this.fitter.convertKey(from[0]!, to[0]!, entry.key) : undefined;
       return item === NOTHING || key === NOTHING ? [] : { serial: entry.serial, item, ...(hasKey && { key }) };
     });
   }

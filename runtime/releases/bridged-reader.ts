@@ -5,16 +5,27 @@ import { type ReaderLimits, StateReader } from "../client/playback/state-reader.
 import type { Rows } from "../store/rows.js";
 import { type Access, OWNER, admits } from "../wire/access.js";
 import { BitReader } from "../wire/bits/bit-reader.js";
-import { BitWriter } from "../wire/bits/bit-writer.js";
 import { DESTROY, EDIT, HIDE, RPC, SHOW, SPAWN } from "../wire/messages/events.js";
 import type { RecordHeader } from "../wire/messages/record.js";
+import { MAX_SWITCHES } from "../wire/messages/switches.js";
 import type { Welcome } from "../wire/messages/welcome.js";
 import { WireError } from "../wire/wire-error.js";
 import { BridgedCollections } from "./bridged-collections.js";
 import type { BridgedKind } from "./bridged-kind.js";
 import type { ClassBridge } from "./class-bridge.js";
 import { type Fitter, NOTHING } from "./fitter.js";
-import { putTree, readTree, treeAt, writeTree } from "./trees.js";
+import { fitPayload } from "./payloads.js";
+import { putTree, treeAt } from "./trees.js";
+
+/** What a reader needs of the two schemas. */
+export interface ReaderSchema {
+  /** In the server's order. */
+  readonly classes: readonly ClassBridge[];
+  readonly toClient: Fitter;
+  ownGroups(sent: readonly boolean[]): boolean[];
+  /** Tells the server that the client does not predict these entities. */
+  switchOff(ids: readonly number[]): void;
+}
 
 /** The client's own reader, run on the server's classes. It then rewrites each state in the client's terms. */
 export class BridgedReader extends StateReader {
@@ -22,17 +33,17 @@ export class BridgedReader extends StateReader {
   private readonly collections: WeakMap<Track, BridgedCollections> = new WeakMap();
   /** Those whose collections may need their contents at the end of the tick that is being rewritten. */
   private readonly touched: Set<Track> = new Set();
+  /** The server forgets switches with each link, whose baseline then has the records again. */
+  private readonly unswitched: number[] = [];
 
   constructor(
-    private readonly classes: readonly ClassBridge[],
-    private readonly fitter: Fitter,
-    private readonly ownGroups: (sent: readonly boolean[]) => boolean[],
+    private readonly schema: ReaderSchema,
     welcome: Welcome,
     limits: ReaderLimits,
     { rows }: EntityRows,
     queue: StateQueue,
   ) {
-    const kinds = classes.map(({ kind }) => kind);
+    const kinds = schema.classes.map(({ kind }) => kind);
     const size = kinds.reduce((most, { type, exactRows }) => Math.max(most, type.codec.size, exactRows.size), 0);
     super(kinds, welcome, limits, { rows, scratch: rows.allocate(size) }, queue);
     this.rows = rows;
@@ -53,13 +64,13 @@ export class BridgedReader extends StateReader {
   }
 
   private bridgeOf({ sent }: Track): ClassBridge {
-    return this.classes[(sent as BridgedKind).index]!;
+    return this.schema.classes[(sent as BridgedKind).index]!;
   }
 
   private collectionsOf(track: Track): BridgedCollections {
     const { collections } = this;
     if (!collections.has(track)) {
-      collections.set(track, new BridgedCollections(this.bridgeOf(track), this.fitter, this.rows));
+      collections.set(track, new BridgedCollections(this.bridgeOf(track), this.schema.toClient, this.rows));
     }
     return collections.get(track)!;
   }
@@ -85,6 +96,7 @@ export class BridgedReader extends StateReader {
     }
     changed.length = kept;
     this.finishTick(state.tick, events);
+    while (this.unswitched.length > 0) this.schema.switchOff(this.unswitched.splice(0, MAX_SWITCHES));
     return state;
   }
 
@@ -111,11 +123,12 @@ export class BridgedReader extends StateReader {
     if (fields.length === 0 && access.role !== OWNER && !fillsCollections) return;
     const row = track.history.rowAt(tick);
     for (let i = 0; i < fields.length; i++) {
-      const { from, to, audience } = fields[i]!;
+      const { from, to, audience, regrid } = fields[i]!;
       let tree: unknown = NOTHING;
       if (admits(audience, access)) {
+        if (regrid?.move(rows.words, row)) continue;
         const sent = from.layout ? treeAt(from.layout, rows, row) : this.collectionsOf(track).treeOf(from, row);
-        tree = this.fitter.convert(from, to, sent);
+        tree = this.schema.toClient.convert(from, to, sent);
       }
       putTree(to.layout!, rows, row, tree === NOTHING ? to.blank!() : tree);
     }
@@ -139,11 +152,12 @@ export class BridgedReader extends StateReader {
 
   private rewriteRecord(event: QueuedEvent, track: Track): QueuedEvent {
     const header = event.header as RecordHeader;
-    const access = { role: header.access.role, groups: this.ownGroups(header.access.groups) };
+    const access = { role: header.access.role, groups: this.schema.ownGroups(header.access.groups) };
     if (this.collections.has(track)) {
       this.collectionsOf(track).takeRecord(track, header.access, access);
       this.touched.add(track);
     }
+    if (this.bridgeOf(track).needsSwitch) this.unswitched.push(track.id);
     this.fitRow(track, event.tick, header.access);
     return { ...event, header: { ...header, typeIndex: track.kind.index, access } };
   }
@@ -154,11 +168,8 @@ export class BridgedReader extends StateReader {
     if (!link) return null;
     const { index, from, to, isSame } = link;
     if (isSame) return { ...event, index };
-    const args = this.fitter.convert(from, to, readTree(BitReader.fromPayload(event.payload!), from.layout!));
-    if (args === NOTHING) return null;
-    const out = new BitWriter();
-    writeTree(out, to.layout!, args);
-    return { ...event, index, payload: out.toPayload() };
+    const payload = fitPayload(this.schema.toClient, from, to, BitReader.fromPayload(event.payload!));
+    return payload ? { ...event, index, payload } : null;
   }
 
   private rewriteEdit(event: QueuedEvent, track: Track, edited: Set<Track>): QueuedEvent | null {

@@ -8,6 +8,7 @@ import type { Kind } from "../world/schema/kinds.js";
 import { BridgedKind } from "./bridged-kind.js";
 import type { Fitter } from "./fitter.js";
 import { type Link, isLeaf, linksOf } from "./links.js";
+import { Regrid } from "./regrid.js";
 import { type Type, callType, hasSameBits, hasSameWords, holderType } from "./types.js";
 
 /** An entity class in its schema. */
@@ -22,6 +23,10 @@ export interface RpcLink {
   readonly from: Type;
   readonly to: Type;
   readonly isSame: boolean;
+}
+
+export interface FieldLink extends Link {
+  readonly regrid: Regrid | undefined;
 }
 
 export interface CollectionLink extends Link {
@@ -45,12 +50,14 @@ export class ClassBridge {
   readonly sent: ClassLayout;
   readonly own: ClassLayout | undefined;
   /** The client's fields, or parts of them, whose values have to be fitted. */
-  readonly fields: Link[] = [];
+  readonly fields: readonly FieldLink[];
   readonly collections: CollectionLink[] = [];
   /** Whether a collection of the client's is filled from another kind of value. */
   readonly fillsCollections: boolean;
   /** The server's collections that the client has in another form. */
   readonly reshaped: Set<number | undefined>;
+  /** Whether the server takes the client to predict the class, and so would not rewind it for the client's shots. */
+  readonly needsSwitch: boolean;
   /** By the server's index. */
   readonly rpcs: (RpcLink | undefined)[] = [];
 
@@ -65,10 +72,11 @@ export class ClassBridge {
     const own = client && layOutEntity(client.schema, client.entity);
     const links = own ? linksOf(fitter, holderType(server.schema, sent), holderType(client.schema, own), EVERYONE) : [];
     const shared: Link[] = [];
+    const fitted: Link[] = [];
     for (const link of links) {
       const { from, to } = link;
       if (!isLeaf(link)) this.linkRpcs(link, sent, own!);
-      else if (to.layout) (hasSameWords(from, to) ? shared : this.fields).push(link);
+      else if (to.layout) (hasSameWords(from, to) ? shared : fitted).push(link);
       else if (to.kind === "list") this.linkCollection(link, sent.wire, own!.wire);
       else fitter.drop(from.path);
     }
@@ -77,18 +85,19 @@ export class ClassBridge {
     }
     const filled = this.collections.filter(({ takesEdits }) => !takesEdits);
     this.fillsCollections = filled.length > 0;
-    this.reshaped = new Set([...this.fields, ...filled].flatMap(({ from }) => holdersIn(from)));
+    this.reshaped = new Set([...fitted, ...filled].flatMap(({ from }) => holdersIn(from)));
+    const isRewound = hasLagCompensation(server.schema, server.entity);
+    this.needsSwitch = isRewound && !!server.entity.predict && !client?.entity.predict;
     this.sent = sent.wire;
     this.own = own?.wire;
-    this.kind = new BridgedKind(
-      index,
-      sent.wire,
-      hasLagCompensation(server.schema, server.entity),
-      client?.kind,
-      own?.wire,
-      links,
-      shared,
-    );
+    this.kind = new BridgedKind(index, sent.wire, isRewound, client?.kind, own?.wire, links, shared);
+    // The server's words have their last places only now.
+    this.fields = fitted.map(({ from, to, audience }) => ({
+      from,
+      to,
+      audience,
+      regrid: Regrid.between(from.layout, to.layout!),
+    }));
   }
 
   private linkCollection(link: Link, sent: ClassLayout, own: ClassLayout): void {

@@ -1,5 +1,6 @@
 /** Fits the trees of one schema's types to those of the other's. It works the same in both directions. */
 import { enumForms, readEnum } from "../saves/enums.js";
+import { Paged } from "../store/paged.js";
 import { gridOf } from "../wire/layout/grid-of.js";
 import type { ScalarMeaning } from "../wire/layout/layout.js";
 import { NO_LIMIT, limitOf } from "../wire/limits.js";
@@ -45,6 +46,11 @@ function isScalar(type: Type): type is Type & ScalarMeaning {
   return !("members" in type || "items" in type || "item" in type);
 }
 
+/** For a map or a record. */
+function keyOf(type: Type): Type | undefined {
+  return type.kind === "list" && /map|record/.test(type.form) ? (type.item as TypeOf<"tuple">).items[0] : undefined;
+}
+
 export class Fitter {
   private notes: Note[] = [];
   private readonly pairings: WeakMap<Type, WeakMap<Type, Pairing>> = new WeakMap();
@@ -79,6 +85,18 @@ export class Fitter {
     const misfit = isStrict && notes.find(([, weight]) => weight === MISFIT);
     if (misfit) throw new Error(`${misfit[0]} does not fit the schema of the server's release`);
     return result;
+  }
+
+  /** For a key, or an item of a set. One that was clamped or cut would stand for another. */
+  convertKey(from: Type, to: Type, tree: Tree): Tree {
+    const isExact = this.isExact(from, to, tree);
+    const key = this.convert(from, to, tree);
+    return isExact ? key : NOTHING;
+  }
+
+  private isExact(from: Type, to: Type, tree: Tree): boolean {
+    const start = this.notes.length;
+    return typeof tree === "object" || (this.fit(from, to, tree) !== NOTHING && this.notes.length === start);
   }
 
   private refuse({ path }: Type): typeof NOTHING {
@@ -180,7 +198,23 @@ export class Fitter {
 
   private composite(from: Type, to: Type, tree: Branch): Tree {
     const { path } = from;
-    if (from.kind === "list") tree = flatten(tree);
+    if (from.kind === "list") {
+      // Page by page, so that a change in a long list costs only its page.
+      if (tree instanceof Paged && to.kind === "list" && tree.length <= limitOf(to.maxItems, this.isToServer)) {
+        return pack((tree as Paged<Branch>).pages.map((page) => this.remembered(from, to, page) as Branch));
+      }
+      tree = flatten(tree);
+      // A record's keys are text, whatever its type says.
+      if (from.form === "record" && (to.kind === "object" || keyOf(to)?.kind === "string")) {
+        const [key, type] = (from.item as TypeOf<"tuple">).items as [Type & ScalarMeaning, Type];
+        const members = tree.map((entry) => ({ name: `${scalarValue(key, (entry as Branch)[0], undefined)}`, type }));
+        return this.composite(
+          { kind: "object", path, members },
+          to,
+          tree.map((entry) => (entry as Branch)[1]),
+        );
+      }
+    }
     if (from.kind === "bytes") {
       const bytes = scalarValue(from, tree, undefined);
       if (to.kind === "bytes") return scalarTree(to, bytes, this.guard, path);
@@ -196,18 +230,7 @@ export class Fitter {
       const [x, y, z, w] = axes as Branch;
       return scalarTree(to, { x, y, z, w }, this.guard, path);
     }
-    if (to.kind === "object") {
-      if (from.kind === "object") return this.object(from, to, tree);
-      if (from.kind !== "list" || from.form !== "record") return this.refuse(from);
-      const [key, item] = (from.item as TypeOf<"tuple">).items as [Type & ScalarMeaning, Type];
-      const entries = tree as readonly Branch[];
-      const members = entries.map(([name]) => ({ name: String(scalarValue(key, name, undefined)), type: item }));
-      return this.object(
-        { kind: "object", path, members },
-        to,
-        entries.map((entry) => entry[1]),
-      );
-    }
+    if (to.kind === "object") return from.kind === "object" ? this.object(from, to, tree) : this.refuse(from);
     const parts = this.partsOf(from, to, tree);
     if (!parts) return this.refuse(from);
     if (to.kind === "list") return this.list(parts, to, path, tree.ids);
@@ -229,7 +252,7 @@ export class Fitter {
       const item = from.kind === "list" ? from.item : { path, ...BYTE };
       return Array.from(tree, (part) => [item, part]);
     }
-    if (from.kind !== "object" || to.kind !== "list" || !/map|record/.test(to.form)) return undefined;
+    if (from.kind !== "object" || !keyOf(to)) return undefined;
     return from.members.flatMap(({ name, type }, index): Part[] => {
       const entry: Type = { kind: "tuple", path, items: [{ path, ...TEXT }, type] };
       return tree[index] === undefined ? [] : [[entry, [name, tree[index]]]];
@@ -241,7 +264,10 @@ export class Fitter {
     const maxItems = limitOf(to.maxItems, this.isToServer);
     const items: Tree[] & Branch = [];
     const keptIds: number[] = [];
+    const key = keyOf(to);
     for (const [index, [type, part]] of parts.entries()) {
+      if (to.form === "set" && !this.isExact(type, to.item, part)) continue;
+      if (key && type.kind === "tuple" && !this.isExact(type.items[0]!, key, (part as Branch)[0])) continue;
       const item = this.fit(type, to.item, part);
       if (item === NOTHING) continue;
       if (items.length >= maxItems) {

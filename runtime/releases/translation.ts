@@ -1,3 +1,4 @@
+import type { Client } from "../client/client.js";
 import type { EntityRows } from "../client/entities/entity-rows.js";
 import type { InputHistory } from "../client/inputs/input-history.js";
 import type { ViewWriter } from "../client/inputs/input-sender.js";
@@ -7,26 +8,34 @@ import { LimitError } from "../client/settings.js";
 import type { BridgeParts, OpenBridge, Translation } from "../client/translation.js";
 import { classNamesOf } from "../description/shapes.js";
 import { hasLagCompensation } from "../description/types.js";
+import { BitWriter } from "../wire/bits/bit-writer.js";
+import { SWITCHES, startMessage } from "../wire/messages/message-type.js";
+import { writeSwitches } from "../wire/messages/switches.js";
 import type { LinkWelcome, Welcome } from "../wire/messages/welcome.js";
 import { WireError } from "../wire/wire-error.js";
 import { messageOf } from "../world/errors.js";
 import type { Declarations, EntityDescription } from "../world/schema/description.js";
 import type { KindOnServer } from "../world/schema/kinds.js";
-import { BridgedReader } from "./bridged-reader.js";
+import { BridgedReader, type ReaderSchema } from "./bridged-reader.js";
 import { ClassBridge } from "./class-bridge.js";
 import { Fitter } from "./fitter.js";
 import { readDescription } from "./read-description.js";
-import { inputFor, requestsFor } from "./uplink.js";
+import { echoesFor, inputFor, requestsFor } from "./uplink.js";
+
+/** The names by which a reference's type may know a class. */
+function namesOf(entity: EntityDescription | undefined): string[] | undefined {
+  return entity && [...classNamesOf(entity), ...(entity.base.endsWith("Controller") ? ["Controller"] : [])];
+}
 
 /** Matches a client's schema with that of one server. */
-class SchemaBridge implements Translation {
+class SchemaBridge implements Translation, ReaderSchema {
   readonly welcome: Welcome;
   readonly kinds: readonly KindOnServer[];
   readonly hasViews: boolean;
   private readonly paths: Set<string> = new Set();
   private sorted: readonly string[] = [];
-  private readonly classes: readonly ClassBridge[];
-  private readonly toClient: Fitter;
+  readonly classes: readonly ClassBridge[];
+  readonly toClient: Fitter;
   /** For each of the client's sync groups, the server's index. */
   private readonly groups: readonly number[];
   private reader: BridgedReader | undefined;
@@ -39,21 +48,19 @@ class SchemaBridge implements Translation {
     const own = client.protocol.schema.description;
     const isServerNewer = (sentWelcome.release ?? 0) >= client.release!;
     const drop = (path: string): void => void this.paths.add(path);
-    const namesIn = (byServerIndex: () => readonly (EntityDescription | undefined)[]) => (id: number) => {
-      const entity = byServerIndex()[this.reader!.classOf(id)!];
-      return entity && [...classNamesOf(entity), ...(entity.base.endsWith("Controller") ? ["Controller"] : [])];
-    };
-    const toClient: Fitter = (this.toClient = new Fitter(
-      false,
-      isServerNewer,
-      drop,
-      namesIn(() => takers),
+    const serverClassOf = (id: number): number => this.reader!.classOf(id)!;
+    const toClient: Fitter = (this.toClient = new Fitter(false, isServerNewer, drop, (id) =>
+      namesOf(takers[serverClassOf(id)]),
     ));
-    const toServer = new Fitter(
-      true,
-      !isServerNewer,
-      drop,
-      namesIn(() => sent.entities),
+    const toServer = new Fitter(true, !isServerNewer, drop, (id) => namesOf(sent.entities[serverClassOf(id)]));
+    const quietly = [!isServerNewer, isServerNewer].map(
+      (isNewer) =>
+        new Fitter(
+          false,
+          isNewer,
+          () => {},
+          () => undefined,
+        ),
     );
 
     const sources = toClient.pair(sent.entities, own.entities, "");
@@ -68,7 +75,9 @@ class SchemaBridge implements Translation {
       const theirs = sources[index] && { schema: sent, entity: sources[index] };
       const input = theirs ? inputFor(toServer, ours, theirs) : null;
       const requests = requestsFor({ toClient, toServer }, type.requests, ours, theirs);
-      return { index: sent.entities.indexOf(sources[index]!), type: { input, requests } };
+      const sentIndex = sent.entities.indexOf(sources[index]!);
+      const echoOf = echoesFor(quietly[0]!, quietly[1]!, this.classes[sentIndex]?.rpcs ?? []);
+      return { index: sentIndex, type: { input, requests }, echoOf };
     });
 
     const { groups = [] } = sent;
@@ -85,8 +94,7 @@ class SchemaBridge implements Translation {
   }
 
   readerFor(store: EntityRows, queue: StateQueue): BridgedReader {
-    const { classes, toClient, ownGroups, sentWelcome, client } = this;
-    return (this.reader = new BridgedReader(classes, toClient, ownGroups, sentWelcome, client.limits, store, queue));
+    return (this.reader = new BridgedReader(this, this.sentWelcome, this.client.limits, store, queue));
   }
 
   viewWriterFor(inputs: InputHistory): ViewWriter | undefined {
@@ -95,7 +103,16 @@ class SchemaBridge implements Translation {
   }
 
   /** A group that the server lacks is on. */
-  private readonly ownGroups = (sent: readonly boolean[]): boolean[] => this.groups.map((index) => sent[index] ?? true);
+  ownGroups(sent: readonly boolean[]): boolean[] {
+    return this.groups.map((index) => sent[index] ?? true);
+  }
+
+  switchOff(ids: readonly number[]): void {
+    const { session, world } = this.client;
+    const out = startMessage(new BitWriter(), SWITCHES);
+    writeSwitches(out, { predicts: (world as Client).predicts, entities: ids.map((id) => [id, true]) });
+    session.send(out.toBytes(), false);
+  }
 }
 
 export const openBridge: OpenBridge = (client, welcome) => {

@@ -1,7 +1,7 @@
 /** What a client sends, in the server's layout: inputs, taps and requests. */
 import { layOutStruct } from "../description/class-layout.js";
 import { findStruct } from "../description/types.js";
-import { Rows } from "../store/rows.js";
+import { Rows, sameBlob } from "../store/rows.js";
 import { BitReader } from "../wire/bits/bit-reader.js";
 import { BitWriter } from "../wire/bits/bit-writer.js";
 import { storeDefault } from "../wire/decoder/read-leaf.js";
@@ -13,9 +13,10 @@ import { EVERYONE } from "../world/schema/client-half.js";
 import type { FieldDescription, RequestDescription } from "../world/schema/description.js";
 import type { KindOnServer } from "../world/schema/kinds.js";
 import type { RequestInfo } from "../world/schema/protocol.js";
-import type { Side } from "./class-bridge.js";
+import type { RpcLink, Side } from "./class-bridge.js";
 import { type Fitter, NOTHING } from "./fitter.js";
 import { isLeaf, linksOf } from "./links.js";
+import { fitPayload } from "./payloads.js";
 import { putTree, readTree, treeAt, writeTree } from "./trees.js";
 import { type Type, callType, holderType, payloadType } from "./types.js";
 
@@ -36,7 +37,10 @@ export function inputFor(fitter: Fitter, client: Side, server: Side): KindOnServ
   const onceOf = (member: object): unknown => (member as FieldDescription).once;
   const links = fitter.pair(from.members, to.members, `${ours.name}.`).flatMap((source, index) => {
     const target = to.members[index]!;
-    if (source && onceOf(source) === onceOf(target)) return linksOf(fitter, source.type, target.type, EVERYONE);
+    const once = onceOf(target);
+    if (source && onceOf(source) === once) {
+      return linksOf(fitter, source.type, target.type, EVERYONE).map((link) => ({ ...link, once }));
+    }
     // A held key would fire on each tick, and a tap would stay pressed.
     if (source) fitter.drop(source.type.path);
     return [];
@@ -48,8 +52,10 @@ export function inputFor(fitter: Fitter, client: Side, server: Side): KindOnServ
 
   function fill(at: number, source: Rows, row: number): void {
     for (const { code, word } of blocks.flat()) storeDefault(code, rows, at + word);
-    for (const { from, to } of leaves) {
-      const tree = fitter.convert(from, to, treeAt(from.layout!, source, row));
+    for (const { from, to, once } of leaves) {
+      const own = treeAt(from.layout!, source, row);
+      // A `once` field is set when it is not at its default, which need not be the same on both sides.
+      const tree = once && sameBlob(own, from.blank!()) ? NOTHING : fitter.convert(from, to, own);
       if (tree !== NOTHING) putTree(to.layout!, rows, at, tree);
     }
   }
@@ -71,6 +77,19 @@ export function inputFor(fitter: Fitter, client: Side, server: Side): KindOnServ
   };
 }
 
+/** Takes the arguments of a predicted call to the server's types and back, as the server's own call will have them. */
+export function echoesFor(
+  there: Fitter,
+  back: Fitter,
+  rpcs: readonly (RpcLink | undefined)[],
+): NonNullable<KindOnServer["echoOf"]> {
+  return (index, args) => {
+    const link = rpcs.find((each) => each?.index === index && !each.isSame);
+    const sent = link && fitPayload(there, link.to, link.from, BitReader.fromPayload(args));
+    return (sent && fitPayload(back, link.from, link.to, BitReader.fromPayload(sent))) ?? args;
+  };
+}
+
 function lacking(): never {
   throw new Error("the server's release has no such request");
 }
@@ -78,15 +97,9 @@ function lacking(): never {
 function replyFor(fitter: Fitter, own: ValueCodec, from: Type | undefined, to: Type | undefined): ValueCodec {
   const read: ValueCodec["read"] = (input, resolver) => {
     if (!to) return undefined;
-    const tree = from ? fitter.convert(from, to, readTree(input, from.layout!)) : to.blank!();
-    if (tree === NOTHING) {
-      return Promise.reject(
-        new RequestError(`${to.path}() has run, but its reply does not fit this release.`, "failed"),
-      );
-    }
-    const out = new BitWriter();
-    writeTree(out, to.layout!, tree);
-    return own.read(BitReader.fromPayload(out), resolver);
+    const payload = fitPayload(fitter, from, to, input);
+    if (payload) return own.read(BitReader.fromPayload(payload), resolver);
+    return Promise.reject(new RequestError(`${to.path}() has run, but its reply does not fit this release.`, "failed"));
   };
   return { ...own, read };
 }

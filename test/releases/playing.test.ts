@@ -1,3 +1,4 @@
+import { play, record } from "netgen/recording";
 import { bridge } from "netgen/releases";
 import { loadWorld, saveWorld } from "netgen/saves";
 import { createTestGame } from "netgen/testing";
@@ -7,7 +8,7 @@ import { VirtualClock, seededRandom } from "../../runtime/testing/virtual-clock.
 import { protocol as unrelated } from "../fixtures/deploy-1/generated/index.js";
 import * as one from "../fixtures/release-1/generated/index.js";
 import * as two from "../fixtures/release-2/generated/index.js";
-import { SECOND, errorsOf, fail, outcomeOf } from "../game.js";
+import { SECOND, errorsOf, fail, outcomeOf, warningsOf } from "../game.js";
 import { newClient, oldClient, second, v1, v2 } from "../scenes/releases.js";
 
 describe.each([{ latencyMs: 50 }, { kind: "datagram", latencyMs: 50, loss: 0.1 } as const])(
@@ -15,18 +16,26 @@ describe.each([{ latencyMs: 50 }, { kind: "datagram", latencyMs: 50, loss: 0.1 }
   (link) => {
     test("an old client's inputs reach a new server, which has defaults for the fields that it lacks", () => {
       const { game, pad, padCopy } = oldClient(link);
-      for (let round = 1; round <= 3; round++) {
-        const input = {
-          aim: (round * Math.PI) / 2,
-          emote: "cross",
-          zoom: round / 3,
-          note: `n${round}`,
-          path: [round, 2],
-        };
-        Object.assign(padCopy.pendingInput, input, { move: -1, crouch: true });
-        game.step(20);
-        expect({ ...pad.currentInput }).toEqual({ ...input, walk: -1, speed: 1, look: 0, shoot: false });
+      const plans: v1.Plan[] = [
+        { step: { kind: "sword", edge: 1 }, data: Uint8Array.of(1) },
+        { step: { kind: "potion", heal: 2 }, data: Uint8Array.of(2), tag: "a" },
+        { step: null, data: Uint8Array.of(2), tag: "b" },
+        { step: null, data: new Uint8Array(0) },
+      ];
+      const inputs = plans.map((plan, round) => {
+        const path = [round, 2, 3].slice(round);
+        return { plan, path, aim: (round * Math.PI) / 2, emote: "cross", zoom: round / 3, note: `n${round}` };
+      });
+      const seen: unknown[] = [];
+      // Several ticks then share a message, in which each is a change from the one before.
+      for (let tick = 0; tick < 40; tick++) {
+        Object.assign(padCopy.pendingInput, inputs[Math.min(tick, 23) % 4], { move: -1, crouch: true });
+        game.step();
+        if (pad.currentInput.walk) seen.push({ ...pad.currentInput });
       }
+      const expected = inputs.map((input) => ({ ...input, walk: -1, speed: 1, look: 0, shoot: false }));
+      for (const input of seen) expect(expected).toContainEqual(input);
+      for (const input of expected) expect(seen).toContainEqual(input);
     });
 
     test("a new client's inputs are clamped or left out for an old server, and listed", () => {
@@ -68,6 +77,38 @@ describe.each([{ latencyMs: 50 }, { kind: "datagram", latencyMs: 50, loss: 0.1 }
     );
   },
 );
+
+test("a shot sees a class as the client drew it, although the server's release has made it shared", () => {
+  const { game, server, client, pad, padCopy, link } = oldClient({ latencyMs: 80 });
+  const ball = server.spawn(v2.Ball);
+  const drawn: number[] = [];
+  for (let tick = 1; tick <= 6 * SECOND; tick++) {
+    ball.x++;
+    if (tick === 3 * SECOND) link.cut();
+    if (tick % (2.5 * SECOND) === 0) {
+      drawn.push(client.view(client.entities(v1.Ball)[0]!).x);
+      padCopy.pendingInput.fire = true;
+    }
+    game.step();
+  }
+  expect(pad.sawBalls).toEqual(drawn.map((x) => expect.closeTo(x, 2)));
+  expect(drawn).toHaveLength(2);
+});
+
+test("a clip of a bridged client plays in its own schema", () => {
+  const { game, server, hero, client } = oldClient();
+  server.spawn(v2.Altar);
+  warningsOf(client);
+  const recorder = record(client);
+  hero.gold = 9;
+  server.spawn(v2.Chest).marks.push(4);
+  game.settle();
+  const viewer = one.createClient({ clock: game.clock });
+  const replay = play(viewer, recorder.clip());
+  replay.seek(replay.duration);
+  viewer.update();
+  expect([viewer.entities(v1.Character)[0]!.coins, viewer.entities(v1.Chest)[0]!.marks]).toEqual([9, [4]]);
+});
 
 test("requests and replies match by name or by was, in both directions", async () => {
   const old = oldClient();

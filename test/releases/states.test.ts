@@ -188,17 +188,31 @@ test("and so they do the other way around, also when they are long", () => {
   const sample = server.spawn(v1.Sample);
   const long = Array.from({ length: 3000 }, (_, index) => index % 100);
   Object.assign(sample, { wide: -7, label: "abc", blob: Uint8Array.from(long), heights: Int8Array.from(long) });
-  Object.assign(sample, { spot: [-4, 5], counts: { a: 1 } });
+  Object.assign(sample, { spot: [-4, 5], counts: { a: 1 }, seen: { 7: 8 } });
   server.setOwner(sample, player);
   sample.diary.push(1);
   game.settle();
   const copy = client.entities(v2.Sample)[0]!;
   expect(copy).toMatchObject({ wide: -7n, label: "abc", blob: long, heights: Int16Array.from(long), changed: "five" });
+  expect(copy.seen).toEqual({ 7: 8 });
   expect([copy.spot, copy.counts, [...copy.diary]]).toEqual([[-4, 5, 6], new Map([["a", 1]]), [1]]);
   server.setOwner(sample, null);
   sample.heights = sample.heights.map((height, index) => (index === 2000 ? -1 : height));
   game.settle();
   expect([[...copy.diary], [...copy.heights]]).toEqual([[], [...sample.heights]]);
+});
+
+test("a key that would be clamped is left out, and never stands for another", () => {
+  const { game, server, client } = oldClient();
+  const sample = server.spawn(v2.Sample);
+  sample.levels.add(300).add(255);
+  sample.sizes.set(300, "huge").set(255, "large").set(400, "vast");
+  game.settle();
+  sample.levels.delete(300);
+  game.settle();
+  const copy = client.entities(v1.Sample)[0]!;
+  expect([[...copy.levels], [...copy.sizes]]).toEqual([[255], [[255, "large"]]]);
+  expect(client.dropped).toEqual(expect.arrayContaining(["Sample.levels[]", "Sample.sizes[]"]));
 });
 
 test("a hidden field has the client's default, and sync groups match by name", () => {

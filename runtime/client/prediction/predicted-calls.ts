@@ -68,6 +68,6 @@ export class PredictedCalls {
   private copyArgs({ replica, index, args }: RpcCall, resolver: Resolver): unknown[] {
     const codec = replica.kind.type.rpcs[index]!.args;
     codec.write(this.out.reset(), args, SILENT_GUARD);
-    return codec.read(BitReader.fromPayload(this.out), resolver);
+    return codec.read(BitReader.fromPayload(replica.kind.onServer.echoOf?.(index, this.out) ?? this.out), resolver);
   }
 }

@@ -1,6 +1,6 @@
 import type { PlainLayout, PlainNode } from "../layout/layout.js";
-import { SILENT_GUARD } from "../values/guard.js";
-import { Capture, defaultTree } from "./capture.js";
+import { defaultTree } from "./capture.js";
+import { constantTree } from "./initial.js";
 import { type PlainCode, type PlainType, branchOf, innermost } from "./tree.js";
 import { rivalMembers } from "./variants.js";
 
@@ -20,11 +20,7 @@ export function plainType(
   const leaves = [root, ...nodes].map(innermost);
   const hasReferences = leaves.some(({ kind }) => kind === "reference");
   const isExact = !hasReferences && !leaves.some(isRounded);
-  // Without the classes, so that a decoder that has only the layout finds the same default.
   const shape = { root, types, hasReferences };
-  const tree =
-    initial === undefined
-      ? defaultTree(shape, root)
-      : new Capture(shape, SILENT_GUARD, "default").tree(root, initial, "");
+  const tree = initial === undefined ? defaultTree(shape, root) : constantTree(shape, root, initial);
   return { ...shape, ...code, initial: branchOf(1, () => tree), rivals: rivalMembers(types), isExact };
 }

@@ -1,3 +1,4 @@
+import type { Payload } from "../../wire/bits/bit-writer.js";
 import type { AnyClass, InputWriter } from "../../wire/values/codecs.js";
 import { ExactRows } from "../../wire/values/exact-rows.js";
 import { AiController, Controller, HumanController, Pawn } from "../controllers.js";
@@ -11,6 +12,8 @@ import { type EntityType, type Protocol, type RequestInfo } from "./protocol.js"
 /** A class as the server has it, which is what a client must write. It differs from the client's only across a bridge. */
 export interface KindOnServer {
   readonly index: number;
+  /** What the arguments of a predicted RPC come back as. */
+  readonly echoOf?: (rpc: number, args: Payload) => Payload;
   readonly type: {
     /** The codec takes the client's rows. */
     readonly input: {

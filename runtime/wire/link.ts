@@ -42,6 +42,8 @@ export interface Caller {
   /** The connector's own note of where the player is. It is stored and removed with their token, and starts empty. */
   readonly place: string;
   moveTo(place: string): void;
+  /** Stops the client's time, or lets it run again. */
+  setPaused(isPaused: boolean): void;
   /** The stored token is for another server than the next link's, which must not see it. */
   forgetToken(): void;
   /** Call it if another client of this page has the stored player. Without a `key`, this one then stores nothing. */

@@ -165,6 +165,10 @@ export class Session implements Caller {
     if (this.token && this.isOpen) this.stored?.write(this.token, place);
   }
 
+  setPaused(isPaused: boolean): void {
+    this.clock.pausable.setPaused(isPaused);
+  }
+
   forgetToken(): void {
     this.token = null;
   }

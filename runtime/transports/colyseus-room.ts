@@ -8,6 +8,7 @@ import { hostingPortOf } from "../server/tools.js";
 import type { Link } from "../wire/link.js";
 import type { DisconnectReason } from "../wire/messages/close.js";
 import type { Player } from "../world/authority.js";
+import { disposeAfterMatch } from "./colyseus-ending.js";
 import { type AboutRoom, PART, WHOLE } from "./colyseus-frames.js";
 import { CONSOLE, guardHooks, guardStaticHooks } from "./colyseus-hooks.js";
 import { LISTED_SCHEMAS, noteRoom, ownSchemas, startPlacement } from "./colyseus-placement.js";
@@ -50,6 +51,8 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
   declare trustedOrigins?: readonly string[] | undefined;
   /** How many clients may come in with the option `spectate: true`, even if the room is full or locked. The default is 0. */
   declare maxSpectators?: number | undefined;
+  /** How long a shutdown lets the match play on. The room closes when it finishes, or after this time. The default is 0. */
+  declare finishWithinMs?: number | undefined;
   private webRtcPort: WebRtcPort | undefined;
   private readonly seats: Seats = new Seats({
     room: this,
@@ -173,6 +176,13 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
     return super.hasReservedSeat(sessionId, token);
   }
 
+  override onBeforeShutdown(): void {
+    const { finishWithinMs = 0 } = this;
+    const isIdle = !this.stopTicks || this.server.players.length === 0;
+    if (isIdle || !(finishWithinMs > 0)) return super.onBeforeShutdown();
+    setTimeout(() => super.onBeforeShutdown(), Math.min(finishWithinMs, 2 ** 31 - 1)).unref();
+  }
+
   override onDispose(): void | Promise<void> {
     this.stopWorld();
     return this.closed;
@@ -180,6 +190,10 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
 
   /** Closes the server first, so that its players learn why the room is ending. */
   override disconnect(closeCode?: number): Promise<unknown> {
+    const closing = this.server instanceof Server ? hostingPortOf(this.server).closing : null;
+    if (closing?.finish && !closing.hasStarted) {
+      return Promise.allSettled([closing.finish.done]).then(() => this.disconnect(closeCode));
+    }
     this.stopWorld();
     return super.disconnect(closeCode);
   }
@@ -192,6 +206,7 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
     });
     if (!(server instanceof Server)) return;
     this.#moves = new Moves(server, (id) => seats.vacate(id));
+    disposeAfterMatch(this, hostingPortOf(server), () => seats.owesResults);
     server.on("spectate", () => this.#recount());
   }
 

@@ -62,6 +62,10 @@ export class Pipe implements Link {
     private readonly onSend: (bytes: Uint8Array) => void,
   ) {}
 
+  get isOpen(): boolean {
+    return this.open;
+  }
+
   get datagramBytes(): number {
     const { kind, datagramBytes } = this.medium.conditions;
     return kind === "datagram" ? datagramBytes : 0;

@@ -56,6 +56,15 @@ export class Stage {
     this.worlds.set(world, { startMs: this.time.now(), steps: 0 });
   }
 
+  /** A world's number, or -1 if it is not on this stage. */
+  numberOf(world: StagedWorld): number {
+    return [...this.worlds.keys()].indexOf(world);
+  }
+
+  worldNumbered(number: number): StagedWorld {
+    return [...this.worlds.keys()][number]!;
+  }
+
   /** Runs one tick of `leader`, and all that the other worlds have due by then. */
   step(leader: StagedWorld): void {
     const { time, worlds } = this;

@@ -1,12 +1,14 @@
 import type { Client } from "../client/client.js";
 import { playAll, testPortOf } from "../client/tool-access.js";
+import { Moves } from "../moves/moves.js";
 import { Server } from "../server/server.js";
 import type { ServerOptions } from "../server/settings.js";
 import { serverToolsOf } from "../server/tools.js";
 import type { Clock } from "../wire/link.js";
+import type { Player } from "../world/authority.js";
 import type { Protocol, SchemaTypes } from "../world/schema/protocol.js";
 import { type Differences, findDifferences } from "./differences.js";
-import { PATIENCE_SECONDS, Stage, type StagedWorld } from "./stage.js";
+import { PATIENCE_SECONDS, Stage } from "./stage.js";
 import { type ConnectOptions, type OtherBuildOptions, type TestConnection, TestPage, type Venue } from "./test-page.js";
 
 /** A server, its clients and the links between them, on a virtual clock. Make one with `createTestGame`. */
@@ -14,7 +16,8 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
   /** The game's server. */
   readonly server: Server<S, Data>;
   private readonly stage: Stage;
-  private readonly world: StagedWorld & Venue<S>;
+  private readonly world: Venue<S>;
+  private readonly moves: Moves;
 
   constructor(
     private readonly protocol: Protocol<S>,
@@ -25,13 +28,14 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
     const server = new Server(protocol, { ...options, seed: options.seed ?? stage.nextSeed, clock: stage.time });
     serverToolsOf(server).reporter.unheard = stage.fail;
     this.server = server;
+    this.moves = new Moves(server);
     this.world = {
       server,
       protocol,
       locals: options.locals,
       pages: new Set(),
       members: new WeakSet([server]),
-      accept: (link) => server.accept(link),
+      accept: (link) => this.moves.accept(link),
       afterTick: () => this.runFrames(),
     };
     stage.add(this.world);
@@ -91,6 +95,18 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
     const page = (connection as TestPage<S>).reload(changes);
     await this.until(page.connected);
     return joined(page);
+  }
+
+  /**
+   * Moves a player of this world to another, as a room's `transfer` does: the same client follows, and if the move fails
+   * the promise rejects and they stay. It does not step, so a handler can await it. A test passes it to `until`.
+   */
+  async move<T extends SchemaTypes, Other>(player: Player<unknown>, destination: TestGame<T, Other>): Promise<void> {
+    const number = this.stage.numberOf(destination.world);
+    if (number < 0 || destination.server === (this.server as unknown)) {
+      throw new Error("move: the destination must be another world on the same clock. Make it with addWorld().");
+    }
+    await this.moves.move(player, number);
   }
 
   /** Runs ticks of the server, the links and the clients. It throws an error of game code that nobody listens for. */

@@ -47,8 +47,8 @@ export class SimulatedLink implements TestLink, Medium {
   bytesToClient: number = 0;
   bytesToServer: number = 0;
   conditions: Required<LinkConditions> = DEFAULTS;
-  /** The ends of the newest connection, named by where each sends. */
-  pipes: Record<Direction, Pipe> | null = null;
+  /** In order of opening. A client that is moving has two. */
+  private connections: Record<Direction, Pipe>[] = [];
   private readonly events: Emitter<Record<Direction, [Uint8Array]>> = new Emitter(["toClient", "toServer"], (error) => {
     this.onError(error);
   });
@@ -59,6 +59,16 @@ export class SimulatedLink implements TestLink, Medium {
     private readonly onError: (error: unknown) => void,
   ) {}
 
+  /** The ends of the newest connection that the client has open, or else of the newest, named by where each sends. */
+  get pipes(): Record<Direction, Pipe> | null {
+    return this.inUse.at(-1) ?? null;
+  }
+
+  private get inUse(): Record<Direction, Pipe>[] {
+    const open = this.connections.filter(({ toServer }) => toServer.isOpen);
+    return open.length > 0 ? open : this.connections.slice(-1);
+  }
+
   configure(conditions: LinkConditions): void {
     for (const [name, value] of Object.entries(conditions)) {
       if (!Object.hasOwn(DEFAULTS, name)) {
@@ -67,7 +77,7 @@ export class SimulatedLink implements TestLink, Medium {
       if (value !== undefined && !isValid(name, value)) throw new RangeError(`A link's ${name} cannot be ${value}.`);
       if (value !== undefined) this.conditions = { ...this.conditions, [name]: value };
     }
-    const pipes = Object.values(this.pipes ?? {});
+    const pipes = this.inUse.flatMap((ends) => Object.values(ends));
     this.clock.at(this.clock.now(), () => pipes.forEach((pipe) => pipe.pump(this.clock.now())));
   }
 
@@ -76,7 +86,12 @@ export class SimulatedLink implements TestLink, Medium {
   }
 
   cut(): void {
-    for (const pipe of Object.values(this.pipes ?? {})) pipe.cut();
+    for (const pipe of this.inUse.flatMap((ends) => Object.values(ends))) pipe.cut();
+  }
+
+  /** Closes the client's sockets, as the end of its page does. What it has sent still arrives. */
+  hangUp(): void {
+    for (const { toServer } of this.inUse) toServer.close();
   }
 
   inject(direction: Direction, bytes: Uint8Array): void {
@@ -96,7 +111,7 @@ export class SimulatedLink implements TestLink, Medium {
     });
     toClient.peer = toServer;
     toServer.peer = toClient;
-    this.pipes = { toClient, toServer };
+    this.connections = [...this.connections.filter((ends) => ends.toServer.isOpen), { toClient, toServer }];
     accept(toClient);
     return toServer;
   }

@@ -3,13 +3,14 @@ import { featuresFor } from "../client/features-for.js";
 import type { TokenStorage } from "../client/session/stored-token.js";
 import type { ClientOptions } from "../client/settings.js";
 import { testPortOf } from "../client/tool-access.js";
+import { followMoves } from "../moves/follow-moves.js";
 import { WebClient } from "../transports/web-client.js";
-import type { Link } from "../wire/link.js";
+import type { Connector, Link } from "../wire/link.js";
 import type { Player } from "../world/authority.js";
 import type { Protocol, SchemaTypes } from "../world/schema/protocol.js";
 import { clientHalfOf } from "../world/schema/server-half.js";
 import type { LinkConditions } from "./pipe.js";
-import type { Stage } from "./stage.js";
+import type { Stage, StagedWorld } from "./stage.js";
 import { SimulatedLink, type TestLink } from "./test-link.js";
 import { seededRandom } from "./virtual-clock.js";
 
@@ -43,10 +44,10 @@ export interface TestConnection<S extends SchemaTypes = SchemaTypes, Data = S["d
 }
 
 /** What a page needs of the world that it plays in. */
-export interface Venue<S extends SchemaTypes> {
+export interface Venue<S extends SchemaTypes> extends StagedWorld {
   readonly protocol: Protocol<S>;
   readonly locals: ClientOptions["locals"];
-  readonly server: { readonly players: readonly Player<unknown>[] };
+  readonly server: StagedWorld["server"] & { readonly players: readonly Player<unknown>[] };
   /** Those whose clients are open. */
   readonly pages: Set<TestPage<S>>;
   /** The server, and all clients that have been in it. */
@@ -70,6 +71,8 @@ export class TestPage<S extends SchemaTypes> {
     private readonly stage: Stage,
     public venue: Venue<S>,
     readonly options: Partial<OtherBuildOptions<S>>,
+    /** Names the world that the page first came to, in its storage. */
+    private readonly address: string = `world ${stage.numberOf(venue)}`,
   ) {
     const {
       data,
@@ -107,10 +110,9 @@ export class TestPage<S extends SchemaTypes> {
     client.on("status", (status) => {
       if (status === "connected") this.player = this.venue.server.players.find(({ id }) => id === client.playerId);
     });
-    const connector = (): Link => this.link.open((end) => this.venue.accept(end));
+    const connector = this.createConnector();
     this.connected = client.connect(connector, {
       data,
-      key: "test",
       storage: storage ? this.untilUnloaded(storage) : undefined,
     });
     // The game reports the failure.
@@ -135,9 +137,27 @@ export class TestPage<S extends SchemaTypes> {
   reload(changes: ConnectOptions<S>): TestPage<S> {
     const { storage, link } = this;
     this.isUnloaded = true;
-    if (storage) link.pipes?.toServer.close();
+    if (storage) link.hangUp();
     this.client.close();
-    return new TestPage(this.stage, this.venue, { ...this.options, ...link.conditions, storage, ...changes });
+    return new TestPage(
+      this.stage,
+      this.venue,
+      { ...this.options, ...link.conditions, storage, ...changes },
+      this.address,
+    );
+  }
+
+  private createConnector(): Connector {
+    const venueOf = (number: number): Venue<S> => this.stage.worldNumbered(number) as Venue<S>;
+    const dial = (venue: Venue<S>): Link => this.link.open((end) => venue.accept(end));
+    return followMoves<number, Link>(
+      {
+        home: () => dial(this.venue),
+        open: (number) => dial(venueOf(number)),
+        arrived: (number) => this.enter(venueOf(number)),
+      },
+      this.address,
+    );
   }
 
   private enter(venue: Venue<S>): void {

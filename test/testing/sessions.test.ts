@@ -7,7 +7,7 @@ import { protocol as bank } from "../fixtures/bank-1/generated/index.js";
 import { Hero, Pad as HeroPad } from "../fixtures/bank-1/schema/index.js";
 import { protocol } from "../fixtures/writes/generated/index.js";
 import { Pad, Target } from "../fixtures/writes/schema/index.js";
-import { fail } from "../game.js";
+import { fail, outcomeOf } from "../game.js";
 import { start } from "../scenes/writes.js";
 
 const accounts = { admit: (name: unknown) => String(name), identify: (name: string) => name };
@@ -70,6 +70,47 @@ describe("a reload", () => {
   test("rejects if the new page is refused", async () => {
     const { game, connection } = start({ data: "ada" }, { admit: (name: unknown) => name === "ada" });
     await expect(game.reload(connection, { data: "eve" })).rejects.toMatchObject({ cause: { code: "refused" } });
+  });
+});
+
+describe("a move", () => {
+  test("takes the same client and its character to the other world, where a reload finds it", async () => {
+    const { lobby, match } = await startRealm();
+    const connection = await lobby.connectAsync({ data: "ada", latencyMs: 40, kind: "datagram" });
+    lobby.server.entities(Hero)[0]!.gold = 5;
+    await lobby.until(lobby.move(connection.player, match));
+    match.settle();
+    expect([lobby.server.players, match.server.players]).toEqual([[], [connection.player]]);
+    expect([connection.client.entities(Hero)[0]!.gold, match.differences(connection.client)]).toEqual([5, []]);
+    expect((await match.reload(connection)).player).toBe(match.server.players[0]);
+  });
+
+  test("that is refused rejects, and the player plays on over their link", async () => {
+    const { game, server, connection, client, player } = start();
+    const full = game.addWorld(protocol, { limits: { maxPlayers: 1 } });
+    full.connect();
+    await expect(game.until(game.move(player, full))).rejects.toMatchObject({ cause: { subcode: "full" } });
+    server.spawn(Target);
+    game.settle();
+    expect([connection.player, game.differences(client)]).toEqual([player, []]);
+    connection.link.cut();
+    expect(player.isConnected).toBe(false);
+  });
+
+  test("that a handler awaits does not hold up the end of the match", async () => {
+    const { game, server, client, player, pad } = start();
+    const slow = game.addWorld(protocol, { admit: () => new Promise<boolean>(() => {}) });
+    pad.onAsk = () => game.move(player, slow);
+    const reply = outcomeOf(client.controller(Pad)!.ask());
+    game.step(5);
+    await server.finish();
+    game.step(5);
+    expect([await reply, client.disconnectReason?.code]).toEqual(["rejected", "finished"]);
+  });
+
+  test("needs a world on the same clock", async () => {
+    const { game, player } = start();
+    await expect(game.move(player, createTestGame(protocol))).rejects.toThrow("addWorld()");
   });
 });
 

@@ -9,6 +9,7 @@ import {
 } from "./encoder/part.js";
 import { measureFootball } from "./football/part.js";
 import { measureInventory } from "./inventory/part.js";
+import { measureTiles } from "./large/part.js";
 import { measureLinks, measureTunnel } from "./links/part.js";
 import { measureSizes } from "./measure/sizes.js";
 import type { Plan } from "./plan.js";
@@ -23,6 +24,7 @@ export const PARTS: Readonly<Record<string, (plan: Plan) => Promise<Table[]>>> =
   ...Object.fromEntries(WHOLE.map((name) => [name, (plan: Plan) => compareWhole(plan, name)])),
   ...Object.fromEntries(COMPARED.map((name) => [name, (plan: Plan) => compareEncoders(plan, name)])),
   inventory: measureInventory,
+  tiles: measureTiles,
   inputs: measureInputs,
   frame: measureFrame,
   heap: measureHeap,

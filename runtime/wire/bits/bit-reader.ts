@@ -4,6 +4,9 @@ import { WireError } from "../wire-error.js";
 
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true, fatal: true });
 
+/** An array of up to this many bytes has no buffer until one is asked for, and making it costs more than a loop. */
+const SMALL_BYTES = 64;
+
 /** Reads what a `BitWriter` wrote. Every read is checked, and throws `WireError` past the end. */
 export class BitReader {
   /** Set for bytes from a client, in which NaN and the infinities are refused. */
@@ -102,7 +105,9 @@ export class BitReader {
   }
 
   readBytes(maxLength: number): Uint8Array {
-    const bytes = new Uint8Array(this.readCount(Math.min(limitOf(maxLength, this.untrusted), this.bitsLeft >>> 3)));
+    const length = this.readCount(Math.min(limitOf(maxLength, this.untrusted), this.bitsLeft >>> 3));
+    if (length > SMALL_BYTES) return new Uint8Array(this.readSpan(length * 8).words.buffer.slice(0, length));
+    const bytes = new Uint8Array(length);
     for (let i = 0; i < bytes.length; i++) bytes[i] = this.readBits(8);
     return bytes;
   }
@@ -136,8 +141,7 @@ export class BitReader {
 }
 
 function copyInto(words: Int32Array, bytes: Uint8Array): void {
-  // A small array has no buffer until one is asked for, and making it costs more than the loop.
-  if (bytes.length > 64) return new Uint8Array(words.buffer).set(bytes);
+  if (bytes.length > SMALL_BYTES) return new Uint8Array(words.buffer).set(bytes);
   for (let i = 0, word = 0; i < bytes.length; i++) {
     words[i >>> 2] = word = (i & 3 ? word : 0) | (bytes[i]! << (i << 3));
   }

@@ -65,7 +65,15 @@ export class BitWriter {
 
   writeBytes(value: Uint8Array): void {
     this.writeCount(value.length);
-    for (let i = 0; i < value.length; i++) this.writeBits(value[i]!, 8);
+    this.writeEachByte(value);
+  }
+
+  writeEachByte(value: Uint8Array): void {
+    let i = 0;
+    for (; i + 4 <= value.length; i += 4) {
+      this.writeBits(value[i]! | (value[i + 1]! << 8) | (value[i + 2]! << 16) | (value[i + 3]! << 24), 32);
+    }
+    for (; i < value.length; i++) this.writeBits(value[i]!, 8);
   }
 
   writeString(value: string): void {

@@ -8,7 +8,7 @@ import type { Resolver } from "../values/codecs.js";
 import { align } from "./align.js";
 import { applied } from "./capture.js";
 import { patchContainer } from "./containers.js";
-import { Builder, type Filled, type Made } from "./create.js";
+import { Builder, type Filled, type Made, holdsValues } from "./create.js";
 import { collectionItems } from "../values/collection-items.js";
 import { join } from "./pages.js";
 import { withoutUnresolved } from "./references.js";
@@ -93,6 +93,7 @@ class Update extends Builder {
   /** The pages that need no work keep their values. The items of the others are made as one short list. */
   private pagesFor(type: Composite<"list">, list: ListTree, last: Contents | undefined): Made[] {
     const trees = pagesOf(list);
+    if (holdsValues(type)) return trees.map((tree) => ({ tree, values: tree }));
     const kept = last && list instanceof Paged ? this.keptPages(type, trees, last) : [];
     const rest = join(trees.filter((_, n) => !kept[n]));
     const others = (pages: readonly Made[]): readonly Made[] => without(pages, kept);
@@ -108,13 +109,14 @@ class Update extends Builder {
     // A reference may resolve differently now. Objects that have ids are followed only from one state to another.
     const followsServer = last.served === last.pages && trees.every(({ ids }) => ids);
     if (this.type.hasReferences || (type.hasIds && !followsServer)) return [];
+    const isAlike = trees.length === last.pages.length;
+    // States against one base each bring their own copy of a page that has changed since.
+    if (isAlike) last.pages.forEach((made, n) => sameBlob(made.tree, trees[n]) && (made.tree = trees[n]!));
     let byTree: Map<Branch, Made> | undefined;
     return trees.map((tree, n) => {
-      // A page that stands among its old neighbours has not moved.
-      const isInPlace = last.pages[n]?.tree === tree || last.pages[n + 1]?.tree === trees[n + 1];
-      const made = isInPlace
-        ? last.pages[n]
-        : (byTree ??= new Map(last.pages.map((each) => [each.tree, each]))).get(tree);
+      const here = last.pages[n];
+      const isInPlace = here?.tree === tree || (isAlike && last.pages[n + 1]?.tree === trees[n + 1]);
+      const made = isInPlace ? here : (byTree ??= new Map(last.pages.map((each) => [each.tree, each]))).get(tree);
       return made?.tree === tree && (this.isUntouched || this.holdAsMade(type, made)) ? made : undefined;
     });
   }

@@ -10,7 +10,7 @@ import { FollowedItems } from "./followed-items.js";
 import { ID_MASK } from "./item-ids.js";
 import { join, pack, slice } from "./pages.js";
 import { scalarTree } from "./scalars.js";
-import { type Scan, findPages, forgetScans, scanOf } from "./scans.js";
+import { type Scan, findPages, forgetScans, isGap, scanOf } from "./scans.js";
 import type { Branch, Composite, ListTree, PlainShape, PlainType, Snapshot, Tree } from "./tree.js";
 import {
   MAX_CLIENT_DEPTH,
@@ -175,13 +175,13 @@ export class Capture {
         : findPages(scan, count, known, samePage, mayMove);
     const items: unknown[] = [];
     for (const piece of pieces) {
-      if ("start" in piece) for (let i = piece.start; i < piece.end; i++) items.push(itemAt(type, scan, i));
+      if (isGap(piece)) for (let i = piece.start; i < piece.end; i++) items.push(itemAt(type, scan, i));
     }
     const rest = this.branch(type, items, items.length, place, withNextId(slice(join(lost)), known));
     const pages: Branch[] = [];
     let [at, taken] = [0, 0];
     for (const piece of pieces) {
-      const page = "start" in piece ? slice(rest, taken, (taken += piece.end - piece.start)) : piece;
+      const page = isGap(piece) ? slice(rest, taken, (taken += piece.end - piece.start)) : piece;
       // On a client, a page from the server has yet to learn its objects.
       if (type.hasIds) page.objects ??= objectsOf(scan, at, page);
       pages.push(page);

@@ -15,7 +15,8 @@ export type Filled = Exclude<PlainComposite, { kind: "union" }> | Extract<Scalar
 
 /** A page of a list, or the whole of any other branch, and the value that was made of each of its parts. */
 export interface Made {
-  readonly tree: Branch;
+  /** An update may put an equal branch in its place. */
+  tree: Branch;
   readonly values: readonly unknown[];
 }
 
@@ -24,6 +25,13 @@ function withoutLostKeys(type: Composite<"list">, { tree: parts, values: items }
   if (type.form === "set") return items.filter((item, index) => item !== null || parts[index] === null);
   if (type.form !== "map") return items;
   return items.filter((pair, index) => (pair as Branch)[0] !== null || (parts[index] as Branch)[0] === null);
+}
+
+/** Whether the tree of each item is its value, so that a page can stand for its values too. */
+export function holdsValues(type: Filled): boolean {
+  if (type.kind !== "list") return false;
+  const { item } = type;
+  return item.kind === "float" ? !item.range : ["integer", "boolean", "string", "enum", "bigint"].includes(item.kind);
 }
 
 /** Builds new values. A subclass can have it write into those that it made before. */
@@ -58,7 +66,8 @@ export class Builder {
   }
 
   /** The value of each part. A map's or a record's are pairs. */
-  protected values(type: Filled, parts: Branch, olds?: readonly unknown[]): unknown[] {
+  protected values(type: Filled, parts: Branch, olds?: readonly unknown[]): readonly unknown[] {
+    if (holdsValues(type)) return parts;
     const values: unknown[] = [];
     if (type.kind === "quaternion") return values;
     const entry = type.kind === "list" && isKeyed(type) ? entryOf(this.shape, type) : null;

@@ -21,6 +21,10 @@ export interface Gap {
   readonly end: number;
 }
 
+export function isGap(piece: Branch | Gap): piece is Gap {
+  return !Array.isArray(piece);
+}
+
 const scans: Map<Paged, Scan> = /* @__PURE__ */ new Map();
 
 /** Comes before each look at a value, since game code may have run since the last. */

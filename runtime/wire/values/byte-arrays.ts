@@ -100,7 +100,7 @@ export function applyBytes(entity: object, word: number, bytes: Bytes): Uint8Arr
 
 export function writeByteArray(out: BitWriter, bytes: Bytes): void {
   out.writeCount(bytes.length);
-  for (const page of pagesOf(bytes)) for (let i = 0; i < page.length; i++) out.writeBits(page[i]!, 8);
+  for (const page of pagesOf(bytes)) out.writeEachByte(page);
 }
 
 export function readByteArray(input: BitReader, maxLength: number): Bytes {

@@ -1,3 +1,4 @@
+import { samePayload } from "../../wire/bits/bit-patch.js";
 import { BitReader } from "../../wire/bits/bit-reader.js";
 import { BitWriter, type Payload } from "../../wire/bits/bit-writer.js";
 import type { AnyClass, Referent, Resolver, ValueCodec } from "../../wire/values/codecs.js";
@@ -109,7 +110,9 @@ export class HeldCodec<T> {
 
   /** Whether game code has changed the object since it was read or held. */
   isWritten(held: Held<T>): boolean {
-    return isOwnObject(held) && printValue(this.codec, held.value) !== this.print(held);
+    if (!isOwnObject(held)) return false;
+    if (!held.references) return !samePayload(encode(this.codec, held.value), held.bits!);
+    return printValue(this.codec, held.value) !== this.print(held);
   }
 
   print(held: Held<T>): string {
@@ -122,6 +125,7 @@ export class HeldCodec<T> {
   /** Whether two values are equal, allowing for the wire's rounding. */
   same(a: Held<T>, b: Held<T>): boolean {
     if (a === b || (!a.bits && Object.is(a.value, b.value))) return true;
+    if (a.bits && b.bits && !a.references) return samePayload(a.bits, b.bits);
     // An entity that has left the view and come back is another object with the same id.
     const replaced = a.references?.some(({ id, referent }) =>
       b.references?.some((other) => other.id === id && other.referent !== referent),
@@ -132,7 +136,7 @@ export class HeldCodec<T> {
   /** Whether `old` can stand in for `fresh` from now on, which also takes the same ids behind references that read null. */
   interchangeable(old: Held<T>, fresh: Held<T>): boolean {
     if (!old.bits || !fresh.bits) return Object.is(old.value, fresh.value);
-    return !old.isPredicted && printBits(old.bits) === printBits(fresh.bits) && !this.isStale(old);
+    return !old.isPredicted && samePayload(old.bits, fresh.bits) && !this.isStale(old);
   }
 
   /**

@@ -152,7 +152,7 @@ export class Capture {
     if (known instanceof Paged) return this.changedPages(type, value, place, known);
     const items = itemsOf(type, value);
     const list = this.branch(type, items, this.countOf(type, value, items, place), place, known);
-    return withNextId(pack([list]), list);
+    return withNextId(pack([list], type), list);
   }
 
   private countOf(type: Composite<"list">, value: unknown, items: ArrayLike<unknown>, place: string): number {
@@ -187,7 +187,7 @@ export class Capture {
       pages.push(page);
       at += page.length;
     }
-    const list = withNextId(pack(pages), rest);
+    const list = withNextId(pack(pages, type), rest);
     if (!type.hasIds || !sameBlob(list, known)) return list;
     // An equal list is not stored, so the one that stays must learn the objects.
     at = 0;

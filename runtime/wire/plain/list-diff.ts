@@ -3,7 +3,7 @@ import { pagesOf } from "../../store/paged.js";
 import { sameBlob } from "../../store/rows.js";
 import { NEW, align } from "./align.js";
 import type { Piece } from "./item-ids.js";
-import { flatten, join } from "./pages.js";
+import { flatten, join, lengthOf } from "./pages.js";
 import type { Branch, ListTree, Tree } from "./tree.js";
 
 /** Pages that both versions have, or else what each has between such. `from` is the index of `old` in the old list. */
@@ -19,10 +19,6 @@ export interface Changed {
   readonly olds: Tree[];
   readonly news: Tree[];
   compared: number;
-}
-
-export function lengthOf(pages: readonly Branch[]): number {
-  return pages.reduce((length, page) => length + page.length, 0);
 }
 
 /** The stretches in which two versions have different pages. With `isWhole` there is one, however they are paged. */

@@ -1,6 +1,6 @@
 /** Cuts the items of a list into pages, and joins them again. A page is the branch of a short list of the same type. */
 import { Paged } from "../../store/paged.js";
-import { type Branch, type ListTree, type Tree, blankBranch } from "./tree.js";
+import { type Branch, type Composite, type ListTree, type Tree, blankBranch, branchOf } from "./tree.js";
 
 /** A list with more items is paged. Each page but the first is at least half full, and where one ends means nothing. */
 export const PAGE_ITEMS = 128;
@@ -11,10 +11,27 @@ function concat<T>(parts: readonly (readonly T[])[]): T[] {
   return all;
 }
 
+export function lengthOf(pages: readonly Branch[]): number {
+  let length = 0;
+  for (let n = 0; n < pages.length; n++) length += pages[n]!.length;
+  return length;
+}
+
+type CompactClass = new (items: Branch) => Branch;
+
+/** A typed array's pages are of its own class, if that can hold each tree. They are smaller, and so quicker to compare. */
+function compactClass({ form, item }: Composite<"list">): CompactClass | undefined {
+  if (!form.endsWith("Array")) return undefined;
+  const Compact = Reflect.get(globalThis, form) as CompactClass;
+  const ends = item.kind === "integer" ? [item.grid.min, item.grid.max] : [];
+  const isWhole = item.kind === "integer" && new Compact(ends).every((end, n) => end === ends[n]);
+  return isWhole || (item.kind === "float" && !item.range) ? Compact : undefined;
+}
+
 /** One branch with the items of these pages. */
 export function join(pages: readonly Branch[]): Branch {
   if (pages.length === 1) return pages[0]!;
-  const list: Tree[] & Branch = blankBranch(pages.reduce((length, page) => length + page.length, 0));
+  const list: Tree[] & Branch = blankBranch(lengthOf(pages));
   let at = 0;
   for (const page of pages) for (let i = 0; i < page.length; i++) list[at++] = page[i];
   if (at > 0 && pages.every(({ ids }) => ids)) list.ids = concat(pages.map(({ ids }) => ids!));
@@ -36,17 +53,23 @@ export function slice(list: Branch, start: number = 0, end: number = list.length
 }
 
 /** The list that has the items of these pieces, which are of any length. A piece that makes a good page is not copied. */
-export function pack(pieces: readonly Branch[]): ListTree {
-  if (pieces.length === 1 && pieces[0]!.length <= PAGE_ITEMS) return pieces[0]!;
+export function pack(pieces: readonly Branch[], type?: Composite<"list">): ListTree {
+  const length = lengthOf(pieces);
+  if (length <= PAGE_ITEMS) {
+    const list = join(pieces.length > 1 ? pieces.filter((piece) => piece.length > 0) : pieces);
+    return ArrayBuffer.isView(list) ? branchOf(length, (index) => list[index]) : list;
+  }
+  const Compact = type && compactClass(type);
   const pages: Branch[] = [];
-  let length = 0;
+  const add = (page: Branch): number => pages.push(Compact && Array.isArray(page) ? new Compact(page) : page);
   for (let piece of pieces) {
     if (piece.length === 0) continue;
-    length += piece.length;
     if (piece.length < PAGE_ITEMS / 2 && pages.length > 0) piece = join([pages.pop()!, piece]);
     const count = Math.ceil(piece.length / PAGE_ITEMS);
-    const cut = (n: number): number => Math.floor((n * piece.length) / count);
-    for (let n = 0; n < count; n++) pages.push(count === 1 ? piece : slice(piece, cut(n), cut(n + 1)));
+    if (count === 1) add(piece);
+    for (let n = 0; count > 1 && n < count; n++) {
+      add(slice(piece, Math.floor((n * piece.length) / count), Math.floor(((n + 1) * piece.length) / count)));
+    }
   }
-  return length > PAGE_ITEMS ? new Paged(pages, length) : join(pages);
+  return new Paged(pages, length);
 }

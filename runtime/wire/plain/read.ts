@@ -100,7 +100,7 @@ function readWhole(input: BitReader, shape: PlainShape, node: PlainNode, depth: 
   }
   const branch = branchOf(count, (index) => parts[index]);
   if (type.kind !== "list") return branch;
-  return pack(type.hasIds ? readIds(input, [{ items: branch, olds: [] }], count) : [branch]);
+  return pack(type.hasIds ? readIds(input, [{ items: branch, olds: [] }], count) : [branch], type);
 }
 
 function readListChange(
@@ -133,7 +133,10 @@ function readListChange(
     }
     if (list.length > maxItems) throw new WireError(`a list has more than its limit of ${maxItems} items`);
   }
-  return pack(type.hasIds ? readIds(input, list.pieces, list.length, base) : list.pieces.map(({ items }) => items));
+  return pack(
+    type.hasIds ? readIds(input, list.pieces, list.length, base) : list.pieces.map(({ items }) => items),
+    type,
+  );
 }
 
 function readItemPatch(input: BitReader, base: ListTree, changeOf: (old: Tree) => Tree): ListTree {

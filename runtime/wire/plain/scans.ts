@@ -22,7 +22,7 @@ export interface Gap {
 }
 
 export function isGap(piece: Branch | Gap): piece is Gap {
-  return !Array.isArray(piece);
+  return (piece as Branch).length === undefined;
 }
 
 const scans: Map<Paged, Scan> = /* @__PURE__ */ new Map();

@@ -23,7 +23,7 @@ export function furnish(level: Level, size: number, flags: readonly Flag[] = [])
   level.byNumber = Object.fromEntries(listOf(size, (n) => [3 * n, n % 500]));
   level.byName = new Map(listOf(size, (n) => [`key${n}`, unit(n)]));
   level.visited = new Set(listOf(size, (n) => 3 * n));
-  level.layers = listOf(2, () => ({ tiles: bytesOf(4 * size), heights: heightsOf(size) }));
+  level.layers = listOf(2, () => ({ tiles: bytesOf(4 * size), heights: heightsOf(size), flag: flags[0] ?? null }));
   level.flags = listOf(size, (n) => flags[n % 3] ?? null);
   level.chunks.push(chunkOf(size), chunkOf(3));
   level.fog.set("red", bytesOf(4 * size));

@@ -21,6 +21,7 @@ import {
   type Snapshot,
   classesOf,
   isKeyed,
+import { holdsReferences } from "./referring.js";
 } from "./tree.js";
 
 /** What an update put into an object. */
@@ -108,7 +109,7 @@ class Update extends Builder {
   private keptPages(type: Composite<"list">, trees: readonly Branch[], last: Contents): (Made | undefined)[] {
     // A reference may resolve differently now. Objects that have ids are followed only from one state to another.
     const followsServer = last.served === last.pages && trees.every(({ ids }) => ids);
-    if (this.type.hasReferences || (type.hasIds && !followsServer)) return [];
+    if (holdsReferences(this.type, type) || (type.hasIds && !followsServer)) return [];
     const isAlike = trees.length === last.pages.length;
     // States against one base each bring their own copy of a page that has changed since.
     if (isAlike) last.pages.forEach((made, n) => sameBlob(made.tree, trees[n]) && (made.tree = trees[n]!));

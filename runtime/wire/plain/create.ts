@@ -7,6 +7,7 @@ import { entryOf } from "./capture.js";
 import { fillContainer } from "./containers.js";
 import { scalarValue, setRotation } from "./scalars.js";
 import { forgetScans } from "./scans.js";
+import { holdsReferences } from "./referring.js";
 import type { Branch, Composite, ListTree, PlainShape, PlainType, Snapshot, Tree } from "./tree.js";
 import { absentOf, classesOf, isKeyed, partOf } from "./tree.js";
 
@@ -83,7 +84,9 @@ export class Builder {
   /** Writes the values into `target`, or into a new object. */
   protected fill(type: Filled, target: object | undefined, pages: readonly Made[]): object {
     if (type.kind === "list") {
-      const items = pages.map((page) => (this.shape.hasReferences ? withoutLostKeys(type, page) : page.values));
+      const items = pages.map((page) =>
+        holdsReferences(this.shape, type) ? withoutLostKeys(type, page) : page.values,
+      );
       return fillContainer(type, target ?? this.instance(type), items);
     }
     const { tree: parts, values } = pages[0]!;

@@ -3,6 +3,7 @@ import { sameBlob } from "../../store/rows.js";
 import type { PlainNode } from "../layout/layout.js";
 import type { PlainReferences } from "../values/codecs.js";
 import { flatten, pack } from "./pages.js";
+import { holdsReferences } from "./referring.js";
 import type { Branch, ListTree, PlainShape, PlainType, Tree } from "./tree.js";
 import { absentOf, blankBranch, partOf, plainAt, variantBranch } from "./tree.js";
 
@@ -18,6 +19,7 @@ export function withoutUnresolved(shape: PlainShape, node: PlainNode, tree: Tree
   if (node.kind === "reference") return tree !== 0 && resolves(tree as number, node.classes) ? tree : 0;
   if (node.kind !== "named") return tree;
   const type = shape.types[node.index]!;
+  if (!holdsReferences(shape, type)) return tree;
   const parts = flatten(tree as ListTree);
   if (type.kind === "union") {
     const variant = parts[0] as number;

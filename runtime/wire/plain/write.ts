@@ -10,6 +10,7 @@ import { writePatch } from "../values/patch.js";
 import { writeFlag, writeId } from "../values/word-codes.js";
 import { writeIds } from "./item-ids.js";
 import { type Changed, type Stretch, changedItems, gapsBetween, trace } from "./list-diff.js";
+import { holdsReferences } from "./referring.js";
 import type { Branch, Composite, ListTree, PlainShape, PlainType, Snapshot, Tree } from "./tree.js";
 import { CHANGE, INSERT, KEEP, SEEK, absentOf, indexBits, isKeyed, partOf } from "./tree.js";
 
@@ -66,7 +67,7 @@ function writeWhole(out: BitWriter, shape: PlainShape, node: PlainNode, tree: Tr
   out.writeCount(list.length);
   for (const page of pagesOf(list)) {
     // A reference must be written to the message itself, which notes where it is.
-    if (page === list || shape.hasReferences) writeItems(out, shape, type.item, page);
+    if (page === list || holdsReferences(shape, type)) writeItems(out, shape, type.item, page);
     else writeOnce(out, page, (own) => writeItems(own, shape, type.item, page));
   }
   if (type.hasIds) writeIds(out, list);
@@ -168,7 +169,7 @@ function writeListChange(
   base: ListTree,
 ): void {
   // Where pages end may depend on hidden references, which must not affect any bit.
-  const change = { type, now, base, gaps: gapsBetween(base, now, shape.hasReferences) };
+  const change = { type, now, base, gaps: gapsBetween(base, now, holdsReferences(shape, type)) };
   const changed = now.length === base.length ? changedItems(change.gaps, now instanceof Paged ? Infinity : 1) : null;
   const count = changed?.indexes.length ?? 0;
   if (writeFlag(out, count === 1)) {

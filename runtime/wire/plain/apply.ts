@@ -12,6 +12,7 @@ import { Builder, type Filled, type Made, holdsValues } from "./create.js";
 import { collectionItems } from "../values/collection-items.js";
 import { join } from "./pages.js";
 import { withoutUnresolved } from "./references.js";
+import { holdsReferences } from "./referring.js";
 import { forgetScans } from "./scans.js";
 import {
   type Branch,
@@ -21,7 +22,6 @@ import {
   type Snapshot,
   classesOf,
   isKeyed,
-import { holdsReferences } from "./referring.js";
 } from "./tree.js";
 
 /** What an update put into an object. */

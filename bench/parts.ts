@@ -14,6 +14,7 @@ import { measureLinks, measureTunnel } from "./links/part.js";
 import { measureSizes } from "./measure/sizes.js";
 import type { Plan } from "./plan.js";
 import { measurePrediction } from "./prediction/part.js";
+import { measureReleases } from "./releases/part.js";
 import { type Table, table } from "./report/format.js";
 import { measureSaves } from "./saves/part.js";
 import { WHOLE } from "./whole/contract.js";
@@ -33,6 +34,7 @@ export const PARTS: Readonly<Record<string, (plan: Plan) => Promise<Table[]>>> =
   tunnel: measureTunnel,
   prediction: measurePrediction,
   football: measureFootball,
+  releases: measureReleases,
   saves: measureSaves,
   size: measureDownloads,
   capacity: measureCapacity,

@@ -11,6 +11,9 @@ const TSCONFIG = join(ROOT, "tsconfig.json");
 export const STARTER = "The starter's page, as `vite build` makes it";
 export const SAMPLE_GAME = "The sample game's client, with its schema and codecs";
 
+export const BRIDGE = "What `netgen/releases` adds to that";
+export const BRIDGE_WITH_PLAIN = "What it adds where the schema has plain data and every other type";
+
 const CLIENT =
   'export { WebClient } from "netgen/codegen/v2"; export { entity, sync, Pawn, HumanController } from "netgen";';
 const WHOLE_CLIENT = `${CLIENT} export * from "./runtime/client/features.js";`;
@@ -20,6 +23,12 @@ const BUNDLES: Record<string, string> = {
   "The client with all of them": WHOLE_CLIENT,
   "The same with all three collections": `${WHOLE_CLIENT} export { SyncList, SyncMap, SyncSet } from "netgen";`,
   [SAMPLE_GAME]: 'export { createClient } from "./generated/client.js";',
+};
+
+/** The pages that the bridge is added to. It brings the readers of all the types that a page lacks. */
+const BRIDGED: Record<string, string> = {
+  [BRIDGE]: BUNDLES[SAMPLE_GAME]!,
+  [BRIDGE_WITH_PLAIN]: 'export * from "netgen/codegen/v2"; export { SyncList, SyncMap, SyncSet } from "netgen";',
 };
 
 function kilobytesOf(code: string | Uint8Array): number {
@@ -72,5 +81,9 @@ async function bundle(contents: string): Promise<Uint8Array> {
 export async function measureSizes(): Promise<Record<string, number>> {
   const sizes: Record<string, number> = { [STARTER]: kilobytesOf(await buildStarter()) };
   for (const [name, contents] of Object.entries(BUNDLES)) sizes[name] = kilobytesOf(await bundle(contents));
+  for (const [name, page] of Object.entries(BRIDGED)) {
+    const whole = await bundle(`${page} export { bridge } from "netgen/releases";`);
+    sizes[name] = kilobytesOf(whole) - kilobytesOf(await bundle(page));
+  }
   return sizes;
 }

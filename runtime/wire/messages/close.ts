@@ -20,7 +20,7 @@ const SUBCODES: readonly Omit<DisconnectReason, "message">[] = [
 export interface DisconnectReason {
   /**
    * `closed`: the client left. `kicked`: by `player.kick`. `refused`: the client was not let in.
-   * `mismatch`: another schema or wire version. `timeout`: silence. `lost`: the link broke. `protocol`: malformed
+   * `mismatch`: too old a release, or another schema or wire version. `timeout`: silence. `lost`: the link broke. `protocol`: malformed
    * bytes. `limit`: a limit was passed. `shutdown`: the server closed. `finished`: the match is over.
    */
   readonly code: (typeof CODES)[number] | "finished";

@@ -56,8 +56,6 @@ export class Capture {
   constructor(
     private readonly shape: PlainShape,
     private readonly guard: Guard,
-    /** Whether items get ids. All entities share a default, so its items are the objects of none. */
-    private readonly follows: "objects" | "default" | "nothing",
   ) {}
 
   /** Shares with `known`, which is any tree of the same type, the parts that are equal. */
@@ -141,7 +139,7 @@ export class Capture {
   private items(type: Composite<"list">, value: unknown, place: string, known: ListTree = []): ListTree | undefined {
     if (!isContainer(type, value)) return this.refuse(place, value, CONTAINER_NAMES[type.form] ?? `a ${type.form}`);
     // An argument or a collection's item is in no row, so nothing else remembers what it was.
-    const isAlone = this.follows === "nothing" && known.length === 0 && !type.hasIds;
+    const isAlone = !this.guard.followsItems && known.length === 0 && !type.hasIds;
     const last = isAlone ? longLists.get(value as object) : undefined;
     const list = this.list(type, value as object, place, last?.type === type ? last.list : known);
     if (isAlone && list instanceof Paged && this.shape.samePage) longLists.set(value as object, { type, list });
@@ -209,12 +207,10 @@ export class Capture {
     const inner = `${place}[]`;
     if (isKeyed(type)) return this.entries(type, items as unknown[][], parts, place, known);
     const objects = type.hasIds && parts.map((_, index) => items[index]);
-    if (objects && this.follows !== "nothing") {
+    if (objects && this.guard.followsItems) {
       const followed = new FollowedItems(this.shape, type, objects, known);
       for (let i = 0; i < parts.length; i++) parts[i] = this.tree(type.item, objects[i], inner, followed.knownAt(i));
-      const list = followed.finish(parts);
-      if (this.follows === "default") list.objects = [];
-      return list;
+      return followed.finish(parts);
     }
     const shift = known.length - parts.length;
     const same = type.item.kind === "named" && shift !== 0 ? this.shape.same?.[type.item.index] : undefined;
@@ -292,7 +288,7 @@ export function capturePlain(guard: Guard, place: string, value: unknown, type: 
 function captureChange(guard: Guard, place: string, value: unknown, type: PlainType, known?: Snapshot): Snapshot {
   if (value === PLAIN_DEFAULT) return type.initial;
   const last = known === type.initial ? applied.get(value as object) : undefined;
-  const tree = new Capture(type, guard, guard.followsItems ? "objects" : "nothing").tree(
+  const tree = new Capture(type, guard).tree(
     type.root,
     value,
     place,

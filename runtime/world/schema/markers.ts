@@ -19,7 +19,7 @@ export interface EntityOptions {
   readonly position?: string | readonly string[];
   /** How often it is sent under a byte budget, beside other classes. The default is 1. */
   readonly priority?: number;
-  /** The name or names that this class had in earlier saves and recordings. A subclass does not inherit it. */
+  /** The name or names that this class had in earlier releases, saves and recordings. A subclass does not inherit it. */
   readonly was?: string | readonly string[];
   /** With `false`, saves leave out these entities and their children. */
   readonly save?: boolean;
@@ -66,7 +66,7 @@ export interface SyncOptions extends ValueOptions {
   readonly onChange?: string;
   /** How the keys of a `SyncMap`, a `Map` or a record are sent. */
   readonly key?: ValueOptions;
-  /** The name or names that this field had in earlier saves and recordings. */
+  /** The name or names that this field had in earlier releases, saves and recordings. */
   readonly was?: string | readonly string[];
   /** With `false`, saves leave out this field. */
   readonly save?: boolean;
@@ -84,7 +84,7 @@ export interface RpcOptions {
   readonly onServer?: boolean;
   /** Ranges, lengths and earlier names, by parameter name. */
   readonly args?: Readonly<Record<string, ValueOptions & Pick<SyncOptions, "was">>>;
-  /** The name or names that this method had in earlier recordings. */
+  /** The name or names that this method had in earlier releases and recordings. */
   readonly was?: string | readonly string[];
 }
 
@@ -94,7 +94,7 @@ export interface RequestOptions {
   readonly from?: "owner" | "anyone";
   /** Ranges, lengths and earlier names, by parameter name. */
   readonly args?: Readonly<Record<string, ValueOptions & Pick<SyncOptions, "was">>>;
-  /** The names that it had in earlier releases, whose clients or servers may still use them. */
+  /** The name or names that this method had in earlier releases. */
   readonly was?: string | readonly string[];
   /** The range or length of the reply. */
   readonly reply?: ValueOptions;

@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import yargs from "yargs";
 import { hideBin } from "yargs/helpers";
 import { codegenCommand } from "./codegen.js";
+import { diffCommand } from "./diff.js";
 import { initCommand } from "./init.js";
 import { inspectCommand } from "./inspect.js";
 
@@ -16,6 +17,7 @@ await yargs(hideBin(process.argv))
   .parserConfiguration({ "duplicate-arguments-array": false })
   .command(initCommand)
   .command(codegenCommand)
+  .command(diffCommand)
   .command(inspectCommand)
   .demandCommand(1, "Name a command, as in `netgen codegen`.")
   .recommendCommands()

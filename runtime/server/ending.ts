@@ -83,7 +83,10 @@ export class Ending {
     clearTimeout(timer);
     if (running.size === 0) return;
     const message = `A request's handler has not returned ${LONGEST_REQUEST_MS} ms after finish()`;
-    this.reporter.warn("finish()", `${message}, so the match ends without the rest of its work.`);
+    this.reporter.warn(
+      "finish()",
+      `${message}, so the match ends without it. If it waits for finish(), remove that await.`,
+    );
   }
 
   private dismissPlayers(reason: DisconnectReason): void {

@@ -82,6 +82,20 @@ describe.each([
     expect([await reply, statuses, server.stats.skippedTicks, server.stats.skippedStates]).toEqual(["later", [], 0, 0]);
   });
 
+  test("can pause while nothing moves, and the next move is not late", async () => {
+    const { practice, client, play, controller } = await start();
+    controller.pendingInput.walking = false;
+    await play(3000);
+    expect(client.stats.isQuiet).toBe(true);
+    practice.pause();
+    await play(5000);
+    practice.resume();
+    const before = controller.pawn!.confirmedSteps;
+    controller.pendingInput.walking = true;
+    await play(300);
+    expect(controller.pawn!.confirmedSteps).toBeGreaterThan(before + 2);
+  });
+
   test("stops its timer when the player has left, and a client that left in a pause can play elsewhere", async () => {
     const { server, practice, client, play } = await start();
     practice.pause();

@@ -46,6 +46,7 @@ test.each([
 });
 
 test.each([
+  ["imports localConnector, and no server", 'import { localConnector } from "netgen"; console.log(localConnector);'],
   ["shares a file with the server's set-up", 'import { RATE } from "./shared.js"; console.log(RATE);'],
   ["loads the generated code later", 'const { createClient: make } = await import("../generated/index.js"); make();'],
   ["imports a type of the server", 'import type { host } from "./shared.js";'],

@@ -74,6 +74,17 @@ test("what was predicted beyond the end is taken back, in fields and in views", 
 });
 
 describe.each(["stream", "datagram"] as const)("on a %s link", (kind) => {
+  test.each([1, 3])("the result ends a long silence, with sendEvery %i", async (sendEvery) => {
+    const { game, server, client, connection, chest, seen } = start({ kind, latencyMs: 60 }, { sendEvery });
+    game.step(10 * SECOND);
+    expect(client.stats.isQuiet).toBe(true);
+    connection.link.configure({ loss: 0.5 });
+    chest.scored((chest.score = 7));
+    await server.finish("Red wins.");
+    game.step(5 * SECOND);
+    expect([client.disconnectReason, seen.score, seen.calls]).toEqual([RED_WINS, 7, [[7, 7]]]);
+  });
+
   test.each([1, 2, 3, 4])("the result survives loss, a budget and a bottleneck, with seed %i", async (seed) => {
     const { game, server, client, player, connection, chest, seen } = start({ kind, latencyMs: 60 }, { seed });
     const crowd = Array.from({ length: 100 }, () => server.spawn(Target));

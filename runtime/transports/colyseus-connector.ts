@@ -48,6 +48,7 @@ async function takeSeat(sdk: Sdk, join: () => Promise<Room>, signal: AbortSignal
   const { isResuming } = caller;
   if (!isResuming) leaveOthersAlone(sdk, caller);
   const [place, placeText] = [placeOf(caller), caller.place];
+  // The page before this one was reloaded in the middle of a transfer.
   const next = !isResuming && place?.nextSeat && (await sdk.reconnect(place.nextSeat).catch(() => null));
   if (next) {
     const link = new RoomLink(next);
@@ -83,7 +84,10 @@ async function takeSeat(sdk: Sdk, join: () => Promise<Room>, signal: AbortSignal
   // The new seat may be in the same room, or in one that has loaded the same save.
   const isSameWorld = !!place?.about && (await link.about)?.world === place.about.world;
   if (signal.aborted) return link;
-  if (isResuming && !isSameWorld) return (link.close(), endedLink(EXPIRED));
+  if (isResuming && !isSameWorld) {
+    link.close();
+    return endedLink(EXPIRED);
+  }
   if (!isSameWorld) caller.forgetToken();
   remember(link, caller, isSameWorld ? place.about : undefined);
   return link;
@@ -93,7 +97,7 @@ async function takeSeat(sdk: Sdk, join: () => Promise<Room>, signal: AbortSignal
 function leaveOthersAlone(sdk: Sdk, caller: Caller): void {
   const others = (callers.get(sdk) ?? []).filter((other) => other !== caller && other.isOpen);
   callers.set(sdk, [...others, caller]);
-  if (caller.place && others.some(({ place }) => place === caller.place)) caller.shareStorage();
+  for (const other of others) caller.yieldStorageTo(other);
 }
 
 async function returnTo({ seat, about }: Place, sdk: Sdk): Promise<Room> {

@@ -46,8 +46,8 @@ export interface Caller {
   setPaused(isPaused: boolean): void;
   /** The stored token is for another server than the next link's, which must not see it. */
   forgetToken(): void;
-  /** Call it if another client of this page has the stored player. Without a `key`, this one then stores nothing. */
-  shareStorage(): void;
+  /** If an earlier client of this page stores its player in the same place, and no `key` says so, this one stores nothing. */
+  yieldStorageTo(other: Caller): void;
   /** With null, the hello of a client that has never had a player. */
   writeHello(token: Uint8Array | null): Uint8Array;
 }

@@ -173,8 +173,8 @@ export class Session implements Caller {
     this.token = null;
   }
 
-  shareStorage(): void {
-    if (!this.stored?.refuseSharing()) return;
+  yieldStorageTo(other: Caller): void {
+    if (!this.stored?.clashesWith((other as Session).stored)) return;
     this.stored = this.token = null;
     this.place = "";
   }

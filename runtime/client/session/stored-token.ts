@@ -36,10 +36,10 @@ export class StoredToken {
   }
 
   /** With a `key`, the game has said that the two clients are in the same game. */
-  refuseSharing(): boolean {
-    const hasKey = this.key.includes("#");
-    if (!hasKey) this.runner.warn("key", `connect: with two clients at one address, ${NEEDS_KEY}`);
-    return !hasKey;
+  clashesWith(other: StoredToken | null): boolean {
+    const clashes = other?.storage === this.storage && other.key === this.key && !this.key.includes("#");
+    if (clashes) this.runner.warn("key", `connect: with two clients at one address, ${NEEDS_KEY}`);
+    return clashes;
   }
 
   read(): { token: Uint8Array; place: string } | undefined {

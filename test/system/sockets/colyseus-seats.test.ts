@@ -145,6 +145,15 @@ test("without keys, a page's second client does not take the seat of its first",
   expect(warn.mock.calls.join()).toContain("`key`");
 });
 
+test("without keys, two clients that connect at once do not overwrite each other's seat", async () => {
+  const warn = vi.spyOn(console, "warn").mockImplementation(() => {});
+  onTestFinished(() => warn.mockRestore());
+  const [storage, sdk] = [memoryStorage(), newSdk()];
+  const lobby = await sdk.create("match");
+  await Promise.all([open(async () => lobby, { storage }, sdk), open(create, { storage }, sdk)]);
+  expect([...storage.items.values()]).toEqual([expect.stringContaining(lobby.roomId)]);
+});
+
 test("a refusal, a full room and a missing room each have a reason and words of their own", async () => {
   const { roomId } = (await open(create)).room();
   const offline = () => Promise.reject(Object.assign(new Error("fetch failed"), { code: "ECONNREFUSED" }));

@@ -5,8 +5,10 @@ import { Client as Sdk } from "@colyseus/sdk";
 import { WebSocketTransport } from "@colyseus/ws-transport";
 import { RequestError } from "netgen";
 import { NetgenRoom, colyseusConnector } from "netgen/colyseus";
-import { type Persistence, persist } from "netgen/saves";
+import { type Persistence, characters, persist } from "netgen/saves";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import type { WebSocket } from "ws";
+import { memoryStorage } from "../../saves/returning.js";
 import { createGame } from "../../scenes/network.js";
 import { LOOPBACK, play, until } from "../../transports/helpers.js";
 
@@ -66,4 +68,47 @@ test("a room that has lost its key is disposed", async () => {
   store.set("world", JSON.stringify({ netgen: "characters", revision: 5, writer: "another" }));
   await expect(saves[0].save()).rejects.toThrow("has taken over");
   await until(() => !matchMaker.getLocalRoomById(roomId));
+});
+
+test("a page that is reloaded in a transfer, once the other room has the character, finds its player there", async () => {
+  const store = new Map<string, string>();
+  let finishJoin!: () => void;
+  const join = new Promise<void>((resolve) => (finishJoin = resolve));
+  class Zone extends NetgenRoom {
+    async createServer({ isSlow = false }) {
+      const server = createGame({ admit: String, identify: String });
+      await characters(server, { store });
+      if (isSlow) server.on("join", () => join);
+      return server;
+    }
+  }
+  colyseus.define("zone", Zone);
+  const zoneOf = ({ roomId }: { roomId: string }) => matchMaker.getLocalRoomById(roomId) as Zone;
+  const [storage, copy] = [memoryStorage(), memoryStorage()];
+  const [seat, reservation] = [await sdk.create("zone"), await matchMaker.create("zone", { isSlow: true })];
+  const [from, to] = [zoneOf(seat), zoneOf(reservation)];
+  const offline = {
+    reconnect: () => new Promise<never>(() => {}),
+    consumeSeatReservation: sdk.consumeSeatReservation.bind(sdk),
+    settings: sdk.settings,
+  };
+  await play(
+    colyseusConnector(offline, async () => seat),
+    "ada",
+    { storage },
+  );
+
+  from.transfer(from.server.players[0]!, reservation).catch(() => {});
+  await until(() => to.server.players.length);
+  for (const [key, value] of storage.items) copy.setItem(key, value);
+  for (const room of [from, to]) (room.clients[0]!.ref as WebSocket).terminate();
+  finishJoin();
+  const reloaded = await play(
+    colyseusConnector(sdk, () => sdk.create("zone")),
+    "ada",
+    { storage: copy },
+  );
+
+  expect(await reloaded.walk()).toBeGreaterThan(0);
+  expect([from.server.players.length, to.server.players.map(({ isConnected }) => isConnected)]).toEqual([0, [true]]);
 });

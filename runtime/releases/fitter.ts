@@ -19,6 +19,7 @@ export const NOTHING: unique symbol = Symbol("nothing");
 const MISFIT = 1e12;
 const NO_PLACE = 1e6;
 const NEW = 1;
+const MAX_DEPTH = 100;
 
 type Note = readonly [path: string, weight: number];
 type Part = readonly [Type, Tree];
@@ -46,6 +47,10 @@ function isScalar(type: Type): type is Type & ScalarMeaning {
   return !("members" in type || "items" in type || "item" in type);
 }
 
+function formOf(type: Type): string {
+  return type.kind === "list" ? type.form : type.kind;
+}
+
 /** For a map or a record. */
 function keyOf(type: Type): Type | undefined {
   return type.kind === "list" && /map|record/.test(type.form) ? (type.item as TypeOf<"tuple">).items[0] : undefined;
@@ -53,6 +58,7 @@ function keyOf(type: Type): Type | undefined {
 
 export class Fitter {
   private notes: Note[] = [];
+  private depth: number = 0;
   private readonly pairings: WeakMap<Type, WeakMap<Type, Pairing>> = new WeakMap();
   private readonly guard: Guard;
 
@@ -77,7 +83,7 @@ export class Fitter {
 
   /** Returns `NOTHING` if the whole value has no place. With `isStrict`, it throws if any part does not fit. */
   convert(from: Type, to: Type, tree: Tree, isStrict: boolean = false): Tree {
-    const result = this.fit(from, to, tree);
+    const result = this.fitAnyDepth(from, to, tree);
     const { notes } = this;
     if (notes.length === 0) return result;
     this.notes = [];
@@ -102,6 +108,21 @@ export class Fitter {
   private refuse({ path }: Type): typeof NOTHING {
     this.notes.push([path, MISFIT]);
     return NOTHING;
+  }
+
+  /** The stack would not hold the deepest data. So a deep part is fitted first, and is then found among the results. */
+  private fitAnyDepth(from: Type, to: Type, tree: Tree): Tree {
+    const start = this.notes.length;
+    for (;;) {
+      this.depth = 0;
+      try {
+        return this.fit(from, to, tree);
+      } catch (error) {
+        if (!Array.isArray(error)) throw error;
+        this.fitAnyDepth(...(error as [Type, Type, Tree]));
+        this.notes.length = start;
+      }
+    }
   }
 
   private fit(from: Type, to: Type, tree: Tree): Tree {
@@ -145,7 +166,10 @@ export class Fitter {
     const start = this.notes.length;
     let known = results.get(tree);
     if (!known) {
+      // A type with no default is made up on the way, and would be another one the next time.
+      if (++this.depth > MAX_DEPTH && from.blank) throw [from, to, tree];
       const result = to.kind === "union" ? this.variant(from, to, tree) : this.composite(from, to, tree as Branch);
+      this.depth--;
       const notes = new Map(this.notes.splice(start).map((note) => [note.join(), note]));
       results.set(tree, (known = [result, [...notes.values()]]));
     }
@@ -166,7 +190,7 @@ export class Fitter {
       if (best?.cost === 0 || this.isOtherStruct(from, variant)) continue;
       const value = this.fit(from, variant, tree);
       const notes = this.notes.splice(start);
-      const cost = notes.reduce((sum, [, weight]) => sum + weight, variant.kind === from.kind ? 0 : NEW);
+      const cost = notes.reduce((sum, [, weight]) => sum + weight, formOf(variant) === formOf(from) ? 0 : NEW);
       if (value !== NOTHING && !(best && best.cost <= cost)) best = { cost, tree: variantBranch(index, value), notes };
     }
     this.notes.push(...(best?.notes ?? []));
@@ -205,7 +229,10 @@ export class Fitter {
       }
       tree = flatten(tree);
       // A record's keys are text, whatever its type says.
-      if (from.form === "record" && (to.kind === "object" || keyOf(to)?.kind === "string")) {
+      if (
+        from.form === "record" &&
+        (to.kind === "object" || (keyOf(to)?.kind === "string" && keyOf(from)!.kind !== "string"))
+      ) {
         const [key, type] = (from.item as TypeOf<"tuple">).items as [Type & ScalarMeaning, Type];
         const members = tree.map((entry) => ({ name: `${scalarValue(key, (entry as Branch)[0], undefined)}`, type }));
         return this.composite(

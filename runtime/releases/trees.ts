@@ -7,6 +7,7 @@ import { writeLeaf } from "../wire/decoder/write-leaf.js";
 import type { ScalarLayout, ValueLayout } from "../wire/layout/layout.js";
 import { valuesIn } from "../wire/layout/leaves.js";
 import { OBJECT_COST, VALUE_COST } from "../wire/limits.js";
+import { flatten } from "../wire/plain/pages.js";
 import { type Branch, type Tree, absentOf, branchOf } from "../wire/plain/tree.js";
 import { doubleAt, longAt, packDouble, packLong, scratch, singleOf, singleWord } from "../wire/values/bit-patterns.js";
 import { storeBlob } from "../wire/values/blob-codes.js";
@@ -108,7 +109,7 @@ export function writeTree(out: BitWriter, layout: ValueLayout, tree: Tree): void
     if (writeFlag(out, tree !== absentOf(layout))) writeTree(out, layout.inner, tree);
   } else if (layout.kind === "array") {
     out.writeCount((tree as Branch).length);
-    for (const item of tree as Branch) writeTree(out, layout.item, item);
+    for (const item of flatten(tree as Branch)) writeTree(out, layout.item, item);
   } else if ("codes" in layout) {
     putScalar(layout, ONE, 0, tree);
     layout.codes.forEach((code, index) => writeLeaf(out, code, ONE, index, true));

@@ -119,6 +119,8 @@ test("requests and replies match by name or by was, in both directions", async (
   const { game, hero, copy, client } = newClient();
   expect([await game.until(copy.purchase("abc", 5, true)), hero.coins]).toEqual([8, 5]);
   expect([await game.until(copy.rest()), copy.health]).toEqual([0, 77]);
+  const long = Array.from({ length: 1000 }, (_, index) => index % 256);
+  expect(await game.until(copy.total(long))).toEqual(long.toReversed());
   expect(client.dropped).toContain("Hero.purchase.isGift");
 });
 

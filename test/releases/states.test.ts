@@ -202,6 +202,15 @@ test("and so they do the other way around, also when they are long", () => {
   expect([[...copy.diary], [...copy.heights]]).toEqual([[], [...sample.heights]]);
 });
 
+test("data that holds itself keeps its forms, to the greatest depth", () => {
+  const { game, server, client } = oldClient();
+  const nested = (last: v1.Json) =>
+    Array.from({ length: 500 }).reduce<v1.Json>((inner, _, level) => (level % 2 ? [inner] : { a: inner }), last);
+  server.spawn(v2.Sample).json = nested([1, true, {}, [["b", "c"]]] as v1.Json);
+  game.settle();
+  expect(JSON.stringify(client.entities(v1.Sample)[0]!.json)).toBe(JSON.stringify(nested([1, {}, [["b", "c"]]])));
+});
+
 test("a key that would be clamped is left out, and never stands for another", () => {
   const { game, server, client } = oldClient();
   const sample = server.spawn(v2.Sample);

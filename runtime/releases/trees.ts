@@ -5,7 +5,6 @@ import type { BitWriter } from "../wire/bits/bit-writer.js";
 import { readLeaf, storeDefault } from "../wire/decoder/read-leaf.js";
 import { writeLeaf } from "../wire/decoder/write-leaf.js";
 import type { ScalarLayout, ValueLayout } from "../wire/layout/layout.js";
-import { valuesIn } from "../wire/layout/leaves.js";
 import { OBJECT_COST, VALUE_COST } from "../wire/limits.js";
 import { flatten } from "../wire/plain/pages.js";
 import { type Branch, type Tree, absentOf, branchOf } from "../wire/plain/tree.js";
@@ -86,10 +85,13 @@ export function initialTree(layout: ValueLayout): Tree {
   return scalarAt(layout, ONE, 0);
 }
 
-/** At least what generated code charges for an item. */
-function costOf(item: ValueLayout): number {
-  const isObject = ({ kind }: ValueLayout): boolean => /object|tuple|array|string|bytes|quaternion/.test(kind);
-  return valuesIn(item).reduce((cost, part) => cost + VALUE_COST + (isObject(part) ? OBJECT_COST : 0), 0);
+/** What the server charges for an item of an array. Plain data, and an array inside, charge for their parts as they are read. */
+function costOf(layout: ValueLayout): number {
+  if ("inner" in layout) return costOf(layout.inner);
+  if (layout.kind === "plain") return 0;
+  const parts = layout.kind === "object" || layout.kind === "tuple" ? partsOf(layout) : [];
+  const isObject = !("codes" in layout) || ["string", "bytes", "quaternion"].includes(layout.kind);
+  return parts.reduce((cost, part) => cost + costOf(part), VALUE_COST + (isObject ? OBJECT_COST : 0));
 }
 
 /** Reads a value that travels by itself: a list of arguments, a reply, or a key or an item of a collection. */

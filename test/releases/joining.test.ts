@@ -3,12 +3,13 @@ import { describeDisconnect } from "netgen";
 import { bridge } from "netgen/releases";
 import { createTestGame } from "netgen/testing";
 import { describe, expect, test } from "vitest";
+import { seededRandom } from "../../runtime/testing/virtual-clock.js";
 import { packBaseline } from "../../runtime/wire/messages/baseline.js";
 import { CLOSE, WELCOME, messageType, openMessage } from "../../runtime/wire/messages/message-type.js";
 import { writeHello } from "../../runtime/wire/messages/hello.js";
 import { readWelcome } from "../../runtime/wire/messages/welcome.js";
 import { createClient } from "../fixtures/release-1/generated/index.js";
-import { first, second } from "../scenes/releases.js";
+import { first, second, v2 } from "../scenes/releases.js";
 import { ScriptedLink, rawServer, welcome } from "../wire/peers.js";
 
 function refusalOf(join: () => unknown) {
@@ -149,6 +150,37 @@ describe("the description", () => {
     link.say(welcome({ description, groups: [] }));
     expect([client.status, errors]).toEqual(["closed", []]);
     expect(client.disconnectReason).toEqual({ code: "protocol", message: expect.stringMatching(cause) });
+  });
+
+  test("with any one value changed, leaves the client playing or closed with a reason", () => {
+    const random = seededRandom(1);
+    const pick = <T>(list: readonly T[]) => list[Math.floor(random() * list.length)]!;
+    const placesIn = (holder: object): [object, string][] =>
+      Object.entries(holder).flatMap(([key, part]) => [
+        [holder, key],
+        ...(part && typeof part === "object" ? placesIn(part) : []),
+      ]);
+    const outcomes = new Set<unknown>();
+    for (let round = 0; round < 100; round++) {
+      const description = structuredClone(second.schema.description);
+      Reflect.set(...pick(placesIn(description)), pick([undefined, null, -1, 0, 1e99, "", "__proto__", [], {}]));
+      const game = createTestGame(
+        { ...second, schema: { ...second.schema, description } },
+        { release: 2, oldestRelease: 1 },
+      );
+      const hero = game.server.spawn(v2.Hero);
+      game.server.spawn(v2.Chest).loot.push({ kind: "potion", heal: 3 });
+      game.server.spawn(v2.Sample);
+      game.server.on("join", (player) => game.server.spawnController(v2.Pad, player, hero));
+      try {
+        const { client } = game.connect({ protocol: first, release: 1, bridge });
+        game.step(10);
+        outcomes.add(client.disconnectReason?.code ?? "playing");
+      } catch (error) {
+        outcomes.add((error as { cause?: { code?: string } }).cause?.code ?? error);
+      }
+    }
+    expect(outcomes).toEqual(new Set(["playing", "protocol"]));
   });
 
   test("closes the client before it is inflated if it is over the limit", () => {

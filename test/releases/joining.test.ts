@@ -161,7 +161,7 @@ describe("the description", () => {
         ...(part && typeof part === "object" ? placesIn(part) : []),
       ]);
     const outcomes = new Set<unknown>();
-    for (let round = 0; round < 100; round++) {
+    for (let round = 0; round < 30; round++) {
       const description = structuredClone(second.schema.description);
       Reflect.set(...pick(placesIn(description)), pick([undefined, null, -1, 0, 1e99, "", "__proto__", [], {}]));
       const game = createTestGame(

@@ -7,6 +7,7 @@ import {
   measureHeap,
   measureInputs,
 } from "./encoder/part.js";
+import { measureFog } from "./fog/part.js";
 import { measureFootball } from "./football/part.js";
 import { measureInventory } from "./inventory/part.js";
 import { measureTiles } from "./large/part.js";
@@ -25,6 +26,7 @@ export const PARTS: Readonly<Record<string, (plan: Plan) => Promise<Table[]>>> =
   ...Object.fromEntries(WHOLE.map((name) => [name, (plan: Plan) => compareWhole(plan, name)])),
   ...Object.fromEntries(COMPARED.map((name) => [name, (plan: Plan) => compareEncoders(plan, name)])),
   inventory: measureInventory,
+  fog: measureFog,
   tiles: measureTiles,
   inputs: measureInputs,
   frame: measureFrame,

@@ -117,6 +117,16 @@ class Tape implements Recording, Receiver {
     });
   }
 
+  needsVisitAt(tick: number): number {
+    const isDone = this.feed.isIdle && this.stateAt === tick && this.changedAt <= this.costsAt;
+    const keyframeAt = this.changedAt > this.keyframeAt ? this.keyframeAt + this.keyframeTicks : Infinity;
+    return isDone ? Math.min(keyframeAt, this.deltaAt + LONGEST_GAP_SECONDS * this.server.settings.tickRate) : 0;
+  }
+
+  passTo(tick: number): void {
+    if (tick > this.stateAt) this.feed.acks.imply((this.stateAt = tick));
+  }
+
   wantsBaseline(tick: number): boolean {
     return this.keyframeAt === 0 || (tick - this.keyframeAt >= this.keyframeTicks && this.changedAt > this.keyframeAt);
   }
@@ -161,7 +171,7 @@ class Tape implements Recording, Receiver {
     if (deltas.hasNews(feed)) this.changedAt = tick;
     const isNeeded = keyframe || this.changedAt === tick || tick - this.deltaAt >= LONGEST_GAP_SECONDS * tickRate;
     if (isNeeded) this.writeState(tick, deltas.encode(feed, null), keyframe);
-    else feed.acks.imply((this.stateAt = tick));
+    else this.passTo(tick);
     // Once a second, so that a crash leaves little unmeasured.
     if (this.changedAt > this.costsAt && tick - this.costsAt >= tickRate) this.writeCosts();
   }

@@ -20,9 +20,10 @@ import { Capture } from "./capture/capture.js";
 import { Closing } from "./closing.js";
 import { Counters, type ServerStats } from "./counters.js";
 import { Broadcast, type PreparedState, type Receiver } from "./encode/broadcast.js";
+import { Doze } from "./encode/doze.js";
 import { Farewell } from "./encode/farewell.js";
 import { Ending } from "./ending.js";
-import { Journal } from "./entities/journal.js";
+import { Journal, hasAny } from "./entities/journal.js";
 import { Lifecycle, refuseAsyncUpdates } from "./entities/lifecycle.js";
 import { Relations } from "./entities/relations.js";
 import { ServerKind } from "./entities/server-kind.js";
@@ -73,6 +74,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
   private readonly sights: Sights;
   private readonly rpcs: Rpcs;
   private readonly broadcast: Broadcast;
+  private readonly doze: Doze;
   private readonly farewell: Farewell;
   private readonly requests: Requests;
   private readonly sessions: Sessions;
@@ -81,6 +83,8 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
   private readonly ending: Ending;
   private readonly host: Host;
   private isStepping: boolean = false;
+  /** Whether nothing has happened in the tick that was closed last. */
+  private isStill: boolean = false;
 
   constructor(
     private readonly protocol: Protocol<S>,
@@ -90,6 +94,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     const { counters, rows, journal, runningTaps } = this;
     const settings = (this.settings = new Settings(protocol, options as ServerOptions));
     const clock = (this.clock = new TickClock(settings));
+    const doze = (this.doze = new Doze(clock));
     const reporter = (this.reporter = new ServerReporter(clock));
     const registry = (this.registry = new Registry<ServerReplica>(reporter));
     const locals = new Locals(reporter);
@@ -115,7 +120,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     const rpcs = (this.rpcs = new Rpcs(log, rule, reporter, () => this.broadcast.receivers.length > 0));
     // prettier-ignore
     const broadcast = (this.broadcast = new Broadcast(
-      settings, rows, context, registry.byId, capture, rule, interests.grid, log, rpcs, reporter,
+      settings, rows, context, registry.byId, capture, rule, interests.grid, log, rpcs, reporter, doze,
     ));
     this.farewell = new Farewell(settings.sendEvery, clock, registry.byId, journal, log, capture, broadcast.entities);
     const requests = (this.requests = new Requests(limits.maxPendingRequests, registry.byId, log, reporter, counters));
@@ -199,10 +204,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
       timer?.begin("requests");
       sessions.removeFinished(this.requests.handlePending());
       timer?.begin("inputs");
-      for (const { parts } of sessions.all) {
-        parts.inputs.applyFor(clock.tick);
-        parts.inputs.taps?.applyFor(clock.tick);
-      }
+      if (!this.doze.isOn) this.applyInputs();
       timer?.begin("updates");
       if (isPlaying) simulation.updateEntities(lifecycle.updating.settle());
       this.runningTaps.finishTick();
@@ -218,6 +220,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
         this.broadcast.send(clock.tick, state);
         timer?.begin("flush");
         for (const session of sessions.all) session.flush();
+        if (this.isStill) this.doze.tryToStart(clock.tick, this.broadcast.receivers, sessions.all);
       }
       timer?.finish(clock.tick, 1000 / this.settings.tickRate);
     } finally {
@@ -342,6 +345,15 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     return this.rewinder.run(this.capture.rewindable.settle(), pastOf, action);
   }
 
+  /** Step 2. */
+  private applyInputs(): void {
+    const { tick } = this.clock;
+    for (const { parts } of this.sessions.all) {
+      parts.inputs.applyFor(tick);
+      parts.inputs.taps?.applyFor(tick);
+    }
+  }
+
   /** The end of step 4, and steps 5 and 6. What game code does from here on belongs to the next tick. */
   private closeTick(timer: TickTimer | null): PreparedState | null {
     const { clock, capture, interests, rule, broadcast } = this;
@@ -356,7 +368,16 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     else for (const replica of rule.touchedYoung(changes)) capture.captureEarly(replica, tick);
     interests.updateGrid(changes);
     timer?.begin("routing");
-    const routed = broadcast.route(changes, this.log.take());
+    const events = this.log.take();
+    this.isStill = !(
+      events.length > 0 ||
+      hasAny(changes) ||
+      capture.hasChangedIn(tick) ||
+      rule.hasTouches ||
+      interests.hasAny
+    );
+    if (this.doze.passes(tick, isState, this.isStill)) return null;
+    const routed = broadcast.route(changes, events);
     rule.finishTick(changes);
     this.sights.finishTick(changes);
     capture.release(changes.dead);
@@ -386,6 +407,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
 
   private sendLast(receivers: readonly Receiver[]): void {
     if (receivers.length === 0) return;
+    this.doze.end();
     this.reporter.deferring(() => {
       if (!this.rpcs.isAnswering) this.capture.items.runAll();
       const viewpoints = receivers.map(({ feed }) => feed.visible.viewpoint);

@@ -41,11 +41,12 @@ interface Seat {
   readonly script: ClientScript;
 }
 
-/** Baselines, deltas and fragments, by the type in their first four bits: see docs/wire-format.md. */
-const STATE_MESSAGES = [4, 5, 6];
+/** Quiet messages, baselines, deltas and fragments, by the type in their first four bits: see docs/wire-format.md. */
+const STATE_MESSAGES = [0, 4, 5, 6];
 /** It has a random token. */
 const WELCOME = 2;
 const PATIENCE_SECONDS = 30;
+const TICKS_BETWEEN_SPELLS = 10;
 
 /** One seeded game, in which every frame of every client is compared with the model. */
 export class RandomGame {
@@ -93,6 +94,7 @@ export class RandomGame {
       lateUpdate: () =>
         server.entities(Driver).forEach((each) => this.seats.get(each.ownerId)?.inspector.taps.inspect(each)),
     });
+    server.addLocal({ update: () => this.seats.forEach(({ inspector }) => inspector.silence.judge(server.tick - 1)) });
     server.addLocal({ update: () => this.act(), lateUpdate: () => (this.act(), this.model.closeTick()) });
     server.addLocal({ lateUpdate: () => inspectPawns(server, director.givenAway, this.counts, this.report) });
     server.addLocal(new RequestListener(({ id }, ...call) => this.seats.get(id)?.inspector.requests.ran(...call)));
@@ -126,13 +128,18 @@ export class RandomGame {
     this.isQuiet = plan.players > 5;
     while (this.seats.size < plan.players - 1) this.connect();
     this.isQuiet = false;
-    for (let left = plan.ticks; left > 0 && disagreements.length === 0; left--) {
+    for (
+      let left = plan.ticks + (plan.hasQuietSpells ? TICKS_BETWEEN_SPELLS : 0);
+      left > 0 && disagreements.length === 0;
+      left--
+    ) {
       if (this.seats.size === 0 || (this.seats.size < plan.players && random.chance(0.05))) this.connect();
       this.act();
       if (random.chance(0.01)) this.kick();
       for (const { script } of this.seats.values()) script.act();
       await this.step();
       await this.gate?.act();
+      if (plan.hasQuietSpells && (left === 1 || left === TICKS_BETWEEN_SPELLS + 1)) await this.standStill();
     }
     if (disagreements.length === 0) await this.converge();
     if (disagreements.length === 0) await this.close();
@@ -142,7 +149,34 @@ export class RandomGame {
   }
 
   private act(): void {
-    if (!this.isQuiet) this.script.act();
+    if (!this.isQuiet) this.operate();
+  }
+
+  private operate(): void {
+    this.script.act();
+    for (const { inspector } of this.seats.values()) inspector.silence.noteActivity();
+  }
+
+  /** For some seconds, all that happens is a rare operation, a rare move of a player, and the troubles of links. */
+  private async standStill(): Promise<void> {
+    const { plan, random, seats, disagreements } = this;
+    const perSecond = (rate: number): boolean => random.chance(rate / plan.tickRate);
+    const operationRate = random.pick([0, 0.7, 2]);
+    this.counts.add("script: a quiet spell");
+    this.isQuiet = true;
+    // A world dozes only if nobody has an interest.
+    if (random.chance(0.5))
+      for (const player of this.game.server.players) this.script.director.setInterest(player, null);
+    for (let left = random.pick([5, 9]) * plan.tickRate; left > 0 && disagreements.length === 0; left--) {
+      if (perSecond(operationRate)) this.operate();
+      for (const { script, inspector } of seats.values()) {
+        const plays = perSecond(0.05);
+        script.act(plays);
+        if (plays || script.isInTrouble) inspector.silence.noteActivity();
+      }
+      await this.step();
+    }
+    this.isQuiet = false;
   }
 
   private connect(): void {
@@ -161,6 +195,7 @@ export class RandomGame {
     connection.link.configure({ latencyMs, jitterMs, loss });
     this.options.prepareClient?.(connection.client);
     connection.link.on("toClient", (bytes) => {
+      inspector.silence.noteSent(bytes, game.server.tick);
       if (STATE_MESSAGES.includes(bytes[0]! & 15)) inspector.view.sentTicks.add(game.server.tick);
       if (this.options.twin === undefined || (bytes[0]! & 15) === WELCOME) return;
       const state = `player ${connection.player.id}, tick ${game.server.tick}, ${Buffer.from(bytes).toString("hex")}`;
@@ -169,6 +204,7 @@ export class RandomGame {
         this.report(`A state tells which hidden entity is meant: ${state}`);
       this.states.push(state);
     });
+    inspector.silence.watch(connection.player, this.plan, loss > 0);
     connection.client.on("resync", ({ eventsLost }) => {
       if (eventsLost && !this.plan.limits.maxBacklogBytes) inspector.disagree("it lost events, far below the limit");
     });
@@ -230,6 +266,7 @@ export class RandomGame {
     const quietTick = this.model.history.openTick;
     const seats = [...this.seats.values()];
     for (const { script } of seats) script.heal(0);
+    for (const { inspector } of seats) inspector.silence.noteActivity();
     for (let left = PATIENCE_SECONDS * this.plan.tickRate; left > 0; left--) {
       await this.step();
       if (this.disagreements.length > 0 || seats.every(({ inspector }) => !inspector.unfinished(quietTick))) return;

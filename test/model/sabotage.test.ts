@@ -220,6 +220,18 @@ const SABOTAGES: Record<string, [Sabotage, RegExp, seed?: number]> = {
     /tellAll.* ran twice/,
   ],
   "keeping a write in a rewind": [undoesRewindWrites, /open is \d+ after a rewind/],
+  "falling silent": [
+    (server) => wrap(server["broadcast"].messages, "hasNews", () => true),
+    /though nothing has changed/,
+  ],
+  "ending a silence": [(server) => wrap(server["broadcast"].messages, "hasNews", () => false), /showing tick/],
+  "the heartbeat": [
+    forPlayers((player) => {
+      const { silence } = player["actions"]().list.byId.get(player.id).parts.sender;
+      wrap(silence, "takeHeartbeat", () => false);
+    }),
+    /has had no heartbeat/,
+  ],
   "the last state": [(server) => wrap(server, "sendLast", () => {}), /in the last state/],
   "the sweep of items": [(server) => wrap(server["capture"].items, "run", () => {}), /lacks the write inside its item/],
   "the sweep of sleepers": [

@@ -35,6 +35,7 @@ export class Capture {
   /** Those that have got a version between the last state and the next. */
   private readonly changedEarly: Set<ServerReplica> = new Set();
   private horizon: number = 0;
+  private exactChangedAt: number = 0;
 
   constructor(
     private readonly settings: Settings,
@@ -108,6 +109,11 @@ export class Capture {
     }
   }
 
+  /** Whether this tick has given any entity a new version. */
+  hasChangedIn(tick: number): boolean {
+    return this.exactChangedAt === tick || (this.changeLog.entryFor(tick)?.count ?? 0) > 0;
+  }
+
   /** A row with the entity's fields as they are now. It becomes no version, and holds until the next capture or peek. */
   peek(replica: ServerReplica): number {
     const { history } = replica;
@@ -175,6 +181,7 @@ export class Capture {
     if (exact.changedAt >= 0 && exactRows.isStored(rows, exact.latest)) return;
     exactRows.store(rows, exact.spare);
     exact.commit(tick, this.horizon);
+    this.exactChangedAt = tick;
   }
 
   /** Fills the class's buffer of exact values, and returns the history that they belong in. */

@@ -16,6 +16,7 @@ import type { VisibilityRule } from "../visibility/rule.js";
 import type { Viewpoint } from "../visibility/viewpoint.js";
 import { VisibleSet } from "../visibility/visible-set.js";
 import { DeltaEncoder } from "./delta-encoder.js";
+import type { Doze, SilentReceiver } from "./doze.js";
 import { EntityEncoder } from "./entity-encoder.js";
 import { type Baseline, type BaselineRecords, Feed } from "./feed.js";
 import { SharedMessages } from "./shared-messages.js";
@@ -28,7 +29,7 @@ const BASELINE_WAIT_SECONDS = 2;
 const NO_BASELINES: ReadonlyMap<Receiver, Baseline> = new Map();
 
 /** One who gets the states: a player, or a recording. */
-export interface Receiver {
+export interface Receiver extends SilentReceiver {
   readonly feed: Feed;
   /** Asked at each state, once the feed has followed the tick. It must not run game code. */
   wantsBaseline(tick: number): boolean;
@@ -79,6 +80,7 @@ export class Broadcast {
     private readonly log: Pick<EventLog, "serial">,
     private readonly rpcs: Rpcs,
     private readonly runner: GameRunner,
+    readonly doze: Doze,
   ) {
     const { common, changeLog } = capture;
     const slab = new Slab();
@@ -97,10 +99,12 @@ export class Broadcast {
   }
 
   add(receiver: Receiver): void {
+    this.doze.end();
     this.receivers = [...this.receivers, receiver];
   }
 
   remove(receiver: Receiver): void {
+    this.doze.end();
     this.receivers = this.receivers.filter((other) => other !== receiver);
   }
 
@@ -108,6 +112,7 @@ export class Broadcast {
   chooseBases(tick: number): Demand | null {
     let oldestBase = tick - this.settings.sendEvery;
     let hasBudgets = false;
+    if (this.doze.isOn) return { oldestBase, hasBudgets };
     for (const { feed } of this.receivers) {
       oldestBase = Math.min(oldestBase, feed.startState(tick));
       hasBudgets ||= feed.budget !== null;

@@ -72,6 +72,11 @@ export class Feed {
     return this.queue.bytes + this.router.waitingBytes;
   }
 
+  /** Whether a tick in which nothing happens leaves it as it is. */
+  get isIdle(): boolean {
+    return this.status === "live" && this.nextBudget === null && !this.router.isOwed;
+  }
+
   /** What the game has set, or `Infinity`. */
   get budgetBytes(): number {
     return this.nextBudget?.options.bytes ?? Infinity;

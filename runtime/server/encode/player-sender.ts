@@ -10,6 +10,7 @@ import { RateLimit } from "../rate-limit.js";
 import type { Settings } from "../settings.js";
 import type { TickClock } from "../tick-clock.js";
 import type { LastState, Receiver } from "./broadcast.js";
+import type { Doze } from "./doze.js";
 import type { Baseline, Feed } from "./feed.js";
 import { InFlight } from "./in-flight.js";
 import { Pacer } from "./pacer.js";
@@ -73,6 +74,7 @@ export class PlayerSender implements Receiver {
     readonly feed: Feed,
     private readonly settings: Settings,
     clock: TickClock,
+    readonly doze: Pick<Doze, "end">,
     private readonly counters: Pick<Counters, "baselines" | "skippedStates">,
     private readonly inputs: InputActivity & { readonly lateCount: number },
   ) {
@@ -96,6 +98,7 @@ export class PlayerSender implements Receiver {
   }
 
   disconnect(): void {
+    this.doze.end();
     this.link = null;
     this.silence.end(0);
     this.inFlight.clear();
@@ -122,6 +125,7 @@ export class PlayerSender implements Receiver {
 
   /** States flow for a while, although nothing changes. */
   wake(): void {
+    this.doze.end();
     this.silence.end(ASKED_STATES_MS);
   }
 
@@ -147,6 +151,14 @@ export class PlayerSender implements Receiver {
     this.arrivedAt = Math.round(time * EARLINESS_STEPS);
   }
 
+  needsVisitAt(tick: number): number {
+    return this.feed.isIdle ? this.silence.lastsUntil(tick) : 0;
+  }
+
+  passTo(tick: number): void {
+    this.silence.imply(tick);
+  }
+
   /** A baseline waits until all that went before it has arrived, so a slow client cannot be caught in a loop. */
   wantsBaseline(tick: number): boolean {
     const { feed, link } = this;
@@ -166,6 +178,7 @@ export class PlayerSender implements Receiver {
     // A baseline holds the RPCs that waited for it. If its link has just gone, they are lost.
     if (baseline && !link && feed.startsAfresh) feed.dropEvents();
     if (!link) return;
+    if (feed.status !== "live") this.silence.end(0);
     if (baseline) this.sendBaseline(link, baseline.message, tick);
     else if (feed.status === "live") this.sendIfNeeded(link, deltas, tick);
     else if (!this.isLinkNew && !this.isBackedUp(link) && feed.acks.acked < feed.acks.sentReliably)

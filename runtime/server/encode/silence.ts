@@ -95,10 +95,20 @@ export class Silence {
     }
     this.mayBeLast = since > 0 || (tick >= this.notBefore && acks.hasBaseline);
     if (since === 0 || (acks.acked < since && (hasDatagrams || acks.sentReliably < since))) return false;
-    acks.imply((this.impliedAt = tick));
-    this.impliedSince = since;
-    if (acks.acked >= since) this.confirmedAt = tick;
+    this.imply(tick);
     return true;
+  }
+
+  imply(tick: number): void {
+    const { acks } = this.feed;
+    acks.imply((this.impliedAt = tick));
+    this.impliedSince = this.since;
+    if (acks.acked >= this.since) this.confirmedAt = tick;
+  }
+
+  /** The first tick after the state of `tick` in which there may be anything to send, if nothing happens. */
+  lastsUntil(tick: number): number {
+    return this.isOn && this.confirmedAt === tick && !this.isAsked ? this.spokeAt + this.heartbeatTicks : 0;
   }
 
   /** For an implied state. A client's clocks must hear at once that the server has paused. */

@@ -16,6 +16,10 @@ export interface TickChanges {
   readonly stirred: readonly ServerReplica[];
 }
 
+export function hasAny({ dead, young, touched, stirred }: TickChanges): boolean {
+  return dead.length + stirred.length + young.size + touched.size > 0;
+}
+
 const NONE: ReadonlySet<ServerReplica> = new Set();
 
 /** Collects a tick's changes, so that the later steps never search the world for them. */

@@ -24,6 +24,10 @@ export class InputHold {
     private readonly runner: GameRunner,
   ) {}
 
+  get isIdle(): boolean {
+    return this.heldUntil.size === 0;
+  }
+
   renew(controller: ServerReplica, tick: number): void {
     this.heldUntil.set(controller, tick + this.holdTicks);
     this.hasReset = false;

@@ -84,6 +84,11 @@ export class Inputs {
     this.pair = this.rows.allocate(2 * Math.max(0, ...kinds.all.map(({ type }) => type.input?.codec.size ?? 0)));
   }
 
+  /** Whether the ticks after this one have nothing to apply, until a message comes. */
+  isIdleAfter(tick: number): boolean {
+    return this.newestSeen <= tick && (this.hold?.isIdle ?? true) && (this.taps?.isIdle ?? true);
+  }
+
   get renewTicks(): number {
     return this.hold?.renewTicks ?? 0;
   }

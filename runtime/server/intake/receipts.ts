@@ -22,6 +22,16 @@ export class Receipts {
     private readonly settings: Settings,
   ) {}
 
+  get isOwed(): boolean {
+    return this.progress !== this.told;
+  }
+
+  /** Each count only grows, so their sum shows any change. */
+  private get progress(): number {
+    const { requests, taps } = this;
+    return requests.takenCount + requests.receivedCount + (taps ? taps.lastReliable + taps.droppedCount : 0);
+  }
+
   /** The next receipt is for another link or another client, which has been told nothing. */
   startAfresh(): void {
     this.told = 0;
@@ -32,13 +42,11 @@ export class Receipts {
   }
 
   sendIfChanged(link: Outlet): boolean {
+    if (!this.isOwed) return false;
     const { takenCount, receivedCount } = this.requests;
     const lastTap = this.taps?.lastReliable ?? 0;
     const droppedTaps = this.taps?.droppedCount ?? 0;
-    // Each count only grows, so their sum shows any change.
-    const progress = takenCount + receivedCount + lastTap + droppedTaps;
-    if (progress === this.told) return false;
-    this.told = progress;
+    this.told = this.progress;
     link.send(
       writeReceipt({ takenRequests: takenCount, waitingRequests: receivedCount - takenCount, lastTap, droppedTaps }),
     );

@@ -67,6 +67,10 @@ export class PlayerTaps {
     this.fieldsOf = onceFieldsByType(resolver);
   }
 
+  get isIdle(): boolean {
+    return this.waiting.length === 0 && this.sums.size === 0 && this.view === null;
+  }
+
   /** No tap may be for a tick after `lastAllowed`. */
   receive(input: BitReader, lastAllowed: number): void {
     const { rows, settings, waiting } = this;

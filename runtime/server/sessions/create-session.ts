@@ -63,7 +63,10 @@ export function createSession(
       if (interest?.around instanceof Entity) replicaIn(host, interest.around, "setInterest");
       if (list.has(session)) interests.set(viewpoint, interest);
     },
-    setBudget: (budget) => feed.setBudget(budget),
+    setBudget: (budget) => {
+      broadcast.doze.end();
+      feed.setBudget(budget);
+    },
   };
   const player: ServerPlayer = new ServerPlayer(id, data, () => actions);
   const viewpoint: Viewpoint = new Viewpoint(id, player, () => session.isJoining);
@@ -73,7 +76,7 @@ export function createSession(
     ? new PlayerTaps(player, settings, kinds, registry.byId, resolver, reporter, shared.runningTaps)
     : null;
   const inputs = new Inputs(player, settings, kinds, registry.byId, resolver, reporter, counters, taps);
-  const sender = new PlayerSender(feed, settings, clock, counters, inputs);
+  const sender = new PlayerSender(feed, settings, clock, broadcast.doze, counters, inputs);
   const switches = new PlayerSwitches(registry.byId);
   const requestQueue = new RequestQueue(player, resolver, settings);
   const receipts = new Receipts(requestQueue, taps, settings);

@@ -201,6 +201,11 @@ export class Session implements ConnectionHandler {
     connection?.drop(reason);
   }
 
+  needsVisitAt(tick: number): number {
+    const { inputs, requestQueue, receipts } = this.parts;
+    return inputs.isIdleAfter(tick) && requestQueue.isEmpty && !receipts.isOwed ? Infinity : 0;
+  }
+
   /** Ends the messages of a state. */
   flush(): void {
     const { connection } = this;
@@ -215,6 +220,7 @@ export class Session implements ConnectionHandler {
     const clockMs = settings.clock.now();
     const nowMs = settings.ageMs(clockMs);
     this.heardAt = clock.tick;
+    sender.doze.end();
     const passed = this.allowance.charge(message, clock.tick, nowMs);
     if (passed) return connection.drop(overLimit(settings.limits, passed));
     if (this.isJoining) return;

@@ -24,6 +24,11 @@ export class Interests {
     return this.isGridFilled ? this.movedList : null;
   }
 
+  /** Nothing announces that the centre of an interest has moved. */
+  get hasAny(): boolean {
+    return this.viewpoints.size > 0;
+  }
+
   set(viewpoint: Viewpoint, interest: Interest | null): void {
     viewpoint.interest = interest;
     if (!interest) return void this.viewpoints.delete(viewpoint);

@@ -169,6 +169,11 @@ export class VisibilityRule {
     return found;
   }
 
+  /** Whether any player's own settings have changed since the last state. */
+  get hasTouches(): boolean {
+    return this.withTouches.size > 0;
+  }
+
   /** Forgets the dead, and after a state what was touched for it. Every player has been given the tick by now. */
   finishTick({ dead, isState }: TickChanges): void {
     this.forget(dead);

@@ -13,6 +13,8 @@ export interface Subject {
   readonly view: Visibility;
   /** The tick of the newest baseline that came without the events before it, or 0. */
   readonly eventsLostAt: number;
+  /** The tick that the entities hold. That is `this.subject.shownTick`, unless that has run on past the end of a silence. */
+  readonly shownTick: number;
   disagree(text: string): void;
 }
 

@@ -18,7 +18,7 @@ export class HiddenCheck implements Check {
   frame(): void {
     const { client, view } = this.subject;
     for (const entity of client.entities(Entity)) {
-      const sight = view.sight(entity.id, client.serverTick);
+      const sight = view.sight(entity.id, this.subject.shownTick);
       if (sight) this.check(entity, (member) => !shows(sight, member));
     }
   }

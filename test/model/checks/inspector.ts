@@ -14,6 +14,7 @@ import { RequestCheck } from "./requests.js";
 import { checkRivalCalls } from "./rival-calls.js";
 import { RpcCheck } from "./rpcs.js";
 import { SharingCheck } from "./sharing.js";
+import { SilenceCheck } from "./silence.js";
 import { SilentWriteCheck } from "./silent-writes.js";
 import { SpawnCheck } from "./spawns.js";
 import { StampCheck } from "./stamps.js";
@@ -28,6 +29,7 @@ export class Inspector implements Subject {
   readonly taps: TapCheck;
   readonly sharing: SharingCheck;
   readonly lastState: LastStateCheck;
+  readonly silence: SilenceCheck;
   eventsLostAt = 0;
   private readonly checks: readonly Check[];
 
@@ -47,8 +49,10 @@ export class Inspector implements Subject {
     this.lastState = new LastStateCheck(this, (text) =>
       report(`Player ${client.playerId}, in the last state: ${text}`),
     );
+    this.silence = new SilenceCheck(this);
     checkRivalCalls(this);
     this.checks = [
+      this.silence,
       new StateCheck(this),
       new HiddenCheck(this),
       new SilentWriteCheck(this),
@@ -72,7 +76,7 @@ export class Inspector implements Subject {
     });
     client.on("resync", ({ eventsLost }) => {
       counts.add(eventsLost ? "seen: a resync with lost events" : "seen: a resync");
-      if (eventsLost) this.eventsLostAt = client.serverTick;
+      if (eventsLost) this.eventsLostAt = this.shownTick;
     });
   }
 
@@ -80,9 +84,13 @@ export class Inspector implements Subject {
     return this.model.views.get(this.client.playerId)!;
   }
 
+  get shownTick(): number {
+    return this.silence.shownTick;
+  }
+
   readonly disagree = (text: string): void => {
     if (this.lastState.isEnding) return;
-    this.report(`Player ${this.client.playerId}, showing tick ${this.client.serverTick}: ${text}`);
+    this.report(`Player ${this.client.playerId}, showing tick ${this.shownTick}: ${text}`);
   };
 
   frame(): void {
@@ -93,8 +101,8 @@ export class Inspector implements Subject {
 
   /** What keeps the client from being equal to a world that has been quiet since `tick`. */
   unfinished(tick: number): string | null {
-    const { status, serverTick } = this.client;
-    if (status !== "connected" || serverTick < tick) return `it is ${status}, and has not caught up`;
+    const { status } = this.client;
+    if (status !== "connected" || this.shownTick < tick) return `it is ${status}, and has not caught up`;
     return this.checks.map((check) => check.unfinished?.()).find(Boolean) ?? null;
   }
 }

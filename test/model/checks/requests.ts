@@ -88,7 +88,7 @@ export class RequestCheck implements Check {
       targetId: target.id,
       aboutId: about?.id ?? null,
       sentAt: this.subject.history.openTick - 1,
-      shownAt: this.subject.client.serverTick,
+      shownAt: this.subject.shownTick,
       ranAt: null,
       wasRefused: false,
       isVoid: !("ask" in target),
@@ -108,12 +108,12 @@ export class RequestCheck implements Check {
   }
 
   private replied(request: Request, reply: number): void {
-    const { client, counts, disagree } = this.subject;
+    const { counts, disagree } = this.subject;
     const { stamp, ranAt } = request;
     this.open.delete(request);
     counts.add("seen: a reply");
     if (reply !== stamp || ranAt === null) disagree(`request ${stamp} got the reply ${reply}, and ran at ${ranAt}`);
-    else if (client.serverTick < ranAt) disagree(`request ${stamp} was answered before its effects, at ${ranAt}`);
+    else if (this.subject.shownTick < ranAt) disagree(`request ${stamp} was answered before its effects, at ${ranAt}`);
   }
 
   private failed(request: Request, { code }: RequestError): void {

@@ -11,7 +11,7 @@ export function checkRivalCalls(subject: Subject): void {
     counts.add("checked: a predicted RPC of another player's entity");
     const call = `${show(gunner)}.bang() of tick ${tick}`;
     const onServer = history.at(tick).get(gunner.id)?.entity as Gunner | undefined;
-    const wasCalled = tick <= client.serverTick && onServer?.bangTicks.includes(tick);
+    const wasCalled = tick <= subject.shownTick && onServer?.bangTicks.includes(tick);
     if (!wasCalled || heard.has(call)) disagree(`${call} did not wait for the server`);
     heard.add(call);
   });

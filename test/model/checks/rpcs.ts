@@ -30,8 +30,8 @@ export class RpcCheck implements Check {
   }
 
   frame(): void {
-    const { client, history, view, counts, eventsLostAt, disagree } = this.subject;
-    const tick = client.serverTick;
+    const { history, view, counts, eventsLostAt, disagree } = this.subject;
+    const tick = this.subject.shownTick;
     for (let call; (call = history.calls[this.due]) && call.tick <= tick; this.due++) {
       if (call.tick < view.firstTick) continue;
       const verdict = judgeCall(call, view, history);
@@ -62,13 +62,13 @@ export class RpcCheck implements Check {
 
   /** Stamps only grow. An entity that leaves the view before the state keeps the fields that it had. */
   private checkFields(thing: Thing, call: Call): void {
-    const { client, history, view, counts, disagree } = this.subject;
+    const { history, view, counts, disagree } = this.subject;
     const { kind, values } = history.at(call.tick).get(thing.id)!;
     const open = values[kind.members.findIndex(({ name }) => name === "open")] as number;
-    const last = Math.min(client.serverTick, history.lives.get(thing.id)!.died);
+    const last = Math.min(this.subject.shownTick, history.lives.get(thing.id)!.died);
     const stays = view.mustSeeThroughout(thing.id, call.tick, last);
     counts.add(stays ? "checked: the fields at an RPC" : "seen: left open, an RPC of an entity that leaves");
-    if (call.tick > client.serverTick || (stays && thing.open < open))
+    if (call.tick > this.subject.shownTick || (stays && thing.open < open))
       disagree(`${describe(call)} ran before the fields of its tick`);
   }
 

@@ -35,10 +35,10 @@ export class SharingCheck implements Check {
   /** It may have cooled less, because it sleeps or because the client has left ticks to the next replay. */
   private checkHeat(rover: SharedRover, isPredicted: boolean): void {
     const { client, history, counts, disagree } = this.subject;
-    const snapshot = history.at(client.serverTick).get(rover.id);
+    const snapshot = history.at(this.subject.shownTick).get(rover.id);
     if (!snapshot) return;
     const confirmed = snapshot.values[snapshot.kind.members.findIndex(({ name }) => name === "heat")] as number;
-    const coolest = isPredicted ? confirmed - (client.tick - client.serverTick) : confirmed;
+    const coolest = isPredicted ? confirmed - (client.tick - this.subject.shownTick) : confirmed;
     if (rover.heat > confirmed || rover.heat < coolest) {
       disagree(`${show(rover)}.heat is ${rover.heat}, not from ${coolest} to ${confirmed}`);
     }

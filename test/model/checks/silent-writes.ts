@@ -8,7 +8,10 @@ export class SilentWriteCheck implements Check {
 
   frame(): void {
     const { client, view, disagree } = this.subject;
-    const fault = this.findFault(client.serverTick - Math.round(1 / client.deltaTime), view.budgetTicks.size === 0);
+    const fault = this.findFault(
+      this.subject.shownTick - Math.round(1 / client.deltaTime),
+      view.budgetTicks.size === 0,
+    );
     if (fault) disagree(`${fault} after a second`);
   }
 

@@ -19,8 +19,8 @@ export class SpawnCheck implements Check {
   }
 
   frame(): void {
-    const { client, history, view, counts, eventsLostAt, disagree } = this.subject;
-    const tick = client.serverTick;
+    const { history, view, counts, eventsLostAt, disagree } = this.subject;
+    const tick = this.subject.shownTick;
     for (const entity of this.predicted) this.noteIfConfirmed(entity);
     for (let life; (life = history.lives.get(this.nextId)) && life.born <= tick; this.nextId++) {
       if (life.born <= eventsLostAt || !mustGetSpawn(this.nextId, view, history)) continue;

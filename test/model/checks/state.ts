@@ -22,8 +22,8 @@ export class StateCheck implements Check {
 
   frame(): void {
     const { client, counts, disagree } = this.subject;
-    const tick = client.serverTick;
-    if (tick < this.lastTick) disagree(`serverTick went back from ${this.lastTick}`);
+    const tick = this.subject.shownTick;
+    if (tick < this.lastTick) disagree(`the picture went back from ${this.lastTick}`);
     this.lastTick = tick;
     this.departure = null;
     this.checkNoneIsMissing(tick);
@@ -117,8 +117,7 @@ export class StateCheck implements Check {
       if ((member.shape === "field") !== (by === "states")) continue;
       const expected = expectedValue(snapshot, index, sight, this.resolve);
       if (isSame(values[index]!, expected, this.resolve)) continue;
-      if (tick < this.subject.client.serverTick && this.isMaskedAt(tick, values[index]!, snapshot, index, sight))
-        continue;
+      if (tick < this.subject.shownTick && this.isMaskedAt(tick, values[index]!, snapshot, index, sight)) continue;
       const why = shows(sight, member) ? "" : `, as it is hidden from the ${sight.role}`;
       const fault = `${show(entity)}.${member.name} is ${show(values[index]!)}, not ${show(expected)}${why}`;
       if (!member.isPredicted || !(entity.isMine || snapshot.kind.isShared)) return fault;

@@ -26,8 +26,8 @@ export class TeleportCheck implements Check {
   }
 
   private wasLane({ id }: Thing, lane: number): boolean {
-    const { client, history } = this.subject;
+    const { history } = this.subject;
     const tick = history.stampTicks.get(lane) ?? Infinity;
-    return lane === 0 || (tick <= client.serverTick && history.at(tick).has(id));
+    return lane === 0 || (tick <= this.subject.shownTick && history.at(tick).has(id));
   }
 }

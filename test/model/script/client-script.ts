@@ -29,18 +29,22 @@ export class ClientScript {
     private readonly counts: Counts,
   ) {}
 
+  get isInTrouble(): boolean {
+    return this.troubleTicks > 0;
+  }
+
   /** Runs once between each two ticks. */
-  act(): void {
+  act(plays: boolean = true): void {
     const { connection, random } = this;
     if (this.troubleTicks > 0) {
       if (--this.troubleTicks === 0) this.heal(this.usualLoss);
-    } else if (random.chance(0.02)) {
+    } else if (random.chance(plays ? 0.02 : 0.003)) {
       const name = random.weighted(TROUBLES);
       this.counts.add(`link: ${name}`);
       TROUBLES[name][1](connection);
       this.troubleTicks = random.pick([2, 5, 12, 25, 45]);
     }
-    if (connection.client.status !== "closed" && !connection.hidden) this.play();
+    if (plays && connection.client.status !== "closed" && !connection.hidden) this.play();
   }
 
   heal(loss: number): void {

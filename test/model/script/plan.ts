@@ -9,6 +9,8 @@ export interface Plan {
   readonly tickRate: number;
   readonly ticks: number;
   readonly hasFog: boolean;
+  /** Whether the game ends with two spells of some seconds in which it stands still. */
+  readonly hasQuietSpells: boolean;
   /** Whether two of five players have no driver, and watch for most of the game. */
   readonly hasSpectators: boolean;
   readonly limits: NonNullable<ServerOptions["limits"]>;
@@ -25,6 +27,7 @@ export function planGame(seed: number, random: Random): Plan {
     sendEvery: 1 + (seed % 3),
     tickRate: random.pick([10, 20, 30]),
     ticks: players === 40 ? 50 : 120,
+    hasQuietSpells: players < 40 && seed % 4 >= 2,
     hasFog: seed % 7 < 4,
     hasSpectators: players > 1 && (seed % 11) % 2 === 1,
     limits: {

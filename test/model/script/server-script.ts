@@ -28,7 +28,7 @@ export class ServerScript {
   private focus: { thing: Thing; player: Player } | null = null;
 
   constructor(
-    private readonly director: Director,
+    readonly director: Director,
     private readonly random: Random,
     private readonly counts: Counts,
   ) {}

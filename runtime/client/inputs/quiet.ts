@@ -2,8 +2,7 @@ import { NO_STAMP } from "../../wire/messages/input.js";
 import { type Heartbeat, type Hush, MAX_SILENCE_MS, NO_HUSH, writeQuietAck } from "../../wire/messages/quiet.js";
 import type { Welcome } from "../../wire/messages/welcome.js";
 import type { Clocks } from "../clocks/clocks.js";
-import type { QueuedState } from "../playback/state-queue.js";
-import type { Prediction } from "../prediction/prediction.js";
+import type { Track } from "../entities/track.js";
 import { MAX_FRAME_MS, type Session } from "../session/session.js";
 import type { InputHistory } from "./input-history.js";
 import type { InputSender, Received } from "./input-sender.js";
@@ -14,6 +13,12 @@ const OFF_TIME_MESSAGES = 3;
 const SAMPLES = 4;
 /** A question that has had no answer is repeated after this long. */
 const ASK_MS = 250;
+
+interface HeardState {
+  readonly tick: number;
+  readonly changed: readonly Track[];
+  readonly events: readonly { readonly track?: Track }[];
+}
 
 /**
  * The client's side of a silence. While the server has said that one follows and the client has nothing to tell, it
@@ -41,7 +46,7 @@ export class Quiet {
     private readonly inputs: InputHistory,
     private readonly received: Received,
     private readonly sender: InputSender,
-    private readonly prediction: Pick<Prediction, "isStillAfter">,
+    private readonly prediction: { isStillAfter(tick: number): boolean },
     private readonly sendsViews: boolean,
   ) {}
 
@@ -74,12 +79,12 @@ export class Quiet {
     return inputs.isStillAfter(newest) && this.sender.isDelivered && this.prediction.isStillAfter(newest);
   }
 
-  hearState({ tick, changed, events }: QueuedState, hush: Hush): void {
+  hearState({ tick, changed, events }: HeardState, hush: Hush): void {
     this.hush = hush;
     this.session.expectsSilence = hush.isLast;
     this.clocks.playbackClock.noteSilence(hush.isLast);
     if (changed.length + events.length > 0 && this.sendsViews) {
-      const isRewound = ({ sent }: QueuedState["changed"][number]): boolean => !!sent.type.rewind;
+      const isRewound = ({ sent }: Track): boolean => !!sent.type.rewind;
       if (!hush.isLast || changed.some(isRewound) || events.some(({ track }) => track && isRewound(track)))
         this.movedAt = tick;
     }

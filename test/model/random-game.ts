@@ -154,6 +154,10 @@ export class RandomGame {
 
   private operate(): void {
     this.script.act();
+    this.noteActivity();
+  }
+
+  private noteActivity(): void {
     for (const { inspector } of this.seats.values()) inspector.silence.noteActivity();
   }
 
@@ -172,7 +176,8 @@ export class RandomGame {
       for (const { script, inspector } of seats.values()) {
         const plays = perSecond(0.05);
         script.act(plays);
-        if (plays || script.isInTrouble) inspector.silence.noteActivity();
+        if (plays) this.noteActivity();
+        if (script.isInTrouble) inspector.silence.noteActivity();
       }
       await this.step();
     }
@@ -266,7 +271,7 @@ export class RandomGame {
     const quietTick = this.model.history.openTick;
     const seats = [...this.seats.values()];
     for (const { script } of seats) script.heal(0);
-    for (const { inspector } of seats) inspector.silence.noteActivity();
+    this.noteActivity();
     for (let left = PATIENCE_SECONDS * this.plan.tickRate; left > 0; left--) {
       await this.step();
       if (this.disagreements.length > 0 || seats.every(({ inspector }) => !inspector.unfinished(quietTick))) return;

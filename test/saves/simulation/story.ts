@@ -178,6 +178,10 @@ export class Story {
     const done = bank && !run.isClosing && !run.isFinishing && process.isAwake && bank.finish();
     if (!done) return;
     run.isFinishing = true;
+    if (this.troubles.has("outages") && this.random.chance(0.3)) {
+      const untilMs = this.site.clock.now() + this.random.below(8 * SECOND);
+      this.outage = { untilMs, only: process, kind: this.random.below(5) };
+    }
     if (this.troubles.has("crashes") && this.random.chance(0.4)) {
       this.counts.add("crashes during a finish");
       process.after(this.random.below(300), () => (process.isDead = true));

@@ -143,7 +143,7 @@ export function diffClients(earlier: Release, present: Release): Finding[] {
   if (earlier.wireVersion !== present.wireVersion) {
     const detail =
       `They have wire version ${earlier.wireVersion}, and this netgen has ${present.wireVersion}. ` +
-      "The bridge cannot help with that, so each player needs the new build.";
+      `The bridge cannot help with that, so each player needs the new build. To accept it, pass --allow "${WHOLE}".`;
     return [{ verdict: "refused", path: WHOLE, detail }];
   }
   return earlier.hash === present.hash ? [] : new ClientDiff(publicPart(earlier), publicPart(present)).findings;

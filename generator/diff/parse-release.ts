@@ -34,7 +34,7 @@ function isSound(schema: Declarations, hash: unknown): boolean {
     const types = owners.flatMap(memberTypesOf).flatMap(typesIn);
     for (const entity of schema.entities) {
       const samples = new Samples(schema, "saved");
-      samples.ofObject({ kind: "object", members: samples.membersOf(entity.fields) });
+      samples.ofRoot({ kind: "object", members: samples.membersOf(entity.fields) });
       savedClass(schema, entity, (name) => name);
     }
     const hasLabels = types.every((type) => !("types" in type) || type.types!.every(({ label }) => isNames([label])));

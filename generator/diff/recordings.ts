@@ -60,7 +60,7 @@ export function diffRecordings(earlier: Release, present: Release): Finding[] {
   const refusal = (path: string, detail: string): Finding => ({ verdict: "refused", path, detail });
   if (earlier.wireVersion > present.wireVersion)
     return [refusal(WHOLE, `They have wire version ${earlier.wireVersion}, which is newer than this netgen.`)];
-  if (earlier.hash === present.hash) return [];
+  if (earlier.hash === present.hash && earlier.wireVersion === present.wireVersion) return [];
   const [recorded, playing] = [publicPart(earlier), publicPart(present)];
   const schema = matchSchemas(recorded, playing);
   if (!schema.hasAnyClass)

@@ -99,7 +99,20 @@ export class Samples extends ShapeTable<string> {
     }
   }
 
-  ofObject(shape: ObjectShape<string>, isVariant: boolean = false): JsonObject[] {
+  /** The members of an entity or an input are judged one by one, so each object can try a sample of them all. */
+  ofRoot(shape: ObjectShape<string>): JsonObject[] {
+    const parts = shape.members.map((member) => this.ofPart(member.shape));
+    const length = parts.reduce((most, samples) => Math.max(most, samples.length), 1);
+    const rowAt = (index: number): Json[] => parts.map((samples) => (index < samples.length ? samples[index]! : GAP));
+    return Array.from({ length }, (_, index) => this.objectOf(shape, rowAt(index)));
+  }
+
+  private ofPart(shape: Shape<string>): Json[] {
+    if (this.entered.size === 0) this.visits.clear();
+    return this.of(shape);
+  }
+
+  private ofObject(shape: ObjectShape<string>, isVariant: boolean): JsonObject[] {
     const shapes = shape.members.map((member) => member.shape);
     return this.rowsOf(shapes, isVariant).map((row) => this.objectOf(shape, row));
   }
@@ -118,10 +131,7 @@ export class Samples extends ShapeTable<string> {
 
   /** One row that is full, and one for each sample of each part. A variant keeps the tags by which it is told. */
   rowsOf(shapes: readonly Shape<string>[], isVariant: boolean = false): Json[][] {
-    const parts = shapes.map((shape) => {
-      if (this.entered.size === 0) this.visits.clear();
-      return this.of(shape);
-    });
+    const parts = shapes.map((shape) => this.ofPart(shape));
     const full = parts.map(([first = GAP]) => first);
     const blank = full.map((first, index) => (isVariant && shapes[index]!.kind === "enum" ? first : GAP));
     return [full, ...parts.flatMap((samples, index) => samples.map((sample) => blank.with(index, sample)))];

@@ -18,8 +18,8 @@ function sampleSave(schema: Declarations, entity: EntityDescription): WorldSave 
   const shape = shapeOf(entity);
   const input = findStruct(schema, entity.input);
   const states: Partial<SavedEntity>[] = [
-    ...samples.ofObject(shape).map((fields) => ({ fields })),
-    ...(input ? samples.ofObject(samples.structShape(input)).map((input) => ({ input })) : []),
+    ...samples.ofRoot(shape).map((fields) => ({ fields })),
+    ...(input ? samples.ofRoot(samples.structShape(input)).map((input) => ({ input })) : []),
     ...(entity.base.endsWith("Controller") ? samples.idsOf(["Pawn"]).map((pawn) => ({ pawn })) : []),
   ];
   const entities: SavedEntity[] = states.map((state, index) => {

@@ -22,7 +22,7 @@ export interface Source {
 
 const USAGE = "Name a schema.json of an earlier release, or a git revision such as main.";
 const FROM_SOURCES =
-  "check that revision out in another folder, run this netgen's `codegen` there, and pass the schema.json that it writes.";
+  "put that revision's game in a subfolder old/, run `netgen codegen --schema old/schema --out old/generated`, and pass that folder";
 
 class Repository {
   constructor(private readonly cwd: string) {}
@@ -55,11 +55,11 @@ function whyMissing(git: Repository, id: string, out: string): SourceError {
   const path = git.pathOf(out, "schema.json");
   const cause = `This revision has no ${path.slice(2)}`;
   if (git.run("cat-file", "-e", `${id}:${git.pathOf(out, "index.ts")}`) && !git.run("check-ignore", "--", path)) {
-    const cure = `Its clients have an older wire version, so they are refused. For its saves, ${FROM_SOURCES}`;
+    const cure = `Its clients have an older wire version, so they are refused. For its saves, ${FROM_SOURCES} with --only saves.`;
     return new SourceError(`${cause}: a netgen before 0.3.0 generated its code.`, cure);
   }
   if (git.run("check-ignore", "--", path)) {
-    const cure = `Commit it from now on, with \`git add --force ${path.slice(2)}\`. For now, ${FROM_SOURCES}`;
+    const cure = `Commit it from now on, with \`git add --force ${path.slice(2)}\`. For now, ${FROM_SOURCES}. That cannot tell whether the wire version has changed.`;
     return new SourceError(`${cause}, because git ignores it.`, cure);
   }
   return new SourceError(`${cause}.`, "Name its generated folder with --out, or the file as REVISION:PATH.");

@@ -7,7 +7,7 @@ const [first, second] = ["diff-1", "diff-2"].map(releaseOf);
 const verdicts = (findings) => findings.map(({ verdict, path }) => `${verdict} ${path}`);
 
 test("the report of a release reads well", async () => {
-  const report = diffReleases(releaseOf("release-1"), releaseOf("release-2"));
+  const report = diffReleases(second, first);
   const text = formatDiff(report, "old.json").replace(/\b[0-9a-f]{16}\b/g, "HASH");
   await expect(`${text}\n`).toMatchFileSnapshot("__snapshots__/report.txt");
 });

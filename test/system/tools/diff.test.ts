@@ -71,7 +71,7 @@ test.each(["old.json", "generated", "HEAD", "HEAD:game/generated/schema.json", "
 test.each([
   ["v9", "generated", /git has no such revision/],
   ["bare", "generated", /has no generated\/schema.json\. .*--out/],
-  ["early", "generated", /before 0\.3\.0.*run this netgen's `codegen`/],
+  ["early", "generated", /before 0\.3\.0.*`netgen codegen --schema old/],
   ["HEAD", "ignored", /git ignores it.*git add --force ignored\/schema.json/],
 ])("the revision %s with --out %s has no schema, and the error says why", (given, out, words) => {
   expect(failureOf(given, out)).toMatch(words);

@@ -121,6 +121,14 @@ export class Traffic {
       for (const { type } of to.members) this.follow((source as TypeOf<"tuple">).items[1]!, type);
       return true;
     }
+    const entry = to.kind === "list" && /map|record/.test(to.form) ? (target as TypeOf<"tuple">).items : undefined;
+    // A record's keys are text, whatever its type says.
+    if (from.kind === "list" && from.form === "record" && entry?.[0]!.kind === "string") {
+      const [key, item] = (source as TypeOf<"tuple">).items as [Type, Type];
+      if (key.kind === "string") this.follow(key, entry[0]!);
+      this.follow(item, entry[1]!);
+      return true;
+    }
     const sources = from.kind === "tuple" ? from.items : source && [source];
     const targets = to.kind === "tuple" ? to.items : target && [target];
     if (!sources || !targets) return false;

@@ -36,6 +36,7 @@ const USES = {
   Cards: [cards("bc", "yz"), cards("abc", "xyz")],
   Listed: [[[255]], [({ it }) => it.push(65535)]],
   Keyed: [[{ a: 1 }], [new Map([["a", null]])]],
+  Tally: [[{ word: 1 }], [{ 7: 1 }]],
   Pair: [[[1, 2]], [[1, 2, 3]]],
   Typed: [[Int8Array.of(-128)], [Int16Array.of(-32768)]],
   Tree: [[{ twigs: [{ twigs: [] }] }], [{ age: 1, twigs: [{ age: 2, twigs: [] }] }]],

@@ -13,6 +13,13 @@ import type { ServerReplica } from "./server-replica.js";
 /** Gaps between ids are signed 31-bit numbers on the wire, and ids are never used again. */
 export const MAX_ID = 2 ** 31 - 2;
 
+const failedSpawns: WeakSet<ServerReplica> = new WeakSet();
+
+/** Whether its set-up has thrown, so that it was withdrawn in the tick of its birth. */
+export function hasFailed(replica: ServerReplica): boolean {
+  return !replica.alive && failedSpawns.has(replica);
+}
+
 /** A load that is under way. */
 export interface Loader {
   /** What a hook of `maker` gets in place of an entity that it has spawned before the save, or null. */
@@ -133,7 +140,7 @@ export class Lifecycle {
     }
     for (const replica of family) replica.unlist();
     if (!this.halfMade.delete(root)) return;
-    for (const replica of family) if (replica.bornAt === this.clock.openTick) this.log.retract(replica);
+    for (const replica of family) if (replica.bornAt === this.clock.openTick) this.retract(replica);
   }
 
   teleport(replica: ServerReplica): void {
@@ -198,7 +205,12 @@ export class Lifecycle {
   private withdrawIfHalfMade(replica: ServerReplica, runsOwnHook: boolean = true): void {
     if (this.halfMade.size === 0 || !this.halfMade.has(replica)) return;
     if (replica.alive) this.destroy(replica, runsOwnHook);
-    else if (this.halfMade.delete(replica)) this.log.retract(replica);
+    else if (this.halfMade.delete(replica)) this.retract(replica);
+  }
+
+  private retract(replica: ServerReplica): void {
+    this.log.retract(replica);
+    failedSpawns.add(replica);
   }
 
   private enter(replica: ServerReplica, newborns: ServerReplica[]): void {

@@ -2,6 +2,7 @@ import type { SightOptions } from "../../world/authority.js";
 import { Entity, type EntityClass } from "../../world/entity.js";
 import type { GameRunner } from "../../world/reporter.js";
 import type { Journal, TickChanges } from "../entities/journal.js";
+import { hasFailed } from "../entities/lifecycle.js";
 import type { ServerKind } from "../entities/server-kind.js";
 import type { ServerReplica } from "../entities/server-replica.js";
 import type { Settings } from "../settings.js";
@@ -90,7 +91,7 @@ export class Sights {
   private enrol(born: readonly ServerReplica[]): void {
     if (born.length === 0) return;
     for (const sight of this.byClass.values())
-      for (const replica of born) if (replica.kind.sights.includes(sight)) sight.add(replica);
+      for (const replica of born) if (replica.kind.sights.includes(sight) && !hasFailed(replica)) sight.add(replica);
   }
 
   private kindsOf(type: EntityClass): ServerKind[] {

@@ -60,6 +60,12 @@ test("the test is not asked about one's own entities, those that other rules hid
   expect([askedInATick(), names()]).toEqual([["1 walled"], ["own"]]);
 });
 
+test("the test is not asked about an entity whose init has thrown", () => {
+  const { server, askedInATick } = startWithFog();
+  expect(() => server.spawn(Actor, fail)).toThrow("boom");
+  expect(askedInATick()).toEqual([]);
+});
+
 test("with perTeam, it is asked once for each team, and once for each player who has none", () => {
   const { game, player, spawnActor, askedInATick } = startWithFog({ perTeam: true });
   const others = [game.connect(), game.connect(), game.connect()];

@@ -4,14 +4,9 @@ import { fileURLToPath } from "node:url";
 import { type Diagnostic, fileDiagnostic } from "../diagnostics.js";
 import { isInside, isSystemError, kindOf } from "../paths.js";
 import { type OwnPackage, findOwnPackage, packOwnPackage, readFiles } from "./own-package.js";
+import { TEMPLATES, type Template, type TemplateName } from "./templates.js";
 
-const TEMPLATE = fileURLToPath(new URL("template", import.meta.url));
-
-/** What `npm start` needs besides netgen, and what only development does. */
-const LIBRARIES = ["sirv", "tsx"];
-const TOOLS = ["@types/node", "typescript", "vite", "vitest"];
-
-function gameManifest(folder: string, tarball: string, { manifest }: OwnPackage): object {
+function gameManifest(folder: string, template: Template, tarball: string, { manifest }: OwnPackage): object {
   // A game gets the versions that netgen is tested with.
   const versionsOf = (names: readonly string[]): object =>
     Object.fromEntries(names.map((name) => [name, `^${manifest.devDependencies[name]}`]));
@@ -30,20 +25,24 @@ function gameManifest(folder: string, tarball: string, { manifest }: OwnPackage)
       build: "vite build",
       start: "node --import tsx src/start.ts",
     },
-    dependencies: { netgen: `file:${tarball}`, ...versionsOf(LIBRARIES) },
-    devDependencies: versionsOf(TOOLS),
+    dependencies: { netgen: `file:${tarball}`, ...versionsOf(template.libraries) },
+    devDependencies: versionsOf(template.tools),
   };
 }
 
-async function gameFiles(folder: string, own: OwnPackage): Promise<Map<string, string | Uint8Array>> {
+async function gameFiles(
+  folder: string,
+  template: Template,
+  own: OwnPackage,
+): Promise<Map<string, string | Uint8Array>> {
   const tarball = `vendor/netgen-${own.manifest.version}.tgz`;
   return new Map<string, string | Uint8Array>([
-    ...readFiles(TEMPLATE, ["."]),
+    ...readFiles(fileURLToPath(new URL(template.folder, import.meta.url)), ["."]),
     // npm leaves a file of this name out of a package, so it cannot be part of the template.
     [".gitignore", "node_modules/\ndist/\nsaves/\n"],
     // pnpm fails an install if a package has an install script that is neither allowed nor refused.
-    ["pnpm-workspace.yaml", "allowBuilds:\n  esbuild: true\n"],
-    ["package.json", `${JSON.stringify(gameManifest(folder, tarball, own), null, 2)}\n`],
+    ["pnpm-workspace.yaml", `allowBuilds:\n${template.installScripts.map((line) => `  ${line}\n`).join("")}`],
+    ["package.json", `${JSON.stringify(gameManifest(folder, template, tarball, own), null, 2)}\n`],
     [tarball, await packOwnPackage(own)],
   ]);
 }
@@ -57,14 +56,17 @@ function obstacleTo(path: string, folder: string): string | undefined {
 }
 
 /** Writes a small game into a folder, or nothing at all if something is in the way. Returns what went wrong. */
-export async function createGame(target: string): Promise<Diagnostic[]> {
+export async function createGame(target: string, template: TemplateName = "starter"): Promise<Diagnostic[]> {
   const folder = resolve(target);
   const own = findOwnPackage();
   if (kindOf(join(own.root, "dist")) !== "folder") {
     return [fileDiagnostic(own.root, "This copy of netgen is not built.", "Run `npm run build` in it.")];
   }
   try {
-    const files = [...(await gameFiles(folder, own))].map(([name, content]) => ({ path: join(folder, name), content }));
+    const files = [...(await gameFiles(folder, TEMPLATES[template], own))].map(([name, content]) => ({
+      path: join(folder, name),
+      content,
+    }));
     const obstacles = new Set(files.flatMap(({ path }) => obstacleTo(path, folder) ?? []));
     const cure = "Move it away, or name a new folder, as in `netgen init my-game`.";
     if (obstacles.size > 0) return [...obstacles].map((path) => fileDiagnostic(path, "This is in the way.", cure));

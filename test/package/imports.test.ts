@@ -33,7 +33,7 @@ function importsOf(from: string): Import[] {
 const files = ["runtime", "generator"]
   .flatMap((folder) => readdirSync(join(REPOSITORY, folder), { recursive: true }).map((name) => `${folder}/${name}`))
   .map((path) => path.replaceAll("\\", "/"))
-  .filter((path) => path.endsWith(".ts") && !path.startsWith("generator/init/template/"));
+  .filter((path) => path.endsWith(".ts") && !path.startsWith("generator/init/template"));
 const imports = files.flatMap(importsOf);
 const spell = ({ from, to }: Import): string => `${from} imports ${to}`;
 

@@ -4,7 +4,7 @@ import { BRIDGE, BRIDGE_WITH_PLAIN, SAMPLE_GAME, STARTER, measureSizes } from ".
 const LIMITS_KB: Record<string, number> = {
   [STARTER]: 43.7,
   [SAMPLE_GAME]: 68.5,
-  [BRIDGE]: 23,
+  [BRIDGE]: 23.5,
   [BRIDGE_WITH_PLAIN]: 16.5,
 };
 

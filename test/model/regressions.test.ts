@@ -3,7 +3,7 @@ import type { ServerOptions } from "netgen";
 import { type ConnectOptions, createTestGame } from "netgen/testing";
 import { expect, test } from "vitest";
 import { type Schema, protocol } from "../fixtures/games/generated/index.js";
-import { Item, RequestListener, Rover, SharedRover, Thing } from "../fixtures/games/schema/index.js";
+import { Item, OwnerRover, RequestListener, Rover, SharedRover, Thing } from "../fixtures/games/schema/index.js";
 
 function start(options: ServerOptions<Schema> = {}, link: ConnectOptions<Schema> = {}) {
   const game = createTestGame(protocol, options);
@@ -196,4 +196,23 @@ test("a predicted map loses a key that leaves in a state without a replay", () =
     game.step(20);
     expect(seen.debts.size).toBe(size);
   }
+});
+
+test("the last fields of a destroyed entity do not name a hidden parent that it got since the last state", () => {
+  const sentWithParent = (index: number) => {
+    const { game, server, thing, player, link } = start({ sendEvery: 3, seed: 1 });
+    const parent = [server.spawn(OwnerRover), server.spawn(OwnerRover)][index]!;
+    server.setOwner(thing, player);
+    game.settle();
+    game.step(3 - (server.tick % 3));
+    const sent: string[] = [];
+    link.on("toClient", (bytes) => sent.push(bytes.join()));
+    thing.parent = parent;
+    server.setOwner(thing, player);
+    thing.tellAll(1, null);
+    thing.destroy();
+    game.step(6);
+    return sent;
+  };
+  expect(sentWithParent(0)).toEqual(sentWithParent(1));
 });

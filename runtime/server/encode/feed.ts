@@ -215,6 +215,8 @@ export class Feed {
       const replica = owed.get(event.id);
       if (!replica || event.kind !== (replica.diedAt === 0 ? HIDE : DESTROY)) return event;
       if (event.kind === HIDE) return [this.recordAsLastSeen(replica, lastState, changes), event];
+      // Parents are masked at states, and this one may be newer than the last.
+      this.masks.maskParent(replica);
       return [this.entities.recordEvent(SHOW, replica, visible.accessOf(replica)!, visible, tick), event];
     });
   }

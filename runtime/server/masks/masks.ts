@@ -120,7 +120,7 @@ export class Masks {
   }
 
   /** Only its owner can hold an entity whose parent is hidden. Returns whether that has begun or ended now. */
-  private maskParent(replica: ServerReplica): boolean {
+  maskParent(replica: ServerReplica): boolean {
     const entry = this.visible.entries.of(replica);
     if (!entry?.access || (entry.access.role & OWNER) === 0) return false;
     const isHidden = replica.parent !== null && this.isHidden(replica.parent.id);

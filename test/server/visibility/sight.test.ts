@@ -81,7 +81,10 @@ test("an entity lingers for the given time after it was last seen, and no longer
   const runner = spawnActor("runner");
   names();
   const copy = copyIn(client, runner)!;
-  for (let tick = 1; tick <= 20; tick++) ((runner.score = tick), game.step());
+  for (let tick = 1; tick <= 20; tick++) {
+    runner.score = tick;
+    game.step();
+  }
   expect([names(), copy.score]).toEqual([[], 6]);
 });
 

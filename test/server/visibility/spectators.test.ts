@@ -96,7 +96,10 @@ test("a spectator hears the player's RPCs, but not what sendTo addresses to the 
   const { game, server, fan, star, ours, theirs, picture } = startWithFan();
   picture(fan);
   theirs.name = "foe";
-  for (const spy of [ours, theirs]) (spy.toOwner(), spy.toOthers());
+  for (const spy of [ours, theirs]) {
+    spy.toOwner();
+    spy.toOthers();
+  }
   server.sendTo(star.player, () => ours.toAll());
   server.sendTo(fan.player, () => theirs.toAll());
   game.settle();

@@ -15,6 +15,7 @@ export const fromSources = defineConfig({
       { find: "netgen/testing", replacement: source("runtime/testing/index.ts") },
       { find: "netgen/recording", replacement: source("runtime/recording/index.ts") },
       { find: "netgen/saves", replacement: source("runtime/saves/index.ts") },
+      { find: "netgen/accounts", replacement: source("runtime/accounts/index.ts") },
       { find: "netgen/overlay", replacement: source("runtime/overlay/index.ts") },
       { find: "netgen/releases", replacement: source("runtime/releases/index.ts") },
       { find: "netgen/metrics", replacement: source("runtime/metrics/index.ts") },

@@ -5,3 +5,4 @@ export type { WebRtcOptions } from "./transports/webrtc-port.js";
 export { runBots } from "./bots/run-bots.js";
 export type { BotOptions } from "./bots/run-bots.js";
 export type { BotReport, Percentiles } from "./bots/tally.js";
+export { type ServeOptions, serve } from "./transports/serve.js";

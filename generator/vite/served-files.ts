@@ -11,7 +11,7 @@ import type { Stripper } from "../strip/stripper.js";
 
 /** The folder of `netgen init`. A save in any other is known by what it holds. */
 const SAVES = "saves";
-const SAVE_MARK = /"netgen"\s*:\s*"(world|entity|characters?)"/;
+const SAVE_MARK = /"netgen"\s*:\s*"(world|entity|characters?|account)"/;
 /** What a source map, or an editor's copy of a script, adds to its name. */
 const COPY_ENDING = /(\.(map|bak|orig|sw[op])|~)$/;
 /** The queries with which Vite asks for a module's code. */

@@ -101,3 +101,17 @@ export async function joinToWatch(roomId: string, options: unknown, context: Aut
     throw new ServerError(ErrorCode.MATCHMAKE_UNHANDLED, (error as Error).message);
   }
 }
+
+/**
+ * Reserves a spectator's seat for `transfer`, also in a room that is full or locked. `matchMaker.joinById` would refuse
+ * such a room.
+ */
+export async function reserveToWatch(roomId: string): ReturnType<typeof matchMaker.reserveSeatFor> {
+  const listing = await matchMaker.getRoomById(roomId);
+  const code = ErrorCode.MATCHMAKE_INVALID_ROOM_ID;
+  if (!listing) throw new ServerError(code, `room "${roomId}" not found`);
+  if (!(await matchMaker.remoteRoomCall(roomId, "maxSpectators" as never))) {
+    throw new ServerError(code, `room "${roomId}" is locked to spectators, since it has no maxSpectators`);
+  }
+  return matchMaker.reserveSeatFor(listing, { spectate: true });
+}

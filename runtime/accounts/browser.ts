@@ -1,0 +1,2 @@
+/** What a bundler for the browser gets as `netgen/accounts`. */
+export { type Credentials, signIn } from "./sign-in.js";

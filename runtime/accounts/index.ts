@@ -1,0 +1,3 @@
+export { type Accounts, type AccountsOptions, accounts } from "./accounts.js";
+export * from "./browser.js";
+export type { Account } from "./tokens.js";

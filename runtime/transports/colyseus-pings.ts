@@ -1,35 +1,44 @@
 /** Colyseus's ws transport cuts a socket after two unanswered pings, and a ping cannot overtake a large message. */
 import type { WebSocket } from "ws";
 
-/** That transport's socket. Others have no `pingCount`. */
+/** That transport's socket. It adds one to `pingCount` for each ping, and a pong sets it to 0. Others have no count. */
 type PingedSocket = WebSocket & { pingCount?: number };
+
+/** A pong repeats what its ping holds, and Colyseus's pings are empty. */
+const MARK = Buffer.from("netgen");
 
 /** Keeps the pings that wait behind a large message from counting as missed. The server's own timeouts still apply. */
 export class PingExcuse {
-  private pings: number = 0;
-  private pongs: number = 0;
-  /** The number of the first ping that follows the last large message. Its pong shows that the message has arrived. */
-  private awaitedPong: number = 0;
+  private readonly socket: PingedSocket;
+  /** Whether a marked ping is on its way. Its pong shows that all before it has arrived. */
+  private isWaiting: boolean = false;
+  /** Whether a large message has followed that ping. */
+  private owesPing: boolean = false;
 
   constructor(ref: unknown) {
-    const socket = ref as PingedSocket;
-    if (socket.pingCount === undefined) return;
-    const ping = socket.ping.bind(socket);
-    this.pings = socket.pingCount;
-    socket.on("pong", () => this.pongs++);
-    socket.ping = (...args) => {
-      this.pings++;
-      if (this.pongs < this.awaitedPong) socket.pingCount = 0;
-      ping(...args);
-    };
+    this.socket = ref as PingedSocket;
+    if (this.socket.pingCount !== undefined) this.socket.on("pong", (data) => this.notePong(data));
   }
 
   noteLargeMessage(): void {
-    this.awaitedPong = this.pings + 1;
+    const { socket } = this;
+    if (socket.pingCount === undefined) return;
+    this.owesPing = this.isWaiting;
+    if (!this.isWaiting) socket.ping(MARK);
+    this.isWaiting = true;
+    socket.pingCount = -Infinity;
   }
 
   /** Leaves the socket to Colyseus again. */
   withdraw(): void {
-    this.awaitedPong = 0;
+    if (this.isWaiting) this.socket.pingCount = 0;
+    this.isWaiting = this.owesPing = false;
+  }
+
+  /** Colyseus's listener is the older one, so it has just set the count to 0. */
+  private notePong(data: Buffer): void {
+    if (data.equals(MARK)) this.isWaiting = false;
+    if (this.isWaiting) this.socket.pingCount = -Infinity;
+    else if (this.owesPing) this.noteLargeMessage();
   }
 }

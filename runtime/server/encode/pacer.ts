@@ -20,6 +20,8 @@ const STRIDES_OF_QUEUE = 10;
 const MAX_STRETCH = 1.3;
 const STRETCH_SPAN = 8;
 const MAX_GAP = 3;
+/** Loss stalls a data channel although its path has room. So many states may then take the stream, with no wait. */
+const STATES_PAST_WINDOW = 3;
 /** A floor that no ack has come near for this long may be out of date. */
 const FLOOR_MEMORY_MS = 3000;
 /** A state that is this much later than its time shows that the server has paused. */
@@ -94,11 +96,13 @@ export class Pacer {
     const isDue = this.stride === 1 || (serial % this.stride === 0 && sinceSentMs > 0.6 * this.intervalMs);
     if (!isDue && !this.isOwed) return false;
     const holdMs = this.holdMs(nowMs);
-    this.isOwed = sinceSentMs < holdMs;
-    this.isOverdue = holdMs > 0;
+    this.isOwed = holdMs !== null && sinceSentMs < holdMs;
+    this.isOverdue = holdMs !== null;
     if (this.isOwed) return false;
+    // A state that goes past the window shows, as one that waits for it does, that the stride is too short.
+    const gap = holdMs === 0 ? 2 : Math.min(sinceSentMs / this.intervalMs, MAX_GAP);
     if (this.sentAtMs <= this.search.changedAtMs || this.gauge.isSounding) this.stretch = 1;
-    else this.stretch += (Math.min(sinceSentMs / this.intervalMs, MAX_GAP) - this.stretch) / STRETCH_SPAN;
+    else this.stretch += (gap - this.stretch) / STRETCH_SPAN;
     if (this.inFlight.count > 0) this.gauge.giveUpSounding();
     return true;
   }
@@ -159,21 +163,23 @@ export class Pacer {
   }
 
   /**
-   * For how long after the last state the next must wait. A hold always ends, because what is in flight may be lost,
-   * and a hidden tab acknowledges only when more comes.
+   * For how long after the last state the next must wait, or null if no ack is overdue. A hold always ends, because
+   * what is in flight may be lost, and a hidden tab acknowledges only when more comes.
    */
-  private holdMs(nowMs: number): number {
+  private holdMs(nowMs: number): number | null {
     const { inFlight, gauge } = this;
-    if (inFlight.bytes < (gauge.isSounding ? 1 : MIN_QUEUE_BYTES)) return 0;
+    if (inFlight.bytes < (gauge.isSounding ? 1 : MIN_QUEUE_BYTES)) return null;
     const waitedMs = nowMs - Math.max(inFlight.oldestSentMs, this.resumedAtMs);
     const isStalled = waitedMs > gauge.floorMs + this.intervalMs + STALL_MS;
     if (isStalled && inFlight.oldestSentMs > this.search.changedAtMs) this.slowDown(nowMs);
     if (isStalled || gauge.isSounding) return Math.max(1.5 * gauge.delayMs + MAX_ACK_WAIT_MS, waitedMs / 2);
     const isWary = this.isWary(nowMs);
-    if (!isWary && !this.losesPackets(nowMs)) return 0;
+    if (!isWary && !this.losesPackets(nowMs)) return null;
     // A lost state seems to be in flight until the next is acknowledged, and a trusted client may be slow to do that.
     const spare = Number(inFlight.isLossy(nowMs)) + (isWary ? 0 : Math.round(MAX_ACK_WAIT_MS / this.stateMs));
-    return inFlight.count >= this.window + spare ? Math.max(gauge.floorMs, waitedMs / 2) : 0;
+    const excess = inFlight.count - this.window - spare;
+    if (excess < 0) return null;
+    return excess < STATES_PAST_WINDOW && inFlight.isLossy(nowMs) ? 0 : Math.max(gauge.floorMs, waitedMs / 2);
   }
 
   /** What counts as a queue. A trusted link may just have changed its route, unless it loses packets too. */

@@ -1,4 +1,5 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
+import { Pipe } from "../../../runtime/testing/pipe.js";
 import { SECOND, settledDifferences } from "../../game.js";
 import { addNoise, announceEveryTick, boardOf } from "../../scenes/hostile.js";
 import { worstStaleness } from "../../game.js";
@@ -87,6 +88,23 @@ test("a bottleneck that drops what it cannot queue is paced too", () => {
   const { client, seen } = joinSlowly(game, { kind: "datagram", bottleneckQueueBytes: 4000 });
   expect(worstStaleness(game, client, 10 * SECOND)).toBeLessThan(SECOND);
   expect(seen.baselines).toBe(0);
+});
+
+test("when a lossy data channel stalls, states go on without a wait on the stream", () => {
+  const game = startBusyGame();
+  const { client, link } = game.join({ kind: "datagram", latencyMs: 100, loss: 0.05 });
+  game.step(3 * SECOND);
+  link.configure({ loss: 0 });
+  game.step(SECOND);
+  const stall = vi.spyOn(Pipe.prototype, "sendDatagram").mockImplementation(() => {});
+  const onStream: number[] = [];
+  link.on("toClient", () => onStream.push(game.server.tick));
+  game.step(SECOND / 2);
+  stall.mockRestore();
+  const [first = 0] = onStream;
+  expect(onStream).toEqual([first, first + 1, first + 2]);
+  game.step(SECOND);
+  expect(worstStaleness(game, client, SECOND)).toBeLessThan(SECOND / 3);
 });
 
 test("a link that is down to one state a second keeps its base when states are lost", () => {

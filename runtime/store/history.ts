@@ -66,6 +66,11 @@ function rowBack(heads: Int32Array, head: number, steps: number): number {
   return row < heads[head + Head.First]! ? row + heads[head + Head.Size]! : row;
 }
 
+/** The version before the newest, if there is one. */
+export function previousOf(heads: Int32Array, head: number): number {
+  return rowBack(heads, head, 1);
+}
+
 /** The version that holds at `tick`, or the oldest that is kept. */
 export function rowAt(heads: Int32Array, words: Int32Array, head: number, tick: number): number {
   const age = heads[head + Head.ChangedAt]! - tick;

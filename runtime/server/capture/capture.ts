@@ -42,7 +42,7 @@ export class Capture {
     private readonly rows: Rows,
     private readonly runner: GameRunner,
   ) {
-    this.common = new CommonTable(rows);
+    this.common = new CommonTable(rows, settings.sendEvery);
     this.changeLog = new ChangeLog(rows);
     const turnCount = Math.max(1, Math.floor((SWEEP_SECONDS * settings.tickRate) / settings.sendEvery));
     this.sleepers = Array.from({ length: turnCount }, () => new WatchList("bedIndex"));

@@ -5,6 +5,7 @@ import type { BitWriter } from "../../wire/bits/bit-writer.js";
 import { type DeltaBases, baseTickOf, olderTickOf } from "../../wire/messages/delta.js";
 import type { RowCodec } from "../../wire/values/codecs.js";
 import type { ServerReplica } from "../entities/server-replica.js";
+import { LoneChanges } from "./lone-changes.js";
 
 /**
  * The living entities that strangers may see, in order of id, as the encoder of their shared bodies wants them. An
@@ -19,8 +20,14 @@ export class CommonTable {
   private facts: Int32Array = new Int32Array(64);
 
   private readonly versions: Versions = { now: 0, base: 0, older: 0 };
+  private readonly lone: LoneChanges;
 
-  constructor(private readonly rows: Rows) {}
+  constructor(
+    private readonly rows: Rows,
+    private readonly sendEvery: number,
+  ) {
+    this.lone = new LoneChanges(rows);
+  }
 
   add(replica: ServerReplica): void {
     this.hasHiddenFields ||= replica.kind.hasHiddenFields;
@@ -46,8 +53,8 @@ export class CommonTable {
     const { facts, rows } = this;
     const head = facts[rank * 2]!;
     const since = baseTickOf(bases, facts[rank * 2 + 1]!);
-    if (changedAtOf(rows.heads, withoutFlag(head)) <= since) return false;
-    return !hasFlag(head) || this.replicas[rank]!.changedAfter(since, access, rows);
+    const hasChanged = changedAtOf(rows.heads, withoutFlag(head)) > since;
+    return hasFlag(head) && hasChanged ? this.replicas[rank]!.changedAfter(since, access, rows) : hasChanged;
   }
 
   /**
@@ -63,21 +70,21 @@ export class CommonTable {
     ends: Int32Array,
     at: number,
   ): void {
-    const { facts, rows, codecs, versions } = this;
+    const { facts, rows, codecs, versions, lone } = this;
     const { heads, words } = rows;
     const { slope } = bases;
+    // A base that is the state before, as on a stream, gets each change once.
+    const isRepeated = bases.tick - bases.base > this.sendEvery;
     for (let i = 0; i < count; i++) {
       const rank = ranks[i]!;
       const bornAt = facts[rank * 2 + 1]!;
-      findVersions(
-        heads,
-        words,
-        withoutFlag(facts[rank * 2]!),
-        baseTickOf(bases, bornAt),
-        olderTickOf(bases, bornAt),
-        versions,
-      );
-      codecs[rank]!.writeDelta(out, rows, versions.now, versions.base, versions.older, slope, access);
+      const head = withoutFlag(facts[rank * 2]!);
+      if (!(isRepeated && lone.write(out, head, bases.older))) {
+        const start = out.bitLength;
+        findVersions(heads, words, head, baseTickOf(bases, bornAt), olderTickOf(bases, bornAt), versions);
+        codecs[rank]!.writeDelta(out, rows, versions.now, versions.base, versions.older, slope, access);
+        if (isRepeated && versions.base === versions.older) lone.keep(head, versions.base, out, start);
+      }
       ends[at++] = out.bitLength;
     }
   }

@@ -58,10 +58,10 @@ export class Acks {
 
   /**
    * The older state of the next delta. Rounding in the two states grows with the distance that their line is drawn
-   * out, and a turn between them spoils it, so they are about half as far apart as the base is old.
+   * out, and a turn between them spoils it, so they are about a quarter as far apart as the base is old.
    */
   chooseOlder(tick: number): number {
-    const wanted = this.base - (tick - this.base) / 2;
+    const wanted = this.base - (tick - this.base) / 4;
     while (this.next > this.oldest && this.next <= wanted) {
       this.oldest = this.next;
       if (this.next < this.base) this.next = this.between.length > 0 ? this.between.shift()! : this.base;

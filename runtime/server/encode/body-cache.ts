@@ -135,8 +135,11 @@ export class BodyCache {
       return total;
     }
     let count = 0;
-    for (let i = 0; i < total; i++)
-      if (common.hasBody(candidates[i]!, this.bases, plainAccess)) ranks[count++] = candidates[i]!;
+    for (let i = 0; i < total; i++) {
+      // No branch, since a processor cannot foresee which of them have changed.
+      const rank = (ranks[count] = candidates[i]!);
+      count += Number(common.hasBody(rank, this.bases, plainAccess));
+    }
     return count;
   }
 }

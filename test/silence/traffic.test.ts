@@ -195,6 +195,31 @@ describe.each(KINDS)("on a %s link", (kind) => {
   });
 });
 
+test.each<[string, (game: Game, seat: Seat, unit: Unit) => void]>([
+  ["setVisible", ({ server }, { player }, unit) => server.setVisible(player, unit, false)],
+  ["setSight", ({ server }) => server.setSight(Unit, () => false)],
+  ["an interest", (_, { player }) => player.setInterest({ around: { x: 500, y: 500 }, radius: 1 })],
+  ["destroy", (_game, _seat, unit) => unit.destroy()],
+])("in a world that has stood still, %s takes an entity away at once", (_, hide) => {
+  for (const sendEvery of [1, 3]) {
+    const game = startGame({ sendEvery });
+    const unit = game.server.spawn(Unit);
+    const seat = joinQuietly(game, { latencyMs: 0 });
+    game.step(SECOND + 1);
+    hide(game, seat, unit);
+    expect(ticksUntil(game, () => !copyIn(seat.client, unit))).toBeLessThanOrEqual(2 * sendEvery + 2);
+  }
+});
+
+test("in a world that has stood still, a write to a sleeper arrives within a second", () => {
+  const game = startGame();
+  const unit = game.server.spawn(Unit);
+  unit.sleep();
+  const { client } = joinQuietly(game, { latencyMs: 0 });
+  unit.hp = 1;
+  expect(ticksUntil(game, () => copyIn(client, unit)!.hp === 1)).toBeLessThanOrEqual(SECOND);
+});
+
 test("on a stream, a move in a quiet game costs one state and one ack", () => {
   const game = startGame();
   const unit = game.server.spawn(Unit);

@@ -17,6 +17,8 @@ export class ItemSweep {
   /** The entities that have collections, by the turn at which they are visited. */
   private readonly turns: Set<ServerReplica>[];
   private readonly visits: Map<Replication, Visit> = new Map();
+  /** Until an entity has a collection, a tick touches nothing here. */
+  private isUsed: boolean = false;
 
   constructor(
     turnCount: number,
@@ -27,7 +29,11 @@ export class ItemSweep {
   }
 
   enrol({ born, dead }: TickChanges): void {
-    for (const replica of born) if (replica.syncables.some(replicationOf)) this.turnOf(replica).add(replica);
+    for (const replica of born) {
+      if (!replica.syncables.some(replicationOf)) continue;
+      this.isUsed = true;
+      this.turnOf(replica).add(replica);
+    }
     for (const replica of dead) if (replica.syncables.length > 0) this.turnOf(replica).delete(replica);
   }
 
@@ -36,6 +42,7 @@ export class ItemSweep {
     const { turns, visits, sendEvery } = this;
     if (tick % sendEvery !== 0) return;
     for (const replica of stirred) if (replica.syncables.length > 0) this.finish(replica, MIN_SHARE);
+    if (!this.isUsed) return;
     for (const replica of turns[(tick / sendEvery) % turns.length]!) {
       for (const collection of collectionsOf(replica)) {
         // A visit falls behind only if the collection has shrunk or grown meanwhile.

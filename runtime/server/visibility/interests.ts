@@ -13,6 +13,8 @@ export class Interests {
   private readonly viewpoints: Set<Viewpoint> = new Set();
   private readonly movedList: ServerReplica[] = [];
   private isGridFilled: boolean = false;
+  /** Until the first interest is set, a tick touches nothing here. */
+  private isUsed: boolean = false;
 
   constructor(
     private readonly replicas: ReadonlyMap<number, ServerReplica>,
@@ -26,18 +28,20 @@ export class Interests {
 
   /** Nothing announces that the centre of an interest has moved. */
   get hasAny(): boolean {
-    return this.viewpoints.size > 0;
+    return this.isUsed && this.viewpoints.size > 0;
   }
 
   set(viewpoint: Viewpoint, interest: Interest | null): void {
     viewpoint.interest = interest;
     if (!interest) return void this.viewpoints.delete(viewpoint);
+    this.isUsed = true;
     this.viewpoints.add(viewpoint);
     readCentre(interest, viewpoint.centre);
   }
 
   /** A point's getter is game code, so this runs before the tick is closed. If it throws, the centre stays. */
   readCentres(tick: number): void {
+    if (!this.isUsed) return;
     for (const { interest, centre, player } of this.viewpoints) {
       if (wasDestroyedBefore(interest!.around, tick)) continue;
       try {
@@ -51,7 +55,7 @@ export class Interests {
   updateGrid({ isState, young, touched, dead }: TickChanges): void {
     const { grid, viewpoints, movedList } = this;
     if (this.isGridFilled) for (const replica of dead) grid.remove(replica);
-    if (!isState) return;
+    if (!isState || !this.isUsed) return;
     if (viewpoints.size > 0) {
       let logSum = 0;
       for (const { interest } of viewpoints) logSum += Math.log(Math.min(Math.max(interest!.radius, 1e-9), 1e15));

@@ -178,6 +178,9 @@ test("chat outlasts frags, scrolls, orders right-to-left text, and keeps a line 
 test("the overlay shows a stall, and states that have moved to the reliable channel", async () => {
   const demo = await serve();
   const { page } = await visit(demo, 500, { viewport: { width: 400, height: 300 } });
+  await textOf(page, "#overlay").toMatch(/^TransportdatagramStatesquiet/);
+  const { pickups } = demo.server.singleton(Match)!.supplies;
+  demo.server.addLocal({ update: () => pickups.edit(0, (pickup) => (pickup.readyAt = demo.server.tick)) });
   const healthy = /^TransportdatagramStates(1[89]|2[012])\/s, last \d+ ms agoRound trip\d/;
   await textOf(page, "#overlay").toMatch(healthy);
 

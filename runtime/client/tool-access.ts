@@ -39,7 +39,7 @@ export interface ReplayPort {
 
 export function replayPortOf(client: Client): ReplayPort {
   const driver = toolsOf<Driver>(client);
-  const { protocol, limits, kinds, guard, session } = driver.lasting;
+  const { protocol, limits, kinds, guard, session, clock } = driver.lasting;
   return {
     protocol,
     limits,
@@ -47,6 +47,8 @@ export function replayPortOf(client: Client): ReplayPort {
     open(source, load) {
       guard.refuse("play");
       session.openWithoutLink(() => driver.playFrom(source, load));
+      // The time since the client's last frame, if it ever had one, is no part of the replay.
+      clock.startFrame();
     },
     plays: (source) => driver.source === source,
     restart: (welcome) => driver.begin(welcome, 0),

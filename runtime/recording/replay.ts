@@ -50,6 +50,7 @@ class ReplayPlayer implements Replay, StateSource {
   private rate: number = 1;
   /** Where the next frame seeks to. */
   private target: number | null = null;
+  private hasHadFrame: boolean = false;
   private readonly reel: Reel;
 
   constructor(
@@ -110,13 +111,16 @@ class ReplayPlayer implements Replay, StateSource {
     const { target, reel } = this;
     this.target = null;
     if (target !== null) this.jump(target);
-    else if (!this.paused) {
-      this.time = this.fit(
-        this.time + Math.min(seconds, MAX_FRAME_SECONDS) * this.footage.settings.tickRate * this.rate,
-      );
-    }
+    else if (!this.paused) this.advance(seconds);
+    this.hasHadFrame = true;
     reel.tickTo(this.time, seconds);
     reel.playTo(this.time, 0);
+  }
+
+  private advance(seconds: number): void {
+    // A replay that began in a hidden tab, or while the page was loading, is still shown from its start.
+    if (seconds > MAX_FRAME_SECONDS && !this.hasHadFrame) return;
+    this.time = this.fit(this.time + Math.min(seconds, MAX_FRAME_SECONDS) * this.footage.settings.tickRate * this.rate);
   }
 
   private jump(target: number): void {

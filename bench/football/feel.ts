@@ -93,6 +93,8 @@ function watchPlayer(game: TestGame<Schema>, seat: number, isSharing: boolean): 
     spells.at(-1)!.push({ ...drawn, timeMs: game.clock.now(), time, shift, bytes });
   }
   addPlayer(game, { isSharing, onFrame, observer: (world) => new Trail(world, seat) });
+  // Cars go to players in the order of their first inputs, and an input can be lost.
+  while (game.server.entities(Car)[seat]!.ownerId === 0) game.step();
   return spells;
 }
 

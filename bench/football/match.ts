@@ -38,6 +38,7 @@ export function addPlayer(game: TestGame<Schema>, options: PlayerOptions): TestC
     onFrame(client) {
       setSharing(client, isSharing);
       const driver = client.controller(Driver);
+      if (driver) driver.pendingInput.isPresent = true;
       if (!isIdle && driver?.pawn && frames++ % THINK_TICKS === 0) {
         Object.assign(driver.pendingInput, choosePedals(driver.pawn));
       }

@@ -35,7 +35,7 @@ export async function serveDemo({ host, port, bots }: DemoOptions): Promise<Demo
   // The pages write their input once a frame, and a hidden tab gets no frames in which to let go of its keys.
   const server = createServer({ ...SERVER_OPTIONS, limits: { maxPlayers: 32, inputHoldMs: 500 } });
   hostGame(server, bots);
-  const football = createFootballServer({ ...FOOTBALL_OPTIONS, limits: { maxPlayers: 32, inputHoldMs: 500 } });
+  const football = createFootballServer(FOOTBALL_OPTIONS);
   hostFootball(football);
 
   const sockets = new WebSocketServer({

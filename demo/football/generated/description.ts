@@ -3,7 +3,7 @@ import type { HashedDeclarations } from "netgen/codegen/v2";
 
 /** The public part of schema.json, without the layout that follows from it. */
 export const description: HashedDeclarations = {
-  format: 1, hash: "c3f8376b71865677",
+  format: 1, hash: "682dfa420057890f",
   entities: [
     {
       name: "Ball", hash: "33355089", base: "Entity", extends: ["Prop"], predict: "all",
@@ -49,7 +49,37 @@ export const description: HashedDeclarations = {
       rpcs: [{ name: "spark", predicted: true }]
     },
     {
-      name: "Bot", hash: "319db1ad", base: "AiController", predict: "all", fields: [{ name: "pedals", type: { kind: "struct", name: "Pedals" }, initial: {} }]
+      name: "Bot", hash: "a353c2db", base: "AiController", predict: "all",
+      fields: [
+        {
+          name: "pedals",
+          type: {
+            kind: "plain", root: { kind: "named", index: 0 },
+            types: [
+              { kind: "union", label: "Pedals", variants: [{ kind: "named", index: 1 }, { kind: "named", index: 2 }], initial: 1 },
+              {
+                kind: "object", label: "DriverInput", class: "DriverInput",
+                members: [
+                  { name: "throttle", type: { kind: "quantized", min: -1, max: 1, step: 1 } },
+                  { name: "steer", type: { kind: "quantized", min: -1, max: 1, step: 1 } },
+                  { name: "boost", type: { kind: "boolean" } },
+                  { name: "jump", type: { kind: "boolean" } },
+                  { name: "isPresent", type: { kind: "boolean" } }
+                ]
+              },
+              {
+                kind: "object", label: "Pedals", class: "Pedals",
+                members: [
+                  { name: "throttle", type: { kind: "quantized", min: -1, max: 1, step: 1 } },
+                  { name: "steer", type: { kind: "quantized", min: -1, max: 1, step: 1 } },
+                  { name: "boost", type: { kind: "boolean" } },
+                  { name: "jump", type: { kind: "boolean" } }
+                ]
+              }
+            ]
+          }
+        }
+      ]
     },
     {
       name: "Car", hash: "79583e13", base: "Pawn", predict: "all",
@@ -95,14 +125,16 @@ export const description: HashedDeclarations = {
         { name: "isBoosting", type: { kind: "boolean" }, initial: false }
       ]
     },
-    { name: "Driver", hash: "264b788f", base: "HumanController", predict: "all", input: "Pedals" },
+    { name: "Driver", hash: "52a27dd4", base: "HumanController", predict: "all", input: "DriverInput" },
     {
-      name: "Match", hash: "73048678", base: "Singleton", predict: "all",
+      name: "Match", hash: "3311cda4", base: "Singleton", predict: "all",
       fields: [
-        { name: "phase", type: { kind: "enum", values: ["goal", "kickoff", "play"] }, initial: "kickoff" },
+        { name: "phase", type: { kind: "enum", values: ["goal", "kickoff", "play", "result"] }, initial: "kickoff" },
+        { name: "clock", type: { kind: "timer" } },
         { name: "timer", type: { kind: "timer" } },
         { name: "blue", type: { kind: "integer", min: 0, max: 65535 }, initial: 0 },
-        { name: "orange", type: { kind: "integer", min: 0, max: 65535 }, initial: 0 }
+        { name: "orange", type: { kind: "integer", min: 0, max: 65535 }, initial: 0 },
+        { name: "goalTick", type: { kind: "integer", min: 0, max: 0xffffffff }, initial: 0 }
       ],
       rpcs: [{ name: "cheer", parameters: [{ name: "_team", type: { kind: "enum", values: ["blue", "orange"] } }] }]
     },
@@ -150,6 +182,16 @@ export const description: HashedDeclarations = {
     }
   ],
   structs: [
+    {
+      name: "DriverInput",
+      fields: [
+        { name: "throttle", type: { kind: "quantized", min: -1, max: 1, step: 1 }, initial: 0 },
+        { name: "steer", type: { kind: "quantized", min: -1, max: 1, step: 1 }, initial: 0 },
+        { name: "boost", type: { kind: "boolean" }, initial: false },
+        { name: "jump", type: { kind: "boolean" }, initial: false, once: true },
+        { name: "isPresent", type: { kind: "boolean" }, initial: false }
+      ]
+    },
     {
       name: "Pedals",
       fields: [

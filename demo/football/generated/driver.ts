@@ -4,14 +4,14 @@ import {
   type AudienceCode, type BitReader, type EntityCode, type Guard, type Referent, type Resolver, type Rows
 } from "netgen/codegen/v2";
 import { Driver } from "../schema/drivers.js";
-import * as pedalsStruct from "./pedals.js";
+import * as driverInputStruct from "./driver-input.js";
 
 const GENERAL_BLOCK = 0b11;
 const MODE_BITS = 2;
 const SMALL_BLOCK = 0b1;
 const OTHERS = 6;
 const pawnClasses: readonly AnyClass[] = [Pawn];
-const netgeninputDefault: { throttle: number; steer: number; boost: boolean } = { throttle: 0, steer: 0, boost: false };
+const netgeninputDefault: { throttle: number; steer: number; boost: boolean; isPresent: boolean } = { throttle: 0, steer: 0, boost: false, isPresent: false };
 const othersAudience: AudienceCode = { roles: OTHERS };
 
 /** The synced members of Driver. */
@@ -19,7 +19,7 @@ export interface Fields {
   pawn: Referent | null;
   "netgen:asleep": boolean;
   "netgen:spawnKey": number;
-  "netgen:input": { throttle: number; steer: number; boost: boolean };
+  "netgen:input": { throttle: number; steer: number; boost: boolean; isPresent: boolean };
 }
 
 function fillDefaults(rows: Rows, at: number): void {
@@ -30,6 +30,7 @@ function fillDefaults(rows: Rows, at: number): void {
   words[at + 3] = 1; // Driver.netgen:input.throttle
   words[at + 4] = 1; // Driver.netgen:input.steer
   words[at + 5] = 0; // Driver.netgen:input.boost
+  words[at + 6] = 0; // Driver.netgen:input.isPresent
 }
 
 function capture(source: Fields, rows: Rows, from: number, to: number, guard: Guard): boolean {
@@ -43,7 +44,7 @@ function capture(source: Fields, rows: Rows, from: number, to: number, guard: Gu
   const wordNetgenspawnKey = typeof valueNetgenspawnKey === "number" && valueNetgenspawnKey >= -0x80000000 && valueNetgenspawnKey <= 0x7fffffff
     ? (valueNetgenspawnKey + 0x80000000 + 0.5) | 0 : fitSigned(guard, "Driver.netgen:spawnKey", valueNetgenspawnKey, /* initial */ -0x80000000);
   const valueNetgeninput = source["netgen:input"];
-  const partNetgeninput: { throttle: number; steer: number; boost: boolean } = isObject(valueNetgeninput) ? valueNetgeninput
+  const partNetgeninput: { throttle: number; steer: number; boost: boolean; isPresent: boolean } = isObject(valueNetgeninput) ? valueNetgeninput
     : misfit(guard, "Driver.netgen:input", valueNetgeninput, "an object", netgeninputDefault);
   const valueNetgeninputThrottle = partNetgeninput.throttle;
   const wordNetgeninputThrottle = typeof valueNetgeninputThrottle === "number" && valueNetgeninputThrottle >= -1 && valueNetgeninputThrottle <= 1
@@ -56,9 +57,13 @@ function capture(source: Fields, rows: Rows, from: number, to: number, guard: Gu
   const valueNetgeninputBoost = partNetgeninput.boost;
   const wordNetgeninputBoost = typeof valueNetgeninputBoost === "boolean" ? (valueNetgeninputBoost ? 1 : 0)
     : misfit(guard, "Driver.netgen:input.boost", valueNetgeninputBoost, "a boolean", /* initial */ 0);
+  const valueNetgeninputIsPresent = partNetgeninput.isPresent;
+  const wordNetgeninputIsPresent = typeof valueNetgeninputIsPresent === "boolean" ? (valueNetgeninputIsPresent ? 1 : 0)
+    : misfit(guard, "Driver.netgen:input.isPresent", valueNetgeninputIsPresent, "a boolean", /* initial */ 0);
 
   const unchanged = wordPawn === words[from] && wordNetgenasleep === words[from + 1] && wordNetgenspawnKey === words[from + 2] &&
-    wordNetgeninputThrottle === words[from + 3] && wordNetgeninputSteer === words[from + 4] && wordNetgeninputBoost === words[from + 5];
+    wordNetgeninputThrottle === words[from + 3] && wordNetgeninputSteer === words[from + 4] && wordNetgeninputBoost === words[from + 5] &&
+    wordNetgeninputIsPresent === words[from + 6];
   if (unchanged) return false;
   words[to] = wordPawn;
   words[to + 1] = wordNetgenasleep;
@@ -66,6 +71,7 @@ function capture(source: Fields, rows: Rows, from: number, to: number, guard: Gu
   words[to + 3] = wordNetgeninputThrottle;
   words[to + 4] = wordNetgeninputSteer;
   words[to + 5] = wordNetgeninputBoost;
+  words[to + 6] = wordNetgeninputIsPresent;
   return true;
 }
 
@@ -78,21 +84,24 @@ function readWhole(input: BitReader, rows: Rows, at: number, access: Access): vo
     words[at + 3] = checkWord(readWord(input, /* initial */ 1, /* bits */ 2), /* last */ 2); // Driver.netgen:input.throttle
     words[at + 4] = checkWord(readWord(input, /* initial */ 1, /* bits */ 2), /* last */ 2); // Driver.netgen:input.steer
     words[at + 5] = input.readBits(1); // Driver.netgen:input.boost
+    words[at + 6] = input.readBits(1); // Driver.netgen:input.isPresent
   } else {
     words[at + 3] = 1; // Driver.netgen:input.throttle
     words[at + 4] = 1; // Driver.netgen:input.steer
     words[at + 5] = 0; // Driver.netgen:input.boost
+    words[at + 6] = 0; // Driver.netgen:input.isPresent
   }
 }
 
 function readDelta(input: BitReader, rows: Rows, to: number, base: number, older: number, slope: number, access: Access): void {
   const words = rows.words;
   readPawnToNetgenspawnKeyBlock(input, rows, to, base, older, slope);
-  if ((access.role & OTHERS) !== 0) readNetgeninputThrottleToNetgeninputBoostBlock(input, rows, to, base, older, slope);
+  if ((access.role & OTHERS) !== 0) readNetgeninputThrottleToNetgeninputIsPresentBlock(input, rows, to, base, older, slope);
   else {
     words[to + 3] = words[base + 3]!; // Driver.netgen:input.throttle
     words[to + 4] = words[base + 4]!; // Driver.netgen:input.steer
     words[to + 5] = words[base + 5]!; // Driver.netgen:input.boost
+    words[to + 6] = words[base + 6]!; // Driver.netgen:input.isPresent
   }
 }
 
@@ -119,7 +128,7 @@ function readPawnToNetgenspawnKeyBlock(input: BitReader, rows: Rows, to: number,
   }
 }
 
-function readNetgeninputThrottleToNetgeninputBoostBlock(input: BitReader, rows: Rows, to: number, base: number, _older: number, _slope: number): void {
+function readNetgeninputThrottleToNetgeninputIsPresentBlock(input: BitReader, rows: Rows, to: number, base: number, _older: number, _slope: number): void {
   const words = rows.words;
   if (input.readBoolean()) {
     // Driver.netgen:input.throttle
@@ -127,10 +136,12 @@ function readNetgeninputThrottleToNetgeninputBoostBlock(input: BitReader, rows: 
     // Driver.netgen:input.steer
     words[to + 4] = input.readBoolean() ? checkWord(readWord(input, /* initial */ 1, /* bits */ 2), /* last */ 2) : words[base + 4]!;
     words[to + 5] = words[base + 5]! ^ input.readBits(1); // Driver.netgen:input.boost
+    words[to + 6] = words[base + 6]! ^ input.readBits(1); // Driver.netgen:input.isPresent
   } else {
     words[to + 3] = words[base + 3]!;
     words[to + 4] = words[base + 4]!;
     words[to + 5] = words[base + 5]!;
+    words[to + 6] = words[base + 6]!;
   }
 }
 
@@ -139,14 +150,17 @@ function apply(target: Fields, rows: Rows, at: number, resolver: Resolver): void
   target.pawn = words[at]! === 0 ? null : resolver.resolve(words[at]! >>> 0, pawnClasses);
   target["netgen:asleep"] = words[at + 1]! === 1;
   target["netgen:spawnKey"] = (words[at + 2]! >>> 0) - 0x80000000;
-  const partNetgeninput: { throttle: number; steer: number; boost: boolean } = (target["netgen:input"] ??= { throttle: 0, steer: 0, boost: false });
+  const partNetgeninput: { throttle: number; steer: number; boost: boolean; isPresent: boolean } = (
+    target["netgen:input"] ??= { throttle: 0, steer: 0, boost: false, isPresent: false }
+  );
   partNetgeninput.throttle = words[at + 3]! - 1;
   partNetgeninput.steer = words[at + 4]! - 1;
   partNetgeninput.boost = words[at + 5]! === 1;
+  partNetgeninput.isPresent = words[at + 6]! === 1;
 }
 
 function decode(rows: Rows, at: number, resolver: Resolver): unknown[] {
-  const copy: Fields = { pawn: null, "netgen:asleep": false, "netgen:spawnKey": 0, "netgen:input": { throttle: 0, steer: 0, boost: false } };
+  const copy: Fields = { pawn: null, "netgen:asleep": false, "netgen:spawnKey": 0, "netgen:input": { throttle: 0, steer: 0, boost: false, isPresent: false } };
   apply(copy, rows, at, resolver);
   return [copy.pawn, copy["netgen:asleep"], copy["netgen:spawnKey"], copy["netgen:input"]];
 }
@@ -154,15 +168,15 @@ function decode(rows: Rows, at: number, resolver: Resolver): unknown[] {
 export const code: EntityCode<Fields> = {
   class: Driver,
   options: { to: "all", predict: "all" },
-  codec: { size: 6, fillDefaults, capture, readWhole, readDelta, apply },
+  codec: { size: 7, fillDefaults, capture, readWhole, readDelta, apply },
   decode,
   fields: [
     { name: "pawn", words: [0, 1] },
     { name: "netgen:asleep", words: [1, 2] },
     { name: "netgen:spawnKey", words: [2, 3] },
-    { name: "netgen:input", audience: othersAudience, words: [3, 6] },
+    { name: "netgen:input", audience: othersAudience, words: [3, 7] },
   ],
   references: [0],
-  input: pedalsStruct.code,
+  input: driverInputStruct.code,
   shared: /* @__PURE__ */ new Sharing([]),
 };

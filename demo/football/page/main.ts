@@ -14,7 +14,7 @@ import { setSharing } from "../sharing.js";
 import { TEAM_COLOURS } from "./colours.js";
 import { Controls } from "./controls.js";
 import { GoalReplay } from "./goal-replay.js";
-import { Hud } from "./hud.js";
+import { drawHud } from "./hud.js";
 import { FootballScene } from "./scene.js";
 
 function openScene(): FootballScene {
@@ -33,36 +33,44 @@ const scene = openScene();
 await loadRapier();
 
 const client = createClient({ locals: (world) => [new FootballPhysics(world)], skipReplays: true });
-const replay = new GoalReplay(client);
+const viewer = createClient();
+const replay = new GoalReplay(client, viewer);
 const controls = new Controls();
-const hud = new Hud(client);
 let lastFrameMs = 0;
 
-for (const each of [client, replay.client]) {
+for (const each of [client, viewer]) {
   each.onRpc(Ball, "spark", ({ position }) => scene.sparks.burst(position, "#ffe9a8", 14, 7));
   each.onRpc(Match, "cheer", (_, team) => {
     for (const { position } of each.entities(Ball)) scene.sparks.burst(position, TEAM_COLOURS[team], 250, 22);
   });
 }
 
+function writeInput(): void {
+  const input = client.controller(Driver)?.pendingInput;
+  if (!input) return;
+  controls.writeTo(input);
+  input.isPresent = !document.hidden;
+}
+
 function frame(nowMs: number): void {
   requestAnimationFrame(frame);
-  const driver = client.controller(Driver);
-  if (driver) controls.writeTo(driver.pendingInput);
+  writeInput();
   setSharing(client, byId("sharing", HTMLInputElement).checked);
   client.update();
 
   const seconds = (nowMs - lastFrameMs) / 1000;
   lastFrameMs = nowMs;
   const isReplay = replay.update();
-  if (isReplay) scene.draw(replay.client, null, seconds);
+  if (isReplay) scene.draw(viewer, null, seconds);
   else scene.draw(client, client.controller(Driver)?.pawn ?? null, seconds);
-  hud.update(isReplay);
+  drawHud(client, isReplay);
 }
 
 showOverlay(client, { parent: byId("overlay", HTMLElement) });
 // For the browser's console: try `client.stats`.
-Object.assign(window, { client });
+Object.assign(window, { client, viewer });
+// A hidden tab gets no frames, but the client still sends a change of input.
+document.addEventListener("visibilitychange", writeInput);
 requestAnimationFrame(frame);
 // The HUD says so if the connection fails.
 client.connect(() => openLink(conditions)).catch(() => {});

@@ -1,13 +1,19 @@
-import { AiController, HumanController, entity, sync } from "netgen";
+import { AiController, HumanController, entity, struct, sync } from "netgen";
 import { type Car, Pedals } from "./car.js";
 import { choosePedals } from "./tactics.js";
 
 /** A bot changes its mind ten times a second. */
 export const THINK_TICKS = 6;
 
-/** Every client gets its input, and so predicts its car. */
+@struct()
+export class DriverInput extends Pedals {
+  /** The page sets it while it is on screen. When a page stops sending, `inputHoldMs` puts it back to false. */
+  @sync() isPresent: boolean = false;
+}
+
+/** Each player has one, with or without a car. Every client gets its input, and so predicts its car. */
 @entity({ to: "all", predict: "all" })
-export class Driver extends HumanController<Pedals, Car> {
+export class Driver extends HumanController<DriverInput, Car> {
   override beforeControlledUpdate(): void {
     this.pawn?.drive(this.currentInput);
   }

@@ -18,9 +18,9 @@ test("a touch is timed from the frame that draws it to the frame in which the ba
 });
 
 test("among four players on a lossy link, the ball moves at the touch and cars are seldom shifted", () => {
-  const feel = measureFeel([1], 12, true);
+  const feel = measureFeel([1], 24, true);
 
-  expect(feel.touches).toBeGreaterThan(2);
+  expect(feel.touches).toBeGreaterThan(5);
   expect(feel.bumpsPerSecond).toBeGreaterThan(0);
   expect(feel.touchMs).toBeLessThanOrEqual(25);
   expect(feel.shiftsPerSecond).toBeLessThanOrEqual(1);

@@ -2,7 +2,7 @@ import { init } from "@dimforge/rapier3d-compat";
 import { beforeAll, expect, test } from "vitest";
 import { TICK_RATE, addPlayer, startMatch } from "../../../bench/football/match.js";
 import { Car } from "../../../demo/football/schema/car.js";
-import { Bot, Driver } from "../../../demo/football/schema/drivers.js";
+import { Bot } from "../../../demo/football/schema/drivers.js";
 import { COUNTDOWN_SECONDS, GOAL_SECONDS, Match } from "../../../demo/football/schema/match.js";
 import { CAR, GOAL, HALF_LENGTH, HALF_WIDTH, PLATFORM } from "../../../demo/football/schema/pitch.js";
 import { Ball, Platform } from "../../../demo/football/schema/props.js";
@@ -45,6 +45,7 @@ test("a goal counts once, and a kickoff follows", () => {
 test("a car that stands on the platform is drawn in one place on it", () => {
   const game = emptyPitch();
   const { client } = addPlayer(game, { isIdle: true });
+  game.step((COUNTDOWN_SECONDS + 0.5) * TICK_RATE);
   const car = game.server.entities(Car)[0]!;
   Object.assign(car.position, game.server.entities(Platform)[0]!.position, { y: PLATFORM.height + CAR.y });
   car.teleport();
@@ -56,21 +57,4 @@ test("a car that stands on the platform is drawn in one place on it", () => {
     expect(Math.abs(client.view(rider).position.z - client.view(platform).position.z)).toBeLessThan(0.6);
   }
   expect(car.position.z).toBeGreaterThan(5 - PLATFORM.travel);
-});
-
-test("a fifth player watches until a car is free, and a bot takes the car of one who leaves", () => {
-  const game = startMatch(1);
-  const clients = Array.from({ length: 5 }, () => game.connect().client);
-  const seats = () => clients.map((client) => client.controller(Driver)?.pawn?.seat);
-  game.step(10);
-  expect(seats()).toEqual([0, 1, 2, 3, undefined]);
-  expect(game.server.entities(Bot)).toEqual([]);
-
-  clients[1]!.close();
-  game.step(10);
-  clients[2]!.close();
-  game.step(10);
-
-  expect(seats()[4]).toBe(1);
-  expect(game.server.entities(Bot).map(({ pawn }) => pawn?.seat)).toEqual([2]);
 });

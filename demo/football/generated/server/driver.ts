@@ -18,6 +18,7 @@ function differs(rows: Rows, a: number, b: number, access: Access): boolean {
     if (words[a + 3] !== words[b + 3]) return true; // Driver.netgen:input.throttle
     if (words[a + 4] !== words[b + 4]) return true; // Driver.netgen:input.steer
     if (words[a + 5] !== words[b + 5]) return true; // Driver.netgen:input.boost
+    if (words[a + 6] !== words[b + 6]) return true; // Driver.netgen:input.isPresent
   }
   return false;
 }
@@ -31,12 +32,13 @@ function writeWhole(out: BitWriter, rows: Rows, at: number, access: Access): voi
     writeWord(out, words[at + 3]!, /* initial */ 1, /* bits */ 2); // Driver.netgen:input.throttle
     writeWord(out, words[at + 4]!, /* initial */ 1, /* bits */ 2); // Driver.netgen:input.steer
     out.writeBits(words[at + 5]!, 1); // Driver.netgen:input.boost
+    out.writeBits(words[at + 6]!, 1); // Driver.netgen:input.isPresent
   }
 }
 
 function writeDelta(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number, access: Access): void {
   writePawnToNetgenspawnKeyBlock(out, rows, now, base, older, slope);
-  if ((access.role & OTHERS) !== 0) writeNetgeninputThrottleToNetgeninputBoostBlock(out, rows, now, base, older, slope);
+  if ((access.role & OTHERS) !== 0) writeNetgeninputThrottleToNetgeninputIsPresentBlock(out, rows, now, base, older, slope);
 }
 
 function writePawnToNetgenspawnKeyBlock(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number): void {
@@ -65,15 +67,17 @@ function writePawnToNetgenspawnKeyBlock(out: BitWriter, rows: Rows, now: number,
   }
 }
 
-function writeNetgeninputThrottleToNetgeninputBoostBlock(out: BitWriter, rows: Rows, now: number, base: number, _older: number, _slope: number): void {
+function writeNetgeninputThrottleToNetgeninputIsPresentBlock(out: BitWriter, rows: Rows, now: number, base: number, _older: number, _slope: number): void {
   const words = rows.words;
   const changedNetgeninputThrottle = words[now + 3] !== words[base + 3];
   const changedNetgeninputSteer = words[now + 4] !== words[base + 4];
   const changedNetgeninputBoost = words[now + 5] !== words[base + 5];
-  if (!writeFlag(out, changedNetgeninputThrottle || changedNetgeninputSteer || changedNetgeninputBoost)) return;
+  const changedNetgeninputIsPresent = words[now + 6] !== words[base + 6];
+  if (!writeFlag(out, changedNetgeninputThrottle || changedNetgeninputSteer || changedNetgeninputBoost || changedNetgeninputIsPresent)) return;
   if (writeFlag(out, changedNetgeninputThrottle)) writeWord(out, words[now + 3]!, /* initial */ 1, /* bits */ 2);
   if (writeFlag(out, changedNetgeninputSteer)) writeWord(out, words[now + 4]!, /* initial */ 1, /* bits */ 2);
   out.writeBoolean(changedNetgeninputBoost);
+  out.writeBoolean(changedNetgeninputIsPresent);
 }
 
 export const serverHalf: ServerHalf<Fields> = { codec: { differs, writeWhole, writeDelta } };

@@ -13,52 +13,74 @@ const SMALL_MASK = 0b111;
 function differs(rows: Rows, a: number, b: number, _access: Access): boolean {
   const words = rows.words;
   if (words[a] !== words[b]) return true; // Match.phase
-  if (words[a + 1] !== words[b + 1]) return true; // Match.timer.startTick
-  if (words[a + 2] !== words[b + 2]) return true; // Match.timer.pausedTick
-  if (words[a + 3] !== words[b + 3] || words[a + 4] !== words[b + 4]) return true; // Match.timer.seconds
-  if (words[a + 5] !== words[b + 5]) return true; // Match.blue
-  if (words[a + 6] !== words[b + 6]) return true; // Match.orange
-  if (words[a + 7] !== words[b + 7]) return true; // Match.netgen:asleep
-  if (words[a + 8] !== words[b + 8]) return true; // Match.netgen:spawnKey
+  if (words[a + 1] !== words[b + 1]) return true; // Match.clock.startTick
+  if (words[a + 2] !== words[b + 2]) return true; // Match.clock.pausedTick
+  if (words[a + 3] !== words[b + 3] || words[a + 4] !== words[b + 4]) return true; // Match.clock.seconds
+  if (words[a + 5] !== words[b + 5]) return true; // Match.timer.startTick
+  if (words[a + 6] !== words[b + 6]) return true; // Match.timer.pausedTick
+  if (words[a + 7] !== words[b + 7] || words[a + 8] !== words[b + 8]) return true; // Match.timer.seconds
+  if (words[a + 9] !== words[b + 9]) return true; // Match.blue
+  if (words[a + 10] !== words[b + 10]) return true; // Match.orange
+  if (words[a + 11] !== words[b + 11]) return true; // Match.goalTick
+  if (words[a + 12] !== words[b + 12]) return true; // Match.netgen:asleep
+  if (words[a + 13] !== words[b + 13]) return true; // Match.netgen:spawnKey
   return false;
 }
 
 function writeWhole(out: BitWriter, rows: Rows, at: number, _access: Access): void {
   const words = rows.words;
   writeWord(out, words[at]!, /* initial */ 1, /* bits */ 2); // Match.phase
-  writeWord(out, words[at + 1]!, /* initial */ 0x7fffffff, /* bits */ 32); // Match.timer.startTick
-  writeWord(out, words[at + 2]!, /* initial */ 0x7fffffff, /* bits */ 32); // Match.timer.pausedTick
-  writeDouble(out, words, at + 3, /* initialLow */ 0, /* initialHigh */ 0); // Match.timer.seconds
-  writeWord(out, words[at + 5]!, /* initial */ 0, /* bits */ 16); // Match.blue
-  writeWord(out, words[at + 6]!, /* initial */ 0, /* bits */ 16); // Match.orange
-  out.writeBits(words[at + 7]!, 1); // Match.netgen:asleep
-  writeWord(out, words[at + 8]!, /* initial */ -0x80000000, /* bits */ 32); // Match.netgen:spawnKey
+  writeWord(out, words[at + 1]!, /* initial */ 0x7fffffff, /* bits */ 32); // Match.clock.startTick
+  writeWord(out, words[at + 2]!, /* initial */ 0x7fffffff, /* bits */ 32); // Match.clock.pausedTick
+  writeDouble(out, words, at + 3, /* initialLow */ 0, /* initialHigh */ 0); // Match.clock.seconds
+  writeWord(out, words[at + 5]!, /* initial */ 0x7fffffff, /* bits */ 32); // Match.timer.startTick
+  writeWord(out, words[at + 6]!, /* initial */ 0x7fffffff, /* bits */ 32); // Match.timer.pausedTick
+  writeDouble(out, words, at + 7, /* initialLow */ 0, /* initialHigh */ 0); // Match.timer.seconds
+  writeWord(out, words[at + 9]!, /* initial */ 0, /* bits */ 16); // Match.blue
+  writeWord(out, words[at + 10]!, /* initial */ 0, /* bits */ 16); // Match.orange
+  writeWord(out, words[at + 11]!, /* initial */ 0, /* bits */ 32); // Match.goalTick
+  out.writeBits(words[at + 12]!, 1); // Match.netgen:asleep
+  writeWord(out, words[at + 13]!, /* initial */ -0x80000000, /* bits */ 32); // Match.netgen:spawnKey
 }
 
 function writeDelta(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number, _access: Access): void {
+  writePhaseToBlueBlock(out, rows, now, base, older, slope);
+  writeOrangeToNetgenspawnKeyBlock(out, rows, now, base, older, slope);
+}
+
+function writePhaseToBlueBlock(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number): void {
   const words = rows.words;
   const changedPhase = words[now] !== words[base];
-  const changedTimerSeconds = words[now + 3] !== words[base + 3] || words[now + 4] !== words[base + 4];
-  const changedNetgenasleep = words[now + 7] !== words[base + 7];
-  const leadTimerStartTick = lead((words[base + 1]! - words[older + 1]!) | 0, slope, /* limit */ 0x400000);
-  const missTimerStartTick = (words[now + 1]! - words[base + 1]! - leadTimerStartTick) | 0;
-  const leadTimerPausedTick = lead((words[base + 2]! - words[older + 2]!) | 0, slope, /* limit */ 0x400000);
-  const missTimerPausedTick = (words[now + 2]! - words[base + 2]! - leadTimerPausedTick) | 0;
-  const leadBlue = lead((words[base + 5]! - words[older + 5]!) | 0, slope, /* limit */ 4096);
-  const missBlue = (words[now + 5]! - words[base + 5]! - leadBlue) | 0;
-  const leadOrange = lead((words[base + 6]! - words[older + 6]!) | 0, slope, /* limit */ 4096);
-  const missOrange = (words[now + 6]! - words[base + 6]! - leadOrange) | 0;
-  const leadNetgenspawnKey = lead((words[base + 8]! - words[older + 8]!) | 0, slope, /* limit */ 0x400000);
-  const missNetgenspawnKey = (words[now + 8]! - words[base + 8]! - leadNetgenspawnKey) | 0;
-  const spread = Math.abs(missTimerStartTick) | Math.abs(missTimerPausedTick) | Math.abs(missBlue) | Math.abs(missOrange) | Math.abs(missNetgenspawnKey);
-  const nearGuess = spread >>> 2 === 0 && (missTimerStartTick === 0 || leadTimerStartTick !== 0) && (missTimerPausedTick === 0 || leadTimerPausedTick !== 0) &&
-    (missBlue === 0 || leadBlue !== 0) && (missOrange === 0 || leadOrange !== 0) && (missNetgenspawnKey === 0 || leadNetgenspawnKey !== 0) && !changedPhase &&
-    !changedTimerSeconds && !changedNetgenasleep;
+  const changedClockSeconds = words[now + 3] !== words[base + 3] || words[now + 4] !== words[base + 4];
+  const changedTimerSeconds = words[now + 7] !== words[base + 7] || words[now + 8] !== words[base + 8];
+  const leadClockStartTick = lead((words[base + 1]! - words[older + 1]!) | 0, slope, /* limit */ 0x400000);
+  const missClockStartTick = (words[now + 1]! - words[base + 1]! - leadClockStartTick) | 0;
+  const leadClockPausedTick = lead((words[base + 2]! - words[older + 2]!) | 0, slope, /* limit */ 0x400000);
+  const missClockPausedTick = (words[now + 2]! - words[base + 2]! - leadClockPausedTick) | 0;
+  const leadTimerStartTick = lead((words[base + 5]! - words[older + 5]!) | 0, slope, /* limit */ 0x400000);
+  const missTimerStartTick = (words[now + 5]! - words[base + 5]! - leadTimerStartTick) | 0;
+  const leadTimerPausedTick = lead((words[base + 6]! - words[older + 6]!) | 0, slope, /* limit */ 0x400000);
+  const missTimerPausedTick = (words[now + 6]! - words[base + 6]! - leadTimerPausedTick) | 0;
+  const leadBlue = lead((words[base + 9]! - words[older + 9]!) | 0, slope, /* limit */ 4096);
+  const missBlue = (words[now + 9]! - words[base + 9]! - leadBlue) | 0;
+  const spread = Math.abs(missClockStartTick) | Math.abs(missClockPausedTick) | Math.abs(missTimerStartTick) | Math.abs(missTimerPausedTick)
+    | Math.abs(missBlue);
+  const nearGuess = spread >>> 2 === 0 && (missClockStartTick === 0 || leadClockStartTick !== 0) && (missClockPausedTick === 0 || leadClockPausedTick !== 0) &&
+    (missTimerStartTick === 0 || leadTimerStartTick !== 0) && (missTimerPausedTick === 0 || leadTimerPausedTick !== 0) && (missBlue === 0 || leadBlue !== 0) &&
+    !changedPhase && !changedClockSeconds && !changedTimerSeconds;
   if (nearGuess) {
     const small = spread >> 1;
     const mask = small === 0 ? TINY_MASK : SMALL_MASK;
     let code = small;
     let length = 1 + small;
+    if (leadClockStartTick !== 0) {
+      code |= (missClockStartTick & mask) << length;
+      length += nearLength(missClockStartTick, small);
+    }
+    if (leadClockPausedTick !== 0) {
+      code |= (missClockPausedTick & mask) << length;
+      length += nearLength(missClockPausedTick, small);
+    }
     if (leadTimerStartTick !== 0) {
       code |= (missTimerStartTick & mask) << length;
       length += nearLength(missTimerStartTick, small);
@@ -71,9 +93,44 @@ function writeDelta(out: BitWriter, rows: Rows, now: number, base: number, older
       code |= (missBlue & mask) << length;
       length += nearLength(missBlue, small);
     }
+    out.writeBits(code, length);
+  } else {
+    out.writeBits(GENERAL_BLOCK, MODE_BITS);
+    if (writeFlag(out, changedPhase)) writeWord(out, words[now]!, /* initial */ 1, /* bits */ 2);
+    writeNumber(out, words[now + 1]!, words[base + 1]!, leadClockStartTick, missClockStartTick, /* bits */ 32);
+    writeNumber(out, words[now + 2]!, words[base + 2]!, leadClockPausedTick, missClockPausedTick, /* bits */ 32);
+    if (writeFlag(out, changedClockSeconds)) writeDoubleChange(out, words, now + 3, base + 3, older + 3, slope);
+    writeNumber(out, words[now + 5]!, words[base + 5]!, leadTimerStartTick, missTimerStartTick, /* bits */ 32);
+    writeNumber(out, words[now + 6]!, words[base + 6]!, leadTimerPausedTick, missTimerPausedTick, /* bits */ 32);
+    if (writeFlag(out, changedTimerSeconds)) writeDoubleChange(out, words, now + 7, base + 7, older + 7, slope);
+    writeNumber(out, words[now + 9]!, words[base + 9]!, leadBlue, missBlue, /* bits */ 16);
+  }
+}
+
+function writeOrangeToNetgenspawnKeyBlock(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number): void {
+  const words = rows.words;
+  const changedNetgenasleep = words[now + 12] !== words[base + 12];
+  const leadOrange = lead((words[base + 10]! - words[older + 10]!) | 0, slope, /* limit */ 4096);
+  const missOrange = (words[now + 10]! - words[base + 10]! - leadOrange) | 0;
+  const leadGoalTick = lead((words[base + 11]! - words[older + 11]!) | 0, slope, /* limit */ 0x400000);
+  const missGoalTick = (words[now + 11]! - words[base + 11]! - leadGoalTick) | 0;
+  const leadNetgenspawnKey = lead((words[base + 13]! - words[older + 13]!) | 0, slope, /* limit */ 0x400000);
+  const missNetgenspawnKey = (words[now + 13]! - words[base + 13]! - leadNetgenspawnKey) | 0;
+  const spread = Math.abs(missOrange) | Math.abs(missGoalTick) | Math.abs(missNetgenspawnKey);
+  const nearGuess = spread >>> 2 === 0 && (missOrange === 0 || leadOrange !== 0) && (missGoalTick === 0 || leadGoalTick !== 0) &&
+    (missNetgenspawnKey === 0 || leadNetgenspawnKey !== 0) && !changedNetgenasleep;
+  if (nearGuess) {
+    const small = spread >> 1;
+    const mask = small === 0 ? TINY_MASK : SMALL_MASK;
+    let code = small;
+    let length = 1 + small;
     if (leadOrange !== 0) {
       code |= (missOrange & mask) << length;
       length += nearLength(missOrange, small);
+    }
+    if (leadGoalTick !== 0) {
+      code |= (missGoalTick & mask) << length;
+      length += nearLength(missGoalTick, small);
     }
     if (leadNetgenspawnKey !== 0) {
       code |= (missNetgenspawnKey & mask) << length;
@@ -82,14 +139,10 @@ function writeDelta(out: BitWriter, rows: Rows, now: number, base: number, older
     out.writeBits(code, length);
   } else {
     out.writeBits(GENERAL_BLOCK, MODE_BITS);
-    if (writeFlag(out, changedPhase)) writeWord(out, words[now]!, /* initial */ 1, /* bits */ 2);
-    writeNumber(out, words[now + 1]!, words[base + 1]!, leadTimerStartTick, missTimerStartTick, /* bits */ 32);
-    writeNumber(out, words[now + 2]!, words[base + 2]!, leadTimerPausedTick, missTimerPausedTick, /* bits */ 32);
-    if (writeFlag(out, changedTimerSeconds)) writeDoubleChange(out, words, now + 3, base + 3, older + 3, slope);
-    writeNumber(out, words[now + 5]!, words[base + 5]!, leadBlue, missBlue, /* bits */ 16);
-    writeNumber(out, words[now + 6]!, words[base + 6]!, leadOrange, missOrange, /* bits */ 16);
+    writeNumber(out, words[now + 10]!, words[base + 10]!, leadOrange, missOrange, /* bits */ 16);
+    writeNumber(out, words[now + 11]!, words[base + 11]!, leadGoalTick, missGoalTick, /* bits */ 32);
     out.writeBoolean(changedNetgenasleep);
-    writeNumber(out, words[now + 8]!, words[base + 8]!, leadNetgenspawnKey, missNetgenspawnKey, /* bits */ 32);
+    writeNumber(out, words[now + 13]!, words[base + 13]!, leadNetgenspawnKey, missNetgenspawnKey, /* bits */ 32);
   }
 }
 

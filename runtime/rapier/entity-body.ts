@@ -1,117 +1,181 @@
-import { RigidBodyType } from "@dimforge/rapier3d-compat";
-import type { ColliderDesc, RigidBody, RigidBodyDesc, Rotation, Vector, World } from "@dimforge/rapier3d-compat";
-import type { Follower } from "../world/replica.js";
+import type { RigidBody, RigidBodyType } from "@dimforge/rapier3d-compat";
+import type { Replica } from "../world/replica.js";
+import { DYNAMIC, type Dimension, FIXED, VELOCITY_BASED } from "./dimension.js";
+import { type FieldName, MotionField } from "./motion-field.js";
+import type { PlannedBody } from "./planned-body.js";
+import { UnsyncedChanges } from "./unsynced-changes.js";
 
-/** The synced fields that hold a body's whole state. */
-export interface BodyFields {
-  readonly position: Vector;
-  readonly rotation: Rotation;
-  readonly velocity: Vector;
-  readonly angularVelocity: Vector;
-}
+/** The methods of a body that change its motion at once, and the fields that each changes. */
+export const MOVES: Readonly<Record<string, readonly FieldName[]>> = {
+  setTranslation: ["position"],
+  setRotation: ["rotation"],
+  setLinvel: ["velocity"],
+  setAngvel: ["angularVelocity"],
+  applyImpulse: ["velocity"],
+  applyTorqueImpulse: ["angularVelocity"],
+  applyImpulseAtPoint: ["velocity", "angularVelocity"],
+};
 
-/** What to build for an entity. Its place and its speeds come from the entity's fields. */
-export interface BodyPlan {
-  readonly body: RigidBodyDesc;
-  readonly colliders: readonly ColliderDesc[];
-}
+/** The methods that move a kinematic body in the next step. */
+export const NEXT_MOVES: Readonly<Record<string, FieldName>> = {
+  setNextKinematicTranslation: "position",
+  setNextKinematicRotation: "rotation",
+};
 
-/** A rigid body that follows an entity's fields. */
-export class EntityBody implements Follower {
+/** Rapier's caps, which it has no setting for: length units in a second, and radians in a step. */
+const MAX_SPEED = 400;
+const MAX_TURN = Math.PI / 4;
+
+/** Keeps a rigid body and an entity's fields the same, whichever of them is changed. */
+export class EntityBody {
   readonly body: RigidBody;
-  private readonly plannedType: RigidBodyType;
+  private readonly fields: Readonly<Record<FieldName, MotionField>>;
+  /** Its type while it is simulated. */
+  private ownType: RigidBodyType;
   private type: RigidBodyType;
-  /** What the body was last given or gave back. A field that equals it needs no call into the engine. */
-  private known: BodyFields = unknownFields();
-  /** Whether game code has been given the body since the last step. */
-  private isLent: boolean = false;
+  private isEnabled: boolean;
+  private isSimulated: boolean = false;
+  /** Made just before the step, because a rewind in between would cancel them. */
+  private nextMoves: Map<FieldName, () => unknown> | null = null;
+  private changes: UnsyncedChanges | null = null;
 
   constructor(
-    engine: World,
-    private readonly fields: BodyFields,
-    plan: BodyPlan,
+    readonly replica: Replica,
+    private readonly planned: PlannedBody,
+    dimension: Dimension,
+    /** Whether this side runs the entity, awake or not. Otherwise it is played back, and its fields are only read. */
+    private readonly isRunHere: () => boolean,
   ) {
-    // Rapier's sleep is state that no rollback would restore.
-    this.body = engine.createRigidBody(plan.body.setCanSleep(false));
-    this.type = this.plannedType = plan.body.status;
-    for (const collider of plan.colliders) engine.createCollider(collider, this.body);
+    const body = (this.body = planned.body);
+    const field = (name: FieldName): MotionField => new MotionField(name, replica, body, dimension);
+    this.fields = {
+      position: field("position"),
+      rotation: field("rotation"),
+      velocity: field("velocity"),
+      angularVelocity: field("angularVelocity"),
+    };
+    this.type = this.ownType = body.bodyType();
+    this.isEnabled = body.isEnabled();
   }
 
   /** Gives the body what has changed in the fields. One that is not simulated is an obstacle that nothing can push. */
-  readFields(isSimulated: boolean): void {
-    const { body, fields } = this;
-    const type = isSimulated ? this.plannedType : RigidBodyType.Fixed;
+  readFields(): void {
+    if (this.planned.isOutdated) this.replan();
+    const { fields } = this;
+    const mayWrite = this.isRunHere();
+    this.isSimulated = mayWrite && !this.replica.asleep;
+    const type = this.isSimulated ? this.ownType : FIXED;
     if (type !== this.type) {
-      body.setBodyType(type, true);
-      this.type = type;
-      this.known = unknownFields();
+      this.body.setBodyType((this.type = type), true);
+      this.forget();
     }
-    const { known } = this;
-    if (copyVector(fields.position, known.position)) body.setTranslation(known.position, true);
-    if (copyRotation(fields.rotation, known.rotation)) body.setRotation(known.rotation, true);
+    fields.position.toBody(mayWrite);
+    fields.rotation.toBody(mayWrite);
     if (!this.isMovedByEngine) return;
-    if (copyVector(fields.velocity, known.velocity)) body.setLinvel(known.velocity, true);
-    if (copyVector(fields.angularVelocity, known.angularVelocity)) body.setAngvel(known.angularVelocity, true);
+    fields.velocity.toBody(mayWrite);
+    fields.angularVelocity.toBody(mayWrite);
   }
 
-  lend(): RigidBody {
-    this.isLent = true;
-    return this.body;
+  /** Makes a call of game code on the body or on one of its colliders, and takes its effect to the fields. */
+  call(method: string, call: () => unknown): unknown {
+    this.readFields();
+    const next = NEXT_MOVES[method];
+    if (next) return this.postpone(next, call);
+    // The mass of a disabled body depends on whether a step has run since, and a rollback changes that.
+    if (!this.isEnabled && method.startsWith("apply")) return;
+    const result = call();
+    const moved = MOVES[method];
+    if (moved) for (const name of moved) this.takeMove(name);
+    else (this.changes ??= new UnsyncedChanges(this.replica)).note(method);
+    if (method === "setBodyType") this.takeType();
+    if (method === "setEnabled") this.isEnabled = this.body.isEnabled();
+    return result;
   }
 
-  /** Without this, the fields that a rewind changes would overwrite an impulse or a move. A write to a field wins. */
-  giveWrites(): void {
-    if (!this.isLent || !this.isMovedByEngine) return;
-    const { body, fields, known } = this;
-    takeWrite(body.translation(), known.position, fields.position);
-    takeWrite(body.rotation(), known.rotation, fields.rotation);
-    takeWrite(body.linvel(), known.velocity, fields.velocity);
-    takeWrite(body.angvel(), known.angularVelocity, fields.angularVelocity);
+  beforeStep(lengthUnit: number, deltaTime: number): void {
+    this.readFields();
+    this.changes?.beforeStep();
+    if (this.isMovedByEngine) this.warnOfCaps(lengthUnit, deltaTime);
+    if (this.isSimulated) this.nextMoves?.forEach((move) => move());
   }
 
   /** Puts the result of a step into the fields. */
-  writeFields(): void {
-    this.isLent = false;
-    if (!this.isMovedByEngine) return;
-    const { body, fields, known } = this;
-    copyVector(body.translation(known.position), fields.position);
-    copyRotation(body.rotation(known.rotation), fields.rotation);
-    copyVector(body.linvel(known.velocity), fields.velocity);
-    copyVector(body.angvel(known.angularVelocity), fields.angularVelocity);
+  afterStep(): void {
+    const { fields, nextMoves } = this;
+    this.nextMoves = null;
+    if (!this.isSimulated || !(this.isMovedByEngine || nextMoves)) return;
+    if (this.isEnabled && !this.body.isEnabled()) return this.revive();
+    if (!this.isMovedByEngine) return nextMoves!.forEach((_, name) => fields[name].fromBody());
+    fields.position.fromBody();
+    fields.rotation.fromBody();
+    fields.velocity.fromBody();
+    fields.angularVelocity.fromBody();
   }
 
   private get isMovedByEngine(): boolean {
-    return this.type === RigidBodyType.Dynamic || this.type === RigidBodyType.KinematicVelocityBased;
+    return this.type === DYNAMIC || this.type === VELOCITY_BASED;
   }
-}
 
-/** NaN equals nothing, so each field counts as changed. */
-function unknownFields(): BodyFields {
-  const vector = (): Vector => ({ x: NaN, y: NaN, z: NaN });
-  return { position: vector(), rotation: { ...vector(), w: NaN }, velocity: vector(), angularVelocity: vector() };
-}
+  /** A later write to the field wins, as a respawn must. */
+  private postpone(name: FieldName, move: () => unknown): void {
+    const isUnchanged = this.fields[name].mark();
+    if (this.isSimulated) (this.nextMoves ??= new Map()).set(name, () => isUnchanged() && move());
+  }
 
-function takeWrite<T extends Vector>(inBody: T, known: T, field: T): void {
-  const keys = Object.keys(known) as (keyof Vector)[];
-  // Rapier keeps 32 bits, and brings a rotation to length 1.
-  const scale = "w" in known ? Math.hypot(...keys.map((key) => known[key])) : 1;
-  const tolerance = "w" in known ? 1e-6 : 0;
-  const isWritten = keys.some((key) => Math.abs(inBody[key] - Math.fround(known[key] / scale)) > tolerance);
-  if (!isWritten || keys.some((key) => field[key] !== known[key])) return;
-  for (const key of keys) field[key] = known[key] = inBody[key];
-}
+  private takeMove(name: FieldName): void {
+    const isPlace = name === "position" || name === "rotation";
+    this.nextMoves?.delete(name);
+    if (isPlace ? this.isRunHere() : this.isMovedByEngine) return this.fields[name].fromBody();
+    this.fields[name].forget();
+    this.readFields();
+  }
 
-/** Returns whether `to` has changed. */
-function copyVector(from: Vector, to: Vector): boolean {
-  if (from.x === to.x && from.y === to.y && from.z === to.z) return false;
-  to.x = from.x;
-  to.y = from.y;
-  to.z = from.z;
-  return true;
-}
+  private takeType(): void {
+    this.type = this.ownType = this.body.bodyType();
+    this.forget();
+    this.readFields();
+  }
 
-function copyRotation(from: Rotation, to: Rotation): boolean {
-  const hasChanged = copyVector(from, to) || from.w !== to.w;
-  to.w = from.w;
-  return hasChanged;
+  private replan(): void {
+    try {
+      if (!this.planned.update()) return;
+    } catch (error) {
+      return this.replica.reporter?.report("The body's plan", this.replica, error);
+    }
+    this.type = this.ownType = this.body.bodyType();
+    this.isEnabled = this.body.isEnabled();
+    this.forget();
+  }
+
+  /** The fields are as they were before the step. */
+  private revive(): void {
+    const { name } = this.replica.kind.type;
+    this.planned.revive();
+    this.forget();
+    this.replica.reporter?.warn(
+      `${name} disabled by Rapier`,
+      `A step gave the body of a ${name} a value that is not finite, so it stays where it was, and loses its forces. ` +
+        "Look for NaN or Infinity in its plan, its forces and its joints, and in gravity.",
+    );
+  }
+
+  private forget(): void {
+    for (const field of Object.values(this.fields)) field.forget();
+  }
+
+  /** A body that gravity has brought up to a cap is a little below it after damping, or after rounding. */
+  private warnOfCaps(lengthUnit: number, deltaTime: number): void {
+    const [speed, spin] = [MAX_SPEED * lengthUnit, MAX_TURN / deltaTime];
+    if (this.fields.velocity.squaredLength > 0.99 * speed * speed) {
+      this.warnOfCap("velocity", `${speed} units`, "Set `engine.lengthUnit` to the number of your units in a metre.");
+    }
+    if (this.fields.angularVelocity.squaredLength > 0.99 * spin * spin) {
+      this.warnOfCap("angularVelocity", `${spin.toFixed(1)} radians`, "A higher `tickRate` raises that cap.");
+    }
+  }
+
+  private warnOfCap(name: FieldName, cap: string, cure: string): void {
+    const place = `${this.replica.kind.type.name}.${name}`;
+    this.replica.reporter?.warn(`${place} capped`, `${place} has reached Rapier's cap of ${cap} a second. ${cure}`);
+  }
 }

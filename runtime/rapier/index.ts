@@ -1,2 +1,2 @@
-export type { BodyFields, BodyPlan } from "./entity-body.js";
-export { type RayHit, RapierPhysics } from "./physics.js";
+export { RapierPhysics } from "./physics.js";
+export type { BodyFields, BodyPlan, RayHit } from "./types.js";

@@ -1,157 +1,66 @@
-import { Ray } from "@dimforge/rapier3d-compat";
-import type { Collider, World as Engine, RayIntersection, RigidBody, Vector } from "@dimforge/rapier3d-compat";
+import type * as Rapier from "@dimforge/rapier3d-compat";
 import type { Entity, EntityClass } from "../world/entity.js";
-import { replicaOf } from "../world/replica.js";
 import type { World } from "../world/world.js";
-import { type BodyFields, type BodyPlan, EntityBody } from "./entity-body.js";
-
-/** The first thing that a ray meets. */
-export interface RayHit {
-  /** Null for a collider that belongs to no entity, such as a wall. */
-  readonly entity: Entity | null;
-  readonly collider: Collider;
-  readonly distance: number;
-  readonly point: Vector;
-  readonly normal: Vector;
-}
-
-interface BodyClass {
-  readonly type: EntityClass<Entity & BodyFields>;
-  plan(entity: Entity): BodyPlan;
-  /** The world makes a new array at each change, so this one shows whether there has been any. */
-  entities: readonly Entity[];
-}
+import { Bodies } from "./bodies.js";
+import { castRay, rayOf } from "./cast-ray.js";
+import { type Dimension, dimensionOf } from "./dimension.js";
+import type { Planner } from "./planned-body.js";
+import type { BodyFields, BodyOf, BodyPlan, ColliderOf, DefaultEngine, Engine } from "./types.js";
+import type { Known, RayHit, VectorOf } from "./types.js";
 
 /**
- * A local singleton that steps a Rapier world once a tick. The entities' fields are the only state: bodies take them
- * before each step and each query, and so follow spawns, rollbacks and rewinds with no hooks.
+ * A local singleton that steps a 2D or 3D Rapier world once a tick. The entities' fields are the only state: bodies take
+ * them before each step and each query, and so follow spawns, rollbacks, rewinds and loads with no hooks.
  */
-export class RapierPhysics {
-  private readonly classes: BodyClass[] = [];
-  private readonly bodies: Map<Entity, EntityBody> = new Map();
-  /** By the collider's body. */
-  private readonly entities: Map<RigidBody | null, Entity> = new Map();
-  private hasStepped: boolean = false;
-  /** Asked once, because an update that reads `world.server` draws secret numbers from then on. */
-  private readonly isServer: boolean;
+export class RapierPhysics<E extends Engine = Engine> {
+  /** Rapier's world. Add the map's colliders to it. */
+  readonly engine: Known<E>;
+  // With `#`, so that a game's subclass is free to use these names.
+  readonly #engine: Rapier.World;
+  readonly #dimension: Dimension;
+  readonly #bodies: Bodies;
 
-  constructor(
-    private readonly world: World,
-    /** Rapier's world. Add the map's colliders to it. */
-    readonly engine: Engine,
-  ) {
-    this.isServer = world.server !== null;
+  // The first infers nothing, so `new` and `world.local` give one type. The second is for 2D where both are installed.
+  constructor(world: World, engine: DefaultEngine);
+  constructor(world: World, engine: E);
+  constructor(world: World, engine: Engine) {
+    this.engine = engine as Known<E>;
+    this.#engine = engine as Rapier.World;
+    this.#dimension = dimensionOf(this.#engine);
+    this.#bodies = new Bodies(world, this.#engine, this.#dimension);
   }
 
-  /** Gives a body to each entity of a class and its subclasses. Of two classes that match, the first one added counts. */
-  addBodies<E extends Entity & BodyFields>(type: EntityClass<E>, plan: (entity: E) => BodyPlan): void {
-    this.classes.push({ type, plan, entities: [] });
+  /**
+   * Gives a body to each entity of a class and its subclasses. Of two classes that match, the first one added counts.
+   * `plan` runs again when a field that it has read changes, and should do nothing but describe the body.
+   */
+  addBodies<T extends Entity & BodyFields<E>>(type: EntityClass<T>, plan: (entity: T) => BodyPlan<E>): void {
+    this.#bodies.addClass(type, plan as unknown as Planner);
   }
 
   /** Steps the engine. The world calls it after the entities' updates. */
   lateUpdate(): void {
-    this.followEntities();
-    this.engine.timestep = this.world.deltaTime;
-    this.engine.step();
-    this.hasStepped = true;
-    for (const body of this.bodies.values()) body.writeFields();
+    this.#bodies.step();
   }
 
-  /** An entity's body, in step with its fields, for an impulse or a query. Ask again in each tick. */
-  bodyOf(entity: Entity): RigidBody {
-    this.followSpawns();
-    const found = this.bodies.get(entity);
-    if (!found) {
-      throw new Error(
-        `This ${entity.constructor.name} has no body. It is destroyed, it belongs to another world, or addBodies() was ` +
-          "not called for its class.",
-      );
-    }
-    found.readFields(this.isSimulated(entity));
-    return found.lend();
+  /** An entity's body, in step with its fields. A move or an impulse shows in them at once. Ask again in each tick. */
+  bodyOf(entity: Entity): BodyOf<E> {
+    const body = this.#bodies.bodyOf(entity);
+    if (body) return body as BodyOf<E>;
+    throw new Error(
+      `This ${entity.constructor.name} has no body. It is destroyed, it belongs to another world, its plan has thrown, ` +
+        "or addBodies() was not called for its class.",
+    );
   }
 
   /** The entity that a collider belongs to, or null. */
-  entityOf(collider: Collider): Entity | null {
-    return this.entities.get(collider.parent()) ?? null;
+  entityOf(collider: ColliderOf<E>): Entity | null {
+    return this.#bodies.entityOf(collider as Rapier.Collider);
   }
 
   /** Casts a ray at where the entities' fields are now, which in a rewind is the past. It passes through sensors. */
-  castRay(origin: Vector, direction: Vector, maxDistance: number, ignored?: Entity): RayHit | null {
-    const length = Math.hypot(direction.x, direction.y, direction.z);
-    if (!(length > 0)) throw new RangeError(`castRay needs a direction with a length above 0, but got ${length}.`);
-    const ray = new Ray(origin, { x: direction.x / length, y: direction.y / length, z: direction.z / length });
-    this.followEntities();
-    this.engine.propagateModifiedBodyPositionsToColliders();
-
-    // Rapier's index has each collider where the last step left it, so those that may have moved are tried one by one.
-    const inIndex = this.engine.castRayAndGetNormal(
-      ray,
-      maxDistance,
-      true,
-      undefined,
-      undefined,
-      undefined,
-      undefined,
-      (collider) => !this.entityOf(collider) && !collider.isSensor(),
-    );
-    let nearest = inIndex && this.describe(ray, inIndex.collider, inIndex);
-    for (const collider of this.collidersOutsideIndex()) {
-      const hit = collider.castRayAndGetNormal(ray, nearest?.distance ?? maxDistance, true);
-      if (!hit || collider.isSensor() || !collider.isEnabled() || this.entityOf(collider) === ignored) continue;
-      nearest = this.describe(ray, collider, hit);
-    }
-    return nearest;
-  }
-
-  private collidersOutsideIndex(): Collider[] {
-    if (!this.hasStepped) return this.engine.colliders.getAll();
-    const colliders: Collider[] = [];
-    for (const { body } of this.bodies.values()) {
-      for (let i = body.numColliders() - 1; i >= 0; i--) colliders.push(body.collider(i));
-    }
-    return colliders;
-  }
-
-  private describe(ray: Ray, collider: Collider, { timeOfImpact: distance, normal }: RayIntersection): RayHit {
-    return { entity: this.entityOf(collider), collider, distance, point: ray.pointAt(distance), normal };
-  }
-
-  private followEntities(): void {
-    this.followSpawns();
-    for (const [entity, body] of this.bodies) body.readFields(this.isSimulated(entity));
-  }
-
-  /** Compares lists and uses no listeners, because a replay spawns and destroys without telling them. */
-  private followSpawns(): void {
-    for (const each of this.classes) {
-      const entities = this.world.entities(each.type);
-      if (entities === each.entities) continue;
-      const present = new Set<Entity>(entities);
-      for (const entity of each.entities) if (!present.has(entity)) this.remove(entity);
-      for (const entity of entities) if (!this.bodies.has(entity)) this.add(entity, each.plan(entity));
-      each.entities = entities;
-    }
-  }
-
-  private add(entity: Entity & BodyFields, plan: BodyPlan): void {
-    const added = new EntityBody(this.engine, entity, plan);
-    this.bodies.set(entity, added);
-    replicaOf(entity).follower = added;
-    this.entities.set(added.body, entity);
-  }
-
-  private remove(entity: Entity): void {
-    const body = this.bodies.get(entity)?.body;
-    if (!body) return;
-    this.bodies.delete(entity);
-    replicaOf(entity).follower = null;
-    this.entities.delete(body);
-    this.engine.removeRigidBody(body);
-  }
-
-  /** Only such an entity's fields may be written: others are played back, or are meant to rest. */
-  private isSimulated(entity: Entity): boolean {
-    return (this.isServer || this.world.isPredicted(entity)) && !replicaOf(entity).asleep;
+  castRay(origin: VectorOf<E>, direction: VectorOf<E>, maxDistance: number, ignored?: Entity): RayHit<Known<E>> | null {
+    const ray = rayOf(this.#dimension, origin as Rapier.Vector, direction as Rapier.Vector);
+    return castRay(this.#engine, this.#bodies, ray, maxDistance, ignored) as RayHit<Known<E>> | null;
   }
 }

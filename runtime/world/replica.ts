@@ -17,10 +17,10 @@ function itself(this: Replica): Replica {
   return this;
 }
 
-/** An add-on's copy of an entity's fields, such as a physics body, which game code can write to in their place. */
-export interface Follower {
-  /** Puts such writes into the fields. A rewind calls it before it moves the entity, and before it moves it back. */
-  giveWrites(): void;
+/** What an add-on needs of a world's reporter, to speak about an entity. */
+export interface EntityReporter {
+  warn(key: string, message: string): void;
+  report(place: string, replica: Replica, cause: unknown): void;
 }
 
 /** What a world knows about one of its entities. */
@@ -48,11 +48,9 @@ export class Replica implements EntityHandle {
   /** For a pawn, who possesses it. */
   controller: Replica | null = null;
   /** The reporter of its world, from the time that it enters it. A codec knows a foreign entity by this. */
-  reporter: object | null = null;
+  reporter: EntityReporter | null = null;
   /** `Registry` writes this, so that no listener hears of an entity twice, or only of its end. */
   awaitsAnnouncement: boolean = false;
-  /** The add-on that has one writes this. */
-  follower: Follower | null = null;
 
   private childSet: Set<Entity> | null = null;
   /** Null from a change until the next read. Never written to, so game code can destroy children while it walks them. */

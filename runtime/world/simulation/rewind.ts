@@ -83,7 +83,6 @@ export class Rewinder {
         const past = replica.alive ? pastOf(replica) : null;
         if (!past) continue;
         const codec = replica.kind.type.rewind!;
-        replica.follower?.giveWrites();
         const fields = codec.hold(replica.entity);
         held.push(fields);
         moved.push(replica);
@@ -100,7 +99,6 @@ export class Rewinder {
       for (let i = 0; i < held.length; i++) {
         const replica = moved[i]!;
         try {
-          replica.follower?.giveWrites();
           replica.kind.type.rewind!.restore(replica.entity, held[i]!);
         } catch (error) {
           this.runner.report("Undoing a rewind", replica, error);

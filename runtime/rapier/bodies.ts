@@ -1,0 +1,180 @@
+import type { Collider, World as Engine, RigidBody } from "@dimforge/rapier3d-compat";
+import type { Entity, EntityClass } from "../world/entity.js";
+import { replicaOf } from "../world/replica.js";
+import type { World } from "../world/world.js";
+import type { Dimension } from "./dimension.js";
+import { EntityBody, MOVES, NEXT_MOVES } from "./entity-body.js";
+import { Interceptor } from "./interceptor.js";
+import { checkFields } from "./motion-field.js";
+import { PlannedBody, type Planner } from "./planned-body.js";
+import { BODY_SETTINGS, COLLIDER_GEOMETRY, COLLIDER_SETTINGS, FORCES } from "./unsynced-changes.js";
+
+interface BodyClass {
+  readonly type: EntityClass;
+  readonly plan: Planner;
+  /** The world makes a new array at each change, so this one shows whether there has been any. */
+  entities: readonly Entity[];
+}
+
+/** Gives entities their bodies, and hears of all that game code does to the engine's bodies and colliders. */
+export class Bodies {
+  /** The colliders of no entity that are new or have changed since the last step. Rapier's index has them wrong. */
+  readonly unindexed: Set<Collider> = new Set();
+  private readonly classes: BodyClass[] = [];
+  private readonly byEntity: Map<Entity, EntityBody> = new Map();
+  private readonly byBody: Map<RigidBody | null, EntityBody> = new Map();
+  /** Null from a change until the next read. */
+  private entityColliders: Collider[] | null = null;
+  /** Whether the calls that reach Rapier now are netgen's own. */
+  private isBusy: boolean = false;
+  /** Asked once, because an update that reads `world.server` draws secret numbers from then on. */
+  private readonly isServer: boolean;
+
+  private readonly bodyCalls: Interceptor<RigidBody> = new Interceptor(
+    [...Object.keys(MOVES), ...Object.keys(NEXT_MOVES), ...BODY_SETTINGS, ...FORCES],
+    (body, method, call) => {
+      if (this.isBusy || this.byBody.has(body)) return this.callOn(body, method, call);
+      for (const collider of collidersOf(body)) this.unindexed.add(collider);
+      return call();
+    },
+  );
+
+  private readonly colliderCalls: Interceptor<Collider> = new Interceptor(
+    [...COLLIDER_GEOMETRY, ...COLLIDER_SETTINGS],
+    (collider, method, call) => {
+      if (!this.entityOf(collider)) this.unindexed.add(collider);
+      return this.callOn(collider.parent(), `collider.${method}`, call);
+    },
+  );
+
+  constructor(
+    private readonly world: World,
+    private readonly engine: Engine,
+    private readonly dimension: Dimension,
+  ) {
+    this.isServer = world.server !== null;
+    engine.forEachRigidBody((body) => this.bodyCalls.attach(body));
+    engine.forEachCollider((collider) => this.adopt(collider));
+    new Interceptor<Engine>(
+      ["createRigidBody", "createCollider", "removeRigidBody", "removeCollider"],
+      (_, method, call, args) => this.callEngine(method, call, args),
+    ).attach(engine);
+  }
+
+  addClass(type: EntityClass, plan: Planner): void {
+    this.classes.push({ type, plan, entities: [] });
+  }
+
+  entityOf(collider: Collider): Entity | null {
+    return this.byBody.get(collider.parent())?.replica.entity ?? null;
+  }
+
+  /** An entity's body, in step with its fields. */
+  bodyOf(entity: Entity): RigidBody | undefined {
+    return this.busily(() => {
+      this.followSpawns();
+      const found = this.byEntity.get(entity);
+      found?.readFields();
+      return found?.body;
+    });
+  }
+
+  /** The colliders of all entities, where the fields say. */
+  collidersNow(): readonly Collider[] {
+    this.busily(() => {
+      this.followSpawns();
+      for (const body of this.byEntity.values()) body.readFields();
+    });
+    this.engine.propagateModifiedBodyPositionsToColliders();
+    return (this.entityColliders ??= [...this.byEntity.values()].flatMap(({ body }) => collidersOf(body)));
+  }
+
+  step(): void {
+    const { engine, world } = this;
+    const { lengthUnit } = engine;
+    this.busily(() => {
+      this.followSpawns();
+      for (const body of this.byEntity.values()) body.beforeStep(lengthUnit, world.deltaTime);
+      engine.timestep = world.deltaTime;
+      engine.step();
+      if (this.unindexed.size > 0) this.unindexed.clear();
+      for (const body of this.byEntity.values()) body.afterStep();
+    });
+  }
+
+  private busily<T>(action: () => T): T {
+    const { isBusy } = this;
+    this.isBusy = true;
+    try {
+      return action();
+    } finally {
+      this.isBusy = isBusy;
+    }
+  }
+
+  private callOn(body: RigidBody | null, method: string, call: () => unknown): unknown {
+    const owner = this.isBusy ? undefined : this.byBody.get(body);
+    return owner ? this.busily(() => owner.call(method, call)) : call();
+  }
+
+  private callEngine(method: string, call: () => unknown, [first, second]: readonly unknown[]): unknown {
+    if (method === "createRigidBody") {
+      const body = call() as RigidBody;
+      this.bodyCalls.attach(body);
+      return body;
+    }
+    this.entityColliders = null;
+    if (method === "createCollider") return this.adopt(this.callOn(second as RigidBody, method, call) as Collider);
+    if (method === "removeCollider") return this.callOn((first as Collider).parent(), method, call);
+    const owner = this.byBody.get(first as RigidBody);
+    if (!owner) return call();
+    throw new Error(`The body of ${owner.replica.name} cannot be removed. Destroy the entity, and its body goes too.`);
+  }
+
+  private adopt(collider: Collider): Collider {
+    this.colliderCalls.attach(collider);
+    if (!this.isBusy && !this.entityOf(collider)) this.unindexed.add(collider);
+    return collider;
+  }
+
+  /** Compares lists and uses no listeners, because a replay spawns and destroys without telling them. */
+  private followSpawns(): void {
+    for (const each of this.classes) {
+      const before = each.entities;
+      const entities = this.world.entities(each.type);
+      if (entities === before) continue;
+      each.entities = entities;
+      const [present, known] = [new Set(entities), new Set(before)];
+      for (const entity of before) if (!present.has(entity)) this.remove(entity);
+      for (const entity of entities) if (!known.has(entity) && !this.byEntity.has(entity)) this.add(entity, each.plan);
+    }
+  }
+
+  /** A plan that throws leaves one entity without a body, and does not stop the others. */
+  private add(entity: Entity, plan: Planner): void {
+    const { engine, dimension, world } = this;
+    const replica = replicaOf(entity);
+    try {
+      checkFields(replica, dimension);
+      const planned = new PlannedBody(engine, dimension, entity, plan);
+      const added = new EntityBody(replica, planned, dimension, () => this.isServer || world.isPredicted(entity));
+      this.byEntity.set(entity, added);
+      this.byBody.set(added.body, added);
+      this.entityColliders = null;
+    } catch (error) {
+      replica.reporter?.report("The body's plan", replica, error);
+    }
+  }
+
+  private remove(entity: Entity): void {
+    const body = this.byEntity.get(entity)?.body;
+    if (!body) return;
+    this.byEntity.delete(entity);
+    this.byBody.delete(body);
+    this.engine.removeRigidBody(body);
+  }
+}
+
+function collidersOf(body: RigidBody): Collider[] {
+  return Array.from({ length: body.numColliders() }, (_, index) => body.collider(index));
+}

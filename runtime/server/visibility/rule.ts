@@ -73,6 +73,12 @@ export class VisibilityRule {
     return this.allows(viewpoint, replica, null, replica);
   }
 
+  /** For a reference from a player's client. Interest does not count, and nor does a sight that has no answers yet. */
+  allowsUse(viewpoint: Viewpoint, replica: ServerReplica): boolean {
+    if (viewpoint.isPlaying) return this.allows(viewpoint, replica, null, null, true);
+    return this.accessOf(viewpoint, replica, null) !== null;
+  }
+
   /** False only if nothing but interest keeps the entity from any player. */
   mayHide(replica: ServerReplica): boolean {
     for (let each: ServerReplica | null = replica; each; each = each.parent) {
@@ -214,6 +220,7 @@ export class VisibilityRule {
     replica: ServerReplica,
     range: Range | null,
     unseen: ServerReplica | null,
+    skipsNewSights: boolean = false,
   ): boolean {
     const overrides = viewpoint.overrides.size > 0 ? viewpoint.overrides : null;
     for (let each: ServerReplica | null = replica; each; each = each.parent) {
@@ -224,7 +231,7 @@ export class VisibilityRule {
       const isVisible = overrides?.get(each)?.visible ?? (!isChosen || this.shareAudience(viewpoint, each));
       if (!isVisible || (range && !range.contains(each))) return false;
       if (sights.length === 0 || each === unseen || !viewpoint.player) continue;
-      for (const sight of sights) if (sight.hides(viewpoint, each)) return false;
+      for (const sight of sights) if (sight.hides(viewpoint, each) && !(skipsNewSights && sight.isNew)) return false;
     }
     return true;
   }

@@ -33,6 +33,8 @@ type Table = (boolean | number)[];
 
 /** One call of `setSight`: the entities of its class, and which of them each player sees. */
 export class Sight {
+  /** Written by `Sights`: set until the end of the first tick, when all players are asked. */
+  isNew: boolean = true;
   /** The slots of the members that have a parent, as of `prepare`. */
   readonly childSlots: number[] = [];
   /** By slot. */

@@ -45,8 +45,13 @@ export class Sights {
   askAll(tick: number): void {
     if (this.byClass.size === 0) return;
     const viewers = [...this.rule.viewpoints].filter(({ isPlaying }) => isPlaying);
+    // A test may set another sight.
+    const sights = [...this.byClass.values()];
     this.ask(viewers, tick);
-    for (const sight of this.byClass.values()) sight.keepViewers(viewers);
+    for (const sight of sights) {
+      sight.keepViewers(viewers);
+      sight.isNew = false;
+    }
   }
 
   /** Runs `action` with answers of this moment, for a last state. Whoever shares these views notices nothing. */

@@ -152,3 +152,19 @@ test("bad arguments are refused, and change nothing", () => {
   game.settle();
   expect(client.entities(Rock)).toHaveLength(1);
 });
+
+test.each([true, false])("a request in the tick before a new test has answered (%s) runs, and no later", (answer) => {
+  const { game, server, journal, spawnActor } = startGame();
+  const { client } = game.connect({ latencyMs: 0 });
+  const actor = spawnActor("a");
+  game.settle();
+  const copy = copyIn(client, actor)!;
+  const pokes = () => journal.take(/poked/).length;
+  server.setSight(Actor, () => answer);
+  copy.poke("first");
+  game.step();
+  expect(pokes()).toBe(1);
+  copy.poke("second");
+  game.step();
+  expect(pokes()).toBe(answer ? 1 : 0);
+});

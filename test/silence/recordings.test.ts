@@ -69,3 +69,35 @@ test.each([1, 3, 7, 10])("a clip that is taken %i s into a silence ends then, an
   viewer.update();
   expect([viewer.serverTick, viewer.entities(Runner)[0]!.x]).toEqual([client.serverTick, 10]);
 });
+
+test("a short clip has its length at each tick of a silence, and of the change that ends it", () => {
+  const { game, bot } = startGame();
+  const { client } = game.connect({ latencyMs: 50 });
+  const recorder = record(client, { keepSeconds: 1 });
+  game.step(2 * TICK_RATE);
+  const durations = new Set<number>();
+  for (let tick = 1; tick <= 20 * TICK_RATE; tick++) {
+    if (tick % (7 * TICK_RATE) === 0) bot.x += 10;
+    game.step();
+    durations.add(recorder.clip().duration);
+  }
+  const viewer = createClient({ clock: game.clock });
+  play(viewer, recorder.clip());
+  expect([durations, viewer.entities(Runner)[0]!.x]).toEqual([new Set([1]), 20]);
+});
+
+test("a clip that is taken while a change is held up does not keep it out of the next", () => {
+  const { game, bot } = startGame();
+  const { client, link } = game.connect({ latencyMs: 50 });
+  const recorder = record(client, { keepSeconds: 0.2 });
+  game.step(3 * TICK_RATE);
+  link.configure({ loss: 1 });
+  bot.x = 10;
+  game.step(TICK_RATE / 2);
+  recorder.clip();
+  link.configure({ loss: 0 });
+  game.step(3 * TICK_RATE);
+  const viewer = createClient({ clock: game.clock });
+  play(viewer, recorder.clip());
+  expect(viewer.entities(Runner)[0]!.x).toBe(10);
+});

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { Noise, Unit } from "../fixtures/hostile/schema/index.js";
 import { SECOND, copyIn, settledDifferences, worstStaleness } from "../game.js";
-import { type Game, type Seat, addArena, addNoise, boardOf, startGame } from "../scenes/hostile.js";
+import { type Game, type Seat, addArena, addNoise, announceEveryTick, boardOf, startGame } from "../scenes/hostile.js";
 
 const KINDS = ["stream", "datagram"] as const;
 const MINUTE = 60 * SECOND;
@@ -149,6 +149,39 @@ describe.each(KINDS)("on a %s link", (kind) => {
       expect([client.status, player.isConnected]).toEqual(["reconnecting", false]);
     },
   );
+
+  test.each([3, 10, 13, 20, 24])("an outage of %i s in a silence loses no write, RPC or request", async (seconds) => {
+    for (const ticks of [0, 50, 100]) {
+      const game = startGame();
+      const unit = game.server.spawn(Unit);
+      const { client, link, seen } = joinQuietly(game, { kind });
+      game.step(ticks);
+      link.configure({ loss: 1 });
+      game.step((seconds - 1) * SECOND);
+      unit.hp = 3;
+      game.board.announce(1, "");
+      const reply = boardOf(client).post(2);
+      game.step(SECOND);
+      link.configure({ loss: 0 });
+      for (let i = 0; i < 10 * SECOND; i++) await Promise.resolve(game.step());
+      expect([await reply, game.board.heard, boardOf(client).heard]).toEqual([2, [2], [1]]);
+      expect([copyIn(client, unit)!.hp, client.status, client.stats.isQuiet]).toEqual([3, "connected", true]);
+      expect([game.leaves.size, seen.resyncs.includes(true)]).toEqual([0, false]);
+    }
+  });
+
+  test.each([2, 8, 20, 45, 100])("RPCs that end a silence %i ticks late all run, in order", (late) => {
+    const game = startGame();
+    const { client, link, seen } = joinQuietly(game, { kind });
+    const { sent, stop } = announceEveryTick(game);
+    link.configure({ loss: 1 });
+    game.step(late);
+    link.configure({ loss: 0 });
+    game.step(5);
+    stop();
+    game.step(5 * SECOND);
+    expect([boardOf(client).heard, seen.statuses]).toEqual([sent, []]);
+  });
 
   test.each([
     ["server", { limits: { timeoutMs: 1000 } }, {}],

@@ -28,6 +28,10 @@ export interface ClipRecorder {
 
 const DEFAULTS = { keepSeconds: 10, maxSyncableBytes: 1024 * 1024 };
 
+function isStill({ events, changes, isBaseline }: DecodedState): boolean {
+  return events.length + changes.length === 0 && !isBaseline;
+}
+
 /** The last seconds of one player: the world where they begin, and the states since. */
 class RecentStates {
   readonly parts: ClipParts;
@@ -76,16 +80,20 @@ class RecentStates {
   }
 
   toClip(): Clip {
-    const { world, states } = this;
+    const { world } = this;
     const { tickRate, sendEvery, seed, groups, playerId } = this.parts.welcome;
     // In a silence, playback is ahead of the newest state.
     const silent = this.stillStatesUpTo(this.stoppedAt ?? this.parts.queue.tick);
     if (silent.length > 0) this.foldBefore(silent.at(-1)!.tick);
-    return new KeptClip(this.port.protocol.hash, { tickRate, sendEvery, seed, groups, playerId }, [
-      ...(world.tick > 0 ? [world.toState()] : []),
-      ...states,
-      ...silent,
-    ]);
+    const states = [...this.states, ...silent];
+    if (world.tick > 0) {
+      // Those that are too old are left out and not folded, since a state that is late may still take their place.
+      const oldest = (states.at(-1)?.tick ?? 0) - this.settings.keepSeconds * tickRate;
+      let start = world.tick;
+      while (start < oldest && isStill(states[0]!)) start = states.shift()!.tick;
+      states.unshift(world.toState(start));
+    }
+    return new KeptClip(this.port.protocol.hash, { tickRate, sendEvery, seed, groups, playerId }, states);
   }
 
   /** The states after the newest, in which nothing has changed. With them a clip can start and end at any tick. */

@@ -58,9 +58,8 @@ export class FoldedWorld {
     this.tick = tick;
   }
 
-  /** A state that gives an empty client this world. Later folds do not change it. */
-  toState(): DecodedState {
-    const { tick } = this;
+  /** A state that gives an empty client this world at `tick`. Later folds do not change it. */
+  toState(tick: number): DecodedState {
     const entities = [...this.entities].sort(([a], [b]) => a - b);
     const events: DecodedEvent[] = entities.map(([id, { header, row }]) => ({ tick, kind: SHOW, id, header, row }));
     for (const [id, { header, collections, calls }] of entities) {

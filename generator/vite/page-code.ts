@@ -1,5 +1,6 @@
-import { join, resolve, sep } from "node:path";
+import { dirname, join, resolve, sep } from "node:path";
 import type { ResolvedConfig, ViteDevServer } from "vite";
+import { DRAFTS } from "../../runtime/saves/stores/file-names.js";
 import { DEFAULT_OUT, DEFAULT_SCHEMA, kindOf } from "../paths.js";
 import { MARKUP_FILE, SCRIPT_FILE } from "../strip/links.js";
 import { realPath } from "../strip/sources.js";
@@ -70,6 +71,8 @@ export class PageCode {
 
   notice(path: string): void {
     if (!SCRIPT_FILE.test(path) && !MARKUP_FILE.test(path) && !path.endsWith(".json")) return;
+    // A folder store writes all the time, and the game stands still while the pages' code is read again.
+    if (path.endsWith(".json") && kindOf(join(dirname(path), DRAFTS)) === "folder") return;
     this.stripper?.forget();
     this.mayBeOutdated = true;
   }

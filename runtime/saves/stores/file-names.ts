@@ -1,5 +1,7 @@
 import { createHash } from "node:crypto";
 
+/** Every folder that a store has written has this one in it. */
+export const DRAFTS = ".drafts";
 /** With its endings, a name stays below 143 bytes, which is the limit on some encrypted file systems. */
 const MAX_STEM_LENGTH = 120;
 const WINDOWS_DEVICE = /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/;

@@ -8,6 +8,8 @@ import { serverHalf as fighterHalf } from "./server/fighter.js";
 import { serverHalf as matchHalf } from "./server/match.js";
 import { serverHalf as pilotHalf } from "./server/pilot.js";
 
+export type { Schema };
+
 export const protocol: Protocol<Schema> = /* @__PURE__ */ forServer(
   clientProtocol, { Bolt: boltHalf, Bot: botHalf, Fighter: fighterHalf, Match: matchHalf, Pilot: pilotHalf }
 );

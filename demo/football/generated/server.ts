@@ -9,6 +9,8 @@ import { serverHalf as driverHalf } from "./server/driver.js";
 import { serverHalf as matchHalf } from "./server/match.js";
 import { serverHalf as platformHalf } from "./server/platform.js";
 
+export type { Schema };
+
 export const protocol: Protocol<Schema> = /* @__PURE__ */ forServer(
   clientProtocol, { Ball: ballHalf, Bot: botHalf, Car: carHalf, Driver: driverHalf, Match: matchHalf, Platform: platformHalf }
 );

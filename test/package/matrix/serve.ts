@@ -3,16 +3,18 @@ import { once } from "node:events";
 import { onTestFinished } from "vitest";
 import { ENV } from "../projects.js";
 
-/** Runs a Node program until the test ends, and gives the URL that it prints. */
-export function serve(cwd: string, args: readonly string[], env: object = {}): Promise<string> {
+/** Runs a Node program until the test ends. `url` is the one that it prints. */
+export function startServer(cwd: string, args: readonly string[], env: object = {}) {
   const child = spawn(process.execPath, args, { cwd, env: { ...ENV, ...env } });
+  let output = "";
   const exited = once(child, "exit");
-  onTestFinished(async () => {
-    child.kill();
+  onTestFinished(async ({ task }) => {
+    if (task.result?.state === "fail") console.log(`The server printed: ${output}`);
+    // After SIGTERM, a server may wait for a match.
+    child.kill("SIGKILL");
     await exited;
   });
-  let output = "";
-  return new Promise((resolve, reject) => {
+  const url = new Promise<string>((resolve, reject) => {
     child.stderr.on("data", (chunk) => (output += chunk));
     child.stdout.on("data", (chunk) => {
       const url = /http:\/\/127\.0\.0\.1:\d+\//.exec((output += chunk));
@@ -20,6 +22,11 @@ export function serve(cwd: string, args: readonly string[], env: object = {}): P
     });
     void exited.then(() => reject(new Error(output)));
   });
+  return { child, url, exitCode: exited.then(([code]) => code as number | null) };
+}
+
+export function serve(cwd: string, args: readonly string[], env: object = {}): Promise<string> {
+  return startServer(cwd, args, env).url;
 }
 
 export function serveVite(cwd: string): Promise<string> {

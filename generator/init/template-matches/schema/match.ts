@@ -4,7 +4,7 @@ import type { Team } from "./cave.js";
 import type { Treasure } from "./profile.js";
 
 export const CODE_LENGTH = 6;
-export const GEMS_TO_WIN = 20;
+export const GEMS_TO_WIN = 30;
 
 /** A line of the scoreboard. Everybody has it, also while the fog hides its runner. */
 export interface Seat {

@@ -13,6 +13,7 @@ import { Move, moveError } from "./move.js";
 
 const NOT_HERE: DisconnectReason = { code: "closed", message: "The player has left." };
 const CLOSED: DisconnectReason = { code: "shutdown", message: "The server has closed." };
+export const MOVING_ALREADY: DisconnectReason = { code: "refused", message: "The player is moving already." };
 
 /** What `Moves` needs of a server, beside its tools. */
 export type MovingServer = World & {
@@ -60,7 +61,7 @@ export class Moves implements MoveHooks {
     const session = tools.sessions.of(player, "transfer");
     if (tools.handshakes.isClosed) throw moveError(CLOSED);
     if (!session) throw moveError(NOT_HERE);
-    if (byPlayerId.has(player.id)) throw moveError({ code: "refused", message: "The player is moving already." });
+    if (byPlayerId.has(player.id)) throw moveError(MOVING_ALREADY);
     if (this.count === 0) this.server.addLocal({ lateUpdate: (): void => this.update() });
     const bytes = new TextEncoder().encode(JSON.stringify(destination));
     const move = new Move(tools, session, this.count++ % 256, bytes, (hasLeft) => {
@@ -69,6 +70,10 @@ export class Moves implements MoveHooks {
     });
     byPlayerId.set(player.id, move);
     return move.outcome;
+  }
+
+  isMoving(player: Player<unknown>): boolean {
+    return this.byPlayerId.has(player.id);
   }
 
   /** Closes the way back for one player, or with no id ends all moves. Call that when the ticks stop. */

@@ -2,7 +2,7 @@ import { CloseCode, Room, matchMaker } from "@colyseus/core";
 import type { Client } from "@colyseus/core";
 import { WebSocket } from "ws";
 import { moveError } from "../moves/move.js";
-import { Moves } from "../moves/moves.js";
+import { MOVING_ALREADY, Moves } from "../moves/moves.js";
 import { Server } from "../server/server.js";
 import { hostingPortOf } from "../server/tools.js";
 import type { Link } from "../wire/link.js";
@@ -66,6 +66,7 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
   });
   readonly #spectators: SpectatorCount = new SpectatorCount(this, this.seats);
   readonly #arrivals: WeakMap<Client, Arrival> = new WeakMap();
+  readonly #reserving: Set<Player<unknown>> = new Set();
   /** Undefined if the game has wrapped its server in an object of its own. */
   #moves: Moves | undefined;
   private stopTicks: (() => void) | undefined;
@@ -106,8 +107,25 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
    * Moves a player to the room of a seat reservation, on any process, as in `matchMaker.joinOrCreate("dungeon")`. Their
    * client follows by itself. If the move fails, they stay in this room, and the promise rejects with a `RequestError`
    * whose `cause` is a `DisconnectReason`. A request's handler may await it, and a `"join"` listener must not.
+   *
+   * A function that reserves the seat is not called while the player is moving already. So a player who repeats a
+   * request cannot fill the server with empty rooms.
    */
-  async transfer(player: Player<unknown>, reservation: SeatReservation | Promise<SeatReservation>): Promise<void> {
+  async transfer(
+    player: Player<unknown>,
+    reservation: SeatReservation | Promise<SeatReservation> | (() => Promise<SeatReservation>),
+  ): Promise<void> {
+    if (typeof reservation !== "function") return this.#move(player, reservation);
+    if (this.#reserving.has(player) || this.#moves?.isMoving(player)) throw moveError(MOVING_ALREADY);
+    this.#reserving.add(player);
+    try {
+      await this.#move(player, reservation());
+    } finally {
+      this.#reserving.delete(player);
+    }
+  }
+
+  async #move(player: Player<unknown>, reservation: SeatReservation | Promise<SeatReservation>): Promise<void> {
     const seat = await Promise.resolve(reservation).catch((error: unknown) => {
       const reason = reasonOf(error);
       throw reason.subcode ? moveError(reason) : error;

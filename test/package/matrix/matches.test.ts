@@ -127,7 +127,7 @@ test("players sign in, join by code, reload, watch, live through a deploy and re
   const assets = join(first, "dist/assets");
   const shipped = readdirSync(assets).map((name) => readFileSync(join(assets, name), "utf8"));
   expect(shipped.join()).toContain("Quick match");
-  expect(shipped.join()).not.toMatch(/REDIS_URL|scrypt|on your way already/);
+  expect(shipped.join()).not.toMatch(/REDIS_URL|scrypt|reserveToWatch|ABCDEFGHJKMNPQ/);
 
   const { port } = await startRedis();
   const env = { PORT: "0", REDIS_URL: `redis://127.0.0.1:${port}` };

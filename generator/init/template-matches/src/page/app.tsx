@@ -1,10 +1,10 @@
 import { describeDisconnect } from "netgen";
 import { useSingleton, useStatus } from "netgen/react";
-import { useEffect, useState } from "react";
+import { useState } from "react";
 import { createRoot } from "react-dom/client";
 import { Lobby } from "../../schema/lobby.js";
 import { Match } from "../../schema/match.js";
-import { client, connect } from "./connection.js";
+import { client, enter, savedToken, willRetry } from "./connection.js";
 import { steer } from "./controls.js";
 import { draw } from "./draw.js";
 import { Hud, Result } from "./hud.js";
@@ -12,25 +12,11 @@ import { LobbyScreen } from "./lobby.js";
 import { SignIn } from "./sign-in.js";
 
 function App() {
-  // Each tab has its own sign-in, so that you can play against yourself. localStorage would keep it for the browser.
-  const [token, setToken] = useState(sessionStorage.getItem("token") ?? "");
+  const [token, setToken] = useState(savedToken);
   const { status, reason } = useStatus(client);
   const [lobby, match] = [useSingleton(client, Lobby), useSingleton(client, Match)];
   const isPlaying = status === "connected" || status === "reconnecting";
-  // After a deploy or an outage, the page finds a lobby by itself.
-  const retries = status === "closed" && /shutdown|lost|timeout|expired/.test(reason?.subcode ?? reason?.code ?? "");
-
-  function enter(next: string) {
-    sessionStorage.setItem("token", next);
-    setToken(next);
-    client.close();
-    if (next) connect(next);
-  }
-
-  useEffect(() => {
-    const timer = retries && token ? setTimeout(connect, 1000 + 2000 * Math.random(), token) : undefined;
-    return () => clearTimeout(timer);
-  }, [retries, token, reason]);
+  const switchTo = (next: string) => (setToken(next), enter(next));
 
   async function practise() {
     const practice = (await import("../practice.js")).startPractice();
@@ -40,19 +26,20 @@ function App() {
   }
 
   if (match && reason?.code === "finished") {
-    return <Result match={match} onLeave={() => (token ? enter(token) : location.reload())} />;
+    return <Result match={match} onLeave={() => (token ? enter() : location.reload())} />;
   }
   if (isPlaying && (match || lobby)) {
     return (
       <>
-        {match && <Hud match={match} onLeave={() => enter(token)} />}
-        {lobby && <LobbyScreen lobby={lobby} onPractise={practise} onSignOut={() => enter("")} />}
+        {match && <Hud match={match} onLeave={() => enter()} />}
+        {lobby && <LobbyScreen lobby={lobby} onPractise={practise} onSignOut={() => switchTo("")} />}
         {status === "reconnecting" && reason?.subcode !== "moved" && <p className="toast">Reconnecting…</p>}
       </>
     );
   }
-  if (!token) return <SignIn onToken={enter} onPractise={practise} />;
+  if (!token) return <SignIn onToken={switchTo} onPractise={practise} />;
   const isOver = status === "closed" && reason?.code !== "closed";
+  const retries = willRetry(reason);
   const isOwnWords = reason?.code === "refused" && !reason.subcode;
   return (
     <main className="card center">
@@ -63,7 +50,7 @@ function App() {
           Try again
         </button>
       )}
-      <button onClick={() => enter("")}>Sign out</button>
+      <button onClick={() => switchTo("")}>Sign out</button>
     </main>
   );
 }
@@ -75,6 +62,6 @@ function frame() {
   draw();
 }
 
-if (sessionStorage.getItem("token")) connect(sessionStorage.getItem("token")!);
+enter();
 createRoot(document.getElementById("app")!).render(<App />);
 frame();

@@ -74,7 +74,7 @@ export function LobbyScreen(props: { lobby: Lobby; onPractise(): Promise<void>; 
             <li key={code}>
               <b className="code">{code}</b>
               <span>
-                {players}/{seats} {isOpen ? "waiting" : "playing"}
+                {players}/{seats} {isOpen ? "open" : "live"}
               </span>
               {isOpen && <button onClick={() => run(() => lobby.join(code))}>Join</button>}
               <button onClick={() => run(() => lobby.watch(code))}>Watch</button>

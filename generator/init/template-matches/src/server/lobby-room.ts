@@ -1,5 +1,5 @@
 import { matchMaker } from "@colyseus/core";
-import { type Player, RequestError, type Server } from "netgen";
+import type { Server } from "netgen";
 import type { Account, Accounts } from "netgen/accounts";
 import { NetgenRoom, reserveToWatch } from "netgen/colyseus";
 import { type SaveStore, characters } from "netgen/saves";
@@ -22,14 +22,8 @@ async function listMatches(): Promise<Listing[]> {
 export function lobbyRoom(options: Accounts, store: SaveStore): new () => NetgenRoom {
   return class LobbyRoom extends NetgenRoom {
     async createServer(): Promise<Server<Schema, Account>> {
-      const leaving = new Set<Player<unknown>>();
       /** If the match is full or gone, the player stays, and their request fails with words for them. */
-      const send = async (findSeat: () => Seat): Promise<void> => {
-        const player = server.sender!;
-        if (leaving.has(player)) throw new RequestError("You are on your way already.");
-        leaving.add(player);
-        await this.transfer(player, findSeat()).finally(() => leaving.delete(player));
-      };
+      const send = (findSeat: () => Seat): Promise<void> => this.transfer(server.sender!, findSeat);
 
       class ServerLobby extends Lobby {
         override quickMatch(): Promise<void> {

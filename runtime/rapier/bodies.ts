@@ -23,6 +23,8 @@ export class Bodies {
   private readonly classes: BodyClass[] = [];
   private readonly byEntity: Map<Entity, EntityBody> = new Map();
   private readonly byBody: Map<RigidBody | null, EntityBody> = new Map();
+  /** The entities whose plan has thrown. It may work later, as when a client gets an entity that it reads. */
+  private readonly unbuilt: Map<Entity, Planner> = new Map();
   /** Null from a change until the next read. */
   private entityColliders: Collider[] | null = null;
   /** Whether the calls that reach Rapier now are netgen's own. */
@@ -94,6 +96,7 @@ export class Bodies {
     const { lengthUnit } = engine;
     this.busily(() => {
       this.followSpawns();
+      for (const [entity, plan] of this.unbuilt) this.add(entity, plan);
       for (const body of this.byEntity.values()) body.beforeStep(lengthUnit, world.deltaTime);
       engine.timestep = world.deltaTime;
       engine.step();
@@ -160,13 +163,17 @@ export class Bodies {
       const added = new EntityBody(replica, planned, dimension, () => this.isServer || world.isPredicted(entity));
       this.byEntity.set(entity, added);
       this.byBody.set(added.body, added);
+      this.unbuilt.delete(entity);
       this.entityColliders = null;
     } catch (error) {
-      replica.reporter?.report("The body's plan", replica, error);
+      const isNew = !this.unbuilt.has(entity);
+      this.unbuilt.set(entity, plan);
+      if (isNew) replica.reporter?.report("The body's plan", replica, error);
     }
   }
 
   private remove(entity: Entity): void {
+    this.unbuilt.delete(entity);
     const body = this.byEntity.get(entity)?.body;
     if (!body) return;
     this.byEntity.delete(entity);

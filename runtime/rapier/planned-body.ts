@@ -24,6 +24,7 @@ export class PlannedBody {
   ) {
     this.inputs = inputsOf(entity, planner);
     this.plan = planner(entity);
+    const texts = this.inputs.length > 0 ? textsOf(this.plan) : null;
     // Rapier's sleep is state that no rollback would restore.
     this.body = engine.createRigidBody(this.plan.body.setCanSleep(false));
     try {
@@ -32,7 +33,7 @@ export class PlannedBody {
       engine.removeRigidBody(this.body);
       throw error;
     }
-    if (this.inputs.length > 0) [this.settingsText, this.collidersText] = textsOf(this.plan);
+    if (texts) [this.settingsText, this.collidersText] = texts;
   }
 
   get isOutdated(): boolean {
@@ -46,8 +47,9 @@ export class PlannedBody {
     // A plan that casts a ray comes back here.
     this.inputs = [];
     this.inputs = inputsOf(this.entity, this.planner);
-    this.plan = this.planner(this.entity);
-    const [settings, colliders] = textsOf(this.plan);
+    const plan = this.planner(this.entity);
+    const [settings, colliders] = textsOf(plan);
+    this.plan = plan;
     const hasNewSettings = settings !== this.settingsText;
     if (hasNewSettings) this.applySettings(this.plan.body);
     if (colliders !== this.collidersText) this.buildColliders();
@@ -95,5 +97,11 @@ export class PlannedBody {
 /** `enabled` counts for the colliders too: those of a body that is enabled again would stay off until the next step. */
 function textsOf({ body, colliders }: BodyPlan<World>): [settings: string, colliders: string] {
   const { translation, rotation, linvel, angvel, userData, canSleep, ...settings } = body;
-  return [JSON.stringify(settings), JSON.stringify([body.enabled, colliders])];
+  return [JSON.stringify(settings, checked), JSON.stringify([body.enabled, colliders], checked)];
+}
+
+function checked(key: string, value: unknown): unknown {
+  const isThreshold = key === "contactForceEventThreshold";
+  if (typeof value !== "number" || isThreshold || Number.isFinite(Math.fround(value))) return value;
+  throw new RangeError(`Its ${key} is ${value}, which Rapier cannot hold. Check the fields that the plan reads.`);
 }

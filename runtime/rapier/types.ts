@@ -3,25 +3,32 @@
 /* eslint-disable @typescript-eslint/ban-ts-comment */
 import type { Entity } from "../world/entity.js";
 
-/** @ts-ignore */
+/** Private to netgen.
+ * @ts-ignore */
 type World2D = import("@dimforge/rapier2d-compat").World;
-/** @ts-ignore */
+/** Private to netgen.
+ * @ts-ignore */
 type World3D = import("@dimforge/rapier3d-compat").World;
 
+/** Private to netgen. */
 type Engine2D = string extends keyof World2D ? never : World2D;
+/** Private to netgen. */
 type Engine3D = string extends keyof World3D ? never : World3D;
 
-/** Rapier's `World`, of a package that is installed. */
+/** Private to netgen. Rapier's `World`, of a package that is installed. */
 export type Engine = Engine2D | Engine3D;
 
-/** The one that is installed. Of two, it is the 3D one. */
+/** Private to netgen. The one that is installed. Of two, it is the 3D one. */
 export type DefaultEngine = [Engine3D] extends [never] ? Engine2D : Engine3D;
 
-/** `world.local(RapierPhysics)` has no engine to infer from, and gives all that are installed. */
+/** Private to netgen. `world.local(RapierPhysics)` has no engine to infer from, and gives all that are installed. */
 export type Known<E extends Engine> = [Engine] extends [E] ? DefaultEngine : E;
 
+/** Private to netgen. */
 export type VectorOf<E extends Engine> = Known<E>["gravity"];
+/** Private to netgen. */
 export type BodyOf<E extends Engine> = ReturnType<Known<E>["createRigidBody"]>;
+/** Private to netgen. */
 export type ColliderOf<E extends Engine> = ReturnType<Known<E>["createCollider"]>;
 
 /** The synced fields that hold a body's motion. In 2D, `rotation` and `angularVelocity` are numbers. */

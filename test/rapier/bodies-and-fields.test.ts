@@ -230,7 +230,7 @@ describe.each(DIMENSIONS)("in $name", ({ R, Thing, vector, spin, spinOf }) => {
     server.on("error", (error) => errors.push(error.message));
     const Other = (Thing === Globe ? Disc : Globe) as typeof Globe;
     physics.addBodies(Other, () => ball(0.5));
-    server.spawn(Thing, (broken) => (broken.score = -1));
+    const broken = server.spawn(Thing, (each) => (each.score = -1));
     server.spawn(Other);
     thing.velocity.x = 3;
     game.step(30);
@@ -239,6 +239,23 @@ describe.each(DIMENSIONS)("in $name", ({ R, Thing, vector, spin, spinOf }) => {
       expect.stringContaining("No such shape."),
       expect.stringContaining("because the engine is"),
     ]);
+
+    broken.score = 0;
+    broken.velocity.y = 3;
+    game.step(30);
+    expect(broken.position.y).toBeCloseTo(3);
+  });
+
+  test.each([NaN, 1e300])("a size of %d is reported, and the body keeps its shape until there is a good one", (bad) => {
+    const { game, server, thing, leftEdge } = open();
+    const errors: string[] = [];
+    server.on("error", (error) => errors.push(error.message));
+    game.step();
+    thing.radius = bad;
+    game.step(3);
+    expect([leftEdge(), errors]).toEqual([expect.closeTo(-0.5), [expect.stringContaining(`radius is ${bad}`)]]);
+    thing.radius = 2;
+    expect(leftEdge()).toBeCloseTo(-2);
   });
 
   test("an entity's body cannot be removed", () => {

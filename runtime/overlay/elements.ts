@@ -19,9 +19,8 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
 /** The colour of labels. */
 export const MUTED = "#8b9ab8";
 
-/** A line with a label on the left and a value on the right. */
+/** A line with a label on the left and a value on the right. Neither is cut: what does not fit goes on the next line. */
 export function labelled(label: string, value: Node | string): HTMLElement {
-  const line = { display: "flex", justifyContent: "space-between", gap: "8px", whiteSpace: "nowrap" };
-  const name = element("span", { color: MUTED, overflow: "hidden", textOverflow: "ellipsis" }, label);
-  return element("div", line, name, element("span", {}, value));
+  const line = { display: "flex", flexWrap: "wrap", columnGap: "6px", width: "100%", overflowWrap: "anywhere" };
+  return element("div", line, element("span", { color: MUTED }, label), element("span", { marginLeft: "auto" }, value));
 }

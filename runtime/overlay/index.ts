@@ -29,6 +29,14 @@ const PANEL: Style = {
   pointerEvents: "none",
 };
 
+/** Its height is fixed, so that the panel stays still. An older row that does not fit goes out of sight whole. */
+const LIST: Style = {
+  display: "flex",
+  flexFlow: "column wrap",
+  height: `${17 * (LISTED_FIELDS + 1)}px`,
+  overflow: "hidden",
+};
+
 /**
  * Shows a client's transport, graphs of its states, round trip, loss, bytes and buffer depth, and its latest corrections
  * by field. Returns the function that removes them. It works under a strict Content-Security-Policy.
@@ -36,7 +44,7 @@ const PANEL: Style = {
 export function showOverlay(client: Pick<Client, "stats" | "status" | "on">, options: OverlayOptions = {}): () => void {
   const graphs = METERS.map((meter) => new Graph(meter));
   const log = new CorrectionLog();
-  const list = element("div", { minHeight: `${17 * (LISTED_FIELDS + 1)}px` });
+  const list = element("div", LIST);
   const transport = element("span", {});
   const rows = [labelled("Transport", transport), ...graphs.map(({ root }) => root), list];
   const panel = element("section", { ...PANEL, ...placement(options) }, ...rows);
@@ -63,7 +71,7 @@ export function showOverlay(client: Pick<Client, "stats" | "status" | "on">, opt
       if (isUnknown) graphs[index]!.add([0, 0], "unknown");
       else graphs[index]!.add(...meter.read(interval));
     }
-    const fields = log.latest(LISTED_FIELDS).map(({ name, count, change }) => labelled(`${count}× ${name}`, change));
+    const fields = log.latest(LISTED_FIELDS).map(({ name, count, error }) => labelled(`${count}× ${name}`, error));
     list.replaceChildren(labelled("Corrections", String(now.corrections)), ...fields);
     before = now;
     beforeMs = nowMs;

@@ -59,7 +59,7 @@ export const METERS: readonly Meter[] = [
     ],
   },
   {
-    label: "Loss",
+    label: "Lost or overtaken",
     colours: ["#ff6b8b"],
     minScale: 0.1,
     needsStates: true,

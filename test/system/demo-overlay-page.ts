@@ -4,7 +4,7 @@ import { showOverlay } from "netgen/overlay";
 import { createClient } from "../../generated/index.js";
 import { REPLICA } from "../../runtime/world/identity.js";
 
-const sign = { [REPLICA]: () => ({ kind: { type: { name: "Sign" } } }) };
+const sign = { [REPLICA]: () => ({ kind: { type: { name: "Sign", schema: { description: { entities: [] } } } } }) };
 
 const listeners = new Set<(correction: Correction) => void>();
 const client = Object.assign(createClient(), {

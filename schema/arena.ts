@@ -1,6 +1,6 @@
 /** The map. It never changes, so both sides import it and nothing of it is sent. */
 import type { Point } from "netgen";
-import { type Box, type Ray, distance, pushOutOfBox, rayTowards, reachToBox } from "./geometry.js";
+import { type Box, type Ray, distance, nearestInBox, pushOutOfBox, rayTowards, reachToBox } from "./geometry.js";
 
 /** The size of the floor. */
 export const ARENA = { width: 1800, height: 1300 } as const;
@@ -28,11 +28,22 @@ export const WALLS: readonly Box[] = [
   ...inEachQuarter({ x: 650, y: 150, width: 100, height: 100 }),
 ];
 
-/** Where fighters enter the arena. */
+/** Where fighters enter the arena, as long as one of them is free. */
 export const SPAWN_POINTS: readonly Point[] = [
   ...inEachQuarter({ x: 550, y: 330, width: 0, height: 0 }),
   ...inEachQuarter({ x: 220, y: 480, width: 0, height: 0 }),
 ];
+
+/** A spawn point is free if no fighter is nearer than this. */
+const ELBOW_ROOM = 100;
+
+/** A free spawn point, picked by `chance` from 0 to below 1. If all are taken, the emptiest place on the floor. */
+export function findSpawnPlace(fighters: readonly Point[], chance: number): Point {
+  const roomAt = (place: Point): number => Math.min(...fighters.map((fighter) => distance(place, fighter)));
+  const free = SPAWN_POINTS.filter((point) => roomAt(point) >= ELBOW_ROOM);
+  if (free.length > 0) return free[Math.floor(chance * free.length)]!;
+  return floorPlaces().reduce((best, place) => (roomAt(place) > roomAt(best) ? place : best));
+}
 
 /** How far a ray goes before it touches a wall. */
 export function reachToWall(ray: Ray): number {
@@ -47,6 +58,15 @@ export function hasLineOfSight(from: Point, to: Point): boolean {
 /** The nearest place to `centre` where a circle is clear of the walls. */
 export function pushOutOfWalls(centre: Point, radius: number): Point {
   return WALLS.reduce((place, wall) => pushOutOfBox(place, radius, wall), centre);
+}
+
+/** A grid of places that are well clear of the walls. There are more of them than there can be fighters. */
+function floorPlaces(): Point[] {
+  const places: Point[] = [];
+  for (let x = ELBOW_ROOM / 2; x < ARENA.width; x += ELBOW_ROOM) {
+    for (let y = ELBOW_ROOM / 2; y < ARENA.height; y += ELBOW_ROOM) places.push({ x, y });
+  }
+  return places.filter((place) => WALLS.every((wall) => distance(place, nearestInBox(place, wall)) >= ELBOW_ROOM / 4));
 }
 
 function inEachQuarter(box: Box): Box[] {

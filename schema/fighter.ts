@@ -1,6 +1,6 @@
 import { SyncTimer, entity, rpc, sync } from "netgen";
 import type { u8 } from "netgen";
-import { COORDINATE, INTEREST_RADIUS, SPAWN_POINTS, pushOutOfWalls } from "./arena.js";
+import { COORDINATE, INTEREST_RADIUS, findSpawnPlace, pushOutOfWalls } from "./arena.js";
 import { BLASTER, Bolt } from "./bolt.js";
 import { type Ray, pointAlong } from "./geometry.js";
 import { FULL_HEALTH, HULL_RADIUS, Hull } from "./hull.js";
@@ -39,9 +39,10 @@ export class Fighter extends Hull {
     if (this.world.server) this.collectPickups();
   }
 
-  /** Puts the fighter on a spawn point, as good as new. `world.random` lets its owner predict which. */
+  /** Puts the fighter on a free place, as good as new. Call it on the server, since only that knows where everyone is. */
   respawn(): void {
-    const { x, y } = SPAWN_POINTS[Math.floor(this.world.random() * SPAWN_POINTS.length)]!;
+    const others = this.world.entities(Fighter).filter((other) => other !== this && other.alive);
+    const { x, y } = findSpawnPlace(others, this.world.random());
     Object.assign(this, { x, y, velocityX: 0, velocityY: 0, alive: true, health: FULL_HEALTH, ammo: FULL_AMMO });
     this.respawnTimer.stop();
     this.teleport();
@@ -52,8 +53,9 @@ export class Fighter extends Hull {
   showBeam(_endX: number, _endY: number): void {}
 
   private awaitRespawn(): void {
-    if (this.respawnTimer.isDone) this.respawn();
-    else if (!this.respawnTimer.isRunning) this.respawnTimer.start(RESPAWN_SECONDS);
+    const { isDone, isRunning } = this.respawnTimer;
+    if (!isDone && !isRunning) this.respawnTimer.start(RESPAWN_SECONDS);
+    if (isDone && this.world.server) this.respawn();
   }
 
   private move(): void {

@@ -48,9 +48,14 @@ export function reachToBox(ray: Ray, box: Box): number {
   return enter <= Math.min(leaveX, leaveY) ? enter : Infinity;
 }
 
+/** The point of a box that is nearest to another point. */
+export function nearestInBox({ x, y }: Point, box: Box): Point {
+  return { x: clamp(x, box.x, box.x + box.width), y: clamp(y, box.y, box.y + box.height) };
+}
+
 /** The nearest place to `centre` where a circle does not overlap a box. The centre must be outside the box. */
 export function pushOutOfBox(centre: Point, radius: number, box: Box): Point {
-  const edge = { x: clamp(centre.x, box.x, box.x + box.width), y: clamp(centre.y, box.y, box.y + box.height) };
+  const edge = nearestInBox(centre, box);
   return distance(edge, centre) < radius ? pointAlong(rayTowards(edge, centre), radius) : centre;
 }
 

@@ -21,6 +21,7 @@ export function startChat(client: GameClient): void {
   const log = byId("log", HTMLOListElement);
   const input = byId("chat", HTMLInputElement);
   const failure = byId("chat-failure", HTMLElement);
+  const follow = followEnd(log);
 
   async function send(): Promise<void> {
     const text = input.value;
@@ -41,11 +42,10 @@ export function startChat(client: GameClient): void {
   }
 
   client.onRpc(Match, "showChat", (_match, speaker, text) => {
-    const isAtEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 4;
     // In a bdi element the text finds its own direction, and cannot reorder the name before it.
     log.append(make("li", nameTag(speaker), ": ", make("bdi", text)));
     if (log.children.length > MAX_LINES) log.firstElementChild!.remove();
-    if (isAtEnd) log.scrollTop = log.scrollHeight;
+    follow();
     panel.classList.toggle("unread", !panel.open);
   });
 
@@ -56,10 +56,31 @@ export function startChat(client: GameClient): void {
 
   addEventListener("keydown", (event) => {
     if (event.key === "Escape") input.blur();
-    if (event.key !== "Enter" || event.isComposing || event.target instanceof HTMLAnchorElement) return;
+    if (event.key !== "Enter" || event.isComposing) return;
+    // Enter already has a meaning on these.
+    if (document.activeElement?.matches("a, button, summary")) return;
     event.preventDefault();
     if (document.activeElement === input) return void send();
     panel.open = true;
     input.focus();
   });
+}
+
+/** Keeps a list at its end, unless the reader has scrolled up. Call the result after adding a line. */
+function followEnd(list: HTMLElement): () => void {
+  let isFollowing = true;
+  let lastTop = 0;
+
+  function follow(): void {
+    if (isFollowing) list.scrollTop = list.scrollHeight;
+  }
+
+  list.addEventListener("scroll", () => {
+    const { scrollTop, scrollHeight, clientHeight } = list;
+    // A list that shrinks also leaves its end, but does not move up.
+    isFollowing = scrollHeight - scrollTop - clientHeight < 4 || (isFollowing && scrollTop >= lastTop);
+    lastTop = scrollTop;
+  });
+  new ResizeObserver(follow).observe(list);
+  return follow;
 }

@@ -8,7 +8,7 @@ const BINDINGS = {
   right: ["KeyD", "ArrowRight"],
   up: ["KeyW", "ArrowUp"],
   down: ["KeyS", "ArrowDown"],
-  blaster: ["Mouse0"],
+  blaster: ["Mouse0", "FireStick", "Finger"],
   railgun: ["Mouse2", "Space", "RailButton"],
 };
 
@@ -16,39 +16,61 @@ const BINDINGS = {
 export class Controls {
   private readonly keys: Keys = new Keys(Object.values(BINDINGS).flat());
   private readonly moveStick: Stick = new Stick(byId("move-stick", HTMLElement));
-  private readonly aimStick: Stick = new Stick(byId("aim-stick", HTMLElement));
   private aim: number = 0;
 
-  constructor(canvas: HTMLCanvasElement) {
-    const { keys } = this;
-    canvas.addEventListener("mousedown", (event) => keys.press(`Mouse${event.button}`));
-    addEventListener("mouseup", (event) => keys.release(`Mouse${event.button}`));
-    canvas.addEventListener("contextmenu", (event) => event.preventDefault());
-    // The camera keeps the player's fighter in the middle of the window.
-    addEventListener("pointermove", ({ x, y, pointerType }) => {
-      if (pointerType === "mouse") this.aim = Math.atan2(y - innerHeight / 2, x - innerWidth / 2);
-    });
-    const railButton = byId("rail-button", HTMLElement);
-    railButton.addEventListener("pointerdown", () => keys.press("RailButton"));
-    railButton.addEventListener("pointerleave", () => keys.release("RailButton"));
-    railButton.addEventListener("pointerup", () => keys.release("RailButton"));
+  constructor(private readonly canvas: HTMLCanvasElement) {
+    const fireStick = byId("aim-stick", HTMLElement);
+    new Stick(fireStick, (x, y) => (this.aim = Math.atan2(y, x)));
+    this.keys.addButton(fireStick, "FireStick");
+    this.keys.addButton(byId("rail-button", HTMLElement), "RailButton");
+    this.listenToMouse();
+    this.listenToFingers();
   }
 
   /** Writes what the player is doing now. */
   writeTo(command: Command): void {
-    const { moveStick, aimStick } = this;
-    if (aimStick.isHeld) this.aim = Math.atan2(aimStick.y, aimStick.x);
+    const { moveStick } = this;
     const heading = Math.atan2(moveStick.y, moveStick.x);
     command.moveX = moveStick.isHeld ? Math.round(Math.cos(heading)) : this.axis("left", "right");
     command.moveY = moveStick.isHeld ? Math.round(Math.sin(heading)) : this.axis("up", "down");
     command.aim = this.aim;
-    command.fireBolt = aimStick.isHeld || this.isOn("blaster");
+    command.fireBolt = this.isOn("blaster");
     command.fireRail = this.isOn("railgun");
   }
 
   /** Call it once a tick has taken the command. */
   forgetTaps(): void {
     this.keys.forgetTaps();
+  }
+
+  private listenToMouse(): void {
+    const { canvas, keys } = this;
+    // A second button gives no pointer event of its own.
+    canvas.addEventListener("mousedown", (event) => keys.press(`Mouse${event.button}`));
+    addEventListener("mouseup", (event) => keys.release(`Mouse${event.button}`));
+    canvas.addEventListener("contextmenu", (event) => event.preventDefault());
+    addEventListener("pointermove", (event) => event.pointerType === "mouse" && this.aimAt(event));
+  }
+
+  /** A finger on the arena fires at the place that it touches. */
+  private listenToFingers(): void {
+    const { canvas, keys } = this;
+    canvas.addEventListener("pointerdown", (event) => {
+      this.aimAt(event);
+      if (event.pointerType === "mouse") return;
+      // The browser would follow a tap with a click of the mouse, which is a second shot.
+      event.preventDefault();
+      canvas.setPointerCapture(event.pointerId);
+      keys.press("Finger");
+    });
+    canvas.addEventListener("pointermove", (event) => this.aimAt(event));
+    canvas.addEventListener("lostpointercapture", () => keys.release("Finger"));
+  }
+
+  /** The camera keeps the player's fighter in the middle of the canvas. */
+  private aimAt({ clientX, clientY }: PointerEvent): void {
+    const { left, top, width, height } = this.canvas.getBoundingClientRect();
+    this.aim = Math.atan2(clientY - top - height / 2, clientX - left - width / 2);
   }
 
   private axis(less: keyof typeof BINDINGS, more: keyof typeof BINDINGS): number {

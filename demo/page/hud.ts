@@ -1,7 +1,7 @@
-import { describeDisconnect } from "netgen";
 import { FULL_AMMO, type Fighter } from "../../schema/fighter.js";
 import { FULL_HEALTH } from "../../schema/hull.js";
 import { Match } from "../../schema/match.js";
+import { describeConnection } from "./connection.js";
 import { byId, make, nameTag, setText, showReading } from "./dom.js";
 import type { GameClient } from "./game-client.js";
 
@@ -9,13 +9,14 @@ const MAX_ROWS = 10;
 
 /** The scoreboard, the gauges and the notice in the middle of the screen. */
 export class Hud {
-  private shownVersion: number = -1;
+  /** What the scoreboard shows. A player who joins again gets another match. */
+  private shown: { match: Match; version: number } | null = null;
 
   constructor(private readonly client: GameClient) {}
 
   /** Call it once a frame, with the player's fighter if they have one. */
   update(own: Fighter | null): void {
-    setText("notice", this.notice(own));
+    setText("notice", describeConnection(this.client) || describeWreck(own));
     const match = this.client.singleton(Match);
     if (!match || !own) return;
     const seconds = Math.ceil(match.round.remaining);
@@ -27,18 +28,10 @@ export class Hud {
     setGauge("railgun", charge, `${Math.round(charge * 100)}%`);
   }
 
-  private notice(own: Fighter | null): string {
-    const { status, disconnectReason } = this.client;
-    if (status === "closed") return describeDisconnect(disconnectReason);
-    if (status === "reconnecting") return "Reconnecting…";
-    if (!own) return "Connecting…";
-    return own.alive ? "" : `Wrecked. Back in ${own.respawnTimer.remaining.toFixed(1)} s`;
-  }
-
   private updateScoreboard(match: Match, own: Fighter): void {
     const version = this.client.version(match);
-    if (version === this.shownVersion) return;
-    this.shownVersion = version;
+    if (match === this.shown?.match && version === this.shown.version) return;
+    this.shown = { match, version };
     const ownScore = match.scores.get(own.id);
     const listed = match.ranking().filter((score, rank) => rank < MAX_ROWS || score === ownScore);
     const rows = listed.map((score) => {
@@ -49,6 +42,10 @@ export class Hud {
     });
     byId("scores", HTMLElement).replaceChildren(...rows);
   }
+}
+
+function describeWreck(own: Fighter | null): string {
+  return !own || own.alive ? "" : `Wrecked. Back in ${own.respawnTimer.remaining.toFixed(1)} s`;
 }
 
 function setGauge(id: string, share: number, reading: string): void {

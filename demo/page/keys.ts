@@ -26,6 +26,15 @@ export class Keys {
     this.held.delete(code);
   }
 
+  /** Makes a thumb on `element` count as a key, until it is lifted. */
+  addButton(element: HTMLElement, code: string): void {
+    element.addEventListener("pointerdown", ({ pointerId }) => {
+      element.setPointerCapture(pointerId);
+      this.press(code);
+    });
+    element.addEventListener("lostpointercapture", () => this.release(code));
+  }
+
   isOn(codes: readonly string[]): boolean {
     return codes.some((code) => this.held.has(code) || this.tapped.has(code));
   }

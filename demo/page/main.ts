@@ -3,9 +3,9 @@ import { showOverlay } from "netgen/overlay";
 import { createClient } from "../../generated/index.js";
 import { Pilot } from "../../schema/pilot.js";
 import { startChat } from "./chat.js";
+import { joinGame } from "./connection.js";
 import { Controls } from "./controls.js";
 import { byId } from "./dom.js";
-import { openLink } from "./game-client.js";
 import { Hud } from "./hud.js";
 import { startNews } from "./news.js";
 import { foldPanels } from "./panels.js";
@@ -44,5 +44,4 @@ showOverlay(client, { parent: byId("overlay", HTMLElement) });
 // For the browser's console: try `client.stats`.
 Object.assign(window, { client });
 frame();
-// The HUD shows why a connection failed.
-client.connect(() => openLink(settings)).catch(() => {});
+joinGame(client, settings);

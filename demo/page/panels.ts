@@ -7,7 +7,8 @@ export function foldPanels(): void {
   function arrange(): void {
     for (const panel of document.querySelectorAll("details")) {
       panel.name = small.matches ? "panel" : "";
-      panel.open = !small.matches;
+      // A player who is typing keeps the chat.
+      panel.open = !small.matches || panel.querySelector("input:focus") !== null;
     }
   }
   small.addEventListener("change", arrange);

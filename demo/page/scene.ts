@@ -77,8 +77,8 @@ export class Scene {
 
   private startFrame(centre: Point): void {
     const { canvas, brush } = this;
-    const width = Math.round(innerWidth * devicePixelRatio);
-    const height = Math.round(innerHeight * devicePixelRatio);
+    const width = Math.round(canvas.clientWidth * devicePixelRatio);
+    const height = Math.round(canvas.clientHeight * devicePixelRatio);
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     const scale = Math.min(width, height) / FIELD_OF_VIEW;
     brush.resetTransform();

@@ -8,28 +8,33 @@ export interface Settings extends Conditions {
   lagCompensation: boolean;
 }
 
-/** Returns an object that follows the page's sliders and switches. */
+/** Returns an object that follows the arena's sliders and switches. */
 export function watchSettings(): Readonly<Settings> {
-  const settings = read();
-  addEventListener("input", () => Object.assign(settings, read()));
-  return settings;
-}
-
-/** What the three sliders say now. */
-export function readConditions(): Conditions {
-  return {
-    latencyMs: readSlider("latency", " ms"),
-    jitterMs: readSlider("jitter", " ms"),
-    loss: readSlider("loss", "%") / 100,
-  };
-}
-
-function read(): Settings {
-  return {
+  return watch(() => ({
     ...readConditions(),
     prediction: byId("prediction", HTMLInputElement).checked,
     interpolation: byId("interpolation", HTMLInputElement).checked,
     lagCompensation: byId("compensation", HTMLInputElement).checked,
+  }));
+}
+
+/** Returns an object that follows the three sliders, which both games have. */
+export function watchConditions(): Readonly<Conditions> {
+  return watch(readConditions);
+}
+
+function watch<Values extends object>(read: () => Values): Values {
+  const values = read();
+  // After Back, the browser puts the old values into the controls just before "pageshow", and fires no "input".
+  for (const type of ["input", "pageshow"]) addEventListener(type, () => Object.assign(values, read()));
+  return values;
+}
+
+function readConditions(): Conditions {
+  return {
+    latencyMs: readSlider("latency", " ms"),
+    jitterMs: readSlider("jitter", " ms"),
+    loss: readSlider("loss", "%") / 100,
   };
 }
 

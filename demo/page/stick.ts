@@ -7,7 +7,11 @@ export class Stick {
   x: number = 0;
   y: number = 0;
 
-  constructor(private readonly base: HTMLElement) {
+  /** `onPush` hears of each push, even one that is over before the next frame. */
+  constructor(
+    private readonly base: HTMLElement,
+    private readonly onPush?: (x: number, y: number) => void,
+  ) {
     base.addEventListener("pointerdown", (event) => {
       base.setPointerCapture(event.pointerId);
       this.follow(event);
@@ -33,6 +37,7 @@ export class Stick {
   private moveTo(x: number, y: number): void {
     this.x = x;
     this.y = y;
+    if (this.isHeld) this.onPush?.(x, y);
     (this.base.firstElementChild as HTMLElement).style.translate = `${x * 70}% ${y * 70}%`;
   }
 }

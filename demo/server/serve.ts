@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { type IncomingMessage, createServer as createHttpServer } from "node:http";
+import { type IncomingMessage, type RequestListener, createServer as createHttpServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { init as loadRapier } from "@dimforge/rapier3d-compat";
 import type { Server } from "netgen";
@@ -26,10 +26,10 @@ export interface Demo {
   close(): Promise<void>;
 }
 
-/** Serves both games and their pages on one port. */
-export async function serveDemo({ host, port, bots }: DemoOptions): Promise<Demo> {
+/** Serves both games and their pages on one port. `site` is the result of an earlier `buildSite`, which is slow. */
+export async function serveDemo({ host, port, bots }: DemoOptions, site?: RequestListener): Promise<Demo> {
   await loadRapier();
-  const httpServer = createHttpServer(await buildSite());
+  const httpServer = createHttpServer(site ?? (await buildSite()));
   await once(httpServer.listen(port, host), "listening");
 
   // The pages write their input once a frame, and a hidden tab gets no frames in which to let go of its keys.

@@ -6,7 +6,7 @@ import type { Demo } from "../../demo/server/serve.js";
 import type { Fighter } from "../../schema/fighter.js";
 import { Match, Score } from "../../schema/match.js";
 import { Pilot } from "../../schema/pilot.js";
-import { PATIENCE, serve, textOf, useBrowser } from "./demo-visits.js";
+import { PATIENCE, keepBusy, serve, tapUntil, textOf, useBrowser } from "./demo-visits.js";
 import { LAPTOP, PHONE, misplaced } from "./screens.js";
 
 declare const client: GameClient;
@@ -17,17 +17,8 @@ function commandOf(fighter: Fighter) {
   return expect.poll(() => ({ ...fighter.command }), PATIENCE);
 }
 
-/** A tap is in one input. So it is repeated if a busy machine has made inputs late, and only then. */
-async function expectRailgun({ server }: Demo, fighter: Fighter, tap: () => Promise<void>) {
-  let lateInputs = -1;
-  async function hasFired() {
-    if (fighter.railgunCooldown.isRunning) return true;
-    if (lateInputs === server.stats.lateInputs) return false;
-    lateInputs = server.stats.lateInputs;
-    await tap();
-    return false;
-  }
-  await expect.poll(hasFired, PATIENCE).toBe(true);
+function expectRailgun(demo: Demo, fighter: Fighter, tap: () => Promise<void>) {
+  return tapUntil(demo, tap, () => fighter.railgunCooldown.isRunning);
 }
 
 /** In CSS pixels, over the page's text and that of the arena's next frame. */
@@ -179,14 +170,13 @@ test("the overlay shows a stall, and states that have moved to the reliable chan
   const demo = await serve();
   const { page } = await visit(demo, 500, { viewport: { width: 400, height: 300 } });
   await textOf(page, "#overlay").toMatch(/^TransportdatagramStatesquiet/);
-  const { pickups } = demo.server.singleton(Match)!.supplies;
-  demo.server.addLocal({ update: () => pickups.edit(0, (pickup) => (pickup.readyAt = demo.server.tick)) });
+  keepBusy(demo);
   const healthy = /^TransportdatagramStates(1[89]|2[012])\/s, last \d+ ms agoRound trip\d/;
   await textOf(page, "#overlay").toMatch(healthy);
 
   const pause = vi.spyOn(demo.server, "update").mockReturnValue(20);
   await textOf(page, "#overlay").toMatch(
-    /datagram, stalledStates0\/s, last [01]\.\d s agoRound tripunknownLossunknown/,
+    /datagram, stalledStates0\/s, last [01]\.\d s agoRound tripunknownLost or overtakenunknown/,
   );
   pause.mockRestore();
   await textOf(page, "#overlay").not.toContain("stalled");
@@ -194,7 +184,7 @@ test("the overlay shows a stall, and states that have moved to the reliable chan
   await page.locator("summary", { hasText: "Network" }).click();
   await page.fill("#latency", "200");
   await page.fill("#loss", "50");
-  await textOf(page, "#overlay").toMatch(/Loss(at least \d|[3-6]\d\.)/);
+  await textOf(page, "#overlay").toMatch(/Lost or overtaken(at least \d|[3-6]\d\.)/);
 
   // Loss moves states to the reliable channel only by chance. Large events always do.
   await page.fill("#loss", "0");
@@ -203,5 +193,5 @@ test("the overlay shows a stall, and states that have moved to the reliable chan
     for (let line = 0; line < 7; line++) match.showChat(new Score(), "x".repeat(360));
   };
   demo.server.addLocal({ update: () => demo.server.tick % 9 === 0 && chatter() });
-  await textOf(page, "#overlay").toMatch(/datagram, \d\d% reliable.*Lossat least \d/);
+  await textOf(page, "#overlay").toMatch(/datagram, \d\d% reliable.*Lost or overtakenat least \d/);
 });

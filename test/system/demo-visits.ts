@@ -1,9 +1,11 @@
-/** Opens the arena demo in Chromium. */
+/** Opens the demos in Chromium. */
 import { type Browser, type BrowserContextOptions, type Page, chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import type { GameClient } from "../../demo/page/game-client.js";
 import { type Demo, serveDemo } from "../../demo/server/serve.js";
+import { buildSite } from "../../demo/server/site.js";
 import { Fighter } from "../../schema/fighter.js";
+import { Match } from "../../schema/match.js";
 import { findProgram } from "./programs.js";
 
 declare const client: GameClient;
@@ -11,10 +13,22 @@ declare const client: GameClient;
 export const VIEWPORT = { width: 1060, height: 700 };
 export const PATIENCE = { timeout: 30_000 };
 
-export async function serve() {
-  const demo = await serveDemo({ host: "127.0.0.1", port: 0, bots: 0 });
+/** Chromium logs each attempt to reach a server that is down. */
+const SERVER_IS_DOWN = /^WebSocket connection to .* failed/;
+
+let site: ReturnType<typeof buildSite> | undefined;
+
+/** Each test has new games, which are cheap. The pages are bundled once for a file. */
+export async function serve(port = 0) {
+  const demo = await serveDemo({ host: "127.0.0.1", port, bots: 0 }, await (site ??= buildSite()));
   onTestFinished(() => demo.close());
   return demo;
+}
+
+/** Changes the arena in each tick. A quiet link carries too few states to measure. */
+export function keepBusy({ server }: Demo) {
+  const { pickups } = server.singleton(Match)!.supplies;
+  server.addLocal({ update: () => pickups.edit(0, (pickup) => (pickup.readyAt = server.tick)) });
 }
 
 /** Gives the calling file one browser for all of its tests. */
@@ -38,23 +52,49 @@ export function useBrowser() {
     page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
     onTestFinished(async () => {
       await page.close();
-      expect(errors).toEqual([]);
+      expect(errors.filter((error) => !SERVER_IS_DOWN.test(error))).toEqual([]);
     });
     return page;
   }
 
-  /** Joins the game, and puts the new fighter in the open strip along the top of the arena. */
-  async function visit({ url, server }: Demo, x: number, options: BrowserContextOptions = {}) {
+  /** Joins either game. */
+  async function enter(url: string, options: BrowserContextOptions = {}) {
     const page = await openPage(options);
+    await page.addInitScript(skipWebGl);
     await page.goto(url);
-    await page.locator("#scores .own").waitFor({ state: "attached" });
+    await textOf(page, "#notice").toBe("");
+    return page;
+  }
+
+  /** Joins the arena, and puts the new fighter in the open strip along the top of the arena. */
+  async function visit({ url, server }: Demo, x: number, options: BrowserContextOptions = {}) {
+    const page = await enter(url, options);
     const fighter = server.entities(Fighter).at(-1)!;
     Object.assign(fighter, { x, y: 80 }).teleport();
     await expect.poll(() => seenX(page, fighter), PATIENCE).toBeCloseTo(x);
     return { page, fighter };
   }
 
-  return { openPage, visit };
+  return { openPage, enter, visit };
+}
+
+/** Software WebGL is slow, and no check looks at its pixels. */
+function skipWebGl() {
+  const gl = WebGL2RenderingContext.prototype;
+  gl.drawElements = gl.drawArrays = gl.drawArraysInstanced = gl.clear = () => {};
+}
+
+/** A tap is in one input. So it is repeated if a busy machine has made inputs late, and only then. */
+export async function tapUntil({ server }: Demo, tap: () => Promise<void>, hasWorked: () => boolean) {
+  let lateInputs = -1;
+  async function check() {
+    if (hasWorked()) return true;
+    if (lateInputs === server.stats.lateInputs) return false;
+    lateInputs = server.stats.lateInputs;
+    await tap();
+    return false;
+  }
+  await expect.poll(check, PATIENCE).toBe(true);
 }
 
 export function seenX(page: Page, { id }: Fighter) {

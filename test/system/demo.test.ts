@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
 import type { GameClient } from "../../demo/page/game-client.js";
 import type {} from "./demo-overlay-page.js";
-import { PATIENCE, VIEWPORT, seenX, serve, textOf, useBrowser } from "./demo-visits.js";
+import { PATIENCE, VIEWPORT, keepBusy, seenX, serve, textOf, useBrowser } from "./demo-visits.js";
 
 declare const client: GameClient;
 
@@ -53,8 +53,10 @@ test("one page moves, shoots and chats, and the other sees it", async () => {
 });
 
 test("the sliders and switches reach the link and the game, and the overlay reports it", async () => {
-  const { page, fighter } = await visit(await serve(), 500);
-  await textOf(page, "#overlay").toMatch(/× Fighter\.x\d+ → 500/);
+  const demo = await serve();
+  keepBusy(demo);
+  const { page, fighter } = await visit(demo, 500);
+  await textOf(page, "#overlay").toMatch(/× Fighter\.xoff by (50|280|750|1080)/);
 
   await page.fill("#latency", "200");
   await page.fill("#loss", "30");
@@ -65,7 +67,7 @@ test("the sliders and switches reach the link and the game, and the overlay repo
   await expect.poll(() => seenX(page, fighter), PATIENCE).toBeGreaterThan(550);
   expect(fighter.command.lagCompensation).toBe(false);
   expect(await page.evaluate(() => [client.predicts, client.stats.transport])).toEqual([false, "datagram"]);
-  await textOf(page, "#overlay").toMatch(/Round trip\d{3} ± \d+ msLoss(at least )?[1-9]/);
+  await textOf(page, "#overlay").toMatch(/Round trip\d{3} ± \d+ msLost or overtaken(at least )?[1-9]/);
 });
 
 test("the overlay lists the latest corrections as text, and can be removed", async () => {
@@ -86,12 +88,20 @@ test("the overlay lists the latest corrections as text, and can be removed", asy
 
   await page.evaluate(() => {
     window.overlay.correct("text", "", "");
-    window.overlay.correct("place", { x: 1 / 3, y: 2 }, null);
+    window.overlay.correct("placeWithAVeryLongName", { x: 22.739, y: 0.39 }, { x: 22.7393, y: 0.3904 });
     window.overlay.correct("text", "<i>a</i>", "a very long line of text");
   });
   await expect
     .poll(() => panel.textContent(), PATIENCE)
-    .toContain("2× Sign.text<i>a</i> → a very long…1× Sign.place0.33333,2 → null");
+    .toContain('2× Sign.text"<i>a</i>" → "a very long li…"1× Sign.placeWithAVeryLongNameoff by 0.0005');
+  const cutOff = await panel.evaluate((section) => {
+    const { right, bottom } = section.getBoundingClientRect();
+    return [...section.querySelectorAll("span")].filter((span) => {
+      const box = span.getBoundingClientRect();
+      return span.scrollWidth > span.clientWidth || box.right > right || box.bottom > bottom;
+    }).length;
+  });
+  expect(cutOff).toBe(0);
   const box = (await panel.boundingBox())!;
   expect([box.x, VIEWPORT.height - box.y - box.height]).toEqual([12, 12]);
 

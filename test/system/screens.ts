@@ -18,3 +18,17 @@ export function misplaced(page: Page) {
     ]);
   });
 }
+
+/** Names those of `selectors` that are not in sight: hidden, outside the window, or under the open panel. */
+export function covered(page: Page, selectors: string[]) {
+  return page.evaluate((all) => {
+    const b = document.querySelector("details[open] > div")!.getBoundingClientRect();
+    return all.filter((selector) => {
+      const a = document.querySelector(selector)!.getBoundingClientRect();
+      const isOutside = a.left < 0 || a.top < 0 || a.right > innerWidth + 1 || a.bottom > innerHeight + 1;
+      return (
+        a.height === 0 || isOutside || (a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom)
+      );
+    });
+  }, selectors);
+}

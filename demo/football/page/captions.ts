@@ -1,5 +1,6 @@
 /** What the HUD says. */
 import { type SyncTimer, timerAt } from "netgen";
+import { describeConnection } from "../../page/connection.js";
 import { Bot, Driver } from "../schema/drivers.js";
 import { Match } from "../schema/match.js";
 import type { FootballClient } from "../sharing.js";
@@ -37,9 +38,7 @@ export function captionsOf(client: FootballClient): Captions {
 
 /** What keeps the player from the match, if anything does. */
 function hindranceOf(client: FootballClient): string {
-  if (client.status === "closed") return "The connection to the game has ended. Reload the page to join again.";
-  if (client.status === "reconnecting") return "Reconnecting…";
-  if (client.status !== "connected") return "Connecting…";
+  if (client.status !== "connected") return describeConnection(client);
   // It stays 0 while the link is quiet because nothing moves, as in a kickoff.
   if (client.stats.sinceStateMs > OVERDUE_MS) return "Waiting for the server…";
   return !client.controller(Driver)?.pawn && client.entities(Bot).length > 0 ? "Taking over from a bot…" : "";

@@ -22,10 +22,7 @@ export class Controls {
   private wasJumpDown: boolean = false;
 
   constructor() {
-    for (const id of ["boost", "jump"]) {
-      byId(id, HTMLElement).addEventListener("pointerdown", () => this.keys.press(id));
-      byId(id, HTMLElement).addEventListener("pointerleave", () => this.keys.release(id));
-    }
+    for (const id of ["boost", "jump"]) this.keys.addButton(byId(id, HTMLElement), id);
   }
 
   /** Call it once a frame. */

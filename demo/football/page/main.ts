@@ -1,10 +1,10 @@
 /** The page: a live client, a second one for goal replays, and a frame loop that draws one of them. */
 import { init as loadRapier } from "@dimforge/rapier3d-compat";
 import { showOverlay } from "netgen/overlay";
+import { joinGame } from "../../page/connection.js";
 import { byId, setText } from "../../page/dom.js";
-import { openLink } from "../../page/game-client.js";
 import { foldPanels } from "../../page/panels.js";
-import { readConditions } from "../../page/settings.js";
+import { watchConditions } from "../../page/settings.js";
 import { createClient } from "../generated/index.js";
 import { FootballPhysics } from "../physics.js";
 import { Driver } from "../schema/drivers.js";
@@ -27,8 +27,7 @@ function openScene(): FootballScene {
 }
 
 foldPanels();
-const conditions = readConditions();
-addEventListener("input", () => Object.assign(conditions, readConditions()));
+const conditions = watchConditions();
 const scene = openScene();
 await loadRapier();
 
@@ -72,5 +71,4 @@ Object.assign(window, { client, viewer });
 // A hidden tab gets no frames, but the client still sends a change of input.
 document.addEventListener("visibilitychange", writeInput);
 requestAnimationFrame(frame);
-// The HUD says so if the connection fails.
-client.connect(() => openLink(conditions)).catch(() => {});
+joinGame(client, conditions);

@@ -37,8 +37,7 @@ export class FootballScene {
     this.renderer.shadowMap.enabled = true;
     this.scene.background = drawSky();
     this.scene.add(buildStadium(), this.ball, this.platform, this.pointer, this.sparks.mesh, ...this.cars);
-    this.resize();
-    addEventListener("resize", () => this.resize());
+    new ResizeObserver(() => this.resize(canvas)).observe(canvas);
   }
 
   /** The camera chases `own`. Without a car, it follows the ball from the stand. */
@@ -81,11 +80,11 @@ export class FootballScene {
     this.camera.lookAt(this.focus.lerp(focus, share));
   }
 
-  private resize(): void {
+  private resize({ clientWidth, clientHeight }: HTMLCanvasElement): void {
     const { camera, renderer } = this;
     renderer.setPixelRatio(Math.min(devicePixelRatio, 2));
-    renderer.setSize(innerWidth, innerHeight, false);
-    camera.aspect = innerWidth / innerHeight;
+    renderer.setSize(clientWidth, clientHeight, false);
+    camera.aspect = clientWidth / clientHeight;
     camera.fov = camera.aspect < 1 ? 88 : 58;
     camera.updateProjectionMatrix();
   }

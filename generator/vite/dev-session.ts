@@ -1,8 +1,8 @@
 import { join, resolve, sep } from "node:path";
 import type { ViteDevServer } from "vite";
-import { isOnThisMachine } from "../../runtime/transports/addresses.js";
 import { HostedGame } from "./hosted-game.js";
-import { NEW_WORLD_EVENT } from "./new-world-button.js";
+import { type Notices, OpenPages } from "./open-pages.js";
+import { NEW_WORLD_EVENT, pageScript } from "./page-script.js";
 import type { WatchedSchema } from "./watched-schema.js";
 
 interface GameOptions {
@@ -14,15 +14,17 @@ interface GameOptions {
 const QUIET_MS = 50;
 /** Outside its root, Vite can watch only what exists. So a failed schema's missing imports are looked for this often. */
 const MISSING_INPUTS_MS = 500;
-/** An error's text may quote a secret, and with `--host` or a tunnel the pages are other people's. */
-const HIDDEN_PROBLEM = { message: "The game's server has thrown an error. Its terminal has the details.", stack: "" };
+const NO_NEW_WORLD =
+  "A new world needs a schema with no errors, so the world is as it was. Mend them, and press again.";
 
 /**
  * Keeps a dev server in step with the files. Whatever has changed, the same refresh follows: generate code, restart the
  * game, reload the pages. So the result depends on the files, and never on the order of the edits.
  */
 export class DevSession {
-  readonly keepsWorld: boolean;
+  /** For each page, if there is a game. */
+  readonly pageScript: string | undefined;
+  readonly pages: OpenPages;
   private readonly game: HostedGame | undefined;
   /** Starts and stops take turns, since two games cannot answer the same path. */
   private queue: Promise<void> = Promise.resolve();
@@ -32,8 +34,8 @@ export class DevSession {
   /** Vite remembers where each import led, or that it led nowhere. A file that comes or goes can change that. */
   private importsMayDiffer: boolean = false;
   private wantsNewWorld: boolean = false;
-  /** The sockets of the pages on this machine. */
-  private readonly ownPages: WeakSet<object> = new WeakSet();
+  /** Set from a press of the button that could not be followed, until the schema is mended. */
+  private hasRefusedNewWorld: boolean = false;
 
   constructor(
     private readonly vite: ViteDevServer,
@@ -41,21 +43,18 @@ export class DevSession {
     { server, keepWorld }: GameOptions,
   ) {
     const { httpServer, ws, config } = vite;
+    this.pages = new OpenPages(ws, () => this.notices());
     if (server !== undefined && httpServer) {
-      this.game = new HostedGame(vite, resolve(config.root, server), keepWorld, () => this.showProblem());
+      this.game = new HostedGame(vite, resolve(config.root, server), keepWorld, this.pages);
+      const { hmr } = config.server;
+      this.pageScript = pageScript(typeof hmr !== "object" || hmr.overlay !== false, keepWorld === true);
     }
-    this.keepsWorld = this.game !== undefined && keepWorld === true;
     this.generate();
-    ws.on("connection", (socket, { headers, socket: { remoteAddress } }) => {
-      if (isOnThisMachine({ address: remoteAddress, header: (name) => headers[name]?.toString() }))
-        this.ownPages.add(socket);
-      this.showProblem();
-    });
     ws.on(NEW_WORLD_EVENT, () => {
       this.wantsNewWorld = true;
       this.refreshSoon();
     });
-    httpServer?.once("listening", () => this.enqueue(() => this.startGame().then(() => this.showProblem())));
+    httpServer?.once("listening", () => this.enqueue(() => this.startGame().then(() => this.pages.showNotices())));
     // A page that loaded in the middle of a refresh would get old code, or find no game to connect to.
     vite.middlewares.use((_request, _response, next) => void this.queue.then(() => next()));
   }
@@ -66,6 +65,7 @@ export class DevSession {
   }
 
   notice(path: string, event: "create" | "update" | "delete"): void {
+    this.pages.forgetLoadError();
     if (event !== "update") this.importsMayDiffer = true;
     if (this.schema.notice(path) || this.game?.dependsOn(path)) this.refreshSoon();
   }
@@ -113,27 +113,25 @@ export class DevSession {
     if (this.importsMayDiffer || this.wantsNewWorld) this.vite.moduleGraph.invalidateAll();
     this.importsMayDiffer = false;
     await this.startGame();
-    if (this.schema.errors || this.game?.isRunning === false) this.showProblem();
+    if (this.schema.errors || this.game?.isRunning === false) this.pages.showNotices();
     else this.vite.ws.send({ type: "full-reload" });
   }
 
   /** While the schema has errors, the game that is running goes on. */
   private async startGame(): Promise<void> {
-    if (this.schema.errors || !this.vite.httpServer?.listening) return;
     const afresh = this.wantsNewWorld;
+    const hasErrors = this.schema.errors !== undefined;
     this.wantsNewWorld = false;
-    await this.game?.start({ afresh });
+    this.hasRefusedNewWorld = hasErrors && (afresh || this.hasRefusedNewWorld);
+    if (!hasErrors && this.vite.httpServer?.listening) await this.game?.start({ afresh });
   }
 
-  private showProblem(): void {
+  private notices(): Notices {
     const { errors } = this.schema;
-    const problem = errors === undefined ? this.game?.problem : { message: errors, stack: "" };
-    if (!problem) return;
-    // To each page in turn. With no page open, Vite would keep a broadcast for the next one, which may come after the cure.
-    for (const page of this.vite.ws.clients) {
-      const shown = this.ownPages.has(page.socket) ? problem : HIDDEN_PROBLEM;
-      page.send({ type: "error", err: { ...shown, plugin: "netgen" } });
-    }
+    return {
+      problem: errors === undefined ? this.game?.problem : { message: errors, stack: "" },
+      note: this.hasRefusedNewWorld ? NO_NEW_WORLD : this.game?.note,
+    };
   }
 
   private enqueue(action: () => Promise<void>): Promise<void> {

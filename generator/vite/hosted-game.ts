@@ -4,7 +4,8 @@ import { type DevelopmentHost, IN_DEVELOPMENT } from "../../runtime/transports/d
 import { startOrUndo } from "../../runtime/transports/starting.js";
 import { displayPath } from "../diagnostics.js";
 import { kindOf } from "../paths.js";
-import { type Problem, describeError } from "./problem.js";
+import { EarlySockets } from "./early-sockets.js";
+import { type Problem, describeError, isMisfit } from "./problem.js";
 
 interface Closable {
   close(): unknown;
@@ -17,10 +18,22 @@ interface Run {
   readonly store: Map<string, string>;
   /** By stack, since an `update` that throws does so on every tick. */
   readonly problems: Map<string, Problem>;
+  /** The paths of the kept saves that the schema has no place for. */
+  readonly dropped: Set<string>;
   hasStarted: boolean;
+  /** Whether the game's code has thrown. A save that is refused has changed nothing. */
+  hasThrown: boolean;
   /** If the start has failed: the time, rounded up. */
   failedAtMs?: number;
 }
+
+/** What a game needs of the pages that are open. */
+export interface Audience {
+  readonly isAnyBroken: boolean;
+  showNotices(): void;
+}
+
+const MISFIT = 'The kept world does not fit the schema. Nothing is lost: mend the schema, or press "New world".';
 
 /** Pages and later edits wait for a start, so one that hangs must be given up. */
 const START_TIMEOUT_MS = 30_000;
@@ -29,13 +42,16 @@ const START_TIMEOUT_MS = 30_000;
 export class HostedGame {
   private run: Run | undefined;
   private saves: ReadonlyMap<string, string> = new Map();
+  private readonly sockets: EarlySockets;
 
   constructor(
     private readonly vite: ViteDevServer,
     private readonly file: string,
     private readonly keepWorld: boolean | undefined,
-    private readonly onProblem: () => void,
-  ) {}
+    private readonly pages: Audience,
+  ) {
+    this.sockets = new EarlySockets(vite.httpServer!);
+  }
 
   get isRunning(): boolean {
     return this.run?.hasStarted ?? false;
@@ -44,6 +60,16 @@ export class HostedGame {
   /** The first thing that has gone wrong since the last start. */
   get problem(): Problem | undefined {
     return this.run?.problems.values().next().value;
+  }
+
+  /** Says what the game runs without, if anything. */
+  get note(): string | undefined {
+    const dropped = [...(this.run?.dropped ?? [])].join(", ");
+    if (!dropped) return undefined;
+    return (
+      `The schema has no place for these parts of the kept world: ${dropped}. They are not lost. If you have renamed ` +
+      'one, give its new name the option `was`. To do without them, press "New world".'
+    );
   }
 
   /** Whether a change to this file calls for a new start. */
@@ -58,35 +84,40 @@ export class HostedGame {
   async start({ afresh = false }: { afresh?: boolean } = {}): Promise<void> {
     await this.stop();
     if (afresh) this.saves = new Map();
-    const run: Run = { listeners: new Set(), store: new Map(this.saves), problems: new Map(), hasStarted: false };
+    this.sockets.noteOtherListeners();
+    const run: Run = {
+      listeners: new Set(),
+      store: new Map(this.saves),
+      problems: new Map(),
+      dropped: new Set(),
+      hasStarted: false,
+      hasThrown: false,
+    };
     this.run = run;
     try {
       run.listeners.add(await startOrUndo(() => this.inTime(this.host(run))));
       run.hasStarted = true;
+      this.sockets.release();
     } catch (error) {
-      // By name, because the game may have another copy of netgen.
-      if (!(error instanceof Error && error.name === "SaveError" && this.saves.size > 0)) {
-        this.report(run, error);
-        await this.closeListeners(run);
-        run.failedAtMs = Date.now() + 1;
-        return;
-      }
-      this.vite.config.logger.warn(`The world does not fit the schema any more, so it starts afresh. ${error.message}`);
-      await this.start({ afresh: true });
+      this.report(run, error);
+      await this.closeListeners(run);
+      run.failedAtMs = Date.now() + 1;
     }
   }
 
   async stop(): Promise<void> {
     const { run } = this;
     if (!run) return;
+    // Now, since the game stops listening before its last save.
+    this.sockets.hold();
     await this.closeListeners(run);
     this.run = undefined;
     if (this.keepWorld && run.hasStarted) this.keep(run);
   }
 
-  private keep({ problems, store }: Run): void {
+  private keep({ hasThrown, store }: Run): void {
     const { logger } = this.vite.config;
-    if (problems.size > 0) {
+    if (hasThrown) {
       // Code that threw has left its work half done, such as a player with no pawn. Mending the code would not mend that.
       logger.warn("The game has thrown an error, so the world goes back to how it was at the last start.");
     } else if (store.size === 0) {
@@ -106,8 +137,14 @@ export class HostedGame {
     const development: DevelopmentHost = {
       adopt: (listener) => run.listeners.add(listener),
       report: (error) => this.report(run, error),
+      noteDropped: (paths) => {
+        const { size } = run.dropped;
+        for (const path of paths) run.dropped.add(path);
+        if (run.hasStarted && run.dropped.size > size) this.pages.showNotices();
+      },
+      hasBrokenPage: () => this.pages.isAnyBroken,
     };
-    Object.assign(httpServer!, { [IN_DEVELOPMENT]: development });
+    for (const given of [httpServer!, run.store]) Object.assign(given, { [IN_DEVELOPMENT]: development });
     if (kindOf(this.file) !== "file") {
       throw new Error(`${this.name} does not exist. Create it, or correct the plugin's \`server\` option.`);
     }
@@ -139,11 +176,14 @@ export class HostedGame {
   }
 
   private report(run: Run, error: unknown): void {
-    const problem = describeError(error, this.vite);
+    const isRefusal = isMisfit(error) && this.saves.size > 0;
+    const { message, stack } = describeError(error, this.vite);
+    const problem = { message: isRefusal ? `${MISFIT}\n${message}` : message, stack };
+    run.hasThrown ||= !isRefusal;
     const key = problem.stack || problem.message;
     if (run.problems.has(key)) return;
     run.problems.set(key, problem);
     this.vite.config.logger.error(`${problem.message}\n${problem.stack}`);
-    if (run.hasStarted) this.onProblem();
+    if (run.hasStarted) this.pages.showNotices();
   }
 }

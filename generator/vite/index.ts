@@ -2,8 +2,8 @@ import { dirname, resolve } from "node:path";
 import type { Plugin } from "vite";
 import { type StripOptions, checkStripOptions } from "../strip/stripper.js";
 import { DevSession } from "./dev-session.js";
-import { NEW_WORLD_SCRIPT, NEW_WORLD_URL } from "./new-world-button.js";
 import { type NetgenApi, PageCode } from "./page-code.js";
+import { PAGE_SCRIPT_URL } from "./page-script.js";
 import { WatchedSchema } from "./watched-schema.js";
 
 export type { StripOptions };
@@ -89,11 +89,12 @@ export function netgen(options: NetgenOptions = {}): Plugin {
       pages = !isTest && all[0] === api ? new PageCode(config, all) : undefined;
     },
 
-    configureServer(server): void {
+    configureServer(server): () => void {
       // A restart of Vite may keep this plugin, and configures the new server before it closes the old.
       void dev?.stop();
-      dev = new DevSession(server, schema, isTest ? {} : options);
+      const session = (dev = new DevSession(server, schema, isTest ? {} : options));
       pages?.guard(server);
+      return () => void server.middlewares.use(session.pages.noteLoadError);
     },
 
     buildStart({ input }): void {
@@ -126,13 +127,13 @@ export function netgen(options: NetgenOptions = {}): Plugin {
       if (schema.errors && isRelative && schema.holds(resolve(dirname(importer), specifier))) this.error(schema.errors);
       // Vite's search for dependencies reads the files as they are, and would bundle a database driver for the browser.
       if ("scan" in context && context.scan && importer && pages?.drops(specifier, importer)) return `\0${specifier}`;
-      return specifier === NEW_WORLD_URL ? specifier : undefined;
+      return specifier === PAGE_SCRIPT_URL ? specifier : undefined;
     },
 
     load: {
       order: "pre",
       handler(id): string | undefined {
-        if (id === NEW_WORLD_URL) return NEW_WORLD_SCRIPT;
+        if (id === PAGE_SCRIPT_URL) return dev?.pageScript;
         return this.environment.config.consumer === "client" ? loadForPage(id) : undefined;
       },
     },
@@ -143,7 +144,7 @@ export function netgen(options: NetgenOptions = {}): Plugin {
       order: "pre",
       handler(_html, { filename }) {
         if (dev) pages?.visit(filename);
-        return dev?.keepsWorld ? [{ tag: "script", attrs: { type: "module", src: NEW_WORLD_URL } }] : [];
+        return dev?.pageScript ? [{ tag: "script", attrs: { type: "module", src: PAGE_SCRIPT_URL } }] : [];
       },
     },
 

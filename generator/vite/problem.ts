@@ -22,13 +22,25 @@ const FRAME = /^ +at (?:async )?(?:.*? \()?(.+):(\d+):(\d+)\)?$/;
 /** Starts the message with the file and line of the game's own code that threw, if there is one. */
 export function describeError(error: unknown, vite: ViteDevServer): Problem {
   const text = stripVTControlCharacters(messageOf(error));
-  // netgen wraps what game code throws.
-  const thrown = error instanceof Error && error.name === "GameError" ? error.cause : error;
+  if (isMisfit(error)) return { message: text, stack: "" };
+  const thrown = unwrap(error);
   if (!(thrown instanceof Error)) return { message: text, stack: "" };
   vite.ssrFixStacktrace(thrown);
   const frames = (thrown.stack ?? "").split("\n").filter((line) => /^ +at /.test(line));
   const place = placeOf(thrown, frames, vite);
   return { message: place ? `${place} - error: ${text}` : text, stack: frames.join("\n") };
+}
+
+/** Whether a save does not fit the schema. By name, because the game may have another copy of netgen. */
+export function isMisfit(error: unknown): boolean {
+  const thrown = unwrap(error);
+  return thrown instanceof Error && thrown.name === "SaveError";
+}
+
+/** netgen wraps what game code throws, also in a hook during a load. */
+function unwrap(error: unknown): unknown {
+  const isWrapper = error instanceof Error && ["GameError", "SaveError"].includes(error.name) && "cause" in error;
+  return isWrapper ? unwrap(error.cause) : error;
 }
 
 function placeOf({ id, loc }: CompileError, frames: readonly string[], vite: ViteDevServer): string | undefined {

@@ -1,7 +1,9 @@
 import { parseSave } from "./check-save.js";
 import type { ProcessId } from "./machine.js";
+import { SaveError } from "./save-error.js";
 import { type CheckedStore, swapRefused } from "./stores/checked-store.js";
 import { LEASE_SUFFIX } from "./stores/store.js";
+import { type Whereabouts, namingFile } from "./stores/whereabouts.js";
 
 /** The holder renews this often in one `leaseMs`. */
 export const RENEWALS = 6;
@@ -122,8 +124,11 @@ export class Lease {
   }
 
   private async read(): Promise<{ text: string | null; record: LeaseRecord }> {
-    const text = await this.store.get(this.leaseKey);
-    const record = this.parse(text);
+    const { store, leaseKey } = this;
+    const text = await store.get(leaseKey);
+    const cure = ({ file }: Whereabouts): string =>
+      `Delete ${file}, while no server runs. It holds no part of the game.`;
+    const record = await namingFile(store.given, leaseKey, async () => this.parse(text), cure);
     if (this.seen?.text !== text) this.seen = { text, sinceMs: this.store.machine.now() };
     return { text, record };
   }
@@ -139,6 +144,6 @@ export class Lease {
     const name = `The key ${JSON.stringify(this.leaseKey)}`;
     const record = text === null ? { term: 0 } : (parseSave(text, name) as LeaseRecord | null);
     if (Number.isSafeInteger(record?.term)) return record!;
-    throw new Error(`${name} holds something other than a lease. Remove it, or give the world another key.`);
+    throw new SaveError(name, "holds something other than a lease. Remove it, or give the world another key.");
   }
 }

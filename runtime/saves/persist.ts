@@ -1,4 +1,5 @@
 import type { SavePort } from "../server/tools.js";
+import { developmentHostOf } from "../transports/development.js";
 import { ifStartFails } from "../transports/starting.js";
 import type { World } from "../world/world.js";
 import { checkSave } from "./check-save.js";
@@ -11,11 +12,13 @@ import { type Machine, THIS_MACHINE, sleep } from "./machine.js";
 import { type KeepingOptions, checkStore, timesOf } from "./options.js";
 import type { WorldRecord } from "./records.js";
 import { toolsFor } from "./save.js";
+import { SaveError } from "./save-error.js";
 import { SaveSlot } from "./save-slot.js";
 import { savedSchemaOf } from "./schema.js";
 import { learnSchemaOrder } from "./schema-order.js";
 import { CheckedStore } from "./stores/checked-store.js";
 import { folderStore } from "./stores/folder-store.js";
+import { namingFile } from "./stores/whereabouts.js";
 
 const POLL_MS = 100;
 /** A wait that is longer than this is not a deploy's handover, so somebody should hear of it. */
@@ -67,8 +70,9 @@ export async function persistOn(machine: Machine, server: World, options: Persis
   const saver = new Saver(server, tools, new SaveSlot(checked, lease), times);
   await waitForLease(lease, machine, tools, waitMs);
   try {
-    const record = await saver.slot.read();
-    const result = await load(server, tools, saver, record, options);
+    const record = await namingFile(store, key, () => saver.slot.read());
+    const result = await namingFile(store, key, () => load(server, tools, saver, record, options));
+    developmentHostOf(store)?.noteDropped(result.dropped);
     // After the load, so that a save which is refused stays as it is.
     if (record) await saver.fence(record);
     await learnSchemaOrder(checked, tools);
@@ -98,8 +102,9 @@ async function waitForLease(lease: Lease, machine: Machine, tools: SavePort, wai
   while (!(await lease.tryTake())) {
     const waitedMs = machine.now() - startMs;
     if (waitedMs >= waitMs) {
-      throw new Error(
-        `${name} is still in use by ${lease.holderName} after ${waitMs} ms (waitMs). ` +
+      throw new SaveError(
+        name,
+        `is still in use by ${lease.holderName} after ${waitMs} ms (waitMs). ` +
           "Close the server that has it, or give this world another key.",
       );
     }

@@ -59,7 +59,7 @@ export type SavePort = Omit<ServerTools, "rows" | "capture" | "sendLast">;
 export const savePortOf: (server: World) => SavePort = serverToolsOf;
 
 /** What runs a server's ticks, and closes it. */
-export type HostingPort = Pick<ServerTools, "settings" | "clock" | "closing" | "requests" | "reporter">;
+export type HostingPort = Pick<ServerTools, "settings" | "clock" | "closing" | "requests" | "reporter" | "sessions">;
 export const hostingPortOf: (server: World) => HostingPort = serverToolsOf;
 
 /** A move joins the handshake, and ends a player's stay as a kick does. */

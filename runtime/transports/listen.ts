@@ -52,6 +52,9 @@ export interface Listener {
   close(): Promise<void>;
 }
 
+/** An event of the HTTP server: a game on it has lost its lease, and is closing. */
+export const HALTED = "netgen:halted";
+
 const DEFAULT_PORT = 2567;
 const DEFAULT_UNSENT_BYTES = 64 * 1024 * 1024;
 const CLOSE_TIMEOUT_MS = 2000;
@@ -120,8 +123,11 @@ export async function listen(server: HostedServer, options: ListenOptions = {}):
     throw error;
   }
 
-  // The server has reported why it halts.
-  const stopTicks = driveTicks(server, () => void listener.close().catch(() => {}));
+  const stopTicks = driveTicks(server, () => {
+    // The server has reported why it halts.
+    listener.close().catch(() => {});
+    httpServer.emit(HALTED);
+  });
   let address = bound(httpServer);
   const port = (): number => (address ??= bound(httpServer))?.port ?? 0;
   let closing: Promise<void> | undefined;

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { type RequestListener, type Server, createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { messageOf } from "../world/errors.js";
+import { HALTED } from "./listen.js";
 
 /** Options of {@link serve}. */
 export interface ServeOptions {
@@ -21,8 +22,8 @@ interface Running {
 
 /**
  * Makes this process a game's server. It opens a port, and passes its HTTP server to `start`. At SIGTERM or SIGINT it
- * closes what `start` has returned, waits for that, and exits. If the game cannot start or close, it prints why and
- * exits with 1.
+ * closes what `start` has returned, waits for that, and exits. If the game cannot start or close, or loses its save
+ * to another process, it prints why and exits with 1.
  */
 export async function serve(
   start: (httpServer: Server) => Running | Promise<Running>,
@@ -51,6 +52,11 @@ export async function serve(
       response.destroy();
     }
   });
+  httpServer.once(HALTED, () => {
+    process.exitCode = 1;
+    // The server has reported the loss, for which its close rejects too.
+    close().catch(() => process.exit());
+  });
   const host = options.host ?? (process.env.HOST || "127.0.0.1");
   const port = options.port ?? portOfEnvironment();
   await once(httpServer.listen(port, host), "listening").catch((error: NodeJS.ErrnoException) => {
@@ -74,6 +80,8 @@ function portOfEnvironment(): number {
 
 /** netgen's own errors name their cure, and a stack would only bury it. By name, as the game may have another copy. */
 function fail(error: unknown): never {
-  console.error(error instanceof Error && error.name === "SaveError" ? messageOf(error) : error);
+  console.error(
+    error instanceof Error && (error.name === "SaveError" || "isStoreFailure" in error) ? messageOf(error) : error,
+  );
   process.exit(1);
 }

@@ -70,3 +70,19 @@ test("a folder that cannot be written stops the start", async () => {
     /Cannot write .* Give folderStore a folder/,
   );
 });
+
+test.each([
+  ["world.json", '{"netgen":"wor', "copy the save before it, FILE.previous, over it"],
+  ["world.json", '{"netgen":"world","format":3}', "The file is FILE, and has not been changed."],
+  ["world.lease.json", "", "Delete FILE,"],
+  ["world.lease.json", "[]", "Delete FILE,"],
+])("%s that holds %j is refused with its path and a cure", async (name, text, cure) => {
+  const folder = newFolder();
+  const file = join(folder, name);
+  for (const path of [file, `${file}.previous`]) writeFileSync(path, text);
+  await expect(persist(startGame().server, { store: folderStore(folder) })).rejects.toMatchObject({
+    name: "SaveError",
+    message: expect.stringContaining(cure.replace("FILE", file)),
+  });
+  expect(readFileSync(file, "utf8")).toBe(text);
+});

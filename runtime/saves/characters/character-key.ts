@@ -2,6 +2,7 @@ import type { EntitySave } from "../format.js";
 import { type CharacterRecord, type HeldCharacter, type Holder, parseCharacterRecord } from "../records.js";
 import { sha256 } from "../schema.js";
 import { type CheckedStore, swapRefused } from "../stores/checked-store.js";
+import { namingFile } from "../stores/whereabouts.js";
 
 const MAX_NAME_LENGTH = 200;
 
@@ -22,10 +23,12 @@ export function keyOf(account: string): string {
 
 export async function readCharacter(store: CheckedStore, account: string): Promise<StoredCharacter> {
   const key = keyOf(account);
-  const text = await store.get(key);
-  const record: CharacterRecord = text === null ? { netgen: "character" } : parseCharacterRecord(text, key);
-  const { revision = 0, heldBy, ...save } = record;
-  return { key, text, revision, heldBy, save: save.netgen === "entity" ? (save as EntitySave) : null };
+  return namingFile(store.given, key, async () => {
+    const text = await store.get(key);
+    const record: CharacterRecord = text === null ? { netgen: "character" } : parseCharacterRecord(text, key);
+    const { revision = 0, heldBy, ...save } = record;
+    return { key, text, revision, heldBy, save: save.netgen === "entity" ? (save as EntitySave) : null };
+  });
 }
 
 /** The text that follows `stored`. */

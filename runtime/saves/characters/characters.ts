@@ -1,4 +1,5 @@
 import type { SavePort } from "../../server/tools.js";
+import { developmentHostOf } from "../../transports/development.js";
 import { ifStartFails } from "../../transports/starting.js";
 import type { Player } from "../../world/authority.js";
 import { Entity } from "../../world/entity.js";
@@ -16,7 +17,6 @@ import { CheckedStore } from "../stores/checked-store.js";
 import { folderStore } from "../stores/folder-store.js";
 import { LEASE_SUFFIX, type SaveStore } from "../stores/store.js";
 import { Gate } from "./gate.js";
-import type { Roster } from "./roster.js";
 
 /**
  * Options of {@link characters}. In a world that persists, the default store is that of `persist`, and `timeoutMs`,
@@ -67,7 +67,7 @@ export async function charactersOn(machine: Machine, server: World, options: Cha
   roster.onUpdate = () => gate.expire();
   return {
     lost: saver.lost,
-    take: (player, create) => take(server, tools, roster, options, player, create),
+    take: (player, create) => take(server, tools, saver, options, player, create),
     save: () => saver.save(),
   };
 }
@@ -118,7 +118,7 @@ async function startTemporaryWorld(
 function take<E extends Entity>(
   server: World,
   tools: SavePort,
-  roster: Roster,
+  { roster, slot }: Saver,
   options: CharactersOptions,
   player: Player<unknown>,
   create: () => E,
@@ -139,5 +139,6 @@ function take<E extends Entity>(
   if (visit) roster.embody(visit, entity);
   server.server!.setOwner(entity, player);
   for (const place of dropped) tools.reporter.warn(`characters() ${place}`, droppedWarning("a character", [place]));
+  developmentHostOf(slot.store.given)?.noteDropped(dropped);
   return entity;
 }

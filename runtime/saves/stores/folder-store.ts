@@ -6,6 +6,7 @@ import { decodeSave } from "../check-save.js";
 import { digest, fileName, formatOneFileName } from "./file-names.js";
 import { type AtomicStore, LEASE_SUFFIX } from "./store.js";
 import { Turns } from "./turns.js";
+import { FILES_OF } from "./whereabouts.js";
 
 const DRAFTS = ".drafts";
 const MAX_ATTEMPTS = 20;
@@ -33,12 +34,30 @@ export function folderStore(folder: string): AtomicStore {
   const write = (key: string, text: string, expected?: string | null): Promise<boolean> =>
     inTurn(key, (path) => replace(path, text, expected, !key.endsWith(LEASE_SUFFIX)));
 
-  return {
-    get: (key) => inTurn(key, async (path) => textOf(await ifThere(readFile(path)), path)),
+  const store: AtomicStore = {
+    get: (key) => inTurn(key, read),
     set: async (key, text) => void (await write(key, text)),
     swap: (key, expected, text) => write(key, text, expected),
     delete: (key) => inTurn(key, remove),
   };
+  FILES_OF.set(store, async (key) => {
+    const file = await pathOf(key);
+    return { file, backup: (await ifThere(stat(`${file}.previous`))) && `${file}.previous` };
+  });
+  return store;
+}
+
+async function read(path: string): Promise<string | null> {
+  const bytes = await ifThere(readFile(path)).catch((cause: NodeJS.ErrnoException) => {
+    throw failure(`Cannot read ${path}`, cause, "Give folderStore a folder whose files this user may read.");
+  });
+  return textOf(bytes, path);
+}
+
+/** The mark tells `serve` that the message says all. */
+function failure(what: string, cause: NodeJS.ErrnoException, cure: string): Error {
+  const error = new Error(`${what}: ${cause.message}. ${cure}`, { cause });
+  return Object.assign(error, { code: cause.code, isStoreFailure: true });
 }
 
 /** With no `expected`, it replaces anything. */
@@ -53,11 +72,11 @@ async function replace(
     try {
       return await replaceOnce(path, text, isExpected, keepsPrevious);
     } catch (cause) {
-      const { code, message } = cause as NodeJS.ErrnoException;
+      const { code } = cause as NodeJS.ErrnoException;
       if (code === undefined) throw cause;
       if (code !== "ENOENT" || attempt === MAX_ATTEMPTS) {
         const cure = "Give folderStore a folder that this user may write, on a disk that has room.";
-        throw Object.assign(new Error(`Cannot write ${path}: ${message}. ${cure}`, { cause }), { code });
+        throw failure(`Cannot write ${path}`, cause as NodeJS.ErrnoException, cure);
       }
     }
     await sleep(Math.random() * Math.min(2 ** attempt, 500));

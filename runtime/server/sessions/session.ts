@@ -133,6 +133,11 @@ export class Session implements ConnectionHandler {
     this.lost = { tick: lostAt, reason: { code: "lost", message: "The player did not come back after a load." } };
   }
 
+  /** Starts the grace period anew, if the player is in it. */
+  renewGrace(): void {
+    if (this.lost) this.lost = { ...this.lost, tick: this.clock.tick };
+  }
+
   /** Until a loaded player has sent an ack, the state that their client names may be one of the server that was saved. */
   get awaitsRestore(): boolean {
     return this.isRestored && this.parts.sender.feed.acks.acked === 0;

@@ -40,6 +40,8 @@ async function serve(root: string, options?: NetgenOptions) {
   return server;
 }
 
+const NO_PAGES = { isAnyBroken: false, showNotices() {} };
+
 test("a schema error fails a build", async () => {
   const root = createProject({ ...PAGE, "schema/cat.ts": BAD_CAT });
   await expect(build(config(root))).rejects.toThrow(/schema\/cat.ts:2:\d+ - error: Cat.born has type Date/);
@@ -122,7 +124,7 @@ test("a start that hangs is given up, and the next one runs", async () => {
   const root = createProject({ "host.ts": "export default () => new Promise(() => {});" });
   const server = await createServer({ ...config(root), plugins: [] });
   onTestFinished(() => server.close());
-  const game = new HostedGame(server, join(root, "host.ts"), undefined, () => {});
+  const game = new HostedGame(server, join(root, "host.ts"), undefined, NO_PAGES);
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
   onTestFinished(() => void vi.useRealTimers());
   await Promise.all([game.start(), vi.advanceTimersByTimeAsync(30_000)]);
@@ -148,7 +150,7 @@ test("a start that failed is tried again when a file that it reads appears, and 
   const root = createProject({ "host.ts": host, "log.txt": "" });
   const server = await createServer({ ...config(root), plugins: [] });
   onTestFinished(() => server.close());
-  const game = new HostedGame(server, join(root, "host.ts"), undefined, () => {});
+  const game = new HostedGame(server, join(root, "host.ts"), undefined, NO_PAGES);
   await game.start();
   expect(game.problem?.message).toMatch(/^host\.ts:6:\d+ - error: ENOENT/);
   expect(game.dependsOn(join(root, "log.txt"))).toBe(false);

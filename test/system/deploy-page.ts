@@ -1,9 +1,13 @@
-/** A page that keeps its player. The test builds it with either release's schema. */
+/** A page that keeps its player. The test builds it with either release's schema. With `?release=`, it has the bridge. */
+import { Client as Sdk } from "@colyseus/sdk";
 import { describeDisconnect } from "netgen";
+import { bridge } from "netgen/releases";
+import { colyseusConnector } from "../../runtime/colyseus-browser.js";
 import { createClient } from "../fixtures/network/generated/index.js";
 import { Walker, WalkerController } from "../fixtures/network/schema/walker.js";
 
-const client = createClient();
+const { server = "", host, release } = Object.fromEntries(new URLSearchParams(location.search));
+const client = createClient(release ? { release: Number(release), bridge } : {});
 const statuses: string[] = [];
 const notices: string[] = [];
 client.on("status", (status, reason) => {
@@ -14,10 +18,20 @@ client.on("status", (status, reason) => {
 const deployed = {
   isWalking: false,
   report() {
-    const pawn = client.controller(WalkerController)?.pawn as (Walker & { hat?: string }) | undefined;
-    const character = { playerId: client.playerId, id: pawn?.id, steps: pawn?.confirmedSteps ?? 0 };
-    const { tick, serverTick } = client;
-    return { statuses, notices, character, hat: pawn?.hat, walkers: client.entities(Walker).length, tick, serverTick };
+    const pawn = client.controller(WalkerController)?.pawn as (Walker & { hat?: string; strides?: number }) | undefined;
+    const character = { playerId: client.playerId, id: pawn?.id, steps: pawn?.strides ?? pawn?.confirmedSteps ?? 0 };
+    const { tick, serverTick, serverRelease, dropped } = client;
+    return {
+      statuses,
+      notices,
+      character,
+      hat: pawn?.hat,
+      walkers: client.entities(Walker).length,
+      tick,
+      serverTick,
+      serverRelease,
+      dropped,
+    };
   },
 };
 
@@ -33,4 +47,6 @@ setInterval(() => {
   if (controller) controller.pendingInput.walking = deployed.isWalking;
   client.update();
 }, 20);
-void client.connect(new URLSearchParams(location.search).get("server")!, { storage: sessionStorage });
+const sdk = new Sdk(server);
+const target = host === "colyseus" ? colyseusConnector(sdk, () => sdk.joinOrCreate("walk")) : server;
+void client.connect(target, { storage: sessionStorage });

@@ -1,21 +1,29 @@
-/** A server that persists. Its arguments are its host ("listen" or "colyseus"), its fixture, its port and its folder. */
+/**
+ * A server that persists. Its arguments are its host ("listen" or "colyseus"), its fixture, its port, and its store: a
+ * folder, or a Redis that Colyseus shares too.
+ */
 import { listen } from "netgen/node";
-import { folderStore, persist } from "netgen/saves";
+import { persist } from "netgen/saves";
+import { openStore } from "./open-store.js";
 
 type Generated = typeof import("../fixtures/network/generated/index.js");
-type Classes = typeof import("../fixtures/network/schema/walker.js");
+type Classes = typeof import("../fixtures/network/schema/walker.js") & Partial<Pick<Later, "Kite">>;
+type Later = typeof import("../fixtures/next-release/schema/walker.js");
 
-const [host, fixture, port, folder] = process.argv.slice(2) as [string, string, string, string];
+const [host, fixture, port, place] = process.argv.slice(2) as [string, string, string, string];
 const { createServer } = (await import(`../fixtures/${fixture}/generated/index.js`)) as Generated;
-const { Walker, WalkerController } = (await import(`../fixtures/${fixture}/schema/walker.js`)) as Classes;
+const { Walker, WalkerController, Kite } = (await import(`../fixtures/${fixture}/schema/walker.js`)) as Classes;
+const { store } = await openStore(place);
+const release = fixture === "next-release" ? 2 : 1;
 
 async function createWorld() {
-  const server = createServer({ limits: { graceMs: 60_000 } });
+  const server = createServer({ release, oldestRelease: 1, limits: { graceMs: 60_000 } });
   server.on("join", (player) => server.spawnController(WalkerController, player, server.spawn(Walker)));
   server.on("leave", () => (process.exitCode = 1));
-  const forget = fixture === "next-release" ? ["Walker.requestsRun"] : [];
+  const forget = release === 2 ? ["Walker.requestsRun"] : [];
   // With no interval, only the last save can carry the game over.
-  await persist(server, { store: folderStore(folder), intervalMs: Infinity, forget });
+  await persist(server, { store, intervalMs: Infinity, forget });
+  if (Kite && server.entities(Kite).length === 0) server.spawn(Kite);
   return server;
 }
 
@@ -26,7 +34,14 @@ if (host === "listen") {
   const { Server } = await import("@colyseus/core");
   const { WebSocketTransport } = await import("@colyseus/ws-transport");
   const { NetgenRoom } = await import("netgen/colyseus");
-  const colyseus = new Server({ transport: new WebSocketTransport(), greet: false });
+  const { RedisDriver } = await import("@colyseus/redis-driver");
+  const { RedisPresence } = await import("@colyseus/redis-presence");
+  const shared = place.startsWith("redis:") && {
+    presence: new RedisPresence(place),
+    driver: new RedisDriver(place),
+    publicAddress: `127.0.0.1:${port}`,
+  };
+  const colyseus = new Server({ transport: new WebSocketTransport(), greet: false, ...shared });
   colyseus.define(
     "walk",
     class extends NetgenRoom {

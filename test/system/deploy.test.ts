@@ -1,15 +1,25 @@
 import { mkdtempSync } from "node:fs";
 import { createServer } from "node:http";
+import { connect, createServer as createTcpServer } from "node:net";
 import { join } from "node:path";
 import { Client as Sdk } from "@colyseus/sdk";
 import { type Plugin, build } from "esbuild";
 import { colyseusConnector } from "netgen/colyseus";
-import { chromium } from "playwright-core";
-import { expect, inject, onTestFinished, test } from "vitest";
+import { type Browser, chromium } from "playwright-core";
+import { afterAll, beforeAll, expect, inject, onTestFinished, test } from "vitest";
 import { LOOPBACK, bind, play, startProcess, until } from "../transports/helpers.js";
 import type {} from "./deploy-page.js";
 import { findProgram } from "./programs.js";
-import { freePort } from "./redis-server.js";
+import { freePort, startRedis } from "./redis-server.js";
+
+const PROCESS = new URL("deploy-process.ts", import.meta.url);
+
+let browser: Browser;
+beforeAll(async () => {
+  const args = ["--disable-gpu", "--disable-background-networking"];
+  browser = await chromium.launch({ executablePath: findProgram("chromium"), args });
+});
+afterAll(() => browser?.close());
 
 /** A port and a folder of saves, which one server process after another uses. */
 async function createHost(kind: "listen" | "colyseus") {
@@ -19,10 +29,35 @@ async function createHost(kind: "listen" | "colyseus") {
   async function deploy(fixture: string) {
     running?.child.kill("SIGTERM");
     if (running) expect(await running.exited).toBe(0);
-    running = await startProcess(new URL("deploy-process.ts", import.meta.url), [kind, fixture, port, folder]);
+    running = await startProcess(PROCESS, [kind, fixture, port, folder]);
   }
   await deploy("network");
   return { url: `ws://${LOOPBACK}:${port}`, deploy };
+}
+
+/** Colyseus processes on one Redis, behind a balancer that leads to the newest. A deploy's two processes overlap. */
+async function createCluster() {
+  const redis = `redis://${LOOPBACK}:${(await startRedis()).port}`;
+  const start = async (fixture: string, port: string) => ({
+    ...(await startProcess(PROCESS, ["colyseus", fixture, port, redis])),
+    port: Number(port),
+  });
+  let newest = await start("network", await freePort());
+  const balancer = createTcpServer((socket) => {
+    const upstream = connect(newest.port, LOOPBACK).on("error", () => socket.destroy());
+    socket
+      .on("error", () => upstream.destroy())
+      .pipe(upstream)
+      .pipe(socket);
+  });
+  async function deploy(fixture: string, whileBothRun?: () => Promise<void>) {
+    const old = newest;
+    newest = await start(fixture, await freePort());
+    await whileBothRun?.();
+    old.child.kill("SIGTERM");
+    expect(await old.exited).toBe(0);
+  }
+  return { url: `ws://${LOOPBACK}:${await bind(balancer)}`, deploy };
 }
 
 async function buildPage(fixture: string) {
@@ -38,20 +73,17 @@ async function buildPage(fixture: string) {
   return (await build({ ...options, entryPoints, plugins: [release] })).outputFiles[0]!.text;
 }
 
-test("Chromium keeps its character through a reload, a deploy, and a deploy with a changed schema", async () => {
-  const host = await createHost("listen");
-  let script = await buildPage("network");
+async function openPage(fixture: string, query: Record<string, string>) {
+  let script = await buildPage(fixture);
   const site = createServer(({ url }, response) => {
     const isScript = url === "/page.js";
     response.writeHead(200, { "Content-Type": isScript ? "text/javascript" : "text/html", Connection: "close" });
     response.end(isScript ? script : '<!doctype html><script type="module" src="/page.js"></script>');
   });
-  const browser = await chromium.launch({
-    executablePath: findProgram("chromium"),
-    args: ["--disable-gpu", "--disable-background-networking"],
-  });
-  onTestFinished(() => browser.close());
   const page = await browser.newPage();
+  onTestFinished(() => page.close());
+  let loadCount = 0;
+  page.on("load", () => loadCount++);
   const errors: Error[] = [];
   page.on("pageerror", (error) => errors.push(error));
   const report = () => page.evaluate(() => window.deployed.report());
@@ -71,8 +103,15 @@ test("Chromium keeps its character through a reload, a deploy, and a deploy with
     return (await report()).character;
   }
 
-  await page.goto(`http://${LOOPBACK}:${await bind(site)}/?server=${host.url}`);
+  await page.goto(`http://${LOOPBACK}:${await bind(site)}/?${new URLSearchParams(query)}`);
   await afterStatuses(2);
+  const publish = async (next: string) => void (script = await buildPage(next));
+  return { page, errors, report, afterStatuses, walk, publish, loadCount: () => loadCount };
+}
+
+test("without the bridge, Chromium keeps its character through a reload, a deploy, and a changed schema", async () => {
+  const host = await createHost("listen");
+  const { page, errors, afterStatuses, walk, publish } = await openPage("network", { server: host.url });
   let character = await walk();
   await page.reload();
   expect(await afterStatuses(2)).toMatchObject({ character, walkers: 1 });
@@ -87,7 +126,7 @@ test("Chromium keeps its character through a reload, a deploy, and a deploy with
   });
 
   character = await walk();
-  script = await buildPage("next-release");
+  await publish("next-release");
   await host.deploy("next-release");
   const { statuses, notices } = await afterStatuses(6);
   expect([statuses.at(-1), notices.at(-1)]).toEqual([
@@ -98,6 +137,56 @@ test("Chromium keeps its character through a reload, a deploy, and a deploy with
   expect(await afterStatuses(2)).toMatchObject({ character, walkers: 1, hat: "straw" });
   expect((await walk()).steps).toBeGreaterThan(character.steps);
   expect(errors).toEqual([]);
+});
+
+type Visit = Awaited<ReturnType<typeof openPage>>;
+
+/** Walks, and expects to stand there as the same character after `replace`, on a server of `release`. */
+async function playThrough({ walk, report, errors, loadCount }: Visit, release: number, replace: () => Promise<void>) {
+  const character = await walk();
+  const { statuses } = await report();
+  await replace();
+  await until(async () => (await report()).statuses.length >= statuses.length + 2);
+  expect(await report()).toMatchObject({
+    character,
+    serverRelease: release,
+    statuses: [...statuses, "reconnecting", "connected"],
+  });
+  expect(await walk()).toMatchObject({ id: character.id, playerId: character.playerId });
+  expect([loadCount(), errors]).toEqual([1, []]);
+}
+
+const NEW_IN_2 = expect.arrayContaining(["Kite", "Walker.hat", "Walker.stomp"]);
+
+test("with the bridge, Chromium plays through a deploy with a changed schema and its rollback", async () => {
+  const host = await createHost("listen");
+  const visit = await openPage("network", { server: host.url, release: "1" });
+
+  await playThrough(visit, 2, () => host.deploy("next-release"));
+  expect((await visit.report()).dropped).toEqual(NEW_IN_2);
+
+  await playThrough(visit, 1, () => host.deploy("network"));
+  expect(await visit.report()).toMatchObject({ dropped: [], walkers: 1 });
+});
+
+test("so do pages of both releases on Colyseus processes that share a Redis", async () => {
+  const cluster = await createCluster();
+  const query = { server: cluster.url, host: "colyseus" };
+  const old = await openPage("network", { ...query, release: "1" });
+  let recent!: Visit;
+
+  await playThrough(old, 2, () =>
+    cluster.deploy("next-release", async () => {
+      recent = await openPage("next-release", { ...query, release: "2" });
+      await recent.walk();
+      expect(await recent.report()).toMatchObject({ serverRelease: 1, walkers: 2, hat: "straw" });
+    }),
+  );
+  expect((await old.report()).dropped).toEqual(NEW_IN_2);
+  expect(await recent.afterStatuses(4)).toMatchObject({ serverRelease: 2, walkers: 2, dropped: [] });
+
+  await playThrough(old, 1, () => playThrough(recent, 1, () => cluster.deploy("network")));
+  expect([(await old.report()).walkers, (await recent.report()).walkers]).toEqual([2, 2]);
 });
 
 test("a Colyseus room is saved at SIGTERM, and its player plays on in another process", async () => {

@@ -1,10 +1,21 @@
 /** Prints what a browser downloads, minified and gzipped. It fails if a bundle is over its limit. */
-import { BRIDGE, BRIDGE_WITH_PLAIN, SAMPLE_GAME, STARTER, measureSizes } from "./measure/sizes.js";
+import {
+  BRIDGE,
+  BRIDGE_WITH_PLAIN,
+  SAMPLE_GAME,
+  STARTER,
+  STARTER_WITHOUT_BRIDGE,
+  measureSizes,
+} from "./measure/sizes.js";
+
+const STARTER_KB = 43.7;
+const BRIDGE_KB = 23.5;
 
 const LIMITS_KB: Record<string, number> = {
-  [STARTER]: 43.7,
+  [STARTER]: STARTER_KB + BRIDGE_KB,
+  [STARTER_WITHOUT_BRIDGE]: STARTER_KB,
   [SAMPLE_GAME]: 68.5,
-  [BRIDGE]: 23.5,
+  [BRIDGE]: BRIDGE_KB,
   [BRIDGE_WITH_PLAIN]: 16.5,
 };
 

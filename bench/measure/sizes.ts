@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { build as esbuild } from "esbuild";
@@ -9,6 +9,7 @@ const ROOT = join(import.meta.dirname, "../..");
 const TSCONFIG = join(ROOT, "tsconfig.json");
 
 export const STARTER = "The starter's page, as `vite build` makes it";
+export const STARTER_WITHOUT_BRIDGE = "The same without the bridge";
 export const SAMPLE_GAME = "The sample game's client, with its schema and codecs";
 
 export const BRIDGE = "What `netgen/releases` adds to that";
@@ -35,15 +36,25 @@ function kilobytesOf(code: string | Uint8Array): number {
   return gzipSync(code, { level: 9 }).length / 1000;
 }
 
+function withoutBridge(page: string): string {
+  const edited = page.replace(", bridge })", " })");
+  if (edited === page) throw new Error("The starter no longer passes the bridge as bench/measure/sizes.ts expects.");
+  return edited;
+}
+
 /** The page's script, with netgen's sources in place of the installed package. */
-async function buildStarter(): Promise<string> {
+async function buildStarter(hasBridge: boolean): Promise<string> {
   mkdirSync(join(ROOT, ".scratch"), { recursive: true });
   const root = mkdtempSync(join(ROOT, ".scratch", "size-"));
   try {
     for (const part of ["index.html", "schema", "src"]) {
       cpSync(join(ROOT, "generator/init/template", part), join(root, part), { recursive: true });
     }
+    const page = join(root, "src/page.ts");
+    if (!hasBridge) writeFileSync(page, withoutBridge(readFileSync(page, "utf8")));
     const alias = [
+      { find: /^netgen\/accounts$/, replacement: join(ROOT, "runtime/accounts/browser.ts") },
+      { find: /^netgen\/releases$/, replacement: join(ROOT, "runtime/releases/index.ts") },
       { find: /^netgen$/, replacement: join(ROOT, "runtime/index.ts") },
       { find: /^netgen\/codegen\/v\d+$/, replacement: join(ROOT, "runtime/codegen.ts") },
       { find: /^netgen\/codegen\/v\d+-server$/, replacement: join(ROOT, "runtime/codegen-server.ts") },
@@ -79,7 +90,10 @@ async function bundle(contents: string): Promise<Uint8Array> {
 
 /** What a browser downloads, minified and gzipped, in kB. */
 export async function measureSizes(): Promise<Record<string, number>> {
-  const sizes: Record<string, number> = { [STARTER]: kilobytesOf(await buildStarter()) };
+  const sizes: Record<string, number> = {
+    [STARTER]: kilobytesOf(await buildStarter(true)),
+    [STARTER_WITHOUT_BRIDGE]: kilobytesOf(await buildStarter(false)),
+  };
   for (const [name, contents] of Object.entries(BUNDLES)) sizes[name] = kilobytesOf(await bundle(contents));
   for (const [name, page] of Object.entries(BRIDGED)) {
     const whole = await bundle(`${page} export { bridge } from "netgen/releases";`);

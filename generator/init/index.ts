@@ -6,6 +6,10 @@ import { isInside, isSystemError, kindOf } from "../paths.js";
 import { type OwnPackage, findOwnPackage, packOwnPackage, readFiles } from "./own-package.js";
 import { TEMPLATES, type Template, type TemplateName } from "./templates.js";
 
+const START = "node --import tsx src/start.ts";
+/** npm passes a signal only to its shell, and `exec` puts the server in the shell's place. Windows has no `exec`. */
+export const START_SCRIPT = `exec ${START} || ${START}`;
+
 function gameManifest(folder: string, template: Template, tarball: string, { manifest }: OwnPackage): object {
   // A game gets the versions that netgen is tested with.
   const versionsOf = (names: readonly string[]): object =>
@@ -23,7 +27,7 @@ function gameManifest(folder: string, template: Template, tarball: string, { man
       test: "vitest run",
       typecheck: "netgen codegen && tsc",
       build: "vite build",
-      start: "node --import tsx src/start.ts",
+      start: START_SCRIPT,
     },
     dependencies: { netgen: `file:${tarball}`, ...versionsOf(template.libraries) },
     devDependencies: versionsOf(template.tools),

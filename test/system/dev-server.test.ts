@@ -1,11 +1,12 @@
 /** The starter under `vite`. The tests share one dev server and one page, and each leaves a game that runs. */
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, renameSync, rmSync } from "node:fs";
 import { type Browser, type Page, chromium } from "playwright-core";
-import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { WebSocket } from "ws";
 import { findProgram } from "./programs.js";
-import { PATIENCE, type Starter, createStarter, myAvatar } from "./starter.js";
+import { PATIENCE, type Starter, createStarter, followTutorial, myAvatar } from "./starter.js";
 
 const RULES = "src/rules.ts";
 const AVATAR = "schema/avatar.ts";
@@ -18,6 +19,7 @@ let dev: ReturnType<Starter["vite"]>;
 
 beforeAll(async () => {
   game = await createStarter();
+  followTutorial(game);
   game.edit(AVATAR, "  move(", "  @sync() mark: u16 = 0;\n  move(");
   game.edit(
     RULES,
@@ -48,8 +50,8 @@ async function expectGame(fields: object = { id: expect.any(Number) }) {
   await expect.poll(() => myAvatar(page), PATIENCE).toMatchObject(fields);
 }
 
-async function expectOverlay(text: string | RegExp) {
-  const overlay = page.locator("vite-error-overlay .message-body");
+async function expectOverlay(text: string | RegExp, window = page) {
+  const overlay = window.locator("vite-error-overlay .message-body");
   await expect.poll(() => overlay.allTextContents().then(String, () => ""), PATIENCE).toMatch(text);
 }
 
@@ -146,8 +148,8 @@ describe("the page shows the file and line of an error", () => {
   });
 
   test("in a join listener, and its player gets an avatar once it is mended", async () => {
-    const undo = game.edit(RULES, "    const avatar", '    if (player) throw new Error("oops");\n    const avatar');
-    await page.getByText("New world").click();
+    const undo = game.edit(RULES, "    const create", '    if (player) throw new Error("oops");\n    const create');
+    await page.getByText("New world", { exact: true }).click();
     await expectOverlay(new RegExp(`^src/rules\\.ts:${lineOf(RULES, "oops")}:\\d+ - error: A "join" listener .*oops`));
     undo();
     await expectGame({ y: 300 });
@@ -174,16 +176,129 @@ describe("the world", () => {
     await expectGame({ ...before, mark: 21 });
     await page.getByText("Players: 1").waitFor();
 
-    await page.getByText("New world").click();
+    await page.getByText("New world", { exact: true }).click();
     await expectGame({ y: 300 });
   });
 
-  test("starts afresh when it does not fit the new schema", async () => {
-    await walkDown();
+  test("stays whole while it does not fit the schema, and the page says how to go on", async () => {
+    const before = await walkDown();
+    const undo = game.edit(AVATAR, 'title = ""', "title = false");
+    await expectOverlay(/Nothing is lost.*New world.*\nAvatar#\d+\.title/);
+    undo();
+    await expectGame(before);
+
     game.edit(AVATAR, 'title = ""', "title = false");
+    await expectOverlay("Nothing is lost");
+    await page.getByText("New world", { exact: true }).click();
     await expectGame({ y: 300 });
-    expect(dev.output()).toMatch(/starts afresh\. Avatar#\d+\.title/);
   });
+
+  test("keeps a score that is renamed, once the new name has `was`", async () => {
+    const before = await walkDown();
+    game.edit(AVATAR, "@sync() score", "@sync() points");
+    await expectOverlay('give points the option was: "score"');
+    game.edit(AVATAR, "@sync() points", '@sync({ was: "score" }) points');
+    await expectGame(before);
+    game.edit(AVATAR, '@sync({ was: "score" }) points', "@sync() score");
+    mark(22);
+    await expectGame({ ...before, mark: 22 });
+  });
+
+  test("keeps the keys alive when the controller's class is renamed", async () => {
+    const { id, score } = (await myAvatar(page))!;
+    for (const file of [AVATAR, RULES, "src/page.ts"])
+      game.write(file, game.read(file).replaceAll("AvatarController", "Pad"));
+    await expectOverlay('give Pad the option was: "AvatarController"');
+    game.edit(AVATAR, "@entity()\nexport class Pad", '@entity({ was: "AvatarController" })\nexport class Pad');
+    await expectGame({ id, score });
+    await page.keyboard.down("ArrowUp");
+    await expectGame({ id, y: 18 });
+    await page.keyboard.up("ArrowUp");
+  });
+
+  test("keeps what the schema has lost, and the page names it", async () => {
+    const undo = game.edit(AVATAR, "  @sync() title = false;\n", "");
+    await page.getByText("no place for these parts of the kept world: Avatar.title").waitFor(PATIENCE);
+    undo();
+    await page.getByText("no place for").waitFor({ ...PATIENCE, state: "detached" });
+    await expectGame();
+  });
+
+  test("is not wiped later by a press of the button during a schema error", async () => {
+    const before = await walkDown();
+    game.write("schema/unused.ts", "const = ;");
+    await expectOverlay("schema/unused.ts");
+    await page.getByText("New world", { exact: true }).click();
+    await page.getByText("A new world needs a schema with no errors").waitFor(PATIENCE);
+    mark(23);
+    game.write("schema/unused.ts", "export {};");
+    await expectGame({ ...before, mark: 23 });
+  });
+});
+
+describe("with two windows open", () => {
+  const DRAW = "src/draw.ts";
+  let other: Page;
+  const both = () => Promise.all([page, other].map((window) => vi.waitUntil(() => myAvatar(window), PATIENCE)));
+  const expectOverlays = (text: string) => Promise.all([page, other].map((window) => expectOverlay(text, window)));
+
+  beforeAll(async () => {
+    other = await browser.newPage({ viewport: { width: 400, height: 300 } });
+    await other.goto(await dev.url);
+    await other.getByText("Players: 2").waitFor(PATIENCE);
+    return () => other.close();
+  });
+
+  test.each([
+    ["its syntax", "const = ;", "draw.ts"],
+    ["an import", 'import { Nobody } from "../schema/coin.js";\nconsole.log(Nobody);', "Nobody"],
+    ["a name", "contxt.fill();", "src/draw.ts - ReferenceError: contxt"],
+  ])("both show an error of the page in %s", async (_, code, text) => {
+    const before = await both();
+    const undo = game.edit(DRAW, "export function", `${code}\nexport function`);
+    await expectOverlays(text);
+    undo();
+    expect(await both()).toEqual(before);
+  });
+
+  test("a window whose socket to Vite opens late shows the error too", async () => {
+    const late = await browser.newPage();
+    const failed = late.waitForResponse((response) => response.status() === 500, PATIENCE);
+    await late.routeWebSocket(/token=/, (socket) => void failed.then(() => socket.connectToServer()));
+    const undo = game.edit(DRAW, "coin.js", "nothing.js");
+    await expectOverlays("nothing.js");
+    await late.goto(await dev.url);
+    await expectOverlay("nothing.js", late);
+    await late.close();
+    undo();
+    await both();
+  });
+
+  test("both keep their avatars while a mistake in the page outlasts the grace period", async () => {
+    const before = await both();
+    const log = '  let ticks = 0;\n  server.on("tick", () => ++ticks === 17 * 30 && console.log("17 seconds"));\n';
+    renameSync(game.path("schema/coin.ts"), game.path("schema/gold.ts"));
+    game.write(RULES, game.read(RULES).replace("coin.js", "gold.js").replace('  server.on("join"', `${log}$&`));
+    await expectOverlays("coin.js");
+    await expect.poll(() => dev.output(), PATIENCE).toContain("17 seconds");
+
+    game.edit(DRAW, "coin.js", "gold.js");
+
+    expect(await both()).toEqual(before);
+  });
+});
+
+test("a socket that arrives while the game is starting is let in once it has started", async () => {
+  const wait = `console.log("starting");\n  await new Promise((resolve) => httpServer.once("upgrade", resolve));\n  `;
+  await page.goto("about:blank");
+  const undo = game.edit("src/server.ts", "await persist", `${wait}await persist`);
+  await expect.poll(() => dev.output(), PATIENCE).toContain("starting");
+  const socket = new WebSocket(`${(await dev.url).replace("http", "ws")}game`);
+  await once(socket, "open");
+  socket.terminate();
+  undo();
+  await page.goto(await dev.url);
+  await expectGame();
 });
 
 test("a page behind a tunnel is told that the game has thrown, and not the text", async () => {

@@ -1,13 +1,12 @@
 /** The game of the tutorial, built and run as in production. */
-import { rmSync } from "node:fs";
-import { join } from "node:path";
+import { copyFileSync, cpSync, renameSync, rmSync } from "node:fs";
+import type { Client } from "netgen";
 import { type Browser, type Page, chromium } from "playwright-core";
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { samplesOf } from "../../scripts/markdown.js";
-import { REPOSITORY } from "../package/projects.js";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { findProgram, freePort } from "./programs.js";
-import { PATIENCE, type Starter, createStarter, myAvatar } from "./starter.js";
+import { PATIENCE, type Starter, createStarter, followTutorial, myAvatar } from "./starter.js";
 
+declare const client: Client;
 declare function pendingInput(): { moveY: number };
 
 const START = ["--import", "tsx", "src/start.ts"];
@@ -18,6 +17,7 @@ let game: Starter;
 let server: ReturnType<Starter["run"]>;
 let url: string;
 let PORT: number;
+let loadCount = 0;
 
 async function build() {
   expect(await game.vite("build").exited).toMatchObject({ code: 0 });
@@ -31,9 +31,7 @@ async function start() {
 beforeAll(async () => {
   game = await createStarter();
   PORT = await freePort();
-  for (const { language, code } of samplesOf(join(REPOSITORY, "docs/tutorial.md"))) {
-    if (language === "ts") game.write(/^\/\/ (\S+)/.exec(code)![1]!, code);
-  }
+  followTutorial(game);
   game.write("public/coin.svg", '<svg xmlns="http://www.w3.org/2000/svg" width="7" height="7"/>');
   game.write("public/gold coin.png", "not really a picture");
   await build();
@@ -42,6 +40,7 @@ beforeAll(async () => {
   browser = await chromium.launch({ executablePath: findProgram("chromium"), args });
   // So low that the page can scroll.
   page = await browser.newPage({ viewport: { width: 400, height: 200 } });
+  page.on("request", (request) => (loadCount += Number(request.isNavigationRequest())));
   await page.goto(url);
   await page.getByText("Players: 1").waitFor(PATIENCE);
 });
@@ -103,23 +102,151 @@ test("a second server explains that the port is busy", async () => {
   expect(await game.run(START, { PORT }).exited).toEqual({ code: 1, output });
 });
 
-test("after a signal and a new start, the open page has the same avatar", async () => {
-  const before = (await myAvatar(page))!;
-  expect(await server.stop("SIGINT")).toEqual({ code: 0, output: `Play at http://127.0.0.1:${PORT}/\n` });
+test("PORT=abc is explained", async () => {
+  const output = 'PORT is "abc", which is no port. Set it to a whole number up to 65535.\n';
+  expect(await game.run(START, { PORT: "abc" }).exited).toEqual({ code: 1, output });
+});
+
+/** Stops the server, and starts what is on the disk once the page has noticed. */
+async function restart(signal: NodeJS.Signals = "SIGTERM") {
+  expect(await server.stop(signal)).toEqual({ code: 0, output: `Play at ${url}\nClosing…\n` });
   await page.getByText(/restarting/).waitFor(PATIENCE);
+  await start();
+}
+
+/** What stays of an avatar that has left the world and come back. */
+async function myCharacter() {
+  const { x, y, hue, score } = await vi.waitUntil(() => myAvatar(page), PATIENCE);
+  return { x, y, hue, score };
+}
+
+const setReleases = (release: number, oldest: number) =>
+  game.write("src/release.ts", `export const RELEASE = ${release}, OLDEST_RELEASE = ${oldest};`);
+
+test("after Ctrl+C and a new start, the open page has the same avatar", async () => {
+  const before = (await myAvatar(page))!;
+  await restart("SIGINT");
+  await expectAvatar(before);
+});
+
+test("SIGTERM to `npm start` saves the world and frees the port", async () => {
+  const before = (await myAvatar(page))!;
+  await server.stop();
+  const npm = game.run(["start"], { PORT }, findProgram("npm"));
+  await npm.url;
+  await expectAvatar(before);
+  const { revision } = JSON.parse(game.read("saves/world.json"));
+
+  expect(await npm.stop("SIGTERM")).toEqual({ code: 0, output: expect.stringContaining("Closing…") });
+
+  expect(JSON.parse(game.read("saves/world.json")).revision).toBeGreaterThan(revision);
   await start();
   await expectAvatar(before);
 });
 
-test("after a deploy with a new schema, the page asks for a reload, and then has the same avatar", async () => {
-  const before = (await myAvatar(page))!;
-  game.edit("schema/avatar.ts", "  move(", "  @sync() mark: u16 = 7;\n  move(");
-  await build();
-  expect(await server.stop("SIGTERM")).toMatchObject({ code: 0 });
+describe("through a deploy", () => {
+  test("a page plays on with a new schema, and so does one that is loaded between the build and the restart", async () => {
+    const before = (await myAvatar(page))!;
+    const loads = loadCount;
+    game.edit("schema/avatar.ts", "  move(", "  @sync() mark: u16 = 7;\n  move(");
+    setReleases(2, 1);
+    await build();
+    const early = await browser.newPage();
+    await early.goto(url);
+    await early.getByText("Players: 2").waitFor(PATIENCE);
+    await early.reload();
+    await early.getByText("Players: 2").waitFor(PATIENCE);
+    const { id, hue } = (await myAvatar(early))!;
+
+    await restart();
+
+    await expectAvatar(before);
+    await expect.poll(() => myAvatar(early), PATIENCE).toMatchObject({ id, hue, mark: 7 });
+    expect([loadCount, await page.evaluate(() => client.serverRelease)]).toEqual([loads, 2]);
+    await early.evaluate(() => client.close());
+    await early.close();
+  });
+
+  test("a page that is frozen for longer than the grace period comes back to its score", async () => {
+    const before = await myCharacter();
+    const loads = loadCount;
+    const devTools = await page.context().newCDPSession(page);
+    await devTools.send("Debugger.enable");
+    await devTools.send("Debugger.pause");
+    await server.stop();
+    await start();
+    const watcher = await browser.newPage();
+    await watcher.goto(url);
+    await watcher.getByText("Players: 1").waitFor(PATIENCE);
+
+    await devTools.detach();
+
+    await watcher.getByText("Players: 2").waitFor(PATIENCE);
+    await expectAvatar(before);
+    expect(loadCount).toBe(loads);
+    await watcher.evaluate(() => client.close());
+    await watcher.close();
+  });
+
+  test("a page that is too old reloads by itself, and only once if a cache still has the old one", async () => {
+    await page.reload();
+    const before = await myCharacter();
+    const loads = loadCount;
+    cpSync(game.path("dist"), game.path("cache"), { recursive: true });
+    setReleases(3, 3);
+    await build();
+    await restart();
+    await expect.poll(() => loadCount, PATIENCE).toBe(loads + 1);
+    await expectAvatar(before);
+
+    renameSync(game.path("dist"), game.path("fresh"));
+    renameSync(game.path("cache"), game.path("dist"));
+    await page.reload({ waitUntil: "commit" });
+    await expect.poll(() => loadCount, PATIENCE).toBe(loads + 3);
+    await page.getByText("The game has been updated.").waitFor(PATIENCE);
+    // A second reload would have begun before this text was drawn.
+    cpSync(game.path("fresh"), game.path("dist"), { recursive: true });
+    await page.getByText("Play again").click();
+    await expectAvatar(before);
+    expect(loadCount).toBe(loads + 4);
+  });
+});
+
+test("a damaged save is refused with its file and its backup, and the backup brings the game back", async () => {
+  const before = await myCharacter();
+  await server.stop();
+  const file = game.path("saves/world.json");
+  const damaged = game.read("saves/world.json").slice(0, 100);
+  game.write("saves/world.json", damaged);
+
+  const { code, output } = await game.run(START, { PORT }).exited;
+
+  expect([code, game.read("saves/world.json")]).toEqual([1, damaged]);
+  expect(output).toContain(`The file is ${file},`);
+  expect(output).toContain(`copy the save before it, ${file}.previous, over it`);
+  expect(output).not.toMatch(/^ +at /m);
+  copyFileSync(`${file}.previous`, file);
   await start();
-  await page.getByText(/reload/i).waitFor(PATIENCE);
-  await page.getByText("Play again").click();
-  await expectAvatar({ ...before, mark: 7 });
+  await page.reload();
+  await expectAvatar(before);
+});
+
+test("a server whose save another has taken over exits, so that its port is free again", async () => {
+  const before = await myCharacter();
+  const sleeper = server;
+  void sleeper.stop("SIGSTOP");
+  onTestFinished(() => void sleeper.stop("SIGKILL"));
+  const successor = game.run(START, { PORT: await freePort() });
+  onTestFinished(() => void successor.stop("SIGKILL"));
+  await successor.url;
+
+  const { code, output } = await sleeper.stop("SIGCONT");
+
+  expect([code, output]).toEqual([1, expect.stringContaining("Another process has taken over the save")]);
+  await successor.stop();
+  await start();
+  await page.reload();
+  await expectAvatar(before);
 });
 
 test("a start with no build says to build", async () => {

@@ -15,6 +15,8 @@ import { build } from "esbuild";
 import type { Client } from "netgen";
 import type { Page } from "playwright-core";
 import { inject } from "vitest";
+import { START_SCRIPT } from "../../generator/init/index.js";
+import { samplesOf } from "../../scripts/markdown.js";
 import { ENV, REPOSITORY } from "../package/projects.js";
 
 declare const client: Client;
@@ -42,7 +44,7 @@ export async function createStarter() {
   }
   await installNetgen(join(modules, "netgen"));
   cpSync(join(REPOSITORY, "generator/init/template"), root, { recursive: true });
-  writeFileSync(join(root, "package.json"), JSON.stringify({ type: "module" }));
+  writeFileSync(join(root, "package.json"), JSON.stringify({ type: "module", scripts: { start: START_SCRIPT } }));
 
   const path = (name: string) => join(root, name);
   const read = (name: string) => readFileSync(path(name), "utf8");
@@ -63,8 +65,8 @@ export async function createStarter() {
   const exposed = "{ client, Avatar, pendingInput: () => client.controller(AvatarController)!.pendingInput }";
   write("src/page.ts", `${read("src/page.ts")}Object.assign(window, ${exposed});\n`);
 
-  function run(args: readonly string[], env: object = {}) {
-    const child = spawn(process.execPath, args, { cwd: root, env: { ...ENV, ...env } });
+  function run(args: readonly string[], env: object = {}, program = process.execPath) {
+    const child = spawn(program, args, { cwd: root, env: { ...ENV, ...env } });
     let output = "";
     const exited = once(child, "close").then(([code]) => ({ code: code as number | null, output }));
     const url = new Promise<string>((resolve, reject) => {
@@ -85,14 +87,22 @@ export async function createStarter() {
 
 export type Starter = Awaited<ReturnType<typeof createStarter>>;
 
+/** Adds the coins and the scores of the tutorial. Each new avatar starts with a score that no other has. */
+export function followTutorial(game: Starter) {
+  for (const { language, code } of samplesOf(join(REPOSITORY, "docs/tutorial.md"))) {
+    if (language === "ts") game.write(/^\/\/ (\S+)/.exec(code)![1]!, code);
+  }
+  game.edit("src/rules.ts", "spawned.hue =", "spawned.score = 100 * player.id;\n        spawned.hue =");
+}
+
 /** The synced fields of the page's own avatar, or null while it is not playing. */
 export function myAvatar(page: Page): Promise<Record<string, number> | null> {
   return page
     .evaluate(() => {
       if (client.status !== "connected" || document.querySelector("vite-error-overlay")) return null;
       const mine = client.entities(Avatar).find(({ isMine }) => isMine) as unknown as Record<string, number>;
-      const { id, x, y, hue, mark } = mine;
-      return { id, x, y, hue, mark } as Record<string, number>;
+      const { id, x, y, hue, mark, score, points } = mine;
+      return { id, x, y, hue, mark, score: points ?? score } as Record<string, number>;
     })
     .catch(() => null);
 }

@@ -1,14 +1,22 @@
 import { describeDisconnect } from "netgen";
+import { visitorSecret } from "netgen/accounts";
+import { bridge, reloadWhenOutdated } from "netgen/releases";
 import { createClient } from "../generated/index.js";
 import { Avatar, AvatarController } from "../schema/avatar.js";
 import { draw } from "./draw.js";
 import { direction } from "./keys.js";
+import { RELEASE } from "./release.js";
 
 const status = document.querySelector("p")!;
 const playAgain = document.querySelector("button")!;
-const client = createClient();
-// With a storage, a reloaded page is the same player.
-client.connect(`${location.origin.replace("http", "ws")}/game`, { storage: sessionStorage }).catch(console.error);
+const client = createClient({ release: RELEASE, bridge });
+reloadWhenOutdated(client);
+
+function join(): void {
+  const url = `${location.origin.replace("http", "ws")}/game`;
+  // With the secret, this tab is the same player after a reload or a long absence.
+  client.connect(url, { data: visitorSecret(sessionStorage), storage: sessionStorage }).catch(console.error);
+}
 
 function steer(): void {
   const controller = client.controller(AvatarController);
@@ -26,4 +34,8 @@ function frame(): void {
 
 // A hidden tab gets no frames, so the keys are let go of here.
 addEventListener("blur", steer);
+client.on("status", (_status, reason) => {
+  if (reason?.subcode === "expired") join();
+});
+join();
 frame();

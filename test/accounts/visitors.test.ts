@@ -1,0 +1,29 @@
+import { RequestError } from "netgen";
+import { admitVisitor, visitorSecret } from "netgen/accounts";
+import { expect, test } from "vitest";
+import { memoryStorage } from "../saves/returning.js";
+
+test("a storage is the same visitor each time, and another storage is another", () => {
+  const [tab, otherTab] = [memoryStorage(), memoryStorage()];
+  const [first, again, other] = [tab, tab, otherTab].map((storage) => admitVisitor(visitorSecret(storage)).id);
+  expect(again).toBe(first);
+  expect(other).not.toBe(first);
+});
+
+test("a visitor's id does not log in as them", () => {
+  const secret = visitorSecret(memoryStorage());
+  const { id } = admitVisitor(secret);
+  expect(id).not.toContain(secret);
+  expect(admitVisitor(id.slice(-32)).id).not.toBe(id);
+});
+
+test.each([undefined, "", "ada", ["0".repeat(32)]])("a page that brings %j is told what to bring", (data) => {
+  expect(() => admitVisitor(data)).toThrow(new RequestError("Connect with `data: visitorSecret(sessionStorage)`."));
+});
+
+test("a stored secret that is damaged is replaced", () => {
+  const storage = memoryStorage();
+  visitorSecret(storage);
+  for (const key of storage.items.keys()) storage.setItem(key, "oops");
+  expect(admitVisitor(visitorSecret(storage))).toEqual(admitVisitor(visitorSecret(storage)));
+});

@@ -101,6 +101,9 @@ export function writeEmptyDelta(tick: number, sendEvery: number): Uint8Array {
 
 /** Starts a run. The bodies of its `length` entities follow. */
 export function writeRun(out: BitWriter, skip: number, length: number): void {
+  const width = 31 - Math.clz32(skip + 2);
+  // Scattered changes make many runs of one. That length is a single 1, just where the first count leaves out its top bit.
+  if (length === 1 && width < 15) return out.writeBits((((skip + 2) << 1) | 1) << width, 2 * width + 2);
   out.writeCount(skip + 1);
   out.writeCount(length - 1);
 }

@@ -7,6 +7,8 @@ const EVERYONE = OWNER | TEAMMATE | STRANGER;
 
 /** A `Sight`, as far as the rule reads it. */
 export interface SightAnswers {
+  /** Whether it has yet to be asked about anything. */
+  readonly isNew: boolean;
   hides(viewer: object, replica: object): boolean;
 }
 

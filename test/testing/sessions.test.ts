@@ -153,3 +153,16 @@ describe("real I/O", () => {
     await expect(game.connectAsync()).rejects.toThrow("handshakeTimeoutMs");
   });
 });
+
+test("a page that has seen its match finish keeps no token for it", async () => {
+  const game = createTestGame(protocol);
+  const kept = new Map<string, string>();
+  const getItem = (key: string) => kept.get(key) ?? null;
+  game.connect({
+    storage: { getItem, setItem: (key, text) => kept.set(key, text), removeItem: (key) => kept.delete(key) },
+  });
+  expect(kept.size).toBe(1);
+  await game.until(game.server.finish("Red wins."));
+  game.step(5);
+  expect(kept.size).toBe(0);
+});

@@ -218,6 +218,8 @@ export class Session implements Caller {
   noteClose(reason: DisconnectReason): void {
     const hasMoved = reason.subcode === "moved";
     this.isMoving ||= hasMoved;
+    // The next `connect` is for another game, and must not look for this seat first.
+    if (reason.code === "finished") this.stored?.clear();
     if (hasMoved || reason.code === "timeout" || reason.code === "lost") this.lose(reason);
     else this.end(reason);
   }

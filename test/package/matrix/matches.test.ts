@@ -79,20 +79,24 @@ async function treasuresOf(page: Page) {
   return captions.flatMap((text) => Array<string>(Number(text.split(" ")[1])).fill(text.split(" ")[0]!)).sort();
 }
 
-/** How many pixels of the cave have the colour of a team's runners, and not only of its camp's outline. */
+/** The x of each pixel that has the colour of a team's runners, and is not only in its camp's outline. */
 function paintOf(page: Page, team: "red" | "blue") {
   return page.evaluate(
     (color) => {
       const canvas = document.querySelector("canvas")!;
       const { data } = canvas.getContext("2d")!.getImageData(0, 0, canvas.width, canvas.height);
       const is = (at: number) => color.every((part, index) => data[4 * at + index] === part);
-      let count = 0;
-      for (let at = 0; at < data.length / 4; at++) count += Number(is(at) && is(at + 5) && is(at + 5 * canvas.width));
-      return count;
+      const xs: number[] = [];
+      for (let at = 0; at < data.length / 4; at++) {
+        if (is(at) && is(at + 5) && is(at + 5 * canvas.width)) xs.push(at % canvas.width);
+      }
+      return xs;
     },
     team === "red" ? [0xff, 0x6b, 0x7a] : [0x5c, 0xb8, 0xff],
   );
 }
+
+const sizeOf = async (page: Page, team: "red" | "blue") => (await paintOf(page, team)).length;
 
 test("the game type-checks, and passes its tests", async () => {
   expect(await run(game, "npm", "run", "typecheck")).not.toContain("warning");
@@ -171,9 +175,18 @@ test("players sign in, join by code, reload, watch, live through a deploy and re
   await shows(cy, "Watching");
   await cy.setViewportSize({ width: 1000, height: 700 });
   await ada.setViewportSize({ width: 1000, height: 700 });
-  for (const team of ["red", "blue"] as const) await expect.poll(() => paintOf(cy, team), PATIENCE).toBeGreaterThan(50);
-  await expect.poll(() => paintOf(ada, "red"), PATIENCE).toBeGreaterThan(50);
-  expect(await paintOf(ada, "blue"), "the fog hides Bob").toBeLessThan(50);
+  for (const team of ["red", "blue"] as const) await expect.poll(() => sizeOf(cy, team), PATIENCE).toBeGreaterThan(50);
+  await expect.poll(() => sizeOf(ada, "red"), PATIENCE).toBeGreaterThan(50);
+  expect(await sizeOf(ada, "blue"), "the fog hides Bob").toBeLessThan(50);
+
+  // Bob's finger drags him towards the middle, as the spectator sees.
+  const leftOfBlue = async () => Math.min(...(await paintOf(cy, "blue")));
+  const before = await leftOfBlue();
+  const screen = await bob.context().newCDPSession(bob);
+  await screen.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints: [{ x: 250, y: 200 }] });
+  await screen.send("Input.dispatchTouchEvent", { type: "touchMove", touchPoints: [{ x: 150, y: 200 }] });
+  await expect.poll(leftOfBlue, PATIENCE).toBeLessThan(before - 80);
+  await screen.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
 
   const di = await visit(balancer.url);
   await signIn(di, "Di");

@@ -1,6 +1,7 @@
 import { AiController, Entity, HumanController, Pawn, entity, struct, sync } from "netgen";
 import type { Point, u8 } from "netgen";
 import { CAMPS, GEM_SPOTS, type Team, distance, isLit, isRock, stepTowards } from "./cave.js";
+import { Match } from "./match.js";
 
 export const RADIUS = 0.3;
 export const BAG_SIZE = 3;
@@ -51,17 +52,26 @@ export class RunnerController extends HumanController<Command, Runner> {
 /** Plays each runner that has no player. It knows only of the gems that its own lamp shows. */
 @entity()
 export class Bot extends AiController<Runner> {
-  private spot: Point | undefined;
+  private spot: Point = GEM_SPOTS[0]!;
 
   override beforeControlledUpdate(): void {
     const { pawn, world } = this;
-    if (!pawn || world.entities(Gem).length === 0) return;
-    if (!this.spot || distance(pawn, this.spot) < 0.5)
+    const match = world.singleton(Match);
+    if (!pawn || match?.phase !== "playing") return;
+    if (match.clock.elapsed < 0.1 || distance(pawn, this.spot) < 0.5 || this.isForAnother(pawn, this.spot)) {
       this.spot = GEM_SPOTS[Math.floor(world.random() * GEM_SPOTS.length)]!;
-    const gem = world.entities(Gem).find((each) => isLit(pawn, each));
+    }
+    const gem = world.entities(Gem).find((each) => isLit(pawn, each) && !this.isForAnother(pawn, each));
     if (gem && !isLit(pawn, this.spot)) this.spot = { x: gem.x, y: gem.y };
     const next = stepTowards(pawn, pawn.bag >= 2 ? CAMPS[pawn.team] : this.spot);
     const length = Math.max(distance(pawn, next), 0.1) / 0.7;
     pawn.move((next.x - pawn.x) / length, (next.y - pawn.y) / length);
+  }
+
+  /** Whether a teammate who sees the point is nearer to it. */
+  private isForAnother(me: Runner, point: Point): boolean {
+    return this.world
+      .entities(Runner)
+      .some((mate) => mate.team === me.team && distance(mate, point) < distance(me, point) && isLit(mate, point));
   }
 }

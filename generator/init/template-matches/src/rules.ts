@@ -1,5 +1,5 @@
 // The rules of a match. Practice runs them in the page, so keep secrets out of this file and out of schema/.
-import type { Player, Server } from "netgen";
+import { type Player, RequestError, type Server } from "netgen";
 import type { Schema } from "../generated/server.js";
 import { CAMPS, CAMP_RADIUS, GEM_SPOTS, distance, isLit, sideOf } from "../schema/cave.js";
 import { GEMS_TO_WIN, Match, type Seat, scoreOf } from "../schema/match.js";
@@ -10,6 +10,12 @@ const WAIT_SECONDS = 15;
 const MATCH_SECONDS = 90;
 const SECONDS_TO_GROW = 8;
 const BOT_NAMES = ["Flint", "Mica", "Slate", "Onyx", "Basalt", "Pumice", "Shale", "Quartz"];
+const PLACES_IN_CAMP = [
+  [0.5, 0],
+  [-0.2, -0.95],
+  [-0.2, 0.95],
+  [-0.8, 0],
+] as const;
 /** From common to rare. */
 const LOOT: readonly Treasure[] = ["amber", "jade", "sapphire", "amethyst", "ruby", "diamond"];
 
@@ -59,7 +65,8 @@ export function addRules<Data extends { name: string }>(
     // For a game with stakes, show a spectator only one side, with `viewAs(aPlayer)`.
     if (venue.wantsToWatch?.(player)) return player.viewAs("everything");
     const index = match.seats.findIndex((seat) => seat.playerId === 0);
-    const runner = runners[index]!;
+    const runner = runners[index];
+    if (!runner) throw new RequestError("The match is full.");
     server
       .entities(Bot)
       .find((bot) => bot.pawn === runner)
@@ -87,9 +94,9 @@ export function addRules<Data extends { name: string }>(
   });
 
   function sendHome(runner: Runner): void {
-    const row = Math.floor(runners.indexOf(runner) / 2);
-    runner.x = CAMPS[runner.team].x;
-    runner.y = CAMPS[runner.team].y + (row - (teamSize - 1) / 2) * 0.75;
+    const [dx, dy] = PLACES_IN_CAMP[Math.floor(runners.indexOf(runner) / 2)]!;
+    runner.x = CAMPS[runner.team].x + (runner.team === "red" ? dx : -dx);
+    runner.y = CAMPS[runner.team].y + dy;
     runner.bag = 0;
   }
 

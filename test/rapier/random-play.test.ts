@@ -1,4 +1,4 @@
-import type { RigidBody } from "@dimforge/rapier3d-compat";
+import type { RigidBody, Rotation, Vector } from "@dimforge/rapier3d-compat";
 import type { World } from "netgen";
 import { RapierPhysics } from "netgen/rapier";
 import { loadWorld, saveWorld } from "netgen/saves";
@@ -79,7 +79,7 @@ describe.each(DIMENSIONS)("in $name", ({ R, Thing, vector, spin, turn, spinOf, a
     }
   }
 
-  function numbersOf(...[place, rotation, velocity, turning, distance]: [any, any, any, any, number]): number[] {
+  function numbersOf(place: Vector, rotation: Rotation, velocity: Vector, turning: Vector, distance: number): number[] {
     const angle = angleOf(rotation);
     return [place.x, place.y, Math.cos(angle), Math.sin(angle), velocity.x, velocity.y, spinOf(turning), distance];
   }

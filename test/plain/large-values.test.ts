@@ -47,6 +47,7 @@ const FIELD_WRITES: Record<string, (level: Level) => unknown> = {
   "a record that gains a key": (level) => (level.stock.new = 1),
   "a record that loses a key": (level) => delete level.stock.key2001,
   "a record that gains a number as a key": (level) => (level.byNumber[2002] = 1),
+  "a record whose items hold references": (level) => level.claims.key2001!.hp++,
   "a Map": (level) => level.byName.get("key2001")!.hp++,
   "a Set": (level) => level.visited.delete(2001),
 };
@@ -72,6 +73,8 @@ describe("among thousands of elements", () => {
         game.step(2);
         return link.bytesToClient - before;
       };
+      // Every sixth state has feedback for the clocks.
+      game.step(6 - (game.server.tick % 6));
       const usual = bytesOf(() => {});
       expect(bytesOf(() => write(level)) - usual).toBeLessThan(24);
       game.step(5);
@@ -167,6 +170,82 @@ test("the next state undoes whatever a client has written", () => {
     game.step(8);
     expect(differingFields(copy, spell(level))).toEqual([]);
   }
+});
+
+describe("references among thousands of elements", () => {
+  test("follow an entity that leaves the view and comes back, and a client's own writes are undone", () => {
+    const { game, level, flags, client, player, copy } = start(600);
+    const claims = Object.values(copy.claims);
+    const expectFlags = (seen: (Flag | null | undefined)[]) => {
+      const isWrong = (flag: Flag | null, n: number) => flag !== (seen[n % 3] ?? null);
+      expect(copy.flags.filter(isWrong)).toEqual([]);
+      expect(claims.filter((claim, n) => claim !== copy.claims[`key${n}`] || isWrong(claim.flag, n))).toEqual([]);
+    };
+    for (const hidden of [0, 1, 0]) {
+      game.server.setVisible(player, flags[hidden]!, false);
+      game.settle();
+      expectFlags(flags.map((flag, n) => (n === hidden ? null : copyIn(client, flag))));
+      game.server.setVisible(player, flags[hidden]!, true);
+      game.settle();
+      expectFlags(flags.map((flag) => copyIn(client, flag)));
+    }
+    claims[300]!.flag = copy.flags[300] = null;
+    level.beat++;
+    game.settle();
+    expectFlags(flags.map((flag) => copyIn(client, flag)));
+  });
+
+  test("follow an entity that has left and come back within one frame", () => {
+    const { game, flags, client, player, copy } = start(600, { frameRate: 5 });
+    for (let round = 0; round < 6; round++) {
+      for (const isVisible of [false, true]) {
+        game.server.setVisible(player, flags[0]!, isVisible);
+        game.step();
+      }
+      game.settle();
+      const flag = copyIn(client, flags[0]!);
+      expect([copy.claims.key300!.flag === flag, copy.flags[300] === flag]).toEqual([true, true]);
+    }
+  });
+
+  test.each([true, false])("a write makes a client build only the items near it (all flags visible: %s)", (isSeen) => {
+    const { game, level, flags, player, copy } = start(3000);
+    game.server.setVisible(player, flags[0]!, isSeen);
+    game.settle();
+    let writes = 0;
+    for (const claim of Object.values(copy.claims)) {
+      let { hp } = claim;
+      Object.defineProperty(claim, "hp", { get: () => hp, set: (value: number) => void (writes++, (hp = value)) });
+    }
+    level.claims.key2001!.hp = 9;
+    game.settle();
+    expect(copy.claims.key2001!.hp).toBe(9);
+    expect(writes).toBeLessThanOrEqual(128);
+  });
+
+  test("send the same bytes, whichever hidden entities they name and wherever the pages end", () => {
+    const [first, second] = [0, 1].map((twin) => {
+      const random = new Random(5);
+      const { game, level, player, link } = start(600);
+      const secrets = [game.server.spawn(Flag), game.server.spawn(Flag)];
+      for (const secret of secrets) game.server.setVisible(player, secret, false);
+      const sent: string[] = [];
+      link.on("toClient", (bytes) => sent.push(bytes.join()));
+      // The twins' lists lose and regain different items, which all read null.
+      level.flags = Array.from({ length: 600 }, (_, n) => secrets[twin * (n % 2)]!);
+      game.step();
+      level.flags.splice(twin * 300, 70);
+      game.step();
+      for (let round = 0; round < 40; round++) {
+        const [at, flag] = [random.below(500), random.pick(game.server.entities(Flag).slice(0, 2))];
+        if (round % 4 === 0) level.flags.splice(at, 0, flag);
+        else level.flags.fill(flag, at, at + random.pick([1, 3, 5, 40]));
+        game.step();
+      }
+      return sent;
+    });
+    expect(first).toEqual(second);
+  });
 });
 
 test("an owner predicts writes, and is corrected only when the server does something else", () => {

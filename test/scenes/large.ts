@@ -25,6 +25,7 @@ export function furnish(level: Level, size: number, flags: readonly Flag[] = [])
   level.visited = new Set(listOf(size, (n) => 3 * n));
   level.layers = listOf(2, () => ({ tiles: bytesOf(4 * size), heights: heightsOf(size), flag: flags[0] ?? null }));
   level.flags = listOf(size, (n) => flags[n % 3] ?? null);
+  level.claims = Object.fromEntries(listOf(size, (n) => [`key${n}`, { hp: 1, flag: flags[n % 3] ?? null }]));
   level.chunks.push(chunkOf(size), chunkOf(3));
   level.fog.set("red", bytesOf(4 * size));
   level.loose.add(chunkOf(size));
@@ -32,7 +33,7 @@ export function furnish(level: Level, size: number, flags: readonly Flag[] = [])
 
 const FIELDS = [
   ...["tiles", "spare", "heights", "depths", "numbers", "names", "units"],
-  ...["stock", "byNumber", "byName", "visited", "layers", "chunks", "fog", "loose", "flags"],
+  ...["stock", "byNumber", "byName", "visited", "layers", "chunks", "fog", "loose", "flags", "claims"],
 ] as const;
 
 /** A text for each field, which keeps the order of keys. */
@@ -106,6 +107,14 @@ export function editFields(level: Level, random: Random, flags: readonly Flag[])
     () => editArray(level.units, random, () => unit(random.below(2 ** 20))),
     () => random.pick(level.units)?.path.push(random.below(256)),
     () => editArray(level.flags, random, () => random.pick([null, ...flags])),
+    () =>
+      editKeys(
+        Object.keys(level.claims),
+        random,
+        `new${number()}`,
+        (key) => (level.claims[key] = { hp: number(), flag: random.pick([null, ...flags]) }),
+        (key) => delete level.claims[key],
+      ),
     () => editRecord(level.stock, random, `new${number()}`),
     () => editRecord(level.byNumber, random, String(number())),
     () =>

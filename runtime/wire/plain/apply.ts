@@ -11,7 +11,7 @@ import { patchContainer } from "./containers.js";
 import { Builder, type Filled, type Made, holdsValues } from "./create.js";
 import { collectionItems } from "../values/collection-items.js";
 import { join } from "./pages.js";
-import { withoutUnresolved } from "./references.js";
+import { referencesIn, withoutUnresolved } from "./references.js";
 import { holdsReferences } from "./referring.js";
 import { forgetScans } from "./scans.js";
 import {
@@ -39,6 +39,11 @@ const lastOf: WeakMap<
   object,
   Map<string | number, { value: unknown; snapshot: Snapshot }>
 > = /* @__PURE__ */ new WeakMap();
+
+/** By page of a long list that holds references, what each of those resolved to when its values were made. */
+const referentsOf: WeakMap<Made, readonly unknown[]> = /* @__PURE__ */ new WeakMap();
+/** All of those entities. Unlike the other objects in a value, they have no contents to check. */
+const referents: WeakSet<object> = /* @__PURE__ */ new WeakSet();
 
 function isInterface(type: Filled): boolean {
   return type.kind === "object" && !type.class;
@@ -102,14 +107,31 @@ class Update extends Builder {
     const values = this.values(type, rest, olds);
     if (trees.length === 1) return [{ tree: rest, values }];
     let taken = 0;
-    return trees.map((tree, n) => kept[n] ?? { tree, values: values.slice(taken, (taken += tree.length)) });
+    return trees.map((tree, n) => kept[n] ?? this.page(type, tree, values.slice(taken, (taken += tree.length))));
+  }
+
+  private page(type: Composite<"list">, tree: Branch, values: readonly unknown[]): Made {
+    const made = { tree, values };
+    if (!holdsReferences(this.type, type)) return made;
+    const { ids, classes } = referencesIn(this.type, type, tree);
+    const found = ids.map((id, i) => this.referent(id, classes[i]!));
+    for (const entity of found) if (entity) referents.add(entity);
+    referentsOf.set(made, found);
+    return made;
+  }
+
+  /** An entity that has left the view and come back is another object with the same id. */
+  private resolvesAsMade(type: Composite<"list">, made: Made): boolean {
+    if (!holdsReferences(this.type, type)) return true;
+    const { ids, classes } = referencesIn(this.type, type, made.tree);
+    return !!referentsOf.get(made)?.every((entity, i) => entity === this.referent(ids[i]!, classes[i]!));
   }
 
   /** For each page of a long list, what the last update made of it, if that is still right. */
   private keptPages(type: Composite<"list">, trees: readonly Branch[], last: Contents): (Made | undefined)[] {
-    // A reference may resolve differently now. Objects that have ids are followed only from one state to another.
+    // Objects that have ids are followed only from one state to another.
     const followsServer = last.served === last.pages && trees.every(({ ids }) => ids);
-    if (holdsReferences(this.type, type) || (type.hasIds && !followsServer)) return [];
+    if (type.hasIds && !followsServer) return [];
     const isAlike = trees.length === last.pages.length;
     // States against one base each bring their own copy of a page that has changed since.
     if (isAlike) last.pages.forEach((made, n) => sameBlob(made.tree, trees[n]) && (made.tree = trees[n]!));
@@ -118,7 +140,8 @@ class Update extends Builder {
       const here = last.pages[n];
       const isInPlace = here?.tree === tree || (isAlike && last.pages[n + 1]?.tree === trees[n + 1]);
       const made = isInPlace ? here : (byTree ??= new Map(last.pages.map((each) => [each.tree, each]))).get(tree);
-      return made?.tree === tree && (this.isUntouched || this.holdAsMade(type, made)) ? made : undefined;
+      const isKept = made?.tree === tree && this.resolvesAsMade(type, made);
+      return isKept && (this.isUntouched || this.holdAsMade(type, made)) ? made : undefined;
     });
   }
 
@@ -126,7 +149,7 @@ class Update extends Builder {
     const hasPairs = type.kind === "list" && isKeyed(type);
     for (let i = 0; i < values.length; i++) {
       const value = hasPairs ? (values[i] as unknown[])[1] : values[i];
-      if (typeof value === "object" && value && !this.isAsMade(value)) return false;
+      if (typeof value === "object" && value && !referents.has(value) && !this.isAsMade(value)) return false;
     }
     return true;
   }

@@ -139,7 +139,7 @@ export class Capture {
   private items(type: Composite<"list">, value: unknown, place: string, known: ListTree = []): ListTree | undefined {
     if (!isContainer(type, value)) return this.refuse(place, value, CONTAINER_NAMES[type.form] ?? `a ${type.form}`);
     // An argument or a collection's item is in no row, so nothing else remembers what it was.
-    const isAlone = !this.guard.followsItems && known.length === 0 && !type.hasIds;
+    const isAlone = known.length === 0 && !type.hasIds && !(this.guard.followsItems && this.shape.types.some(hasIds));
     const last = isAlone ? longLists.get(value as object) : undefined;
     const list = this.list(type, value as object, place, last?.type === type ? last.list : known);
     if (isAlone && list instanceof Paged && this.shape.samePage) longLists.set(value as object, { type, list });
@@ -216,8 +216,8 @@ export class Capture {
     const same = type.item.kind === "named" && shift !== 0 ? this.shape.same?.[type.item.index] : undefined;
     for (let i = 0; i < parts.length; i++) {
       // After one insertion or removal, the later items are where they were as counted from the end.
-      const shifted = known[i + shift];
-      parts[i] = shifted && same?.(items[i], shifted) ? shifted : this.tree(type.item, items[i], inner, known[i]);
+      const shifted = same && i + shift >= 0 ? known[i + shift] : undefined;
+      parts[i] = shifted && same!(items[i], shifted) ? shifted : this.tree(type.item, items[i], inner, known[i]);
     }
     if (!objects) return parts;
     // An equal list is not stored, so the one that stays must learn the objects.
@@ -245,6 +245,10 @@ export class Capture {
 }
 
 type LongList = Exclude<ListTree, Branch>;
+
+function hasIds(type: PlainComposite): boolean {
+  return type.kind === "list" && type.hasIds === true;
+}
 
 function withNextId<T extends ListTree>(list: T, { nextId }: ListTree): T {
   if (nextId !== undefined) list.nextId = nextId;

@@ -50,15 +50,18 @@ export class Builder {
       return node.inner.kind === "reference" && !node.inner.optional ? (value ?? absentOf(node)) : value;
     }
     if (node.kind === "reference") {
-      const [id, classes] = [(tree as number) >>> 0, classesOf(this.shape, node.classes)];
-      if (!node.optional) return this.resolver.require(id, classes);
-      return id === 0 ? null : this.resolver.resolve(id, classes);
+      if (node.optional) return this.referent(tree as number, node.classes);
+      return this.resolver.require((tree as number) >>> 0, classesOf(this.shape, node.classes));
     }
     if (node.kind !== "named" && node.kind !== "quaternion") return scalarValue(node, tree, last);
     const type = node.kind === "named" ? this.shape.types[node.index]! : node;
     const parts = tree as Branch;
     if (type.kind === "union") return this.value(type.variants[parts[0] as number]!, parts[1], last);
     return this.make(type, parts, last);
+  }
+
+  protected referent(id: number, classes: readonly string[]): object | null {
+    return id === 0 ? null : this.resolver.resolve(id >>> 0, classesOf(this.shape, classes));
   }
 
   protected make(type: Filled, parts: ListTree, _last: unknown): object {

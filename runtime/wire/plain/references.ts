@@ -1,12 +1,14 @@
 /** Entity references inside plain data. */
+import { Paged } from "../../store/paged.js";
 import { sameBlob } from "../../store/rows.js";
 import type { PlainNode } from "../layout/layout.js";
 import type { PlainReferences } from "../values/codecs.js";
-import { flatten, pack } from "./pages.js";
+import { pack } from "./pages.js";
 import { holdsReferences } from "./referring.js";
-import type { Branch, ListTree, PlainShape, PlainType, Tree } from "./tree.js";
+import type { Branch, Composite, PlainShape, PlainType, Tree } from "./tree.js";
 import { absentOf, blankBranch, partOf, plainAt, variantBranch } from "./tree.js";
 
+type Holder = Composite<"object" | "tuple" | "list">;
 type Resolves = (id: number, classes: readonly string[]) => boolean;
 
 /** The tree that a client's value gives, once the references that do not resolve have read null or been left out. */
@@ -20,20 +22,63 @@ export function withoutUnresolved(shape: PlainShape, node: PlainNode, tree: Tree
   if (node.kind !== "named") return tree;
   const type = shape.types[node.index]!;
   if (!holdsReferences(shape, type)) return tree;
-  const parts = flatten(tree as ListTree);
   if (type.kind === "union") {
-    const variant = parts[0] as number;
-    return variantBranch(variant, withoutUnresolved(shape, type.variants[variant]!, parts[1], resolves));
+    const [variant, inner] = tree as [number, Tree];
+    return variantBranch(variant, withoutUnresolved(shape, type.variants[variant]!, inner, resolves));
   }
+  if (!(tree instanceof Paged)) {
+    const kept = partsWithout(shape, type, tree as Branch, resolves);
+    return type.kind === "list" ? pack([kept]) : kept;
+  }
+  return pack((tree as Paged<Branch>).pages.map((page) => pageWithout(shape, type, page, resolves)));
+}
+
+function partsWithout(shape: PlainShape, type: Holder, parts: Branch, resolves: Resolves): Branch {
   const kept: Tree[] & Branch = blankBranch(parts.length);
   for (let i = 0; i < parts.length; i++) kept[i] = withoutUnresolved(shape, partOf(type, i), parts[i], resolves);
   if (parts.ids) kept.ids = parts.ids;
   if (parts.objects) kept.objects = parts.objects;
   if (type.kind !== "list") return kept;
-  if (type.form === "set" && type.item.kind === "reference") return pack([kept.filter((id) => id !== 0)]);
+  if (type.form === "set" && type.item.kind === "reference") return kept.filter((id) => id !== 0);
   const entry = type.form === "map" && type.item.kind === "named" ? shape.types[type.item.index] : undefined;
   const hasEntityKeys = entry?.kind === "tuple" && entry.items[0]!.kind === "reference";
-  return pack([hasEntityKeys ? kept.filter((pair) => (pair as Branch)[0] !== 0) : kept]);
+  return hasEntityKeys ? kept.filter((pair) => (pair as Branch)[0] !== 0) : kept;
+}
+
+/** The references of a page, in order, and what the page last gave. */
+interface PageReferences {
+  readonly ids: readonly number[];
+  readonly classes: readonly (readonly string[])[];
+  /** With every reference resolved, and with those at these places left out. */
+  readonly whole: Branch;
+  masked?: { readonly places: string; readonly page: Branch };
+}
+
+const referencesByPage: WeakMap<Branch, PageReferences> = /* @__PURE__ */ new WeakMap();
+
+export function referencesIn(shape: PlainShape, type: Holder, page: Branch): PageReferences {
+  let found = referencesByPage.get(page);
+  if (!found) {
+    const ids: number[] = [];
+    const classes: (readonly string[])[] = [];
+    const whole = partsWithout(shape, type, page, (id, names) => ids.push(id) + classes.push(names) > 0);
+    referencesByPage.set(page, (found = { ids, classes, whole: sameBlob(whole, page) ? page : whole }));
+  }
+  return found;
+}
+
+/** The same page for as long as the same references resolve, so that versions share their pages here too. */
+function pageWithout(shape: PlainShape, type: Holder, page: Branch, resolves: Resolves): Branch {
+  const found = referencesIn(shape, type, page);
+  const { ids, classes } = found;
+  let places = "";
+  for (let i = 0; i < ids.length; i++) if (!resolves(ids[i]!, classes[i]!)) places += `${i} `;
+  if (places && places !== found.masked?.places)
+    found.masked = { places, page: partsWithout(shape, type, page, resolves) };
+  const result = places ? found.masked!.page : found.whole;
+  // A page learns its objects anew at a capture.
+  if (page.objects) result.objects = page.objects;
+  return result;
 }
 
 export function plainReferences(type: PlainType, word: number): PlainReferences {

@@ -168,9 +168,15 @@ function writeListChange(
   now: ListTree,
   base: ListTree,
 ): void {
-  // Where pages end may depend on hidden references, which must not affect any bit.
-  const change = { type, now, base, gaps: gapsBetween(base, now, holdsReferences(shape, type)) };
-  const changed = now.length === base.length ? changedItems(change.gaps, now instanceof Paged ? Infinity : 1) : null;
+  const compare = (isWhole: boolean): [ListChange, Changed | null] => {
+    const gaps = gapsBetween(base, now, isWhole);
+    const changed = now.length === base.length ? changedItems(gaps, now instanceof Paged ? Infinity : 1) : null;
+    return [{ type, now, base, gaps }, changed];
+  };
+  let [change, changed] = compare(false);
+  // Where pages end may depend on hidden references, which must not affect any bit. A patch of a few items never shows it.
+  const isFew = !!changed && changed.indexes.length > 0 && changed.indexes.length <= FEW_ITEMS;
+  if (!isFew && holdsReferences(shape, type)) [change, changed] = compare(true);
   const count = changed?.indexes.length ?? 0;
   if (writeFlag(out, count === 1)) {
     out.writeBits(changed!.indexes[0]!, indexBits(base.length));

@@ -46,6 +46,11 @@ function flatten(value: unknown, parts: unknown[] = [], met: Set<object> = new S
   parts.push(value);
   if (typeof value !== "object" || !value || value instanceof Entity || met.has(value)) return parts;
   met.add(value);
+  if (ArrayBuffer.isView(value)) {
+    const items = value as Uint8Array;
+    for (let i = 0; i < items.length; i++) parts.push(items[i]);
+    return parts;
+  }
   const isKeyed = value instanceof Map || value instanceof Set;
   for (const entry of isKeyed ? value.entries() : Object.entries(value))
     for (const part of entry) flatten(part, parts, met);

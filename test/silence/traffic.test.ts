@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { Noise, Unit } from "../fixtures/hostile/schema/index.js";
+import { Hero, Noise, Unit } from "../fixtures/hostile/schema/index.js";
 import { SECOND, copyIn, settledDifferences, worstStaleness } from "../game.js";
 import { type Game, type Seat, addArena, addNoise, announceEveryTick, boardOf, startGame } from "../scenes/hostile.js";
 
@@ -67,6 +67,18 @@ describe.each(KINDS)("on a %s link", (kind) => {
     game.server.setVisible(seat.player, unit, false);
     game.everyTick(() => (unit.score = game.server.tick));
     game.step(SECOND);
+    expectOnlyHeartbeats(game, seat);
+  });
+
+  test.each(["destroyed", "distant"])("a player whose hero refers to a %s entity falls silent", (fate) => {
+    const game = startGame();
+    const unit = game.server.spawn(Unit);
+    const seat = joinQuietly(game, { kind, skipReplays: true });
+    game.server.entities(Hero)[0]!.target = unit;
+    game.step(SECOND);
+    if (fate === "destroyed") unit.destroy();
+    else seat.player.setInterest({ around: { x: 500, y: 500 }, radius: 1 });
+    game.step(2 * SECOND);
     expectOnlyHeartbeats(game, seat);
   });
 

@@ -33,6 +33,8 @@ export class EntityPrediction implements PredictedEntity {
   private aliveUntil: number = 0;
   /** As of the last judgement, whether a field holds an entity that has left. Only a rollback clears it. */
   private refersToGone: boolean = false;
+  /** Whether a judgement may have put the server's ids into the newest version, where the entity holds null. */
+  private isNewestExcused: boolean = false;
   protected readonly store: EntityRows;
   private readonly registry: Registry;
 
@@ -89,15 +91,17 @@ export class EntityPrediction implements PredictedEntity {
     const { type, exactRows } = replica.kind;
     const first = history.changedAt < 0;
     const changed = store.captureChange(replica, history.latest, history.spare);
+    const isNew = changed && !(this.isNewestExcused && !first && this.isAlike(history.spare, history.latest));
+    this.isNewestExcused = false;
     if (first && !changed) rows.copy(type.codec, history.latest, history.spare);
     if (first || changed) history.commit(tick, applied);
     if (first) this.firstTick = tick;
     if (replica.alive) this.aliveUntil = tick;
     if (this.motion) store.read(replica, () => this.motion!.sample());
-    if (!this.runs) return changed;
+    if (!this.runs) return isNew;
     store.captureExact(replica);
     exactRows.store(rows, exact.spare);
-    if (!first && rows.equal(exactRows, exact.latest, exact.spare)) return changed;
+    if (!first && rows.equal(exactRows, exact.latest, exact.spare)) return isNew;
     exact.commit(tick, applied);
     return true;
   }
@@ -110,7 +114,9 @@ export class EntityPrediction implements PredictedEntity {
     if (tick < this.validFrom) return;
     const predicted = this.history.rowAt(tick);
     const confirmed = replica.track!.history.rowAt(tick);
+    this.refersToGone = this.holdsGone(this.history.latest);
     this.excuseReferences(predicted, confirmed);
+    this.isNewestExcused ||= predicted === this.history.latest && replica.kind.hasReferences;
     const isExact = !this.owned || rows.equal(exactRows, this.exact.rowAt(tick), replica.track!.exact!.rowAt(tick));
     if (isExact && rows.equal(type.codec, predicted, confirmed)) return;
     const excused = this.start.spare;
@@ -190,6 +196,24 @@ export class EntityPrediction implements PredictedEntity {
     for (const history of [this.history, this.exact, this.saved, this.start]) history.free();
   }
 
+  private holdsGone(row: number): boolean {
+    for (const word of this.replica.kind.type.references) {
+      const id = this.store.rows.words[row + word]! >>> 0;
+      if (id !== 0 && !this.registry.byId.has(id)) return true;
+    }
+    return false;
+  }
+
+  /** Whether two rows differ only in references that are excused. */
+  private isAlike(row: number, other: number): boolean {
+    const { rows } = this.store;
+    const { codec } = this.replica.kind.type;
+    const excused = this.start.spare;
+    rows.copy(codec, row, excused);
+    this.excuseReferences(excused, other);
+    return rows.equal(codec, excused, other);
+  }
+
   /**
    * A reference reads null while its entity is gone or out of view, whatever id the state holds. One to a predicted
    * spawn holds a provisional id, which is negative as a word. Neither is a misprediction.
@@ -197,10 +221,7 @@ export class EntityPrediction implements PredictedEntity {
   private excuseReferences(predicted: number, confirmed: number): void {
     const { words } = this.store.rows;
     const { byId } = this.registry;
-    this.refersToGone = false;
     for (const word of this.replica.kind.type.references) {
-      const held = words[this.history.latest + word]! >>> 0;
-      this.refersToGone ||= held !== 0 && !byId.has(held);
       const mine = words[predicted + word]!;
       const theirs = words[confirmed + word]!;
       if (mine < 0 || !(byId.has(mine) || byId.has(theirs))) words[predicted + word] = theirs;

@@ -12,6 +12,8 @@ const HEARTBEAT_SECONDS = 3.75;
 const LONGEST_RUN_ON_SECONDS = 5;
 /** After this long in which nothing has happened for a player, a link that loses nothing carries only heartbeats. */
 const SETTLING_SECONDS = 2.5;
+/** Beside that time: a client must first have shown the last change, and each step towards a silence waits for a state. */
+const SETTLING_STATES = 6;
 
 /** A player for whom nothing happens is sent only heartbeats, and one for whom anything happens is not. */
 export class SilenceCheck implements Check {
@@ -68,7 +70,7 @@ export class SilenceCheck implements Check {
       if (tick - this.spokeAt > HEARTBEAT_SECONDS * plan.tickRate + plan.sendEvery) disagree("it has had no heartbeat");
     }
     if (this.busyAt < tick && (!player.isConnected || this.hasChanged(tick))) this.busyAt = tick;
-    if (isLossy || tick - this.busyAt < SETTLING_SECONDS * plan.tickRate) return;
+    if (isLossy || tick - this.busyAt < SETTLING_SECONDS * plan.tickRate + SETTLING_STATES * plan.sendEvery) return;
     counts.add("checked: a silence");
     if (this.stateAt === tick) disagree(`it is sent a state, though nothing has changed since tick ${this.busyAt}`);
   }

@@ -13,7 +13,13 @@ function ownSessionOf(page: Page) {
   return (page as unknown as PageInternals)._connection.toImpl(page).delegate._mainFrameSession._client;
 }
 
-/** The page gets no frames, timers or messages. */
+async function setWindowState(page: Page, windowState: "minimized" | "normal") {
+  const session = ownSessionOf(page);
+  const { windowId } = await session.send("Browser.getWindowForTarget");
+  await session.send("Browser.setWindowBounds", { windowId, bounds: { windowState } });
+}
+
+/** The page gets no frames, timers or messages, and Chromium closes its sockets. */
 export async function freeze(page: Page) {
   const session = ownSessionOf(page);
   await session.send("Emulation.setFocusEmulationEnabled", { enabled: false });
@@ -21,15 +27,17 @@ export async function freeze(page: Page) {
   if (!(await page.evaluate(() => document.hidden))) throw new Error("The browser has not hidden the page.");
 }
 
-/** The page gets timers and messages, but no frames. A page that thaws stays hidden. */
+/** The page gets timers and messages, but no frames. */
 export async function hide(page: Page) {
-  await freeze(page);
-  await ownSessionOf(page).send("Page.setWebLifecycleState", { state: "active" });
+  await ownSessionOf(page).send("Emulation.setFocusEmulationEnabled", { enabled: false });
+  await setWindowState(page, "minimized");
+  await page.waitForFunction(() => document.hidden, null, { polling: 100 });
 }
 
 export async function show(page: Page) {
   const session = ownSessionOf(page);
   await session.send("Page.setWebLifecycleState", { state: "active" });
+  await setWindowState(page, "normal");
   await session.send("Emulation.setFocusEmulationEnabled", { enabled: true });
   await page.waitForFunction(() => !document.hidden);
 }

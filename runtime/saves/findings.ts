@@ -11,7 +11,14 @@ export class Place {
     readonly present: string = general,
     /** Where each type was entered on the way here. */
     private readonly entered: readonly (readonly [type: object, place: Place])[] = [],
+    /** Whether it is in a controller's input, which its player sends again. */
+    readonly isInput: boolean = false,
   ) {}
+
+  input(): Place {
+    const { exact, general, present } = this.member("currentInput");
+    return new Place(exact, general, present, [], true);
+  }
 
   member(name: string, presentName: string = name): Place {
     return this.with(`.${name}`, `.${name}`, `.${presentName}`);
@@ -34,11 +41,17 @@ export class Place {
   entering(type: object): Place {
     const first = this.entered.find(([each]) => each === type)?.[1];
     const { general, present } = first ?? this;
-    return new Place(this.exact, general, present, first ? this.entered : [...this.entered, [type, this]]);
+    return new Place(
+      this.exact,
+      general,
+      present,
+      first ? this.entered : [...this.entered, [type, this]],
+      this.isInput,
+    );
   }
 
   private with(exact: string, general: string, present: string = general): Place {
-    return new Place(this.exact + exact, this.general + general, this.present + present, this.entered);
+    return new Place(this.exact + exact, this.general + general, this.present + present, this.entered, this.isInput);
   }
 }
 

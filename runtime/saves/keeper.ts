@@ -136,7 +136,7 @@ export class Keeper {
     const names = namesOf(json);
     return left.flatMap((name) => {
       if (change.forgets(place.member(name))) return [];
-      const isLost = !names.kept?.includes(name) && !change.isRollback;
+      const isLost = !names.kept?.includes(name) && change.mayRefuse(place);
       if (isLost && gained.length > 0) change.refuseRename(place.member(name), name, gained);
       change.findings.drop(place.member(name));
       return { name, was: [...formerNames(names, name)], value: this.keep(valueAt(json, name)) };

@@ -132,7 +132,7 @@ export class KeepingReader extends ValueReader {
     const place = word === undefined ? misfit.place : misfit.place.holding(word);
     if (cause === "forgotten" || change.forgets(place)) return { fate: "discard", json };
     const isSuspect = cause === "type" || (word !== undefined && change.mayHaveRenamed(word, words!));
-    if (!isSuspect || wasKept || change.isRollback) this.findings.drop(place);
+    if (!isSuspect || wasKept || !change.mayRefuse(place)) this.findings.drop(place);
     else this.refuse(misfit, place);
     return { fate: "keep", json: isSuspect ? { $kept: json } : json };
   }

@@ -154,7 +154,7 @@ export class SaveReader implements MisfitPorts {
   private readControl({ saved, type, is, object, place }: ReadEntity): void {
     const { currentInput = {} } = object as { currentInput?: object };
     if (saved.input && type.input) {
-      this.readerOf(type).members(type.input.members, saved.input, currentInput, place.member("currentInput"));
+      this.readerOf(type).members(type.input.members, saved.input, currentInput, place.input());
     }
     const pawn = this.entities.get(saved.pawn!);
     if (pawn && isController(is) && !pawn.is.includes("Pawn")) {

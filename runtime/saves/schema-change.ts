@@ -27,6 +27,11 @@ export class SchemaChange {
     return this.forget.includes(general) || this.forget.includes(present);
   }
 
+  /** Whether a value with no place may be a mistake that is worth refusing the save for. */
+  mayRefuse({ isInput }: Place): boolean {
+    return !this.isRollback && !isInput;
+  }
+
   /** Whether the writer's schema had a literal that this one lacks, where this one has one that the writer's lacked. */
   mayHaveRenamed(word: string, present: readonly string[]): boolean {
     return !this.knowsWriter || (this.words.has(word) && present.some((each) => !this.words.has(each)));
@@ -46,7 +51,7 @@ export class SchemaChange {
   /** Whether `name` is the class or the member that the writer calls `heir`, although the writer has a `name` too. */
   isBefore(name: string, heir: string, place: Place): boolean {
     if (this.forgets(place)) return false;
-    if (this.isRollback) return true;
+    if (!this.mayRefuse(place)) return this.isRollback;
     const cure = `If ${name} is to take its value, give ${name} the option was: ${JSON.stringify(heir)}.`;
     this.findings.refuseWith(
       place,

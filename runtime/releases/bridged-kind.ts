@@ -1,7 +1,7 @@
 import type { TrackedKind } from "../client/entities/track.js";
 
 import type { Rows } from "../store/rows.js";
-import { admits } from "../wire/access.js";
+import { OWNER, admits } from "../wire/access.js";
 import { exactRowsOf } from "../wire/decoder/plain-values.js";
 import { RowDecoder, rowLayoutOf } from "../wire/decoder/row-decoder.js";
 import type { ClassLayout, ScalarMeaning, ValueLayout } from "../wire/layout/layout.js";
@@ -50,13 +50,15 @@ export class BridgedKind implements TrackedKind {
     /** Those of the links that need no fitting. */
     shared: readonly Link[],
   ) {
-    const twins = new Map(links.map(({ from, to }) => [to.layout, from.layout]));
+    const isForOwner = ({ audience }: Link): boolean => (audience.roles & OWNER) !== 0;
+    const twins = new Map(links.filter(isForOwner).map(({ from, to }) => [to.layout, from.layout]));
     const places = new Map<ValueLayout, ValueLayout>();
-    for (const { from, to } of shared) {
+    for (const link of shared) {
+      const { from, to } = link;
       const parts = valuesIn(to.layout!);
       for (const [index, part] of valuesIn(from.layout!).entries()) {
         places.set(part, parts[index]!);
-        twins.set(parts[index], part);
+        if (isForOwner(link)) twins.set(parts[index], part);
       }
     }
     const moved: number[] = [];

@@ -61,6 +61,8 @@ export class Fitter {
   private depth: number = 0;
   private readonly pairings: WeakMap<Type, WeakMap<Type, Pairing>> = new WeakMap();
   private readonly guard: Guard;
+  /** For each of the receiving schema's structs, the sender's. */
+  private structSources: readonly (Named | undefined)[] | undefined;
 
   constructor(
     private readonly isToServer: boolean,
@@ -143,6 +145,10 @@ export class Fitter {
       const inner = this.fit(from, to.inner, tree);
       return inner === NOTHING ? this.absent(to, undefined) : inner;
     }
+    if (to.kind === "reference" && from.kind !== "reference") {
+      this.refuse(from);
+      return this.absent(to, null);
+    }
     if (typeof tree === "object") return this.remembered(from, to, tree);
     return to.kind === "union" ? this.variant(from, to, tree) : this.scalar(from, to, tree);
   }
@@ -178,8 +184,12 @@ export class Fitter {
   }
 
   private isOtherStruct(from: Type, to: Type): boolean {
-    const [ours, theirs] = [from, to].map((type) => (type.kind === "object" ? type.struct : undefined));
-    return !!ours && !!theirs && !pairUp([ours], [theirs], this.isFromNewer)[0];
+    if (from.kind !== "object" || to.kind !== "object" || !from.struct || !to.struct) return false;
+    const { name, among } = to.struct;
+    if (from.struct.among === among) return from.struct.name !== name;
+    // A name may have gone to another struct, which only the whole of both lists can tell.
+    const sources = (this.structSources ??= pairUp(from.struct.among, among, this.isFromNewer));
+    return sources[among.findIndex((each) => each.name === name)]?.name !== from.struct.name;
   }
 
   /** Takes the variant that refuses, drops and adds the least. */
@@ -268,7 +278,7 @@ export class Fitter {
     }
     if (to.kind !== "bytes") return this.refuse(from);
     const bytes = parts.map(([type, part]) => this.fit(type, { path, ...BYTE }, part));
-    return bytes.includes(NOTHING) ? NOTHING : scalarTree(to, Uint8Array.from(bytes as number[]), this.guard, path);
+    return scalarTree(to, Uint8Array.from(bytes.filter((byte) => byte !== NOTHING) as number[]), this.guard, path);
   }
 
   /** A value as a sequence. An object is one only for a record, which takes its members as entries. */

@@ -22,16 +22,22 @@ export interface Member extends Named {
   readonly asField?: () => Type;
 }
 
+interface Struct {
+  readonly name: string;
+  /** All the structs of its schema. */
+  readonly among: readonly Named[];
+}
+
 export type Shape =
   | ScalarMeaning
   | { readonly kind: "nullable" | "optional"; readonly inner: Type; readonly unset?: true | undefined }
-  | { readonly kind: "object"; readonly members: readonly Member[]; readonly struct?: Named | undefined }
+  | { readonly kind: "object"; readonly members: readonly Member[]; readonly struct?: Struct | undefined }
   | { readonly kind: "tuple"; readonly items: readonly Type[] }
   | { readonly kind: "union"; readonly variants: readonly Type[] }
   | { readonly kind: "list"; readonly form: ListForm; readonly item: Type; readonly maxItems: number };
 
 export type Type = Shape & {
-  /** As in `Hero.bag[].kind`. A type that plain data holds in several places has that of the first. */
+  /** As in `Hero.bag[].kind`. A type that holds itself has that of the first place, at every depth. */
   readonly path: string;
   /** Its default. */
   readonly blank?: () => Tree;
@@ -43,10 +49,26 @@ export type Type = Shape & {
 
 export type TypeOf<Kind> = Extract<Type, { kind: Kind }>;
 
+/** Types that each hold the next one twice would otherwise ask for any amount. */
+const MAX_COPIES = 1000;
+
+function structIn(schema: Declarations, struct: Named | undefined): Struct | undefined {
+  return struct && { name: struct.name, among: schema.structs! };
+}
+
 function plainTypeAt(schema: Declarations, plain: PlainLayout, path: string): Type {
   const shape = plainTypeOf(plain);
-  const named: Type[] = [];
+  const named: (Type | undefined)[] = [];
+  let [shares, copies] = [0, 0];
+  // Each place gets a type of its own, for its path.
   const typeAt = (node: PlainNode, path: string): Type => {
+    const before = shares;
+    if (node.kind === "named" && named[node.index]) shares++;
+    const type = makeType(node, path);
+    if (node.kind === "named" && shares === before && copies++ < MAX_COPIES) named[node.index] = undefined;
+    return type;
+  };
+  const makeType = (node: PlainNode, path: string): Type => {
     const place = { path, blank: () => defaultTree(shape, node) };
     if ("inner" in node) return { ...node, ...place, inner: typeAt(node.inner, path) };
     if (node.kind !== "named") return { ...node, ...place };
@@ -72,7 +94,7 @@ function plainTypeAt(schema: Declarations, plain: PlainLayout, path: string): Ty
       const was = enumName ? [name] : (field?.was ?? []);
       return { name: enumName ?? name, was, type: typeAt(value, inner), ...(field && { asField }) };
     });
-    return Object.assign(made, { members, struct });
+    return Object.assign(made, { members, struct: structIn(schema, struct) });
   };
   return typeAt(plain.root, path);
 }
@@ -102,7 +124,7 @@ export function typeOf(schema: Declarations, declared: ValueType, layout: ValueL
       const all = (struct?.fields ?? members ?? []).map((member, index) =>
         memberOf(schema, member, layout.members[index]!.value, path),
       );
-      return { kind: "object", ...place, struct, members: all };
+      return { kind: "object", ...place, struct: structIn(schema, struct), members: all };
     }
     default:
       return { ...layout, ...place };

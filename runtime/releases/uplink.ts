@@ -39,7 +39,8 @@ export function inputFor(fitter: Fitter, client: Side, server: Side): KindOnServ
     const target = to.members[index]!;
     const once = onceOf(target);
     if (source && onceOf(source) === once) {
-      return linksOf(fitter, source.type, target.type, EVERYONE).map((link) => ({ ...link, once }));
+      const tap = once ? source.type : undefined;
+      return linksOf(fitter, source.type, target.type, EVERYONE).map((link) => ({ ...link, tap }));
     }
     // A held key would fire on each tick, and a tap would stay pressed.
     if (source) fitter.drop(source.type.path);
@@ -52,10 +53,10 @@ export function inputFor(fitter: Fitter, client: Side, server: Side): KindOnServ
 
   function fill(at: number, source: Rows, row: number): void {
     for (const { code, word } of blocks.flat()) storeDefault(code, rows, at + word);
-    for (const { from, to, once } of leaves) {
-      const own = treeAt(from.layout!, source, row);
+    for (const { from, to, tap } of leaves) {
       // A `once` field is set when it is not at its default, which need not be the same on both sides.
-      const tree = once && sameBlob(own, from.blank!()) ? NOTHING : fitter.convert(from, to, own);
+      if (tap && sameBlob(treeAt(tap.layout!, source, row), tap.blank!())) continue;
+      const tree = fitter.convert(from, to, treeAt(from.layout!, source, row));
       if (tree !== NOTHING) putTree(to.layout!, rows, at, tree);
     }
   }

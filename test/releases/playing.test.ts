@@ -9,7 +9,7 @@ import { protocol as unrelated } from "../fixtures/deploy-1/generated/index.js";
 import * as one from "../fixtures/release-1/generated/index.js";
 import * as two from "../fixtures/release-2/generated/index.js";
 import { SECOND, errorsOf, fail, outcomeOf, warningsOf } from "../game.js";
-import { newClient, oldClient, second, v1, v2 } from "../scenes/releases.js";
+import { first, newClient, oldClient, second, v1, v2 } from "../scenes/releases.js";
 
 describe.each([{ latencyMs: 50 }, { kind: "datagram", latencyMs: 50, loss: 0.1 } as const])(
   "on a link of %o",
@@ -93,6 +93,24 @@ test("a shot sees a class as the client drew it, although the server's release h
   }
   expect(pad.sawBalls).toEqual(drawn.map((x) => expect.closeTo(x, 2)));
   expect(drawn).toHaveLength(2);
+});
+
+test("a tap arrives whole, also where a part of it is at the client's default", () => {
+  const { game, server, client, player } = oldClient();
+  const wand = server.spawnController(v2.Wand, player);
+  game.settle();
+  client.controller(v1.Wand)!.pendingInput.cast.heat = 9;
+  game.step(10);
+  expect(wand.casts).toEqual([{ heat: 9, reach: 1 }]);
+});
+
+test("a save is not refused for an input whose fields have come, gone or changed their types", () => {
+  const game = createTestGame(first);
+  Object.assign(game.server.spawnController(v1.Wand, game.connect().player).currentInput, { grip: true, twist: 4 });
+  const { server } = createTestGame(second);
+  const { dropped } = loadWorld(server, saveWorld(game.server));
+  expect(dropped).toEqual(["Wand.currentInput.grip=true", "Wand.currentInput.twist"]);
+  expect(server.entities(v2.Wand)[0]!.currentInput).toMatchObject({ grip: "loose", flick: 0 });
 });
 
 test("a clip of a bridged client plays in its own schema", () => {
@@ -180,9 +198,7 @@ test("a page lives through a deploy and a rollback, and keeps its character", as
     }
   };
   const deploy = (next: typeof server) => {
-    loadWorld(next, JSON.parse(JSON.stringify(saveWorld(server))), {
-      forget: ["Character.stamina", "Pad.currentInput.crouch"],
-    });
+    loadWorld(next, JSON.parse(JSON.stringify(saveWorld(server))), { forget: ["Character.stamina"] });
     server = next;
     link.cut();
     play(2 * SECOND);

@@ -24,7 +24,16 @@ describe.each([{}, LOSSY])("on a link of %o", (link) => {
     expect(copy).toMatchObject({ secret: 9, pulse: 61, stats: { might: 12, luck: 13 }, purse: { gems: 5 } });
     expect(copy.cooldown.duration).toBe(100);
     expect(client.dropped).toEqual([
-      ...["Altar", "Character.pray", "Command.crouch", "Hero.aura", "Hero.coins", "Hero.mana", "Hero.purse.pearls"],
+      ...[
+        "Altar",
+        "Character.pray",
+        "Command.crouch",
+        "Gesture.twist",
+        "Hero.aura",
+        "Hero.coins",
+        "Hero.mana",
+        "Hero.purse.pearls",
+      ],
       ...["Hero.purse.rattle", "Hero.sparkle", "Hero.stats.wit", "groups.aura"],
     ]);
   });
@@ -37,7 +46,15 @@ describe.each([{}, LOSSY])("on a link of %o", (link) => {
     expect(copy).toMatchObject({ gold: 500, coins: 8, mana: 30, health: 100, mood: "cross", rank: v2.Rank.Knight });
     expect(copy).toMatchObject({ x: -12.3, stats: { strength: 12, luck: 2, wit: 9 }, purse: { pearls: 4 } });
     expect(client.dropped).toEqual([
-      ...["Character.stamina", "Character.wave", "Command.look", "Command.speed", "Hero.trade", "Slime"],
+      ...[
+        "Character.stamina",
+        "Character.wave",
+        "Command.look",
+        "Command.speed",
+        "Gesture.flick",
+        "Hero.trade",
+        "Slime",
+      ],
     ]);
   });
 
@@ -209,6 +226,36 @@ test("data that holds itself keeps its forms, to the greatest depth", () => {
   server.spawn(v2.Sample).json = nested([1, true, {}, [["b", "c"]]] as v1.Json);
   game.settle();
   expect(JSON.stringify(client.entities(v1.Sample)[0]!.json)).toBe(JSON.stringify(nested([1, {}, [["b", "c"]]])));
+});
+
+test("a new struct that has taken an old name does not read as the old one", () => {
+  const { game, server, client } = oldClient();
+  server.spawn(v2.Kennel).pets.push(new v2.Dog(), new v2.Cat(), new v2.Wolf());
+  game.settle();
+  expect(client.entities(v1.Kennel)[0]!.pets).toStrictEqual([new v1.Cat(), new v1.Dog()]);
+  expect(client.dropped).toContain("Kennel.pets[]");
+});
+
+test("an item with no place reads null where a reference may, and is left out of bytes", () => {
+  const { game, server, client } = oldClient();
+  Object.assign(server.spawn(v2.Kennel), { keepers: [true], meals: [1, null, 3] });
+  game.settle();
+  expect(client.entities(v1.Kennel)[0]).toMatchObject({ keepers: [null], meals: Uint8Array.of(1, 3) });
+  expect(client.dropped).toEqual(expect.arrayContaining(["Kennel.keepers[]", "Kennel.meals[]"]));
+});
+
+test("a number that the server hides from its owner has the client's default there", () => {
+  const { game, server, client, player } = oldClient();
+  server.setOwner(server.spawn(v2.Kennel), player);
+  game.settle();
+  expect(client.entities(v1.Kennel)[0]!.smell).toBe(1);
+});
+
+test("a loss is listed at its own place, also if another member has the same type", () => {
+  const { game, server, client } = oldClient();
+  server.spawn(v2.Kennel).walks.short.push(300);
+  game.settle();
+  expect(client.dropped.filter((path) => path.startsWith("Kennel"))).toEqual(["Kennel.walks.short[]"]);
 });
 
 test("a key that would be clamped is left out, and never stands for another", () => {

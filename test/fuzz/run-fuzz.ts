@@ -1,4 +1,4 @@
-/** npm run fuzz -- [--seeds 1000] [--first 1] [--only games|schemas|decoders] */
+/** npm run fuzz -- [--seeds 1000] [--first 1] [--only games|schemas|releases|decoders] */
 import { parseArgs } from "node:util";
 import generateFixtures from "../generate-fixtures.js";
 
@@ -12,14 +12,15 @@ const { values } = parseArgs({
 const [count, first] = [Number(values.seeds), Number(values.first)];
 if (!Number.isInteger(first) || first < 0 || !Number.isInteger(count) || count < 1)
   throw new Error("--first must be a whole number from 0, and --seeds one from 1.");
-if (values.only !== undefined && !["games", "schemas", "decoders"].includes(values.only))
-  throw new Error(`--only must be games, schemas or decoders, not ${values.only}.`);
+if (values.only !== undefined && !["games", "schemas", "releases", "decoders"].includes(values.only))
+  throw new Error(`--only must be games, schemas, releases or decoders, not ${values.only}.`);
 const seeds = Array.from({ length: count }, (_, index) => first + index);
 
 process.env.FIXTURES ??= "games,hostile";
 await generateFixtures();
 if ((values.only ?? "games") === "games") await playGames();
 if ((values.only ?? "schemas") === "schemas") await playRandomSchemas();
+if ((values.only ?? "releases") === "releases") await playReleases();
 if ((values.only ?? "decoders") === "decoders") await damageMessages();
 
 async function playGames() {
@@ -62,6 +63,28 @@ async function playRandomSchemas() {
     }
   }
   console.log(`${count} games of ${schemas.size} random schemas, ${compared} values compared, ${failures} failures.`);
+}
+
+async function playReleases() {
+  const { Counts } = await import("../model/counts.js");
+  const { playAcross } = await import("../releases/random/play.js");
+  const { randomReleases } = await import("../releases/random/releases.js");
+  const counts = new Counts();
+  let failures = 0;
+  for (let start = 0; start < count; start += 20) {
+    for (const pair of await randomReleases(seeds.slice(start, start + 20))) {
+      try {
+        await playAcross(pair, counts);
+      } catch (error) {
+        failures++;
+        fail("A client of another release disagreed with the oracle", "releases", pair.seed, error);
+        if (count === 1)
+          console.error([...pair.releases.map(({ source }) => source), pair.changes.join("\n")].join("\n\n"));
+      }
+      if (pair.seed % 100 === 0) console.log(`Seed ${pair.seed}: ${counts.of("checked: field")} fields so far.`);
+    }
+  }
+  console.log(`${counts}\n${count} pairs of releases, ${failures} disagreed with the oracle.`);
 }
 
 async function damageMessages() {

@@ -11,6 +11,7 @@ const SLOWEST = [
   "server/encode/crowds",
   "codegen/emit",
   "plain/random-schemas",
+  "releases/random-releases",
 ];
 
 function rankOf({ project, moduleId }: TestSpecification) {

@@ -7,13 +7,13 @@ import { type Conditions, Lane } from "./lane.js";
 
 const RELIABLE = 0;
 const DATAGRAM = 1;
-/** The close code of a page that is closed or reloaded. */
-const GOING_AWAY = 1001;
+const OPEN = 1;
 const PERFECT: Conditions = { latencyMs: 0, jitterMs: 0, loss: 0 };
 
 /** What the WebSockets of browsers and of the ws package have in common. */
 interface Socket {
   binaryType: string;
+  readonly readyState: number;
   readonly bufferedAmount: number;
   send(bytes: Uint8Array<ArrayBuffer>): void;
   close(): void;
@@ -24,7 +24,7 @@ interface Socket {
 /** Either end of an open socket. The page's end simulates the network for both directions. */
 export class SocketLink implements Link {
   readonly datagramBytes: number = 1200;
-  private readonly outgoing: Lane;
+  private outgoing: Lane;
   private readonly incoming: Lane;
 
   constructor(
@@ -49,8 +49,9 @@ export class SocketLink implements Link {
       else this.incoming.carryReliably(deliver);
     });
     this.socket.addEventListener("close", ({ code }) => {
+      // No code means goodbye: a browser gives the same one for a page that it freezes as for one that it closes.
       const message = `The socket closed with code ${code}.`;
-      this.incoming.carryReliably(() => receiver.closed({ code: code === GOING_AWAY ? "closed" : "lost", message }));
+      this.incoming.carryReliably(() => receiver.closed({ code: "lost", message }));
     });
   }
 
@@ -66,7 +67,13 @@ export class SocketLink implements Link {
     this.outgoing.carryReliably(() => this.socket.close());
   }
 
+  /** For a page that is being unloaded. Its timers will never fire, and it has yet to say goodbye. */
+  stopDelaying(): void {
+    this.outgoing = new Lane(PERFECT);
+  }
+
   private write(channel: number, bytes: Uint8Array): void {
+    if (this.socket.readyState !== OPEN) return;
     const frame = new Uint8Array(1 + bytes.length);
     frame[0] = channel;
     frame.set(bytes, 1);

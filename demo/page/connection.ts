@@ -9,9 +9,12 @@ type AnyClient = Pick<Client, "connect" | "disconnectReason" | "on" | "status">;
 /** Connects through the simulated network. netgen mends a short break by itself, and a button mends any other. */
 export function joinGame(client: AnyClient, conditions: Readonly<Conditions>): void {
   const button = byId("rejoin", HTMLButtonElement);
+  let link: SocketLink | undefined;
   // The notice shows why a connection failed.
-  const connect = (): void => void client.connect(() => openLink(conditions)).catch(() => {});
+  const connect = (): void => void client.connect(async () => (link = await openLink(conditions))).catch(() => {});
 
+  // This comes before the client's own listener, which says goodbye.
+  addEventListener("pagehide", () => link?.stopDelaying());
   client.on("status", (status) => {
     button.hidden = status !== "closed";
     button.textContent = needsNewPage(client) ? "Reload" : "Join again";

@@ -9,6 +9,8 @@ import type { FootballClient } from "../sharing.js";
 const GO_SECONDS = 0.7;
 /** A state that is this late means trouble, long before the link times out. */
 const OVERDUE_MS = 500;
+/** On a slow machine, states also wait for the page to finish its frames. */
+const OVERDUE_FRAMES = 3;
 const RESULTS = { blue: "Blue wins", orange: "Orange wins", draw: "Draw" };
 
 /** Texts, by the ids of their elements. An element that is left out keeps what it says. */
@@ -21,9 +23,10 @@ export interface Captions {
   readonly clock?: string;
 }
 
-export function captionsOf(client: FootballClient): Captions {
+/** `frameSeconds` is the time since the frame before. */
+export function captionsOf(client: FootballClient, frameSeconds: number = 0): Captions {
   const match = client.singleton(Match);
-  const hindrance = hindranceOf(client);
+  const hindrance = hindranceOf(client, frameSeconds);
   // Timers run on the client's own clock, so without the server they would count down to nothing.
   if (hindrance || !match) return { notice: hindrance, banner: "", next: "" };
   return {
@@ -37,10 +40,10 @@ export function captionsOf(client: FootballClient): Captions {
 }
 
 /** What keeps the player from the match, if anything does. */
-function hindranceOf(client: FootballClient): string {
+function hindranceOf(client: FootballClient, frameSeconds: number): string {
   if (client.status !== "connected") return describeConnection(client);
   // It stays 0 while the link is quiet because nothing moves, as in a kickoff.
-  if (client.stats.sinceStateMs > OVERDUE_MS) return "Waiting for the server…";
+  if (client.stats.sinceStateMs > OVERDUE_MS + OVERDUE_FRAMES * 1000 * frameSeconds) return "Waiting for the server…";
   return !client.controller(Driver)?.pawn && client.entities(Bot).length > 0 ? "Taking over from a bot…" : "";
 }
 

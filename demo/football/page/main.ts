@@ -62,7 +62,7 @@ function frame(nowMs: number): void {
   const isReplay = replay.update();
   if (isReplay) scene.draw(viewer, null, seconds);
   else scene.draw(client, client.controller(Driver)?.pawn ?? null, seconds);
-  drawHud(client, isReplay);
+  drawHud(client, isReplay, seconds);
 }
 
 showOverlay(client, { parent: byId("overlay", HTMLElement) });

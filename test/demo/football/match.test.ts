@@ -76,6 +76,13 @@ test("a countdown stops when states stop coming, and goes on when they come agai
   expect(shown.slice(-4)).toEqual(["2", "1", "Go!", ""]);
 });
 
+test("a page with slow frames does not blame the server for states that have waited for it", () => {
+  const { client, link, wait } = watchKickoff();
+  link.configure({ loss: 1 });
+  wait(1);
+  expect([captionsOf(client, 1 / 60).notice, captionsOf(client, 0.5).notice]).toEqual(["Waiting for the server…", ""]);
+});
+
 test("a server that dies on a quiet link is missed when the kickoff is due", () => {
   const { client, link, wait } = watchKickoff({ isQuiet: true });
   expect(client.stats.isQuiet).toBe(true);

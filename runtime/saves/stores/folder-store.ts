@@ -3,12 +3,11 @@ import { mkdir, open, readFile, readdir, rename, rm, stat } from "node:fs/promis
 import { basename, dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { decodeSave } from "../check-save.js";
-import { digest, fileName, formatOneFileName } from "./file-names.js";
+import { DRAFTS, digest, fileName, formatOneFileName } from "./file-names.js";
 import { type AtomicStore, LEASE_SUFFIX } from "./store.js";
 import { Turns } from "./turns.js";
 import { FILES_OF } from "./whereabouts.js";
 
-const DRAFTS = ".drafts";
 const MAX_ATTEMPTS = 20;
 /** For all folder stores of the process, since two may name one folder. */
 const TURNS = new Turns();

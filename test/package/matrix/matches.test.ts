@@ -220,4 +220,9 @@ test("players sign in, join by code, reload, watch, live through a deploy and re
   await signIn(elsewhere, "ADA", { isNew: false });
   expect(await treasuresOf(elsewhere)).toEqual(loot[0]);
   await shows(ada, "playing in another tab");
+  await button(ada, "Sign out").click();
+  await button(ada, "Sign in").waitFor();
+  expect(await ada.evaluate(() => sessionStorage.length)).toBe(0);
+  await button(cy, "Sign out").click();
+  await button(cy, "Sign in").waitFor();
 }, 900_000);

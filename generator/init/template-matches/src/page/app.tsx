@@ -1,6 +1,5 @@
 import { describeDisconnect } from "netgen";
 import { useSingleton, useStatus } from "netgen/react";
-import { useState } from "react";
 import { createRoot } from "react-dom/client";
 import { Lobby } from "../../schema/lobby.js";
 import { Match } from "../../schema/match.js";
@@ -12,32 +11,24 @@ import { LobbyScreen } from "./lobby.js";
 import { SignIn } from "./sign-in.js";
 
 function App() {
-  const [token, setToken] = useState(savedToken);
   const { status, reason } = useStatus(client);
   const [lobby, match] = [useSingleton(client, Lobby), useSingleton(client, Match)];
   const isPlaying = status === "connected" || status === "reconnecting";
-  const switchTo = (next: string) => (setToken(next), enter(next));
-
-  async function practise() {
-    const practice = (await import("../practice.js")).startPractice();
-    document.onvisibilitychange = () => (document.hidden ? practice.pause() : practice.resume());
-    client.close();
-    await client.connect(practice);
-  }
+  const practise = async () => (await import("../practice.js")).startPractice(client);
 
   if (match && reason?.code === "finished") {
-    return <Result match={match} onLeave={() => (token ? enter() : location.reload())} />;
+    return <Result match={match} onLeave={() => (savedToken() ? enter() : location.reload())} />;
   }
   if (isPlaying && (match || lobby)) {
     return (
       <>
         {match && <Hud match={match} onLeave={() => enter()} />}
-        {lobby && <LobbyScreen lobby={lobby} onPractise={practise} onSignOut={() => switchTo("")} />}
+        {lobby && <LobbyScreen lobby={lobby} onPractise={practise} onSignOut={() => enter("")} />}
         {status === "reconnecting" && reason?.subcode !== "moved" && <p className="toast">Reconnecting…</p>}
       </>
     );
   }
-  if (!token) return <SignIn onToken={switchTo} onPractise={practise} />;
+  if (!savedToken()) return <SignIn onToken={enter} onPractise={practise} />;
   const isOver = status === "closed" && reason?.code !== "closed";
   const retries = willRetry(reason);
   const isOwnWords = reason?.code === "refused" && !reason.subcode;
@@ -50,7 +41,7 @@ function App() {
           Try again
         </button>
       )}
-      <button onClick={() => switchTo("")}>Sign out</button>
+      <button onClick={() => (enter(""), location.reload())}>Sign out</button>
     </main>
   );
 }

@@ -8,8 +8,6 @@ import { type Listing, Lobby } from "../../schema/lobby.js";
 import { Profile } from "../../schema/profile.js";
 import { PUBLIC_MATCH } from "../rules.js";
 
-type Seat = ReturnType<typeof matchMaker.create>;
-
 /** The public matches of all processes, with those that have not started first. */
 async function listMatches(): Promise<Listing[]> {
   const rooms = await matchMaker.query({ name: "match", private: false });
@@ -23,7 +21,8 @@ export function lobbyRoom(options: Accounts, store: SaveStore): new () => Netgen
   return class LobbyRoom extends NetgenRoom {
     async createServer(): Promise<Server<Schema, Account>> {
       /** If the match is full or gone, the player stays, and their request fails with words for them. */
-      const send = (findSeat: () => Seat): Promise<void> => this.transfer(server.sender!, findSeat);
+      const send = (find: () => Promise<matchMaker.ISeatReservation>): Promise<void> =>
+        this.transfer(server.sender!, find);
 
       class ServerLobby extends Lobby {
         override quickMatch(): Promise<void> {

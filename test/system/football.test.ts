@@ -1,71 +1,222 @@
-import type { Page } from "playwright-core";
-import { expect, test } from "vitest";
-import { Car } from "../../demo/football/schema/car.js";
+import type { BrowserContextOptions, Page } from "playwright-core";
+import { beforeEach, describe, expect, test, vi } from "vitest";
 import { Bot, Driver } from "../../demo/football/schema/drivers.js";
-import { Match } from "../../demo/football/schema/match.js";
+import type { Match, Team } from "../../demo/football/schema/match.js";
 import { Ball } from "../../demo/football/schema/props.js";
 import type { FootballClient } from "../../demo/football/sharing.js";
+import type { Demo } from "../../demo/server/serve.js";
 import { PATIENCE, serve, textOf, useBrowser } from "./demo-visits.js";
+import { Referee } from "./football-referee.js";
 import { LAPTOP, PHONE, misplaced } from "./screens.js";
+import { freeze, hide, show } from "./tabs.js";
 
 declare const client: FootballClient;
+declare const viewer: FootballClient;
+/** The server's time that each frame of a replay has shown. */
+declare const replayed: number[];
 
-const { openPage } = useBrowser();
+const TICK_RATE = 60;
+const { enter } = useBrowser();
+let demo: Demo;
+let referee: Referee;
+let match: Match;
 
-/** Software WebGL is slow, and no check here looks at pixels. */
-function skipDrawing() {
-  WebGL2RenderingContext.prototype.drawElements = WebGL2RenderingContext.prototype.drawArrays = () => {};
+beforeEach(async () => {
+  demo = await serve();
+  referee = new Referee(demo.football);
+  match = referee.match;
+});
+
+function eventually<T>(read: () => T) {
+  return expect.poll(read, PATIENCE);
 }
 
-function predicts(page: Page, { id }: Ball) {
-  return expect.poll(() => page.evaluate((wanted) => client.isPredicted(client.entity(wanted)!), id), PATIENCE);
+/** The page calls `viewer.update()` once for each frame of a replay. */
+function logReplays() {
+  const update = viewer.update.bind(viewer);
+  Object.assign(window, { replayed: [] });
+  viewer.update = () => {
+    update();
+    replayed.push(viewer.serverTime);
+  };
 }
 
-test("a player drives and jumps after using the switch, and sees a goal again", async () => {
-  const { url, football } = await serve();
-  const page = await openPage({ viewport: { width: 390, height: 400 } });
-  await page.addInitScript(skipDrawing);
-  await page.goto(`${url}football`);
-  await textOf(page, "#notice").toBe("");
-  for (const bot of football.entities(Bot)) bot.destroy();
-  const [match, ball, car] = [football.singleton(Match)!, football.entities(Ball)[0]!, football.entities(Car)[0]!];
-  const driver = football.entities(Driver)[0]!;
-  let highest = 0;
-  football.addLocal({ lateUpdate: () => (highest = Math.max(highest, car.position.y)) });
-  match.startCountdown();
-  // A slow page could miss all three seconds.
+async function join(options: BrowserContextOptions = { viewport: { width: 390, height: 400 } }) {
+  const page = await enter(`${demo.url}football`, options);
+  await page.evaluate(logReplays);
+  const playerId = await page.evaluate(() => client.playerId);
+  return { page, driver: demo.football.entities(Driver).find(({ ownerId }) => ownerId === playerId)! };
+}
+
+function hudOf(page: Page) {
+  const read = () => ["blue", "orange", "clock", "banner"].map((id) => document.getElementById(id)!.textContent);
+  return eventually(() => page.evaluate(read));
+}
+
+test("the first visitor gets a kickoff at 0-0, and the match has an end, a result and a next match", async () => {
+  await eventually(() => match.phase).toBe("play");
+  Object.assign(match, { blue: 6, orange: 2 });
+  referee.holdsKickoff = true;
+  const { page } = await join();
+  await hudOf(page).toEqual(["0", "0", "2:00", "3"]);
+
+  referee.release();
+  await textOf(page, "#clock").toMatch(/^1:\d\d$/);
+  await eventually(() => match.phase).toBe("play");
+  match.orange = 1;
+  match.clock.start(0.5);
+  await eventually(() => match.phase).toBe("result");
   match.timer.pause();
-  await textOf(page, "#banner").toMatch(/^[123]$/);
-  match.timer.resume();
-  await predicts(page, ball).toBe(true);
+  await hudOf(page).toEqual(["0", "1", "0:00", "Orange wins"]);
+  await textOf(page, "#next").toMatch(/^Next match in \d$/);
+
+  referee.holdsKickoff = true;
+  match.timer.start(0);
+  await hudOf(page).toEqual(["0", "0", "2:00", "3"]);
+  await textOf(page, "#next").toBe("");
+});
+
+describe("a replay", () => {
+  /** Scores, and keeps the match at the start of the replay until `release`. Returns the tick of the goal. */
+  async function score(team: Team) {
+    const before = match.goalTick;
+    const isDue = () => match.goalTick !== before && match.timer.elapsed > 1.6;
+    referee.isStopped = isDue;
+    referee.shoot(team);
+    await eventually(isDue).toBe(true);
+    match.timer.pause();
+    return match.goalTick;
+  }
+
+  /** Waits for a replay to end by itself, and returns its frames in seconds from the goal. */
+  async function watchReplay(page: Page, goalTick: number) {
+    await page.waitForFunction(() => replayed.length > 0 && document.getElementById("replay")!.hidden);
+    return (await page.evaluate(() => replayed.splice(0))).map((time) => (time - goalTick) / TICK_RATE);
+  }
+
+  async function playFor(seconds: number) {
+    await eventually(() => match.phase).toBe("play");
+    const end = demo.football.tick + seconds * TICK_RATE;
+    await eventually(() => demo.football.tick).toBeGreaterThan(end);
+  }
+
+  function endGoal() {
+    referee.release();
+    match.startCountdown();
+    match.timer.start(0);
+  }
+
+  test("runs from its first second to its last, and is of the new goal after a hidden tab", async () => {
+    const { page } = await join();
+    await playFor(1);
+    const frames = await watchReplay(page, await score("blue"));
+    expect(frames.at(-1)! - frames[0]!).toBeGreaterThan(4.2);
+    expect(frames[0]).toBeLessThan(-1);
+    expect(new Set(frames).size).toBe(frames.length);
+
+    endGoal();
+    await textOf(page, "#banner").toBe("");
+    await playFor(1);
+    await score("blue");
+    await page.waitForFunction(() => replayed.length > 0);
+    await hide(page);
+    await page.evaluate(() => replayed.splice(0));
+    endGoal();
+    await playFor(3);
+    const goalTick = await score("orange");
+    await eventually(() => page.evaluate(() => client.serverTick)).toBeGreaterThan(goalTick);
+    await show(page);
+    const next = await watchReplay(page, goalTick);
+    expect(next[0]).toBeLessThan(-1);
+    expect(next[0]).toBeGreaterThan(-3.5);
+    expect(next.at(-1)).toBeGreaterThan(1);
+  });
+
+  test("is not shown to someone who has joined after the goal", async () => {
+    await score("blue");
+    referee.isStopped = () => false;
+    // As if another player were driving. A first visitor would get a kickoff.
+    vi.spyOn(match, "restart").mockImplementation(() => {});
+    const { page, driver } = await join();
+    await hudOf(page).toEqual(["1", "0", expect.any(String), "Goal!"]);
+    await page.keyboard.down("ArrowUp");
+    await eventually(() => driver.currentInput.throttle).toBe(1);
+
+    expect(await page.evaluate(() => replayed)).toEqual([]);
+    expect(await page.locator("#banner").isVisible()).toBe(true);
+  });
+});
+
+test("a bot drives while the tab is hidden or frozen, and then gives the car back", async () => {
+  const { page, driver } = await join();
+  await eventually(() => driver.pawn).not.toBeNull();
+  const car = driver.pawn!;
+  const hasBot = () => demo.football.entities(Bot).some(({ pawn }) => pawn === car);
+  match.blue = 3;
+
+  for (const leave of [hide, freeze]) {
+    await leave(page);
+    await eventually(hasBot).toBe(true);
+    await eventually(() => Math.hypot(car.velocity.x, car.velocity.z)).toBeGreaterThan(3);
+    await show(page);
+    await eventually(() => driver.pawn === car && !hasBot()).toBe(true);
+    await textOf(page, "#notice").toBe("");
+    await textOf(page, "#blue").toBe("3");
+  }
+});
+
+test("a player who goes to another page leaves, and is not waited for", async () => {
+  const reasons: string[] = [];
+  demo.football.on("leave", (_player, { code }) => reasons.push(code));
+  const { page } = await join();
+  await page.goto("about:blank");
+  await eventually(() => reasons).toEqual(["closed"]);
+});
+
+test("the countdown stops when the server hangs or closes", async () => {
+  const { page } = await join();
+  match.startCountdown();
+  match.timer.start(500);
+  await textOf(page, "#banner").toMatch(/^4\d\d$/);
+
+  referee.isStopped = () => true;
+  await textOf(page, "#notice").toBe("Waiting for the server…");
+  expect(await page.textContent("#banner")).toBe("");
+
+  referee.release();
+  await textOf(page, "#banner").toMatch(/^4\d\d$/);
+  demo.football.close();
+  await eventually(() => page.evaluate(() => client.status)).toBe("closed");
+  await textOf(page, "#banner").toBe("");
+});
+
+test("a player drives and jumps after using the switch", async () => {
+  const { page, driver } = await join();
+  const { id } = demo.football.entities(Ball)[0]!;
+  const predictsBall = () => eventually(() => page.evaluate((ball) => client.isPredicted(client.entity(ball)!), id));
+  await predictsBall().toBe(true);
 
   await page.getByText("Network", { exact: true }).click();
   await page.uncheck("#sharing");
-  await predicts(page, ball).toBe(false);
-  await expect.poll(() => match.phase, PATIENCE).toBe("play");
+  await predictsBall().toBe(false);
+  await eventually(() => match.phase === "play" && driver.pawn !== null).toBe(true);
+  const car = driver.pawn!;
+  let highest = 0;
+  demo.football.addLocal({ lateUpdate: () => (highest = Math.max(highest, car.position.y)) });
   await page.keyboard.press("Space");
-  await expect.poll(() => highest, PATIENCE).toBeGreaterThan(1.5);
+  await eventually(() => highest).toBeGreaterThan(1.5);
   expect(await page.isChecked("#sharing")).toBe(false);
 
   await page.keyboard.down("ArrowDown");
-  await expect.poll(() => car.position.x, PATIENCE).toBeLessThan(-16);
+  await eventually(() => driver.currentInput.throttle).toBe(-1);
+  await eventually(() => car.position.x * car.attack).toBeLessThan(-16);
   await page.evaluate(() => dispatchEvent(new Event("blur")));
-  await expect.poll(() => driver.currentInput.throttle, PATIENCE).toBe(0);
-
-  const goals = match.blue;
-  Object.assign(ball.position, { x: 32, z: 0 });
-  await page.locator("#replay").waitFor();
-  await textOf(page, "#blue").toBe(String(goals + 1));
-  await page.locator("#replay").waitFor({ state: "hidden" });
+  await eventually(() => driver.currentInput.throttle).toBe(0);
 });
 
 test("on a phone, thumbs drive and boost, and no panel covers another there or on a small laptop", async () => {
-  const { url, football } = await serve();
-  const page = await openPage(PHONE);
-  await page.addInitScript(skipDrawing);
-  await page.goto(`${url}football`);
-  await textOf(page, "#notice").toBe("");
-  const pedals = () => expect.poll(() => ({ ...football.entities(Driver)[0]!.currentInput }), PATIENCE);
+  const { page, driver } = await join(PHONE);
+  const pedals = () => expect.poll(() => ({ ...driver.currentInput }), PATIENCE);
   const session = await page.context().newCDPSession(page);
   async function thumb(id: number, selector: string, right: number) {
     const { x, y, width, height } = (await page.locator(selector).boundingBox())!;

@@ -1,0 +1,41 @@
+import type { Demo } from "../../demo/server/serve.js";
+import { Match, type Team } from "../../demo/football/schema/match.js";
+import { Vector, hold } from "../../demo/football/schema/motion.js";
+import { Ball } from "../../demo/football/schema/props.js";
+
+/** Decides when goals fall and when time passes, so that a slow page misses nothing. */
+export class Referee {
+  readonly match: Match;
+  /** While this is true, the server runs no ticks and sends nothing. */
+  isStopped = () => false;
+  holdsKickoff = false;
+  private shot: Team | null = null;
+
+  constructor(private readonly server: Demo["football"]) {
+    this.match = server.singleton(Match)!;
+    server.addLocal(this);
+    const update = server.update.bind(server);
+    server.update = () => (this.isStopped() ? 10 : update());
+  }
+
+  /** The goal falls as soon as the ball is in play. */
+  shoot(team: Team) {
+    this.shot = team;
+  }
+
+  lateUpdate() {
+    const { match, shot } = this;
+    if (match.phase === "kickoff" && this.holdsKickoff) match.timer.pause();
+    if (match.phase !== "play") return;
+    // Above the bots' reach, or in a net.
+    const place = shot ? new Vector(shot === "blue" ? 32 : -32, 2, 0) : new Vector(0, 10, 0);
+    hold(this.server.entities(Ball)[0]!, place);
+    this.shot = null;
+  }
+
+  release() {
+    this.isStopped = () => false;
+    this.holdsKickoff = false;
+    this.match.timer.resume();
+  }
+}

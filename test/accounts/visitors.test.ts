@@ -1,6 +1,9 @@
 import { RequestError } from "netgen";
 import { admitVisitor, visitorSecret } from "netgen/accounts";
+import { loadWorld, saveWorld } from "netgen/saves";
+import { createTestGame } from "netgen/testing";
 import { expect, test } from "vitest";
+import { protocol } from "../fixtures/network/generated/index.js";
 import { memoryStorage } from "../saves/returning.js";
 
 test("a storage is the same visitor each time, and another storage is another", () => {
@@ -26,4 +29,17 @@ test("a stored secret that is damaged is replaced", () => {
   visitorSecret(storage);
   for (const key of storage.items.keys()) storage.setItem(key, "oops");
   expect(admitVisitor(visitorSecret(storage))).toEqual(admitVisitor(visitorSecret(storage)));
+});
+
+test("a world from before the game had visitors lets one in, beside its old players", () => {
+  const before = createTestGame(protocol);
+  before.connect();
+  const game = createTestGame(protocol, { admit: admitVisitor, identify: (visitor) => visitor.id });
+  const errors: Error[] = [];
+  game.server.on("error", (error) => errors.push(error));
+  loadWorld(game.server, saveWorld(before.server));
+
+  game.connect({ data: visitorSecret(memoryStorage()) });
+
+  expect([errors, game.server.players.length]).toEqual([[], 2]);
 });

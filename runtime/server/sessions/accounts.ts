@@ -76,7 +76,10 @@ export class Accounts {
     if (this.hasNamedLoaded || this.sessions.count === 0) return;
     this.hasNamedLoaded = true;
     for (const session of this.sessions.all) {
-      const name = session.isRestored ? (session.account ?? this.nameOf(session.parts.player.data)) : null;
+      if (!session.isRestored) continue;
+      const { data } = session.parts.player;
+      // One with no data joined before the game had `admit`, and is a guest.
+      const name = session.account ?? (data === undefined ? null : this.nameOf(data));
       if (typeof name === "string") this.add(name, session);
     }
   }

@@ -65,6 +65,8 @@ export class ClassBridge {
   constructor(
     index: number,
     private readonly fitter: Fitter,
+    /** The names of classes and structs that may mean another on each side. */
+    private readonly reused: readonly string[],
     private readonly server: Side,
     private readonly client?: Side & { readonly kind: Kind },
   ) {
@@ -76,7 +78,7 @@ export class ClassBridge {
     for (const link of links) {
       const { from, to } = link;
       if (!isLeaf(link)) this.linkRpcs(link, sent, own!);
-      else if (to.layout) (hasSameWords(from, to) ? shared : fitted).push(link);
+      else if (to.layout) (hasSameWords(from, to) && this.isClear(to.layout) ? shared : fitted).push(link);
       else if (to.kind === "list") this.linkCollection(link, sent.wire, own!.wire);
       else fitter.drop(from.path);
     }
@@ -100,6 +102,11 @@ export class ClassBridge {
     }));
   }
 
+  /** Whether a layout that looks the same on both sides also means the same. */
+  private isClear(layout: unknown): boolean {
+    return !this.reused.some((name) => JSON.stringify(layout).includes(`"${name}"`));
+  }
+
   private linkCollection(link: Link, sent: ClassLayout, own: ClassLayout): void {
     const from = sent.syncables[link.from.holder!];
     const to = own.syncables[link.to.holder!]!;
@@ -108,6 +115,7 @@ export class ClassBridge {
       takesEdits &&
       hasSameBits(from.key, to.key) &&
       hasSameBits(from.item, to.item) &&
+      this.isClear([to.key, to.item]) &&
       printAudience(from.audience, this.server.schema) === printAudience(to.audience, this.client!.schema);
     this.collections.push({ ...link, takesEdits, isSame });
   }
@@ -122,7 +130,7 @@ export class ClassBridge {
       if (!rpc) continue;
       const source = callType(this.server.schema, rpc, `${from.path}.${rpc.name}`);
       const target = callType(this.client!.schema, ours![index]!, source.path);
-      const isSame = hasSameBits(source.layout, target.layout);
+      const isSame = hasSameBits(source.layout, target.layout) && this.isClear(target.layout);
       this.rpcs[rpc.index] = { index: ours![index]!.index, from: source, to: target, isSame };
     }
   }

@@ -1,6 +1,6 @@
 /** Which class or member of one side is which of the other's. */
 import { matchMembers } from "../saves/matching.js";
-import type { Named } from "../world/schema/description.js";
+import type { Declarations, Named } from "../world/schema/description.js";
 
 /**
  * For each of `to`, the one of `from` that it takes its values from. The newer side always reads the older one's
@@ -18,4 +18,11 @@ export function pairUp<From extends Named>(
   return isFromNewer
     ? names.map((name) => from[sources.indexOf(name)])
     : sources.map((name) => from[names.indexOf(name!)]);
+}
+
+/** The names that one class or struct of a schema has taken over from another. */
+export function reusedNames({ entities, structs = [] }: Declarations): string[] {
+  const all = [...entities, ...structs];
+  const former = new Set(all.flatMap(({ was = [] }) => was));
+  return all.flatMap(({ name }) => (former.has(name) ? name : []));
 }

@@ -19,6 +19,7 @@ import type { KindOnServer } from "../world/schema/kinds.js";
 import { BridgedReader, type ReaderSchema } from "./bridged-reader.js";
 import { ClassBridge } from "./class-bridge.js";
 import { Fitter } from "./fitter.js";
+import { reusedNames } from "./names.js";
 import { readDescription } from "./read-description.js";
 import { echoesFor, inputFor, requestsFor } from "./uplink.js";
 
@@ -65,10 +66,17 @@ class SchemaBridge implements Translation, ReaderSchema {
 
     const sources = toClient.pair(sent.entities, own.entities, "");
     const takers = sent.entities.map((entity) => own.entities[sources.indexOf(entity)]);
+    const reused = [sent, own].flatMap(reusedNames);
     this.classes = sent.entities.map((entity, index) => {
       const taker = takers[index];
       const kind = client.kinds.all[sources.indexOf(entity)]!;
-      return new ClassBridge(index, toClient, { schema: sent, entity }, taker && { schema: own, entity: taker, kind });
+      return new ClassBridge(
+        index,
+        toClient,
+        reused,
+        { schema: sent, entity },
+        taker && { schema: own, entity: taker, kind },
+      );
     });
     this.kinds = client.kinds.all.map(({ index, type }) => {
       const ours = { schema: own, entity: own.entities[index]! };

@@ -230,10 +230,12 @@ test("data that holds itself keeps its forms, to the greatest depth", () => {
 
 test("a new struct that has taken an old name does not read as the old one", () => {
   const { game, server, client } = oldClient();
-  server.spawn(v2.Kennel).pets.push(new v2.Dog(), new v2.Cat(), new v2.Wolf());
+  const pets = [new v2.Dog(), new v2.Cat(), new v2.Wolf()];
+  Object.assign(server.spawn(v2.Kennel), { pets, guard: new v2.Dog() });
   game.settle();
   expect(client.entities(v1.Kennel)[0]!.pets).toStrictEqual([new v1.Cat(), new v1.Dog()]);
-  expect(client.dropped).toContain("Kennel.pets[]");
+  expect(client.entities(v1.Kennel)[0]!.guard).toStrictEqual(new v1.Cat());
+  expect(client.dropped).toEqual(expect.arrayContaining(["Kennel.guard", "Kennel.pets[]"]));
 });
 
 test("an item with no place reads null where a reference may, and is left out of bytes", () => {

@@ -234,7 +234,7 @@ test("a new struct that has taken an old name does not read as the old one", () 
   Object.assign(server.spawn(v2.Kennel), { pets, guard: new v2.Dog() });
   game.settle();
   expect(client.entities(v1.Kennel)[0]!.pets).toStrictEqual([new v1.Cat(), new v1.Dog()]);
-  expect(client.entities(v1.Kennel)[0]!.guard).toStrictEqual(new v1.Cat());
+  expect(client.entities(v1.Kennel)[0]!.guard).toBe(null);
   expect(client.dropped).toEqual(expect.arrayContaining(["Kennel.guard", "Kennel.pets[]"]));
 });
 

@@ -3,8 +3,10 @@ import type { Client, Room, SeatReservation } from "@colyseus/sdk";
 import { type Route, followMoves } from "../moves/follow-moves.js";
 import type { Caller, Connector, Link } from "../wire/link.js";
 import type { DisconnectReason } from "../wire/messages/close.js";
-import { type AboutRoom, BUILD_OPTION, type Build } from "./colyseus-frames.js";
-import { NO_SUCH_ROOM, NO_SUCH_SEAT, UNHANDLED, codeOf, reasonOf } from "./colyseus-reasons.js";
+import { messageOf } from "../world/errors.js";
+import type { AboutRoom } from "./colyseus-frames.js";
+import { JoinCall } from "./colyseus-join.js";
+import { KICKED, NO_SUCH_ROOM, NO_SUCH_SEAT, UNHANDLED, codeOf, reasonOf } from "./colyseus-reasons.js";
 import { RoomLink } from "./colyseus-room-link.js";
 
 /** Private to netgen: what the connector uses of the SDK's `Client`. */
@@ -18,6 +20,8 @@ interface Place {
   readonly seat: string;
   readonly about: AboutRoom | undefined;
   readonly schemaHash: string;
+  /** That of the `join` which has led here, also through transfers. A new page gets the seat only with the same. */
+  readonly login: number | undefined;
   /** During a transfer, the seat in the other room. Colyseus keeps that only if the room has taken the player. */
   readonly nextSeat?: string;
 }
@@ -39,7 +43,7 @@ export function colyseusConnector(sdk: Sdk, join: () => Promise<Room>): Connecto
     open: (reservation) => sdk.consumeSeatReservation!(reservation).then((room) => new RoomLink(room), failedLink),
     mayArrive: (_reservation, link, caller) =>
       caller.moveTo(JSON.stringify({ ...placeOf(caller)!, nextSeat: (link as RoomLink).seat } satisfies Place)),
-    arrived: (_reservation, link, caller) => remember(link as RoomLink, caller),
+    arrived: (_reservation, link, caller) => remember(link as RoomLink, caller, placeOf(caller)?.login),
   };
   return followMoves(route, hostname && `colyseus:${hostname}:${port}${pathname}`);
 }
@@ -48,33 +52,38 @@ async function takeSeat(sdk: Sdk, join: () => Promise<Room>, signal: AbortSignal
   const { isResuming } = caller;
   if (!isResuming) leaveOthersAlone(sdk, caller);
   const [place, placeText] = [placeOf(caller), caller.place];
+  const call = new JoinCall(sdk.http, caller, join);
+  // On a shared browser, a new page may be another person's.
+  const isOwn = isResuming || place?.login === undefined || (await call.hasLogin(place.login));
   // The page before this one was reloaded in the middle of a transfer.
-  const next = !isResuming && place?.nextSeat && (await sdk.reconnect(place.nextSeat).catch(() => null));
+  const next = !isResuming && isOwn && place?.nextSeat && (await sdk.reconnect(place.nextSeat).catch(() => null));
   if (next) {
     const link = new RoomLink(next);
     caller.forgetToken();
-    remember(link, caller);
+    remember(link, caller, place.login);
     return link;
   }
   const isSaved = place?.about?.isSaved;
   try {
-    if (place && (place.schemaHash === caller.build.schemaHash || caller.build.hasBridge)) {
+    if (place && isOwn && (place.schemaHash === caller.build.schemaHash || caller.build.hasBridge)) {
       const link = new RoomLink(await returnTo(place, sdk));
       // Even if the client has given this attempt up, since Colyseus has replaced the token.
-      if (caller.place === placeText) remember(link, caller, place.about);
+      if (caller.place === placeText) remember(link, caller, place.login, place.about);
       return link;
     }
   } catch (error) {
     const code = codeOf(error);
+    if (code === KICKED && isResuming) return endedLink({ code: "kicked", message: messageOf(error) });
     // A room that does not answer may only be slow. A new page cannot wait for it.
-    const isGone = code === NO_SUCH_ROOM || code === NO_SUCH_SEAT || (code === UNHANDLED && !isResuming);
+    const isGone =
+      code === NO_SUCH_ROOM || code === NO_SUCH_SEAT || code === KICKED || (code === UNHANDLED && !isResuming);
     if (!isGone) throw error;
     if (isResuming && !isSaved && reasonOf(error).subcode === "missing") return endedLink(EXPIRED);
   }
   signal.throwIfAborted();
   let link: RoomLink;
   try {
-    link = new RoomLink(await asBuild(sdk, caller, join));
+    link = new RoomLink(await call.finish());
   } catch (error) {
     if (!isResuming) return failedLink(error);
     // A saved world's next room may not be there yet.
@@ -89,7 +98,7 @@ async function takeSeat(sdk: Sdk, join: () => Promise<Room>, signal: AbortSignal
     return endedLink(EXPIRED);
   }
   if (!isSameWorld) caller.forgetToken();
-  remember(link, caller, isSameWorld ? place.about : undefined);
+  remember(link, caller, call.login, isSameWorld ? place.about : undefined, true);
   return link;
 }
 
@@ -122,37 +131,21 @@ function placeOf({ place }: Caller): Place | null {
   }
 }
 
-function remember(link: RoomLink, caller: Caller, known?: AboutRoom): void {
-  const write = (about: AboutRoom | undefined): string =>
-    JSON.stringify({ seat: link.seat, about, schemaHash: caller.build.schemaHash } satisfies Place);
+/** The options of a new join say who the person is only if the room has asked that. */
+function remember(
+  link: RoomLink,
+  caller: Caller,
+  given: number | undefined,
+  known?: AboutRoom,
+  isNew: boolean = false,
+): void {
+  const write = (about: AboutRoom | undefined): string => {
+    const login = isNew && about && !about.hasAuth ? undefined : given;
+    return JSON.stringify({ seat: link.seat, about, login, schemaHash: caller.build.schemaHash } satisfies Place);
+  };
   const first = write(known);
   caller.moveTo(first);
   void link.about.then((about) => about && caller.place === first && caller.moveTo(write(about)));
-}
-
-/** Adds the client's build to the matchmaking requests that `join` makes, so that it gets a room that it can play in. */
-async function asBuild({ http }: Sdk, caller: Caller, join: () => Promise<Room>): Promise<Room> {
-  const client = http as (Poster & { [BUILD_OPTION]?: Build[] }) | undefined;
-  if (!client) return join();
-  const build: Build = { schemaHash: caller.build.schemaHash, hasBridge: !!caller.build.hasBridge };
-  if (!client[BUILD_OPTION]) {
-    const [post, pending] = [client.post.bind(client), (client[BUILD_OPTION] = [] as Build[])];
-    client.post = (path, options) => {
-      if (pending.length === 0 || !/^\/matchmake\/(?!reconnect)/.test(path)) return post(path, options);
-      return post(path, { ...options, body: { ...options?.body, [BUILD_OPTION]: pending.at(-1) } });
-    };
-  }
-  const pending = client[BUILD_OPTION];
-  pending.push(build);
-  try {
-    return await join();
-  } finally {
-    pending.splice(pending.indexOf(build), 1);
-  }
-}
-
-interface Poster {
-  post(path: string, options?: { readonly body?: object }): unknown;
 }
 
 function failedLink(error: unknown): Link {

@@ -22,6 +22,8 @@ export interface AboutRoom {
   readonly world: string;
   /** Whether another room may follow this one with the same world. */
   readonly isSaved: boolean;
+  /** Whether `onAuth` has named somebody. */
+  readonly hasAuth: boolean;
   /** Colyseus's seat reservation, which leads to the room without the matchmaker. */
   readonly reservation: object;
 }

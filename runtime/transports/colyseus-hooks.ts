@@ -14,7 +14,9 @@ type Reporter = Pick<GameRunner, "report">;
 export interface GuardedRoom extends Reporter {
   trustedOrigins(): readonly string[] | undefined;
   /** Learns of the request that opens a connection, before any hook. */
-  locate(client: Client, context: AuthContext, peer: Peer): void;
+  locate(client: Client, context: AuthContext, peer: Peer, token: string | undefined): void;
+  /** The reconnection token that Colyseus knows in place of the client's. */
+  currentToken(token: string): string;
 }
 
 type Hook = (...args: never[]) => unknown;
@@ -78,11 +80,14 @@ export async function authenticate(room: Room, client: Client, options: unknown,
 /** Call it from the room's constructor. */
 export function guardHooks(room: Room, host: GuardedRoom): void {
   // Colyseus shows a reconnection's request to no hook.
-  const inner = room as unknown as { _onJoin(client: Client, context: AuthContext, ...rest: unknown[]): unknown };
+  const inner = room as unknown as {
+    _onJoin(client: Client, context: AuthContext, options?: { reconnectionToken?: string | undefined }): unknown;
+  };
   const join = inner._onJoin.bind(room);
-  inner._onJoin = (client, context, ...rest) => {
-    host.locate(client, context, { address: context.ip, header: headersOf(context) });
-    return join(client, context, ...rest);
+  inner._onJoin = (client, context, options) => {
+    const token = options?.reconnectionToken || undefined;
+    host.locate(client, context, { address: context.ip, header: headersOf(context) }, token);
+    return join(client, context, token ? { ...options, reconnectionToken: host.currentToken(token) } : options);
   };
   const onCreate = room.onCreate!.bind(room);
   room.onCreate = guarded("onCreate", host, (options: never) => {

@@ -18,6 +18,8 @@ const CONFIRMATION_MS = 5000;
 /** What a link asks of its room. */
 export interface SeatHost {
   readonly maxMessageBytes: number;
+  /** The client's first message has come. */
+  greeted(): void;
   /** Runs before the server hears the hello of a new page. Null lets it pass, and a rejection refuses it. */
   checkNewPage(): Promise<void> | null;
   /** The server has welcomed this connection as a player, new or resumed. */
@@ -127,6 +129,7 @@ export class ColyseusLink implements Link {
   private greet(message: Uint8Array): void {
     if (this.stage === "checking")
       return this.expel({ code: "protocol", message: "A message came before the welcome." });
+    this.host.greeted();
     const check = isResume(message) ? null : this.host.checkNewPage();
     const pass = (): void => {
       this.stage = "greeted";

@@ -5,6 +5,8 @@ import { messageOf } from "../world/errors.js";
 export const NO_SUCH_ROOM = 522;
 export const UNHANDLED = 523;
 export const NO_SUCH_SEAT = 524;
+/** netgen's own, for a reconnection to the seat of a player who has been kicked. */
+export const KICKED = 4099;
 const AUTH_FAILED = 525;
 const APPLICATION_ERROR = 526;
 

@@ -1,4 +1,4 @@
-import { CloseCode, Room, matchMaker } from "@colyseus/core";
+import { CloseCode, Room, ServerError, matchMaker } from "@colyseus/core";
 import type { Client } from "@colyseus/core";
 import { WebSocket } from "ws";
 import { moveError } from "../moves/move.js";
@@ -12,7 +12,7 @@ import { disposeAfterMatch } from "./colyseus-ending.js";
 import { type AboutRoom, PART, WHOLE } from "./colyseus-frames.js";
 import { CONSOLE, guardHooks, guardStaticHooks } from "./colyseus-hooks.js";
 import { LISTED_SCHEMAS, noteRoom, ownSchemas, startPlacement } from "./colyseus-placement.js";
-import { reasonOf } from "./colyseus-reasons.js";
+import { KICKED, reasonOf } from "./colyseus-reasons.js";
 import { type Arrival, Seats } from "./colyseus-seats.js";
 import { SpectatorCount } from "./colyseus-spectators.js";
 import { closeServer, driveTicks } from "./hosted-server.js";
@@ -76,7 +76,8 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
     super();
     guardHooks(this, {
       trustedOrigins: () => this.trustedOrigins ?? (this.constructor as typeof NetgenRoom).trustedOrigins,
-      locate: (client, context, peer) => this.#arrivals.set(client, { context, peer }),
+      locate: (client, context, peer, token) => this.#arrivals.set(client, { context, peer, token }),
+      currentToken: (token) => this.seats.tokens.current(token),
       report: (place, _replica, error) => {
         const reporter = this.server instanceof Server ? hostingPortOf(this.server).reporter : CONSOLE;
         reporter.report(place, null, error);
@@ -182,14 +183,21 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
   }
 
   /** Colyseus closes the seat's present connection, if it has one. */
-  override checkReconnectionToken(token: string): string {
+  override checkReconnectionToken(given: string): string {
+    // An error from here would not reach a client through another process, so `hasReservedSeat` tells it.
+    const kick = this.seats.tokens.kickOf(given);
+    if (kick) return kick.sessionId;
+    const token = this.seats.tokens.current(given);
     const client = this.clients.find(({ reconnectionToken }) => reconnectionToken === token);
     if (client) this.seats.replace(client.sessionId);
     return super.checkReconnectionToken(token);
   }
 
   /** A client that returns without the matchmaker would have to wait for its old connection to time out. */
-  override hasReservedSeat(sessionId: string, token?: string): boolean {
+  override hasReservedSeat(sessionId: string, given?: string): boolean {
+    const kick = given && this.seats.tokens.kickOf(given);
+    if (kick) throw new ServerError(KICKED, kick.message);
+    const token = given && this.seats.tokens.current(given);
     if (token && this.clients.get(sessionId)?.reconnectionToken === token) this.checkReconnectionToken(token);
     return super.hasReservedSeat(sessionId, token);
   }
@@ -219,6 +227,7 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
   #followPlayers(): void {
     const { server, seats } = this;
     server.on("leave", ({ id }, reason) => {
+      if (reason.code === "kicked") seats.tokens.noteKick(seats.sessionIdOf(id) ?? "", reason.message);
       // One who has moved keeps the seat until they have arrived.
       if (reason.subcode !== "moved") seats.vacate(id, reason.code === "finished");
     });
@@ -260,14 +269,19 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
     else this.server.accept(wrap(link), context);
   }
 
-  #about({ sessionId }: Client): AboutRoom {
+  #about({ sessionId, auth }: Client): AboutRoom {
     const { roomName: name, roomId, server } = this;
     const { processId, publicAddress } = matchMaker;
     const port = server instanceof Server ? hostingPortOf(server) : null;
     // A load restores the seed. Of a wrapper, nothing is known but the room's name.
     const isSaved = port?.closing.keepsPlayers ?? true;
     const world = isSaved ? `${name} ${port?.settings.seed}` : roomId;
-    return { world, isSaved, reservation: { name, roomId, sessionId, processId, publicAddress } };
+    return {
+      world,
+      isSaved,
+      hasAuth: auth !== undefined,
+      reservation: { name, roomId, sessionId, processId, publicAddress },
+    };
   }
 
   private stopWorld(): void {

@@ -6,6 +6,7 @@ import type { Peer } from "./addresses.js";
 import { authenticate, credentialsOf } from "./colyseus-hooks.js";
 import { ColyseusLink } from "./colyseus-link.js";
 import type { TakenSeats } from "./colyseus-spectators.js";
+import { SeatTokens } from "./colyseus-tokens.js";
 
 /** A Colyseus session. It outlives each of its links for as long as its player is in the game, or may come back to it. */
 interface Seat {
@@ -43,10 +44,13 @@ export interface Arrival {
   readonly options?: unknown;
   readonly peer: Peer | undefined;
   readonly context: AuthContext;
+  /** What it has reconnected with. */
+  readonly token: string | undefined;
 }
 
 /** Keeps to one player a seat and one seat a player, so that `maxClients` limits the players too. */
 export class Seats implements TakenSeats {
+  readonly tokens: SeatTokens = new SeatTokens();
   private readonly bySessionId: Map<string, Seat> = new Map();
 
   constructor(private readonly host: SeatsHost) {}
@@ -76,12 +80,14 @@ export class Seats implements TakenSeats {
   }
 
   /** Gives a new connection its seat, or the one that it had before. */
-  attach(client: Client, { options, peer, context }: Arrival): Pick<Seat, "link" | "peer"> {
+  attach(client: Client, { options, peer, context, token }: Arrival): Pick<Seat, "link" | "peer"> {
     const { room } = this.host;
     const { sessionId } = client;
     const credentials = credentialsOf(context);
+    this.tokens.add(client, token);
     const link = new ColyseusLink(client, {
       maxMessageBytes: this.host.maxMessageBytes(),
+      greeted: () => this.tokens.confirm(sessionId),
       // Colyseus asks nobody about a client that reconnects, but a new page may be another person's.
       checkNewPage: () => {
         if (credentials === seat.credentials) return null;
@@ -135,6 +141,7 @@ export class Seats implements TakenSeats {
   free(client: Client): void {
     const seat = this.bySessionId.get(client.sessionId);
     this.bySessionId.delete(client.sessionId);
+    this.tokens.remove(client.sessionId);
     seat?.link.dismiss({ code: "closed", message: "The client left the room." });
     if (seat?.playerId !== undefined) this.host.kick(seat.playerId, "The seat in the room was given up.");
   }

@@ -171,7 +171,7 @@ export class Handshakes implements ConnectionHandler {
     session?.prepareResume(newestState);
     if (!connection.isOpen) return;
     if (session && this.sessions.has(session)) this.welcome(connection, session, 0, isRestored);
-    else connection.drop(EXPIRED);
+    else connection.drop(this.sessions.kickOf(token) ?? EXPIRED);
   }
 
   /** A player whose move has failed joins again with the data that `admit` gave the first time, in a full world too. */

@@ -24,6 +24,8 @@ export class Sessions implements SessionList {
   private readonly byToken: Map<string, Session> = new Map();
   /** Those who have said goodbye, until the requests that they sent before have run. */
   private readonly leaving: Map<Session, DisconnectReason> = new Map();
+  /** By token, oldest first. A client may have been offline at its kick, or have lost the message. */
+  private readonly kicks: Map<string, { readonly reason: DisconnectReason; readonly endMs: number }> = new Map();
   /** No player can time out before this tick is past, so they need no visit. */
   private safeUntil: number = 0;
   /** A load writes these two as well. */
@@ -86,6 +88,10 @@ export class Sessions implements SessionList {
     return loaded;
   }
 
+  kickOf(token: Uint8Array): DisconnectReason | undefined {
+    return this.kicks.get(token.join())?.reason;
+  }
+
   /** A second login gets a token of its own, so that the first cannot return without `admit`. It cancels a goodbye. */
   renewToken(session: Session): void {
     this.setToken(session, createToken());
@@ -122,6 +128,7 @@ export class Sessions implements SessionList {
     this.all = this.all.filter((other) => other !== session);
     this.players = this.players.filter((other) => other !== player);
     this.byToken.delete(session.token.join());
+    if (reason.code === "kicked") this.noteKick(session, reason);
     this.leaving.delete(session);
     this.broadcast.remove(sender);
     requestQueue.close();
@@ -147,5 +154,15 @@ export class Sessions implements SessionList {
     this.byToken.delete(session.token.join());
     this.byToken.set(token.join(), session);
     session.token = token;
+  }
+
+  private noteKick({ token }: Session, reason: DisconnectReason): void {
+    const { clock, limits } = this.settings;
+    const nowMs = clock.now();
+    for (const [key, { endMs }] of this.kicks) {
+      if (endMs >= nowMs) break;
+      this.kicks.delete(key);
+    }
+    this.kicks.set(token.join(), { reason, endMs: nowMs + limits.timeoutMs + limits.graceMs });
   }
 }

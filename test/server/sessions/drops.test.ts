@@ -65,7 +65,7 @@ describe("drop and resume", () => {
     const events = eventsOf(game);
     game.server.on("drop", (player) => player.kick());
     const { token } = rawClient(game).say(hello());
-    expect(rawClient(game).say(hello({ token })).reason?.code).toBe("refused");
+    expect(rawClient(game).say(hello({ token })).reason?.code).toBe("kicked");
     expect(events).toEqual(["join 1", "drop 1 lost, connected: false", "leave 1 kicked"]);
   });
 

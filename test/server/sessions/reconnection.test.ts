@@ -163,9 +163,10 @@ describe("a token", () => {
     const game = startGame();
     const seat = game.join();
     seat.link.cut();
-    seat.player.kick();
+    seat.player.kick("Idle.");
     game.step(SECOND);
-    expect(seat.seen.statuses).toEqual(["reconnecting: lost", "closed: refused"]);
+    expect(seat.seen.statuses).toEqual(["reconnecting: lost", "closed: kicked"]);
+    expect([seat.client.disconnectReason!.message, game.server.players]).toEqual(["Idle.", []]);
   });
 });
 

@@ -19,7 +19,7 @@ class Match extends NetgenRoom<Game> {
   override maxClients = 1;
   override maxSpectators = 2;
 
-  override onAuth(_client: Client, _options: unknown, { token = "Ada" }: AuthContext) {
+  override onAuth(_client: Client, options: { user?: string }, { token = options.user ?? "Ada" }: AuthContext) {
     return token !== "banned" && token;
   }
 
@@ -193,9 +193,68 @@ test("a kick is final for a client that has dropped, too", async () => {
   const goOnline = await page.goOffline();
   room.kickClient(sessionId, 4100, "Banned.");
   goOnline();
-  await page.ended();
+  expect(await page.ended()).toMatchObject({ code: "kicked", message: "Banned." });
   expect(room.server.players).toEqual([]);
   await room.disconnect();
+});
+
+test("a player who is kicked from a private room while offline is told so, and a reload joins afresh", async () => {
+  const join = vi.fn(create);
+  const page = await open(join);
+  const room = page.room();
+  room.autoDispose = false;
+  const goOnline = await page.goOffline();
+  room.server.players[0]!.kick("Idle.");
+  goOnline();
+  expect(await page.ended()).toMatchObject({ code: "kicked", message: "Idle." });
+  expect(join).toHaveBeenCalledOnce();
+  expect((await open(create, page)).room().roomId).not.toBe(room.roomId);
+  await room.disconnect();
+});
+
+test.each(["closed", "still open"])(
+  "a client keeps its seat if answers to reconnections are lost on links that are %s",
+  async (how) => {
+    const page = await open(create);
+    const room = page.room();
+    const reconnect = page.sdk.reconnect.bind(page.sdk);
+    const loseAnswer = async (token: string) => {
+      const unheard = await reconnect(token);
+      unheard.reconnection.enabled = false;
+      if (how === "closed") await unheard.leave(false);
+      throw new Error("Offline.");
+    };
+    const spy = vi.spyOn(page.sdk, "reconnect").mockImplementationOnce(loseAnswer).mockImplementationOnce(loseAnswer);
+    expect(await page.survive(() => page.socket().terminate())).toEqual(["reconnecting", "connected"]);
+    expect([page.room().roomId, room.server.players.map(({ id }) => id)]).toEqual([room.roomId, [1]]);
+    await expect(reconnect(spy.mock.calls[0]![0])).rejects.toThrow("expired");
+  },
+);
+
+test("if only the options of the join say who a person is, a stored seat is theirs alone, after a transfer too", async () => {
+  const storage = memoryStorage();
+  const enter = (user: string) => open((sdk) => sdk.create("match", { user, isPrivate: true }), { storage, token: "" });
+  const first = await enter("Cleo");
+  const from = first.room();
+  await from.transfer(from.server.players[0]!, matchMaker.create("match", { user: "Cleo", isPrivate: true }));
+  await first.goOffline();
+  const roomCount = async () => (await matchMaker.query({})).filter(({ roomId }) => roomId !== from.roomId).length;
+  const before = await roomCount();
+
+  const reloaded = await enter("Cleo");
+  expect(reloaded.room().roomId).toBe(first.room().roomId);
+  expect(await roomCount()).toBeLessThanOrEqual(before);
+  expect([...storage.items.values()].join()).not.toContain("Cleo");
+
+  await reloaded.goOffline();
+  const bob = await enter("Bob");
+  const people = [bob, first].map((page) => page.room().server.players.map(({ data }) => data));
+  expect(people).toEqual([["Bob"], ["Cleo"]]);
+
+  await bob.goOffline();
+  const { roomId } = bob.room();
+  await bob.room().disconnect();
+  expect((await enter("Bob")).room().roomId).not.toBe(roomId);
 });
 
 test("a client returns to its seat while the matchmaker is shutting down", async () => {

@@ -1,8 +1,9 @@
 import type { Client } from "netgen";
-import { useController, useEntities, useField, useSingleton, useStatus, useTimer, useWorld } from "netgen/react";
-import { act, createElement } from "react";
+import { keyOf, useController, useEntities, useField, useSingleton, useStatus, useTimer, useWorld } from "netgen/react";
+import { act, createElement, useState } from "react";
 import { renderToString } from "react-dom/server";
 import { expect, test, vi } from "vitest";
+import { protocol } from "../fixtures/react/generated/index.js";
 import { Hero, Match, Pilot, Shot } from "../fixtures/react/schema/index.js";
 import { errorsOf, warningsOf } from "../game.js";
 import { openPage, startGame } from "./page.js";
@@ -50,6 +51,50 @@ test("a predicted spawn is listed once, through its replays and its confirmation
   page.play(game, 30);
   expect(shots.map(({ length }) => length)).toEqual([0, 1]);
   expect(ids.at(-1)).toBe(server.entities(Shot)[0]!.id);
+});
+
+function Rows({ client, type }: { client: Client; type: typeof Shot | typeof Hero }) {
+  return useEntities<Shot | Hero>(client, type).map((entity) => createElement(Row, { key: keyOf(entity), entity }));
+}
+
+function Row({ entity }: { entity: Shot | Hero }) {
+  const [first] = useState(entity);
+  return createElement("p", {}, first === entity ? "own" : "stale");
+}
+
+test("a row with keyOf stays mounted when its predicted spawn is confirmed", () => {
+  const { game, server, client } = startGame({ latencyMs: 100 });
+  const page = openPage();
+  const { element } = page.show(createElement(Rows, { client, type: Shot }));
+  client.controller(Pilot)!.pendingInput.fire = true;
+  page.play(game, 2);
+  const rows = [...element.children];
+  page.play(game, 30);
+  expect(client.entities(Shot)[0]!.id).toBe(server.entities(Shot)[0]!.id);
+  expect([rows.length, element.children.length, element.children[0] === rows[0]]).toEqual([1, 1, true]);
+});
+
+test("the hooks follow a player into another world with the same ids, and no row keeps its state", async () => {
+  const { game, client, player, match, hero } = startGame();
+  const next = game.addWorld(protocol);
+  Object.assign(match, { score: 3 }).clock.start(50);
+  hero.badges.add("first");
+  next.server.spawn(Match, (spawned) => (spawned.score = 9)).clock.start(500);
+  const twin = next.server.spawn(Hero);
+  next.server.on("join", (arrival) => next.server.spawnController(Pilot, arrival).possess(twin));
+  const page = openPage({ strict: true });
+  const hud = page.show(createElement(Hud, { client })).element;
+  const rows = page.show(createElement(Rows, { client, type: Hero })).element;
+  page.play(game);
+  expect(hud.textContent).toBe("connected, heroes 2, score 3, clock 50, badges 1");
+
+  await act(() => game.until(game.move(player, next)));
+  page.play(game, 2);
+  expect(hud.textContent).toMatch(/^connected, heroes 1, score 9, clock (499|500), badges 0$/);
+  twin.badges.add("a").add("b");
+  page.play(game);
+  expect(hud.textContent).toMatch(/badges 2$/);
+  expect([twin.id, rows.textContent]).toEqual([hero.id, "own"]);
 });
 
 test("the status comes with its reason, and a reconnect renders nothing else", () => {

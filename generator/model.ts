@@ -207,7 +207,7 @@ export interface RpcModel {
 export interface RequestModel {
   readonly name: string;
   readonly parameters: readonly NamedType[];
-  readonly from: "owner" | "anyone";
+  readonly from: "owner" | "anyone" | "spectator";
   /** `"none"` for a method that returns `void`, and `"empty"` for `Promise<void>`. */
   readonly reply: ValueType | "empty" | "none";
 }

@@ -172,7 +172,7 @@ class Describer {
     return sparse<described.RequestDescription>({
       name,
       was: formerNames(options),
-      from: from === "anyone" && from,
+      from: from !== "owner" && from,
       parameters: this.parameters(parameters, options),
       reply: typeof reply === "object" ? this.value(reply) : reply === "empty" && reply,
     });

@@ -8,6 +8,8 @@ import type { Declarations, EntityDescription } from "../../runtime/world/schema
 import { type Finding, type Release, WHOLE } from "./findings.js";
 import { type Loss, Traffic } from "./traffic.js";
 
+const SENDERS = { owner: "the entity's owner", anyone: "players", spectator: "spectators" } as const;
+
 type Channel = "state" | "rpc" | "reply" | "input" | "request";
 
 const UNKNOWN = "Old clients do not know it, and skip it.";
@@ -126,7 +128,9 @@ class ClientDiff {
         refuse("The server no longer has this request. Keep it for as long as old clients call it.");
         continue;
       }
-      if (request.from && !handler.from) refuse("The server now takes this request only from the entity's owner.");
+      if (request.from !== handler.from && (request.from || handler.from === "spectator")) {
+        refuse(`The server now takes this request only from ${SENDERS[handler.from ?? "owner"]}.`);
+      }
       this.traffic("request").follow(callType(client, request, path), callType(server, handler, path));
       if (typeof request.reply !== "object") continue;
       const replyPath = `${theirs.name}.${handler.name}`;

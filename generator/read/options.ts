@@ -93,7 +93,7 @@ const MARKER_RULES: Readonly<Record<MarkerName, Rules>> = {
     args: ARGUMENTS,
     was: NAMES,
   },
-  request: { from: oneOf("owner", "anyone"), args: ARGUMENTS, reply: VALUE, was: NAMES },
+  request: { from: oneOf("owner", "anyone", "spectator"), args: ARGUMENTS, reply: VALUE, was: NAMES },
 };
 
 export function isMarkerName(name: string | undefined): name is MarkerName {

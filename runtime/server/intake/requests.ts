@@ -92,11 +92,13 @@ export class Requests {
     const replica = this.replicas.get(entityId);
     let name = "A request";
     try {
-      if (queue.player.isSpectator) throw new Refusal("a spectator cannot act");
       if (!replica || !queue.resolver.sees(replica)) throw new Refusal(UNREACHABLE);
       const info = replica.kind.type.requests[index];
       if (!info) throw new WireError("its class has no such request");
       name = `${replica.kind.type.name}.${info.name}()`;
+      if (queue.player.isSpectator !== (info.from === "spectator")) {
+        throw new Refusal(queue.player.isSpectator ? "a spectator cannot act" : "it is only for spectators");
+      }
       if (info.from === "owner" && replica.ownerId !== queue.player.id) throw new Refusal(UNREACHABLE);
       if (this.refusal) throw new Refusal(this.refusal);
       if (queue.runningCount >= this.maxPendingRequests) {

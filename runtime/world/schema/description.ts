@@ -114,7 +114,7 @@ export interface RpcDescription extends Named {
 
 export interface RequestDescription extends Named {
   readonly parameters?: readonly Member[];
-  readonly from?: "anyone";
+  readonly from?: "anyone" | "spectator";
   /** Left out for a method that returns `void`, and `"empty"` for `Promise<void>`. */
   readonly reply?: ValueType | "empty";
 }

@@ -90,8 +90,8 @@ export interface RpcOptions {
 
 /** Options of {@link request}. */
 export interface RequestOptions {
-  /** Whose clients may call the method. The default is `"owner"`. */
-  readonly from?: "owner" | "anyone";
+  /** Whose clients may call the method. `"anyone"` is any player but a spectator. The default is `"owner"`. */
+  readonly from?: "owner" | "anyone" | "spectator";
   /** Ranges, lengths and earlier names, by parameter name. */
   readonly args?: Readonly<Record<string, ValueOptions & Pick<SyncOptions, "was">>>;
   /** The name or names that this method had in earlier releases. */

@@ -87,7 +87,7 @@ export interface RpcInfo {
 
 export interface RequestInfo {
   readonly name: string;
-  readonly from: "owner" | "anyone";
+  readonly from: "owner" | "anyone" | "spectator";
   readonly args: ValueCodec<unknown[]>;
   /** Null for a method that returns `void`. */
   readonly reply: ValueCodec | null;

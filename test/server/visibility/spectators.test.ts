@@ -1,6 +1,9 @@
 import type { ServerOptions } from "netgen";
+import { createTestGame } from "netgen/testing";
 import { describe, expect, test } from "vitest";
 import { Actor, Diary, Driver, Rock, Spy, Vault } from "../../fixtures/model/schema/index.js";
+import { protocol } from "../../fixtures/stands/generated/index.js";
+import { Stands } from "../../fixtures/stands/schema/index.js";
 import { copyIn, errorsOf, fail } from "../../game.js";
 import { type Seat, journalOf, startGame } from "../../scenes/model.js";
 
@@ -121,6 +124,21 @@ test("a spectator's inputs and requests do nothing, and nothing can be given to 
   expect([...errors.map(({ message }) => message), ...warnings].join()).toMatch(/a spectator cannot act/);
   expect(() => server.spawnController(Driver, fan.player)).toThrow("player 3 is a spectator");
   expect(server.entities(Driver)).toEqual([driver]);
+});
+
+test("a spectator chooses whom to watch with a request for spectators, which no player can use", async () => {
+  const game = createTestGame(protocol);
+  const stands = game.server.spawn(Stands);
+  const [star, rival, fan] = [game.connect(), game.connect(), game.connect()];
+  fan.player.viewAs(star.player);
+  game.settle();
+  const [fans, stars] = [fan, star].map(({ client }) => client.singleton(Stands)!) as [Stands, Stands];
+
+  await game.until(fans.follow(rival.player.id));
+  await expect(game.until(fans.score())).rejects.toThrow("a spectator cannot act");
+  await expect(game.until(stars.follow(rival.player.id))).rejects.toThrow("only for spectators");
+  await game.until(stars.score());
+  expect([fan.player.viewing, star.player.isSpectator, stands.goals]).toEqual([rival.player, false, 1]);
 });
 
 test("viewAs refuses an owner, oneself and undefined, and changes nothing", () => {

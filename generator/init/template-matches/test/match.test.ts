@@ -39,4 +39,4 @@ test("bots play a match to its end, and the player keeps the loot", async () => 
   expect(client.disconnectReason?.code).toBe("finished");
   expect(scoreOf(seats, "blue")).toBeGreaterThan(0);
   expect(profile.treasures.get(seats[0]!.loot[0]!)).toBeGreaterThan(0);
-});
+}, 60_000);

@@ -57,12 +57,12 @@ export function useBrowser() {
     return page;
   }
 
-  /** Joins either game. */
+  /** Connects to either game. */
   async function enter(url: string, options: BrowserContextOptions = {}) {
     const page = await openPage(options);
     await page.addInitScript(skipWebGl);
     await page.goto(url);
-    await textOf(page, "#notice").toBe("");
+    await page.waitForFunction(() => "client" in window && client.status === "connected");
     return page;
   }
 

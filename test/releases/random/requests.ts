@@ -58,9 +58,8 @@ export class Requests {
       request.expected = { code: "refused" };
       if (!own.reply) this.errors.expected++;
     }
-    const promise = guest.client
-      .entity(thing.live.id)
-      [own.name](...own.parameters.map(({ id, type }) => build(type, args[id], guest)));
+    const entity = guest.client.entity(thing.live.id);
+    const promise = entity[own.name](...own.parameters.map(({ id, type }) => build(type, args[id], guest)));
     if (!own.reply) return;
     this.made.push(request);
     promise.then(

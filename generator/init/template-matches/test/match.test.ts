@@ -1,12 +1,13 @@
-import { createTestGame } from "netgen/testing";
+import { createTestGame, type TestGame } from "netgen/testing";
 import { expect, test } from "vitest";
 import { protocol } from "../generated/index.js";
+import type { Schema } from "../generated/server.js";
 import { Match, scoreOf } from "../schema/match.js";
 import { Profile } from "../schema/profile.js";
 import { Runner, RunnerController } from "../schema/runner.js";
 import { addRules } from "../src/rules.js";
 
-function startMatch(teamSize: number) {
+function startMatch(teamSize: number): { game: TestGame<Schema, { name: string }>; match: Match; profile: Profile } {
   const game = createTestGame(protocol, { admit: (name) => ({ name: String(name) }) });
   const profile = game.server.spawn(Profile);
   const match = addRules(game.server, { teamSize, isPrivate: true }, { profileOf: () => profile });
@@ -17,7 +18,7 @@ test("the fog hides a rival until a lamp shows them", () => {
   const { game } = startMatch(1);
   const ada = game.connect({ data: "Ada", latencyMs: 50 }).client;
   game.connect({ data: "Bob" });
-  const seen = () => ada.entities(Runner).map(({ name }) => name);
+  const seen = (): string[] => ada.entities(Runner).map(({ name }) => name);
   expect(seen()).toEqual(["Ada"]);
 
   game.server.entities(Runner)[1]!.x = 7.5;

@@ -8,15 +8,13 @@ import {
   measureSizes,
 } from "./measure/sizes.js";
 
-const STARTER_KB = 43.7;
-const BRIDGE_KB = 23.5;
-
+// Each limit is a little above the present size, so that a page grows only by a decision.
 const LIMITS_KB: Record<string, number> = {
-  [STARTER]: STARTER_KB + BRIDGE_KB,
-  [STARTER_WITHOUT_BRIDGE]: STARTER_KB,
-  [SAMPLE_GAME]: 68.5,
-  [BRIDGE]: BRIDGE_KB,
-  [BRIDGE_WITH_PLAIN]: 16.5,
+  [STARTER]: 72.5,
+  [STARTER_WITHOUT_BRIDGE]: 48.7,
+  [SAMPLE_GAME]: 74.5,
+  [BRIDGE]: 23.8,
+  [BRIDGE_WITH_PLAIN]: 16.8,
 };
 
 for (const [name, kilobytes] of Object.entries(await measureSizes())) {

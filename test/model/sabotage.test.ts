@@ -147,7 +147,7 @@ const sharesWhispers: Sabotage = (server) =>
 
 const hearsSpectators: Sabotage = (server) =>
   wrap(server["requests"], "handle", (handle, request) => {
-    detach(request.queue.player, "isSpectator");
+    Object.defineProperty(request.queue.player, "isSpectator", { value: false, configurable: true });
     try {
       handle(request);
     } finally {

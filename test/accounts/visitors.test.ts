@@ -4,7 +4,7 @@ import { loadWorld, saveWorld } from "netgen/saves";
 import { createTestGame } from "netgen/testing";
 import { expect, test } from "vitest";
 import { protocol } from "../fixtures/network/generated/index.js";
-import { memoryStorage } from "../saves/returning.js";
+import { memoryStorage } from "../memory-storage.js";
 
 test("a storage is the same visitor each time, and another storage is another", () => {
   const [tab, otherTab] = [memoryStorage(), memoryStorage()];

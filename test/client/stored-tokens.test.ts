@@ -6,7 +6,7 @@ import { HELLO, messageType, openMessage } from "../../runtime/wire/messages/mes
 import { SimulatedLink } from "../../runtime/testing/test-link.js";
 import { VirtualClock, seededRandom } from "../../runtime/testing/virtual-clock.js";
 import { createClient, createServer } from "../fixtures/network/generated/index.js";
-import { memoryStorage } from "../saves/returning.js";
+import { memoryStorage } from "../memory-storage.js";
 
 function createBrowser() {
   const [clock, storage] = [new VirtualClock(), memoryStorage()];

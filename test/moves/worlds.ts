@@ -6,7 +6,7 @@ import { SimulatedLink } from "../../runtime/testing/test-link.js";
 import { seededRandom } from "../../runtime/testing/virtual-clock.js";
 import { type Schema, createClient, createServer } from "../fixtures/bank-1/generated/index.js";
 import { Hero, Pad } from "../fixtures/bank-1/schema/index.js";
-import { memoryStorage } from "../saves/returning.js";
+import { memoryStorage } from "../memory-storage.js";
 import { BEAT_MS, Site } from "../saves/simulation/computer.js";
 
 type Options = ServerOptions<Schema, string> & { hasCharacters?: boolean };

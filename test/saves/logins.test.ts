@@ -3,7 +3,8 @@ import type { ConnectionContext, ServerOptions } from "netgen";
 import { loadWorld, saveWorld } from "netgen/saves";
 import { describe, expect, test } from "vitest";
 import type { Schema } from "../fixtures/hostile/generated/index.js";
-import { createSite, memoryStorage } from "./returning.js";
+import { memoryStorage } from "../memory-storage.js";
+import { createSite } from "./returning.js";
 
 type Visit = { data?: unknown; context?: ConnectionContext };
 

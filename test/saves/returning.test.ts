@@ -1,7 +1,8 @@
 import { type DisconnectReason, describeDisconnect } from "netgen";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Board, Hero, Pilot } from "../fixtures/hostile/schema/index.js";
-import { SECOND, createSite, memoryStorage } from "./returning.js";
+import { memoryStorage } from "../memory-storage.js";
+import { SECOND, createSite } from "./returning.js";
 
 const CONNECTED = ["connecting", "connected"];
 

@@ -8,16 +8,6 @@ import { Board, Hero, Pilot } from "../fixtures/hostile/schema/index.js";
 /** In ticks. */
 export const SECOND = 30;
 
-export function memoryStorage() {
-  const items = new Map<string, string>();
-  return {
-    items,
-    getItem: (key: string) => items.get(key) ?? null,
-    setItem: (key: string, value: string) => void items.set(key, value),
-    removeItem: (key: string) => void items.delete(key),
-  };
-}
-
 /** One address, at which servers come and go, and the pages that play there. All run on one virtual clock. */
 export function createSite(options: ServerOptions<Schema> = {}) {
   const clock = new VirtualClock();

@@ -3,7 +3,7 @@ import { Client as Sdk } from "@colyseus/sdk";
 import { colyseusConnector } from "netgen/colyseus";
 import { bridge } from "netgen/releases";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { memoryStorage } from "../saves/returning.js";
+import { memoryStorage } from "../memory-storage.js";
 import { VERSIONS } from "../saves/simulation/bank.js";
 import { startProcess, until } from "../transports/helpers.js";
 import { freePort, startRedis } from "./redis-server.js";

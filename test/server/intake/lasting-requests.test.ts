@@ -2,7 +2,8 @@
 import { describe, expect, test } from "vitest";
 import { Board } from "../../fixtures/hostile/schema/index.js";
 import { startGunner } from "../../prediction/gunner.js";
-import { createSite, memoryStorage } from "../../saves/returning.js";
+import { memoryStorage } from "../../memory-storage.js";
+import { createSite } from "../../saves/returning.js";
 import { SECOND, letHandlersReply, outcomeOf } from "../../game.js";
 import { boardOf, startGame } from "../../scenes/hostile.js";
 

@@ -8,7 +8,7 @@ import { NetgenRoom, colyseusConnector } from "netgen/colyseus";
 import { type Persistence, characters, persist } from "netgen/saves";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import type { WebSocket } from "ws";
-import { memoryStorage } from "../../saves/returning.js";
+import { memoryStorage } from "../../memory-storage.js";
 import { createGame } from "../../scenes/network.js";
 import { LOOPBACK, play, until } from "../../transports/helpers.js";
 

@@ -11,7 +11,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import type { WebSocket } from "ws";
 import { createClient, createServer as createWorld } from "../../fixtures/network/generated/index.js";
 import { Walker, WalkerController } from "../../fixtures/network/schema/walker.js";
-import { memoryStorage } from "../../saves/returning.js";
+import { memoryStorage } from "../../memory-storage.js";
 import type { Game } from "../../scenes/network.js";
 import { LOOPBACK, play, until } from "../../transports/helpers.js";
 

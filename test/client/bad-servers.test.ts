@@ -134,8 +134,21 @@ test("a baseline of many parts is read whole", () => {
   expect([...client.entities(Board)].map((board) => board.parent?.id ?? 0)).toEqual(parents);
 });
 
-test("a close with an unknown code still ends the client with a reason", () => {
-  const { client, link } = connected();
-  link.say(writeClose({ code: "closed", message: "Bye." }).map((byte, i) => (i ? byte : byte | 0xf0)));
-  expect(client.disconnectReason).toEqual({ code: "protocol", message: "Bye." });
+test("a close ends the client with a reason, whichever of the 16 codes it has", () => {
+  const reasons = Array.from({ length: 16 }, (_, code) => {
+    const { client, link } = connected();
+    link.say(writeClose({ code: "closed", message: "Bye." }).map((byte, i) => (i ? byte : byte | (code << 4))));
+    return client.disconnectReason;
+  });
+  const plain = ["closed", "kicked", "refused", "mismatch", "timeout", "lost", "protocol", "limit", "shutdown"];
+  expect(reasons).toEqual([
+    ...plain.map((code) => ({ code, message: "Bye." })),
+    { code: "kicked", subcode: "replaced", message: "Bye." },
+    { code: "lost", subcode: "restarting", message: "Bye." },
+    { code: "finished", message: "Bye." },
+    { code: "limit", subcode: "full", message: "Bye." },
+    { code: "refused", subcode: "missing", message: "Bye." },
+    { code: "refused", subcode: "expired", message: "Bye." },
+    { code: "closed", subcode: "moved", message: "Bye." },
+  ]);
 });

@@ -2,7 +2,7 @@
  * file:  8 magic bytes, the format version in 2 bytes, chunks
  * chunk: 16 * length + type in 4 bytes, 2 bytes that check those, the payload, its CRC-32 in 4 bytes
  *
- * The length has a check of its own, so that damage to it is not taken for a cut. docs/recording.md has the details.
+ * The length has a check of its own, so that damage to it is not taken for a cut. docs/wire-format.md has the details.
  */
 import { RecordingError, damaged } from "./recording-error.js";
 

@@ -22,7 +22,7 @@ import { writeSchemaChunk } from "./schema-chunk.js";
 
 /** Options of `record`. */
 export interface RecordOptions {
-  /** Whose states to record. The default is a spectator, who owns nothing and has no interest limit. */
+  /** Whose states to record. The default is an onlooker, who owns nothing and has no interest limit. */
   readonly player?: Player<unknown>;
   /** The time between keyframes, which is the most that a seek has to play through. The default is 10. */
   readonly keyframeSeconds?: number;

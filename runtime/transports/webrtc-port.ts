@@ -11,7 +11,10 @@ import { DATAGRAM_BYTES } from "./signals.js";
 
 /** Where the server takes WebRTC packets, and where it tells clients to send them. */
 export interface WebRtcOptions {
-  /** The UDP port, or 0 for any free one. The default is the number of the TCP port. Worlds can share one. */
+  /**
+   * The UDP port, or 0 for any free one. Worlds can share one. The default is the number of the TCP port. If that is of
+   * an `httpServer` that is not listening yet, the UDP port opens with it, and a failure is that server's `"error"`.
+   */
   readonly port?: number | undefined;
   /** The IP address to bind. The default is that of the TCP port. */
   readonly host?: string | undefined;

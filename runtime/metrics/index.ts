@@ -9,7 +9,8 @@ const byRegistry: WeakMap<object, Instruments> = new WeakMap();
 
 /**
  * Reports a server's ticks, counters and players to a prom-client registry, until the returned function is called.
- * Worlds with the same `labels` are added up. docs/operating.md lists the metrics.
+ * Worlds with the same `labels` are added up, and their series are removed when the last of them stops.
+ * docs/operating.md lists the metrics.
  */
 export function collectMetrics<S extends SchemaTypes, Data>(
   server: Server<S, Data>,

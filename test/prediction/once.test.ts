@@ -34,6 +34,17 @@ test.each<ConnectOptions>([
   expect(tapper.taps.filter(({ x }, i) => Math.abs(x! - seen[i]!) <= 0.01).length).toBeGreaterThanOrEqual(198);
 });
 
+test("a tap never overtakes one whose datagrams were all lost", () => {
+  const { game, tapper, input, nextFrames } = start({ kind: "datagram", loss: 0.5 });
+  const said = Array.from({ length: 200 }, (_, i) => `${i}`);
+  for (const say of said) {
+    nextFrames.push(() => (input.say = say));
+    game.step(2);
+  }
+  game.step(240);
+  expect(tapper.taps.map(({ say }) => say)).toEqual(said);
+});
+
 test.each([true, false])("taps on frames in a row each get a tick, with predicts = %s", (predicts) => {
   const { game, client, tapper, input, nextFrames } = start();
   client.predicts = predicts;

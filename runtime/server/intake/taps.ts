@@ -107,10 +107,13 @@ export class PlayerTaps {
     this.view = null;
     if (this.waiting.length === 0 && this.sums.size === 0) return;
     const oldest = tick - this.settings.ticksIn(MAX_LATE_MS);
+    const { firstMissing } = this;
     const served = new Set<ServerReplica>();
     this.waiting = this.waiting.filter((tap) => {
       const { controller } = tap;
       if (tap.tick > tick || served.has(controller)) return true;
+      // It waits for one that it has overtaken, until that one would be too late to run.
+      if (tap.number > firstMissing && tap.tick > oldest) return true;
       this.attempt(controller, () => {
         if (!this.collectSums(tap)) return;
         if (tap.tick < oldest || !this.owns(controller)) return void this.droppedCount++;
@@ -121,6 +124,13 @@ export class PlayerTaps {
       return false;
     });
     for (const [controller, sums] of this.sums) this.attempt(controller, () => this.runSums(controller, sums));
+  }
+
+  /** The number of the oldest tap that has come on neither channel. */
+  private get firstMissing(): number {
+    let number = this.lastReliable + 1;
+    while (this.early.has(number)) number++;
+    return number;
   }
 
   /** Returns whether the tap has set anything else. */

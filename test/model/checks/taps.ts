@@ -2,11 +2,12 @@ import type { Driver } from "../../fixtures/games/schema/index.js";
 import type { Check, Subject } from "./check.js";
 
 /**
- * Each tap runs once, with the aim of its own frame, or the client counts it as dropped. All movement arrives. Each tap
- * is a new number.
+ * Each tap runs once and in order, with the aim of its own frame, or the client counts it as dropped. All movement
+ * arrives. Each tap is the next number.
  */
 export class TapCheck implements Check {
   private made = 0;
+  private lastRun = 0;
   /** The aim of each tap that has not run. */
   private readonly waiting = new Map<number, number>();
   private turnLeft = 0;
@@ -34,6 +35,8 @@ export class TapCheck implements Check {
     counts.add("checked: a tap that ran");
     if (!this.waiting.has(tap)) disagree(`tap ${tap} ran twice, or was never made`);
     else if (aim !== this.waiting.get(tap)) disagree(`tap ${tap} ran with the aim ${aim}, which is another frame's`);
+    else if (tap < this.lastRun) disagree(`tap ${tap} ran after tap ${this.lastRun}`);
+    this.lastRun = tap;
     this.waiting.delete(tap);
   }
 

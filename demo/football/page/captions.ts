@@ -29,9 +29,11 @@ export function captionsOf(client: FootballClient, frameSeconds: number = 0): Ca
   const hindrance = hindranceOf(client, frameSeconds);
   // Timers run on the client's own clock, so without the server they would count down to nothing.
   if (hindrance || !match) return { notice: hindrance, banner: "", next: "" };
+  const banner = bannerOf(match, client);
   return {
-    notice: client.controller(Driver)?.pawn ? "" : "All four cars are taken. You get the next free one.",
-    banner: bannerOf(match, client),
+    // A small screen has no room for both.
+    notice: banner || client.controller(Driver)?.pawn ? "" : "All four cars are taken. You get the next free one.",
+    banner,
     next: match.phase === "result" ? `Next match in ${secondsLeft(match.timer, client)}` : "",
     blue: String(match.blue),
     orange: String(match.orange),

@@ -92,12 +92,16 @@ test("a player keeps the car through a second without frames, and through a quie
 });
 
 test("a fifth player watches until another leaves or hides, and a bot takes a car that nobody waits for", () => {
-  const { wait, visit, botSeats } = openPitch();
+  const { match, wait, visit, botSeats } = openPitch();
   const visitors = Array.from({ length: 5 }, () => visit());
   const seats = () => visitors.map(({ seat }) => seat());
   wait(0.5);
   expect([seats(), botSeats()]).toEqual([[0, 1, 2, 3, undefined], []]);
+  wait(4);
   expect(captionsOf(visitors[4]!.client).notice).toContain("All four cars are taken");
+  match.clock.start(0);
+  wait(0.5);
+  expect(captionsOf(visitors[4]!.client)).toMatchObject({ banner: "Draw", notice: "" });
 
   visitors[1]!.hidden = true;
   wait(2.5);

@@ -10,11 +10,11 @@ import { description } from "./description.js";
 import { code as botCode } from "./bot.js";
 import { code as driverCode } from "./driver.js";
 import { code as matchCode } from "./match.js";
+import { code as botInputCode } from "./bot-input.js";
 import { code as driverInputCode } from "./driver-input.js";
-import { code as pedalsCode } from "./pedals.js";
-import { DriverInput } from "../schema/drivers.js";
-import { Pedals, type Car } from "../schema/car.js";
+import { BotInput, DriverInput } from "../schema/drivers.js";
 import type { Ball, Platform, Prop } from "../schema/props.js";
+import type { Car } from "../schema/car.js";
 
 export type { BallView, CarView, PlatformView };
 
@@ -34,8 +34,8 @@ export type Schema = {
 export const clientProtocol: Protocol<Schema> = /* @__PURE__ */ forClient<Schema>({
   description,
   entities: [ballCode, botCode, carCode, driverCode, matchCode, platformCode],
-  structs: [driverInputCode, pedalsCode],
-  classes: { DriverInput, Pedals },
+  structs: [botInputCode, driverInputCode],
+  classes: { BotInput, DriverInput },
 });
 
 export function createClient(options?: ClientOptions): Client<Schema> {

@@ -3,7 +3,7 @@ import type { HashedDeclarations } from "netgen/codegen/v2";
 
 /** The public part of schema.json, without the layout that follows from it. */
 export const description: HashedDeclarations = {
-  format: 1, hash: "682dfa420057890f",
+  format: 1, hash: "4008343c964667e3",
   entities: [
     {
       name: "Ball", hash: "33355089", base: "Entity", extends: ["Prop"], predict: "all",
@@ -49,37 +49,7 @@ export const description: HashedDeclarations = {
       rpcs: [{ name: "spark", predicted: true }]
     },
     {
-      name: "Bot", hash: "a353c2db", base: "AiController", predict: "all",
-      fields: [
-        {
-          name: "pedals",
-          type: {
-            kind: "plain", root: { kind: "named", index: 0 },
-            types: [
-              { kind: "union", label: "Pedals", variants: [{ kind: "named", index: 1 }, { kind: "named", index: 2 }], initial: 1 },
-              {
-                kind: "object", label: "DriverInput", class: "DriverInput",
-                members: [
-                  { name: "throttle", type: { kind: "quantized", min: -1, max: 1, step: 1 } },
-                  { name: "steer", type: { kind: "quantized", min: -1, max: 1, step: 1 } },
-                  { name: "boost", type: { kind: "boolean" } },
-                  { name: "jump", type: { kind: "boolean" } },
-                  { name: "isPresent", type: { kind: "boolean" } }
-                ]
-              },
-              {
-                kind: "object", label: "Pedals", class: "Pedals",
-                members: [
-                  { name: "throttle", type: { kind: "quantized", min: -1, max: 1, step: 1 } },
-                  { name: "steer", type: { kind: "quantized", min: -1, max: 1, step: 1 } },
-                  { name: "boost", type: { kind: "boolean" } },
-                  { name: "jump", type: { kind: "boolean" } }
-                ]
-              }
-            ]
-          }
-        }
-      ]
+      name: "Bot", hash: "cc57fda9", base: "AiController", predict: "all", fields: [{ name: "pedals", type: { kind: "struct", name: "BotInput" }, initial: {} }]
     },
     {
       name: "Car", hash: "79583e13", base: "Pawn", predict: "all",
@@ -183,6 +153,15 @@ export const description: HashedDeclarations = {
   ],
   structs: [
     {
+      name: "BotInput",
+      fields: [
+        { name: "throttle", type: { kind: "quantized", min: -1, max: 1, step: 1 }, initial: 0 },
+        { name: "steer", type: { kind: "quantized", min: -1, max: 1, step: 1 }, initial: 0 },
+        { name: "boost", type: { kind: "boolean" }, initial: false },
+        { name: "jump", type: { kind: "boolean" }, initial: false, once: true }
+      ]
+    },
+    {
       name: "DriverInput",
       fields: [
         { name: "throttle", type: { kind: "quantized", min: -1, max: 1, step: 1 }, initial: 0 },
@@ -190,15 +169,6 @@ export const description: HashedDeclarations = {
         { name: "boost", type: { kind: "boolean" }, initial: false },
         { name: "jump", type: { kind: "boolean" }, initial: false, once: true },
         { name: "isPresent", type: { kind: "boolean" }, initial: false }
-      ]
-    },
-    {
-      name: "Pedals",
-      fields: [
-        { name: "throttle", type: { kind: "quantized", min: -1, max: 1, step: 1 }, initial: 0 },
-        { name: "steer", type: { kind: "quantized", min: -1, max: 1, step: 1 }, initial: 0 },
-        { name: "boost", type: { kind: "boolean" }, initial: false },
-        { name: "jump", type: { kind: "boolean" }, initial: false, once: true }
       ]
     }
   ]

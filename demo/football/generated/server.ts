@@ -8,11 +8,12 @@ import { serverHalf as carHalf } from "./server/car.js";
 import { serverHalf as driverHalf } from "./server/driver.js";
 import { serverHalf as matchHalf } from "./server/match.js";
 import { serverHalf as platformHalf } from "./server/platform.js";
+import { privatePart } from "./server/private.js";
 
 export type { Schema };
 
 export const protocol: Protocol<Schema> = /* @__PURE__ */ forServer(
-  clientProtocol, { Ball: ballHalf, Bot: botHalf, Car: carHalf, Driver: driverHalf, Match: matchHalf, Platform: platformHalf }
+  clientProtocol, { Ball: ballHalf, Bot: botHalf, Car: carHalf, Driver: driverHalf, Match: matchHalf, Platform: platformHalf }, privatePart
 );
 
 export function createServer<Data extends Schema["data"] = Schema["data"], Result = unknown>(

@@ -19,10 +19,14 @@ export class Driver extends HumanController<DriverInput, Car> {
   }
 }
 
+/** A field of the type `Pedals` could also hold a `DriverInput`, and would be sent as plain data, which costs more. */
+@struct()
+export class BotInput extends Pedals {}
+
 /** It decides from synced fields only, so every client can run it. */
 @entity({ to: "all", predict: "all" })
 export class Bot extends AiController<Car> {
-  @sync() readonly pedals: Pedals = new Pedals();
+  @sync() readonly pedals: BotInput = new BotInput();
 
   override beforeControlledUpdate(): void {
     const { pawn, pedals } = this;

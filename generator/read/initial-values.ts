@@ -3,6 +3,7 @@ import type { Constant, ValueType } from "../model.js";
 import { isList, isMembers } from "./constants.js";
 import type { Context } from "./context.js";
 import { F64 } from "./number-types.js";
+import { constructedMember, jsonOf, readPlainInitial } from "./plain-initial.js";
 import { plainName, unwrap } from "./symbols.js";
 
 type Part = readonly [name: string, type: ValueType];
@@ -16,11 +17,6 @@ function partsOf(type: ValueType): Part[] {
 function objectOf(type: ValueType, read: (name: string, type: ValueType) => Constant): Constant {
   const entries = partsOf(type).map(([name, part]) => [name, read(name, part)] as const);
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
-}
-
-function isJson(value: Constant): boolean {
-  if (typeof value === "object") return value === null || Object.values(value).every(isJson);
-  return typeof value === "string" || typeof value === "boolean" || Number.isFinite(value);
 }
 
 /** Keeps what the type can hold. Type errors do not stop the generator, so an initializer may be anything. */
@@ -40,7 +36,7 @@ function fit(value: Constant, type: ValueType): Constant {
     case "nullable":
       return value === null ? null : fit(value, type.inner);
     case "plain":
-      return isJson(value) ? JSON.stringify(value) : undefined;
+      return value === undefined ? undefined : JSON.stringify(jsonOf(value));
     case "reference":
       return value === null ? null : undefined;
     case "tuple":
@@ -54,23 +50,10 @@ function fit(value: Constant, type: ValueType): Constant {
   }
 }
 
-/**
- * The expression that `new Class(...)` gives a member. A package's declarations show no constructor body, so a
- * parameter is taken to set the member of the same name, as in `Vector3(x, y, z)`.
- */
-function constructedMember(node: ts.NewExpression, name: string, { checker }: Context): ts.Expression | undefined {
-  if (node.arguments?.some(ts.isSpreadElement)) return undefined;
-  const parameters = checker.getResolvedSignature(node)?.parameters ?? [];
-  const index = parameters.findIndex((parameter) => parameter.name === name);
-  const declaration = (parameters[index] ?? checker.getPropertyOfType(checker.getTypeAtLocation(node), name))
-    ?.valueDeclaration;
-  const hasDefault = declaration && (ts.isParameter(declaration) || ts.isPropertyDeclaration(declaration));
-  return node.arguments?.[index] ?? (hasDefault ? declaration.initializer : undefined);
-}
-
 /** The constant parts of an initializer. */
 export function readInitial(expression: ts.Expression | undefined, declared: ValueType, context: Context): Constant {
   if (!expression) return undefined;
+  if (declared.kind === "plain") return readPlainInitial(expression, declared, context);
   const node = unwrap(expression);
   const type = declared.kind === "nullable" ? declared.inner : declared;
   const isObject = type.kind === "struct" || type.kind === "foreign" || type.kind === "quaternion";

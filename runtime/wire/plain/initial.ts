@@ -9,13 +9,38 @@ import { scalarTree } from "./scalars.js";
 import { type PlainShape, type Tree, absentOf, branchOf, partCount, partOf, variantBranch } from "./tree.js";
 import { variantOf } from "./variants.js";
 
-/** The tree of a constant initializer, which is JSON. A part that does not fit has its type's default. */
+/** What JSON cannot hold. An instance of a class has the index of its type, beside its members. */
+interface Made {
+  readonly $new?: string | number;
+  readonly of?: unknown;
+}
+
+/** A description may come from another server, so it can name no other constructor. */
+const CONTAINER = /^(Set|Map|\w+\d\w*Array)$/;
+
+/** The value that an initializer's JSON stands for. Instances of classes stay as they are. */
+export function revive(json: unknown): unknown {
+  if (Array.isArray(json)) return json.map(revive);
+  if (!isObject(json)) return json;
+  const value = Object.fromEntries(Object.entries(json as object).map(([key, member]) => [key, revive(member)]));
+  const { $new: name, of } = value as Made;
+  if (name === "undefined") return undefined;
+  if (name === "BigInt" || name === "Number") return globalThis[name](of as string);
+  if (!CONTAINER.test(name as string) || !Array.isArray(of)) return value;
+  return new (Reflect.get(globalThis, name!) as new (items: unknown[]) => unknown)(of);
+}
+
+/** The tree of a constant initializer. A part that does not fit has its type's default. */
 export function constantTree(shape: PlainShape, node: PlainNode, value: unknown): Tree {
   if ("inner" in node) return value === absentOf(node) ? value : constantTree(shape, node.inner, value);
   if (node.kind !== "named") return scalarTree(node, value, SILENT_GUARD, "");
   const type = shape.types[node.index]!;
   if (type.kind === "union") {
-    const index = variantOf(shape, type, value);
+    const made = (value as Made | undefined)?.$new;
+    const index =
+      typeof made === "number"
+        ? type.variants.findIndex((variant) => variant.kind === "named" && variant.index === made)
+        : variantOf(shape, type, value);
     return index < 0
       ? defaultTree(shape, node)
       : variantBranch(index, constantTree(shape, type.variants[index]!, value));

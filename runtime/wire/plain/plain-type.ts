@@ -1,6 +1,6 @@
 import type { PlainLayout, PlainNode } from "../layout/layout.js";
 import { defaultTree } from "./capture.js";
-import { constantTree } from "./initial.js";
+import { constantTree, revive } from "./initial.js";
 import { type PlainCode, type PlainType, branchOf, innermost } from "./tree.js";
 import { rivalMembers } from "./variants.js";
 
@@ -21,6 +21,6 @@ export function plainType(
   const hasReferences = leaves.some(({ kind }) => kind === "reference");
   const isExact = !hasReferences && !leaves.some(isRounded);
   const shape = { root, types, hasReferences };
-  const tree = initial === undefined ? defaultTree(shape, root) : constantTree(shape, root, initial);
+  const tree = initial === undefined ? defaultTree(shape, root) : constantTree(shape, root, revive(initial));
   return { ...shape, ...code, initial: branchOf(1, () => tree), rivals: rivalMembers(types), isExact };
 }

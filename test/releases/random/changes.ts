@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Random } from "../../model/script/random.js";
 import type { Call, Holder, Member, Named, Place, Schema, SchemaMaker, Type, TypeOf } from "./schema.js";
-import { FIXED, INTEGERS, WORDS, hasKnownDefault, isKey, isSync, placeIn, stepped } from "./schema.js";
+import { FIXED, INTEGERS, WORDS, isKey, isSync, placeIn, stepped } from "./schema.js";
 import { initialOf } from "./values.js";
 
 interface Rules<T> {
@@ -111,7 +111,6 @@ export class Changer {
       after.initial = initialOf(after.type, this.random);
     if (what === "field" && this.does("new audience or sync group")) Object.assign(after, this.maker.audience());
     if (what === "input field" && this.does("new once", 0.5)) after.once = before.once ? undefined : true;
-    if (!hasKnownDefault(after.type)) after.once = undefined;
     return after;
   }
 

@@ -2,7 +2,7 @@
 import type { Live } from "netgen/codegen/v2";
 import type { Guest } from "./guest.js";
 import { ANY, Oracle, defaultOf, matches, twinOf } from "./oracle.js";
-import { FIXED, type Holder, hasKnownDefault } from "./schema.js";
+import { FIXED, type Holder } from "./schema.js";
 import type { Thing } from "./server.js";
 import { build, edit, membersOf, read } from "./values.js";
 
@@ -49,11 +49,6 @@ export class Controls {
       membersOf(this.own.members, (member) => member.initial),
       false,
     );
-    for (const { id, name, type } of this.own.members) {
-      if (hasKnownDefault(type) || !(id in blank)) continue;
-      blank[id] = ANY;
-      guest.note([{ path: `${this.own.name}.${name}`, isWhole: true, isSure: false, isMisfit: true }], false);
-    }
     this.held = [membersOf(this.taken.members, defaultOf), blank];
   }
 

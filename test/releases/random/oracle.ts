@@ -11,7 +11,6 @@ import {
   type Named,
   type Schema,
   type Type,
-  hasKnownDefault,
   isSync,
 } from "./schema.js";
 import { mayHold, membersOf, variantOf } from "./values.js";
@@ -83,7 +82,7 @@ export function defaultOf(member: Member): Live {
   const { type } = member;
   if (!("initial" in member)) return zeroOf(type);
   if (isInPlace(type)) return membersOf(type.members, defaultOf);
-  return hasKnownDefault(type) ? member.initial : ANY;
+  return member.initial;
 }
 
 function cut(text: string, bytes: number) {

@@ -90,22 +90,6 @@ export const isKey = (type: Type) =>
 const isNumberLike = (type: Type) => (other: TypeOf<"number">) =>
   type.kind === "number" && !type.options && type.text === other.text;
 
-/** Whether its initializer is JSON. Plain data that has `new`, a bigint or `undefined` in it defaults to some zero. */
-function isJson(type: Type): boolean {
-  if (type.kind === "union") return isJson(type.variants[0]!);
-  if (type.kind === "tuple") return type.items.every(isJson);
-  if (type.kind === "absent") return type.absent === null;
-  if (type.kind === "list" || type.kind === "map") return type.form === "Array" || type.form === "Record";
-  if (type.kind !== "object") return type.kind !== "bigint";
-  return !placeIn(type, 0).hasOptions && type.members.every((member) => isJson(member.type));
-}
-
-export function hasKnownDefault(type: Type): boolean {
-  if (type.kind === "object" && placeIn(type, 0).hasOptions)
-    return type.members.every((member) => hasKnownDefault(member.type));
-  return !["object", "tuple", "union"].includes(type.kind) || isJson(type);
-}
-
 /** Where the members of a holder stand. */
 export function placeIn({ form }: Pick<Holder, "form">, depth: number): Place {
   const isPlain = form === "interface" || form === "variant";
@@ -138,7 +122,7 @@ export class SchemaMaker {
     const [pad, bolt] = ["Pad", "Bolt"].map((id) => this.holder("entity", 0, 0, id));
     bolt!.members.push(fixed("x", this.axis()));
     const input = this.holder("struct", 2, random.between(1, 3));
-    for (const member of input.members) if (random.chance(0.4) && hasKnownDefault(member.type)) member.once = true;
+    for (const member of input.members) if (random.chance(0.4)) member.once = true;
     input.members.push(
       fixed("move", stepped(-1, 1, 1)),
       fixed("fire", U8, { once: true }),

@@ -50,7 +50,10 @@ export abstract class Entity {
     return handleOf(this).host.world;
   }
 
-  /** A child takes its parent's owner and is destroyed with it. Assigning has no effect on a client. */
+  /**
+   * A child is destroyed with its parent, and takes its owner unless it is a possessed pawn. Assigning has no effect on a
+   * client.
+   */
   get parent(): Entity | null {
     return handleOf(this).parent?.entity ?? null;
   }

@@ -68,6 +68,15 @@ describe.each(SEND_RATES)("with sendEvery %i", (sendEvery) => {
     expect([server.stats.lateInputs, client.stats.lateInputs]).toEqual([late, late]);
   });
 
+  test("when prediction snaps ahead between two states, a walking hero is at once where that tick has it", () => {
+    const { client, mine, link, film } = arena({ sendEvery, frameRate: 144, hero: (hero) => (hero.x += 0.25) });
+    const start = mine.x - client.tick / 4;
+    link.configure({ latencyMs: 375 });
+    const frames = film(60, () => ({ tick: client.tick, x: mine.x }));
+    expect(Math.max(...stepsOf(frames.map(({ tick }) => tick)))).toBeGreaterThan(8);
+    for (const { tick, x } of frames) expect(x).toBe(start + tick / 4);
+  });
+
   test.each(["stream", "datagram"] as const)(
     "after latency jumps to 2 s and back on a %s, delays come down",
     (kind) => {

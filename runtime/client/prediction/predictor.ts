@@ -17,7 +17,7 @@ import type { Prediction, RpcCall } from "./prediction.js";
 import type { SharedPrediction } from "./shared-prediction.js";
 import { StrayWrites } from "./stray-writes.js";
 
-/** After a longer gap between frames, the missed ticks are left to the next replay. */
+/** After a longer gap between frames, or a jump of the clock, the missed ticks are left to a replay. */
 const MAX_BURST_SECONDS = 0.25;
 
 export interface PredictionFeatures {
@@ -80,7 +80,11 @@ export class Predictor implements Prediction {
     inputs.taps?.collect();
     const last = Math.max(this.lastTickFor(time, newestState), applied);
     if (last < now.tick) this.goBackTo(last);
-    else if (last - now.tick > MAX_BURST_SECONDS * this.settings.welcome.tickRate + 1) this.skipTo(last - 1);
+    else if (last - now.tick > MAX_BURST_SECONDS * this.settings.welcome.tickRate + 1) {
+      this.skipTo(last - 1);
+      // No state may be due for a while. A replay from an older one than this would cost too much.
+      if (last - applied <= this.settings.welcome.maxLeadTicks) this.predictAgain();
+    }
     this.calls?.trim(applied, now.tick);
     while (now.tick < last) {
       inputs.capture(++now.tick);

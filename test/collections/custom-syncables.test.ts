@@ -57,6 +57,22 @@ test("a grid whose sync group is off reads as new, nested syncables too, and com
   expect([copy.grid.phase.state, copy.grid.phase.timeLimit.isRunning]).toEqual(["battle", true]);
 });
 
+test("a call in the tick that shows a syncable comes as part of its contents, and the next one runs", () => {
+  const { game, connection, arena, copy } = watchedArena();
+  const heard: string[] = [];
+  copy.grid.phase.onTransition = (from, to) => heard.push(`${from}>${to}`);
+  game.server.setSyncGroup(connection.player, arena, "map", false);
+  game.settle();
+  game.server.setSyncGroup(connection.player, arena, "map", true);
+  arena.grid.paint(4, 4, 9);
+  arena.grid.phase.enter("battle", 60);
+  game.settle();
+  expect([copy.grid.get(4, 4), copy.grid.phase.state, heard]).toEqual([9, "battle", []]);
+  arena.grid.phase.enter("building", 60);
+  game.settle();
+  expect(heard).toEqual(["battle>building"]);
+});
+
 test("both sides hear of each transition of a nested state machine once, and a late joiner gets its state", () => {
   const { game, arena, copy } = watchedArena();
   const heard = [arena, copy].map(({ grid }) => {

@@ -54,6 +54,8 @@ export class Guest implements Side {
   private readonly certain = new Map<string, Loss>();
   private copies = new Map<number, Copy>();
   private readonly history = new Map<number, ReadonlyMap<number, Copy>>();
+  /** How it stood to each lasting entity in the server's last state. */
+  private readonly standings = new Map<Thing, Standing>();
   shownTick = -1;
   private readonly calls = { expected: [] as Live[], heard: [] as Live[] };
 
@@ -137,6 +139,8 @@ export class Guest implements Side {
     const twin = type?.kind === "object" && twinOf(type.rpcs, rpc);
     const audience = twinOf(thing.type.members, { id: receiver.ids[0]! }) ?? rpc;
     if (!twin || !admits(audience, this.standingTo(thing))) return;
+    // A syncable is shown with the next state, where `onSyncRequested` stands for all its calls until then.
+    if (receiver.ids.length > 0 && !admits(audience, this.standings.get(thing)!)) return;
     const oracle = new Oracle(this.release.schema);
     const path = `${receiver.path}.${rpc.name}`;
     const fitted = oracle.members(rpc.parameters, twin.parameters, args, path);
@@ -157,7 +161,9 @@ export class Guest implements Side {
 
   /** Compares the client's entities with the server's at the tick that it shows. */
   afterTick() {
-    this.history.set(this.host.server.tick, this.copies);
+    const { server, sendEvery, lasting } = this.host;
+    if (server.tick % sendEvery === 0) for (const thing of lasting) this.standings.set(thing, this.standingTo(thing));
+    this.history.set(server.tick, this.copies);
     const tick = testPortOf(this.client).queue.applied;
     const copies = this.history.get(tick);
     if (tick === this.shownTick || !copies) return;
@@ -206,11 +212,8 @@ export class Guest implements Side {
   /** A group that the server lacks is on. */
   private standingTo({ live, owner }: Thing): Standing {
     const { groups, startGroups } = this.host;
-    return {
-      isOwner: owner === this,
-      isOn: (group) =>
-        this.switches.get(`${live.id} ${group}`) ?? (startGroups.includes(group) || !groups.includes(group)),
-    };
+    const off = groups.filter((group) => !(this.switches.get(`${live.id} ${group}`) ?? startGroups.includes(group)));
+    return { isOwner: owner === this, isOn: (group) => !off.includes(group) };
   }
 
   private expectLacking() {

@@ -44,6 +44,7 @@ export class Host implements Side {
   readonly groups: string[];
   /** The groups that are on until they are switched. */
   readonly startGroups: string[];
+  readonly sendEvery: number;
 
   constructor(
     readonly release: Release,
@@ -52,8 +53,10 @@ export class Host implements Side {
     this.exports = release.exports;
     this.groups = groupsOf(release.schema);
     this.startGroups = this.groups.filter(() => random.chance(0.6));
+    const seed = random.below(2 ** 30);
+    this.sendEvery = random.between(1, 3);
     this.game = createTestGame(release.exports.protocol, {
-      ...{ seed: random.below(2 ** 30), sendEvery: random.between(1, 3), release: release.release, oldestRelease: 1 },
+      ...{ seed, sendEvery: this.sendEvery, release: release.release, oldestRelease: 1 },
       groups: Object.fromEntries(this.startGroups.map((group) => [group, true])),
     });
     this.game.waitsForIo = false;

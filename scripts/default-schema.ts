@@ -28,4 +28,8 @@ export class SoldierController extends HumanController<Command, Soldier> {
   @request() async buy(_item: u16): Promise<boolean> {
     return true;
   }
+
+  @request() async reload(): Promise<u16> {
+    return 30;
+  }
 }

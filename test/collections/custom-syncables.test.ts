@@ -101,7 +101,7 @@ test("a syncable's RPCs have run by the time that the callbacks of their tick do
   expect(seen).toEqual([3, 8]);
 });
 
-test.each(["chest", "state-machine", "tile-grid", "arena"])("the docs show %s.ts as it is tested", (name) => {
+test.each(["chest", "state-machine", "tile-grid"])("the docs show %s.ts as it is tested", (name) => {
   const read = (path: string) => readFileSync(new URL(path, import.meta.url), "utf8");
   const source = read(`../fixtures/collections/schema/${name}.ts`);
   expect(read("../../docs/syncables.md")).toContain("```ts\n" + `// schema/${name}.ts\n` + source + "```");

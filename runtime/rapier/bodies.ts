@@ -6,15 +6,19 @@ import type { Dimension } from "./dimension.js";
 import { EntityBody, MOVES, NEXT_MOVES } from "./entity-body.js";
 import { Interceptor } from "./interceptor.js";
 import { checkFields } from "./motion-field.js";
+import { PlanAudit } from "./plan-audit.js";
 import { PlannedBody, type Planner } from "./planned-body.js";
 import { BODY_SETTINGS, COLLIDER_GEOMETRY, COLLIDER_SETTINGS, FORCES } from "./unsynced-changes.js";
 
 interface BodyClass {
   readonly type: EntityClass;
   readonly plan: Planner;
+  readonly audit: PlanAudit;
   /** The world makes a new array at each change, so this one shows whether there has been any. */
   entities: readonly Entity[];
 }
+
+const ENGINES_IN_USE: WeakSet<Engine> = new WeakSet();
 
 /** Gives entities their bodies, and hears of all that game code does to the engine's bodies and colliders. */
 export class Bodies {
@@ -24,7 +28,7 @@ export class Bodies {
   private readonly byEntity: Map<Entity, EntityBody> = new Map();
   private readonly byBody: Map<RigidBody | null, EntityBody> = new Map();
   /** The entities whose plan has thrown. It may work later, as when a client gets an entity that it reads. */
-  private readonly unbuilt: Map<Entity, Planner> = new Map();
+  private readonly unbuilt: Map<Entity, BodyClass> = new Map();
   /** Null from a change until the next read. */
   private entityColliders: Collider[] | null = null;
   /** Whether the calls that reach Rapier now are netgen's own. */
@@ -34,8 +38,8 @@ export class Bodies {
 
   private readonly bodyCalls: Interceptor<RigidBody> = new Interceptor(
     [...Object.keys(MOVES), ...Object.keys(NEXT_MOVES), ...BODY_SETTINGS, ...FORCES],
-    (body, method, call) => {
-      if (this.isBusy || this.byBody.has(body)) return this.callOn(body, method, call);
+    (body, method, call, args) => {
+      if (this.isBusy || this.byBody.has(body)) return this.callOn(body, method, call, args);
       for (const collider of collidersOf(body)) this.unindexed.add(collider);
       return call();
     },
@@ -54,17 +58,23 @@ export class Bodies {
     private readonly engine: Engine,
     private readonly dimension: Dimension,
   ) {
+    if (ENGINES_IN_USE.has(engine)) {
+      throw new Error(
+        "Another RapierPhysics has this engine, so their bodies would collide. Make a new one in `locals`.",
+      );
+    }
+    ENGINES_IN_USE.add(engine);
     this.isServer = world.server !== null;
     engine.forEachRigidBody((body) => this.bodyCalls.attach(body));
     engine.forEachCollider((collider) => this.adopt(collider));
     new Interceptor<Engine>(
-      ["createRigidBody", "createCollider", "removeRigidBody", "removeCollider"],
+      ["createRigidBody", "createCollider", "removeRigidBody", "removeCollider", "step"],
       (_, method, call, args) => this.callEngine(method, call, args),
     ).attach(engine);
   }
 
   addClass(type: EntityClass, plan: Planner): void {
-    this.classes.push({ type, plan, entities: [] });
+    this.classes.push({ type, plan, audit: new PlanAudit(), entities: [] });
   }
 
   entityOf(collider: Collider): Entity | null {
@@ -96,7 +106,8 @@ export class Bodies {
     const { lengthUnit } = engine;
     this.busily(() => {
       this.followSpawns();
-      for (const [entity, plan] of this.unbuilt) this.add(entity, plan);
+      for (const [entity, bodyClass] of this.unbuilt) this.add(entity, bodyClass);
+      for (const { audit } of this.classes) audit.beforeStep();
       for (const body of this.byEntity.values()) body.beforeStep(lengthUnit, world.deltaTime);
       engine.timestep = world.deltaTime;
       engine.step();
@@ -115,12 +126,13 @@ export class Bodies {
     }
   }
 
-  private callOn(body: RigidBody | null, method: string, call: () => unknown): unknown {
+  private callOn(body: RigidBody | null, method: string, call: () => unknown, args: readonly unknown[] = []): unknown {
     const owner = this.isBusy ? undefined : this.byBody.get(body);
-    return owner ? this.busily(() => owner.call(method, call)) : call();
+    return owner ? this.busily(() => owner.call(method, call, args)) : call();
   }
 
   private callEngine(method: string, call: () => unknown, [first, second]: readonly unknown[]): unknown {
+    if (method === "step") return this.isBusy ? call() : this.stepForGame(call);
     if (method === "createRigidBody") {
       const body = call() as RigidBody;
       this.bodyCalls.attach(body);
@@ -132,6 +144,20 @@ export class Bodies {
     const owner = this.byBody.get(first as RigidBody);
     if (!owner) return call();
     throw new Error(`The body of ${owner.replica.name} cannot be removed. Destroy the entity, and its body goes too.`);
+  }
+
+  /** A game may step its map before there are entities, to fill Rapier's index. */
+  private stepForGame(call: () => unknown): void {
+    this.busily(() => {
+      for (const body of this.byEntity.values()) body.readFields();
+      call();
+      for (const body of this.byEntity.values()) body.afterStep();
+    });
+    const [first] = this.byEntity.values();
+    first?.replica.reporter?.warn(
+      "engine.step",
+      "engine.step() has moved the bodies one step too far. Remove the call, since RapierPhysics steps once a tick.",
+    );
   }
 
   private adopt(collider: Collider): Collider {
@@ -149,36 +175,40 @@ export class Bodies {
       each.entities = entities;
       const [present, known] = [new Set(entities), new Set(before)];
       for (const entity of before) if (!present.has(entity)) this.remove(entity);
-      for (const entity of entities) if (!known.has(entity) && !this.byEntity.has(entity)) this.add(entity, each.plan);
+      for (const entity of entities) {
+        if (!known.has(entity) && !this.byEntity.has(entity) && !this.unbuilt.has(entity)) this.add(entity, each);
+      }
     }
   }
 
   /** A plan that throws leaves one entity without a body, and does not stop the others. */
-  private add(entity: Entity, plan: Planner): void {
+  private add(entity: Entity, bodyClass: BodyClass): void {
     const { engine, dimension, world } = this;
     const replica = replicaOf(entity);
     try {
       checkFields(replica, dimension);
-      const planned = new PlannedBody(engine, dimension, entity, plan);
+      const planned = new PlannedBody(engine, dimension, entity, bodyClass.plan);
       const added = new EntityBody(replica, planned, dimension, () => this.isServer || world.isPredicted(entity));
       this.byEntity.set(entity, added);
       this.byBody.set(added.body, added);
+      bodyClass.audit.bodies.add(added);
       this.unbuilt.delete(entity);
       this.entityColliders = null;
     } catch (error) {
       const isNew = !this.unbuilt.has(entity);
-      this.unbuilt.set(entity, plan);
+      this.unbuilt.set(entity, bodyClass);
       if (isNew) replica.reporter?.report("The body's plan", replica, error);
     }
   }
 
   private remove(entity: Entity): void {
     this.unbuilt.delete(entity);
-    const body = this.byEntity.get(entity)?.body;
-    if (!body) return;
+    const removed = this.byEntity.get(entity);
+    if (!removed) return;
     this.byEntity.delete(entity);
-    this.byBody.delete(body);
-    this.engine.removeRigidBody(body);
+    this.byBody.delete(removed.body);
+    for (const { audit } of this.classes) audit.bodies.delete(removed);
+    this.engine.removeRigidBody(removed.body);
   }
 }
 

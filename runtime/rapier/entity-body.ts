@@ -1,9 +1,10 @@
 import type { RigidBody, RigidBodyType } from "@dimforge/rapier3d-compat";
 import type { Replica } from "../world/replica.js";
 import { DYNAMIC, type Dimension, FIXED, VELOCITY_BASED } from "./dimension.js";
-import { type FieldName, MotionField } from "./motion-field.js";
+import { type FieldName, MotionField, unsentMotionOf } from "./motion-field.js";
 import type { PlannedBody } from "./planned-body.js";
 import { UnsyncedChanges } from "./unsynced-changes.js";
+import { type Path, isInitial } from "./unsynced-values.js";
 
 /** The methods of a body that change its motion at once, and the fields that each changes. */
 export const MOVES: Readonly<Record<string, readonly FieldName[]>> = {
@@ -38,10 +39,12 @@ export class EntityBody {
   /** Made just before the step, because a rewind in between would cancel them. */
   private nextMoves: Map<FieldName, () => unknown> | null = null;
   private changes: UnsyncedChanges | null = null;
+  /** These do no harm while they keep their initial values, as the rotation of a body that cannot turn does. */
+  private readonly unsent: readonly Path[];
 
   constructor(
     readonly replica: Replica,
-    private readonly planned: PlannedBody,
+    readonly planned: PlannedBody,
     dimension: Dimension,
     /** Whether this side runs the entity, awake or not. Otherwise it is played back, and its fields are only read. */
     private readonly isRunHere: () => boolean,
@@ -56,6 +59,7 @@ export class EntityBody {
     };
     this.type = this.ownType = body.bodyType();
     this.isEnabled = body.isEnabled();
+    this.unsent = unsentMotionOf(replica, dimension);
   }
 
   /** Gives the body what has changed in the fields. One that is not simulated is an obstacle that nothing can push. */
@@ -76,11 +80,16 @@ export class EntityBody {
     fields.angularVelocity.toBody(mayWrite);
   }
 
+  /** For a plan whose inputs are not all known. */
+  followPlan(): void {
+    if (this.planned.preview() !== this.planned.text) this.replan();
+  }
+
   /** Makes a call of game code on the body or on one of its colliders, and takes its effect to the fields. */
-  call(method: string, call: () => unknown): unknown {
+  call(method: string, call: () => unknown, [argument]: readonly unknown[]): unknown {
     this.readFields();
     const next = NEXT_MOVES[method];
-    if (next) return this.postpone(next, call);
+    if (next) return this.postpone(next, method, argument);
     // The mass of a disabled body depends on whether a step has run since, and a rollback changes that.
     if (!this.isEnabled && method.startsWith("apply")) return;
     const result = call();
@@ -95,6 +104,7 @@ export class EntityBody {
   beforeStep(lengthUnit: number, deltaTime: number): void {
     this.readFields();
     this.changes?.beforeStep();
+    if (this.unsent.length > 0) this.warnOfUnsent();
     if (this.isMovedByEngine) this.warnOfCaps(lengthUnit, deltaTime);
     if (this.isSimulated) this.nextMoves?.forEach((move) => move());
   }
@@ -117,8 +127,11 @@ export class EntityBody {
   }
 
   /** A later write to the field wins, as a respawn must. */
-  private postpone(name: FieldName, move: () => unknown): void {
+  private postpone(name: FieldName, method: string, target: unknown): void {
     const isUnchanged = this.fields[name].mark();
+    // A game may use one vector for all its bodies.
+    const copy = this.fields[name].copyOf(target);
+    const move = (): unknown => Reflect.apply(Reflect.get(this.body, method) as () => unknown, this.body, [copy]);
     if (this.isSimulated) (this.nextMoves ??= new Map()).set(name, () => isUnchanged() && move());
   }
 
@@ -161,6 +174,19 @@ export class EntityBody {
 
   private forget(): void {
     for (const field of Object.values(this.fields)) field.forget();
+  }
+
+  private warnOfUnsent(): void {
+    const { replica } = this;
+    for (const path of this.unsent) {
+      if (isInitial(replica, path)) continue;
+      const place = `${replica.kind.type.name}.${path.join(".")}`;
+      replica.reporter?.warn(
+        `${place} unsent`,
+        `${place} has changed, but is not synced, so other players and rollbacks do not get it. Mark the field with ` +
+          "@sync(), and list all of its members in `fields`.",
+      );
+    }
   }
 
   /** A body that gravity has brought up to a cap is a little below it after damping, or after rounding. */

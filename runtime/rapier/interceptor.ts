@@ -1,4 +1,4 @@
-/** Stands in for a call of a method. `call` makes the real one, and can do so at any later time too. */
+/** Stands in for a call of a method. `call` makes the real one. */
 export type Around<T> = (target: T, method: string, call: () => unknown, args: readonly unknown[]) => unknown;
 
 type Methods = Record<string, ((...args: unknown[]) => unknown) | undefined>;

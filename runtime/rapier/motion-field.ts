@@ -1,6 +1,7 @@
 import type { RigidBody, Rotation, Vector } from "@dimforge/rapier3d-compat";
 import type { Replica } from "../world/replica.js";
 import type { Dimension, Quantity } from "./dimension.js";
+import { type Path, isSent } from "./unsynced-values.js";
 
 export type FieldName = "position" | "rotation" | "velocity" | "angularVelocity";
 
@@ -50,6 +51,15 @@ export function checkFields({ entity, kind }: Replica, dimension: Dimension): vo
   }
 }
 
+/** The numbers of the four fields that the schema does not send, such as a `z` that `fields` leaves out. */
+export function unsentMotionOf({ kind }: Replica, dimension: Dimension): Path[] {
+  const paths = Object.entries(ACCESS).flatMap(([name, { quantity }]) => {
+    const { keys } = dimension[quantity];
+    return keys.length > 0 ? keys.map((key) => [name, key]) : [[name]];
+  });
+  return paths.filter((path) => !isSent(kind.type, path));
+}
+
 /** Carries one of the four fields between an entity and its body. Neither ever gets a value that Rapier cannot hold. */
 export class MotionField {
   private readonly access: Access;
@@ -79,9 +89,13 @@ export class MotionField {
     return this.quantity.squaredLength(this.known);
   }
 
+  copyOf(value: unknown): unknown {
+    return this.quantity.copy(value, this.access.get(this.body));
+  }
+
   /** Returns a test of whether the value is still the present one. */
   mark(): () => boolean {
-    const marked = this.quantity.copy(this.known, this.access.get(this.body));
+    const marked = this.copyOf(this.known);
     return () => this.quantity.equals(marked, this.known);
   }
 

@@ -13,8 +13,8 @@ export class PlannedBody {
   private colliders: readonly Collider[] = [];
   private inputs: readonly Check[];
   /** The plan as text, since a game may hand over the same objects again with other values. */
-  private settingsText: string = "";
-  private collidersText: string = "";
+  private settingsText: string;
+  private collidersText: string;
 
   constructor(
     private readonly engine: World,
@@ -24,7 +24,7 @@ export class PlannedBody {
   ) {
     this.inputs = inputsOf(entity, planner);
     this.plan = planner(entity);
-    const texts = this.inputs.length > 0 ? textsOf(this.plan) : null;
+    [this.settingsText, this.collidersText] = textsOf(this.plan);
     // Rapier's sleep is state that no rollback would restore.
     this.body = engine.createRigidBody(this.plan.body.setCanSleep(false));
     try {
@@ -33,13 +33,25 @@ export class PlannedBody {
       engine.removeRigidBody(this.body);
       throw error;
     }
-    if (texts) [this.settingsText, this.collidersText] = texts;
   }
 
   get isOutdated(): boolean {
     const { inputs } = this;
     for (let i = 0; i < inputs.length; i++) if (inputs[i]!()) return true;
     return false;
+  }
+
+  get text(): string {
+    return this.settingsText + this.collidersText;
+  }
+
+  /** The `text` of what the plan gives now. A plan that throws leaves the body as it is. */
+  preview(): string {
+    try {
+      return textsOf(this.planner(this.entity)).join("");
+    } catch {
+      return this.text;
+    }
   }
 
   /** Plans again. The body stays the same object, and so keeps its joints. Returns whether its settings have changed. */

@@ -5,6 +5,7 @@ export const BODY_SETTINGS: readonly string[] = [
   ...["setBodyType", "setEnabled", "sleep", "setGravityScale", "setLinearDamping", "setAngularDamping"],
   ...["lockTranslations", "lockRotations", "setEnabledTranslations", "setEnabledRotations", "setDominanceGroup"],
   ...["setAdditionalMass", "setAdditionalMassProperties", "enableCcd", "setSoftCcdPrediction"],
+  ...["setAdditionalSolverIterations", "setAdditionalPgsIterations"],
 ];
 
 /** The methods of a collider that change where a ray meets it. */
@@ -16,6 +17,7 @@ export const COLLIDER_GEOMETRY: readonly string[] = [
 export const COLLIDER_SETTINGS: readonly string[] = [
   ...["setSensor", "setFriction", "setRestitution", "setFrictionCombineRule", "setRestitutionCombineRule"],
   ...["setDensity", "setMass", "setMassProperties", "setCollisionGroups", "setSolverGroups", "setContactSkin"],
+  "setActiveCollisionTypes",
 ];
 
 /** Each method that adds a force, and the one that ends it. */

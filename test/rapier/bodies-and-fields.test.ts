@@ -3,10 +3,10 @@ import { type BodyPlan, RapierPhysics } from "netgen/rapier";
 import { createTestGame } from "netgen/testing";
 import { describe, expect, test } from "vitest";
 import { protocol } from "../fixtures/rapier-both/generated/index.js";
-import { Disc, Globe } from "../fixtures/rapier-both/schema/index.js";
+import { Disc, Globe, Sledge } from "../fixtures/rapier-both/schema/index.js";
 import { DIMENSIONS, write } from "./dimensions.js";
 
-describe.each(DIMENSIONS)("in $name", ({ R, Thing, vector, spin, spinOf }) => {
+describe.each(DIMENSIONS)("in $name", ({ R, Thing, vector, spin, turn, spinOf, angleOf }) => {
   const ball = (radius: number, body = R.RigidBodyDesc.dynamic()) => ({
     body,
     colliders: [R.ColliderDesc.ball(radius).setMass(1)],
@@ -124,6 +124,27 @@ describe.each(DIMENSIONS)("in $name", ({ R, Thing, vector, spin, spinOf }) => {
     changes(() => engine.removeCollider(engine.createCollider(R.ColliderDesc.ball(1)), true), 20);
   });
 
+  test("a ray that is not a number is refused, and hits nobody", () => {
+    const { physics } = open();
+    expect(() => physics.castRay(vector(NaN), vector(1), 9)).toThrow("castRay needs an origin");
+    expect(() => physics.castRay(vector(-5), vector(1), NaN)).toThrow("castRay needs a maxDistance");
+    expect(physics.castRay(vector(-5), vector(1), Infinity)?.distance).toBeCloseTo(4.5);
+  });
+
+  test("of two bodies at one distance, a ray hits the same one whichever was built first", () => {
+    const hitId = (isInOrder: boolean) => {
+      const { game, server, physics, thing } = open(({ model }) => ball(model!.radius));
+      server.on("error", () => {});
+      const things = [thing, server.spawn(Thing)];
+      for (const each of isInOrder ? things : things.toReversed()) {
+        each.model = each;
+        game.step();
+      }
+      return physics.castRay(vector(), vector(1), 9)!.entity!.id;
+    };
+    expect(hitId(true)).toBe(hitId(false));
+  });
+
   test("the fields follow a body whose type is set by hand, and a warning names the cure", () => {
     const { game, physics, thing, warnings } = open();
     thing.mode = "kinematicPositionBased";
@@ -192,16 +213,123 @@ describe.each(DIMENSIONS)("in $name", ({ R, Thing, vector, spin, spinOf }) => {
     ["a member of plain data", ({ size }) => size.width, (thing) => (thing.size.width = 3)],
     ["a collection", ({ bumps }) => 1 + bumps.length, ({ bumps }) => [bumps.push(1), bumps.push(1)]],
     ["another entity", ({ model }) => model?.diameter ?? 1, ({ model }) => (model!.radius = 1.5)],
+    ["an entity in a collection", ({ parts }) => parts.get(0)?.diameter ?? 1, ({ model }) => (model!.radius = 1.5)],
     ["the world", ({ world }) => world.entities(Thing).at(-1)!.diameter, ({ model }) => (model!.radius = 1.5)],
     ["a map with entities as keys", (thing) => known.get(thing)!.scale * thing.radius, (thing) => (thing.radius = 1.5)],
   ])("a collider follows what its plan reads through %s", (_, radiusOf, grow) => {
-    const { game, server, thing, leftEdge } = open((each) => ball(radiusOf(each)));
+    const { game, server, thing, warnings, leftEdge } = open((each) => ball(radiusOf(each)));
     thing.model = server.spawn(Thing, ({ position }) => (position.y = 30));
+    thing.parts.push(thing.model);
+    thing.model.parts.push(thing);
+    thing.score = thing.model.unmarked = 7;
     for (const each of server.entities(Thing)) known.set(each, { scale: 2 });
     game.step();
     expect(leftEdge()).toBeCloseTo(-1);
     grow(thing);
     expect(leftEdge()).toBeCloseTo(-3);
+    game.step(30);
+    expect(warnings).toEqual([]);
+  });
+
+  test.each<[string, (thing: Globe) => number, (thing: Globe) => unknown]>([
+    ["unmarked", ({ unmarked }) => unmarked, (thing) => (thing.unmarked = 3)],
+    ["forServer", ({ forServer }) => forServer, (thing) => (thing.forServer = 3)],
+    ["forOwner", ({ forOwner }) => forOwner, (thing) => (thing.forOwner = 3)],
+    ["inGroup", ({ inGroup }) => inGroup, (thing) => (thing.inGroup = 3)],
+    ["hull", ({ hull }) => hull.sent * hull.unsent, ({ hull }) => (hull.unsent = 3)],
+    ["corners", ({ corners }) => corners[0]!, ({ corners }) => (corners[0] = 3)],
+    ["unmarked", ({ model }) => model?.unmarked ?? 1, ({ model }) => (model!.unmarked = 3)],
+  ])("a plan that reads %s warns once that has left the value which every client has", (name, radiusOf, grow) => {
+    const { game, server, thing, warnings } = open((each) => ball(radiusOf(each)));
+    thing.model = server.spawn(Thing, ({ position }) => (position.y = 30));
+    thing.hull.sent = 2;
+    game.step(30);
+    expect(warnings).toEqual([]);
+    grow(thing);
+    game.step(30);
+    expect(warnings).toEqual([expect.stringContaining(`reads ${Thing.name}.${name}, which is not the same for all`)]);
+  });
+
+  test.each<[string, (thing: Globe) => unknown]>([
+    ["isMine", ({ isMine }) => isMine],
+    ["world.server", ({ world }) => world.server],
+  ])("a plan that reads %s warns", (name, isBig) => {
+    const { game, warnings } = open((each) => ball(isBig(each) ? 2 : 1));
+    game.step();
+    expect(warnings).toEqual([expect.stringContaining(`reads ${name}, which`)]);
+  });
+
+  test("a plan that reads a variable warns when that changes, and old bodies become what a late joiner builds", () => {
+    let radius = 1;
+    const { game, warnings, leftEdge } = open(() => ball(radius));
+    game.step(30);
+    expect(warnings).toEqual([]);
+    radius = 2;
+    game.step(15);
+    expect([leftEdge(), warnings]).toEqual([expect.closeTo(-2), [expect.stringContaining("reads something else")]]);
+    radius = 3;
+    game.step();
+    expect(leftEdge()).toBeCloseTo(-3);
+  });
+
+  test("each body has its turn to show that its plan reads something else", () => {
+    const big = new Set<number>();
+    const { game, server, warnings } = open(({ id }) => ball(big.has(id) ? 2 : 1));
+    const others = [10, 20, 30].map((y) => server.spawn(Thing, ({ position }) => (position.y = y)));
+    game.step();
+    others[0]!.destroy();
+    big.add(others[2]!.id);
+    game.step(40);
+    expect(warnings).toEqual([expect.stringContaining("reads something else")]);
+  });
+
+  test("a plan that draws a random number warns, and its body keeps its shape", () => {
+    const { game, warnings, leftEdge } = open(({ world }) => ball(1 + world.random()));
+    game.step();
+    const edge = leftEdge();
+    game.step(30);
+    expect([leftEdge(), warnings]).toEqual([edge, [expect.stringContaining("a random number")]]);
+  });
+
+  test("an entity whose plan throws at first does not get the plan of a later class", () => {
+    const { game, server, physics, thing, leftEdge } = open(({ model }) => ball(model!.diameter));
+    server.on("error", () => {});
+    physics.addBodies(Thing, () => ball(9));
+    game.step();
+    thing.model = thing;
+    game.step();
+    expect(leftEdge()).toBeCloseTo(-1);
+  });
+
+  test("one vector can give several kinematic bodies their next places", () => {
+    const { game, server, physics, thing } = open();
+    const things = [thing, server.spawn(Thing)];
+    const target = vector();
+    for (const each of things) {
+      each.mode = "kinematicPositionBased";
+      target.x += 5;
+      physics.bodyOf(each).setNextKinematicTranslation(target);
+      physics.bodyOf(each).setNextKinematicRotation(turn(1));
+    }
+    game.step();
+    expect(things.map(({ position }) => position.x)).toEqual([5, 10]);
+    expect(angleOf(thing.rotation)).toBeCloseTo(1);
+  });
+
+  test("the fields follow a step that the game makes, which warns once there are bodies", () => {
+    const { game, physics, engine, thing, warnings } = open();
+    engine.step();
+    game.step();
+    expect(warnings).toEqual([]);
+    thing.velocity.x = 30;
+    engine.step();
+    expect([thing.position.x, physics.bodyOf(thing).translation().x]).toEqual([expect.closeTo(1), expect.closeTo(1)]);
+    expect(warnings).toEqual([expect.stringContaining("Remove the call")]);
+  });
+
+  test("two worlds cannot share an engine", () => {
+    const { engine } = open();
+    expect(() => new RapierPhysics(open().server, engine)).toThrow("Another RapierPhysics has this engine");
   });
 
   test("a plan does not run for fields that it does not read, and a new plan keeps the body and its joints", () => {
@@ -262,4 +390,21 @@ describe.each(DIMENSIONS)("in $name", ({ R, Thing, vector, spin, spinOf }) => {
     const { physics, engine, thing } = open();
     expect(() => engine.removeRigidBody(physics.bodyOf(thing))).toThrow("Destroy the entity");
   });
+});
+
+test("a part of the motion that is not synced warns once it changes", () => {
+  const { R, vector } = DIMENSIONS[1]!;
+  const game = createTestGame(protocol, { tickRate: 30 });
+  const warnings: string[] = [];
+  game.server.on("warning", (text) => warnings.push(text.split(" ")[0]!));
+  const physics = game.server.addLocal(new RapierPhysics(game.server, new R.World(vector())));
+  physics.addBodies(Sledge, () => ({ body: R.RigidBodyDesc.dynamic(), colliders: [R.ColliderDesc.ball(1)] }));
+  const sledge = game.server.spawn(Sledge, ({ velocity }) => (velocity.x = 1));
+  game.step(5);
+  expect(warnings).toEqual([]);
+  sledge.velocity.z = sledge.angularVelocity.x = 1;
+  game.step(2);
+  expect(warnings.sort()).toEqual(
+    ["angularVelocity.x", "position.z", "rotation.w", "rotation.x"].map((path) => `Sledge.${path}`),
+  );
 });

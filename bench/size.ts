@@ -10,11 +10,11 @@ import {
 
 // Each limit is a little above the present size, so that a page grows only by a decision.
 const LIMITS_KB: Record<string, number> = {
-  [STARTER]: 72.5,
+  [STARTER]: 73.2,
   [STARTER_WITHOUT_BRIDGE]: 48.7,
   [SAMPLE_GAME]: 74.5,
-  [BRIDGE]: 23.8,
-  [BRIDGE_WITH_PLAIN]: 16.8,
+  [BRIDGE]: 25,
+  [BRIDGE_WITH_PLAIN]: 17.8,
 };
 
 for (const [name, kilobytes] of Object.entries(await measureSizes())) {

@@ -1,12 +1,14 @@
 /** What a client of an earlier schema, with the bridge, makes of a server of the present one. */
-import { layOutEntity, layOutStruct } from "../../runtime/description/class-layout.js";
+import { layOutStruct } from "../../runtime/description/class-layout.js";
 import { publicPart } from "../../runtime/description/public-part.js";
 import { findStruct } from "../../runtime/description/types.js";
+import { sideOf } from "../../runtime/releases/class-bridge.js";
 import { pairUp } from "../../runtime/releases/names.js";
-import { callType, holderType, payloadType } from "../../runtime/releases/types.js";
+import { holderType } from "../../runtime/releases/build-types.js";
+import { argumentsType, replyType } from "../../runtime/releases/uplink.js";
 import type { Declarations, EntityDescription } from "../../runtime/world/schema/description.js";
 import { type Finding, type Release, WHOLE } from "./findings.js";
-import { type Loss, Traffic } from "./traffic.js";
+import { type Loss, Traffic, followClass } from "./traffic.js";
 
 const SENDERS = { owner: "the entity's owner", anyone: "players", spectator: "spectators" } as const;
 
@@ -47,7 +49,7 @@ function findingOf(channel: Channel, loss: Loss, path: string, values?: string):
     return { verdict: "dropped", path, detail };
   }
   const verdict = channel === "request" ? "refused" : loss === "clamped" ? loss : "dropped";
-  return { verdict, path, detail: EFFECTS[channel][loss].replace("%", () => values!) };
+  return { verdict, path, detail: EFFECTS[channel][loss === "clamped" ? loss : "misfit"].replace("%", () => values!) };
 }
 
 class ClientDiff {
@@ -64,7 +66,7 @@ class ClientDiff {
       const ours = this.takerOf(theirs);
       if (!ours) this.add("state", "unknown", theirs.name);
       else {
-        this.compareStates(ours, theirs);
+        followClass(sideOf(server, theirs), sideOf(client, ours), this.traffic("state"), this.traffic("rpc"));
         this.compareInputs(ours, theirs);
         this.compareRequests(ours, theirs);
       }
@@ -89,25 +91,6 @@ class ClientDiff {
     return new Traffic(isToServer(channel) ? "server" : "old client", classes, (...loss) => this.add(channel, ...loss));
   }
 
-  private compareStates(ours: EntityDescription, theirs: EntityDescription): void {
-    const { client, server } = this;
-    const [own, sent] = [layOutEntity(client, ours), layOutEntity(server, theirs)];
-    const states = this.traffic("state");
-    states.follow(holderType(server, sent), holderType(client, own));
-    for (const holder of new Set(sent.rpcs.map((rpc) => rpc.holder))) {
-      const calls = sent.rpcs.flatMap(({ declaration, holder: its }, index) =>
-        its === holder ? { ...declaration, path: [theirs.name, ...sent.wire.rpcs[index]!.path].join(".") } : [],
-      );
-      const known = own.rpcs.flatMap((rpc) => (rpc.holder === states.holders.get(holder) ? rpc.declaration : []));
-      const sources = pairUp(calls, known, true);
-      for (const call of calls) {
-        const taker = known[sources.indexOf(call)];
-        if (!taker) this.add("rpc", "unknown", call.path);
-        else this.traffic("rpc").follow(callType(server, call, call.path), callType(client, taker, call.path));
-      }
-    }
-  }
-
   private compareInputs(ours: EntityDescription, theirs: EntityDescription): void {
     const { client, server } = this;
     const [sent, taken] = [findStruct(client, ours.input), findStruct(server, theirs.input)];
@@ -120,10 +103,12 @@ class ClientDiff {
   private compareRequests(ours: EntityDescription, theirs: EntityDescription): void {
     const { client, server } = this;
     const sources = pairUp(ours.requests ?? [], theirs.requests ?? [], false);
-    for (const request of ours.requests ?? []) {
+    const [sender, receiver] = [sideOf(client, ours), sideOf(server, theirs)];
+    for (const [own, request] of (ours.requests ?? []).entries()) {
       const path = `${ours.name}.${request.name}`;
       const refuse = (detail: string): number => this.findings.push({ verdict: "refused", path, detail });
-      const handler = theirs.requests?.[sources.indexOf(request)];
+      const index = sources.indexOf(request);
+      const handler = theirs.requests?.[index];
       if (!handler) {
         refuse("The server no longer has this request. Keep it for as long as old clients call it.");
         continue;
@@ -131,14 +116,10 @@ class ClientDiff {
       if (request.from !== handler.from && (request.from || handler.from === "spectator")) {
         refuse(`The server now takes this request only from ${SENDERS[handler.from ?? "owner"]}.`);
       }
-      this.traffic("request").follow(callType(client, request, path), callType(server, handler, path));
-      if (typeof request.reply !== "object") continue;
-      const replyPath = `${theirs.name}.${handler.name}`;
-      if (typeof handler.reply !== "object") this.add("reply", "missing", replyPath);
-      else {
-        const reply = payloadType(server, handler.reply, replyPath);
-        this.traffic("reply").follow(reply, payloadType(client, request.reply, path));
-      }
+      this.traffic("request").follow(argumentsType(sender, own), argumentsType(receiver, index));
+      const [reply, expected] = [replyType(receiver, index), replyType(sender, own)];
+      if (reply && expected) this.traffic("reply").follow(reply, expected);
+      else if (expected) this.add("reply", "missing", `${theirs.name}.${handler.name}`);
     }
   }
 }

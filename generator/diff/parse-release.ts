@@ -33,7 +33,7 @@ function isSound(schema: Declarations, hash: unknown): boolean {
     const owners = [...schema.entities, ...(schema.structs ?? [])];
     const types = owners.flatMap(memberTypesOf).flatMap(typesIn);
     for (const entity of schema.entities) {
-      const samples = new Samples(schema, "saved");
+      const samples = new Samples(schema);
       samples.ofRoot({ kind: "object", members: samples.membersOf(entity.fields) });
       savedClass(schema, entity, (name) => name);
     }

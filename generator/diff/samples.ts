@@ -3,7 +3,6 @@
  * null, and the ends of each range. The runtime's own readers then try them, so their rules are not stated twice.
  */
 import { ShapeTable, classNamesOf } from "../../runtime/description/shapes.js";
-import { syncableMembers } from "../../runtime/description/built-in-fields.js";
 import type { FieldType } from "../../runtime/description/types.js";
 import { enumForms } from "../../runtime/saves/enums.js";
 import type { Json, JsonObject, SavedNames } from "../../runtime/saves/format.js";
@@ -46,16 +45,11 @@ export class Samples extends ShapeTable<string> {
   private readonly entered: Set<number> = new Set();
   private readonly visits: Map<number, number> = new Map();
 
-  constructor(
-    private readonly declarations: Declarations,
-    private readonly form: "saved" | "sent",
-  ) {
-    super(declarations, (name) => name, form);
+  constructor(private readonly declarations: Declarations) {
+    super(declarations, (name) => name);
   }
 
   override shapeOf(type: FieldType): Shape<string> {
-    if (type.kind === "timer" && this.form === "sent")
-      return { kind: "object", members: this.membersOf(syncableMembers(type).fields) };
     const shape = { ...super.shapeOf(type) };
     const isWhole = type.kind === "quantized" && Number.isInteger(type.step) && Number.isInteger(type.min);
     if (shape.kind === "number") this.numbers.set(shape, numbersOf(isWhole ? { ...type, kind: "integer" } : type));
@@ -125,12 +119,12 @@ export class Samples extends ShapeTable<string> {
     return {
       ...(shape.name !== undefined && { $class: shape.name }),
       ...(Object.fromEntries(members) as JsonObject),
-      ...(this.form === "saved" && { $names: this.names.push(namesIn(shape)) - 1 }),
+      $names: this.names.push(namesIn(shape)) - 1,
     };
   }
 
   /** One row that is full, and one for each sample of each part. A variant keeps the tags by which it is told. */
-  rowsOf(shapes: readonly Shape<string>[], isVariant: boolean = false): Json[][] {
+  private rowsOf(shapes: readonly Shape<string>[], isVariant: boolean = false): Json[][] {
     const parts = shapes.map((shape) => this.ofPart(shape));
     const full = parts.map(([first = GAP]) => first);
     const blank = full.map((first, index) => (isVariant && shapes[index]!.kind === "enum" ? first : GAP));
@@ -139,8 +133,7 @@ export class Samples extends ShapeTable<string> {
 
   idsOf(classes: readonly string[]): number[] {
     return this.declarations.entities.flatMap((entity, index) => {
-      const isLeftOut = this.form === "saved" && entity.save === "never";
-      if (isLeftOut || !namesOfClass(entity).some((name) => classes.includes(name))) return [];
+      if (entity.save === "never" || !namesOfClass(entity).some((name) => classes.includes(name))) return [];
       this.referred.add(index + 1);
       return index + 1;
     });

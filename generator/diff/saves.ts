@@ -11,7 +11,7 @@ import { Samples } from "./samples.js";
 
 /** Each class gets a save of its own. The fewer literals a save knows, the sooner a load suspects a rename. */
 function sampleSave(schema: Declarations, entity: EntityDescription): WorldSave {
-  const samples = new Samples(schema, "saved");
+  const samples = new Samples(schema);
   const shapeOf = ({ fields }: EntityDescription): ObjectShape<string> => {
     return { kind: "object", members: samples.membersOf(fields) };
   };

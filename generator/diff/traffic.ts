@@ -1,19 +1,25 @@
 /** Follows the values that one side may send into the other's types. The bridge's own fitter judges each. */
+import type { Side } from "../../runtime/releases/class-bridge.js";
 import { Fitter, NOTHING } from "../../runtime/releases/fitter.js";
 import { pairUp } from "../../runtime/releases/names.js";
+import { callType, holderType } from "../../runtime/releases/build-types.js";
 import type { Type, TypeOf } from "../../runtime/releases/types.js";
 import { wordsOfEnum } from "../../runtime/saves/enums.js";
 import { gridOf } from "../../runtime/wire/layout/grid-of.js";
+import type { CallLayout } from "../../runtime/wire/layout/layout.js";
 import { limitOf } from "../../runtime/wire/limits.js";
 import { scalarTree } from "../../runtime/wire/plain/scalars.js";
 import { type Tree, absentOf, variantBranch } from "../../runtime/wire/plain/tree.js";
 import { SILENT_GUARD } from "../../runtime/wire/values/guard.js";
-import type { EntityDescription } from "../../runtime/world/schema/description.js";
+import type { EntityDescription, RpcDescription } from "../../runtime/world/schema/description.js";
 import { listSome } from "./findings.js";
 import { BIGINTS, namesOfClass, numbersOf } from "./samples.js";
 
-/** What may happen at a place: the receiver lacks it, the sender lacks it, or a value is cut down or has no place. */
-export type Loss = "unknown" | "missing" | "clamped" | "misfit";
+/**
+ * What may happen at a place: the receiver lacks it, the sender lacks it, a value is cut down or has no place, or the
+ * receiver has a syncable there that the value cannot fill.
+ */
+export type Loss = "unknown" | "missing" | "clamped" | "misfit" | "unfilled";
 
 /** `values` are those that it happens to, in words. */
 export type Report = (loss: Loss, path: string, values?: string) => void;
@@ -50,16 +56,18 @@ export class Traffic {
   readonly holders: Map<number, number> = new Map();
   private readonly fitter: Fitter;
   private readonly seen: Map<Type, Set<Type>> = new Map();
+  /** The receiver's types for the keys of maps and the items of sets. */
+  private readonly keys: Set<Type> = new Set();
   /** What the fitter has listed since it was last asked. */
   private listed: string[] = [];
   private readonly isToServer: boolean;
-  private readonly isFromNewer: boolean;
+  readonly isFromNewer: boolean;
 
   /** `classes` has each of the sender's, with the receiver's class for it. */
   constructor(
-    receiver: "old client" | "server" | "replay",
+    private readonly receiver: "old client" | "server" | "replay",
     private readonly classes: readonly (readonly [EntityDescription, EntityDescription | undefined])[],
-    private readonly report: Report,
+    readonly report: Report,
   ) {
     const classesOf = (id: number): string[] | undefined => classes[id - 1]?.[1] && namesOfClass(classes[id - 1]![1]!);
     this.isToServer = receiver === "server";
@@ -71,14 +79,17 @@ export class Traffic {
     const seen = this.seen.get(from) ?? this.seen.set(from, new Set()).get(from)!;
     if (seen.size === seen.add(to).size) return;
     if ("inner" in from) {
-      if (!(from.unset && this.isToServer)) this.judge(from, to, [[String(absentOf(from)), absentOf(from)]]);
+      // In a replay, a member that was never set takes its default.
+      const takesDefault = this.receiver === "replay" && from.kind === "optional" && !from.path.endsWith("]");
+      if (!(from.unset && this.isToServer) && !takesDefault)
+        this.judge(from, to, [[String(absentOf(from)), absentOf(from)]]);
       return this.follow(from.inner, to);
     }
     if (from.kind === "union") return this.followVariants(from, to);
     if ("inner" in to && from.kind !== "reference") return this.follow(from, to.inner);
     if (from.kind === "object" && to.kind === "object") return this.followMembers(from, to);
     // Nothing but an object fills a syncable.
-    if (to.kind === "object" && to.holder !== undefined) return this.report("misfit", from.path, nameOf(from));
+    if (to.kind === "object" && to.holder !== undefined) return this.report("unfilled", from.path, nameOf(from));
     const samples = this.samplesOf(from);
     if (to.kind === "union" && /object|tuple|list|string|bytes/.test(from.kind)) {
       const fitted = samples.map(([, tree]) => this.fitter.convert(from, to, tree)).find((tree) => tree !== NOTHING);
@@ -87,7 +98,18 @@ export class Traffic {
     if (!this.followParts(from, to)) this.judge(from, to, samples);
     const [longest, room] = [this.lengthOf(from), this.lengthOf(to)];
     if (longest > room && (from.kind === "string") === (to.kind === "string"))
-      this.report("clamped", from.path, `a length above ${room}`);
+      this.reportClamp(from, to, `a length above ${room}`);
+  }
+
+  /** A key is left out, since it would stand for another. */
+  private reportClamp(from: Type, to: Type, values: string): void {
+    const leftOut = this.receiver === "replay" ? "unknown" : "misfit";
+    this.report(this.keys.has(to) ? leftOut : "clamped", from.path, values);
+  }
+
+  private noteKey(type: Type): void {
+    this.keys.add(type);
+    for (const part of "inner" in type ? [type.inner] : type.kind === "union" ? type.variants : []) this.keys.add(part);
   }
 
   private followMembers(from: TypeOf<"object">, to: TypeOf<"object">): void {
@@ -109,7 +131,8 @@ export class Traffic {
       if (variant.kind !== "object" || !variant.struct) continue;
       this.listed = [];
       const tree = this.fitter.convert(from, to, variantBranch(index, valueOf(variant)));
-      if (tree !== NOTHING && this.listed.includes(from.path)) this.report("unknown", from.path, variant.struct.name);
+      if (tree === NOTHING || !this.listed.includes(from.path)) continue;
+      this.report(this.receiver === "replay" ? "unknown" : "clamped", from.path, `the class ${variant.struct.name}`);
     }
   }
 
@@ -122,6 +145,7 @@ export class Traffic {
       return true;
     }
     const entry = to.kind === "list" && /map|record/.test(to.form) ? (target as TypeOf<"tuple">).items : undefined;
+    if (entry || (to.kind === "list" && to.form === "set")) this.noteKey(entry?.[0] ?? target!);
     // A record's keys are text, whatever its type says.
     if (from.kind === "list" && from.form === "record" && entry?.[0]!.kind === "string") {
       const [key, item] = (source as TypeOf<"tuple">).items as [Type, Type];
@@ -156,7 +180,7 @@ export class Traffic {
     }
     const range = "grid" in to ? to.grid : "range" in to && to.range;
     const outside = range ? `a number outside ${range.min} to ${range.max}` : "a value that is too large";
-    if (losses.clamped.size > 0) this.report("clamped", from.path, outside);
+    if (losses.clamped.size > 0) this.reportClamp(from, to, outside);
     if (losses.misfit.size > 0) this.report("misfit", from.path, listSome([...losses.misfit]));
   }
 
@@ -196,6 +220,24 @@ export class Traffic {
       }
       default:
         return [[nameOf(type), valueOf(type)]];
+    }
+  }
+}
+
+/** Follows the fields and the collections of a class in `states`, and the arguments of its RPCs in `calls`. */
+export function followClass(sent: Side, own: Side, states: Traffic, calls: Traffic): void {
+  states.follow(holderType(sent.schema, sent), holderType(own.schema, own));
+  const rpcsOf = ({ rpcs, wire }: Side, holder: number | undefined): (RpcDescription & { layout: CallLayout })[] =>
+    rpcs.flatMap((rpc, index) => (rpc.holder === holder ? { ...rpc.declaration, layout: wire.rpcs[index]! } : []));
+  for (const holder of new Set(sent.rpcs.map((rpc) => rpc.holder))) {
+    const [theirs, ours] = [rpcsOf(sent, holder), rpcsOf(own, states.holders.get(holder))];
+    const sources = pairUp(theirs, ours, calls.isFromNewer);
+    for (const call of theirs) {
+      const path = [sent.entity.name, ...call.layout.path].join(".");
+      const taker = ours[sources.indexOf(call)];
+      if (!taker) calls.report("unknown", path);
+      else
+        calls.follow(callType(sent.schema, call, call.layout, path), callType(own.schema, taker, taker.layout, path));
     }
   }
 }

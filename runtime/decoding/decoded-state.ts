@@ -20,6 +20,8 @@ export interface DecodedEvent extends Omit<QueuedEvent, "track"> {
   readonly row?: DecodedRow;
   /** Whether views must not blend across this event. */
   readonly jumps?: boolean;
+  /** For an RPC of a state that has been rewritten: how many events came after it as it was sent. */
+  readonly following?: number;
 }
 
 export interface DecodedChange {

@@ -2,7 +2,7 @@
 import type * as described from "../world/schema/description.js";
 import type { Declarations, EntityDescription, PlainData, PlainPart } from "../world/schema/description.js";
 import type { ObjectShape, SavedClass, SavedMember, Shape } from "../world/schema/saved-shapes.js";
-import { type FieldType, findStruct, heldStruct, sentType, sourceName } from "./types.js";
+import { type FieldType, findStruct, heldStruct, sourceName } from "./types.js";
 
 const NUMBER = { kind: "number" } as const;
 
@@ -13,11 +13,9 @@ export class ShapeTable<Class> {
   readonly types: Shape<Class>[] = [];
   private readonly indexes: Map<unknown, number> = new Map();
 
-  /** `purpose` says whether a member that was never set is as a save has it, or as the wire does. */
   constructor(
     private readonly schema: Declarations,
     private readonly classOf: ClassOf<Class>,
-    private readonly purpose: "saved" | "sent",
   ) {}
 
   membersOf(members: readonly described.FieldDescription[] = []): SavedMember<Class>[] {
@@ -26,9 +24,7 @@ export class ShapeTable<Class> {
 
   memberOf(member: described.Member<FieldType>): SavedMember<Class> {
     const { name, type, mayBeUnset, was } = member;
-    const isSaved = this.purpose === "saved";
-    const shape = this.shapeOf(isSaved ? type : sentType(member));
-    return { name, ...(mayBeUnset && isSaved && { mayBeUnset }), shape, ...(was && { was }) };
+    return { name, ...(mayBeUnset && { mayBeUnset }), shape: this.shapeOf(type), ...(was && { was }) };
   }
 
   structShape({ name, fields, bare }: described.StructDescription): ObjectShape<Class> {
@@ -99,7 +95,7 @@ export class ShapeTable<Class> {
   }
 
   private plainMemberOf({ name, enumName, type }: described.PlainMember, plain: PlainData): SavedMember<Class> {
-    const inner = this.purpose === "saved" && "unset" in type && type.unset ? type.inner : undefined;
+    const inner = "unset" in type && type.unset ? type.inner : undefined;
     const shape = this.partOf(inner ?? type, plain);
     return { name, ...(enumName !== undefined && { label: enumName }), ...(inner && { mayBeUnset: true }), shape };
   }
@@ -155,7 +151,7 @@ export function savedClass<Class>(
   classOf: ClassOf<Class>,
 ): SavedClass<Class> {
   const isSaved = entity.save !== "never";
-  const table = new ShapeTable(schema, classOf, "saved");
+  const table = new ShapeTable(schema, classOf);
   const input = findStruct(schema, entity.input);
   return {
     name: entity.name,

@@ -7,8 +7,7 @@ import type { Protocol } from "../world/schema/protocol.js";
 import { checkFit, reading } from "./check-fit.js";
 import { endsTooSoon } from "./chunks.js";
 import type { Contents } from "./contents.js";
-import { Converter } from "./conversion/converter.js";
-import type { Migrate } from "./conversion/fitter.js";
+import type { Migrate } from "./conversion/replay-fitter.js";
 import { SchemaMatch } from "./conversion/schema-match.js";
 import { decodeStates } from "./file-states.js";
 import type { Footage } from "./footage.js";
@@ -31,14 +30,14 @@ export class FileFootage implements Footage {
   constructor(
     private readonly contents: Contents,
     private readonly port: Pick<ReplayPort, "protocol" | "kinds" | "limits">,
-    private readonly migrate: Migrate | undefined,
+    migrate: Migrate | undefined,
   ) {
     const { header } = contents;
     checkWireVersion(header.wireVersion);
     if (!contents.opening) throw endsTooSoon();
-    const match = (this.match = matchSchemas(contents, port.protocol));
-    this.dropped = match ? checkFit(contents, match, port.limits, migrate) : [];
-    this.settings = { ...header, groups: match?.groupsFrom(header.groups) ?? header.groups };
+    const match = (this.match = matchSchemas(contents, port, migrate));
+    this.dropped = match ? checkFit(contents, match, port.limits) : [];
+    this.settings = { ...header, groups: match?.ownGroups(header.groups) ?? header.groups };
     this.firstTick = contents.tickAfter(0);
     this.lastTick = contents.tickAfter(contents.deltas.length);
     this.isComplete = contents.isComplete;
@@ -54,10 +53,7 @@ export class FileFootage implements Footage {
   *statesFrom(tick: number): Generator<DecodedState, void> {
     const { contents, match } = this;
     const { kinds, limits } = this.port;
-    const decoder = match
-      ? StateDecoder.described(match.recorded, contents.header, limits)
-      : new StateDecoder(kinds, contents.header, limits);
-    const converter = match && new Converter(match, this.migrate);
+    const decoder = match?.openDecoder(contents.header, limits) ?? new StateDecoder(kinds, contents.header, limits);
     const keyframe = contents.keyframes.find(({ after }) => contents.tickAfter(after) === tick);
     const { tickRate, sendEvery } = contents.header;
     // A client forgets old inputs only at a state, so a gap gets about one a second. The last ends just before the change.
@@ -67,7 +63,7 @@ export class FileFootage implements Footage {
       while (tick < base) yield stillState((tick = Math.min(tick + stride, base)));
       tick = state.tick;
       this.bytesRead += size;
-      yield converter?.convert(state) ?? state;
+      yield state;
     }
   }
 }
@@ -80,14 +76,19 @@ function checkWireVersion(version: number): void {
   );
 }
 
-function matchSchemas(contents: Contents, protocol: Protocol): SchemaMatch | null {
+function matchSchemas(
+  contents: Contents,
+  port: Pick<ReplayPort, "protocol" | "kinds">,
+  migrate: Migrate | undefined,
+): SchemaMatch | null {
+  const { protocol } = port;
   const { wireVersion, schemaHash, groups } = contents.header;
   const isOwn = wireVersion === WIRE_VERSION && schemaHash === protocol.hash;
   const recorded = isOwn ? null : recordedSchema(contents, protocol);
   if (groups.length !== (recorded ?? protocol).groups.length) {
     throw damaged("its header has the wrong number of sync groups");
   }
-  const match = recorded && reading(() => new SchemaMatch(recorded, protocol));
+  const match = recorded && reading(() => new SchemaMatch(recorded, port, migrate));
   if (!match || match.hasAnyClass) return match;
   throw new RecordingError(
     "schema",

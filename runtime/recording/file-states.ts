@@ -6,7 +6,6 @@ import type { Contents, Keyframe } from "./contents.js";
 import type { FootageEvent } from "./footage.js";
 
 export interface FileState {
-  /** In the schema of the file. */
   readonly state: DecodedState;
   /** The length of its message. */
   readonly size: number;
@@ -19,7 +18,9 @@ export function* decodeStates(contents: Contents, decoder: StateDecoder, from?: 
     const state = decoder.decode(message);
     if (state?.tick !== contents.tickAfter(deltas)) throw new WireError("a state of the recording is out of order");
     const events = state.events.map((event, index, { length }): FootageEvent => {
-      return event.kind === RPC && carriesState(length - 1 - index) ? { ...event, carriesState: true } : event;
+      return event.kind === RPC && carriesState(event.following ?? length - 1 - index)
+        ? { ...event, carriesState: true }
+        : event;
     });
     return { state: { ...state, events }, size: message.length };
   }

@@ -1,7 +1,5 @@
 import type { Track } from "../client/entities/track.js";
 import type { QueuedEvent } from "../client/playback/state-queue.js";
-import { type Edit, type Entry, RecordedCollection } from "../recording/conversion/recorded-collection.js";
-import { contentsEdit, writeEdit } from "../recording/conversion/recorded-collection.js";
 import { type Rows, sameBlob } from "../store/rows.js";
 import { type Access, admits } from "../wire/access.js";
 import { BitReader } from "../wire/bits/bit-reader.js";
@@ -10,8 +8,9 @@ import { EDIT } from "../wire/messages/events.js";
 import { flatten } from "../wire/plain/pages.js";
 import type { Branch, Tree } from "../wire/plain/tree.js";
 import type { ClassBridge, CollectionLink } from "./class-bridge.js";
-import { type Fitter, NOTHING } from "./fitter.js";
-import { readTree, treeAt, writeTree } from "./trees.js";
+import { type Fitter, NOTHING, type Part } from "./fitter.js";
+import { type Edit, type Entry, SentCollection, contentsEdit, writeEdit } from "./sent-collection.js";
+import { treeAt, writeTree } from "./trees.js";
 import type { Type, TypeOf } from "./types.js";
 
 /** The collections of one entity, where the two sides have them in different forms. */
@@ -19,8 +18,8 @@ export class BridgedCollections {
   /** Those that need their whole contents at the end of this tick. */
   readonly stale: Set<CollectionLink> = new Set();
   /** As the server has them, by its index. */
-  private readonly copies: RecordedCollection[] = [];
-  /** Those that lack an item of the server's, so that its edits would name the wrong ones. */
+  private readonly copies: SentCollection[] = [];
+  /** Those that cannot follow single edits: they lack an item of the server's, or have a key that a new one may meet. */
   private readonly partial: Set<CollectionLink> = new Set();
   /** What each that takes no edits was last filled from. */
   private readonly sources: Map<CollectionLink, Tree> = new Map();
@@ -35,7 +34,7 @@ export class BridgedCollections {
   treeOf(type: Type, row: number): Tree {
     if (type.layout) return treeAt(type.layout, this.rows, row);
     if (type.kind === "object") return type.members.map((member) => this.treeOf(member.type, row));
-    return this.copyOf(type.holder!).json;
+    return this.copyOf(type.holder!).tree;
   }
 
   /** Each side empties a collection that its own schema hides, and the two may disagree. */
@@ -66,7 +65,7 @@ export class BridgedCollections {
     const edit = this.copyOf(index).receive(BitReader.fromPayload(payload));
     if (!link || this.stale.has(link)) return undefined;
     const items = this.fitEntries(link, edit.items);
-    if (!this.partial.has(link) && items.length === edit.items.length) return this.write(link, { ...edit, items });
+    if (!this.partial.has(link)) return this.write(link, { ...edit, items });
     this.stale.add(link);
     return undefined;
   }
@@ -85,19 +84,16 @@ export class BridgedCollections {
     this.stale.clear();
   }
 
-  private copyOf(index: number): RecordedCollection {
-    return (this.copies[index] ??= new RecordedCollection(this.bridge.sent.syncables[index]!, {
-      read: readTree,
-    }));
+  private copyOf(index: number): SentCollection {
+    return (this.copies[index] ??= new SentCollection(this.bridge.sent.syncables[index]!));
   }
 
   private contentsOf(link: CollectionLink): Edit {
     const { from, to, takesEdits } = link;
     if (takesEdits) {
       const { contents } = this.copyOf(from.holder!);
-      const items = this.fitEntries(link, contents.items);
-      this.partial[items.length < contents.items.length ? "add" : "delete"](link);
-      return { ...contents, items };
+      this.partial.delete(link);
+      return { ...contents, items: this.fitEntries(link, contents.items) };
     }
     const source = this.sources.get(link);
     const list = source === NOTHING ? source : this.fitter.convert(from, to, source);
@@ -110,17 +106,24 @@ export class BridgedCollections {
 
   /** Leaves out those that have no place. */
   private fitEntries(link: CollectionLink, entries: readonly Entry[]): Entry[] {
+    const { fitter } = this;
+    const { form } = link.to as TypeOf<"list">;
     const [from, to] = [link.from, link.to].map((type) => {
-      const { form, item } = type as TypeOf<"list">;
+      const { item } = type as TypeOf<"list">;
       return form === "map" ? (item as TypeOf<"tuple">).items : [item];
     }) as [Type[], Type[]];
-    const isSet = (link.to as TypeOf<"list">).form === "set";
-    return entries.flatMap((entry) => {
-      const item = this.fitter[isSet ? "convertKey" : "convert"](from.at(-1)!, to.at(-1)!, entry.item);
-      const hasKey = from.length > 1 && "key" in entry;
-      const key = hasKey ? this.fitter.convertKey(from[0]!, to[0]!, entry.key) : undefined;
+    // An edit that replaces the item of a map has no key.
+    const keyed = form === "array" ? [] : entries.filter((entry) => form === "set" || "key" in entry);
+    const sent = keyed.map(({ key, item }): Part => [from[0]!, form === "set" ? item : key]);
+    const { keys, areExact } = fitter.convertKeys(sent, to[0]!);
+    const kept = entries.flatMap((entry, index) => {
+      const key = keys[index];
+      const item = form === "set" ? key : fitter.convert(from.at(-1)!, to.at(-1)!, entry.item);
+      const hasKey = form === "map" && "key" in entry;
       return item === NOTHING || key === NOTHING ? [] : { serial: entry.serial, item, ...(hasKey && { key }) };
     });
+    if (!areExact || kept.length < entries.length) this.partial.add(link);
+    return kept;
   }
 
   private write({ to }: CollectionLink, edit: Edit): Payload {

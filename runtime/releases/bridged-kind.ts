@@ -34,22 +34,25 @@ function exactIndexes({ fields }: ClassLayout): Map<ValueLayout, number> {
 export class BridgedKind implements TrackedKind {
   readonly type: TrackedKind["type"];
   readonly exactRows: TrackedKind["exactRows"];
+  readonly own: Kind | undefined;
   private readonly sentExact: ExactRows;
   /** For each of the client's exact values: its scalar and its index, and the same for the server's if there is one. */
-  private readonly exactLinks: (readonly [ValueLayout, number, ValueLayout | undefined, number | undefined])[];
+  readonly exactLinks: [ValueLayout, number, twin?: ValueLayout | undefined, sentIndex?: number | undefined][];
 
   /** It moves the words of `sent` to their places in the joint row. */
   constructor(
     /** Of the server's class. */
     readonly index: number,
-    sent: ClassLayout,
-    isRewound: boolean,
-    readonly own: Kind | undefined,
-    ownLayout: ClassLayout | undefined,
+    { wire: sent, isRewound }: { readonly wire: ClassLayout; readonly isRewound?: boolean },
+    client: { readonly wire: ClassLayout; readonly kind: Kind } | undefined,
     links: readonly Link[],
     /** Those of the links that need no fitting. */
     shared: readonly Link[],
+    /** Gives the values that the server lacks their defaults. */
+    fillMissing: (rows: Rows, row: number) => void,
   ) {
+    const own = (this.own = client?.kind);
+    const ownLayout = client?.wire;
     const isForOwner = ({ audience }: Link): boolean => (audience.roles & OWNER) !== 0;
     const twins = new Map(links.filter(isForOwner).map(({ from, to }) => [to.layout, from.layout]));
     const places = new Map<ValueLayout, ValueLayout>();
@@ -89,6 +92,7 @@ export class BridgedKind implements TrackedKind {
         ...rowLayoutOf(joint),
         readWhole(input, rows, at, access) {
           own?.type.codec.fillDefaults(rows, at);
+          fillMissing(rows, at);
           decoder.readWhole(input, rows, at, access);
           for (const { to, audience } of mayHide)
             if (!admits(audience, access)) putTree(to.layout!, rows, at, to.blank!());

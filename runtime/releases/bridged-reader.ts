@@ -2,12 +2,12 @@ import type { EntityRows } from "../client/entities/entity-rows.js";
 import type { Track } from "../client/entities/track.js";
 import type { QueuedEvent, QueuedState, StateQueue } from "../client/playback/state-queue.js";
 import { type ReaderLimits, StateReader } from "../client/playback/state-reader.js";
+import { storeFor } from "../decoding/reader-store.js";
 import type { Rows } from "../store/rows.js";
 import { type Access, OWNER, admits } from "../wire/access.js";
 import { BitReader } from "../wire/bits/bit-reader.js";
 import { DESTROY, EDIT, HIDE, RPC, SHOW, SPAWN } from "../wire/messages/events.js";
 import type { RecordHeader } from "../wire/messages/record.js";
-import { MAX_SWITCHES } from "../wire/messages/switches.js";
 import type { Welcome } from "../wire/messages/welcome.js";
 import { WireError } from "../wire/wire-error.js";
 import { BridgedCollections } from "./bridged-collections.js";
@@ -22,9 +22,9 @@ export interface ReaderSchema {
   /** In the server's order. */
   readonly classes: readonly ClassBridge[];
   readonly toClient: Fitter;
-  ownGroups(sent: readonly boolean[]): boolean[];
-  /** Tells the server that the client does not predict these entities. */
-  switchOff(ids: readonly number[]): void;
+  readonly ownGroups: (sent: readonly boolean[]) => boolean[];
+  /** Sees each state once it has been rewritten. */
+  inspect?(state: QueuedState): void;
 }
 
 /** The client's own reader, run on the server's classes. It then rewrites each state in the client's terms. */
@@ -33,19 +33,16 @@ export class BridgedReader extends StateReader {
   private readonly collections: WeakMap<Track, BridgedCollections> = new WeakMap();
   /** Those whose collections may need their contents at the end of the tick that is being rewritten. */
   private readonly touched: Set<Track> = new Set();
-  /** The server forgets switches with each link, whose baseline then has the records again. */
-  private readonly unswitched: number[] = [];
 
   constructor(
     private readonly schema: ReaderSchema,
-    welcome: Welcome,
+    welcome: Pick<Welcome, "tickRate" | "sendEvery" | "maxRewindTicks" | "groups">,
     limits: ReaderLimits,
-    { rows }: EntityRows,
-    queue: StateQueue,
+    { rows }: Pick<EntityRows, "rows">,
+    queue: Pick<StateQueue, "applied" | "eventCount">,
   ) {
     const kinds = schema.classes.map(({ kind }) => kind);
-    const size = kinds.reduce((most, { type, exactRows }) => Math.max(most, type.codec.size, exactRows.size), 0);
-    super(kinds, welcome, limits, { rows, scratch: rows.allocate(size) }, queue);
+    super(kinds, welcome, limits, storeFor(kinds, rows), queue);
     this.rows = rows;
   }
 
@@ -67,7 +64,7 @@ export class BridgedReader extends StateReader {
     return this.schema.classes[(sent as BridgedKind).index]!;
   }
 
-  private collectionsOf(track: Track): BridgedCollections {
+  protected collectionsOf(track: Track): BridgedCollections {
     const { collections } = this;
     if (!collections.has(track)) {
       collections.set(track, new BridgedCollections(this.bridgeOf(track), this.schema.toClient, this.rows));
@@ -75,7 +72,7 @@ export class BridgedReader extends StateReader {
     return collections.get(track)!;
   }
 
-  private rewrite(state: QueuedState): QueuedState {
+  protected rewrite(state: QueuedState): QueuedState {
     const { events, changed } = state;
     const edited = new Set<Track>();
     let tick = 0;
@@ -96,7 +93,7 @@ export class BridgedReader extends StateReader {
     }
     changed.length = kept;
     this.finishTick(state.tick, events);
-    while (this.unswitched.length > 0) this.schema.switchOff(this.unswitched.splice(0, MAX_SWITCHES));
+    this.schema.inspect?.(state);
     return state;
   }
 
@@ -117,20 +114,20 @@ export class BridgedReader extends StateReader {
     this.touched.clear();
   }
 
-  private fitRow(track: Track, tick: number, access: Access): void {
+  protected fitRow(track: Track, tick: number, access: Access): void {
     const { rows } = this;
     const { kind, fields, fillsCollections } = this.bridgeOf(track);
     if (fields.length === 0 && access.role !== OWNER && !fillsCollections) return;
+    const { toClient } = this.schema;
     const row = track.history.rowAt(tick);
     for (let i = 0; i < fields.length; i++) {
-      const { from, to, audience, regrid } = fields[i]!;
-      let tree: unknown = NOTHING;
-      if (admits(audience, access)) {
-        if (regrid?.move(rows.words, row)) continue;
+      const { from, to, fresh, audience, regrid } = fields[i]!;
+      if (!admits(audience, access)) putTree(to.layout!, rows, row, to.blank!());
+      else if (!regrid?.move(rows.words, row)) {
         const sent = from.layout ? treeAt(from.layout, rows, row) : this.collectionsOf(track).treeOf(from, row);
-        tree = this.schema.toClient.convert(from, to, sent);
+        const tree = toClient.convert(from, to, sent, fresh);
+        putTree(to.layout!, rows, row, tree === NOTHING ? toClient.defaultOf({ type: to }, fresh) : tree);
       }
-      putTree(to.layout!, rows, row, tree === NOTHING ? to.blank!() : tree);
     }
     if (access.role === OWNER) kind.fitExact(rows, row, track.exact!.rowAt(tick));
     if (!fillsCollections) return;
@@ -139,7 +136,7 @@ export class BridgedReader extends StateReader {
   }
 
   /** Returns null for an event that has no place. */
-  private rewriteEvent(event: QueuedEvent, track: Track, edited: Set<Track>): QueuedEvent | null {
+  protected rewriteEvent(event: QueuedEvent, track: Track, edited: Set<Track>): QueuedEvent | null {
     const { kind } = event;
     if (!track.sent.own) {
       if (kind === DESTROY || kind === HIDE) track.free();
@@ -157,7 +154,6 @@ export class BridgedReader extends StateReader {
       this.collectionsOf(track).takeRecord(track, header.access, access);
       this.touched.add(track);
     }
-    if (this.bridgeOf(track).needsSwitch) this.unswitched.push(track.id);
     this.fitRow(track, event.tick, header.access);
     return { ...event, header: { ...header, typeIndex: track.kind.index, access } };
   }

@@ -1,20 +1,33 @@
 import { type LaidOutClass, layOutEntity } from "../description/class-layout.js";
-import { hasLagCompensation } from "../description/types.js";
 import type { Audience } from "../wire/access.js";
 import type { ClassLayout } from "../wire/layout/layout.js";
 import { EVERYONE } from "../world/schema/client-half.js";
-import type { Declarations, EntityDescription } from "../world/schema/description.js";
+import type { EntityDescription } from "../world/schema/description.js";
 import type { Kind } from "../world/schema/kinds.js";
 import { BridgedKind } from "./bridged-kind.js";
 import type { Fitter } from "./fitter.js";
-import { type Link, isLeaf, linksOf } from "./links.js";
+import { withClass } from "./initializers.js";
+import { type Link, type Target, isLeaf, linksOf } from "./links.js";
 import { Regrid } from "./regrid.js";
-import { type Type, callType, hasSameBits, hasSameWords, holderType } from "./types.js";
+import { putTree } from "./trees.js";
+import { type KnownClass, type Schema, callType, hasSameBits, hasSameWords, holderType } from "./build-types.js";
+import type { Type } from "./types.js";
 
 /** An entity class in its schema. */
-export interface Side {
-  readonly schema: Declarations;
+export interface Side extends LaidOutClass {
+  readonly schema: Schema;
   readonly entity: EntityDescription;
+}
+
+/** The class of a server or a recording. */
+export interface Sender extends KnownClass {
+  readonly schema: Schema;
+  /** Whether a shot may rewind it. */
+  readonly isRewound?: boolean;
+}
+
+export function sideOf(schema: Schema, entity: EntityDescription): Side {
+  return { ...layOutEntity(schema, entity), schema, entity };
 }
 
 export interface RpcLink {
@@ -36,7 +49,7 @@ export interface CollectionLink extends Link {
   readonly isSame: boolean;
 }
 
-function printAudience({ roles, groups }: Audience, schema: Declarations): string {
+function printAudience({ roles, groups }: Audience, schema: Schema): string {
   return [roles, ...groups.map((group) => schema.groups![group])].join();
 }
 
@@ -56,8 +69,8 @@ export class ClassBridge {
   readonly fillsCollections: boolean;
   /** The server's collections that the client has in another form. */
   readonly reshaped: Set<number | undefined>;
-  /** Whether the server takes the client to predict the class, and so would not rewind it for the client's shots. */
-  readonly needsSwitch: boolean;
+  /** The paths of the sender's members whose place is a syncable that they cannot fill. */
+  readonly misfits: string[] = [];
   /** By the server's index. */
   readonly rpcs: (RpcLink | undefined)[] = [];
 
@@ -67,49 +80,55 @@ export class ClassBridge {
     private readonly fitter: Fitter,
     /** The names of classes and structs that may mean another on each side. */
     private readonly reused: readonly string[],
-    private readonly server: Side,
+    private readonly server: Sender,
     private readonly client?: Side & { readonly kind: Kind },
   ) {
-    const sent = layOutEntity(server.schema, server.entity);
-    const own = client && layOutEntity(client.schema, client.entity);
-    const links = own ? linksOf(fitter, holderType(server.schema, sent), holderType(client.schema, own), EVERYONE) : [];
+    const own = client && withClass(holderType(client.schema, client), client.kind.type.class);
+    const root = own && { from: holderType(server.schema, server), to: own, fresh: own.fresh, audience: EVERYONE };
+    const missing: Target[] = [];
+    const links = root ? linksOf(fitter, root, missing) : [];
     const shared: Link[] = [];
     const fitted: Link[] = [];
     for (const link of links) {
       const { from, to } = link;
-      if (!isLeaf(link)) this.linkRpcs(link, sent, own!);
+      if (to.layout && fitter.seesAll) {
+        if (client!.wire.fields.some(({ value }) => value === to.layout)) fitted.push(link);
+      } else if (!isLeaf(link)) this.linkRpcs(link);
       else if (to.layout) (hasSameWords(from, to) && this.isClear(to.layout) ? shared : fitted).push(link);
-      else if (to.kind === "list") this.linkCollection(link, sent.wire, own!.wire);
-      else fitter.drop(from.path);
+      else if (to.kind === "list") this.linkCollection(link);
+      else this.misfits.push(from.path);
     }
-    for (const [index, { path }] of own ? sent.wire.rpcs.entries() : []) {
-      if (!this.rpcs[index]) fitter.drop([server.entity.name, ...path].join("."));
+    this.misfits.forEach(fitter.drop);
+    for (const [index, { path }] of client ? server.wire.rpcs.entries() : []) {
+      if (!this.rpcs[index]) fitter.drop([server.wire.name, ...path].join("."));
     }
     const filled = this.collections.filter(({ takesEdits }) => !takesEdits);
     this.fillsCollections = filled.length > 0;
     this.reshaped = new Set([...fitted, ...filled].flatMap(({ from }) => holdersIn(from)));
-    const isRewound = hasLagCompensation(server.schema, server.entity);
-    this.needsSwitch = isRewound && !!server.entity.predict && !client?.entity.predict;
-    this.sent = sent.wire;
-    this.own = own?.wire;
-    this.kind = new BridgedKind(index, sent.wire, isRewound, client?.kind, own?.wire, links, shared);
+    this.sent = server.wire;
+    this.own = client?.wire;
+    this.kind = new BridgedKind(index, server, client, links, shared, (rows, row) => {
+      for (const { to, fresh } of missing)
+        if (to.layout) putTree(to.layout, rows, row, fitter.defaultOf({ type: to }, fresh));
+    });
     // The server's words have their last places only now.
-    this.fields = fitted.map(({ from, to, audience }) => ({
+    this.fields = fitted.map(({ from, to, fresh, audience }) => ({
       from,
       to,
+      fresh,
       audience,
-      regrid: Regrid.between(from.layout, to.layout!),
+      regrid: fitter.seesAll ? undefined : Regrid.between(from.layout, to.layout!),
     }));
   }
 
   /** Whether a layout that looks the same on both sides also means the same. */
   private isClear(layout: unknown): boolean {
-    return !this.reused.some((name) => JSON.stringify(layout).includes(`"${name}"`));
+    return !this.fitter.seesAll && !this.reused.some((name) => JSON.stringify(layout).includes(`"${name}"`));
   }
 
-  private linkCollection(link: Link, sent: ClassLayout, own: ClassLayout): void {
-    const from = sent.syncables[link.from.holder!];
-    const to = own.syncables[link.to.holder!]!;
+  private linkCollection(link: Link): void {
+    const from = this.server.wire.syncables[link.from.holder!];
+    const to = this.client!.wire.syncables[link.to.holder!]!;
     const takesEdits = from?.kind === to.kind;
     const isSame =
       takesEdits &&
@@ -120,18 +139,20 @@ export class ClassBridge {
     this.collections.push({ ...link, takesEdits, isSame });
   }
 
-  private linkRpcs({ from, to }: Link, sent: LaidOutClass, own: LaidOutClass): void {
-    const [theirs, ours] = [sent, own].map(({ rpcs }, side) =>
+  private linkRpcs({ from, to }: Link): void {
+    const [sent, own] = [this.server, this.client!];
+    const [theirs, ours] = [sent, own].map(({ rpcs }: KnownClass, side) =>
       rpcs.flatMap(({ declaration, holder }, index) =>
         holder === (side ? to : from).holder ? { ...declaration, index } : [],
       ),
     );
     for (const [index, rpc] of this.fitter.pair(theirs!, ours!, `${from.path}.`).entries()) {
       if (!rpc) continue;
-      const source = callType(this.server.schema, rpc, `${from.path}.${rpc.name}`);
-      const target = callType(this.client!.schema, ours![index]!, source.path);
+      const taker = ours![index]!;
+      const source = callType(sent.schema, rpc, sent.wire.rpcs[rpc.index]!, `${from.path}.${rpc.name}`);
+      const target = callType(own.schema, taker, own.wire.rpcs[taker.index]!, source.path);
       const isSame = hasSameBits(source.layout, target.layout) && this.isClear(target.layout);
-      this.rpcs[rpc.index] = { index: ours![index]!.index, from: source, to: target, isSame };
+      this.rpcs[rpc.index] = { index: taker.index, from: source, to: target, isSame };
     }
   }
 }

@@ -1,6 +1,7 @@
-/** Fits the trees of one schema's types to those of the other's. It works the same in both directions. */
+/** Fits the trees of one schema's types to those of the other's. It works the same in both directions, and for recordings. */
 import { enumForms, readEnum } from "../saves/enums.js";
 import { Paged } from "../store/paged.js";
+import { sameBlob } from "../store/rows.js";
 import { gridOf } from "../wire/layout/grid-of.js";
 import type { ScalarMeaning } from "../wire/layout/layout.js";
 import { NO_LIMIT, limitOf } from "../wire/limits.js";
@@ -9,20 +10,25 @@ import { scalarTree, scalarValue, setRotation } from "../wire/plain/scalars.js";
 import { type Branch, type ListTree, type Tree, absentOf, variantBranch } from "../wire/plain/tree.js";
 import type { Guard } from "../wire/values/guard.js";
 import type { Named } from "../world/schema/description.js";
+import { freshPart } from "./initializers.js";
 import { pairUp } from "./names.js";
-import type { Member, Shape, Type, TypeOf } from "./types.js";
+import type { Fresh, Member, Shape, Type, TypeOf } from "./types.js";
 
 /** Stands for a value that has no place. */
 export const NOTHING: unique symbol = Symbol("nothing");
 
 /** What fitting has done to a value. One that does not fit is worse than any number of members without a place. */
 const MISFIT = 1e12;
-const NO_PLACE = 1e6;
+export const NO_PLACE = 1e6;
 const NEW = 1;
+/** Only keys are checked for that. */
+const ROUNDED = 0;
 const MAX_DEPTH = 100;
 
-type Note = readonly [path: string, weight: number];
-type Part = readonly [Type, Tree];
+/** A value that its place cannot hold, not even clamped or cut. */
+export type Refusal = readonly [from: Type, to: Type, tree: Tree];
+export type Note = readonly [path: string, weight: number, refusal?: Refusal];
+export type Part = readonly [Type, Tree];
 
 /** What is known of two types that are made of others. */
 interface Pairing {
@@ -34,8 +40,8 @@ interface Pairing {
   forms?: ReadonlyMap<unknown, unknown>;
 }
 
-const NUMBER: Shape = { kind: "float", bits: 64, initial: 0 };
-const TEXT: Shape = { kind: "string", maxLength: NO_LIMIT, initial: "" };
+export const NUMBER: Shape = { kind: "float", bits: 64, initial: 0 };
+export const TEXT: Shape = { kind: "string", maxLength: NO_LIMIT, initial: "" };
 const BYTE: Shape = { kind: "integer", grid: /* @__PURE__ */ gridOf(0, 255, 1), initial: 0 };
 const AXES = ["x", "y", "z", "w"];
 
@@ -45,6 +51,20 @@ function objectOf(path: string, names: readonly string[], type: Shape): Type {
 
 function isScalar(type: Type): type is Type & ScalarMeaning {
   return !("members" in type || "items" in type || "item" in type);
+}
+
+function isNumber({ kind }: Type): boolean {
+  return kind === "quantized" || kind === "integer" || kind === "float" || kind === "angle";
+}
+
+/** A value without the unions and the nullable types around it. */
+export function unwrapped(type: Type, tree: Tree): Part {
+  if ("inner" in type) return tree === absentOf(type) ? [type, tree] : unwrapped(type.inner, tree);
+  return type.kind === "union" ? unwrapped(type.variants[(tree as [number])[0]]!, (tree as Branch)[1]) : [type, tree];
+}
+
+function isRounded([, weight]: Note): boolean {
+  return weight === ROUNDED;
 }
 
 function formOf(type: Type): string {
@@ -57,6 +77,8 @@ function keyOf(type: Type): Type | undefined {
 }
 
 export class Fitter {
+  /** Whether it must be given each whole field, item and call, even one that fits as it is. */
+  readonly seesAll: boolean = false;
   private notes: Note[] = [];
   private depth: number = 0;
   private readonly pairings: WeakMap<Type, WeakMap<Type, Pairing>> = new WeakMap();
@@ -69,7 +91,7 @@ export class Fitter {
     private readonly isFromNewer: boolean,
     readonly drop: (path: string) => void,
     /** The names of an entity's class and of all that it extends, on the receiving side. */
-    private readonly classesOf: (id: number) => readonly string[] | undefined,
+    protected readonly classesOf: (id: number) => readonly string[] | undefined,
   ) {
     this.guard = { isToServer, misfit: (path) => void this.notes.push([path, MISFIT]) };
   }
@@ -83,42 +105,63 @@ export class Fitter {
     return sources;
   }
 
-  /** Returns `NOTHING` if the whole value has no place. With `isStrict`, it throws if any part does not fit. */
-  convert(from: Type, to: Type, tree: Tree, isStrict: boolean = false): Tree {
+  /** Returns `NOTHING` if the whole value has no place. A part that it lacks is taken from `fresh`. */
+  convert(from: Type, to: Type, tree: Tree, fresh?: Fresh): Tree {
+    const result = this.fitAnyDepth(from, to, tree, fresh);
+    if (this.notes.length > 0) this.report(this.notes.splice(0));
+    return result;
+  }
+
+  /** Throws if any part does not fit. */
+  convertStrictly(from: Type, to: Type, tree: Tree): Tree {
     const result = this.fitAnyDepth(from, to, tree);
-    const { notes } = this;
-    if (notes.length === 0) return result;
-    this.notes = [];
-    for (const [path, weight] of notes) if (weight > NEW) this.drop(path);
-    const misfit = isStrict && notes.find(([, weight]) => weight === MISFIT);
+    const misfit = this.notes.find(([, weight]) => weight === MISFIT);
+    this.report(this.notes.splice(0));
     if (misfit) throw new Error(`${misfit[0]} does not fit the schema of the server's release`);
     return result;
   }
 
-  /** For a key, or an item of a set. One that was clamped or cut would stand for another. */
-  convertKey(from: Type, to: Type, tree: Tree): Tree {
-    const isExact = this.isExact(from, to, tree);
-    const key = this.convert(from, to, tree);
-    return isExact ? key : NOTHING;
+  /** For the keys of a map, or the items of a set. Unless they are exact, one of them may meet a key that comes later. */
+  convertKeys(parts: readonly Part[], to: Type): { keys: Tree[]; areExact: boolean } {
+    const keys = this.keys(parts, to);
+    const areExact = !this.notes.some(isRounded);
+    this.report(this.notes.splice(0));
+    return { keys, areExact };
   }
 
-  private isExact(from: Type, to: Type, tree: Tree): boolean {
+  /** What a place has if it is sent nothing. */
+  defaultOf({ type, asField }: Omit<Member, "name">, fresh?: Fresh): Tree {
+    for (const source of [fresh, type.fresh]) if (source?.() !== undefined) return source();
+    const field = asField?.();
+    const initial = field ? this.tried(field, type, field.blank!()) : NOTHING;
+    if (initial !== NOTHING) return initial;
+    return type.kind === "object" ? type.members.map((member) => this.defaultOf(member)) : type.blank!();
+  }
+
+  protected report(notes: readonly Note[]): void {
+    for (const [path, weight] of notes) if (weight > NEW) this.drop(path);
+  }
+
+  /** Fits a value that nobody has sent, so there is nothing to tell of it. */
+  private tried(from: Type, to: Type, tree: Tree): Tree {
     const start = this.notes.length;
-    return typeof tree === "object" || (this.fit(from, to, tree) !== NOTHING && this.notes.length === start);
+    const result = this.fit(from, to, tree);
+    this.notes.length = start;
+    return result;
   }
 
-  private refuse({ path }: Type): typeof NOTHING {
-    this.notes.push([path, MISFIT]);
+  private refuse(from: Type, to: Type, tree: Tree): typeof NOTHING {
+    this.notes.push([from.path, MISFIT, [from, to, tree]]);
     return NOTHING;
   }
 
   /** The stack would not hold the deepest data. So a deep part is fitted first, and is then found among the results. */
-  private fitAnyDepth(from: Type, to: Type, tree: Tree): Tree {
+  private fitAnyDepth(from: Type, to: Type, tree: Tree, fresh?: Fresh): Tree {
     const start = this.notes.length;
     for (;;) {
       this.depth = 0;
       try {
-        return this.fit(from, to, tree);
+        return this.fit(from, to, tree, fresh);
       } catch (error) {
         if (!Array.isArray(error)) throw error;
         this.fitAnyDepth(...(error as [Type, Type, Tree]));
@@ -127,29 +170,29 @@ export class Fitter {
     }
   }
 
-  private fit(from: Type, to: Type, tree: Tree): Tree {
+  private fit(from: Type, to: Type, tree: Tree, fresh?: Fresh): Tree {
     if (tree === null || tree === undefined || (tree === 0 && from.kind === "reference")) {
       const absent = this.absent(to, tree);
       // A reference that cannot be null reads null all the same while its entity is hidden.
       if (absent === NOTHING && to.kind === "reference" && from.kind === "reference" && !from.optional) return 0;
-      return absent === NOTHING ? this.refuse(from) : absent;
+      return absent === NOTHING ? this.refuse(from, to, tree) : absent;
     }
-    if ("inner" in from) return this.fit(from.inner, to, tree);
+    if ("inner" in from) return this.fit(from.inner, to, tree, fresh);
     if (from.kind === "union") {
       const [index, value] = tree as [number, Tree];
       const variant = from.variants[index]!;
-      if (this.isOtherStruct(variant, "inner" in to ? to.inner : to)) this.notes.push([from.path, NO_PLACE]);
-      return this.fit(variant, to, value);
+      if (this.isOtherStruct(variant, "inner" in to ? to.inner : to)) this.noteLost(from);
+      return this.fit(variant, to, value, fresh);
     }
     if ("inner" in to) {
       const inner = this.fit(from, to.inner, tree);
       return inner === NOTHING ? this.absent(to, undefined) : inner;
     }
     if (to.kind === "reference" && from.kind !== "reference") {
-      this.refuse(from);
+      this.refuse(from, to, tree);
       return this.absent(to, null);
     }
-    if (typeof tree === "object") return this.remembered(from, to, tree);
+    if (typeof tree === "object") return this.remembered(from, to, tree, fresh);
     return to.kind === "union" ? this.variant(from, to, tree) : this.scalar(from, to, tree);
   }
 
@@ -167,16 +210,19 @@ export class Fitter {
     return byTarget.get(to) ?? byTarget.set(to, { results: new WeakMap() }).get(to)!;
   }
 
-  private remembered(from: Type, to: Type, tree: object): Tree {
+  private remembered(from: Type, to: Type, tree: object, fresh?: Fresh): Tree {
     const { results } = this.pairingOf(from, to);
     const start = this.notes.length;
     let known = results.get(tree);
     if (!known) {
       // A type with no default is made up on the way, and would be another one the next time.
       if (++this.depth > MAX_DEPTH && from.blank) throw [from, to, tree];
-      const result = to.kind === "union" ? this.variant(from, to, tree) : this.composite(from, to, tree as Branch);
+      const result =
+        to.kind === "union" ? this.variant(from, to, tree) : this.composite(from, to, tree as Branch, fresh);
       this.depth--;
-      const notes = new Map(this.notes.splice(start).map((note) => [note.join(), note]));
+      const notes = new Map(
+        this.notes.splice(start).map((note) => [`${note[0]} ${note[1]} ${note[2]?.[2] === undefined}`, note]),
+      );
       results.set(tree, (known = [result, [...notes.values()]]));
     }
     this.notes.push(...known[1]);
@@ -193,63 +239,63 @@ export class Fitter {
   }
 
   /** Takes the variant that refuses, drops and adds the least. */
-  private variant(from: Type, { variants }: TypeOf<"union">, tree: Tree): Tree {
+  private variant(from: Type, to: TypeOf<"union">, tree: Tree): Tree {
     const start = this.notes.length;
     let best: { cost: number; tree: Tree; notes: Note[] } | undefined;
-    for (const [index, variant] of variants.entries()) {
-      if (best?.cost === 0 || this.isOtherStruct(from, variant)) continue;
+    for (const [index, variant] of to.variants.entries()) {
+      // For an object of no class, a base is more likely than a subclass that fits as well, which stands before it.
+      const winsTie = from.kind === "object" && !from.struct && variant.kind === "object" && variant.struct;
+      if ((best?.cost === 0 && !winsTie) || this.isOtherStruct(from, variant)) continue;
       const value = this.fit(from, variant, tree);
       const notes = this.notes.splice(start);
       const cost = notes.reduce((sum, [, weight]) => sum + weight, formOf(variant) === formOf(from) ? 0 : NEW);
-      if (value !== NOTHING && !(best && best.cost <= cost)) best = { cost, tree: variantBranch(index, value), notes };
+      const isBetter = !best || cost < best.cost || (winsTie && cost === best.cost);
+      if (value !== NOTHING && isBetter) best = { cost, tree: variantBranch(index, value), notes };
     }
     this.notes.push(...(best?.notes ?? []));
-    return best ? best.tree : this.refuse(from);
+    return best ? best.tree : this.refuse(from, to, tree);
   }
 
   private scalar(from: Type, to: Type, tree: Tree): Tree {
     if (!isScalar(from) || !isScalar(to) || (from.kind === "reference") !== (to.kind === "reference")) {
-      return this.refuse(from);
+      return this.refuse(from, to, tree);
     }
     if (to.kind === "reference") {
       const names = this.classesOf((tree as number) >>> 0);
       if (!names || to.classes.some((name) => names.includes(name.split("#")[0]!))) return tree;
-      this.refuse(from);
+      this.refuse(from, to, tree);
       return this.absent(to, null);
     }
     let value = scalarValue(from, tree, undefined);
     if (to.kind === "enum") {
       if (from.kind === "enum") value = (this.pairingOf(from, to).forms ??= enumForms(from)).get(value);
-      return readEnum(to, value) ?? this.refuse(from);
+      return readEnum(to, value) ?? this.refuse(from, to, tree);
     }
     if (to.kind === "bigint" && Number.isInteger(value)) value = BigInt(value as number);
     else if (to.kind !== "bigint" && typeof value === "bigint" && Number.isSafeInteger(Number(value)))
       value = Number(value);
-    const isNumber = to.kind === "quantized" || to.kind === "integer" || to.kind === "float" || to.kind === "angle";
-    const fits = typeof value === (isNumber ? "number" : to.kind);
-    return fits ? scalarTree(to, value, this.guard, from.path) : this.refuse(from);
+    const fits = typeof value === (isNumber(to) ? "number" : to.kind);
+    return fits ? scalarTree(to, value, this.guard, from.path) : this.refuse(from, to, tree);
   }
 
-  private composite(from: Type, to: Type, tree: Branch): Tree {
+  private composite(from: Type, to: Type, whole: Branch, fresh?: Fresh): Tree {
     const { path } = from;
+    let tree = whole;
     if (from.kind === "list") {
-      // Page by page, so that a change in a long list costs only its page.
-      if (tree instanceof Paged && to.kind === "list" && tree.length <= limitOf(to.maxItems, this.isToServer)) {
-        return pack((tree as Paged<Branch>).pages.map((page) => this.remembered(from, to, page) as Branch));
-      }
+      const paged =
+        tree instanceof Paged && to.kind === "list" ? this.pages(from, to, tree as Paged<Branch>) : undefined;
+      if (paged) return paged;
       tree = flatten(tree);
       // A record's keys are text, whatever its type says.
-      if (
-        from.form === "record" &&
-        (to.kind === "object" || (keyOf(to)?.kind === "string" && keyOf(from)!.kind !== "string"))
-      ) {
-        const [key, type] = (from.item as TypeOf<"tuple">).items as [Type & ScalarMeaning, Type];
+      const [key, type] = (from.form === "record" ? (from.item as TypeOf<"tuple">).items : []) as [
+        Type & ScalarMeaning,
+        Type,
+      ];
+      const target = keyOf(to);
+      if (key && (to.kind === "object" || (target && (target.kind === "string") !== (key.kind === "string")))) {
         const members = tree.map((entry) => ({ name: `${scalarValue(key, (entry as Branch)[0], undefined)}`, type }));
-        return this.composite(
-          { kind: "object", path, members },
-          to,
-          tree.map((entry) => (entry as Branch)[1]),
-        );
+        const items = tree.map((entry) => (entry as Branch)[1]);
+        return this.composite({ kind: "object", path: target ? key.path : path, members }, to, items, fresh);
       }
     }
     if (from.kind === "bytes") {
@@ -267,18 +313,30 @@ export class Fitter {
       const [x, y, z, w] = axes as Branch;
       return scalarTree(to, { x, y, z, w }, this.guard, path);
     }
-    if (to.kind === "object") return from.kind === "object" ? this.object(from, to, tree) : this.refuse(from);
+    if (to.kind === "object" && from.kind === "object") return this.object(from, to, tree, fresh);
     const parts = this.partsOf(from, to, tree);
-    if (!parts) return this.refuse(from);
+    if (!parts) return this.refuse(from, to, whole);
     if (to.kind === "list") return this.list(parts, to, path, tree.ids);
     if (to.kind === "tuple") {
       if (parts.length !== to.items.length) this.notes.push([path, parts.length > to.items.length ? NO_PLACE : NEW]);
-      const items = to.items.map((item, n) => (parts[n] ? this.fit(parts[n][0], item, parts[n][1]) : item.blank!()));
+      const items = to.items.map((type, n) => {
+        const part = freshPart(fresh ?? to.fresh, n);
+        return parts[n] ? this.fit(parts[n][0], type, parts[n][1], part) : this.defaultOf({ type }, part);
+      });
       return items.includes(NOTHING) ? NOTHING : items;
     }
-    if (to.kind !== "bytes") return this.refuse(from);
+    if (to.kind !== "bytes") return this.refuse(from, to, whole);
     const bytes = parts.map(([type, part]) => this.fit(type, { path, ...BYTE }, part));
     return scalarTree(to, Uint8Array.from(bytes.filter((byte) => byte !== NOTHING) as number[]), this.guard, path);
+  }
+
+  /** Page by page, so that a change in a long list costs only its page. Undefined if the list must be seen whole. */
+  private pages(from: Type, to: TypeOf<"list">, tree: Paged<Branch>): ListTree | undefined {
+    if (tree.length > limitOf(to.maxItems, this.isToServer)) return undefined;
+    const start = this.notes.length;
+    const pages = tree.pages.map((page) => this.remembered(from, to, page) as Branch);
+    const hasKeys = to.form === "set" || keyOf(to);
+    return hasKeys && this.notes.slice(start).some(isRounded) ? undefined : pack(pages);
   }
 
   /** A value as a sequence. An object is one only for a record, which takes its members as entries. */
@@ -289,11 +347,46 @@ export class Fitter {
       const item = from.kind === "list" ? from.item : { path, ...BYTE };
       return Array.from(tree, (part) => [item, part]);
     }
-    if (from.kind !== "object" || !keyOf(to)) return undefined;
+    const key = keyOf(to);
+    if (from.kind !== "object" || !key) return undefined;
     return from.members.flatMap(({ name, type }, index): Part[] => {
-      const entry: Type = { kind: "tuple", path, items: [{ path, ...TEXT }, type] };
-      return tree[index] === undefined ? [] : [[entry, [name, tree[index]]]];
+      const isNumeric = isNumber(key) && `${+name}` === name;
+      const entry: Type = { kind: "tuple", path, items: [{ path, ...(isNumeric ? NUMBER : TEXT) }, type] };
+      return tree[index] === undefined ? [] : [[entry, [isNumeric ? +name : name, tree[index]]]];
     });
+  }
+
+  /**
+   * No key may stand for another. So one that would be clamped or cut has no place, and neither has one that is rounded
+   * to a key which is taken. An object is a key of its own, whatever it holds.
+   */
+  private keys(parts: readonly Part[], to: Type): Tree[] {
+    const taken = new Set<unknown>();
+    const rounded = new Map<number, unknown>();
+    const keys = parts.map(([from, tree], index) => {
+      const start = this.notes.length;
+      const key = this.fit(from, to, tree);
+      if (key === NOTHING) return key;
+      const [type, leaf] = unwrapped(to, key);
+      if (typeof leaf === "object" && leaf) return key;
+      if (this.notes.length > start) return this.noteLost(from);
+      if (type.kind === "reference") return key;
+      const value = scalarValue(type as ScalarMeaning, leaf, undefined);
+      // Two keys that each find their way back cannot have become one.
+      if (sameBlob(this.tried(to, from, key), tree)) taken.add(value);
+      else rounded.set(index, value);
+      return key;
+    });
+    if (rounded.size > 0) this.notes.push([to.path, ROUNDED]);
+    for (const [index, value] of rounded)
+      if (taken.size === taken.add(value).size) keys[index] = this.noteLost(parts[index]![0]);
+    return keys;
+  }
+
+  /** For what is left out of a value that goes on. A replay lists it, and a request is refused. */
+  private noteLost({ path }: Type): typeof NOTHING {
+    this.notes.push([path, MISFIT], [path, NO_PLACE]);
+    return NOTHING;
   }
 
   /** An item that has no place is left out, and never shows as another. */
@@ -302,9 +395,13 @@ export class Fitter {
     const items: Tree[] & Branch = [];
     const keptIds: number[] = [];
     const key = keyOf(to);
+    const keyIn = (entry: Part): Part => {
+      const [type, pair] = unwrapped(...entry);
+      return this.partsOf(type, to.item, pair as Branch)?.[0] ?? entry;
+    };
+    const keys = key ? this.keys(parts.map(keyIn), key) : to.form === "set" ? this.keys(parts, to.item) : [];
     for (const [index, [type, part]] of parts.entries()) {
-      if (to.form === "set" && !this.isExact(type, to.item, part)) continue;
-      if (key && type.kind === "tuple" && !this.isExact(type.items[0]!, key, (part as Branch)[0])) continue;
+      if (keys[index] === NOTHING) continue;
       const item = this.fit(type, to.item, part);
       if (item === NOTHING) continue;
       if (items.length >= maxItems) {
@@ -318,7 +415,7 @@ export class Fitter {
     return pack([items]);
   }
 
-  private object(from: TypeOf<"object">, to: TypeOf<"object">, tree: Branch): Tree {
+  private object(from: TypeOf<"object">, to: TypeOf<"object">, tree: Branch, fresh?: Fresh): Tree {
     const sources = (this.pairingOf(from, to).sources ??= pairUp(from.members, to.members, this.isFromNewer));
     for (const [index, member] of from.members.entries()) {
       if (tree[index] !== undefined && !sources.includes(member)) this.notes.push([member.type.path, NO_PLACE]);
@@ -327,19 +424,12 @@ export class Fitter {
     for (const [index, member] of to.members.entries()) {
       const source = sources[index];
       const given = source && tree[from.members.indexOf(source)];
-      const part = source ? this.fit(source.type, member.type, given) : NOTHING;
+      const initial = freshPart(fresh ?? to.fresh, index);
+      const part = source ? this.fit(source.type, member.type, given, initial) : NOTHING;
       if (part === NOTHING && given !== undefined) return NOTHING;
       if (!source && member.type.kind !== "optional") this.notes.push([member.type.path, NEW]);
-      parts.push(part === NOTHING ? this.blank(member) : part);
+      parts.push(part === NOTHING ? this.defaultOf(member, initial) : part);
     }
     return parts;
-  }
-
-  private blank({ type, asField }: Member): Tree {
-    const field = asField?.();
-    const start = this.notes.length;
-    const initial = field ? this.fit(field, type, field.blank!()) : NOTHING;
-    this.notes.length = start;
-    return initial === NOTHING ? type.blank!() : initial;
   }
 }

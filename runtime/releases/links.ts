@@ -1,11 +1,17 @@
 /** Which value of one side's class takes each value of the other's. */
 import type { Audience } from "../wire/access.js";
 import type { Fitter } from "./fitter.js";
-import type { Type, TypeOf } from "./types.js";
+import { freshPart } from "./initializers.js";
+import type { Fresh, Type, TypeOf } from "./types.js";
 
-export interface Link {
-  readonly from: Type;
+/** A place in the receiver's class. */
+export interface Target {
   readonly to: Type;
+  readonly fresh: Fresh | undefined;
+}
+
+export interface Link extends Target {
+  readonly from: Type;
   /** Who is sent the value. */
   readonly audience: Audience;
 }
@@ -15,14 +21,27 @@ function isOpen(type: Type): type is TypeOf<"object"> {
   return type.kind === "object" && type.layout?.kind !== "plain";
 }
 
-/** Links down to the smallest parts that both sides have. Those that are objects come too, before their members. */
-export function linksOf(fitter: Fitter, from: Type, to: Type, audience: Audience): Link[] {
-  const links = [{ from, to, audience }];
-  if (!isOpen(from) || !isOpen(to)) return links;
-  for (const [index, source] of fitter.pair(from.members, to.members, `${from.path}.`).entries()) {
-    if (source) links.push(...linksOf(fitter, source.type, to.members[index]!.type, source.audience ?? audience));
-  }
-  return links;
+/**
+ * Links down to the smallest parts that both sides have. Those that are objects come too, before their members. The
+ * parts that only the receiver has are added to `missing`.
+ */
+export function linksOf(fitter: Fitter, link: Link, missing: Target[] = []): Link[] {
+  const { from, to, audience } = link;
+  if (!isOpen(from) || !isOpen(to)) return [link];
+  const inside = fitter.pair(from.members, to.members, `${from.path}.`).flatMap((source, index) => {
+    const target = { to: to.members[index]!.type, fresh: freshPart(link.fresh, index) };
+    if (source)
+      return linksOf(fitter, { ...target, from: source.type, audience: source.audience ?? audience }, missing);
+    missing.push(...storedIn(target));
+    return [];
+  });
+  return [link, ...inside];
+}
+
+/** A syncable's members stand for it. */
+function storedIn({ to, fresh }: Target): Target[] {
+  if (to.layout || !isOpen(to)) return [{ to, fresh }];
+  return to.members.flatMap(({ type }, index) => storedIn({ to: type, fresh: freshPart(fresh, index) }));
 }
 
 export function isLeaf({ from, to }: Link): boolean {

@@ -1,6 +1,7 @@
 /** Which class or member of one side is which of the other's. */
+import { classNamesOf } from "../description/shapes.js";
 import { matchMembers } from "../saves/matching.js";
-import type { Declarations, Named } from "../world/schema/description.js";
+import type { Declarations, EntityDescription, Named } from "../world/schema/description.js";
 
 /**
  * For each of `to`, the one of `from` that it takes its values from. The newer side always reads the older one's
@@ -18,6 +19,21 @@ export function pairUp<From extends Named>(
   return isFromNewer
     ? names.map((name) => from[sources.indexOf(name)])
     : sources.map((name) => from[names.indexOf(name!)]);
+}
+
+/** The names by which a reference's type may know a class. */
+export function namesOf(entity: EntityDescription | undefined): string[] | undefined {
+  return entity && [...classNamesOf(entity), ...(entity.base.endsWith("Controller") ? ["Controller"] : [])];
+}
+
+/** Gives the client's sync groups, which are `own`, from the sender's. A group that the sender lacks is on. */
+export function matchGroups(
+  sent: readonly string[],
+  own: readonly string[],
+  drop: (path: string) => void,
+): (areOn: readonly boolean[]) => boolean[] {
+  for (const name of sent) if (!own.includes(name)) drop(`groups.${name}`);
+  return (areOn) => own.map((name) => areOn[sent.indexOf(name)] ?? true);
 }
 
 /** The names that one class or struct of a schema has taken over from another. */

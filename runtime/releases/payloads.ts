@@ -6,7 +6,7 @@ import type { Type } from "./types.js";
 
 /** Arguments or a reply in the other side's bits, or undefined if they have no place. With no `from`, it is the default. */
 export function fitPayload(fitter: Fitter, from: Type | undefined, to: Type, input: BitReader): Payload | undefined {
-  const tree = from ? fitter.convert(from, to, readTree(input, from.layout!)) : to.blank!();
+  const tree = from ? fitter.convert(from, to, readTree(input, from.layout!)) : fitter.defaultOf({ type: to });
   if (tree === NOTHING) return undefined;
   const out = new BitWriter();
   writeTree(out, to.layout!, tree);

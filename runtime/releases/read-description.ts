@@ -2,13 +2,13 @@
 import { type ClientLimits, LimitError } from "../client/settings.js";
 import { type AnyType, heldStruct, memberTypesOf, partsOf } from "../description/types.js";
 import { readBaselineHeader, unpackBaseline } from "../wire/messages/baseline.js";
-import type { HashedDeclarations, PlainDefinition } from "../world/schema/description.js";
+import type { SentDescription, PlainDefinition } from "../world/schema/description.js";
 import { DESCRIPTION_FORMAT } from "../world/schema/description.js";
 
 /** Far above any real schema. A few structs that each hold the next one twice could otherwise ask for any amount. */
 const MAX_TYPES = 1_000_000;
 
-function checkSize(schema: HashedDeclarations): void {
+function checkSize(schema: SentDescription): void {
   let count = 0;
   const visit = (type: AnyType, named: readonly PlainDefinition[] = []): void => {
     if (++count > MAX_TYPES) throw new Error(`it has more than ${MAX_TYPES} types`);
@@ -27,10 +27,10 @@ function checkSize(schema: HashedDeclarations): void {
 }
 
 /** It checks only what bounds the work. Any other fault throws as the description is laid out. */
-export function readDescription(packed: Uint8Array, limits: ClientLimits): HashedDeclarations {
+export function readDescription(packed: Uint8Array, limits: ClientLimits): SentDescription {
   const { size } = readBaselineHeader(packed);
   if (size > limits.maxDescriptionBytes) throw new LimitError("maxDescriptionBytes", limits);
-  const schema = JSON.parse(new TextDecoder().decode(unpackBaseline(packed, size))) as HashedDeclarations;
+  const schema = JSON.parse(new TextDecoder().decode(unpackBaseline(packed, size))) as SentDescription;
   if (schema.format !== DESCRIPTION_FORMAT) throw new Error(`it has format ${schema.format}`);
   checkSize(schema);
   return schema;

@@ -3,30 +3,28 @@ import type { EntityRows } from "../client/entities/entity-rows.js";
 import type { InputHistory } from "../client/inputs/input-history.js";
 import type { ViewWriter } from "../client/inputs/input-sender.js";
 import { writeInputViews } from "../client/inputs/input-views.js";
-import type { StateQueue } from "../client/playback/state-queue.js";
+import type { QueuedState, StateQueue } from "../client/playback/state-queue.js";
 import { LimitError } from "../client/settings.js";
 import type { BridgeParts, OpenBridge, Translation } from "../client/translation.js";
-import { classNamesOf } from "../description/shapes.js";
 import { hasLagCompensation } from "../description/types.js";
 import { BitWriter } from "../wire/bits/bit-writer.js";
+import { SHOW, SPAWN } from "../wire/messages/events.js";
 import { SWITCHES, startMessage } from "../wire/messages/message-type.js";
-import { writeSwitches } from "../wire/messages/switches.js";
+import { MAX_SWITCHES, writeSwitches } from "../wire/messages/switches.js";
 import type { LinkWelcome, Welcome } from "../wire/messages/welcome.js";
 import { WireError } from "../wire/wire-error.js";
 import { messageOf } from "../world/errors.js";
-import type { Declarations, EntityDescription } from "../world/schema/description.js";
+import type { SentDescription } from "../world/schema/description.js";
 import type { KindOnServer } from "../world/schema/kinds.js";
 import { BridgedReader, type ReaderSchema } from "./bridged-reader.js";
-import { ClassBridge } from "./class-bridge.js";
+import type { BridgedKind } from "./bridged-kind.js";
+import { ClassBridge, sideOf } from "./class-bridge.js";
 import { Fitter } from "./fitter.js";
-import { reusedNames } from "./names.js";
+import { matchGroups, namesOf, reusedNames } from "./names.js";
 import { readDescription } from "./read-description.js";
 import { echoesFor, inputFor, requestsFor } from "./uplink.js";
 
-/** The names by which a reference's type may know a class. */
-function namesOf(entity: EntityDescription | undefined): string[] | undefined {
-  return entity && [...classNamesOf(entity), ...(entity.base.endsWith("Controller") ? ["Controller"] : [])];
-}
+function ignore(): undefined {}
 
 /** Matches a client's schema with that of one server. */
 class SchemaBridge implements Translation, ReaderSchema {
@@ -37,16 +35,18 @@ class SchemaBridge implements Translation, ReaderSchema {
   private sorted: readonly string[] = [];
   readonly classes: readonly ClassBridge[];
   readonly toClient: Fitter;
-  /** For each of the client's sync groups, the server's index. */
-  private readonly groups: readonly number[];
+  readonly ownGroups: ReaderSchema["ownGroups"];
+  /** For each of the server's classes, whether it takes the client to predict it, and so would not rewind it for its shots. */
+  private readonly needsSwitch: readonly boolean[];
   private reader: BridgedReader | undefined;
 
   constructor(
     private readonly client: BridgeParts,
     private readonly sentWelcome: LinkWelcome,
-    sent: Declarations,
+    sent: SentDescription,
   ) {
-    const own = client.protocol.schema.description;
+    const { description, classes } = client.protocol.schema;
+    const own = { ...description, classes };
     const isServerNewer = (sentWelcome.release ?? 0) >= client.release!;
     const drop = (path: string): void => void this.paths.add(path);
     const serverClassOf = (id: number): number => this.reader!.classOf(id)!;
@@ -54,46 +54,36 @@ class SchemaBridge implements Translation, ReaderSchema {
       namesOf(takers[serverClassOf(id)]),
     ));
     const toServer = new Fitter(true, !isServerNewer, drop, (id) => namesOf(sent.entities[serverClassOf(id)]));
-    const quietly = [!isServerNewer, isServerNewer].map(
-      (isNewer) =>
-        new Fitter(
-          false,
-          isNewer,
-          () => {},
-          () => undefined,
-        ),
-    );
+    const quiet = (isFromNewer: boolean): Fitter => new Fitter(false, isFromNewer, ignore, ignore);
+    const [there, back] = [quiet(!isServerNewer), quiet(isServerNewer)];
 
     const sources = toClient.pair(sent.entities, own.entities, "");
     const takers = sent.entities.map((entity) => own.entities[sources.indexOf(entity)]);
     const reused = [sent, own].flatMap(reusedNames);
-    this.classes = sent.entities.map((entity, index) => {
-      const taker = takers[index];
-      const kind = client.kinds.all[sources.indexOf(entity)]!;
-      return new ClassBridge(
-        index,
-        toClient,
-        reused,
-        { schema: sent, entity },
-        taker && { schema: own, entity: taker, kind },
-      );
+    const ours = client.kinds.all.map((kind) => ({ ...sideOf(own, own.entities[kind.index]!), kind }));
+    const theirs = sent.entities.map((entity) => ({
+      ...sideOf(sent, entity),
+      isRewound: hasLagCompensation(sent, entity),
+    }));
+    this.classes = theirs.map(
+      (side, index) => new ClassBridge(index, toClient, reused, side, ours[sources.indexOf(side.entity)]),
+    );
+    this.kinds = ours.map((side, at) => {
+      const index = sent.entities.indexOf(sources[at]!);
+      const server = theirs[index];
+      const input = server ? inputFor(toServer, side, server, sent.newInputs?.[index]) : null;
+      const requests = requestsFor({ toClient, toServer }, side.kind.type.requests, side, server);
+      return { index, type: { input, requests }, echoOf: echoesFor(there, back, this.classes[index]?.rpcs ?? []) };
     });
-    this.kinds = client.kinds.all.map(({ index, type }) => {
-      const ours = { schema: own, entity: own.entities[index]! };
-      const theirs = sources[index] && { schema: sent, entity: sources[index] };
-      const input = theirs ? inputFor(toServer, ours, theirs) : null;
-      const requests = requestsFor({ toClient, toServer }, type.requests, ours, theirs);
-      const sentIndex = sent.entities.indexOf(sources[index]!);
-      const echoOf = echoesFor(quietly[0]!, quietly[1]!, this.classes[sentIndex]?.rpcs ?? []);
-      return { index: sentIndex, type: { input, requests }, echoOf };
-    });
+    this.needsSwitch = theirs.map(
+      ({ entity, isRewound }, index) => isRewound && !!entity.predict && !takers[index]?.predict,
+    );
+    this.hasViews = theirs.some(({ isRewound }) => isRewound);
 
     const { groups = [] } = sent;
     if (groups.length !== sentWelcome.groups.length) throw new Error("it has the wrong number of sync groups");
-    for (const name of groups) if (!own.groups?.includes(name)) drop(`groups.${name}`);
-    this.groups = client.protocol.groups.map((name) => groups.indexOf(name));
+    this.ownGroups = matchGroups(groups, client.protocol.groups, drop);
     this.welcome = { ...sentWelcome, groups: this.ownGroups(sentWelcome.groups) };
-    this.hasViews = sent.entities.some((entity) => hasLagCompensation(sent, entity));
   }
 
   /** It is the same array until it grows. */
@@ -110,16 +100,19 @@ class SchemaBridge implements Translation, ReaderSchema {
     return { writeViews: (out, header) => writeInputViews(out, header, inputs, this.welcome.sendEvery) };
   }
 
-  /** A group that the server lacks is on. */
-  ownGroups(sent: readonly boolean[]): boolean[] {
-    return this.groups.map((index) => sent[index] ?? true);
-  }
-
-  switchOff(ids: readonly number[]): void {
+  /** The server forgets switches with each link, whose baseline then has the records again. */
+  inspect({ events }: QueuedState): void {
     const { session, world } = this.client;
-    const out = startMessage(new BitWriter(), SWITCHES);
-    writeSwitches(out, { predicts: (world as Client).predicts, entities: ids.map((id) => [id, true]) });
-    session.send(out.toBytes(), false);
+    const entities = events
+      .filter(
+        ({ kind, track }) => (kind === SPAWN || kind === SHOW) && this.needsSwitch[(track!.sent as BridgedKind).index],
+      )
+      .map(({ track }): [number, boolean] => [track!.id, true]);
+    while (entities.length > 0) {
+      const out = startMessage(new BitWriter(), SWITCHES);
+      writeSwitches(out, { predicts: (world as Client).predicts, entities: entities.splice(0, MAX_SWITCHES) });
+      session.send(out.toBytes(), false);
+    }
   }
 }
 

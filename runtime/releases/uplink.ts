@@ -2,15 +2,17 @@
 import { layOutStruct } from "../description/class-layout.js";
 import { findStruct } from "../description/types.js";
 import { Rows, sameBlob } from "../store/rows.js";
+import { OWNER } from "../wire/access.js";
 import { BitReader } from "../wire/bits/bit-reader.js";
 import { BitWriter } from "../wire/bits/bit-writer.js";
-import { storeDefault } from "../wire/decoder/read-leaf.js";
+import { RowDecoder } from "../wire/decoder/row-decoder.js";
 import { writeBlockChange, writeLeaf } from "../wire/decoder/write-leaf.js";
+import type { ValueLayout } from "../wire/layout/layout.js";
 import { blocksOf } from "../wire/layout/leaves.js";
 import type { ValueCodec } from "../wire/values/codecs.js";
 import { RequestError } from "../world/errors.js";
 import { EVERYONE } from "../world/schema/client-half.js";
-import type { FieldDescription, RequestDescription } from "../world/schema/description.js";
+import type { FieldDescription } from "../world/schema/description.js";
 import type { KindOnServer } from "../world/schema/kinds.js";
 import type { RequestInfo } from "../world/schema/protocol.js";
 import type { RpcLink, Side } from "./class-bridge.js";
@@ -18,15 +20,21 @@ import { type Fitter, NOTHING } from "./fitter.js";
 import { isLeaf, linksOf } from "./links.js";
 import { fitPayload } from "./payloads.js";
 import { putTree, readTree, treeAt, writeTree } from "./trees.js";
-import { type Type, callType, holderType, payloadType } from "./types.js";
+import { callType, holderType, typeOf } from "./build-types.js";
+import type { Type } from "./types.js";
 
 export interface Fitters {
   readonly toClient: Fitter;
   readonly toServer: Fitter;
 }
 
-/** Null unless both sides take an input. */
-export function inputFor(fitter: Fitter, client: Side, server: Side): KindOnServer["type"]["input"] {
+/** Null unless both sides take an input. `newInput` is the bytes of a new one of the server's. */
+export function inputFor(
+  fitter: Fitter,
+  client: Side,
+  server: Side,
+  newInput: readonly number[] | null | undefined,
+): KindOnServer["type"]["input"] {
   const ours = findStruct(client.schema, client.entity.input);
   const theirs = findStruct(server.schema, server.entity.input);
   if (ours && !theirs) fitter.drop(ours.name);
@@ -40,7 +48,9 @@ export function inputFor(fitter: Fitter, client: Side, server: Side): KindOnServ
     const once = onceOf(target);
     if (source && onceOf(source) === once) {
       const tap = once ? source.type : undefined;
-      return linksOf(fitter, source.type, target.type, EVERYONE).map((link) => ({ ...link, tap }));
+      return linksOf(fitter, { from: source.type, to: target.type, fresh: undefined, audience: EVERYONE }).map(
+        (link) => ({ ...link, tap }),
+      );
     }
     // A held key would fire on each tick, and a tap would stay pressed.
     if (source) fitter.drop(source.type.path);
@@ -49,14 +59,23 @@ export function inputFor(fitter: Fitter, client: Side, server: Side): KindOnServ
   const leaves = links.filter(isLeaf);
   const blocks = blocksOf(sent.wire).map((block) => block.leaves);
   const { size } = sent.wire;
-  const rows = new Rows(2 * size);
+  // An input, the one before it, and the defaults.
+  const rows = new Rows(3 * size);
+  const defaults = 2 * size;
+  const decoder = new RowDecoder(sent.wire);
+  decoder.readWhole(BitReader.fromBytes(Uint8Array.from(newInput!)), rows, defaults, { role: OWNER, groups: [] });
+  // A `once` field rests at its constant default.
+  for (const member of to.members)
+    if (onceOf(member)) putTree(member.type.layout!, rows, defaults, member.type.blank!());
 
   function fill(at: number, source: Rows, row: number): void {
-    for (const { code, word } of blocks.flat()) storeDefault(code, rows, at + word);
+    rows.copy(decoder, defaults, at);
     for (const { from, to, tap } of leaves) {
       // A `once` field is set when it is not at its default, which need not be the same on both sides.
       if (tap && sameBlob(treeAt(tap.layout!, source, row), tap.blank!())) continue;
-      const tree = fitter.convert(from, to, treeAt(from.layout!, source, row));
+      const tree = fitter.convert(from, to, treeAt(from.layout!, source, row), () =>
+        treeAt(to.layout!, rows, defaults),
+      );
       if (tree !== NOTHING) putTree(to.layout!, rows, at, tree);
     }
   }
@@ -105,8 +124,15 @@ function replyFor(fitter: Fitter, own: ValueCodec, from: Type | undefined, to: T
   return { ...own, read };
 }
 
-function replyType({ schema, entity }: Side, { name, reply }: RequestDescription): Type | undefined {
-  return typeof reply === "object" ? payloadType(schema, reply, `${entity.name}.${name}`) : undefined;
+export function argumentsType({ schema, entity, wire }: Side, index: number): Type {
+  const request = entity.requests![index]!;
+  return callType(schema, request, wire.requests[index]!, `${entity.name}.${request.name}`);
+}
+
+export function replyType({ schema, entity, wire }: Side, index: number): Type | undefined {
+  const { name, reply } = entity.requests![index]!;
+  if (typeof reply !== "object") return undefined;
+  return typeOf(schema, reply, wire.requests[index]!.reply as ValueLayout, `${entity.name}.${name}`);
 }
 
 /** In the client's order. Each writes what the server reads, and reads what the server replies. */
@@ -122,8 +148,7 @@ export function requestsFor(
   return infos.map((info, own) => {
     const index = sources.indexOf(ours[own]);
     if (!server || index < 0) return { ...info, args: { ...info.args, write: lacking } };
-    const from = callType(client.schema, ours[own]!, `${name}.${info.name}`);
-    const to = callType(server.schema, theirs[index]!, from.path);
+    const [from, to] = [argumentsType(client, own), argumentsType(server, index)];
     const args: RequestInfo["args"] = {
       ...info.args,
       write(out, values, guard) {
@@ -132,12 +157,12 @@ export function requestsFor(
         writeTree(
           out,
           to.layout!,
-          toServer.convert(from, to, readTree(BitReader.fromPayload(bits), from.layout!), true),
+          toServer.convertStrictly(from, to, readTree(BitReader.fromPayload(bits), from.layout!)),
         );
       },
       read: (input) => readTree(input, to.layout!) as unknown[],
     };
-    const types = [replyType(server, theirs[index]!), replyType(client, ours[own]!)] as const;
+    const types = [replyType(server, index), replyType(client, own)] as const;
     return { ...info, index, args, reply: info.reply && replyFor(toClient, info.reply, ...types) };
   });
 }

@@ -1,8 +1,14 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { StateIntake } from "../../runtime/client/playback/state-intake.js";
+import { describedKind } from "../../runtime/decoding/described-kind.js";
 import { StateDecoder } from "../../runtime/decoding/state-decoder.js";
-import { RecordedWorld } from "../../runtime/recording/conversion/recorded-world.js";
+import { type DecodedRow, restoreRow } from "../../runtime/decoding/decoded-state.js";
 import { publicDescription, schemaLayoutOf } from "../../runtime/description/protocols.js";
+import { Rows } from "../../runtime/store/rows.js";
+import { BitReader } from "../../runtime/wire/bits/bit-reader.js";
+import { fieldValue, readArguments } from "../../runtime/wire/decoder/plain-values.js";
+import { rowLayoutOf } from "../../runtime/wire/decoder/row-decoder.js";
+import { RPC } from "../../runtime/wire/messages/events.js";
 import { PACED, QUIET, messageType } from "../../runtime/wire/messages/message-type.js";
 import { readPaced } from "../../runtime/wire/messages/paced.js";
 import { readHushed } from "../../runtime/wire/messages/quiet.js";
@@ -18,8 +24,10 @@ afterEach(() => vi.restoreAllMocks());
 /** Decodes what reaches a client, from the JSON of the schema's layout alone. */
 function listen() {
   const schema = schemaLayoutOf(JSON.parse(JSON.stringify(publicDescription(protocol))));
-  const decoder = StateDecoder.described(schema, { tickRate: TICK_RATE, sendEvery: 1, groups: [true] }, LIMITS);
-  const world = new RecordedWorld(schema);
+  const kinds = schema.classes.map((layout) => describedKind(layout));
+  const decoder = new StateDecoder(kinds, { tickRate: TICK_RATE, sendEvery: 1, groups: [true] }, LIMITS);
+  const runner = schema.classes.find(({ name }) => name === "Runner")!;
+  const runners = new Map<number, DecodedRow>();
   const take = vi.spyOn(StateIntake.prototype, "take");
   function* states() {
     for (const [whole] of take.mock.calls) {
@@ -27,10 +35,22 @@ function listen() {
       if (hushed && "tick" in hushed) continue;
       const message = hushed?.[1] ?? whole;
       const state = decoder.decode(messageType(message) === PACED ? readPaced(message)[1] : message);
-      yield state && { ...state, recorded: world.follow(state).events };
+      for (const { id, row, header } of state?.events ?? []) {
+        if (row && schema.classes[header.typeIndex] === runner) runners.set(id, row);
+      }
+      for (const { id, row } of state?.changes ?? []) if (runners.has(id)) runners.set(id, row);
+      const calls = state?.events.flatMap(({ id, kind, index, payload }) => {
+        const rpc = kind === RPC && runners.has(id) && runner.rpcs[index!]!;
+        return rpc ? { name: rpc.path[0], args: readArguments(BitReader.fromPayload(payload!), rpc) } : [];
+      });
+      yield state && { ...state, calls };
     }
   }
-  const placeOf = (id: number) => world.entities.get(id)!.values.fields.slice(0, 2) as number[];
+  function placeOf(id: number) {
+    const rows = new Rows(runner.size);
+    restoreRow(runners.get(id)!, rowLayoutOf(runner), rows, 0);
+    return runner.fields.slice(0, 2).map((field) => fieldValue(field, rows, 0) as number);
+  }
   return { states, placeOf };
 }
 
@@ -47,9 +67,7 @@ test("a layout is enough to follow a link that loses, repeats and reorders state
   const counts = { compared: 0, refused: 0 };
   for (const state of states()) {
     if (!state) counts.refused++;
-    for (const { event, entity, args } of state?.recorded ?? []) {
-      if (args && entity.type.layout.rpcs[event.index!]!.path[0] === "shout") shouts.push(args[0]);
-    }
+    for (const { name, args } of state?.calls ?? []) if (name === "shout") shouts.push(args[0]);
     const expected = state && history.get(state.tick)?.runners[0];
     if (!expected) continue;
     expect(placeOf(bot.id).map((axis) => axis.toFixed(2))).toEqual([expected.x, expected.y]);

@@ -117,11 +117,7 @@ describe.each([
   test.each(names)("a recording of %s plays as the diff says", (name) => {
     const game = createTestGame(old.code.protocol);
     const file = recordingOf(game, () => use(game, old, name));
-    // A replay lists a type that holds itself at each depth, and the diff only at the first.
-    const watch = () =>
-      play(present.code.createClient({ clock: { now: () => 0 } }), file).dropped.filter(
-        (path) => !path.includes("twigs[]"),
-      );
+    const watch = () => play(present.code.createClient({ clock: { now: () => 0 } }), file).dropped;
     const refused = pathsOf(report.recordings, ["refused"], `${name}.`);
     if (refused.length === 0) return expect(watch()).toEqual(pathsOf(report.recordings, ["dropped"], `${name}.`));
     let message = "It plays.";
@@ -210,4 +206,13 @@ describe.each([
     expect(refused.length).toBeGreaterThan(1);
     expect(pathsOf(report.saves, ["refused"])).toEqual(expect.arrayContaining(refused));
   });
+});
+
+test("a key that would be clamped is dropped, for a replay as for a client", () => {
+  const [wide, narrow] = [releaseOf("refit-1"), releaseOf("refit-2")];
+  const paths = ["Atlas.mixed[]", "Atlas.plainWide[]", "Atlas.wideMap[]", "Atlas.wideSet[]"];
+  for (const findings of [diffReleases(wide, narrow).recordings, diffReleases(narrow, wide).clients]) {
+    expect(pathsOf(findings, ["dropped"])).toEqual(expect.arrayContaining(paths));
+    expect(pathsOf(findings, ["clamped"])).toEqual([]);
+  }
 });

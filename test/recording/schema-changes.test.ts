@@ -220,6 +220,25 @@ describe("a recording of an earlier schema", () => {
     });
   });
 
+  test("has migrate's values in the keys of a map, and in the exact numbers of an owner", () => {
+    const migrate = (value: unknown, path: string) =>
+      path === "Character.x" ? 7 : path === "Character.stock[key]" ? `old ${value}` : undefined;
+    const { file, states } = recordQuest("owner");
+    const { client, seek } = watchWith(second, file, { migrate });
+    seek(1);
+    const { x, stock } = client.entities(Hero)[0]!;
+    expect(stock.size).toBeGreaterThan(0);
+    expect([x, [...stock.keys()]]).toEqual([7, states[TICK_RATE]!.stock.map(([name]) => `old ${name}`)]);
+  });
+
+  test("passes on an error of migrate as it is", () => {
+    const error = new Error("the game's own");
+    const migrate = () => {
+      throw error;
+    };
+    expect(() => watchWith(second, file, { migrate })).toThrow(error);
+  });
+
   test.each([
     ["is no JSON", () => "{"],
     ["has a huge row", (json: string) => json.replace(/"size":\d+/, '"size":4000000000')],

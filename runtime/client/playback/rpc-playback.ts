@@ -37,7 +37,7 @@ export class RpcPlayback {
     const { resolver } = this;
     const { tick, index = 0, payload } = event;
     const codec = replica.kind.type.rpcs[index]!.args;
-    const args = event.args?.(resolver) ?? codec.read(BitReader.fromPayload(payload!), resolver);
+    const args = codec.read(BitReader.fromPayload(payload!), resolver);
     if (this.prediction.takeEcho({ replica, index, tick, args }, resolver)) return;
     if (this.entered) this.applyFieldsEarly(this.entered.splice(0));
     const undos = isReconciled ? [] : this.correctPredictions();

@@ -3,7 +3,6 @@ import type { Feedback } from "../../wire/messages/delta.js";
 import { EDIT, RPC, type Relations } from "../../wire/messages/events.js";
 import type { RecordHeader } from "../../wire/messages/record.js";
 import { MAX_FRACTION_BITS, fractionBits } from "../../wire/messages/view-time.js";
-import type { Resolver } from "../../wire/values/codecs.js";
 import { WireError } from "../../wire/wire-error.js";
 import type { Kind } from "../../world/schema/kinds.js";
 import { ON_ENTITY } from "../../world/schema/protocol.js";
@@ -20,8 +19,6 @@ export interface QueuedEvent<K extends TrackedKind = Kind> {
   /** The RPC, the collection, or a reply's outcome. */
   readonly index?: number;
   readonly payload?: Payload;
-  /** Stands for the payload of an RPC that was recorded with another schema. */
-  readonly args?: (resolver: Resolver) => unknown[];
   /** The request that a reply answers. */
   readonly id?: number;
 }

@@ -1,10 +1,24 @@
+import { Rows } from "../../store/rows.js";
+import { OWNER } from "../../wire/access.js";
+import { BitWriter } from "../../wire/bits/bit-writer.js";
 import { packBaseline } from "../../wire/messages/baseline.js";
 import type { Hello } from "../../wire/messages/hello.js";
 import { checkRelease } from "../../wire/messages/release.js";
-import type { Protocol, SchemaTables } from "../../world/schema/protocol.js";
+import { SILENT_GUARD } from "../../wire/values/guard.js";
+import type { SentDescription } from "../../world/schema/description.js";
+import type { InputType, Protocol, SchemaTables } from "../../world/schema/protocol.js";
 
 /** All the servers of a process that have one schema send the same bytes. */
 const PACKED = new WeakMap<SchemaTables, Uint8Array>();
+
+function bytesOfNew({ class: Input, codec }: InputType): number[] {
+  const rows = new Rows(2 * codec.size);
+  const out = new BitWriter();
+  codec.fillDefaults(rows, 0);
+  const row = codec.capture(new Input(), rows, 0, codec.size, SILENT_GUARD) ? codec.size : 0;
+  codec.writeWhole(out, rows, row, { role: OWNER, groups: [] });
+  return [...out.toBytes()];
+}
 
 /** Which builds of the game may join, and what those of another schema are told of this one. */
 export class Releases {
@@ -45,10 +59,14 @@ export class Releases {
 
   /** What an admitted client needs to know of the schema. Generated code holds only the public part under this name. */
   descriptionFor({ schemaHash }: Hello): Uint8Array | undefined {
-    const { hash, schema } = this.protocol;
+    const { hash, schema, entities } = this.protocol;
     if (schemaHash === hash) return undefined;
     if (!PACKED.has(schema)) {
-      PACKED.set(schema, packBaseline(new TextEncoder().encode(JSON.stringify(schema.description)), false));
+      const sent: SentDescription = {
+        ...schema.description,
+        newInputs: entities.map(({ input }) => input && bytesOfNew(input)),
+      };
+      PACKED.set(schema, packBaseline(new TextEncoder().encode(JSON.stringify(sent)), false));
     }
     return PACKED.get(schema);
   }

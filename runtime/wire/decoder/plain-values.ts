@@ -2,7 +2,7 @@
 import { Rows } from "../../store/rows.js";
 import type { BitReader } from "../bits/bit-reader.js";
 import { createPlain } from "../plain/create.js";
-import { type Snapshot, plainAt } from "../plain/tree.js";
+import { plainAt } from "../plain/tree.js";
 import { doubleAt, longAt, singleOf } from "../values/bit-patterns.js";
 import { stringAt } from "../values/blob-codes.js";
 import { bytesAt, fillBytes } from "../values/byte-arrays.js";
@@ -23,12 +23,7 @@ interface Source {
 const byId = (id: number): { id: number } | null => (id === 0 ? null : { id });
 const BY_ID = { resolve: byId, require: byId };
 
-/** Makes the value of plain data from its snapshot. */
-type PlainMaker = (layout: PlainLayout, snapshot: Snapshot) => unknown;
-
-const asObjects: PlainMaker = (layout, snapshot) => createPlain(plainTypeOf(layout), snapshot, BY_ID);
-
-function scalarAt(layout: ScalarLayout, rows: Rows, at: number, makePlain: PlainMaker): unknown {
+function scalarAt(layout: ScalarLayout, rows: Rows, at: number): unknown {
   const { words } = rows;
   const word = words[at]! >>> 0;
   switch (layout.kind) {
@@ -59,7 +54,7 @@ function scalarAt(layout: ScalarLayout, rows: Rows, at: number, makePlain: Plain
     case "reference":
       return word === 0 ? null : { id: word };
     case "plain":
-      return makePlain(layout.codes[0] as PlainLayout, plainAt(rows, at));
+      return createPlain(plainTypeOf(layout.codes[0] as PlainLayout), plainAt(rows, at), BY_ID);
   }
 }
 
@@ -86,15 +81,9 @@ export function exactRowsOf({ fields }: ClassLayout): ExactRows {
 }
 
 /** The value of a field in the row at `at`. With the owner's `exact` values, its numbers are not rounded. */
-export function fieldValue(
-  field: FieldLayout,
-  rows: Rows,
-  at: number,
-  exact?: Float64Array,
-  makePlain: PlainMaker = asObjects,
-): unknown {
+export function fieldValue(field: FieldLayout, rows: Rows, at: number, exact?: Float64Array): unknown {
   if (!exact && "codes" in field.value && !("inner" in field.value))
-    return scalarAt(field.value, rows, at + field.value.word, makePlain);
+    return scalarAt(field.value, rows, at + field.value.word);
   const unrounded = new Map<ValueLayout, unknown>();
   let index = field.exact[0];
   for (const value of exact && index < field.exact[1] ? valuesIn(field.value) : []) {
@@ -102,7 +91,7 @@ export function fieldValue(
     if (x !== undefined) unrounded.set(value, w === undefined ? x : { x, y, z, w });
   }
   return build(field.value, {
-    scalar: (layout) => unrounded.get(layout) ?? scalarAt(layout, rows, at + layout.word, makePlain),
+    scalar: (layout) => unrounded.get(layout) ?? scalarAt(layout, rows, at + layout.word),
     isPresent: (word) => rows.words[at + word] === 1,
     count: () => {
       throw new Error(`${field.path.join(".")} is an array, which a row cannot hold`);
@@ -111,12 +100,12 @@ export function fieldValue(
 }
 
 /** Reads a value that travels by itself: an argument, a reply, or a key or an item of a collection. */
-export function readValue(input: BitReader, layout: ValueLayout, makePlain: PlainMaker = asObjects): unknown {
+export function readValue(input: BitReader, layout: ValueLayout): unknown {
   const rows = new Rows(4);
   return build(layout, {
     scalar: (scalar) => {
       for (const [index, code] of scalar.codes.entries()) readLeaf(input, code, rows, index, true);
-      return scalarAt(scalar, rows, 0, makePlain);
+      return scalarAt(scalar, rows, 0);
     },
     isPresent: () => input.readBoolean(),
     count: (maxItems) => input.readItemCount(maxItems, 0),

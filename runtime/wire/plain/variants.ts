@@ -28,7 +28,8 @@ function isScalar(shape: PlainShape, type: ScalarMeaning, value: unknown): boole
 }
 
 function isInstance({ classes }: PlainShape, name: string, value: unknown): boolean {
-  return classes !== undefined && value instanceof classes[name]!;
+  const made = classes?.[name];
+  return made !== undefined && value instanceof made;
 }
 
 /** On the surface, an object needs its literal members to fit and its required ones to be there. */

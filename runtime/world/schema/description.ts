@@ -22,6 +22,12 @@ export interface HashedDeclarations extends Declarations {
   readonly hash: string;
 }
 
+/** What a client of another schema is sent. */
+export interface SentDescription extends HashedDeclarations {
+  /** For each entity class that takes an input, the bytes of a new one. They tell of initializers that are not constant. */
+  readonly newInputs?: readonly (readonly number[] | null)[];
+}
+
 export interface Description extends HashedDeclarations {
   readonly layout: {
     /** Set if some field is lag compensated. An input message then says what its sender was looking at. */

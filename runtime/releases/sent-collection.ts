@@ -1,19 +1,19 @@
-/** A collection as the recording has it, and its edits with their keys and items in the form of a save. */
-import type { BitReader } from "../../wire/bits/bit-reader.js";
-import type { BitWriter, Payload } from "../../wire/bits/bit-writer.js";
-import type { SyncableLayout } from "../../wire/layout/layout.js";
-import { MIN_PATCHED_BITS, readPatchedItem } from "../../wire/messages/item-patch.js";
-import * as keyed from "../../wire/messages/keyed-edit.js";
-import * as list from "../../wire/messages/list-edit.js";
-import { WireError } from "../../wire/wire-error.js";
-import type { RecordedValues } from "./recorded-values.js";
+/** A collection as its sender has it, and its edits with their keys and items as trees. */
+import type { BitReader } from "../wire/bits/bit-reader.js";
+import type { BitWriter, Payload } from "../wire/bits/bit-writer.js";
+import type { SyncableLayout } from "../wire/layout/layout.js";
+import { MIN_PATCHED_BITS, readPatchedItem } from "../wire/messages/item-patch.js";
+import * as keyed from "../wire/messages/keyed-edit.js";
+import * as list from "../wire/messages/list-edit.js";
+import { WireError } from "../wire/wire-error.js";
+import { readTree } from "./trees.js";
 
 /** A list has no use for the serial. Only a map has keys, and an edit that replaces an item has none. */
 export interface Entry {
   readonly serial: number;
   readonly key?: unknown;
   readonly item: unknown;
-  /** The item as it was recorded, if it is large enough to be patched. */
+  /** The item as it was sent, if it is large enough to be patched. */
   readonly bits?: Payload | undefined;
 }
 
@@ -33,16 +33,13 @@ export function writeEdit(out: BitWriter, edit: Edit, writeEntry: (entry: Entry)
   edit.items.forEach(writeEntry);
 }
 
-export class RecordedCollection {
+export class SentCollection {
   private list: Entry[] = [];
   private readonly bySerial: Map<number, Entry> = new Map();
   private nextSerial: number = 0;
-  private cachedJson: unknown[] | null = null;
+  private cachedTree: unknown[] | null = null;
 
-  constructor(
-    private readonly layout: SyncableLayout,
-    private readonly values: Pick<RecordedValues, "read">,
-  ) {}
+  constructor(private readonly layout: SyncableLayout) {}
 
   get contents(): Edit {
     const isList = this.layout.kind === "list";
@@ -50,19 +47,19 @@ export class RecordedCollection {
   }
 
   /** It is the same array until the next edit. */
-  get json(): unknown[] {
-    return (this.cachedJson ??= this.contents.items.map(({ key, item }) => (this.layout.key ? [key, item] : item)));
+  get tree(): unknown[] {
+    return (this.cachedTree ??= this.contents.items.map(({ key, item }) => (this.layout.key ? [key, item] : item)));
   }
 
   clear(): void {
     this.list = [];
     this.bySerial.clear();
-    this.cachedJson = null;
+    this.cachedTree = null;
   }
 
   /** Reads one edit, and applies it. */
   receive(input: BitReader): Edit {
-    this.cachedJson = null;
+    this.cachedTree = null;
     return this.layout.kind === "list" ? this.receiveListEdit(input) : this.receiveKeyedEdit(input);
   }
 
@@ -102,14 +99,14 @@ export class RecordedCollection {
   }
 
   private readEntry(input: BitReader, serial: number): Entry {
-    const { layout, values } = this;
-    const key = layout.key ? values.read(input, layout.key) : undefined;
+    const { layout } = this;
+    const key = layout.key ? readTree(input, layout.key) : undefined;
     return { serial, key, ...this.readItem(input) };
   }
 
   private readItem(input: BitReader): Pick<Entry, "item" | "bits"> {
     const start = input.position;
-    const item = this.values.read(input, this.layout.item!);
+    const item = readTree(input, this.layout.item!);
     return { item, bits: input.position - start >= MIN_PATCHED_BITS ? input.bitsSince(start) : undefined };
   }
 }

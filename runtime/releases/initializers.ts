@@ -1,0 +1,39 @@
+/** The defaults that only running the game's code can tell, since a description has just the constant initializers. */
+import { scalarTree } from "../wire/plain/scalars.js";
+import { type Tree, absentOf } from "../wire/plain/tree.js";
+import type { AnyClass } from "../wire/values/codecs.js";
+import { SILENT_GUARD } from "../wire/values/guard.js";
+import type { Fresh, Type } from "./types.js";
+
+const INSTANCES: WeakMap<AnyClass, object | undefined> = /* @__PURE__ */ new WeakMap();
+
+function instanceOf(made: AnyClass): object | undefined {
+  try {
+    if (!INSTANCES.has(made)) INSTANCES.set(made, undefined).set(made, new (made as new () => object)());
+  } catch {
+    // The client tells of that error when it makes one for the game.
+  }
+  return INSTANCES.get(made);
+}
+
+function treeOf(type: Type, value: unknown): Tree {
+  const parts = value as Record<string | number, unknown> | undefined;
+  if (type.treeOf && value !== undefined) return type.treeOf(value);
+  if (type.kind === "object") return type.members.map((member) => treeOf(member.type, parts?.[member.name]));
+  if (value === undefined || type.kind === "list") return type.blank!();
+  if (type.kind === "tuple") return type.items.map((item, index) => treeOf(item, parts![index]));
+  if ("inner" in type) return value === absentOf(type) ? value : treeOf(type.inner, value);
+  return scalarTree(type as Parameters<typeof scalarTree>[0], value, SILENT_GUARD, "");
+}
+
+/** Gives a type the values of a new object of its class. That is made once, and only when a default is needed. */
+export function withClass<T extends Type>(type: T, made: AnyClass | undefined): T {
+  let tree: Tree;
+  return made
+    ? Object.assign(type, { fresh: () => (tree ??= instanceOf(made) && treeOf(type, instanceOf(made))) })
+    : type;
+}
+
+export function freshPart(holder: Fresh | undefined, index: number): Fresh | undefined {
+  return holder && (() => (holder() as Tree[] | undefined)?.[index]);
+}

@@ -1,0 +1,155 @@
+// A bridged client and a replay follow the same rules, so each scene is shown to both.
+import type { Client, Server } from "netgen";
+import { play, record } from "netgen/recording";
+import { bridge } from "netgen/releases";
+import { createTestGame } from "netgen/testing";
+import { describe, expect, test } from "vitest";
+import * as first from "../fixtures/refit-1/generated/index.js";
+import * as v1 from "../fixtures/refit-1/schema/index.js";
+import * as second from "../fixtures/refit-2/generated/index.js";
+import * as v2 from "../fixtures/refit-2/schema/index.js";
+
+type Scene = (server: Server, pause: () => void) => void;
+
+function bridged(scene: Scene, listen = (_: Client) => {}) {
+  const game = createTestGame(first.protocol, { release: 1, oldestRelease: 1 });
+  const { client } = game.connect({ protocol: second.protocol, release: 2, bridge });
+  listen(client);
+  scene(game.server, () => game.settle());
+  game.settle();
+  return { client, dropped: client.dropped.filter((path) => !path.startsWith("Command.")) };
+}
+
+function replayed(scene: Scene, listen = (_: Client) => {}) {
+  const game = createTestGame(first.protocol);
+  const pieces: Uint8Array[] = [];
+  const recording = record(game.server, { write: (bytes) => pieces.push(bytes) });
+  scene(game.server, () => game.step(3));
+  game.step(3);
+  recording.stop();
+  let nowMs = 0;
+  const client: Client = second.createClient({ clock: { now: () => nowMs } });
+  listen(client);
+  const { dropped } = play(client, Buffer.concat(pieces));
+  for (; nowMs < 1000; nowMs += 16) client.update();
+  return { client, dropped };
+}
+
+describe.each([bridged, replayed].map((show) => [show.name, show] as const))("%s", (_, show) => {
+  test("a missing field has what its initializer makes", () => {
+    const { client } = show((server) => [server.spawn(v1.Hero), server.spawn(v1.Hero)]);
+    const [hero, other] = client.entities(v2.Hero);
+    expect(hero).toMatchObject({ lives: 2, chest: { items: ["rope"], slots: 8, belt: { worn: true, holes: 5 } } });
+    expect([...hero!.titles]).toEqual(["novice"]);
+    expect(hero!.chest).not.toBe(other!.chest);
+  });
+
+  test("so has a missing part of a field", () => {
+    const { client } = show((server, pause) => {
+      const hero = server.spawn(v1.Hero);
+      pause();
+      hero.bag.items.push("map");
+    });
+    const { bag, pouch } = client.entities(v2.Hero)[0]!;
+    expect(bag).toEqual({ items: ["map"], slots: 8, belt: { worn: false, holes: 5 } });
+    expect(pouch).toEqual({ items: [], slots: 2 });
+  });
+
+  test("so has a missing member of a struct, wherever that travels", () => {
+    const gifts: unknown[] = [];
+    const charm = Object.assign(new v1.Charm(), { power: 9 });
+    const { client } = show(
+      (server, pause) => {
+        const hero = server.spawn(v1.Hero);
+        pause();
+        hero.charms.push(charm);
+        hero.spares.push(charm);
+        hero.gift(charm);
+      },
+      (client) => client.onRpc(v2.Hero, "gift", (_, gift) => gifts.push(gift)),
+    );
+    const { charms, spares } = client.entities(v2.Hero)[0]!;
+    expect([...charms, ...spares, ...gifts]).toEqual(Array(3).fill({ power: 9, runes: ["fehu", "fehu"] }));
+  });
+
+  test("a key that would be clamped is left out and listed", () => {
+    const { client, dropped } = show((server, pause) => {
+      const atlas = server.spawn(v1.Atlas);
+      for (const key of [255, 300]) {
+        for (const map of [atlas.wideMap, atlas.plainWide]) map.set(key, `${key}`);
+        atlas.wideSet.add(key + 45);
+        atlas.mixed.add(key + 45).add("any");
+        pause();
+      }
+    });
+    const { wideMap, plainWide, wideSet, mixed } = client.entities(v2.Atlas)[0]!;
+    expect([[...wideMap], [...plainWide]]).toEqual([[[255, "255"]], [[255, "255"]]]);
+    expect([[...wideSet], [...mixed]]).toEqual([[], ["any"]]);
+    expect(dropped).toEqual(["Atlas.mixed[]", "Atlas.plainWide[]", "Atlas.wideMap[]", "Atlas.wideSet[]"]);
+  });
+
+  test.each([[[1, 1.2, 2.2, 2.4]], [[1.2, 1, 2.2, 2.4]]])(
+    "of the keys %o, one that is rounded gives way to another",
+    (keys) => {
+      const { client, dropped } = show((server, pause) => {
+        const atlas = server.spawn(v1.Atlas);
+        for (const key of keys) {
+          for (const map of [atlas.fineMap, atlas.plainFine]) map.set(key, `${key}`);
+          atlas.fineSet.add(key);
+          pause();
+        }
+      });
+      const { fineMap, plainFine, fineSet } = client.entities(v2.Atlas)[0]!;
+      for (const map of [fineMap, plainFine]) expect(Object.fromEntries(map)).toEqual({ 1: "1", 2: "2.2" });
+      expect([...fineSet]).toEqual([1, 2]);
+      expect(dropped).toEqual(["Atlas.fineMap[]", "Atlas.fineSet[]", "Atlas.plainFine[]"]);
+    },
+  );
+
+  test("a key that gave way comes back when the other goes", () => {
+    const { client } = show((server, pause) => {
+      const { fineMap } = server.spawn(v1.Atlas);
+      fineMap.set(1, "whole").set(1.2, "rounded");
+      pause();
+      fineMap.delete(1);
+    });
+    expect([...client.entities(v2.Atlas)[0]!.fineMap]).toEqual([[1, "rounded"]]);
+  });
+
+  test("keys that are far apart in a long map do not merge", () => {
+    const { client, dropped } = show((server) => {
+      const { plainFine } = server.spawn(v1.Atlas);
+      for (let key = 0; key < 3000; key++) plainFine.set(key, "whole");
+      plainFine.set(0.2, "rounded");
+    });
+    const { plainFine } = client.entities(v2.Atlas)[0]!;
+    expect([plainFine.size, plainFine.get(0), dropped]).toEqual([3000, "whole", ["Atlas.plainFine[]"]]);
+  });
+
+  test("nor do two members of an enum that have become one", () => {
+    const { client, dropped } = show((server) => {
+      server.spawn(v1.Atlas).metals.set(v1.Metal.Tin, "tin").set(v1.Metal.Pewter, "pewter");
+    });
+    expect([[...client.entities(v2.Atlas)[0]!.metals], dropped]).toEqual([[[v2.Metal.Tin, "tin"]], ["Atlas.metals[]"]]);
+  });
+
+  test("a record's key that spells a number is that number", () => {
+    const { client, dropped } = show((server) => (server.spawn(v1.Atlas).numbered = { 7: "seven" }));
+    expect([client.entities(v2.Atlas)[0]!.numbered, dropped]).toEqual([{ 7: "seven" }, []]);
+  });
+});
+
+test("a value with no place reads what the field's initializer makes", () => {
+  const { client } = bridged((server) => (server.spawn(v1.Hero).mood = "bored"));
+  expect(client.entities(v2.Hero)[0]!.mood).toBe("cross");
+});
+
+test("an input field that the client lacks has what the server's initializer makes", () => {
+  const game = createTestGame(second.protocol, { release: 2, oldestRelease: 1 });
+  const { client, player } = game.connect({ protocol: first.protocol, release: 1, bridge });
+  const pad = game.server.spawnController(v2.Pad, player, game.server.spawn(v2.Hero));
+  game.settle();
+  client.controller(v1.Pad)!.pendingInput.run = true;
+  game.step(30);
+  expect(pad.currentInput).toEqual({ run: true, pace: 3, gear: [4, 4] });
+});

@@ -21,12 +21,16 @@ export function classTable(names: readonly string[], scope: Scope): string | und
     : sparseObject(Object.fromEntries(names.map((name) => [name, scope.class(name)])));
 }
 
+function isEmpty(member: unknown): boolean {
+  return member === null || (Array.isArray(member) && member.length === 0);
+}
+
 /** A part of the layout, with only what the runtime reads. */
 function spell(part: unknown, key?: string): string {
   if (key === "maxItems" || key === "maxLength") return limit(part as number);
   if (Array.isArray(part)) return `[${part.map((item) => spell(item)).join(", ")}]`;
   if (typeof part !== "object") return literal(part as Constant);
-  const read = Object.entries(part!).filter(([name, member]) => member !== null && !UNREAD_KEYS.includes(name));
+  const read = Object.entries(part!).filter(([name, member]) => !isEmpty(member) && !UNREAD_KEYS.includes(name));
   return objectLiteral(read.map(([name, member]) => [name, spell(member, name)]));
 }
 

@@ -1,8 +1,16 @@
-import type { PlainLayout, PlainNode } from "../layout/layout.js";
+import type { PlainComposite, PlainLayout, PlainNode } from "../layout/layout.js";
 import { defaultTree } from "./capture.js";
 import { constantTree, revive } from "./initial.js";
-import { type PlainCode, type PlainType, branchOf, innermost } from "./tree.js";
+import { type Composite, type PlainCode, type PlainType, branchOf, innermost } from "./tree.js";
 import { rivalMembers } from "./variants.js";
+
+/** Generated code leaves out the list of parts of a struct or a tuple that has none. */
+type Spelled = PlainComposite | Omit<Composite<"object">, "members"> | Omit<Composite<"tuple">, "items">;
+
+function withParts(type: Spelled): PlainComposite {
+  if (type.kind === "object") return "members" in type ? type : { ...type, members: [] };
+  return type.kind !== "tuple" || "items" in type ? type : { ...type, items: [] };
+}
 
 function isRounded(node: PlainNode): boolean {
   return node.kind === "float" ? node.bits === 32 : ["quantized", "angle", "quaternion"].includes(node.kind);
@@ -10,9 +18,11 @@ function isRounded(node: PlainNode): boolean {
 
 /** Joins the layout of plain data to the code that was generated for it. */
 export function plainType(
-  { root, types = [], initial }: Pick<PlainLayout, "root"> & Partial<PlainLayout>,
+  layout: Pick<PlainLayout, "root" | "initial"> & { readonly types?: readonly Spelled[] },
   code: PlainCode = {},
 ): PlainType {
+  const { root, initial } = layout;
+  const types = layout.types?.map(withParts) ?? [];
   const nodes = types.flatMap((type) => {
     if (type.kind === "object") return type.members.map(({ value }) => value);
     return type.kind === "list" ? [type.item] : type.kind === "tuple" ? type.items : type.variants;

@@ -162,25 +162,61 @@ describe.each(KINDS)("on a %s link", (kind) => {
     },
   );
 
-  test.each([3, 10, 13, 20, 24])("an outage of %i s in a silence loses no write, RPC or request", async (seconds) => {
-    for (const ticks of [0, 50, 100]) {
-      const game = startGame();
-      const unit = game.server.spawn(Unit);
-      const { client, link, seen } = joinQuietly(game, { kind });
-      game.step(ticks);
+  test.each([3, 10, 13, 20, 24, 29])(
+    "an outage of %i s in a silence loses no write, RPC or request",
+    async (seconds) => {
+      for (const ticks of [0, 50, 100]) {
+        const game = startGame();
+        const unit = game.server.spawn(Unit);
+        const { client, link, seen } = joinQuietly(game, { kind });
+        game.step(ticks);
+        link.configure({ loss: 1 });
+        game.step((seconds - 1) * SECOND);
+        unit.hp = 3;
+        game.board.announce(1, "");
+        const reply = boardOf(client).post(2);
+        game.step(SECOND);
+        link.configure({ loss: 0 });
+        for (let i = 0; i < 10 * SECOND; i++) await Promise.resolve(game.step());
+        expect([await reply, game.board.heard, boardOf(client).heard]).toEqual([2, [2], [1]]);
+        expect([copyIn(client, unit)!.hp, client.status, client.stats.isQuiet]).toEqual([3, "connected", true]);
+        expect([game.leaves.size, seen.resyncs.includes(true)]).toEqual([0, false]);
+      }
+    },
+  );
+
+  test.each([
+    [15_000, 29],
+    [4000, 18],
+    [0, 14.7],
+  ])(
+    "with graceMs %i, a player outlasts %d s without a link wherever it starts between heartbeats",
+    (graceMs, seconds) => {
+      for (const sinceHeartbeat of [3, 60, 111]) {
+        const game = startGame({ limits: { graceMs } });
+        const { client, player, link } = joinQuietly(game, { kind });
+        const heard = link.bytesToServer;
+        ticksUntil(game, () => link.bytesToServer > heard);
+        game.step(sinceHeartbeat);
+        link.configure({ loss: 1 });
+        game.step(Math.round(seconds * SECOND));
+        link.configure({ loss: 0 });
+        game.step(5 * SECOND);
+        expect([client.status, player.isConnected, game.leaves.size]).toEqual(["connected", true, 0]);
+      }
+    },
+  );
+
+  test.each([15_000, 0])(
+    "with graceMs %i, a player whose link stays dead is kept for one gap more at most",
+    (graceMs) => {
+      const game = startGame({ limits: { graceMs } });
+      const { client, link } = joinQuietly(game, { kind });
       link.configure({ loss: 1 });
-      game.step((seconds - 1) * SECOND);
-      unit.hp = 3;
-      game.board.announce(1, "");
-      const reply = boardOf(client).post(2);
-      game.step(SECOND);
-      link.configure({ loss: 0 });
-      for (let i = 0; i < 10 * SECOND; i++) await Promise.resolve(game.step());
-      expect([await reply, game.board.heard, boardOf(client).heard]).toEqual([2, [2], [1]]);
-      expect([copyIn(client, unit)!.hp, client.status, client.stats.isQuiet]).toEqual([3, "connected", true]);
-      expect([game.leaves.size, seen.resyncs.includes(true)]).toEqual([0, false]);
-    }
-  });
+      game.step(Math.ceil((15 + graceMs / 1000 + 3.75) * SECOND));
+      expect([client.status, game.leaves.size]).toEqual(["closed", 1]);
+    },
+  );
 
   test.each([2, 8, 20, 45, 100])("RPCs that end a silence %i ticks late all run, in order", (late) => {
     const game = startGame();

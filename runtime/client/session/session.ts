@@ -1,7 +1,7 @@
 import { type Caller, type Connector, type LinkReceiver, SYSTEM_CLOCK } from "../../wire/link.js";
 import { type DisconnectReason, writeClose } from "../../wire/messages/close.js";
 import { type Hello, writeHello } from "../../wire/messages/hello.js";
-import { MAX_SILENCE_MS } from "../../wire/messages/quiet.js";
+import { HEARTBEAT_MS, MAX_SILENCE_MS } from "../../wire/messages/quiet.js";
 import type { LinkWelcome } from "../../wire/messages/welcome.js";
 import type { GameRunner } from "../../world/reporter.js";
 import type { LocalClock } from "../clocks/local-clock.js";
@@ -16,6 +16,10 @@ import type { StoredToken } from "./stored-token.js";
 const FIRST_RETRY_MS = 250;
 const MAX_RETRY_MS = 3000;
 const ATTEMPT_MS = 5000;
+/** After a silence that timed out, an attempt starts this long and a round trip before the grace period ends. */
+const LAST_CHANCE_MS = 500;
+/** A silent server is asked for a heartbeat after this share of `limits.timeoutMs`. */
+const DOUBT_SHARE = 1 / 3;
 /** A saved player's grace period starts when the next server does, so the client tries for this much longer. So it does after a move. */
 const RESTART_MS = 60_000;
 /** A longer gap between frames is the client's own freeze, and is not held against the server. */
@@ -67,7 +71,9 @@ export class Session implements Caller {
   private listener!: SessionListener;
   private readonly silence: Silence = new Silence();
   private readonly page: Page;
-  private lostMs: number = 0;
+  private graceEndMs: number = 0;
+  /** Without that attempt, the long pauses between the others could use up what the grace period has gained. */
+  private lastChanceMs: number = -Infinity;
   private retries: number = 0;
   private retryAtMs: number = Infinity;
   private outcome: { resolve(): void; reject(error: Error): void } | null = null;
@@ -107,7 +113,7 @@ export class Session implements Caller {
 
   /** Whether a silent server must be asked for a heartbeat, since the link would count as dead before the next. */
   get doubtsLink(): boolean {
-    return this.silence.hasWoken || this.silence.exceeds(this.limits.timeoutMs / 3);
+    return this.silence.hasWoken || this.silence.exceeds(this.limits.timeoutMs * DOUBT_SHARE);
   }
 
   get datagramBytes(): number {
@@ -236,6 +242,11 @@ export class Session implements Caller {
     if (isFrameless && this.status === "connected") this.listener.passedWithoutFrame();
   }
 
+  /** For how long after its last message a silent link may have lived. The server keeps the player that much longer. */
+  private get gapMs(): number {
+    return this.expectsSilence ? Math.min(HEARTBEAT_MS, this.limits.timeoutMs * DOUBT_SHARE) : 0;
+  }
+
   /** Notices silence, and tries again when it is time to. */
   private poll(maxStepMs: number, hasWoken: boolean): void {
     const { silence } = this;
@@ -245,10 +256,10 @@ export class Session implements Caller {
     silence.count(nowMs, maxStepMs);
     if (hasWoken && this.status === "connected") silence.wake(nowMs);
     const extraMs = this.isMoving || this.reason?.subcode === "restarting" ? RESTART_MS : 0;
-    if (retrying && nowMs - this.lostMs > this.welcome!.graceMs + extraMs)
-      this.end(this.isMoving ? NOWHERE : this.reason!);
+    const timeoutMs = this.limits.timeoutMs + (this.welcome?.graceMs === 0 ? this.gapMs : 0);
+    if (retrying && nowMs > this.graceEndMs + extraMs) this.end(this.isMoving ? NOWHERE : this.reason!);
     else if (nowMs >= this.retryAtMs) this.dial();
-    else if (this.connection && silence.exceeds(retrying ? ATTEMPT_MS : this.limits.timeoutMs)) {
+    else if (this.connection && silence.exceeds(retrying ? ATTEMPT_MS : timeoutMs)) {
       this.lose({ code: "timeout", message: "The server went silent (limits.timeoutMs)." });
     } else if (silence.isDeadAfterWaking)
       this.lose({ code: "timeout", message: "The link died while the page slept." });
@@ -283,11 +294,16 @@ export class Session implements Caller {
     if (this.status === "connecting" || !welcome || !(welcome.graceMs || this.isMoving)) return this.end(reason);
     const nowMs = clock.read();
     const first = this.status === "connected";
-    if (first) this.lostMs = nowMs;
+    if (first) {
+      const gapMs = reason.code === "timeout" ? this.gapMs : 0;
+      this.graceEndMs = nowMs + welcome.graceMs + gapMs;
+      this.lastChanceMs = gapMs > 0 ? this.graceEndMs - LAST_CHANCE_MS - this.roundTripMs : -Infinity;
+    }
     this.retries = first ? 0 : this.retries + 1;
     // The player's id spreads out the clients of a server that has lost them all at once.
     const spread = 1 + ((welcome.playerId * 0.618) % 1) / 2;
     this.retryAtMs = nowMs + Math.min(FIRST_RETRY_MS * 2 ** this.retries, MAX_RETRY_MS) * spread;
+    if (nowMs < this.lastChanceMs) this.retryAtMs = Math.min(this.retryAtMs, this.lastChanceMs);
     this.page.watch();
     this.dropLink();
     if (!first || this.status !== "connected") return;

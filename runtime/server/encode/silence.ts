@@ -42,7 +42,7 @@ export class Silence {
   /** The newest implied state of a silence that the client has acknowledged. */
   confirmedAt: number = 0;
   private readonly calmTicks: number;
-  private readonly heartbeatTicks: number;
+  readonly heartbeatTicks: number;
 
   constructor(
     private readonly feed: Feed,

@@ -76,8 +76,9 @@ export class Session implements ConnectionHandler {
   /** Whether the player came from a save. */
   isRestored: boolean = false;
   private readonly allowance: Allowance;
-  /** While there is no connection: when and why it ended. */
-  private lost: { readonly tick: number; readonly reason: DisconnectReason } | null = null;
+  /** While there is no connection: when and why it ended, and by how much its grace period is longer. */
+  private lost: { readonly tick: number; readonly reason: DisconnectReason; readonly extraTicks?: number } | null =
+    null;
   /** What the game has last been told, so that "drop" follows "join" and takes turns with "resume". */
   private announced: "nothing" | "connected" | "dropped" = "nothing";
   /** While a "join" listener has not finished: the last tick in which it may. */
@@ -86,6 +87,8 @@ export class Session implements ConnectionHandler {
   private takenOverAt: number = -1;
   private connectedAt: number = 0;
   private heardAt: number = 0;
+  /** For how long after that the client had no reason to send anything. The link may have lived through this time. */
+  private gapTicks: number = 0;
   /** The traffic of the links that have ended. */
   private readonly earlier = { bytesSent: 0, bytesReceived: 0 };
 
@@ -180,6 +183,7 @@ export class Session implements ConnectionHandler {
     this.connection = connection;
     this.lost = null;
     this.connectedAt = this.heardAt = this.clock.tick;
+    this.gapTicks = 0;
     this.parts.switches.reset();
     this.parts.receipts.startAfresh();
     this.allowance.expectBacklog();
@@ -230,6 +234,7 @@ export class Session implements ConnectionHandler {
     if (passed) return connection.drop(overLimit(settings.limits, passed));
     if (this.isJoining) return;
     const type = messageType(message);
+    this.gapTicks = type === QUIET || sender.silence.isOn ? sender.silence.heartbeatTicks : 0;
     if (type === INPUT || type === IDLE) {
       const ack = inputs.receive(message, sender.feed.acks.sent, clock.tick, this.lastInputTick);
       if (ack) sender.receiveAck(ack, clock.timeAt(clockMs), nowMs, this.list.count);
@@ -256,7 +261,7 @@ export class Session implements ConnectionHandler {
     const mayReturn = reason.code === "lost" || reason.code === "timeout";
     this.detach();
     if (mayReturn && this.settings.limits.graceMs > 0) {
-      this.lost = { tick: this.clock.tick, reason };
+      this.lost = { tick: this.clock.tick, reason, extraTicks: reason.code === "timeout" ? this.gapTicks : 0 };
       this.announceDrop();
     } else if (reason.code === "closed") this.list.dismiss(id, reason);
     else this.list.remove(id, reason);
@@ -292,14 +297,16 @@ export class Session implements ConnectionHandler {
     connection.drop(overLimit(this.settings.limits, "maxBytesPerSecond"));
   }
 
+  /** A dead link is found as soon in a silence as without one. The player is kept for the heartbeat's gap on top. */
   private expireLink(tick: number): number {
     const { connection, lost, settings } = this;
     const timeoutTicks = settings.ticksIn(settings.limits.timeoutMs);
-    const graceEnd = (lost?.tick ?? tick) + settings.ticksIn(settings.limits.graceMs);
+    const { graceMs } = settings.limits;
+    const graceEnd = (lost?.tick ?? tick) + settings.ticksIn(graceMs) + (lost?.extraTicks ?? 0);
     if (lost && tick > graceEnd) this.list.remove(this.parts.player.id, lost.reason);
     if (!connection) return graceEnd;
     const { acked, baseline } = this.parts.sender.feed.acks;
-    const silenceEnd = this.heardAt + timeoutTicks;
+    const silenceEnd = this.heardAt + timeoutTicks + (graceMs > 0 ? 0 : this.gapTicks);
     const ackEnd = Math.max(acked, baseline, this.connectedAt) + settings.maxLagTicks + 2 * timeoutTicks;
     if (tick > silenceEnd) connection.drop({ code: "timeout", message: "The client went silent (limits.timeoutMs)." });
     else if (tick > ackEnd)

@@ -1,4 +1,5 @@
 import type { DisconnectReason } from "../../wire/messages/close.js";
+import { HEARTBEAT_MS } from "../../wire/messages/quiet.js";
 import type { Player } from "../../world/authority.js";
 import type { Broadcast } from "../encode/broadcast.js";
 import type { Relations } from "../entities/relations.js";
@@ -163,6 +164,6 @@ export class Sessions implements SessionList {
       if (endMs >= nowMs) break;
       this.kicks.delete(key);
     }
-    this.kicks.set(token.join(), { reason, endMs: nowMs + limits.timeoutMs + limits.graceMs });
+    this.kicks.set(token.join(), { reason, endMs: nowMs + limits.timeoutMs + limits.graceMs + HEARTBEAT_MS });
   }
 }

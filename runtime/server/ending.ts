@@ -8,8 +8,12 @@ import type { Sessions } from "./sessions/sessions.js";
 /** For those who were not in the match. The game's own message is for its players. */
 const OVER: DisconnectReason = { code: "finished", message: "The match is over." };
 
+/** How long a call of `finish()` that may come from a running handler waits for the handlers. */
+const DOUBT_MS = 1000;
+
 /** What an ending needs its server to do. */
 export interface EndingHost {
+  isInTick(): boolean;
   sendLastStates(): void;
   /** Closes as if the match had not finished. */
   shutDown(message: string): void;
@@ -41,7 +45,9 @@ export class Ending {
       closing.startFinish({ reason, done: handled(this.run(reason)) });
     }
     const { done } = closing.finish!;
-    return requests.isInHandler ? handled(this.answerHandler(done)) : done;
+    if (requests.sender) return handled(this.answerEarly(done, 0));
+    const mayBeHandler = requests.running.size > 0 && !this.host.isInTick();
+    return mayBeHandler ? handled(this.answerEarly(done, DOUBT_MS)) : done;
   }
 
   /** With nothing to wait for, the match ends with its tick, also in a loop that lets no promise settle. */
@@ -67,26 +73,35 @@ export class Ending {
     await closing.saved;
   }
 
-  /** The end waits for a handler, so a handler cannot wait for the end. It goes on once the result is stored. */
-  private async answerHandler(done: Promise<void>): Promise<void> {
-    // By then, a handler that only passed the promise on has returned.
-    await new Promise((resolve) => setTimeout(resolve));
-    if (this.requests.running.size > 0) await this.closing.lastSave?.retire();
+  /**
+   * The end waits for a handler, so a handler cannot wait for the end. If handlers are still running after `patienceMs`,
+   * the caller goes on once the result is stored. The end itself still waits for them, and stores what they have done.
+   *
+   * After an `await`, nothing tells a handler from other code: either way, one handler is pending and one call has come
+   * between two ticks. So such a call gives the handlers time to return, which only one that awaits it cannot.
+   */
+  private async answerEarly(done: Promise<void>, patienceMs: number): Promise<void> {
+    // A handler that is on the stack is not listed as running yet.
+    await Promise.resolve();
+    if (!(await this.handlersReturnWithin(patienceMs))) await this.closing.lastSave?.retire();
     if (this.requests.running.size === 0) await done;
   }
 
   private async waitForHandlers(): Promise<void> {
-    const { running } = this.requests;
-    let timer: ReturnType<typeof setTimeout> | undefined;
-    const overdue = new Promise((resolve) => (timer = setTimeout(resolve, LONGEST_REQUEST_MS)));
-    await Promise.race([Promise.allSettled(running), overdue]);
-    clearTimeout(timer);
-    if (running.size === 0) return;
+    if (await this.handlersReturnWithin(LONGEST_REQUEST_MS)) return;
     const message = `A request's handler has not returned ${LONGEST_REQUEST_MS} ms after finish()`;
     this.reporter.warn(
       "finish()",
-      `${message}, so the match ends without it. If it waits for finish(), remove that await.`,
+      `${message}, so the match ends without it. If it waits for the end of the match, remove that await.`,
     );
+  }
+
+  private async handlersReturnWithin(ms: number): Promise<boolean> {
+    const { running } = this.requests;
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    await Promise.race([Promise.allSettled(running), new Promise((resolve) => (timer = setTimeout(resolve, ms)))]);
+    clearTimeout(timer);
+    return running.size === 0;
   }
 
   private dismissPlayers(reason: DisconnectReason): void {

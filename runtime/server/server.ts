@@ -135,6 +135,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     this.handshakes = new Handshakes(protocol, settings, clock, this.sessions, reporter, counters);
     this.closing = new Closing(settings);
     const endingHost = {
+      isInTick: () => this.isStepping,
       sendLastStates: () => this.sendLast(broadcast.receivers),
       shutDown: (message: string) => this.shutDown(message),
     };

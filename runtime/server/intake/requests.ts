@@ -42,19 +42,6 @@ export class Requests {
     private readonly counters: Pick<Counters, "refusedRequests">,
   ) {}
 
-  /**
-   * Whether the caller is a handler, before or after an `await`. The async part of a stack trace tells the second at no
-   * cost to other requests, whereas an `AsyncLocalStorage` would slow every promise, and a page has none.
-   */
-  get isInHandler(): boolean {
-    if (this.sender || this.running.size === 0) return this.sender !== null;
-    const { stackTraceLimit } = Error;
-    Error.stackTraceLimit = Infinity;
-    const { stack = "" } = new Error();
-    Error.stackTraceLimit = stackTraceLimit;
-    return stack.includes(this.awaitRequestHandler.name);
-  }
-
   add(queue: RequestQueue, input: BitReader): void {
     queue.add(input, this.arrivals++);
     this.queues.add(queue);

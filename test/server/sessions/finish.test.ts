@@ -124,18 +124,43 @@ describe("a running handler", () => {
     expect([await reply, seen.score, client.disconnectReason]).toEqual([undefined, 7, RED_WINS]);
   });
 
-  test.each(["at once", "after an await"])("can await finish %s, and still replies", async (when) => {
+  test.each<[string, number, (finish: () => Promise<void>) => Promise<unknown>]>([
+    ["at once", 0, (finish) => finish()],
+    ["after an await", 1000, (finish) => Promise.resolve().then(finish)],
+    ["from a timer", 1010, (finish) => new Promise((resolve) => setTimeout(() => resolve(finish()), 10))],
+    ["twice, in a race", 1000, (finish) => Promise.resolve().then(() => Promise.race([finish(), finish()]))],
+  ])("can await finish %s, and still replies", async (_how, delayMs, surrender) => {
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
     const { game, server, client, seen, reply } = startHandler(async ({ server, chest }) => {
-      const surrender = async () => {
-        if (when !== "at once") await setImmediate();
-        await server.finish("Red wins.");
-      };
-      await surrender();
+      await surrender(() => server.finish("Red wins."));
       chest.score = 7;
     });
-    await new Promise((resolve) => server.on("leave", resolve));
+    const warnings = warningsOf(server);
+    await vi.advanceTimersByTimeAsync(delayMs);
     game.step(5);
-    expect([await reply, seen.score, client.disconnectReason]).toEqual([undefined, 7, RED_WINS]);
+    expect([client.disconnectReason, seen.score, warnings]).toEqual([RED_WINS, 7, []]);
+    expect(await reply).toBeUndefined();
+  });
+
+  test.each([
+    ["between ticks", 900, 0],
+    ["between ticks", 9000, 1],
+    ["in a tick", 9000, 0],
+  ])("is not cut short by a finish %s if it takes %i ms", async (when, handlerMs, playersAfter) => {
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+    const { game, server, client, seen, reply } = startHandler(async ({ chest }) => {
+      await new Promise((resolve) => setTimeout(resolve, handlerMs));
+      chest.score = 7;
+    });
+    let counted: Promise<number> | undefined;
+    const finish = () => void (counted ??= server.finish("Red wins.").then(() => server.players.length));
+    if (when === "in a tick") server.addLocal({ update: finish });
+    else finish();
+    game.step();
+    await vi.advanceTimersByTimeAsync(handlerMs);
+    game.step(5);
+    expect([await counted, await reply, seen.score]).toEqual([playersAfter, undefined, 7]);
+    expect(client.disconnectReason).toEqual(RED_WINS);
   });
 
   test("that hands the promise on gives one for the whole end", async () => {

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { IncomingMessage, Server } from "node:http";
 import { json } from "node:stream/consumers";
 import type { AtomicStore } from "../saves/stores/store.js";
+import { senderOf } from "../transports/addresses.js";
 import { answerJson, routeRequests } from "../transports/requests.js";
 import { RequestError } from "../world/errors.js";
 import { Register } from "./register.js";
@@ -14,6 +15,8 @@ export interface AccountsOptions {
   readonly httpServer: Server;
   /** Any of the built-in stores. Processes that share it share their accounts. */
   readonly store: Pick<AtomicStore, "get" | "swap">;
+  /** For one address, in one process. Behind a proxy on the local network, `X-Forwarded-For` gives it. The default is 10. */
+  readonly maxSignUpsPerMinute?: number | undefined;
 }
 
 /** Two options of `createServer`. */
@@ -28,16 +31,23 @@ const TOKEN_MS = 30 * 24 * 3_600_000;
 const MAX_BODY_BYTES = 2048;
 
 /** Accounts with a name and a password. A page gets a token from `signIn`, and `admit` takes that for 30 days. */
-export async function accounts({ httpServer, store }: AccountsOptions): Promise<Accounts> {
+export async function accounts({ httpServer, store, maxSignUpsPerMinute = 10 }: AccountsOptions): Promise<Accounts> {
+  if (!(maxSignUpsPerMinute >= 0)) {
+    throw new RangeError(`accounts: maxSignUpsPerMinute must be at least 0, but is ${maxSignUpsPerMinute}.`);
+  }
   if (typeof store?.swap !== "function") {
     throw new TypeError("accounts: the store needs `swap`, or two people could get one name. Use a built-in store.");
   }
   const secret = await secretOf(store);
-  const register = new Register(store);
+  const register = new Register(store, maxSignUpsPerMinute);
 
   async function tokenFor(request: IncomingMessage): Promise<string> {
+    const sender = senderOf({
+      address: request.socket.remoteAddress,
+      header: (name) => request.headers[name]?.toString(),
+    });
     const { name, password, isNew } = await readCredentials(request);
-    const account = await (isNew === true ? register.create(name, password) : register.check(name, password));
+    const account = await (isNew === true ? register.create(name, password, sender) : register.check(name, password));
     return writeToken(account, Date.now() + TOKEN_MS, secret);
   }
 

@@ -1,4 +1,4 @@
-/** Who may learn of the server's private network. */
+/** Where a peer is, and who may learn of the server's private network. */
 import { BlockList, isIP } from "node:net";
 import { type HeaderReader, hostnameOf } from "./origins.js";
 
@@ -28,6 +28,18 @@ export function addressesFor(peer: Peer | undefined, addresses: readonly string[
   if (peer && isOnThisMachine(peer)) return addresses;
   const dialled = peer && staysWithin(PRIVATE, peer) ? hostOf(peer) : undefined;
   return addresses.filter((address) => address === dialled || !isIn(PRIVATE, address));
+}
+
+/**
+ * Whom a limit on requests counts against. A proxy on the local network is believed about its client, and nobody else
+ * is. An IPv6 address counts by its first 64 bits, since one line has all of the rest.
+ */
+export function senderOf({ address = "", header }: Peer): string {
+  const forwarded = isIn(PRIVATE, address) ? header("x-forwarded-for")?.split(",").at(-1)!.trim() : undefined;
+  const sender = (forwarded || address).replace(/^(?:::ffff:)?([\d.]+)(?::\d+)?$/i, "$1");
+  if (isIP(sender) !== 6) return sender;
+  const [head = [], tail = []] = sender.split("::").map((half) => half.split(":").filter(Boolean));
+  return [...head, ...Array<string>(8 - head.length - tail.length).fill("0"), ...tail].slice(0, 4).join(":");
 }
 
 /** A proxy that adds no header of its own still passes on the page's origin. */

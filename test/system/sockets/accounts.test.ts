@@ -4,14 +4,15 @@ import { join } from "node:path";
 import { accounts, signIn } from "netgen/accounts";
 import { folderStore } from "netgen/saves";
 import { expect, inject, onTestFinished, test, vi } from "vitest";
+import { senderOf } from "../../../runtime/transports/addresses.js";
 import { LOOPBACK, bind } from "../../transports/helpers.js";
 
 const ADA = { name: "Zoë", password: "correct horse" };
 
-async function start(folder = mkdtempSync(join(inject("scratch"), "accounts-"))) {
+async function start(folder = mkdtempSync(join(inject("scratch"), "accounts-")), options = {}) {
   const httpServer = createServer((_request, response) => response.end("a page"));
   const store = folderStore(folder);
-  const users = await accounts({ httpServer, store });
+  const users = await accounts({ httpServer, store, ...options });
   return { ...users, folder, store, origin: `http://${LOOPBACK}:${await bind(httpServer)}` };
 }
 
@@ -65,6 +66,31 @@ test("a name gets ten guesses a minute", async () => {
   vi.setSystemTime(Date.now() + 60_000);
   await signIn(ADA, origin);
 }, 60_000);
+
+test("an address gets few new accounts a minute, and can still sign in", async () => {
+  const { origin } = await start(undefined, { maxSignUpsPerMinute: 2 });
+  onTestFinished(() => void vi.useRealTimers());
+  vi.setSystemTime(Date.now());
+  const signUp = (name: string) => signIn({ ...ADA, name, isNew: true }, origin);
+  await Promise.all([signUp("Ada"), signUp("Bob")]);
+  await expect(signUp("Cy")).rejects.toThrow("Too many new accounts");
+  await signIn({ ...ADA, name: "Ada" }, origin);
+  const body = JSON.stringify({ ...ADA, isNew: true });
+  const headers = { "X-Forwarded-For": "192.0.2.1" };
+  expect((await fetch(`${origin}/sign-in`, { method: "POST", body, headers })).status).toBe(200);
+  vi.setSystemTime(Date.now() + 60_000);
+  await signUp("Cy");
+}, 60_000);
+
+test.each([
+  ["::ffff:192.0.2.1", undefined, "192.0.2.1"],
+  ["192.0.2.1", "192.0.2.2", "192.0.2.1"],
+  ["10.0.0.1", "192.0.2.3, 192.0.2.2:4711", "192.0.2.2"],
+  ["2001:db8::7", undefined, "2001:db8:0:0"],
+  ["::1", "2001:db8:1:2:3:4:5:6", "2001:db8:1:2"],
+])("a sign-up from %s that is forwarded for %s counts against %s", (address, forwarded, sender) => {
+  expect(senderOf({ address, header: () => forwarded })).toBe(sender);
+});
 
 test("bad input, and a store that is down, get words for a player", async () => {
   const { origin, store } = await start();

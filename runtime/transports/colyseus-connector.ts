@@ -91,7 +91,7 @@ async function takeSeat(sdk: Sdk, join: () => Promise<Room>, signal: AbortSignal
     return endedLink(EXPIRED);
   }
   // The new seat may be in the same room, or in one that has loaded the same save.
-  const isSameWorld = !!place?.about && (await link.about)?.world === place.about.world;
+  const isSameWorld = !!place?.about && (await link.ask())?.world === place.about.world;
   if (signal.aborted) return link;
   if (isResuming && !isSameWorld) {
     link.close();

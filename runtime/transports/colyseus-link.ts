@@ -9,10 +9,11 @@ import { readWelcome } from "../wire/messages/welcome.js";
 import { messageOf } from "../world/errors.js";
 import { PART_BYTES, WHOLE } from "./colyseus-frames.js";
 import { PingExcuse } from "./colyseus-pings.js";
+import { ABOUT } from "./signals.js";
 
 /** The slowest link that can carry a game takes about a second for this much. */
 const LARGE_MESSAGE_BYTES = 4096;
-/** How long a link that the server has closed at once stays open, for the client to confirm it and hear the reason. */
+/** How long a link that the server has closed at once stays open, for the client to speak and then hear the reason. */
 const CONFIRMATION_MS = 5000;
 
 /** What a link asks of its room. */
@@ -39,6 +40,8 @@ export class ColyseusLink implements Link {
   private stage: "new" | "checking" | "greeted" = "new";
   /** Set while a close waits for the client's first message. */
   private closeTimer: NodeJS.Timeout | undefined;
+  /** Null from the client's first message on. Until then its page may have no listener, and the SDK would drop these. */
+  private unsent: Uint8Array[] | null = [];
   private parts: Uint8Array[] = [];
   private readonly pings: PingExcuse;
 
@@ -65,6 +68,7 @@ export class ColyseusLink implements Link {
 
   send(bytes: Uint8Array): void {
     if (this.ended) return;
+    if (this.unsent) return void this.unsent.push(new Uint8Array(bytes));
     this.client.sendBytes(WHOLE, bytes);
     if (bytes.length >= LARGE_MESSAGE_BYTES) this.pings.noteLargeMessage();
     const type = messageType(bytes);
@@ -79,13 +83,17 @@ export class ColyseusLink implements Link {
     if (this.ended) return;
     this.ended = true;
     this.pings.withdraw();
-    if (this.client.state === ClientState.JOINED) this.host.disconnect();
+    if (!this.unsent && this.client.state === ClientState.JOINED) this.host.disconnect();
     else this.closeTimer = setTimeout(() => this.closeNow(), CONFIRMATION_MS).unref();
   }
 
   /** Takes a message or a part of one from the client. */
   receive(bytes: Uint8Array, isLast: boolean): void {
+    const { unsent } = this;
+    this.unsent = null;
+    for (const message of unsent ?? []) this.client.sendBytes(WHOLE, message);
     this.closeNow();
+    if (unsent && bytes[0] === ABOUT) return;
     // Until a client confirms its join, Colyseus queues all that is sent to it, unseen and without bound.
     if (this.ended || this.client.state !== ClientState.JOINED) return;
     if (!isLast && bytes.length !== PART_BYTES) {

@@ -41,6 +41,12 @@ export class RoomLink extends ChannelLink {
     return transport.ws?.bufferedAmount ?? 0;
   }
 
+  /** A room says nothing before its client has, so this is needed to learn of it before the hello. */
+  ask(): Promise<AboutRoom | undefined> {
+    this.send(Uint8Array.of(ABOUT));
+    return this.about;
+  }
+
   listen(receiver: LinkReceiver): void {
     const { early } = this;
     this.receiver = receiver;

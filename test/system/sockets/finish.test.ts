@@ -5,11 +5,18 @@ import { Server, matchMaker } from "@colyseus/core";
 import { Client as Sdk } from "@colyseus/sdk";
 import { WebSocketTransport } from "@colyseus/ws-transport";
 import { NetgenRoom, colyseusConnector } from "netgen/colyseus";
-import { persist } from "netgen/saves";
-import { beforeAll, describe, expect, test } from "vitest";
+import { listen } from "netgen/node";
+import { characters, persist } from "netgen/saves";
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import * as bank from "../../fixtures/bank-1/generated/index.js";
+import { Hero, Pad, shop } from "../../fixtures/bank-1/schema/index.js";
 import { Walker } from "../../fixtures/network/schema/walker.js";
 import { type Game, createGame } from "../../scenes/network.js";
 import { LOOPBACK, bind, play, serve, until } from "../../transports/helpers.js";
+import { udpRelay } from "../../transports/relays.js";
+import { DATABASES } from "../databases.js";
+import { openStore } from "../open-store.js";
+import { provideWebRtc, usesTransport } from "./webrtc-peers.js";
 
 const RED_WINS = { code: "finished", message: "Red wins." };
 
@@ -36,6 +43,52 @@ test("a listener's close waits for a client whose link stalls for longer than a 
   far.pipe(near);
   await closed;
   expect([client.disconnectReason, controller().pawn!.requestsRun]).toEqual([RED_WINS, 7]);
+});
+
+test("on WebRTC the result arrives, although the last datagrams do not", async () => {
+  provideWebRtc();
+  const relay = await udpRelay();
+  const { server, listener, url } = await serve({ webrtc: { publicAddress: LOOPBACK, publicPort: relay.port } });
+  relay.targetPort = listener.port;
+  const player = await play(url);
+  await usesTransport(player, "datagram");
+  relay.toClient = false;
+  server.entities(Walker)[0]!.requestsRun = 7;
+  const { tick } = server;
+  await until(() => server.tick > tick + 2);
+  await server.finish("Red wins.");
+  expect([await player.ended(), player.controller().pawn!.requestsRun]).toEqual([RED_WINS, 7]);
+});
+
+test("PostgreSQL keeps what a handler does after it has awaited finish, and not the match", async () => {
+  const database = await DATABASES.PostgreSQL();
+  async function startMatch() {
+    const { store, close } = await openStore(database.url);
+    const server = bank.createServer({ admit: String, identify: String });
+    const { isLoaded } = await persist(server, { store, key: "match" });
+    const heroes = await characters(server, { store });
+    const heroOf = (player: (typeof server.players)[number]) => heroes.take(player, () => server.spawn(Hero));
+    server.on("join", (player) => void server.spawnController(Pad, player, heroOf(player)));
+    const listener = await listen(server, { port: 0, host: LOOPBACK });
+    const client = bank.createClient();
+    const frames = setInterval(() => client.update(), 10);
+    onTestFinished(() => clearInterval(frames));
+    await client.connect(listener.url, { data: "ada" });
+    await heroes.save();
+    return { server, client, isLoaded, hero: client.entities(Hero)[0]!, end: () => listener.close().then(close) };
+  }
+
+  const first = await startMatch();
+  shop.pay = () => sleep(10).then(() => first.server.finish("Red wins."));
+  onTestFinished(() => void (shop.pay = async () => {}));
+  await first.hero.buy();
+  await first.end();
+  expect([first.client.disconnectReason, first.hero.gold]).toEqual([RED_WINS, 100]);
+
+  await database.crashAndRestart();
+  const next = await startMatch();
+  await next.end();
+  expect([next.isLoaded, next.hero.gold]).toEqual([false, 100]);
 });
 
 describe("a room", () => {

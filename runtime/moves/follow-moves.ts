@@ -3,14 +3,10 @@ import { type Caller, type Connector, type Link, type LinkReceiver, abortable } 
 import { type DisconnectReason, readClose, writeClose } from "../wire/messages/close.js";
 import { BASELINE, CLOSE, messageType, openMessage } from "../wire/messages/message-type.js";
 import { messageOf } from "../world/errors.js";
-import { ADMITTED, FAILED, GO, GONE, STAY, WAITING, readMoveSignal, writeMoveSignal } from "./move-signals.js";
+import { ADMITTED, ARRIVED, FAILED, GO, STAY, WAITING, readMoveSignal, writeMoveSignal } from "./move-signals.js";
 import { WrappedLink } from "./wrapped-link.js";
 
-/** A destination that has sent no world in this many of the session's attempts to connect is given up. */
-const MAX_ATTEMPTS = 3;
-
 const GIVEN_UP: DisconnectReason = { code: "closed", message: "The client left." };
-const SILENT: DisconnectReason = { code: "timeout", message: "The destination sent no world." };
 
 /** What a move needs of a transport, on the client. */
 export interface Route<Destination, Opened extends Link = Link> {
@@ -40,7 +36,9 @@ export function followMoves<Destination, Opened extends Link>(
       return "then" in link ? link.then(wrap) : wrap(link);
     };
     if (!caller.isResuming) traveller.journey?.fail(GIVEN_UP);
-    return traveller.journey?.arrival(signal).then((link) => link ?? goHome()) ?? goHome();
+    // A promise, so that the session has finished with the old link before the new one's messages come.
+    const next = traveller.journey?.arrival();
+    return next ? Promise.resolve(next) : goHome();
   }, address);
 }
 
@@ -78,9 +76,9 @@ class Leg extends WrappedLink {
 
   close(): void {
     const { journey } = this.traveller;
-    // After the player has left, the link stays open to tell their old world how the move ends.
-    if (journey?.from === this && journey.hasLeft) return;
-    if (journey?.from === this || journey?.to === this) journey.fail(GIVEN_UP);
+    // Once the old world has been told of the arrival, it may have let the player go, however its link ends.
+    const goesOn = journey?.from === this && journey.hasWorld && this.caller.isOpen;
+    if (!goesOn && (journey?.from === this || journey?.to === this)) journey.fail(GIVEN_UP);
     this.inner.close();
   }
 
@@ -88,10 +86,8 @@ class Leg extends WrappedLink {
     const { traveller } = this;
     const { journey } = traveller;
     const signal = readMoveSignal(bytes);
-    if (!signal) {
-      if (journey?.from === this && reasonIn(bytes)?.subcode === "moved") journey.hasLeft = true;
-      this.receiver!.receive(bytes);
-    } else if (journey?.to === this) {
+    if (!signal) this.receiver!.receive(bytes);
+    else if (journey?.to === this) {
       if (signal.step === WAITING) journey.noteWait();
       else journey.hold(bytes);
     } else if (signal.step === GO || signal.step === STAY) {
@@ -105,17 +101,14 @@ class Leg extends WrappedLink {
   }
 }
 
-/** One move. It keeps the destination's messages from the session until they hold a world, so that it can turn back. */
+/** One move. It keeps the destination's messages from the session until the old world has let the player go. */
 class Journey {
-  /** Whether the old world has let the player go. */
-  hasLeft: boolean = false;
+  hasWorld: boolean = false;
   to: Leg | null = null;
   private readonly held: Uint8Array[] = [];
-  private onWait: (() => void) | null = null;
-  private isAdmitted: boolean = false;
-  private hasWorld: boolean = false;
-  private attempts: number = 0;
-  private answer: ((link: Link | null) => void) | null = null;
+  /** Why the destination's link has ended, after its world came. */
+  private loss: DisconnectReason | null = null;
+  private onAdmission: (() => void) | null = null;
 
   constructor(
     private readonly traveller: Traveller,
@@ -133,33 +126,29 @@ class Journey {
       const link = await traveller.route.open(destination);
       if (this.isOver) return link.close();
       const to = (this.to = new Leg(link, traveller, caller));
-      this.onWait = () => traveller.route.mayArrive?.(destination, link, caller);
-      to.listen({ receive: (bytes) => this.receive(bytes), closed: (reason) => this.fail(reason) });
+      this.onAdmission = () => traveller.route.mayArrive?.(destination, link, caller);
+      to.listen({ receive: (bytes) => this.receive(bytes), closed: (reason) => this.closed(reason) });
       if (this.isOver) return;
       to.signal(caller.writeHello(null));
       to.onHello = () => {
-        this.end(GONE);
+        traveller.journey = null;
         traveller.route.arrived(destination, link, caller);
         for (const bytes of this.held) to.receive(bytes);
+        if (this.loss) to.closed(this.loss);
       };
     } catch (error) {
       this.fail({ code: "lost", message: messageOf(error) });
     }
   }
 
-  /** The link for the session's next attempt, or null if it must go back. */
-  arrival(signal: AbortSignal): Promise<Link | null> {
-    signal.addEventListener("abort", () => this.caller.isOpen || this.fail(GIVEN_UP));
-    return new Promise((resolve) => {
-      this.answer = resolve;
-      if (this.hasWorld) resolve(this.to);
-      else if (++this.attempts > MAX_ATTEMPTS) this.fail(SILENT);
-    });
+  /** The link for the session's next attempt. */
+  arrival(): Link | null {
+    this.caller.isMoving ||= this.hasWorld;
+    return this.hasWorld ? this.to : null;
   }
 
   noteWait(): void {
-    this.onWait!();
-    this.noteAdmission();
+    if (this.onAdmission) this.tell(ADMITTED);
   }
 
   hold(bytes: Uint8Array): void {
@@ -168,37 +157,39 @@ class Journey {
 
   fail(reason: DisconnectReason): void {
     if (this.isOver) return;
-    this.end(this.hasLeft && !this.caller.isOpen ? GONE : FAILED, writeClose(reason));
+    this.traveller.journey = null;
+    this.from.signal(writeMoveSignal(FAILED, this.serial, writeClose(reason)));
     // A goodbye, so that the destination gives the character up at once.
     this.to?.signal(writeClose(GIVEN_UP));
     this.to?.close();
-    this.answer?.(null);
   }
 
   private get isOver(): boolean {
     return this.traveller.journey !== this;
   }
 
-  private noteAdmission(): void {
-    if (!this.isAdmitted) this.from.signal(writeMoveSignal(ADMITTED, this.serial));
-    this.isAdmitted = true;
+  private tell(step: number): void {
+    this.onAdmission?.();
+    this.onAdmission = null;
+    this.from.signal(writeMoveSignal(step, this.serial));
   }
 
   private receive(bytes: Uint8Array): void {
     if (this.isOver) return;
-    const reason = this.caller.isOpen ? reasonIn(bytes) : GIVEN_UP;
-    if (reason) return this.fail(reason);
+    if (!this.caller.isOpen) return this.fail(GIVEN_UP);
+    const reason = reasonIn(bytes);
+    if (reason && !this.hasWorld) return this.fail(reason);
     this.hold(bytes);
-    if (messageType(bytes) !== BASELINE) return;
+    // The old world decides: it answers with `STAY`, unless it has let the player go already.
+    if (reason) this.from.signal(writeMoveSignal(FAILED, this.serial, writeClose(reason)));
+    if (this.hasWorld || messageType(bytes) !== BASELINE) return;
     this.hasWorld = true;
-    this.noteAdmission();
-    this.answer?.(this.to);
+    this.tell(ARRIVED);
   }
 
-  private end(step: number, payload?: Uint8Array): void {
-    this.traveller.journey = null;
-    this.from.signal(writeMoveSignal(step, this.serial, payload));
-    if (this.hasLeft) this.from.close();
+  private closed(reason: DisconnectReason): void {
+    if (this.hasWorld) this.loss = reason;
+    else this.fail(reason);
   }
 }
 

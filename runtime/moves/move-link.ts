@@ -2,8 +2,8 @@ import { type Link, type LinkReceiver, TAKES_VIEWS } from "../wire/link.js";
 import { GO, type MoveSignal, readMoveSignal, writeMoveSignal } from "./move-signals.js";
 import { WrappedLink } from "./wrapped-link.js";
 
-/** A client answers one move at most this often. */
-const ANSWERS_PER_MOVE = 2;
+/** A client answers one move at most this often: admitted, arrived, a close from the destination, and giving up. */
+const ANSWERS_PER_MOVE = 4;
 
 /** Hears what a link brings for a move. */
 export interface Answers {
@@ -14,15 +14,21 @@ export interface Answers {
 
 /** The server's end of a link that can carry a move. It can stay open after the server has closed it. */
 export class MoveLink extends WrappedLink {
+  /** Written by `Move`. The link then counts as backed up, so the server holds its states back. */
+  isPaused: boolean = false;
+  isClosed: boolean = false;
   private move: Answers | null = null;
   private isKeptOpen: boolean = false;
-  private isClosed: boolean = false;
   /** Further signals go to the server like any message, so that its limits apply. */
   private answersOwed: number = 0;
 
   constructor(inner: Link) {
     super(inner);
     if (TAKES_VIEWS in inner) Object.assign(this, { [TAKES_VIEWS]: true });
+  }
+
+  override get bufferedBytes(): number {
+    return this.isPaused ? Infinity : this.inner.bufferedBytes;
   }
 
   listen(receiver: LinkReceiver): void {
@@ -63,7 +69,7 @@ export class MoveLink extends WrappedLink {
   release(): void {
     const { isKeptOpen } = this;
     this.move = null;
-    this.isKeptOpen = false;
+    this.isKeptOpen = this.isPaused = false;
     if (isKeptOpen) this.close();
   }
 }

@@ -11,12 +11,12 @@ export const GO = 0;
 export const STAY = 1;
 /** From the destination: it has admitted the client, and waits for a character that another world has. */
 export const WAITING = 2;
-/** From the client: the destination has admitted it, so its world can let it go. */
+/** From the client: the destination has admitted it, and waits for its character. */
 export const ADMITTED = 3;
 /** From the client: the destination has failed. A close message with the reason follows. */
 export const FAILED = 4;
-/** From the client: it will not come back. */
-export const GONE = 5;
+/** From the client: it has the destination's world, so its own can let the player go. */
+export const ARRIVED = 5;
 
 export interface MoveSignal {
   readonly step: number;

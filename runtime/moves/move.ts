@@ -1,25 +1,25 @@
 import { describeDisconnect } from "../client/session/describe-disconnect.js";
+import type { Loan } from "../server/sessions/handshake.js";
 import type { Session } from "../server/sessions/session.js";
 import type { MovePort } from "../server/tools.js";
 import { type DisconnectReason, readClose } from "../wire/messages/close.js";
 import { openMessage } from "../wire/messages/message-type.js";
 import { RequestError } from "../world/errors.js";
 import type { Answers, MoveLink } from "./move-link.js";
-import { ADMITTED, FAILED, GONE, type MoveSignal, STAY, writeMoveSignal } from "./move-signals.js";
+import { ADMITTED, ARRIVED, FAILED, type MoveSignal, STAY, writeMoveSignal } from "./move-signals.js";
 
-/** How long the destination has to admit the client. */
-const ADMISSION_MS = 10_000;
-/** How long the player's running handlers may take after that. A destination waits 5 seconds for a character. */
+/** How long the destination has to admit the client, and then how long it has to send its world. */
+const STEP_MS = 10_000;
+/** How long a client that has the destination's world waits for its handlers here. */
 const HANDLERS_MS = 2000;
-/** Beyond the grace period, as the client tries. The character may have to come back from a process that has died. */
+/** How long the client may get no states, so that it does not see its character go and come back. */
+const PAUSE_MS = 5000;
+/** Beyond the grace period, for which the destination may keep the character. Its process may also have died. */
 const WAY_BACK_MS = 60_000;
 
 const MOVED: DisconnectReason = { code: "closed", subcode: "moved", message: "The player has moved to another world." };
 const LINK_LOST: DisconnectReason = { code: "lost", message: "The player's link ended during the move." };
-const OVERDUE: DisconnectReason = {
-  code: "timeout",
-  message: `The destination has not admitted the client within ${ADMISSION_MS} ms.`,
-};
+const OVERDUE: DisconnectReason = { code: "timeout", message: `A step of the move has taken over ${STEP_MS} ms.` };
 const UNSAVED: DisconnectReason = { code: "limit", message: "The character cannot be stored right now." };
 
 /** What a move rejects with. A handler that lets it pass tells the player why they stay. */
@@ -29,31 +29,42 @@ export function moveError({ code, subcode, message }: DisconnectReason): Request
 }
 
 /**
- * One player's way out of a world. Up to `left`, nothing has happened to the player, and a failure only ends the move.
- * From then on, their token lets them join again without `admit`.
+ * - `offered`: the client is connecting to the destination.
+ * - `saving`: the destination wants the character, and the store is being tried.
+ * - `admitted`: the player's new requests wait, and their running handlers are waited for.
+ * - `lent`: the character has left for the destination, whose "join" may still fail.
+ * - `returning`: the move has failed, and the character is on its way back.
+ * - `left`: the player is gone, and their client is reading its last state.
+ */
+type Stage = "offered" | "saving" | "admitted" | "lent" | "returning" | "left" | "over";
+
+/**
+ * One player's way out of a world. They leave only when their client has the destination's world, so a failure finds
+ * them still here. Only their character goes ahead, since no two worlds may have it at once.
  */
 export class Move implements Answers {
   readonly outcome: Promise<void>;
-  private stage: "offered" | "saving" | "admitted" | "left" | "over" = "offered";
+  private stage: Stage = "offered";
   private link: MoveLink | null = null;
   private lastTick: number;
-  /** What the client has said of the destination, after the player left. */
+  private pauseEnd: number = Infinity;
+  private hasArrived: boolean = false;
+  private loan: Loan | null = null;
   private failure: DisconnectReason | null = null;
   private settle: { resolve(): void; reject(error: Error): void } | null = null;
+  /** Whether one of the player's handlers may be the caller. */
+  private readonly mayBeAwaited: boolean;
 
   constructor(
     private readonly tools: MovePort,
     readonly session: Session,
     private readonly serial: number,
     private readonly destination: Uint8Array,
-    private readonly onOver: (hasLeft: boolean) => void,
+    private readonly onOver: () => void,
   ) {
     this.outcome = new Promise((resolve, reject) => (this.settle = { resolve, reject }));
-    this.lastTick = this.tickAfter(ADMISSION_MS);
-  }
-
-  get hasLeft(): boolean {
-    return this.stage === "left";
+    this.lastTick = this.tickAfter(STEP_MS);
+    this.mayBeAwaited = this.hasRunningHandlers;
   }
 
   /** Tells the client, unless it has been told. */
@@ -62,35 +73,51 @@ export class Move implements Answers {
   }
 
   answered({ step, serial, payload }: MoveSignal): void {
+    const { stage } = this;
     if (serial !== this.serial) return;
-    if (step === ADMITTED && this.stage === "offered") void this.checkStore();
-    else if (step === GONE && this.hasLeft) this.end(null);
-    else if (step === FAILED && !this.hasLeft) this.end(reasonIn(payload));
-    else if (step === FAILED) {
-      this.failure = reasonIn(payload);
-      this.link!.release();
+    if (step === FAILED) this.fail(reasonIn(payload));
+    else if (step === ADMITTED && stage === "offered") void this.checkStore();
+    else if (step === ARRIVED && ["offered", "saving", "admitted", "lent"].includes(stage)) {
+      this.hasArrived = true;
+      this.admit(HANDLERS_MS);
     }
   }
 
   linkEnded(): void {
-    if (!this.hasLeft) this.end(LINK_LOST);
+    if (this.stage === "left") this.end();
+    else if (!this.hasArrived) this.fail(LINK_LOST);
+  }
+
+  /** The player's client has been welcomed here on a new link. */
+  noteReturn(): void {
+    if (this.link) this.fail(LINK_LOST);
+  }
+
+  /** The player has left for another reason. A client that has arrived does not come back after its link is lost. */
+  noteLeave(reason: DisconnectReason): void {
+    const isLost = reason.code === "lost" || reason.code === "timeout";
+    if (isLost && this.hasArrived) this.end();
+    else this.abandon(reason);
   }
 
   /** Runs in each tick, after its requests. */
   update(): void {
-    const isOverdue = this.tools.clock.tick > this.lastTick;
-    if (this.stage === "admitted") {
+    const { stage } = this;
+    const { tick } = this.tools.clock;
+    const isOverdue = tick > this.lastTick;
+    if (tick > this.pauseEnd) this.link!.isPaused = false;
+    if (stage === "admitted" && this.hasArrived) {
       if (isOverdue || !this.hasRunningHandlers) this.leave();
-    } else if (isOverdue) this.abandon(OVERDUE);
+    } else if (stage === "admitted" && !this.hasRunningHandlers) this.lend();
+    else if (stage === "returning") this.awaitCharacter(isOverdue);
+    else if (isOverdue && stage === "left") this.end();
+    else if (isOverdue) this.fail(OVERDUE);
   }
 
-  /** Stops waiting. A player who has left counts as arrived, unless their client has said otherwise. */
+  /** Ends the move now, wherever the character is. */
   abandon(reason: DisconnectReason): void {
-    this.end(this.hasLeft ? this.failure : reason);
-  }
-
-  noteReturn(): void {
-    this.end(this.failure ?? LINK_LOST);
+    this.fail(reason);
+    this.end();
   }
 
   private get hasRunningHandlers(): boolean {
@@ -103,40 +130,77 @@ export class Move implements Answers {
     try {
       await this.tools.handshakes.gate?.checkStore();
     } catch {
-      if (this.stage === "saving") this.end(UNSAVED);
+      if (this.stage === "saving") this.fail(UNSAVED);
     }
-    if (this.stage !== "saving") return;
+    if (this.stage === "saving") this.admit(STEP_MS);
+  }
+
+  private admit(handlersMs: number): void {
     this.stage = "admitted";
-    this.lastTick = this.tickAfter(HANDLERS_MS);
-    if (!this.hasRunningHandlers) return;
+    this.lastTick = this.tickAfter(handlersMs);
+    this.session.parts.requestQueue.isHeld = true;
+    if (!this.mayBeAwaited || !this.hasRunningHandlers) return;
     // The character waits for the player's handlers, and one of them may be waiting for this promise.
-    this.settle!.resolve();
+    this.settle?.resolve();
     this.settle = null;
   }
 
+  private lend(): void {
+    const { handshakes, simulation } = this.tools;
+    this.stage = "lent";
+    this.lastTick = this.tickAfter(STEP_MS);
+    this.pauseEnd = this.tickAfter(PAUSE_MS);
+    this.link!.isPaused = true;
+    simulation.secretly(() => (this.loan = handshakes.gate?.lend(this.session) ?? null));
+  }
+
   private leave(): void {
-    const { broadcast, sessions, settings, simulation } = this.tools;
+    const { broadcast, sessions, simulation } = this.tools;
     const { player, viewpoint } = this.session.parts;
     this.stage = "left";
-    this.lastTick = this.tickAfter(settings.limits.graceMs + WAY_BACK_MS);
+    this.lastTick = this.tickAfter(STEP_MS);
     this.link!.keepOpen();
     this.tools.sendLast(broadcast.receivers.filter(({ feed }) => feed.visible.viewpoint === viewpoint));
     simulation.secretly(() => sessions.remove(player.id, MOVED));
+    if (this.link!.isClosed) this.end();
   }
 
-  private end(failure: DisconnectReason | null): void {
-    const { hasLeft, link, settle } = this;
+  private fail(reason: DisconnectReason): void {
+    if (this.stage === "returning" || this.stage === "left" || this.stage === "over") return;
+    this.stage = "returning";
+    this.failure = reason;
+    this.lastTick = this.tickAfter(this.tools.settings.limits.graceMs + WAY_BACK_MS);
+    this.link?.signal(writeMoveSignal(STAY, this.serial));
+  }
+
+  private awaitCharacter(isOverdue: boolean): void {
+    const { loan } = this;
+    if (!loan?.isOpen) this.stay();
+    else if (isOverdue) this.session.parts.player.kick("Your character is in another world.");
+    // A player who stays away may have arrived after all, and this world must not catch the character on its next move.
+    else if (this.session.lostAt === null || this.tools.clock.tick <= this.pauseEnd) loan.recall();
+  }
+
+  private stay(): void {
+    const { reporter, simulation } = this.tools;
+    const failure = this.failure!;
+    this.end();
+    if (!this.settle && reporter.events.listenersOf("stay").length === 0) {
+      const message = `A move has failed after its promise resolved (${failure.subcode ?? failure.code}).`;
+      reporter.warn(message, `${message} Listen for "stay" to tell the player.`);
+    }
+    simulation.secretly(() => reporter.events.emit("stay", this.session.parts.player, failure));
+  }
+
+  private end(): void {
+    const { failure, link, settle, session } = this;
     if (this.stage === "over") return;
     this.stage = "over";
-    this.onOver(hasLeft);
-    if (!hasLeft) link?.signal(writeMoveSignal(STAY, this.serial));
+    this.onOver();
+    session.parts.requestQueue.isHeld = false;
     link?.release();
-    if (!failure) settle?.resolve();
-    else if (settle) settle.reject(moveError(failure));
-    else {
-      const message = `A move failed after the destination had admitted the player (${failure.subcode ?? failure.code}).`;
-      this.tools.reporter.warn(message, message);
-    }
+    if (failure) settle?.reject(moveError(failure));
+    else settle?.resolve();
   }
 
   private tickAfter(ms: number): number {
@@ -146,7 +210,8 @@ export class Move implements Answers {
 
 function reasonIn(payload: Uint8Array): DisconnectReason {
   try {
-    return readClose(openMessage(payload));
+    const { code, subcode, message } = readClose(openMessage(payload));
+    return { code, message, ...(subcode && { subcode }) };
   } catch {
     return { code: "protocol", message: "The client gave no reason." };
   }

@@ -27,21 +27,15 @@ export class Moves implements MoveHooks {
   /** By the link that the server was given. */
   private readonly accepted: WeakMap<Link, MoveLink> = new WeakMap();
   private readonly links: WeakMap<Session, MoveLink> = new WeakMap();
-  /** The links of clients that are coming back from a move. */
-  private readonly returns: WeakMap<Link, Move> = new WeakMap();
   private readonly byPlayerId: Map<number, Move> = new Map();
   private count: number = 0;
 
-  constructor(
-    private readonly server: MovingServer,
-    /** A player who left as `moved` can no longer come back with that id. */
-    private readonly onGone: (playerId: number) => void = () => {},
-  ) {
+  constructor(private readonly server: MovingServer) {
     this.tools = movePortOf(server);
     this.tools.handshakes.moves = this;
     // A finished match runs no updates, and would wait for a handler that waits for its move.
     this.tools.closing.whenFinishing(() => this.abandon());
-    server.on("leave", ({ id }, reason) => reason.subcode === "moved" || this.byPlayerId.get(id)?.abandon(reason));
+    server.on("leave", ({ id }, reason) => reason.subcode === "moved" || this.byPlayerId.get(id)?.noteLeave(reason));
   }
 
   /** In place of `server.accept`. `wrap` adds a layer that has signals of its own, as WebRTC has. */
@@ -54,7 +48,7 @@ export class Moves implements MoveHooks {
 
   /**
    * Sends a player to `destination`, which must survive JSON and goes to the client's `Route.open`. It resolves once they
-   * have arrived, or, if a handler of theirs is running then, once they are admitted. It rejects with `moveError`.
+   * have arrived, or, if a handler of theirs may be waiting for it, once they are admitted. It rejects with `moveError`.
    */
   async move(player: Player<unknown>, destination: unknown): Promise<void> {
     const { tools, byPlayerId } = this;
@@ -64,10 +58,7 @@ export class Moves implements MoveHooks {
     if (byPlayerId.has(player.id)) throw moveError(MOVING_ALREADY);
     if (this.count === 0) this.server.addLocal({ lateUpdate: (): void => this.update() });
     const bytes = new TextEncoder().encode(JSON.stringify(destination));
-    const move = new Move(tools, session, this.count++ % 256, bytes, (hasLeft) => {
-      byPlayerId.delete(player.id);
-      if (hasLeft) this.onGone(player.id);
-    });
+    const move = new Move(tools, session, this.count++ % 256, bytes, () => byPlayerId.delete(player.id));
     byPlayerId.set(player.id, move);
     return move.outcome;
   }
@@ -76,29 +67,20 @@ export class Moves implements MoveHooks {
     return this.byPlayerId.has(player.id);
   }
 
-  /** Closes the way back for one player, or with no id ends all moves. Call that when the ticks stop. */
-  abandon(playerId?: number): void {
-    for (const [id, move] of this.byPlayerId) if (id === (playerId ?? id)) move.abandon(CLOSED);
+  /** Ends all moves. Call it when the ticks stop. */
+  abandon(): void {
+    for (const move of this.byPlayerId.values()) move.abandon(CLOSED);
   }
 
   waitsForCharacter(link: Link): void {
     this.accepted.get(link)?.signal(writeMoveSignal(WAITING, 0));
   }
 
-  findReturning(link: Link, token: Uint8Array): Player<unknown> | undefined {
-    for (const move of this.byPlayerId.values()) {
-      if (!move.hasLeft || move.session.token.join() !== token.join()) continue;
-      this.returns.set(link, move);
-      return move.session.parts.player;
-    }
-    return undefined;
-  }
-
   welcomed(link: Link, session: Session): void {
     const inner = this.accepted.get(link);
     if (inner) this.links.set(session, inner);
     else this.links.delete(session);
-    this.returns.get(link)?.noteReturn();
+    this.byPlayerId.get(session.parts.player.id)?.noteReturn();
   }
 
   private update(): void {

@@ -14,11 +14,13 @@ export interface ServerEvents<Data> extends WorldEvents, TimingEvents {
   resume: [player: Player<Data>];
   /** `viewAs` has made a player a spectator, or a spectator a player. */
   spectate: [player: Player<Data>];
+  /** A move to another world has failed, and the player plays on here. Their character may be a new object. */
+  stay: [player: Player<Data>, reason: DisconnectReason];
   /** A player has gone for good. Afterwards their controllers are destroyed, with the pawns that those still possess. */
   leave: [player: Player<Data>, reason: DisconnectReason];
 }
 
-const PLAYER_EVENTS = ["join", "drop", "resume", "spectate", "leave"] as const;
+const PLAYER_EVENTS = ["join", "drop", "resume", "spectate", "stay", "leave"] as const;
 
 /** A reporter that can keep its listeners, which are game code, out of work that game code must not interrupt. */
 export class ServerReporter extends Reporter<ServerEvents<unknown>> {

@@ -58,10 +58,7 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
     room: this,
     maxMessageBytes: () => this.server.limits.maxMessageBytes,
     playerOf: (id) => this.#playerOf(id),
-    kick: (id, message) => {
-      this.#playerOf(id)?.kick(message);
-      this.#moves?.abandon(id);
-    },
+    kick: (id, message) => this.#playerOf(id)?.kick(message),
     entered: (sessionId, player) => this.#checkWatcher(sessionId, player),
   });
   readonly #spectators: SpectatorCount = new SpectatorCount(this, this.seats);
@@ -107,7 +104,9 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
   /**
    * Moves a player to the room of a seat reservation, on any process, as in `matchMaker.joinOrCreate("dungeon")`. Their
    * client follows by itself. If the move fails, they stay in this room, and the promise rejects with a `RequestError`
-   * whose `cause` is a `DisconnectReason`. A request's handler may await it, and a `"join"` listener must not.
+   * whose `cause` is a `DisconnectReason`. A `"join"` listener must not await it. In a request's handler it resolves once
+   * the other room has admitted the player, since the character waits for the handler. The server's `"stay"` event tells
+   * of a failure after that too.
    *
    * A function that reserves the seat is not called while the player is moving already. So a player who repeats a
    * request cannot fill the server with empty rooms.
@@ -228,11 +227,10 @@ export abstract class NetgenRoom<S extends HostedServer = HostedServer> extends 
     const { server, seats } = this;
     server.on("leave", ({ id }, reason) => {
       if (reason.code === "kicked") seats.tokens.noteKick(seats.sessionIdOf(id) ?? "", reason.message);
-      // One who has moved keeps the seat until they have arrived.
-      if (reason.subcode !== "moved") seats.vacate(id, reason.code === "finished");
+      seats.vacate(id, reason.code === "finished");
     });
     if (!(server instanceof Server)) return;
-    this.#moves = new Moves(server, (id) => seats.vacate(id));
+    this.#moves = new Moves(server);
     disposeAfterMatch(this, hostingPortOf(server), () => seats.owesResults);
     server.on("spectate", () => this.#recount());
   }

@@ -8,7 +8,7 @@ import { ColyseusLink } from "./colyseus-link.js";
 import type { TakenSeats } from "./colyseus-spectators.js";
 import { SeatTokens } from "./colyseus-tokens.js";
 
-/** A Colyseus session. It outlives each of its links for as long as its player is in the game, or may come back to it. */
+/** A Colyseus session. It outlives each of its links for as long as its player is in the game. */
 interface Seat {
   link: ColyseusLink;
   /** Where the client was when it took the seat, if the room has been told. */
@@ -34,7 +34,6 @@ export interface SeatsHost {
   readonly room: Room;
   maxMessageBytes(): number;
   playerOf(id: number | undefined): Player<unknown> | undefined;
-  /** Removes a player, or closes their way back from a move. */
   kick(playerId: number, message: string): void;
   entered(sessionId: string, player: Player<unknown>): void;
 }

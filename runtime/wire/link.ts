@@ -39,6 +39,8 @@ export interface Caller {
   readonly isOpen: boolean;
   /** Whether the client has had a player since `connect`. */
   readonly isResuming: boolean;
+  /** A connector sets this if its next link leads to another world, in which the client has a new player. */
+  isMoving: boolean;
   /** The connector's own note of where the player is. It is stored and removed with their token, and starts empty. */
   readonly place: string;
   moveTo(place: string): void;

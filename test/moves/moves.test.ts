@@ -1,10 +1,11 @@
 import { RequestError } from "netgen";
-import { afterEach, beforeEach, expect, test } from "vitest";
-import { shop } from "../fixtures/bank-1/schema/index.js";
+import { afterEach, beforeEach, describe, expect, test } from "vitest";
+import { Hero, Pad, Pouch, Treasury, shop } from "../fixtures/bank-1/schema/index.js";
 import { DOWN, SOUND } from "../saves/realm.js";
 import { createWorlds } from "./worlds.js";
 
 const MOVED = ["reconnecting moved", "connected"];
+const STAYED = ["join", expect.stringMatching(/^stay /)];
 
 // Test files share the fixture.
 for (const hook of [beforeEach, afterEach]) hook(() => void (shop.pay = async () => {}));
@@ -55,7 +56,7 @@ test.each([
   await until(hero.buy());
   await pass(1000);
 
-  expect([town.events, dungeon.events, page.seen, town.gold()]).toEqual([["join"], [], [], [170]]);
+  expect([town.events, dungeon.events, page.seen, town.gold()]).toEqual([STAYED, [], [], [170]]);
 });
 
 test.each(["town", "dungeon"] as const)("if the %s cannot reach the store, nothing happens", async (name) => {
@@ -63,20 +64,109 @@ test.each(["town", "dungeon"] as const)("if the %s cannot reach the store, nothi
   const worlds = await start();
   site.fate = (process) => (process === worlds[name].process ? DOWN : SOUND);
   await expect(until(worlds.town.send("dungeon"))).rejects.toThrow(RequestError);
-  expect([worlds.town.events, worlds.page.seen, worlds.town.gold()]).toEqual([["join"], [], [70]]);
+  expect([worlds.town.events, worlds.page.seen, worlds.town.gold()]).toEqual([STAYED, [], [70]]);
 });
 
-test("if the destination fails with the character in hand, the player is back, past admit and a full world", async () => {
-  const { start, until, pass } = createWorlds();
-  let admissions = 0;
-  const { town, dungeon, page } = await start({}, { admit: (name) => ++admissions === 1 && String(name) });
-  dungeon.server.on("join", () => Promise.reject(new RequestError("A bug.")));
+describe("if the destination fails with the character in hand", () => {
+  async function startDoomed(townOptions = {}) {
+    const worlds = createWorlds();
+    const started = await worlds.start({}, townOptions);
+    const { town, dungeon } = started;
+    dungeon.server.on("join", () => {
+      dungeon.hero().gold -= 5;
+      throw new RequestError("A bug.");
+    });
+    const untilAway = async () => {
+      for (let left = 100; left > 0 && town.gold().length > 0; left--) await worlds.pass(20);
+    };
+    return { ...worlds, ...started, player: town.server.players[0]!, untilAway };
+  }
 
-  await expect(until(town.send("dungeon"))).rejects.toMatchObject({ cause: { message: "A bug." } });
-  await pass(1000);
+  test("the same player plays on, and their client never sees them without it", async () => {
+    const { town, dungeon, page, player, until, pass } = await startDoomed();
+    const [pad, pouch] = [page.client.controller(Pad)!, town.server.spawn(Pouch)];
+    town.server.setOwner(pouch, player);
+    player.team = "red";
 
-  expect([town.gold(), dungeon.gold(), page.hero().gold, page.seen]).toEqual([[70], [], 70, MOVED]);
-  await until(page.hero().buy());
+    const move = town.send("dungeon");
+    move.catch(() => {});
+    for (let ms = 0; ms < 3000; ms += 100) await pass(100).then(() => expect(pad.pawn).not.toBeNull());
+
+    await expect(move).rejects.toMatchObject({ cause: { message: "A bug." } });
+    expect([town.events, town.problems, page.seen]).toEqual([["join", "stay refused"], [], []]);
+    expect([town.server.players[0] === player, player.team, pouch.ownerId]).toEqual([true, "red", player.id]);
+    expect([town.gold(), dungeon.gold(), pad.pawn!.gold]).toEqual([[65], [], 65]);
+    await until(pad.pawn!.buy());
+    expect(town.gold()).toEqual([165]);
+  });
+
+  test("the character is back in its place, with its team, its passenger and its secrecy", async () => {
+    const { town, player, join, until, pass } = await startDoomed();
+    const { server } = town;
+    const [hero, cart, purse] = [town.hero(), server.spawn(Treasury), server.spawn(Pouch)];
+    const other = await join("town", undefined, "bo");
+    const [bo, passenger] = [server.players[1]!, server.entities(Hero)[1]!];
+    [hero.parent, purse.parent, passenger.parent, cart.lastGuest] = [cart, hero, hero, hero];
+    server.setOwner(purse, null);
+    server.setTeam(hero, "red");
+    server.setVisible(bo, purse, false);
+    await pass(500);
+
+    await expect(until(town.send("dungeon"))).rejects.toThrow(RequestError);
+    await pass(500);
+
+    const back = town.heroes.take(player, () => hero);
+    const [newPurse] = server.entities(Pouch);
+    expect([back.parent, cart.lastGuest, passenger.parent, newPurse!.parent].map((each) => each?.id)).toEqual([
+      cart.id,
+      ...[back.id, back.id, back.id],
+    ]);
+    expect([back.isDestroyed, back.ownerId, newPurse!.ownerId, server.teamOf(back)]).toEqual([false, 1, 0, "red"]);
+    expect([other.client.entities(Hero).length, other.client.entities(Pouch)]).toEqual([2, []]);
+  });
+
+  test("the game hears of it although a handler has awaited the move", async () => {
+    const { town, page, until, pass } = await startDoomed();
+    shop.pay = () => town.send("dungeon");
+    await until(page.hero().buy());
+    await pass(3000);
+    expect([town.events, town.problems, town.gold()]).toEqual([["join", "stay refused"], [], [165]]);
+  });
+
+  test("a move from outside rejects although a handler began after it", async () => {
+    const { town, page, until, pass } = await startDoomed();
+    let pay!: () => void;
+    shop.pay = () => new Promise((resolve) => (pay = resolve));
+    const outcome = town.send("dungeon").catch(() => "failed");
+    void page.hero().buy();
+    await pass(2000);
+    pay();
+    expect([await until(outcome), town.gold()]).toEqual(["failed", [165]]);
+  });
+
+  test("no request runs while it is away, and take says why it cannot be had", async () => {
+    const { town, page, player, until, untilAway } = await startDoomed();
+    void town.send("dungeon").catch(() => {});
+    await untilAway();
+    expect(town.heroes.isAway(player)).toBe(true);
+    expect(() => town.heroes.take(player, () => town.server.spawn(Hero))).toThrow("has gone ahead");
+    await expect(until(page.hero().buy())).rejects.toMatchObject({ code: "refused" });
+    expect([town.events, town.heroes.isAway(player)]).toEqual([["join", "stay refused"], false]);
+  });
+
+  test("and the old world crashes, its next server keeps no player without a character", async () => {
+    const { town, dungeon, page, open, join, until, pass, untilAway } = await startDoomed({ key: "town" });
+    void town.send("dungeon").catch(() => {});
+    await untilAway();
+    while (dungeon.events.length === 0) await pass(20);
+    await until(town.heroes.save());
+    town.process.isDead = true;
+    page.unload();
+    const next = await open("town", { key: "town" });
+    await pass(200);
+    expect((await join("town")).hero().gold).toBe(65);
+    expect([next.events, next.gold()]).toEqual([["leave kicked", "join"], [65]]);
+  });
 });
 
 const MISHAPS = ["the old link breaks", "the new link breaks", "the destination dies", "the page reloads"];
@@ -89,7 +179,7 @@ test.each(MISHAPS)("whenever %s, the player ends up in one world with their char
     let page = first;
     const outcome = town.send("dungeon").catch(() => {});
     await pass(delayMs);
-    const hasArrived = first.seen.includes("connected");
+    const hasArrived = dungeon.server.stats.baselines > 0;
     if (mishap === "the old link breaks") page.links.town!.cut();
     else if (mishap === "the new link breaks") page.links.dungeon?.cut();
     else if (mishap === "the page reloads") page.unload();
@@ -106,10 +196,12 @@ test.each(MISHAPS)("whenever %s, the player ends up in one world with their char
       [70],
     ]);
     await until(page.hero().buy());
-    ends.add(town.gold()[0] === 170 ? town.events.join() : `dungeon ${dungeon.gold()}`);
+    ends.add(town.gold()[0] === 170 ? `town ${town.events}` : `dungeon ${dungeon.gold()}`);
   }
+  const stays = [...ends].filter((end) => end.startsWith("town"));
+  expect(stays.length).toBeGreaterThan(0);
+  for (const end of stays) expect(end).toMatch(/^town join,stay \w+$/);
   // The mishap has come before the player left, and after.
-  expect([...ends]).toEqual(expect.arrayContaining(["join"]));
   expect(ends.size).toBeGreaterThan(1);
 });
 

@@ -2,6 +2,7 @@ import type { Link, Player, ServerOptions } from "netgen";
 import { followMoves } from "../../runtime/moves/follow-moves.js";
 import { Moves } from "../../runtime/moves/moves.js";
 import { charactersOn } from "../../runtime/saves/characters/characters.js";
+import { persistOn } from "../../runtime/saves/persist.js";
 import { SimulatedLink } from "../../runtime/testing/test-link.js";
 import { seededRandom } from "../../runtime/testing/virtual-clock.js";
 import { type Schema, createClient, createServer } from "../fixtures/bank-1/generated/index.js";
@@ -9,7 +10,7 @@ import { Hero, Pad } from "../fixtures/bank-1/schema/index.js";
 import { memoryStorage } from "../memory-storage.js";
 import { BEAT_MS, Site } from "../saves/simulation/computer.js";
 
-type Options = ServerOptions<Schema, string> & { hasCharacters?: boolean };
+type Options = ServerOptions<Schema, string> & { hasCharacters?: boolean; key?: string };
 
 /** Worlds in processes of their own around one database, and pages that follow their players, on a virtual clock. */
 export function createWorlds() {
@@ -33,13 +34,15 @@ export function createWorlds() {
     return promise;
   }
 
-  async function open(name: string, { hasCharacters = true, ...options }: Options = {}) {
+  async function open(name: string, { hasCharacters = true, key, ...options }: Options = {}) {
     const process = site.spawn(name);
     const server = createServer<string>({ clock, tickRate: 10, admit: String, identify: String, ...options });
     const [events, problems]: string[][] = [[], []];
     server.on("error", ({ message }) => problems.push(message));
     server.on("warning", (message) => problems.push(message));
     server.on("leave", (_player, { code, subcode }) => events.push(`leave ${subcode ?? code}`));
+    server.on("stay", (_player, { code, subcode }) => events.push(`stay ${subcode ?? code}`));
+    if (key) await until(persistOn(process, server, { store: process.store, key }));
     const heroes = hasCharacters ? await until(charactersOn(process, server, { store: process.store })) : null;
     const create = (player: Player<string>) => server.spawn(Hero, (hero) => (hero.name = player.data));
     server.on("join", (player) => {
@@ -49,7 +52,7 @@ export function createWorlds() {
     frames.add(() => process.isAwake && server.step());
     const moves = new Moves(server);
     const world = {
-      ...{ server, process, events, problems, moves },
+      ...{ server, process, events, problems, moves, heroes: heroes! },
       gold: () => server.entities(Hero).map(({ gold }) => gold),
       hero: () => server.entities(Hero)[0]!,
       send: (to: string) => moves.move(server.players[0]!, to),
@@ -58,7 +61,7 @@ export function createWorlds() {
     return world;
   }
 
-  async function join(first: string, storage = memoryStorage()) {
+  async function join(first: string, storage = memoryStorage(), data = "ada") {
     const client = createClient({ clock });
     const links: Record<string, SimulatedLink> = {};
     const seen: string[] = [];
@@ -88,7 +91,7 @@ export function createWorlds() {
     const frame = () => client.update();
     client.on("error", ({ message }) => seen.push(message));
     frames.add(frame);
-    await until(client.connect(connector, { data: "ada", storage }));
+    await until(client.connect(connector, { data, storage }));
     client.on("status", (status, reason) => seen.push(`${status} ${reason?.subcode ?? reason?.code ?? ""}`.trim()));
     await pass(500);
     return {
@@ -110,5 +113,5 @@ export function createWorlds() {
     return { town, dungeon, page };
   }
 
-  return { site, pass, until, join, start };
+  return { site, pass, until, open, join, start };
 }

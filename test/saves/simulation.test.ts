@@ -1,8 +1,10 @@
 import { afterEach, expect, test, vi } from "vitest";
+import { Move } from "../../runtime/moves/move.js";
 import { Roster } from "../../runtime/saves/characters/roster.js";
 import { Lease } from "../../runtime/saves/lease.js";
 import { SaveSlot } from "../../runtime/saves/save-slot.js";
 import { Saver } from "../../runtime/saves/saver.js";
+import { Counts } from "../model/counts.js";
 import { Story } from "./simulation/story.js";
 
 /** For a sabotage, which reaches into private methods. */
@@ -11,9 +13,9 @@ const insides = (type: { prototype: object }) => type.prototype as Record<string
 afterEach(() => void vi.restoreAllMocks());
 
 /** The faults of the first run that has one of this kind. */
-async function findFault(kind: RegExp) {
+async function findFault(kind: RegExp, hasMoves = false) {
   for (let seed = 1; seed <= 30; seed++) {
-    const fault = (await new Story(seed).play()).find((each) => kind.test(each));
+    const fault = (await new Story(seed, new Counts(), hasMoves).play()).find((each) => kind.test(each));
     if (fault) return fault;
   }
   return undefined;
@@ -21,6 +23,27 @@ async function findFault(kind: RegExp) {
 
 test.each([1, 2, 3, 4, 5])("gold is conserved and no confirmed save is lost in run %i", async (seed) => {
   expect(await new Story(seed).play()).toEqual([]);
+});
+
+test("with moves that fail at any step, gold is conserved, and whoever stays keeps what they had", async () => {
+  const counts = new Counts();
+  for (const seed of [1, 2, 3, 4, 5]) expect(await new Story(seed, counts, true).play()).toEqual([]);
+  expect(counts.of("characters that came back from the destination")).toBeGreaterThan(5);
+  expect(counts.of("moves that arrived, with the mishap: none")).toBeGreaterThan(5);
+});
+
+test("the trips notice a failure that is told before the character is back", async () => {
+  vi.spyOn(insides(Move), "awaitCharacter").mockImplementation(function (this: Move) {
+    this["stay"]();
+  });
+  expect(await findFault(/has stayed without their pawn/, true)).toBeDefined();
+});
+
+test("the trips notice a player who leaves before they have arrived", async () => {
+  vi.spyOn(insides(Move), "lend").mockImplementation(function (this: Move) {
+    this["leave"]();
+  });
+  expect(await findFault(/is said to have arrived/, true)).toBeDefined();
 });
 
 test("the ledger notices a lease that lets a second holder in", async () => {

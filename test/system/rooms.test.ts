@@ -54,8 +54,14 @@ test("a player moves to another process with their character, comes back from a 
   const { roomId } = page.seat();
   await page.hero().buy();
 
+  const [pad, hero] = [page.client.controller(VERSIONS[1].Pad), page.hero()];
   expect(await page.transfer("trap")).toBe("The way is blocked.");
-  expect([page.seat().roomId, page.heroes().length, page.hero().gold]).toEqual([roomId, 1, 200]);
+  await until(() => page.hero() !== hero);
+  expect([page.client.controller(VERSIONS[1].Pad) === pad, page.heroes().length, page.hero().gold]).toEqual([
+    true,
+    1,
+    200,
+  ]);
 
   const reloaded = await open("ada", 1, page);
   expect([reloaded.seat().roomId, reloaded.heroes().length, reloaded.hero().gold]).toEqual([roomId, 1, 200]);

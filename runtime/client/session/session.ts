@@ -29,7 +29,7 @@ const HIDDEN_MS = 1000;
 const MAX_UNSENT_BYTES = 1024 * 1024;
 
 export const GOODBYE: DisconnectReason = { code: "closed", message: "The client left." };
-const NOWHERE: DisconnectReason = { code: "lost", message: "After a move, neither world could be reached." };
+const NOWHERE: DisconnectReason = { code: "lost", message: "After a move, the new world could not be reached." };
 
 /** Hears each of a session's links in turn. Links call in at any time, so these cannot be return values. */
 export interface SessionListener extends LinkReceiver {
@@ -58,7 +58,7 @@ export class Session implements Caller {
   /** The welcome's, or before that the one that was stored. */
   private token: Uint8Array | null = null;
   place: string = "";
-  /** From the end of the old world's link until the client has a world again. */
+  /** From the end of the old world's link until the client has a world again. `followMoves` sets it too. */
   isMoving: boolean = false;
   /** The latest since `connect`, and whether it came over the present link. */
   welcome: LinkWelcome | null = null;

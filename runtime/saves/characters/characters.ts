@@ -36,6 +36,8 @@ export interface Characters {
    * it calls `create`. If the character is in the world already, it returns that.
    */
   take<E extends Entity>(player: Player<unknown>, create: () => E): E;
+  /** Whether the player's character has gone ahead of them in a `transfer`. `take` throws until `"stay"` or `"leave"`. */
+  isAway(player: Player<unknown>): boolean;
   /** Stores all characters now, in one write with the world. It rejects if that has not reached the store. */
   save(): Promise<void>;
 }
@@ -65,11 +67,21 @@ export async function charactersOn(machine: Machine, server: World, options: Cha
   checkReady(tools);
   const gate = (tools.handshakes.gate = new Gate(tools, machine, roster, saver, times.waitMs));
   roster.onUpdate = () => gate.expire();
+  const takeFor: Characters["take"] = (player, create) => take(server, tools, saver, options, player, create);
+  roster.load = ({ session }) => void takeFor(session!.parts.player, missingSave);
   return {
     lost: saver.lost,
-    take: (player, create) => take(server, tools, saver, options, player, create),
+    take: takeFor,
+    isAway: (player) => {
+      const session = tools.sessions.of(player, "isAway");
+      return session !== null && roster.hasLent(session);
+    },
     save: () => saver.save(),
   };
+}
+
+function missingSave(): never {
+  throw new Error("A character was deleted from the store while its player was moving.");
 }
 
 function checkReady({ closing, handshakes }: SavePort): void {
@@ -127,6 +139,11 @@ function take<E extends Entity>(
   if (!session) throw new Error(`take: player ${player.id} has left.`);
   const visit = roster.of(session);
   if (visit?.replica) return visit.replica.entity as E;
+  if (roster.hasLent(session)) {
+    throw new Error(
+      `take: player ${player.id} is moving, and their character has gone ahead. Ask isAway(player) first.`,
+    );
+  }
   if (visit ? visit.state !== "here" : tools.handshakes.hasAccount(session)) {
     throw new Error(`take: this world does not hold the character of player ${player.id}. They must join again.`);
   }

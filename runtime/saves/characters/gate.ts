@@ -1,4 +1,4 @@
-import type { AccountGate } from "../../server/sessions/handshake.js";
+import type { AccountGate, Loan } from "../../server/sessions/handshake.js";
 import type { Session } from "../../server/sessions/session.js";
 import type { SavePort } from "../../server/tools.js";
 import type { DisconnectReason } from "../../wire/messages/close.js";
@@ -6,6 +6,8 @@ import { type Machine, sleep } from "../machine.js";
 import type { Committer, Roster } from "./roster.js";
 
 const POLL_MS = 200;
+/** How often a character that was lent is asked for, since an attempt ends if the store fails. */
+const RECALL_MS = 1000;
 
 const ELSEWHERE: DisconnectReason = {
   code: "refused",
@@ -60,6 +62,24 @@ export class Gate implements AccountGate {
   enter(account: string, session: Session): void {
     const visit = this.roster.byAccount.get(account);
     if (visit?.state === "here") this.roster.seat(visit, session);
+  }
+
+  lend(session: Session): Loan | null {
+    const { roster } = this;
+    const { clock, settings } = this.tools;
+    const account = roster.lend(session);
+    if (account === null) return null;
+    let nextTick = 0;
+    return {
+      get isOpen(): boolean {
+        return roster.hasLent(session);
+      },
+      recall: (): void => {
+        if (clock.tick < nextTick) return;
+        nextTick = clock.tick + settings.ticksIn(RECALL_MS);
+        void this.waitFor(account, () => {});
+      },
+    };
   }
 
   /** A login is answered in time even if the store hangs. */

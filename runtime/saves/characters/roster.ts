@@ -12,6 +12,7 @@ import { saveFamily } from "../save.js";
 import type { SaveSlot } from "../save-slot.js";
 import { freeCharacter } from "./character-key.js";
 import { Claims } from "./claims.js";
+import { type Ties, retie, tiesOf } from "./ties.js";
 
 /** What the roster needs of the saver of its world's record. */
 export interface Committer {
@@ -36,12 +37,23 @@ export interface Visit {
   freed: Promise<void> | null;
 }
 
+/** A player whose character has left for the world that they are moving to. */
+interface Lender {
+  readonly session: Session;
+  /** Null if the character had no entity then. */
+  readonly ties: Ties | null;
+}
+
 /** The characters that one world holds, and the order in which they leave it. */
 export class Roster {
   readonly claims: Claims;
   readonly byAccount: Map<string, Visit> = new Map();
   /** What `characters` does in each tick. */
   onUpdate: (() => void) | null = null;
+  /** Written by `characters`: its `take`, for a character that is back. */
+  load: ((visit: Visit) => void) | null = null;
+  /** By account. */
+  private readonly lenders: Map<string, Lender> = new Map();
   private readonly bySession: Map<Session, Visit> = new Map();
   private readonly byReplica: Map<ServerReplica, Visit> = new Map();
   /** Those that the next tick must look at. */
@@ -69,7 +81,25 @@ export class Roster {
     this.unsettled.add(visit);
     this.tools.sessions.afterLeave ??= (session) => this.leave(session);
     this.tools.lifecycle.beforeDestroy ??= (family) => family.forEach((replica) => this.putAway(replica));
+    const lender = this.lenders.get(account);
+    if (lender) this.giveBack(visit, lender);
     return visit;
+  }
+
+  /** Sends a character off without its player, and returns its account. It is theirs again if this world gets it back. */
+  lend(session: Session): string | null {
+    const visit = this.bySession.get(session);
+    if (visit?.state !== "here") return null;
+    const { account, replica } = visit;
+    const ties = replica && tiesOf(this.tools, replica, (child) => this.isPassenger(visit, child));
+    this.lenders.set(account, { session, ties });
+    this.bySession.delete(session);
+    this.depart(visit);
+    return account;
+  }
+
+  hasLent(session: Session): boolean {
+    return session.account !== null && this.lenders.get(session.account)?.session === session;
   }
 
   restore(characters: readonly HeldCharacter[], restored: RestoredWorld): void {
@@ -99,14 +129,21 @@ export class Roster {
     this.byReplica.set(replica, visit);
   }
 
-  /** The characters' part of the world's record, as of now. */
+  /** The characters' part of the world's record, as of now. It names each lender, whom a load must send away. */
   list(): HeldCharacter[] {
-    return [...this.byAccount.values()].map((visit) => {
-      const { account, claim, replica, session, state } = visit;
+    const { byAccount, lenders } = this;
+    const held = [...byAccount.values()].map((visit): HeldCharacter => {
+      const { account, claim, replica, state } = visit;
       if (replica) visit.save = this.saveOf(visit, replica);
       const departed = state === "departed" || state === "evicted" || undefined;
-      return { account, claim, entity: replica?.id, player: session?.parts.player.id, departed, save: visit.save };
+      const player = (visit.session ?? lenders.get(account)?.session)?.parts.player.id;
+      return { account, claim, entity: replica?.id, player, departed, save: visit.save };
     });
+    for (const [account, { session }] of lenders) {
+      if (!byAccount.has(account))
+        held.push({ account, claim: 0, player: session.parts.player.id, departed: true, save: null });
+    }
+    return held;
   }
 
   update(): void {
@@ -147,6 +184,7 @@ export class Roster {
 
   /** After the game's "leave" listeners, and before the player's pawns are destroyed. */
   private leave(session: Session): void {
+    if (this.hasLent(session)) this.lenders.delete(session.account!);
     const visit = this.bySession.get(session);
     if (!visit) return;
     const { replica } = visit;
@@ -156,6 +194,20 @@ export class Roster {
     this.settle(visit);
     // A handler that has charged the player must still find the character, to give it what was bought.
     if (replica?.alive) this.spare(replica, session.parts.player.id);
+  }
+
+  /** In one step, so that no save and no game code finds the player with a character that is not in its place. */
+  private giveBack(visit: Visit, { session, ties }: Lender): void {
+    this.lenders.delete(visit.account);
+    this.seat(visit, session);
+    if (!ties) return;
+    try {
+      this.load!(visit);
+      retie(this.tools, ties, visit.replica!);
+    } catch (error) {
+      this.saver.report(error);
+      session.parts.player.kick("Your character cannot be loaded right now.");
+    }
   }
 
   /** Keeps a character whole while its player's controllers and their pawns are destroyed. */

@@ -23,6 +23,8 @@ export class RequestQueue {
   /** The async ones that have started and not finished. `Requests` counts them. */
   runningCount: number = 0;
   isClosed: boolean = false;
+  /** Written by `Move`. While it is set, no request starts. */
+  isHeld: boolean = false;
   /** How many of the present client's requests have arrived, and how many of those have had their turn. */
   receivedCount: number = 0;
   takenCount: number = 0;
@@ -80,7 +82,7 @@ export class RequestQueue {
   /** Returns the requests that this tick may run. They stay in the queue until they do. */
   startTick(): QueuedRequest[] {
     this.spent = Math.max(0, this.spent - this.maxBits);
-    return this.requests.slice(0, this.shareLength());
+    return this.isHeld ? [] : this.requests.slice(0, this.shareLength());
   }
 
   removeFirst(): void {

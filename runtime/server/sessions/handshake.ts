@@ -4,7 +4,6 @@ import { type Hello, readHello } from "../../wire/messages/hello.js";
 import { HELLO, WIRE_VERSION, messageType, openMessage } from "../../wire/messages/message-type.js";
 import { writeWelcome } from "../../wire/messages/welcome.js";
 import { WireError } from "../../wire/wire-error.js";
-import type { Player } from "../../world/authority.js";
 import type { Protocol } from "../../world/schema/protocol.js";
 import type { Counters } from "../counters.js";
 import { isThenable } from "../intake/requests.js";
@@ -14,7 +13,7 @@ import type { AdmitContext, ConnectionContext, Settings } from "../settings.js";
 import type { TickClock } from "../tick-clock.js";
 import { Accounts } from "./accounts.js";
 import { Connection, type ConnectionHandler, overLimit } from "./connection.js";
-import { type Login, comparableText, describeLogin, isSameLogin } from "./login.js";
+import { type Login, describeLogin, isSameLogin } from "./login.js";
 import { EXPIRED, NOT_ADMITTED, REFUSED, refusalFor } from "./refusals.js";
 import { REPLACED, type Session } from "./session.js";
 import type { Sessions } from "./sessions.js";
@@ -28,8 +27,6 @@ interface Newcomer {
   hello: Hello | null;
   /** From the call of `admit`, unless that refuses. */
   admission: AbortController | null;
-  /** Set if the client comes back from a move that has failed: the token that it has. */
-  formerToken?: Uint8Array;
 }
 
 /** Holds an admitted account back until the world is ready for it. `characters` has the only one. */
@@ -43,13 +40,21 @@ export interface AccountGate {
   checkStore(): Promise<void>;
   /** Runs before the game hears of the login. */
   enter(account: string, session: Session): void;
+  /** Lets a character go while its player stays. Null if they have none. */
+  lend(session: Session): Loan | null;
+}
+
+/** A character that has gone ahead of its player. */
+export interface Loan {
+  /** False once the character is back in its place, or the player has left. */
+  readonly isOpen: boolean;
+  /** Tries to get the character back. Call it in each tick until that has worked. */
+  recall(): void;
 }
 
 /** What moves between worlds add to the handshake. Each link is the one that `accept` was given. */
 export interface MoveHooks {
   waitsForCharacter(link: Link): void;
-  /** The player who left with this token for another world, if they may still come back. */
-  findReturning(link: Link, token: Uint8Array): Player<unknown> | undefined;
   welcomed(link: Link, session: Session): void;
 }
 
@@ -163,8 +168,6 @@ export class Handshakes implements ConnectionHandler {
     const session = this.sessions.withToken(token);
     const finished = session ? undefined : this.findFinished?.(token);
     if (finished) return connection.drop(finished);
-    const former = session ? undefined : this.moves?.findReturning(this.pending.get(connection)!.link, token);
-    if (former) return this.takeBack(connection, former.data, token);
     if (session ? session.isSuperseded(newestState) : this.accounts?.wasReplaced(token))
       return connection.drop(REPLACED);
     const isRestored = session?.awaitsRestore ?? false;
@@ -172,16 +175,6 @@ export class Handshakes implements ConnectionHandler {
     if (!connection.isOpen) return;
     if (session && this.sessions.has(session)) this.welcome(connection, session, 0, isRestored);
     else connection.drop(this.sessions.kickOf(token) ?? EXPIRED);
-  }
-
-  /** A player whose move has failed joins again with the data that `admit` gave the first time, in a full world too. */
-  private takeBack(connection: Connection, data: unknown, token: Uint8Array): void {
-    const account = this.accounts ? this.accounts.nameOf(data) : null;
-    if (account === undefined) return connection.drop(NOT_ADMITTED);
-    this.pending.get(connection)!.formerToken = token.slice();
-    this.passGate(connection, account, data, () =>
-      this.enter(connection, data, account, { verdict: comparableText(data) }, token, 0),
-    );
   }
 
   /** Gives a player to a new page. Returns false if there is none, or if a "drop" listener has removed them. */
@@ -221,8 +214,7 @@ export class Handshakes implements ConnectionHandler {
       });
     };
     // A page that takes a player over or only watches needs no seat, and only `admit` can tell that it does.
-    const isBack = this.moves?.findReturning(newcomer.link, hello.token) !== undefined;
-    const needsSeat = !isBack && !accounts && !settings.isSpectator && !sessions.withToken(hello.token);
+    const needsSeat = !accounts && !settings.isSpectator && !sessions.withToken(hello.token);
     if (needsSeat && sessions.seats.limitFor(false)) return connection.drop(overLimit(limits, "maxPlayers"));
     let verdict: unknown;
     try {
@@ -235,7 +227,7 @@ export class Handshakes implements ConnectionHandler {
   }
 
   private passGate(connection: Connection, account: string | null, data: unknown, enter: () => void): void {
-    const { link, formerToken } = this.pending.get(connection)!;
+    const { link } = this.pending.get(connection)!;
     // No world should let a character go for a client that then finds no place here.
     const onElsewhere = (): void => {
       if (connection.isOpen && this.findPlace(connection, data)) this.moves?.waitsForCharacter(link);
@@ -244,8 +236,7 @@ export class Handshakes implements ConnectionHandler {
     if (!wait) return enter();
     void wait.then((refusal) => {
       if (!connection.isOpen) return;
-      // After `lost`, a client that is on its way back tries again.
-      if (refusal) connection.drop(formerToken ? { code: "lost", message: refusal.message } : refusal);
+      if (refusal) connection.drop(refusal);
       else this.passGate(connection, account, data, enter);
     });
   }
@@ -277,7 +268,6 @@ export class Handshakes implements ConnectionHandler {
 
   /** What a new player would come in as. If there is no place for them, it drops the connection. */
   private findPlace(connection: Connection, data: unknown): "player" | "spectator" | void {
-    const { link, hello } = this.pending.get(connection)!;
     if (this.matchOver) return connection.drop(this.matchOver);
     let isSpectator: boolean;
     try {
@@ -285,8 +275,7 @@ export class Handshakes implements ConnectionHandler {
     } catch (error) {
       return connection.drop(refusalFor("isSpectator()", error, this.reporter));
     }
-    const isBack = this.moves?.findReturning(link, hello!.token) !== undefined;
-    const limit = isBack ? null : this.sessions.seats.limitFor(isSpectator);
+    const limit = this.sessions.seats.limitFor(isSpectator);
     if (limit) return connection.drop(overLimit(this.settings.limits, limit));
     return isSpectator ? "spectator" : "player";
   }
@@ -305,12 +294,7 @@ export class Handshakes implements ConnectionHandler {
     const timing = { tickRate, sendEvery, maxLeadTicks, maxRewindTicks, heldMs };
     const graceMs = Math.min(Math.round(limits.graceMs), 2 ** 31);
     const maxMessageBytes = Math.floor(Math.min(limits.maxMessageBytes, limits.maxBytesPerSecond, 2 ** 31));
-    const { link, formerToken } = this.pending.get(connection)!;
-    if (formerToken) {
-      // As after a load, the client has the token, and states that this player was never sent.
-      this.sessions.setToken(session, formerToken);
-      session.isRestored = isRestored = true;
-    }
+    const { link } = this.pending.get(connection)!;
     const { token, parts } = session;
     const hello = this.pending.get(connection)!.hello!;
     const schema = { groups, release: releases.release, description: releases.descriptionFor(hello) };

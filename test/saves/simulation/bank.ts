@@ -65,6 +65,9 @@ export async function openBank({
   const first = world === ARENA ? { name: ownName } : { name: world, gold: FIRST_GOLD };
   if (saves && !saves.isLoaded) server.spawn(Treasury, (each) => Object.assign(each, first));
   let nextTrade = rest.firstTrade;
+  let deathCount = 0;
+  let hasLostLease = false;
+  void heroes.lost.then(() => (hasLostLease = true));
 
   const heroOf = (player: Player<string>) =>
     heroes.take(player, () => {
@@ -113,11 +116,13 @@ export async function openBank({
   function adventure() {
     const [hero, other] = [random.pick(server.entities(Hero)), random.pick(server.entities(Hero))];
     const dies = hero && random.chance(0.3);
+    if (dies) deathCount++;
     if (dies) hero.destroy();
     else if (hero && Chest && random.chance(0.3)) hero.parent = server.spawn(Chest);
     else if (hero !== other && !other.parent) hero.parent = other;
     else if (hero) hero.parent = null;
-    for (const player of server.players) if (player.isConnected && random.chance(0.5)) heroOf(player);
+    for (const player of server.players)
+      if (player.isConnected && random.chance(0.5) && !heroes.isAway(player)) heroOf(player);
   }
 
   async function confirm(save: () => Promise<void>) {
@@ -142,6 +147,8 @@ export async function openBank({
     finish,
     holdings,
     lost: heroes.lost,
+    hasLostLease: () => hasLostLease,
+    deathCount: () => deathCount,
     /** Closes by `close`, and reports what its last save must hold. */
     close: confirm,
     play() {

@@ -1,4 +1,4 @@
-/** npm run fuzz:saves -- [--seeds 1000] [--first 1] */
+/** npm run fuzz:saves -- [--seeds 1000] [--first 1]. Each seed runs without moves, and then with them. */
 import { parseArgs } from "node:util";
 import generateFixtures from "../../generate-fixtures.js";
 import { Counts } from "../../model/counts.js";
@@ -16,10 +16,10 @@ const { Story } = await import("./story.js");
 const counts = new Counts();
 let failures = 0;
 for (let seed = first; seed < first + count; seed++) {
-  const faults = await new Story(seed, counts).play();
+  const faults = [...(await new Story(seed, counts).play()), ...(await new Story(seed, counts, true).play())];
   if (faults.length === 0) continue;
   failures++;
   console.error(`${faults.slice(0, 3).join("\n")}\nRepeat it with: npm run fuzz:saves -- --first ${seed} --seeds 1`);
 }
-console.log(`${counts}\n${count} runs, ${failures} disagreed with the ledger.`);
+console.log(`${counts}\n${count} seeds, ${failures} disagreed with the ledger.`);
 process.exitCode = failures > 0 ? 1 : 0;

@@ -1,4 +1,6 @@
 /** One seeded run: worlds trade and pass characters around while things go wrong, and then the ledger is audited. */
+import type { Link } from "netgen";
+import { followMoves } from "../../../runtime/moves/follow-moves.js";
 import { serverToolsOf } from "../../../runtime/server/tools.js";
 import { SimulatedLink } from "../../../runtime/testing/test-link.js";
 import { seededRandom } from "../../../runtime/testing/virtual-clock.js";
@@ -7,6 +9,7 @@ import { Random } from "../../model/script/random.js";
 import { type Bank, TICK_RATE, VERSIONS, openBank } from "./bank.js";
 import { BEAT_MS, type Fate, type SimulatedProcess, Site } from "./computer.js";
 import { ACCOUNTS, ARENA, Ledger, WORLDS } from "./ledger.js";
+import { type Page, Trips } from "./trips.js";
 
 const SECOND = 1000;
 const STORY_MS = 60 * SECOND;
@@ -31,7 +34,8 @@ export class Story {
   private readonly random: Random;
   private readonly troubles: Set<(typeof TROUBLES)[number]>;
   private readonly faults: string[] = [];
-  private readonly pages = new Map<string, ReturnType<(typeof VERSIONS)[2]["createClient"]>>();
+  private readonly pages = new Map<string, Page>();
+  private readonly trips: Trips | null;
   private runs: Run[] = [];
   private outage: { untilMs: number; only: SimulatedProcess | null; kind: number } | null = null;
   private isAuditing = false;
@@ -39,10 +43,12 @@ export class Story {
   constructor(
     seed: number,
     private readonly counts = new Counts(),
+    hasMoves = false,
   ) {
     this.random = new Random(seed);
     // One run in five has deploys and nothing worse, so it may lose nothing at all.
     this.troubles = new Set(seed % 5 === 0 ? [] : TROUBLES.filter(() => this.random.chance(0.75)));
+    this.trips = hasMoves ? new Trips(this.random.fork(), counts, this.faults, this.troubles.has("crashes")) : null;
     this.site.fate = (process, method, key) => {
       if (method === "swap" && !key.endsWith(".lease"))
         this.crashNear(process, key.endsWith(".character") ? 0.12 : 0.02);
@@ -67,7 +73,8 @@ export class Story {
       bank.server.step();
       if (!this.isAuditing && !isFinishing) bank.play();
     }
-    for (const client of this.pages.values()) client.update();
+    for (const { client } of this.pages.values()) client.update();
+    this.trips?.update();
     for (let ms = 0; ms < SECOND / TICK_RATE; ms += BEAT_MS) await this.site.beat();
   }
 
@@ -86,7 +93,7 @@ export class Story {
     const { random, troubles, counts, site } = this;
     const run = random.pick(this.live);
     if (!run) return;
-    if (random.chance(0.25)) this.travel(random.pick(ACCOUNTS), run);
+    if (random.chance(0.25)) this.send(random.pick(ACCOUNTS), run);
     if (random.chance(0.015) && run.bank && !run.isClosing) {
       counts.add("overlapping deploys");
       this.start(run.world);
@@ -145,6 +152,7 @@ export class Story {
     const opened = (bank: Bank) => {
       this.counts.add(`starts of version ${version}`);
       run.bank = bank;
+      this.trips?.open(run);
       void bank.lost.then(() => {
         this.counts.add("leases lost");
         process.isDead = true;
@@ -167,6 +175,7 @@ export class Story {
     const { bank, process } = run;
     if (!bank || run.isClosing || !process.isAwake) return;
     run.isClosing = true;
+    this.trips?.movesOf(run)?.abandon();
     bank
       .close(() => (bank.server.close(), serverToolsOf(bank.server).closing.finished()))
       .catch(() => this.counts.add("last saves that failed"))
@@ -194,25 +203,49 @@ export class Story {
       .then(() => process.after(this.random.below(SECOND), () => (process.isDead = true)));
   }
 
+  /** By a move, if the story has those and the account is playing, and otherwise with a new page. */
+  private send(account: string, to: Run) {
+    const { trips, random } = this;
+    const page = this.pages.get(account);
+    if (!trips || !page || page.client.status === "closed" || random.chance(0.05)) return this.travel(account, to);
+    const fitting = this.live.filter((run) => run.bank && run.version === page.place.version && run !== page.place);
+    trips.start(account, page, random.pick(fitting) ?? to);
+  }
+
   /** The old page mostly says goodbye. The new one follows its world from process to process. */
   private travel(account: string, first: Run) {
-    const { site, random, pages } = this;
-    if (this.isAuditing || random.chance(0.8)) pages.get(account)?.close();
+    const { site, random, pages, trips } = this;
+    if (this.isAuditing || random.chance(0.8)) pages.get(account)?.client.close();
+    trips?.disturb(account);
     const client = VERSIONS[first.version].createClient({ clock: site.clock });
-    const link = new SimulatedLink(site.clock, seededRandom(1), (error) => this.faults.push(String(error)));
-    const dial = () => {
-      const isOpen = (run: Run) => run.bank && !run.isClosing && run.process.isAwake;
-      const run = isOpen(first) ? first : this.live.find((each) => each.world === first.world && isOpen(each));
-      if (!run) throw new Error("Nobody listens.");
-      return link.open((end) => run.bank!.server.accept(end));
+    const page: Page = { client, links: new Map(), place: first };
+    const isOpen = (run: Run) => run.bank && !run.isClosing && run.process.isAwake;
+    const runOf = (pid: number) => this.runs.find(({ process }) => process.process.pid === pid);
+    const open = (run: Run | undefined) => {
+      if (!run || !isOpen(run)) throw new Error("Nobody listens.");
+      const link = new SimulatedLink(site.clock, seededRandom(1), (error) => this.faults.push(String(error)));
+      if (trips) link.configure({ latencyMs: random.below(120) });
+      page.links.set(run.process, link);
+      return Object.assign(
+        link.open((end) => (trips?.movesOf(run) ?? run.bank!.server).accept(end)),
+        { run },
+      );
     };
+    const home = () => {
+      const last = page.place as Run;
+      const link = open(isOpen(last) ? last : this.live.find((each) => each.world === last.world && isOpen(each)));
+      if (trips) page.place = link.run;
+      return link;
+    };
+    const arrived = (_pid: number, { run }: Link & { run: Run }) => void (page.place = run);
+    const dial = trips ? followMoves({ home, open: (pid: number) => open(runOf(pid)), arrived }) : home;
     client.on("warning", () => {});
     client.on("status", (_, reason) => reason?.code === "finished" && this.ledger.note({ finished: reason.message }));
     client.connect(dial, { data: account }).then(
       () => this.counts.add("joins"),
       () => this.counts.add("joins that failed"),
     );
-    pages.set(account, client);
+    pages.set(account, page);
   }
 
   /** The troubles end. Every world starts in the version that knows all pockets, and all heroes must come to one. */
@@ -230,11 +263,11 @@ export class Story {
     );
     const runOf = (world: string | null) => this.live.find((run) => run.world === world) ?? this.start(world, 2);
     await until("The worlds have not started", () => KEYS.map(runOf).every(({ bank }) => bank));
-    for (const client of pages.values()) client.close();
+    for (const { client } of pages.values()) client.close();
     await until("The heroes have not all come", () => {
       const run = runOf(null);
       for (const account of ACCOUNTS)
-        if ((pages.get(account)?.status ?? "closed") === "closed") this.travel(account, run);
+        if ((pages.get(account)?.client.status ?? "closed") === "closed") this.travel(account, run);
       return run.bank?.server.players.length === ACCOUNTS.length;
     });
     const holdings = this.live.flatMap(({ bank }) => bank?.holdings() ?? []);

@@ -110,5 +110,7 @@ test("a page that is reloaded in a transfer, once the other room has the charact
   );
 
   expect(await reloaded.walk()).toBeGreaterThan(0);
-  expect([from.server.players.length, to.server.players.map(({ isConnected }) => isConnected)]).toEqual([0, [true]]);
+  // The first room has not heard of the arrival, so its player is in the grace period.
+  const states = [from, to].map(({ server }) => server.players.map(({ isConnected }) => isConnected));
+  expect(states).toEqual([[false], [true]]);
 });

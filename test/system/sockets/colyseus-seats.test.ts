@@ -1,5 +1,6 @@
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Server, matchMaker } from "@colyseus/core";
 import type { AuthContext, Client } from "@colyseus/core";
 import { Client as Sdk } from "@colyseus/sdk";
@@ -23,12 +24,13 @@ class Match extends NetgenRoom<Game> {
     return token !== "banned" && token;
   }
 
-  createServer(options: { isPrivate?: boolean; ignoresWatchers?: boolean; isClosed?: boolean }) {
+  createServer(options: { isPrivate?: boolean; ignoresWatchers?: boolean; isClosed?: boolean; isBroken?: boolean }) {
     if (options.isPrivate) void this.setPrivate();
     const admit = (_data: unknown, { auth }: { auth?: unknown }) =>
       options.isClosed ? Promise.reject(new RequestError("Closed today.")) : auth;
     const server = createWorld({ admit });
     server.on("join", (player) => {
+      if (options.isBroken) throw new RequestError("Out of order.");
       if (this.wantsToWatch(player) && !options.ignoresWatchers) player.viewAs("everything");
       else server.spawnController(WalkerController, player, server.spawn(Walker));
     });
@@ -221,6 +223,7 @@ test.each(["closed", "still open"])(
     const loseAnswer = async (token: string) => {
       const unheard = await reconnect(token);
       unheard.reconnection.enabled = false;
+      unheard.onMessage("*", () => {});
       if (how === "closed") await unheard.leave(false);
       throw new Error("Offline.");
     };
@@ -255,6 +258,18 @@ test("if only the options of the join say who a person is, a stored seat is thei
   const { roomId } = bob.room();
   await bob.room().disconnect();
   expect((await enter("Bob")).room().roomId).not.toBe(roomId);
+});
+
+test("a join that does more work before it gives the room misses no message", async () => {
+  const warn = vi.spyOn(console, "warn");
+  onTestFinished(() => warn.mockRestore());
+  const slowly: Join = async (sdk) => sleep(100, await create(sdk));
+  const page = await open(slowly);
+  await until(() => [...page.storage.items.values()].join().includes("hasAuth"));
+  await page.goOffline();
+  await page.room().disconnect();
+  expect(await (await open(slowly, page)).walk()).toBeGreaterThan(0);
+  expect(warn).not.toHaveBeenCalled();
 });
 
 test("a client returns to its seat while the matchmaker is shutting down", async () => {
@@ -331,6 +346,9 @@ test("a transfer to a room that is full, is gone or refuses leaves the player wh
   await expect(send(gone)).rejects.toMatchObject({ cause: { subcode: "expired" } });
   await expect(send(matchMaker.create("match", { isClosed: true }))).rejects.toMatchObject({
     cause: { message: "Closed today." },
+  });
+  await expect(send(matchMaker.create("match", { isBroken: true }))).rejects.toMatchObject({
+    cause: { message: "Out of order." },
   });
   await expect(send({} as never)).rejects.toThrow("pass a seat reservation");
 

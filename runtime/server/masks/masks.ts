@@ -42,11 +42,9 @@ export class Masks {
     const { visible, references } = this;
     const { touched } = visible.viewpoint;
     const substitutes: Substitutes = new Map();
-    const due = touched ? new Set(references.due) : references.due;
-    for (const replica of touched ?? [])
-      for (const referrer of references.targets.referrersOf(replica)) due.add(referrer);
+    const due = touched ? references.dueWith(touched) : references.due;
     for (const replica of visible.changes.keys()) this.maskRecord(replica, tick, horizon);
-    for (const replica of isState && touched ? new Set([...references.children, ...touched]) : references.children) {
+    for (const replica of isState && touched ? references.childrenWith(touched) : references.children) {
       if (this.maskParent(replica))
         substitutes.set(replica, [relationsEvent(replica, this.isParentHidden(replica), tick)]);
       else if (this.isParentHidden(replica)) substitutes.set(replica, []);

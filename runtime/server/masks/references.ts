@@ -47,6 +47,19 @@ export class References {
     return replica.kind.hasReferences ? this.fields.get(replica.head) : undefined;
   }
 
+  /** `due`, and what refers to the entities that were touched for one player. */
+  dueWith(touched: ReadonlySet<ServerReplica>): ReadonlySet<AnyReferrer> {
+    let due: Set<AnyReferrer> | null = null;
+    for (const replica of touched)
+      for (const referrer of this.targets.referrersOf(replica)) (due ??= new Set(this.due)).add(referrer);
+    return due ?? this.due;
+  }
+
+  /** `children`, and those entities, each once. */
+  childrenWith(touched: ReadonlySet<ServerReplica>): Iterable<ServerReplica> {
+    return this.children.length > 0 ? new Set([...this.children, ...touched]) : touched;
+  }
+
   /** The collection that an event edits, if it can hold entities. */
   copyOf({ kind, replica, holder }: LoggedEvent): CollectionCopy | undefined {
     return kind === EDIT ? this.copies.get(replica!)?.[holder] : undefined;

@@ -28,8 +28,10 @@ const SKIPPED = -2;
 /** Whether a viewer sees a member. Null hides it at once, with no linger. */
 type Verdict = boolean | null;
 
-/** By slot: true for a member that was seen in the last round, false for a hidden one, or the last tick of a linger. */
-type Table = (boolean | number)[];
+/** By slot: the verdict of the last round as a number, or for a member that lingers, minus its last tick in view. */
+type Table = number[];
+const HIDDEN = 0;
+const SEEN = 1;
 
 /** One call of `setSight`: the entities of its class, and which of them each player sees. */
 export class Sight {
@@ -83,7 +85,7 @@ export class Sight {
     slots.delete(replica);
     members.length = entities.length = last;
     for (const table of this.tables.values()) {
-      if (slot < table.length) table[slot] = table[last] ?? false;
+      if (slot < table.length) table[slot] = table[last] ?? HIDDEN;
       if (last < table.length) table.length = last;
     }
   }
@@ -135,7 +137,7 @@ export class Sight {
       if (owner === SKIPPED) continue;
       const isPlain = !hasSettings && owner !== RULED && owner !== viewer.id;
       const verdict = isPlain ? this.answer(viewer, slot, shared) : this.judge(viewer, slot, shared);
-      if (verdict !== table[slot]) this.settle(viewer, table, slot, verdict);
+      if (Number(verdict) !== table[slot]) this.settle(viewer, table, slot, verdict);
     }
   }
 
@@ -144,10 +146,7 @@ export class Sight {
     this.settle(viewer, this.tableOf(viewer), slot, this.judge(viewer, slot, this.verdictsOfTeam(viewer)));
   }
 
-  /**
-   * Asks about the members from `slot` on that no other rule can hide, and returns the slot of the first that is not
-   * such. It branches on whether an answer has changed, since a branch on the answer would often be mispredicted.
-   */
+  /** Asks about the members from `slot` on that no other rule can hide, and returns the slot of the first that is not such. */
   private askPlain(viewer: Viewpoint, table: Table, slot: number, count: number): number {
     const { owners, entities } = this;
     const { id, player } = viewer;
@@ -155,7 +154,7 @@ export class Sight {
     for (; slot < count && owners[slot]! >= 0 && owners[slot] !== id; slot++) {
       try {
         const result = test(player!, entities[slot]!);
-        if (result !== table[slot]) this.settle(viewer, table, slot, verdictOf(result));
+        if (!repeats(result, table[slot]!)) this.settle(viewer, table, slot, verdictOf(result));
       } catch (error) {
         this.settle(viewer, table, slot, this.fail(viewer, slot, error));
       }
@@ -165,9 +164,9 @@ export class Sight {
 
   private settle(viewer: Viewpoint, table: Table, slot: number, verdict: Verdict): void {
     const before = table[slot]!;
-    const lingerEnd = before === true ? this.lastLingerEnd : before || -1;
-    const after = (table[slot] = verdict === false && lingerEnd >= this.tick ? lingerEnd : verdict === true);
-    if (!before !== !after) this.rules.touchFor(viewer, this.members[slot]!);
+    const lingerEnd = before === SEEN ? this.lastLingerEnd : Math.abs(before);
+    const after = (table[slot] = verdict === false && lingerEnd >= this.tick ? -lingerEnd : Number(verdict));
+    if ((before === HIDDEN) !== (after === HIDDEN)) this.rules.touchFor(viewer, this.members[slot]!);
   }
 
   private judge(viewer: Viewpoint, slot: number, shared: Verdict[] | null): Verdict {
@@ -219,7 +218,7 @@ export class Sight {
 
   private tableOf(viewer: Viewpoint): Table {
     const table = this.tables.get(viewer) ?? this.tables.set(viewer, []).get(viewer)!;
-    while (table.length < this.members.length) table.push(false);
+    while (table.length < this.members.length) table.push(HIDDEN);
     return table;
   }
 
@@ -232,6 +231,14 @@ export class Sight {
       if (root.isPlaced) readPosition(root, this.positions, slot * 3);
     }
   }
+}
+
+/**
+ * Whether a test's result is the verdict that a table has. Only `true` repeats `SEEN`, since a promise is truthy too.
+ * It compares numbers, where booleans would compile to a branch on the result, which a processor cannot foresee.
+ */
+function repeats(result: unknown, entry: number): boolean {
+  return Number(result === true) === entry && Number(Boolean(result)) === entry;
 }
 
 /** A promise is truthy, and would show everything. */

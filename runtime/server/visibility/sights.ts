@@ -117,6 +117,7 @@ export class Sights {
 
 /** Parents first, since nobody is asked about the child of a hidden entity. */
 function childrenOf(sights: readonly Sight[]): { sight: Sight; slot: number }[] {
+  if (sights.every(({ childSlots }) => childSlots.length === 0)) return [];
   const children = sights.flatMap((sight) =>
     sight.childSlots.map((slot) => ({ sight, slot, depth: depthOf(sight.members[slot]!) })),
   );

@@ -205,7 +205,7 @@ export class VisibleSet implements Range {
 
   private finishRefresh(): void {
     this.isAreaFresh = false;
-    this.crossed.length = 0;
+    if (this.crossed.length > 0) this.crossed.length = 0;
     this.entries.settle();
   }
 }

@@ -48,6 +48,10 @@ export class CommonTable {
     replicas.length = this.codecs.length = count;
   }
 
+  headOf(rank: number): number {
+    return withoutFlag(this.facts[rank * 2]!);
+  }
+
   /** Whether a delta must mention the entity to a stranger who has had it since its birth or before. */
   hasBody(rank: number, bases: DeltaBases, access: Access): boolean {
     const { facts, rows } = this;

@@ -7,6 +7,9 @@ import type { ChangeLog } from "../capture/change-log.js";
 import type { CommonTable } from "../capture/common-table.js";
 import { type VisibleEntry, type VisibleList, isShared } from "../visibility/visible-list.js";
 
+/** If listed sets hold the common entities this many times over, to find which they hold costs more than to encode all. */
+const MIN_USES_TO_ENCODE_ALL = 2;
+
 const oneRank = new Int32Array(1);
 
 function lowestBitOf(bits: number): number {
@@ -30,6 +33,8 @@ export class BodyCache {
   /** After `encodeCommon`: the ranks of the common entities that have a body, and the bits around each body. */
   ranks: Int32Array = new Int32Array(0);
   bounds: Int32Array = new Int32Array(1);
+  /** Written by `DeltaEncoder`: how many entries the listed sets have that will call `order`. */
+  demand: number = 0;
   /** -1 until `encodeCommon`. */
   private commonCount: number = -1;
   /** The indexes in `spans` that are in use. */
@@ -48,7 +53,7 @@ export class BodyCache {
   reset(bases: DeltaBases): void {
     for (let i = 0; i < this.usedCount; i++) this.spans[this.used[i]! + 1] = 0;
     this.bases = bases;
-    this.usedCount = 0;
+    this.usedCount = this.demand = 0;
     this.commonCount = -1;
     // So that no body ends at 0.
     this.bits.reset().writeBits(0, 1);
@@ -75,6 +80,7 @@ export class BodyCache {
   /** Says which bodies a player will need. */
   order({ heads, count }: VisibleList): void {
     this.reserveSpans();
+    if (this.demand >= MIN_USES_TO_ENCODE_ALL * this.common.replicas.length) return this.encodeAll();
     const { ordered } = this;
     for (let i = 0; i < count; i++) {
       if (!isShared(heads[i]!)) continue;
@@ -122,6 +128,22 @@ export class BodyCache {
     let end = first + 1;
     while (ranks[end] === offset + end) end++;
     return end;
+  }
+
+  /** Gives every common entity its span, unless they have one. */
+  private encodeAll(): void {
+    const { common, spans, used } = this;
+    const total = common.replicas.length;
+    if (this.usedCount === total) return;
+    const count = this.encodeCommon();
+    const { ranks, bounds } = this;
+    for (let rank = 0, index = 0; rank < total; rank++) {
+      const at = (used[rank] = spanOf(common.headOf(rank)));
+      spans[at] = bounds[index]!;
+      if (index < count && ranks[index] === rank) index++;
+      spans[at + 1] = bounds[index]!;
+    }
+    this.usedCount = total;
   }
 
   private findChanged(): number {

@@ -155,11 +155,9 @@ export class Broadcast {
     deltas.startState(tick);
     messages.startState(tick);
     for (const [receiver, baseline] of baselines) receiver.send(tick, baseline, messages);
-    if (this.grid.replicas.length > 0) {
-      for (const { feed } of receivers)
-        if (feed.visible.isListed && !feed.budget && feed.status === "live" && feed.acks.sent < tick) listed.push(feed);
-      deltas.prefetch(listed);
-    }
+    for (const { feed } of receivers)
+      if (feed.visible.isListed && !feed.budget && feed.status === "live" && feed.acks.sent < tick) listed.push(feed);
+    if (listed.length > 0) deltas.prefetch(listed);
     for (const receiver of receivers)
       if (baselines.size === 0 || !baselines.has(receiver)) receiver.send(tick, null, messages);
   }

@@ -59,6 +59,7 @@ export class DeltaEncoder implements DeltaSource, NewsSource {
 
   /** Fills the caches for listed sets ahead of their turns, in the order of memory, so that each part is fetched once. */
   prefetch(feeds: readonly Feed[]): void {
+    for (const feed of feeds) this.cacheFor(feed).demand += feed.visible.entries.count;
     for (const feed of feeds) this.cacheFor(feed).order(feed.visible.entries);
     const caches = this.caches.slice(0, this.cacheCount);
     const histories = this.rows.headCount;
@@ -129,7 +130,9 @@ export class DeltaEncoder implements DeltaSource, NewsSource {
       }
       const at = spanOf(heads[rank]!);
       if (spans[at + 1] === 0) cache.encodeShared(heads[rank]!);
-      if (spans[at] !== spans[at + 1]) runs.add(rank, 1, spans[at]!, spans[at + 1]!);
+      if (spans[at] === spans[at + 1]) continue;
+      runs.add(rank, 1, spans[at]!, spans[at + 1]!);
+      rank = runs.extend(entries, spans);
     }
   }
 

@@ -21,6 +21,7 @@ export function hasAny({ dead, young, touched, stirred }: TickChanges): boolean 
 }
 
 const NONE: ReadonlySet<ServerReplica> = new Set();
+const NOBODY: readonly ServerReplica[] = [];
 
 /** Collects a tick's changes, so that the later steps never search the world for them. */
 export class Journal {
@@ -31,6 +32,8 @@ export class Journal {
   private touched: Set<ServerReplica> = new Set();
   /** The dead of the tick that was closed last. They leave the sets once that tick has used them. */
   private buried: readonly ServerReplica[] = [];
+  /** Whether nothing has been noted since the last state. A tick then fetches none of the lists from memory. */
+  private isBlank: boolean = true;
 
   noteBirth(replica: ServerReplica): void {
     this.born.push(replica);
@@ -41,15 +44,19 @@ export class Journal {
 
   /** A newborn is hidden until its tests have shown it, even if it dies in this tick. */
   touchIfSighted(newborn: ServerReplica): void {
-    if (newborn.kind.sights.length > 0) this.touched.add(newborn);
+    if (newborn.kind.sights.length === 0) return;
+    this.isBlank = false;
+    this.touched.add(newborn);
   }
 
   noteDeath(replica: ServerReplica): void {
+    this.isBlank = false;
     this.dead.push(replica);
   }
 
   touch(replica: ServerReplica): void {
     if (replica.diedAt !== 0) return;
+    this.isBlank = false;
     this.touched.add(replica);
     this.refresh(replica);
   }
@@ -61,6 +68,7 @@ export class Journal {
 
   /** Makes sure that the next state looks at this entity, even if it sleeps. */
   stir(replica: ServerReplica): void {
+    this.isBlank = false;
     if (!replica.isStirred) this.stirred.push(replica);
     replica.isStirred = true;
   }
@@ -83,6 +91,7 @@ export class Journal {
 
   /** Between two states the sets are lent, and hold only until game code runs. */
   take(tick: number, isState: boolean): TickChanges {
+    if (this.isBlank) return { tick, isState, born: NOBODY, dead: NOBODY, young: NONE, touched: NONE, stirred: NOBODY };
     const { born, dead, young, touched, stirred } = this;
     for (const replica of this.buried) for (const set of [young, touched]) set.delete(replica);
     this.buried = isState ? [] : dead;
@@ -91,6 +100,7 @@ export class Journal {
     if (!isState) return { tick, isState, born, dead, young, touched, stirred };
     for (const replica of stirred) replica.isStirred = false;
     this.stirred = [];
+    this.isBlank = true;
     if (young.size + touched.size === 0) return { tick, isState, born, dead, young: NONE, touched: NONE, stirred };
     [this.young, this.touched] = [new Set(), new Set()];
     return { tick, isState, born, dead, young, touched, stirred };

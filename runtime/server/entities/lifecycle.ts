@@ -166,6 +166,7 @@ export class Lifecycle {
 
   /** Runs `onLateConstructed`, also for entities that it spawns. */
   finishConstruction(): void {
+    if (this.constructed.length === 0) return;
     for (const replica of this.constructed) {
       if (replica.alive) this.construct(replica, () => this.registry.runHook(replica, "onLateConstructed", this.setUp));
       this.withdrawIfHalfMade(replica);
@@ -177,6 +178,7 @@ export class Lifecycle {
   /** Calls `logContents` for each newborn. That is the tick's last game code, and may spawn or destroy in its turn. */
   finishBirths(logContents: (replica: ServerReplica) => void): void {
     this.finishConstruction();
+    if (this.lateConstructed.length === 0) return;
     for (const replica of this.lateConstructed) {
       replica.logsEdits = true;
       logContents(replica);

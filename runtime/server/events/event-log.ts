@@ -7,6 +7,7 @@ import type { ServerReplica } from "../entities/server-replica.js";
 import type { TickClock } from "../tick-clock.js";
 import type { EventPayload } from "./marked-bits.js";
 
+const NO_EVENTS: readonly LoggedEvent[] = [];
 export const NO_PAYLOAD: Payload = { words: new Int32Array(0), bitLength: 0 };
 
 /** Who an event is for, beyond those who see its entity. */
@@ -99,6 +100,7 @@ export class EventLog implements Announcer {
 
   take(): readonly LoggedEvent[] {
     const { events } = this;
+    if (events.length === 0) return NO_EVENTS;
     this.events = [];
     return events;
   }

@@ -7,8 +7,17 @@ import { type OwnPackage, findOwnPackage, packOwnPackage, readFiles } from "./ow
 import { TEMPLATES, type Template, type TemplateName } from "./templates.js";
 
 const START = "node --import tsx src/start.ts";
-/** npm passes a signal only to its shell, and `exec` puts the server in the shell's place. Windows has no `exec`. */
+/**
+ * npm passes a signal only to its shell, and `exec` puts the server in the shell's place. The second half is for the
+ * shells that package managers bring themselves, such as Yarn's, which have no `exec`.
+ */
 export const START_SCRIPT = `exec ${START} || ${START}`;
+/** cmd.exe looks for a command in the present folder first. `exit` ends that shell, so the second half never runs. */
+const EXEC_FOR_WINDOWS = [
+  '@rem Windows has no "exec", which the start script needs elsewhere, so that a signal to npm reaches the server.',
+  "@call %*",
+  "@exit %errorlevel%",
+];
 
 function gameManifest(folder: string, template: Template, tarball: string, { manifest }: OwnPackage): object {
   // A game gets the versions that netgen is tested with.
@@ -46,6 +55,7 @@ async function gameFiles(
     [".gitignore", "node_modules/\ndist/\nsaves/\n"],
     // pnpm fails an install if a package has an install script that is neither allowed nor refused.
     ["pnpm-workspace.yaml", `allowBuilds:\n${template.installScripts.map((line) => `  ${line}\n`).join("")}`],
+    ["exec.cmd", EXEC_FOR_WINDOWS.map((line) => `${line}\r\n`).join("")],
     ["package.json", `${JSON.stringify(gameManifest(folder, template, tarball, own), null, 2)}\n`],
     [tarball, await packOwnPackage(own)],
   ]);

@@ -21,9 +21,9 @@ interface Running {
 }
 
 /**
- * Makes this process a game's server. It opens a port, and passes its HTTP server to `start`. At SIGTERM or SIGINT it
- * closes what `start` has returned, waits for that, and exits. If the game cannot start or close, or loses its save
- * to another process, it prints why and exits with 1.
+ * Makes this process a game's server. It opens a port, and passes its HTTP server to `start`. At SIGTERM, SIGINT or
+ * SIGHUP it closes what `start` has returned, waits for that, and exits. If the game cannot start or close, or loses
+ * its save to another process, it prints why and exits with 1.
  */
 export async function serve(
   start: (httpServer: Server) => Running | Promise<Running>,
@@ -39,7 +39,7 @@ export async function serve(
     await game?.close();
     process.exit();
   }
-  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => void close().catch(fail));
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => void close().catch(fail));
 
   const { files = (_request, response) => void response.writeHead(404).end() } = options;
   const httpServer = createServer((request, response) => {

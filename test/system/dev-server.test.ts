@@ -6,7 +6,15 @@ import { type Browser, type Page, chromium } from "playwright-core";
 import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { WebSocket } from "ws";
 import { findProgram } from "./programs.js";
-import { PATIENCE, type Starter, createStarter, followTutorial, myAvatar } from "./starter.js";
+import {
+  PATIENCE,
+  type Starter,
+  createStarter,
+  followTutorial,
+  letServerCatchUp,
+  myAvatar,
+  openWindow,
+} from "./starter.js";
 
 const RULES = "src/rules.ts";
 const AVATAR = "schema/avatar.ts";
@@ -29,7 +37,7 @@ beforeAll(async () => {
   dev = game.vite("--host", "127.0.0.1", "--port", "0");
   const args = ["--disable-gpu", "--disable-quic", "--disable-background-networking"];
   browser = await chromium.launch({ executablePath: findProgram("chromium"), args });
-  page = await browser.newPage({ viewport: { width: 400, height: 300 }, ignoreHTTPSErrors: true });
+  page = await openWindow(browser, { viewport: { width: 400, height: 300 }, ignoreHTTPSErrors: true });
   await page.goto(await dev.url);
   await page.getByText("Players: 1").waitFor(PATIENCE);
 });
@@ -148,10 +156,14 @@ describe("the page shows the file and line of an error", () => {
   });
 
   test("in a join listener, and its player gets an avatar once it is mended", async () => {
-    const undo = game.edit(RULES, "    const create", '    if (player) throw new Error("oops");\n    const create');
+    const rules = game.read(RULES);
+    const throwing = rules.replace("    const create", '    if (player) throw new Error("oops");\n$&');
+    // A press is lost in a page that is reloading. So this is one write, whose mark shows that the reload is over.
+    game.write(RULES, throwing.replace(/it\.mark = \w+/, "it.mark = 15"));
+    await expectGame({ mark: 15 });
     await page.getByText("New world", { exact: true }).click();
     await expectOverlay(new RegExp(`^src/rules\\.ts:${lineOf(RULES, "oops")}:\\d+ - error: A "join" listener .*oops`));
-    undo();
+    game.write(RULES, rules);
     await expectGame({ y: 300 });
   });
 });
@@ -160,8 +172,8 @@ describe("the world", () => {
   async function walkDown() {
     await page.keyboard.down("ArrowDown");
     await expectGame({ y: 582 });
+    await letServerCatchUp(page);
     await page.keyboard.up("ArrowDown");
-    // Walking is predicted. The server has got there too when a reloaded page says so.
     await page.reload();
     await expectGame({ y: 582 });
     return (await myAvatar(page))!;
@@ -172,6 +184,7 @@ describe("the world", () => {
     mark(20);
     await expectGame({ ...before, mark: 20 });
     game.edit(AVATAR, "  move(", '  @sync() title = "";\n  move(');
+    await expect.poll(() => game.read("generated/avatar.ts"), PATIENCE).toContain("title");
     mark(21);
     await expectGame({ ...before, mark: 21 });
     await page.getByText("Players: 1").waitFor();
@@ -243,7 +256,7 @@ describe("with two windows open", () => {
   const expectOverlays = (text: string) => Promise.all([page, other].map((window) => expectOverlay(text, window)));
 
   beforeAll(async () => {
-    other = await browser.newPage({ viewport: { width: 400, height: 300 } });
+    other = await openWindow(browser, { viewport: { width: 400, height: 300 } });
     await other.goto(await dev.url);
     await other.getByText("Players: 2").waitFor(PATIENCE);
     return () => other.close();
@@ -262,7 +275,7 @@ describe("with two windows open", () => {
   });
 
   test("a window whose socket to Vite opens late shows the error too", async () => {
-    const late = await browser.newPage();
+    const late = await openWindow(browser);
     const failed = late.waitForResponse((response) => response.status() === 500, PATIENCE);
     await late.routeWebSocket(/token=/, (socket) => void failed.then(() => socket.connectToServer()));
     const undo = game.edit(DRAW, "coin.js", "nothing.js");
@@ -283,6 +296,20 @@ describe("with two windows open", () => {
     await expect.poll(() => dev.output(), PATIENCE).toContain("17 seconds");
 
     game.edit(DRAW, "coin.js", "gold.js");
+
+    expect(await both()).toEqual(before);
+  });
+
+  test("and while a typo in each frame does, also if a window is reloaded", async () => {
+    const before = await both();
+    const undo = game.edit(DRAW, "context.clearRect", "context.claerRect");
+    await expectOverlays("claerRect");
+    game.edit(RULES, "17 seconds", "17 more seconds");
+    await expect.poll(() => dev.output(), PATIENCE).toContain("17 more seconds");
+    await other.reload();
+    await expectOverlays("claerRect");
+
+    undo();
 
     expect(await both()).toEqual(before);
   });

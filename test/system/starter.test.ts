@@ -4,7 +4,15 @@ import type { Client } from "netgen";
 import { type Browser, type Page, chromium } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { findProgram, freePort } from "./programs.js";
-import { PATIENCE, type Starter, createStarter, followTutorial, myAvatar } from "./starter.js";
+import {
+  PATIENCE,
+  type Starter,
+  createStarter,
+  followTutorial,
+  letServerCatchUp,
+  myAvatar,
+  openWindow,
+} from "./starter.js";
 
 declare const client: Client;
 declare function pendingInput(): { moveY: number };
@@ -39,7 +47,7 @@ beforeAll(async () => {
   const args = ["--disable-gpu", "--disable-quic", "--disable-background-networking"];
   browser = await chromium.launch({ executablePath: findProgram("chromium"), args });
   // So low that the page can scroll.
-  page = await browser.newPage({ viewport: { width: 400, height: 200 } });
+  page = await openWindow(browser, { viewport: { width: 400, height: 200 } });
   page.on("request", (request) => (loadCount += Number(request.isNavigationRequest())));
   await page.goto(url);
   await page.getByText("Players: 1").waitFor(PATIENCE);
@@ -65,6 +73,7 @@ test("a malformed request does not end the game", async () => {
 test("an arrow key does not scroll the page, and a tab that is hidden lets go of it", async () => {
   await page.keyboard.down("ArrowDown");
   await expectAvatar({ y: 582 });
+  await letServerCatchUp(page);
   expect(await page.evaluate(() => [scrollY, document.documentElement.scrollHeight > innerHeight])).toEqual([0, true]);
 
   // Headless Chromium never hides a tab, so this does what it would: it ends the frames, and then takes the focus.
@@ -82,14 +91,16 @@ test("an arrow key does not scroll the page, and a tab that is hidden lets go of
 test("the score of an avatar in a corner is drawn whole", async () => {
   for (const key of ["ArrowUp", "ArrowRight"]) await page.keyboard.down(key);
   await expectAvatar({ x: 582, y: 18 });
+  await letServerCatchUp(page);
   for (const key of ["ArrowUp", "ArrowRight"]) await page.keyboard.up(key);
   const box = await page.evaluate(
     () =>
       new Promise<number[]>((resolve) => {
         const context = document.querySelector("canvas")!.getContext("2d")!;
-        context.fillText = (text, x, y) => {
-          const { actualBoundingBoxRight: right, actualBoundingBoxAscent: up } = context.measureText(text);
-          resolve([x + right, y - up]);
+        context.fillText = (text, x, y, maxWidth = Infinity) => {
+          const { width, actualBoundingBoxRight: right, actualBoundingBoxAscent: up } = context.measureText(text);
+          // A text that is wider than `maxWidth` is squeezed.
+          resolve([x + right * Math.min(1, maxWidth / width), y - up]);
         };
       }),
   );
@@ -123,9 +134,12 @@ async function myCharacter() {
 const setReleases = (release: number, oldest: number) =>
   game.write("src/release.ts", `export const RELEASE = ${release}, OLDEST_RELEASE = ${oldest};`);
 
-test("after Ctrl+C and a new start, the open page has the same avatar", async () => {
+test.each([
+  ["Ctrl+C", "SIGINT"],
+  ["a closed terminal", "SIGHUP"],
+] as const)("after %s and a new start, the open page has the same avatar", async (_, signal) => {
   const before = (await myAvatar(page))!;
-  await restart("SIGINT");
+  await restart(signal);
   await expectAvatar(before);
 });
 
@@ -135,47 +149,59 @@ test("SIGTERM to `npm start` saves the world and frees the port", async () => {
   const npm = game.run(["start"], { PORT }, findProgram("npm"));
   await npm.url;
   await expectAvatar(before);
+  await letServerCatchUp(page);
   const { revision } = JSON.parse(game.read("saves/world.json"));
+  const seenTick = await page.evaluate(() => client.serverTick);
 
   expect(await npm.stop("SIGTERM")).toEqual({ code: 0, output: expect.stringContaining("Closing…") });
 
-  expect(JSON.parse(game.read("saves/world.json")).revision).toBeGreaterThan(revision);
+  const save = JSON.parse(game.read("saves/world.json"));
+  expect(save.revision).toBeGreaterThan(revision);
+  expect(save.tick).toBeGreaterThanOrEqual(seenTick);
   await start();
   await expectAvatar(before);
 });
 
-describe("through a deploy", () => {
+describe("through a deploy", { timeout: 300_000 }, () => {
   test("a page plays on with a new schema, and so does one that is loaded between the build and the restart", async () => {
     const before = (await myAvatar(page))!;
     const loads = loadCount;
     game.edit("schema/avatar.ts", "  move(", "  @sync() mark: u16 = 7;\n  move(");
     setReleases(2, 1);
     await build();
-    const early = await browser.newPage();
+    const early = await openWindow(browser);
     await early.goto(url);
     await early.getByText("Players: 2").waitFor(PATIENCE);
     await early.reload();
     await early.getByText("Players: 2").waitFor(PATIENCE);
-    const { id, hue } = (await myAvatar(early))!;
+    const { id, hue, score } = (await myAvatar(early))!;
 
     await restart();
 
     await expectAvatar(before);
-    await expect.poll(() => myAvatar(early), PATIENCE).toMatchObject({ id, hue, mark: 7 });
+    await expect.poll(() => myAvatar(early), PATIENCE).toMatchObject({ id, hue, score, mark: 7 });
     expect([loadCount, await page.evaluate(() => client.serverRelease)]).toEqual([loads, 2]);
     await early.evaluate(() => client.close());
     await early.close();
   });
 
-  test("a page that is frozen for longer than the grace period comes back to its score", async () => {
+  test("a page that is frozen, or left, for longer than the grace period comes back to its score in a new schema", async () => {
+    const away = await openWindow(browser);
+    await away.goto(url);
+    game.edit("schema/avatar.ts", "@sync() score: u16", "@sync() level = 1;\n  @sync({ max: 9999 }) score: u16");
+    setReleases(3, 1);
+    await build();
+    const { id: awayId, hue, score } = await vi.waitUntil(() => myAvatar(away), PATIENCE);
+    const { id } = (await myAvatar(page))!;
     const before = await myCharacter();
     const loads = loadCount;
+    await away.goto(`${url}coin.svg`);
     const devTools = await page.context().newCDPSession(page);
     await devTools.send("Debugger.enable");
     await devTools.send("Debugger.pause");
     await server.stop();
     await start();
-    const watcher = await browser.newPage();
+    const watcher = await openWindow(browser);
     await watcher.goto(url);
     await watcher.getByText("Players: 1").waitFor(PATIENCE);
 
@@ -184,8 +210,15 @@ describe("through a deploy", () => {
     await watcher.getByText("Players: 2").waitFor(PATIENCE);
     await expectAvatar(before);
     expect(loadCount).toBe(loads);
-    await watcher.evaluate(() => client.close());
-    await watcher.close();
+    await away.goBack();
+    await expect.poll(() => myAvatar(away), PATIENCE).toMatchObject({ hue, score });
+    // New ids show that both had left the world.
+    expect((await myAvatar(page))!.id).not.toBe(id);
+    expect((await myAvatar(away))!.id).not.toBe(awayId);
+    for (const each of [watcher, away]) {
+      await each.evaluate(() => client.close());
+      await each.close();
+    }
   });
 
   test("a page that is too old reloads by itself, and only once if a cache still has the old one", async () => {
@@ -193,7 +226,7 @@ describe("through a deploy", () => {
     const before = await myCharacter();
     const loads = loadCount;
     cpSync(game.path("dist"), game.path("cache"), { recursive: true });
-    setReleases(3, 3);
+    setReleases(4, 4);
     await build();
     await restart();
     await expect.poll(() => loadCount, PATIENCE).toBe(loads + 1);

@@ -13,7 +13,7 @@ import {
 import { join } from "node:path";
 import { build } from "esbuild";
 import type { Client } from "netgen";
-import type { Page } from "playwright-core";
+import type { Browser, BrowserContextOptions, Page } from "playwright-core";
 import { inject } from "vitest";
 import { START_SCRIPT } from "../../generator/init/index.js";
 import { samplesOf } from "../../scripts/markdown.js";
@@ -93,6 +93,18 @@ export function followTutorial(game: Starter) {
     if (language === "ts") game.write(/^\/\/ (\S+)/.exec(code)![1]!, code);
   }
   game.edit("src/rules.ts", "spawned.hue =", "spawned.score = 100 * player.id;\n        spawned.hue =");
+}
+
+export async function openWindow(browser: Browser, options: BrowserContextOptions = {}) {
+  const page = await browser.newPage(options);
+  page.setDefaultTimeout(PATIENCE.timeout);
+  return page;
+}
+
+/** Walking is predicted, and a reload drops the inputs that wait. So this lets the server play past what the page shows. */
+export async function letServerCatchUp(page: Page) {
+  const tick = await page.evaluate(() => client.tick);
+  await page.waitForFunction((shown) => client.serverTick > shown + 15, tick);
 }
 
 /** The synced fields of the page's own avatar, or null while it is not playing. */

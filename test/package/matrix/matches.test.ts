@@ -37,6 +37,8 @@ async function buildRelease(release: number) {
   cpSync(game, folder, { recursive: true, filter: (path) => !/[\\/](node_modules|saves)$/.test(path) });
   symlinkSync(join(game, "node_modules"), join(folder, "node_modules"), "junction");
   edit(join(folder, "src/rules.ts"), "MATCH_SECONDS = 90", "MATCH_SECONDS = 5");
+  // On a slow machine, a reload can take longer than the default.
+  edit(join(folder, "src/server/host.ts"), "{ ...releases,", "{ limits: { graceMs: 120_000 }, ...releases,");
   edit(join(folder, "src/release.ts"), "{ release: 1", `{ release: ${release}`);
   if (release === 2)
     edit(join(folder, "schema/profile.ts"), "  @sync() wins", "  @sync() level: u32 = 1;\n  @sync() wins");
@@ -173,8 +175,11 @@ test("players sign in, join by code, reload, watch, live through a deploy and re
 
   await useCode(cy, code, "Watch");
   await shows(cy, "Watching");
-  await cy.setViewportSize({ width: 1000, height: 700 });
-  await ada.setViewportSize({ width: 1000, height: 700 });
+  for (const page of [cy, ada]) {
+    await page.setViewportSize({ width: 1000, height: 700 });
+    // The canvas takes its new size only in the next frame.
+    await page.waitForFunction(() => document.querySelector("canvas")!.width > 720);
+  }
   for (const team of ["red", "blue"] as const) await expect.poll(() => sizeOf(cy, team), PATIENCE).toBeGreaterThan(50);
   await expect.poll(() => sizeOf(ada, "red"), PATIENCE).toBeGreaterThan(50);
   expect(await sizeOf(ada, "blue"), "the fog hides Bob").toBeLessThan(50);

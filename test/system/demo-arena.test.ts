@@ -6,7 +6,7 @@ import { SPAWN_POINTS } from "../../schema/arena.js";
 import { Bolt } from "../../schema/bolt.js";
 import { Fighter } from "../../schema/fighter.js";
 import { Match, Score } from "../../schema/match.js";
-import { PATIENCE, seenX, serve, tapUntil, textOf, useBrowser } from "./demo-visits.js";
+import { PATIENCE, countMishapsOf, seenX, serve, tapUntil, textOf, useBrowser } from "./demo-visits.js";
 import { PHONE, covered, misplaced } from "./screens.js";
 
 declare const client: GameClient;
@@ -25,6 +25,12 @@ function heading(page: Page, name: string) {
   return page.locator("summary", { hasText: name });
 }
 
+/** The browser makes a click of a tap in its own time. */
+async function openPanel(page: Page, name: string) {
+  await heading(page, name).tap();
+  await page.locator("details[open] summary", { hasText: name }).waitFor();
+}
+
 test("on a phone, a tap on Fire shoots, and a tap on the arena shoots at that place", async () => {
   const demo = await serve();
   const { server } = demo;
@@ -38,11 +44,11 @@ test("on a phone, a tap on Fire shoots, and a tap on the arena shoots at that pl
   async function expectShot(point: readonly [number, number], turns: number) {
     await expect.poll(() => fighter.command.fireBolt || fighter.blasterCooldown.isRunning, PATIENCE).toBe(false);
     angles.length = 0;
-    await tapUntil(
-      demo,
-      () => page.touchscreen.tap(...point),
-      () => angles.length > 0,
-    );
+    await tapUntil(page, {
+      tap: () => page.touchscreen.tap(...point),
+      hasWorked: () => angles.length > 0,
+      countMishaps: countMishapsOf(demo),
+    });
     expect(Math.cos(angles[0]! - 2 * Math.PI * turns)).toBeCloseTo(1, 2);
   }
 
@@ -50,7 +56,7 @@ test("on a phone, a tap on Fire shoots, and a tap on the arena shoots at that pl
   await expectShot(await pointIn(page, "#aim-stick", 0.5, 0.9), 1 / 4);
   await expectShot(await pointIn(page, "#arena", 0.1, 0.5), 1 / 2);
   await expectShot(await pointIn(page, "#aim-stick", 0.5, 0.5), 1 / 2);
-  await heading(page, "Network").tap();
+  await openPanel(page, "Network");
   await expectShot(await pointIn(page, "#arena", 0.5, 0.2), 3 / 4);
   expect(await page.getAttribute("#arena", "data-clicked")).toBeNull();
 });
@@ -76,7 +82,7 @@ test.each([
       for (const viewport of SMALL_SCREENS) {
         await page.setViewportSize(viewport);
         for (const name of panels) {
-          await heading(page, name).tap();
+          await openPanel(page, name);
           expect([await covered(page, selectors), await misplaced(page)]).toEqual([[], []]);
           // The camera has the player in the middle of the picture, so that must have the shape of the canvas.
           const stretch = () => page.$eval("canvas", (it) => it.width / it.height - it.clientWidth / it.clientHeight);

@@ -84,17 +84,36 @@ function skipWebGl() {
   gl.drawElements = gl.drawArrays = gl.drawArraysInstanced = gl.clear = () => {};
 }
 
-/** A tap is in one input. So it is repeated if a busy machine has made inputs late, and only then. */
-export async function tapUntil({ server }: Demo, tap: () => Promise<void>, hasWorked: () => boolean) {
-  let lateInputs = -1;
+interface Tapping {
+  tap(): Promise<void>;
+  hasWorked(): boolean;
+  /** It rises when a busy machine has done something that may cost a tap. */
+  countMishaps(): number;
+}
+
+/** Repeats a tap after a mishap, and only then. No tap is still on its way when this returns. */
+export async function tapUntil(page: Page, { tap, hasWorked, countMishaps }: Tapping) {
+  let mishaps = -1;
   async function check() {
     if (hasWorked()) return true;
-    if (lateInputs === server.stats.lateInputs) return false;
-    lateInputs = server.stats.lateInputs;
+    if (mishaps === countMishaps()) return false;
+    mishaps = countMishaps();
     await tap();
-    return false;
+    await page.evaluate(playPastNextInput);
+    return hasWorked();
   }
   await expect.poll(check, PATIENCE).toBe(true);
+}
+
+async function playPastNextInput() {
+  await new Promise(requestAnimationFrame);
+  const tick = client.tick + 1;
+  while (client.serverTick <= tick) await new Promise(requestAnimationFrame);
+}
+
+/** A tap in the arena is in one input. That may be late, or dropped when a page's clock follows a stalled server's. */
+export function countMishapsOf({ server }: Demo) {
+  return () => server.stats.lateInputs + server.stats.skippedTicks;
 }
 
 export function seenX(page: Page, { id }: Fighter) {

@@ -56,7 +56,14 @@ test("the sliders and switches reach the link and the game, and the overlay repo
   const demo = await serve();
   keepBusy(demo);
   const { page, fighter } = await visit(demo, 500);
-  await textOf(page, "#overlay").toMatch(/× Fighter\.xoff by (50|280|750|1080)/);
+  // A slow page skips ticks, and has no prediction to correct in those. So the fighter moves until one is caught.
+  async function push() {
+    const x = fighter.x === 500 ? 470 : 500;
+    Object.assign(fighter, { x }).teleport();
+    await expect.poll(() => seenX(page, fighter), PATIENCE).toBe(x);
+    return page.textContent("#overlay");
+  }
+  await expect.poll(push, PATIENCE).toMatch(/× Fighter\.xoff by 30/);
 
   await page.fill("#latency", "200");
   await page.fill("#loss", "30");

@@ -2,6 +2,10 @@ import type { Demo } from "../../demo/server/serve.js";
 import { Match, type Team } from "../../demo/football/schema/match.js";
 import { Vector, hold } from "../../demo/football/schema/motion.js";
 import { Ball } from "../../demo/football/schema/props.js";
+import { serverToolsOf } from "../../runtime/server/tools.js";
+
+/** Longer than any test. */
+export const ENDLESS_SECONDS = 500;
 
 /** Decides when goals fall and when time passes, so that a slow page misses nothing. */
 export class Referee {
@@ -23,9 +27,16 @@ export class Referee {
     this.shot = team;
   }
 
+  /** The server skips states for a page that stalls, and a replay lacks what its page never got. */
+  sendEveryState() {
+    for (const { parts } of serverToolsOf(this.server).sessions.all) parts.sender.isPaced = false;
+  }
+
   lateUpdate() {
     const { match, shot } = this;
     if (match.phase === "kickoff" && this.holdsKickoff) match.timer.pause();
+    // A page predicts the timer, also while the server is stopped, and would end a replay that it was slow to start.
+    if (match.phase === "goal" && match.timer.duration < ENDLESS_SECONDS) match.timer.start(ENDLESS_SECONDS);
     if (match.phase !== "play") return;
     // Above the bots' reach, or in a net.
     const place = shot ? new Vector(shot === "blue" ? 32 : -32, 2, 0) : new Vector(0, 10, 0);

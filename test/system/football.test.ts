@@ -5,8 +5,8 @@ import type { Match, Team } from "../../demo/football/schema/match.js";
 import { Ball } from "../../demo/football/schema/props.js";
 import type { FootballClient } from "../../demo/football/sharing.js";
 import type { Demo } from "../../demo/server/serve.js";
-import { PATIENCE, serve, textOf, useBrowser } from "./demo-visits.js";
-import { Referee } from "./football-referee.js";
+import { PATIENCE, serve, tapUntil, textOf, useBrowser } from "./demo-visits.js";
+import { ENDLESS_SECONDS, Referee } from "./football-referee.js";
 import { LAPTOP, PHONE, misplaced } from "./screens.js";
 import { freeze, hide, show } from "./tabs.js";
 
@@ -41,16 +41,20 @@ function logReplays() {
   };
 }
 
+/** Waits until the player has a car. That is some time after the page has connected, and starts a new match. */
 async function join(options: BrowserContextOptions = { viewport: { width: 390, height: 400 } }) {
   const page = await enter(`${demo.url}football`, options);
   await page.evaluate(logReplays);
   const playerId = await page.evaluate(() => client.playerId);
-  return { page, driver: demo.football.entities(Driver).find(({ ownerId }) => ownerId === playerId)! };
+  const driver = demo.football.entities(Driver).find(({ ownerId }) => ownerId === playerId)!;
+  let car = driver.pawn;
+  await eventually(() => (car ??= driver.pawn)).not.toBeNull();
+  return { page, driver, car: car! };
 }
 
-function hudOf(page: Page) {
-  const read = () => ["blue", "orange", "clock", "banner"].map((id) => document.getElementById(id)!.textContent);
-  return eventually(() => page.evaluate(read));
+/** The texts of one frame. */
+function hudOf(page: Page, ids = ["blue", "orange", "clock", "banner"]) {
+  return eventually(() => page.evaluate((all) => all.map((id) => document.getElementById(id)!.textContent), ids));
 }
 
 test("the first visitor gets a kickoff at 0-0, and the match has an end, a result and a next match", async () => {
@@ -84,7 +88,6 @@ describe("a replay", () => {
     referee.isStopped = isDue;
     referee.shoot(team);
     await eventually(isDue).toBe(true);
-    match.timer.pause();
     return match.goalTick;
   }
 
@@ -103,11 +106,13 @@ describe("a replay", () => {
   function endGoal() {
     referee.release();
     match.startCountdown();
-    match.timer.start(0);
+    // The kickoff needs a tick to take the ball out of the net.
+    match.timer.start(0.1);
   }
 
   test("runs from its first second to its last, and is of the new goal after a hidden tab", async () => {
     const { page } = await join();
+    referee.sendEveryState();
     await playFor(1);
     const frames = await watchReplay(page, await score("blue"));
     expect(frames.at(-1)! - frames[0]!).toBeGreaterThan(4.2);
@@ -148,9 +153,7 @@ describe("a replay", () => {
 });
 
 test("a bot drives while the tab is hidden or frozen, and then gives the car back", async () => {
-  const { page, driver } = await join();
-  await eventually(() => driver.pawn).not.toBeNull();
-  const car = driver.pawn!;
+  const { page, driver, car } = await join();
   const hasBot = () => demo.football.entities(Bot).some(({ pawn }) => pawn === car);
   match.blue = 3;
 
@@ -176,12 +179,11 @@ test("a player who goes to another page leaves, and is not waited for", async ()
 test("the countdown stops when the server hangs or closes", async () => {
   const { page } = await join();
   match.startCountdown();
-  match.timer.start(500);
+  match.timer.start(ENDLESS_SECONDS);
   await textOf(page, "#banner").toMatch(/^4\d\d$/);
 
   referee.isStopped = () => true;
-  await textOf(page, "#notice").toBe("Waiting for the server…");
-  expect(await page.textContent("#banner")).toBe("");
+  await hudOf(page, ["notice", "banner"]).toEqual(["Waiting for the server…", ""]);
 
   referee.release();
   await textOf(page, "#banner").toMatch(/^4\d\d$/);
@@ -191,7 +193,10 @@ test("the countdown stops when the server hangs or closes", async () => {
 });
 
 test("a player drives and jumps after using the switch", async () => {
-  const { page, driver } = await join();
+  // No bot pushes the car, or drives it while a busy machine holds the page up.
+  demo.football.addLocal({ update: () => [...demo.football.entities(Bot)].forEach((bot) => bot.destroy()) });
+  referee.holdsKickoff = true;
+  const { page, driver, car } = await join();
   const { id } = demo.football.entities(Ball)[0]!;
   const predictsBall = () => eventually(() => page.evaluate((ball) => client.isPredicted(client.entity(ball)!), id));
   await predictsBall().toBe(true);
@@ -199,12 +204,20 @@ test("a player drives and jumps after using the switch", async () => {
   await page.getByText("Network", { exact: true }).click();
   await page.uncheck("#sharing");
   await predictsBall().toBe(false);
+  referee.release();
   await eventually(() => match.phase === "play" && driver.pawn !== null).toBe(true);
-  const car = driver.pawn!;
-  let highest = 0;
-  demo.football.addLocal({ lateUpdate: () => (highest = Math.max(highest, car.position.y)) });
-  await page.keyboard.press("Space");
-  await eventually(() => highest).toBeGreaterThan(1.5);
+  let [highest, ticksAway] = [0, 0];
+  demo.football.addLocal({
+    lateUpdate() {
+      highest = Math.max(highest, car.position.y);
+      if (!driver.pawn) ticksAway++;
+    },
+  });
+  await tapUntil(page, {
+    tap: () => page.keyboard.press("Space"),
+    hasWorked: () => highest > 1.5,
+    countMishaps: () => ticksAway,
+  });
   expect(await page.isChecked("#sharing")).toBe(false);
 
   await page.keyboard.down("ArrowDown");

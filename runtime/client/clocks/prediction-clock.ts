@@ -5,6 +5,8 @@ import { Estimate, SNAP_SECONDS, steer } from "./steering.js";
 /** Covers the rounding in stamps and reports, and a timer that fires a little late. */
 const SAFETY_SECONDS = 0.01;
 const MAX_FRAME_SECONDS = 0.1;
+/** On an uneven link or page, a report within this many times the jitter is no sign of a pause or a new route. */
+const JITTERS_TO_SNAP = 4;
 
 /** The time, in ticks, at which owned entities are predicted: far enough ahead for each input to arrive in time. */
 export class PredictionClock {
@@ -84,7 +86,7 @@ export class PredictionClock {
     const age = (ageMs * tickRate) / 1000;
     const offset = tick - earliness / EARLINESS_STEPS - (clock.ticksAt(tickRate) - age);
     const roundTrip = Math.max(0, age - earliness / EARLINESS_STEPS);
-    const snap = SNAP_SECONDS * tickRate;
+    const snap = Math.max(SNAP_SECONDS * tickRate, JITTERS_TO_SNAP * this.jitter);
     const error = offset - (this.offsets?.mean ?? offset);
     // No link makes a packet far too early. One that is far too late met a stall, and two mean a new route.
     if (error < -snap) return this.restart(tick);
@@ -94,7 +96,7 @@ export class PredictionClock {
     const change = roundTrip - this.roundTrip;
     this.roundTrip += this.offsets && this.knowsRoundTrip ? Math.min(change, snap) / 8 : change;
     this.knowsRoundTrip = true;
-    (this.offsets ??= new Estimate(12, tickRate * SNAP_SECONDS)).add(offset);
+    (this.offsets ??= new Estimate(12, Infinity)).add(offset);
   }
 
   advance(elapsed: number): number {

@@ -19,6 +19,9 @@ const SAFE_MS = 7000;
 const SHORT_QUEUE_MS = 10;
 /** A delay that changes by less than this share of the time that passes belongs to the route, and not to a queue. */
 const MIN_SLOPE = 0.15;
+/** Jitter spreads the delays over about this many times their `Scatter`. It takes that much more to show a queue. */
+const SCATTERS_A_SPREAD = 6;
+const SCATTER_ECHOES = 12;
 const BURST_MS = 50;
 /** With no echo for this much longer than usual, inputs leave ever less often, down to one in each gap. */
 const PATIENCE_MS = 1200;
@@ -37,6 +40,21 @@ interface Echoed extends Sent {
   readonly arrivedMs: number;
 }
 
+/** How far a delay goes to and fro. A queue grows or drains for many echoes in a row, and so adds little to it. */
+class Scatter {
+  ms: number = 0;
+  private lastMs: number | null = null;
+  private lastStepMs: number = 0;
+
+  add(delayMs: number): void {
+    const stepMs = delayMs - (this.lastMs ?? delayMs);
+    const undoneMs = stepMs * this.lastStepMs < 0 ? Math.min(Math.abs(stepMs), Math.abs(this.lastStepMs)) : 0;
+    this.ms += (undoneMs - this.ms) / SCATTER_ECHOES;
+    this.lastMs = delayMs;
+    this.lastStepMs = stepMs;
+  }
+}
+
 /**
  * Says how much input the way to the server has room for. A queue there is invisible to the sender, so this watches how
  * long the messages took whose stamps the server echoes. A link that keeps up is never limited.
@@ -50,6 +68,7 @@ export class Uplink {
   private quickestRoundMs: number = Infinity;
   /** The way up while the rate is safe. */
   private readonly usualUp: Estimate = new Estimate(6, QUEUE_MS);
+  private readonly scatter: Scatter = new Scatter();
   /** What the link carried in a millisecond when it was last full. */
   private capacity: number = Infinity;
   private isDraining: boolean = false;
@@ -116,10 +135,12 @@ export class Uplink {
     const roundMs = this.clock.nowMs - sent.sentMs - heldMs;
     this.quickestUpMs = Math.min(this.quickestUpMs, upMs);
     this.quickestRoundMs = Math.min(this.quickestRoundMs, roundMs);
+    this.scatter.add(upMs);
     // What left before the draining started cannot show whether it helps.
     if (this.isDraining && sent.sentMs < this.changedMs) return;
+    const longMs = QUEUE_MS + SCATTERS_A_SPREAD * this.scatter.ms;
     // The way up alone also grows when a clock drifts, and the round trip alone when the way down is full.
-    const isLong = Math.min(upMs - this.quickestUpMs, roundMs - this.quickestRoundMs) >= QUEUE_MS;
+    const isLong = Math.min(upMs - this.quickestUpMs, roundMs - this.quickestRoundMs) >= longMs;
     if (!isLong && !this.showsShortQueue(upMs)) {
       this.slow = [];
       if (this.isDraining) this.setDraining(false);
@@ -139,12 +160,14 @@ export class Uplink {
     const first = this.slow[0]!;
     const last = this.slow.at(-1)!;
     const arrivingMs = Math.max(1, last.arrivedMs - first.arrivedMs);
-    const slope = arrivingMs / (last.sentMs - first.sentMs) - 1;
+    const sendingMs = last.sentMs - first.sentMs;
+    const growthMs = arrivingMs - sendingMs;
+    const flatMs = MIN_SLOPE * sendingMs + (SCATTERS_A_SPREAD / 2) * this.scatter.ms;
     this.slow = [];
-    if (!this.isDraining || slope > MIN_SLOPE) {
+    if (!this.isDraining || growthMs > flatMs) {
       this.capacity = (last.bytes - first.bytes + 1) / arrivingMs;
       this.setDraining(isLong);
-    } else if (slope > -MIN_SLOPE) {
+    } else if (growthMs > -flatMs) {
       this.quickestUpMs = upMs;
       this.quickestRoundMs = roundMs;
       this.capacity = Infinity;

@@ -15,6 +15,8 @@ export class InputHold {
   private readonly heldUntil: Map<ServerReplica, number> = new Map();
   /** Whether an input has been reset, which a silent client would never send again by itself. */
   private hasReset: boolean = false;
+  /** Whether a renewal has come after that, and no tick has run since. */
+  private isRenewedLate: boolean = false;
   private readonly rows: Rows = new Rows(16);
 
   constructor(
@@ -25,7 +27,7 @@ export class InputHold {
   ) {}
 
   get isIdle(): boolean {
-    return this.heldUntil.size === 0;
+    return this.heldUntil.size === 0 && !this.isRenewedLate;
   }
 
   renew(controller: ServerReplica, tick: number): void {
@@ -45,7 +47,15 @@ export class InputHold {
     for (const [controller, lastTick] of heldUntil)
       heldUntil.set(controller, Math.max(lastTick, tick + this.holdTicks));
     this.hasReset = false;
+    this.isRenewedLate ||= hasReset;
     return !hasReset;
+  }
+
+  /** Returns true once after a renewal that came too late. The last input is then due again. */
+  takeLateRenewal(): boolean {
+    const { isRenewedLate } = this;
+    this.isRenewedLate = false;
+    return isRenewedLate;
   }
 
   /** The tick of the input that a controller still holds. */

@@ -60,6 +60,8 @@ export class Inputs {
   private newestAck: Ack = { tick: 0, mask: 0, stampMs: 0 };
   private serial: number = 0;
   private standingTick: number = -1;
+  /** Whether that last input has missed its tick. It runs in the next, or a player who is always late could not play. */
+  private isOverdue: boolean = false;
   /** The header of that message, or of a later idle one. */
   private previous: InputHeader | null = null;
   /** Game code may deliver a message early in a tick, when that tick's input still waits. */
@@ -86,7 +88,7 @@ export class Inputs {
 
   /** Whether the ticks after this one have nothing to apply, until a message comes. */
   isIdleAfter(tick: number): boolean {
-    return this.newestSeen <= tick && (this.hold?.isIdle ?? true) && (this.taps?.isIdle ?? true);
+    return this.newestSeen <= tick && !this.isOverdue && (this.hold?.isIdle ?? true) && (this.taps?.isIdle ?? true);
   }
 
   get renewTicks(): number {
@@ -129,10 +131,13 @@ export class Inputs {
     this.restartFrom(tick + 1);
     this.previous = null;
     this.busyUntil = 0;
+    this.isOverdue = false;
   }
 
   /** With no input for this tick, the previous one stays. */
   applyFor(tick: number): void {
+    const isOverdue = (this.hold?.takeLateRenewal() || this.isOverdue) && this.standingTick <= tick;
+    this.isOverdue = false;
     this.appliedTick = tick;
     this.mayRestart = true;
     this.strayCount = 0;
@@ -141,9 +146,11 @@ export class Inputs {
     if (this.waiting.size === 0) return;
     for (const waiting of this.waiting.values()) {
       const { controller } = waiting;
-      const row = waiting.find(tick);
+      const isStanding = waiting.standingIn === this.serial;
+      let row = waiting.find(tick);
+      if (row < 0 && isOverdue && isStanding) row = waiting.standing;
       if (row >= 0 && controller.alive && controller.ownerId === this.player.id) this.apply(waiting, row, tick);
-      if (controller.alive && (waiting.standingIn === this.serial || waiting.lastTick > tick)) continue;
+      if (controller.alive && (isStanding || waiting.lastTick > tick)) continue;
       this.waiting.delete(controller.id);
       waiting.free();
     }
@@ -178,6 +185,7 @@ export class Inputs {
     }
     const { lateCount } = this;
     const fresh = this.admitAll(input, header, tick);
+    if (isNewest) this.isOverdue = last <= tick && (this.isOverdue || this.lateCount > lateCount);
     if (isNewest && fresh !== 0) this.busyUntil = last;
     else if (isNewest && this.lateCount > lateCount) this.busyUntil = Infinity;
     if (fresh === 0 && !isNewest) return;
@@ -195,7 +203,9 @@ export class Inputs {
     if (isOrdered !== previous.isOrdered || first + count <= this.standingTick + 1) return null;
     if (!isOrdered && ack.tick > newestSent) return null;
     if (ack.tick >= previous.ack.tick) this.previous = header;
+    const { lateCount } = this;
     const fresh = this.admitAll(input, header, tick);
+    this.isOverdue ||= this.lateCount > lateCount;
     if (fresh !== 0 && this.busyUntil === Infinity) this.busyUntil = first + count - 1;
     for (const waiting of this.waiting.values()) {
       if (waiting.standingIn !== this.serial || waiting.controller.ownerId !== this.player.id) continue;

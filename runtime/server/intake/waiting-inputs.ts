@@ -11,7 +11,8 @@ const MAX_WORD = 2 ** 31 - 1;
 export class WaitingInputs extends TickRing {
   /** The serial number of the newest message that had this controller. Idle messages repeat its last input. */
   standingIn: number = -1;
-  private readonly standing: number;
+  /** The row of that input. */
+  readonly standing: number;
 
   constructor(
     private readonly store: Rows,

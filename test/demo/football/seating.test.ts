@@ -115,3 +115,18 @@ test("a fifth player watches until another leaves or hides, and a bot takes a ca
   wait(0.3);
   expect([seats(), botSeats()]).toEqual([[undefined, 0, undefined, 3, 1], [2]]);
 });
+
+test.each(["stream", "datagram"] as const)("a player keeps the car on a %s with 700 ms of jitter", (kind) => {
+  const { wait, visit, rest } = openPitch();
+  const { client, link, seat } = visit();
+  wait(0.5);
+  rest();
+  client.predicts = false;
+  link.configure({ kind, latencyMs: 750, jitterMs: 700, loss: 0 });
+  const input = client.controller(Driver)!.pendingInput;
+  for (let i = 0; i < 80; i++) {
+    input.steer = (i % 3) - 1;
+    wait(0.25);
+    expect(seat()).toBe(0);
+  }
+});

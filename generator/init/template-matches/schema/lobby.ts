@@ -1,4 +1,4 @@
-import { Singleton, entity, request, sync } from "netgen";
+import { Singleton, entity, request, rpc, sync } from "netgen";
 import type { u8 } from "netgen";
 
 export interface Listing {
@@ -12,6 +12,13 @@ export interface Listing {
 @entity()
 export class Lobby extends Singleton {
   @sync() matches: Listing[] = [];
+  /** Set by the lobby's screen. */
+  onStay?: (why: string) => void;
+
+  /** The match has not taken the player. */
+  @rpc() stay(why: string): void {
+    this.onStay?.(why);
+  }
 
   @request({ from: "anyone" }) async quickMatch(): Promise<void> {}
   @request({ from: "anyone", args: { _teamSize: { min: 1, max: 4 } } }) async createPrivate(

@@ -1,5 +1,5 @@
 import { useEntities, useField } from "netgen/react";
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import type { Lobby } from "../../schema/lobby.js";
 import { CODE_LENGTH } from "../../schema/match.js";
 import { Profile, type Treasure } from "../../schema/profile.js";
@@ -11,7 +11,8 @@ export function LobbyScreen(props: { lobby: Lobby; onPractise(): Promise<void>; 
   const [profile = null] = useEntities(client, Profile);
   const matches = useField(lobby, "matches");
   const [code, setCode] = useState("");
-  const { isBusy, error, run } = useAction();
+  const { isBusy, error, run, fail } = useAction();
+  useEffect(() => void (lobby.onStay = fail));
   const lacksCode = code.length < CODE_LENGTH;
   return (
     <main className="lobby">

@@ -31,12 +31,13 @@ export function Title() {
 /** Runs what a button asks for, and keeps the words of its failure. */
 export function useAction() {
   const [state, setState] = useState({ isBusy: false, error: "" });
+  const fail = (error: string) => setState({ isBusy: false, error });
   function run(action: () => Promise<unknown>) {
     setState({ isBusy: true, error: "" });
     action().then(
-      () => setState({ isBusy: false, error: "" }),
-      (error: Error) => setState({ isBusy: false, error: error.message }),
+      () => setState(({ error }) => ({ isBusy: false, error })),
+      (error: Error) => fail(error.message),
     );
   }
-  return { ...state, run };
+  return { ...state, run, fail };
 }

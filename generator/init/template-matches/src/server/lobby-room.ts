@@ -1,5 +1,5 @@
 import { matchMaker } from "@colyseus/core";
-import type { Server } from "netgen";
+import { type Server, describeDisconnect } from "netgen";
 import type { Account, Accounts } from "netgen/accounts";
 import { NetgenRoom, reserveToWatch } from "netgen/colyseus";
 import { type SaveStore, characters } from "netgen/saves";
@@ -43,6 +43,7 @@ export function lobbyRoom(options: Accounts, store: SaveStore): new () => Netgen
       const profiles = await characters(server, { store });
       const lobby = server.spawn(Lobby);
       server.on("join", (player) => (profiles.take(player, () => server.spawn(Profile)).name = player.data.name));
+      server.on("stay", (player, why) => server.sendTo(player, () => lobby.stay(describeDisconnect(why))));
       const refresh = (): Promise<unknown> => listMatches().then((list) => (lobby.matches = list), console.error);
       this.clock.setInterval(refresh, 1000);
       await refresh();

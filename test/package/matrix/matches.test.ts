@@ -128,6 +128,18 @@ test("straight after the install, the dev server has a lobby, matches and practi
   await shows(ada, "Ada the Bold");
 });
 
+test("a player whose match fails once it has their profile stays in the lobby, and is told", async () => {
+  const path = join(game, "src/rules.ts");
+  edit(path, "if (!runner) throw", "if (runner && venue.profileOf?.(player)) throw");
+  onTestFinished(() => edit(path, "if (runner && venue.profileOf?.(player)) throw", "if (!runner) throw"));
+  const page = await visit(await startServer(game, ["node_modules/vite/bin/vite.js", "--host", "127.0.0.1"]).url);
+  await signIn(page, "Eve");
+  await button(page, "Quick match").click();
+  await shows(page, "The game could not let you in.");
+  await shows(page, "0 won of 0 played");
+  expect(await button(page, "Quick match").isEnabled()).toBe(true);
+});
+
 test("players sign in, join by code, reload, watch, live through a deploy and return with their loot", async () => {
   const [first, second] = [await buildRelease(1), await buildRelease(2)];
   const assets = join(first, "dist/assets");

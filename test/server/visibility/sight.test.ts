@@ -168,3 +168,14 @@ test.each([true, false])("a request in the tick before a new test has answered (
   game.step();
   expect(pokes()).toBe(answer ? 1 : 0);
 });
+
+test("any truthy answer shows and any falsy one hides, but a promise hides, whatever the last answer was", () => {
+  const { server, spawnActor, names } = startWithFog();
+  const errors = errorsOf(server);
+  spawnActor("a");
+  let answer: unknown;
+  server.setSight(Actor, () => answer as boolean);
+  const answers = [false, "0", 0, [], undefined, -1, true, Promise.resolve(true), true, null];
+  expect(answers.map((each) => ((answer = each), names().length))).toEqual([0, 1, 0, 1, 0, 1, 1, 0, 1, 0]);
+  expect(errors.length).toBeGreaterThan(0);
+});

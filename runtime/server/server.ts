@@ -85,6 +85,8 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
   private isStepping: boolean = false;
   /** Whether nothing has happened in the tick that was closed last. */
   private isStill: boolean = false;
+  /** Until somebody has listened for the times of ticks, a tick does not look for listeners. */
+  private mayBeTimed: boolean = false;
 
   constructor(
     private readonly protocol: Protocol<S>,
@@ -192,7 +194,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     const { simulation } = this.core;
     this.refuseReentry();
     if (clock.tick >= LAST_TICK) return this.closeForAge();
-    const timer = TickTimer.start(this.settings.clock, reporter.events);
+    const timer = this.mayBeTimed ? TickTimer.start(this.settings.clock, reporter.events) : null;
     reporter.meter = timer?.meter ?? null;
     const isPlaying = !this.closing.finish;
     this.isStepping = true;
@@ -203,7 +205,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
       timer?.begin("locals");
       if (isPlaying) simulation.updateLocals();
       timer?.begin("requests");
-      sessions.removeFinished(this.requests.handlePending());
+      if (!this.doze.isOn) sessions.removeFinished(this.requests.handlePending());
       timer?.begin("inputs");
       if (!this.doze.isOn) this.applyInputs();
       timer?.begin("updates");
@@ -221,7 +223,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
         this.broadcast.send(clock.tick, state);
         timer?.begin("flush");
         for (const session of sessions.all) session.flush();
-        if (this.isStill) this.doze.tryToStart(clock.tick, this.broadcast.receivers, sessions.all);
+        if (this.isStill && this.requests.isIdle) this.doze.tryToStart(clock.tick, this.broadcast.receivers, sessions.all);
       }
       timer?.finish(clock.tick, 1000 / this.settings.tickRate);
     } finally {
@@ -237,6 +239,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     listener: (...args: ServerEvents<Data>[Name]) => void,
   ): Unsubscribe {
     const untyped = listener as (...args: unknown[]) => void;
+    this.mayBeTimed ||= name === "tick" || name === "slowTick";
     return this.reporter.events.on(name, name === "leave" ? this.closing.watching(untyped) : untyped);
   }
 
@@ -361,7 +364,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     const { tick } = clock;
     const isState = tick % this.settings.sendEvery === 0;
     if (isState) this.relations.announceChanges();
-    rule.spectators.settleAll();
+    if (!this.doze.isOn) rule.spectators.settleAll();
     clock.closeTick();
     const changes = this.journal.take(tick, isState);
     capture.enrol(changes);

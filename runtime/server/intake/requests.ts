@@ -42,6 +42,11 @@ export class Requests {
     private readonly counters: Pick<Counters, "refusedRequests">,
   ) {}
 
+  /** Whether `handlePending` has nothing to do, until a message comes. */
+  get isIdle(): boolean {
+    return this.queues.size === 0;
+  }
+
   add(queue: RequestQueue, input: BitReader): void {
     queue.add(input, this.arrivals++);
     this.queues.add(queue);
@@ -50,7 +55,7 @@ export class Requests {
   /** Runs each player's share for this tick, in order of arrival. */
   handlePending(): readonly Offence[] {
     const offences: Offence[] = [];
-    if (this.queues.size === 0) return offences;
+    if (this.isIdle) return offences;
     const due = [...this.queues].flatMap((queue) => queue.startTick()).sort((a, b) => a.arrival - b.arrival);
     for (const request of due) {
       const { queue } = request;

@@ -44,6 +44,8 @@ const FEATURES = [
   "seen: a test of sight that throws",
   "checked: a change of isHidden",
   "checked: a spectator's request",
+  "checked: a request for spectators that ran",
+  "checked: a player's request for spectators",
   "seen: kept by the margin",
   "seen: a passenger of another player",
   "seen: an entity that waits for the budget",

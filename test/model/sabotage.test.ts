@@ -145,15 +145,17 @@ const sharesWhispers: Sabotage = (server) =>
     sendTo([...named, ...server.players.filter(({ viewing }) => named.includes(viewing))], action);
   });
 
-const hearsSpectators: Sabotage = (server) =>
-  wrap(server["requests"], "handle", (handle, request) => {
-    Object.defineProperty(request.queue.player, "isSpectator", { value: false, configurable: true });
-    try {
-      handle(request);
-    } finally {
-      delete request.queue.player.isSpectator;
-    }
-  });
+const takesAllFor =
+  (isSpectator: boolean): Sabotage =>
+  (server) =>
+    wrap(server["requests"], "handle", (handle, request) => {
+      Object.defineProperty(request.queue.player, "isSpectator", { value: isSpectator, configurable: true });
+      try {
+        handle(request);
+      } finally {
+        delete request.queue.player.isSpectator;
+      }
+    });
 
 /** A seed at the end is tried first, since the games before it miss that fault. */
 const SABOTAGES: Record<string, [Sabotage, RegExp, seed?: number]> = {
@@ -202,7 +204,8 @@ const SABOTAGES: Record<string, [Sabotage, RegExp, seed?: number]> = {
     3,
   ],
   "keeping sendTo from spectators": [sharesWhispers, /ran, though sendTo forbids it/, 3],
-  "refusing a spectator's requests": [hearsSpectators, /of a spectator ran/, 3],
+  "refusing a spectator's requests": [takesAllFor(false), /of a spectator ran/, 3],
+  "refusing players the requests for spectators": [takesAllFor(true), /of a player ran/, 3],
   setSyncGroup: [ignores("setSyncGroup"), /has the wrong isSyncGroupOn/],
   setVisible: [ignores("setVisible"), /is there, though setVisible hides it/],
   setAudiences: [ignores("setAudiences"), /ChosenRover \d+ is missing/],

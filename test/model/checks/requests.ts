@@ -13,6 +13,7 @@ interface Request {
   ranAt: number | null;
   wasRefused: boolean;
   readonly isVoid: boolean;
+  readonly isForSpectators: boolean;
   lostItsLink: boolean;
 }
 
@@ -50,9 +51,10 @@ export class RequestCheck implements Check {
     driver.order(this.add(driver, about).stamp, about);
   }
 
+  /** Some of these are for spectators only, whoever sends them. */
   ask(thing: Thing, about: Thing | null): void {
-    const request = this.add(thing, about);
-    thing.ask(request.stamp, about).then(
+    const request = this.add(thing, about, this.requests.length % (about ? 7 : 2) === 1);
+    thing[request.isForSpectators ? "cheer" : "ask"](request.stamp, about).then(
       (reply) => this.replied(request, reply),
       (error) => this.failed(request, error),
     );
@@ -64,7 +66,10 @@ export class RequestCheck implements Check {
     const request = this.requests[stamp];
     if (request?.targetId !== target.id) return disagree(`request ${stamp} ran on ${show(target)}, and was not sent`);
     if (stamp <= this.newestStamp) disagree(`request ${stamp} ran after request ${this.newestStamp}`);
-    if (this.subject.view.watched) disagree(`request ${stamp} of a spectator ran`);
+    const isSpectator = this.subject.view.watched !== null;
+    if (isSpectator !== request.isForSpectators)
+      disagree(`request ${stamp} of a ${isSpectator ? "spectator" : "player"} ran`);
+    else if (isSpectator) counts.add("checked: a request for spectators that ran");
     if (request.wasRefused) disagree(`request ${stamp} was refused, and ran`);
     if (about && about.id !== request.aboutId) disagree(`request ${stamp} got ${show(about)}`);
     for (const entity of about ? [target, about] : [target]) {
@@ -82,7 +87,7 @@ export class RequestCheck implements Check {
     return request ? `request ${request.stamp} has not ${request.ranAt ? "been answered" : "run"}` : null;
   }
 
-  private add(target: Entity, about: Entity | null): Request {
+  private add(target: Entity, about: Entity | null, isForSpectators = false): Request {
     const request = {
       stamp: this.requests.length,
       targetId: target.id,
@@ -92,6 +97,7 @@ export class RequestCheck implements Check {
       ranAt: null,
       wasRefused: false,
       isVoid: !("ask" in target),
+      isForSpectators,
       lostItsLink: this.subject.client.status !== "connected",
     };
     this.requests.push(request);
@@ -124,9 +130,15 @@ export class RequestCheck implements Check {
     request.wasRefused = code === "refused";
     const wasInView = view.mustSeeThroughout(targetId, view.sentTickBefore(sentAt), history.openTick - 1);
     const hasWatched = view.watched !== null || [...view.spectatorTicks].some((tick) => tick >= sentAt);
-    if (code === "refused" && hasWatched && wasInView) counts.add("checked: a spectator's request");
+    const ticksWatched = [...view.spectatorTicks].filter((tick) => tick >= sentAt && tick < history.openTick).length;
+    const hasPlayed = view.watched === null || ticksWatched < history.openTick - sentAt;
+    const hadWrongRole = request.isForSpectators ? hasPlayed : hasWatched;
+    if (code === "refused" && hadWrongRole && wasInView)
+      counts.add(
+        request.isForSpectators ? "checked: a player's request for spectators" : "checked: a spectator's request",
+      );
     const isTrue =
-      (code === "refused" && ranAt === null && (!wasInView || hasWatched)) ||
+      (code === "refused" && ranAt === null && (!wasInView || hadWrongRole)) ||
       (code === "disconnected" && this.subject.client.status === "closed") ||
       (code === "lost" && eventsLostAt > 0 && eventsLostAt >= request.shownAt) ||
       (code === "timeout" && (history.openTick - sentAt) * this.subject.client.deltaTime >= 10);

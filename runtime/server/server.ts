@@ -223,7 +223,8 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
         this.broadcast.send(clock.tick, state);
         timer?.begin("flush");
         for (const session of sessions.all) session.flush();
-        if (this.isStill && this.requests.isIdle) this.doze.tryToStart(clock.tick, this.broadcast.receivers, sessions.all);
+        if (this.isStill && this.requests.isIdle)
+          this.doze.tryToStart(clock.tick, this.broadcast.receivers, sessions.all);
       }
       timer?.finish(clock.tick, 1000 / this.settings.tickRate);
     } finally {

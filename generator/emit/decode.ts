@@ -1,5 +1,5 @@
 /** Code that gives values to the game's objects, from a row or straight from the wire. */
-import { isPair } from "../../runtime/wire/layout/leaves.js";
+import { isBlob, isPair } from "../../runtime/wire/layout/leaves.js";
 import { OBJECT_COST, VALUE_COST } from "../../runtime/wire/limits.js";
 import type { Role } from "./encode.js";
 import { SCRATCH, checkPair, readWhole, slotIn, type Slot } from "./leaves.js";
@@ -118,7 +118,7 @@ export class Decoder {
     return shape.isUnset ? "readIsSet(input)" : "input.readBoolean()";
   }
 
-  private decode(shape: ScalarShape, lines: Lines, present: string | undefined): string {
+  protected decode(shape: ScalarShape, lines: Lines, present: string | undefined): string {
     const first = shape.leaves[0]!;
     if (this.updatesPlain && first.code.kind === "bytes") {
       return `applyBytes(target, ${labelled({ word: first.word })}, ${slotIn(this.row!, first).value})`;
@@ -126,8 +126,7 @@ export class Decoder {
     if (this.row !== null) return shape.scalar.decode(slotIn(this.row, first), present);
     const slot: Slot = { value: `word${first.name}`, span: SCRATCH };
     const reads = shape.leaves.map(({ code }) => readWhole(code, slot.span, true));
-    if (first.code.kind === "string" || first.code.kind === "bytes") return reads[0]!;
-    if (first.code.kind === "plain") return shape.scalar.decode({ ...slot, value: reads[0]! });
+    if (isBlob(first.code)) return reads[0]!;
     if (isPair(first.code)) lines.push(`${reads[0]};`, ...checkPair(first.code, slot.span));
     else if (reads.length > 1) lines.push(...reads.map((read, index) => `scratch[${index}] = ${read};`));
     else if (first.code.kind === "word" && first.code.last === 0) return shape.scalar.decode({ ...slot, value: "0" });

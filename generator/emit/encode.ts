@@ -122,7 +122,8 @@ function writeScalar(shape: ScalarShape, value: string): Lines {
   }
   const leaf = leaves[0]!;
   const name = local(leaf, leaf.word);
-  return [`const ${name} = ${scalar.encode(value)};`, writeWhole(leaf.code, { value: name, span: "" }, true)];
+  const known = leaf.code.kind === "plain" ? `knownPart(out, ${leaf.code.type})` : undefined;
+  return [`const ${name} = ${scalar.encode(value, known)};`, writeWhole(leaf.code, { value: name, span: "" }, true)];
 }
 
 /** Writes a value by itself. A struct is left to the function in its own file, unless it is the root. */

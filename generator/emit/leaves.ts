@@ -84,9 +84,9 @@ export function writeWhole(code: Code, { value, span }: Slot, raw: boolean = fal
     case "string":
       return `writeText(out, ${value}, ${quote(code.initial)});`;
     case "bytes":
-      return raw ? `out.writeBytes(${value});` : `writeByteArray(out, ${value});`;
+      return raw ? `writeBytesPart(out, ${value});` : `writeByteArray(out, ${value});`;
     case "plain":
-      return `${raw ? "writePlain" : "writePlainField"}(out, ${code.type}, ${value});`;
+      return `${raw ? "writePlainPart" : "writePlainField"}(out, ${code.type}, ${value});`;
   }
 }
 
@@ -110,9 +110,9 @@ export function readWhole(code: Code, span: string, raw: boolean = false): strin
     case "string":
       return `readText(input, ${quote(code.initial)}, ${labelled({ maxLength: limit(code.maxLength) })})`;
     case "bytes":
-      return `${raw ? "input.readBytes(" : "readByteArray(input, "}${labelled({ maxLength: limit(code.maxLength) })})`;
+      return `${raw ? "readBytesPart(input, " : "readByteArray(input, "}${labelled({ maxLength: limit(code.maxLength) })})`;
     case "plain":
-      return `${raw ? "readPlain" : "readPlainField"}(input, ${code.type})`;
+      return raw ? `readPlainPart(input, ${code.type}, resolver)` : `readPlainField(input, ${code.type})`;
   }
 }
 

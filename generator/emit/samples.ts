@@ -145,12 +145,26 @@ function rewoundParts(shape: Shape): Shape[] {
   return shapesIn(shape).some((one) => one.lagCompensated) ? [shape] : [];
 }
 
+/** Gives byte arrays and plain data to the helpers that spare a large value the work. */
+class PastDecoder extends Decoder {
+  protected override decode(shape: ScalarShape, lines: Lines, present: string | undefined): string {
+    const leaf = shape.leaves[0]!;
+    const { code, word } = leaf;
+    if (code.kind !== "bytes" && code.kind !== "plain") return super.decode(shape, lines, present);
+    const { value } = slotIn("from", leaf);
+    // Inside a nullable, what is there is a new object's default.
+    const own = present === accessPath("target", shape.path) ? `, ${present}` : "";
+    if (code.kind === "bytes") return `pastBytes(${value}${own})`;
+    return `pastPlain(target, ${labelled({ word })}, ${code.type}, ${value}, resolver${own})`;
+  }
+}
+
 function rewindPart(shape: Shape, decoder: Decoder): Lines {
   const target = accessPath("target", shape.path);
   if (shape.kind === "absent" && shape.isUnset) {
     return block(`if (${decoder.isPresent(shape)})`, rewindPart(shape.inner, decoder), [`${target} = undefined;`]);
   }
-  if (shape.kind !== "scalar" || shape.type.kind === "plain") {
+  if (shape.kind !== "scalar") {
     const lines: Lines = [];
     const value = decoder.create(shape, lines);
     return [...lines, `${target} = ${value};`];
@@ -170,7 +184,7 @@ function rewindPart(shape: Shape, decoder: Decoder): Lines {
 export function rewindCodec(layout: Layout, scope: Scope): object | null {
   const parts = rewoundParts(layout.root);
   if (parts.length === 0) return null;
-  const decoder = new Decoder(scope, "from");
+  const decoder = new PastDecoder(scope, "from");
   return {
     ...holdLines(layout.root, parts),
     rewind: parts.flatMap((shape) => rewindPart(shape, decoder)),

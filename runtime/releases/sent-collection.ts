@@ -2,9 +2,10 @@
 import type { BitReader } from "../wire/bits/bit-reader.js";
 import type { BitWriter, Payload } from "../wire/bits/bit-writer.js";
 import type { SyncableLayout } from "../wire/layout/layout.js";
-import { MIN_PATCHED_BITS, readPatchedItem } from "../wire/messages/item-patch.js";
+import { mayBePatched, readPatchedItem } from "../wire/messages/item-patch.js";
 import * as keyed from "../wire/messages/keyed-edit.js";
 import * as list from "../wire/messages/list-edit.js";
+import { PartLog } from "../wire/values/parts.js";
 import { WireError } from "../wire/wire-error.js";
 import { readTree } from "./trees.js";
 
@@ -105,8 +106,9 @@ export class SentCollection {
   }
 
   private readItem(input: BitReader): Pick<Entry, "item" | "bits"> {
-    const start = input.position;
-    const item = readTree(input, this.layout.item!);
-    return { item, bits: input.position - start >= MIN_PATCHED_BITS ? input.bitsSince(start) : undefined };
+    const log = new PartLog(input);
+    const item = log.run(() => readTree(input, this.layout.item!));
+    const bits = log.finish();
+    return { item, bits: mayBePatched(bits) ? bits : undefined };
   }
 }

@@ -1,6 +1,6 @@
 /** How collections and worlds talk. Worlds never import a collection, so a game bundles only those that it uses. */
 import type { BitReader } from "../wire/bits/bit-reader.js";
-import type { BitWriter } from "../wire/bits/bit-writer.js";
+import type { BitWriter, Payload } from "../wire/bits/bit-writer.js";
 import type { Resolver } from "../wire/values/codecs.js";
 import type { Guard } from "../wire/values/guard.js";
 import type { SyncableInfo } from "./schema/protocol.js";
@@ -19,6 +19,8 @@ export interface ServerPort {
    * operation. Throws if collections may not change now.
    */
   send(write: (out: BitWriter) => void): void;
+  /** Writes an item against the one that clients hold. It comes from here so that no page has the code. */
+  writePatchedItem(out: BitWriter, now: Payload, base: Payload | undefined): void;
 }
 
 /** What a client gives each of its collections. */

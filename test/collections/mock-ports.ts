@@ -1,5 +1,6 @@
 /** A server's and a client's collection joined by hand, with codecs like those that the generator writes. */
 import { SyncList, SyncMap, SyncSet } from "netgen";
+import { writePatchedItem } from "../../runtime/server/events/item-patches.js";
 import { BitReader } from "../../runtime/wire/bits/bit-reader.js";
 import { BitWriter, type Payload } from "../../runtime/wire/bits/bit-writer.js";
 import type { Referent, Resolver, ValueCodec } from "../../runtime/wire/values/codecs.js";
@@ -61,7 +62,13 @@ export class Joined<C extends Syncable> {
     };
     const info = { item: counted, key } as SyncableInfo;
     const resolve: Resolver["resolve"] = (id) => (this.work++, this.inView.get(id) ?? null);
-    replicationOf(server)!.attach({ side: "server", info, guard: SILENT_GUARD, send: (write) => this.log(write) });
+    replicationOf(server)!.attach({
+      side: "server",
+      info,
+      guard: SILENT_GUARD,
+      send: (write) => this.log(write),
+      writePatchedItem,
+    });
     this.remote.attach({
       side: "client",
       info,

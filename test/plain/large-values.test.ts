@@ -1,7 +1,7 @@
 import type { Client } from "netgen";
 import { play, record } from "netgen/recording";
 import { type ConnectOptions, createTestGame } from "netgen/testing";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { inspect } from "../../generator/inspect/report.js";
 import { Paged } from "../../runtime/store/paged.js";
 import { Rows } from "../../runtime/store/rows.js";
@@ -221,6 +221,29 @@ describe("references among thousands of elements", () => {
     game.settle();
     expect(copy.claims.key2001!.hp).toBe(9);
     expect(writes).toBeLessThanOrEqual(128);
+  });
+
+  test("a write makes a client read each item once, and look up each entity once a page", () => {
+    const { game, level, client, copy } = start(3000);
+    let reads = 0;
+    for (const claim of Object.values(copy.claims)) {
+      let { hp } = claim;
+      Object.defineProperty(claim, "hp", { get: () => (reads++, hp), set: (value: number) => void (hp = value) });
+    }
+    let puts = 0;
+    for (const [key, claim] of Object.entries(copy.claims)) {
+      Object.defineProperty(copy.claims, key, { get: () => claim, set: () => void puts++ });
+    }
+    const lookUps = vi.spyOn(Map.prototype, "get");
+    level.claims.key2001!.hp = 9;
+    game.step(8);
+    const ids = client.entities(Flag).map(({ id }) => id);
+    const count = lookUps.mock.calls.filter(([key]) => ids.includes(key)).length;
+    lookUps.mockRestore();
+    expect([reads, copy.claims.key2001!.hp]).toEqual([3000, 9]);
+    expect(puts).toBeLessThanOrEqual(128);
+    // The two containers have 4,000 references.
+    expect(count).toBeLessThan(2000);
   });
 
   test("send the same bytes, whichever hidden entities they name and wherever the pages end", () => {

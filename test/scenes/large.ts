@@ -4,10 +4,10 @@ import type { Random } from "../model/script/random.js";
 
 const listOf = <T>(length: number, itemAt: (n: number) => T) => Array.from({ length }, (_, n) => itemAt(n));
 const unit = (n: number): Unit => ({ name: `unit${n}`, hp: n % 1000, speed: n / 4, path: [n % 256] });
-const stockOf = (size: number) => Object.fromEntries(listOf(size, (n) => [`key${n}`, n % 500]));
+export const stockOf = (size: number) => Object.fromEntries(listOf(size, (n) => [`key${n}`, n % 500]));
 const bytesOf = (size: number) => Uint8Array.from(listOf(size, (n) => (n * n) % 7));
 const heightsOf = (size: number) => Uint16Array.from(listOf(size, (n) => (n * n) % 1001));
-const chunkOf = (size: number) =>
+export const chunkOf = (size: number) =>
   Object.assign(new Chunk(), { tiles: bytesOf(size), heights: heightsOf(size), stock: stockOf(size >> 3) });
 
 /** Byte arrays are four times as long, since their pages are. */

@@ -46,6 +46,11 @@ test("a patch of an item that is not there is refused", () => {
   expect(() => readPatchedItem(input, undefined)).toThrow(WireError);
 });
 
+test("a patch of the parts of an item that has none is refused", () => {
+  const input = readerOf((out) => out.writeBits(0b011, 3));
+  expect(() => readPatchedItem(input, payloadOf([1, 0]))).toThrow(/a part that is not there/);
+});
+
 test.each([
   ["starts past the end", 4, 1, 0, 0],
   ["runs past the end", 4, 0, 3, 1],

@@ -1,22 +1,12 @@
-import { Paged } from "../../store/paged.js";
+import { isLargeSnapshot } from "../../store/paged.js";
 import { type Blob, type Rows, sameBlob } from "../../store/rows.js";
 import type { EntityType, FieldInfo } from "../../world/schema/protocol.js";
-
-/** A snapshot with more parts than this is worth not copying. */
-const MAX_SMALL_PARTS = 256;
-
-/** How much of `budget` is left after the parts of a snapshot. It stops counting below 0. */
-function spend(tree: unknown, budget: number): number {
-  if (tree instanceof Paged) return -1;
-  if (Array.isArray(tree)) for (let i = 0; i < tree.length && budget >= 0; i++) budget = spend(tree[i], budget - 1);
-  return budget;
-}
 
 /** Whether a `LargeField` can stand for a field. Its value must follow from its words and blobs alone. */
 export function isLarge(type: EntityType, { words, exact }: FieldInfo, rows: Rows, row: number): boolean {
   const isInside = (word: number): boolean => word >= words[0] && word < words[1];
   return (
-    type.codec.blobs.some((word) => isInside(word) && spend(rows.blobs.get(row + word), MAX_SMALL_PARTS) < 0) &&
+    type.codec.blobs.some((word) => isInside(word) && isLargeSnapshot(rows.blobs.get(row + word))) &&
     exact[0] === exact[1] &&
     !type.references.some(isInside) &&
     !type.plainReferences?.some(({ word }) => isInside(word))

@@ -8,6 +8,7 @@ import type { SyncableInfo } from "../../world/schema/protocol.js";
 import type { ServerReplica } from "../entities/server-replica.js";
 import type { VisibilityRule } from "../visibility/rule.js";
 import type { EventLog, LoggedEvent } from "./event-log.js";
+import { writePatchedItem } from "./item-patches.js";
 import { marking } from "./marked-bits.js";
 
 const ASYNC_SEND =
@@ -66,7 +67,7 @@ export class Rpcs {
       if (this.isLogged(info)) this.edit(replica, index, write);
     };
     const marked = holdsEntities(info) && { ...info, key: info.key && marking(info.key), item: marking(info.item!) };
-    return { side: "server", info: marked || info, guard: this.runner, send };
+    return { side: "server", info: marked || info, guard: this.runner, send, writePatchedItem };
   }
 
   /** Has each syncable of a newborn send all that it holds. */

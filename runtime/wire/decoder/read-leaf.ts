@@ -1,12 +1,14 @@
 /** Reads one leaf into a row, as its code says. */
 import type { Rows } from "../../store/rows.js";
 import type { BitReader } from "../bits/bit-reader.js";
+import { takePlainPart } from "../plain/plain-parts.js";
 import { plainType } from "../plain/plain-type.js";
-import { readPlain, readPlainField } from "../plain/read.js";
+import { readPlainField } from "../plain/read.js";
 import type { PlainType } from "../plain/tree.js";
 import { checkDouble, checkSingle } from "../values/bit-patterns.js";
 import { readText, storeBlob } from "../values/blob-codes.js";
 import { NO_BYTES, readByteArray } from "../values/byte-arrays.js";
+import { takeBytesPart } from "../values/byte-parts.js";
 import { readDouble, readLong } from "../values/pair-codes.js";
 import { checkWord, readId, readWord } from "../values/word-codes.js";
 import type { Code, PlainLayout, Range, WordCode } from "../layout/layout.js";
@@ -50,9 +52,9 @@ export function readLeaf(input: BitReader, code: Code, rows: Rows, at: number, r
     case "string":
       return storeBlob(rows, at, readText(input, code.initial, code.maxLength));
     case "bytes":
-      return storeBlob(rows, at, readByteArray(input, code.maxLength));
+      return storeBlob(rows, at, (raw ? takeBytesPart : readByteArray)(input, code.maxLength));
     case "plain":
-      return storeBlob(rows, at, (raw ? readPlain : readPlainField)(input, plainTypeOf(code)));
+      return storeBlob(rows, at, (raw ? takePlainPart : readPlainField)(input, plainTypeOf(code)));
   }
 }
 

@@ -4,10 +4,13 @@
  */
 import { Paged, pagesOf } from "../../store/paged.js";
 import { sameBlob } from "../../store/rows.js";
+import type { PlainNode } from "../layout/layout.js";
+import { type Bytes, fillBytes, replaceBytes } from "../values/byte-arrays.js";
 import type { Resolver } from "../values/codecs.js";
 import { align } from "./align.js";
 import { applied } from "./capture.js";
 import { patchContainer } from "./containers.js";
+import { type Contents, bytesOf, contentsOf, holdAsMade, isAsMade, referents } from "./contents.js";
 import { Builder, type Filled, type Made, holdsValues } from "./create.js";
 import { collectionItems } from "../values/collection-items.js";
 import { join } from "./pages.js";
@@ -20,30 +23,25 @@ import {
   type ListTree,
   type PlainType,
   type Snapshot,
+  type Tree,
   classesOf,
   isKeyed,
 } from "./tree.js";
 
-/** What an update put into an object. */
-interface Contents {
-  readonly type: Filled;
-  readonly tree: ListTree;
-  readonly pages: readonly Made[];
-  /** For a list with ids, the pages as the server last gave them. */
-  readonly served: readonly Made[] | undefined;
+/** A value, and what it was made from. */
+export interface Given {
+  readonly value: unknown;
+  readonly snapshot: Snapshot;
+  /** The snapshot's tree without the references that did not resolve, and the entities of the others. */
+  readonly tree: Tree;
+  readonly entities: ReadonlyMap<number, unknown> | undefined;
 }
 
-const contentsOf: WeakMap<object, Contents> = /* @__PURE__ */ new WeakMap();
 /** By holder and key, what each field was last given. */
-const lastOf: WeakMap<
-  object,
-  Map<string | number, { value: unknown; snapshot: Snapshot }>
-> = /* @__PURE__ */ new WeakMap();
+const lastOf: WeakMap<object, Map<string | number, Given>> = /* @__PURE__ */ new WeakMap();
 
 /** By page of a long list that holds references, what each of those resolved to when its values were made. */
 const referentsOf: WeakMap<Made, readonly unknown[]> = /* @__PURE__ */ new WeakMap();
-/** All of those entities. Unlike the other objects in a value, they have no contents to check. */
-const referents: WeakSet<object> = /* @__PURE__ */ new WeakSet();
 
 function isInterface(type: Filled): boolean {
   return type.kind === "object" && !type.class;
@@ -68,8 +66,21 @@ class Update extends Builder {
     resolver: Resolver,
     /** Whether the value is as the last update left it, so that a part which is right need not be entered. */
     private readonly isUntouched: boolean,
+    private readonly isInPlace: boolean,
   ) {
     super(type, resolver);
+  }
+
+  override value(node: PlainNode, tree: Tree, last?: unknown): unknown {
+    if (node.kind === "bytes") {
+      const old = last instanceof Uint8Array ? last : undefined;
+      const array = this.isInPlace ? fillBytes(tree as Bytes, old) : replaceBytes(tree as Bytes, old);
+      bytesOf.set(array, tree as Bytes);
+      return array;
+    }
+    const value = super.value(node, tree, last);
+    if (node.kind === "reference" && value) referents.add(value);
+    return value;
   }
 
   protected override make(type: Filled, parts: ListTree, last: unknown): object {
@@ -77,7 +88,7 @@ class Update extends Builder {
     const same = old?.type === type ? old : undefined;
     if (same && this.isUntouched && sameBlob(same.tree, parts)) return last as object;
     const isKept = same ?? (old && this.followed.has(last) && isInterface(type) && isInterface(old.type));
-    const target = isKept && !Object.isFrozen(last) ? (last as Record<string, unknown>) : undefined;
+    const target = isKept && this.isInPlace && !Object.isFrozen(last) ? (last as Record<string, unknown>) : undefined;
     for (const name of (target && this.type.rivals.get(type)) ?? []) delete target![name];
 
     const pages =
@@ -115,12 +126,10 @@ class Update extends Builder {
     if (!holdsReferences(this.type, type)) return made;
     const { ids, classes } = referencesIn(this.type, type, tree);
     const found = ids.map((id, i) => this.referent(id, classes[i]!));
-    for (const entity of found) if (entity) referents.add(entity);
     referentsOf.set(made, found);
     return made;
   }
 
-  /** An entity that has left the view and come back is another object with the same id. */
   private resolvesAsMade(type: Composite<"list">, made: Made): boolean {
     if (!holdsReferences(this.type, type)) return true;
     const { ids, classes } = referencesIn(this.type, type, made.tree);
@@ -140,35 +149,11 @@ class Update extends Builder {
       const here = last.pages[n];
       const isInPlace = here?.tree === tree || (isAlike && last.pages[n + 1]?.tree === trees[n + 1]);
       const made = isInPlace ? here : (byTree ??= new Map(last.pages.map((each) => [each.tree, each]))).get(tree);
-      const isKept = made?.tree === tree && this.resolvesAsMade(type, made);
-      return isKept && (this.isUntouched || this.holdAsMade(type, made)) ? made : undefined;
+      if (made?.tree !== tree) return undefined;
+      return this.isUntouched || (this.resolvesAsMade(type, made) && holdAsMade(this.type, type, made))
+        ? made
+        : undefined;
     });
-  }
-
-  private holdAsMade(type: Filled, { values }: Made): boolean {
-    const hasPairs = type.kind === "list" && isKeyed(type);
-    for (let i = 0; i < values.length; i++) {
-      const value = hasPairs ? (values[i] as unknown[])[1] : values[i];
-      if (typeof value === "object" && value && !referents.has(value) && !this.isAsMade(value)) return false;
-    }
-    return true;
-  }
-
-  /** Whether game code has left an object as the last update did, at any depth. False if that is hard to tell. */
-  private isAsMade(object: object): boolean {
-    const contents = contentsOf.get(object);
-    if (!contents || contents.pages.length > 1) return false;
-    const { type, pages } = contents;
-    const { values } = pages[0]!;
-    const parts = object as Record<string | number, unknown>;
-    const isRight =
-      type.kind === "object"
-        ? type.members.every(({ name }, i) => Object.is(parts[name], values[i])) &&
-          !this.type.rivals.get(type)?.some((name) => name in object)
-        : Array.isArray(object) &&
-          object.length === values.length &&
-          values.every((each, i) => Object.is(parts[i], each));
-    return isRight && this.holdAsMade(type, pages[0]!);
   }
 
   /** For each item of a list, the value that stood for it in `last` or `served`. None is given twice. */
@@ -193,6 +178,51 @@ class Update extends Builder {
   }
 }
 
+/** Whether game code has left a value as it was given. False if that is hard to tell. */
+export function isAsGiven(type: PlainType, { value, tree }: Given): boolean {
+  forgetScans();
+  // The generated comparison is the faster, but it rounds, and on a server it wants the objects that it has captured.
+  return (!type.isRounded && type.sameRoot!(value, tree)) || isAsMade(type, value);
+}
+
+function give(
+  type: PlainType,
+  snapshot: Snapshot,
+  resolver: Resolver,
+  last: Given | undefined,
+  isInPlace: boolean,
+): Given {
+  const entities = type.hasReferences ? new Map<number, unknown>() : undefined;
+  let isUntouched = !!last && isAsGiven(type, last);
+  if (isUntouched && !entities && last!.snapshot === snapshot) return last!;
+  const resolves = (id: number, names: readonly string[]): boolean => {
+    const entity = resolver.resolve(id >>> 0, classesOf(type, names));
+    if (!entity) return false;
+    entities!.set(id, entity);
+    // An entity that has left the view and come back is another object with the same id.
+    isUntouched &&= (last!.entities!.get(id) ?? entity) === entity;
+    return true;
+  };
+  const tree = entities ? withoutUnresolved(type, type.root, snapshot[0], resolves) : snapshot[0];
+  const value = new Update(type, resolver, isUntouched, isInPlace).value(type.root, tree, last?.value);
+  return { value, snapshot, tree, entities };
+}
+
+/** Writes into the objects of `last`. */
+export function updatePlain(type: PlainType, snapshot: Snapshot, resolver: Resolver, last: Given | undefined): Given {
+  return give(type, snapshot, resolver, last, true);
+}
+
+/** Takes the objects of `last` that are right as they are, and writes into none. */
+export function renewPlain(type: PlainType, snapshot: Snapshot, resolver: Resolver, last: Given | undefined): Given {
+  return give(type, snapshot, resolver, last, false);
+}
+
+/** `to` has been given the members or the items of `from`, and is updated in its place. */
+export function handOver(from: object, to: object): void {
+  contentsOf.set(to, contentsOf.get(from)!);
+}
+
 export function applyPlain(
   holder: object,
   key: string | number,
@@ -200,19 +230,13 @@ export function applyPlain(
   snapshot: Snapshot,
   resolver: Resolver,
 ): void {
-  const present: unknown = Reflect.get(holder, key);
   const fields = lastOf.get(holder) ?? lastOf.set(holder, new Map()).get(holder)!;
   const last = fields.get(key);
-  forgetScans();
-  const isUntouched = type.isExact && !!last && present === last.value && type.sameRoot!(present, last.snapshot[0]);
-  if (isUntouched && last.snapshot === snapshot) return;
-  const resolves = (id: number, names: readonly string[]): boolean =>
-    resolver.resolve(id >>> 0, classesOf(type, names)) !== null;
-  const tree = type.hasReferences ? withoutUnresolved(type, type.root, snapshot[0], resolves) : snapshot[0];
-  const value = new Update(type, resolver, isUntouched).value(type.root, tree, last?.value);
-  (holder as Record<string | number, unknown>)[key] = value;
-  fields.set(key, { value, snapshot });
-  if (contentsOf.has(value as object)) applied.set(value as object, { type, snapshot });
+  const given = updatePlain(type, snapshot, resolver, last);
+  if (given === last && Reflect.get(holder, key) === last.value) return;
+  (holder as Record<string | number, unknown>)[key] = given.value;
+  fields.set(key, given);
+  if (contentsOf.has(given.value as object)) applied.set(given.value as object, { type, snapshot });
 }
 
 /** A struct field is written in place, but not once predicted code has given it an object out of plain data or a collection. */

@@ -12,7 +12,7 @@ function withParts(type: Spelled): PlainComposite {
   return type.kind !== "tuple" || "items" in type ? type : { ...type, items: [] };
 }
 
-function isRounded(node: PlainNode): boolean {
+function rounds(node: PlainNode): boolean {
   return node.kind === "float" ? node.bits === 32 : ["quantized", "angle", "quaternion"].includes(node.kind);
 }
 
@@ -24,13 +24,17 @@ export function plainType(
   const { root, initial } = layout;
   const types = layout.types?.map(withParts) ?? [];
   const nodes = types.flatMap((type) => {
+    // Its numbers have 32 bits already.
+    if (type.kind === "list" && type.form === "Float32Array" && type.item.kind === "float" && !type.item.range)
+      return [];
     if (type.kind === "object") return type.members.map(({ value }) => value);
     return type.kind === "list" ? [type.item] : type.kind === "tuple" ? type.items : type.variants;
   });
   const leaves = [root, ...nodes].map(innermost);
   const hasReferences = leaves.some(({ kind }) => kind === "reference");
-  const isExact = !hasReferences && !leaves.some(isRounded);
+  const isRounded = leaves.some(rounds);
+  const isExact = !hasReferences && !isRounded;
   const shape = { root, types, hasReferences };
   const tree = initial === undefined ? defaultTree(shape, root) : constantTree(shape, root, revive(initial));
-  return { ...shape, ...code, initial: branchOf(1, () => tree), rivals: rivalMembers(types), isExact };
+  return { ...shape, ...code, initial: branchOf(1, () => tree), rivals: rivalMembers(types), isRounded, isExact };
 }

@@ -45,7 +45,7 @@ function partsWithout(shape: PlainShape, type: Holder, parts: Branch, resolves: 
   return hasEntityKeys ? kept.filter((pair) => (pair as Branch)[0] !== 0) : kept;
 }
 
-/** The references of a page, in order, and what the page last gave. */
+/** The distinct references of a page, and what the page last gave. */
 interface PageReferences {
   readonly ids: readonly number[];
   readonly classes: readonly (readonly string[])[];
@@ -61,7 +61,12 @@ export function referencesIn(shape: PlainShape, type: Holder, page: Branch): Pag
   if (!found) {
     const ids: number[] = [];
     const classes: (readonly string[])[] = [];
-    const whole = partsWithout(shape, type, page, (id, names) => ids.push(id) + classes.push(names) > 0);
+    const idsByClasses = new Map<readonly string[], Set<number>>();
+    const whole = partsWithout(shape, type, page, (id, names) => {
+      const met = idsByClasses.get(names) ?? idsByClasses.set(names, new Set()).get(names)!;
+      if (met.size < met.add(id).size) classes[ids.push(id) - 1] = names;
+      return true;
+    });
     referencesByPage.set(page, (found = { ids, classes, whole: sameBlob(whole, page) ? page : whole }));
   }
   return found;

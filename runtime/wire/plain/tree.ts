@@ -58,6 +58,8 @@ export interface PlainType extends PlainShape {
   readonly initial: Snapshot;
   /** For an interface in a union, the members that only the other variants have. */
   readonly rivals: ReadonlyMap<object, readonly string[]>;
+  /** Whether two numbers in it can give one tree. */
+  readonly isRounded: boolean;
   /** Whether a value that gives a tree is the very value that the tree gives: nothing in it is rounded or resolved. */
   readonly isExact: boolean;
 }

@@ -25,6 +25,7 @@ export {
   writeByteArray,
   writeBytesChange,
 } from "./byte-arrays.js";
+export { readBytesPart, writeBytesPart } from "./byte-parts.js";
 export {
   clamp,
   enumWord,
@@ -41,6 +42,7 @@ export {
   misfit,
   numberOr,
 } from "./fit.js";
+export { pastBytes } from "./past-values.js";
 export { toServer } from "./guard.js";
 export { NO_LIMIT } from "../limits.js";
 export {

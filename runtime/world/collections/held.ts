@@ -1,10 +1,18 @@
-import { samePayload } from "../../wire/bits/bit-patch.js";
 import { BitReader } from "../../wire/bits/bit-reader.js";
-import { BitWriter, type Payload } from "../../wire/bits/bit-writer.js";
+import type { BitWriter, Payload } from "../../wire/bits/bit-writer.js";
 import type { AnyClass, Referent, Resolver, ValueCodec } from "../../wire/values/codecs.js";
 import { collectionItems } from "../../wire/values/collection-items.js";
 import { isObject } from "../../wire/values/fit.js";
 import { type Guard, SILENT_GUARD } from "../../wire/values/guard.js";
+import {
+  PartLog,
+  PartWriter,
+  PartedBits,
+  lastParts,
+  partsIn,
+  readerOf,
+  sameItemBits,
+} from "../../wire/values/parts.js";
 import { refill } from "./refill.js";
 
 /** An entity id inside a value, and what it resolved to when the value was read. */
@@ -30,13 +38,18 @@ export function isOwnObject({ value, references }: Held): boolean {
 }
 
 /** Holds one value from an `encode` to the statement after it. It is null while in use, since a getter may encode too. */
-let scratch: BitWriter | null = null;
+let scratch: PartWriter | null = null;
 
-export function encode(codec: ValueCodec, value: unknown, guard: Guard = SILENT_GUARD): BitWriter {
-  const out = scratch?.reset() ?? new BitWriter();
+export function encode(codec: ValueCodec, value: unknown, guard: Guard = SILENT_GUARD): BitWriter | PartedBits {
+  const out = (scratch ?? new PartWriter()).start(value);
   scratch = null;
   codec.write(out, value, guard);
-  return (scratch = out);
+  return (scratch = out).finish();
+}
+
+/** Whether the client may write to the value. An object from game code is never written to. */
+function isOurs(held: Held): boolean {
+  return !held.isPredicted && isOwnObject(held) && !Object.isFrozen(held.value);
 }
 
 function printBits({ words, bitLength }: Payload): string {
@@ -60,13 +73,16 @@ export class HeldCodec<T> {
     private readonly resolver: Resolver,
   ) {}
 
-  read(input: BitReader): Held<T> {
-    const start = input.position;
+  /** The large parts of `old` are updated in place, so the result must be carried into it. */
+  read(input: BitReader, old?: Held<T>): Held<T> {
+    const log = new PartLog(input, old && isOurs(old) ? partsIn(old.bits) : undefined);
     const references: Reference[] | undefined = this.codec.hasReferences ? [] : undefined;
-    const value = this.codec.read(input, references ? this.recordInto(references) : this.resolver) as T;
+    const value = this.readValue(log, references ? this.recordInto(references) : this.resolver);
     if (!references && !isObject(value)) return { value };
-    const held = { value, bits: input.bitsSince(start), references };
-    if (isOwnObject(held)) collectionItems.add(value as object);
+    const held = { value, bits: log.finish(), references };
+    if (!isOwnObject(held)) return held;
+    collectionItems.add(value as object);
+    if (held.bits instanceof PartedBits) lastParts.set(value as object, held.bits.parts);
     return held;
   }
 
@@ -87,31 +103,38 @@ export class HeldCodec<T> {
 
   /** A new value from the same bits, with its references as they resolve now. */
   copy(held: Held<T>): Held<T> {
-    return held.bits ? this.read(BitReader.fromPayload(held.bits)) : held;
+    return held.bits ? this.read(readerOf(held.bits)) : held;
   }
 
-  /** `fresh`, in the object of `old` if that can take its values. An object from game code is never written to. */
+  /** `fresh`, in the object of `old` if that can take its values. */
   carry(old: Held<T>, fresh: Held<T>): Held<T> {
-    const isOurs = !old.isPredicted && isOwnObject(old) && isOwnObject(fresh);
-    const isRefilled = isOurs && refill(this.codec, old.value as object, fresh.value as object);
-    return isRefilled ? { ...fresh, value: old.value } : fresh;
+    const [to, from] = [old.value as object, fresh.value as object];
+    if (!isOurs(old) || !isOwnObject(fresh) || (to !== from && !refill(this.codec, to, from))) return fresh;
+    const parts = partsIn(fresh.bits);
+    if (parts.length > 0) lastParts.set(to, parts);
+    // An item may be a large part itself.
+    if (parts[0]?.made?.value === from) {
+      parts[0].kind.handOver?.(from, to);
+      parts[0].made = { ...parts[0].made, value: to };
+    }
+    return { ...fresh, value: old.value };
   }
 
   /** The same, unless one of its references now resolves differently. */
   relink(held: Held<T>): Held<T> {
-    return this.isStale(held) ? this.carry(held, this.copy(held)) : held;
+    return this.isStale(held) ? this.reread(held) : held;
   }
 
   /** For a value that a rollback puts back. Game code may have changed it in place, if only by less than the wire shows. */
   restore(held: Held<T>): Held<T> {
     const isSuspect = held.isPredicted ? this.isWritten(held) : isOwnObject(held);
-    return isSuspect ? this.carry(held, this.copy(held)) : this.relink(held);
+    return isSuspect ? this.reread(held) : this.relink(held);
   }
 
   /** Whether game code has changed the object since it was read or held. */
   isWritten(held: Held<T>): boolean {
     if (!isOwnObject(held)) return false;
-    if (!held.references) return !samePayload(encode(this.codec, held.value), held.bits!);
+    if (!held.references) return !sameItemBits(encode(this.codec, held.value), held.bits!);
     return printValue(this.codec, held.value) !== this.print(held);
   }
 
@@ -125,7 +148,7 @@ export class HeldCodec<T> {
   /** Whether two values are equal, allowing for the wire's rounding. */
   same(a: Held<T>, b: Held<T>): boolean {
     if (a === b || (!a.bits && Object.is(a.value, b.value))) return true;
-    if (a.bits && b.bits && !a.references) return samePayload(a.bits, b.bits);
+    if (a.bits && b.bits && !a.references) return sameItemBits(a.bits, b.bits);
     // An entity that has left the view and come back is another object with the same id.
     const replaced = a.references?.some(({ id, referent }) =>
       b.references?.some((other) => other.id === id && other.referent !== referent),
@@ -136,7 +159,7 @@ export class HeldCodec<T> {
   /** Whether `old` can stand in for `fresh` from now on, which also takes the same ids behind references that read null. */
   interchangeable(old: Held<T>, fresh: Held<T>): boolean {
     if (!old.bits || !fresh.bits) return Object.is(old.value, fresh.value);
-    return !old.isPredicted && samePayload(old.bits, fresh.bits) && !this.isStale(old);
+    return !old.isPredicted && sameItemBits(old.bits, fresh.bits) && !this.isStale(old);
   }
 
   /**
@@ -159,6 +182,14 @@ export class HeldCodec<T> {
     return old.value === now.value ? this.asRead(old) : old.value;
   }
 
+  private reread(held: Held<T>): Held<T> {
+    return this.carry(held, this.read(readerOf(held.bits!), held));
+  }
+
+  private readValue(log: PartLog, resolver: Resolver): T {
+    return log.run(() => this.codec.read(log.input, resolver) as T);
+  }
+
   private isStale({ references }: Held<T>): boolean {
     return !!references?.some(({ id, classes, referent }) => this.resolver.resolve(id, classes) !== referent);
   }
@@ -166,7 +197,7 @@ export class HeldCodec<T> {
   /** A new value from the same bits, with its references as they resolved then. */
   private asRead({ value, bits, references }: Held<T>): T {
     const resolve = (id: number): Referent | null => references?.find((each) => each.id === id)?.referent ?? null;
-    return bits ? (this.codec.read(BitReader.fromPayload(bits), { resolve, require: resolve }) as T) : value;
+    return bits ? this.readValue(new PartLog(readerOf(bits)), { resolve, require: resolve }) : value;
   }
 
   private recordInto(references: Reference[]): Resolver {

@@ -132,7 +132,7 @@ export class KeyedStore<K, V> extends Store<V, K> {
     if (!entry) throw new WireError("an operation names an entry that a collection does not have");
     if (operation === DELETE) return this.table.remove(entry);
     const { pair } = entry;
-    const item = this.heldItems.read(isPatch ? readPatchedItem(input, pair.item.bits) : input);
+    const item = this.heldItems.read(isPatch ? readPatchedItem(input, pair.item.bits) : input, pair.item);
     this.table.replace(entry, this.withItem(pair, this.heldItems.carry(pair.item, item)));
   }
 
@@ -198,8 +198,7 @@ export class KeyedStore<K, V> extends Store<V, K> {
 
   /** For an object that has changed, which it has under every key that holds it. */
   private resend(entry: Entry<K, V>, item: V): void {
-    if (this.isShared(item)) this.resendEverywhere([item]);
-    else this.replace(entry, item);
+    this.readingOnce(() => (this.isShared(item) ? this.resendEverywhere([item]) : this.replace(entry, item)));
   }
 
   protected storeAgain(items: ReadonlySet<V>): void {

@@ -79,8 +79,10 @@ export class ListStore<T> extends Store<T, number> {
     const items = old.map(() => item);
     // Storing an object again is how game code says that it has changed, and then it has wherever it is held.
     const elsewhere = this.isShared(item) && old.includes(item);
-    this.overwrite(start, items, (was) => this.isRedundant(was, item));
-    if (elsewhere) this.resendEverywhere([item]);
+    this.readingOnce(() => {
+      this.overwrite(start, items, (was) => this.isRedundant(was, item));
+      if (elsewhere) this.resendEverywhere([item]);
+    });
   }
 
   /** Overwrites the places from `start` on, and sends all but those at either end that are `unchanged`. */
@@ -118,9 +120,10 @@ export class ListStore<T> extends Store<T, number> {
   }
 
   receive(input: BitReader): void {
-    const edit = readListEdit(input, this.items.length, (patched) =>
-      this.heldItems.read(patched === undefined ? input : readPatchedItem(input, this.cells[patched]?.bits)),
-    );
+    const edit = readListEdit(input, this.items.length, (patched) => {
+      if (patched === undefined) return this.heldItems.read(input);
+      return this.heldItems.read(readPatchedItem(input, this.cells[patched]?.bits), this.cells[patched]);
+    });
     if (edit.operation === CONTENTS) this.replaceContents(edit.items);
     else this.placeReceived(edit);
   }

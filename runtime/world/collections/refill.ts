@@ -1,7 +1,7 @@
 /** Gives an item on a client new values, so that it stays the same object. */
-import { BitWriter } from "../../wire/bits/bit-writer.js";
 import type { ValueCodec } from "../../wire/values/codecs.js";
 import { SILENT_GUARD } from "../../wire/values/guard.js";
+import { PartWriter } from "../../wire/values/parts.js";
 
 const membersByCodec: WeakMap<ValueCodec, Map<object, PropertyKey[]>> = /* @__PURE__ */ new WeakMap();
 
@@ -15,7 +15,7 @@ function syncedMembers(codec: ValueCodec, sample: object, prototype: object): Pr
       if (typeof value !== "function") read.add(name);
       return value;
     };
-    codec.write(new BitWriter(), new Proxy(sample, { get }), SILENT_GUARD);
+    codec.write(new PartWriter().start(sample), new Proxy(sample, { get }), SILENT_GUARD);
     known.set(prototype, [...read]);
   }
   return known.get(prototype)!;

@@ -1,10 +1,10 @@
-import { samePayload } from "../../wire/bits/bit-patch.js";
 import type { BitReader } from "../../wire/bits/bit-reader.js";
-import { type BitWriter, type Payload, splice } from "../../wire/bits/bit-writer.js";
-import { MIN_PATCHED_BITS, writePatchedItem } from "../../wire/messages/item-patch.js";
+import type { BitWriter, Payload } from "../../wire/bits/bit-writer.js";
+import { mayBePatched } from "../../wire/messages/item-patch.js";
 import type { ValueCodec } from "../../wire/values/codecs.js";
 import { isObject } from "../../wire/values/fit.js";
 import { type Guard, SILENT_GUARD } from "../../wire/values/guard.js";
+import { PartedBits, sameItemBits, writeItemBits } from "../../wire/values/parts.js";
 import type { ClientPort, Replication, ServerPort } from "../collection-port.js";
 import { Entity } from "../entity.js";
 import { Listeners } from "../listeners.js";
@@ -45,6 +45,9 @@ export abstract class Store<T, Where> implements Replication {
   readonly objects: Map<T, Use> = new Map();
   /** On a server, the bits that were last written of each large object. Null if items are never patched. */
   private written: WeakMap<object, Payload> | null = null;
+  private isReadingOnce: boolean = false;
+  /** While `readingOnce` runs: the items with parts that have been read, and that owe no warning. */
+  private readings: Map<T, PartedBits> | null = null;
 
   attach(port: ServerPort | ClientPort): void {
     this.itemCodec = port.info.item!;
@@ -67,8 +70,10 @@ export abstract class Store<T, Where> implements Replication {
   }
 
   sendChanged(items: readonly T[]): void {
-    const changed = items.filter((item) => this.objects.has(item) && !this.isSent(item, this.objects.get(item)!));
-    if (changed.length > 0) this.resendEverywhere(changed);
+    this.readingOnce(() => {
+      const changed = items.filter((item) => this.objects.has(item) && !this.isSent(item, this.objects.get(item)!));
+      if (changed.length > 0) this.resendEverywhere(changed);
+    });
   }
 
   abstract receive(input: BitReader): void;
@@ -157,48 +162,70 @@ export abstract class Store<T, Where> implements Replication {
       change(item);
     } finally {
       // A change that throws halfway has still changed the item.
-      if (!before || !samePayload(before, encode(this.itemCodec, item, this.guard))) store();
+      this.readingOnce(() => {
+        if (!before || !sameItemBits(before, this.encodeItem(item, this.guard))) store();
+      });
     }
     return item;
+  }
+
+  /** No item changes during `action`, so a large one is compared with its snapshot once, whatever asks for its bits. */
+  protected readingOnce(action: () => void): void {
+    if (this.isReadingOnce || !this.written) return action();
+    this.isReadingOnce = true;
+    try {
+      action();
+    } finally {
+      this.isReadingOnce = false;
+      this.readings = null;
+    }
   }
 
   /** The bits that every client holds of an object in every place, if it is large and that is certain. */
   protected patchBase(item: T): Payload | undefined {
     const [written, sent] = [this.written?.get(item as object), this.objects.get(item)?.sent];
-    return written && sent && samePayload(written, sent) ? written : undefined;
+    return written && sent && sameItemBits(written, sent) ? written : undefined;
   }
 
   protected writeItem(out: BitWriter, item: T): void {
     if (!this.written || !isMutable(item)) return this.itemCodec.write(out, item, this.guard);
-    const bits = this.encodeToSend(item);
-    splice(out, bits.words, 0, bits.bitLength);
+    writeItemBits(out, this.encodeToSend(item));
   }
 
   /** For an object in a place that it had already. */
   protected writePatch(out: BitWriter, item: T): void {
     const base = this.patchBase(item);
-    writePatchedItem(out, this.encodeToSend(item), base);
+    this.server!.writePatchedItem(out, this.encodeToSend(item), base);
   }
 
-  /** The result is valid until the next value is encoded. */
+  /** The result of these two is valid until the next value is encoded. */
+  private encodeItem(item: T, guard: Guard): BitWriter | PartedBits {
+    if (!this.isReadingOnce) return encode(this.itemCodec, item, guard);
+    if (this.readings?.has(item)) return this.readings.get(item)!;
+    let owesWarning = false;
+    const bits = encode(this.itemCodec, item, guard === this.guard ? guard : { misfit: () => (owesWarning = true) });
+    if (bits instanceof PartedBits && !owesWarning) (this.readings ??= new Map()).set(item, bits);
+    return bits;
+  }
+
   private encodeToSend(item: T): Payload {
-    const bits = encode(this.itemCodec, item, this.guard);
-    if (isMutable(item) && bits.bitLength >= MIN_PATCHED_BITS) this.written!.set(item as object, bits.toPayload());
+    const bits = this.encodeItem(item, this.guard);
+    if (isMutable(item) && mayBePatched(bits)) this.written!.set(item as object, bits.toPayload());
     else this.written!.delete(item as object);
     return bits;
   }
 
   private isSent(item: T, { sent }: Use): boolean {
-    return sent !== null && samePayload(sent, this.tryToEncode(item) ?? UNREADABLE);
+    return sent !== null && sameItemBits(sent, this.tryToEncode(item) ?? UNREADABLE);
   }
 
   private bitsOf(item: T): Payload {
     return this.tryToEncode(item)?.toPayload() ?? UNREADABLE;
   }
 
-  private tryToEncode(item: T): BitWriter | null {
+  private tryToEncode(item: T): BitWriter | PartedBits | null {
     try {
-      return encode(this.itemCodec, item, this.silentGuard);
+      return this.encodeItem(item, this.silentGuard);
     } catch {
       return null;
     }

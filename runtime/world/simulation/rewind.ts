@@ -2,6 +2,7 @@ import type { History } from "../../store/history.js";
 import type { Rows } from "../../store/rows.js";
 import type { ViewTime } from "../../wire/messages/view-time.js";
 import type { Resolver } from "../../wire/values/codecs.js";
+import { writeTests } from "../../wire/values/past-values.js";
 import { Entity } from "../entity.js";
 import type { Replica } from "../replica.js";
 import type { GameRunner } from "../reporter.js";
@@ -41,11 +42,19 @@ export function allowedView(
   return { from, to: Math.min(from + sendEvery, newestState), fraction: (time - from) / sendEvery };
 }
 
-/** Adds a value and all that it holds to `parts`. An entity counts as itself alone, and so does an object met again. */
-function flatten(value: unknown, parts: unknown[] = [], met: Set<object> = new Set()): unknown[] {
+/**
+ * Adds a value and all that it holds to `parts`. An entity counts as itself alone, and so does an object met again. A
+ * large value adds only whether it has been written to, which it cannot have been until `isOver`.
+ */
+function flatten(value: unknown, isOver: boolean, parts: unknown[] = [], met: Set<object> = new Set()): unknown[] {
   parts.push(value);
   if (typeof value !== "object" || !value || value instanceof Entity || met.has(value)) return parts;
   met.add(value);
+  const isWritten = writeTests.get(value);
+  if (isWritten) {
+    parts.push(isOver && isWritten());
+    return parts;
+  }
   if (ArrayBuffer.isView(value)) {
     const items = value as Uint8Array;
     for (let i = 0; i < items.length; i++) parts.push(items[i]);
@@ -53,14 +62,14 @@ function flatten(value: unknown, parts: unknown[] = [], met: Set<object> = new S
   }
   const isKeyed = value instanceof Map || value instanceof Set;
   for (const entry of isKeyed ? value.entries() : Object.entries(value))
-    for (const part of entry) flatten(part, parts, met);
+    for (const part of entry) flatten(part, isOver, parts, met);
   return parts;
 }
 
 export const watch: Watch = (value) => {
-  const before = flatten(value);
+  const before = flatten(value, false);
   return (now) => {
-    const after = flatten(now);
+    const after = flatten(now, true);
     return after.length !== before.length || after.some((part, index) => !Object.is(part, before[index]));
   };
 };

@@ -1,0 +1,30 @@
+/** A `Uint8Array` in a value that travels by itself. In a collection's item it is a part. */
+import { isLargeSnapshot } from "../../store/paged.js";
+import type { BitReader } from "../bits/bit-reader.js";
+import type { BitWriter } from "../bits/bit-writer.js";
+import { type Bytes, captureBytes, fillBytes, readByteArray, readBytesChange, writeByteArray } from "./byte-arrays.js";
+import { type PartKind, PartWriter, logOf } from "./parts.js";
+
+const BYTES: PartKind<Bytes> = {
+  type: null,
+  write: writeByteArray,
+  readChange: (input, base) => readBytesChange(input, base, base.length),
+};
+
+export function writeBytesPart(out: BitWriter, array: Uint8Array): void {
+  if (out instanceof PartWriter) out.add(BYTES, captureBytes(array, out.known(BYTES)));
+  else out.writeBytes(array);
+}
+
+export function takeBytesPart(input: BitReader, maxLength: number): Bytes {
+  const read = (): Bytes => readByteArray(input, maxLength);
+  return logOf(input)?.take(BYTES, read) ?? read();
+}
+
+export function readBytesPart(input: BitReader, maxLength: number): Uint8Array {
+  const log = logOf(input);
+  if (!log) return input.readBytes(maxLength);
+  const bytes = takeBytesPart(input, maxLength);
+  if (!isLargeSnapshot(bytes)) return fillBytes(bytes);
+  return log.make<{ readonly value: Uint8Array }>((old) => ({ value: fillBytes(bytes, old?.value) }));
+}

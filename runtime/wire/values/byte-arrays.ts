@@ -33,8 +33,17 @@ export function fitBytes(guard: Guard, place: string, value: unknown, declared: 
   return misfit(guard, place, value, `at most ${maxLength} bytes`, value.subarray(0, maxLength));
 }
 
+/** Compares a full page four bytes at a time. */
+function sameWords(array: Uint8Array, start: number, page: Uint8Array): boolean {
+  const words = new Int32Array(array.buffer, array.byteOffset + start, PAGE_BYTES / 4);
+  const known = new Int32Array(page.buffer, page.byteOffset, PAGE_BYTES / 4);
+  for (let i = 0; i < PAGE_BYTES / 4; i++) if (words[i] !== known[i]) return false;
+  return true;
+}
+
 function samePage(array: Uint8Array, start: number, page: Uint8Array): boolean {
   const { length } = page;
+  if (length === PAGE_BYTES && (array.byteOffset | page.byteOffset) % 4 === 0) return sameWords(array, start, page);
   for (let i = 0; i < length; i++) if (array[start + i] !== page[i]) return false;
   return true;
 }

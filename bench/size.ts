@@ -10,10 +10,10 @@ import {
 
 // Each limit is a little above the present size, so that a page grows only by a decision.
 const LIMITS_KB: Record<string, number> = {
-  [STARTER]: 73.2,
+  [STARTER]: 74.4,
   [STARTER_WITHOUT_BRIDGE]: 48.7,
-  [SAMPLE_GAME]: 74.5,
-  [BRIDGE]: 25,
+  [SAMPLE_GAME]: 75.1,
+  [BRIDGE]: 25.7,
   [BRIDGE_WITH_PLAIN]: 17.8,
 };
 

@@ -1,6 +1,6 @@
 import { History } from "../../store/history.js";
 import type { RowLayout, Rows } from "../../store/rows.js";
-import { type Access, type Audience, admits } from "../../wire/access.js";
+import type { Access, Audience } from "../../wire/access.js";
 import type { ViewTime } from "../../wire/messages/view-time.js";
 import type { RowCodec } from "../../wire/values/codecs.js";
 import type { ExactRows } from "../../wire/values/exact-rows.js";
@@ -65,12 +65,6 @@ export class Track<K extends TrackedKind = Kind> {
     this.history.free();
     this.exact?.free();
   }
-}
-
-/** A view must not blend between a hidden field's default and its value. */
-export function revealsSmoothField({ view, fields }: TrackedKind["type"], before: Access, after: Access): boolean {
-  const audiences = view?.parts.map(([, field]) => fields[field]!.audience) ?? [];
-  return audiences.some((audience) => admits(audience, before) !== admits(audience, after));
 }
 
 /** How far playback has come. */

@@ -35,7 +35,8 @@ import { WireError } from "../../wire/wire-error.js";
 import type { Kind } from "../../world/schema/kinds.js";
 import { HELD_WINDOW_SECONDS, HeldTimeline } from "../../world/simulation/held-timeline.js";
 import type { EntityRows } from "../entities/entity-rows.js";
-import { Track, type TrackedKind, revealsSmoothField } from "../entities/track.js";
+import { revealsSmoothField } from "../../world/simulation/smooth-fields.js";
+import { Track, type TrackedKind } from "../entities/track.js";
 import { type ClientLimits, LimitError } from "../settings.js";
 import type { QueuedEvent, QueuedState, StateQueue } from "./state-queue.js";
 

@@ -22,7 +22,7 @@ export function pastAsSeenBy(
     const nextState = Math.ceil(jumpedAt / sendEvery) * sendEvery;
     const landing = jumpedAt > view.from ? Math.max(view.to, nextState) : nextState;
     const floor = jumpedAt === bornAt ? bornAt : landing;
-    const shownAt = entry && entry.since <= view.to ? entry.since : 0;
+    const shownAt = entry && entry.shownAt <= view.to ? entry.shownAt : 0;
     const since = Math.max(floor, shownAt);
     const timeline = entry && budget?.timelineOf(entry);
     if (!timeline) return blendAt(history, since, view, blend);

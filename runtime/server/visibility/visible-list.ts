@@ -14,6 +14,8 @@ export interface VisibleEntry {
   readonly access: Access | null;
   /** The tick of the last record that they were sent. No delta reaches further back. */
   readonly since: number;
+  /** No view of it reaches further back. A record that changes only the access may leave this as it was. */
+  readonly shownAt: number;
   /** These two are written by `Masks`. The encoder drops `masks` once no base has one. */
   masks: MaskTimeline | null;
   isParentHidden: boolean;
@@ -45,8 +47,8 @@ export class VisibleList {
     return this.byReplica.size > 0 ? this.byReplica.get(replica) : undefined;
   }
 
-  add(replica: ServerReplica, access: Access | null, since: number): VisibleEntry {
-    const entry = { id: replica.id, replica, access, since, masks: null, isParentHidden: false };
+  add(replica: ServerReplica, access: Access | null, since: number, shownAt: number = since): VisibleEntry {
+    const entry = { id: replica.id, replica, access, since, shownAt, masks: null, isParentHidden: false };
     this.byReplica.set(replica, entry);
     this.added.push(entry);
     return entry;

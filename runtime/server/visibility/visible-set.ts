@@ -1,4 +1,5 @@
 import { type Access, sameAccess } from "../../wire/access.js";
+import { revealsSmoothField } from "../../world/simulation/smooth-fields.js";
 import type { CommonTable } from "../capture/common-table.js";
 import type { TickChanges } from "../entities/journal.js";
 import type { ServerReplica } from "../entities/server-replica.js";
@@ -199,8 +200,10 @@ export class VisibleSet implements Range {
     const before = this.accessOf(replica);
     if (sameAccess(access, before) || this.changes.has(replica)) return;
     this.changes.set(replica, before);
+    const isDrawnOn = before && access && !revealsSmoothField(replica.kind.type, before, access);
+    const shownAt = isDrawnOn ? (this.entries.of(replica)?.shownAt ?? replica.bornAt) : this.tick;
     this.entries.delete(replica);
-    if (access || this.defaultFor(replica)) this.entries.add(replica, access, this.tick);
+    if (access || this.defaultFor(replica)) this.entries.add(replica, access, this.tick, shownAt);
   }
 
   private finishRefresh(): void {

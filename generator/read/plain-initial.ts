@@ -1,11 +1,18 @@
 /** Writes the initializer of plain data as JSON. docs/schema-json.md says how `$new` spells what JSON cannot hold. */
 import { ts } from "ts-morph";
 import type { Constant, Json, PlainModel } from "../model.js";
+import { hasRotationMembers } from "./class-types.js";
 import { NotConstant, isList, isMembers } from "./constants.js";
 import type { Context } from "./context.js";
 import { classOf, className, fixedInitializer, plainName, symbolAt, unwrap } from "./symbols.js";
 
 const CONTAINER = /^(Set|Map|(Big)?(Int|Uint|Float)\d+(Clamped)?Array)$/;
+const ROTATION = ["x", "y", "z", "w"].map((name) => ({ name }));
+
+interface SentMember {
+  readonly name: string;
+  readonly value?: { readonly kind: string };
+}
 
 export function jsonOf(value: Constant): Json {
   if (value === undefined) return { $new: "undefined" };
@@ -74,14 +81,19 @@ class InitializerReader {
     const { types } = this.type;
     const index = types.findIndex((type) => type.kind === "object" && type.class?.name === className(declaration));
     const type = types[index];
-    if (type?.kind !== "object") throw new NotConstant(node);
     // Only the members that are sent, since the others may be secrets.
-    const members = type.members.flatMap(({ name, value }) => {
+    if (type?.kind === "object") return { ...this.members(node, type.members), $new: index };
+    if (!hasRotationMembers(made, this.context)) throw new NotConstant(node);
+    return this.members(node, ROTATION);
+  }
+
+  private members(node: ts.NewExpression, members: readonly SentMember[]): Record<string, Json> {
+    const entries = members.flatMap(({ name, value }) => {
       const given = constructedMember(node, name, this.context);
-      if (!given && value.kind !== "optional") throw new NotConstant(node);
+      if (!given && value?.kind !== "optional") throw new NotConstant(node);
       return given ? [[name, this.read(given)] as const] : [];
     });
-    return { ...Object.fromEntries(members), $new: index };
+    return Object.fromEntries(entries);
   }
 
   private container(node: ts.NewExpression, name: string): Json {

@@ -3,7 +3,7 @@ import type { Side } from "../../runtime/releases/class-bridge.js";
 import { Fitter, NOTHING } from "../../runtime/releases/fitter.js";
 import { pairUp } from "../../runtime/releases/names.js";
 import { callType, holderType } from "../../runtime/releases/build-types.js";
-import type { Type, TypeOf } from "../../runtime/releases/types.js";
+import { type Type, type TypeOf, isTimer } from "../../runtime/releases/types.js";
 import { wordsOfEnum } from "../../runtime/saves/enums.js";
 import { gridOf } from "../../runtime/wire/layout/grid-of.js";
 import type { CallLayout } from "../../runtime/wire/layout/layout.js";
@@ -46,6 +46,7 @@ function valueOf(type: Type, depth: number = 0): Tree {
 
 function nameOf(type: Type): string {
   if (type.kind !== "object") return type.kind === "list" ? `any ${type.form}` : `any ${type.kind}`;
+  if (isTimer(type)) return "any timer";
   const tag = type.members.find((each) => each.type.kind === "enum" && each.type.values.length === 1);
   const value = (tag?.type as TypeOf<"enum"> | undefined)?.values[0];
   return type.struct?.name ?? (tag ? `{ ${tag.name}: ${JSON.stringify(value)} }` : "any object");
@@ -87,12 +88,17 @@ export class Traffic {
     }
     if (from.kind === "union") return this.followVariants(from, to);
     if ("inner" in to && from.kind !== "reference") return this.follow(from, to.inner);
-    if (from.kind === "object" && to.kind === "object") return this.followMembers(from, to);
+    if (from.kind === "object" && to.kind === "object" && isTimer(from) === isTimer(to))
+      return this.followMembers(from, to);
     // Nothing but an object fills a syncable.
     if (to.kind === "object" && to.holder !== undefined) return this.report("unfilled", from.path, nameOf(from));
     const samples = this.samplesOf(from);
     if (to.kind === "union" && /object|tuple|list|string|bytes/.test(from.kind)) {
-      const fitted = samples.map(([, tree]) => this.fitter.convert(from, to, tree)).find((tree) => tree !== NOTHING);
+      // A struct's class tells its variant, even if no sample of its members fits.
+      const fitted =
+        from.kind === "object" && from.struct
+          ? [this.fitter.convert({ ...from, members: [] }, to, [])].find((tree) => tree !== NOTHING)
+          : samples.map(([, tree]) => this.fitter.convert(from, to, tree)).find((tree) => tree !== NOTHING);
       if (fitted) return this.follow(from, to.variants[(fitted as [number])[0]]!);
     }
     if (!this.followParts(from, to)) this.judge(from, to, samples);
@@ -128,10 +134,11 @@ export class Traffic {
     for (const [index, variant] of from.variants.entries()) {
       this.follow(variant, to);
       // Only a union tells which struct class it holds, so only here can that be lost.
-      if (variant.kind !== "object" || !variant.struct) continue;
+      const target = "inner" in to ? to.inner : to;
+      if (variant.kind !== "object" || !variant.struct || target.kind !== "object" || !target.struct) continue;
       this.listed = [];
-      const tree = this.fitter.convert(from, to, variantBranch(index, valueOf(variant)));
-      if (tree === NOTHING || !this.listed.includes(from.path)) continue;
+      this.fitter.convert(from, to, variantBranch(index, valueOf(variant)));
+      if (!this.listed.includes(from.path)) continue;
       this.report(this.receiver === "replay" ? "unknown" : "clamped", from.path, `the class ${variant.struct.name}`);
     }
   }

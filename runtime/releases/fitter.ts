@@ -12,7 +12,7 @@ import type { Guard } from "../wire/values/guard.js";
 import type { Named } from "../world/schema/description.js";
 import { freshPart } from "./initializers.js";
 import { pairUp } from "./names.js";
-import type { Fresh, Member, Shape, Type, TypeOf } from "./types.js";
+import { type Fresh, type Member, type Shape, type Type, type TypeOf, isTimer } from "./types.js";
 
 /** Stands for a value that has no place. */
 export const NOTHING: unique symbol = Symbol("nothing");
@@ -272,7 +272,7 @@ export class Fitter {
       return readEnum(to, value) ?? this.refuse(from, to, tree);
     }
     if (to.kind === "bigint" && Number.isInteger(value)) value = BigInt(value as number);
-    else if (to.kind !== "bigint" && typeof value === "bigint" && Number.isSafeInteger(Number(value)))
+    else if (to.kind !== "bigint" && typeof value === "bigint" && ("grid" in to || Number.isSafeInteger(Number(value))))
       value = Number(value);
     const fits = typeof value === (isNumber(to) ? "number" : to.kind);
     return fits ? scalarTree(to, value, this.guard, from.path) : this.refuse(from, to, tree);
@@ -280,6 +280,7 @@ export class Fitter {
 
   private composite(from: Type, to: Type, whole: Branch, fresh?: Fresh): Tree {
     const { path } = from;
+    if (isTimer(from) !== isTimer(to)) return this.refuse(from, to, whole);
     let tree = whole;
     if (from.kind === "list") {
       const paged =

@@ -2,7 +2,7 @@
 import type { Audience } from "../wire/access.js";
 import type { Fitter } from "./fitter.js";
 import { freshPart } from "./initializers.js";
-import type { Fresh, Type, TypeOf } from "./types.js";
+import { type Fresh, type Type, type TypeOf, isTimer } from "./types.js";
 
 /** A place in the receiver's class. */
 export interface Target {
@@ -26,8 +26,8 @@ function isOpen(type: Type): type is TypeOf<"object"> {
  * parts that only the receiver has are added to `missing`.
  */
 export function linksOf(fitter: Fitter, link: Link, missing: Target[] = []): Link[] {
-  const { from, to, audience } = link;
-  if (!isOpen(from) || !isOpen(to)) return [link];
+  const { from, to, audience } = link as Link & Record<"from" | "to", TypeOf<"object">>;
+  if (isLeaf(link)) return [link];
   const inside = fitter.pair(from.members, to.members, `${from.path}.`).flatMap((source, index) => {
     const target = { to: to.members[index]!.type, fresh: freshPart(link.fresh, index) };
     if (source)
@@ -45,5 +45,5 @@ function storedIn({ to, fresh }: Target): Target[] {
 }
 
 export function isLeaf({ from, to }: Link): boolean {
-  return !isOpen(from) || !isOpen(to);
+  return !isOpen(from) || !isOpen(to) || isTimer(from) !== isTimer(to);
 }

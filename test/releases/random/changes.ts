@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Random } from "../../model/script/random.js";
 import type { Call, Holder, Member, Named, Place, Schema, SchemaMaker, Type, TypeOf } from "./schema.js";
-import { FIXED, INTEGERS, WORDS, isKey, isSync, placeIn, stepped } from "./schema.js";
+import { FIXED, INTEGERS, PLACE, WORDS, isKey, isSync, mayRewind, placeIn, stepped } from "./schema.js";
 import { initialOf } from "./values.js";
 
 interface Rules<T> {
@@ -96,16 +96,47 @@ export class Changer {
     const rpcs = place.maySync ? this.list("RPC", before.rpcs, { add: () => maker.rpc(form), change }) : [];
     const requests =
       form === "entity" ? this.list("request", before.requests, { add: () => maker.request(), change }) : [];
-    return { ...before, members, rpcs, requests };
+    return { ...before, members, rpcs, requests, ...(form === "entity" && { options: this.options(before) }) };
+  }
+
+  private options({ id, options: before }: Holder) {
+    const options = { ...before };
+    if (id === "Mark" && this.does("shared prediction", 2)) options.predict = "all";
+    if (FIXED.includes(id)) return options;
+    if (this.does("gain or lose a position", 2)) options.hasPosition = !options.hasPosition;
+    if (this.does("new priority")) options.priority = 9;
+    return options;
+  }
+
+  private family({ variants: [base, ...subclasses] }: TypeOf<"union">, depth: number): Type {
+    const { maker } = this;
+    const root = this.renamed("base struct", base!, this.holder(base!, depth));
+    if (this.does("remove all subclasses", 0.5)) return root;
+    const owns = subclasses.map((each) => ({ ...each, members: each.members.slice(base!.members.length) }));
+    const add = () => maker.subclass({ ...root, members: [] }, 0);
+    const after = this.list("subclass", owns, { add, change: (own) => this.holder(own, depth), least: 1 });
+    // A rename may have given `was` to the older side.
+    for (const [index, { was }] of owns.entries()) subclasses[index]!.was = was;
+    if (after[0]!.members.length > 0 && this.does("move a member to the base", 2))
+      root.members.push(after[0]!.members.pop()!);
+    const whole = after.map((own) => ({ ...own, members: [...root.members, ...own.members] }));
+    return { kind: "union", isFamily: true, variants: [root, ...whole] };
   }
 
   private member(before: Member, place: Place, what: string): Member {
     const after = { ...before };
     if (before.id === "x" && this.does("new range of a predicted field", 3)) after.type = this.maker.axis();
+    if (PLACE.includes(before.id) && this.does("new range of a position", 3)) after.type = this.maker.axis();
+    const drawn = { interpolated: true };
+    if (before.id === "heading" && this.does("new bits of a drawn angle", 3)) after.type = this.maker.angle(drawn);
+    if (before.id === "tilt" && this.does("new bits of a drawn quaternion", 3))
+      after.type = this.maker.quaternion(place, drawn);
+    if (before.lagCompensated && this.does("no longer lag compensated")) after.lagCompensated = undefined;
     if (before.id === "move" && this.does("new range of a predicted input", 3)) after.type = stepped(-2, 2, 0.5);
     if (before.id === "turn" && this.does("new range of a sum", 3)) after.type = stepped(-200, 200, 0.25);
     if (FIXED.includes(before.id)) return after;
     after.type = this.type(before.type, place);
+    if (!mayRewind(after.type)) after.lagCompensated = undefined;
     const isSame = isDeepStrictEqual(after.type, before.type);
     if ("initial" in before && (!isSame || this.does("new default")))
       after.initial = initialOf(after.type, this.random);
@@ -142,6 +173,9 @@ export class Changer {
       return this.does("no longer null or undefined") ? inner : { ...before, inner };
     }
     if (before.kind !== "boolean" && this.does("another type", 0.25)) return { kind: "boolean" };
+    if (before.kind !== "timer" && place.maySync && this.does("to a timer", 0.15)) return { kind: "timer" };
+    if (before.kind === "timer" && this.does("timer to a number or a syncable", 2))
+      return this.random.chance(0.5) ? this.maker.number(place) : this.maker.holder("syncable", 0);
     const after = this.kept(before, place);
     return !isSync(after) && after.kind !== "reference" && this.does("may be null or undefined", 0.5)
       ? this.maker.orAbsent(after)
@@ -155,7 +189,14 @@ export class Changer {
     switch (before.kind) {
       case "number":
         if (isKey(before) && this.does("integer to bigint", 0.3)) return { kind: "bigint" };
+        if (
+          place.hasOptions &&
+          this.does(before.isAngle ? "new bits of an angle" : "to an angle", before.isAngle ? 2 : 0.3)
+        )
+          return maker.angle();
         return this.does("new range or type of number", 2) ? maker.number(place) : before;
+      case "quaternion":
+        return this.does("new bits or class of a quaternion", 3) ? maker.quaternion(place) : before;
       case "string":
         return this.does("new length", 2) ? maker.string(place) : before;
       case "literals":
@@ -182,6 +223,7 @@ export class Changer {
         return { kind: "tuple", items: this.does("longer tuple") ? [...items, maker.type({ depth: 0 })] : items };
       }
       case "union": {
+        if (before.isFamily) return this.family(before, inner.depth);
         const { form } = before.variants[0]!;
         const add = () => maker.holder(form, 0);
         const change = (variant: Holder) => this.holder(variant, inner.depth);
@@ -194,6 +236,7 @@ export class Changer {
         const after = this.holder(before, inner.depth);
         if (before.form === "struct" && place.maySync && this.does("struct to syncable", 2))
           return { ...after, form: "syncable" };
+        if (before.form === "struct" && this.does("first subclasses", 2)) return maker.family(after, 0);
         return this.does("rename a type, with no was") ? { ...after, name: maker.name(true) } : after;
       }
       default:

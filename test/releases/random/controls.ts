@@ -13,7 +13,7 @@ interface Shot {
   readonly bolt: Live;
 }
 
-interface Tap {
+export interface Tap {
   /** What the server must make of it. */
   readonly input: Live;
   predicted?: Shot;
@@ -109,6 +109,7 @@ export class Controls {
       pending[name] = holder[0];
     }
     this.taps.push({ input: this.expected(read(own, pending, guest), true), bangs: 0, isNearBaseline });
+    return this.taps.at(-1)!;
   }
 
   cutLink() {

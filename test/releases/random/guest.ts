@@ -19,8 +19,8 @@ import {
   twinOf,
 } from "./oracle.js";
 import type { Release } from "./releases.js";
-import { type Call, FIXED, type Holder, type Type, isSync } from "./schema.js";
-import type { Host, Receiver, Thing } from "./server.js";
+import { type Call, type Holder, MOVING, type Type, isSync } from "./schema.js";
+import { type Host, type Receiver, SPACING, type Thing } from "./server.js";
 import { type Side, membersOf, read } from "./values.js";
 
 /** What the client must have of one entity. */
@@ -28,6 +28,8 @@ interface Copy {
   readonly type: Holder;
   readonly value: Live;
   readonly losses: readonly Loss[];
+  /** What it was before, if a budget may have kept this from the client. */
+  readonly earlier: Copy | undefined;
 }
 
 const print = (value: unknown) => inspect(value, { depth: null, breakLength: Infinity, compact: true });
@@ -35,8 +37,20 @@ const print = (value: unknown) => inspect(value, { depth: null, breakLength: Inf
 /** The manual does not say whether a client has a collection that only its own schema hides. */
 function withAnyCollections(type: Type, value: Live): Live {
   if (type.kind !== "object" || type.form !== "syncable")
-    return isSync(type) ? (actual: Live) => actual.length === 0 || matches(value, actual) : value;
+    return isSync(type) && type.kind !== "timer"
+      ? (actual: Live) => actual.length === 0 || matches(value, actual)
+      : value;
   return membersOf(type.members, (member) => withAnyCollections(member.type, value[member.id]));
+}
+
+/** A budget holds back fields, but no edits of the server's collections. */
+function withEdits(sent: Type | undefined, own: Type, earlier: Live, newest: Live): Live {
+  if (sent?.kind !== "object" || own.kind !== "object" || typeof earlier !== "object")
+    return sent && isSync(sent) && sent.kind !== "timer" ? newest : earlier;
+  if (sent.form !== "entity" && sent.form !== "syncable") return earlier;
+  return membersOf(own.members, ({ id, type }) =>
+    withEdits(twinOf(sent.members, { id })?.type, type, earlier[id], newest[id]),
+  );
 }
 
 export class Guest implements Side {
@@ -56,6 +70,13 @@ export class Guest implements Side {
   private readonly history = new Map<number, ReadonlyMap<number, Copy>>();
   /** How it stood to each lasting entity in the server's last state. */
   private readonly standings = new Map<Thing, Standing>();
+  /** The centre of its interest, if it has one. */
+  private east: number | undefined;
+  readonly hasBudget: boolean;
+  /** Also of an entity that is out of view, which may be back before the next state. */
+  private readonly newest = new Map<number, Copy>();
+  /** The oldest copy of each entity that the client may still have. */
+  private readonly oldest = new Map<number, Copy>();
   shownTick = -1;
   private readonly calls = { expected: [] as Live[], heard: [] as Live[] };
 
@@ -83,6 +104,8 @@ export class Guest implements Side {
     ({ client: this.client, player: this.player, link: this.link } = joined);
     this.world = this.client;
     this.client.on("warning", (text: string) => this.fail(`It warns: ${text}`));
+    this.hasBudget = random.chance(0.4);
+    if (this.hasBudget) this.player.setBudget({ bytes: random.pick([8, 20, 40]) });
     this.expectLacking();
     this.checkDropped(false);
   }
@@ -113,23 +136,41 @@ export class Guest implements Side {
     }
   }
 
+  /** Moves or lifts its interest, which always holds the lasting entities, and one of the two places beside them. */
+  roam() {
+    const east = (this.east = this.random.pick([-SPACING / 2, SPACING / 2, SPACING / 2, undefined]));
+    this.player.setInterest(east ? { around: { x: east, y: 0 }, radius: SPACING * 0.75, margin: 10 } : null);
+    for (const thing of this.host.things) this.expect(thing);
+  }
+
+  private isTooFar({ type, value, owner }: Thing) {
+    if (this.east === undefined || !type.options?.hasPosition || owner === this) return false;
+    return Math.abs(value.east - this.east) > SPACING;
+  }
+
   /** Call it after each change to the entity, or to who sees it. */
   expect(thing: Thing) {
     const type = this.classOf(thing.type.id);
     if (!type) return;
     this.copies = new Map(this.copies);
-    if (!this.host.things.has(thing) || this.hidden.has(thing)) return void this.copies.delete(thing.live.id);
+    const { id } = thing.live;
+    if (this.isTooFar(thing)) this.counts.add("met: an entity that is too far");
+    if (!this.host.things.has(thing) || this.hidden.has(thing) || this.isTooFar(thing))
+      return void this.copies.delete(id);
     const oracle = new Oracle(this.release.schema);
     const standing = this.standingTo(thing);
     const value = membersOf(type.members, (member) => {
       const source = twinOf(thing.type.members, member);
-      if (FIXED.includes(member.id)) return ANY;
+      if (MOVING.includes(member.id)) return ANY;
       if (!source || !admits(source, standing)) return defaultOf(member);
       const fitted = oracle.field(source, member, thing.value[member.id], `${thing.type.name}.${source.name}`);
       return admits(member, standing) ? fitted : withAnyCollections(member.type, fitted);
     });
     this.note(oracle.losses, false);
-    this.copies.set(thing.live.id, { type, value, losses: oracle.losses });
+    const earlier = this.hasBudget && !standing.isOwner ? this.newest.get(id) : undefined;
+    const copy = { type, value, losses: oracle.losses, earlier };
+    this.copies.set(id, copy);
+    this.newest.set(id, copy);
   }
 
   /** The server has called an RPC. */
@@ -168,24 +209,29 @@ export class Guest implements Side {
     const copies = this.history.get(tick);
     if (tick === this.shownTick || !copies) return;
     this.shownTick = tick;
-    this.compare(copies);
+    this.compare(copies, this.hasBudget);
   }
 
   /** When nothing is on its way any more. */
   checkAll() {
-    this.compare(this.copies);
+    this.compare(this.copies, false);
     this.check("number of RPCs", this.calls.expected.length, this.calls.heard.length);
     this.check("status", ["connected", this.host.release.release], [this.client.status, this.client.serverRelease]);
     this.check("release", this.release.release, this.player.release);
     this.checkDropped(true);
   }
 
-  private compare(copies: ReadonlyMap<number, Copy>) {
+  private compare(copies: ReadonlyMap<number, Copy>, mayWait: boolean) {
     const classes = this.release.schema.classes.filter(({ id }) => id !== "Pad" && id !== "Bolt");
     const ids = classes.flatMap(({ name }) => this.client.entities(this.exports[name]).map(({ id }: Live) => id));
     this.check("entities", [...copies.keys()].sort(), ids.sort(), `of tick ${this.shownTick}`);
-    for (const [id, { type, value, losses }] of copies) {
+    for (const [id, copy] of copies) {
+      const { type } = copy;
       const actual = read(type, this.client.entity(id), this);
+      const fitting = mayWait ? this.copiesThatFit(id, copy, actual) : [];
+      if (fitting.length > 0 && fitting[0] !== copy) this.counts.add("met: an entity that waits");
+      const { losses } = fitting[0] ?? copy;
+      const value = fitting[0] ? this.asHeldBack(fitting[0], copy) : copy.value;
       for (const member of type.members)
         this.check(
           "field",
@@ -193,8 +239,23 @@ export class Guest implements Side {
           actual[member.id],
           `${type.name}#${id}.${member.name} of tick ${this.shownTick}`,
         );
-      this.note(losses, true);
+      if (fitting.length < 2 && losses === copy.losses) this.note(losses, true);
     }
+  }
+
+  private asHeldBack({ type, value }: Copy, newest: Copy) {
+    return withEdits(this.host.classOf(type.id), type, value, newest.value);
+  }
+
+  /** An entity that waits for the budget is whole, as it once was, and never goes back. The newest comes first. */
+  private copiesThatFit(id: number, newest: Copy, actual: Live) {
+    const fitting: Copy[] = [];
+    for (let copy: Copy | undefined = newest; copy; copy = copy.earlier) {
+      if (matches(this.asHeldBack(copy, newest), actual)) fitting.push(copy);
+      if (copy === this.oldest.get(id)) break;
+    }
+    this.oldest.set(id, fitting.at(-1)!);
+    return fitting;
   }
 
   private checkDropped(mustExplainAll: boolean) {

@@ -11,9 +11,11 @@ import {
   type Named,
   type Schema,
   type Type,
+  type TypeOf,
+  TURN,
   isSync,
 } from "./schema.js";
-import { mayHold, membersOf, variantOf } from "./values.js";
+import { STOPPED, mayHold, membersOf, variantOf } from "./values.js";
 
 export const NO_PLACE = Symbol("no place");
 /** In an expected value, a function is a test. This one stands where the manual leaves a choice. */
@@ -62,6 +64,10 @@ function zeroOf(type: Type): Live {
       return Math.max(type.min, 0);
     case "string":
       return "";
+    case "quaternion":
+      return [0, 0, 0, 1];
+    case "timer":
+      return STOPPED;
     case "reference":
       return null;
     case "absent":
@@ -83,6 +89,21 @@ export function defaultOf(member: Member): Live {
   if (!("initial" in member)) return zeroOf(type);
   if (isInPlace(type)) return membersOf(type.members, defaultOf);
   return member.initial;
+}
+
+/** A test that shows what it wants when it is printed. */
+export const near = (wanted: unknown, test: (actual: Live) => boolean) => Object.assign(test, { near: wanted });
+
+export function nearAngle(angle: number, error: number) {
+  return near(angle, (actual) => Math.abs(actual - angle - TURN * Math.round((actual - angle) / TURN)) <= error + 1e-9);
+}
+
+/** Each rounding moves three parts by up to half a step, and the fourth by no more than the three together. */
+export function nearRotation(parts: readonly number[], ...roundings: TypeOf<"quaternion">[]) {
+  const error = roundings.reduce((sum, { bits }) => sum + 2.5 / 2 ** bits, 0);
+  return near(parts, (actual) =>
+    [1, -1].some((sign) => parts.every((part, index) => Math.abs(sign * actual?.[index] - part) <= error)),
+  );
 }
 
 function cut(text: string, bytes: number) {
@@ -108,34 +129,36 @@ export class Oracle {
 
   field(from: Member, to: Member, value: Live, path: string): Live {
     if (isInPlace(from.type) && isInPlace(to.type)) return this.fields(from.type, to.type, value, path);
-    const fitted = this.fit(from.type, to.type, value, path);
+    const fitted = this.fit(from.type, to.type, value, path, to.initial);
     return fitted === NO_PLACE ? defaultOf(to) : fitted;
   }
 
   /** The arguments of a call, or the members of an object. One that has no place takes the others along. */
-  members(from: readonly Member[], to: readonly Member[], value: Live, path: string): Live {
+  members(from: readonly Member[], to: readonly Member[], value: Live, path: string, initial?: Live): Live {
     for (const { id, name } of from) {
       if (!twinOf(to, { id }) && value[id] !== undefined) this.lacks(`${path}.${name}`);
     }
     const fitted = membersOf(to, (member) => {
       const source = twinOf(from, member);
-      if (!source) return defaultOf(member);
+      // An interface's member has no initializer but that of the field around it.
+      const whole = initial && !("initial" in member) ? { ...member, initial: initial[member.id] } : member;
+      if (!source) return defaultOf(whole);
       if (value[member.id] !== undefined || member.type.kind === "absent" || member.type.kind === "reference") {
-        return this.fit(source.type, member.type, value[member.id], `${path}.${source.name}`);
+        return this.fit(source.type, member.type, value[member.id], `${path}.${source.name}`, whole.initial);
       }
       this.misfit(`${path}.${source.name}`, false);
-      return defaultOf(member);
+      return defaultOf(whole);
     });
     return Object.values(fitted).includes(NO_PLACE) ? NO_PLACE : fitted;
   }
 
-  fit(from: Type, to: Type, value: Live, path: string): Live {
+  fit(from: Type, to: Type, value: Live, path: string, initial?: Live): Live {
     const absent = to.kind === "absent" ? to.absent : to.kind === "reference" ? null : NO_PLACE;
     const start = this.losses.length;
     const isAbsent = value === null || value === undefined;
     if (isAbsent && absent !== NO_PLACE) return absent;
     const [source, target] = [from, to].map((type) => (type.kind === "absent" ? type.inner : type)) as [Type, Type];
-    const fitted = isAbsent ? NO_PLACE : this.present(source, target, value, path);
+    const fitted = isAbsent ? NO_PLACE : this.present(source, target, value, path, initial);
     if (fitted !== NO_PLACE) return fitted;
     this.losses.length = start;
     this.losses.push({ path, isWhole: true, isSure: true, isMisfit: true });
@@ -165,18 +188,19 @@ export class Oracle {
     this.losses.push({ path, isSure, isWhole, isMisfit: true });
   }
 
-  private present(from: Type, to: Type, value: Live, path: string): Live {
+  private present(from: Type, to: Type, value: Live, path: string, initial: Live): Live {
     const isNumber = from.kind === "number" || from.kind === "bigint";
     const isText = from.kind === "string" || from.kind === "literals";
     if (to.kind === "bigint" && isNumber) return BigInt(value);
+    if (to.kind === "number" && to.isAngle && isNumber) return nearAngle(Number(value), to.step / 2);
+    if (to.kind === "quaternion" && from.kind === "quaternion") return nearRotation(value, from, to);
+    if (to.kind === "timer" && from.kind === "timer") return value;
     if (to.kind === "number" && isNumber) {
       const clamped = Math.max(to.min, Math.min(to.max, Number(value)));
       if (clamped !== Number(value)) this.misfit(path, Math.abs(clamped - Number(value)) > to.step);
       const error = to.step ? to.step / 2 : to.text === "f32" ? Math.abs(clamped) * 1e-7 : 0;
       const isExact = to.step ? clamped % to.step === 0 : to.text === "f64";
-      return isExact
-        ? clamped
-        : Object.assign((actual: number) => Math.abs(actual - clamped) <= error, { near: clamped });
+      return isExact ? clamped : near(clamped, (actual) => Math.abs(actual - clamped) <= error);
     }
     if (to.kind === "string" && isText) {
       const text = cut(value, to.maxLength ?? Infinity);
@@ -214,17 +238,24 @@ export class Oracle {
     if (to.kind === "tuple" && from.kind === "tuple") {
       if (from.items.length > to.items.length) this.lacks(path);
       const items = to.items.map((item, index) =>
-        from.items[index] ? this.fit(from.items[index], item, value[index], `${path}[${index}]`) : ANY,
+        from.items[index]
+          ? this.fit(from.items[index], item, value[index], `${path}[${index}]`, initial?.[index])
+          : ANY,
       );
       return items.includes(NO_PLACE) ? NO_PLACE : items;
     }
-    if (to.kind === "union" && from.kind === "union") {
-      const twin = variantOf(to, value[0]);
-      const members = twin ? this.members(variantOf(from, value[0])!.members, twin.members, value[1], path) : NO_PLACE;
-      return members === NO_PLACE ? members : [value[0], members];
+    if (from.kind === "union") {
+      // A reader that has only one struct class here reads the others as that one.
+      if (to.kind === "object" && to.id !== value[0]) this.misfit(path);
+      return this.present(variantOf(from, value[0])!, to, value[1], path, initial);
+    }
+    if (to.kind === "union" && from.kind === "object") {
+      const twin = variantOf(to, from.id);
+      const members = twin ? this.members(from.members, twin.members, value, path) : NO_PLACE;
+      return members === NO_PLACE ? members : [from.id, members];
     }
     return to.kind === "object" && from.kind === "object"
-      ? this.members(from.members, to.members, value, path)
+      ? this.members(from.members, to.members, value, path, initial)
       : NO_PLACE;
   }
 

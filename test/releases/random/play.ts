@@ -2,12 +2,15 @@
 import type { Live } from "netgen/codegen/v2";
 import type { Counts } from "../../model/counts.js";
 import { Random } from "../../model/script/random.js";
+import { Aims } from "./aims.js";
 import { Controls } from "./controls.js";
 import { Guest } from "./guest.js";
 import type { Release, ReleasePair } from "./releases.js";
 import { Requests } from "./requests.js";
+import { FIXED } from "./schema.js";
 import { Host, type Thing, receiversIn } from "./server.js";
 import { build, make, membersOf } from "./values.js";
+import { Trial } from "./verdicts.js";
 
 const PATIENCE_TICKS = 900;
 
@@ -15,6 +18,7 @@ interface Seat {
   readonly guest: Guest;
   readonly controls: Controls;
   readonly requests: Requests;
+  readonly aims: Aims;
 }
 
 class CrossGame {
@@ -34,19 +38,21 @@ class CrossGame {
     const guests = (["stream", "datagram"] as const).map((kind) => new Guest(host, other, kind, counts));
     this.seats = guests.map((guest) => {
       const hero = Object.assign(host.keep(host.spawn(host.classOf("Hero"))), { owner: guest });
-      return { guest, controls: new Controls(guest, hero), requests: new Requests(guest) };
+      return { guest, controls: new Controls(guest, hero), requests: new Requests(guest), aims: new Aims(guest) };
     });
     for (const thing of host.things) this.changed(thing);
     this.listen(served, (holder, id, args) => {
-      const { controls } = this.seats.find(({ controls }) => controls.pad === holder) ?? {};
+      const { controls, aims } = this.seats.find(({ controls }) => controls.pad === holder) ?? {};
+      if (aims && id === "aim") return aims.hearServer(args[0]);
       if (controls) return id === "input" ? controls.checkInput() : controls.hearShot(args[0], args[1]);
       return this.seats.find(({ guest }) => guest.player === host.server.sender)!.requests.handle(id, args);
     });
     this.listen(other, (holder, id, args) => {
-      const { guest, controls } = this.seats.find(
+      const { guest, controls, aims } = this.seats.find(
         ({ guest }) => guest.client === (holder.world ?? holder.entity.world),
       )!;
       if (id === "bolt") controls.hearShot(args[0], args[1]);
+      else if (id === "aim") aims.hearClient(args[0]);
       else if (id !== "bang") guest.hear(id, args);
       else if (holder.id === controls.hero.live.id) controls.hearBang(args[0]);
     });
@@ -69,7 +75,8 @@ class CrossGame {
     await this.act(15, "waking");
     await this.rest();
     host.game.settle();
-    for (const { guest, controls, requests } of seats) for (const part of [controls, requests, guest]) part.checkAll();
+    for (const { guest, controls, requests, aims } of seats)
+      for (const part of [controls, requests, aims, guest]) part.checkAll();
   }
 
   private listen({ exports }: Release, hear: (holder: Live, id: string, args: Live[]) => unknown) {
@@ -111,6 +118,7 @@ class CrossGame {
   private async act(ticks: number, phase: "steady" | "near a baseline" | "waking") {
     const { random, host } = this;
     for (let left = ticks; left > 0; left--) {
+      host.march();
       if (random.chance(0.4)) this.rearrange();
       for (let writes = random.pick([0, 1, 2, 5]); writes > 0; writes--) {
         const thing = random.pick([...host.things]);
@@ -118,10 +126,11 @@ class CrossGame {
         this.changed(thing);
       }
       if (random.chance(0.6)) this.call(phase === "waking");
-      for (const { controls, requests } of this.seats) {
+      for (const { guest, controls, requests, aims } of this.seats) {
+        if (random.chance(0.08)) guest.roam();
         if (random.chance(0.3)) controls.change();
         if (random.chance(0.1)) controls.look();
-        if (random.chance(0.08)) controls.tap(phase === "near a baseline");
+        if (random.chance(0.08)) aims.take(controls.tap(phase === "near a baseline"));
         if (random.chance(0.25)) requests.makeOne();
       }
       await this.step();
@@ -140,16 +149,18 @@ class CrossGame {
     let thing = random.pick([...host.things]);
     const isPassing = !host.lasting.includes(thing);
     const choice = random.below(5);
-    if (choice === 0 && host.classes.length > 0 && host.things.size < 8) thing = host.spawn(random.pick(host.classes));
+    if (choice === 0 && host.classes.length > 0 && host.things.size < 10)
+      host.place((thing = host.spawn(random.pick(host.classes))));
     else if (choice === 1 && isPassing) host.destroy(thing);
     else if (choice === 2 && isPassing && !thing.owner) {
       const wasHidden = guest.hidden.delete(thing);
       if (!wasHidden) guest.hidden.add(thing);
       host.server.setVisible(guest.player, thing.live, wasHidden ? null : false);
-    } else if (choice === 3 && thing.type.id !== "Hero" && !guest.hidden.has(thing)) {
+    } else if (choice === 3 && !FIXED.includes(thing.type.id) && !guest.hidden.has(thing)) {
       thing.owner = thing.owner === guest ? null : guest;
       host.server.setOwner(thing.live, thing.owner && guest.player);
-    } else if (host.groups.length > 0) {
+    } else if (host.groups.length > 0 && !(thing === host.mark && guest.hasBudget)) {
+      // A new record ends the delay with which an entity that waits is drawn, also for the shots that are on their way.
       const [group, isOn] = [random.pick(host.groups), random.chance(0.5)];
       guest.switches.set(`${thing.live.id} ${group}`, isOn);
       host.server.setSyncGroup(guest.player, thing.live, group, isOn);
@@ -173,6 +184,10 @@ class CrossGame {
 export async function playAcross({ seed, releases, changes }: ReleasePair, counts: Counts) {
   const random = new Random(seed);
   for (const [kind] of changes) counts.add(`changed: ${kind}`);
-  for (const [served, other] of [releases, releases.toReversed()])
+  for (const [served, other] of [releases, releases.toReversed()]) {
     await new CrossGame(served!, other!, random, counts).play();
+    // The diff takes the server for the newer side, which decides what a name means that has been used again.
+    if (served === releases[0] && changes.some(([kind]) => kind.startsWith("give an old name"))) continue;
+    await new Trial(served!, other!, random, counts).run();
+  }
 }

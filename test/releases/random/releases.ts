@@ -28,6 +28,7 @@ export interface Release {
   readonly release: number;
   readonly schema: Schema;
   readonly source: string;
+  schemaJson: string;
   /** Those of the schema, and `protocol`. */
   readonly exports: Record<string, clientSide.Live>;
 }
@@ -63,6 +64,7 @@ function planOf(seed: number): ReleasePair {
       release: index + 1,
       schema,
       source: sourceOf(schema),
+      schemaJson: "",
       exports: {},
     }));
     if (changer.changes.length >= 3) return { seed, releases: [one!, two!], changes: changer.changes };
@@ -90,7 +92,9 @@ export async function randomReleases(seeds: readonly number[]): Promise<ReleaseP
       const name = basename(file.fileName, ".ts");
       const model = new SchemaReader({ ...program!, schemaFiles: [file] }, problems).read();
       if (problems.any) continue;
-      for (const [path, text] of emit(model, { outDir: join(root, name) })) write(`${name}/${path}`, text);
+      const output = emit(model, { outDir: join(root, name) });
+      for (const [path, text] of output) write(`${name}/${path}`, text);
+      byName.get(name)!.schemaJson = output.get("schema.json")!;
       write(`${name}.ts`, `export * from "./schema/${name}.js"; export { protocol } from "./${name}/server.js";`);
     }
     if (problems.any) throw new Error(formatDiagnostics(problems.sorted()));

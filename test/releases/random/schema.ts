@@ -19,6 +19,7 @@ export interface Member extends Named, Audience {
   /** Only a member with a marker has an initializer. */
   initial?: Live;
   once?: true | "sum" | undefined;
+  lagCompensated?: true | undefined;
 }
 
 export interface Call extends Named, Audience {
@@ -33,13 +34,16 @@ export interface Holder extends Named {
   members: Member[];
   rpcs: Call[];
   requests: Call[];
+  /** Of an entity. */
+  options?: { hasPosition?: boolean; priority?: number; predict?: "all" | undefined };
 }
 
 export type ListForm = "Array" | "Set" | "SyncList" | "SyncSet" | "Uint8Array" | "Int16Array";
 
 export type Type =
-  | { kind: "boolean" | "bigint" }
-  | { kind: "number"; text: string; min: number; max: number; step: number; options?: object }
+  | { kind: "boolean" | "bigint" | "timer" }
+  | { kind: "number"; text: string; min: number; max: number; step: number; options?: object; isAngle?: true }
+  | { kind: "quaternion"; isClass: boolean; bits: number; options?: object }
   | { kind: "string"; maxLength?: number }
   | { kind: "literals"; values: string[] }
   | { kind: "enum"; name: string; isText: boolean; members: Named[] }
@@ -49,7 +53,8 @@ export type Type =
   | { kind: "list"; form: ListForm; item: Type; maxItems?: number | undefined }
   | { kind: "map"; form: "Map" | "Record" | "SyncMap"; key: Type; item: Type }
   | { kind: "tuple"; items: Type[] }
-  | { kind: "union"; variants: Holder[] }
+  /** In a family, the first struct is the base of the others, whose members start with its own. */
+  | { kind: "union"; variants: Holder[]; isFamily?: true }
   | Holder;
 
 export type TypeOf<Kind> = Extract<Type, { kind: Kind }>;
@@ -67,8 +72,12 @@ export interface Place {
   readonly maySync?: boolean;
 }
 
+/** The fields that change in each tick, and that views blend. */
+export const MOVING = ["x", "heading", "tilt"];
+/** The fields that may be a class's `position`. */
+export const PLACE = ["east", "north"];
 /** The things that the game's own code uses. They are renamed and moved, but never removed. */
-export const FIXED = ["Hero", "Pad", "Bolt", "x", "move", "fire", "turn", "bang"];
+export const FIXED = ["Hero", "Pad", "Bolt", "Mark", "move", "fire", "turn", "bang", ...MOVING, ...PLACE];
 export const WORDS = ["calm", "cross", "afraid", "bored", "proud"];
 export const GROUPS = ["aura", "loot", "vitals"];
 
@@ -80,11 +89,19 @@ export function stepped(min: number, max: number, step: number, more: object = {
   return { kind: "number", text: "number", min, max, step, options: { min, max, step, ...more } };
 }
 
+export const TURN = 2 * Math.PI;
+
 const [U8, I16] = [integer("u8", 0, 255), integer("i16", -32768, 32767)];
 export const INTEGERS = [U8, I16, integer("i8", -128, 127), integer("u16", 0, 65535), integer("u32", 0, 2 ** 32 - 1)];
 const FLOATS = ["f32", "f64"].map((text): Type => ({ kind: "number", text, min: -Infinity, max: Infinity, step: 0 }));
 
-export const isSync = (type: Type) => "form" in type && /^sync/i.test(type.form);
+export const isSync = (type: Type) => type.kind === "timer" || ("form" in type && /^sync/i.test(type.form));
+export const mayRewind = (type: Type): boolean =>
+  type.kind === "tuple"
+    ? type.items.every(mayRewind)
+    : type.kind === "object"
+      ? type.form === "struct" && type.members.every((member) => mayRewind(member.type))
+      : !["absent", "list", "map", "union", "timer"].includes(type.kind);
 export const isKey = (type: Type) =>
   type.kind === "literals" || (type.kind === "string" && !type.maxLength) || INTEGERS.some(isNumberLike(type));
 const isNumberLike = (type: Type) => (other: TypeOf<"number">) =>
@@ -115,12 +132,21 @@ export class SchemaMaker {
   schema(): Schema {
     const { random } = this;
     const things = this.several(2, 3, () => this.entity());
-    const fixed = (id: string, type: Type, more: object = {}) => ({ ...this.named(id), type, initial: 0, ...more });
+    const fixed = this.fixed.bind(this);
     const hero = this.entity("Hero");
     hero.members.push(fixed("x", this.axis()));
     hero.rpcs.push({ ...this.named("bang"), parameters: [{ ...this.named("shot"), type: U8 }] });
     const [pad, bolt] = ["Pad", "Bolt"].map((id) => this.holder("entity", 0, 0, id));
     bolt!.members.push(fixed("x", this.axis()));
+    // What the heroes shoot at.
+    const mark = this.holder("entity", 1, 3, "Mark");
+    for (const member of mark.members) if (mayRewind(member.type)) member.lagCompensated = true;
+    const drawn = { interpolated: true };
+    mark.members.push(
+      fixed("x", this.axis(), { lagCompensated: true }),
+      fixed("heading", this.angle(drawn), { lagCompensated: true }),
+      fixed("tilt", this.quaternion({ hasOptions: true }, drawn), { lagCompensated: true, initial: [0, 0, 0, 1] }),
+    );
     const input = this.holder("struct", 2, random.between(1, 3));
     for (const member of input.members) if (random.chance(0.4)) member.once = true;
     input.members.push(
@@ -128,7 +154,11 @@ export class SchemaMaker {
       fixed("fire", U8, { once: true }),
       fixed("turn", stepped(-100, 100, 0.5), { once: "sum" }),
     );
-    return { classes: [...things, hero, pad!, bolt!], input };
+    return { classes: [...things, hero, pad!, bolt!, mark], input };
+  }
+
+  private fixed(id: string, type: Type, more: object = {}): Member {
+    return { ...this.named(id), type, initial: 0, ...more };
   }
 
   axis() {
@@ -138,7 +168,11 @@ export class SchemaMaker {
 
   entity(id?: string) {
     const entity = this.holder("entity", 3, id ? 2 : this.random.between(2, 4), id);
-    if (!id) this.classIds.push(entity.id);
+    if (!id) {
+      this.classIds.push(entity.id);
+      entity.members.push(...PLACE.map((axis) => this.fixed(axis, this.axis())));
+      entity.options = { hasPosition: this.random.chance(0.7), priority: this.random.between(1, 4) };
+    }
     entity.requests = this.several(0, 2, () => this.request());
     return entity;
   }
@@ -147,6 +181,15 @@ export class SchemaMaker {
     const members = this.several(size, size, () => this.member(form, depth));
     const rpcs = size > 0 && placeIn({ form }, 0).maySync ? this.several(0, 1, () => this.rpc(form)) : [];
     return { ...this.named(id), kind: "object", form, members, rpcs, requests: [] };
+  }
+
+  subclass(base: Holder, depth: number): Holder {
+    const own = this.holder("struct", depth, this.random.between(0, 2));
+    return { ...own, members: [...base.members, ...own.members] };
+  }
+
+  family(base: Holder, depth: number): Type {
+    return { kind: "union", isFamily: true, variants: [base, ...this.several(1, 2, () => this.subclass(base, depth))] };
   }
 
   member(form: Holder["form"], depth: number): Member {
@@ -189,9 +232,24 @@ export class SchemaMaker {
   number({ hasOptions }: Place): Type {
     const { random } = this;
     if (!hasOptions || random.chance(0.5)) return random.pick([...INTEGERS, ...FLOATS]);
+    if (random.chance(0.25)) return this.angle();
     const [min, max] = [random.pick([-100, -4, 0, 2]), random.pick([6, 100, 1000])];
     if (random.chance(0.6)) return stepped(min, max, random.pick([0.25, 0.5, 1, 2]));
     return { ...random.pick([I16, ...FLOATS]), min, max, options: { min, max } } as Type;
+  }
+
+  angle(more?: object): Type {
+    const angleBits = this.random.pick(more ? [8, 12, 16] : [2, 8, 12, 30]);
+    const step = TURN / 2 ** angleBits;
+    const options = { angleBits, ...more };
+    return { kind: "number", text: "number", min: 0, max: TURN - step, step, options, isAngle: true };
+  }
+
+  quaternion({ hasOptions }: Pick<Place, "hasOptions">, more?: object): Type {
+    const { random } = this;
+    if (!hasOptions) return { kind: "quaternion", isClass: true, bits: 12 };
+    const bits = random.pick([8, 12, 16, 24]);
+    return { kind: "quaternion", isClass: random.chance(0.6), bits, options: { quaternionBits: bits, ...more } };
   }
 
   string({ hasOptions }: Place): Type {
@@ -216,12 +274,14 @@ export class SchemaMaker {
     const { random } = this;
     const { depth, hasOptions = false, maySync } = place;
     const key = () => random.pick([{ kind: "string" } as const, random.pick(INTEGERS), this.literals()]);
+    if (maySync && random.chance(0.06)) return { kind: "timer" };
     if (depth <= 0) {
       return random.pick<() => Type>([
         () => this.number(place),
         () => this.number(place),
         () => this.number(place),
         () => this.string(place),
+        () => (hasOptions && random.chance(0.4) ? this.angle() : this.quaternion(place)),
         () => ({ kind: random.pick(["boolean", "bigint"] as const) }),
         () => this.literals(),
         () => {
@@ -246,6 +306,7 @@ export class SchemaMaker {
       () => this.orAbsent(inner(hasOptions)),
       () => ({ kind: "tuple", items: this.several(1, 3, () => inner(false)) }),
       () => this.holder("interface", depth - 1),
+      () => this.family(this.holder("struct", depth - 1), depth - 1),
       () => this.holder(sync<Holder["form"]>("struct", "syncable"), depth - 1),
       () => this.holder(sync<Holder["form"]>("struct", "syncable"), depth - 1),
       () => {

@@ -2,10 +2,13 @@
 import type { Live } from "netgen/codegen/v2";
 import { createTestGame } from "netgen/testing";
 import type { Random } from "../../model/script/random.js";
-import { groupsOf } from "./oracle.js";
 import type { Release } from "./releases.js";
-import { FIXED, type Holder } from "./schema.js";
-import { type Reference, type Side, edit, read } from "./values.js";
+import { groupsOf, twinOf } from "./oracle.js";
+import { FIXED, type Holder, PLACE } from "./schema.js";
+import { type Reference, type Side, build, edit, read } from "./values.js";
+
+/** Passing entities stand at -1, 0 or 1 times this, east of the lasting ones. */
+export const SPACING = 120;
 
 export interface Thing {
   readonly type: Holder;
@@ -45,6 +48,8 @@ export class Host implements Side {
   /** The groups that are on until they are switched. */
   readonly startGroups: string[];
   readonly sendEvery: number;
+  readonly mark: Thing;
+  private marchedTicks = 0;
 
   constructor(
     readonly release: Release,
@@ -62,6 +67,7 @@ export class Host implements Side {
     this.game.waitsForIo = false;
     this.world = this.server = this.game.server;
     for (const type of this.classes) this.keep(this.spawn(type));
+    this.mark = this.keep(this.spawn(this.classOf("Mark")));
   }
 
   /** Those that the game's own code has nothing to do with. */
@@ -88,9 +94,30 @@ export class Host implements Side {
 
   write(thing: Thing) {
     const member = this.random.pick(thing.type.members);
+    if (PLACE.includes(member.id) && !this.lasting.includes(thing)) return this.place(thing);
     if (FIXED.includes(member.id)) return;
     edit(member.type, thing.live, member.name, this);
     thing.value = { ...thing.value, [member.id]: read(member.type, thing.live[member.name], this) };
+  }
+
+  place(thing: Thing) {
+    this.set(thing, "east", this.random.between(-1, 1) * SPACING);
+    this.set(thing, "north", this.random.between(-5, 5));
+  }
+
+  /** Moves and turns the mark, by one tick. */
+  march() {
+    const ticks = ++this.marchedTicks;
+    const [sin, cos] = [Math.sin(ticks / 50), Math.cos(ticks / 50)];
+    this.set(this.mark, "x", ticks * 0.73);
+    this.set(this.mark, "heading", 5 + ticks / 20);
+    this.set(this.mark, "tilt", [0.6 * sin, 0, -0.8 * sin, cos]);
+  }
+
+  private set(thing: Thing, id: string, value: Live) {
+    const { type, name } = twinOf(thing.type.members, { id })!;
+    thing.live[name] = build(type, value, this);
+    thing.value = { ...thing.value, [id]: value };
   }
 
   destroy(thing: Thing) {

@@ -1,18 +1,19 @@
 /** A random schema as the TypeScript that a game would have. */
 import type { Live } from "netgen/codegen/v2";
 import type { Call, Holder, Member, Named, Schema, Type } from "./schema.js";
-import { variantOf } from "./values.js";
+import { PLACE } from "./schema.js";
+import { rotationOf, variantOf } from "./values.js";
 
 /** How far an input moves a hero in a tick. It is on no field's grid. */
 const STRIDE = 0.37;
 
-const HEAD = `import { Entity, HumanController, Pawn, SyncList, SyncMap, SyncSet, Syncable } from "netgen";
+const HEAD = `import { Entity, HumanController, Pawn, Quaternion, SyncList, SyncMap, SyncSet, SyncTimer, Syncable } from "netgen";
 import { entity, request, rpc, struct, sync } from "netgen";
 import type { f32, f64, i8, i16, u8, u16, u32 } from "netgen";
 export const spy = { hear(_holder: object, _id: string, _args: unknown[]): any {} };`;
 
 function optionsOf(type: Type): object {
-  if (type.kind === "number") return type.options ?? {};
+  if (type.kind === "number" || type.kind === "quaternion") return type.options ?? {};
   if (type.kind === "string") return { maxLength: type.maxLength };
   if (type.kind === "absent") return optionsOf(type.inner);
   if (type.kind === "list") return { maxItems: type.maxItems, ...optionsOf(type.item) };
@@ -31,6 +32,10 @@ class Printer {
     switch (type.kind) {
       case "number":
         return type.text;
+      case "quaternion":
+        return type.isClass ? "Quaternion" : "{ x: number; y: number; z: number; w: number }";
+      case "timer":
+        return "SyncTimer";
       case "literals":
         return type.values.map((value) => `"${value}"`).join(" | ");
       case "enum": {
@@ -49,8 +54,14 @@ class Printer {
         return `${type.form}<${this.type(type.key)}, ${this.type(type.item)}>`;
       case "tuple":
         return `[${type.items.map((item) => this.type(item)).join(", ")}]`;
-      case "union":
-        return type.variants.map((variant) => this.type(variant)).join(" | ");
+      case "union": {
+        if (!type.isFamily) return type.variants.map((variant) => this.type(variant)).join(" | ");
+        const [base, ...subclasses] = type.variants as [Holder, ...Holder[]];
+        this.type(base);
+        for (const each of subclasses)
+          this.declarations.push(this.holder({ ...each, members: each.members.slice(base.members.length) }, base.name));
+        return base.name;
+      }
       case "object":
         this.declarations.push(this.holder(type));
         return type.name;
@@ -64,6 +75,10 @@ class Printer {
     switch (type.kind) {
       case "bigint":
         return `${value}n`;
+      case "quaternion":
+        return type.isClass ? `new Quaternion(${value})` : JSON.stringify(rotationOf(value));
+      case "timer":
+        return "new SyncTimer()";
       case "enum":
         return `${type.name}.${nameIn(type.members, value)}`;
       case "absent":
@@ -86,8 +101,8 @@ class Printer {
   }
 
   private field(member: Member) {
-    const { name, type, initial, to, group, once } = member;
-    const options = JSON.stringify({ ...optionsOf(type), ...wasOf(member), to, group, once });
+    const { name, type, initial, to, group, once, lagCompensated } = member;
+    const options = JSON.stringify({ ...optionsOf(type), ...wasOf(member), to, group, once, lagCompensated });
     return `@sync(${options}) ${name}: ${this.type(type)} = ${this.value(type, initial)};`;
   }
 
@@ -104,20 +119,23 @@ class Printer {
     return `@${marker}(${JSON.stringify(options)}) ${reply ? "async " : ""}${name}(${list}): ${result} { ${body} }`;
   }
 
-  private holder(holder: Holder): string {
+  private holder(holder: Holder, baseStruct = ""): string {
     const { id, name, form, members } = holder;
     if (form === "interface" || form === "variant") {
       const lines = members.map((member) => `${member.name}: ${this.type(member.type)};`);
       return `export interface ${name} { ${form === "variant" ? `kind: "${id}"; ` : ""}${lines.join(" ")} }`;
     }
-    const [base, ...code] = form === "entity" ? this.gameCode(holder) : [form === "syncable" ? "Syncable" : ""];
+    const [base, ...code] = form === "entity" ? this.gameCode(holder) : [form === "syncable" ? "Syncable" : baseStruct];
     const body = [
       ...members.map((member) => this.field(member)),
       ...holder.rpcs.map((rpc) => this.call("rpc", rpc)),
       ...holder.requests.map((request) => this.call("request", request)),
       ...code,
     ];
-    const marker = form === "syncable" ? "" : `@${form}(${JSON.stringify(wasOf(holder))}) `;
+    const { hasPosition, ...options } = holder.options ?? {};
+    const position = hasPosition ? PLACE.map((axis) => nameIn(members, axis)) : undefined;
+    const marker =
+      form === "syncable" ? "" : `@${form}(${JSON.stringify({ ...wasOf(holder), ...options, position })}) `;
     return `${marker}export class ${name} ${base && `extends ${base} `}{\n  ${body.join("\n  ")}\n}`;
   }
 
@@ -137,6 +155,7 @@ class Printer {
     this.pawn.${x} += ${move} * ${STRIDE};
     if (!${fire}) return;
     spy.hear(this, "bolt", [${fire}, this.world.spawn(${bolt.name})]);
+    this.world.withLagCompensation(this.pawn, () => spy.hear(this, "aim", [${fire}]));
     this.pawn.${nameIn(hero.rpcs, "bang")}(${fire});
   }`,
     ];

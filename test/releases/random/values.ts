@@ -1,8 +1,9 @@
 /**
  * Random values, in a form that needs no schema's classes or names: an object has its members by id, an enum's member is
- * its id, a list is an array, a map an array of pairs, and a variant a pair of its id and its members.
+ * its id, a list is an array, a map an array of pairs, a quaternion its four parts, and a variant a pair of its id and
+ * its members.
  */
-import { SyncList, SyncMap, SyncSet } from "netgen";
+import { Quaternion, SyncList, SyncMap, SyncSet, SyncTimer, timerAt } from "netgen";
 import type { Live } from "netgen/codegen/v2";
 import type { Random } from "../../model/script/random.js";
 import type { Holder, Member, Type, TypeOf } from "./schema.js";
@@ -27,11 +28,23 @@ type Maker = Pick<Side, "random" | "targets">;
 
 const TEXTS = ["", "a", "calm", "cross", "é😀x", "a longer text"];
 const NUMBERS = [0, 1, 2, 5, -3, 0.25, 2.5, 99, 127, 128, 255, 256, 300, -129, 70000];
+export const ROTATIONS = [
+  [0, 0, 0, 1],
+  [1, 0, 0, 0],
+  [0, 0.6, 0, -0.8],
+  [0.5, -0.5, 0.5, 0.5],
+  [-2 / 7, 3 / 7, 6 / 7, 0],
+];
+/** Later than any game, so that what a timer reads then tells the tick of its start. */
+const LATE_TICK = 10_000;
+export const STOPPED = { duration: 0, elapsed: 0, isPaused: false };
 const CLASSES: Record<string, Live> = { Set, Map, SyncList, SyncSet, SyncMap, Uint8Array, Int16Array };
 
 export function membersOf(members: readonly Member[], valueOf: (member: Member) => Live): Record<string, Live> {
   return Object.fromEntries(members.map((member) => [member.id, valueOf(member)]));
 }
+
+export const rotationOf = ([x, y, z, w]: readonly number[]) => ({ x, y, z, w });
 
 function makeNumber({ min, max, step, text }: TypeOf<"number">, random: Random) {
   const wanted = random.pick([...NUMBERS, min, max, text === "f64" ? 0.1 : 3]);
@@ -49,6 +62,10 @@ export function make(type: Type, maker: Maker): Live {
       return random.pick([0n, 5n, -200n, 2n ** 40n]);
     case "number":
       return makeNumber(type, random);
+    case "quaternion":
+      return random.pick(ROTATIONS);
+    case "timer":
+      return STOPPED;
     case "string":
       return random.pick(TEXTS.filter((text) => Buffer.byteLength(text) <= (type.maxLength ?? Infinity)));
     case "literals":
@@ -89,6 +106,9 @@ export function initialOf(type: Type, random: Random): Live {
       return type.inner.kind === "number" && random.chance(0.5) ? initialOf(type.inner, random) : type.absent;
     case "list":
       return type.form === "Array" && type.item.kind === "literals" ? make(type, { random, targets: [] }) : [];
+    case "quaternion":
+      // These two are the same at any number of bits.
+      return ROTATIONS[random.below(2)];
     case "map":
       return [];
     case "tuple":
@@ -112,6 +132,8 @@ export function build(type: Type, value: Live, side: Side): Live {
   switch (type.kind) {
     case "enum":
       return side.exports[type.name][type.members.find(({ id }) => id === value)!.name];
+    case "quaternion":
+      return type.isClass ? new Quaternion(...value) : rotationOf(value);
     case "reference":
       return side.world.entity(value.entity);
     case "absent":
@@ -142,7 +164,7 @@ export function build(type: Type, value: Live, side: Side): Live {
 function isOf(type: Holder, live: Live, side: Side) {
   return type.form === "variant"
     ? live.kind === type.id
-    : type.form === "interface" || live instanceof side.exports[type.name];
+    : type.form === "interface" || live.constructor === side.exports[type.name];
 }
 
 /** The other way. It throws for an object of a wrong class. */
@@ -154,6 +176,12 @@ export function read(type: Type, live: Live, side: Side): Live {
   switch (type.kind) {
     case "enum":
       return type.members.find(({ name }) => side.exports[type.name][name] === live)?.id ?? `not a member: ${live}`;
+    case "quaternion":
+      expect(live instanceof Quaternion === type.isClass);
+      return [live.x, live.y, live.z, live.w];
+    case "timer":
+      expect(live instanceof SyncTimer);
+      return { duration: live.duration, elapsed: timerAt(live, LATE_TICK).elapsed, isPaused: live.isPaused };
     case "reference":
       return side.targets.find(({ entity }) => side.world.entity(entity) === live) ?? `not a target: ${live.id}`;
     case "absent":
@@ -189,8 +217,12 @@ export function edit(type: Type, holder: Live, key: string | number, side: Side)
   const live = holder[key];
   const fresh = (of: Type) => build(of, make(of, side), side);
   const isFixed = "form" in type && /^sync/i.test(type.form);
-  if (!isFixed && random.chance(0.3)) holder[key] = fresh(type);
-  else if (type.kind === "object") {
+  if (type.kind === "timer") live[random.pick(["start", "start", "pause", "resume", "stop"])](random.pick([0.1, 9999]));
+  else if (!isFixed && random.chance(0.3)) holder[key] = fresh(type);
+  else if (type.kind === "union" && random.chance(0.5)) {
+    const member = random.pick(type.variants.find((variant) => isOf(variant, live, side))!.members);
+    if (member) edit(member.type, live, member.name, side);
+  } else if (type.kind === "object") {
     const member = random.pick(type.members);
     edit(member.type, live, member.name, side);
   } else if (type.kind === "map" && type.form !== "Record") {

@@ -113,7 +113,8 @@ describe("a replay", () => {
   test("runs from its first second to its last, and is of the new goal after a hidden tab", async () => {
     const { page } = await join();
     referee.sendEveryState();
-    await playFor(1);
+    // The whole clip must be from after that call, which a page that is slow to start has put off.
+    await playFor(5);
     const frames = await watchReplay(page, await score("blue"));
     expect(frames.at(-1)! - frames[0]!).toBeGreaterThan(4.2);
     expect(frames[0]).toBeLessThan(-1);
@@ -148,7 +149,7 @@ describe("a replay", () => {
     await eventually(() => driver.currentInput.throttle).toBe(1);
 
     expect(await page.evaluate(() => replayed)).toEqual([]);
-    expect(await page.locator("#banner").isVisible()).toBe(true);
+    await eventually(() => page.locator("#banner", { hasText: "Goal!" }).isVisible()).toBe(true);
   });
 });
 

@@ -95,7 +95,9 @@ export function defaultOf(member: Member): Live {
 export const near = (wanted: unknown, test: (actual: Live) => boolean) => Object.assign(test, { near: wanted });
 
 export function nearAngle(angle: number, error: number) {
-  return near(angle, (actual) => Math.abs(actual - angle - TURN * Math.round((actual - angle) / TURN)) <= error + 1e-9);
+  // A double holds less of a number that is many turns.
+  const most = error + 1e-9 + Math.abs(angle) * 1e-15;
+  return near(angle, (actual) => Math.abs(actual - angle - TURN * Math.round((actual - angle) / TURN)) <= most);
 }
 
 /** Each rounding moves three parts by up to half a step, and the fourth by no more than the three together. */

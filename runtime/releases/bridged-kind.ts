@@ -11,7 +11,8 @@ import { clamp } from "../wire/values/fit.js";
 import type { ExactRows } from "../wire/values/exact-rows.js";
 import { EVERYONE } from "../world/schema/client-half.js";
 import type { Kind } from "../world/schema/kinds.js";
-import type { Link } from "./links.js";
+import { hasSameWords } from "./build-types.js";
+import { type Link, isLeaf } from "./links.js";
 import { putTree, treeAt } from "./trees.js";
 
 /** The index of each scalar's first exact value. */
@@ -56,12 +57,11 @@ export class BridgedKind implements TrackedKind {
     const isForOwner = ({ audience }: Link): boolean => (audience.roles & OWNER) !== 0;
     const twins = new Map(links.filter(isForOwner).map(({ from, to }) => [to.layout, from.layout]));
     const places = new Map<ValueLayout, ValueLayout>();
-    for (const link of shared) {
-      const { from, to } = link;
-      const parts = valuesIn(to.layout!);
-      for (const [index, part] of valuesIn(from.layout!).entries()) {
-        places.set(part, parts[index]!);
-        if (isForOwner(link)) twins.set(parts[index], part);
+    for (const link of links.filter(({ from, to }) => hasSameWords(from, to))) {
+      const parts = valuesIn(link.to.layout!);
+      for (const [index, part] of valuesIn(link.from.layout!).entries()) {
+        if (shared.includes(link)) places.set(part, parts[index]!);
+        if (isForOwner(link) && isLeaf(link)) twins.set(parts[index], part);
       }
     }
     const moved: number[] = [];

@@ -1,6 +1,6 @@
 // A file whose header has another hash is converted, although its schema is the same. Generated code is the oracle.
 import { type Client, Entity, type Protocol, Quaternion, type Server } from "netgen";
-import { play, record } from "netgen/recording";
+import { type PlayOptions, play, record } from "netgen/recording";
 import { createTestGame } from "netgen/testing";
 import { expect, test } from "vitest";
 import * as compatibility from "../fixtures/compatibility/generated/index.js";
@@ -103,12 +103,12 @@ test.each(GAMES.flatMap((game) => [false, true].map((owns) => [game[0], owns, ga
     }
     recording.stop();
 
-    function statesOf(file: Uint8Array) {
+    function statesOf(file: Uint8Array, options?: PlayOptions) {
       let nowMs = 0;
       const client: Client = code.createClient({ clock: { now: () => nowMs } });
       const calls: unknown[] = [];
       if (code === compatibility) client.onRpc(Specimen, "announce", (...args) => calls.push(copyOf(args)));
-      const { dropped } = play(client, file);
+      const { dropped } = play(client, file, options);
       const states = range(1, STATES).map(() => {
         const state = code.protocol.entities.flatMap((type) =>
           client
@@ -129,6 +129,11 @@ test.each(GAMES.flatMap((game) => [false, true].map((owns) => [game[0], owns, ga
     const file = Buffer.concat(pieces);
     const expected = statesOf(file);
     expect(expected.states.at(-1)).not.toEqual(expected.states.at(-2));
-    expect(statesOf(withHeader(file, () => ({ schemaHash: "other" })))).toEqual(expected);
+    const other = withHeader(file, () => ({ schemaHash: "other" }));
+    expect(statesOf(other)).toEqual(expected);
+    // Each value is then fitted, as it is or from its JSON form.
+    expect(statesOf(other, { migrate: () => undefined })).toEqual(expected);
+    // An owner's exact values do not go with a value that migrate has replaced.
+    if (!owns) expect(statesOf(other, { migrate: (value) => structuredClone(value) })).toEqual(expected);
   },
 );

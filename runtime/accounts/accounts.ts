@@ -15,7 +15,7 @@ export interface AccountsOptions {
   readonly httpServer: Server;
   /** Any of the built-in stores. Processes that share it share their accounts. */
   readonly store: Pick<AtomicStore, "get" | "swap">;
-  /** For one address, in one process. Behind a proxy on the local network, `X-Forwarded-For` gives it. The default is 10. */
+  /** For one address, in one process. A local proxy gives it in `X-Forwarded-For` or `X-Real-IP`. The default is 10. */
   readonly maxSignUpsPerMinute?: number | undefined;
 }
 

@@ -31,12 +31,13 @@ export function addressesFor(peer: Peer | undefined, addresses: readonly string[
 }
 
 /**
- * Whom a limit on requests counts against. A proxy on the local network is believed about its client, and nobody else
+ * Whom a limit on requests counts against. Each proxy on the local network is believed about its client, and nobody else
  * is. An IPv6 address counts by its first 64 bits, since one line has all of the rest.
  */
 export function senderOf({ address = "", header }: Peer): string {
-  const forwarded = isIn(PRIVATE, address) ? header("x-forwarded-for")?.split(",").at(-1)!.trim() : undefined;
-  const sender = (forwarded || address).replace(/^(?:::ffff:)?([\d.]+)(?::\d+)?$/i, "$1");
+  const forwarded = (header("x-forwarded-for") || header("x-real-ip"))?.split(",") ?? [];
+  const hops = [...forwarded, address].map((hop) => hop.trim().replace(/^(?:::ffff:)?([\d.]+)(?::\d+)?$/i, "$1"));
+  const sender = hops.filter((hop) => !isIn(PRIVATE, hop)).at(-1) ?? hops[0]!;
   if (isIP(sender) !== 6) return sender;
   const [head = [], tail = []] = sender.split("::").map((half) => half.split(":").filter(Boolean));
   return [...head, ...Array<string>(8 - head.length - tail.length).fill("0"), ...tail].slice(0, 4).join(":");

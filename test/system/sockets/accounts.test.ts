@@ -86,10 +86,18 @@ test.each([
   ["::ffff:192.0.2.1", undefined, "192.0.2.1"],
   ["192.0.2.1", "192.0.2.2", "192.0.2.1"],
   ["10.0.0.1", "192.0.2.3, 192.0.2.2:4711", "192.0.2.2"],
+  ["127.0.0.1", "192.0.2.3, 192.0.2.2, 10.0.0.1", "192.0.2.2"],
+  ["127.0.0.1", "10.0.0.2, 10.0.0.1", "10.0.0.2"],
   ["2001:db8::7", undefined, "2001:db8:0:0"],
   ["::1", "2001:db8:1:2:3:4:5:6", "2001:db8:1:2"],
 ])("a sign-up from %s that is forwarded for %s counts against %s", (address, forwarded, sender) => {
   expect(senderOf({ address, header: () => forwarded })).toBe(sender);
+});
+
+test("players behind a proxy that sets only X-Real-IP count each for themselves", () => {
+  const header = (name: string) => (name === "x-real-ip" ? "192.0.2.2" : undefined);
+  const senders = ["127.0.0.1", "192.0.2.1"].map((address) => senderOf({ address, header }));
+  expect(senders).toEqual(["192.0.2.2", "192.0.2.1"]);
 });
 
 test("bad input, and a store that is down, get words for a player", async () => {

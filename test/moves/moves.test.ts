@@ -125,6 +125,29 @@ describe("if the destination fails with the character in hand", () => {
     expect([other.client.entities(Hero).length, other.client.entities(Pouch)]).toEqual([2, []]);
   });
 
+  test("a passenger that is no pawn is its own player's again", async () => {
+    const { town, join, until } = await startDoomed();
+    await join("town", undefined, "bo");
+    const [bo, passenger] = [town.server.players[1]!, town.server.entities(Hero)[1]!];
+    town.server.entities(Pad)[1]!.possess(null);
+    passenger.parent = town.hero();
+    town.server.setOwner(passenger, bo);
+    await expect(until(town.send("dungeon"))).rejects.toThrow(RequestError);
+    expect([passenger.parent.isDestroyed, passenger.ownerId]).toEqual([false, bo.id]);
+  });
+
+  test("two that were away together refer to each other again", async () => {
+    const { town, dungeon, join, until } = await startDoomed();
+    await join("town", undefined, "bo");
+    const [ada, bo] = town.server.entities(Hero);
+    Object.assign(ada!, { friend: bo });
+    Object.assign(bo!, { friend: ada });
+    await until(Promise.allSettled(town.server.players.map((player) => town.moves.move(player, "dungeon"))));
+    const back = town.server.entities(Hero) as (Hero & { friend?: Hero })[];
+    expect([dungeon.gold(), ada!.isDestroyed, bo!.isDestroyed]).toEqual([[], true, true]);
+    expect(back.map(({ friend }) => friend?.id)).toEqual([back[1]!.id, back[0]!.id]);
+  });
+
   test("the game hears of it although a handler has awaited the move", async () => {
     const { town, page, until, pass } = await startDoomed();
     shop.pay = () => town.send("dungeon");

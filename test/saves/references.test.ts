@@ -13,6 +13,11 @@ function start() {
   return { former, successor, other, treasury: server.spawn(Treasury) };
 }
 
+const idsIn = (containers: unknown) =>
+  JSON.stringify(containers, (_key, value) =>
+    value instanceof Hero ? value.id : value instanceof Object && Symbol.iterator in value ? [...value] : value,
+  );
+
 test("references to a character that is back are renewed in every kind of container", () => {
   const { former, successor, other, treasury } = start();
   const containersOf = (hero: Hero) => [
@@ -24,10 +29,6 @@ test("references to a character that is back are renewed in every kind of contai
     new SyncMap([["best", hero]]),
     new SyncSet([hero]),
   ];
-  const idsIn = (containers: unknown) =>
-    JSON.stringify(containers, (_key, value) =>
-      value instanceof Hero ? value.id : typeof value === "object" && Symbol.iterator in value ? [...value] : value,
-    );
   Object.assign(treasury, { trades: containersOf(former) });
   replaceReferences([replicaOf(treasury) as ServerReplica], new Map([[former, successor]]));
   expect(idsIn(treasury.trades)).toBe(idsIn(containersOf(successor)));
@@ -40,4 +41,31 @@ test("a character that is back refers again to the entities that still live", ()
   restoreReferences(former, back);
   expect([back.friend === other, back.ghost]).toEqual([true, null]);
   expect((back.trades as unknown as { with: Hero }[])[0]!.with).toBe(other);
+});
+
+test("its references come back in every kind of container", () => {
+  const { former, successor, other } = start();
+  class Quest {
+    constructor(readonly giver: Hero | null) {}
+  }
+  const containersOf = (hero: Hero | null) => [
+    new Quest(hero),
+    new SyncList([hero, new Quest(hero)]),
+    ...[Map, SyncMap].map(
+      (Type) => new Type<unknown, unknown>([["best", hero], ...(hero ? [[hero, 3] as const] : [])]),
+    ),
+    ...[Set, SyncSet].map((Type) => new Type(hero ? [hero] : [])),
+  ];
+  Object.assign(former, { trades: containersOf(other) });
+  Object.assign(successor, { trades: containersOf(null) });
+  restoreReferences(former, successor);
+  expect(idsIn(successor.trades)).toBe(idsIn(containersOf(other)));
+});
+
+test("a list that has come back shorter gets no holes", () => {
+  const { former, successor, other } = start();
+  Object.assign(former, { struck: [former, other] });
+  const back = Object.assign(successor, { struck: [] });
+  restoreReferences(former, back);
+  expect(back.struck.length).toBe(0);
 });

@@ -4,6 +4,7 @@ import { SyncList } from "../../world/collections/sync-list.js";
 import { SyncMap } from "../../world/collections/sync-map.js";
 import { SyncSet } from "../../world/collections/sync-set.js";
 import { Entity } from "../../world/entity.js";
+import { replicaOf } from "../../world/replica.js";
 import { savedClassOf } from "../schema.js";
 import { isPlain } from "../tags.js";
 
@@ -42,15 +43,45 @@ export function replaceReferences(replicas: Iterable<ServerReplica>, successors:
   }
 }
 
-/** A character's save has null for an entity outside it. This fills those in, in members, plain objects and arrays. */
-export function restoreReferences(former: Entity, successor: Entity): void {
-  const pairs = new Map<object, object>([[former, successor]]);
-  for (const [from, to] of pairs) {
-    for (const [key, value] of Object.entries(from) as [string, unknown][]) {
-      const present = (to as Members)[key];
-      if (value instanceof Entity) {
-        if (!present && !value.isDestroyed) Reflect.set(to, key, value);
-      } else if (isPlainData(value) && isPlainData(present) && !pairs.has(value)) pairs.set(value, present);
+/**
+ * A character's save has null for an entity outside it, and leaves it out of a set or as a key. This puts in what
+ * `presentOf` gives for each. Of the members that are not saved, it looks only into plain objects and arrays.
+ */
+export function restoreReferences(
+  former: Entity,
+  successor: Entity,
+  presentOf: (entity: Entity) => Entity | null = (entity) => (entity.isDestroyed ? null : entity),
+): void {
+  const saved = new Set(savedClassOf((replicaOf(former) as ServerReplica).kind.type).members.map(({ name }) => name));
+  const pairs = new Map<object, [to: object, isSaved: boolean]>([[former, [successor, false]]]);
+  const find = (value: unknown): Entity | null => (value instanceof Entity ? presentOf(value) : null);
+  /** The entity that belongs in a place. If both sides have data there, that is looked into later. */
+  const lacking = (value: unknown, present: unknown, isSaved: boolean): Entity | null => {
+    const isAlike = isData(value) && isData(present) && Object.getPrototypeOf(value) === Object.getPrototypeOf(present);
+    const isNew = isAlike && value !== present && !pairs.has(value);
+    if (isNew && (isSaved || isPlainData(value))) pairs.set(value, [present, isSaved]);
+    return present ? null : find(value);
+  };
+  for (const [from, [to, isSaved]] of pairs) {
+    if (to instanceof SyncList) {
+      const items = [...(from as SyncList<unknown>)];
+      for (const [index, present] of [...to.entries()]) {
+        const entity = lacking(items[index], present, isSaved);
+        if (entity) to.set(index, entity);
+      }
+    } else if (to instanceof Map || to instanceof SyncMap) {
+      for (const [key, item] of from as Map<unknown, unknown>) {
+        const [keyEntity, entity] = [find(key), lacking(item, to.get(key), isSaved)];
+        if (keyEntity) to.set(keyEntity, item instanceof Entity ? entity : item);
+        else if (entity && to.has(key)) to.set(key, entity);
+      }
+    } else if (to instanceof Set || to instanceof SyncSet) {
+      for (const entity of [...(from as Set<unknown>)].map(find)) if (entity) to.add(entity);
+    } else {
+      for (const [key, value] of Object.entries(from)) {
+        const entity = lacking(value, (to as Members)[key], from === former ? saved.has(key) : isSaved);
+        if (entity && (key in to || !Array.isArray(to))) Reflect.set(to, key, entity);
+      }
     }
   }
 }

@@ -18,12 +18,16 @@ export interface Ties {
   readonly audiences: ReadonlySet<string>;
   readonly overrides: readonly (readonly [Viewpoint, Override])[];
   readonly children: readonly Ties[];
-  readonly passengers: readonly ServerReplica[];
+  readonly passengers: readonly (readonly [replica: ServerReplica, ownerId: number])[];
 }
+
+/** Each entity that has gone ahead, with what has come back for it, or null until then. A party's moves fail together. */
+const returns: WeakMap<Entity, Entity | null> = new WeakMap();
 
 export function tiesOf(tools: SavePort, replica: ServerReplica, isPassenger: (child: ServerReplica) => boolean): Ties {
   const { relations, rule } = tools;
   const below = childrenOf(replica);
+  returns.set(replica.entity, null);
   return {
     replica,
     parent: replica.parent,
@@ -37,7 +41,7 @@ export function tiesOf(tools: SavePort, replica: ServerReplica, isPassenger: (ch
       return override ? [[viewpoint, override] as const] : [];
     }),
     children: below.filter((child) => !isPassenger(child)).map((child) => tiesOf(tools, child, isPassenger)),
-    passengers: below.filter(isPassenger),
+    passengers: below.filter(isPassenger).map((passenger) => [passenger, passenger.ownerId]),
   };
 }
 
@@ -46,12 +50,17 @@ export function retie(tools: SavePort, ties: Ties, root: ServerReplica): void {
   const { relations, rule, registry, sessions } = tools;
   const pairs = pairUp(ties, root);
   const successors = new Map(pairs.map(([{ replica }, successor]) => [replica.entity, successor.entity]));
+  // References within the character are as the other world has left them.
+  forget(ties);
   if (ties.parent?.alive) relations.setParent(root, ties.parent);
   for (const [{ controller, pawn, passengers }, replica] of pairs) {
     if (controller?.alive && !pawnOf(controller)) relations.possess(controller, replica);
     if (pawn?.alive && !pawn.controller) relations.possess(replica, pawn);
-    for (const passenger of passengers)
-      if (!passenger.parent && !isBelow(replica, passenger)) relations.setParent(passenger, replica);
+    for (const [passenger, ownerId] of passengers) {
+      if (passenger.parent || isBelow(replica, passenger)) continue;
+      relations.setParent(passenger, replica);
+      if (!passenger.controller) relations.setOwner(passenger, ownerId);
+    }
   }
   for (const [{ replica: former, ownerId, team, audiences, overrides }, replica] of pairs) {
     if (replica.ownerId !== ownerId && (ownerId === 0 || sessions.byId.has(ownerId)))
@@ -63,13 +72,26 @@ export function retie(tools: SavePort, ties: Ties, root: ServerReplica): void {
       rule.setVisible(viewpoint, replica, visible);
       groups?.forEach((isOn, group) => rule.setGroup(viewpoint, replica, group, isOn));
     }
-    restoreReferences(former.entity, replica.entity);
+    restoreReferences(former.entity, replica.entity, presentOf);
   }
   for (const { player, interest } of rule.viewpoints) {
     const around = interest?.around instanceof Entity && successors.get(interest.around);
     if (around) player?.setInterest({ ...interest, around });
   }
   replaceReferences(registry.byId.values(), successors);
+  for (const [former, successor] of successors) returns.set(former, successor);
+}
+
+function forget({ replica, children }: Ties): void {
+  returns.delete(replica.entity);
+  children.forEach(forget);
+}
+
+/** One that is still away stands for itself, and is replaced everywhere if it comes back. */
+function presentOf(entity: Entity): Entity | null {
+  const successor = returns.get(entity);
+  if (successor) return presentOf(successor);
+  return successor === null || !entity.isDestroyed ? entity : null;
 }
 
 /** A load keeps the order of children. The other world may have added some, or taken some away. */

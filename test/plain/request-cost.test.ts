@@ -47,6 +47,19 @@ test.each(Object.entries(CALLS))(
   },
 );
 
+test("a queue is served and its debt is paid while nothing else happens in the world", async () => {
+  const { game, stash, join } = start({ maxMessageBytes: 2 ** 20 });
+  const seen = join();
+  game.step(90);
+  // Each costs 1,000 KiB, and a tick's share is 34 KiB.
+  await game.until(Promise.all([CALLS.arrange(seen, 25), CALLS.arrange(seen, 25)]));
+  game.step(30);
+  const askedAt = game.server.tick;
+  await game.until(CALLS.arrange(seen, 0));
+  const [first, second, third] = stash.ranAt;
+  expect([second! - first!, third! - askedAt]).toEqual([29, 1]);
+});
+
 test("a reader stops making objects as soon as they pass its limit", () => {
   const { args } = protocol.entities.find(({ name }) => name === "Stash")!.requests[0]!;
   const out = new BitWriter();

@@ -74,6 +74,7 @@ export class Traffic {
     this.isToServer = receiver === "server";
     this.isFromNewer = receiver === "old client";
     this.fitter = new Fitter(this.isToServer, this.isFromNewer, (path) => this.listed.push(path), classesOf);
+    this.fitter.opensTimers = receiver === "replay";
   }
 
   follow(from: Type, to: Type): void {
@@ -88,7 +89,7 @@ export class Traffic {
     }
     if (from.kind === "union") return this.followVariants(from, to);
     if ("inner" in to && from.kind !== "reference") return this.follow(from, to.inner);
-    if (from.kind === "object" && to.kind === "object" && isTimer(from) === isTimer(to))
+    if (from.kind === "object" && to.kind === "object" && !this.fitter.areApart(from, to))
       return this.followMembers(from, to);
     // Nothing but an object fills a syncable.
     if (to.kind === "object" && to.holder !== undefined) return this.report("unfilled", from.path, nameOf(from));

@@ -12,7 +12,7 @@ import type { ExactRows } from "../wire/values/exact-rows.js";
 import { EVERYONE } from "../world/schema/client-half.js";
 import type { Kind } from "../world/schema/kinds.js";
 import { hasSameWords } from "./build-types.js";
-import { type Link, isLeaf } from "./links.js";
+import type { Link } from "./links.js";
 import { putTree, treeAt } from "./trees.js";
 
 /** The index of each scalar's first exact value. */
@@ -61,7 +61,7 @@ export class BridgedKind implements TrackedKind {
       const parts = valuesIn(link.to.layout!);
       for (const [index, part] of valuesIn(link.from.layout!).entries()) {
         if (shared.includes(link)) places.set(part, parts[index]!);
-        if (isForOwner(link) && isLeaf(link)) twins.set(parts[index], part);
+        if (isForOwner(link) && link.isLeaf) twins.set(parts[index], part);
       }
     }
     const moved: number[] = [];

@@ -7,7 +7,7 @@ import type { Kind } from "../world/schema/kinds.js";
 import { BridgedKind } from "./bridged-kind.js";
 import type { Fitter } from "./fitter.js";
 import { withClass } from "./initializers.js";
-import { type Link, type Target, isLeaf, linksOf } from "./links.js";
+import { type Link, type Target, linksOf } from "./links.js";
 import { Regrid } from "./regrid.js";
 import { putTree } from "./trees.js";
 import { type KnownClass, type Schema, callType, hasSameBits, hasSameWords, holderType } from "./build-types.js";
@@ -93,7 +93,7 @@ export class ClassBridge {
       const { from, to } = link;
       if (to.layout && fitter.seesAll) {
         if (client!.wire.fields.some(({ value }) => value === to.layout)) fitted.push(link);
-      } else if (!isLeaf(link)) this.linkRpcs(link);
+      } else if (!link.isLeaf) this.linkRpcs(link);
       else if (to.layout) (hasSameWords(from, to) && this.isClear(to.layout) ? shared : fitted).push(link);
       else if (to.kind === "list") this.linkCollection(link);
       else this.misfits.push(from.path);

@@ -45,8 +45,10 @@ export const TEXT: Shape = { kind: "string", maxLength: NO_LIMIT, initial: "" };
 const BYTE: Shape = { kind: "integer", grid: /* @__PURE__ */ gridOf(0, 255, 1), initial: 0 };
 const AXES = ["x", "y", "z", "w"];
 
-function objectOf(path: string, names: readonly string[], type: Shape): Type {
-  return { kind: "object", path, members: names.map((name) => ({ name, type: { path, ...type, blank: () => 0 } })) };
+/** A quaternion as an object. An axis that is missing is that of no rotation. */
+function axesAt(path: string): Type {
+  const members = AXES.map((name) => ({ name, type: { path, ...NUMBER, blank: () => Number(name === "w") } }));
+  return { kind: "object", path, members };
 }
 
 function isScalar(type: Type): type is Type & ScalarMeaning {
@@ -79,6 +81,8 @@ function keyOf(type: Type): Type | undefined {
 export class Fitter {
   /** Whether it must be given each whole field, item and call, even one that fits as it is. */
   readonly seesAll: boolean = false;
+  /** Whether a timer and an object take each other's members by name. They do in a replay, which would else be refused. */
+  opensTimers: boolean = false;
   private notes: Note[] = [];
   private depth: number = 0;
   private readonly pairings: WeakMap<Type, WeakMap<Type, Pairing>> = new WeakMap();
@@ -103,6 +107,11 @@ export class Fitter {
     // The fields that netgen adds to a class come and go with its options.
     for (const each of from) if (!taken.has(each) && !each.name.startsWith("netgen:")) this.drop(holder + each.name);
     return sources;
+  }
+
+  /** Whether one of two types is a timer, and has no place in the other. */
+  areApart(from: Type, to: Type): boolean {
+    return !this.opensTimers && isTimer(from) !== isTimer(to);
   }
 
   /** Returns `NOTHING` if the whole value has no place. A part that it lacks is taken from `fresh`. */
@@ -280,7 +289,7 @@ export class Fitter {
 
   private composite(from: Type, to: Type, whole: Branch, fresh?: Fresh): Tree {
     const { path } = from;
-    if (isTimer(from) !== isTimer(to)) return this.refuse(from, to, whole);
+    if (this.areApart(from, to)) return this.refuse(from, to, whole);
     let tree = whole;
     if (from.kind === "list") {
       const paged =
@@ -306,10 +315,10 @@ export class Fitter {
     }
     if (from.kind === "quaternion") {
       const axes = Object.values(setRotation({ x: 0, y: 0, z: 0, w: 1 }, tree, from.bits));
-      return this.composite(objectOf(path, AXES, NUMBER), to, axes);
+      return this.composite(axesAt(path), to, axes);
     }
     if (to.kind === "quaternion") {
-      const axes = this.composite(from, objectOf(path, AXES, NUMBER), tree);
+      const axes = this.composite(from, axesAt(path), tree);
       if (axes === NOTHING) return axes;
       const [x, y, z, w] = axes as Branch;
       return scalarTree(to, { x, y, z, w }, this.guard, path);

@@ -2,7 +2,7 @@
 import type { Audience } from "../wire/access.js";
 import type { Fitter } from "./fitter.js";
 import { freshPart } from "./initializers.js";
-import { type Fresh, type Type, type TypeOf, isTimer } from "./types.js";
+import { type Fresh, type Type, type TypeOf } from "./types.js";
 
 /** A place in the receiver's class. */
 export interface Target {
@@ -14,6 +14,8 @@ export interface Link extends Target {
   readonly from: Type;
   /** Who is sent the value. */
   readonly audience: Audience;
+  /** Whether the value is taken whole, and not by the links of its members. */
+  readonly isLeaf?: true;
 }
 
 /** Whether each of its members has a place of its own in the row, and is no part of some larger value there. */
@@ -26,8 +28,8 @@ function isOpen(type: Type): type is TypeOf<"object"> {
  * parts that only the receiver has are added to `missing`.
  */
 export function linksOf(fitter: Fitter, link: Link, missing: Target[] = []): Link[] {
-  const { from, to, audience } = link as Link & Record<"from" | "to", TypeOf<"object">>;
-  if (isLeaf(link)) return [link];
+  const { from, to, audience } = link;
+  if (!isOpen(from) || !isOpen(to) || fitter.areApart(from, to)) return [{ ...link, isLeaf: true }];
   const inside = fitter.pair(from.members, to.members, `${from.path}.`).flatMap((source, index) => {
     const target = { to: to.members[index]!.type, fresh: freshPart(link.fresh, index) };
     if (source)
@@ -42,8 +44,4 @@ export function linksOf(fitter: Fitter, link: Link, missing: Target[] = []): Lin
 function storedIn({ to, fresh }: Target): Target[] {
   if (to.layout || !isOpen(to)) return [{ to, fresh }];
   return to.members.flatMap(({ type }, index) => storedIn({ to: type, fresh: freshPart(fresh, index) }));
-}
-
-export function isLeaf({ from, to }: Link): boolean {
-  return !isOpen(from) || !isOpen(to) || isTimer(from) !== isTimer(to);
 }

@@ -46,7 +46,7 @@ export type Type = Shape & {
 
 export type TypeOf<Kind> = Extract<Type, { kind: Kind }>;
 
-/** It is sent as an object, but fits only a timer. Its fields tell it, since an old recording declares no types. */
+/** It is sent as an object. Its fields tell it, since an old recording declares no types. */
 export function isTimer(type: Type): boolean {
   const members = type.kind === "object" && type.holder !== undefined ? type.members : [];
   return members.map(({ name }) => name).join() === "startTick,pausedTick,seconds";

@@ -17,7 +17,7 @@ import type { KindOnServer } from "../world/schema/kinds.js";
 import type { RequestInfo } from "../world/schema/protocol.js";
 import type { RpcLink, Side } from "./class-bridge.js";
 import { type Fitter, NOTHING } from "./fitter.js";
-import { isLeaf, linksOf } from "./links.js";
+import { linksOf } from "./links.js";
 import { fitPayload } from "./payloads.js";
 import { putTree, readTree, treeAt, writeTree } from "./trees.js";
 import { callType, holderType, typeOf } from "./build-types.js";
@@ -56,7 +56,7 @@ export function inputFor(
     if (source) fitter.drop(source.type.path);
     return [];
   });
-  const leaves = links.filter(isLeaf);
+  const leaves = links.filter((link) => link.isLeaf);
   const blocks = blocksOf(sent.wire).map((block) => block.leaves);
   const { size } = sent.wire;
   // An input, the one before it, and the defaults.

@@ -1,3 +1,4 @@
+import { play, record } from "netgen/recording";
 import { bridge } from "netgen/releases";
 import { createTestGame } from "netgen/testing";
 import { expect, test } from "vitest";
@@ -5,7 +6,7 @@ import { diffReleases } from "../../generator/diff/report.js";
 import { releaseOf } from "../diff/schemas.js";
 import { protocol as first } from "../fixtures/retyped-1/generated/index.js";
 import * as v1 from "../fixtures/retyped-1/schema/index.js";
-import { protocol as second } from "../fixtures/retyped-2/generated/index.js";
+import { createClient, protocol as second } from "../fixtures/retyped-2/generated/index.js";
 import * as v2 from "../fixtures/retyped-2/schema/index.js";
 import { outcomeOf } from "../game.js";
 
@@ -31,6 +32,37 @@ test("a timer and an object have no place in each other, even if a member's name
   expect(verdictsOf("retyped-1", "retyped-2")).toEqual(
     expect.arrayContaining(["dropped Tower.alarm", "dropped Tower.fuse"]),
   );
+});
+
+function replayOf(change: (mill: v1.Mill) => void) {
+  const game = createTestGame(first);
+  change(game.server.spawn(v1.Mill));
+  game.step();
+  const pieces: Uint8Array[] = [];
+  const recording = record(game.server, { write: (bytes) => pieces.push(bytes) });
+  game.step(3);
+  recording.stop();
+  let nowMs = 0;
+  const client = createClient({ clock: { now: () => nowMs } });
+  const { dropped } = play(client, Buffer.concat(pieces));
+  for (; nowMs < 200; nowMs += 16) client.update();
+  return { copy: client.entities(v2.Mill)[0]!, dropped };
+}
+
+test("a recording plays after a timer has become a struct and a struct a timer, as the diff says", () => {
+  const { copy, dropped } = replayOf((mill) => mill.fuse.start(9));
+  expect([copy.fuse.seconds, copy.wait.duration]).toEqual([9, 0]);
+  expect(dropped).toEqual(["Mill.fuse.pausedTick", "Mill.fuse.startTick", "Mill.wait.left"]);
+  const { recordings } = diffReleases(releaseOf("retyped-1"), releaseOf("retyped-2"), { only: ["recordings"] });
+  const findings = recordings!.filter(({ path }) => /^Mill\.(fuse|wait)/.test(path) && path !== "Mill.fuse.seconds");
+  expect(findings.map(({ verdict, path }) => `${verdict} ${path}`).sort()).toEqual(
+    dropped.map((path) => `dropped ${path}`),
+  );
+});
+
+test("an object without a w becomes a quaternion whose w is 1", () => {
+  const { copy } = replayOf((mill) => (mill.lean.x = 1));
+  expect([copy.lean.x, copy.lean.w]).toEqual([expect.closeTo(Math.SQRT1_2, 2), expect.closeTo(Math.SQRT1_2, 2)]);
 });
 
 test("a bigint of any size is clamped to an integer's range", () => {

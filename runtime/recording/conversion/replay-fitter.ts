@@ -40,6 +40,7 @@ export class ReplayFitter extends Fitter {
   ) {
     super(false, false, ports.drop, ports.classesOf);
     this.seesAll = migrate !== undefined;
+    this.opensTimers = true;
   }
 
   override convert(from: Type, to: Type, tree: Tree, fresh?: Fresh): Tree {

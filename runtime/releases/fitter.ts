@@ -202,7 +202,7 @@ export class Fitter {
       return this.absent(to, null);
     }
     if (typeof tree === "object") return this.remembered(from, to, tree, fresh);
-    return to.kind === "union" ? this.variant(from, to, tree) : this.scalar(from, to, tree);
+    return to.kind === "union" ? this.variant(from, to, tree) : this.scalar(from, to, tree, fresh);
   }
 
   /** What a type has in place of null or `undefined`. */
@@ -265,7 +265,7 @@ export class Fitter {
     return best ? best.tree : this.refuse(from, to, tree);
   }
 
-  private scalar(from: Type, to: Type, tree: Tree): Tree {
+  private scalar(from: Type, to: Type, tree: Tree, fresh?: Fresh): Tree {
     if (!isScalar(from) || !isScalar(to) || (from.kind === "reference") !== (to.kind === "reference")) {
       return this.refuse(from, to, tree);
     }
@@ -284,7 +284,11 @@ export class Fitter {
     else if (to.kind !== "bigint" && typeof value === "bigint" && ("grid" in to || Number.isSafeInteger(Number(value))))
       value = Number(value);
     const fits = typeof value === (isNumber(to) ? "number" : to.kind);
-    return fits ? scalarTree(to, value, this.guard, from.path) : this.refuse(from, to, tree);
+    if (!fits) return this.refuse(from, to, tree);
+    const start = this.notes.length;
+    const fitted = scalarTree(to, value, this.guard, from.path);
+    // No end of a range is nearest to NaN.
+    return Number.isNaN(value) && this.notes.length > start ? this.defaultOf({ type: to }, fresh) : fitted;
   }
 
   private composite(from: Type, to: Type, whole: Branch, fresh?: Fresh): Tree {
@@ -342,7 +346,7 @@ export class Fitter {
 
   /** Page by page, so that a change in a long list costs only its page. Undefined if the list must be seen whole. */
   private pages(from: Type, to: TypeOf<"list">, tree: Paged<Branch>): ListTree | undefined {
-    if (tree.length > limitOf(to.maxItems, this.isToServer)) return undefined;
+    if (tree.length > limitOf(to.maxItems, this.isToServer) || (keyOf(to) && !keyOf(from))) return undefined;
     const start = this.notes.length;
     const pages = tree.pages.map((page) => this.remembered(from, to, page) as Branch);
     const hasKeys = to.form === "set" || keyOf(to);
@@ -368,10 +372,12 @@ export class Fitter {
 
   /**
    * No key may stand for another. So one that would be clamped or cut has no place, and neither has one that is rounded
-   * to a key which is taken. An object is a key of its own, whatever it holds.
+   * to a key which is taken. An object is a key of its own, whatever it holds. Where pairs become a map, the last of
+   * those with one key counts, as in `new Map(pairs)`.
    */
-  private keys(parts: readonly Part[], to: Type): Tree[] {
-    const taken = new Set<unknown>();
+  private keys(parts: readonly Part[], to: Type, areOfMap: boolean = false): Tree[] {
+    const taken = new Map<unknown, number>();
+    const lost: number[] = [];
     const rounded = new Map<number, unknown>();
     const keys = parts.map(([from, tree], index) => {
       const start = this.notes.length;
@@ -383,13 +389,16 @@ export class Fitter {
       if (type.kind === "reference") return key;
       const value = scalarValue(type as ScalarMeaning, leaf, undefined);
       // Two keys that each find their way back cannot have become one.
-      if (sameBlob(this.tried(to, from, key), tree)) taken.add(value);
-      else rounded.set(index, value);
+      if (!sameBlob(this.tried(to, from, key), tree)) rounded.set(index, value);
+      else {
+        if (areOfMap && taken.has(value)) lost.push(taken.get(value)!);
+        taken.set(value, index);
+      }
       return key;
     });
     if (rounded.size > 0) this.notes.push([to.path, ROUNDED]);
-    for (const [index, value] of rounded)
-      if (taken.size === taken.add(value).size) keys[index] = this.noteLost(parts[index]![0]);
+    for (const [index, value] of rounded) if (taken.size === taken.set(value, index).size) lost.push(index);
+    for (const index of lost) keys[index] = this.noteLost(parts[index]![0]);
     return keys;
   }
 
@@ -409,7 +418,7 @@ export class Fitter {
       const [type, pair] = unwrapped(...entry);
       return this.partsOf(type, to.item, pair as Branch)?.[0] ?? entry;
     };
-    const keys = key ? this.keys(parts.map(keyIn), key) : to.form === "set" ? this.keys(parts, to.item) : [];
+    const keys = key ? this.keys(parts.map(keyIn), key, true) : to.form === "set" ? this.keys(parts, to.item) : [];
     for (const [index, [type, part]] of parts.entries()) {
       if (keys[index] === NOTHING) continue;
       const item = this.fit(type, to.item, part);

@@ -133,6 +133,21 @@ describe.each([bridged, replayed].map((show) => [show.name, show] as const))("%s
     expect([[...client.entities(v2.Atlas)[0]!.metals], dropped]).toEqual([[[v2.Metal.Tin, "tin"]], ["Atlas.metals[]"]]);
   });
 
+  test.each([1, 3000])("of two pairs with one key, %i apart, a map takes the last and lists the other", (gap) => {
+    const { client, dropped } = show((server) => {
+      const { pairs } = server.spawn(v1.Atlas);
+      for (let key = 0; key < gap; key++) pairs.push([key, "first"]);
+      pairs.push([0, "last"]);
+    });
+    const { pairs } = client.entities(v2.Atlas)[0]!;
+    expect([pairs.size, pairs.get(0), dropped]).toEqual([gap, "last", ["Atlas.pairs[]"]]);
+  });
+
+  test("NaN in a field that has become an integer reads the field's default", () => {
+    const { client } = show((server) => (server.spawn(v1.Atlas).scale = NaN));
+    expect(client.entities(v2.Atlas)[0]!.scale).toBe(5);
+  });
+
   test("a record's key that spells a number is that number", () => {
     const { client, dropped } = show((server) => (server.spawn(v1.Atlas).numbered = { 7: "seven" }));
     expect([client.entities(v2.Atlas)[0]!.numbered, dropped]).toEqual([{ 7: "seven" }, []]);

@@ -3,7 +3,17 @@ import { type Caller, type Connector, type Link, type LinkReceiver, abortable } 
 import { type DisconnectReason, readClose, writeClose } from "../wire/messages/close.js";
 import { BASELINE, CLOSE, messageType, openMessage } from "../wire/messages/message-type.js";
 import { messageOf } from "../world/errors.js";
-import { ADMITTED, ARRIVED, FAILED, GO, STAY, WAITING, readMoveSignal, writeMoveSignal } from "./move-signals.js";
+import {
+  ADMITTED,
+  ARRIVED,
+  DELAYED,
+  FAILED,
+  GO,
+  STAY,
+  WAITING,
+  readMoveSignal,
+  writeMoveSignal,
+} from "./move-signals.js";
 import { WrappedLink } from "./wrapped-link.js";
 
 const GIVEN_UP: DisconnectReason = { code: "closed", message: "The client left." };
@@ -90,6 +100,8 @@ class Leg extends WrappedLink {
     else if (journey?.to === this) {
       if (signal.step === WAITING) journey.noteWait();
       else journey.hold(bytes);
+    } else if (signal.step === DELAYED) {
+      if (journey?.from === this) journey.noteDelay();
     } else if (signal.step === GO || signal.step === STAY) {
       journey?.fail(GIVEN_UP);
       if (signal.step === GO) void new Journey(traveller, this.caller, this, signal.serial).start(signal.payload);
@@ -108,6 +120,8 @@ class Journey {
   private readonly held: Uint8Array[] = [];
   /** Why the destination's link has ended, after its world came. */
   private loss: DisconnectReason | null = null;
+  /** Whether the destination has said that it waits for the character. */
+  private isAwaited: boolean = false;
   private onAdmission: (() => void) | null = null;
 
   constructor(
@@ -148,7 +162,12 @@ class Journey {
   }
 
   noteWait(): void {
+    this.isAwaited = true;
     if (this.onAdmission) this.tell(ADMITTED);
+  }
+
+  noteDelay(): void {
+    if (this.isAwaited) this.to!.signal(writeMoveSignal(DELAYED, this.serial));
   }
 
   hold(bytes: Uint8Array): void {

@@ -1,5 +1,5 @@
 import { type Link, type LinkReceiver, TAKES_VIEWS } from "../wire/link.js";
-import { GO, type MoveSignal, readMoveSignal, writeMoveSignal } from "./move-signals.js";
+import { DELAYED, GO, type MoveSignal, WAITING, readMoveSignal, writeMoveSignal } from "./move-signals.js";
 import { WrappedLink } from "./wrapped-link.js";
 
 /** A client answers one move at most this often: admitted, arrived, a close from the destination, and giving up. */
@@ -17,6 +17,9 @@ export class MoveLink extends WrappedLink {
   /** Written by `Move`. The link then counts as backed up, so the server holds its states back. */
   isPaused: boolean = false;
   isClosed: boolean = false;
+  /** Whether the client has said that the character which this world waits for is delayed. */
+  isDelayed: boolean = false;
+  private hasWaited: boolean = false;
   private move: Answers | null = null;
   private isKeptOpen: boolean = false;
   /** Further signals go to the server like any message, so that its limits apply. */
@@ -34,6 +37,10 @@ export class MoveLink extends WrappedLink {
   listen(receiver: LinkReceiver): void {
     this.inner.listen({
       receive: (bytes) => {
+        if (this.hasWaited && !this.isDelayed && readMoveSignal(bytes)?.step === DELAYED) {
+          this.isDelayed = true;
+          return;
+        }
         const signal = this.answersOwed > 0 ? readMoveSignal(bytes) : null;
         if (!signal) return receiver.receive(bytes);
         this.answersOwed--;
@@ -58,6 +65,12 @@ export class MoveLink extends WrappedLink {
     this.move = move;
     this.answersOwed += ANSWERS_PER_MOVE;
     this.signal(writeMoveSignal(GO, serial, destination));
+  }
+
+  /** Tells a client that this world waits for its character. It may answer once, with `DELAYED`. */
+  announceWait(): void {
+    this.hasWaited = true;
+    this.signal(writeMoveSignal(WAITING, 0));
   }
 
   /** Until `release`, `close` does nothing. */

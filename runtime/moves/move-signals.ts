@@ -17,6 +17,11 @@ export const ADMITTED = 3;
 export const FAILED = 4;
 /** From the client: it has the destination's world, so its own can let the player go. */
 export const ARRIVED = 5;
+/** From the player's world, and passed on by the client: the character comes once the player's handlers have returned. */
+export const DELAYED = 6;
+
+/** The longest that a character is `DELAYED`. */
+export const LONGEST_DELAY_MS = 60_000;
 
 export interface MoveSignal {
   readonly step: number;

@@ -6,10 +6,19 @@ import { type DisconnectReason, readClose } from "../wire/messages/close.js";
 import { openMessage } from "../wire/messages/message-type.js";
 import { RequestError } from "../world/errors.js";
 import type { Answers, MoveLink } from "./move-link.js";
-import { ADMITTED, ARRIVED, FAILED, type MoveSignal, STAY, writeMoveSignal } from "./move-signals.js";
+import {
+  ADMITTED,
+  ARRIVED,
+  DELAYED,
+  FAILED,
+  LONGEST_DELAY_MS,
+  type MoveSignal,
+  STAY,
+  writeMoveSignal,
+} from "./move-signals.js";
 
 /** How long the destination has to admit the client, and then how long it has to send its world. */
-const STEP_MS = 10_000;
+export const STEP_MS = 10_000;
 /** How long a client that has the destination's world waits for its handlers here. */
 const HANDLERS_MS = 2000;
 /** How long the client may get no states, so that it does not see its character go and come back. */
@@ -48,6 +57,7 @@ export class Move implements Answers {
   private link: MoveLink | null = null;
   private lastTick: number;
   private pauseEnd: number = Infinity;
+  private delayEnd: number = 0;
   private hasArrived: boolean = false;
   private loan: Loan | null = null;
   private failure: DisconnectReason | null = null;
@@ -101,9 +111,12 @@ export class Move implements Answers {
   }
 
   /** Runs in each tick, after its requests. */
-  update(): void {
+  update(areOthersMoving: boolean): void {
     const { stage } = this;
     const { tick } = this.tools.clock;
+    // The handler that keeps the character here may be waiting for those moves, one after the other.
+    if (areOthersMoving && stage === "admitted" && !this.hasArrived && tick < this.delayEnd)
+      this.lastTick = Math.min(this.tickAfter(STEP_MS), this.delayEnd);
     const isOverdue = tick > this.lastTick;
     if (tick > this.pauseEnd) this.link!.isPaused = false;
     if (stage === "admitted" && this.hasArrived) {
@@ -139,7 +152,12 @@ export class Move implements Answers {
     this.stage = "admitted";
     this.lastTick = this.tickAfter(handlersMs);
     this.session.parts.requestQueue.isHeld = true;
-    if (!this.mayBeAwaited || !this.hasRunningHandlers) return;
+    if (!this.hasRunningHandlers) return;
+    if (!this.hasArrived) {
+      this.delayEnd = this.tickAfter(LONGEST_DELAY_MS);
+      this.link!.signal(writeMoveSignal(DELAYED, this.serial));
+    }
+    if (!this.mayBeAwaited) return;
     // The character waits for the player's handlers, and one of them may be waiting for this promise.
     this.settle?.resolve();
     this.settle = null;

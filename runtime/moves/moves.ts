@@ -8,8 +8,8 @@ import type { DisconnectReason } from "../wire/messages/close.js";
 import type { Player } from "../world/authority.js";
 import type { World } from "../world/world.js";
 import { MoveLink } from "./move-link.js";
-import { WAITING, writeMoveSignal } from "./move-signals.js";
-import { Move, moveError } from "./move.js";
+import { LONGEST_DELAY_MS } from "./move-signals.js";
+import { Move, STEP_MS, moveError } from "./move.js";
 
 const NOT_HERE: DisconnectReason = { code: "closed", message: "The player has left." };
 const CLOSED: DisconnectReason = { code: "shutdown", message: "The server has closed." };
@@ -73,7 +73,12 @@ export class Moves implements MoveHooks {
   }
 
   waitsForCharacter(link: Link): void {
-    this.accepted.get(link)?.signal(writeMoveSignal(WAITING, 0));
+    this.accepted.get(link)?.announceWait();
+  }
+
+  /** The other world decides when to give up, and the client then closes the link. This bounds a client that does not. */
+  patienceMs(link: Link): number {
+    return this.accepted.get(link)?.isDelayed ? STEP_MS + LONGEST_DELAY_MS + STEP_MS : 0;
   }
 
   welcomed(link: Link, session: Session): void {
@@ -90,7 +95,7 @@ export class Moves implements MoveHooks {
       const { acked, hasBaseline } = session.parts.sender.feed.acks;
       // A player who has dropped, or whose page has no world yet, is told once it has one.
       if (link && session.connection && acked > 0 && hasBaseline) move.offerOn(link);
-      move.update();
+      move.update(this.byPlayerId.size > 1);
     }
   }
 }

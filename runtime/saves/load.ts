@@ -119,6 +119,15 @@ export function loadEntity<E extends Entity = Entity>(
   save: unknown,
   options: LoadEntityOptions = {},
 ): LoadResult & { readonly entity: E } {
+  const { entity, dropped } = restoreEntity<E>(server, save, options);
+  return { entity, dropped };
+}
+
+export function restoreEntity<E extends Entity>(
+  server: World,
+  save: unknown,
+  options: LoadEntityOptions,
+): Pick<RestoredWorld, "dropped" | "entityOf"> & { readonly entity: E } {
   const tools = toolsFor(server, "loadEntity");
   const { owner } = options;
   const family = prepare(save, "entity", options);
@@ -135,7 +144,7 @@ export function loadEntity<E extends Entity = Entity>(
     tools.lifecycle.loader = null;
   }
   const entity = loading.replicas.get(family.entities[0]!.id)!.entity as E;
-  return { entity, dropped: [...loading.reader.findings.dropped] };
+  return { entity, dropped: [...loading.reader.findings.dropped], entityOf: (id) => loading.replicas.get(id)?.entity };
 }
 
 export function droppedWarning(what: string, dropped: readonly string[]): string {

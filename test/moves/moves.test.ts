@@ -41,6 +41,64 @@ test("a handler can await its sender's move, and what it does then is in the rep
   expect([town.gold(), dungeon.gold(), page.seen]).toEqual([[], [170], MOVED]);
 });
 
+describe("a handler that moves its sender first, and then the party one by one", () => {
+  async function startParty(size: number) {
+    const worlds = createWorlds();
+    const started = await worlds.start();
+    const others = [];
+    for (let count = 1; count < size; count++) others.push(await worlds.join("town", undefined, `friend ${count}`));
+    const party = [...started.town.server.players];
+    shop.pay = async () => {
+      for (const player of party) await started.town.moves.move(player, "dungeon").catch(() => {});
+    };
+    return { ...worlds, ...started, others };
+  }
+
+  test.each([8, 20])("moves all %i", async (size) => {
+    const { town, dungeon, page, until, pass } = await startParty(size);
+    await until(page.hero().buy().catch(String));
+    await pass(size * 500);
+    expect(town.events.slice(size)).toEqual(Array(size).fill("leave moved"));
+    expect([dungeon.gold().length, page.hero().gold, page.seen, dungeon.problems]).toEqual([size, 170, MOVED, []]);
+  });
+
+  test("leaves only a dropped member behind", async () => {
+    const { town, dungeon, page, others, until, pass } = await startParty(3);
+    others[0]!.unload();
+    await until(page.hero().buy().catch(String));
+    await pass(4000);
+    expect([town.gold(), dungeon.gold(), page.seen]).toEqual([[0], [0, 170], MOVED]);
+  });
+});
+
+test("other moves keep the character of a handler that never returns waiting for a minute at most", async () => {
+  const { start, join, pass } = createWorlds();
+  const { town, page } = await start();
+  const other = await join("town", undefined, "bo");
+  const players = [...town.server.players];
+  shop.pay = () => town.moves.move(players.shift()!, "dungeon").then(() => new Promise(() => {}));
+  for (const each of [page, other]) void each.hero().buy().catch(String);
+  await pass(58_000);
+  expect(town.events).toEqual(["join", "join"]);
+  await pass(4000);
+  expect([town.events.slice(2), town.gold()]).toEqual([Array(2).fill("stay timeout"), [70, 0]]);
+});
+
+test("a handler that never returns ends the move, and the destination stops asking for the character", async () => {
+  const { site, start, until, pass } = createWorlds();
+  const { town, dungeon, page } = await start();
+  shop.pay = () => town.send("dungeon").then(() => new Promise(() => {}));
+  void page.hero().buy().catch(String);
+  await pass(12_000);
+  expect([town.events, town.gold(), page.seen]).toEqual([["join", "stay timeout"], [70], []]);
+
+  town.server.players[0]!.kick();
+  await pass(12_000);
+  const stored = JSON.parse((await until(site.spawn("reader").store.get("ada.character")))!);
+  // The town's claim and its release are the only writes.
+  expect([stored.revision, dungeon.events]).toEqual([2, []]);
+});
+
 test.each([
   ["refuses", "dungeon", { admit: () => Promise.reject(new RequestError("Too young.")) }, { message: "Too young." }],
   ["is full", "dungeon", { limits: { maxPlayers: 0 }, hasCharacters: false }, { subcode: "full" }],
@@ -146,6 +204,73 @@ describe("if the destination fails with the character in hand", () => {
     const back = town.server.entities(Hero) as (Hero & { friend?: Hero })[];
     expect([dungeon.gold(), ada!.isDestroyed, bo!.isDestroyed]).toEqual([[], true, true]);
     expect(back.map(({ friend }) => friend?.id)).toEqual([back[1]!.id, back[0]!.id]);
+  });
+
+  test.each([
+    ["carrier", "carrier"],
+    ["carrier", "passenger"],
+    ["passenger", "carrier"],
+    ["passenger", "passenger"],
+  ])("a passenger is carried again if the %s leaves first and the %s is back first", async (leaves, returns) => {
+    const { start, join, until, pass } = createWorlds();
+    const { town, dungeon } = await start();
+    const { server } = town;
+    await join("town", undefined, "bo");
+    const [carrier, passenger] = server.entities(Hero);
+    const purse = server.spawn(Pouch);
+    [passenger!.parent, purse.parent] = [carrier!, passenger!];
+    server.setOwner(purse, null);
+    const players = { carrier: server.players[0]!, passenger: server.players[1]! };
+    const inOrder = (first: string) => Object.values(players)[first === "carrier" ? "slice" : "reverse"]();
+    const refuse = new Map<string, (error: Error) => void>();
+    dungeon.server.on("join", ({ data }) => new Promise((_, reject) => refuse.set(data, reject)));
+
+    const moves = new Map<string, Promise<unknown>>();
+    for (const player of inOrder(leaves)) {
+      moves.set(player.data, town.moves.move(player, "dungeon").catch(String));
+      await pass(1500);
+    }
+    expect(town.gold()).toEqual([]);
+    for (const { data } of inOrder(returns)) {
+      refuse.get(data)!(new RequestError("No."));
+      await until(moves.get(data)!);
+    }
+
+    const [above, below] = Object.values(players).map((player) => town.heroes.take(player, () => carrier!));
+    expect([below!.parent?.id, above!.parent, town.problems]).toEqual([above!.id, null, []]);
+    expect([above, below, server.entities(Pouch)[0]].map((each) => each!.ownerId)).toEqual([1, 2, 0]);
+  });
+
+  test.each([
+    ["removes the first", ([open]: Pouch[]) => open!.destroy(), []],
+    ["removes the second", ([, secret]: Pouch[]) => secret!.destroy(), [1]],
+    ["swaps them", ([open]: Pouch[], hero: Hero) => void ((open!.parent = null), (open!.parent = hero)), [1]],
+    ["puts one in the other", ([open, secret]: Pouch[]) => void (secret!.parent = open!), [1]],
+    [
+      "replaces the second",
+      ([, secret]: Pouch[], hero: Hero) => {
+        secret!.destroy();
+        Object.assign(hero.world.spawn(Pouch), { gold: 3, parent: hero });
+      },
+      [1, 3],
+    ],
+  ])("two alike children keep their own secrecy if the destination %s", async (_how, change, shown) => {
+    const { start, join, until, pass } = createWorlds();
+    const { town, dungeon } = await start();
+    const { server } = town;
+    const other = await join("town", undefined, "bo");
+    const [, secret] = [1, 2].map((gold) => Object.assign(server.spawn(Pouch), { gold, parent: town.hero() }));
+    server.setVisible(server.players[1]!, secret!, false);
+    dungeon.server.on("join", () => {
+      change([...dungeon.server.entities(Pouch)], dungeon.hero());
+      throw new RequestError("A bug.");
+    });
+
+    await expect(until(town.send("dungeon"))).rejects.toMatchObject({ cause: { message: "A bug." } });
+    await pass(500);
+
+    const goldOf = ({ id }: Pouch) => server.entities(Pouch).find((pouch) => pouch.id === id)!.gold;
+    expect(other.client.entities(Pouch).map(goldOf)).toEqual(shown);
   });
 
   test("the game hears of it although a handler has awaited the move", async () => {

@@ -7,7 +7,7 @@ import type { World } from "../../world/world.js";
 import type { EntitySave } from "../format.js";
 import { Saver } from "../saver.js";
 import { Lease } from "../lease.js";
-import { type LoadOptions, droppedWarning, loadEntity } from "../load.js";
+import { type LoadOptions, droppedWarning, restoreEntity } from "../load.js";
 import { type Machine, THIS_MACHINE } from "../machine.js";
 import { type KeepingOptions, type Times, checkStore, timesOf } from "../options.js";
 import { toolsFor } from "../save.js";
@@ -147,13 +147,13 @@ function take<E extends Entity>(
   if (visit ? visit.state !== "here" : tools.handshakes.hasAccount(session)) {
     throw new Error(`take: this world does not hold the character of player ${player.id}. They must join again.`);
   }
-  const { entity, dropped } = visit?.save
-    ? loadEntity<E>(server, visit.save, { ...options, owner: player })
-    : { entity: create(), dropped: [] };
+  const { entity, dropped, entityOf } = visit?.save
+    ? restoreEntity<E>(server, visit.save, { ...options, owner: player })
+    : { entity: create(), dropped: [], entityOf: (): undefined => undefined };
   if (!(entity instanceof Entity) || entity.isDestroyed) {
     throw new TypeError("take: create must return a living entity, as `() => server.spawn(Hero)` does.");
   }
-  if (visit) roster.embody(visit, entity);
+  if (visit) roster.embody(visit, entity, entityOf);
   server.server!.setOwner(entity, player);
   for (const place of dropped) tools.reporter.warn(`characters() ${place}`, droppedWarning("a character", [place]));
   developmentHostOf(slot.store.given)?.noteDropped(dropped);

@@ -20,8 +20,8 @@ const UNAVAILABLE: DisconnectReason = {
 
 /** The logins of one account that wait for its character. */
 interface Wait {
-  /** Each with the tick at which it gives up. */
-  readonly answers: Map<(refusal: DisconnectReason | null) => void, number>;
+  /** Each with what says whether it still waits. */
+  readonly answers: Map<(refusal: DisconnectReason | null) => void, () => boolean>;
   /** Each is called once, when the character is next found in another world. */
   readonly onElsewhere: (() => void)[];
   refusal: DisconnectReason;
@@ -39,7 +39,11 @@ export class Gate implements AccountGate {
     private readonly waitMs: number,
   ) {}
 
-  waitFor(account: string, onElsewhere: () => void): Promise<DisconnectReason | null> | null {
+  waitFor(
+    account: string,
+    onElsewhere: () => void,
+    isPatient: () => boolean = () => false,
+  ): Promise<DisconnectReason | null> | null {
     const { roster, saver, waits } = this;
     if (!saver.isOpen) return Promise.resolve(UNAVAILABLE);
     const visit = roster.byAccount.get(account);
@@ -49,7 +53,8 @@ export class Gate implements AccountGate {
     const wait: Wait = known ?? { answers: new Map(), onElsewhere: [], refusal: UNAVAILABLE };
     wait.onElsewhere.push(onElsewhere);
     const lastTick = this.tools.clock.tick + this.tools.settings.ticksIn(this.waitMs);
-    const answer = new Promise<DisconnectReason | null>((resolve) => wait.answers.set(resolve, lastTick));
+    const goesOn = (): boolean => this.tools.clock.tick < lastTick || isPatient();
+    const answer = new Promise<DisconnectReason | null>((resolve) => wait.answers.set(resolve, goesOn));
     waits.set(account, wait);
     if (!known) void this.fetch(account, wait);
     return answer;
@@ -85,8 +90,8 @@ export class Gate implements AccountGate {
   /** A login is answered in time even if the store hangs. */
   expire(): void {
     for (const { answers, refusal } of this.waits.values()) {
-      for (const [answer, lastTick] of answers) {
-        if (this.tools.clock.tick < lastTick && this.saver.isOpen) continue;
+      for (const [answer, goesOn] of answers) {
+        if (goesOn() && this.saver.isOpen) continue;
         answers.delete(answer);
         answer(refusal);
       }

@@ -12,6 +12,7 @@ import { saveFamily } from "../save.js";
 import type { SaveSlot } from "../save-slot.js";
 import { freeCharacter } from "./character-key.js";
 import { Claims } from "./claims.js";
+import { type Marks, isGivenUnder, readMarks, writeMarks } from "./marks.js";
 import { type Ties, retie, tiesOf } from "./ties.js";
 
 /** What the roster needs of the saver of its world's record. */
@@ -29,6 +30,8 @@ export interface Visit {
   /** While there is an entity, this may be out of date. */
   save: EntitySave | null;
   replica: ServerReplica | null;
+  /** Null for a character that has never moved. */
+  marks: Marks | null;
   session: Session | null;
   /** `evicted`: a load has not brought the character back, mostly since another world took it. Its player must go. */
   state: "here" | "evicted" | "leaving" | "departed";
@@ -42,6 +45,7 @@ interface Lender {
   readonly session: Session;
   /** Null if the character had no entity then. */
   readonly ties: Ties | null;
+  readonly marks: Marks;
 }
 
 /** The characters that one world holds, and the order in which they leave it. */
@@ -76,7 +80,17 @@ export class Roster {
   /** If no player has come for it by the next tick, it leaves again. */
   add({ account, claim, save, departed }: HeldCharacter): Visit {
     const state = departed ? "evicted" : "here";
-    const visit: Visit = { account, claim, save, replica: null, session: null, state, leftAt: 0, freed: null };
+    const visit: Visit = {
+      account,
+      claim,
+      save,
+      replica: null,
+      marks: null,
+      session: null,
+      state,
+      leftAt: 0,
+      freed: null,
+    };
     this.byAccount.set(account, visit);
     this.unsettled.add(visit);
     this.tools.sessions.afterLeave ??= (session) => this.leave(session);
@@ -92,7 +106,7 @@ export class Roster {
     if (visit?.state !== "here") return null;
     const { account, replica } = visit;
     const ties = replica && tiesOf(this.tools, replica, (child) => this.isPassenger(visit, child));
-    this.lenders.set(account, { session, ties });
+    this.lenders.set(account, { session, ties, marks: (visit.marks ??= new WeakMap()) });
     this.bySession.delete(session);
     this.depart(visit);
     return account;
@@ -110,7 +124,7 @@ export class Roster {
       // One that the schema has no place for lives on in its own save, and the world's copy would double it.
       restored.discardKept(character.entity ?? 0);
       if (session) this.seat(visit, session);
-      if (entity && !entity.isDestroyed) this.embody(visit, entity);
+      if (entity && !entity.isDestroyed) this.embody(visit, entity, (id) => restored.entityOf(id));
       else if (character.entity !== undefined) visit.state = "evicted";
     }
   }
@@ -121,9 +135,11 @@ export class Roster {
     this.bySession.set(session, visit);
   }
 
-  embody(visit: Visit, entity: Entity): void {
+  /** `entityOf` looks up by the ids of the visit's save. */
+  embody(visit: Visit, entity: Entity, entityOf: RestoredWorld["entityOf"]): void {
     const replica = replicaOf(entity) as ServerReplica;
     if (this.byReplica.has(replica)) throw new Error(`${replica.name} is the character of another account already.`);
+    visit.marks = readMarks(visit.save, entityOf);
     visit.save = this.saveOf(visit, replica);
     visit.replica = replica;
     this.byReplica.set(replica, visit);
@@ -197,13 +213,16 @@ export class Roster {
   }
 
   /** In one step, so that no save and no game code finds the player with a character that is not in its place. */
-  private giveBack(visit: Visit, { session, ties }: Lender): void {
+  private giveBack(visit: Visit, { session, ties, marks }: Lender): void {
     this.lenders.delete(visit.account);
     this.seat(visit, session);
     if (!ties) return;
     try {
       this.load!(visit);
-      retie(this.tools, ties, visit.replica!);
+      retie(this.tools, ties, visit.replica!, (replica) => {
+        const mark = marks.get(replica) ?? visit.marks?.get(replica);
+        return isGivenUnder(visit.claim, mark) ? undefined : mark;
+      });
     } catch (error) {
       this.saver.report(error);
       session.parts.player.kick("Your character cannot be loaded right now.");
@@ -266,7 +285,9 @@ export class Roster {
   }
 
   private saveOf(visit: Visit, root: ServerReplica): EntitySave {
-    return saveFamily(this.tools, root, (replica) => !this.isPassenger(visit, replica));
+    const save = saveFamily(this.tools, root, (replica) => !this.isPassenger(visit, replica));
+    if (visit.marks) writeMarks(save, root, visit.marks, visit.claim);
+    return save;
   }
 
   /** A character may carry another character or another player's pawn as its child, and must not take that along. */

@@ -33,9 +33,9 @@ interface Newcomer {
 export interface AccountGate {
   /**
    * Null if the account may enter now. Otherwise it resolves with a refusal, or with null to be asked again. It calls
-   * `onElsewhere` if it finds that it must wait for another world.
+   * `onElsewhere` if it finds that it must wait for another world. While `isPatient` holds, the wait does not run out.
    */
-  waitFor(account: string, onElsewhere: () => void): Promise<DisconnectReason | null> | null;
+  waitFor(account: string, onElsewhere: () => void, isPatient: () => boolean): Promise<DisconnectReason | null> | null;
   /** Rejects if a character that left now could not be stored. */
   checkStore(): Promise<void>;
   /** Runs before the game hears of the login. */
@@ -55,6 +55,8 @@ export interface Loan {
 /** What moves between worlds add to the handshake. Each link is the one that `accept` was given. */
 export interface MoveHooks {
   waitsForCharacter(link: Link): void;
+  /** How long after it opened the link may wait for its character, whatever the other limits say. */
+  patienceMs(link: Link): number;
   welcomed(link: Link, session: Session): void;
 }
 
@@ -117,6 +119,7 @@ export class Handshakes implements ConnectionHandler {
     if (!this.mayHavePending) return;
     for (const [connection, { openedAt }] of this.pending) {
       if (tick - openedAt <= this.settings.ticksIn(this.settings.limits.handshakeTimeoutMs)) break;
+      if (this.isPatient(connection)) continue;
       connection.drop({ code: "timeout", message: "The handshake took too long (limits.handshakeTimeoutMs)." });
     }
     this.mayHavePending = this.pending.size > 0;
@@ -160,6 +163,12 @@ export class Handshakes implements ConnectionHandler {
       connection.drop(this.findFinished?.(hello.token) ?? this.matchOver);
     } else if (hello.token.length > 0 && !hello.isNewPage) this.resume(connection, hello);
     else this.admit(connection, hello, newcomer);
+  }
+
+  private isPatient(connection: Connection): boolean {
+    const newcomer = this.pending.get(connection);
+    const ms = (newcomer && this.moves?.patienceMs(newcomer.link)) ?? 0;
+    return ms > 0 && this.clock.tick - newcomer!.openedAt < this.settings.ticksIn(ms);
   }
 
   /** The one to give way when too many wait, so that connections which say nothing cannot keep players out. */
@@ -236,7 +245,7 @@ export class Handshakes implements ConnectionHandler {
     const onElsewhere = (): void => {
       if (connection.isOpen && this.findPlace(connection, data)) this.moves?.waitsForCharacter(link);
     };
-    const wait = account === null ? null : this.gate?.waitFor(account, onElsewhere);
+    const wait = account === null ? null : this.gate?.waitFor(account, onElsewhere, () => this.isPatient(connection));
     if (!wait) return enter();
     void wait.then((refusal) => {
       if (!connection.isOpen) return;

@@ -12,14 +12,23 @@ export interface Difference {
 
 type Numbers = Readonly<Record<string, number>>;
 
+interface Gap {
+  readonly size: number;
+  readonly unit: string;
+}
+
+/** A few steps of a 32-bit float, as a share of the value. Physics engines compute with those. */
+const NOISE_SHARE = 1e-6;
+/** However large a value is, such as a score or a date, a larger error than this is real. */
+const MAX_NOISE = 1e-3;
 const MAX_TEXT_LENGTH = 14;
 const VECTOR_KEYS = /^x,y(,z)?$/;
 
-/** Null if the two look alike. */
+/** Null if the two look alike, or differ only by rounding. */
 export function differenceOf(predicted: unknown, server: unknown, type: FieldType): Difference | null {
   if (Object.is(predicted, server)) return null;
   const error = errorOf(predicted, server, type);
-  if (error) return error.size === 0 ? null : { path: "", text: `off by ${round(error.size)}${error.unit}` };
+  if (error) return error.size === 0 ? null : { path: "", text: describeGap(error) };
   if (!hasParts(predicted) || !hasParts(server)) return { path: "", text: describeChange(predicted, server) };
 
   const [ours, theirs] = [partsOf(predicted), partsOf(server)];
@@ -30,12 +39,16 @@ export function differenceOf(predicted: unknown, server: unknown, type: FieldTyp
   return null;
 }
 
-/** How far apart two numbers, angles, rotations or vectors are. */
-function errorOf(a: unknown, b: unknown, { kind }: FieldType): { size: number; unit: string } | null {
+export function describeGap({ size, unit }: Gap): string {
+  return `off by ${round(size)}${unit}`;
+}
+
+/** How far apart two numbers, angles, rotations or vectors are. Rounding noise counts as 0. */
+function errorOf(a: unknown, b: unknown, { kind }: FieldType): Gap | null {
   if (typeof a === "bigint" && typeof b === "bigint") return { size: Math.abs(Number(a - b)), unit: "" };
   if (kind !== "enum" && isFiniteNumber(a) && isFiniteNumber(b)) {
     if (kind === "angle") return inDegrees(Math.atan2(Math.sin(a - b), Math.cos(a - b)));
-    return { size: Math.abs(a - b), unit: "" };
+    return { size: withoutNoise(Math.abs(a - b), Math.abs(b)), unit: "" };
   }
   if (kind === "quaternion" && a && b) {
     const dot = ["x", "y", "z", "w"].reduce((sum, axis) => sum + (a as Numbers)[axis]! * (b as Numbers)[axis]!, 0);
@@ -43,15 +56,20 @@ function errorOf(a: unknown, b: unknown, { kind }: FieldType): { size: number; u
     const apart = distance(a as Numbers, b as Numbers, ["x", "y", "z", "w"], dot < 0 ? -1 : 1);
     return inDegrees(4 * Math.asin(Math.min(apart / 2, 1)));
   }
-  return isVector(a) && isVector(b) ? { size: distance(a, b, Object.keys(a), 1), unit: "" } : null;
+  if (!isVector(a) || !isVector(b)) return null;
+  return { size: withoutNoise(distance(a, b, Object.keys(a), 1), Math.hypot(...Object.values(b))), unit: "" };
+}
+
+function withoutNoise(size: number, magnitude: number): number {
+  return size < Math.min(NOISE_SHARE * (1 + magnitude), MAX_NOISE) ? 0 : size;
 }
 
 function distance(a: Numbers, b: Numbers, axes: readonly string[], sign: number): number {
   return Math.hypot(...axes.map((axis) => a[axis]! - sign * (b[axis] ?? 0)));
 }
 
-function inDegrees(radians: number): { size: number; unit: string } {
-  return { size: (Math.abs(radians) * 180) / Math.PI, unit: "°" };
+function inDegrees(radians: number): Gap {
+  return { size: (withoutNoise(Math.abs(radians), Math.PI) * 180) / Math.PI, unit: "°" };
 }
 
 function round(size: number): number {

@@ -12,7 +12,7 @@ import {
 const LIMITS_KB: Record<string, number> = {
   [STARTER]: 74.4,
   [STARTER_WITHOUT_BRIDGE]: 48.7,
-  [SAMPLE_GAME]: 75.1,
+  [SAMPLE_GAME]: 77.6,
   [BRIDGE]: 25.7,
   [BRIDGE_WITH_PLAIN]: 17.8,
 };

@@ -18,6 +18,8 @@ export interface Fields {
   aim: number;
   fireBolt: boolean;
   fireRail: boolean;
+  tapBolt: boolean;
+  tapRail: boolean;
   lagCompensation: boolean;
 }
 
@@ -32,7 +34,9 @@ function fillDefaults(rows: Rows, at: number): void {
   words[at + 2] = 0; // Command.aim
   words[at + 3] = 0; // Command.fireBolt
   words[at + 4] = 0; // Command.fireRail
-  words[at + 5] = 1; // Command.lagCompensation
+  words[at + 5] = 0; // Command.tapBolt
+  words[at + 6] = 0; // Command.tapRail
+  words[at + 7] = 1; // Command.lagCompensation
 }
 
 function capture(source: Fields, rows: Rows, from: number, to: number, guard: Guard): boolean {
@@ -52,19 +56,25 @@ function capture(source: Fields, rows: Rows, from: number, to: number, guard: Gu
   const valueFireRail = source.fireRail;
   const wordFireRail = typeof valueFireRail === "boolean" ? (valueFireRail ? 1 : 0)
     : misfit(guard, "Command.fireRail", valueFireRail, "a boolean", /* initial */ 0);
+  const valueTapBolt = source.tapBolt;
+  const wordTapBolt = typeof valueTapBolt === "boolean" ? (valueTapBolt ? 1 : 0) : misfit(guard, "Command.tapBolt", valueTapBolt, "a boolean", /* initial */ 0);
+  const valueTapRail = source.tapRail;
+  const wordTapRail = typeof valueTapRail === "boolean" ? (valueTapRail ? 1 : 0) : misfit(guard, "Command.tapRail", valueTapRail, "a boolean", /* initial */ 0);
   const valueLagCompensation = source.lagCompensation;
   const wordLagCompensation = typeof valueLagCompensation === "boolean" ? (valueLagCompensation ? 1 : 0)
     : misfit(guard, "Command.lagCompensation", valueLagCompensation, "a boolean", /* initial */ 1);
 
   const unchanged = wordMoveX === words[from] && wordMoveY === words[from + 1] && wordAim === words[from + 2] && wordFireBolt === words[from + 3] &&
-    wordFireRail === words[from + 4] && wordLagCompensation === words[from + 5];
+    wordFireRail === words[from + 4] && wordTapBolt === words[from + 5] && wordTapRail === words[from + 6] && wordLagCompensation === words[from + 7];
   if (unchanged) return false;
   words[to] = wordMoveX;
   words[to + 1] = wordMoveY;
   words[to + 2] = wordAim;
   words[to + 3] = wordFireBolt;
   words[to + 4] = wordFireRail;
-  words[to + 5] = wordLagCompensation;
+  words[to + 5] = wordTapBolt;
+  words[to + 6] = wordTapRail;
+  words[to + 7] = wordLagCompensation;
   return true;
 }
 
@@ -75,7 +85,9 @@ function readWhole(input: BitReader, rows: Rows, at: number, _access: Access): v
   words[at + 2] = readWord(input, /* initial */ 0, /* bits */ 12); // Command.aim
   words[at + 3] = input.readBits(1); // Command.fireBolt
   words[at + 4] = input.readBits(1); // Command.fireRail
-  words[at + 5] = input.readBits(1); // Command.lagCompensation
+  words[at + 5] = input.readBits(1); // Command.tapBolt
+  words[at + 6] = input.readBits(1); // Command.tapRail
+  words[at + 7] = input.readBits(1); // Command.lagCompensation
 }
 
 function readDelta(input: BitReader, rows: Rows, to: number, base: number, older: number, slope: number, _access: Access): void {
@@ -95,6 +107,8 @@ function readDelta(input: BitReader, rows: Rows, to: number, base: number, older
     words[to + 3] = words[base + 3]!;
     words[to + 4] = words[base + 4]!;
     words[to + 5] = words[base + 5]!;
+    words[to + 6] = words[base + 6]!;
+    words[to + 7] = words[base + 7]!;
     input.skip(length);
   } else {
     input.skip(MODE_BITS);
@@ -103,7 +117,9 @@ function readDelta(input: BitReader, rows: Rows, to: number, base: number, older
     words[to + 2] = readNumber(input, words[base + 2]!, leadAim, /* bits */ 12) & 4095; // Command.aim
     words[to + 3] = words[base + 3]! ^ input.readBits(1); // Command.fireBolt
     words[to + 4] = words[base + 4]! ^ input.readBits(1); // Command.fireRail
-    words[to + 5] = words[base + 5]! ^ input.readBits(1); // Command.lagCompensation
+    words[to + 5] = words[base + 5]! ^ input.readBits(1); // Command.tapBolt
+    words[to + 6] = words[base + 6]! ^ input.readBits(1); // Command.tapRail
+    words[to + 7] = words[base + 7]! ^ input.readBits(1); // Command.lagCompensation
   }
 }
 
@@ -114,7 +130,9 @@ function apply(target: Fields, rows: Rows, at: number, _resolver: Resolver): voi
   target.aim = words[at + 2]! * ((2 * Math.PI) / 4096);
   target.fireBolt = words[at + 3]! === 1;
   target.fireRail = words[at + 4]! === 1;
-  target.lagCompensation = words[at + 5]! === 1;
+  target.tapBolt = words[at + 5]! === 1;
+  target.tapRail = words[at + 6]! === 1;
+  target.lagCompensation = words[at + 7]! === 1;
 }
 
 function differs(rows: Rows, a: number, b: number, _access: Access): boolean {
@@ -124,7 +142,9 @@ function differs(rows: Rows, a: number, b: number, _access: Access): boolean {
   if (words[a + 2] !== words[b + 2]) return true; // Command.aim
   if (words[a + 3] !== words[b + 3]) return true; // Command.fireBolt
   if (words[a + 4] !== words[b + 4]) return true; // Command.fireRail
-  if (words[a + 5] !== words[b + 5]) return true; // Command.lagCompensation
+  if (words[a + 5] !== words[b + 5]) return true; // Command.tapBolt
+  if (words[a + 6] !== words[b + 6]) return true; // Command.tapRail
+  if (words[a + 7] !== words[b + 7]) return true; // Command.lagCompensation
   return false;
 }
 
@@ -135,7 +155,9 @@ function writeWhole(out: BitWriter, rows: Rows, at: number, _access: Access): vo
   writeWord(out, words[at + 2]!, /* initial */ 0, /* bits */ 12); // Command.aim
   out.writeBits(words[at + 3]!, 1); // Command.fireBolt
   out.writeBits(words[at + 4]!, 1); // Command.fireRail
-  out.writeBits(words[at + 5]!, 1); // Command.lagCompensation
+  out.writeBits(words[at + 5]!, 1); // Command.tapBolt
+  out.writeBits(words[at + 6]!, 1); // Command.tapRail
+  out.writeBits(words[at + 7]!, 1); // Command.lagCompensation
 }
 
 function writeDelta(out: BitWriter, rows: Rows, now: number, base: number, older: number, slope: number, _access: Access): void {
@@ -144,12 +166,14 @@ function writeDelta(out: BitWriter, rows: Rows, now: number, base: number, older
   const changedMoveY = words[now + 1] !== words[base + 1];
   const changedFireBolt = words[now + 3] !== words[base + 3];
   const changedFireRail = words[now + 4] !== words[base + 4];
-  const changedLagCompensation = words[now + 5] !== words[base + 5];
+  const changedTapBolt = words[now + 5] !== words[base + 5];
+  const changedTapRail = words[now + 6] !== words[base + 6];
+  const changedLagCompensation = words[now + 7] !== words[base + 7];
   const leadAim = lead(((words[base + 2]! - words[older + 2]!) << 20) >> 20, slope, /* limit */ 256);
   const missAim = ((words[now + 2]! - words[base + 2]! - leadAim) << 20) >> 20;
   const spread = Math.abs(missAim);
   const nearGuess = spread >>> 2 === 0 && (missAim === 0 || leadAim !== 0) && !changedMoveX && !changedMoveY && !changedFireBolt && !changedFireRail &&
-    !changedLagCompensation;
+    !changedTapBolt && !changedTapRail && !changedLagCompensation;
   if (nearGuess) {
     const small = spread >> 1;
     const mask = small === 0 ? TINY_MASK : SMALL_MASK;
@@ -167,6 +191,8 @@ function writeDelta(out: BitWriter, rows: Rows, now: number, base: number, older
     writeNumber(out, words[now + 2]!, words[base + 2]!, leadAim, missAim, /* bits */ 12);
     out.writeBoolean(changedFireBolt);
     out.writeBoolean(changedFireRail);
+    out.writeBoolean(changedTapBolt);
+    out.writeBoolean(changedTapRail);
     out.writeBoolean(changedLagCompensation);
   }
 }
@@ -180,7 +206,10 @@ export const code: StructCode<Fields> = {
     ["aim", "sync", { angleBits: 12 }],
     ["fireBolt", "sync"],
     ["fireRail", "sync"],
+    ["tapBolt", "sync", { once: true }],
+    ["tapRail", "sync", { once: true }],
     ["lagCompensation", "sync"],
   ],
-  codec: { size: 6, fillDefaults, capture, readWhole, readDelta, apply, differs, writeWhole, writeDelta },
+  codec: { size: 8, fillDefaults, capture, readWhole, readDelta, apply, differs, writeWhole, writeDelta },
+  once: { fields: ["tapBolt", "tapRail"], create },
 };

@@ -3,7 +3,7 @@ import type { HashedDeclarations } from "netgen/codegen/v2";
 
 /** The public part of schema.json, without the layout that follows from it. */
 export const description: HashedDeclarations = {
-  format: 1, hash: "3b69586106b7100b", groups: ["vitals"],
+  format: 1, hash: "e37b0a9d1bbc215b", groups: ["vitals"],
   entities: [
     {
       name: "Bolt", hash: "8220a747", base: "Entity",
@@ -68,7 +68,7 @@ export const description: HashedDeclarations = {
       ]
     },
     {
-      name: "Pilot", hash: "fedee15e", base: "HumanController", to: "owner", input: "Command",
+      name: "Pilot", hash: "c35a68ea", base: "HumanController", to: "owner", input: "Command",
       requests: [{ name: "say", parameters: [{ name: "text", type: { kind: "string", maxLength: 360 } }], reply: "empty" }]
     }
   ],
@@ -81,6 +81,8 @@ export const description: HashedDeclarations = {
         { name: "aim", type: { kind: "angle", bits: 12 }, initial: 0 },
         { name: "fireBolt", type: { kind: "boolean" }, initial: false },
         { name: "fireRail", type: { kind: "boolean" }, initial: false },
+        { name: "tapBolt", type: { kind: "boolean" }, initial: false, once: true },
+        { name: "tapRail", type: { kind: "boolean" }, initial: false, once: true },
         { name: "lagCompensation", type: { kind: "boolean" }, initial: true }
       ]
     },

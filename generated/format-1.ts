@@ -2,7 +2,7 @@
 import type { FormatOneSchema } from "netgen/codegen/v2";
 
 /** A recording of format 1 has only this hash of its schema. `play` reads such a file through these classes. */
-export const formatOne: FormatOneSchema = ["93bdb07ae6573210", [
+export const formatOne: FormatOneSchema = ["99450b239d6fb89e", [
   ["Bolt", [
     ["x", ["quantized", 0, -20, 1820, 0.1]],
     ["y", ["quantized", 0, -20, 1820, 0.1]],

@@ -70,10 +70,11 @@ export class Fighter extends Hull {
   }
 
   private shoot(): void {
-    const { fireBolt, fireRail, aim } = this.command;
+    const { fireBolt, fireRail, tapBolt, tapRail, aim } = this.command;
     const ray = { x: this.x, y: this.y, angle: aim };
-    if (fireBolt && !this.blasterCooldown.isRunning && this.ammo > 0) this.fireBlaster(ray);
-    if (fireRail && !this.railgunCooldown.isRunning && this.ammo >= RAILGUN.ammoCost) this.fireRailgun(ray);
+    if ((fireBolt || tapBolt) && !this.blasterCooldown.isRunning && this.ammo > 0) this.fireBlaster(ray);
+    if ((fireRail || tapRail) && !this.railgunCooldown.isRunning && this.ammo >= RAILGUN.ammoCost)
+      this.fireRailgun(ray);
   }
 
   private fireBlaster(ray: Ray): void {

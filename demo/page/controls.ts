@@ -29,13 +29,15 @@ export class Controls {
 
   /** Writes what the player is doing now. */
   writeTo(command: Command): void {
-    const { moveStick } = this;
+    const { keys, moveStick } = this;
     const heading = Math.atan2(moveStick.y, moveStick.x);
     command.moveX = moveStick.isHeld ? Math.round(Math.cos(heading)) : this.axis("left", "right");
     command.moveY = moveStick.isHeld ? Math.round(Math.sin(heading)) : this.axis("up", "down");
     command.aim = this.aim;
-    command.fireBolt = this.isOn("blaster");
-    command.fireRail = this.isOn("railgun");
+    command.fireBolt = keys.isHeld(BINDINGS.blaster);
+    command.fireRail = keys.isHeld(BINDINGS.railgun);
+    if (keys.takePress(BINDINGS.blaster)) command.tapBolt = true;
+    if (keys.takePress(BINDINGS.railgun)) command.tapRail = true;
   }
 
   /** Call it once a tick has taken the command. */

@@ -18,8 +18,9 @@ export class Keys {
 
   /** Also takes codes that the game makes up, such as those of mouse buttons. */
   press(code: string): void {
+    // A key that is held repeats its event.
+    if (!this.held.has(code)) this.tapped.add(code);
     this.held.add(code);
-    this.tapped.add(code);
   }
 
   release(code: string): void {
@@ -37,6 +38,15 @@ export class Keys {
 
   isOn(codes: readonly string[]): boolean {
     return codes.some((code) => this.held.has(code) || this.tapped.has(code));
+  }
+
+  isHeld(codes: readonly string[]): boolean {
+    return codes.some((code) => this.held.has(code));
+  }
+
+  /** Says yes only once for each press, as an input field with `once` needs. */
+  takePress(codes: readonly string[]): boolean {
+    return codes.filter((code) => this.tapped.delete(code)).length > 0;
   }
 
   /** Call it once a tick has taken the input. */

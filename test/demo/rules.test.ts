@@ -110,6 +110,25 @@ test("a frag is on everyone's scoreboard, and the victim comes back", () => {
   expect(victim.own).toMatchObject({ alive: true, health: FULL_HEALTH, x: victim.fighter.x, y: victim.fighter.y });
 });
 
+test.each([
+  ["stream", "tapBolt", 1],
+  ["datagram", "tapBolt", 1],
+  ["stream", "tapRail", RAILGUN.ammoCost],
+  ["datagram", "tapRail", RAILGUN.ammoCost],
+] as const)("on a %s, a %s that comes late fires one shot", (kind, tap, cost) => {
+  const { game, join } = openArena();
+  const player = join(LEFT, { kind, latencyMs: 30 });
+
+  player.link.configure({ latencyMs: 300 });
+  player.steer({ [tap]: true });
+  game.step(3);
+  player.link.configure({ latencyMs: 30 });
+  game.step(2 * SECOND);
+
+  expect(game.server.stats.lateInputs).toBeGreaterThan(0);
+  expect(player.fighter.ammo).toBe(FULL_AMMO - cost);
+});
+
 test("an empty fighter cannot fire", () => {
   const { game, join } = openArena();
   const player = join(LEFT);

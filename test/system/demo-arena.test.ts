@@ -6,7 +6,7 @@ import { SPAWN_POINTS } from "../../schema/arena.js";
 import { Bolt } from "../../schema/bolt.js";
 import { Fighter } from "../../schema/fighter.js";
 import { Match, Score } from "../../schema/match.js";
-import { PATIENCE, countMishapsOf, seenX, serve, tapUntil, textOf, useBrowser } from "./demo-visits.js";
+import { PATIENCE, seenX, serve, textOf, useBrowser } from "./demo-visits.js";
 import { PHONE, covered, misplaced } from "./screens.js";
 
 declare const client: GameClient;
@@ -44,11 +44,8 @@ test("on a phone, a tap on Fire shoots, and a tap on the arena shoots at that pl
   async function expectShot(point: readonly [number, number], turns: number) {
     await expect.poll(() => fighter.command.fireBolt || fighter.blasterCooldown.isRunning, PATIENCE).toBe(false);
     angles.length = 0;
-    await tapUntil(page, {
-      tap: () => page.touchscreen.tap(...point),
-      hasWorked: () => angles.length > 0,
-      countMishaps: countMishapsOf(demo),
-    });
+    await page.touchscreen.tap(...point);
+    await expect.poll(() => angles.length, PATIENCE).toBeGreaterThan(0);
     expect(Math.cos(angles[0]! - 2 * Math.PI * turns)).toBeCloseTo(1, 2);
   }
 

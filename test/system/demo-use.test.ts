@@ -6,7 +6,7 @@ import type { Demo } from "../../demo/server/serve.js";
 import type { Fighter } from "../../schema/fighter.js";
 import { Match, Score } from "../../schema/match.js";
 import { Pilot } from "../../schema/pilot.js";
-import { PATIENCE, countMishapsOf, keepBusy, serve, tapUntil, textOf, useBrowser } from "./demo-visits.js";
+import { PATIENCE, keepBusy, serve, textOf, useBrowser } from "./demo-visits.js";
 import { LAPTOP, PHONE, misplaced } from "./screens.js";
 
 declare const client: GameClient;
@@ -18,10 +18,11 @@ function commandOf(fighter: Fighter) {
 }
 
 /** Looks in each tick, since the cooldown may be over before a slow page has shown the shot. */
-function expectRailgun(demo: Demo, page: Page, fighter: Fighter, tap: () => Promise<void>) {
+async function expectRailgun(demo: Demo, fighter: Fighter, tap: () => Promise<void>) {
   let hasFired = false;
   demo.server.addLocal({ lateUpdate: () => (hasFired ||= fighter.railgunCooldown.isRunning) });
-  return tapUntil(page, { tap, hasWorked: () => hasFired, countMishaps: countMishapsOf(demo) });
+  await tap();
+  await expect.poll(() => hasFired, PATIENCE).toBe(true);
 }
 
 /** In CSS pixels, over the page's text and that of the arena's next frame. */
@@ -62,7 +63,7 @@ test("on a phone, two thumbs steer and fire, and the panels open one at a time",
   await commandOf(fighter).toMatchObject({ moveX: -1, moveY: 0, fireBolt: true, aim: expect.closeTo(Math.PI / 2, 1) });
   await session.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
   await commandOf(fighter).toMatchObject({ moveX: 0, fireBolt: false });
-  await expectRailgun(demo, page, fighter, () => page.tap("#rail-button"));
+  await expectRailgun(demo, fighter, () => page.tap("#rail-button"));
 
   const open = () => page.locator("details[open] summary").allTextContents();
   expect(await open()).toEqual([]);
@@ -88,7 +89,7 @@ test("a switch or a slider keeps the keys only if Tab has led to it", async () =
   const demo = await serve();
   const { page, fighter } = await visit(demo, 500);
   await page.click("#compensation");
-  await expectRailgun(demo, page, fighter, () => page.keyboard.press("Space"));
+  await expectRailgun(demo, fighter, () => page.keyboard.press("Space"));
   expect(await page.isChecked("#compensation")).toBe(false);
 
   await page.click("#jitter");

@@ -111,11 +111,6 @@ async function playPastNextInput() {
   while (client.serverTick <= tick) await new Promise(requestAnimationFrame);
 }
 
-/** A tap in the arena is in one input. That may be late, or dropped when a page's clock follows a stalled server's. */
-export function countMishapsOf({ server }: Demo) {
-  return () => server.stats.lateInputs + server.stats.skippedTicks;
-}
-
 export function seenX(page: Page, { id }: Fighter) {
   return page.evaluate((wanted) => (client.entity(wanted) as Fighter | null)?.x ?? NaN, id);
 }

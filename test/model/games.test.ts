@@ -19,6 +19,7 @@ const FEATURES = [
   "checked: a tap that ran",
   "checked: an item's object",
   "checked: a sum",
+  ...["must run", "must not run"].map((rule) => `checked: a late input that ${rule}`),
   "checked: a draw",
   ...["no player", "a new player", "the same player"].map((outcome) => `login: ${outcome}`),
   "checked: a request that outlived its link",

@@ -6,6 +6,7 @@ import { type Schema, protocol } from "../fixtures/games/generated/index.js";
 import { Driver, RequestListener } from "../fixtures/games/schema/index.js";
 import { GateCheck, admit } from "./checks/gate.js";
 import { Inspector } from "./checks/inspector.js";
+import { LateInputCheck } from "./checks/late-inputs.js";
 import { identify } from "./checks/logins.js";
 import { inspectPawns } from "./checks/pawns.js";
 import { Counts } from "./counts.js";
@@ -94,6 +95,8 @@ export class RandomGame {
       lateUpdate: () =>
         server.entities(Driver).forEach((each) => this.seats.get(each.ownerId)?.inspector.taps.inspect(each)),
     });
+    const lateInputs = new LateInputCheck(server, sendEvery, this.counts, this.report);
+    server.addLocal({ lateUpdate: () => server.entities(Driver).forEach((each) => lateInputs.inspect(each)) });
     server.addLocal({ update: () => this.seats.forEach(({ inspector }) => inspector.silence.judge(server.tick - 1)) });
     server.addLocal({ update: () => this.act(), lateUpdate: () => (this.act(), this.model.closeTick()) });
     server.addLocal({ lateUpdate: () => inspectPawns(server, director.givenAway, this.counts, this.report) });

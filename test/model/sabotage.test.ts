@@ -88,6 +88,23 @@ function changesInput(change: (input: Command) => unknown): Sabotage {
     );
 }
 
+function forInputs(change: (inputs) => void): Sabotage {
+  return forPlayers((player) => change(player["actions"]().list.byId.get(player.id).parts.inputs));
+}
+
+const dropsLateInputs = forInputs((inputs) =>
+  wrap(inputs, "applyFor", (apply, tick) => ((inputs.isOverdue = false), apply(tick))),
+);
+
+/** The first late input takes the next tick, whatever comes after it. */
+const keepsLateInputs = forInputs((inputs) =>
+  wrap(inputs, "receive", (receive, ...args) => {
+    const ack = receive(...args);
+    if (inputs.isOverdue) inputs.waiting.forEach((waiting) => waiting.add(inputs.appliedTick + 1, inputs.appliedTick));
+    return ack;
+  }),
+);
+
 const oneTeam = forPlayers((player) => {
   player.team = "all";
   detach(player, "team");
@@ -253,6 +270,8 @@ const SABOTAGES: Record<string, [Sabotage, RegExp, seed?: number]> = {
   "running a request once across links": [sendsNoReceipts, /request \d+ ran after request/],
   "running a request after a reconnection": [claimsRequests((hasResumed) => hasResumed), /request \d+ has not run/],
   "telling a player who is gone of their requests": [claimsRequests(() => true), /was not told of \d+ lost requests/],
+  "running a late input": [dropsLateInputs, /the late input \d+ has not run/, 1],
+  "dropping a late input for a newer one": [keepsLateInputs, /the late input \d+ ran, though a newer one/, 6],
   "a tap's other fields": [changesInput((input) => input.tap && input.aim++), /which is another frame's/],
   "reporting a dropped tap": [changesInput((input) => input.tap % 5 || (input.tap = 0)), /taps have not run/],
   "adding up a sum": [changesInput((input) => (input.turn >>= 1)), /a turn of \d+ has not arrived/],

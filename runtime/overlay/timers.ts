@@ -46,7 +46,10 @@ export function timerCorrectionOf(correction: Correction, last: TimerCorrection 
 function findTimer(entity: Entity, name: string): SyncTimer | null {
   const found: object[] = [];
   for (const syncable of replicaOf(entity).kind.type.syncables) {
-    const value = Reflect.get(syncable.holder === ON_ENTITY ? entity : found[syncable.holder]!, syncable.name) as object;
+    const value = Reflect.get(
+      syncable.holder === ON_ENTITY ? entity : found[syncable.holder]!,
+      syncable.name,
+    ) as object;
     if (syncable.name === name && value instanceof SyncTimer) return value;
     found.push(value);
   }

@@ -106,7 +106,8 @@ function writeInWorld(
   if (!replica.kind.type.input) return out;
   out.input = writer.inputOf(replica)!;
   const renewedAt = sessions.byId.get(replica.ownerId)?.parts.inputs.hold?.renewedAt(replica);
-  if (renewedAt !== undefined) out.inputAge = clock.tick - renewedAt;
+  // A silent client renews its input for a tick that is still to come.
+  if (renewedAt !== undefined) out.inputAge = Math.max(0, clock.tick - renewedAt);
   return out;
 }
 

@@ -23,9 +23,9 @@ describe.each([false, true])("with datagrams: %s", (hasDatagrams) => {
     expect(Math.max(...ticks.map(({ ageMs }) => ageMs))).toBeLessThan(1500);
   });
 
-  test.each([1, 2, 3])("a held key is back soon when jitter has made its renewal late (seed %i)", (seed) => {
+  test.each([1, 2, 3, 5, 6, 8])("a held key stays held through 700 ms of jitter (seed %i)", (seed) => {
     const { longestGap } = playThrough({ hasDatagrams, seed, delayMs: [0, 700], isHeld: true });
-    expect(longestGap).toBeLessThan(30);
+    expect(longestGap).toBe(0);
   });
 
   test("a page with long and uneven frames keeps control", () => {

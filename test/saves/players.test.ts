@@ -121,6 +121,18 @@ test("a held input stays in force, until inputHoldMs is over", () => {
   expect(next.server.entities(Hero)[0]!.y).toBeGreaterThan(y);
 });
 
+test("a save loads while a silent client has renewed its input for a tick to come", () => {
+  const limits = { inputHoldMs: 500 };
+  const game = startGame({ limits });
+  const { client, player } = game.connect({ latencyMs: 200 });
+  game.server.spawnController(Pilot, player);
+  game.settle();
+  client.entities(Pilot)[0]!.pendingInput.move = 1;
+  game.step(300);
+  expect(player.stats.isQuiet).toBe(true);
+  expect(restart(game, { limits }).server.entities(Pilot)[0]!.currentInput.move).toBe(1);
+});
+
 test("a sync group that was switched off stays off through a deploy in which off is the default", () => {
   const game = startGame();
   const { player } = game.connect();

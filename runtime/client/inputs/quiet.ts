@@ -119,7 +119,7 @@ export class Quiet {
     if (asks) this.askedMs = nowMs;
     if (renews) this.renewedMs = nowMs;
     const ack = { tick: received.newest, mask: received.mask, stampMs: asks ? Math.floor(nowMs) & 0xffff : NO_STAMP };
-    const message = writeQuietAck({ ack, renews });
+    const message = writeQuietAck({ ack, renewedTick: renews ? this.clocks.predictedTime.tick : null });
     // A question is repeated if it is lost, and so is a state whose ack is. A renewal must neither be lost nor wait.
     const isDatagram = session.datagramBytes > 0 && (isRenewal || asks || (owesAck && !this.isHeartbeat));
     if (isDatagram) session.send(message, true);

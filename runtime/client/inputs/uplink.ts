@@ -26,6 +26,8 @@ const BURST_MS = 50;
 /** With no echo for this much longer than usual, inputs leave ever less often, down to one in each gap. */
 const PATIENCE_MS = 1200;
 const MAX_GAP_MS = 250;
+/** In bytes a millisecond: a small input in each gap. With less, `inputHoldMs` could take the player for gone. */
+const MIN_RATE = (HEADER_BYTES + 20) / MAX_GAP_MS;
 const MAX_AWAITED = 1024;
 
 interface Sent {
@@ -183,7 +185,7 @@ export class Uplink {
   /** In bytes a millisecond. */
   private get rate(): number {
     const growth = 1 + ((this.clock.nowMs - this.changedMs) / DOUBLING_MS) ** 2;
-    return this.capacity * (this.isDraining ? DRAINING_SHARE : STEADY_SHARE * growth);
+    return Math.max(MIN_RATE, this.capacity * (this.isDraining ? DRAINING_SHARE : STEADY_SHARE * growth));
   }
 
   private get creditNow(): number {

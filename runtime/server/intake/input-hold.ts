@@ -30,8 +30,9 @@ export class InputHold {
     return this.heldUntil.size === 0 && !this.isRenewedLate;
   }
 
+  /** A renewal for a later tick may have come while the input of this one waited. */
   renew(controller: ServerReplica, tick: number): void {
-    this.heldUntil.set(controller, tick + this.holdTicks);
+    this.heldUntil.set(controller, Math.max(this.heldUntil.get(controller) ?? -Infinity, tick + this.holdTicks));
     this.hasReset = false;
   }
 
@@ -43,9 +44,8 @@ export class InputHold {
 
   /** A silent client still holds its inputs at `tick`. Returns false if that comes too late for one of them. */
   renewAll(tick: number): boolean {
-    const { heldUntil, hasReset } = this;
-    for (const [controller, lastTick] of heldUntil)
-      heldUntil.set(controller, Math.max(lastTick, tick + this.holdTicks));
+    const { hasReset } = this;
+    for (const controller of this.heldUntil.keys()) this.renew(controller, tick);
     this.hasReset = false;
     this.isRenewedLate ||= hasReset;
     return !hasReset;

@@ -242,7 +242,7 @@ export class Session implements ConnectionHandler {
     }
     const input = openMessage(message);
     input.untrusted = true;
-    if (type === QUIET) return this.receiveQuiet(readQuietAck(input, sender.feed.acks.sent), clockMs);
+    if (type === QUIET) return this.receiveQuiet(readQuietAck(input, sender.feed.acks.sent, clock.tick), clockMs);
     if (type === SWITCHES) return this.parts.switches.receive(input);
     if (type === TAP && inputs.taps) {
       input.maxCost = settings.limits.maxMessageBytes;
@@ -285,11 +285,15 @@ export class Session implements ConnectionHandler {
     return Math.max(this.clock.tick, assumed) + settings.maxLeadTicks;
   }
 
-  private receiveQuiet(quiet: QuietAck, clockMs: number): void {
+  private receiveQuiet({ ack, renewedTick }: QuietAck, clockMs: number): void {
     const { sender, inputs } = this.parts;
-    sender.receiveQuietAck(quiet.ack, this.clock.timeAt(clockMs), this.settings.ageMs(clockMs));
+    sender.receiveQuietAck(ack, this.clock.timeAt(clockMs), this.settings.ageMs(clockMs));
+    if (renewedTick === null) return;
+    // Like an input, a renewal counts from its own tick, so that the client's lead covers the link's jitter.
+    const lead = renewedTick - this.clock.tick;
+    const tick = lead > 0 && lead <= this.settings.maxLeadTicks ? renewedTick : this.clock.tick + 1;
     // States make the client send its input again.
-    if (quiet.renews && inputs.hold?.renewAll(this.clock.tick + 1) === false) sender.wake();
+    if (inputs.hold?.renewAll(tick) === false) sender.wake();
   }
 
   private chargeCost(connection: Connection, cost: number, message: Uint8Array): void {

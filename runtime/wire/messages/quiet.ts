@@ -2,8 +2,8 @@
  * quiet, from the server: type, whether a silence follows, and whether one came before. With neither it is a heartbeat,
  * with the low bits of its tick and feedback. Otherwise: how often to renew the input, padding, and a delta or a paced message.
  *
- * quiet, from a client: type, the low bits of the ack, whether it renews the input, a stamp if it asks for a heartbeat,
- * and the ack's mask unless that is full.
+ * quiet, from a client: type, the low bits of the ack, the low bits of a tick if it renews the input, a stamp if it asks
+ * for a heartbeat, and the ack's mask unless that is full.
  */
 import type { BitReader } from "../bits/bit-reader.js";
 import { BitWriter } from "../bits/bit-writer.js";
@@ -19,6 +19,8 @@ export const MAX_SILENCE_MS = 5000;
 
 /** Enough for a heartbeat, and for the header with its count at the largest. */
 const MAX_HEADER_BYTES = 9;
+/** With these, a renewal fills four bytes. */
+const RENEWAL_BITS = 9;
 
 /** Where a state stands among silences. */
 export interface Hush {
@@ -78,13 +80,14 @@ export function readHushed(message: Uint8Array, newestTick: number): [hush: Hush
 export interface QuietAck {
   /** With a stamp, it asks for a heartbeat at the next state. */
   readonly ack: Ack;
-  /** It has frames, and its input is still the same. */
-  readonly renews: boolean;
+  /** If it has frames and its input is still the same, the tick that it has predicted with that input. */
+  readonly renewedTick: number | null;
 }
 
-export function writeQuietAck({ ack, renews }: QuietAck): Uint8Array {
+export function writeQuietAck({ ack, renewedTick }: QuietAck): Uint8Array {
   startMessage(out, QUIET).writeBits(ack.tick & 0xffff, 16);
-  out.writeBoolean(renews);
+  out.writeBoolean(renewedTick !== null);
+  if (renewedTick !== null) out.writeBits(renewedTick & ((1 << RENEWAL_BITS) - 1), RENEWAL_BITS);
   out.writeBoolean(ack.stampMs !== NO_STAMP);
   if (ack.stampMs !== NO_STAMP) out.writeBits(ack.stampMs, 16);
   out.writeBoolean(ack.mask !== FULL_MASK);
@@ -92,10 +95,13 @@ export function writeQuietAck({ ack, renews }: QuietAck): Uint8Array {
   return out.toBytes();
 }
 
-export function readQuietAck(input: BitReader, newestSent: number): QuietAck {
+/** A renewal is for the tick with its low bits that is closest to `now`. */
+export function readQuietAck(input: BitReader, newestSent: number, now: number): QuietAck {
   const tick = widenTick(input.readBits(16), newestSent);
-  const renews = input.readBoolean();
+  const renewedTick = input.readBoolean()
+    ? now + (((input.readBits(RENEWAL_BITS) - now) << -RENEWAL_BITS) >> -RENEWAL_BITS)
+    : null;
   const stampMs = input.readBoolean() ? input.readBits(16) : NO_STAMP;
   const mask = input.readBoolean() ? input.readBits(ACK_MASK_BITS) : FULL_MASK;
-  return { ack: { tick, mask, stampMs }, renews };
+  return { ack: { tick, mask, stampMs }, renewedTick };
 }

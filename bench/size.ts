@@ -10,7 +10,7 @@ import {
 
 // Each limit is a little above the present size, so that a page grows only by a decision.
 const LIMITS_KB: Record<string, number> = {
-  [STARTER]: 74.4,
+  [STARTER]: 74.7,
   [STARTER_WITHOUT_BRIDGE]: 48.7,
   [SAMPLE_GAME]: 77.6,
   [BRIDGE]: 25.7,

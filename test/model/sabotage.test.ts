@@ -271,7 +271,7 @@ const SABOTAGES: Record<string, [Sabotage, RegExp, seed?: number]> = {
   "running a request after a reconnection": [claimsRequests((hasResumed) => hasResumed), /request \d+ has not run/],
   "telling a player who is gone of their requests": [claimsRequests(() => true), /was not told of \d+ lost requests/],
   "running a late input": [dropsLateInputs, /the late input \d+ has not run/, 1],
-  "dropping a late input for a newer one": [keepsLateInputs, /the late input \d+ ran, though a newer one/, 6],
+  "dropping a late input for a newer one": [keepsLateInputs, /the late input \d+ ran, though a newer one/, 8],
   "a tap's other fields": [changesInput((input) => input.tap && input.aim++), /which is another frame's/],
   "reporting a dropped tap": [changesInput((input) => input.tap % 5 || (input.tap = 0)), /taps have not run/],
   "adding up a sum": [changesInput((input) => (input.turn >>= 1)), /a turn of \d+ has not arrived/],

@@ -4,4 +4,5 @@
  */
 export { Server } from "./server/server.js";
 export type { ServerOptions } from "./server/settings.js";
+export { writePlainChange } from "./wire/plain/write-change.js";
 export { type PrivatePart, type ServerHalf, forServer } from "./world/schema/server-half.js";

@@ -9,13 +9,14 @@ import { markUnused, namesUsedIn } from "./unused.js";
 
 const RUNTIME = "netgen/codegen/v2";
 const SERVER_RUNTIME = `${RUNTIME}-server`;
-const SERVER_NAMES = ["Server", "forServer", "PrivatePart", "ServerHalf", "ServerOptions"];
+const SERVER_NAMES = ["Server", "forServer", "writePlainChange", "PrivatePart", "ServerHalf", "ServerOptions"];
 const RUNTIME_VALUES = [
   ...Object.keys({ ...helpers, ...plainHelpers }),
   "WebClient",
   "Server",
   "forClient",
   "forServer",
+  "writePlainChange",
   "Sharing",
   "interpolationFeature",
   "lagCompensationFeature",

@@ -9,7 +9,6 @@ import type { ValueLayout } from "../wire/layout/layout.js";
 import { NO_LIMIT } from "../wire/limits.js";
 import { defaultTree } from "../wire/plain/capture.js";
 import { constantTree } from "../wire/plain/initial.js";
-import type { Tree } from "../wire/plain/tree.js";
 import type { AnyClass } from "../wire/values/codecs.js";
 import type * as described from "../world/schema/description.js";
 import type { Declarations, FieldDescription, Named, ValueType } from "../world/schema/description.js";

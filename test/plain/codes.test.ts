@@ -5,7 +5,8 @@ import { BitWriter } from "../../runtime/wire/bits/bit-writer.js";
 import { capturePlain } from "../../runtime/wire/plain/capture.js";
 import { plainType } from "../../runtime/wire/plain/plain-type.js";
 import { readPlain, readPlainChange } from "../../runtime/wire/plain/read.js";
-import { writePlain, writePlainChange } from "../../runtime/wire/plain/write.js";
+import { writePlainChange } from "../../runtime/wire/plain/write-change.js";
+import { writePlain } from "../../runtime/wire/plain/write.js";
 import { SILENT_GUARD } from "../../runtime/wire/values/guard.js";
 
 const members = [

@@ -3,7 +3,7 @@ import { sameBlob } from "../../store/rows.js";
 import { writeBitPatch } from "../../wire/bits/bit-patch.js";
 import { BitWriter, type Payload } from "../../wire/bits/bit-writer.js";
 import type { PlainType, Snapshot } from "../../wire/plain/tree.js";
-import { writePlainChange } from "../../wire/plain/write.js";
+import { writePlainChange } from "../../wire/plain/write-change.js";
 import { type Bytes, writeBytesChange } from "../../wire/values/byte-arrays.js";
 import { type Part, PartedBits, writeItemBits } from "../../wire/values/parts.js";
 import { writeFlag } from "../../wire/values/word-codes.js";

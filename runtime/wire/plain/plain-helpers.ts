@@ -1,4 +1,4 @@
-/** Every helper for plain data that generated code may call. The emitter reads its list of names from this module. */
+/** The helpers for plain data that a page's generated code may call. The emitter reads its list of names from this module. */
 export { Paged } from "../../store/paged.js";
 export { applyPlain, unlessPlain } from "./apply.js";
 export { PLAIN_DEFAULT, capturePlain } from "./capture.js";
@@ -13,4 +13,4 @@ export { sameReference, sameRotation } from "./scalars.js";
 export { samePages } from "./scans.js";
 export { plainAt } from "./tree.js";
 export { isVariant } from "./variants.js";
-export { writePlainChange, writePlainField } from "./write.js";
+export { writePlainField } from "./write.js";

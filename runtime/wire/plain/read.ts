@@ -1,4 +1,4 @@
-/** Reads what write.ts wrote. Every item that it makes has cost the sender a bit. It throws `WireError`. */
+/** Reads what write.ts and write-change.ts wrote. Every item that it makes has cost the sender a bit. It throws `WireError`. */
 import type { BitReader } from "../bits/bit-reader.js";
 import type { PlainNode, ScalarMeaning } from "../layout/layout.js";
 import { checkDouble, checkSingle, doubleAt, longAt, scratch, singleOf } from "../values/bit-patterns.js";

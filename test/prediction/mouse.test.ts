@@ -24,10 +24,14 @@ describe("a click", () => {
     const { link, gunner, input, wait, game } = startGunner({ latencyMs: 40 });
     link.configure({ latencyMs: 600 });
     Object.assign(input, { aim: 7, click: true });
+    game.step();
+    input.aim = 9;
     while (gunner.shots.length === 0) game.step();
-    expect([gunner.shots[0]!.aim, gunner.currentInput.aim]).toEqual([7, 0]);
+    expect(gunner.shots[0]!.aim).toBe(7);
+    game.step();
+    expect(gunner.currentInput.aim).toBe(9);
     wait(3);
-    expect([gunner.shots.length, gunner.currentInput.aim]).toEqual([1, 7]);
+    expect([gunner.shots.length, gunner.currentInput.aim]).toEqual([1, 9]);
   });
 
   test.each([0, 1, 2, 3, 4])("counts once if the link breaks %i ticks after it", (ticks) => {

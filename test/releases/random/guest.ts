@@ -28,8 +28,9 @@ interface Copy {
   readonly type: Holder;
   readonly value: Live;
   readonly losses: readonly Loss[];
+  readonly isOwned: boolean;
   /** What it was before, if a budget may have kept this from the client. */
-  readonly earlier: Copy | undefined;
+  earlier: Copy | undefined;
 }
 
 const print = (value: unknown) => inspect(value, { depth: null, breakLength: Infinity, compact: true });
@@ -167,8 +168,8 @@ export class Guest implements Side {
       return admits(member, standing) ? fitted : withAnyCollections(member.type, fitted);
     });
     this.note(oracle.losses, false);
-    const earlier = this.hasBudget && !standing.isOwner ? this.newest.get(id) : undefined;
-    const copy = { type, value, losses: oracle.losses, earlier };
+    const earlier = this.hasBudget ? this.newest.get(id) : undefined;
+    const copy = { type, value, losses: oracle.losses, isOwned: standing.isOwner, earlier };
     this.copies.set(id, copy);
     this.newest.set(id, copy);
   }
@@ -203,7 +204,11 @@ export class Guest implements Side {
   /** Compares the client's entities with the server's at the tick that it shows. */
   afterTick() {
     const { server, sendEvery, lasting } = this.host;
-    if (server.tick % sendEvery === 0) for (const thing of lasting) this.standings.set(thing, this.standingTo(thing));
+    if (server.tick % sendEvery === 0) {
+      for (const thing of lasting) this.standings.set(thing, this.standingTo(thing));
+      // An entity never waits in a state that shows it to its owner.
+      for (const copy of this.copies.values()) if (copy.isOwned) copy.earlier = undefined;
+    }
     this.history.set(server.tick, this.copies);
     const tick = testPortOf(this.client).queue.applied;
     const copies = this.history.get(tick);

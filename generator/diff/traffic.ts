@@ -1,6 +1,6 @@
 /** Follows the values that one side may send into the other's types. The bridge's own fitter judges each. */
 import type { Side } from "../../runtime/releases/class-bridge.js";
-import { Fitter, NOTHING } from "../../runtime/releases/fitter.js";
+import { Fitter, NOTHING, unwrapped } from "../../runtime/releases/fitter.js";
 import { pairUp } from "../../runtime/releases/names.js";
 import { callType, holderType } from "../../runtime/releases/build-types.js";
 import { type Type, type TypeOf, isTimer } from "../../runtime/releases/types.js";
@@ -42,6 +42,13 @@ function valueOf(type: Type, depth: number = 0): Tree {
   if (type.kind === "tuple") return type.items.map(inner);
   if (type.kind === "object") return type.members.map((member) => inner(member.type));
   return "inner" in type ? inner(type.inner) : type.blank!();
+}
+
+/** For a value that did not fit: whether nothing is left of it. A reference is never cut down, but reads null. */
+function isLost(to: Type, fitted: Tree): boolean {
+  if (fitted === NOTHING) return true;
+  const [type, leaf] = unwrapped(to, fitted);
+  return leaf === null || leaf === undefined || type.kind === "reference";
 }
 
 function nameOf(type: Type): string {
@@ -183,8 +190,7 @@ export class Traffic {
     for (const [words, tree] of samples) {
       this.listed = [];
       const fitted = this.fitter.convert(from, to, tree);
-      const isLost = fitted === NOTHING || fitted === null || fitted === undefined || from.kind === "reference";
-      if (this.listed.length > 0) losses[isLost ? "misfit" : "clamped"].add(words);
+      if (this.listed.length > 0) losses[isLost(to, fitted) ? "misfit" : "clamped"].add(words);
     }
     const range = "grid" in to ? to.grid : "range" in to && to.range;
     const outside = range ? `a number outside ${range.min} to ${range.max}` : "a value that is too large";

@@ -44,6 +44,7 @@ const USES = {
     [(friend) => (friend.it = friend.world.spawn(classes1.Widened))],
     [(friend) => (friend.it = friend.world.spawn(classes2.Long))],
   ],
+  Linked: [[true], [null, (linked) => (linked.it = linked.world.spawn(classes2.Widened))]],
   Timed: [[1], [({ it }) => it.start(5)]],
   Secret: [[1], ["one"]],
   Caller: [[(caller) => caller.say("cross")], [(c) => c.say("cross", 1), (c) => c.say("afraid", 1), (c) => c.wave()]],
@@ -213,6 +214,14 @@ test("a key that would be clamped is dropped, for a replay as for a client", () 
   const paths = ["Atlas.mixed[]", "Atlas.plainWide[]", "Atlas.wideMap[]", "Atlas.wideSet[]"];
   for (const findings of [diffReleases(wide, narrow).recordings, diffReleases(narrow, wide).clients]) {
     expect(pathsOf(findings, ["dropped"])).toEqual(expect.arrayContaining(paths));
-    expect(pathsOf(findings, ["clamped"])).toEqual([]);
+    // The one narrowed number that is no key.
+    expect(pathsOf(findings, ["clamped"])).toEqual(["Atlas.scale"]);
   }
+});
+
+test("a value that reads null in the place of a reference is dropped, and not clamped", () => {
+  const [plain, linked] = SIDES.map(({ release }) => release);
+  const verdictsOf = (findings) => findings.filter(({ path }) => path === "Linked.it").map(({ verdict }) => verdict);
+  expect(verdictsOf(diffReleases(linked, plain).clients)).toEqual(["dropped"]);
+  expect(verdictsOf(diffReleases(plain, linked).recordings)).toEqual(["refused"]);
 });

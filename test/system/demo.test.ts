@@ -94,7 +94,7 @@ test("the overlay lists the latest corrections as text, and can be removed", asy
   const panel = page.getByLabel("Network statistics");
 
   await page.evaluate(() => {
-    window.overlay.correct("text", "", "");
+    window.overlay.correct("text", "", "a");
     window.overlay.correct("placeWithAVeryLongName", { x: 22.739, y: 0.39 }, { x: 22.7393, y: 0.3904 });
     window.overlay.correct("text", "<i>a</i>", "a very long line of text");
   });

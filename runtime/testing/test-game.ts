@@ -133,8 +133,13 @@ export class TestGame<S extends SchemaTypes = SchemaTypes, Data = S["data"]> {
     const target = server.tick + 1;
     this.stepUntil(() => live().every(({ client }) => client.status === "connected" && this.shows(client, target)));
     if (live().some(({ isBridged }) => isBridged)) this.rushNextState(live());
+    // A client of another schema cannot be compared, but the server knows if a budget still holds something back.
+    const isHeldBack = (client: Client<S>): boolean =>
+      (sessions.byId.get(client.playerId)?.parts.sender.feed.budget?.busyUntil ?? 0) >= server.tick;
     const behind = (): TestPage<S>[] =>
-      live().filter(({ client, isBridged }) => !isBridged && this.compare(client).found.length > 0);
+      live().filter(({ client, isBridged }) =>
+        isBridged ? isHeldBack(client) : this.compare(client).found.length > 0,
+      );
     for (let tries = 0; tries < 100 && behind().length > 0; tries++) {
       this.rushNextState(live());
     }

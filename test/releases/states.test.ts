@@ -332,3 +332,13 @@ test("views blend between states, and a budget still brings every entity", () =>
   game.step(90);
   for (const { id, x, gold } of heroes) expect(client.entity(id)).toMatchObject({ x: expect.closeTo(x), coins: gold });
 });
+
+test("settle waits for the entities that a budget holds back from a client of another schema", () => {
+  const { game, server, client, player } = oldClient();
+  const heroes = Array.from({ length: 60 }, () => server.spawn(v2.Hero));
+  game.settle();
+  player.setBudget({ bytes: 1 });
+  for (const hero of heroes) hero.gold = 77;
+  game.settle();
+  for (const { id } of heroes) expect(client.entity(id)).toMatchObject({ coins: 77 });
+});

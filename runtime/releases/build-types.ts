@@ -46,6 +46,12 @@ function classIn({ classes }: Schema, name: string | null | undefined, isBare?: 
   return isBare ? undefined : classes?.[name!];
 }
 
+function initializerOf(schema: Schema, field: FieldDescription | undefined, path: string): Pick<Member, "asField"> {
+  if (field?.initial === undefined) return {};
+  const type = sentType(field);
+  return { asField: () => typeOf(schema, type, new ValueLayouts(schema, "input").add(type, field.initial), path) };
+}
+
 function plainTypeAt(schema: Schema, plain: PlainLayout, path: string): Type {
   const shape = { ...plainTypeOf(plain), classes: schema.classes! };
   const named: (Type | undefined)[] = [];
@@ -81,12 +87,8 @@ function plainTypeAt(schema: Schema, plain: PlainLayout, path: string): Type {
     const members = type.members.map(({ name, enumName, value }): Member => {
       const field = struct?.fields?.find((each) => each.name === name);
       const inner = `${path}.${enumName ?? name}`;
-      const asField = (): Type => {
-        const layout = new ValueLayouts(schema, "payload").add(sentType(field!), field!.initial);
-        return typeOf(schema, sentType(field!), layout, inner);
-      };
       const was = enumName ? [name] : (field?.was ?? []);
-      return { name: enumName ?? name, was, type: typeAt(value, inner), ...(field && { asField }) };
+      return { name: enumName ?? name, was, type: typeAt(value, inner), ...initializerOf(schema, field, inner) };
     });
     Object.assign(made, { members, struct: structIn(schema, struct) });
     return withClass(made, classIn(schema, type.class, type.bare));
@@ -121,9 +123,10 @@ export function typeOf(schema: Schema, declared: ValueType | undefined, layout: 
       };
     case "object": {
       const struct = declared?.kind === "struct" ? heldStruct(schema, declared) : undefined;
-      const all = layout.members.map((each, n) =>
-        memberOf(schema, (struct?.fields ?? members)?.[n] ?? each, each.value, path),
-      );
+      const all = layout.members.map((each, n) => ({
+        ...memberOf(schema, (struct?.fields ?? members)?.[n] ?? each, each.value, path),
+        ...initializerOf(schema, struct?.fields?.[n], path),
+      }));
       const type: Type = { kind: "object", ...place, struct: structIn(schema, struct), members: all };
       return withClass(type, classIn(schema, struct?.name ?? name, layout.bare));
     }

@@ -10,7 +10,7 @@ import { scalarTree, scalarValue, setRotation } from "../wire/plain/scalars.js";
 import { type Branch, type ListTree, type Tree, absentOf, variantBranch } from "../wire/plain/tree.js";
 import type { Guard } from "../wire/values/guard.js";
 import type { Named } from "../world/schema/description.js";
-import { freshPart } from "./initializers.js";
+import { either, freshPart } from "./initializers.js";
 import { pairUp } from "./names.js";
 import { type Fresh, type Member, type Shape, type Type, type TypeOf, isTimer } from "./types.js";
 
@@ -139,16 +139,27 @@ export class Fitter {
   }
 
   /** What a place has if it is sent nothing. */
-  defaultOf({ type, asField }: Omit<Member, "name">, fresh?: Fresh): Tree {
-    for (const source of [fresh, type.fresh]) if (source?.() !== undefined) return source();
-    const field = asField?.();
-    const initial = field ? this.tried(field, type, field.blank!()) : NOTHING;
-    if (initial !== NOTHING) return initial;
-    return type.kind === "object" ? type.members.map((member) => this.defaultOf(member)) : type.blank!();
+  defaultOf(member: Omit<Member, "name">, fresh?: Fresh): Tree {
+    const { type } = member;
+    for (const source of [fresh, type.fresh, this.constantOf(member)]) {
+      const tree = source?.();
+      if (tree !== undefined) return tree;
+    }
+    return type.kind === "object" ? type.members.map((each) => this.defaultOf(each)) : type.blank!();
   }
 
   protected report(notes: readonly Note[]): void {
     for (const [path, weight] of notes) if (weight > NEW) this.drop(path);
+  }
+
+  /** The server's structs have no class here, so this is all that is known of their initializers. */
+  private constantOf({ type, asField }: Omit<Member, "name">): Fresh | undefined {
+    if (!asField) return undefined;
+    return () => {
+      const field = asField();
+      const tree = this.tried(field, type, field.blank!());
+      return tree === NOTHING ? undefined : tree;
+    };
   }
 
   /** Fits a value that nobody has sent, so there is nothing to tell of it. */
@@ -194,7 +205,7 @@ export class Fitter {
       return this.fit(variant, to, value, fresh);
     }
     if ("inner" in to) {
-      const inner = this.fit(from, to.inner, tree);
+      const inner = this.fit(from, to.inner, tree, either(fresh, to.fresh));
       return inner === NOTHING ? this.absent(to, undefined) : inner;
     }
     if (to.kind === "reference" && from.kind !== "reference") {
@@ -334,7 +345,7 @@ export class Fitter {
     if (to.kind === "tuple") {
       if (parts.length !== to.items.length) this.notes.push([path, parts.length > to.items.length ? NO_PLACE : NEW]);
       const items = to.items.map((type, n) => {
-        const part = freshPart(fresh ?? to.fresh, n);
+        const part = freshPart(either(fresh, to.fresh), n);
         return parts[n] ? this.fit(parts[n][0], type, parts[n][1], part) : this.defaultOf({ type }, part);
       });
       return items.includes(NOTHING) ? NOTHING : items;
@@ -443,8 +454,10 @@ export class Fitter {
     for (const [index, member] of to.members.entries()) {
       const source = sources[index];
       const given = source && tree[from.members.indexOf(source)];
-      const initial = freshPart(fresh ?? to.fresh, index);
-      const part = source ? this.fit(source.type, member.type, given, initial) : NOTHING;
+      const initial = freshPart(either(fresh, to.fresh), index);
+      const part = source
+        ? this.fit(source.type, member.type, given, either(initial, this.constantOf(member)))
+        : NOTHING;
       if (part === NOTHING && given !== undefined) return NOTHING;
       if (!source && member.type.kind !== "optional") this.notes.push([member.type.path, NEW]);
       parts.push(part === NOTHING ? this.defaultOf(member, initial) : part);

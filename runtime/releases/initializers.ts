@@ -37,3 +37,8 @@ export function withClass<T extends Type>(type: T, made: AnyClass | undefined): 
 export function freshPart(holder: Fresh | undefined, index: number): Fresh | undefined {
   return holder && (() => (holder() as Tree[] | undefined)?.[index]);
 }
+
+/** An initializer that makes null or `undefined` tells nothing of the parts of a value, so the second is asked. */
+export function either(first: Fresh | undefined, second: Fresh | undefined): Fresh | undefined {
+  return first || second ? () => first?.() ?? second?.() ?? undefined : undefined;
+}

@@ -11,7 +11,7 @@ export interface Member extends Named {
   readonly type: Type;
   /** For a member of an entity, an input or a syncable. */
   readonly audience?: Audience;
-  /** For a struct's member in plain data, where no layout has its initializer: the same member as a field. */
+  /** For a struct's member with a constant initializer, which only a row's layout has whole: the member as a field. */
   readonly asField?: () => Type;
 }
 

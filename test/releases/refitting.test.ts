@@ -168,3 +168,20 @@ test("an input field that the client lacks has what the server's initializer mak
   game.step(30);
   expect(pad.currentInput).toEqual({ run: true, pace: 3, gear: [4, 4] });
 });
+
+test("what an argument lacks inside a struct's member comes from that member's constant initializer", async () => {
+  const game = createTestGame(second.protocol, { release: 2, oldestRelease: 1 });
+  const { client } = game.connect({ protocol: first.protocol, release: 1, bridge });
+  const post = game.server.spawn(v2.Post);
+  game.settle();
+  const parcel = Object.assign(new v1.Parcel(), { seal: { wax: 2 }, spare: { wax: 3 } });
+  await game.until(client.entities(v1.Post)[0]!.send(parcel, [parcel]));
+  const expected = {
+    seal: { wax: 2, rings: 7 },
+    spare: { wax: 3, rings: 8 },
+    size: { width: 1, depth: 9 },
+    // Its initializer is a call, so the struct's own default counts.
+    box: { size: { width: 1, depth: 4 } },
+  };
+  expect(post.received).toEqual([expected, expected]);
+});

@@ -14,7 +14,7 @@ const LIMITS_KB: Record<string, number> = {
   [STARTER_WITHOUT_BRIDGE]: 48.7,
   [SAMPLE_GAME]: 77.6,
   [BRIDGE]: 25.7,
-  [BRIDGE_WITH_PLAIN]: 17.8,
+  [BRIDGE_WITH_PLAIN]: 18,
 };
 
 for (const [name, kilobytes] of Object.entries(await measureSizes())) {

@@ -63,6 +63,8 @@ export class Host implements Side {
     this.game = createTestGame(release.exports.protocol, {
       ...{ seed, sendEvery: this.sendEvery, release: release.release, oldestRelease: 1 },
       groups: Object.fromEntries(this.startGroups.map((group) => [group, true])),
+      // On a stream that loses a fifth of its packets, a shot can be older than the default allows.
+      lagCompensation: { maxAgeMs: 3000 },
     });
     this.game.waitsForIo = false;
     this.world = this.server = this.game.server;

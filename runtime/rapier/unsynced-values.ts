@@ -19,7 +19,8 @@ const NEW_ENTITIES: WeakMap<EntityType, object> = new WeakMap();
 export function isSent(type: EntityType, path: Path, roles: number = 0): boolean {
   if (roles & ~type.roles) return false;
   const { description } = type.schema;
-  let members: readonly FieldDescription[] | null = description.entities.find(({ name }) => name === type.name)!.fields ?? [];
+  let members: readonly FieldDescription[] | null =
+    description.entities.find(({ name }) => name === type.name)!.fields ?? [];
   for (const key of path) {
     if (!members) break;
     const member: FieldDescription | undefined = members.find(({ name }) => name === key);
@@ -34,7 +35,8 @@ function membersOf(type: FieldDescription["type"], schema: Declarations): readon
   if (type.kind === "nullable") return membersOf(type.inner, schema);
   if (type.kind === "object") return type.members ?? [];
   if (type.kind === "syncable") return type.fields ?? [];
-  if (type.kind === "struct") return type.fields ?? schema.structs!.find(({ name }) => name === type.name)!.fields ?? [];
+  if (type.kind === "struct")
+    return type.fields ?? schema.structs!.find(({ name }) => name === type.name)!.fields ?? [];
   return null;
 }
 
@@ -42,7 +44,9 @@ function membersOf(type: FieldDescription["type"], schema: Declarations): readon
 export function isInitial({ entity, kind: { type } }: Replica, path: Path): boolean {
   if (!NEW_ENTITIES.has(type)) NEW_ENTITIES.set(type, new type.class());
   const [value, initial] = [valueAt(entity, path), valueAt(NEW_ENTITIES.get(type), path)];
-  return isIterable(value) && isIterable(initial) ? String([...value]) === String([...initial]) : Object.is(value, initial);
+  return isIterable(value) && isIterable(initial)
+    ? String([...value]) === String([...initial])
+    : Object.is(value, initial);
 }
 
 function valueAt(root: unknown, path: Path): unknown {

@@ -58,7 +58,8 @@ export class LateInputCheck {
       for (const late of allLate) {
         if (late === previous || (dueUntil.get(late) ?? 0) >= tick) continue;
         this.counts.add("checked: a late input that must not run");
-        if (trigger === late) this.report(`Driver ${id}, tick ${tick}: the late input ${late} ran, though a newer one had come`);
+        if (trigger === late)
+          this.report(`Driver ${id}, tick ${tick}: the late input ${late} ran, though a newer one had come`);
       }
     }
     arrivals.isNewestLate = false;
@@ -100,7 +101,8 @@ export class LateInputCheck {
     const isLate = tick <= this.server.tick;
     if (isLate) allLate.add(trigger);
     else dueUntil.set(trigger, Math.max(tick, dueUntil.get(trigger) ?? 0));
-    if (tick > arrivals.newestTick) Object.assign(arrivals, { newestTick: tick, newest: trigger, isNewestLate: isLate });
+    if (tick > arrivals.newestTick)
+      Object.assign(arrivals, { newestTick: tick, newest: trigger, isNewestLate: isLate });
   }
 
   private arrivalsOf(id: number): Arrivals {

@@ -10,7 +10,7 @@ import { scalarTree, scalarValue, setRotation } from "../wire/plain/scalars.js";
 import { type Branch, type ListTree, type Tree, absentOf, variantBranch } from "../wire/plain/tree.js";
 import type { Guard } from "../wire/values/guard.js";
 import type { Named } from "../world/schema/description.js";
-import { either, freshPart } from "./initializers.js";
+import { either, freshPart, freshVariant } from "./initializers.js";
 import { pairUp } from "./names.js";
 import { type Fresh, type Member, type Shape, type Type, type TypeOf, isTimer } from "./types.js";
 
@@ -213,7 +213,7 @@ export class Fitter {
       return this.absent(to, null);
     }
     if (typeof tree === "object") return this.remembered(from, to, tree, fresh);
-    return to.kind === "union" ? this.variant(from, to, tree) : this.scalar(from, to, tree, fresh);
+    return to.kind === "union" ? this.variant(from, to, tree, fresh) : this.scalar(from, to, tree, fresh);
   }
 
   /** What a type has in place of null or `undefined`. */
@@ -238,7 +238,7 @@ export class Fitter {
       // A type with no default is made up on the way, and would be another one the next time.
       if (++this.depth > MAX_DEPTH && from.blank) throw [from, to, tree];
       const result =
-        to.kind === "union" ? this.variant(from, to, tree) : this.composite(from, to, tree as Branch, fresh);
+        to.kind === "union" ? this.variant(from, to, tree, fresh) : this.composite(from, to, tree as Branch, fresh);
       this.depth--;
       const notes = new Map(
         this.notes.splice(start).map((note) => [`${note[0]} ${note[1]} ${note[2]?.[2] === undefined}`, note]),
@@ -259,14 +259,14 @@ export class Fitter {
   }
 
   /** Takes the variant that refuses, drops and adds the least. */
-  private variant(from: Type, to: TypeOf<"union">, tree: Tree): Tree {
+  private variant(from: Type, to: TypeOf<"union">, tree: Tree, fresh?: Fresh): Tree {
     const start = this.notes.length;
     let best: { cost: number; tree: Tree; notes: Note[] } | undefined;
     for (const [index, variant] of to.variants.entries()) {
       // For an object of no class, a base is more likely than a subclass that fits as well, which stands before it.
       const winsTie = from.kind === "object" && !from.struct && variant.kind === "object" && variant.struct;
       if ((best?.cost === 0 && !winsTie) || this.isOtherStruct(from, variant)) continue;
-      const value = this.fit(from, variant, tree);
+      const value = this.fit(from, variant, tree, freshVariant(either(fresh, to.fresh), index));
       const notes = this.notes.splice(start);
       const cost = notes.reduce((sum, [, weight]) => sum + weight, formOf(variant) === formOf(from) ? 0 : NEW);
       const isBetter = !best || cost < best.cost || (winsTie && cost === best.cost);
@@ -330,7 +330,7 @@ export class Fitter {
     }
     if (from.kind === "quaternion") {
       const axes = Object.values(setRotation({ x: 0, y: 0, z: 0, w: 1 }, tree, from.bits));
-      return this.composite(axesAt(path), to, axes);
+      return this.composite(axesAt(path), to, axes, fresh);
     }
     if (to.kind === "quaternion") {
       const axes = this.composite(from, axesAt(path), tree);

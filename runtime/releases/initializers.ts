@@ -38,6 +38,12 @@ export function freshPart(holder: Fresh | undefined, index: number): Fresh | und
   return holder && (() => (holder() as Tree[] | undefined)?.[index]);
 }
 
+/** An initializer tells nothing of a variant that it does not make. */
+export function freshVariant(union: Fresh | undefined, index: number): Fresh | undefined {
+  const [made, value] = [freshPart(union, 0), freshPart(union, 1)];
+  return made && (() => (made() === index ? value!() : undefined));
+}
+
 /** An initializer that makes null or `undefined` tells nothing of the parts of a value, so the second is asked. */
 export function either(first: Fresh | undefined, second: Fresh | undefined): Fresh | undefined {
   return first || second ? () => first?.() ?? second?.() ?? undefined : undefined;

@@ -55,6 +55,29 @@ describe.each([bridged, replayed].map((show) => [show.name, show] as const))("%s
     expect(pouch).toEqual({ items: [], slots: 2 });
   });
 
+  test("so has a missing part of a variant, if the initializer makes that variant", () => {
+    const { client } = show((server, pause) => {
+      const letter = server.spawn(v1.Letter);
+      pause();
+      letter.stamp = { kind: "round", radius: 9 };
+      letter.made.stamp = letter.other = { kind: "square", side: 9 };
+      letter.pair = [9];
+    });
+    expect(client.entities(v2.Letter)[0]).toMatchObject({
+      stamp: { kind: "round", radius: 9, ink: 2 },
+      made: { stamp: { kind: "square", side: 9, glue: 3 } },
+      other: { kind: "square", side: 9, glue: 0 },
+      seal: { wax: 1, rings: 5 },
+      sheet: { width: 1, depth: 6 },
+      pair: [9, 7],
+    });
+  });
+
+  test("so has a member that an object has beside the axes of a quaternion", () => {
+    const { client } = show((server) => server.spawn(v1.Letter));
+    expect(client.entities(v2.Letter)[0]!.tilt).toEqual({ x: 0, y: 0, z: 0, w: 1, scale: 8 });
+  });
+
   test("so has a missing member of a struct, wherever that travels", () => {
     const gifts: unknown[] = [];
     const charm = Object.assign(new v1.Charm(), { power: 9 });
@@ -179,6 +202,7 @@ test("what an argument lacks inside a struct's member comes from that member's c
   const expected = {
     seal: { wax: 2, rings: 7 },
     spare: { wax: 3, rings: 8 },
+    stamp: { kind: "round", radius: 1, ink: 6 },
     size: { width: 1, depth: 9 },
     // Its initializer is a call, so the struct's own default counts.
     box: { size: { width: 1, depth: 4 } },

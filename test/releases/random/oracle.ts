@@ -253,7 +253,9 @@ export class Oracle {
     }
     if (to.kind === "union" && from.kind === "object") {
       const twin = variantOf(to, from.id);
-      const members = twin ? this.members(from.members, twin.members, value, path) : NO_PLACE;
+      // An initializer tells nothing of a variant that it does not make.
+      const made = initial?.[0] === from.id ? initial[1] : undefined;
+      const members = twin ? this.members(from.members, twin.members, value, path, made) : NO_PLACE;
       return members === NO_PLACE ? members : [from.id, members];
     }
     return to.kind === "object" && from.kind === "object"

@@ -12,6 +12,31 @@ function startWord(tick: number): number {
   return tick < 0 ? Math.max(tick - 1, -(2 ** 31)) : tick;
 }
 
+/** What a timer syncs. */
+interface TimerFields {
+  readonly startTick: number;
+  readonly pausedTick: number;
+  readonly seconds: number;
+}
+
+function ticksRunAt(startTick: number, pausedTick: number, now: number): number {
+  return Math.max((pausedTick === NO_TICK ? now : pausedTick) - (startTick < NO_TICK ? startTick + 1 : startTick), 0);
+}
+
+export interface TimerReading {
+  readonly state: "stopped" | "paused" | "running" | "done";
+  /** In seconds. It goes below 0 once the timer is done. */
+  readonly left: number;
+}
+
+/** Reads some of a timer's synced fields, by their names. The others are as if it had been restarted at tick `now`. */
+export function readTimerFields(timer: SyncTimer, fields: object, now: number, deltaTime: number): TimerReading {
+  const { startTick = now, pausedTick = NO_TICK, seconds = timer.duration } = fields as Partial<TimerFields>;
+  if (startTick === NO_TICK) return { state: "stopped", left: 0 };
+  const left = seconds - ticksRunAt(startTick, pausedTick, now) * deltaTime;
+  return { state: pausedTick !== NO_TICK ? "paused" : left > 0 ? "running" : "done", left };
+}
+
 /** Makes a timer stand, at tick `now`, where a saved one stood. */
 export function restoreTimer(timer: SyncTimer, saved: TimerState, now: number, tickRate: number): void {
   const { duration, elapsed, paused } = saved;
@@ -99,8 +124,7 @@ export class SyncTimer extends Syncable {
   }
 
   private ticksRun(now: number = this.now()): number {
-    const start = this.startTick < NO_TICK ? this.startTick + 1 : this.startTick;
-    return Math.max((this.isPaused ? this.pausedTick : now) - start, 0);
+    return ticksRunAt(this.startTick, this.pausedTick, now);
   }
 
   private now(): number {

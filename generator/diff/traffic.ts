@@ -1,17 +1,19 @@
 /** Follows the values that one side may send into the other's types. The bridge's own fitter judges each. */
+import { RecordingFitter } from "../../runtime/recording/conversion/recording-fitter.js";
+import { holderType } from "../../runtime/releases/build-types.js";
 import type { Side } from "../../runtime/releases/class-bridge.js";
-import { Fitter, NOTHING, unwrapped } from "../../runtime/releases/fitter.js";
+import { Fitter } from "../../runtime/releases/fitter.js";
 import { pairUp } from "../../runtime/releases/names.js";
-import { callType, holderType } from "../../runtime/releases/build-types.js";
-import { type Type, type TypeOf, isTimer } from "../../runtime/releases/types.js";
+import { NOTHING } from "../../runtime/releases/notes.js";
+import { pairRpcs } from "../../runtime/releases/rpc-pairs.js";
+import { type Type, type TypeOf, unwrapped } from "../../runtime/releases/types.js";
 import { wordsOfEnum } from "../../runtime/saves/enums.js";
 import { gridOf } from "../../runtime/wire/layout/grid-of.js";
-import type { CallLayout } from "../../runtime/wire/layout/layout.js";
 import { limitOf } from "../../runtime/wire/limits.js";
 import { scalarTree } from "../../runtime/wire/plain/scalars.js";
 import { type Tree, absentOf, variantBranch } from "../../runtime/wire/plain/tree.js";
 import { SILENT_GUARD } from "../../runtime/wire/values/guard.js";
-import type { EntityDescription, RpcDescription } from "../../runtime/world/schema/description.js";
+import type { EntityDescription } from "../../runtime/world/schema/description.js";
 import { listSome } from "./findings.js";
 import { BIGINTS, namesOfClass, numbersOf } from "./samples.js";
 
@@ -53,7 +55,7 @@ function isLost(to: Type, fitted: Tree): boolean {
 
 function nameOf(type: Type): string {
   if (type.kind !== "object") return type.kind === "list" ? `any ${type.form}` : `any ${type.kind}`;
-  if (isTimer(type)) return "any timer";
+  if (type.isTimer) return "any timer";
   const tag = type.members.find((each) => each.type.kind === "enum" && each.type.values.length === 1);
   const value = (tag?.type as TypeOf<"enum"> | undefined)?.values[0];
   return type.struct?.name ?? (tag ? `{ ${tag.name}: ${JSON.stringify(value)} }` : "any object");
@@ -80,8 +82,8 @@ export class Traffic {
     const classesOf = (id: number): string[] | undefined => classes[id - 1]?.[1] && namesOfClass(classes[id - 1]![1]!);
     this.isToServer = receiver === "server";
     this.isFromNewer = receiver === "old client";
-    this.fitter = new Fitter(this.isToServer, this.isFromNewer, (path) => this.listed.push(path), classesOf);
-    this.fitter.opensTimers = receiver === "replay";
+    const Rules = receiver === "replay" ? RecordingFitter : Fitter;
+    this.fitter = new Rules(this.isToServer, this.isFromNewer, (path) => this.listed.push(path), classesOf);
   }
 
   follow(from: Type, to: Type): void {
@@ -241,17 +243,6 @@ export class Traffic {
 /** Follows the fields and the collections of a class in `states`, and the arguments of its RPCs in `calls`. */
 export function followClass(sent: Side, own: Side, states: Traffic, calls: Traffic): void {
   states.follow(holderType(sent.schema, sent), holderType(own.schema, own));
-  const rpcsOf = ({ rpcs, wire }: Side, holder: number | undefined): (RpcDescription & { layout: CallLayout })[] =>
-    rpcs.flatMap((rpc, index) => (rpc.holder === holder ? { ...rpc.declaration, layout: wire.rpcs[index]! } : []));
-  for (const holder of new Set(sent.rpcs.map((rpc) => rpc.holder))) {
-    const [theirs, ours] = [rpcsOf(sent, holder), rpcsOf(own, states.holders.get(holder))];
-    const sources = pairUp(theirs, ours, calls.isFromNewer);
-    for (const call of theirs) {
-      const path = [sent.entity.name, ...call.layout.path].join(".");
-      const taker = ours[sources.indexOf(call)];
-      if (!taker) calls.report("unknown", path);
-      else
-        calls.follow(callType(sent.schema, call, call.layout, path), callType(own.schema, taker, taker.layout, path));
-    }
-  }
+  const rpcs = pairRpcs(sent, own, states.holders, calls.isFromNewer, (path) => calls.report("unknown", path));
+  for (const rpc of rpcs) if (rpc) calls.follow(rpc.from, rpc.to);
 }

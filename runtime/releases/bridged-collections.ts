@@ -8,10 +8,11 @@ import { EDIT } from "../wire/messages/events.js";
 import { flatten } from "../wire/plain/pages.js";
 import type { Branch, Tree } from "../wire/plain/tree.js";
 import type { ClassBridge, CollectionLink } from "./class-bridge.js";
-import { type Fitter, NOTHING, type Part } from "./fitter.js";
+import type { Fitter } from "./fitter.js";
+import { NOTHING } from "./notes.js";
 import { type Edit, type Entry, SentCollection, contentsEdit, writeEdit } from "./sent-collection.js";
 import { treeAt, writeTree } from "./trees.js";
-import type { Type, TypeOf } from "./types.js";
+import type { Part, Type, TypeOf } from "./types.js";
 
 /** The collections of one entity, where the two sides have them in different forms. */
 export class BridgedCollections {

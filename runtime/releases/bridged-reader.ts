@@ -13,7 +13,9 @@ import { WireError } from "../wire/wire-error.js";
 import { BridgedCollections } from "./bridged-collections.js";
 import type { BridgedKind } from "./bridged-kind.js";
 import type { ClassBridge } from "./class-bridge.js";
-import { type Fitter, NOTHING } from "./fitter.js";
+import { defaultOf } from "./defaults.js";
+import type { Fitter } from "./fitter.js";
+import { NOTHING } from "./notes.js";
 import { fitPayload } from "./payloads.js";
 import { putTree, treeAt } from "./trees.js";
 
@@ -126,7 +128,7 @@ export class BridgedReader extends StateReader {
       else if (!regrid?.move(rows.words, row)) {
         const sent = from.layout ? treeAt(from.layout, rows, row) : this.collectionsOf(track).treeOf(from, row);
         const tree = toClient.convert(from, to, sent, fresh);
-        putTree(to.layout!, rows, row, tree === NOTHING ? toClient.defaultOf({ type: to }, fresh) : tree);
+        putTree(to.layout!, rows, row, tree === NOTHING ? defaultOf(to, fresh) : tree);
       }
     }
     if (access.role === OWNER) kind.fitExact(rows, row, track.exact!.rowAt(tick));

@@ -9,13 +9,16 @@ import type { ValueLayout } from "../wire/layout/layout.js";
 import { NO_LIMIT } from "../wire/limits.js";
 import { defaultTree } from "../wire/plain/capture.js";
 import { constantTree } from "../wire/plain/initial.js";
+import type { Tree } from "../wire/plain/tree.js";
 import type { AnyClass } from "../wire/values/codecs.js";
 import type * as described from "../world/schema/description.js";
 import type { Declarations, FieldDescription, Named, ValueType } from "../world/schema/description.js";
 import { ON_ENTITY, type SchemaTables } from "../world/schema/protocol.js";
-import { withClass } from "./initializers.js";
+import { withClass } from "./defaults.js";
+import { quietFitter } from "./fitter.js";
+import { NOTHING } from "./notes.js";
 import { initialTree } from "./trees.js";
-import type { Member, Struct, Type, TypeOf } from "./types.js";
+import type { Fresh, Member, Struct, Type, TypeOf } from "./types.js";
 
 /** Only the client's own has classes. */
 export type Schema = Declarations & Pick<SchemaTables, "classes">;
@@ -46,10 +49,18 @@ function classIn({ classes }: Schema, name: string | null | undefined, isBare?: 
   return isBare ? undefined : classes?.[name!];
 }
 
-function initializerOf(schema: Schema, field: FieldDescription | undefined, path: string): Pick<Member, "asField"> {
-  if (field?.initial === undefined) return {};
-  const type = sentType(field);
-  return { asField: () => typeOf(schema, type, new ValueLayouts(schema, "input").add(type, field.initial), path) };
+/** Only a row's layout has a constant initializer whole. So the member is laid out as a field, and fitted to `type`. */
+function constantOf(schema: Schema, field: FieldDescription | undefined, type: Type): Fresh | undefined {
+  if (field?.initial === undefined) return undefined;
+  const fitted = (): Tree => {
+    const declared = sentType(field);
+    const asField = typeOf(schema, declared, new ValueLayouts(schema, "input").add(declared, field.initial), type.path);
+    const isOfServer = !schema.classes;
+    const tree = quietFitter(isOfServer, false).convert(asField, type, asField.blank!());
+    return tree === NOTHING ? undefined : tree;
+  };
+  let tree: Tree;
+  return () => (tree ??= fitted());
 }
 
 function plainTypeAt(schema: Schema, plain: PlainLayout, path: string): Type {
@@ -86,9 +97,9 @@ function plainTypeAt(schema: Schema, plain: PlainLayout, path: string): Type {
     const struct = findStruct(schema, type.class ?? undefined);
     const members = type.members.map(({ name, enumName, value }): Member => {
       const field = struct?.fields?.find((each) => each.name === name);
-      const inner = `${path}.${enumName ?? name}`;
+      const part = typeAt(value, `${path}.${enumName ?? name}`);
       const was = enumName ? [name] : (field?.was ?? []);
-      return { name: enumName ?? name, was, type: typeAt(value, inner), ...initializerOf(schema, field, inner) };
+      return { name: enumName ?? name, was, type: part, constant: constantOf(schema, field, part) };
     });
     Object.assign(made, { members, struct: structIn(schema, struct) });
     return withClass(made, classIn(schema, type.class, type.bare));
@@ -123,10 +134,10 @@ export function typeOf(schema: Schema, declared: ValueType | undefined, layout: 
       };
     case "object": {
       const struct = declared?.kind === "struct" ? heldStruct(schema, declared) : undefined;
-      const all = layout.members.map((each, n) => ({
-        ...memberOf(schema, (struct?.fields ?? members)?.[n] ?? each, each.value, path),
-        ...initializerOf(schema, struct?.fields?.[n], path),
-      }));
+      const all = layout.members.map((each, n) => {
+        const member = memberOf(schema, (struct?.fields ?? members)?.[n] ?? each, each.value, path);
+        return { ...member, constant: constantOf(schema, struct?.fields?.[n], member.type) };
+      });
       const type: Type = { kind: "object", ...place, struct: structIn(schema, struct), members: all };
       return withClass(type, classIn(schema, struct?.name ?? name, layout.bare));
     }
@@ -163,7 +174,8 @@ export function holderType(schema: Schema, laidOut: KnownClass, holder: number =
     }
     members.push({ ...declaration, audience, type });
   }
-  return { kind: "object", path, holder, members };
+  const isTimer = laidOut.syncables[holder]?.declaration.type?.kind === "timer";
+  return { kind: "object", path, holder, members, ...(isTimer && { isTimer }) };
 }
 
 /** The arguments of an RPC or a request, as an object. */

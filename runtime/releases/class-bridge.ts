@@ -6,11 +6,12 @@ import type { EntityDescription } from "../world/schema/description.js";
 import type { Kind } from "../world/schema/kinds.js";
 import { BridgedKind } from "./bridged-kind.js";
 import type { Fitter } from "./fitter.js";
-import { withClass } from "./initializers.js";
+import { defaultOf, withClass } from "./defaults.js";
 import { type Link, type Target, linksOf } from "./links.js";
 import { Regrid } from "./regrid.js";
+import { type RpcPair, pairRpcs } from "./rpc-pairs.js";
 import { putTree } from "./trees.js";
-import { type KnownClass, type Schema, callType, hasSameBits, hasSameWords, holderType } from "./build-types.js";
+import { type KnownClass, type Schema, hasSameBits, hasSameWords, holderType } from "./build-types.js";
 import type { Type } from "./types.js";
 
 /** An entity class in its schema. */
@@ -30,11 +31,7 @@ export function sideOf(schema: Schema, entity: EntityDescription): Side {
   return { ...layOutEntity(schema, entity), schema, entity };
 }
 
-export interface RpcLink {
-  /** The client's. */
-  readonly index: number;
-  readonly from: Type;
-  readonly to: Type;
+export interface RpcLink extends RpcPair {
   readonly isSame: boolean;
 }
 
@@ -72,7 +69,7 @@ export class ClassBridge {
   /** The paths of the sender's members whose place is a syncable that they cannot fill. */
   readonly misfits: string[] = [];
   /** By the server's index. */
-  readonly rpcs: (RpcLink | undefined)[] = [];
+  readonly rpcs: readonly (RpcLink | undefined)[];
 
   /** With no `client`, the class is only read past. */
   constructor(
@@ -87,29 +84,29 @@ export class ClassBridge {
     const root = own && { from: holderType(server.schema, server), to: own, fresh: own.fresh, audience: EVERYONE };
     const missing: Target[] = [];
     const links = root ? linksOf(fitter, root, missing) : [];
+    const holders = new Map<number | undefined, number | undefined>();
     const shared: Link[] = [];
     const fitted: Link[] = [];
     for (const link of links) {
       const { from, to } = link;
       if (to.layout && fitter.seesAll) {
         if (client!.wire.fields.some(({ value }) => value === to.layout)) fitted.push(link);
-      } else if (!link.isLeaf) this.linkRpcs(link);
+      } else if (!link.isLeaf) holders.set(from.holder, to.holder);
       else if (to.layout) (hasSameWords(from, to) && this.isClear(to.layout) ? shared : fitted).push(link);
       else if (to.kind === "list") this.linkCollection(link);
       else this.misfits.push(from.path);
     }
     this.misfits.forEach(fitter.drop);
-    for (const [index, { path }] of client ? server.wire.rpcs.entries() : []) {
-      if (!this.rpcs[index]) fitter.drop([server.wire.name, ...path].join("."));
-    }
+    this.rpcs = (client ? pairRpcs(server, client, holders, fitter.isFromNewer, fitter.drop) : []).map(
+      (rpc) => rpc && { ...rpc, isSame: hasSameBits(rpc.from.layout, rpc.to.layout) && this.isClear(rpc.to.layout) },
+    );
     const filled = this.collections.filter(({ takesEdits }) => !takesEdits);
     this.fillsCollections = filled.length > 0;
     this.reshaped = new Set([...fitted, ...filled].flatMap(({ from }) => holdersIn(from)));
     this.sent = server.wire;
     this.own = client?.wire;
     this.kind = new BridgedKind(index, server, client, links, shared, (rows, row) => {
-      for (const { to, fresh } of missing)
-        if (to.layout) putTree(to.layout, rows, row, fitter.defaultOf({ type: to }, fresh));
+      for (const { to, fresh } of missing) if (to.layout) putTree(to.layout, rows, row, defaultOf(to, fresh));
     });
     // The server's words have their last places only now.
     this.fields = fitted.map(({ from, to, fresh, audience }) => ({
@@ -137,22 +134,5 @@ export class ClassBridge {
       this.isClear([to.key, to.item]) &&
       printAudience(from.audience, this.server.schema) === printAudience(to.audience, this.client!.schema);
     this.collections.push({ ...link, takesEdits, isSame });
-  }
-
-  private linkRpcs({ from, to }: Link): void {
-    const [sent, own] = [this.server, this.client!];
-    const [theirs, ours] = [sent, own].map(({ rpcs }: KnownClass, side) =>
-      rpcs.flatMap(({ declaration, holder }, index) =>
-        holder === (side ? to : from).holder ? { ...declaration, index } : [],
-      ),
-    );
-    for (const [index, rpc] of this.fitter.pair(theirs!, ours!, `${from.path}.`).entries()) {
-      if (!rpc) continue;
-      const taker = ours![index]!;
-      const source = callType(sent.schema, rpc, sent.wire.rpcs[rpc.index]!, `${from.path}.${rpc.name}`);
-      const target = callType(own.schema, taker, own.wire.rpcs[taker.index]!, source.path);
-      const isSame = hasSameBits(source.layout, target.layout) && this.isClear(target.layout);
-      this.rpcs[rpc.index] = { index: taker.index, from: source, to: target, isSame };
-    }
   }
 }

@@ -1,7 +1,6 @@
 /** Fits the trees of one schema's types to those of the other's. It works the same in both directions, and for recordings. */
 import { enumForms, readEnum } from "../saves/enums.js";
 import { Paged } from "../store/paged.js";
-import { sameBlob } from "../store/rows.js";
 import { gridOf } from "../wire/layout/grid-of.js";
 import type { ScalarMeaning } from "../wire/layout/layout.js";
 import { NO_LIMIT, limitOf } from "../wire/limits.js";
@@ -10,25 +9,22 @@ import { scalarTree, scalarValue, setRotation } from "../wire/plain/scalars.js";
 import { type Branch, type ListTree, type Tree, absentOf, variantBranch } from "../wire/plain/tree.js";
 import type { Guard } from "../wire/values/guard.js";
 import type { Named } from "../world/schema/description.js";
-import { either, freshPart, freshVariant } from "./initializers.js";
+import { defaultOf, either, freshPart, freshVariant } from "./defaults.js";
+import { fitKeys } from "./keys.js";
 import { pairUp } from "./names.js";
-import { type Fresh, type Member, type Shape, type Type, type TypeOf, isTimer } from "./types.js";
+import { MISFIT, NEW, NOTHING, NO_PLACE, type Note, isRounded, noteLost } from "./notes.js";
+import {
+  type Fresh,
+  type Member,
+  type Part,
+  type Shape,
+  type Type,
+  type TypeOf,
+  isNumber,
+  unwrapped,
+} from "./types.js";
 
-/** Stands for a value that has no place. */
-export const NOTHING: unique symbol = Symbol("nothing");
-
-/** What fitting has done to a value. One that does not fit is worse than any number of members without a place. */
-const MISFIT = 1e12;
-export const NO_PLACE = 1e6;
-const NEW = 1;
-/** Only keys are checked for that. */
-const ROUNDED = 0;
 const MAX_DEPTH = 100;
-
-/** A value that its place cannot hold, not even clamped or cut. */
-export type Refusal = readonly [from: Type, to: Type, tree: Tree];
-export type Note = readonly [path: string, weight: number, refusal?: Refusal];
-export type Part = readonly [Type, Tree];
 
 /** What is known of two types that are made of others. */
 interface Pairing {
@@ -55,20 +51,6 @@ function isScalar(type: Type): type is Type & ScalarMeaning {
   return !("members" in type || "items" in type || "item" in type);
 }
 
-function isNumber({ kind }: Type): boolean {
-  return kind === "quantized" || kind === "integer" || kind === "float" || kind === "angle";
-}
-
-/** A value without the unions and the nullable types around it. */
-export function unwrapped(type: Type, tree: Tree): Part {
-  if ("inner" in type) return tree === absentOf(type) ? [type, tree] : unwrapped(type.inner, tree);
-  return type.kind === "union" ? unwrapped(type.variants[(tree as [number])[0]]!, (tree as Branch)[1]) : [type, tree];
-}
-
-function isRounded([, weight]: Note): boolean {
-  return weight === ROUNDED;
-}
-
 function formOf(type: Type): string {
   return type.kind === "list" ? type.form : type.kind;
 }
@@ -81,9 +63,7 @@ function keyOf(type: Type): Type | undefined {
 export class Fitter {
   /** Whether it must be given each whole field, item and call, even one that fits as it is. */
   readonly seesAll: boolean = false;
-  /** Whether a timer and an object take each other's members by name. They do in a replay, which would else be refused. */
-  opensTimers: boolean = false;
-  private notes: Note[] = [];
+  private readonly notes: Note[] = [];
   private depth: number = 0;
   private readonly pairings: WeakMap<Type, WeakMap<Type, Pairing>> = new WeakMap();
   private readonly guard: Guard;
@@ -92,7 +72,7 @@ export class Fitter {
 
   constructor(
     private readonly isToServer: boolean,
-    private readonly isFromNewer: boolean,
+    readonly isFromNewer: boolean,
     readonly drop: (path: string) => void,
     /** The names of an entity's class and of all that it extends, on the receiving side. */
     protected readonly classesOf: (id: number) => readonly string[] | undefined,
@@ -111,7 +91,7 @@ export class Fitter {
 
   /** Whether one of two types is a timer, and has no place in the other. */
   areApart(from: Type, to: Type): boolean {
-    return !this.opensTimers && isTimer(from) !== isTimer(to);
+    return from.isTimer !== to.isTimer;
   }
 
   /** Returns `NOTHING` if the whole value has no place. A part that it lacks is taken from `fresh`. */
@@ -138,36 +118,8 @@ export class Fitter {
     return { keys, areExact };
   }
 
-  /** What a place has if it is sent nothing. */
-  defaultOf(member: Omit<Member, "name">, fresh?: Fresh): Tree {
-    const { type } = member;
-    for (const source of [fresh, type.fresh, this.constantOf(member)]) {
-      const tree = source?.();
-      if (tree !== undefined) return tree;
-    }
-    return type.kind === "object" ? type.members.map((each) => this.defaultOf(each)) : type.blank!();
-  }
-
   protected report(notes: readonly Note[]): void {
     for (const [path, weight] of notes) if (weight > NEW) this.drop(path);
-  }
-
-  /** The server's structs have no class here, so this is all that is known of their initializers. */
-  private constantOf({ type, asField }: Omit<Member, "name">): Fresh | undefined {
-    if (!asField) return undefined;
-    return () => {
-      const field = asField();
-      const tree = this.tried(field, type, field.blank!());
-      return tree === NOTHING ? undefined : tree;
-    };
-  }
-
-  /** Fits a value that nobody has sent, so there is nothing to tell of it. */
-  private tried(from: Type, to: Type, tree: Tree): Tree {
-    const start = this.notes.length;
-    const result = this.fit(from, to, tree);
-    this.notes.length = start;
-    return result;
   }
 
   private refuse(from: Type, to: Type, tree: Tree): typeof NOTHING {
@@ -201,7 +153,7 @@ export class Fitter {
     if (from.kind === "union") {
       const [index, value] = tree as [number, Tree];
       const variant = from.variants[index]!;
-      if (this.isOtherStruct(variant, "inner" in to ? to.inner : to)) this.noteLost(from);
+      if (this.isOtherStruct(variant, "inner" in to ? to.inner : to)) noteLost(this.notes, from);
       return this.fit(variant, to, value, fresh);
     }
     if ("inner" in to) {
@@ -299,7 +251,7 @@ export class Fitter {
     const start = this.notes.length;
     const fitted = scalarTree(to, value, this.guard, from.path);
     // No end of a range is nearest to NaN.
-    return Number.isNaN(value) && this.notes.length > start ? this.defaultOf({ type: to }, fresh) : fitted;
+    return Number.isNaN(value) && this.notes.length > start ? defaultOf(to, fresh) : fitted;
   }
 
   private composite(from: Type, to: Type, whole: Branch, fresh?: Fresh): Tree {
@@ -346,7 +298,7 @@ export class Fitter {
       if (parts.length !== to.items.length) this.notes.push([path, parts.length > to.items.length ? NO_PLACE : NEW]);
       const items = to.items.map((type, n) => {
         const part = freshPart(either(fresh, to.fresh), n);
-        return parts[n] ? this.fit(parts[n][0], type, parts[n][1], part) : this.defaultOf({ type }, part);
+        return parts[n] ? this.fit(parts[n][0], type, parts[n][1], part) : defaultOf(type, part);
       });
       return items.includes(NOTHING) ? NOTHING : items;
     }
@@ -381,42 +333,8 @@ export class Fitter {
     });
   }
 
-  /**
-   * No key may stand for another. So one that would be clamped or cut has no place, and neither has one that is rounded
-   * to a key which is taken. An object is a key of its own, whatever it holds. Where pairs become a map, the last of
-   * those with one key counts, as in `new Map(pairs)`.
-   */
-  private keys(parts: readonly Part[], to: Type, areOfMap: boolean = false): Tree[] {
-    const taken = new Map<unknown, number>();
-    const lost: number[] = [];
-    const rounded = new Map<number, unknown>();
-    const keys = parts.map(([from, tree], index) => {
-      const start = this.notes.length;
-      const key = this.fit(from, to, tree);
-      if (key === NOTHING) return key;
-      const [type, leaf] = unwrapped(to, key);
-      if (typeof leaf === "object" && leaf) return key;
-      if (this.notes.length > start) return this.noteLost(from);
-      if (type.kind === "reference") return key;
-      const value = scalarValue(type as ScalarMeaning, leaf, undefined);
-      // Two keys that each find their way back cannot have become one.
-      if (!sameBlob(this.tried(to, from, key), tree)) rounded.set(index, value);
-      else {
-        if (areOfMap && taken.has(value)) lost.push(taken.get(value)!);
-        taken.set(value, index);
-      }
-      return key;
-    });
-    if (rounded.size > 0) this.notes.push([to.path, ROUNDED]);
-    for (const [index, value] of rounded) if (taken.size === taken.set(value, index).size) lost.push(index);
-    for (const index of lost) keys[index] = this.noteLost(parts[index]![0]);
-    return keys;
-  }
-
-  /** For what is left out of a value that goes on. A replay lists it, and a request is refused. */
-  private noteLost({ path }: Type): typeof NOTHING {
-    this.notes.push([path, MISFIT], [path, NO_PLACE]);
-    return NOTHING;
+  private keys(parts: readonly Part[], to: Type, areOfMap?: boolean): Tree[] {
+    return fitKeys(this.fit.bind(this), this.notes, parts, to, areOfMap);
   }
 
   /** An item that has no place is left out, and never shows as another. */
@@ -455,13 +373,18 @@ export class Fitter {
       const source = sources[index];
       const given = source && tree[from.members.indexOf(source)];
       const initial = freshPart(either(fresh, to.fresh), index);
-      const part = source
-        ? this.fit(source.type, member.type, given, either(initial, this.constantOf(member)))
-        : NOTHING;
+      const part = source ? this.fit(source.type, member.type, given, either(initial, member.constant)) : NOTHING;
       if (part === NOTHING && given !== undefined) return NOTHING;
       if (!source && member.type.kind !== "optional") this.notes.push([member.type.path, NEW]);
-      parts.push(part === NOTHING ? this.defaultOf(member, initial) : part);
+      parts.push(part === NOTHING ? defaultOf(member.type, initial, member.constant) : part);
     }
     return parts;
   }
+}
+
+function ignore(): undefined {}
+
+/** For values that nobody has sent, so that there is nothing to tell of them. */
+export function quietFitter(isToServer: boolean, isFromNewer: boolean): Fitter {
+  return new Fitter(isToServer, isFromNewer, ignore, ignore);
 }

@@ -1,7 +1,7 @@
 /** Which value of one side's class takes each value of the other's. */
 import type { Audience } from "../wire/access.js";
 import type { Fitter } from "./fitter.js";
-import { freshPart } from "./initializers.js";
+import { freshPart } from "./defaults.js";
 import { type Fresh, type Type, type TypeOf } from "./types.js";
 
 /** A place in the receiver's class. */

@@ -19,12 +19,10 @@ import type { KindOnServer } from "../world/schema/kinds.js";
 import { BridgedReader, type ReaderSchema } from "./bridged-reader.js";
 import type { BridgedKind } from "./bridged-kind.js";
 import { ClassBridge, sideOf } from "./class-bridge.js";
-import { Fitter } from "./fitter.js";
+import { Fitter, quietFitter } from "./fitter.js";
 import { matchGroups, namesOf, reusedNames } from "./names.js";
 import { readDescription } from "./read-description.js";
 import { echoesFor, inputFor, requestsFor } from "./uplink.js";
-
-function ignore(): undefined {}
 
 /** Matches a client's schema with that of one server. */
 class SchemaBridge implements Translation, ReaderSchema {
@@ -54,8 +52,7 @@ class SchemaBridge implements Translation, ReaderSchema {
       namesOf(takers[serverClassOf(id)]),
     ));
     const toServer = new Fitter(true, !isServerNewer, drop, (id) => namesOf(sent.entities[serverClassOf(id)]));
-    const quiet = (isFromNewer: boolean): Fitter => new Fitter(false, isFromNewer, ignore, ignore);
-    const [there, back] = [quiet(!isServerNewer), quiet(isServerNewer)];
+    const [there, back] = [quietFitter(false, !isServerNewer), quietFitter(false, isServerNewer)];
 
     const sources = toClient.pair(sent.entities, own.entities, "");
     const takers = sent.entities.map((entity) => own.entities[sources.indexOf(entity)]);

@@ -1,7 +1,7 @@
 /** The types of one schema as a graph, with what fitting needs of both the description and the layout. */
 import type { Audience } from "../wire/access.js";
 import type { ListForm, ScalarMeaning, ValueLayout } from "../wire/layout/layout.js";
-import type { Tree } from "../wire/plain/tree.js";
+import { type Branch, type Tree, absentOf } from "../wire/plain/tree.js";
 import type { Named } from "../world/schema/description.js";
 
 /** Gives what an initializer has put in a place, or `undefined` if that is not known. */
@@ -11,8 +11,8 @@ export interface Member extends Named {
   readonly type: Type;
   /** For a member of an entity, an input or a syncable. */
   readonly audience?: Audience;
-  /** For a struct's member with a constant initializer, which only a row's layout has whole: the member as a field. */
-  readonly asField?: () => Type;
+  /** For a struct's member with a constant initializer. The server's structs have no class here, so that is all they tell. */
+  readonly constant?: Fresh | undefined;
 }
 
 export interface Struct {
@@ -42,12 +42,20 @@ export type Type = Shape & {
   readonly layout?: ValueLayout;
   /** The index of a syncable, or `ON_ENTITY` for the class itself. */
   readonly holder?: number;
+  /** It is sent as an object. */
+  readonly isTimer?: true;
 };
 
 export type TypeOf<Kind> = Extract<Type, { kind: Kind }>;
 
-/** It is sent as an object. Its fields tell it, since an old recording declares no types. */
-export function isTimer(type: Type): boolean {
-  const members = type.kind === "object" && type.holder !== undefined ? type.members : [];
-  return members.map(({ name }) => name).join() === "startTick,pausedTick,seconds";
+export type Part = readonly [Type, Tree];
+
+/** A value without the unions and the nullable types around it. */
+export function unwrapped(type: Type, tree: Tree): Part {
+  if ("inner" in type) return tree === absentOf(type) ? [type, tree] : unwrapped(type.inner, tree);
+  return type.kind === "union" ? unwrapped(type.variants[(tree as [number])[0]]!, (tree as Branch)[1]) : [type, tree];
+}
+
+export function isNumber({ kind }: Type): boolean {
+  return kind === "quantized" || kind === "integer" || kind === "float" || kind === "angle";
 }

@@ -199,7 +199,7 @@ export function describeShape(shape: AnyShape, types: readonly AnyShape[]): stri
     }
     case "list":
     case "map":
-      return `the contents of this ${shape.form}`;
+      return shape.form === "Array" ? "an array" : `the contents of this ${shape.form}`;
     default:
       return shape.kind === "bytes" ? "bytes" : `a ${shape.kind}`;
   }

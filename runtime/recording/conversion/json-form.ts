@@ -1,6 +1,6 @@
 /** Between trees and the JSON form of a save, in which `migrate` gets values and gives them back. */
-import { NUMBER, type Part, TEXT } from "../../releases/fitter.js";
-import type { Shape, Type, TypeOf } from "../../releases/types.js";
+import { NUMBER, TEXT } from "../../releases/fitter.js";
+import type { Part, Shape, Type, TypeOf } from "../../releases/types.js";
 import { enumForms } from "../../saves/enums.js";
 import { escapeKey, gapOf, isTag, put, readBigint, readBytes, readNumber, tagged } from "../../saves/tags.js";
 import { unescapeKey, writeBigint, writeBytes, writeNumber } from "../../saves/tags.js";

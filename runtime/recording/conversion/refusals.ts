@@ -1,41 +1,20 @@
 /** The words for a recorded value that does not fit. */
-import { type Part, type Refusal, unwrapped } from "../../releases/fitter.js";
-import type { Type, TypeOf } from "../../releases/types.js";
-import { wordsOfEnum } from "../../saves/enums.js";
+import type { Refusal } from "../../releases/notes.js";
+import { type Part, type Type, type TypeOf, isNumber, unwrapped } from "../../releases/types.js";
 import { excerpt } from "../../saves/save-error.js";
+import { type AnyShape, describeShape } from "../../saves/variants.js";
 import { flatten } from "../../wire/plain/pages.js";
 import type { Branch } from "../../wire/plain/tree.js";
 import { jsonOf } from "./json-form.js";
 
-const FORMS: Readonly<Record<string, string>> = { array: "an array", set: "a set", map: "a map", record: "a record" };
-
-function describeType(type: Type): string {
-  switch (type.kind) {
-    case "nullable":
-    case "optional":
-      return describeType(type.inner);
-    case "union":
-      return [...new Set(type.variants.map(describeType))].join(" or ");
-    case "enum":
-      return (type.names ? wordsOfEnum(type) : type.values.map((value) => JSON.stringify(value))).join(" or ");
-    case "reference":
-      return `an entity of class ${type.classes.join(" or ")}`;
-    case "object": {
-      const tag = type.members.find((member) => member.type.kind === "enum" && member.type.values.length === 1);
-      return type.struct?.name ?? (tag ? `an object whose ${tag.name} is ${describeType(tag.type)}` : "an object");
-    }
-    case "list":
-      return FORMS[type.form] ?? `the contents of this ${type.form}`;
-    case "bytes":
-      return "bytes";
-    case "integer":
-    case "quantized":
-    case "float":
-    case "angle":
-      return "a number";
-    default:
-      return `a ${type.kind}`;
-  }
+/** The surface of a type, as a save would know it. `migrate` sees the values in that form too. */
+function surfaceOf(type: Type): AnyShape {
+  if ("inner" in type) return surfaceOf(type.inner);
+  if (type.kind === "union") return { kind: "union", variants: type.variants.map(surfaceOf), initial: 0 };
+  if (type.kind === "list") return { ...type, form: type.form[0]!.toUpperCase() + type.form.slice(1) } as AnyShape;
+  if (type.kind !== "object") return (isNumber(type) ? { kind: "number" } : type) as AnyShape;
+  const members = type.members.flatMap(({ name, type }) => (type.kind === "enum" ? { name, shape: type } : []));
+  return { kind: "object", members, ...(type.struct && { name: type.struct.name }) };
 }
 
 /** The parts of a value, each with what it adds to the path. */
@@ -76,7 +55,9 @@ export function describeRefusal(
   const way = whole && wayTo(refusal, whole);
   const place = (whole && way === undefined ? from.path : path + (way ?? "")).replace(".", `#${id}.`);
   const expected =
-    to.kind === "reference" && itsClass ? `${to.classes.join(" or ")}, and not ${itsClass}` : describeType(to);
+    to.kind === "reference" && itsClass
+      ? `${to.classes.join(" or ")}, and not ${itsClass}`
+      : describeShape(surfaceOf(to), []);
   const json = tree === undefined ? tree : jsonOf(from, tree);
   return `${place} is ${excerpt(json)}, but must be ${expected}. Mend it with the option \`migrate\`.`;
 }

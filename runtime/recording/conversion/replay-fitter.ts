@@ -1,9 +1,11 @@
-import { Fitter, NO_PLACE, type Note, type Part } from "../../releases/fitter.js";
-import type { Fresh, Type } from "../../releases/types.js";
+import type { Fitter } from "../../releases/fitter.js";
+import { NO_PLACE, type Note } from "../../releases/notes.js";
+import type { Fresh, Part, Type } from "../../releases/types.js";
 import type { Tree } from "../../wire/plain/tree.js";
 import type { Named } from "../../world/schema/description.js";
 import { RecordingError, printable } from "../recording-error.js";
 import { jsonOf, partFrom } from "./json-form.js";
+import { RecordingFitter } from "./recording-fitter.js";
 import { describeRefusal } from "./refusals.js";
 
 /** Returns the value to play in place of a recorded one, or `undefined` to keep it. */
@@ -23,7 +25,7 @@ export interface ReplayFitterPorts {
 }
 
 /** The bridge's rules, but that a value with no place is refused, and that `migrate` sees each value first. */
-export class ReplayFitter extends Fitter {
+export class ReplayFitter extends RecordingFitter {
   override readonly seesAll: boolean;
   /** The entity whose values are being fitted. `ReplayReader` writes it. */
   id: number = 0;
@@ -40,7 +42,6 @@ export class ReplayFitter extends Fitter {
   ) {
     super(false, false, ports.drop, ports.classesOf);
     this.seesAll = migrate !== undefined;
-    this.opensTimers = true;
   }
 
   override convert(from: Type, to: Type, tree: Tree, fresh?: Fresh): Tree {

@@ -1,4 +1,4 @@
-/** The defaults that only running the game's code can tell, since a description has just the constant initializers. */
+/** What a place has if it is sent nothing: what an initializer puts there, or else its type's zero. */
 import { scalarTree } from "../wire/plain/scalars.js";
 import { type Tree, absentOf } from "../wire/plain/tree.js";
 import type { AnyClass } from "../wire/values/codecs.js";
@@ -26,7 +26,10 @@ function treeOf(type: Type, value: unknown): Tree {
   return scalarTree(type as Parameters<typeof scalarTree>[0], value, SILENT_GUARD, "");
 }
 
-/** Gives a type the values of a new object of its class. That is made once, and only when a default is needed. */
+/**
+ * Gives a type the values of a new object of its class, since a description has just the constant initializers. That is
+ * made once, and only when a default is needed.
+ */
 export function withClass<T extends Type>(type: T, made: AnyClass | undefined): T {
   let tree: Tree;
   return made
@@ -47,4 +50,14 @@ export function freshVariant(union: Fresh | undefined, index: number): Fresh | u
 /** An initializer that makes null or `undefined` tells nothing of the parts of a value, so the second is asked. */
 export function either(first: Fresh | undefined, second: Fresh | undefined): Fresh | undefined {
   return first || second ? () => first?.() ?? second?.() ?? undefined : undefined;
+}
+
+/** `fresh` comes from the initializer of a holder, and `constant` from that of a struct's member. */
+export function defaultOf(type: Type, fresh?: Fresh, constant?: Fresh): Tree {
+  for (const source of [fresh, type.fresh, constant]) {
+    const tree = source?.();
+    if (tree !== undefined) return tree;
+  }
+  if (type.kind !== "object") return type.blank!();
+  return type.members.map((member) => defaultOf(member.type, undefined, member.constant));
 }

@@ -112,6 +112,11 @@ export function testPortOf(client: Client): TestPort {
   return { entities, queue, prediction, pollWithoutFrame: () => lasting.session.pollWithoutFrame(false) };
 }
 
+/** The ticks from one state to the next. */
+export function sendEveryOf(client: Client): number {
+  return toolsOf<Driver>(client).parts.welcome.sendEvery;
+}
+
 /** Applies every state that has arrived, without waiting for its time. */
 export function playAll(client: Client): void {
   toolsOf<Driver>(client).playAll();

@@ -1,9 +1,12 @@
 import type { Collider, World as Engine, RigidBody } from "@dimforge/rapier3d-compat";
-import type { Entity, EntityClass } from "../world/entity.js";
+import type { Client } from "../client/client.js";
+import { Entity, type EntityClass } from "../world/entity.js";
 import { replicaOf } from "../world/replica.js";
 import type { World } from "../world/world.js";
 import type { Dimension } from "./dimension.js";
+import { DriftWatch } from "./drift-watch.js";
 import { EntityBody, MOVES, NEXT_MOVES } from "./entity-body.js";
+import { GravityWatch } from "./gravity-watch.js";
 import { Interceptor } from "./interceptor.js";
 import { checkFields } from "./motion-field.js";
 import { PlanAudit } from "./plan-audit.js";
@@ -18,6 +21,7 @@ interface BodyClass {
   entities: readonly Entity[];
 }
 
+const JOINT_MAKERS: readonly string[] = ["createImpulseJoint", "createMultibodyJoint"];
 const ENGINES_IN_USE: WeakSet<Engine> = new WeakSet();
 
 /** Gives entities their bodies, and hears of all that game code does to the engine's bodies and colliders. */
@@ -35,6 +39,7 @@ export class Bodies {
   private isBusy: boolean = false;
   /** Asked once, because an update that reads `world.server` draws secret numbers from then on. */
   private readonly isServer: boolean;
+  private readonly gravity: GravityWatch;
 
   private readonly bodyCalls: Interceptor<RigidBody> = new Interceptor(
     [...Object.keys(MOVES), ...Object.keys(NEXT_MOVES), ...BODY_SETTINGS, ...FORCES],
@@ -65,16 +70,21 @@ export class Bodies {
     }
     ENGINES_IN_USE.add(engine);
     this.isServer = world.server !== null;
+    this.gravity = new GravityWatch(engine, dimension.vector);
+    if (!this.isServer) {
+      const drift = new DriftWatch(world as Client, engine, { byEntity: this.byEntity, byBody: this.byBody });
+      (world as Client).on("correction", (correction) => drift.note(correction));
+    }
     engine.forEachRigidBody((body) => this.bodyCalls.attach(body));
     engine.forEachCollider((collider) => this.adopt(collider));
     new Interceptor<Engine>(
-      ["createRigidBody", "createCollider", "removeRigidBody", "removeCollider", "step"],
+      ["createRigidBody", "createCollider", "removeRigidBody", "removeCollider", "step", ...JOINT_MAKERS],
       (_, method, call, args) => this.callEngine(method, call, args),
     ).attach(engine);
   }
 
   addClass(type: EntityClass, plan: Planner): void {
-    this.classes.push({ type, plan, audit: new PlanAudit(), entities: [] });
+    this.classes.push({ type, plan, audit: new PlanAudit(type, plan), entities: [] });
   }
 
   entityOf(collider: Collider): Entity | null {
@@ -108,7 +118,12 @@ export class Bodies {
       this.followSpawns();
       for (const [entity, bodyClass] of this.unbuilt) this.add(entity, bodyClass);
       for (const { audit } of this.classes) audit.beforeStep();
-      for (const body of this.byEntity.values()) body.beforeStep(lengthUnit, world.deltaTime);
+      for (const body of this.byEntity.values()) {
+        body.beforeStep(lengthUnit, world.deltaTime);
+        if (!body.planned.joints.isEmpty) this.updateJoints(body);
+      }
+      const [first] = this.byEntity.values();
+      if (first) this.gravity.beforeStep(first.replica.reporter);
       engine.timestep = world.deltaTime;
       engine.step();
       if (this.unindexed.size > 0) this.unindexed.clear();
@@ -131,7 +146,8 @@ export class Bodies {
     return owner ? this.busily(() => owner.call(method, call, args)) : call();
   }
 
-  private callEngine(method: string, call: () => unknown, [first, second]: readonly unknown[]): unknown {
+  private callEngine(method: string, call: () => unknown, [first, second, third]: readonly unknown[]): unknown {
+    if (JOINT_MAKERS.includes(method)) return this.joinForGame(method, call, [second, third] as RigidBody[]);
     if (method === "step") return this.isBusy ? call() : this.stepForGame(call);
     if (method === "createRigidBody") {
       const body = call() as RigidBody;
@@ -144,6 +160,36 @@ export class Bodies {
     const owner = this.byBody.get(first as RigidBody);
     if (!owner) return call();
     throw new Error(`The body of ${owner.replica.name} cannot be removed. Destroy the entity, and its body goes too.`);
+  }
+
+  private joinForGame(method: string, call: () => unknown, ends: readonly RigidBody[]): unknown {
+    const replica = this.isBusy ? undefined : ends.map((end) => this.byBody.get(end)).find(Boolean)?.replica;
+    const name = replica?.kind.type.name;
+    replica?.reporter?.warn(
+      `${name} ${method}`,
+      `${method}() has joined the body of a ${name} in this world alone. Other players, rollbacks and saves do not get ` +
+        "the joint. List it under `joints` in the plan that you give to addBodies().",
+    );
+    return call();
+  }
+
+  private updateJoints({ planned, replica }: EntityBody): void {
+    planned.joints.update(
+      (to) => this.endOf(to),
+      (error) => replica.reporter?.report("The body's plan", replica, error),
+    );
+  }
+
+  /** Null for an end that has gone, or whose plan has thrown. */
+  private endOf(to: Entity | RigidBody): RigidBody | null {
+    if (to instanceof Entity) {
+      const found = this.byEntity.get(to);
+      if (found || this.unbuilt.has(to) || !replicaOf(to).alive) return found?.body ?? null;
+      throw new TypeError(`A joint leads to ${replicaOf(to).name}, which has no body. Call addBodies() for its class.`);
+    }
+    if (this.engine.getRigidBody(to.handle) === to) return to;
+    if (to.isValid?.() === false) return null;
+    throw new TypeError("A joint's `to` must be an entity, null, or a body of this world's engine.");
   }
 
   /** A game may step its map before there are entities, to fill Rapier's index. */

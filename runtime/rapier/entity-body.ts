@@ -62,6 +62,11 @@ export class EntityBody {
     this.unsent = unsentMotionOf(replica, dimension);
   }
 
+  /** On the server, that is. A client makes an obstacle of a body that it plays back. */
+  get canMove(): boolean {
+    return this.ownType !== FIXED;
+  }
+
   /** Gives the body what has changed in the fields. One that is not simulated is an obstacle that nothing can push. */
   readFields(): void {
     if (this.planned.isOutdated) this.replan();

@@ -1,2 +1,2 @@
 export { RapierPhysics } from "./physics.js";
-export type { BodyFields, BodyPlan, RayHit } from "./types.js";
+export type { BodyFields, BodyPlan, JointPlan, RayHit } from "./types.js";

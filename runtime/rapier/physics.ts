@@ -34,7 +34,7 @@ export class RapierPhysics<E extends Engine = Engine> {
    * Gives a body to each entity of a class and its subclasses. Of two classes that match, the first one added counts.
    * `plan` runs again when a field that it has read changes, and at other times too. It should do nothing but describe the body.
    */
-  addBodies<T extends Entity & BodyFields<E>>(type: EntityClass<T>, plan: (entity: T) => BodyPlan<E>): void {
+  addBodies<T extends Entity & BodyFields<E>>(type: EntityClass<T>, plan: (entity: T) => BodyPlan<Known<E>>): void {
     this.#bodies.addClass(type, plan as unknown as Planner);
   }
 

@@ -1,4 +1,6 @@
+import type { Entity, EntityClass } from "../world/entity.js";
 import type { EntityBody } from "./entity-body.js";
+import { type Planner, tryPlan } from "./planned-body.js";
 
 /** The steps between two tries, and the characters of a plan's text for which one more is added, as for a mesh. */
 const STEPS_BETWEEN_TRIES = 8;
@@ -7,12 +9,23 @@ const CHARACTERS_PER_STEP = 500;
 /**
  * A plan can read what no stand-in sees, such as a variable of its module. So the bodies of one plan take turns to run
  * it again. Once that gives another body, it warns, and from then on the plan runs for each body in each step.
+ *
+ * A variable may also change before the first body is built. So the plan is also run on a blank entity of no world, at
+ * the start and with the first try.
  */
 export class PlanAudit {
   readonly bodies: Set<EntityBody> = new Set();
   /** A plan that is `random` gives another body each time, so there is nothing to follow. */
   private verdict: "sound" | "unwatched" | "random" = "sound";
   private stepsLeft: number = STEPS_BETWEEN_TRIES;
+  /** Null once it has been asked. */
+  private hasChangedSinceStart: (() => boolean) | null;
+
+  constructor(type: EntityClass, planner: Planner) {
+    const planBlank = (): string | null => tryPlan(() => planner(new (type as unknown as new () => Entity)()));
+    const first = planBlank();
+    this.hasChangedSinceStart = () => first !== null && first !== (planBlank() ?? first);
+  }
 
   beforeStep(): void {
     if (this.verdict === "sound" && --this.stepsLeft <= 0) this.tryNext();
@@ -28,7 +41,9 @@ export class PlanAudit {
     const { planned, replica } = body;
     this.stepsLeft = STEPS_BETWEEN_TRIES + planned.text.length / CHARACTERS_PER_STEP;
     const text = planned.preview();
-    if (text === planned.text) return;
+    const hasChangedEarly = this.hasChangedSinceStart?.();
+    this.hasChangedSinceStart = null;
+    if (text === planned.text && !hasChangedEarly) return;
     this.verdict = planned.preview() === text ? "unwatched" : "random";
     const { name } = replica.kind.type;
     replica.reporter?.warn(

@@ -121,9 +121,19 @@ class Reads {
 
   /** A map, a set or a collection works only as itself, so all that it holds counts as read. */
   private noteItems(items: Iterable<unknown>): void {
-    const differs = watch([...items]);
-    this.checks.push(() => differs([...items]));
-    for (const item of [...items].flat()) if (item instanceof Entity) this.noteFields(item);
+    // `watch` tells objects apart by identity, so it gets one holder, and none of the pairs that a map makes anew.
+    const parts: unknown[] = [];
+    const read = (): unknown[] => {
+      parts.length = 0;
+      for (const item of items) {
+        if (Array.isArray(item)) parts.push(item.length, ...(item as unknown[]));
+        else parts.push(item);
+      }
+      return parts;
+    };
+    const differs = watch(read());
+    this.checks.push(() => differs(read()));
+    for (const item of [...parts]) if (item instanceof Entity) this.noteFields(item);
   }
 }
 

@@ -2,19 +2,32 @@ import type { Collider, RigidBody, RigidBodyDesc, World } from "@dimforge/rapier
 import type { Entity } from "../world/entity.js";
 import type { Dimension } from "./dimension.js";
 import { type Check, inputsOf } from "./plan-inputs.js";
+import { type JointSettings, PlannedJoints, settingsOf } from "./planned-joints.js";
 import type { BodyPlan } from "./types.js";
 
 export type Planner = (entity: Entity) => BodyPlan<World>;
 
-/** A body whose settings and colliders are what its plan gives for the entity's present fields. */
+/** A plan as text, since a game may hand over the same objects again with other values. */
+interface Texts {
+  readonly settings: string;
+  readonly colliders: string;
+  readonly joints: readonly string[];
+}
+
+/** A plan whose joints are plain data too. */
+interface Description {
+  readonly plan: BodyPlan<World>;
+  readonly joints: readonly JointSettings[];
+}
+
+/** A body whose settings, colliders and joints are what its plan gives for the entity's present fields. */
 export class PlannedBody {
   readonly body: RigidBody;
+  readonly joints: PlannedJoints;
   private plan: BodyPlan<World>;
   private colliders: readonly Collider[] = [];
   private inputs: readonly Check[];
-  /** The plan as text, since a game may hand over the same objects again with other values. */
-  private settingsText: string;
-  private collidersText: string;
+  private texts: Texts;
 
   constructor(
     private readonly engine: World,
@@ -22,11 +35,14 @@ export class PlannedBody {
     private readonly entity: Entity,
     private readonly planner: Planner,
   ) {
-    this.inputs = inputsOf(entity, planner);
-    this.plan = planner(entity);
-    [this.settingsText, this.collidersText] = textsOf(this.plan);
+    this.inputs = this.findInputs();
+    const description = describe(planner(entity));
+    this.plan = description.plan;
+    this.texts = textsOf(description);
     // Rapier's sleep is state that no rollback would restore.
     this.body = engine.createRigidBody(this.plan.body.setCanSleep(false));
+    this.joints = new PlannedJoints(engine, this.body);
+    this.wantJoints(description);
     try {
       this.buildColliders();
     } catch (error) {
@@ -42,30 +58,27 @@ export class PlannedBody {
   }
 
   get text(): string {
-    return this.settingsText + this.collidersText;
+    return join(this.texts);
   }
 
   /** The `text` of what the plan gives now. A plan that throws leaves the body as it is. */
   preview(): string {
-    try {
-      return textsOf(this.planner(this.entity)).join("");
-    } catch {
-      return this.text;
-    }
+    return tryPlan(() => this.planner(this.entity)) ?? this.text;
   }
 
   /** Plans again. The body stays the same object, and so keeps its joints. Returns whether its settings have changed. */
   update(): boolean {
     // A plan that casts a ray comes back here.
     this.inputs = [];
-    this.inputs = inputsOf(this.entity, this.planner);
-    const plan = this.planner(this.entity);
-    const [settings, colliders] = textsOf(plan);
-    this.plan = plan;
-    const hasNewSettings = settings !== this.settingsText;
+    this.inputs = this.findInputs();
+    const description = describe(this.planner(this.entity));
+    const texts = textsOf(description);
+    this.plan = description.plan;
+    const hasNewSettings = texts.settings !== this.texts.settings;
     if (hasNewSettings) this.applySettings(this.plan.body);
-    if (colliders !== this.collidersText) this.buildColliders();
-    [this.settingsText, this.collidersText] = [settings, colliders];
+    if (texts.colliders !== this.texts.colliders) this.buildColliders();
+    this.texts = texts;
+    this.wantJoints(description);
     return hasNewSettings;
   }
 
@@ -75,6 +88,23 @@ export class PlannedBody {
     this.body.resetTorques(true);
     this.body.setEnabled(true);
     this.buildColliders();
+  }
+
+  private findInputs(): Check[] {
+    return inputsOf(this.entity, (standIn) => {
+      const { plan, joints } = describe(this.planner(standIn));
+      // A joint does not depend on the fields of its other end.
+      return [plan.body, plan.colliders, joints];
+    });
+  }
+
+  private wantJoints({ plan, joints }: Description): void {
+    const texts = this.texts.joints;
+    this.joints.wanted = joints.map((settings, index) => ({
+      to: plan.joints![index]!.to,
+      settings,
+      text: texts[index]!,
+    }));
   }
 
   private buildColliders(): void {
@@ -106,10 +136,31 @@ export class PlannedBody {
   }
 }
 
+/** What a plan gives, as text. Null if it throws. */
+export function tryPlan(plan: () => BodyPlan<World>): string | null {
+  try {
+    return join(textsOf(describe(plan())));
+  } catch {
+    return null;
+  }
+}
+
+function describe(plan: BodyPlan<World>): Description {
+  return { plan, joints: plan.joints?.map(settingsOf) ?? [] };
+}
+
+function join({ settings, colliders, joints }: Texts): string {
+  return settings + colliders + joints.join();
+}
+
 /** `enabled` counts for the colliders too: those of a body that is enabled again would stay off until the next step. */
-function textsOf({ body, colliders }: BodyPlan<World>): [settings: string, colliders: string] {
+function textsOf({ plan: { body, colliders }, joints }: Description): Texts {
   const { translation, rotation, linvel, angvel, userData, canSleep, ...settings } = body;
-  return [JSON.stringify(settings, checked), JSON.stringify([body.enabled, colliders], checked)];
+  return {
+    settings: JSON.stringify(settings, checked),
+    colliders: JSON.stringify([body.enabled, colliders], checked),
+    joints: joints.map((joint) => JSON.stringify(joint, checked)),
+  };
 }
 
 function checked(key: string, value: unknown): unknown {

@@ -43,6 +43,16 @@ export interface BodyFields<E extends Engine = DefaultEngine> {
 export interface BodyPlan<E extends Engine = DefaultEngine> {
   readonly body: Parameters<Known<E>["createRigidBody"]>[0];
   readonly colliders: readonly Parameters<Known<E>["createCollider"]>[0][];
+  readonly joints?: readonly JointPlan<Known<E>>[];
+}
+
+/** A joint from the planned body, which is Rapier's first body, to another. It exists while both do. */
+export interface JointPlan<E extends Engine = DefaultEngine> {
+  readonly data: Parameters<Known<E>["createImpulseJoint"]>[0];
+  /** An entity that has a body, or a fixed body of the map. With null there is no joint. */
+  readonly to: Entity | BodyOf<E> | null;
+  /** Sets limits and motors. It is part of the plan, so it may read fields, and cannot read from `joint`. */
+  configure?(joint: ReturnType<Known<E>["createImpulseJoint"]>): void;
 }
 
 /** The first thing that a ray meets. */

@@ -349,6 +349,18 @@ describe.each(DIMENSIONS)("in $name", ({ R, Thing, vector, spin, turn, spinOf, a
     expect([body.numColliders(), thing.position.x]).toEqual([1, expect.closeTo(2, 1)]);
   });
 
+  test("a plan that reads a collection runs again only when that changes", () => {
+    let runs = 0;
+    const { game, thing, leftEdge } = open(({ bumps }) => (runs++, ball(1 + (bumps.get(0) ?? 0))));
+    thing.bumps.push(1);
+    game.step();
+    runs = 0;
+    game.step(5);
+    expect([leftEdge(), runs]).toEqual([expect.closeTo(-2), 0]);
+    thing.bumps.set(0, 2);
+    expect(leftEdge()).toBeCloseTo(-3);
+  });
+
   test("a plan that throws, or fields of the other dimension, are reported and stop no other body", () => {
     const { game, server, physics, thing } = open(({ score }) => {
       if (score < 0) throw new Error("No such shape.");

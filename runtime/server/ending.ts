@@ -1,5 +1,6 @@
 import type { DisconnectReason } from "../wire/messages/close.js";
 import { type Closing, LONGEST_REQUEST_MS } from "./closing.js";
+import type { Handler } from "./intake/handlers.js";
 import type { Requests } from "./intake/requests.js";
 import type { ServerReporter } from "./server-reporter.js";
 import type { Handshakes } from "./sessions/handshake.js";
@@ -8,12 +9,11 @@ import type { Sessions } from "./sessions/sessions.js";
 /** For those who were not in the match. The game's own message is for its players. */
 const OVER: DisconnectReason = { code: "finished", message: "The match is over." };
 
-/** How long a call of `finish()` that may come from a running handler waits for the handlers. */
-const DOUBT_MS = 1000;
+/** Settles the promise of one call. */
+type Answer = (outcome?: Promise<void>) => void;
 
 /** What an ending needs its server to do. */
 export interface EndingHost {
-  isInTick(): boolean;
   sendLastStates(): void;
   /** Closes as if the match had not finished. */
   shutDown(message: string): void;
@@ -25,6 +25,8 @@ export interface EndingHost {
  */
 export class Ending {
   private hasEnded: boolean = false;
+  /** The handlers that await the end, each with the answers that it is owed. */
+  private readonly waiters: Map<Handler, Answer[]> = new Map();
 
   constructor(
     private readonly host: EndingHost,
@@ -44,10 +46,16 @@ export class Ending {
       this.handshakes.matchOver = OVER;
       closing.startFinish({ reason, done: handled(this.run(reason)) });
     }
-    const { done } = closing.finish!;
-    if (requests.sender) return handled(this.answerEarly(done, 0));
-    const mayBeHandler = requests.running.size > 0 && !this.host.isInTick();
-    return mayBeHandler ? handled(this.answerEarly(done, DOUBT_MS)) : done;
+    const findWaiter = requests.handlers.waiterFinder();
+    let answer!: Answer;
+    const promise = new Promise<void>((resolve, reject) => {
+      answer = resolve;
+      closing.finish!.done.then(resolve, reject);
+    });
+    return whenAwaited(handled(promise), () => {
+      const handler = findWaiter();
+      if (handler) void this.addWaiter(handler, answer);
+    });
   }
 
   /** With nothing to wait for, the match ends with its tick, also in a loop that lets no promise settle. */
@@ -73,35 +81,40 @@ export class Ending {
     await closing.saved;
   }
 
-  /**
-   * The end waits for a handler, so a handler cannot wait for the end. If handlers are still running after `patienceMs`,
-   * the caller goes on once the result is stored. The end itself still waits for them, and stores what they have done.
-   *
-   * After an `await`, nothing tells a handler from other code: either way, one handler is pending and one call has come
-   * between two ticks. So such a call gives the handlers time to return, which only one that awaits it cannot.
-   */
-  private async answerEarly(done: Promise<void>, patienceMs: number): Promise<void> {
+  private async addWaiter(handler: Handler, answer: Answer): Promise<void> {
     // A handler that is on the stack is not listed as running yet.
     await Promise.resolve();
-    if (!(await this.handlersReturnWithin(patienceMs))) await this.closing.lastSave?.retire();
-    if (this.requests.running.size === 0) await done;
+    this.waiters.set(handler, [...(this.waiters.get(handler) ?? []), answer]);
+    this.answerWaiters();
+  }
+
+  /**
+   * The end waits for a handler, so a handler cannot wait for the end. Once all that still run are waiting, they go on
+   * with the result stored. The end itself waits for them, and stores what they do next too.
+   */
+  private answerWaiters(): void {
+    const { waiters, requests, closing } = this;
+    for (const handler of waiters.keys()) if (handler.hasReturned) waiters.delete(handler);
+    if (requests.running.size === 0 || waiters.size < requests.running.size) return;
+    const stored = closing.lastSave ? handled(closing.lastSave.retire()) : undefined;
+    for (const answer of [...waiters.values()].flat()) answer(stored);
+    waiters.clear();
   }
 
   private async waitForHandlers(): Promise<void> {
-    if (await this.handlersReturnWithin(LONGEST_REQUEST_MS)) return;
-    const message = `A request's handler has not returned ${LONGEST_REQUEST_MS} ms after finish()`;
-    this.reporter.warn(
-      "finish()",
-      `${message}, so the match ends without it. If it waits for the end of the match, remove that await.`,
-    );
-  }
-
-  private async handlersReturnWithin(ms: number): Promise<boolean> {
     const { running } = this.requests;
+    const ends = [...running].map((end) => end.then(() => this.answerWaiters()));
     let timer: ReturnType<typeof setTimeout> | undefined;
-    await Promise.race([Promise.allSettled(running), new Promise((resolve) => (timer = setTimeout(resolve, ms)))]);
+    await Promise.race([
+      Promise.all(ends),
+      new Promise((resolve) => (timer = setTimeout(resolve, LONGEST_REQUEST_MS))),
+    ]);
     clearTimeout(timer);
-    return running.size === 0;
+    this.waiters.clear();
+    if (running.size === 0) return;
+    const message = `A request's handler has not returned ${LONGEST_REQUEST_MS} ms after finish()`;
+    const cure = "If it waits for the end of the match, let it await this.world.server.finish() itself.";
+    this.reporter.warn("finish()", `${message}, so the match ends without it. ${cure}`);
   }
 
   private dismissPlayers(reason: DisconnectReason): void {
@@ -124,4 +137,16 @@ export class Ending {
 function handled(promise: Promise<void>): Promise<void> {
   promise.catch(() => {});
   return promise;
+}
+
+/**
+ * Calls `listener` in the context of whoever awaits the promise, or one that is chained to it. An `await` and
+ * `Promise.all` pass `then` both callbacks, and `await` calls it only if `constructor` is not `Promise`.
+ */
+function whenAwaited<T>(promise: Promise<T>, listener: () => void): Promise<T> {
+  const then = (onValue?: (value: T) => unknown, onError?: (error: unknown) => unknown): Promise<unknown> => {
+    if (onValue && onError) listener();
+    return whenAwaited(Promise.prototype.then.call(promise, onValue, onError), listener);
+  };
+  return Object.defineProperties(promise, { then: { value: then }, constructor: { value: undefined } });
 }

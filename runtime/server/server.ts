@@ -137,7 +137,6 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     this.handshakes = new Handshakes(protocol, settings, clock, this.sessions, reporter, counters);
     this.closing = new Closing(settings);
     const endingHost = {
-      isInTick: () => this.isStepping,
       sendLastStates: () => this.sendLast(broadcast.receivers),
       shutDown: (message: string) => this.shutDown(message),
     };
@@ -153,6 +152,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
 
   get server(): Authority<RegisteredGroup, WorldPlayerData> {
     this.core.simulation.noteServerRead();
+    if (!this.isStepping) this.requests.handlers.noteEntityCode();
     return this as unknown as Authority<RegisteredGroup, WorldPlayerData>;
   }
 

@@ -111,9 +111,8 @@ export interface Authority<Group extends string = RegisteredGroup, Data = Regist
    * characters are stored and the world's save is retired. Each player then gets the last state, and leaves with the
    * reason `finished` and this message. A later call joins the first.
    *
-   * It rejects if the store stays down. A request's handler may await it: it then resolves once the result is stored,
-   * and the players leave when the handler has replied. After another `await` that takes a second, and any call
-   * between ticks resolves in the same way if a handler runs for longer than that.
+   * It rejects if the store stays down. A request's handler may await it: it then resolves once the other handlers
+   * are over and the result is stored, and the players leave when the handler has replied.
    */
   finish(message?: string): Promise<void>;
 

@@ -12,6 +12,7 @@ import { ON_ENTITY, type RequestInfo } from "../../world/schema/protocol.js";
 import type { Counters } from "../counters.js";
 import type { ServerReplica } from "../entities/server-replica.js";
 import type { EventLog } from "../events/event-log.js";
+import { Handlers } from "./handlers.js";
 import type { QueuedRequest, RequestQueue } from "./request-queue.js";
 
 /** One answer for all three, so that it tells nothing about an entity that the sender may not see. */
@@ -26,8 +27,9 @@ export type Offence = readonly [player: Player<unknown>, reason: DisconnectReaso
 /** Step 1: runs the requests that have arrived, and logs their replies. */
 export class Requests {
   sender: Player<unknown> | null = null;
+  readonly handlers: Handlers = new Handlers();
   /** The async handlers that have not finished. The last save waits for them. */
-  readonly running: Set<Promise<unknown>> = new Set();
+  readonly running: ReadonlySet<Promise<unknown>> = this.handlers.running;
   /** Written by `Ending`: why no request runs any more. */
   refusal: string | null = null;
   /** Those that hold a request or are in debt. */
@@ -75,6 +77,7 @@ export class Requests {
       this.sender = null;
     }
     for (const queue of this.queues) if (queue.isEmpty && !queue.isInDebt) this.queues.delete(queue);
+    if (due.length > 0) this.handlers.rest();
     return offences;
   }
 
@@ -135,32 +138,8 @@ export class Requests {
     };
     queue.runningCount++;
     runner.meter?.charge(replica.kind.type.name);
-    try {
-      const result = replica.invoke(ON_ENTITY, info.name, args);
-      if (isThenable(result)) void this.awaitRequestHandler(result, finish(succeed), finish(fail));
-      else finish(succeed)(result);
-    } catch (error) {
-      finish(fail)(error);
-    }
+    this.handlers.run(() => replica.invoke(ON_ENTITY, info.name, args), finish(succeed), finish(fail));
     runner.meter?.charge(null);
-  }
-
-  private async awaitRequestHandler(
-    result: PromiseLike<unknown>,
-    succeed: (value: unknown) => void,
-    fail: (error: unknown) => void,
-  ): Promise<void> {
-    let end!: () => void;
-    const over = new Promise<void>((resolve) => (end = resolve));
-    this.running.add(over);
-    try {
-      succeed(await result);
-    } catch (error) {
-      fail(error);
-    } finally {
-      this.running.delete(over);
-      end();
-    }
   }
 
   /** Serial 0 is a request that awaits no reply. Its sender hears only if it has not run. */
@@ -181,8 +160,4 @@ function refusingMissing(resolver: Resolver): Resolver {
     return entity;
   };
   return { resolve: (id, classes) => resolver.resolve(id, classes), require };
-}
-
-export function isThenable(value: unknown): value is PromiseLike<unknown> {
-  return typeof (value as PromiseLike<unknown> | undefined)?.then === "function";
 }

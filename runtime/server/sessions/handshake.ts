@@ -6,7 +6,7 @@ import { writeWelcome } from "../../wire/messages/welcome.js";
 import { WireError } from "../../wire/wire-error.js";
 import type { Protocol } from "../../world/schema/protocol.js";
 import type { Counters } from "../counters.js";
-import { isThenable } from "../intake/requests.js";
+import { isThenable } from "../intake/handlers.js";
 import { RateLimit } from "../rate-limit.js";
 import type { ServerReporter } from "../server-reporter.js";
 import type { AdmitContext, ConnectionContext, Settings } from "../settings.js";

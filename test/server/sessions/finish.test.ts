@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { describeDisconnect } from "netgen";
-import { afterEach, describe, expect, test, vi } from "vitest";
+import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import type { SimulatedLink } from "../../../runtime/testing/test-link.js";
 import { Pad, Ship, Target } from "../../fixtures/writes/schema/index.js";
 import { SECOND, outcomeOf, warningsOf } from "../../game.js";
@@ -8,7 +8,10 @@ import { start } from "../../scenes/writes.js";
 
 const RED_WINS = { code: "finished", message: "Red wins." };
 
-afterEach(() => void vi.useRealTimers());
+afterEach(() => {
+  vi.useRealTimers();
+  vi.restoreAllMocks();
+});
 
 function createGate() {
   let open!: () => void;
@@ -124,49 +127,119 @@ describe("a running handler", () => {
     expect([await reply, seen.score, client.disconnectReason]).toEqual([undefined, 7, RED_WINS]);
   });
 
-  test.each<[string, number, (finish: () => Promise<void>) => Promise<unknown>]>([
-    ["at once", 0, (finish) => finish()],
-    ["after an await", 1000, (finish) => Promise.resolve().then(finish)],
-    ["from a timer", 1010, (finish) => new Promise((resolve) => setTimeout(() => resolve(finish()), 10))],
-    ["twice, in a race", 1000, (finish) => Promise.resolve().then(() => Promise.race([finish(), finish()]))],
-  ])("can await finish %s, and still replies", async (_how, delayMs, surrender) => {
-    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
-    const { game, server, client, seen, reply } = startHandler(async ({ server, chest }) => {
-      await surrender(() => server.finish("Red wins."));
-      chest.score = 7;
-    });
-    const warnings = warningsOf(server);
-    await vi.advanceTimersByTimeAsync(delayMs);
-    game.step(5);
-    expect([client.disconnectReason, seen.score, warnings]).toEqual([RED_WINS, 7, []]);
-    expect(await reply).toBeUndefined();
-  });
+  describe.each(["on a server", "in a page"])("%s", (where) => {
+    type Scene = ReturnType<typeof start>;
+    const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 
-  test.each([
-    ["between ticks", 900, 0],
-    ["between ticks", 9000, 1],
-    ["in a tick", 9000, 0],
-  ])("is not cut short by a finish %s if it takes %i ms", async (when, handlerMs, playersAfter) => {
-    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
-    const { game, server, client, seen, reply } = startHandler(async ({ chest }) => {
-      await new Promise((resolve) => setTimeout(resolve, handlerMs));
-      chest.score = 7;
+    beforeEach(() => {
+      vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+      if (where === "in a page") vi.spyOn(process, "getBuiltinModule").mockReturnValue(undefined);
     });
-    let counted: Promise<number> | undefined;
-    const finish = () => void (counted ??= server.finish("Red wins.").then(() => server.players.length));
-    if (when === "in a tick") server.addLocal({ update: finish });
-    else finish();
-    game.step();
-    await vi.advanceTimersByTimeAsync(handlerMs);
-    game.step(5);
-    expect([await counted, await reply, seen.score]).toEqual([playersAfter, undefined, 7]);
-    expect(client.disconnectReason).toEqual(RED_WINS);
+
+    /** Each handler runs for a request of its own. */
+    function startHandlers(...handlers: ((scene: Scene, finish: () => Promise<void>) => Promise<unknown>)[]) {
+      const scene = start({ latencyMs: 40 });
+      const { server, pad, client, game } = scene;
+      const finish = () => (where === "in a page" ? pad.world.server! : server).finish("Red wins.");
+      const waiting = [...handlers];
+      pad.onAsk = async () => void (await waiting.shift()!(scene, finish));
+      const replies = Promise.all(handlers.map(() => outcomeOf(client.controller(Pad)!.ask())));
+      const warnings = warningsOf(server);
+      game.step(5);
+      return { ...scene, replies, warnings };
+    }
+
+    const pay = async ({ chest }: Scene) => void (await sleep(9000), (chest.score = 7));
+
+    const ways: [string, (finish: () => Promise<void>) => Promise<unknown>][] = [
+      ["at once", (finish) => finish()],
+      ["after an await", (finish) => Promise.resolve().then(finish)],
+      ["from a timer", (finish) => new Promise((resolve) => setTimeout(() => resolve(finish()), 10))],
+      ["twice, in a race", (finish) => sleep(10).then(() => Promise.race([finish(), finish()]))],
+      ["with a catch", (finish) => sleep(10).then(() => finish().catch(String))],
+    ];
+
+    test.each(ways)("can await finish %s, with no delay, and still replies", async (_how, surrender) => {
+      const { game, client, seen, replies, warnings } = startHandlers(async ({ chest }, finish) => {
+        await surrender(finish);
+        chest.score = 7;
+      });
+      await vi.advanceTimersByTimeAsync(10);
+      game.step(5);
+      expect([client.disconnectReason, seen.score, warnings]).toEqual([RED_WINS, 7, []]);
+      expect(await replies).toEqual([undefined]);
+    });
+
+    test.each(ways)("that awaits finish %s goes on only after a slow one", async (_how, surrender) => {
+      const scores: number[] = [];
+      const { game, client, replies, warnings } = startHandlers(pay, async ({ chest }, finish) => {
+        await surrender(finish);
+        scores.push(chest.score);
+      });
+      await vi.advanceTimersByTimeAsync(9000);
+      game.step(5);
+      expect([scores, client.disconnectReason, warnings]).toEqual([[7], RED_WINS, []]);
+      expect(await replies).toEqual([undefined, undefined]);
+    });
+
+    test("that calls finish without waiting for it is waited for like any other", async () => {
+      const scores: number[] = [];
+      const count = async ({ chest }: Scene, finish: () => Promise<void>) => {
+        await sleep(10);
+        await finish();
+        scores.push(chest.score);
+      };
+      const { server } = startHandlers(count, (scene, finish) => (void finish().catch(String), pay(scene)));
+      await vi.advanceTimersByTimeAsync(9000);
+      expect([scores, server.players]).toEqual([[7], []]);
+    });
+
+    test("and another can both await finish", async () => {
+      const surrender = (ms: number) => (_: Scene, finish: () => Promise<void>) => sleep(ms).then(finish);
+      const { server, warnings } = startHandlers(surrender(10), surrender(20));
+      await vi.advanceTimersByTimeAsync(20);
+      expect([server.players, warnings]).toEqual([[], []]);
+    });
+
+    test.each(["between ticks", "in a tick"])("is over before a finish %s resolves", async (when) => {
+      const { game, server, client, chest, seen, replies } = startHandlers(pay);
+      let counted: Promise<number[]> | undefined;
+      const finish = async () => (await server.finish("Red wins."), [chest.score, server.players.length]);
+      if (when === "in a tick") server.addLocal({ update: () => void (counted ??= finish()) });
+      else counted = finish();
+      game.step();
+      await vi.advanceTimersByTimeAsync(9000);
+      game.step(5);
+      expect([await counted, await replies, seen.score]).toEqual([[7, 0], [undefined], 7]);
+      expect(client.disconnectReason).toEqual(RED_WINS);
+    });
   });
 
   test("that hands the promise on gives one for the whole end", async () => {
     let playersAfter!: Promise<number>;
     startHandler(async ({ server }) => void (playersAfter = server.finish().then(() => server.players.length)));
     expect(await playersAfter).toBe(0);
+  });
+
+  test("can await a promise of finish that other code has got", async () => {
+    const gate = createGate();
+    const { server } = startHandler(() => gate.opened.then(() => finished));
+    const finished = server.finish();
+    gate.open();
+    await setImmediate();
+    expect(server.players).toEqual([]);
+  });
+
+  test("of another server is no handler of the one that it finishes", async () => {
+    const database = createGate();
+    const match = startHandler(() => database.opened);
+    let isTold = false;
+    startHandler(() => match.server.finish().then(() => void (isTold = true)));
+    await setImmediate();
+    expect(isTold).toBe(false);
+    database.open();
+    await setImmediate();
+    expect(isTold).toBe(true);
   });
 
   test("that never returns holds the end up for 10 seconds, with a warning", async () => {

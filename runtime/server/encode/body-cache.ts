@@ -1,7 +1,7 @@
 import { headWithNumber, numberOfHead, tagOf } from "../../store/history.js";
 import { type Rows, withRoom } from "../../store/rows.js";
 import type { Access } from "../../wire/access.js";
-import { BitWriter } from "../../wire/bits/bit-writer.js";
+import { BitWriter, bitsAt, splice } from "../../wire/bits/bit-writer.js";
 import { type DeltaBases, olderTickOf } from "../../wire/messages/delta.js";
 import type { ChangeLog } from "../capture/change-log.js";
 import type { CommonTable } from "../capture/common-table.js";
@@ -10,14 +10,21 @@ import { type VisibleEntry, type VisibleList, isShared } from "../visibility/vis
 /** If listed sets hold the common entities this many times over, to find which they hold costs more than to encode all. */
 const MIN_USES_TO_ENCODE_ALL = 2;
 
+/** In place of the length of a body. */
+const enum Length {
+  Unknown = 0,
+  NoBody = -1,
+}
+
 const oneRank = new Int32Array(1);
+const oneEnd = new Int32Array(1);
 
 function lowestBitOf(bits: number): number {
   return 31 - Math.clz32(bits & -bits);
 }
 
-/** Where a history has its two words in `BodyCache.spans`. */
-export function spanOf(head: number): number {
+/** Where a history has its two words in `BodyCache.bodies`. */
+function placeOf(head: number): number {
   return numberOfHead(head) << 1;
 }
 
@@ -28,8 +35,6 @@ export function spanOf(head: number): number {
 export class BodyCache {
   bases!: DeltaBases;
   readonly bits: BitWriter = new BitWriter(1024);
-  /** At `spanOf` each history: where its body starts and ends. The end is 0 until it has been encoded. */
-  spans: Int32Array = new Int32Array(0);
   /** After `encodeCommon`: the ranks of the common entities that have a body, and the bits around each body. */
   ranks: Int32Array = new Int32Array(0);
   bounds: Int32Array = new Int32Array(1);
@@ -37,9 +42,12 @@ export class BodyCache {
   demand: number = 0;
   /** -1 until `encodeCommon`. */
   private commonCount: number = -1;
-  /** The indexes in `spans` that are in use. */
+  /** At `placeOf` each history: the length of its body, and then the body if it fits in a word, or its start in `bits`. */
+  private bodies: Int32Array = new Int32Array(0);
+  /** The places in `bodies` that are in use, unless all are. */
   private used: Int32Array = new Int32Array(0);
   private usedCount: number = 0;
+  private hasAll: boolean = false;
   /** A bit for each history that has been ordered. */
   private ordered: Int32Array = new Int32Array(0);
 
@@ -51,18 +59,19 @@ export class BodyCache {
   ) {}
 
   reset(bases: DeltaBases): void {
-    for (let i = 0; i < this.usedCount; i++) this.spans[this.used[i]! + 1] = 0;
+    if (this.hasAll) this.bodies.fill(Length.Unknown);
+    else for (let i = 0; i < this.usedCount; i++) this.bodies[this.used[i]!] = Length.Unknown;
+    this.hasAll = false;
     this.bases = bases;
     this.usedCount = this.demand = 0;
     this.commonCount = -1;
-    // So that no body ends at 0.
-    this.bits.reset().writeBits(0, 1);
+    this.bits.reset();
   }
 
   /** Comes before any use by history. */
-  reserveSpans(): void {
+  reserveBodies(): void {
     const histories = this.rows.headCount;
-    this.spans = withRoom(this.spans, histories * 2);
+    this.bodies = withRoom(this.bodies, histories * 2);
     this.used = withRoom(this.used, histories);
     this.ordered = withRoom(this.ordered, (histories + 31) >>> 5);
   }
@@ -79,7 +88,7 @@ export class BodyCache {
 
   /** Says which bodies a player will need. */
   order({ heads, count }: VisibleList): void {
-    this.reserveSpans();
+    this.reserveBodies();
     if (this.demand >= MIN_USES_TO_ENCODE_ALL * this.common.replicas.length) return this.encodeAll();
     const { ordered } = this;
     for (let i = 0; i < count; i++) {
@@ -97,15 +106,45 @@ export class BodyCache {
     this.ordered[word] = 0;
   }
 
-  /** The span is empty if the entity has no body. */
-  encodeShared(head: number): void {
-    const { common, spans, bits, bases, plainAccess } = this;
-    const at = spanOf(head);
-    const rank = (oneRank[0] = tagOf(this.rows.heads, head));
-    spans[at] = spans[at + 1] = bits.bitLength;
-    if (common.hasBody(rank, bases, plainAccess))
-      common.writeBodies(bits, oneRank, 1, bases, plainAccess, spans, at + 1);
-    this.used[this.usedCount++] = at;
+  /** Appends a stranger's body to `out`, and returns whether the entity has one. */
+  copyShared(head: number, out: BitWriter): boolean {
+    const { bodies } = this;
+    const at = placeOf(head);
+    if (bodies[at] === Length.Unknown) this.encodeShared(head);
+    const length = bodies[at]!;
+    if (length === Length.NoBody) return false;
+    if (length <= 32) out.writeBits(bodies[at + 1]!, length);
+    else splice(out, this.bits.words, bodies[at + 1]!, bodies[at + 1]! + length);
+    return true;
+  }
+
+  /**
+   * Does the same for the entries from `rank` on, for as long as each has a shared body that is ready and fits in a word.
+   * Returns the rank of the first that has not.
+   */
+  copyShort({ heads, count }: VisibleList, rank: number, out: BitWriter): number {
+    const { bodies } = this;
+    let bit = out.bitLength;
+    const room = (bit >> 5) + count - rank + 2;
+    if (room > out.words.length) out.grow(room);
+    const { words } = out;
+    let word = words[bit >> 5]!;
+    for (; rank < count; rank++) {
+      const head = heads[rank]!;
+      if (!isShared(head)) break;
+      const at = placeOf(head);
+      const length = bodies[at]!;
+      if (length <= 0 || length > 32) break;
+      const body = bodies[at + 1]!;
+      words[bit >> 5] = word |= body << bit;
+      // A full word gives way to the bits that did not fit. No branch, since a processor cannot foresee when it is full.
+      const isFull = ((bit & 31) + length) >> 5;
+      word = (word & (isFull - 1)) | ((body >>> 1) >>> ~bit);
+      bit = (bit + length) | 0;
+    }
+    words[bit >> 5] = word;
+    out.bitLength = bit;
+    return rank;
   }
 
   /** Encodes the bodies of all common entities in a row, unless it has done so. Returns their number. */
@@ -130,20 +169,31 @@ export class BodyCache {
     return end;
   }
 
-  /** Gives every common entity its span, unless they have one. */
+  private encodeShared(head: number): void {
+    const { common, bits, bases, plainAccess } = this;
+    const rank = (oneRank[0] = tagOf(this.rows.heads, head));
+    const start = bits.bitLength;
+    if (common.hasBody(rank, bases, plainAccess)) common.writeBodies(bits, oneRank, 1, bases, plainAccess, oneEnd, 0);
+    this.keep(head, start, bits.bitLength);
+    this.used[this.usedCount++] = placeOf(head);
+  }
+
   private encodeAll(): void {
-    const { common, spans, used } = this;
+    if (this.hasAll) return;
+    const { common } = this;
     const total = common.replicas.length;
-    if (this.usedCount === total) return;
     const count = this.encodeCommon();
     const { ranks, bounds } = this;
-    for (let rank = 0, index = 0; rank < total; rank++) {
-      const at = (used[rank] = spanOf(common.headOf(rank)));
-      spans[at] = bounds[index]!;
-      if (index < count && ranks[index] === rank) index++;
-      spans[at + 1] = bounds[index]!;
-    }
-    this.usedCount = total;
+    if (count < total) this.bodies.fill(Length.NoBody);
+    for (let i = 0; i < count; i++) this.keep(common.headOf(ranks[i]!), bounds[i]!, bounds[i + 1]!);
+    this.hasAll = true;
+  }
+
+  private keep(head: number, start: number, end: number): void {
+    const { bodies } = this;
+    const length = end - start;
+    bodies[placeOf(head)] = length || Length.NoBody;
+    bodies[placeOf(head) + 1] = length <= 32 ? bitsAt(this.bits.words, start, length) : start;
   }
 
   private findChanged(): number {

@@ -10,7 +10,7 @@ import { DELTA, startMessage } from "../../wire/messages/message-type.js";
 import type { ChangeLog } from "../capture/change-log.js";
 import type { CommonTable } from "../capture/common-table.js";
 import { type VisibleEntry, type VisibleList, isShared } from "../visibility/visible-list.js";
-import { BodyCache, spanOf } from "./body-cache.js";
+import { BodyCache } from "./body-cache.js";
 import type { EntityEncoder } from "./entity-encoder.js";
 import type { Feed } from "./feed.js";
 import { RunList } from "./run-list.js";
@@ -38,6 +38,8 @@ export class DeltaEncoder implements DeltaSource, NewsSource {
   private readonly caches: BodyCache[] = [];
   private cacheCount: number = 0;
   private readonly runs: RunList = new RunList();
+  /** The bodies for one listed set, in its order. */
+  private readonly gathered: BitWriter = new BitWriter(1024);
   private readonly out: BitWriter = new BitWriter(1024);
 
   constructor(
@@ -72,10 +74,11 @@ export class DeltaEncoder implements DeltaSource, NewsSource {
     const out = startMessage(this.out, DELTA);
     writeDeltaHeader(out, cache.bases, this.sendEvery, budget !== null, feedback);
     writeEvents(out, queue.packs, queue.firstAfter(cache.bases.base), this.tick);
+    const isGathered = visible.isListed && !budget;
     if (budget) budget.choose(cache, this.runs, out.bitLength, queue.calledAfter(cache.bases.base));
-    else if (visible.isListed) this.chooseListed(visible.entries, cache);
+    else if (isGathered) this.chooseListed(visible.entries, cache);
     else this.chooseBroad(visible.entries, cache);
-    this.runs.write(out, cache.bits.words);
+    this.runs.write(out, (isGathered ? this.gathered : cache.bits).words);
     return this.slab.copyWritten(out);
   }
 
@@ -115,25 +118,27 @@ export class DeltaEncoder implements DeltaSource, NewsSource {
   }
 
   private chooseListed(entries: VisibleList, cache: BodyCache): void {
-    const { runs } = this;
-    const { all, heads, count } = entries;
+    const { runs, gathered } = this;
+    const { count } = entries;
     runs.reset(count);
-    cache.reserveSpans();
-    const { spans } = cache;
+    gathered.reset();
+    cache.reserveBodies();
     for (let rank = 0; rank < count; rank++) {
-      if (!isShared(heads[rank]!)) {
-        if (all[rank]!.masks || !cache.isOrdinary(all[rank]!)) {
-          this.addPersonal(all[rank]!, rank, cache);
-          continue;
-        }
-        entries.markShared(rank);
-      }
-      const at = spanOf(heads[rank]!);
-      if (spans[at + 1] === 0) cache.encodeShared(heads[rank]!);
-      if (spans[at] === spans[at + 1]) continue;
-      runs.add(rank, 1, spans[at]!, spans[at + 1]!);
-      rank = runs.extend(entries, spans);
+      const first = rank;
+      const start = gathered.bitLength;
+      while (rank < count && this.gather(entries, rank, cache)) rank = cache.copyShort(entries, rank + 1, gathered);
+      if (rank > first) runs.add(first, rank - first, start, gathered.bitLength);
     }
+  }
+
+  /** Returns whether the entry has a body. */
+  private gather(entries: VisibleList, rank: number, cache: BodyCache): boolean {
+    if (!isShared(entries.heads[rank]!)) {
+      const entry = entries.all[rank]!;
+      if (entry.masks || !cache.isOrdinary(entry)) return this.writePersonal(entry, cache.bases, this.gathered);
+      entries.markShared(rank);
+    }
+    return cache.copyShared(entries.heads[rank]!, this.gathered);
   }
 
   /** The common entities, around the player's exceptions. Each exception ends a run, unless only a mask makes it one. */
@@ -169,10 +174,15 @@ export class DeltaEncoder implements DeltaSource, NewsSource {
   }
 
   private addPersonal(entry: VisibleEntry, rank: number, { bits, bases }: BodyCache): void {
-    if (entry.masks?.isOverBy(bases.older)) entry.masks = null;
-    if (!this.entities.hasBody(entry, bases)) return;
     const start = bits.bitLength;
-    this.entities.writeBody(bits, entry, bases);
-    this.runs.add(rank, 1, start, bits.bitLength);
+    if (this.writePersonal(entry, bases, bits)) this.runs.add(rank, 1, start, bits.bitLength);
+  }
+
+  /** Returns whether the entry has a body. */
+  private writePersonal(entry: VisibleEntry, bases: DeltaBases, out: BitWriter): boolean {
+    if (entry.masks?.isOverBy(bases.older)) entry.masks = null;
+    if (!this.entities.hasBody(entry, bases)) return false;
+    this.entities.writeBody(out, entry, bases);
+    return true;
   }
 }

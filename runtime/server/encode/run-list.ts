@@ -1,8 +1,6 @@
 import { withRoom } from "../../store/rows.js";
 import { type BitWriter, spliceAll, splice } from "../../wire/bits/bit-writer.js";
 import { endRuns, runBits, writeRun } from "../../wire/messages/delta.js";
-import { type VisibleList, isShared } from "../visibility/visible-list.js";
-import { spanOf } from "./body-cache.js";
 
 /** The bodies that one delta will hold, each named by its place in a `BodyCache`. It writes them as runs. */
 export class RunList {
@@ -37,30 +35,6 @@ export class RunList {
     spans[span * 2] = start;
     spans[span * 2 + 1] = end;
     this.nextRank = rank + count;
-  }
-
-  /**
-   * Lengthens the last run for as long as the entries that follow have a shared body in `bodies`, the spans of a
-   * `BodyCache`. Returns the last rank of the run.
-   */
-  extend({ heads, count }: VisibleList, bodies: Int32Array): number {
-    const { spans, nextRank } = this;
-    let rank = nextRank;
-    let last = (this.spanCount - 1) * 2;
-    let lastEnd = spans[last + 1]!;
-    for (; rank < count && isShared(heads[rank]!); rank++) {
-      const at = spanOf(heads[rank]!);
-      const start = bodies[at]!;
-      const end = bodies[at + 1]!;
-      if (end <= start) break;
-      // Neighbours in the cache become one span. No branch, since a processor cannot foresee which they are.
-      spans[last + 2] = start;
-      last += Number(start !== lastEnd) << 1;
-      spans[last + 1] = lastEnd = end;
-    }
-    this.spanCount = (last >> 1) + 1;
-    this.runs[this.runCount * 3 - 2]! += rank - nextRank;
-    return (this.nextRank = rank) - 1;
   }
 
   /** The next body starts a run of its own. */

@@ -46,6 +46,9 @@ export class Sight {
   private readonly tables: Map<Viewpoint, Table> = new Map();
   /** From here on, all holds for one round of asking, and the lists are by slot. */
   private owners: Int32Array = new Int32Array(0);
+  /** The slots at which `owners` is not 0. */
+  private marked: Int32Array = new Int32Array(0);
+  private markedCount: number = 0;
   /** Those of each member's root. They are read only if a viewer has an interest. */
   private positions: Float64Array = new Float64Array(0);
   private readonly teamVerdicts: Map<Team, Verdict[]> = new Map();
@@ -107,10 +110,12 @@ export class Sight {
   prepare(tick: number, hasInterests: boolean): void {
     const { members, childSlots } = this;
     const owners = (this.owners = withRoom(this.owners, members.length));
+    const marked = (this.marked = withRoom(this.marked, members.length));
     if (tick !== this.tick) this.lastLingerEnd = this.lingerEnd;
     this.tick = tick;
     this.lingerEnd = tick + this.settings.lingerTicks;
     this.hasFailed = false;
+    this.markedCount = 0;
     if (this.teamVerdicts.size > 0) this.teamVerdicts.clear();
     if (childSlots.length > 0) childSlots.length = 0;
     for (let slot = 0; slot < members.length; slot++) {
@@ -121,24 +126,30 @@ export class Sight {
         owners[slot] = SKIPPED;
         childSlots.push(slot);
       } else owners[slot] = replica.kind.isCommon ? replica.ownerId : RULED;
+      if (owners[slot] !== 0) marked[this.markedCount++] = slot;
     }
     if (hasInterests) this.readPositions();
   }
 
   askRoots(viewer: Viewpoint): void {
-    const { owners } = this;
+    const { owners, marked } = this;
     const count = this.members.length;
     const table = this.tableOf(viewer);
     const shared = this.verdictsOfTeam(viewer);
     const hasSettings = viewer.overrides.size > 0 || viewer.interest !== null;
-    for (let slot = 0; slot < count; slot++) {
-      if (!hasSettings && !shared) slot = this.askPlain(viewer, table, slot, count);
-      const owner = slot < count ? owners[slot] : SKIPPED;
-      if (owner === SKIPPED) continue;
-      const isPlain = !hasSettings && owner !== RULED && owner !== viewer.id;
-      const verdict = isPlain ? this.answer(viewer, slot, shared) : this.judge(viewer, slot, shared);
-      if (Number(verdict) !== table[slot]) this.settle(viewer, table, slot, verdict);
+    if (hasSettings || shared) {
+      for (let slot = 0; slot < count; slot++) this.askRoot(viewer, table, slot, shared, hasSettings);
+      return;
     }
+    let first = 0;
+    for (let i = 0; i < this.markedCount; i++) {
+      const slot = marked[i]!;
+      if (isPlainFor(viewer, owners[slot]!)) continue;
+      this.askPlain(viewer, table, first, slot);
+      this.askRoot(viewer, table, slot, null, false);
+      first = slot + 1;
+    }
+    this.askPlain(viewer, table, first, count);
   }
 
   /** Comes after the same for its ancestors. */
@@ -146,20 +157,31 @@ export class Sight {
     this.settle(viewer, this.tableOf(viewer), slot, this.judge(viewer, slot, this.verdictsOfTeam(viewer)));
   }
 
-  /** Asks about the members from `slot` on that no other rule can hide, and returns the slot of the first that is not such. */
-  private askPlain(viewer: Viewpoint, table: Table, slot: number, count: number): number {
-    const { owners, entities } = this;
-    const { id, player } = viewer;
+  private askRoot(viewer: Viewpoint, table: Table, slot: number, shared: Verdict[] | null, hasSettings: boolean): void {
+    const owner = this.owners[slot]!;
+    if (owner === SKIPPED) return;
+    const isPlain = !hasSettings && isPlainFor(viewer, owner);
+    const verdict = isPlain ? this.answer(viewer, slot, shared) : this.judge(viewer, slot, shared);
+    if (Number(verdict) !== table[slot]) this.settle(viewer, table, slot, verdict);
+  }
+
+  /** Asks about members that no other rule can hide. Most pairs pass through this loop, so it holds next to nothing. */
+  private askPlain(viewer: Viewpoint, table: Table, first: number, end: number): void {
+    const { entities } = this;
+    const { player } = viewer;
     const { test } = this.settings;
-    for (; slot < count && owners[slot]! >= 0 && owners[slot] !== id; slot++) {
+    for (let slot = first; slot < end; slot++) {
       try {
         const result = test(player!, entities[slot]!);
-        if (!repeats(result, table[slot]!)) this.settle(viewer, table, slot, verdictOf(result));
+        // Numbers, since booleans would compile to a branch on the result, which a processor cannot foresee.
+        // Only `true` repeats `SEEN`, since a promise is truthy too.
+        const entry = table[slot]!;
+        if (Number(result === true) === entry && Number(Boolean(result)) === entry) continue;
+        this.settle(viewer, table, slot, verdictOf(result));
       } catch (error) {
         this.settle(viewer, table, slot, this.fail(viewer, slot, error));
       }
     }
-    return slot;
   }
 
   private settle(viewer: Viewpoint, table: Table, slot: number, verdict: Verdict): void {
@@ -233,12 +255,9 @@ export class Sight {
   }
 }
 
-/**
- * Whether a test's result is the verdict that a table has. Only `true` repeats `SEEN`, since a promise is truthy too.
- * It compares numbers, where booleans would compile to a branch on the result, which a processor cannot foresee.
- */
-function repeats(result: unknown, entry: number): boolean {
-  return Number(result === true) === entry && Number(Boolean(result)) === entry;
+/** Whether only its sights can hide a member from a viewer who has no settings. `owner` is from `Sight.owners`. */
+function isPlainFor({ id }: Viewpoint, owner: number): boolean {
+  return owner >= 0 && owner !== id;
 }
 
 /** A promise is truthy, and would show everything. */

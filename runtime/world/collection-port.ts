@@ -21,6 +21,8 @@ export interface ServerPort {
   send(write: (out: BitWriter) => void): void;
   /** Writes an item against the one that clients hold. It comes from here so that no page has the code. */
   writePatchedItem(out: BitWriter, now: Payload, base: Payload | undefined): void;
+  /** Only if the collection can hold entities: follows each object that is written, whole or as a patch. */
+  markItem?(out: BitWriter, item: object, bits: Payload): void;
 }
 
 /** What a client gives each of its collections. */

@@ -5,7 +5,7 @@ import { BitWriter, type Payload } from "../../wire/bits/bit-writer.js";
 import type { PlainType, Snapshot } from "../../wire/plain/tree.js";
 import { writePlainChange } from "../../wire/plain/write-change.js";
 import { type Bytes, writeBytesChange } from "../../wire/values/byte-arrays.js";
-import { type Part, PartedBits, writeItemBits } from "../../wire/values/parts.js";
+import { type Part, PartedBits, isLarge, writeItemBits } from "../../wire/values/parts.js";
 import { writeFlag } from "../../wire/values/word-codes.js";
 
 /** A change sends a byte array whole if it has another length, and hunks do not. */
@@ -15,7 +15,7 @@ function canChange({ kind, snapshot }: Part, old: Part): boolean {
 
 function linesUp({ parts }: PartedBits, base: PartedBits): boolean {
   return (
-    base.isLarge && parts.length === base.parts.length && parts.every((part, n) => canChange(part, base.parts[n]!))
+    isLarge(base) && parts.length === base.parts.length && parts.every((part, n) => canChange(part, base.parts[n]!))
   );
 }
 

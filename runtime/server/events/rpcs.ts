@@ -66,8 +66,14 @@ export class Rpcs {
       if (this.answers) throw new Error(`${replica.name}: ${info.name} cannot change during onSyncRequested().`);
       if (this.isLogged(info)) this.edit(replica, index, write);
     };
-    const marked = holdsEntities(info) && { ...info, key: info.key && marking(info.key), item: marking(info.item!) };
-    return { side: "server", info: marked || info, guard: this.runner, send, writePatchedItem };
+    return {
+      side: "server",
+      info,
+      guard: this.runner,
+      send,
+      writePatchedItem,
+      ...(holdsEntities(info) && marking(info)),
+    };
   }
 
   /** Has each syncable of a newborn send all that it holds. */

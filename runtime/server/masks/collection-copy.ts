@@ -1,10 +1,10 @@
 import { BitReader } from "../../wire/bits/bit-reader.js";
-import type { Marks, Payload } from "../../wire/bits/bit-writer.js";
 import { ADD, CONTENTS, DELETE, readEntries, readKeyedEdit } from "../../wire/messages/keyed-edit.js";
 import { readListEdit } from "../../wire/messages/list-edit.js";
 import { spliceAll } from "../../world/collections/splice.js";
 import type { ServerReplica } from "../entities/server-replica.js";
 import { type MarkedBody, withoutIds } from "../events/marked-bits.js";
+import { Value } from "./item-value.js";
 import type { Targets } from "./targets.js";
 
 const NOTHING: ReadonlySet<number> = new Set();
@@ -14,26 +14,6 @@ const UNTRACKED: Counter = { count: ({ counts }, id) => void counts.set(id, 1) }
 type Counter = Pick<Targets<CollectionCopy>, "count">;
 
 let slotCount = 0;
-
-/** One encoded key or item. */
-export class Value {
-  private text: string | undefined;
-
-  constructor(
-    readonly bits: Payload,
-    readonly ids: Marks["ids"] = [],
-    readonly isEntity: boolean = false,
-  ) {}
-
-  /** A text that two values share if their bits are equal. */
-  get print(): string {
-    return (this.text ??= this.bits.words.subarray(0, (this.bits.bitLength + 31) >>> 5).join());
-  }
-
-  without(hidden: ReadonlySet<number>): Value {
-    return this.ids.some(({ id }) => hidden.has(id)) ? new Value(withoutIds(this.bits, this.ids, hidden)) : this;
-  }
-}
 
 export interface Item {
   /** Null in a list and in a set. */
@@ -79,12 +59,12 @@ export class CollectionCopy {
     const next = valueReader(input, edit);
     const keep = (): Value => {
       const value = next();
-      for (const { id } of value.ids) this.targets.count(this, id, 1);
+      for (const id of value.referred) this.targets.count(this, id, 1);
       return value;
     };
     // The old are let go last, so that an entity which only moves stays a target throughout.
     for (const gone of this.isList ? this.editList(input, keep) : this.editEntries(input, keep)) {
-      for (const { id } of gone?.ids ?? []) this.targets.count(this, id, -1);
+      for (const id of gone?.referred ?? []) this.targets.count(this, id, -1);
     }
   }
 
@@ -95,7 +75,7 @@ export class CollectionCopy {
       const key = item.key?.without(hidden) ?? null;
       const value = item.value.without(hidden);
       const name = item.key ?? item.value;
-      if (!this.isList && name.isEntity && name !== (key ?? value)) continue;
+      if (!this.isList && name.kind === "entity" && name !== (key ?? value)) continue;
       items.push(key === item.key && value === item.value ? item : { key, value, slot: item.slot });
     }
     return items;
@@ -137,11 +117,12 @@ function valueReader(input: BitReader, { bits, ids, values }: MarkedBody): () =>
   let idCount = 0;
   return () => {
     const start = input.position;
-    const { end, isEntity } = values[valueCount++]!;
+    const { end, isEntity, object } = values[valueCount++]!;
     const first = idCount;
     while (idCount < ids.length && ids[idCount]!.at < end) idCount++;
-    const own = ids.slice(first, idCount).map(({ id, at }) => ({ id, at: at - start }));
     input.position = end;
-    return new Value(withoutIds(bits, [], NOTHING, start, end), own, isEntity);
+    if (object) return new Value(object.bits, object.ids, "object");
+    const own = ids.slice(first, idCount).map(({ id, at }) => ({ id, at: at - start }));
+    return new Value(withoutIds(bits, [], NOTHING, start, end), own, isEntity ? "entity" : "other");
   };
 }

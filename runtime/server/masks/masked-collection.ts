@@ -2,10 +2,12 @@
  * The edits of a collection say which of its hidden entities has moved, so a player from whom it hides some gets other
  * edits. They are worked out from two masked versions alone, and so cannot tell more than those do.
  */
-import { BitWriter, type Payload, splice } from "../../wire/bits/bit-writer.js";
+import { BitWriter, type Payload } from "../../wire/bits/bit-writer.js";
 import { ADD, DELETE, REPLACE, writeEntries, writeKeyedEdit } from "../../wire/messages/keyed-edit.js";
-import { CONTENTS, OVERWRITE, SPLICE, writeListEdit } from "../../wire/messages/list-edit.js";
-import type { Item, Value } from "./collection-copy.js";
+import { CONTENTS, IN_PLACE, OVERWRITE, PATCH, SPLICE, writeListEdit } from "../../wire/messages/list-edit.js";
+import { writeItemBits } from "../../wire/values/parts.js";
+import type { Item } from "./collection-copy.js";
+import type { Value } from "./item-value.js";
 
 const out = new BitWriter();
 
@@ -49,14 +51,18 @@ export class MaskedCollection {
       const isKnown = (lastIndexes.get(nameOf(item)) ?? -1) >= cursor;
       if (isKnown && isAdding) return null;
       while (isKnown && nameOf(old[cursor]!) !== nameOf(item)) edit(DELETE, this.serials[cursor++]!);
-      // The member of a set is its own key, so an edited one is known only by its slot.
-      isAdding ||= !isKnown && old[cursor]?.slot !== item.slot;
       isAdding ||= !isKnown && item.key !== null;
+      const was: Item | undefined = isAdding ? undefined : old[cursor];
+      const isSame: boolean = !!was?.value.equals(item.value);
+      const patch: Payload | null = was && !isSame ? item.value.patchFrom(was.value) : null;
+      // The member of a set is its own key, so an edited one is known only by its slot, or by its likeness.
+      isAdding ||= !isKnown && was?.slot !== item.slot && !patch;
       if (isAdding) {
         edit(ADD, this.nextSerial, item.key, item.value);
         serials.push(this.nextSerial++);
       } else {
-        if (old[cursor]!.value.print !== item.value.print) edit(REPLACE, this.serials[cursor]!, item.value);
+        if (patch) edits.push(keyedPatch(this.serials[cursor]!, this.nextSerial, patch));
+        else if (!isSame) edit(REPLACE, this.serials[cursor]!, item.value);
         serials.push(this.serials[cursor++]!);
       }
     }
@@ -66,9 +72,9 @@ export class MaskedCollection {
   }
 }
 
-/** One edit for each stretch that differs. An item that has moved is sent again. */
+/** One edit for each stretch that differs. An item that has moved is sent again, and a large one that has changed is patched. */
 function listEdits(old: readonly Item[], items: readonly Item[]): Payload[] {
-  const isSame = (from: number, to: number): boolean => old[from]!.value.print === items[to]!.value.print;
+  const isSame = (from: number, to: number): boolean => old[from]!.value.equals(items[to]!.value);
   let front = 0;
   let back = 0;
   const most = Math.min(old.length, items.length);
@@ -80,20 +86,39 @@ function listEdits(old: readonly Item[], items: readonly Item[]): Payload[] {
   let from = 0;
   let to = 0;
   const isLeft = (): boolean => from < before.length || to < after.length;
-  const matches = (): boolean => from < before.length && to < after.length && isSame(front + from, front + to);
   for (; isLeft(); from++, to++) {
     const [first, start] = [from, to];
-    while (isLeft() && !matches()) {
-      const stays = from === before.length || (lastAfter.get(nameOf(before[from]!)) ?? -1) >= to;
-      const wasThere = to === after.length || (lastBefore.get(nameOf(after[to]!)) ?? -1) >= from;
-      if (!stays || wasThere) from++;
-      if (stays || !wasThere) to++;
+    let patch: Payload | null = null;
+    while (isLeft()) {
+      const [was, is] = [before[from]?.value, after[to]?.value];
+      if (was && is && was.equals(is)) break;
+      const stays = !was || (lastAfter.get(was.name) ?? -1) >= to;
+      const wasThere = !is || (lastBefore.get(is.name) ?? -1) >= from;
+      const isPair = was && is && ((!stays && !wasThere) || was.name === is.name);
+      if (isPair && (patch = is.patchFrom(was))) break;
+      // Of two that are unlike, one on the shorter side may yet find its like.
+      const surplus = isPair ? before.length - from - (after.length - to) : 0;
+      if ((!stays || wasThere) && surplus >= 0) from++;
+      if ((stays || !wasThere) && surplus <= 0) to++;
     }
-    if (from === first && to === start) continue;
     const operation = from - first === to - start ? OVERWRITE : SPLICE;
-    edits.push(listEdit(operation, front + start, from - first, after.slice(start, to)));
+    if (from > first || to > start)
+      edits.push(listEdit(operation, front + start, from - first, after.slice(start, to)));
+    if (patch) edits.push(listPatch(front + to, patch));
   }
   return edits;
+}
+
+function listPatch(start: number, patch: Payload): Payload {
+  const edit = { operation: PATCH, origin: IN_PLACE, start, count: 1, items: [patch] };
+  writeListEdit(out.reset(), edit, (bits) => writeItemBits(out, bits));
+  return out.toPayload();
+}
+
+function keyedPatch(serial: number, nextSerial: number, patch: Payload): Payload {
+  writeKeyedEdit(out.reset(), { operation: REPLACE, serial, isPatch: true }, nextSerial);
+  writeItemBits(out, patch);
+  return out.toPayload();
 }
 
 function listEdit(operation: number, start: number, count: number, items: readonly Item[]): Payload {
@@ -102,7 +127,7 @@ function listEdit(operation: number, start: number, count: number, items: readon
 }
 
 function nameOf({ key, value }: Item): string {
-  return (key ?? value).print;
+  return (key ?? value).name;
 }
 
 function lastIndexesOf(items: readonly Item[]): Map<string, number> {
@@ -110,5 +135,5 @@ function lastIndexesOf(items: readonly Item[]): Map<string, number> {
 }
 
 function write(...values: (Value | null)[]): void {
-  for (const value of values) if (value) splice(out, value.bits.words, 0, value.bits.bitLength);
+  for (const value of values) if (value) writeItemBits(out, value.bits);
 }

@@ -4,7 +4,7 @@ import { CONTENTS } from "../../wire/messages/list-edit.js";
 import type { Changed } from "../capture/change-log.js";
 import type { TickChanges } from "../entities/journal.js";
 import type { ServerReplica } from "../entities/server-replica.js";
-import type { LoggedEvent } from "../events/event-log.js";
+import { type LoggedEvent, NO_PAYLOAD } from "../events/event-log.js";
 import type { VisibilityRule } from "../visibility/rule.js";
 import { CollectionCopy, type Item } from "./collection-copy.js";
 import { FieldReferences } from "./field-references.js";
@@ -106,6 +106,8 @@ export class References {
 
   /** Players from whom the same entities are hidden share the result, and with it their packs of events. */
   maskedEvent(event: LoggedEvent, hidden: readonly number[]): LoggedEvent {
+    // Whoever sees the collection has been given substitutes, so this edit reaches nobody.
+    if (event.kind === EDIT) return { ...event, payload: NO_PAYLOAD };
     const { index, bits, ids } = event.payload.marked!;
     const make = (): LoggedEvent => ({
       ...event,

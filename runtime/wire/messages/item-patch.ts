@@ -8,14 +8,14 @@
 import { readBitPatch } from "../bits/bit-patch.js";
 import { BitReader } from "../bits/bit-reader.js";
 import type { Payload } from "../bits/bit-writer.js";
-import { PartReader, PartedBits } from "../values/parts.js";
+import { PartReader, PartedBits, isLarge } from "../values/parts.js";
 import { WireError } from "../wire-error.js";
 
 /** A smaller item is sent whole, unless it has a large part. */
-const MIN_PATCHED_BITS = 512;
+export const MIN_PATCHED_BITS = 512;
 
 export function mayBePatched(bits: Payload): boolean {
-  return (bits instanceof PartedBits && bits.isLarge) || bits.bitLength >= MIN_PATCHED_BITS;
+  return isLarge(bits) || bits.bitLength >= MIN_PATCHED_BITS;
 }
 
 /** Returns the reader that the item is to be read from, under a `PartLog`. */

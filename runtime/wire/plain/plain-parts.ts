@@ -1,4 +1,4 @@
-/** Plain data in a value that travels by itself. In a collection's item it is a part, unless it can hold references. */
+/** Plain data in a value that travels by itself. In a collection's item it is a part. */
 import { isLargeSnapshot } from "../../store/paged.js";
 import type { BitReader } from "../bits/bit-reader.js";
 import type { BitWriter } from "../bits/bit-writer.js";
@@ -26,22 +26,24 @@ function kindOf(type: PlainType): PartKind<Snapshot> {
 
 /** What to capture the value against that `writePlainPart` is about to get. */
 export function knownPart(out: BitWriter, type: PlainType): Snapshot | undefined {
-  return out instanceof PartWriter ? out.known(kindOf(type)) : undefined;
+  const part = out instanceof PartWriter ? out.known(kindOf(type)) : undefined;
+  // A client's value lacks the references that did not resolve.
+  return part?.made && type.hasReferences ? [(part.made as Given).tree] : (part?.snapshot as Snapshot | undefined);
 }
 
 export function writePlainPart(out: BitWriter, type: PlainType, snapshot: Snapshot): void {
-  if (out instanceof PartWriter && !type.hasReferences) out.add(kindOf(type), snapshot);
+  if (out instanceof PartWriter) out.add(kindOf(type), snapshot);
   else writePlain(out, type, snapshot);
 }
 
 export function takePlainPart(input: BitReader, type: PlainType): Snapshot {
-  const log = !type.hasReferences && logOf(input);
-  return log ? log.take(kindOf(type), () => readPlain(input, type)) : readPlain(input, type);
+  const read = (): Snapshot => readPlain(input, type);
+  return logOf(input)?.take(kindOf(type), read) ?? read();
 }
 
 export function readPlainPart(input: BitReader, type: PlainType, resolver: Resolver): unknown {
   const snapshot = takePlainPart(input, type);
-  const log = !type.hasReferences && logOf(input);
+  const log = logOf(input);
   if (!log || !isLargeSnapshot(snapshot)) return createPlain(type, snapshot, resolver);
   return log.make<Given>((old) => updatePlain(type, snapshot, resolver, old));
 }

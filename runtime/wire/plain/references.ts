@@ -11,6 +11,11 @@ import { absentOf, blankBranch, partOf, plainAt, variantBranch } from "./tree.js
 type Holder = Composite<"object" | "tuple" | "list">;
 type Resolves = (id: number, classes: readonly string[]) => boolean;
 
+/** A longer list is treated as a page, so that the rows of a grid are not all copied for a write to one. */
+const MAX_SHORT_ITEMS = 16;
+/** How many masked versions a page keeps. */
+const MAX_MASKS = 16;
+
 /** The tree that a client's value gives, once the references that do not resolve have read null or been left out. */
 export function withoutUnresolved(shape: PlainShape, node: PlainNode, tree: Tree, resolves: Resolves): Tree {
   if ("inner" in node) {
@@ -27,7 +32,8 @@ export function withoutUnresolved(shape: PlainShape, node: PlainNode, tree: Tree
     return variantBranch(variant, withoutUnresolved(shape, type.variants[variant]!, inner, resolves));
   }
   if (!(tree instanceof Paged)) {
-    const kept = partsWithout(shape, type, tree as Branch, resolves);
+    const isLong = type.kind === "list" && (tree as Branch).length > MAX_SHORT_ITEMS;
+    const kept = (isLong ? pageWithout : partsWithout)(shape, type, tree as Branch, resolves);
     return type.kind === "list" ? pack([kept]) : kept;
   }
   return pack((tree as Paged<Branch>).pages.map((page) => pageWithout(shape, type, page, resolves)));
@@ -45,13 +51,14 @@ function partsWithout(shape: PlainShape, type: Holder, parts: Branch, resolves: 
   return hasEntityKeys ? kept.filter((pair) => (pair as Branch)[0] !== 0) : kept;
 }
 
-/** The distinct references of a page, and what the page last gave. */
+/** The distinct references of a page, and what the page has given. */
 interface PageReferences {
   readonly ids: readonly number[];
   readonly classes: readonly (readonly string[])[];
-  /** With every reference resolved, and with those at these places left out. */
+  /** With every reference resolved. */
   readonly whole: Branch;
-  masked?: { readonly places: string; readonly page: Branch };
+  /** By the places of those that are left out, which differ between players. */
+  masked?: Map<string, Branch>;
 }
 
 const referencesByPage: WeakMap<Branch, PageReferences> = /* @__PURE__ */ new WeakMap();
@@ -78,9 +85,11 @@ function pageWithout(shape: PlainShape, type: Holder, page: Branch, resolves: Re
   const { ids, classes } = found;
   let places = "";
   for (let i = 0; i < ids.length; i++) if (!resolves(ids[i]!, classes[i]!)) places += `${i} `;
-  if (places && places !== found.masked?.places)
-    found.masked = { places, page: partsWithout(shape, type, page, resolves) };
-  const result = places ? found.masked!.page : found.whole;
+  let result = places ? found.masked?.get(places) : found.whole;
+  if (!result) {
+    if (!found.masked || found.masked.size >= MAX_MASKS) found.masked = new Map();
+    found.masked.set(places, (result = partsWithout(shape, type, page, resolves)));
+  }
   // A page learns its objects anew at a capture.
   if (page.objects) result.objects = page.objects;
   return result;

@@ -12,7 +12,7 @@ const BYTES: PartKind<Bytes> = {
 };
 
 export function writeBytesPart(out: BitWriter, array: Uint8Array): void {
-  if (out instanceof PartWriter) out.add(BYTES, captureBytes(array, out.known(BYTES)));
+  if (out instanceof PartWriter) out.add(BYTES, captureBytes(array, out.known(BYTES)?.snapshot as Bytes | undefined));
   else out.writeBytes(array);
 }
 

@@ -46,10 +46,6 @@ export class PartedBits implements Payload {
     return this.join().bitLength;
   }
 
-  get isLarge(): boolean {
-    return this.parts.some(({ snapshot }) => isLargeSnapshot(snapshot));
-  }
-
   writeTo(out: BitWriter): void {
     const { words, bitLength } = this.rest;
     let from = 0;
@@ -78,6 +74,10 @@ export function partsIn(bits: Payload | undefined): readonly Part[] {
   return bits instanceof PartedBits ? bits.parts : NO_PARTS;
 }
 
+export function isLarge(bits: Payload): boolean {
+  return partsIn(bits).some(({ snapshot }) => isLargeSnapshot(snapshot));
+}
+
 export function writeItemBits(out: BitWriter, bits: Payload): void {
   if (bits instanceof PartedBits) bits.writeTo(out);
   else splice(out, bits.words, 0, bits.bitLength);
@@ -103,10 +103,10 @@ export class PartWriter extends BitWriter {
     return this.reset();
   }
 
-  /** The last snapshot of the part that comes next. */
-  known<Snapshot>(kind: PartKind<Snapshot>): Snapshot | undefined {
+  /** What the part that comes next last was. */
+  known(kind: PartKind): Part | undefined {
     const last = lastParts.get(this.item as object)?.[this.parts?.length ?? 0];
-    return last?.kind === kind ? (last.snapshot as Snapshot) : undefined;
+    return last?.kind === kind ? last : undefined;
   }
 
   add<Snapshot>(kind: PartKind<Snapshot>, snapshot: Snapshot): void {

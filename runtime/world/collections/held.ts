@@ -8,6 +8,7 @@ import {
   PartLog,
   PartWriter,
   PartedBits,
+  isLarge,
   lastParts,
   partsIn,
   readerOf,
@@ -52,6 +53,20 @@ function isOurs(held: Held): boolean {
   return !held.isPredicted && isOwnObject(held) && !Object.isFrozen(held.value);
 }
 
+/** The bits name the wrong entity where a reference reads null, and where a predicted spawn has got its real id. */
+function bitsHold({ references }: Held): boolean {
+  return !references?.some(({ id, referent }) => referent?.id !== id);
+}
+
+function referentsOf({ references }: Held): Map<number, Referent | null> {
+  return new Map(references?.map(({ id, referent }) => [id, referent]));
+}
+
+/** These two spare a large item a whole copy. By its references: its bits with those that read null left out. */
+const bitsAsRead: WeakMap<readonly Reference[], Payload> = /* @__PURE__ */ new WeakMap();
+/** By predicted item: the copy that was last read to find its references, which the next reading updates. */
+const copies: WeakMap<object, Held> = /* @__PURE__ */ new WeakMap();
+
 function printBits({ words, bitLength }: Payload): string {
   let print = "";
   for (let i = 0; i * 32 < bitLength; i++) print += String.fromCharCode(words[i]!, words[i]! >>> 16);
@@ -83,15 +98,19 @@ export class HeldCodec<T> {
     if (!isOwnObject(held)) return held;
     collectionItems.add(value as object);
     if (held.bits instanceof PartedBits) lastParts.set(value as object, held.bits.parts);
+    if (references && !bitsHold(held) && isLarge(held.bits)) bitsAsRead.set(references, this.bitsOf(value));
     return held;
   }
 
   /** For a value from game code, which keeps its identity and its precision as it does on the server. */
   hold(value: T): Held<T> {
     if (!this.codec.hasReferences && !isObject(value)) return { value };
-    const bits = encode(this.codec, value).toPayload();
-    const references = this.codec.hasReferences ? this.copy({ value, bits }).references : undefined;
-    return { value, bits, references, isPredicted: true };
+    const bits = this.bitsOf(value);
+    const copy = this.codec.hasReferences
+      ? this.read(readerOf(bits), copies.get(value as object) as Held<T>)
+      : undefined;
+    if (copy && isLarge(bits)) copies.set(value as object, copy);
+    return { value, bits, references: copy?.references, isPredicted: true };
   }
 
   /** The value as the wire would deliver it. One that does not fit its type stays, so that it equals no other. */
@@ -99,11 +118,6 @@ export class HeldCodec<T> {
     let fits = true;
     const bits = encode(this.codec, value, { misfit: () => (fits = false) });
     return fits ? (this.codec.read(BitReader.fromPayload(bits), this.resolver) as T) : value;
-  }
-
-  /** A new value from the same bits, with its references as they resolve now. */
-  copy(held: Held<T>): Held<T> {
-    return held.bits ? this.read(readerOf(held.bits)) : held;
   }
 
   /** `fresh`, in the object of `old` if that can take its values. */
@@ -133,27 +147,20 @@ export class HeldCodec<T> {
 
   /** Whether game code has changed the object since it was read or held. */
   isWritten(held: Held<T>): boolean {
-    if (!isOwnObject(held)) return false;
-    if (!held.references) return !sameItemBits(encode(this.codec, held.value), held.bits!);
-    return printValue(this.codec, held.value) !== this.print(held);
+    return isOwnObject(held) && !sameItemBits(this.shownBits(held), encode(this.codec, held.value));
   }
 
   print(held: Held<T>): string {
-    const { bits, references } = held;
-    // The bits name the wrong entity where a reference reads null, and where a predicted spawn has got its real id.
-    const bitsHold = bits && !references?.some(({ id, referent }) => referent?.id !== id);
-    return bitsHold ? printBits(bits) : printValue(this.codec, this.asRead(held));
+    return printBits(this.shownBits(held));
   }
 
   /** Whether two values are equal, allowing for the wire's rounding. */
   same(a: Held<T>, b: Held<T>): boolean {
     if (a === b || (!a.bits && Object.is(a.value, b.value))) return true;
-    if (a.bits && b.bits && !a.references) return sameItemBits(a.bits, b.bits);
     // An entity that has left the view and come back is another object with the same id.
-    const replaced = a.references?.some(({ id, referent }) =>
-      b.references?.some((other) => other.id === id && other.referent !== referent),
-    );
-    return !replaced && this.print(a) === this.print(b);
+    const others = b.references && referentsOf(b);
+    const replaced = a.references?.some(({ id, referent }) => others?.has(id) && others.get(id) !== referent);
+    return !replaced && sameItemBits(this.shownBits(a), this.shownBits(b));
   }
 
   /** Whether `old` can stand in for `fresh` from now on, which also takes the same ids behind references that read null. */
@@ -182,6 +189,18 @@ export class HeldCodec<T> {
     return old.value === now.value ? this.asRead(old) : old.value;
   }
 
+  private bitsOf(value: T): Payload {
+    return encode(this.codec, value).toPayload();
+  }
+
+  /** The bits of the value as game code has seen it. */
+  private shownBits(held: Held<T>): Payload {
+    const { bits, references } = held;
+    if (bits && bitsHold(held)) return bits;
+    const keepsIds = references?.every(({ id, referent }) => !referent || referent.id === id);
+    return (keepsIds && bitsAsRead.get(references!)) || this.bitsOf(this.asRead(held));
+  }
+
   private reread(held: Held<T>): Held<T> {
     return this.carry(held, this.read(readerOf(held.bits!), held));
   }
@@ -195,8 +214,10 @@ export class HeldCodec<T> {
   }
 
   /** A new value from the same bits, with its references as they resolved then. */
-  private asRead({ value, bits, references }: Held<T>): T {
-    const resolve = (id: number): Referent | null => references?.find((each) => each.id === id)?.referent ?? null;
+  private asRead(held: Held<T>): T {
+    const { value, bits } = held;
+    const referents = referentsOf(held);
+    const resolve = (id: number): Referent | null => referents.get(id) ?? null;
     return bits ? this.readValue(new PartLog(readerOf(bits)), { resolve, require: resolve }) : value;
   }
 

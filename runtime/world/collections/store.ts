@@ -43,8 +43,8 @@ export abstract class Store<T, Where> implements Replication {
   private silentGuard: Guard = SILENT_GUARD;
   private readonly undos: (() => void)[] = [];
   readonly objects: Map<T, Use> = new Map();
-  /** On a server, the bits that were last written of each large object. Null if items are never patched. */
-  private written: WeakMap<object, Payload> | null = null;
+  /** On a server, the bits that were last written of each large object. */
+  private written: WeakMap<object, Payload> | undefined;
   private isReadingOnce: boolean = false;
   /** While `readingOnce` runs: the items with parts that have been read, and that owe no warning. */
   private readings: Map<T, PartedBits> | null = null;
@@ -55,8 +55,6 @@ export abstract class Store<T, Where> implements Replication {
       this.server = port;
       this.guard = port.guard;
       this.silentGuard = port.guard.silent ?? SILENT_GUARD;
-      // A player from whom an entity is hidden holds other bits than the rest.
-      if (!this.itemCodec.hasReferences && !port.info.key?.hasReferences) this.written = new WeakMap();
     } else {
       this.client = port;
       this.heldItems = new HeldCodec(this.itemCodec, port.resolver);
@@ -171,7 +169,7 @@ export abstract class Store<T, Where> implements Replication {
 
   /** No item changes during `action`, so a large one is compared with its snapshot once, whatever asks for its bits. */
   protected readingOnce(action: () => void): void {
-    if (this.isReadingOnce || !this.written) return action();
+    if (this.isReadingOnce || !this.server) return action();
     this.isReadingOnce = true;
     try {
       action();
@@ -188,17 +186,19 @@ export abstract class Store<T, Where> implements Replication {
   }
 
   protected writeItem(out: BitWriter, item: T): void {
-    if (!this.written || !isMutable(item)) return this.itemCodec.write(out, item, this.guard);
-    writeItemBits(out, this.encodeToSend(item));
+    if (isMutable(item)) this.writeObject(out, item, (bits) => writeItemBits(out, bits));
+    else this.itemCodec.write(out, item, this.guard);
   }
 
   /** For an object in a place that it had already. */
   protected writePatch(out: BitWriter, item: T): void {
     const base = this.patchBase(item);
-    this.server!.writePatchedItem(out, this.encodeToSend(item), base);
+    if (isMutable(item)) return this.writeObject(out, item, (bits) => this.server!.writePatchedItem(out, bits, base));
+    out.writeBoolean(false);
+    this.writeItem(out, item);
   }
 
-  /** The result of these two is valid until the next value is encoded. */
+  /** The result is valid until the next value is encoded. */
   private encodeItem(item: T, guard: Guard): BitWriter | PartedBits {
     if (!this.isReadingOnce) return encode(this.itemCodec, item, guard);
     if (this.readings?.has(item)) return this.readings.get(item)!;
@@ -208,11 +208,12 @@ export abstract class Store<T, Where> implements Replication {
     return bits;
   }
 
-  private encodeToSend(item: T): Payload {
+  private writeObject(out: BitWriter, item: T, write: (bits: Payload) => void): void {
     const bits = this.encodeItem(item, this.guard);
-    if (isMutable(item) && mayBePatched(bits)) this.written!.set(item as object, bits.toPayload());
-    else this.written!.delete(item as object);
-    return bits;
+    if (mayBePatched(bits)) (this.written ??= new WeakMap()).set(item as object, bits.toPayload());
+    else this.written?.delete(item as object);
+    write(bits);
+    this.server!.markItem?.(out, item as object, bits.toPayload());
   }
 
   private isSent(item: T, { sent }: Use): boolean {

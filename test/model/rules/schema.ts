@@ -56,7 +56,7 @@ const THING = [
   member("forOthers", "field", { to: "others" }),
   member("detail", "field", { group: "detail" }),
   member("secret", "field", { group: "secret", blank: "" }),
-  member("held", "field", { to: "team", group: "detail", blank: [0, null] }),
+  member("held", "field", { to: "team", group: "detail", blank: [0, null, [], []] }),
   member("target", "field", { blank: null }),
   member("bag", "field", { blank: [] }),
   member("debts", "field", { to: "owner", blank: [], hasEntityKeys: true }),

@@ -26,6 +26,7 @@ export interface Scene {
 
 export const WORLD_SIZE = 60;
 const MAX_ITEMS = 4;
+const LARGE = 130;
 
 export const OPERATIONS = {
   "write fields": [12, writeFields],
@@ -70,7 +71,19 @@ export function stampFields(director: Director, thing: Thing, isChosen: () => bo
 }
 
 export function newItem(director: Director, about: Thing | null): Item {
-  return Object.assign(new Item(), { stamp: director.stamp(), about: about && director.shuffle(about) });
+  const item = Object.assign(new Item(), { stamp: director.stamp(), about: about && director.shuffle(about) });
+  if (item.stamp % 3 > 0) return item;
+  // A masked list takes a large item for the one that it replaces if they are alike, and these are not.
+  item.cells = new Uint8Array(LARGE).fill(item.stamp % 251);
+  item.guests = Array.from({ length: item.stamp % 2 === 0 ? LARGE : 3 }, (_, n) => (n === 1 ? item.about : null));
+  return item;
+}
+
+function editItem(director: Director, item: Item, other: Thing): void {
+  const stamp = (item.stamp = director.stamp());
+  if (item.cells.length === 0) return;
+  item.cells[stamp % LARGE]!++;
+  item.guests[stamp % item.guests.length] = stamp % 3 > 0 ? director.shuffle(other) : null;
 }
 
 function writeFields({ director, random, thing }: Scene): void {
@@ -109,7 +122,7 @@ function editList({ director, random, thing: { items }, other }: Scene): void {
     insert,
     insert,
     () => items.set(index, newItem(director, null)),
-    () => items.edit(index, (item) => (item.stamp = director.stamp())),
+    () => items.edit(index, (item) => editItem(director, item, other)),
     () => items.splice(index, 1),
     () => (random.chance(0.7) ? items.reverse() : items.clear()),
   ])();
@@ -120,7 +133,7 @@ function editMap({ director, random, thing: { stock }, other }: Scene): void {
   random.pick([
     () => stock.set(key, newItem(director, other)),
     () => stock.set(key, newItem(director, null)),
-    () => stock.edit(key, (item) => (item.stamp = director.stamp())),
+    () => stock.edit(key, (item) => editItem(director, item, other)),
     () => (random.chance(0.8) ? stock.delete(key) : stock.clear()),
   ])();
 }

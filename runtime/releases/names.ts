@@ -1,6 +1,6 @@
 /** Which class or member of one side is which of the other's. */
 import { classNamesOf } from "../description/shapes.js";
-import { matchMembers } from "../saves/matching.js";
+import { takeNames } from "../saves/matching.js";
 import type { Declarations, EntityDescription, Named } from "../world/schema/description.js";
 
 /**
@@ -15,10 +15,11 @@ export function pairUp<From extends Named>(
   const [older, newer] = isFromNewer ? [to, from] : [from, to];
   const was = Object.fromEntries(older.flatMap(({ name, was }) => (was?.length ? [[name, [...was]]] : [])));
   const names = older.map(({ name }) => name);
-  const { sources } = matchMembers(newer, names, { was });
+  const sources: string[] = [];
+  takeNames(newer, sources, new Set(names), { was });
   return isFromNewer
     ? names.map((name) => from[sources.indexOf(name)])
-    : sources.map((name) => from[names.indexOf(name!)]);
+    : to.map((_, index) => from[names.indexOf(sources[index]!)]);
 }
 
 /** The names by which a reference's type may know a class. */

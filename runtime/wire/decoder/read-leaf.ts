@@ -2,7 +2,7 @@
 import type { Rows } from "../../store/rows.js";
 import type { BitReader } from "../bits/bit-reader.js";
 import { takePlainPart } from "../plain/plain-parts.js";
-import { plainType } from "../plain/plain-type.js";
+import { bareType } from "../plain/plain-type.js";
 import { readPlainField } from "../plain/read.js";
 import type { PlainType } from "../plain/tree.js";
 import { checkDouble, checkSingle } from "../values/bit-patterns.js";
@@ -16,9 +16,8 @@ import { bitsOf, isBlob, isPair } from "../layout/leaves.js";
 
 const plainTypes: WeakMap<PlainLayout, PlainType> = new WeakMap();
 
-/** With no classes, so that what it reads comes as plain objects. */
 export function plainTypeOf(layout: PlainLayout): PlainType {
-  if (!plainTypes.has(layout)) plainTypes.set(layout, plainType(layout));
+  if (!plainTypes.has(layout)) plainTypes.set(layout, bareType(layout));
   return plainTypes.get(layout)!;
 }
 

@@ -89,7 +89,7 @@ class Update extends Builder {
     if (same && this.isUntouched && sameBlob(same.tree, parts)) return last as object;
     const isKept = same ?? (old && this.followed.has(last) && isInterface(type) && isInterface(old.type));
     const target = isKept && this.isInPlace && !Object.isFrozen(last) ? (last as Record<string, unknown>) : undefined;
-    for (const name of (target && this.type.rivals.get(type)) ?? []) delete target![name];
+    for (const name of (target && this.type.rivals!.get(type)) ?? []) delete target![name];
 
     const pages =
       type.kind === "list"

@@ -45,7 +45,7 @@ function hasValues(plain: PlainType, object: object, { type, tree, pages }: Cont
     return Object.entries(setRotation({} as Rotation, tree, type.bits)).every(([name, each]) => parts[name] === each);
   return (
     type.members.every(({ name }, i) => Object.is(parts[name], values[i])) &&
-    !plain.rivals.get(type)?.some((name) => name in object)
+    !plain.rivals!.get(type)?.some((name) => name in object)
   );
 }
 

@@ -4,7 +4,7 @@ import { type PlainShape, innermost } from "./tree.js";
 
 const referring: WeakMap<PlainShape["types"], ReadonlySet<PlainComposite>> = /* @__PURE__ */ new WeakMap();
 
-function nodesIn(type: PlainComposite): readonly PlainNode[] {
+export function nodesIn(type: PlainComposite): readonly PlainNode[] {
   if (type.kind === "object") return type.members.map(({ value }) => value);
   return type.kind === "list" ? [type.item] : type.kind === "tuple" ? type.items : type.variants;
 }

@@ -54,14 +54,15 @@ export interface PlainShape extends PlainCode, Pick<PlainLayout, "root" | "types
   readonly hasReferences: boolean;
 }
 
+/** Only the type of generated code has the optional members. They serve to compare and update the game's objects. */
 export interface PlainType extends PlainShape {
   readonly initial: Snapshot;
   /** For an interface in a union, the members that only the other variants have. */
-  readonly rivals: ReadonlyMap<object, readonly string[]>;
+  readonly rivals?: ReadonlyMap<object, readonly string[]>;
   /** Whether two numbers in it can give one tree. */
-  readonly isRounded: boolean;
+  readonly isRounded?: boolean;
   /** Whether a value that gives a tree is the very value that the tree gives: nothing in it is rounded or resolved. */
-  readonly isExact: boolean;
+  readonly isExact?: boolean;
 }
 
 export function plainAt(rows: Rows, at: number): Snapshot {

@@ -3,6 +3,7 @@ import type { TimerState } from "../world/sync-timer.js";
 import { emptyContainer, fill, isTypedForm, readScalar, typedArrayOf } from "./conversions.js";
 import { type Findings, Place } from "./findings.js";
 import type { JsonObject } from "./format.js";
+import { InitialValues, type Parts } from "./initial-values.js";
 import { gapOf, isAbsent, isPlain, isUntagged, put, readBytes, tagged } from "./tags.js";
 import { type AnyShape, SavedVariants, describeShape, matchKeys, pairsOf, valueAt } from "./variants.js";
 
@@ -51,6 +52,7 @@ export interface Slot {
  */
 export class ValueReader {
   protected readonly variants: SavedVariants;
+  private readonly initials: InitialValues = new InitialValues();
 
   constructor(
     protected readonly types: readonly AnyShape[],
@@ -63,13 +65,14 @@ export class ValueReader {
     });
   }
 
-  /** A member that the save lacks keeps what `holder` has. With `only`, the other members do too. */
+  /** A member that the save lacks has what `initial` has, or keeps what `holder` has. With `only`, the others keep theirs. */
   members(
     members: readonly SavedMember<unknown>[],
     json: JsonObject,
     holder: object,
     place: Place,
     only?: ReadonlySet<string>,
+    initial?: Parts,
   ): void {
     const sources = this.match(members, json, holder, place);
     for (const [index, member] of members.entries()) {
@@ -83,9 +86,12 @@ export class ValueReader {
         if (isPlain(holder)) delete (holder as Members)[name];
         continue;
       }
+      const made = name === "__proto__" ? undefined : initial?.[name];
+      if (made) this.initials.note(saved, made);
       let value = isMissing
         ? NOTHING
         : this.member(member, saved, holder, present, place.member(sources[index]!, label));
+      if (value === NOTHING && made !== undefined) value = made;
       if (value === NOTHING) value = present === undefined ? this.blank(shape) : present;
       if (!Object.is(value, present) || value === undefined) put(holder, name, value);
     }
@@ -154,6 +160,7 @@ export class ValueReader {
         const absent = shape.kind === "nullable" ? null : undefined;
         const holdsNull = json === null && shape.inner.kind === "nullable";
         if (isAbsent(json) && !holdsNull) return absent;
+        this.initials.note(json, present);
         const value = this.read(shape.inner, json, undefined, place);
         return value === NOTHING || (value === null && shape.inner.kind === "reference") ? absent : value;
       }
@@ -177,6 +184,7 @@ export class ValueReader {
         return this.map(shape, json, present, place);
       case "union": {
         const variant = this.variants.choose(shape.variants, json);
+        this.initials.note(json, present);
         return variant && this.read(variant, json, undefined, place);
       }
       case "bytes":
@@ -206,18 +214,21 @@ export class ValueReader {
       if (typeof present === "object" && present) return isPlain(present) ? { ...present } : present;
       return createObject(shape);
     };
-    const fillIn = (made: object, at: Place): void => this.members(shape.members, json, made, at);
+    const initial = this.initials.of(shape, json);
+    const fillIn = (made: object, at: Place): void => this.members(shape.members, json, made, at, undefined, initial);
     return this.build({ shape, json, present, place, create, fill: fillIn });
   }
 
   private tuple(shape: AnyShape & { kind: "tuple" }, json: readonly unknown[], present: unknown, place: Place): object {
     const before: readonly unknown[] = Array.isArray(present) ? present : [];
+    const initial = this.initials.of(shape, json);
     const fillIn = (container: object, at: Place): void => {
       const items = shape.items.map((item, index) => {
         const isSaved = index < json.length && gapOf(json[index]) === 0;
         const slot = { container, form: "tuple", index, key: index };
+        this.initials.note(json[index], initial?.[index]);
         const value = isSaved ? this.item(item, json[index], slot, at.position(index), before[index]) : NOTHING;
-        return value === NOTHING ? (before[index] ?? this.blank(item)) : value;
+        return value === NOTHING ? ((initial ?? before)[index] ?? this.blank(item)) : value;
       });
       for (let index = items.length; index < json.length; index++) {
         this.surplus(json[index], { container, form: "tuple", index, key: index }, at.position(index));

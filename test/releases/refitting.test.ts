@@ -2,6 +2,7 @@
 import type { Client, Server } from "netgen";
 import { play, record } from "netgen/recording";
 import { bridge } from "netgen/releases";
+import { loadWorld, saveWorld } from "netgen/saves";
 import { createTestGame } from "netgen/testing";
 import { describe, expect, test } from "vitest";
 import * as first from "../fixtures/refit-1/generated/index.js";
@@ -35,6 +36,26 @@ function replayed(scene: Scene, listen = (_: Client) => {}) {
   return { client, dropped };
 }
 
+function writeLetter(server: Server, pause: () => void) {
+  const letter = server.spawn(v1.Letter);
+  pause();
+  letter.stamp = { kind: "round", radius: 9 };
+  letter.other = { kind: "square", side: 9 };
+  letter.made.stamp = { ...letter.other };
+  letter.cover!.width = 9;
+  letter.pair = [9];
+}
+
+const LETTER = {
+  stamp: { kind: "round", radius: 9, ink: 2 },
+  made: { stamp: { kind: "square", side: 9, glue: 3 } },
+  other: { kind: "square", side: 9, glue: 0 },
+  seal: { wax: 1, rings: 5 },
+  sheet: { width: 1, depth: 6 },
+  cover: { width: 9, depth: 5 },
+  pair: [9, 7],
+};
+
 describe.each([bridged, replayed].map((show) => [show.name, show] as const))("%s", (_, show) => {
   test("a missing field has what its initializer makes", () => {
     const { client } = show((server) => [server.spawn(v1.Hero), server.spawn(v1.Hero)]);
@@ -56,21 +77,8 @@ describe.each([bridged, replayed].map((show) => [show.name, show] as const))("%s
   });
 
   test("so has a missing part of a variant, if the initializer makes that variant", () => {
-    const { client } = show((server, pause) => {
-      const letter = server.spawn(v1.Letter);
-      pause();
-      letter.stamp = { kind: "round", radius: 9 };
-      letter.made.stamp = letter.other = { kind: "square", side: 9 };
-      letter.pair = [9];
-    });
-    expect(client.entities(v2.Letter)[0]).toMatchObject({
-      stamp: { kind: "round", radius: 9, ink: 2 },
-      made: { stamp: { kind: "square", side: 9, glue: 3 } },
-      other: { kind: "square", side: 9, glue: 0 },
-      seal: { wax: 1, rings: 5 },
-      sheet: { width: 1, depth: 6 },
-      pair: [9, 7],
-    });
+    const { client } = show(writeLetter);
+    expect(client.entities(v2.Letter)[0]).toMatchObject(LETTER);
   });
 
   test("so has a member that an object has beside the axes of a quaternion", () => {
@@ -175,6 +183,14 @@ describe.each([bridged, replayed].map((show) => [show.name, show] as const))("%s
     const { client, dropped } = show((server) => (server.spawn(v1.Atlas).numbered = { 7: "seven" }));
     expect([client.entities(v2.Atlas)[0]!.numbered, dropped]).toEqual([{ 7: "seven" }, []]);
   });
+});
+
+test("a save takes the missing parts of a variant from the initializer too, and leaves its objects alone", () => {
+  const [old, next] = [first, second].map(({ protocol }) => createTestGame(protocol));
+  writeLetter(old.server, () => old.step());
+  loadWorld(next.server, saveWorld(old.server));
+  expect(next.server.entities(v2.Letter)[0]).toMatchObject(LETTER);
+  expect(next.server.entities(v2.Letter)[0].cover).not.toBe(v2.FOLIO);
 });
 
 test("a value with no place reads what the field's initializer makes", () => {

@@ -10,11 +10,11 @@ import {
 
 // Each limit is a little above the present size, so that a page grows only by a decision.
 const LIMITS_KB: Record<string, number> = {
-  [STARTER]: 74.7,
+  [STARTER]: 74.2,
   [STARTER_WITHOUT_BRIDGE]: 48.7,
   [SAMPLE_GAME]: 77.6,
-  [BRIDGE]: 25.7,
-  [BRIDGE_WITH_PLAIN]: 18,
+  [BRIDGE]: 25.3,
+  [BRIDGE_WITH_PLAIN]: 17.9,
 };
 
 for (const [name, kilobytes] of Object.entries(await measureSizes())) {

@@ -80,8 +80,8 @@ export class EntityWriter implements GraphPorts {
   write(replica: ServerReplica): SavedEntity {
     const { entity, kind, id, parent } = replica;
     const out: SavedEntity = { class: kind.type.name, id, fields: this.fieldsOf(replica) };
-    if (!replica.alive) return Object.assign(out, { destroyed: true });
-    if (parent && this.holds(parent)) out.parent = parent.id;
+    if (!replica.alive || replica.isAway) return Object.assign(out, { destroyed: true });
+    if (parent && !parent.isAway && this.holds(parent)) out.parent = parent.id;
     if (replica.asleep) out.asleep = true;
     if (kind.isController) {
       const { pawn } = entity as Controller;
@@ -106,6 +106,7 @@ export class EntityWriter implements GraphPorts {
     if (parent) out.parent = parent.id;
     if (state.asleep) out.asleep = true;
     if (state.isNew) out.isNew = true;
+    if (state.mark !== undefined) Object.assign(out, { mark: state.mark });
     this.addKept(entity, out);
     return out;
   }
@@ -171,7 +172,7 @@ export class EntityWriter implements GraphPorts {
       const living = this.tools.registry.byId.get(id);
       if (living ? !isSaved(living) : !savedClassOf(kind.type).isSaved) continue;
       if (!byClass.has(kind.type.name)) byClass.set(kind.type.name, []);
-      byClass.get(kind.type.name)!.push(living && this.holds(living) ? id : 0);
+      byClass.get(kind.type.name)!.push(living && !living.isAway && this.holds(living) ? id : 0);
     }
     if (byClass.size > 0) out.offspring = Object.fromEntries(byClass);
   }

@@ -91,6 +91,8 @@ export class Keeper {
     const patches = this.patchesByHolder();
     for (const [holder, note] of this.notes) {
       const { json, left, replaced } = note;
+      // A character that is back is read into the objects that it had.
+      if (KEPT in holder) delete holder[KEPT];
       if (left.length === 0 && !replaced && json.$class === undefined && !patches.has(holder)) continue;
       const kept: Kept = {
         members: this.leftOver(note),

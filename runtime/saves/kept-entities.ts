@@ -46,7 +46,7 @@ export class KeptEntity extends KeptRelations {
     readonly state: Pick<
       SavedEntity,
       "asleep" | "isNew" | "destroyed" | "inputAge" | "spawnKey" | "spawnCount" | "team"
-    >,
+    > & { readonly mark?: string },
     readonly world: KeptWorld,
   ) {
     super();

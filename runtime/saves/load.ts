@@ -127,12 +127,13 @@ export function restoreEntity<E extends Entity>(
   server: World,
   save: unknown,
   options: LoadEntityOptions,
+  start: (...args: ConstructorParameters<typeof Loading>) => Loading = (...args) => new Loading(...args),
 ): Pick<RestoredWorld, "dropped" | "entityOf"> & { readonly entity: E } {
   const tools = toolsFor(server, "loadEntity");
   const { owner } = options;
   const family = prepare(save, "entity", options);
   if (owner && !tools.sessions.of(owner, "loadEntity")) throw new Error(`loadEntity: player ${owner.id} has left.`);
-  const loading = new Loading(tools, family, options.forget ?? [], () => ++tools.lifecycle.lastId);
+  const loading = start(tools, family, options.forget ?? [], () => ++tools.lifecycle.lastId);
   try {
     loading.read();
     loading.enter(() => (owner && tools.sessions.byId.has(owner.id) ? owner.id : 0));

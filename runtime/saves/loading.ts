@@ -29,7 +29,7 @@ export class Loading {
   private hooks: LoadHooks | null = null;
 
   constructor(
-    private readonly tools: SavePort,
+    protected readonly tools: SavePort,
     /** It is linked. */
     private readonly save: Save,
     forget: readonly string[],
@@ -41,6 +41,7 @@ export class Loading {
       world: this.kept,
       idOf,
       create: (index, id, saved, place) => this.create(index, id, saved, place).entity,
+      isInWorld: (saved) => this.isInWorld(saved),
       setTimer: (timer, state) =>
         state ? restoreTimer(timer as SyncTimer, state, clock.tick, settings.tickRate) : (timer as SyncTimer).stop(),
     });
@@ -50,15 +51,14 @@ export class Loading {
   read(): void {
     const { reader } = this;
     reader.read();
-    const [refusal] = reader.findings.refused.values();
-    if (refusal) throw refusal;
+    this.throwRefusal();
     const onceFieldsOf = onceFieldsByType(this.tools.registry);
     for (const entity of reader.entities.values()) {
       const replica = replicaOf(entity.object as Entity) as ServerReplica;
       const { input } = replica.kind.type;
       // A save from inside a tick, or from before the field was `once`, may have it set. No tap would ever reset it.
       if (input?.once) onceFieldsOf(input).reset((entity.object as HumanController<object>).currentInput);
-      if (replica.alive) this.living.push([entity, replica]);
+      if (replica.alive && !this.isInWorld(entity.saved)) this.living.push([entity, replica]);
     }
   }
 
@@ -68,6 +68,7 @@ export class Loading {
     const { lifecycle, simulation } = tools;
     for (const [{ saved, place }, replica] of living) {
       blame(place, "cannot enter the world", () => lifecycle.admit(replica, saved.isNew === true));
+      Object.assign(replica, { spawnKey: saved.spawnKey ?? 0, spawnCount: saved.spawnCount ?? 0 });
       this.restoreOffspring(saved, replica);
     }
     this.relate(ownerOf);
@@ -107,6 +108,16 @@ export class Loading {
     this.abandon(made);
   }
 
+  /** Whether `create` has given an entity that the world had before. */
+  protected isInWorld(_saved: SavedEntity): boolean {
+    return false;
+  }
+
+  protected throwRefusal(): void {
+    const [refusal] = this.reader.findings.refused.values();
+    if (refusal) throw refusal;
+  }
+
   private writeFields(): JsonObject[] {
     const always = (): boolean => true;
     // This fills the world's table before the ticks start, which spares its first save the work.
@@ -132,7 +143,7 @@ export class Loading {
     this.tools.rule.forget(replicas);
   }
 
-  private create(index: number, id: number, saved: SavedEntity, place: Place): ServerReplica {
+  protected create(index: number, id: number, saved: SavedEntity, place: Place): ServerReplica {
     const { lifecycle, kinds, reporter, clock } = this.tools;
     const replica = blame(place, "threw in its constructor", () => lifecycle.create(kinds.all[index]!, id));
     if (!saved.destroyed) {
@@ -149,11 +160,7 @@ export class Loading {
     });
   }
 
-  private restoreOffspring(
-    { offspring = {}, spawnKey = 0, spawnCount = 0 }: SavedEntity,
-    replica: ServerReplica,
-  ): void {
-    Object.assign(replica, { spawnKey, spawnCount });
+  protected restoreOffspring({ offspring = {} }: SavedEntity, replica: ServerReplica): void {
     for (const [name, ids] of Object.entries(offspring)) {
       const type = this.reader.classes.get(name);
       const kind = this.tools.kinds.all.find((each) => savedClassOf(each.type) === type);

@@ -46,8 +46,8 @@ export function writePlayer(session: Session, tools: SavePort, ports: EntityWrit
   const audiences = [...rule.playerAudiences.namesOf(viewpoint)];
   if (audiences.length > 0) out.audiences = audiences;
   const overrides = new Map<number, SavedOverride>();
-  for (const [{ entity, alive, id }, { visible, groups }] of viewpoint.overrides) {
-    if (!alive || ports.refer(entity) === 0) continue;
+  for (const [{ entity, id }, { visible, groups }] of viewpoint.overrides) {
+    if (ports.referToLiving(entity) === 0) continue;
     const switched = groups?.flatMap((on, index) =>
       on === settings.groups[index] ? [] : [[protocol.groups[index]!, on] as const],
     );

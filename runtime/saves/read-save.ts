@@ -34,6 +34,8 @@ export interface Maker {
   idOf(saved: SavedEntity): number;
   /** The object that takes the values of an entity. `index` is that of its class. */
   create(index: number, id: number, saved: SavedEntity, place: Place): object;
+  /** Whether that object is in a world already. Its members then wait for `readAgain`. */
+  isInWorld?(saved: SavedEntity): boolean;
   setTimer: MisfitPorts["setTimer"];
 }
 
@@ -71,7 +73,7 @@ export class SaveReader implements MisfitPorts {
     const inOrder = save.entities.toSorted((a, b) => a.id - b.id).filter(({ id }) => this.fateOf(id) !== "forgotten");
     for (const saved of inOrder) this.create(saved, maker.idOf(saved));
     for (const entity of this.entities.values()) {
-      this.readFields(entity);
+      this.readFields(entity, maker.isInWorld?.(entity.saved) ? new Set() : undefined);
       this.readControl(entity);
     }
     if (save.netgen === "world") this.readPlayers(save.players);
@@ -129,8 +131,10 @@ export class SaveReader implements MisfitPorts {
 
   private create(saved: SavedEntity, id: number): void {
     if (this.fates.has(saved.id)) {
-      const { asleep, isNew, destroyed, inputAge, spawnKey, spawnCount, team } = saved;
-      const given = Object.entries({ asleep, isNew, destroyed, inputAge, spawnKey, spawnCount, team });
+      const { asleep, isNew, destroyed, inputAge, spawnKey, spawnCount, team, mark } = saved as SavedEntity & {
+        mark?: string;
+      };
+      const given = Object.entries({ asleep, isNew, destroyed, inputAge, spawnKey, spawnCount, team, mark });
       const state = Object.fromEntries(given.filter(([, value]) => value !== undefined));
       this.kept.set(saved.id, new KeptEntity(id, this.keptClass(saved.class), state, this.maker.world));
       return;

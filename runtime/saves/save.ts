@@ -27,7 +27,7 @@ export function saveWorld(server: World): WorldSave {
     tools,
     (replica) => {
       if (replica.id === 0 || !isSaved(replica)) return false;
-      if (!replica.alive) destroyed.add(replica);
+      if (replica.entity.isDestroyed) destroyed.add(replica);
       return true;
     },
     (entity) => {
@@ -40,7 +40,7 @@ export function saveWorld(server: World): WorldSave {
   const entities: SavedEntity[] = [];
   const kept = [...roots];
   for (const replica of registry.byId.values()) {
-    if (!isSaved(replica)) continue;
+    if (!isSaved(replica) || replica.isAway) continue;
     entities.push(writeInWorld(replica, tools, writer));
     if (relations) for (const child of relations.get(replica.entity)?.children ?? []) kept.push(child);
   }
@@ -72,11 +72,11 @@ export function saveFamily(
   root: ServerReplica,
   includes: (replica: ServerReplica) => boolean,
 ): EntitySave {
-  if (!root.alive) throw new Error(`saveEntity: ${root.name} is destroyed. Save it before you destroy it.`);
+  if (root.entity.isDestroyed) throw new Error(`saveEntity: ${root.name} is destroyed. Save it before you destroy it.`);
   if (!savedClassOf(root.kind.type).isSaved) throw new Error(`saveEntity: ${root.kind.type.name} has save: false.`);
   const family = new Set<ServerReplica>([root]);
   root.walk((replica) => {
-    if (family.has(replica.parent!) && savedClassOf(replica.kind.type).isSaved && includes(replica))
+    if (family.has(replica.parent!) && savedClassOf(replica.kind.type).isSaved && !replica.isAway && includes(replica))
       family.add(replica);
   });
   const writer = new EntityWriter(
@@ -97,7 +97,7 @@ function writeInWorld(
 ): SavedEntity {
   const out = writer.write(replica);
   if (replica.ownerId !== 0) out.owner = replica.ownerId;
-  const team = replica.alive ? relations.teams.givenTo(replica) : null;
+  const team = out.destroyed ? null : relations.teams.givenTo(replica);
   if (team !== null) out.team = team;
   if (replica.spawnKey !== 0) out.spawnKey = replica.spawnKey;
   if (replica.spawnCount !== 0) out.spawnCount = replica.spawnCount;

@@ -23,7 +23,7 @@ export class EntityHost implements Host {
   ) {}
 
   destroy(replica: ServerReplica): void {
-    this.simulation.secretly(() => this.lifecycle.destroy(replica));
+    if (!replica.isAway) this.simulation.secretly(() => this.lifecycle.destroy(replica));
   }
 
   teleport(replica: ServerReplica): void {
@@ -35,11 +35,13 @@ export class EntityHost implements Host {
   }
 
   setParent(replica: ServerReplica, parent: ServerReplica | null): void {
-    this.relations.setParent(replica, parent && replicaIn(this, parent.entity, "parent"));
+    if (parent?.isAway) throw new Error(`${parent.name} is moving to another world, so it cannot be a parent.`);
+    if (!replica.isAway) this.relations.setParent(replica, parent && replicaIn(this, parent.entity, "parent"));
   }
 
   possess(controller: ServerReplica, pawn: ServerReplica | null): void {
-    this.relations.possess(controller, pawn && replicaIn(this, pawn.entity, "possess"));
+    if (pawn?.isAway) throw new Error(`${pawn.name} is moving to another world, so it cannot be possessed.`);
+    if (!controller.isAway) this.relations.possess(controller, pawn && replicaIn(this, pawn.entity, "possess"));
   }
 
   callRpc(replica: ServerReplica, index: number, args: unknown[]): void {

@@ -42,7 +42,8 @@ export abstract class Entity {
 
   /** Whether this entity has left its world. */
   get isDestroyed(): boolean {
-    return !handleOf(this).alive;
+    const { alive, isAway } = handleOf(this);
+    return !alive || isAway;
   }
 
   /** The server or the client that this object lives in. */
@@ -65,7 +66,7 @@ export abstract class Entity {
 
   /** The entities whose parent this is, in creation order. */
   get children(): readonly Entity[] {
-    return handleOf(this).children;
+    return handleOf(this).presentChildren;
   }
 
   /** Removes this entity and its children. A client can do so for an entity that it predicts. */
@@ -130,8 +131,9 @@ export interface EntityHandle {
   readonly id: number;
   readonly ownerId: number;
   readonly alive: boolean;
+  readonly isAway: boolean;
   readonly parent: EntityHandle | null;
-  readonly children: readonly Entity[];
+  readonly presentChildren: readonly Entity[];
 }
 
 /** What an entity asks of the side that it lives on. */

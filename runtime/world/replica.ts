@@ -28,6 +28,9 @@ export class Replica implements EntityHandle {
   readonly entity: Entity;
   /** Each side's `Lifecycle` writes this. */
   alive: boolean = true;
+  /** Written by `Absence`, like the next. The entity is still replicated, but the game takes it for destroyed. */
+  isAway: boolean = false;
+  mayHaveAwayChild: boolean = false;
   /** `Relations` writes this and `controller` on a server. On a client, playback and prediction do. */
   ownerId: number = 0;
 
@@ -75,6 +78,14 @@ export class Replica implements EntityHandle {
 
   get children(): readonly Entity[] {
     return (this.childList ??= [...this.childSet!].sort((a, b) => a.id - b.id));
+  }
+
+  /** Those that the game is shown. */
+  get presentChildren(): readonly Entity[] {
+    if (!this.mayHaveAwayChild) return this.children;
+    const present = this.children.filter((child) => !replicaOf(child).isAway);
+    this.mayHaveAwayChild = present.length < this.children.length;
+    return present;
   }
 
   /** The entity itself, or one of its syncables. */

@@ -31,7 +31,7 @@ export interface WorldCore {
   tick(): number;
   deltaTime(): number;
   readonly registry: {
-    readonly byId: ReadonlyMap<number, { readonly entity: Entity }>;
+    readonly byId: ReadonlyMap<number, { readonly entity: Entity; readonly isAway: boolean }>;
     entities<E extends Entity>(type: EntityClass<E>): readonly E[];
     onSpawn(type: EntityClass, listener: (entity: Entity, reason: SpawnReason) => void): Unsubscribe;
     onDespawn(type: EntityClass, listener: (entity: Entity, reason: DespawnReason) => void): Unsubscribe;
@@ -101,7 +101,8 @@ export abstract class World {
 
   /** The entity with this id, or null if it is gone or out of view. */
   entity(id: number): Entity | null {
-    return this.core.registry.byId.get(id)?.entity ?? null;
+    const found = this.core.registry.byId.get(id);
+    return found && !found.isAway ? found.entity : null;
   }
 
   /** The entities of a class and its subclasses, in creation order. A later change makes a new array. */

@@ -173,13 +173,13 @@ describe("if the destination fails with the character in hand", () => {
     await expect(until(town.send("dungeon"))).rejects.toThrow(RequestError);
     await pass(500);
 
-    const back = town.heroes.take(player, () => hero);
-    const [newPurse] = server.entities(Pouch);
-    expect([back.parent, cart.lastGuest, passenger.parent, newPurse!.parent].map((each) => each?.id)).toEqual([
+    const back = town.heroes.take(player, () => server.spawn(Hero));
+    expect([back === hero, purse.isDestroyed]).toEqual([true, false]);
+    expect([back.parent, cart.lastGuest, passenger.parent, purse.parent].map((each) => each?.id)).toEqual([
       cart.id,
       ...[back.id, back.id, back.id],
     ]);
-    expect([back.isDestroyed, back.ownerId, newPurse!.ownerId, server.teamOf(back)]).toEqual([false, 1, 0, "red"]);
+    expect([back.isDestroyed, back.ownerId, purse.ownerId, server.teamOf(back)]).toEqual([false, 1, 0, "red"]);
     expect([other.client.entities(Hero).length, other.client.entities(Pouch)]).toEqual([2, []]);
   });
 
@@ -202,8 +202,8 @@ describe("if the destination fails with the character in hand", () => {
     Object.assign(bo!, { friend: ada });
     await until(Promise.allSettled(town.server.players.map((player) => town.moves.move(player, "dungeon"))));
     const back = town.server.entities(Hero) as (Hero & { friend?: Hero })[];
-    expect([dungeon.gold(), ada!.isDestroyed, bo!.isDestroyed]).toEqual([[], true, true]);
-    expect(back.map(({ friend }) => friend?.id)).toEqual([back[1]!.id, back[0]!.id]);
+    expect([dungeon.gold(), ada!.isDestroyed, bo!.isDestroyed]).toEqual([[], false, false]);
+    expect(back.map(({ friend }) => friend?.id)).toEqual([bo!.id, ada!.id]);
   });
 
   test.each([
@@ -292,14 +292,14 @@ describe("if the destination fails with the character in hand", () => {
     expect([await until(outcome), town.gold()]).toEqual(["failed", [165]]);
   });
 
-  test("no request runs while it is away, and take says why it cannot be had", async () => {
+  test("a request waits until it is back, and take says why it cannot be had", async () => {
     const { town, page, player, until, untilAway } = await startDoomed();
     void town.send("dungeon").catch(() => {});
     await untilAway();
     expect(town.heroes.isAway(player)).toBe(true);
     expect(() => town.heroes.take(player, () => town.server.spawn(Hero))).toThrow("has gone ahead");
-    await expect(until(page.hero().buy())).rejects.toMatchObject({ code: "refused" });
-    expect([town.events, town.heroes.isAway(player)]).toEqual([["join", "stay refused"], false]);
+    await until(page.hero().buy());
+    expect([town.events, town.heroes.isAway(player), town.gold()]).toEqual([["join", "stay refused"], false, [165]]);
   });
 
   test("and the old world crashes, its next server keeps no player without a character", async () => {

@@ -17,6 +17,7 @@ import { CheckedStore } from "../stores/checked-store.js";
 import { folderStore } from "../stores/folder-store.js";
 import { LEASE_SUFFIX, type SaveStore } from "../stores/store.js";
 import { Gate } from "./gate.js";
+import { Reloading } from "./reloading.js";
 
 /**
  * Options of {@link characters}. In a world that persists, the default store is that of `persist`, and `timeoutMs`,
@@ -67,21 +68,25 @@ export async function charactersOn(machine: Machine, server: World, options: Cha
   checkReady(tools);
   const gate = (tools.handshakes.gate = new Gate(tools, machine, roster, saver, times.waitMs));
   roster.onUpdate = () => gate.expire();
-  const takeFor: Characters["take"] = (player, create) => take(server, tools, saver, options, player, create);
-  roster.load = ({ session }) => void takeFor(session!.parts.player, missingSave);
+  roster.reload = (player, trip) => {
+    const loaded = restoreEntity(
+      server,
+      trip.back,
+      { ...options, owner: player },
+      (...args) => new Reloading(trip, ...args),
+    );
+    noteDropped(tools, saver, loaded.dropped);
+    return loaded;
+  };
   return {
     lost: saver.lost,
-    take: takeFor,
+    take: (player, create) => take(server, tools, saver, options, player, create),
     isAway: (player) => {
       const session = tools.sessions.of(player, "isAway");
       return session !== null && roster.hasLent(session);
     },
     save: () => saver.save(),
   };
-}
-
-function missingSave(): never {
-  throw new Error("A character was deleted from the store while its player was moving.");
 }
 
 function checkReady({ closing, handshakes }: SavePort): void {
@@ -130,11 +135,12 @@ async function startTemporaryWorld(
 function take<E extends Entity>(
   server: World,
   tools: SavePort,
-  { roster, slot }: Saver,
+  saver: Saver,
   options: CharactersOptions,
   player: Player<unknown>,
   create: () => E,
 ): E {
+  const { roster } = saver;
   const session = tools.sessions.of(player, "take");
   if (!session) throw new Error(`take: player ${player.id} has left.`);
   const visit = roster.of(session);
@@ -155,7 +161,11 @@ function take<E extends Entity>(
   }
   if (visit) roster.embody(visit, entity, entityOf);
   server.server!.setOwner(entity, player);
+  noteDropped(tools, saver, dropped);
+  return entity;
+}
+
+function noteDropped(tools: SavePort, { slot }: Saver, dropped: readonly string[]): void {
   for (const place of dropped) tools.reporter.warn(`characters() ${place}`, droppedWarning("a character", [place]));
   developmentHostOf(slot.store.given)?.noteDropped(dropped);
-  return entity;
 }

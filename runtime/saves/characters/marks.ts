@@ -30,7 +30,6 @@ export function writeMarks(save: EntitySave, root: ServerReplica, marks: Marks, 
   });
 }
 
-/** Whether the entity had no mark when the world with this claim loaded it. */
-export function isGivenUnder(claim: number, mark: string | undefined): boolean {
-  return mark?.startsWith(`${claim}.`) ?? false;
+export function markOf(entity: SavedEntity): string | undefined {
+  return (entity as Marked).mark;
 }

@@ -2,6 +2,7 @@ import { LONGEST_REQUEST_MS } from "../../server/closing.js";
 import type { ServerReplica } from "../../server/entities/server-replica.js";
 import type { Session } from "../../server/sessions/session.js";
 import type { SavePort } from "../../server/tools.js";
+import type { Player } from "../../world/authority.js";
 import type { Entity } from "../../world/entity.js";
 import { replicaOf } from "../../world/replica.js";
 import type { EntitySave } from "../format.js";
@@ -10,10 +11,12 @@ import { retry } from "../machine.js";
 import type { HeldCharacter } from "../records.js";
 import { saveFamily } from "../save.js";
 import type { SaveSlot } from "../save-slot.js";
+import { Absence } from "./absence.js";
+import { differ } from "./changes.js";
 import { freeCharacter } from "./character-key.js";
 import { Claims } from "./claims.js";
-import { type Marks, isGivenUnder, readMarks, writeMarks } from "./marks.js";
-import { type Ties, retie, tiesOf } from "./ties.js";
+import { type Marks, readMarks, writeMarks } from "./marks.js";
+import { type Return, destroyAlone } from "./reloading.js";
 
 /** What the roster needs of the saver of its world's record. */
 export interface Committer {
@@ -43,9 +46,9 @@ export interface Visit {
 /** A player whose character has left for the world that they are moving to. */
 interface Lender {
   readonly session: Session;
-  /** Null if the character had no entity then. */
-  readonly ties: Ties | null;
-  readonly marks: Marks;
+  /** Null if the character has no entity here. */
+  absence: Absence | null;
+  readonly sent: EntitySave | null;
 }
 
 /** The characters that one world holds, and the order in which they leave it. */
@@ -54,8 +57,9 @@ export class Roster {
   readonly byAccount: Map<string, Visit> = new Map();
   /** What `characters` does in each tick. */
   onUpdate: (() => void) | null = null;
-  /** Written by `characters`: its `take`, for a character that is back. */
-  load: ((visit: Visit) => void) | null = null;
+  /** Written by `characters`, which has the options of a load. */
+  reload: ((player: Player<unknown>, trip: Return) => Pick<RestoredWorld, "entityOf"> & { entity: Entity }) | null =
+    null;
   /** By account. */
   private readonly lenders: Map<string, Lender> = new Map();
   private readonly bySession: Map<Session, Visit> = new Map();
@@ -94,7 +98,7 @@ export class Roster {
     this.byAccount.set(account, visit);
     this.unsettled.add(visit);
     this.tools.sessions.afterLeave ??= (session) => this.leave(session);
-    this.tools.lifecycle.beforeDestroy ??= (family) => family.forEach((replica) => this.putAway(replica));
+    this.tools.lifecycle.beforeDestroy ??= (family) => this.beforeDestroy(family);
     const lender = this.lenders.get(account);
     if (lender) this.giveBack(visit, lender);
     return visit;
@@ -105,8 +109,10 @@ export class Roster {
     const visit = this.bySession.get(session);
     if (visit?.state !== "here") return null;
     const { account, replica } = visit;
-    const ties = replica && tiesOf(this.tools, replica, (child) => this.isPassenger(visit, child));
-    this.lenders.set(account, { session, ties, marks: (visit.marks ??= new WeakMap()) });
+    visit.marks ??= new WeakMap();
+    if (replica) this.putAway(replica);
+    const absence = replica && new Absence(this.tools, replica, (child) => this.isPassenger(visit, child));
+    this.lenders.set(account, { session, absence, sent: visit.save });
     this.bySession.delete(session);
     this.depart(visit);
     return account;
@@ -164,6 +170,7 @@ export class Roster {
 
   update(): void {
     for (const visit of this.unsettled) this.settle(visit);
+    for (const { absence } of this.lenders.values()) absence?.hideFromNewcomers();
     this.onUpdate?.();
   }
 
@@ -200,7 +207,7 @@ export class Roster {
 
   /** After the game's "leave" listeners, and before the player's pawns are destroyed. */
   private leave(session: Session): void {
-    if (this.hasLent(session)) this.lenders.delete(session.account!);
+    if (this.hasLent(session)) this.discard(this.endLoan(session.account!));
     const visit = this.bySession.get(session);
     if (!visit) return;
     const { replica } = visit;
@@ -213,20 +220,42 @@ export class Roster {
   }
 
   /** In one step, so that no save and no game code finds the player with a character that is not in its place. */
-  private giveBack(visit: Visit, { session, ties, marks }: Lender): void {
-    this.lenders.delete(visit.account);
+  private giveBack(visit: Visit, { session, sent }: Lender): void {
+    const { player } = session.parts;
+    const family = this.endLoan(visit.account);
     this.seat(visit, session);
-    if (!ties) return;
+    if (family.length === 0) return;
     try {
-      this.load!(visit);
-      retie(this.tools, ties, visit.replica!, (replica) => {
-        const mark = marks.get(replica) ?? visit.marks?.get(replica);
-        return isGivenUnder(visit.claim, mark) ? undefined : mark;
-      });
+      if (!visit.save) throw new Error("A character was deleted from the store while its player was moving.");
+      const { entity, entityOf } = this.reload!(player, { family, sent: sent!, back: visit.save });
+      this.embody(visit, entity, entityOf);
     } catch (error) {
       this.saver.report(error);
-      session.parts.player.kick("Your character cannot be loaded right now.");
+      this.discard(family);
+      player.kick("Your character cannot be loaded right now.");
     }
+  }
+
+  /** Returns the entities that were set aside, which are in the world again. */
+  private endLoan(account: string): readonly ServerReplica[] {
+    const { absence, sent } = this.lenders.get(account)!;
+    this.lenders.delete(account);
+    if (!absence) return [];
+    const { root, family } = absence;
+    const { reporter } = this.tools;
+    absence.end();
+    reporter.attempt("characters()", root, () => {
+      const now = saveFamily(this.tools, root, (replica) => family.includes(replica));
+      if (!differ(sent!, now)) return;
+      const message = `A ${root.kind.type.name} was changed after it had gone ahead of its player, so the change may be lost.`;
+      reporter.warn(message, `${message} Code that keeps a reference to a character must check isDestroyed.`);
+    });
+    return family;
+  }
+
+  private discard(family: readonly ServerReplica[]): void {
+    const members = new Set(family);
+    for (const replica of family) if (replica.alive) destroyAlone(this.tools, replica, members);
   }
 
   /** Keeps a character whole while its player's controllers and their pawns are destroyed. */
@@ -275,6 +304,16 @@ export class Roster {
     });
   }
 
+  /** One that is away ends only with an entity that carries it. */
+  private beforeDestroy(family: readonly ServerReplica[]): void {
+    for (const replica of family) this.putAway(replica);
+    for (const lender of this.lenders.values()) {
+      if (!lender.absence || !family.includes(lender.absence.root)) continue;
+      lender.absence.end();
+      lender.absence = null;
+    }
+  }
+
   /** However a character's entity ends, the character is kept as it was then. */
   private putAway(replica: ServerReplica): void {
     const visit = this.byReplica.get(replica);
@@ -293,6 +332,6 @@ export class Roster {
   /** A character may carry another character or another player's pawn as its child, and must not take that along. */
   private isPassenger({ session }: Visit, replica: ServerReplica): boolean {
     const driverId = replica.controller?.ownerId ?? 0;
-    return this.byReplica.has(replica) || (driverId !== 0 && driverId !== session?.parts.player.id);
+    return this.byReplica.has(replica) || replica.isAway || (driverId !== 0 && driverId !== session?.parts.player.id);
   }
 }

@@ -102,6 +102,18 @@ export class Relations {
     if (pawn) this.setOwner(pawn, controller.ownerId);
   }
 
+  /** Writes `controller.pawn` alone. A pawn that is away keeps its controller, with the owner and the team from that. */
+  showPawn(controller: ServerReplica, pawn: ServerReplica | null): void {
+    Object.assign(controller.entity, { pawn: pawn?.entity ?? null });
+    this.journal.stir(controller);
+  }
+
+  /** For a pawn that is back, and whose controller has been destroyed or has taken another. */
+  forgetController(pawn: ServerReplica): void {
+    pawn.controller = null;
+    this.teams.noteRelation(pawn);
+  }
+
   /** For an entity that is being destroyed. Its owner and parent stay, since the rule reads them for its last events. */
   release(replica: ServerReplica): void {
     this.teams.keep(replica);
@@ -127,8 +139,7 @@ export class Relations {
     const previous = pawnOf(controller);
     if (previous) previous.controller = null;
     if (pawn) pawn.controller = controller;
-    Object.assign(controller.entity, { pawn: pawn?.entity ?? null });
-    this.journal.stir(controller);
+    this.showPawn(controller, pawn);
     for (const each of [previous, pawn]) if (each) this.teams.noteRelation(each);
   }
 }

@@ -17,7 +17,7 @@ export class PlayerResolver implements Resolver {
   /** The client must hold it, and nothing since the last state must have hidden it. */
   sees(replica: ServerReplica): boolean {
     const { visible } = this;
-    return visible.accessOf(replica) !== null && this.rule.allowsUse(visible.viewpoint, replica);
+    return !replica.isAway && visible.accessOf(replica) !== null && this.rule.allowsUse(visible.viewpoint, replica);
   }
 
   resolve(id: number, classes: readonly AnyClass[]): Entity | null {

@@ -53,6 +53,11 @@ export class Registry<R extends Replica = Replica> implements Resolver {
     replica.id = id;
     if (!present) return;
     this.byId.set(id, replica);
+    this.relist(replica);
+  }
+
+  /** For an entity whose id or `isAway` has changed. */
+  relist(replica: R): void {
     for (const [type, set] of this.byClass) {
       if (!(replica.entity instanceof type)) continue;
       set.reorder();
@@ -63,7 +68,7 @@ export class Registry<R extends Replica = Replica> implements Resolver {
   entities<E extends Entity>(type: EntityClass<E>): readonly E[] {
     let set = this.byClass.get(type);
     if (!set) {
-      set = new SortedSet<Entity>((entity) => this.has(replicaOf(entity)));
+      set = new SortedSet<Entity>((entity) => this.has(replicaOf(entity)) && !replicaOf(entity).isAway);
       for (const { entity } of this.byId.values()) if (entity instanceof type) set.add(entity);
       this.byClass.set(type, set);
     }

@@ -171,7 +171,7 @@ export class Simulation {
   }
 
   private isActive(replica: Replica): boolean {
-    return replica.alive && !replica.asleep && replica.firstPass <= this.pass;
+    return replica.alive && !replica.asleep && !replica.isAway && replica.firstPass <= this.pass;
   }
 
   private updates(replica: Replica): boolean {

@@ -143,13 +143,20 @@ export class Trips {
     server.setOwner(keepsake, player);
     const pad = server.entities(Pad).find(({ ownerId }) => ownerId === player.id);
     const [hadPawn, deaths] = [!!pad?.pawn, bank!.deathCount()];
+    const heroNow = () => server.entities(Hero).find(({ name }) => name === player.data);
+    const former = heroNow();
+    const boxes = former?.children.filter((child) => !(child instanceof Hero)) ?? [];
     return () => {
-      const hero = server.entities(Hero).find(({ name }) => name === player.data);
+      const hero = heroNow();
       const kept = {
         team: player.team === team,
         keepsake: keepsake.ownerId === player.id,
         controller: !pad?.isDestroyed,
         pawn: !hadPawn || bank!.deathCount() > deaths || (hero !== undefined && pad!.pawn === hero),
+        "very entities":
+          !former ||
+          bank!.deathCount() > deaths ||
+          (hero === former && boxes.every((box) => hero.children.includes(box))),
       };
       keepsake.destroy();
       return Object.entries(kept).flatMap(([name, isKept]) => (isKept ? [] : name));

@@ -1,0 +1,60 @@
+/** Compares the save that a character left with to a later one, in which its entities may have other ids. */
+import type { EntitySave, SavedEntity } from "../format.js";
+import { tagged, unescapeKey } from "../tags.js";
+import { markOf } from "./marks.js";
+
+/** By its id in the later save, what each entity was in the first. */
+export function pairUp(sent: EntitySave, back: EntitySave): Map<number, SavedEntity> {
+  const byMark = new Map(sent.entities.slice(1).map((entity) => [markOf(entity), entity]));
+  const pairs = new Map([[back.entities[0]!.id, sent.entities[0]!]]);
+  for (const entity of back.entities.slice(1)) {
+    const mark = markOf(entity);
+    if (mark !== undefined && byMark.has(mark)) pairs.set(entity.id, byMark.get(mark)!);
+    byMark.delete(mark);
+  }
+  return pairs;
+}
+
+/** For each pair, the members that differ. Null if the two are of different schemas, so that any may. */
+export function changedMembers(sent: EntitySave, back: EntitySave): Map<number, Set<string>> | null {
+  if (sent.schema !== back.schema) return null;
+  const pairs = pairUp(sent, back);
+  const [before, now] = [printer((id) => id), printer((id) => pairs.get(id)?.id ?? -id)];
+  const changed = new Map<number, Set<string>>();
+  const sharers: (readonly [id: number, name: string])[] = [];
+  let hasSharedChanged = before(sent.objects) !== now(back.objects);
+  for (const { id, fields } of back.entities) {
+    const names = new Set<string>();
+    changed.set(id, names);
+    for (const [key, json] of Object.entries(fields)) {
+      const texts = [before(pairs.get(id)?.fields[key]), now(json)];
+      const isShared = texts.some((text) => text?.includes('{"$object":'));
+      if (isShared) sharers.push([id, unescapeKey(key)]);
+      if (texts[0] === texts[1]) continue;
+      names.add(unescapeKey(key));
+      hasSharedChanged ||= isShared;
+    }
+  }
+  // An object that several members hold must stay one object.
+  if (hasSharedChanged) for (const [id, name] of sharers) changed.get(id)!.add(name);
+  return changed;
+}
+
+/** Whether two saves of the same entities differ by more than the time that their timers have run. */
+export function differ(first: EntitySave, second: EntitySave): boolean {
+  const print = ({ entities, objects }: EntitySave): string =>
+    JSON.stringify([entities.map(({ fields }) => fields), objects], (key, json: unknown) =>
+      key === "elapsed" ? undefined : json,
+    );
+  return print(first) !== print(second);
+}
+
+/** Another world loads a reference that leads out of the save as null. */
+function printer(firstIdOf: (id: number) => number): (json: unknown) => string | undefined {
+  return (json) =>
+    JSON.stringify(json, (key, part: unknown) => {
+      const id = tagged(part, "$entity") as number | undefined;
+      if (id !== undefined) return id === 0 ? null : { $entity: firstIdOf(id) };
+      return key === "$names" ? undefined : part;
+    });
+}

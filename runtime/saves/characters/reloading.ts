@@ -1,0 +1,146 @@
+import type { ServerReplica } from "../../server/entities/server-replica.js";
+import { pawnOf } from "../../server/entities/teams.js";
+import type { SavePort } from "../../server/tools.js";
+import { replicaOf } from "../../world/replica.js";
+import type { SavedMember, Shape } from "../../world/schema/saved-shapes.js";
+import { Syncable } from "../../world/syncable.js";
+import type { Place } from "../findings.js";
+import type { EntitySave, SavedEntity } from "../format.js";
+import { keptWorldOf } from "../kept-entities.js";
+import { KEPT } from "../kept.js";
+import { Loading } from "../loading.js";
+import type { ReadEntity } from "../read-save.js";
+import { savedClassOf } from "../schema.js";
+import { resolve } from "../variants.js";
+import { changedMembers, pairUp } from "./changes.js";
+import { rememberReferences } from "./references.js";
+
+/** A character that is still in the world, and the two saves with which it left and has come back. */
+export interface Return {
+  readonly family: readonly ServerReplica[];
+  readonly sent: EntitySave;
+  readonly back: EntitySave;
+}
+
+/**
+ * Loads a character into the entities that it has already. Only what the other world has changed is touched, and that
+ * must be: it may have traded with the character, and stored its own half.
+ */
+export class Reloading extends Loading {
+  private readonly pairs: Map<number, SavedEntity>;
+  private readonly changed: Map<number, Set<string>> | null;
+  /** By their ids in the save. */
+  private readonly stayers: Map<number, ServerReplica> = new Map();
+  private readonly family: ReadonlySet<ServerReplica>;
+  private readonly keepers: ReadonlySet<ServerReplica>;
+  /** Those of the family that the first save has. The others have `save: false`. */
+  private readonly sentIds: ReadonlySet<number>;
+
+  constructor({ family, sent, back }: Return, ...args: ConstructorParameters<typeof Loading>) {
+    super(...args);
+    this.pairs = pairUp(sent, back);
+    this.changed = changedMembers(sent, back);
+    this.family = new Set(family);
+    this.keepers = new Set(family.filter(({ entity }) => KEPT in entity));
+    this.sentIds = new Set(sent.entities.map(({ id }) => id));
+  }
+
+  /** The values come last: a hook may write to them, and a collection may name only an entity that is in the world. */
+  override enter(ownerOf: (saved: SavedEntity) => number): void {
+    super.enter(ownerOf);
+    const stayers = [...this.stayers].map(([id, replica]) => [this.reader.entities.get(id)!, replica] as const);
+    this.rearrange(stayers);
+    this.destroyMissing();
+    this.readChanges(stayers);
+    for (const [{ saved }, replica] of stayers) {
+      keptWorldOf(this.tools).relations?.delete(replica.entity);
+      replica.offspring = null;
+      this.restoreOffspring(saved, replica);
+    }
+  }
+
+  override undo(): void {
+    for (const id of this.stayers.keys()) this.replicas.delete(id);
+    super.undo();
+  }
+
+  protected override create(index: number, id: number, saved: SavedEntity, place: Place): ServerReplica {
+    const replica = this.tools.registry.byId.get(this.pairs.get(saved.id)?.id ?? 0);
+    if (replica?.kind.index !== index || saved.destroyed) return super.create(index, id, saved, place);
+    this.stayers.set(saved.id, replica);
+    this.replicas.set(saved.id, replica);
+    return replica;
+  }
+
+  protected override isInWorld({ id }: SavedEntity): boolean {
+    return this.stayers.has(id);
+  }
+
+  /** A new parent hands its owner on, so the owners are put back afterwards. */
+  private rearrange(stayers: readonly (readonly [ReadEntity, ServerReplica])[]): void {
+    const { relations, lifecycle } = this.tools;
+    const owners = [...this.family].map((replica) => [replica, replica.ownerId] as const);
+    const find = (id: number | undefined): ServerReplica | null => this.replicas.get(id!) ?? null;
+    const moved = stayers.filter(([{ saved }, { parent }]) => saved.parent && find(saved.parent) !== parent);
+    for (const [, replica] of moved) relations.setParent(replica, null);
+    for (const [{ saved }, replica] of moved) relations.setParent(replica, find(saved.parent));
+    for (const [{ saved }, replica] of stayers) {
+      lifecycle.setAsleep(replica, saved.asleep === true);
+      if (saved.pawn || this.sentIds.has(pawnOf(replica)?.id ?? 0)) relations.possess(replica, find(saved.pawn));
+    }
+    for (const [replica, ownerId] of owners) if (replica.ownerId !== ownerId) relations.assignOwner(replica, ownerId);
+  }
+
+  private destroyMissing(): void {
+    const staying = new Set(this.stayers.values());
+    const missing = [...this.family].filter((replica) => this.sentIds.has(replica.id) && !staying.has(replica));
+    for (const replica of missing) destroyAlone(this.tools, replica, this.family);
+  }
+
+  private readChanges(stayers: readonly (readonly [ReadEntity, ServerReplica])[]): void {
+    const { reader, family } = this;
+    const changes = new Map<ReadEntity, ReadonlySet<string>>();
+    const repairs = stayers.map(([read, replica]) => {
+      const { members, types } = savedClassOf(replica.kind.type);
+      // What is kept for an entity is collected anew, and from all its members.
+      const known = this.keepers.has(replica) ? undefined : this.changed?.get(read.saved.id);
+      const names = known ?? new Set(members.map(({ name }) => name));
+      const repair = rememberReferences(replica.entity, names, (entity) => {
+        const other = replicaOf(entity) as ServerReplica;
+        return other.alive && !(family.has(other) && this.sentIds.has(other.id));
+      });
+      changes.set(read, names);
+      const changed = members.filter(({ name }) => names.has(name));
+      copyInstances(replica.entity, changed, types);
+      return repair;
+    });
+    reader.readAgain(changes);
+    this.throwRefusal();
+    for (const repair of repairs) repair();
+  }
+}
+
+/** Destroys a part of a character, and leaves the passengers that it carries. */
+export function destroyAlone({ relations }: SavePort, root: ServerReplica, family: ReadonlySet<ServerReplica>): void {
+  const passengers: ServerReplica[] = [];
+  root.walk((each) => void (!family.has(each) && family.has(each.parent!) && passengers.push(each)));
+  for (const passenger of passengers) relations.setParent(passenger, null);
+  root.entity.destroy();
+}
+
+/** A load writes into the instance that a member has. By now that may be one that others share, such as a constant. */
+function copyInstances(
+  holder: object,
+  members: readonly Pick<SavedMember, "name" | "shape">[],
+  types: readonly Shape[],
+): void {
+  for (const { name, shape } of members) {
+    const [value, type] = [Reflect.get(holder, name) as object | undefined, resolve(shape, types) as Shape];
+    if (!value || (type.kind !== "object" && type.kind !== "tuple")) continue;
+    const blank: object = Array.isArray(value) ? [] : Object.create(Object.getPrototypeOf(value) as object | null);
+    const copy = value instanceof Syncable ? value : Object.assign(blank, value);
+    if (copy !== value) Reflect.set(holder, name, copy);
+    const inner = type.kind === "object" ? type.members : type.items.map((item, i) => ({ name: `${i}`, shape: item }));
+    copyInstances(copy, inner, types);
+  }
+}

@@ -1,0 +1,265 @@
+import { type Entity, RequestError } from "netgen";
+import { characters, loadWorld, saveWorld } from "netgen/saves";
+import { createTestGame } from "netgen/testing";
+import { describe, expect, test } from "vitest";
+import { createServer, protocol } from "../fixtures/traveller/generated/index.js";
+import { Aura, Hero, Pad, Thing, Weapon } from "../fixtures/traveller/schema/index.js";
+import { outcomeOf, warningsOf } from "../game.js";
+
+const OPTIONS = { admit: String, identify: String };
+const idsOf = (entities: Iterable<Entity | null>) => [...entities].map((each) => each?.id);
+
+/** Ada has a sword and an aura, and rides a cart. Bo watches. */
+async function start() {
+  const store = new Map<string, string>();
+  const town = createTestGame(protocol, OPTIONS);
+  const dungeon = town.addWorld(protocol, OPTIONS);
+  const { server } = town;
+  const [heroes] = await Promise.all(
+    [town, dungeon].map(async ({ server }) => {
+      const taken = await characters(server, { store });
+      server.on(
+        "join",
+        (player) =>
+          void server.spawnController(
+            Pad,
+            player,
+            taken.take(player, () => server.spawn(Hero)),
+          ),
+      );
+      return taken;
+    }),
+  );
+  const [ada, bo] = [await town.connectAsync({ data: "ada" }), await town.connectAsync({ data: "bo" })];
+  const [hero, sword, aura, cart] = [
+    server.entities(Hero)[0]!,
+    server.spawn(Thing),
+    server.spawn(Aura),
+    server.spawn(Thing),
+  ];
+  [hero.parent, sword.parent, aura.parent] = [cart, hero, hero];
+  hero.bag.push(sword);
+  const warnings = warningsOf(server);
+  // It warns of the references that lead out of the character.
+  warningsOf(dungeon.server);
+  town.settle();
+
+  /** Resolves once the dungeon has the character. `end` lets its "join" listener return or throw. */
+  async function leave() {
+    let outcome!: { resolve(value: unknown): void; reject(error: Error): void };
+    const joined = new Promise<void>((tell) => {
+      const stop = dungeon.server.on(
+        "join",
+        () => (stop(), tell(), new Promise((resolve, reject) => (outcome = { resolve, reject }))),
+      );
+    });
+    const move = town.move(ada.player, dungeon).then(() => "moved", () => "stayed"); // prettier-ignore
+    await town.until(joined);
+    const end = async (how: "moved" | "stayed") => {
+      if (how === "moved") outcome.resolve(null);
+      else outcome.reject(new RequestError("No."));
+      expect(await town.until(move)).toBe(how);
+      await town.settleAsync();
+      expect(town.differences(bo.client)).toEqual([]);
+      if (how === "stayed") expect(town.differences(ada.client)).toEqual([]);
+    };
+    return { there: dungeon.server.entities(Hero)[0]!, end };
+  }
+
+  return { town, dungeon, server, heroes: heroes!, ada, bo, hero, sword, aura, cart, warnings, leave };
+}
+
+describe("after a move that fails with the character gone ahead", () => {
+  test("the server and the clients have the very same entities, and no hook or listener has run", async () => {
+    const { server, heroes, ada, bo, hero, sword, aura, cart, warnings, leave } = await start();
+    const pictures = () =>
+      [server, ada.client, bo.client].flatMap((world) => [...world.entities(Hero), ...world.entities(Thing)]);
+    hero.quests = [{ giver: cart, steps: 1 }];
+    const [before, ids, { quests, weapon }, heard] = [pictures(), idsOf(pictures()), hero, [] as unknown[]];
+    server.onDespawn(Hero, ({ id }) => heard.push(id));
+
+    await (await leave()).end("stayed");
+
+    expect(pictures().map((each) => before.indexOf(each))).toEqual([...before.keys()]);
+    expect([idsOf(pictures()), hero.hooks, sword.hooks, heard, warnings]).toEqual([
+      ids,
+      ["constructed"],
+      ["constructed"],
+      [],
+      [],
+    ]);
+    expect([hero.isDestroyed, hero.quests === quests, hero.weapon === weapon]).toEqual([false, true, true]);
+    expect(idsOf([...hero.children, ...cart.children, quests[0]!.giver])).toEqual(idsOf([sword, aura, hero, cart]));
+    expect(idsOf([heroes.take(ada.player, () => server.spawn(Hero)), server.entities(Pad)[0]!.pawn])).toEqual([
+      hero.id,
+      hero.id,
+    ]);
+  });
+
+  test("what the other world has changed is in those entities, and in the next save", async () => {
+    const { dungeon, server, ada, hero, sword, warnings, leave } = await start();
+    const ring = Object.assign(server.spawn(Thing), { parent: hero });
+    const { titles } = hero;
+    const { there, end } = await leave();
+    const [lost, ringThere] = there.children as Thing[];
+    const box = Object.assign(dungeon.server.spawn(Thing), { weight: 9, parent: there });
+    Object.assign(ringThere!, { weight: 3, parent: box });
+    lost!.destroy();
+    there.bag.splice(0, 1, ringThere!, box);
+    there.gold = 5;
+    there.cooldown.start(100);
+    await end("stayed");
+
+    const newBox = ring.parent as Thing;
+    expect([hero.gold, hero.cooldown.duration, ring.weight, ring.ownerId, hero.titles === titles]).toEqual([
+      5,
+      100,
+      3,
+      ada.player.id,
+      true,
+    ]);
+    expect([newBox.weight, newBox.ownerId, newBox.parent?.id, idsOf(hero.bag)]).toEqual([
+      9,
+      ada.player.id,
+      hero.id,
+      idsOf([ring, newBox]),
+    ]);
+    expect([sword.hooks, ring.hooks, newBox.hooks, warnings]).toEqual([
+      ["constructed", "destroyed"],
+      ["constructed"],
+      ["constructed"],
+      [],
+    ]);
+    expect((await leave()).there.bag.map((each) => each!.weight)).toEqual([3, 9]);
+  });
+
+  test("members that it has changed still refer to this world, and share what they shared", async () => {
+    const { server, hero, sword, cart, leave } = await start();
+    const other = server.spawn(Thing);
+    hero.quests = [{ giver: cart, steps: 1 }];
+    hero.tracked = hero.quests[0]!;
+    hero.bag.push(cart);
+    hero.known.add(cart).add(sword);
+    hero.debts.set(other, 4);
+    const { there, end } = await leave();
+    there.quests.push({ giver: null, steps: 2 });
+    there.bag.push(null);
+    await end("stayed");
+
+    expect([hero.tracked === hero.quests[0], idsOf(hero.quests.map(({ giver }) => giver))]).toEqual([
+      true,
+      [cart.id, undefined],
+    ]);
+    expect([idsOf(hero.bag), idsOf(hero.known), hero.debts.get(other)]).toEqual([
+      idsOf([sword, cart, null]),
+      idsOf([sword, cart]),
+      4,
+    ]);
+  });
+
+  test("a change does not write into a constant that the character holds", async () => {
+    const { hero, leave } = await start();
+    const club = (hero.weapon = Object.assign(new Weapon(), { damage: 3 }));
+    const { there, end } = await leave();
+    there.weapon.damage = 8;
+    await end("stayed");
+    expect([hero.weapon.damage, hero.weapon instanceof Weapon, club.damage]).toEqual([8, true, 3]);
+  });
+
+  test("a character whose carrier was destroyed meanwhile is put away with it", async () => {
+    const { server, heroes, ada, hero, cart, leave } = await start();
+    const { there, end } = await leave();
+    there.gold = 5;
+    cart.destroy();
+    await end("stayed");
+    expect([hero.hooks, heroes.take(ada.player, () => server.spawn(Hero)).gold]).toEqual([
+      ["constructed", "destroyed"],
+      5,
+    ]);
+  });
+
+  test("a controller that has taken another pawn meanwhile keeps it", async () => {
+    const { server, hero, leave } = await start();
+    const [pad, ghost] = [server.entities(Pad)[0]!, server.spawn(Hero)];
+    const { end } = await leave();
+    pad.possess(ghost);
+    await end("stayed");
+    hero.destroy();
+    expect(pad.pawn?.id).toBe(ghost.id);
+  });
+
+  test("a player who joined meanwhile has never seen what is hidden from the others", async () => {
+    const { town, server, bo, hero, sword, leave } = await start();
+    server.setVisible(bo.player, sword, false);
+    const { end } = await leave();
+    const { client } = await town.connectAsync({ data: "cy" });
+    const seen: number[] = [];
+    client.onSpawn(Thing, ({ id }) => seen.push(id));
+    await end("stayed");
+    expect([seen.includes(sword.id), client.entity(hero.id)?.id]).toEqual([false, hero.id]);
+  });
+});
+
+describe("while a character has gone ahead", () => {
+  test("the game cannot find it, run it or take from it", async () => {
+    const { town, server, bo, hero, sword, cart, leave } = await start();
+    await leave();
+    const { updates } = hero;
+    const robbery = outcomeOf((bo.client.entity(cart.id) as Thing).rob(bo.client.entity(hero.id) as Hero));
+    sword.parent = cart;
+    sword.destroy();
+
+    expect([await town.until(robbery), hero.updates, hero.isDestroyed, sword.isDestroyed]).toEqual([
+      "refused",
+      updates,
+      true,
+      true,
+    ]);
+    expect([server.entity(hero.id), server.entities(Pad)[0]!.pawn, cart.children, sword.hooks]).toEqual([
+      null,
+      null,
+      [],
+      ["constructed"],
+    ]);
+    expect([server.entities(Hero).length, idsOf(server.entities(Thing))]).toEqual([1, [cart.id]]);
+    expect(() => (server.spawn(Thing).parent = hero)).toThrow("is moving to another world");
+  });
+
+  test("a save of the world has its passenger, and not the character", async () => {
+    const { server, bo, hero, sword, leave } = await start();
+    server.entities(Hero)[1]!.parent = hero;
+    server.setVisible(bo.player, sword, false);
+    await leave();
+    const loaded = createServer(OPTIONS);
+    loadWorld(loaded, saveWorld(server));
+    expect([loaded.entities(Hero).map(({ ownerId }) => ownerId), loaded.entities(Thing).length]).toEqual([
+      [bo.player.id],
+      1,
+    ]);
+  });
+
+  test("a write to it is warned of", async () => {
+    const { hero, warnings, leave } = await start();
+    const { end } = await leave();
+    hero.gold = 9;
+    await end("moved");
+    expect(warnings).toEqual([expect.stringContaining("must check isDestroyed")]);
+  });
+});
+
+test("a move that arrives destroys the entities once, and leaves their passenger", async () => {
+  const { server, bo, hero, sword, aura, warnings, leave } = await start();
+  const passenger = Object.assign(server.entities(Hero)[1]!, { parent: sword });
+  hero.cooldown.start(100);
+  await (await leave()).end("moved");
+  expect([hero.hooks, sword.hooks, aura.isDestroyed, warnings]).toEqual([
+    ...Array(2).fill(["constructed", "destroyed"]),
+    true,
+    [],
+  ]);
+  expect([idsOf(bo.client.entities(Hero)), passenger.parent, passenger.ownerId]).toEqual([
+    [passenger.id],
+    null,
+    bo.player.id,
+  ]);
+});

@@ -65,9 +65,14 @@ test("the sliders and switches reach the link and the game, and the overlay repo
   }
   await expect.poll(push, PATIENCE).toMatch(/× Fighter\.xoff by 30/);
 
-  await page.fill("#latency", "200");
+  // One at a time. Both figures are means over many states. A link that gets slow and lossy at once is sent few of them,
+  // and a short stall moves those to the reliable channel, where no loss shows.
   await page.fill("#loss", "30");
-  await page.waitForFunction(() => client.stats.roundTripMs > 380 && client.stats.loss > 0.1);
+  await page.waitForFunction(() => client.stats.loss > 0.1);
+  await page.fill("#loss", "0");
+  await page.fill("#latency", "200");
+  await page.waitForFunction(() => client.stats.roundTripMs > 380);
+  await page.fill("#loss", "30");
   for (const id of ["#prediction", "#interpolation", "#compensation"]) await page.uncheck(id);
   await page.keyboard.down("KeyD");
 

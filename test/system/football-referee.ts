@@ -6,6 +6,8 @@ import { serverToolsOf } from "../../runtime/server/tools.js";
 
 /** Longer than any test. */
 export const ENDLESS_SECONDS = 500;
+/** More than a round trip, and far less than the two seconds after which the server gives up on deltas. */
+const MAX_UNACKED_TICKS = 20;
 
 /** Decides when goals fall and when time passes, so that a slow page misses nothing. */
 export class Referee {
@@ -13,13 +15,14 @@ export class Referee {
   /** While this is true, the server runs no ticks and sends nothing. */
   isStopped = () => false;
   holdsKickoff = false;
+  private waitsForPages = false;
   private shot: Team | null = null;
 
   constructor(private readonly server: Demo["football"]) {
     this.match = server.singleton(Match)!;
     server.addLocal(this);
     const update = server.update.bind(server);
-    server.update = () => (this.isStopped() ? 10 : update());
+    server.update = () => (this.isStopped() || this.isAheadOfPage() ? 10 : update());
   }
 
   /** The goal falls as soon as the ball is in play. */
@@ -27,9 +30,15 @@ export class Referee {
     this.shot = team;
   }
 
-  /** The server skips states for a page that stalls, and a replay lacks what its page never got. */
+  /** A page that stalls is sent fewer states, or none until a new baseline, and its replay lacks those. So wait for it. */
   sendEveryState() {
     for (const { parts } of serverToolsOf(this.server).sessions.all) parts.sender.isPaced = false;
+    this.waitsForPages = true;
+  }
+
+  private isAheadOfPage() {
+    const acks = serverToolsOf(this.server).sessions.all.map(({ parts }) => parts.sender.feed.acks);
+    return this.waitsForPages && acks.some(({ sent, acked }) => sent - acked > MAX_UNACKED_TICKS);
   }
 
   lateUpdate() {

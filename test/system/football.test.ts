@@ -130,7 +130,9 @@ describe("a replay", () => {
     endGoal();
     await playFor(3);
     const goalTick = await score("orange");
-    await eventually(() => page.evaluate(() => client.serverTick)).toBeGreaterThan(goalTick);
+    // A hidden tab plays its states only now and then, so those that wait count too.
+    const newestSeconds = () => client.serverTick * client.deltaTime + client.stats.bufferMs / 1000;
+    await eventually(() => page.evaluate(newestSeconds)).toBeGreaterThan(goalTick / TICK_RATE + 1.1);
     await show(page);
     const next = await watchReplay(page, goalTick);
     expect(next[0]).toBeLessThan(-1);

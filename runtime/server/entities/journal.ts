@@ -28,6 +28,8 @@ export class Journal {
   stirred: ServerReplica[] = [];
   born: ServerReplica[] = [];
   dead: ServerReplica[] = [];
+  /** Grows whenever an entity that has a sight is touched or dies. Until then, its owner and parent are as they were. */
+  sightedRevision: number = 0;
   private young: Set<ServerReplica> = new Set();
   private touched: Set<ServerReplica> = new Set();
   /** The dead of the tick that was closed last. They leave the sets once that tick has used them. */
@@ -52,6 +54,7 @@ export class Journal {
   noteDeath(replica: ServerReplica): void {
     this.isBlank = false;
     this.dead.push(replica);
+    this.revise(replica);
   }
 
   touch(replica: ServerReplica): void {
@@ -59,6 +62,7 @@ export class Journal {
     this.isBlank = false;
     this.touched.add(replica);
     this.refresh(replica);
+    this.revise(replica);
   }
 
   /** For an entity that somebody may gain. They must not get a sleeper's value that has since been overwritten. */
@@ -79,6 +83,7 @@ export class Journal {
     this.dead = this.dead.filter((replica) => !replicas.has(replica));
     this.stirred = this.stirred.filter((replica) => !replicas.has(replica));
     for (const replica of replicas) for (const set of [this.young, this.touched]) set.delete(replica);
+    this.sightedRevision++;
   }
 
   /** What `take` would give if the open tick ended now, with a state. */
@@ -104,6 +109,10 @@ export class Journal {
     if (young.size + touched.size === 0) return { tick, isState, born, dead, young: NONE, touched: NONE, stirred };
     [this.young, this.touched] = [new Set(), new Set()];
     return { tick, isState, born, dead, young, touched, stirred };
+  }
+
+  private revise({ kind }: ServerReplica): void {
+    if (kind.sights.length > 0) this.sightedRevision++;
   }
 }
 

@@ -44,7 +44,9 @@ export class Sight {
   private readonly entities: Entity[] = [];
   private readonly slots: Map<ServerReplica, number> = new Map();
   private readonly tables: Map<Viewpoint, Table> = new Map();
-  /** From here on, all holds for one round of asking, and the lists are by slot. */
+  /** The journal's revision for which `owners`, `marked` and `childSlots` hold, or null for none. */
+  private revision: number | null = null;
+  /** From here on, all holds for a whole round of asking, and the lists are by slot. */
   private owners: Int32Array = new Int32Array(0);
   /** The slots at which `owners` is not 0. */
   private marked: Int32Array = new Int32Array(0);
@@ -75,6 +77,7 @@ export class Sight {
     if (this.slots.has(replica)) return;
     this.slots.set(replica, this.members.push(replica) - 1);
     this.entities.push(replica.entity);
+    this.revision = null;
   }
 
   remove(replica: ServerReplica): void {
@@ -86,6 +89,7 @@ export class Sight {
     entities[slot] = entities[last]!;
     slots.set(members[slot]!, slot);
     slots.delete(replica);
+    this.revision = null;
     members.length = entities.length = last;
     for (const table of this.tables.values()) {
       if (slot < table.length) table[slot] = table[last] ?? HIDDEN;
@@ -106,28 +110,14 @@ export class Sight {
     return () => void this.tables.set(viewer, table);
   }
 
-  /** Starts a round of asking. */
-  prepare(tick: number, hasInterests: boolean): void {
-    const { members, childSlots } = this;
-    const owners = (this.owners = withRoom(this.owners, members.length));
-    const marked = (this.marked = withRoom(this.marked, members.length));
+  /** Starts a round of asking. `revision` is the journal's, or null if the journal may not be up to date. */
+  prepare(tick: number, revision: number | null, hasInterests: boolean): void {
     if (tick !== this.tick) this.lastLingerEnd = this.lingerEnd;
     this.tick = tick;
     this.lingerEnd = tick + this.settings.lingerTicks;
     this.hasFailed = false;
-    this.markedCount = 0;
     if (this.teamVerdicts.size > 0) this.teamVerdicts.clear();
-    if (childSlots.length > 0) childSlots.length = 0;
-    for (let slot = 0; slot < members.length; slot++) {
-      const replica = members[slot]!;
-      // The game may have released what the test reads of a destroyed entity, so its last answer stands, if it has one.
-      if (!replica.alive && replica.bornAt < tick) owners[slot] = SKIPPED;
-      else if (replica.parent) {
-        owners[slot] = SKIPPED;
-        childSlots.push(slot);
-      } else owners[slot] = replica.kind.isCommon ? replica.ownerId : RULED;
-      if (owners[slot] !== 0) marked[this.markedCount++] = slot;
-    }
+    if (revision === null || revision !== this.revision) this.readOwners(revision);
     if (hasInterests) this.readPositions();
   }
 
@@ -171,16 +161,22 @@ export class Sight {
     const { player } = viewer;
     const { test } = this.settings;
     for (let slot = first; slot < end; slot++) {
+      let verdict: Verdict;
       try {
-        const result = test(player!, entities[slot]!);
-        // Numbers, since booleans would compile to a branch on the result, which a processor cannot foresee.
-        // Only `true` repeats `SEEN`, since a promise is truthy too.
-        const entry = table[slot]!;
-        if (Number(result === true) === entry && Number(Boolean(result)) === entry) continue;
-        this.settle(viewer, table, slot, verdictOf(result));
+        let result: unknown;
+        for (; slot < end; slot++) {
+          result = test(player!, entities[slot]!);
+          // Numbers, since booleans would compile to a branch on the result, which a processor cannot foresee.
+          // Only `true` repeats `SEEN`, since a promise is truthy too.
+          const entry = table[slot]!;
+          if (Number(result === true) !== entry || Number(Boolean(result)) !== entry) break;
+        }
+        if (slot === end) return;
+        verdict = verdictOf(result);
       } catch (error) {
-        this.settle(viewer, table, slot, this.fail(viewer, slot, error));
+        verdict = this.fail(viewer, slot, error);
       }
+      this.settle(viewer, table, slot, verdict);
     }
   }
 
@@ -242,6 +238,26 @@ export class Sight {
     const table = this.tables.get(viewer) ?? this.tables.set(viewer, []).get(viewer)!;
     while (table.length < this.members.length) table.push(HIDDEN);
     return table;
+  }
+
+  private readOwners(revision: number | null): void {
+    const { members, childSlots, tick } = this;
+    const owners = (this.owners = withRoom(this.owners, members.length));
+    const marked = (this.marked = withRoom(this.marked, members.length));
+    this.revision = revision;
+    this.markedCount = 0;
+    if (childSlots.length > 0) childSlots.length = 0;
+    for (let slot = 0; slot < members.length; slot++) {
+      const replica = members[slot]!;
+      if (!replica.alive) this.revision = null;
+      // The game may have released what the test reads of a destroyed entity, so its last answer stands, if it has one.
+      if (!replica.alive && replica.bornAt < tick) owners[slot] = SKIPPED;
+      else if (replica.parent) {
+        owners[slot] = SKIPPED;
+        childSlots.push(slot);
+      } else owners[slot] = replica.kind.isCommon ? replica.ownerId : RULED;
+      if (owners[slot] !== 0) marked[this.markedCount++] = slot;
+    }
   }
 
   private readPositions(): void {

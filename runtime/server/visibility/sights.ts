@@ -13,6 +13,8 @@ import type { Viewpoint } from "./viewpoint.js";
 /** Runs the game's tests of line of sight. They are game code, so the rule reads only what they have answered. */
 export class Sights {
   private readonly byClass: Map<EntityClass, Sight> = new Map();
+  /** Replaced on each change, since a test may set another sight. */
+  private all: readonly Sight[] = [];
   private isAsking: boolean = false;
 
   constructor(
@@ -32,6 +34,7 @@ export class Sights {
     const sight = settings && new Sight(type.name, settings, this.rule, this.runner);
     if (sight) this.byClass.set(type, sight);
     else this.byClass.delete(type);
+    this.all = [...this.byClass.values()];
     for (const kind of kinds) kind.sights = sight ? [...kind.sights, sight] : kind.sights.filter((s) => s !== known);
     for (const replica of this.journal.born) this.journal.touchIfSighted(replica);
     for (const replica of this.replicas.values()) {
@@ -43,11 +46,11 @@ export class Sights {
 
   /** Asks for every player, at the end of the open tick's game code. */
   askAll(tick: number): void {
-    if (this.byClass.size === 0) return;
-    const viewers = [...this.rule.viewpoints].filter(({ isPlaying }) => isPlaying);
-    // A test may set another sight.
-    const sights = [...this.byClass.values()];
-    this.ask(viewers, tick);
+    const sights = this.all;
+    if (sights.length === 0) return;
+    const viewers: Viewpoint[] = [];
+    for (const viewpoint of this.rule.viewpoints) if (viewpoint.isPlaying) viewers.push(viewpoint);
+    this.ask(viewers, tick, this.journal.sightedRevision);
     for (const sight of sights) {
       sight.keepViewers(viewers);
       sight.isNew = false;
@@ -58,11 +61,11 @@ export class Sights {
   asOfNow(viewpoints: readonly Viewpoint[], tick: number, action: () => void): void {
     this.rule.spectators.settleAll();
     // A test may kick a player.
-    if (this.byClass.size === 0 || this.isAsking) return action();
+    if (this.all.length === 0 || this.isAsking) return action();
     const viewers = [...new Set(viewpoints.map(({ source }) => source))].filter(({ isPlaying }) => isPlaying);
-    const undos = [...this.byClass.values()].flatMap((sight) => viewers.map((viewer) => sight.remember(viewer)));
+    const undos = this.all.flatMap((sight) => viewers.map((viewer) => sight.remember(viewer)));
     try {
-      this.ask(viewers, tick);
+      this.ask(viewers, tick, null);
       action();
     } finally {
       for (const undo of undos) undo();
@@ -71,20 +74,20 @@ export class Sights {
 
   /** Comes after the tick has been routed. Game code may have spawned since the round of asking. */
   finishTick({ born, dead }: TickChanges): void {
-    if (this.byClass.size === 0) return;
+    if (this.all.length === 0) return;
     this.enrol(born);
-    for (const sight of this.byClass.values()) for (const replica of dead) sight.remove(replica);
+    for (const sight of this.all) for (const replica of dead) sight.remove(replica);
   }
 
-  private ask(viewers: readonly Viewpoint[], tick: number): void {
+  private ask(viewers: readonly Viewpoint[], tick: number, revision: number | null): void {
     const { meter } = this.runner;
-    const sights = [...this.byClass.values()];
+    const sights = this.all;
     const hasInterests = viewers.some(({ interest }) => interest !== null);
     const interrupted = meter?.charge("setSight()") ?? null;
     this.isAsking = true;
     try {
       this.enrol(this.journal.born);
-      for (const sight of sights) sight.prepare(tick, hasInterests);
+      for (const sight of sights) sight.prepare(tick, revision, hasInterests);
       for (const sight of sights) for (const viewer of viewers) sight.askRoots(viewer);
       for (const { sight, slot } of childrenOf(sights)) for (const viewer of viewers) sight.askChild(viewer, slot);
     } finally {
@@ -95,7 +98,7 @@ export class Sights {
 
   private enrol(born: readonly ServerReplica[]): void {
     if (born.length === 0) return;
-    for (const sight of this.byClass.values())
+    for (const sight of this.all)
       for (const replica of born) if (replica.kind.sights.includes(sight) && !hasFailed(replica)) sight.add(replica);
   }
 

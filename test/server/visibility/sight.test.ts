@@ -60,6 +60,18 @@ test("the test is not asked about one's own entities, those that other rules hid
   expect([askedInATick(), names()]).toEqual([["1 walled"], ["own"]]);
 });
 
+test("after ticks in which nothing happens, a new owner, a new parent and a destruction each count at once", () => {
+  const { server, player, spawnActor, askedInATick, names } = startWithFog();
+  const [walled, gift, cargo, doomed] = ["walled", "gift", "cargo", "doomed"].map((name) => spawnActor(name));
+  walled!.score = gift!.score = 1;
+  const after = (change: () => void) => (names(), change(), askedInATick().join());
+  expect(after(() => server.setOwner(gift!, player))).toBe("1 cargo,1 doomed,1 walled");
+  expect(after(() => (cargo!.parent = walled!))).toBe("1 doomed,1 walled");
+  expect(after(() => doomed!.destroy())).toBe("1 walled");
+  expect(after(() => server.setOwner(gift!, null))).toBe("1 gift,1 walled");
+  expect(names()).toEqual([]);
+});
+
 test("the test is not asked about an entity whose init has thrown", () => {
   const { server, askedInATick } = startWithFog();
   expect(() => server.spawn(Actor, fail)).toThrow("boom");

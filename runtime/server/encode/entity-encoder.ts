@@ -23,7 +23,7 @@ export interface Present {
 export class EntityEncoder implements RecordSource {
   private readonly out: BitWriter = new BitWriter();
   /** This tick's SPAWN and SHOW events for strangers, who share them. */
-  private readonly shared: Map<ServerReplica, EncodedEvent> = new Map();
+  private shared: Map<ServerReplica, EncodedEvent> = new Map();
   private readonly masked: MaskedRows;
   private present: { readonly values: Present; readonly mask: Mask } | null = null;
 
@@ -75,7 +75,7 @@ export class EntityEncoder implements RecordSource {
   }
 
   finishTick(): void {
-    if (this.shared.size > 0) this.shared.clear();
+    if (this.shared.size > 0) this.shared = new Map();
   }
 
   /** Whether a field that `access` takes in has changed after `tick`, if only to change back. */

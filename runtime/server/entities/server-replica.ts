@@ -71,7 +71,9 @@ export class ServerReplica extends Replica {
 
   /** Calls `visit` for this replica and all below it, parents first. */
   walk(visit: (replica: ServerReplica) => void): void {
-    const queue: ServerReplica[] = [this];
+    visit(this);
+    if (this.children.length === 0) return;
+    const queue = this.children.map(replicaOf) as ServerReplica[];
     for (const replica of queue) {
       visit(replica);
       for (const child of replica.children) queue.push(replicaOf(child) as ServerReplica);

@@ -60,9 +60,7 @@ export class EventQueue {
   release(ackedTick: number): void {
     if (this.wireBytes === 0) return;
     const { packs } = this;
-    let count = 0;
-    while (count < packs.length && packs[count]!.tick <= ackedTick) this.wireBytes -= packs[count++]!.bytes;
-    if (count > 0) packs.splice(0, count);
+    while (packs.length > 0 && packs[0]!.tick <= ackedTick) this.wireBytes -= packs.shift()!.bytes;
   }
 }
 
@@ -79,7 +77,8 @@ export class EventPacker {
     const bytes = events.reduce((sum, { payload }) => sum + HEADER_BYTES + ((payload.bitLength + 7) >>> 3), 0);
     const called: number[] = [];
     for (const { kind, id } of events) if (kind === RPC && id !== called.at(-1)) called.push(id);
-    return (this.last = Object.assign(packEvents(this.out.reset(), events), { bytes, called }));
+    const { tick, kind, id, payload, count, lastId } = packEvents(this.out.reset(), events);
+    return (this.last = { tick, kind, id, payload, count, lastId, bytes, called });
   }
 
   /** Lets go of the tick's events, which name entities. */

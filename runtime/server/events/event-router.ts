@@ -128,8 +128,8 @@ export class EventRouter {
   /** In order of id. They were found in an order that tells of hidden parents, and of moves out of sight. */
   private showAndHide(tick: number, out: EncodedEvent[]): void {
     const { changes } = this.visible;
-    for (const replica of [...changes.keys()].sort((a, b) => a.id - b.id))
-      this.showOrHide(replica, changes.get(replica)!, tick, out);
+    const replicas = changes.size > 1 ? [...changes.keys()].sort((a, b) => a.id - b.id) : changes.keys();
+    for (const replica of replicas) this.showOrHide(replica, changes.get(replica)!, tick, out);
   }
 
   /** A newborn's record is in its SPAWN, and the dead need none. */
@@ -180,8 +180,8 @@ export class EventRouter {
   }
 
   private noteLack(replica: ServerReplica, before: Access | null, isStale: boolean): void {
-    const access = this.visible.accessOf(replica);
-    if (!access || replica.diedAt !== 0 || !replica.kind.answersSyncRequests) return;
+    const access = replica.kind.answersSyncRequests && this.visible.accessOf(replica);
+    if (!access || replica.diedAt !== 0) return;
     const hasGained = before?.role !== access.role || access.groups.some((on, i) => on && !before.groups[i]);
     if (!hasGained && !isStale) return;
     this.lacks.push({

@@ -28,7 +28,7 @@ export class VisibilityRule {
   private readonly publicAccess: Access;
   private readonly byId: Map<number, Viewpoint> = new Map();
   /** The viewpoints that have `touched` entities, and those that have overrides. */
-  private readonly withTouches: Set<Viewpoint> = new Set();
+  private withTouches: Viewpoint[] = [];
   private readonly withOverrides: Set<Viewpoint> = new Set();
   /** Those that `setVisible` has ever given an override. */
   private readonly overridden: WeakSet<ServerReplica> = new WeakSet();
@@ -169,7 +169,7 @@ export class VisibilityRule {
   touchedYoung({ young, touched }: TickChanges): ReadonlySet<ServerReplica> {
     const found = new Set<ServerReplica>();
     if (young.size === 0) return found;
-    for (const set of [touched, ...[...this.withTouches].map((viewpoint) => viewpoint.touched!)]) {
+    for (const set of [touched, ...this.withTouches.map((viewpoint) => viewpoint.touched!)]) {
       for (const replica of set) if (young.has(replica)) found.add(replica);
     }
     return found;
@@ -177,15 +177,15 @@ export class VisibilityRule {
 
   /** Whether any player's own settings have changed since the last state. */
   get hasTouches(): boolean {
-    return this.withTouches.size > 0;
+    return this.withTouches.length > 0;
   }
 
   /** Forgets the dead, and after a state what was touched for it. Every player has been given the tick by now. */
   finishTick({ dead, isState }: TickChanges): void {
     this.forget(dead);
-    if (!isState || this.withTouches.size === 0) return;
+    if (!isState || this.withTouches.length === 0) return;
     for (const viewpoint of this.withTouches) viewpoint.touched = null;
-    this.withTouches.clear();
+    this.withTouches = [];
   }
 
   forget(dead: Iterable<ServerReplica>): void {
@@ -199,8 +199,8 @@ export class VisibilityRule {
 
   /** Has the rule asked again about an entity and its children, for a player and for those who watch them. */
   touchFor(viewpoint: Viewpoint, root: ServerReplica): void {
+    if (!viewpoint.touched) this.withTouches.push(viewpoint);
     const touched = (viewpoint.touched ??= new Set());
-    this.withTouches.add(viewpoint);
     root.walk((replica) => {
       touched.add(replica);
       this.journal.refresh(replica);

@@ -12,6 +12,7 @@ import { VisibleList } from "./visible-list.js";
 /** An exception of a broad set costs about as much in each state as this many entries of a listed one. */
 const ENTRIES_AN_EXCEPTION = 4;
 
+const NO_CHANGES: ReadonlyMap<ServerReplica, Access | null> = new Map();
 const position = new Float64Array(3);
 
 /** Whether a newborn that nothing has touched may be anything else to this client than it is to every stranger. */
@@ -28,15 +29,14 @@ export class VisibleSet implements Range {
   /** False until the client's first baseline. */
   isStarted: boolean = false;
   readonly entries: VisibleList = new VisibleList();
-  /** For each entity whose access the last `follow` changed, the access before. */
-  readonly changes: Map<ServerReplica, Access | null> = new Map();
+  /** Null while there are none. To make a map costs less than to clear one. */
+  private changed: Map<ServerReplica, Access | null> | null = null;
   /** Those that were within the interest of a saved player. The margin holds for them at the first baseline. */
   private wereInside: readonly ServerReplica[] = [];
   private area: Area | null = null;
   /** Whether the area has just been refreshed, and can be asked. */
   private isAreaFresh: boolean = false;
   private wantsList: boolean = false;
-  private hasChanges: boolean = false;
   private tick: number = 0;
   private readonly crossed: ServerReplica[] = [];
 
@@ -47,6 +47,11 @@ export class VisibleSet implements Range {
     private readonly common: CommonTable,
     private readonly replicas: ReadonlyMap<number, ServerReplica>,
   ) {}
+
+  /** For each entity whose access the last `follow` changed, the access before. */
+  get changes(): ReadonlyMap<ServerReplica, Access | null> {
+    return this.changed ?? NO_CHANGES;
+  }
 
   /** The entities that are within the player's interest, its margin included. */
   get inside(): readonly ServerReplica[] {
@@ -121,27 +126,24 @@ export class VisibleSet implements Range {
     this.refreshArea([]);
     for (const replica of this.replicas.values()) this.evaluate(replica);
     this.finishRefresh();
-    this.changes.clear();
+    this.changed = null;
   }
 
   /** Asks the rule again wherever its answer is due and may have changed. Returns whether one has. */
   follow(changes: TickChanges): boolean {
     const { touched } = this.viewpoint;
     this.tick = changes.tick;
-    if (this.hasChanges) this.changes.clear();
-    this.hasChanges = false;
+    this.changed = null;
     if (needsList(this.viewpoint)) this.wantsList = true;
     if (!this.isStarted || (!this.wantsList && changes.touched.size === 0 && !touched)) return false;
     if (this.wantsList && !this.isListed) this.startList(changes);
-    if (changes.isState) this.followArea(changes);
-    if (this.isListed) for (const replica of changes.isState ? changes.young : changes.born) this.evaluate(replica);
-    for (const set of touched ? [changes.touched, touched] : [changes.touched]) {
-      for (const replica of set) {
-        if (changes.isState || replica.diedAt !== 0 || changes.young.has(replica)) this.evaluate(replica);
-      }
-    }
+    if (changes.isState && (this.area || this.viewpoint.range)) this.followArea(changes);
+    if (this.isListed && changes.young.size > 0)
+      for (const replica of changes.isState ? changes.young : changes.born) this.evaluate(replica);
+    if (changes.touched.size > 0) this.followTouched(changes.touched, changes);
+    if (touched) this.followTouched(touched, changes);
     this.finishRefresh();
-    return (this.hasChanges = this.changes.size > 0);
+    return this.changed !== null;
   }
 
   /** Forgets the dead, once their last events have been routed. */
@@ -164,6 +166,10 @@ export class VisibleSet implements Range {
 
   private defaultFor(replica: ServerReplica): Access | null {
     return !this.isListed && replica.kind.isCommon ? this.rule.plainAccess : null;
+  }
+
+  private followTouched(touched: ReadonlySet<ServerReplica>, { isState, young }: TickChanges): void {
+    for (const replica of touched) if (isState || replica.diedAt !== 0 || young.has(replica)) this.evaluate(replica);
   }
 
   private followArea({ young }: TickChanges): void {
@@ -198,8 +204,8 @@ export class VisibleSet implements Range {
   private evaluate(replica: ServerReplica): void {
     const access = this.rule.accessOf(this.viewpoint, replica, this);
     const before = this.accessOf(replica);
-    if (sameAccess(access, before) || this.changes.has(replica)) return;
-    this.changes.set(replica, before);
+    if (sameAccess(access, before) || this.changed?.has(replica)) return;
+    (this.changed ??= new Map()).set(replica, before);
     const isDrawnOn = before && access && !revealsSmoothField(replica.kind.type, before, access);
     const shownAt = isDrawnOn ? (this.entries.of(replica)?.shownAt ?? replica.bornAt) : this.tick;
     this.entries.delete(replica);

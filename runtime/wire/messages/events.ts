@@ -42,7 +42,9 @@ export interface EventPack extends EncodedEvent {
 
 export function packEvents(out: BitWriter, events: readonly EncodedEvent[]): EventPack {
   const { tick, kind, id, payload } = events[0]!;
-  splice(out, payload.words, 0, payload.bitLength);
+  const { words, bitLength } = payload;
+  if (events.length === 1) return { tick, kind, id, payload: { words, bitLength }, count: 1, lastId: id };
+  splice(out, words, 0, bitLength);
   for (let i = 1; i < events.length; i++) writeEvent(out, events[i]!, tick, events[i - 1]!.id);
   return { tick, kind, id, payload: out.toPayload(), count: events.length, lastId: events.at(-1)!.id };
 }

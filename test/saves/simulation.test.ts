@@ -32,6 +32,10 @@ test("with moves that fail at any step, gold is conserved, and whoever stays kee
   expect(counts.of("moves that arrived, with the mishap: none")).toBeGreaterThan(5);
 });
 
+test("children are the same entities after a destination has crashed and lost their class", async () => {
+  expect(await new Story(336, new Counts(), true).play()).toEqual([]);
+});
+
 test("the trips notice a failure that is told before the character is back", async () => {
   vi.spyOn(insides(Move), "awaitCharacter").mockImplementation(function (this: Move) {
     this["stay"]();

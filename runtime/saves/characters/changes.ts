@@ -3,14 +3,21 @@ import type { EntitySave, SavedEntity } from "../format.js";
 import { tagged, unescapeKey } from "../tags.js";
 import { markOf } from "./marks.js";
 
-/** By its id in the later save, what each entity was in the first. */
+/**
+ * By its id in the later save, what each entity was in the first. One loses its mark if its world is loaded by a schema
+ * that has no class for it. Those keep their order.
+ */
 export function pairUp(sent: EntitySave, back: EntitySave): Map<number, SavedEntity> {
-  const byMark = new Map(sent.entities.slice(1).map((entity) => [markOf(entity), entity]));
   const pairs = new Map([[back.entities[0]!.id, sent.entities[0]!]]);
-  for (const entity of back.entities.slice(1)) {
-    const mark = markOf(entity);
-    if (mark !== undefined && byMark.has(mark)) pairs.set(entity.id, byMark.get(mark)!);
-    byMark.delete(mark);
+  const free = new Set(sent.entities.slice(1));
+  const byMark = new Map([...free].map((entity) => [markOf(entity), entity]));
+  const pair = ({ id }: SavedEntity, former?: SavedEntity): unknown =>
+    former && free.delete(former) && pairs.set(id, former);
+  const children = back.entities.slice(1);
+  for (const child of children) if (markOf(child)) pair(child, byMark.get(markOf(child)));
+  for (const child of children.filter((each) => !markOf(each))) {
+    const alike = [...free].find((each) => each.class === child.class);
+    pair(child, alike);
   }
   return pairs;
 }

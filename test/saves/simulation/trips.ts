@@ -32,6 +32,10 @@ interface Trip {
   readonly mishap: (typeof MISHAPS)[number];
   readonly startMs: number;
   readonly events: string[];
+  /** Names what the player no longer has. */
+  readonly whatIsLost: () => string[];
+  /** As of `"stay"`. The player may leave before the move's promise is heard of. */
+  lost: string[] | null;
   /** Whether something has happened to the page or its link that could cost it its player without any move. */
   isDisturbed: boolean;
 }
@@ -68,7 +72,11 @@ export class Trips {
       if (trip?.from === place) trip.events.push(event);
       else if (trip?.to === place && event === "join") trip.events.push("join there");
     };
-    server.on("stay", (player) => note(player, "stay"));
+    server.on("stay", (player) => {
+      note(player, "stay");
+      const trip = this.byAccount.get(player.data);
+      if (trip?.from === place) trip.lost = server.players.includes(player) ? trip.whatIsLost() : ["player"];
+    });
     server.on("leave", (player, { code, subcode }) => note(player, `leave ${subcode ?? code}`));
     server.on("join", (player) => {
       note(player, "join");
@@ -100,7 +108,10 @@ export class Trips {
     const isReady = client.status === "connected" && player?.isConnected && isOpen(from) && from.process.isAwake;
     if (!isReady || to === from || this.isMoving(account)) return;
     const mishap = random.pick(MISHAPS.filter((each) => this.mayCrash || !each.endsWith("dies")));
-    const trip: Trip = { from, to, mishap, startMs: from.process.now(), events: [], isDisturbed: false };
+    const trip: Trip = {
+      ...{ from, to, mishap, startMs: from.process.now(), events: [], isDisturbed: false },
+      ...{ whatIsLost: () => check(), lost: null },
+    };
     this.byAccount.set(account, trip);
     from.process.after(random.below(1200), () => {
       if (this.byAccount.get(account) !== trip) return;
@@ -108,14 +119,14 @@ export class Trips {
       if (mishap.endsWith("breaks")) links.get((mishap === "link breaks" ? from : to).process)?.cut();
       if (mishap === "link breaks") trip.isDisturbed = true;
     });
-    const whatIsLost = this.equip(from, player);
+    const check = this.equip(from, player);
     const judge = (hasMoved: boolean) => {
       if (this.byAccount.get(account) !== trip) return;
       this.byAccount.delete(account);
       const isHere = from.bank!.server.players.includes(player);
       const isCalm = !trip.isDisturbed && isOpen(from) && !from.bank!.hasLostLease();
       const events = trip.events.filter((event) => event !== "join there").join();
-      const lost = whatIsLost();
+      const lost = trip.lost ?? check();
       const fault = (text: string) => this.faults.push(`${account} ${text} (${mishap}: ${trip.events.join()}).`);
       this.counts.add(`moves that ${hasMoved ? "arrived" : "failed"}, with the mishap: ${mishap}`);
       if (hasMoved) {
@@ -126,7 +137,7 @@ export class Trips {
       if (isCalm && (events !== "stay" || client.status === "closed" || page.place !== from)) fault("has not stayed");
       if (!trip.events.includes("stay")) return;
       if (trip.events.includes("join there")) this.counts.add("characters that came back from the destination");
-      if (!isHere || lost.length > 0) fault(`has stayed without their ${lost.join(" and ") || "player"}`);
+      if (lost.length > 0) fault(`has stayed without their ${lost.join(" and ")}`);
     };
     this.moves
       .get(from)!

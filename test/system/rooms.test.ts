@@ -56,15 +56,12 @@ test("a player moves to another process with their character, comes back from a 
 
   const [pad, hero] = [page.client.controller(VERSIONS[1].Pad), page.hero()];
   expect(await page.transfer("trap")).toBe("The way is blocked.");
-  await until(() => page.hero() !== hero);
-  expect([page.client.controller(VERSIONS[1].Pad) === pad, page.heroes().length, page.hero().gold]).toEqual([
-    true,
-    1,
-    200,
-  ]);
+  await hero.buy();
+  expect([page.client.controller(VERSIONS[1].Pad) === pad, page.hero() === hero]).toEqual([true, true]);
+  expect([page.heroes().length, hero.gold]).toEqual([1, 300]);
 
   const reloaded = await open("ada", 1, page);
-  expect([reloaded.seat().roomId, reloaded.heroes().length, reloaded.hero().gold]).toEqual([roomId, 1, 200]);
+  expect([reloaded.seat().roomId, reloaded.heroes().length, reloaded.hero().gold]).toEqual([roomId, 1, 300]);
 });
 
 test("two releases share a Redis: a client gets a room of its schema, or with the bridge any room", async () => {

@@ -22,6 +22,7 @@ export function startChat(client: GameClient): void {
   const input = byId("chat", HTMLInputElement);
   const failure = byId("chat-failure", HTMLElement);
   const follow = followEnd(log);
+  if (matchMedia("(pointer: coarse)").matches) input.placeholder = "Tap to chat";
 
   async function send(): Promise<void> {
     const text = input.value;

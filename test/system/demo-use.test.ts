@@ -73,6 +73,7 @@ test("on a phone, two thumbs steer and fire, and the panels open one at a time",
     expect(await misplaced(page)).toEqual([]);
   }
   expect(await smallestText(page)).toBeGreaterThanOrEqual(11);
+  expect(await page.getAttribute("#chat", "placeholder")).toBe("Tap to chat");
 });
 
 test("on a small laptop, every panel fits, can be read and folds away", async () => {

@@ -77,6 +77,8 @@ export class Trips {
       const trip = this.byAccount.get(player.data);
       if (trip?.from === place) trip.lost = server.players.includes(player) ? trip.whatIsLost() : ["player"];
     });
+    // A destination that has lost its lease unawares may still have the account's player, whom the client takes over.
+    server.on("resume", (player) => this.byAccount.get(player.data)?.to === place && note(player, "join"));
     server.on("leave", (player, { code, subcode }) => note(player, `leave ${subcode ?? code}`));
     server.on("join", (player) => {
       note(player, "join");

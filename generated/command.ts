@@ -9,7 +9,8 @@ const GENERAL_BLOCK = 0b11;
 const MODE_BITS = 2;
 const SMALL_BLOCK = 0b1;
 const TINY_MASK = 0b11;
-const SMALL_MASK = 0b111;
+const MISS_BIT = 0b1;
+const STILL_NUMBER = 0b0;
 
 /** The synced members of Command. */
 export interface Fields {
@@ -169,32 +170,33 @@ function writeDelta(out: BitWriter, rows: Rows, now: number, base: number, older
   const changedTapBolt = words[now + 5] !== words[base + 5];
   const changedTapRail = words[now + 6] !== words[base + 6];
   const changedLagCompensation = words[now + 7] !== words[base + 7];
-  const leadAim = lead(((words[base + 2]! - words[older + 2]!) << 20) >> 20, slope, /* limit */ 256);
-  const missAim = ((words[now + 2]! - words[base + 2]! - leadAim) << 20) >> 20;
+  const nowAim = words[now + 2]!, baseAim = words[base + 2]!, olderAim = words[older + 2]!;
+  const leadAim = lead(((baseAim - olderAim) << 20) >> 20, slope, /* limit */ 256);
+  const missAim = ((nowAim - baseAim - leadAim) << 20) >> 20;
   const spread = Math.abs(missAim);
   const nearGuess = spread >>> 2 === 0 && (missAim === 0 || leadAim !== 0) && !changedMoveX && !changedMoveY && !changedFireBolt && !changedFireRail &&
     !changedTapBolt && !changedTapRail && !changedLagCompensation;
   if (nearGuess) {
     const small = spread >> 1;
-    const mask = small === 0 ? TINY_MASK : SMALL_MASK;
+    const mask = TINY_MASK | (small << 2);
     let code = small;
     let length = 1 + small;
     if (leadAim !== 0) {
       code |= (missAim & mask) << length;
-      length += nearLength(missAim, small);
+      length += 1 + small + ((missAim | small) & MISS_BIT);
     }
-    out.writeBits(code, length);
-  } else {
-    out.writeBits(GENERAL_BLOCK, MODE_BITS);
-    if (writeFlag(out, changedMoveX)) writeWord(out, words[now]!, /* initial */ 1, /* bits */ 2);
-    if (writeFlag(out, changedMoveY)) writeWord(out, words[now + 1]!, /* initial */ 1, /* bits */ 2);
-    writeNumber(out, words[now + 2]!, words[base + 2]!, leadAim, missAim, /* bits */ 12);
-    out.writeBoolean(changedFireBolt);
-    out.writeBoolean(changedFireRail);
-    out.writeBoolean(changedTapBolt);
-    out.writeBoolean(changedTapRail);
-    out.writeBoolean(changedLagCompensation);
+    return out.writeBits(code, length);
   }
+  out.writeBits(GENERAL_BLOCK, MODE_BITS);
+  if (writeFlag(out, changedMoveX)) writeWord(out, words[now]!, /* initial */ 1, /* bits */ 2);
+  if (writeFlag(out, changedMoveY)) writeWord(out, words[now + 1]!, /* initial */ 1, /* bits */ 2);
+  if ((leadAim | missAim) === 0) out.writeBits(STILL_NUMBER, 1);
+  else writeNumber(out, nowAim, baseAim, leadAim, missAim, /* bits */ 12);
+  out.writeBoolean(changedFireBolt);
+  out.writeBoolean(changedFireRail);
+  out.writeBoolean(changedTapBolt);
+  out.writeBoolean(changedTapRail);
+  out.writeBoolean(changedLagCompensation);
 }
 
 export const code: StructCode<Fields> = {

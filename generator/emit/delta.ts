@@ -32,32 +32,62 @@ function signed({ code }: NumberLeaf, difference: string): string {
   return code.wraps ? `((${difference}) << ${spare}) >> ${spare}` : `(${difference}) | 0`;
 }
 
-function declareLead(leaf: NumberLeaf): Lines {
-  const step = signed(leaf, `${slotIn("base", leaf).value} - ${slotIn("older", leaf).value}`);
+function declareLead(leaf: NumberLeaf, base: string, older: string): string {
   const limit = stepLimit(leaf.code);
-  return [`const lead${leaf.name} = lead(${step}, slope, ${labelled({ limit })});`];
+  return `const lead${leaf.name} = lead(${signed(leaf, `${base} - ${older}`)}, slope, ${labelled({ limit })});`;
 }
 
-function declareMiss(leaf: NumberLeaf): string {
-  const miss = `${slotIn("now", leaf).value} - ${slotIn("base", leaf).value} - lead${leaf.name}`;
-  return `const miss${leaf.name} = ${signed(leaf, miss)};`;
+/** A word that is read again after a call is fetched and checked again, so the writer holds them in locals. */
+function declareVersions(leaf: NumberLeaf): string {
+  const versions = ["now", "base", "older"].map((row) => `${row}${leaf.name} = ${slotIn(row, leaf).value}`);
+  return `const ${versions.join(", ")};`;
+}
+
+function measure(leaf: NumberLeaf): Lines {
+  const { name } = leaf;
+  const miss = signed(leaf, `now${name} - base${name} - lead${name}`);
+  return [declareLead(leaf, `base${name}`, `older${name}`), `const miss${name} = ${miss};`];
+}
+
+function spreadOf(numbers: readonly NumberLeaf[]): string {
+  return chain(
+    numbers.map(({ name }) => `Math.abs(miss${name})`),
+    "|",
+  );
 }
 
 function lineArguments(row: string, leaf: Leaf): string {
   return [slotIn(row, leaf).span, plus("base", leaf.word), plus("older", leaf.word), "slope"].join(", ");
 }
 
-function writeNear(leaf: NumberLeaf): Lines {
-  const miss = `miss${leaf.name}`;
-  const lines = [`code |= (${miss} & mask) << length;`, `length += nearLength(${miss}, small);`];
-  return leaf.code.motion === "glides" ? lines : block(`if (lead${leaf.name} !== 0)`, lines);
+/** A tiny block or a small one. No branch tells them apart, since a processor cannot foresee which it is. */
+function writeNear(numbers: readonly NumberLeaf[], spread: string): Lines {
+  const misses = numbers.flatMap(({ name, code }) => {
+    // The length is that of `nearLength`, whose call the engine would not always inline.
+    const lines = [
+      `code |= (miss${name} & mask) << length;`,
+      `length += 1 + small + ((miss${name} | small) & MISS_BIT);`,
+    ];
+    return code.motion === "glides" ? lines : block(`if (lead${name} !== 0)`, lines);
+  });
+  return [
+    `const small = ${spread} >> 1;`,
+    "const mask = TINY_MASK | (small << 2);",
+    "let code = small;",
+    "let length = 1 + small;",
+    ...misses,
+    "return out.writeBits(code, length);",
+  ];
 }
 
 function writeGeneral(leaf: Leaf): Lines {
   const { code, name } = leaf;
   if (isNumber(leaf)) {
-    const values = `${slotIn("now", leaf).value}, ${slotIn("base", leaf).value}, lead${name}, miss${name}`;
-    return [`writeNumber(out, ${values}, ${labelled({ bits: bitsOf(leaf.code) })});`];
+    const values = `now${name}, base${name}, lead${name}, miss${name}`;
+    const call = `writeNumber(out, ${values}, ${labelled({ bits: bitsOf(leaf.code) })});`;
+    if (leaf.code.motion === "glides") return [call];
+    // Most such numbers stand still, and a call would cost more than their one bit.
+    return block(`if ((lead${name} | miss${name}) === 0)`, ["out.writeBits(STILL_NUMBER, 1);"], [call]);
   }
   if (isFlag(leaf)) return [`out.writeBoolean(changed${name});`];
   if (code.kind === "plain" || code.kind === "bytes") {
@@ -75,20 +105,13 @@ function writeGeneral(leaf: Leaf): Lines {
 
 /** Most blocks of most states have nothing but a steady glide, which takes few comparisons to tell. */
 function writeSteady(gliding: readonly NumberLeaf[], stepping: readonly NumberLeaf[], others: readonly Leaf[]): Lines {
-  const conditions = [
-    ...gliding.map(({ name }) => `(miss${name} + 1) >>> 0 < 3`),
-    ...stepping.flatMap((leaf) =>
-      ["now", "older"].map((row) => `${slotIn(row, leaf).value} === ${slotIn("base", leaf).value}`),
-    ),
-    ...others.map(({ name }) => `!changed${name}`),
-  ];
-  const codes = gliding.flatMap(({ name }) => [
-    `code |= (miss${name} & TINY_MASK) << length;`,
-    `length += 1 + (miss${name} & MISS_BIT);`,
-  ]);
+  const steps = stepping.map(({ name }) => `(now${name} ^ base${name}) | (older${name} ^ base${name})`);
+  const conditions = ["((glideSpread >>> 2) | stepped) === 0", ...others.map(({ name }) => `!changed${name}`)];
   return [
+    `const glideSpread = ${spreadOf(gliding)};`,
+    `const stepped = ${chain(steps, "|")};`,
     `const steady = ${chain(conditions, "&&")};`,
-    ...block("if (steady)", ["let code = 0;", "let length = 1;", ...codes, "return out.writeBits(code, length);"]),
+    ...block("if (steady)", writeNear(gliding, "glideSpread")),
   ];
 }
 
@@ -97,9 +120,9 @@ export function writeBlock(leaves: readonly Leaf[]): Lines {
   const others = leaves.filter((leaf) => !isNumber(leaf));
   const gliding = numbers.filter(({ code }) => code.motion === "glides");
   const stepping = numbers.filter(({ code }) => code.motion === "steps");
-  const measure = (leaf: NumberLeaf): Lines => [...declareLead(leaf), declareMiss(leaf)];
   const measures = [
     ...others.map((leaf) => `const changed${leaf.name} = ${differences("now", "base", leaf).join(" || ")};`),
+    ...numbers.map(declareVersions),
     ...gliding.flatMap(measure),
     ...(gliding.length > 0 && stepping.length > 1 ? writeSteady(gliding, stepping, others) : []),
     ...stepping.flatMap(measure),
@@ -117,22 +140,13 @@ export function writeBlock(leaves: readonly Leaf[]): Lines {
     ...stepping.map(({ name }) => `(miss${name} === 0 || lead${name} !== 0)`),
     ...others.map(({ name }) => `!changed${name}`),
   ];
-  const near = [
-    "const small = spread >> 1;",
-    "const mask = small === 0 ? TINY_MASK : SMALL_MASK;",
-    "let code = small;",
-    "let length = 1 + small;",
-    ...numbers.flatMap(writeNear),
-    "out.writeBits(code, length);",
-  ];
   return [
     ...measures,
-    `const spread = ${chain(
-      numbers.map(({ name }) => `Math.abs(miss${name})`),
-      "|",
-    )};`,
+    `const spread = ${spreadOf(numbers)};`,
     `const nearGuess = ${chain(conditions, "&&")};`,
-    ...block("if (nearGuess)", near, ["out.writeBits(GENERAL_BLOCK, MODE_BITS);", ...general]),
+    ...block("if (nearGuess)", writeNear(numbers, "spread")),
+    "out.writeBits(GENERAL_BLOCK, MODE_BITS);",
+    ...general,
   ];
 }
 
@@ -181,7 +195,7 @@ export function readBlock(leaves: readonly Leaf[]): Lines {
   const near = leaves.flatMap(readNear);
   if (numbers.length === 0) return block("if (input.readBoolean())", general, near);
   return [
-    ...numbers.flatMap(declareLead),
+    ...numbers.map((leaf) => declareLead(leaf, slotIn("base", leaf).value, slotIn("older", leaf).value)),
     "const code = input.peek();",
     ...block(
       "if ((code & GENERAL_BLOCK) !== GENERAL_BLOCK)",

@@ -36,15 +36,15 @@ const DECLARED_OR_GLOBAL = `Data Fields Held MutableView Register Result Schema 
   Uint8ClampedArray Uint16Array Uint32Array Float32Array BigInt64Array`.split(/\s+/);
 
 /** The name of a local is one of these, and then the name of its member. */
-const LOCAL_PREFIXES = "value part word blob item items changed lead miss".split(" ");
+const LOCAL_PREFIXES = "value part word blob item items changed now base older lead miss".split(" ");
 /** The bits of a delta's blocks, which docs/wire-values.md lays out. */
 const BLOCK_CONSTANTS = {
   GENERAL_BLOCK: "0b11",
   MODE_BITS: "2",
   SMALL_BLOCK: "0b1",
   TINY_MASK: "0b11",
-  SMALL_MASK: "0b111",
   MISS_BIT: "0b1",
+  STILL_NUMBER: "0b0",
 };
 
 /** What all the files of one schema share. */

@@ -32,8 +32,6 @@ export class Capture {
   readonly items: ItemSweep;
   /** The others, and paused, those that have woken. Each state looks at one of these lists. */
   private readonly sleepers: WatchList[];
-  /** Until an entity has slept, a state looks at none of them. */
-  private hasSleepers: boolean = false;
   /** Those that have got a version between the last state and the next. */
   private readonly changedEarly: Set<ServerReplica> = new Set();
   private horizon: number = 0;
@@ -90,10 +88,10 @@ export class Capture {
       const heldTicks = demand.hasBudgets ? HELD_WINDOW_SECONDS * settings.tickRate : 0;
       const plain = (this.horizon = Math.min(demand.oldestBase, tick - heldTicks));
       const rewinding = Math.min(plain, tick - settings.historyTicks - settings.sendEvery - 2 * heldTicks);
-      const swept = this.hasSleepers ? sleepers[(tick / settings.sendEvery) % sleepers.length]! : null;
-      const capacity = watched.replicas.length + (swept?.replicas.length ?? 0) + changedEarly.size;
+      const swept = sleepers[(tick / settings.sendEvery) % sleepers.length]!;
+      const capacity = watched.replicas.length + swept.replicas.length + changedEarly.size;
       const changed = this.changeLog.start(tick, demand.oldestBase, capacity);
-      for (const list of swept ? [watched, swept] : [watched]) {
+      for (const list of [watched, swept]) {
         for (const replica of list.owned) this.captureExact(replica, tick);
         list.capture(this.rows, this.runner, { tick, plain, rewinding }, changed, moved);
       }
@@ -108,7 +106,6 @@ export class Capture {
         replica.history.commit(tick, tick);
       watched.remove(replica);
       this.bedOf(replica).add(replica);
-      this.hasSleepers = true;
     }
   }
 

@@ -74,8 +74,6 @@ export class Handshakes implements ConnectionHandler {
   private refusal: DisconnectReason | null = null;
   private readonly accounts: Accounts | null;
   private readonly pending: Map<Connection, Newcomer> = new Map();
-  /** Spares most ticks a visit to that map. */
-  private mayHavePending: boolean = false;
   private readonly joins: RateLimit;
 
   constructor(
@@ -106,7 +104,6 @@ export class Handshakes implements ConnectionHandler {
   accept(link: Link, context: ConnectionContext): void {
     const { limits } = this.settings;
     const connection = new Connection(link, this, this.counters, this.reporter);
-    this.mayHavePending = true;
     this.pending.set(connection, { link, context, openedAt: this.clock.tick, hello: null, admission: null });
     connection.listen();
     if (this.refusal) connection.drop(this.refusal);
@@ -116,13 +113,11 @@ export class Handshakes implements ConnectionHandler {
   }
 
   expire(tick: number): void {
-    if (!this.mayHavePending) return;
     for (const [connection, { openedAt }] of this.pending) {
       if (tick - openedAt <= this.settings.ticksIn(this.settings.limits.handshakeTimeoutMs)) break;
       if (this.isPatient(connection)) continue;
       connection.drop({ code: "timeout", message: "The handshake took too long (limits.handshakeTimeoutMs)." });
     }
-    this.mayHavePending = this.pending.size > 0;
   }
 
   close(reason: DisconnectReason): void {

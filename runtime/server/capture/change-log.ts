@@ -54,7 +54,7 @@ export class ChangeLog {
     if (this.gatherInOrder(from)) return this.count;
     // Where most of the world moves, telling which part does costs more than looking at all of it.
     const listed = this.entries.reduce((sum, { tick, count }) => (tick > from ? sum + count : sum), 0);
-    if (listed > total && !this.isExactFor(from)) {
+    if (listed > total && !this.isOnlyNewestAfter(from)) {
       for (let rank = 0; rank < total; rank++) ranks[rank] = rank;
       return (this.count = total);
     }
@@ -73,14 +73,13 @@ export class ChangeLog {
     return (this.count = count);
   }
 
-  /** Whether `ranks` has nothing but entities that changed after `base`. */
-  isExactFor(base: number): boolean {
-    return base === this.gatheredAfter && (this.entries.at(-2)?.tick ?? 0) <= base;
+  private isOnlyNewestAfter(tick: number): boolean {
+    return (this.entries.at(-2)?.tick ?? 0) <= tick;
   }
 
   /** The changes of the newest state are in order already, unless entities have slept or died. */
   private gatherInOrder(from: number): boolean {
-    if (!this.isExactFor(from)) return false;
+    if (!this.isOnlyNewestAfter(from)) return false;
     const { heads, count } = this.entries.at(-1)!;
     const { ranks } = this;
     const state = this.rows.heads;

@@ -7,14 +7,22 @@ import type { RowCodec } from "../../wire/values/codecs.js";
 import type { ServerReplica } from "../entities/server-replica.js";
 import { LoneChanges } from "./lone-changes.js";
 
+/** Strangers' bodies against one pair of bases, in order of rank. */
+export interface BodyList {
+  readonly bases: DeltaBases;
+  readonly bits: BitWriter;
+  /** The ranks that have a body, and the bits around each body. */
+  readonly ranks: Int32Array;
+  readonly bounds: Int32Array;
+  count: number;
+}
+
 /**
  * The living entities that strangers may see, in order of id, as the encoder of their shared bodies wants them. An
  * entity's index here is its rank, which is also the tag of its history.
  */
 export class CommonTable {
   readonly replicas: ServerReplica[] = [];
-  /** Whether it has ever held a class with hidden fields, whose change may be none to a stranger. */
-  hasHiddenFields: boolean = false;
   private readonly codecs: RowCodec[] = [];
   /** For each rank: the head of its history, flagged if its class has hidden fields, and the tick of its birth. */
   private facts: Int32Array = new Int32Array(64);
@@ -30,7 +38,6 @@ export class CommonTable {
   }
 
   add(replica: ServerReplica): void {
-    this.hasHiddenFields ||= replica.kind.hasHiddenFields;
     this.facts = withRoom(this.facts, 2 * (this.replicas.length + 1));
     this.put(replica, this.replicas.length);
   }
@@ -61,36 +68,52 @@ export class CommonTable {
     return hasFlag(head) && hasChanged ? this.replicas[rank]!.changedAfter(since, access, rows) : hasChanged;
   }
 
+  /** Writes what `EntityEncoder.writeBody` would for such a stranger. */
+  writeBody(out: BitWriter, rank: number, bases: DeltaBases, access: Access): void {
+    this.write(out, this.codecs[rank]!, this.headOf(rank), this.facts[rank * 2 + 1]!, bases, access);
+  }
+
   /**
-   * Writes what `EntityEncoder.writeBody` would for such a stranger, for the first `count` of `ranks`. Where each
-   * body ends goes into `ends`, from index `at` on.
+   * Fills `lists`, which are in order of their bases, from the first `count` of `candidates`. It writes all bodies of
+   * one entity in a row, since they read the same memory and mostly take the same branches.
    */
-  writeBodies(
+  writeBodies(lists: readonly BodyList[], candidates: Int32Array, count: number, access: Access): void {
+    const { facts, rows, codecs } = this;
+    const { heads } = rows;
+    for (let i = 0; i < count; i++) {
+      const rank = candidates[i]!;
+      const head = withoutFlag(facts[rank * 2]!);
+      const bornAt = facts[rank * 2 + 1]!;
+      const changedAt = changedAtOf(heads, head);
+      const mayBeHidden = hasFlag(facts[rank * 2]!);
+      const codec = codecs[rank]!;
+      for (let nth = 0; nth < lists.length; nth++) {
+        const list = lists[nth]!;
+        const { bases, bits } = list;
+        if (changedAt <= baseTickOf(bases, bornAt) || (mayBeHidden && !this.hasBody(rank, bases, access))) break;
+        this.write(bits, codec, head, bornAt, bases, access);
+        list.ranks[list.count] = rank;
+        list.bounds[++list.count] = bits.bitLength;
+      }
+    }
+  }
+
+  private write(
     out: BitWriter,
-    ranks: Int32Array,
-    count: number,
+    codec: RowCodec,
+    head: number,
+    bornAt: number,
     bases: DeltaBases,
     access: Access,
-    ends: Int32Array,
-    at: number,
   ): void {
-    const { facts, rows, codecs, versions, lone } = this;
-    const { heads, words } = rows;
-    const { slope } = bases;
+    const { rows, versions, lone } = this;
     // A base that is the state before, as on a stream, gets each change once.
     const isRepeated = bases.tick - bases.base > this.sendEvery;
-    for (let i = 0; i < count; i++) {
-      const rank = ranks[i]!;
-      const bornAt = facts[rank * 2 + 1]!;
-      const head = withoutFlag(facts[rank * 2]!);
-      if (!(isRepeated && lone.write(out, head, bases.older))) {
-        const start = out.bitLength;
-        findVersions(heads, words, head, baseTickOf(bases, bornAt), olderTickOf(bases, bornAt), versions);
-        codecs[rank]!.writeDelta(out, rows, versions.now, versions.base, versions.older, slope, access);
-        if (isRepeated && versions.base === versions.older) lone.keep(head, versions.base, out, start);
-      }
-      ends[at++] = out.bitLength;
-    }
+    if (isRepeated && lone.write(out, head, bases.older)) return;
+    const start = out.bitLength;
+    findVersions(rows.heads, rows.words, head, baseTickOf(bases, bornAt), olderTickOf(bases, bornAt), versions);
+    codec.writeDelta(out, rows, versions.now, versions.base, versions.older, bases.slope, access);
+    if (isRepeated && versions.base === versions.older) lone.keep(head, versions.base, out, start);
   }
 
   private put(replica: ServerReplica, rank: number): void {

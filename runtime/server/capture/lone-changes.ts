@@ -1,17 +1,19 @@
 import { changedAtOf, numberOfHead, previousOf } from "../../store/history.js";
 import { type Rows, withRoom } from "../../store/rows.js";
-import { BitWriter, splice } from "../../wire/bits/bit-writer.js";
+import { BitWriter, bitsAt, splice } from "../../wire/bits/bit-writer.js";
 
-/** The words that are kept for a history: the stamps of its two newest versions, and the bits around the body. */
+/** The words that are kept for a history. */
 const enum Kept {
+  /** The stamps of its two newest versions. */
   ChangedAt,
   PreviousAt,
-  Start,
-  End,
+  Length,
+  /** The body if it fits in a word, and otherwise its start in `bits`. */
+  Body,
   Size,
 }
 
-/** Bodies are dropped all at once, when they take this many bits for each history. */
+/** Bodies are dropped all at once, when the long ones take this many bits for each history. */
 const BITS_A_HISTORY = 256;
 
 /**
@@ -30,7 +32,10 @@ export class LoneChanges {
     const at = numberOfHead(head) * Kept.Size;
     if (at >= kept.length || kept[at + Kept.ChangedAt] !== changedAtOf(this.rows.heads, head)) return false;
     if (kept[at + Kept.PreviousAt]! > older) return false;
-    splice(out, this.bits.words, kept[at + Kept.Start]!, kept[at + Kept.End]!);
+    const length = kept[at + Kept.Length]!;
+    const body = kept[at + Kept.Body]!;
+    if (length <= 32) out.writeBits(body, length);
+    else splice(out, this.bits.words, body, body + length);
     return true;
   }
 
@@ -46,8 +51,8 @@ export class LoneChanges {
     const at = numberOfHead(head) * Kept.Size;
     kept[at + Kept.ChangedAt] = changedAtOf(rows.heads, head);
     kept[at + Kept.PreviousAt] = rows.words[row - 1]!;
-    kept[at + Kept.Start] = bits.bitLength;
-    splice(bits, from.words, start, from.bitLength);
-    kept[at + Kept.End] = bits.bitLength;
+    const length = (kept[at + Kept.Length] = from.bitLength - start);
+    kept[at + Kept.Body] = length <= 32 ? bitsAt(from.words, start, length) : bits.bitLength;
+    if (length > 32) splice(bits, from.words, start, from.bitLength);
   }
 }

@@ -16,6 +16,8 @@ export class Acks {
   /** The kept state that follows the oldest, or the oldest if there is none, and those between that and the base. */
   private next: number = 0;
   private readonly between: number[] = [];
+  /** The newest delta that went in datagrams, with no state left out before it. */
+  private steadyAt: number = 0;
 
   /** Is told of each state that is kept, and of the one that was kept before it. */
   listener: { confirm(tick: number, previous: number): void } | null = null;
@@ -26,12 +28,18 @@ export class Acks {
     return this.acked >= this.baseline;
   }
 
+  /** Whether the state of `tick` is likely to be sent, and in datagrams, since the last one was and none was skipped. */
+  isSteadyOnDatagrams(tick: number): boolean {
+    return this.steadyAt === tick - this.sendEvery;
+  }
+
   noteBaseline(tick: number): void {
     this.sent = this.sentReliably = this.baseline = this.base = this.oldest = this.next = tick;
     this.between.length = 0;
   }
 
   noteDelta(tick: number, reliable: boolean): void {
+    if (!reliable && tick === this.sent + this.sendEvery) this.steadyAt = tick;
     this.sent = tick;
     if (reliable) this.keep((this.sentReliably = tick));
   }

@@ -3,8 +3,7 @@ import { type Rows, withRoom } from "../../store/rows.js";
 import type { Access } from "../../wire/access.js";
 import { BitWriter, bitsAt, splice } from "../../wire/bits/bit-writer.js";
 import { type DeltaBases, olderTickOf } from "../../wire/messages/delta.js";
-import type { ChangeLog } from "../capture/change-log.js";
-import type { CommonTable } from "../capture/common-table.js";
+import type { BodyList, CommonTable } from "../capture/common-table.js";
 import { type VisibleEntry, type VisibleList, isShared } from "../visibility/visible-list.js";
 
 /** If listed sets hold the common entities this many times over, to find which they hold costs more than to encode all. */
@@ -15,9 +14,6 @@ const enum Length {
   Unknown = 0,
   NoBody = -1,
 }
-
-const oneRank = new Int32Array(1);
-const oneEnd = new Int32Array(1);
 
 function lowestBitOf(bits: number): number {
   return 31 - Math.clz32(bits & -bits);
@@ -32,16 +28,15 @@ function placeOf(head: number): number {
  * This state's bodies against one pair of bases. A stranger's body is encoded once, however many players get it.
  * It is found by the entity's history for a listed set, and by its rank for a broad one.
  */
-export class BodyCache {
+export class BodyCache implements BodyList {
   bases!: DeltaBases;
   readonly bits: BitWriter = new BitWriter(1024);
-  /** After `encodeCommon`: the ranks of the common entities that have a body, and the bits around each body. */
+  /** Filled by `CommonTable` after `startCommon`. Until then, the count is -1. */
   ranks: Int32Array = new Int32Array(0);
   bounds: Int32Array = new Int32Array(1);
-  /** Written by `DeltaEncoder`: how many entries the listed sets have that will call `order`. */
+  count: number = -1;
+  /** Written by `DeltaEncoder`: how many entries the listed sets have that will call `order`, or Infinity for a broad set. */
   demand: number = 0;
-  /** -1 until `encodeCommon`. */
-  private commonCount: number = -1;
   /** At `placeOf` each history: the length of its body, and then the body if it fits in a word, or its start in `bits`. */
   private bodies: Int32Array = new Int32Array(0);
   /** The places in `bodies` that are in use, unless all are. */
@@ -54,9 +49,13 @@ export class BodyCache {
   constructor(
     private readonly rows: Rows,
     private readonly common: CommonTable,
-    private readonly changeLog: ChangeLog,
     private readonly plainAccess: Access,
   ) {}
+
+  /** Whether the demand is for the bodies of all common entities. */
+  get needsAll(): boolean {
+    return this.demand >= MIN_USES_TO_ENCODE_ALL * this.common.replicas.length;
+  }
 
   reset(bases: DeltaBases): void {
     if (this.hasAll) this.bodies.fill(Length.Unknown);
@@ -64,7 +63,7 @@ export class BodyCache {
     this.hasAll = false;
     this.bases = bases;
     this.usedCount = this.demand = 0;
-    this.commonCount = -1;
+    this.count = -1;
     this.bits.reset();
   }
 
@@ -89,7 +88,7 @@ export class BodyCache {
   /** Says which bodies a player will need. */
   order({ heads, count }: VisibleList): void {
     this.reserveBodies();
-    if (this.demand >= MIN_USES_TO_ENCODE_ALL * this.common.replicas.length) return this.encodeAll();
+    if (this.count >= 0) return this.keepAll();
     const { ordered } = this;
     for (let i = 0; i < count; i++) {
       if (!isShared(heads[i]!)) continue;
@@ -147,15 +146,12 @@ export class BodyCache {
     return rank;
   }
 
-  /** Encodes the bodies of all common entities in a row, unless it has done so. Returns their number. */
-  encodeCommon(): number {
-    if (this.commonCount >= 0) return this.commonCount;
-    const count = (this.commonCount = this.findChanged());
-    const { ranks, bits } = this;
-    const bounds = (this.bounds = withRoom(this.bounds, count + 1));
-    bounds[0] = bits.bitLength;
-    this.common.writeBodies(bits, ranks, count, this.bases, this.plainAccess, bounds, 1);
-    return count;
+  /** Makes room for the bodies of this many common entities, which come in a row. */
+  startCommon(capacity: number): void {
+    this.ranks = withRoom(this.ranks, capacity);
+    this.bounds = withRoom(this.bounds, capacity + 1);
+    this.bounds[0] = this.bits.bitLength;
+    this.count = 0;
   }
 
   /** The index in `ranks`, at most `limit`, at which the consecutive ranks from index `first` on end. */
@@ -171,20 +167,17 @@ export class BodyCache {
 
   private encodeShared(head: number): void {
     const { common, bits, bases, plainAccess } = this;
-    const rank = (oneRank[0] = tagOf(this.rows.heads, head));
+    const rank = tagOf(this.rows.heads, head);
     const start = bits.bitLength;
-    if (common.hasBody(rank, bases, plainAccess)) common.writeBodies(bits, oneRank, 1, bases, plainAccess, oneEnd, 0);
+    if (common.hasBody(rank, bases, plainAccess)) common.writeBody(bits, rank, bases, plainAccess);
     this.keep(head, start, bits.bitLength);
     this.used[this.usedCount++] = placeOf(head);
   }
 
-  private encodeAll(): void {
+  private keepAll(): void {
     if (this.hasAll) return;
-    const { common } = this;
-    const total = common.replicas.length;
-    const count = this.encodeCommon();
-    const { ranks, bounds } = this;
-    if (count < total) this.bodies.fill(Length.NoBody);
+    const { common, ranks, bounds, count } = this;
+    if (count < common.replicas.length) this.bodies.fill(Length.NoBody);
     for (let i = 0; i < count; i++) this.keep(common.headOf(ranks[i]!), bounds[i]!, bounds[i + 1]!);
     this.hasAll = true;
   }
@@ -194,24 +187,5 @@ export class BodyCache {
     const length = end - start;
     bodies[placeOf(head)] = length || Length.NoBody;
     bodies[placeOf(head) + 1] = length <= 32 ? bitsAt(this.bits.words, start, length) : start;
-  }
-
-  private findChanged(): number {
-    const { common, changeLog, plainAccess } = this;
-    const { base } = this.bases;
-    const total = changeLog.gather(base, common.replicas.length);
-    const candidates = changeLog.ranks;
-    const ranks = (this.ranks = withRoom(this.ranks, total));
-    if (changeLog.isExactFor(base) && !common.hasHiddenFields) {
-      ranks.set(candidates.subarray(0, total));
-      return total;
-    }
-    let count = 0;
-    for (let i = 0; i < total; i++) {
-      // No branch, since a processor cannot foresee which of them have changed.
-      const rank = (ranks[count] = candidates[i]!);
-      count += Number(common.hasBody(rank, this.bases, plainAccess));
-    }
-    return count;
   }
 }

@@ -152,12 +152,16 @@ export class Broadcast {
   send(tick: number, { receivers, baselines }: PreparedState): void {
     const { deltas, messages } = this;
     const listed: Feed[] = [];
+    const broad: Feed[] = [];
     deltas.startState(tick);
     messages.startState(tick);
     for (const [receiver, baseline] of baselines) receiver.send(tick, baseline, messages);
-    for (const { feed } of receivers)
-      if (feed.visible.isListed && !feed.budget && feed.status === "live" && feed.acks.sent < tick) listed.push(feed);
-    if (listed.length > 0) deltas.prefetch(listed);
+    for (const { feed } of receivers) {
+      if (feed.budget || feed.status !== "live" || feed.acks.sent >= tick) continue;
+      if (feed.visible.isListed) listed.push(feed);
+      else if (feed.acks.isSteadyOnDatagrams(tick)) broad.push(feed);
+    }
+    if (listed.length + broad.length > 0) deltas.prefetch(listed, broad);
     for (const receiver of receivers)
       if (baselines.size === 0 || !baselines.has(receiver)) receiver.send(tick, null, messages);
   }

@@ -59,11 +59,15 @@ export class DeltaEncoder implements DeltaSource, NewsSource {
     this.cacheCount = 0;
   }
 
-  /** Fills the caches for listed sets ahead of their turns, in the order of memory, so that each part is fetched once. */
-  prefetch(feeds: readonly Feed[]): void {
-    for (const feed of feeds) this.cacheFor(feed).demand += feed.visible.entries.count;
-    for (const feed of feeds) this.cacheFor(feed).order(feed.visible.entries);
+  /** Fills the caches ahead of these feeds' turns, for all pairs of bases at once, so that each part of memory is fetched once. */
+  prefetch(listed: readonly Feed[], broad: readonly Feed[]): void {
+    for (const feed of listed) this.cacheFor(feed).demand += feed.visible.entries.count;
+    for (const feed of broad) this.cacheFor(feed).demand = Infinity;
     const caches = this.caches.slice(0, this.cacheCount);
+    const whole = caches.filter((cache) => cache.needsAll).sort((a, b) => a.bases.base - b.bases.base);
+    if (whole.length > 0) this.encodeCommon(whole);
+    if (listed.length === 0) return;
+    for (const feed of listed) this.cacheFor(feed).order(feed.visible.entries);
     const histories = this.rows.headCount;
     for (let word = 0; word * 32 < histories; word++) for (const cache of caches) cache.encodeOrdered(word);
   }
@@ -107,14 +111,17 @@ export class DeltaEncoder implements DeltaSource, NewsSource {
     for (let i = 0; i < this.cacheCount; i++) {
       if (caches[i]!.bases.base === base && caches[i]!.bases.older === oldest) return caches[i]!;
     }
-    const cache = (caches[this.cacheCount++] ??= new BodyCache(
-      this.rows,
-      this.common,
-      this.changeLog,
-      this.plainAccess,
-    ));
+    const cache = (caches[this.cacheCount++] ??= new BodyCache(this.rows, this.common, this.plainAccess));
     cache.reset(basesOf(this.tick, base, oldest));
     return cache;
+  }
+
+  /** `caches` are in order of their bases. */
+  private encodeCommon(caches: readonly BodyCache[]): void {
+    const { common, changeLog } = this;
+    const count = changeLog.gather(caches[0]!.bases.base, common.replicas.length);
+    for (const cache of caches) cache.startCommon(count);
+    common.writeBodies(caches, changeLog.ranks, count, this.plainAccess);
   }
 
   private chooseListed(entries: VisibleList, cache: BodyCache): void {
@@ -143,8 +150,9 @@ export class DeltaEncoder implements DeltaSource, NewsSource {
 
   /** The common entities, around the player's exceptions. Each exception ends a run, unless only a mask makes it one. */
   private chooseBroad(exceptions: VisibleList, cache: BodyCache): void {
+    if (cache.count < 0) this.encodeCommon([cache]);
     const { runs } = this;
-    const count = cache.encodeCommon();
+    const { count } = cache;
     runs.reset(count + exceptions.count);
     /** What to add to a common rank to get the player's. */
     let shift = 0;

@@ -153,9 +153,8 @@ export function spliceAll(out: BitWriter, source: Int32Array, spans: Int32Array,
 /** Reads 0 to 32 bits, without looking past the last word that holds them. */
 export function bitsAt(words: Int32Array, position: number, count: number): number {
   if (count === 0) return 0;
-  const shift = position & 31;
-  let value = words[position >>> 5]! >>> shift;
-  if (shift + count > 32) value |= words[(position >>> 5) + 1]! << -shift;
+  // No branch, since a processor cannot foresee which bits span two words. If these do not, the mask drops the second part.
+  const value = (words[position >>> 5]! >>> position) | (words[(position + count - 1) >>> 5]! << -position);
   return value & (-1 >>> -count);
 }
 

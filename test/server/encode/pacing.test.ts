@@ -1,5 +1,7 @@
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { serverToolsOf } from "../../../runtime/server/tools.js";
 import { Pipe } from "../../../runtime/testing/pipe.js";
+import { Noise } from "../../fixtures/hostile/schema/index.js";
 import { SECOND, settledDifferences } from "../../game.js";
 import { addNoise, announceEveryTick, boardOf } from "../../scenes/hostile.js";
 import { worstStaleness } from "../../game.js";
@@ -210,3 +212,17 @@ test.each([0, 0.05])(
     expect(link.bytesToClient - before).toBeLessThan(21_000);
   },
 );
+
+test("the states that a paced link skips are not encoded", () => {
+  const game = startBusyGame();
+  const { server } = game;
+  joinSlowly(game, { kind: "datagram", bottleneckBytesPerSecond: 12_000 });
+  const noise = serverToolsOf(server).capture.common.replicas.find(({ entity }) => entity instanceof Noise)!;
+  const writeDelta = vi.spyOn(noise.kind.type.codec, "writeDelta");
+  onTestFinished(() => writeDelta.mockRestore());
+  const skippedBefore = server.stats.skippedStates;
+  game.step(3 * SECOND);
+  const sent = 3 * SECOND - (server.stats.skippedStates - skippedBefore);
+  expect(sent).toBeLessThan(SECOND);
+  expect(writeDelta).toHaveBeenCalledTimes(400 * sent);
+});

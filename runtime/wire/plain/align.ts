@@ -47,20 +47,23 @@ function matchInOrder(old: Branch, now: Branch, match: (from: number, to: number
   return false;
 }
 
+/** How many items two long lists are known to have in common. */
+export type Overlap = (a: Paged, b: Paged) => number;
+
 function sharedPages(a: Paged, b: Paged): number {
   return a.pages.reduce((sum, page, n) => sum + (page === b.pages[n] ? page.length : 0), 0);
 }
 
 /** How many parts two trees have in common. */
-function likeness(a: Tree, b: Tree): number {
-  if (a instanceof Paged && b instanceof Paged) return sharedPages(a as Paged, b as Paged);
+function likeness(a: Tree, b: Tree, overlap: Overlap): number {
+  if (a instanceof Paged && b instanceof Paged) return overlap(a as Paged, b as Paged);
   if (!Array.isArray(a) || !Array.isArray(b)) return sameBlob(a, b) ? 1 : 0;
-  return a.reduce<number>((sum, part, index) => sum + (index < b.length ? likeness(part, b[index]) : 0), 0);
+  return a.reduce<number>((sum, part, index) => sum + (index < b.length ? likeness(part, b[index], overlap) : 0), 0);
 }
 
-function sharesPage(a: Tree, b: Tree): boolean {
-  if (a instanceof Paged) return b instanceof Paged && sharedPages(a as Paged, b as Paged) > 0;
-  return Array.isArray(a) && Array.isArray(b) && a.some((part, index) => sharesPage(part, b[index]));
+function overlaps(a: Tree, b: Tree, overlap: Overlap): boolean {
+  if (a instanceof Paged) return b instanceof Paged && overlap(a as Paged, b as Paged) > 0;
+  return Array.isArray(a) && Array.isArray(b) && a.some((part, index) => overlaps(part, b[index], overlap));
 }
 
 class Alignment {
@@ -70,6 +73,7 @@ class Alignment {
   constructor(
     private readonly old: Branch,
     private readonly now: Branch,
+    private readonly overlap: Overlap,
   ) {
     this.sources = new Array<number>(now.length).fill(NEW);
     this.used = new Uint8Array(old.length);
@@ -94,17 +98,17 @@ class Alignment {
     }
   }
 
-  /** Matches the long items that are left over with those in their places, if the two share a page. */
+  /** Matches the long items that are left over with those in their places, if the two overlap. */
   matchAlike(): void {
     const { old, now, sources, used } = this;
     for (let at = 0; at < Math.min(old.length, now.length); at++) {
-      if (sources[at] === NEW && !used[at] && sharesPage(old[at], now[at])) this.match(at, at);
+      if (sources[at] === NEW && !used[at] && overlaps(old[at], now[at], this.overlap)) this.match(at, at);
     }
   }
 
   /** Takes the new items between two matches as changes of the old ones there. */
   matchGaps(): void {
-    const { old, now, sources, used } = this;
+    const { old, now, sources, used, overlap } = this;
     for (let to = 0, from = 0; to < now.length;) {
       if (sources[to] !== NEW) {
         from = sources[to++]! + 1;
@@ -114,9 +118,9 @@ class Alignment {
       while (from + olds < old.length && !used[from + olds]) olds++;
       while (sources[to + news] === NEW) news++;
       for (; olds > 0 && news > 0;) {
-        const score = likeness(old[from], now[to]);
-        const skipsOld = olds > news && likeness(old[from + 1], now[to]) > score;
-        const skipsNew = news > olds && likeness(old[from], now[to + 1]) > score;
+        const score = likeness(old[from], now[to], overlap);
+        const skipsOld = olds > news && likeness(old[from + 1], now[to], overlap) > score;
+        const skipsNew = news > olds && likeness(old[from], now[to + 1], overlap) > score;
         if (!skipsOld && !skipsNew) this.match(from, to);
         if (!skipsNew) [from, olds] = [from + 1, olds - 1];
         if (!skipsOld) [to, news] = [to + 1, news - 1];
@@ -127,8 +131,8 @@ class Alignment {
 }
 
 /** For each item of `now`, the index of the item of `old` that it is or was, or `NEW`. No index comes twice. */
-export function align(old: Branch, now: Branch, isKeyed: boolean): number[] {
-  const alignment = new Alignment(old, now);
+export function align(old: Branch, now: Branch, isKeyed: boolean, overlap: Overlap = sharedPages): number[] {
+  const alignment = new Alignment(old, now, overlap);
   if (isKeyed) {
     alignment.matchBy((entry) => (entry as Branch)[0] ?? null);
     return alignment.sources;

@@ -1,5 +1,5 @@
 /** Finds what differs between two versions of a list. It does not look into the pages that they share. */
-import { pagesOf } from "../../store/paged.js";
+import { type Paged, pagesOf } from "../../store/paged.js";
 import { sameBlob } from "../../store/rows.js";
 import { NEW, align } from "./align.js";
 import type { Piece } from "./item-ids.js";
@@ -81,14 +81,41 @@ export interface Steps {
   insert(item: Tree): void;
 }
 
+/** The items that are equal in their places, if most are. Unlike the pages that two lists share, that shows no secret. */
+function equalItems(a: Paged, b: Paged): number {
+  let [count, n, j] = [0, 0, 0];
+  for (const page of a.pages) {
+    if (j === 0 && page === b.pages[n]) [count, n] = [count + page.length, n + 1];
+    else {
+      for (let i = 0; i < page.length && n < b.pages.length; i++) {
+        if (sameBlob(page[i], b.pages[n]![j])) count++;
+        if (++j === b.pages[n]!.length) [n, j] = [n + 1, 0];
+      }
+    }
+  }
+  return 2 * count > a.length ? count : 0;
+}
+
+/** What `trace` must know of a list's type. */
+export interface Tracing {
+  readonly isKeyed: boolean;
+  /** A change between two hidden entities makes a new page, which must not affect any bit. */
+  readonly mayBeMasked: boolean;
+}
+
 /** Tells `steps` where each item has come from, and returns the new list as the ids need it. */
-export function trace(base: ListTree, gaps: readonly Stretch[], isKeyed: boolean, steps: Steps): Piece[] {
+export function trace(
+  base: ListTree,
+  gaps: readonly Stretch[],
+  { isKeyed, mayBeMasked }: Tracing,
+  steps: Steps,
+): Piece[] {
   // All gaps are aligned as one, since an item may have moved from one to another.
   const old = join(gaps.flatMap((gap) => gap.old));
   const now = join(gaps.flatMap((gap) => gap.now));
   const indexes: number[] = [];
   for (const gap of gaps) for (let i = 0, length = lengthOf(gap.old); i < length; i++) indexes.push(gap.from + i);
-  const sources = align(old, now, isKeyed);
+  const sources = align(old, now, isKeyed, mayBeMasked ? equalItems : undefined);
   const pieces: Piece[] = [];
   let [cursor, at] = [0, 0];
   const keepUpTo = (end: number): void => {

@@ -53,7 +53,8 @@ function writeSteps(out: BitWriter, shape: PlainShape, { type, now, base, gaps }
     }
     cursor = from + count;
   };
-  const pieces = trace(base, gaps, isKeyed(type), {
+  const tracing = { isKeyed: isKeyed(type), mayBeMasked: holdsReferences(shape, type) };
+  const pieces = trace(base, gaps, tracing, {
     keep(from, count) {
       take(from, count);
       kept += count;

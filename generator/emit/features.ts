@@ -6,6 +6,7 @@ import type { EntityDescription } from "../../runtime/world/schema/description.j
 import { withShapes } from "./layout.js";
 import { rewindCodec, viewCodec } from "./samples.js";
 import { type Project, Scope } from "./scope.js";
+import { leavesIn } from "./shapes.js";
 
 /** The names of exports of the runtime, sorted. */
 export function featuresOf(project: Project): string[] {
@@ -20,6 +21,7 @@ function neededBy(entity: EntityDescription, project: Project): string[] {
   const needs = {
     interpolationFeature: viewCodec(layout),
     lagCompensationFeature: rewindCodec(layout, scope),
+    largeValueFeature: leavesIn(layout.root).some(({ code }) => code.kind === "plain" || code.kind === "bytes"),
     predictedSpawnFeature: base === "Entity" || base === "Pawn" || predict,
     requestFeature: requests?.length,
     rpcFeature: layout.rpcs.length,

@@ -20,6 +20,7 @@ const RUNTIME_VALUES = [
   "Sharing",
   "interpolationFeature",
   "lagCompensationFeature",
+  "largeValueFeature",
   "predictedSpawnFeature",
   "requestFeature",
   "rpcFeature",

@@ -4,6 +4,7 @@
  */
 import { SendingKind } from "../world/schema/sending-kind.js";
 import type { EntityFeatures } from "./entities/entity-parts.js";
+import { LargeFields } from "./entities/large-fields.js";
 import { Rpcs } from "./entities/rpcs.js";
 import { Syncables } from "./entities/syncables.js";
 import { TapQueue } from "./inputs/tap-queue.js";
@@ -30,6 +31,7 @@ export interface ClientFeatures extends EntityFeatures, PredictionFeatures {
 
 export const interpolationFeature: ClientFeatures = { Views };
 export const lagCompensationFeature: ClientFeatures = { LagCompensation };
+export const largeValueFeature: ClientFeatures = { LargeFields };
 export const predictedSpawnFeature: ClientFeatures = { PredictedSpawns };
 export const requestFeature: ClientFeatures = { SendingKind, Requests };
 export const rpcFeature: ClientFeatures = { SendingKind, Rpcs, RpcPlayback, PredictedCalls };

@@ -3,10 +3,12 @@ import type { QueuedEvent } from "../client/playback/state-queue.js";
 import { type Rows, sameBlob } from "../store/rows.js";
 import { type Access, admits } from "../wire/access.js";
 import { BitReader } from "../wire/bits/bit-reader.js";
-import { BitWriter, type Payload } from "../wire/bits/bit-writer.js";
+import type { Payload } from "../wire/bits/bit-writer.js";
 import { EDIT } from "../wire/messages/events.js";
+import { IN_PLACE, PATCH } from "../wire/messages/list-edit.js";
 import { flatten } from "../wire/plain/pages.js";
 import type { Branch, Tree } from "../wire/plain/tree.js";
+import { PartWriter } from "../wire/values/parts.js";
 import type { ClassBridge, CollectionLink } from "./class-bridge.js";
 import type { Fitter } from "./fitter.js";
 import { NOTHING } from "./notes.js";
@@ -129,11 +131,14 @@ export class BridgedCollections {
 
   private write({ to }: CollectionLink, edit: Edit): Payload {
     const { key, item } = this.bridge.own!.syncables[to.holder!]!;
-    const out = new BitWriter();
-    writeEdit(out, edit, (entry) => {
+    // The client takes the parts as they are. As a patch that names each item whole, they update its objects in place.
+    const out = new PartWriter();
+    const isPatch = "start" in edit && edit.origin === IN_PLACE;
+    writeEdit(out, isPatch ? { ...edit, operation: PATCH } : edit, (entry) => {
+      if (isPatch) out.writeBoolean(false);
       if ("key" in entry) writeTree(out, key!, entry.key);
       writeTree(out, item!, entry.item);
     });
-    return out.toPayload();
+    return out.finish().toPayload();
   }
 }

@@ -276,6 +276,7 @@ export class Fitter {
       }
     }
     if (from.kind === "bytes") {
+      if (to.kind === "bytes" && tree.length <= limitOf(to.maxLength, this.isToServer)) return tree;
       const bytes = scalarValue(from, tree, undefined);
       if (to.kind === "bytes") return scalarTree(to, bytes, this.guard, path);
       tree = bytes as Branch;

@@ -11,6 +11,7 @@ const FIXTURES = join(ROOT, "test/fixtures");
 const FILES_OF = {
   interpolationFeature: ["client/views/handover.ts", "client/views/motion.ts"],
   lagCompensationFeature: ["client/views/lag-compensation.ts"],
+  largeValueFeature: ["client/entities/large-fields.ts"],
   requestFeature: ["client/session/requests.ts", "client/session/request-outbox.ts", "world/schema/sending-kind.ts"],
   rpcFeature: ["client/playback/rpc-playback.ts", "client/prediction/predicted-calls.ts"],
   sharedPredictionFeature: ["client/prediction/shared-prediction.ts", "client/session/switch-sender.ts"],

@@ -1,13 +1,20 @@
 /** Large items in collections that can hold references, which a player may get with some of those masked. */
-import type { Server } from "netgen";
+import type { Client, Server } from "netgen";
+import { play, record } from "netgen/recording";
+import { bridge } from "netgen/releases";
 import { createTestGame } from "netgen/testing";
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { inspect } from "../../generator/inspect/report.js";
 import { BitReader } from "../../runtime/wire/bits/bit-reader.js";
 import { BitWriter } from "../../runtime/wire/bits/bit-writer.js";
-import { protocol } from "../fixtures/large/generated/index.js";
+import { Registry } from "../../runtime/world/simulation/registry.js";
+import { protocol as laterProtocol } from "../fixtures/large-later/generated/index.js";
+import { Realm as LaterRealm } from "../fixtures/large-later/schema/index.js";
+import { createClient, protocol } from "../fixtures/large/generated/index.js";
 import { Estate, Flag, HiddenFlag, Realm } from "../fixtures/large/schema/index.js";
 import { SECOND, copyIn, forceResync, settledDifferences } from "../game.js";
 import { Random } from "../model/script/random.js";
+import { withHeader } from "../recording/edit-file.js";
 import { overhear } from "../scenes/cards.js";
 import { stockOf } from "../scenes/large.js";
 
@@ -95,6 +102,99 @@ describe.each(["in view", "hidden", "gone"])("a large item that refers to an ent
   });
 });
 
+describe("on a client, a write builds no copy of the whole", () => {
+  /** Each copy of a value with references looks up all of them. The updates in place look up a few for each page. */
+  function lookUpsOf(action: () => unknown) {
+    const spy = vi.spyOn(Registry.prototype, "resolve");
+    action();
+    return spy.mock.calls.length;
+  }
+
+  test("of a field with references and exact values, to tell of a change or to judge a prediction", () => {
+    const { game, realm, open, player, client, copy } = start("gone");
+    Object.assign(
+      realm.capital,
+      estateOf(2048, () => open),
+    );
+    game.server.setOwner(realm, player);
+    game.step(SECOND);
+    const version = client.version(copy, "capital");
+    expect(lookUpsOf(() => (realm.capital.tiles[9]!++, game.step(5)))).toBeLessThan(4096);
+    expect(client.version(copy, "capital")).not.toBe(version);
+
+    const heard: unknown[] = [];
+    const summary = (estate: unknown) => [(estate as Estate).tax, (estate as Estate).guards[9]?.id];
+    client.onChange(copy, "capital", (now, old) => heard.push(summary(old), summary(now)));
+    client.on("correction", ({ predicted, server }) => heard.push(summary(predicted), summary(server)));
+    realm.capital.tax = 0.25;
+    realm.capital.guards[9] = null;
+    game.settle();
+    const [before, after] = [
+      [0, open.id],
+      [0.25, undefined],
+    ];
+    expect(heard).toEqual([before, after, before, after]);
+  });
+
+  test("of an item, to undo predicted writes", () => {
+    const { game, realm, player, link } = start("in view");
+    link.configure({ latencyMs: 100 });
+    game.server.setOwner(realm, player);
+    realm.isGrowing = true;
+    game.step(SECOND);
+    expect(lookUpsOf(() => game.step())).toBeLessThan(4096);
+  });
+});
+
+test("through the bridge, a write to an item of another type is not coded whole, and lands in the same objects", () => {
+  const game = createTestGame(protocol, { release: 1, oldestRelease: 1 });
+  const flag = game.server.spawn(Flag);
+  const { estates, byName } = game.server.spawn(Realm);
+  estates.push(...listOf(2, (n) => estateOf(2048, () => flag, n)));
+  byName.set(
+    "north",
+    estateOf(2048, () => flag),
+  );
+  const { client } = game.connect({ protocol: laterProtocol, release: 2, bridge });
+  game.settle();
+  const copy = client.entities(LaterRealm)[0]!;
+  const items = [copy.estates.get(1)!, copy.byName.get("north")!];
+  const parts = items.flatMap(({ tiles, stock }) => [tiles, stock]);
+  const reads = vi.spyOn(BitReader.prototype, "readBits");
+  const write = (estate: Estate) => (estate.tiles[5000] = estate.stock.key700 = 77);
+  estates.edit(1, write);
+  byName.edit("north", write);
+  game.step(5);
+  expect(reads.mock.calls.length).toBeLessThan(500);
+  expect(items.map(({ tiles, stock, guards }) => [tiles[0], tiles[5000], stock.key700, guards[9]!.id])).toEqual([
+    [1, 77, 77, flag.id],
+    [0, 77, 77, flag.id],
+  ]);
+  expect(items.flatMap(({ tiles, stock }) => [tiles, stock]).filter((part, n) => part !== parts[n])).toEqual([]);
+});
+
+test.each(["in view", "hidden"])("a recording keeps the patches of items whose entity is %s", (fate) => {
+  const { game, realm, open, player } = start(fate);
+  const pieces: Uint8Array[] = [];
+  const recording = record(game.server, { write: (bytes) => pieces.push(bytes) }, { player });
+  game.step(2);
+  for (const write of Object.values(WRITES)) write(realm, open);
+  game.step(10);
+  recording.stop();
+  const file = new Uint8Array(Buffer.concat(pieces));
+  expect(inspect(file).deltas.unmeasuredBits).toBe(0);
+  const summary = ({ estates, posts }: Realm) => {
+    const { tiles, guards } = estates.get(0)!;
+    return [tiles[5000], tiles[7], guards[1500]?.id, posts.get(0)![1500]?.id, guards[0] === null];
+  };
+  for (const each of [file, withHeader(file, () => ({ schemaHash: "other" }))]) {
+    const client = createClient({ clock: { now: () => 0 } }) as Client;
+    play(client, each).seek(10 / SECOND);
+    client.update();
+    expect(summary(client.entities(Realm)[0]!)).toEqual([1, 2, open.id, open.id, fate === "hidden"]);
+  }
+});
+
 test("a large item follows its entity into view and out, and onChange hears of each", () => {
   const { game, realm, player, copy, costOf } = start("hidden");
   const flag = realm.estates.get(0)!.lord!;
@@ -159,4 +259,21 @@ test.each([1, 2, 3])("in game %i, no byte tells which hidden entities large item
   const first = playTwin(seed, 1);
   expect(first.differences).toEqual([[], []]);
   expect(playTwin(seed, 2)).toEqual(first);
+});
+
+test("no byte tells whether the hidden entities in a long row have changed, while the rows around it move", () => {
+  const [kept, changed] = [0, 1].map((twin) => {
+    const game = createTestGame(protocol, { seed: 1 });
+    const { server } = game;
+    const [open, ...hidden] = [Flag, HiddenFlag, HiddenFlag].map((type) => server.spawn(type));
+    const { estates } = server.spawn(Realm);
+    const rows = [open!, hidden[0]!, open!].map((flag, n) => listOf<Flag | null>(300 + n, () => flag));
+    estates.push(Object.assign(new Estate(), { rows }));
+    const heard = overhear(server as unknown as Server<never>);
+    game.connect();
+    estates.edit(0, () => ((rows[0] = rows.pop()!), rows[1]!.fill(hidden[twin]!).fill(open!, 0, 1)));
+    game.settle();
+    return heard;
+  });
+  expect(changed).toEqual(kept);
 });

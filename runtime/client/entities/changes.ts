@@ -138,7 +138,7 @@ interface Member {
 export function sameValue(a: unknown, b: unknown, is: typeof Object.is = Object.is): boolean {
   if (typeof a !== "object" || typeof b !== "object" || !a || !b || a instanceof Entity) return is(a, b);
   if (Object.getPrototypeOf(a) !== Object.getPrototypeOf(b)) return false;
-  if (a instanceof LargeField) return a.equals(b as LargeField);
+  if (a instanceof LargeField) return a.equals(b as LargeField) ?? sameValue(a.copy(), copyOf(b), is);
   const [left, right] = [partsOf(a), partsOf(b)];
   return left.length === right.length && left.every((part, index) => sameValue(part, right[index], is));
 }

@@ -7,6 +7,7 @@ import type { ClientEvents } from "../types.js";
 import { Changes } from "./changes.js";
 import type { ClientReplica } from "./client-replica.js";
 import { EntityRows } from "./entity-rows.js";
+import type { LargeFields } from "./large-fields.js";
 import { Lifecycle } from "./lifecycle.js";
 import { ReferenceIndex } from "./reference-index.js";
 import type { Rpcs } from "./rpcs.js";
@@ -37,13 +38,14 @@ export interface EntityParts extends WorldParts {
 }
 
 export interface EntityFeatures {
+  readonly LargeFields?: typeof LargeFields;
   readonly Rpcs?: typeof Rpcs;
   readonly Syncables?: typeof Syncables;
 }
 
 export function buildEntityParts(world: WorldParts, position: PlaybackPosition, features: EntityFeatures): EntityParts {
   const { kinds, reporter, registry, locals, simulation, subscribers, rpcs } = world;
-  const store = new EntityRows(kinds.all, registry, reporter);
+  const store = new EntityRows(kinds.all, registry, reporter, features.LargeFields);
   const changes = new Changes(store, subscribers, reporter);
   const references = new ReferenceIndex();
   const values = new ServerValues(store, registry, references, changes, position);

@@ -4,9 +4,9 @@ import { SILENT_GUARD } from "../../wire/values/guard.js";
 import type { Replica } from "../../world/replica.js";
 import type { GameRunner } from "../../world/reporter.js";
 import type { Kind } from "../../world/schema/kinds.js";
-import type { EntityType } from "../../world/schema/protocol.js";
+import { type EntityType, ON_ENTITY } from "../../world/schema/protocol.js";
 import type { ClientReplica } from "./client-replica.js";
-import { LargeField, isLarge } from "./large-field.js";
+import type { LargeFields } from "./large-fields.js";
 
 /** Copies values between entities and rows. A getter or a setter of the game's that throws costs one entity's values. */
 export class EntityRows {
@@ -14,18 +14,18 @@ export class EntityRows {
   /** A row that is large enough for any class, for use within one function. */
   readonly scratch: number;
   private readonly defaults: number;
-  /** What is decoded, when that is not all of a row. */
-  private readonly part: number;
+  private readonly large: LargeFields | undefined;
 
   constructor(
     kinds: readonly Kind[],
     readonly resolver: Resolver,
     private readonly runner: GameRunner,
+    Large: typeof LargeFields | undefined,
   ) {
     const size = Math.max(0, ...kinds.map((kind) => kind.type.codec.size + kind.exactRows.size));
     this.scratch = this.rows.allocate(size);
     this.defaults = this.rows.allocate(size);
-    this.part = this.rows.allocate(size);
+    this.large = Large && new Large(this.rows, this.rows.allocate(size), resolver);
   }
 
   /** Returns the scratch row, with the entity's present values. */
@@ -77,31 +77,22 @@ export class EntityRows {
     return kind.type.decode(this.rows, row, this.resolver);
   }
 
-  /** The same, with a `LargeField` in place of each large copy. */
-  decodeSmall({ kind: { type } }: Replica, row: number): unknown[] {
-    const { rows, part } = this;
-    const large = type.codec.blobs.length > 0 ? type.fields.filter((field) => isLarge(type, field, rows, row)) : [];
-    if (large.length === 0) return type.decode(rows, row, this.resolver);
-    type.codec.fillDefaults(rows, part);
-    for (const field of type.fields) if (!large.includes(field)) rows.copy(type.codec, row, part, ...field.words);
-    return type
-      .decode(rows, part, this.resolver)
-      .map((copy, index) => (large.includes(type.fields[index]!) ? this.largeField(type, index, row) : copy));
+  /** The same, with a `LargeField` in place of each large copy. With `exact`, numbers are unrounded at any depth. */
+  decodeSmall({ kind: { type } }: Replica, row: number, exact?: Float64Array): unknown[] {
+    const decode = (at: number, resolver: Resolver): unknown[] =>
+      refine(type, type.decode(this.rows, at, resolver), exact);
+    return this.large?.decode(type, row, exact, decode) ?? decode(row, this.resolver);
   }
+}
 
-  private largeField(type: EntityType, index: number, row: number): LargeField {
-    const { rows, part } = this;
-    const [start, end] = type.fields[index]!.words;
-    const parts = Array.from(rows.words.subarray(row + start, row + end), (word, n) =>
-      type.codec.blobs.includes(start + n) ? rows.blobs.get(row + start + n)! : word,
-    );
-    return new LargeField(parts, () => {
-      type.codec.fillDefaults(rows, part);
-      for (const [n, each] of parts.entries()) {
-        if (typeof each === "number") rows.words[part + start + n] = each;
-        else rows.blobs.set(part + start + n, each);
-      }
-      return type.decode(rows, part, this.resolver)[index];
-    });
-  }
+/** Puts the exact values into the copies of an entity's fields. */
+function refine(type: EntityType, values: unknown[], exact: Float64Array | undefined): unknown[] {
+  if (!exact || !type.exact) return values;
+  const entity: Record<string, unknown> = {};
+  const syncables: (typeof entity)[] = [];
+  const holderAt = (index: number): typeof entity => (index === ON_ENTITY ? entity : syncables[index]!);
+  for (const { holder, name } of type.syncables) syncables.push((holderAt(holder)[name] = {}));
+  type.fields.forEach(({ holder, name }, index) => (holderAt(holder)[name] = values[index]));
+  type.exact.apply(entity, exact);
+  return type.fields.map(({ holder, name }) => holderAt(holder)[name]);
 }

@@ -1,7 +1,7 @@
 import { type Access, admits } from "../../wire/access.js";
-import { BitReader } from "../../wire/bits/bit-reader.js";
 import type { Payload } from "../../wire/bits/bit-writer.js";
 import type { Resolver } from "../../wire/values/codecs.js";
+import { readerOf } from "../../wire/values/parts.js";
 import { WireError } from "../../wire/wire-error.js";
 import { bindSyncables } from "../../world/bind-syncables.js";
 import { type ClientPort, type Replication, replicationOf } from "../../world/collection-port.js";
@@ -47,7 +47,7 @@ export class Syncables {
     const replication = replicationOf(replica.syncables[index]!);
     if (!replication) throw new WireError("an edit names no collection");
     replication.rollBack();
-    replication.receive(BitReader.fromPayload(edit));
+    replication.receive(readerOf(edit));
   }
 
   /** Follows a new record. `before` is null for the entity's first. */

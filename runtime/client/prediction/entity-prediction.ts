@@ -8,7 +8,7 @@ import type { EntityRows } from "../entities/entity-rows.js";
 import { FieldCopy } from "../entities/field-copy.js";
 import type { Motion } from "../views/motion.js";
 import type { Views } from "../views/views.js";
-import { type Misprediction, fieldValues, printAlike } from "./corrections.js";
+import { type Misprediction, printAlike } from "./corrections.js";
 import type { PredictedEntity } from "./prediction.js";
 
 /** Engines differ in the last digits of `Math.sin` and the like, which is no misprediction. */
@@ -127,7 +127,7 @@ export class EntityPrediction implements PredictedEntity {
     for (let index = 0; index < type.fields.length; index++) {
       const field = type.fields[index]!;
       if (!this.wasPredicted(field, predicted) || this.agrees(field, excused, confirmed, mine, theirs)) continue;
-      values ??= [fieldValues(store, replica, predicted, mine), fieldValues(store, replica, confirmed, theirs)];
+      values ??= [store.decodeSmall(replica, predicted, mine), store.decodeSmall(replica, confirmed, theirs)];
       const ours = values[0][index];
       const server = values[1][index];
       if (type.shared?.isBuiltIn(field.name) || printAlike(ours, server)) continue;

@@ -4,11 +4,13 @@ import type { BitWriter } from "../bits/bit-writer.js";
 import type { Code, PlainNode } from "../layout/layout.js";
 import { type Leaf, bitsOf, isGuessed, isPair } from "../layout/leaves.js";
 import { flatten } from "../plain/pages.js";
+import { writePlainPart } from "../plain/plain-parts.js";
 import type { Branch, PlainType, Tree } from "../plain/tree.js";
 import { INSERT, KEEP, SEEK, absentOf, partOf, plainAt } from "../plain/tree.js";
 import { writePlain, writePlainField } from "../plain/write.js";
 import { blobsDiffer, stringAt, writeText } from "../values/blob-codes.js";
-import { bytesAt, writeByteArray } from "../values/byte-arrays.js";
+import { bytesAt } from "../values/byte-arrays.js";
+import { writeCapturedPart } from "../values/byte-parts.js";
 import { writeDouble, writeLong } from "../values/pair-codes.js";
 import { writeFlag, writeId, writeNumber, writeWord } from "../values/word-codes.js";
 import { plainTypeOf } from "./read-leaf.js";
@@ -29,9 +31,9 @@ export function writeLeaf(out: BitWriter, code: Code, rows: Rows, at: number, ra
     case "string":
       return writeText(out, stringAt(rows, at), code.initial);
     case "bytes":
-      return writeByteArray(out, bytesAt(rows, at));
+      return writeCapturedPart(out, bytesAt(rows, at));
     case "plain":
-      return (raw ? writePlain : writePlainField)(out, plainTypeOf(code), plainAt(rows, at));
+      return (raw ? writePlainPart : writePlainField)(out, plainTypeOf(code), plainAt(rows, at));
   }
 }
 

@@ -29,5 +29,5 @@ export function readPatchedItem(input: BitReader, base: Payload | undefined): Bi
     kind,
     snapshot: input.readBoolean() ? kind.readChange(input, snapshot) : snapshot,
   }));
-  return new PartReader(rest, parts);
+  return new PartReader(rest, parts, true);
 }

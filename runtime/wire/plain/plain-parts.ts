@@ -7,7 +7,8 @@ import { type PartKind, PartWriter, logOf } from "../values/parts.js";
 import { type Given, handOver, updatePlain } from "./apply.js";
 import { createPlain } from "./create.js";
 import { readPlain, readPlainChange } from "./read.js";
-import type { PlainType, Snapshot } from "./tree.js";
+import { withoutUnresolved } from "./references.js";
+import { type PlainType, type Snapshot, classesOf } from "./tree.js";
 import { writePlain } from "./write.js";
 
 const kinds: WeakMap<PlainType, PartKind<Snapshot>> = /* @__PURE__ */ new WeakMap();
@@ -45,5 +46,8 @@ export function readPlainPart(input: BitReader, type: PlainType, resolver: Resol
   const snapshot = takePlainPart(input, type);
   const log = logOf(input);
   if (!log || !isLargeSnapshot(snapshot)) return createPlain(type, snapshot, resolver);
-  return log.make<Given>((old) => updatePlain(type, snapshot, resolver, old));
+  if (log.olds) return log.make<Given>((old) => updatePlain(type, snapshot, resolver, old));
+  // The resolver still hears of each reference.
+  withoutUnresolved(type, type.root, snapshot[0], (id, names) => !!resolver.resolve(id >>> 0, classesOf(type, names)));
+  return createPlain(type, type.initial, resolver);
 }

@@ -33,11 +33,23 @@ export function fitBytes(guard: Guard, place: string, value: unknown, declared: 
   return misfit(guard, place, value, `at most ${maxLength} bytes`, value.subarray(0, maxLength));
 }
 
+/** To make a view of a page takes about as long as to compare it. */
+const views: WeakMap<Uint8Array, Int32Array> = /* @__PURE__ */ new WeakMap();
+
+function wordsOf(array: Uint8Array): Int32Array {
+  const length = array.length >> 2;
+  let words = views.get(array);
+  // A resizable buffer may have grown.
+  if (words?.length !== length) views.set(array, (words = new Int32Array(array.buffer, array.byteOffset, length)));
+  return words;
+}
+
 /** Compares a full page four bytes at a time. */
 function sameWords(array: Uint8Array, start: number, page: Uint8Array): boolean {
-  const words = new Int32Array(array.buffer, array.byteOffset + start, PAGE_BYTES / 4);
-  const known = new Int32Array(page.buffer, page.byteOffset, PAGE_BYTES / 4);
-  for (let i = 0; i < PAGE_BYTES / 4; i++) if (words[i] !== known[i]) return false;
+  const words = wordsOf(array);
+  const known = wordsOf(page);
+  const first = start >> 2;
+  for (let i = 0; i < PAGE_BYTES / 4; i++) if (words[first + i] !== known[i]) return false;
   return true;
 }
 

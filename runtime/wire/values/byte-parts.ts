@@ -2,7 +2,15 @@
 import { isLargeSnapshot } from "../../store/paged.js";
 import type { BitReader } from "../bits/bit-reader.js";
 import type { BitWriter } from "../bits/bit-writer.js";
-import { type Bytes, captureBytes, fillBytes, readByteArray, readBytesChange, writeByteArray } from "./byte-arrays.js";
+import {
+  type Bytes,
+  NO_BYTES,
+  captureBytes,
+  fillBytes,
+  readByteArray,
+  readBytesChange,
+  writeByteArray,
+} from "./byte-arrays.js";
 import { type PartKind, PartWriter, logOf } from "./parts.js";
 
 const BYTES: PartKind<Bytes> = {
@@ -16,6 +24,12 @@ export function writeBytesPart(out: BitWriter, array: Uint8Array): void {
   else out.writeBytes(array);
 }
 
+/** The same for a snapshot. */
+export function writeCapturedPart(out: BitWriter, bytes: Bytes): void {
+  if (out instanceof PartWriter) out.add(BYTES, bytes);
+  else writeByteArray(out, bytes);
+}
+
 export function takeBytesPart(input: BitReader, maxLength: number): Bytes {
   const read = (): Bytes => readByteArray(input, maxLength);
   return logOf(input)?.take(BYTES, read) ?? read();
@@ -26,5 +40,6 @@ export function readBytesPart(input: BitReader, maxLength: number): Uint8Array {
   if (!log) return input.readBytes(maxLength);
   const bytes = takeBytesPart(input, maxLength);
   if (!isLargeSnapshot(bytes)) return fillBytes(bytes);
+  if (!log.olds) return NO_BYTES;
   return log.make<{ readonly value: Uint8Array }>((old) => ({ value: fillBytes(bytes, old?.value) }));
 }

@@ -123,13 +123,23 @@ export class PartWriter extends BitWriter {
   }
 }
 
-/** Reads an item's other bits. A `PartLog` takes the parts from beside them. */
+/** Reads the other bits of an item, or of an edit that the bridge has made. A `PartLog` takes the parts from beside them. */
 export class PartReader extends BitReader {
+  private taken: number = 0;
+
+  /** Bits that a patch has changed may ask for other parts than there are. */
   constructor(
     rest: Payload,
-    readonly given: readonly Pick<Part, "kind" | "snapshot">[],
+    private readonly given: readonly Pick<Part, "kind" | "snapshot">[],
+    private readonly isPatched: boolean = false,
   ) {
     super(rest.words, 0, rest.bitLength);
+  }
+
+  takePart(kind: PartKind): unknown {
+    const part = this.given[this.taken++];
+    if (this.isPatched && part?.kind !== kind) throw new WireError("a patch names a part that is not there");
+    return part!.snapshot;
   }
 }
 
@@ -151,10 +161,10 @@ export class PartLog {
   private rest: BitWriter | null = null;
   private from: number;
 
-  /** What was made of the large ones among `olds` is updated in place. */
+  /** What was made of the large ones among `olds` is updated in place. With null, they are left empty. */
   constructor(
     readonly input: BitReader,
-    private readonly olds: readonly Part[] = NO_PARTS,
+    readonly olds: readonly Part[] | null = NO_PARTS,
   ) {
     this.from = input.position;
   }
@@ -174,17 +184,16 @@ export class PartLog {
   take<Snapshot>(kind: PartKind<Snapshot>, read: () => Snapshot): Snapshot {
     const { input, parts } = this;
     const at = this.takeRest().bitLength;
-    const given = input instanceof PartReader ? input.given[parts.length] : { kind, snapshot: read() };
-    if (given?.kind !== kind) throw new WireError("a patch names a part that is not there");
-    parts.push({ kind, at, snapshot: given.snapshot });
+    const snapshot = input instanceof PartReader ? (input.takePart(kind) as Snapshot) : read();
+    parts.push({ kind, at, snapshot });
     this.from = input.position;
-    return given.snapshot as Snapshot;
+    return snapshot;
   }
 
   /** The value of the part that was last taken. `update` gets what was made of its predecessor. */
   make<Made extends { readonly value: unknown }>(update: (old: Made | undefined) => Made): Made["value"] {
     const part = this.parts.at(-1)!;
-    const old = this.olds[this.parts.length - 1];
+    const old = this.olds![this.parts.length - 1];
     return (part.made = update(old?.kind === part.kind ? (old.made as Made | undefined) : undefined)).value;
   }
 

@@ -31,6 +31,8 @@ export interface Held<T = unknown> {
   readonly references?: readonly Reference[] | undefined;
   /** An object from game code, which may be finer than the wire. The server's own takes its place. */
   readonly isPredicted?: boolean | undefined;
+  /** Put there by a local edit, so that it outlasts no rollback. */
+  readonly isEdit?: boolean | undefined;
 }
 
 /** Whether the value is an object that can change in place, which an entity in a collection is not. */
@@ -62,10 +64,8 @@ function referentsOf({ references }: Held): Map<number, Referent | null> {
   return new Map(references?.map(({ id, referent }) => [id, referent]));
 }
 
-/** These two spare a large item a whole copy. By its references: its bits with those that read null left out. */
+/** By a large item's references: its bits with those that read null left out, which would take a whole copy to find. */
 const bitsAsRead: WeakMap<readonly Reference[], Payload> = /* @__PURE__ */ new WeakMap();
-/** By predicted item: the copy that was last read to find its references, which the next reading updates. */
-const copies: WeakMap<object, Held> = /* @__PURE__ */ new WeakMap();
 
 function printBits({ words, bitLength }: Payload): string {
   let print = "";
@@ -103,14 +103,12 @@ export class HeldCodec<T> {
   }
 
   /** For a value from game code, which keeps its identity and its precision as it does on the server. */
-  hold(value: T): Held<T> {
+  hold(value: T, isEdit: boolean): Held<T> {
     if (!this.codec.hasReferences && !isObject(value)) return { value };
     const bits = this.bitsOf(value);
-    const copy = this.codec.hasReferences
-      ? this.read(readerOf(bits), copies.get(value as object) as Held<T>)
-      : undefined;
-    if (copy && isLarge(bits)) copies.set(value as object, copy);
-    return { value, bits, references: copy?.references, isPredicted: true };
+    const references: Reference[] | undefined = this.codec.hasReferences ? [] : undefined;
+    if (references) this.readValue(new PartLog(readerOf(bits), null), this.recordInto(references));
+    return { value, bits, references, isPredicted: true, isEdit };
   }
 
   /** The value as the wire would deliver it. One that does not fit its type stays, so that it equals no other. */
@@ -141,6 +139,7 @@ export class HeldCodec<T> {
 
   /** For a value that a rollback puts back. Game code may have changed it in place, if only by less than the wire shows. */
   restore(held: Held<T>): Held<T> {
+    if (held.isEdit) return held;
     const isSuspect = held.isPredicted ? this.isWritten(held) : isOwnObject(held);
     return isSuspect ? this.reread(held) : this.relink(held);
   }

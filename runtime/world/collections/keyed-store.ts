@@ -112,7 +112,7 @@ export class KeyedStore<K, V> extends Store<V, K> {
     for (const entry of this.table.entries()) {
       const { key, item, serial } = entry.pair;
       this.countUse(item.value, 1);
-      this.table.replace(entry, this.hold(this.normalize(key.value), item.value, serial));
+      this.table.replace(entry, this.hold(this.normalize(key.value), item.value, serial, false));
     }
   }
 
@@ -167,7 +167,7 @@ export class KeyedStore<K, V> extends Store<V, K> {
   }
 
   private add(key: K, item: V): void {
-    const pair = this.hold(key, item, this.nextSerial);
+    const pair = this.hold(key, item, this.nextSerial, true);
     const predicted = this.announce((out) => {
       writeKeyedEdit(out, { operation: ADD, serial: pair.serial }, this.nextSerial);
       this.writePair(out, pair);
@@ -190,7 +190,7 @@ export class KeyedStore<K, V> extends Store<V, K> {
       if (isPatch) this.writePatch(out, item);
       else this.writeItem(out, item);
     });
-    this.table.replace(entry, this.withItem(old, predicted ? this.heldItems.hold(item) : { value: item }));
+    this.table.replace(entry, this.withItem(old, predicted ? this.heldItems.hold(item, true) : { value: item }));
     this.countUse(old.item.value, -1);
     this.countUse(item, 1);
     if (predicted) this.journal([old.item], () => this.table.replace(entry, this.rebuild(old, "restore")));
@@ -217,10 +217,10 @@ export class KeyedStore<K, V> extends Store<V, K> {
     });
   }
 
-  private hold(key: K, item: V, serial: number): Pair<K, V> {
-    const heldKey = this.client ? this.heldKeys.hold(key) : { value: key };
+  private hold(key: K, item: V, serial: number, isEdit: boolean): Pair<K, V> {
+    const heldKey = this.client ? this.heldKeys.hold(key, isEdit) : { value: key };
     if (this.isSet) return { key: heldKey, item: heldKey as Held<never>, serial };
-    return { key: heldKey, item: this.client ? this.heldItems.hold(item) : { value: item }, serial };
+    return { key: heldKey, item: this.client ? this.heldItems.hold(item, isEdit) : { value: item }, serial };
   }
 
   private withItem({ key, serial }: Pair<K, V>, item: Held<V>): Pair<K, V> {

@@ -111,7 +111,7 @@ export class ListStore<T> extends Store<T, number> {
     const keepObject = (index: number, value: T): void => this.keepObject(index, value);
     this.changes = new ListChanges(this, this.heldItems, keepObject);
     this.listObjects = new ListObjects(this.heldItems, keepObject);
-    const cells = this.items.splice(0).map((item) => this.cellOf(this.heldItems.hold(item)));
+    const cells = this.items.splice(0).map((item) => this.cellOf(this.heldItems.hold(item, false)));
     this.replaceCells(0, 0, cells);
   }
 
@@ -166,7 +166,7 @@ export class ListStore<T> extends Store<T, number> {
         operation,
         start,
         count,
-        items.map((item) => this.heldItems.hold(item)),
+        items.map((item) => this.heldItems.hold(item, true)),
       );
       const restore = (cell: Cell<T>): Cell<T> => this.cellOf(this.heldItems.restore(cell), cell.slot);
       const added = items.length;
@@ -217,8 +217,8 @@ export class ListStore<T> extends Store<T, number> {
     return this.replaceCells(start, count, cells);
   }
 
-  private cellOf({ value, bits, references, isPredicted }: Held<T>, slot: number = this.slotCount++): Cell<T> {
-    return { value, bits, references, isPredicted, slot, index: 0 };
+  private cellOf({ value, bits, references, isPredicted, isEdit }: Held<T>, slot: number = this.slotCount++): Cell<T> {
+    return { value, bits, references, isPredicted, isEdit, slot, index: 0 };
   }
 
   /** Puts an equal object in a place, which is no change. */

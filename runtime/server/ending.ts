@@ -141,12 +141,19 @@ function handled(promise: Promise<void>): Promise<void> {
 
 /**
  * Calls `listener` in the context of whoever awaits the promise, or one that is chained to it. An `await` and
- * `Promise.all` pass `then` both callbacks, and `await` calls it only if `constructor` is not `Promise`.
+ * `Promise.all` pass `then` both callbacks, and `await` calls it only if `constructor` is not `Promise`. The
+ * built-in `finally` passes both too, and waits for nothing.
  */
 function whenAwaited<T>(promise: Promise<T>, listener: () => void): Promise<T> {
   const then = (onValue?: (value: T) => unknown, onError?: (error: unknown) => unknown): Promise<unknown> => {
     if (onValue && onError) listener();
     return whenAwaited(Promise.prototype.then.call(promise, onValue, onError), listener);
   };
-  return Object.defineProperties(promise, { then: { value: then }, constructor: { value: undefined } });
+  const atLast = (action?: () => void): Promise<unknown> =>
+    whenAwaited(Promise.prototype.then.call(promise).finally(action), listener);
+  return Object.defineProperties(promise, {
+    then: { value: then },
+    finally: { value: atLast },
+    constructor: { value: undefined },
+  });
 }

@@ -1,4 +1,4 @@
-/** One run of a request's handler. */
+/** One run of a request's handler, or of a "join" listener. */
 export interface Handler {
   hasReturned: boolean;
 }
@@ -23,7 +23,7 @@ function findContext(): Context | null {
   return Storage ? (shared ??= new Storage()) : null;
 }
 
-/** Runs the handlers of one server's requests, and knows which of them the present code belongs to. */
+/** Runs the handlers of one kind and one server, and knows which of them the present code belongs to. */
 export class Handlers {
   /** The ends of the async ones that have not returned. They never reject. */
   readonly running: Set<Promise<unknown>> = new Set();
@@ -36,22 +36,29 @@ export class Handlers {
   /** Calls one of the last two with the outcome, at once unless `body` returns a promise. Neither may throw. */
   run(body: () => unknown, succeed: (value: unknown) => void, fail: (error: unknown) => void): void {
     const handler: Handler = { hasReturned: false };
+    // A promise that the handler hands on is awaited in its context too.
+    const start = (): unknown => {
+      const value = body();
+      return isThenable(value) ? Promise.resolve(value) : value;
+    };
     let result: unknown;
     this.present = handler;
+    runningInProcess++;
     try {
-      result = this.context ? this.context.run(handler, body) : body();
+      result = this.context ? this.context.run(handler, start) : start();
       if (isThenable(result)) return void this.follow(handler, result, succeed, fail);
     } catch (error) {
       handler.hasReturned = true;
       return fail(error);
     } finally {
       this.present = null;
+      runningInProcess--;
     }
     handler.hasReturned = true;
     succeed(result);
   }
 
-  /** Comes after a tick's requests. */
+  /** Comes after a batch of runs, such as a tick's requests. */
   rest(): void {
     if (runningInProcess === 0) this.context?.disable();
   }

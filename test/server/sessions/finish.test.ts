@@ -157,6 +157,7 @@ describe("a running handler", () => {
       ["from a timer", (finish) => new Promise((resolve) => setTimeout(() => resolve(finish()), 10))],
       ["twice, in a race", (finish) => sleep(10).then(() => Promise.race([finish(), finish()]))],
       ["with a catch", (finish) => sleep(10).then(() => finish().catch(String))],
+      ["with a finally", (finish) => sleep(10).then(() => finish().finally(String))],
     ];
 
     test.each(ways)("can await finish %s, with no delay, and still replies", async (_how, surrender) => {
@@ -192,6 +193,23 @@ describe("a running handler", () => {
       const { server } = startHandlers(count, (scene, finish) => (void finish().catch(String), pay(scene)));
       await vi.advanceTimersByTimeAsync(9000);
       expect([scores, server.players]).toEqual([[7], []]);
+    });
+
+    test("that is not async can return the promise of finish", async () => {
+      const { game, server, client, pad } = start({ latencyMs: 40 });
+      const warnings = warningsOf(server);
+      pad.onAsk = () => server.finish();
+      void outcomeOf(client.controller(Pad)!.ask());
+      game.step(5);
+      await vi.advanceTimersByTimeAsync(0);
+      expect([server.players, warnings]).toEqual([[], []]);
+    });
+
+    test("that only adds a finally to the promise is over before that runs", async () => {
+      const scores: number[] = [];
+      startHandlers((scene, finish) => (void finish().finally(() => scores.push(scene.chest.score)), pay(scene)));
+      await vi.advanceTimersByTimeAsync(9000);
+      expect(scores).toEqual([7]);
     });
 
     test("and another can both await finish", async () => {

@@ -184,7 +184,7 @@ export class Bodies {
   private endOf(to: Entity | RigidBody): RigidBody | null {
     if (to instanceof Entity) {
       const found = this.byEntity.get(to);
-      if (found || this.unbuilt.has(to) || !replicaOf(to).alive) return found?.body ?? null;
+      if (found || this.unbuilt.has(to) || to.isDestroyed) return found?.body ?? null;
       throw new TypeError(`A joint leads to ${replicaOf(to).name}, which has no body. Call addBodies() for its class.`);
     }
     if (this.engine.getRigidBody(to.handle) === to) return to;

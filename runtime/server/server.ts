@@ -181,6 +181,11 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     return this.settings.limits;
   }
 
+  override entities<E extends Entity>(type: EntityClass<E>): readonly E[] {
+    const present = super.entities(type);
+    return this.sessions.joins?.list(type, present) ?? present;
+  }
+
   /** Runs the ticks that are due, and returns the milliseconds until the next. The first call starts the clock. */
   update(): number {
     this.refuseReentry();

@@ -1,4 +1,5 @@
-import { type Entity, RequestError } from "netgen";
+import { setImmediate } from "node:timers/promises";
+import { type Entity, type Player, RequestError, type Server } from "netgen";
 import { characters, loadWorld, saveWorld } from "netgen/saves";
 import { createTestGame } from "netgen/testing";
 import { describe, expect, test } from "vitest";
@@ -60,7 +61,7 @@ async function start() {
       else outcome.reject(new RequestError("No."));
       expect(await town.until(move)).toBe(how);
       await town.settleAsync();
-      expect(town.differences(bo.client)).toEqual([]);
+      if (bo.player.isConnected) expect(town.differences(bo.client)).toEqual([]);
       if (how === "stayed") expect(town.differences(ada.client)).toEqual([]);
     };
     return { there: dungeon.server.entities(Hero)[0]!, end };
@@ -198,6 +199,86 @@ describe("after a move that fails with the character gone ahead", () => {
     await end("stayed");
     expect([seen.includes(sword.id), client.entity(hero.id)?.id]).toEqual([false, hero.id]);
   });
+
+  test.each(["at once", "after an await", "after an await that began before the move"])(
+    "what a join listener hides %s is hidden, though nobody else was there",
+    async (when) => {
+      const { town, server, bo, hero, sword, leave } = await start();
+      bo.player.kick();
+      let answer!: () => void;
+      const database = new Promise<void>((resolve) => (answer = resolve));
+      server.on("join", async (player) => {
+        if (when !== "at once") await database;
+        for (const thing of server.entities(Thing)) if (thing.ownerId !== 0) server.setVisible(player, thing, false);
+      });
+      const join = () => town.connectAsync({ data: "cy" });
+      const isJoining = new Promise((resolve) => server.on("join", resolve));
+      const early = when.endsWith("the move") ? join() : null;
+      if (early) await isJoining;
+      const { end } = await leave();
+      void isJoining.then(answer);
+      const { client } = await (early ?? join());
+      await end("stayed");
+      expect(idsOf([client.entity(sword.id), client.entity(hero.id)])).toEqual([undefined, hero.id]);
+    },
+  );
+
+  test("a newcomer from whom the game has hidden it meanwhile does not get it", async () => {
+    const { town, server, hero, leave } = await start();
+    const { end } = await leave();
+    const { client, player } = await town.connectAsync({ data: "cy" });
+    town.step(5);
+    server.setVisible(player, hero, false);
+    await end("stayed");
+    expect(client.entity(hero.id)).toBeNull();
+  });
+
+  test("a spectator with nobody to watch sees it, whoever has joined meanwhile", async () => {
+    const { town, server, bo: watcher, hero, leave } = await start();
+    const watched = await town.connectAsync({ data: "di" });
+    for (const entity of [server.entities(Hero)[1]!, server.entities(Pad)[1]!]) entity.destroy();
+    watcher.player.viewAs(watched.player);
+    watched.player.kick();
+    const { end } = await leave();
+    await town.connectAsync({ data: "cy" });
+    await end("stayed");
+    expect(watcher.client.entity(hero.id)?.id).toBe(hero.id);
+  });
+
+  test.each<[string, (server: Server, pad: Pad, bo: Player) => void]>([
+    ["has changed teams", (server, pad) => server.setTeam(pad, "blue")],
+    ["was destroyed", (_, pad) => pad.destroy()],
+    ["has lost a teammate", (_server, _pad, bo) => (bo.team = "blue")],
+  ])("a former teammate gets no secrets if its controller %s meanwhile", async (_what, change) => {
+    const { town, server, bo, hero, leave } = await start();
+    const pad = server.entities(Pad)[0]!;
+    server.setTeam(pad, (bo.player.team = "red"));
+    const { end } = await leave();
+    change(server, pad, bo.player);
+    town.step(5);
+    await end("stayed");
+    hero.plan = 7;
+    town.settle();
+    expect((bo.client.entity(hero.id) as Hero).plan).toBe(0);
+  });
+
+  test("it has the owner that its controller has got meanwhile", async () => {
+    const { server, bo, hero, sword, leave } = await start();
+    const { end } = await leave();
+    server.setOwner(server.entities(Pad)[0]!, bo.player);
+    await end("stayed");
+    expect([hero.ownerId, sword.ownerId]).toEqual([bo.player.id, bo.player.id]);
+  });
+
+  test("it is whole if the character that carried it has left meanwhile", async () => {
+    const { server, bo, hero, sword, aura, warnings, leave } = await start();
+    for (const pad of server.entities(Pad)) pad.possess(null);
+    hero.parent = server.entities(Hero)[1]!;
+    const { end } = await leave();
+    bo.player.kick();
+    await end("stayed");
+    expect([idsOf(hero.children), warnings]).toEqual([idsOf([sword, aura]), []]);
+  });
 });
 
 describe("while a character has gone ahead", () => {
@@ -236,6 +317,38 @@ describe("while a character has gone ahead", () => {
       [bo.player.id],
       1,
     ]);
+  });
+
+  test("only a join listener finds it, and only until that returns", async () => {
+    const { town, server, hero, leave } = await start();
+    await leave();
+    const finds = () => server.entities(Hero).includes(hero);
+    const found: boolean[] = [];
+    let later!: Promise<boolean>;
+    const joined = new Promise((resolve) => server.on("join", resolve));
+    server.on("join", async () => {
+      later = joining.then(finds);
+      await joined.then(() => setImmediate());
+      found.push(finds());
+    });
+    const joining = town.connectAsync({ data: "cy" });
+    await joined;
+    found.push(finds());
+    expect([await later, found]).toEqual([false, [false, true]]);
+  });
+
+  test("no sight test is asked about it, and the last answer stands until it is back", async () => {
+    const { town, server, bo, hero, leave } = await start();
+    const asked = new Set<boolean>();
+    let isSeen = true;
+    server.setSight(Hero, (_, { isDestroyed }) => (asked.add(isDestroyed), isSeen));
+    town.settle();
+    const { end } = await leave();
+    isSeen = false;
+    town.step(20);
+    expect([[...asked], bo.client.entity(hero.id)?.id]).toEqual([[false], hero.id]);
+    await end("stayed");
+    expect(bo.client.entity(hero.id)).toBeNull();
   });
 
   test("a write to it is warned of", async () => {

@@ -12,11 +12,10 @@ import { replicaOf } from "../../world/replica.js";
 export class Absence {
   /** The character first. */
   readonly family: readonly ServerReplica[];
-  /** Each pawn whose controller is no part of the family. */
-  private readonly driven: readonly ServerReplica[];
-  private readonly lastPlayerId: number;
-  private readonly newcomers: Set<Viewpoint> = new Set();
-  private readonly keptFrom: Viewpoint[] = [];
+  /** Each pawn whose controller is no part of the family, with the owner that the controller had. */
+  private readonly driven: Map<ServerReplica, number> = new Map();
+  /** Those whose "join" listeners were over. A later one finds no pawn or child that is away, and may fail to hide it. */
+  private readonly witnesses: ReadonlySet<Viewpoint>;
 
   constructor(
     private readonly tools: SavePort,
@@ -27,44 +26,35 @@ export class Absence {
     for (const { children } of family)
       for (const child of children.map(replicaOf) as ServerReplica[]) if (!isPassenger(child)) family.push(child);
     this.family = family;
-    this.driven = family.filter(({ controller }) => controller && !family.includes(controller as ServerReplica));
-    this.lastPlayerId = tools.sessions.lastId;
-    for (const { controller } of this.driven) tools.relations.showPawn(controller as ServerReplica, null);
+    for (const pawn of family) {
+      const controller = pawn.controller as ServerReplica | null;
+      if (!controller || family.includes(controller)) continue;
+      this.driven.set(pawn, controller.ownerId);
+      tools.relations.showPawn(controller, null);
+    }
+    this.witnesses = new Set(tools.sessions.all.flatMap(({ parts, isJoining }) => (isJoining ? [] : parts.viewpoint)));
     if (root.parent) root.parent.mayHaveAwayChild = true;
     this.setAway(true);
-  }
-
-  /** A "join" listener does not find these entities, so it cannot hide them. */
-  hideFromNewcomers(): void {
-    const { sessions, rule } = this.tools;
-    if (sessions.lastId === this.lastPlayerId) return;
-    for (const { parts, isJoining } of sessions.all) {
-      const { viewpoint } = parts;
-      if (viewpoint.id <= this.lastPlayerId || isJoining || this.newcomers.has(viewpoint)) continue;
-      this.newcomers.add(viewpoint);
-      if ((viewpoint.overrides.get(this.root)?.visible ?? null) !== null) continue;
-      this.keptFrom.push(viewpoint);
-      rule.setVisible(viewpoint, this.root, false);
-    }
   }
 
   end(): void {
     const { relations } = this.tools;
     this.setAway(false);
-    for (const pawn of this.driven) {
+    for (const [pawn, ownerId] of this.driven) {
       const controller = pawn.controller as ServerReplica;
-      if (controller.alive && !pawnOf(controller)) relations.showPawn(controller, pawn);
-      else relations.forgetController(pawn);
+      if (controller.alive && !pawnOf(controller)) {
+        relations.showPawn(controller, pawn);
+        if (controller.ownerId !== ownerId) relations.setOwner(pawn, controller.ownerId);
+      } else relations.forgetController(pawn);
     }
-    this.showToNewcomers();
+    this.hideFromNewcomers();
   }
 
   /** They get nothing that is kept from any other player. */
-  private showToNewcomers(): void {
+  private hideFromNewcomers(): void {
     const { sessions, rule, settings } = this.tools;
-    for (const viewpoint of this.keptFrom) rule.setVisible(viewpoint, this.root, null);
     const viewpoints = sessions.all.map(({ parts }) => parts.viewpoint);
-    for (const newcomer of viewpoints.filter(({ id }) => id > this.lastPlayerId)) {
+    for (const newcomer of viewpoints.filter((each) => !this.witnesses.has(each))) {
       for (const replica of this.family.filter((each) => !newcomer.overrides.has(each))) {
         for (const { visible, groups } of viewpoints.flatMap(({ overrides }) => overrides.get(replica) ?? [])) {
           if (visible === false) rule.setVisible(newcomer, replica, false);
@@ -75,7 +65,9 @@ export class Absence {
   }
 
   private setAway(isAway: boolean): void {
+    const { registry, rule } = this.tools;
     for (const replica of this.family) replica.isAway = isAway;
-    for (const replica of this.family) this.tools.registry.relist(replica);
+    for (const replica of this.family) registry.relist(replica);
+    rule.setWitnesses(this.root, isAway ? this.witnesses : null);
   }
 }

@@ -15,6 +15,7 @@ import { Absence } from "./absence.js";
 import { differ } from "./changes.js";
 import { freeCharacter } from "./character-key.js";
 import { Claims } from "./claims.js";
+import { Joins } from "./joins.js";
 import { type Marks, readMarks, writeMarks } from "./marks.js";
 import { type Return, destroyAlone } from "./reloading.js";
 
@@ -98,6 +99,7 @@ export class Roster {
     this.byAccount.set(account, visit);
     this.unsettled.add(visit);
     this.tools.sessions.afterLeave ??= (session) => this.leave(session);
+    this.tools.sessions.joins ??= new Joins(this.lenders);
     this.tools.lifecycle.beforeDestroy ??= (family) => this.beforeDestroy(family);
     const lender = this.lenders.get(account);
     if (lender) this.giveBack(visit, lender);
@@ -170,7 +172,6 @@ export class Roster {
 
   update(): void {
     for (const visit of this.unsettled) this.settle(visit);
-    for (const { absence } of this.lenders.values()) absence?.hideFromNewcomers();
     this.onUpdate?.();
   }
 
@@ -332,6 +333,7 @@ export class Roster {
   /** A character may carry another character or another player's pawn as its child, and must not take that along. */
   private isPassenger({ session }: Visit, replica: ServerReplica): boolean {
     const driverId = replica.controller?.ownerId ?? 0;
-    return this.byReplica.has(replica) || replica.isAway || (driverId !== 0 && driverId !== session?.parts.player.id);
+    if (replica.isAway) return !replica.parent?.isAway;
+    return this.byReplica.has(replica) || (driverId !== 0 && driverId !== session?.parts.player.id);
   }
 }

@@ -111,7 +111,6 @@ export class Relations {
   /** For a pawn that is back, and whose controller has been destroyed or has taken another. */
   forgetController(pawn: ServerReplica): void {
     pawn.controller = null;
-    this.teams.noteRelation(pawn);
   }
 
   /** For an entity that is being destroyed. Its owner and parent stay, since the rule reads them for its last events. */

@@ -13,6 +13,7 @@ import {
 import { MAX_SILENCE_MS, type QuietAck, readQuietAck } from "../../wire/messages/quiet.js";
 import { WireError } from "../../wire/wire-error.js";
 import type { Player, PlayerStats } from "../../world/authority.js";
+import type { Entity, EntityClass } from "../../world/entity.js";
 import type { PlayerSender } from "../encode/player-sender.js";
 import type { Inputs } from "../intake/inputs.js";
 import type { Receipts } from "../intake/receipts.js";
@@ -57,10 +58,17 @@ export interface PlayerParts {
 /** What a session needs of the list that it is in. */
 export interface SessionList {
   readonly count: number;
+  readonly joins: JoinScope | null;
   has(session: Session): boolean;
   /** The player must leave: now, or once their requests have run. */
   remove(id: number, reason: DisconnectReason): void;
   dismiss(id: number, reason: DisconnectReason): void;
+}
+
+/** Runs "join" listeners, and has a say in what they find. `netgen/saves` has the only one. */
+export interface JoinScope {
+  run(call: () => unknown): void;
+  list<E extends Entity>(type: EntityClass<E>, present: readonly E[]): readonly E[];
 }
 
 /** One player's stay, from link to link. All messages from a client who has been admitted come through here. */
@@ -326,12 +334,18 @@ export class Session implements ConnectionHandler {
     const failures: unknown[] = [];
     const running: PromiseLike<unknown>[] = [];
     for (const listener of this.reporter.events.listenersOf("join")) {
-      try {
-        const result = listener(player);
-        if (isThenable(result)) running.push(result);
-      } catch (error) {
-        failures.push(error);
-      }
+      const call = (): unknown => {
+        try {
+          const result = listener(player);
+          if (!isThenable(result)) return;
+          running.push(Promise.resolve(result));
+          return running.at(-1);
+        } catch (error) {
+          return void failures.push(error);
+        }
+      };
+      if (this.list.joins) this.list.joins.run(call);
+      else call();
     }
     let left = running.length;
     const finish = (): void => {

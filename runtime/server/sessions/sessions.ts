@@ -10,7 +10,7 @@ import type { Interests } from "../visibility/interests.js";
 import type { VisibilityRule } from "../visibility/rule.js";
 import { Seats } from "./seats.js";
 import { ServerPlayer } from "./server-player.js";
-import { type Session, type SessionList, createToken } from "./session.js";
+import { type JoinScope, type Session, type SessionList, createToken } from "./session.js";
 
 /** Who is in the game, and what joining and leaving do to the world. */
 export class Sessions implements SessionList {
@@ -35,6 +35,7 @@ export class Sessions implements SessionList {
   findLoaded: ((token: Uint8Array) => Session | undefined) | null = null;
   /** Written by `netgen/saves`. It runs after the "leave" listeners, while the player's entities still exist. */
   afterLeave: ((session: Session) => void) | null = null;
+  joins: JoinScope | null = null;
 
   constructor(
     private readonly createSession: (id: number, data: unknown) => Session,

@@ -32,6 +32,8 @@ export class VisibilityRule {
   private readonly withOverrides: Set<Viewpoint> = new Set();
   /** Those that `setVisible` has ever given an override. */
   private readonly overridden: WeakSet<ServerReplica> = new WeakSet();
+  /** For each character that is away, the players who may go on seeing it. */
+  private readonly witnesses: Map<ServerReplica, ReadonlySet<Viewpoint>> = new Map();
 
   constructor(
     plainAccess: Access,
@@ -84,6 +86,7 @@ export class VisibilityRule {
     for (let each: ServerReplica | null = replica; each; each = each.parent) {
       const { isChosen, type, sights } = each.kind;
       if (isChosen || type.roles !== EVERY_ROLE || sights.length > 0 || this.overridden.has(each)) return true;
+      if (each.isAway) return true;
     }
     return false;
   }
@@ -126,6 +129,13 @@ export class VisibilityRule {
       for (const spectator of this.spectators.all) if (spectator.scope === "public") this.touchFor(spectator, replica);
     }
     this.override(viewpoint, replica, { visible: isDefault ? null : Boolean(visible) });
+  }
+
+  /** Keeps a character that is away from all but these players, or with null no longer. Its relations may have changed. */
+  setWitnesses(root: ServerReplica, witnesses: ReadonlySet<Viewpoint> | null): void {
+    if (witnesses) this.witnesses.set(root, witnesses);
+    else this.witnesses.delete(root);
+    root.walk((each) => this.journal.touch(each));
   }
 
   setGroup(viewpoint: Viewpoint, replica: ServerReplica, group: number, on: boolean): void {
@@ -228,6 +238,7 @@ export class VisibilityRule {
       const role = this.roleOf(viewpoint, each);
       if ((type.roles & role) === 0) return false;
       if (role === OWNER) break;
+      if (each.isAway && viewpoint.player && this.witnesses.get(each)?.has(viewpoint) === false) return false;
       const isVisible = overrides?.get(each)?.visible ?? (!isChosen || this.shareAudience(viewpoint, each));
       if (!isVisible || (range && !range.contains(each))) return false;
       if (sights.length === 0 || each === unseen || !viewpoint.player) continue;

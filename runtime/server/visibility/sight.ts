@@ -251,7 +251,7 @@ export class Sight {
       const replica = members[slot]!;
       if (!replica.alive) this.revision = null;
       // The game may have released what the test reads of a destroyed entity, so its last answer stands, if it has one.
-      if (!replica.alive && replica.bornAt < tick) owners[slot] = SKIPPED;
+      if (replica.isAway || (!replica.alive && replica.bornAt < tick)) owners[slot] = SKIPPED;
       else if (replica.parent) {
         owners[slot] = SKIPPED;
         childSlots.push(slot);

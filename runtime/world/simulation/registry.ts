@@ -53,6 +53,7 @@ export class Registry<R extends Replica = Replica> implements Resolver {
     replica.id = id;
     if (!present) return;
     this.byId.set(id, replica);
+    for (const [type, set] of this.byClass) if (replica.entity instanceof type) set.reorder();
     this.relist(replica);
   }
 
@@ -60,7 +61,7 @@ export class Registry<R extends Replica = Replica> implements Resolver {
   relist(replica: R): void {
     for (const [type, set] of this.byClass) {
       if (!(replica.entity instanceof type)) continue;
-      set.reorder();
+      set.invalidate();
       set.add(replica.entity);
     }
   }

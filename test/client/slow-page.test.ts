@@ -35,3 +35,9 @@ describe.each([false, true])("with datagrams: %s", (hasDatagrams) => {
     expect(keys).toEqual(keys.toSorted((a, b) => a - b));
   });
 });
+
+test.each([1, 2, 3])("inputs do not wait for the slowest datagrams, since later ones repeat them (seed %i)", (seed) => {
+  const { ticks, lateShare } = playThrough({ hasDatagrams: true, seed, frameMs: [16, 16], delayMs: [0, 700] });
+  expect(ticks.reduce((sum, { ageMs }) => sum + ageMs, 0) / ticks.length).toBeLessThan(650);
+  expect(lateShare).toBeLessThan(0.02);
+});

@@ -31,6 +31,11 @@ const MIN_SEND_RATE_TO_SHARE = 3;
 const PROMPT_SECONDS = 0.25;
 /** Clients steer their clocks from about this many reports a second. States without one can share all their bytes. */
 const FEEDBACK_PER_SECOND = 5;
+/**
+ * A message that was sent this long before another and arrives after it is not reported. Later datagrams have repeated
+ * its inputs long since, so the client need not lead by enough for its delay.
+ */
+const STRAGGLER_MS = 275;
 /** For how long states flow after a baseline, so that the client can set its clocks, and after a client has asked for them. */
 const FIRST_STATES_MS = 1500;
 const ASKED_STATES_MS = 500;
@@ -67,8 +72,10 @@ export class PlayerSender implements Receiver {
   private readonly baselines: RateLimit;
   private readonly feedbackEvery: number;
   private readonly feedback: Feedback = { stampMs: -1, earliness: 0, lateInputs: 0 };
-  /** When the ack with the newest stamp came, in the unit of `earliness`. */
+  /** When the stamp in `feedback` came, in the unit of `earliness`. */
   private arrivedAt: number = 0;
+  /** Of the acks with a stamp, the one that was sent last. */
+  private newestAck: Ack | null = null;
 
   constructor(
     readonly feed: Feed,
@@ -93,6 +100,7 @@ export class PlayerSender implements Receiver {
     this.isLinkNew = true;
     this.pacer = this.createPacer();
     this.feedback.stampMs = -1;
+    this.newestAck = null;
     feed.fallBehind();
     if (this.baselineStoodAlone && !feed.acks.hasBaseline) feed.dropEvents();
   }
@@ -146,7 +154,15 @@ export class PlayerSender implements Receiver {
     const { bytes } = this.inFlight;
     const sentMs = this.inFlight.receive(ack, nowMs);
     if (sentMs !== null) this.pacer.noteAck(ack.tick, sentMs, nowMs, bytes);
-    if (ack.stampMs < 0) return;
+    if (ack.stampMs >= 0) this.noteStamp(ack, time);
+  }
+
+  private noteStamp(ack: Ack, time: number): void {
+    const { newestAck } = this;
+    // A stamp wraps at 16 bits.
+    const behindMs = newestAck && ack.tick <= newestAck.tick ? ((newestAck.stampMs - ack.stampMs) << 16) >> 16 : 0;
+    if (behindMs > STRAGGLER_MS) return;
+    if (behindMs <= 0) this.newestAck = ack;
     this.feedback.stampMs = ack.stampMs;
     this.arrivedAt = Math.round(time * EARLINESS_STEPS);
   }

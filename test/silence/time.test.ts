@@ -192,6 +192,18 @@ describe.each(LINKS)("after a silence on a $kind link with a loss of $loss", (li
   });
 });
 
+test.each([
+  { loss: 0.3, lossBurstMs: 0, inputHoldMs: 250 },
+  { loss: 0.1, lossBurstMs: 300, inputHoldMs: 500 },
+])("a held key outlasts datagrams with a loss of $loss in bursts of $lossBurstMs ms", ({ inputHoldMs, ...losses }) => {
+  const scene = arena({ frameRate: 30, limits: { inputHoldMs }, link: { kind: "datagram", jitterMs: 20 } });
+  scene.input.fire = true;
+  scene.game.step(2 * SECOND);
+  scene.link.configure(losses);
+  const frames = scene.film(20 * MINUTE, () => scene.controller.currentInput.fire);
+  expect([frames.filter((isHeld) => !isHeld).length, scene.player.stats.isQuiet]).toEqual([0, true]);
+});
+
 test("a movement whose first states are held up is shown from its start, and serverTick does not go back", () => {
   let isMoving = false;
   const scene = arena({ link: { kind: "stream" }, target: (target) => void (isMoving && target.x++) });

@@ -13,6 +13,9 @@ const OFF_TIME_MESSAGES = 3;
 const SAMPLES = 4;
 /** A question that has had no answer is repeated after this long. */
 const ASK_MS = 250;
+/** A held input is renewed this many times within `inputHoldMs`. A stream sends again what it loses, and datagrams do not. */
+const STREAM_RENEWALS = 4;
+const DATAGRAM_RENEWALS = 10;
 
 interface HeardState {
   readonly tick: number;
@@ -33,7 +36,7 @@ export class Quiet {
   private offTimeCount: number = 0;
   private samplesOwed: number = 0;
   private askedMs: number = -Infinity;
-  private renewedMs: number = 0;
+  private renewedTick: number = 0;
   /** The newest state that may have changed what a shot rewinds to. */
   private movedAt: number = 0;
   /** When the client last had no reason to expect a state. */
@@ -111,19 +114,19 @@ export class Quiet {
     if (this.isOn) this.contentMs = nowMs;
     sender.skip();
     const isMeasuring = this.offTimeCount + this.samplesOwed > 0;
-    const renewMs = (1000 * hush.renewTicks) / this.welcome.tickRate;
-    const renews = renewMs > 0 && this.hasFrames;
-    const isRenewal = renews && nowMs - this.renewedMs >= renewMs;
+    const renews = hush.holdTicks > 0 && this.hasFrames;
+    const { tick } = this.clocks.predictedTime;
+    const gap = Math.floor(hush.holdTicks / (session.datagramBytes > 0 ? DATAGRAM_RENEWALS : STREAM_RENEWALS)) || 1;
+    const isRenewal = renews && Math.abs(tick - this.renewedTick) >= gap;
     const asks = (isMeasuring && owesAck) || ((isMeasuring || session.doubtsLink) && nowMs - this.askedMs >= ASK_MS);
     if (!owesAck && !isRenewal && !asks) return;
     if (asks) this.askedMs = nowMs;
-    if (renews) this.renewedMs = nowMs;
+    if (isRenewal) this.renewedTick = tick;
     const ack = { tick: received.newest, mask: received.mask, stampMs: asks ? Math.floor(nowMs) & 0xffff : NO_STAMP };
-    const message = writeQuietAck({ ack, renewedTick: renews ? this.clocks.predictedTime.tick : null });
-    // A question is repeated if it is lost, and so is a state whose ack is. A renewal must neither be lost nor wait.
+    const message = writeQuietAck({ ack, renewedTick: renews ? tick : null });
+    // A question is repeated if it is lost, and so is a state whose ack is. A renewal must not wait behind a loss.
     const isDatagram = session.datagramBytes > 0 && (isRenewal || asks || (owesAck && !this.isHeartbeat));
-    if (isDatagram) session.send(message, true);
-    if (!isDatagram || isRenewal) session.send(message, false);
+    session.send(message, isDatagram);
   }
 
   private hear(tick: number, isHeartbeat: boolean): void {

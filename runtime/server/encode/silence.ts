@@ -13,8 +13,8 @@ const HEARTBEATS_A_TIMEOUT = 4;
 export interface InputActivity {
   /** States must flow up to this tick, since an input has changed. */
   readonly busyUntil: number;
-  /** How often a silent client must show that it still holds its input, or 0. */
-  readonly renewTicks: number;
+  /** For how long an input lasts unless a silent client renews it, or 0 if it need not. */
+  readonly holdTicks: number;
 }
 
 /**
@@ -129,7 +129,7 @@ export class Silence {
     this.since = isLast ? this.since || tick : 0;
     if (isLast) this.announcedAt = tick;
     return isLast || followsSilence
-      ? { isLast, followsSilence, renewTicks: isLast ? this.inputs.renewTicks : 0 }
+      ? { isLast, followsSilence, holdTicks: isLast ? this.inputs.holdTicks : 0 }
       : NO_HUSH;
   }
 }

@@ -6,8 +6,8 @@ import type { HumanController } from "../../world/controllers.js";
 import type { GameRunner } from "../../world/reporter.js";
 import type { ServerReplica } from "../entities/server-replica.js";
 
-/** A silent client renews its input this many times within the limit, so that one late message does no harm. */
-const RENEWALS_A_HOLD = 4;
+/** A longer limit is announced as this, which fits in a message. */
+const MAX_ANNOUNCED_TICKS = 0xffff;
 
 /** Returns a player's inputs to their defaults when no new one has been applied for `limits.inputHoldMs`. */
 export class InputHold {
@@ -36,10 +36,10 @@ export class InputHold {
     this.hasReset = false;
   }
 
-  /** How often a silent client must renew its inputs. It is 0 if a reset would change nothing. */
-  get renewTicks(): number {
+  /** How soon a silent client must renew its inputs. It is 0 if a reset would change nothing. */
+  get ticksToRenewIn(): number {
     const matters = this.hasReset || [...this.heldUntil.keys()].some((controller) => !this.hasDefaults(controller));
-    return matters ? Math.max(1, Math.floor(this.holdTicks / RENEWALS_A_HOLD)) : 0;
+    return matters ? Math.min(this.holdTicks, MAX_ANNOUNCED_TICKS) : 0;
   }
 
   /** A silent client still holds its inputs at `tick`. Returns false if that comes too late for one of them. */

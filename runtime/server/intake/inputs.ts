@@ -91,8 +91,8 @@ export class Inputs {
     return this.newestSeen <= tick && !this.isOverdue && (this.hold?.isIdle ?? true) && (this.taps?.isIdle ?? true);
   }
 
-  get renewTicks(): number {
-    return this.hold?.renewTicks ?? 0;
+  get holdTicks(): number {
+    return this.hold?.ticksToRenewIn ?? 0;
   }
 
   /**

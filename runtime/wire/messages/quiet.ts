@@ -1,6 +1,6 @@
 /**
  * quiet, from the server: type, whether a silence follows, and whether one came before. With neither it is a heartbeat,
- * with the low bits of its tick and feedback. Otherwise: how often to renew the input, padding, and a delta or a paced message.
+ * with the low bits of its tick and feedback. Otherwise: how long an input lasts, padding, and a delta or a paced message.
  *
  * quiet, from a client: type, the low bits of the ack, the low bits of a tick if it renews the input, a stamp if it asks
  * for a heartbeat, and the ack's mask unless that is full.
@@ -28,21 +28,21 @@ export interface Hush {
   readonly isLast: boolean;
   /** Its base was never sent, and is the same as the last state before the silence. */
   readonly followsSilence: boolean;
-  /** In the silence, the client must renew its input at least this often. With 0 it need not. */
-  readonly renewTicks: number;
+  /** In the silence, an input lasts this long unless the client renews it. With 0 it need not. */
+  readonly holdTicks: number;
 }
 
 /** What a plain delta or a baseline stands for. */
-export const NO_HUSH: Hush = { isLast: false, followsSilence: false, renewTicks: 0 };
+export const NO_HUSH: Hush = { isLast: false, followsSilence: false, holdTicks: 0 };
 
 const out = new BitWriter();
 
 /** Returns `state` itself if it has nothing to do with a silence. */
-export function writeHushed({ isLast, followsSilence, renewTicks }: Hush, state: Uint8Array): Uint8Array {
+export function writeHushed({ isLast, followsSilence, holdTicks }: Hush, state: Uint8Array): Uint8Array {
   if (!isLast && !followsSilence) return state;
   startMessage(out, QUIET).writeBoolean(isLast);
   out.writeBoolean(followsSilence);
-  out.writeCount(renewTicks);
+  out.writeCount(holdTicks);
   const message = new Uint8Array(out.byteLength + state.length);
   message.set(out.peekBytes());
   message.set(state, out.byteLength);
@@ -69,11 +69,11 @@ export function readHushed(message: Uint8Array, newestTick: number): [hush: Hush
   const followsSilence = input.readBoolean();
   if (!isLast && !followsSilence)
     return { tick: widenTick(input.readBits(16), newestTick), feedback: readFeedback(input) };
-  const renewTicks = input.readCount();
+  const holdTicks = input.readCount();
   const state = message.subarray(header.length - (input.bitsLeft >> 3));
   const type = messageType(state);
   if (type !== DELTA && type !== PACED) throw new WireError("a quiet message holds no delta");
-  return [{ isLast, followsSilence, renewTicks }, state];
+  return [{ isLast, followsSilence, holdTicks }, state];
 }
 
 /** All that a client sends in a silence. */

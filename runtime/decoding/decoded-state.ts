@@ -46,7 +46,7 @@ export function detachState({ tick, events, changed, baseline }: QueuedState<Tra
     changes: changed.map((track) => ({
       id: track.id,
       row: detachRow(track, tick, rows),
-      pacing: track.held?.updates.findLast((update) => update.tick === tick),
+      pacing: track.held.at(-1)?.updates.findLast((update) => update.tick === tick),
     })),
     isBaseline: baseline !== null,
   };

@@ -5,7 +5,7 @@ import type { Rows } from "../store/rows.js";
 import { DESTROY, HIDE, REPLY } from "../wire/messages/events.js";
 import type { RecordHeader } from "../wire/messages/record.js";
 import type { Kind } from "../world/schema/kinds.js";
-import { HELD_WINDOW_SECONDS, HeldTimeline } from "../world/simulation/held-timeline.js";
+import { HELD_WINDOW_SECONDS } from "../world/simulation/held-timeline.js";
 import type { DecodedChange, DecodedEvent, DecodedRow, DecodedState } from "./decoded-state.js";
 import { hasExact, restoreExact, restoreRow } from "./decoded-state.js";
 
@@ -37,7 +37,7 @@ export class StateFeeder {
     const { tick, kind, header } = event;
     const track = this.tracks.get(id) ?? this.addTrack(id, header as RecordHeader, tick);
     if (row) {
-      track.held = null;
+      track.held.at(-1)?.end(tick);
       this.commit(track, row, tick);
     }
     if (jumps) track.noteJump(tick, this.horizonOf(track));
@@ -47,7 +47,7 @@ export class StateFeeder {
 
   private attachChange({ id, row, pacing }: DecodedChange, tick: number): Track {
     const track = this.tracks.get(id)!;
-    if (pacing) (track.held ??= new HeldTimeline(track.history.changedAt)).keep(pacing, this.horizonOf(track));
+    if (pacing) track.openTimeline(this.horizon).keep(pacing, this.horizonOf(track));
     this.commit(track, row, tick);
     return track;
   }
@@ -72,6 +72,6 @@ export class StateFeeder {
 
   /** An entity that a budget holds back is shown late. */
   private horizonOf({ held }: Track): number {
-    return this.horizon - (held ? 2 * HELD_WINDOW_SECONDS * this.tickRate : 0);
+    return this.horizon - (held.length > 0 ? 2 * HELD_WINDOW_SECONDS * this.tickRate : 0);
   }
 }

@@ -7,7 +7,7 @@ import type { ExactRows } from "../../wire/values/exact-rows.js";
 import type { Replica } from "../../world/replica.js";
 import type { Kind } from "../../world/schema/kinds.js";
 import type { EntityType } from "../../world/schema/protocol.js";
-import type { HeldTimeline } from "../../world/simulation/held-timeline.js";
+import { HeldTimeline } from "../../world/simulation/held-timeline.js";
 
 /** What it takes to read the states of a class. Generated code has it, and so has a class's layout. */
 export interface TrackedKind {
@@ -41,7 +41,8 @@ export class Track<K extends TrackedKind = Kind> {
   known: boolean = true;
   /** The recent ticks at which it jumped. */
   jumps: number[] = [];
-  held: HeldTimeline | null = null;
+  /** The recent spells in which a budget has held it back, oldest first. */
+  held: HeldTimeline[] = [];
   /** Null until playback reaches its first record. Playback writes this, and the reader all the rest. */
   replica: Replica | null = null;
 
@@ -59,6 +60,13 @@ export class Track<K extends TrackedKind = Kind> {
 
   noteJump(tick: number, horizon: number): void {
     this.jumps = [...this.jumps.filter((jump) => jump > horizon && jump < tick), tick];
+  }
+
+  /** The timeline for an update that a budget has held back. */
+  openTimeline(horizon: number): HeldTimeline {
+    if (this.held.at(-1)?.endedAt !== Infinity)
+      this.held = [...this.held.filter((each) => each.endedAt > horizon), new HeldTimeline(this.history.changedAt)];
+    return this.held.at(-1)!;
   }
 
   free(): void {

@@ -33,7 +33,7 @@ import { type RecordContext, type RecordHeader, readRecordHeader, recordContext 
 import type { Welcome } from "../../wire/messages/welcome.js";
 import { WireError } from "../../wire/wire-error.js";
 import type { Kind } from "../../world/schema/kinds.js";
-import { HELD_WINDOW_SECONDS, HeldTimeline } from "../../world/simulation/held-timeline.js";
+import { HELD_WINDOW_SECONDS } from "../../world/simulation/held-timeline.js";
 import type { EntityRows } from "../entities/entity-rows.js";
 import { revealsSmoothField } from "../../world/simulation/smooth-fields.js";
 import { Track, type TrackedKind } from "../entities/track.js";
@@ -177,8 +177,7 @@ export class StateReader<K extends TrackedKind = Kind> {
 
   private readHeld(input: BitReader, track: Track<K>, { heldFor, bases }: HeldUpdate, tick: number): void {
     const { rows } = this.store;
-    track.held ??= new HeldTimeline(track.history.changedAt);
-    track.held.add(tick, this.newest, heldFor, this.welcome.sendEvery, this.rewindHorizon);
+    track.openTimeline(this.rewindHorizon).add(tick, this.newest, heldFor, this.welcome.sendEvery, this.rewindHorizon);
     if (bases) return this.readBody(input, track, bases);
     track.sent.type.codec.readWhole(input, rows, track.history.spare, track.access);
     this.commit(track, tick);
@@ -231,7 +230,7 @@ export class StateReader<K extends TrackedKind = Kind> {
     else if (revealsSmoothField(type.type, track.access, access)) track.noteJump(tick, this.rewindHorizon);
     track.access = access;
     track.since = tick;
-    track.held = null;
+    track.held.at(-1)?.end(tick);
     this.noteParent(track, header.parentId);
     type.type.codec.readWhole(input, rows, track.history.spare, access);
     this.commit(track, tick);

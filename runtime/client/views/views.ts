@@ -1,7 +1,8 @@
 import type { Rows } from "../../store/rows.js";
 import type { ViewTime } from "../../wire/messages/view-time.js";
 import type { ViewCodec } from "../../world/schema/protocol.js";
-import { type Blend, blendAt } from "../../world/simulation/rewind.js";
+import { timelineAt } from "../../world/simulation/held-timeline.js";
+import { type Blend, blendAt, timeOf } from "../../world/simulation/rewind.js";
 import type { PredictedTime } from "../clocks/clocks.js";
 import type { ClientReplica } from "../entities/client-replica.js";
 import type { EntityParts } from "../entities/entity-parts.js";
@@ -128,11 +129,11 @@ export class Views {
 /** The two versions that a view shows of an entity. */
 export function blendOf(track: Track, view: ViewTime, out: Blend): Blend {
   const { history, appearedAt, held } = track;
-  if (!held) return blendAt(history, appearedAt, view, out);
-  const blend = held.blendAt(history, appearedAt, view, out);
+  if (held.length === 0 || !timelineAt(held, view.from)) return blendAt(history, appearedAt, view, out);
+  if (!timelineAt(held, view.to)?.blendUpdates(history, timeOf(view), out)) blendAt(history, appearedAt, view, out);
   // A budget can hold the new position back until long after the teleport's own state.
-  if (crossesJump(track, history.stampOf(blend.from), history.stampOf(blend.to))) blend.from = blend.to;
-  return blend;
+  if (crossesJump(track, history.stampOf(out.from), history.stampOf(out.to))) out.from = out.to;
+  return out;
 }
 
 /** Whether a jump lies between the version that holds at `tick` and a later `row`. */

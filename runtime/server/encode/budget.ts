@@ -3,12 +3,14 @@ import { OWNER } from "../../wire/access.js";
 import { type DeltaBases, baseTickOf, basesOf, writeHeldUpdate } from "../../wire/messages/delta.js";
 import type { BudgetOptions } from "../../world/authority.js";
 import type { GameRunner } from "../../world/reporter.js";
-import { HELD_WINDOW_SECONDS, HeldTimeline } from "../../world/simulation/held-timeline.js";
+import { HELD_WINDOW_SECONDS } from "../../world/simulation/held-timeline.js";
+import type { ServerReplica } from "../entities/server-replica.js";
 import type { Settings } from "../settings.js";
 import type { VisibleEntry } from "../visibility/visible-list.js";
 import type { VisibleSet } from "../visibility/visible-set.js";
 import type { BodyCache } from "./body-cache.js";
 import type { EntityEncoder } from "./entity-encoder.js";
+import { HeldTwin } from "./held-twin.js";
 import type { RunList } from "./run-list.js";
 
 /** With these bounds, the least important entity overtakes any other within a limited number of states. */
@@ -18,7 +20,7 @@ const MAX_PRIORITY = 100;
 /** What is known of an entity that the budget has held back at least once. */
 interface HeldEntity {
   /** The updates that the client is known to have. */
-  readonly timeline: HeldTimeline;
+  readonly timeline: HeldTwin;
   /** The newest state in which the entity was seen to have changed. */
   changedAt: number;
   checkedAt: number;
@@ -37,6 +39,8 @@ interface Candidate {
 export class Budget {
   /** A new record makes a new entry, which starts afresh. */
   private held: WeakMap<VisibleEntry, HeldEntity> = new WeakMap();
+  /** Each entity's recent timelines, oldest first. They outlast its entry, for the shots that are on their way. */
+  private readonly timelines: WeakMap<ServerReplica, HeldTwin[]> = new WeakMap();
   /** By tick, the late updates in the states that the client may or may not have got. */
   private readonly inFlight: Map<number, [held: HeldEntity, heldFor: number][]> = new Map();
   /** By tick, those first held back in a state after the newest that the client is known to have. */
@@ -54,12 +58,26 @@ export class Budget {
     public options: BudgetOptions,
   ) {}
 
-  timelineOf(entry: VisibleEntry): HeldTimeline | undefined {
-    return this.held.get(entry)?.timeline;
+  hasHeld(entry: VisibleEntry): boolean {
+    return this.held.has(entry);
+  }
+
+  timelinesOf(replica: ServerReplica): readonly HeldTwin[] | undefined {
+    return this.timelines.get(replica);
+  }
+
+  /** Follows a tick in which entities have got a new record, or left. */
+  followChanges(tick: number): void {
+    const { changes, entries } = this.visible;
+    for (const replica of changes.keys()) {
+      if (entries.of(replica)) this.timelines.get(replica)?.at(-1)!.end(tick);
+      else this.timelines.get(replica)?.at(-1)!.leave(tick);
+    }
   }
 
   /** A baseline brings every entity up to date. */
-  reset(): void {
+  reset(tick: number): void {
+    for (const { replica } of this.visible.entries.all) this.timelines.get(replica)?.at(-1)!.end(tick);
     this.held = new WeakMap();
     this.inFlight.clear();
     this.begun.clear();
@@ -67,10 +85,8 @@ export class Budget {
 
   /** The client has kept the state of `tick`, and before it that of `previous`. */
   confirm(tick: number, previous: number): void {
-    const { sendEvery, tickRate, historyTicks } = this.settings;
-    const horizon = tick - historyTicks - 2 * HELD_WINDOW_SECONDS * tickRate;
     for (const [{ timeline }, heldFor] of this.inFlight.get(tick) ?? []) {
-      timeline.add(tick, previous, heldFor, sendEvery, horizon);
+      timeline.add(tick, previous, heldFor, this.settings.sendEvery, this.horizonAt(tick));
       const { start, duration } = timeline.updates.at(-1)!;
       this.busyUntil = Math.max(this.busyUntil, Math.ceil(start + duration));
     }
@@ -126,11 +142,7 @@ export class Budget {
       }
       if (isFull) {
         spans[rank * 2] = spans[rank * 2 + 1]!;
-        if (!held) {
-          const timeline = new HeldTimeline(baseTickOf(cache.bases, entry.since));
-          this.held.set(entry, (held = { timeline, changedAt: tick, checkedAt: tick, heldSince: 0, priority: 0 }));
-          begun.push(held);
-        }
+        if (!held) begun.push((held = this.startHolding(entry, cache.bases)));
         held.heldSince ||= tick;
         held.priority = priority;
       } else release(held);
@@ -139,6 +151,21 @@ export class Budget {
     this.inFlight.set(tick, sent);
     if (begun.length > 0) this.begun.set(tick, begun);
     this.list(runs, count);
+  }
+
+  private startHolding(entry: VisibleEntry, bases: DeltaBases): HeldEntity {
+    const { tick } = bases;
+    const earlier = this.timelines.get(entry.replica)?.filter((each) => each.endedAt > this.horizonAt(tick)) ?? [];
+    const timeline = new HeldTwin(baseTickOf(bases, entry.since));
+    const held = { timeline, changedAt: tick, checkedAt: tick, heldSince: 0, priority: 0 };
+    this.timelines.set(entry.replica, [...earlier, timeline]);
+    this.held.set(entry, held);
+    return held;
+  }
+
+  /** No rewind reaches further back. */
+  private horizonAt(tick: number): number {
+    return tick - this.settings.historyTicks - 2 * HELD_WINDOW_SECONDS * this.settings.tickRate;
   }
 
   private list(runs: RunList, count: number): RunList {
@@ -174,7 +201,7 @@ export class Budget {
   }
 
   /** Null if the entity's last update is too old to build on. */
-  private basesFor(timeline: HeldTimeline, tick: number): DeltaBases | null {
+  private basesFor(timeline: HeldTwin, tick: number): DeltaBases | null {
     const oldest = tick - HELD_WINDOW_SECONDS * this.settings.tickRate;
     const base = timeline.tickBack(0);
     return base < oldest ? null : basesOf(tick, base, timeline.tickBack(1) < oldest ? base : timeline.tickBack(1));

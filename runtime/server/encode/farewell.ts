@@ -56,7 +56,7 @@ export class Farewell {
   ): boolean {
     const access = visible.accessOf(replica)!;
     const entry = visible.entries.of(replica);
-    if (touched.has(replica) || (entry && budget?.timelineOf(entry))) return true;
+    if (touched.has(replica) || (entry && budget?.hasHeld(entry))) return true;
     if (entry?.isParentHidden && replica.parent && !isHidden(replica.parent.id)) return true;
     return replica.bornAt < tick && this.entities.hasChangedByNow(replica, access, acks.base, entry?.masks ?? null);
   }

@@ -156,7 +156,7 @@ export class Feed {
   /** A baseline is on its way, and the next delta builds on it alone. */
   noteBaseline(tick: number): void {
     this.status = "live";
-    this.budget?.reset();
+    this.budget?.reset(tick);
     this.acks.noteBaseline(tick);
   }
 
@@ -181,6 +181,7 @@ export class Feed {
     const { visible, router } = this;
     this.answerCount = 0;
     let hasLacks = false;
+    if (hasChanged) this.budget?.followChanges(changes.tick);
     if (this.startsAfresh) router.keepCalls(changes, events);
     else if (hasChanged || events.length > 0 || router.isOwed) {
       this.events = router.route(changes, events);

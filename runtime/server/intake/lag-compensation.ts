@@ -1,6 +1,8 @@
 import type { ViewTime } from "../../wire/messages/view-time.js";
+import { timelineAt } from "../../world/simulation/held-timeline.js";
 import { type Blend, blendAt } from "../../world/simulation/rewind.js";
 import type { Feed } from "../encode/feed.js";
+import { blendTwins } from "../encode/held-twin.js";
 import type { ServerReplica } from "../entities/server-replica.js";
 import type { PlayerSwitches } from "./switches.js";
 
@@ -24,9 +26,9 @@ export function pastAsSeenBy(
     const floor = jumpedAt === bornAt ? bornAt : landing;
     const shownAt = entry && entry.shownAt <= view.to ? entry.shownAt : 0;
     const since = Math.max(floor, shownAt);
-    const timeline = entry && budget?.timelineOf(entry);
-    if (!timeline) return blendAt(history, since, view, blend);
-    timeline.blendAt(history, since, view, blend);
+    const twins = budget?.timelinesOf(replica);
+    if (!twins || !timelineAt(twins, view.from)) return blendAt(history, since, view, blend);
+    blendTwins(twins, history, since, view, blend);
     const first = history.rowAt(floor);
     if (history.stampOf(blend.to) < history.stampOf(first)) blend.to = first;
     if (history.stampOf(blend.from) < history.stampOf(first)) blend.from = blend.to;

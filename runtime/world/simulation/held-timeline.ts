@@ -1,6 +1,5 @@
 import type { History } from "../../store/history.js";
-import type { ViewTime } from "../../wire/messages/view-time.js";
-import { type Blend, blendAt, timeOf } from "./rewind.js";
+import type { Blend } from "./rewind.js";
 
 /** How far back the delta of a paced entity may reach. */
 export const HELD_WINDOW_SECONDS = 2;
@@ -21,11 +20,17 @@ interface Update {
  */
 export class HeldTimeline {
   readonly updates: Update[] = [];
+  /** The tick of the record that brought the entity up to date. Views before it still follow this timeline. */
+  endedAt: number = Infinity;
 
   constructor(
     /** The last tick at which the client was in step before the first update. */
     public inStepAt: number,
   ) {}
+
+  end(tick: number): void {
+    this.endedAt = Math.min(this.endedAt, tick);
+  }
 
   /** The tick of an update, counting back from the newest. */
   tickBack(steps: number): number {
@@ -50,25 +55,25 @@ export class HeldTimeline {
     while (this.updates.length > 2 && this.updates[1]!.tick < horizon) this.inStepAt = this.updates.shift()!.tick;
   }
 
-  blendAt(history: History, since: number, view: ViewTime, out: Blend): Blend {
+  /** Returns false if the first update starts after `time`. */
+  blendUpdates(history: History, time: number, out: Blend): boolean {
     const { updates, inStepAt } = this;
-    const time = timeOf(view);
-    let index = updates.length - 1;
-    while (index >= 0 && updates[index]!.start > time) index--;
-    if (index < 0) {
-      blendAt(history, since, view, out);
-      if (view.from > inStepAt) out.from = history.rowAt(inStepAt);
-      if (view.to > inStepAt) out.to = history.rowAt(inStepAt);
-      return out;
-    }
+    let index = updates.findLastIndex((update) => update.start <= time);
+    if (index < 0) return false;
     const shown = shownAt(updates[index]!, time);
     while (index > 0 && updates[index - 1]!.tick >= shown) index--;
     const { tick, restedUntil } = updates[index]!;
     out.from = history.rowAt(updates[index - 1]?.tick ?? inStepAt);
     out.to = history.rowAt(tick);
     out.fraction = Math.max(0, (shown - restedUntil) / (tick - restedUntil));
-    return out;
+    return true;
   }
+}
+
+/** Of an entity's timelines, oldest first, the one that holds at `tick`. There is none once it is in step again. */
+export function timelineAt<T extends HeldTimeline>(timelines: readonly T[], tick: number): T | undefined {
+  for (const timeline of timelines) if (tick < timeline.endedAt) return timeline;
+  return undefined;
 }
 
 function shownAt(update: Update, time: number): number {

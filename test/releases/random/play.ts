@@ -159,8 +159,7 @@ class CrossGame {
     } else if (choice === 3 && !FIXED.includes(thing.type.id) && !guest.hidden.has(thing)) {
       thing.owner = thing.owner === guest ? null : guest;
       host.server.setOwner(thing.live, thing.owner && guest.player);
-    } else if (host.groups.length > 0 && !(thing === host.mark && guest.hasBudget)) {
-      // A new record ends the delay with which an entity that waits is drawn, also for the shots that are on their way.
+    } else if (host.groups.length > 0) {
       const [group, isOn] = [random.pick(host.groups), random.chance(0.5)];
       guest.switches.set(`${thing.live.id} ${group}`, isOn);
       host.server.setSyncGroup(guest.player, thing.live, group, isOn);

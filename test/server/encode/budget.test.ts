@@ -130,6 +130,23 @@ describe.each(LINKS)("on %s", (_name, link) => {
     expect(errors.filter((error) => error <= 0.01).length / errors.length).toBeGreaterThanOrEqual(0.99);
   });
 
+  test.each(["a sync group", "setVisible"])("a shot that is on its way still hits when %s changes its target", (by) => {
+    const { game, server, client, player, units, copyOf } = crowd({ ...link, frameRate: 60 });
+    const gunner = server.spawnController(Gunner, player);
+    game.step(60);
+    const targets = units.slice(0, 20);
+    const drawnAt = (each: Unit) => (copyOf(each) ? client.view(copyOf(each)).x : NaN);
+    const errors = aimAtAll(targets, gunner, client.controller(Gunner)!, drawnAt);
+    for (let turn = 0; turn < 200; turn++) {
+      const [target, isOn] = [targets[turn % 20]!, turn % 40 >= 20];
+      if (by === "setVisible") server.setVisible(player, target, isOn);
+      else server.setSyncGroup(player, target, "cargo", isOn);
+      game.step();
+    }
+    expect(errors.filter((error) => error <= 0.01).length).toBeGreaterThan(1800);
+    expect(errors.filter((error) => error > 0.01)).toEqual([]);
+  });
+
   test("the teleport of an entity that waits is drawn as a jump, and no rewind blends across it", () => {
     const { game, server, client, player, units, copyOf } = crowd({ ...link, frameRate: 60 });
     const gunner = server.spawnController(Gunner, player);

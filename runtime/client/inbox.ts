@@ -146,8 +146,8 @@ export class Inbox implements SessionListener {
 
   private standInForFrame(isBaseline: boolean): void {
     const { driver } = this;
-    const { reader, queue, quiet, framelessInput } = driver.parts;
-    if (!framelessInput.isFrameless || this.lasting.session.status !== "connected") return;
+    const { reader, queue, quiet, clocks, framelessInput } = driver.parts;
+    if (!clocks.clock.isFrameless || this.lasting.session.status !== "connected") return;
     driver.run(() => framelessInput.sendIfNeeded(reader.newest, isBaseline));
     // No later state will come to push these out.
     if (quiet.isAnnounced && queue.states.length > 0) driver.playAll();

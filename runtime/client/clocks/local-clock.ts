@@ -2,6 +2,9 @@ import type { Clock } from "../../wire/link.js";
 import { PausableClock } from "../../wire/pausable-clock.js";
 import { SNAP_SECONDS } from "./steering.js";
 
+/** A longer gap between frames is the client's own freeze, and is not held against the server. */
+export const MAX_FRAME_MS = 250;
+
 /** The game's clock, held to its promise: a step back counts as no time at all. */
 export class LocalClock {
   /** As of the last `read`. */
@@ -28,6 +31,11 @@ export class LocalClock {
   /** Whether two readings of the last second were far apart: the page froze, or the clock jumped. */
   get hasLeapt(): boolean {
     return this.nowMs - this.leaptAtMs < 1000;
+  }
+
+  /** As of the last `read`. */
+  get isFrameless(): boolean {
+    return this.nowMs - this.frameMs > MAX_FRAME_MS;
   }
 
   /** Returns the milliseconds since the frame before. */

@@ -1,5 +1,4 @@
 import type { Clocks } from "../clocks/clocks.js";
-import { MAX_FRAME_MS } from "../session/session.js";
 import type { InputHistory } from "./input-history.js";
 import type { InputSender } from "./input-sender.js";
 
@@ -19,11 +18,6 @@ export class FramelessInput {
     private readonly inputs: InputHistory,
     private readonly sender: InputSender,
   ) {}
-
-  get isFrameless(): boolean {
-    const { nowMs, frameMs } = this.clocks.clock;
-    return nowMs - frameMs > MAX_FRAME_MS;
-  }
 
   /** Follows each state while there are no frames. It may run game code. */
   sendIfNeeded(newestState: number, isBaseline: boolean): void {

@@ -3,7 +3,7 @@ import { type Heartbeat, type Hush, MAX_SILENCE_MS, NO_HUSH, writeQuietAck } fro
 import type { Welcome } from "../../wire/messages/welcome.js";
 import type { Clocks } from "../clocks/clocks.js";
 import type { Track } from "../entities/track.js";
-import { MAX_FRAME_MS, type Session } from "../session/session.js";
+import type { Session } from "../session/session.js";
 import type { InputHistory } from "./input-history.js";
 import type { InputSender, Received } from "./input-sender.js";
 
@@ -68,17 +68,12 @@ export class Quiet {
     return this.received.newest + (this.isAnnounced ? (MAX_SILENCE_MS * this.welcome.tickRate) / 1000 : 0);
   }
 
-  private get hasFrames(): boolean {
-    const { nowMs, frameMs } = this.clocks.clock;
-    return nowMs - frameMs <= MAX_FRAME_MS;
-  }
-
   /** Whether the server has all that the client could tell it, and has confirmed all that the client has predicted. */
   private get isSettled(): boolean {
     const { inputs, clocks } = this;
     const { newest } = this.received;
     if (!this.isAnnounced) return false;
-    if (this.sendsViews && this.hasFrames && inputs.viewAt(clocks.predictedTime.tick).from < this.movedAt) return false;
+    if (this.sendsViews && !clocks.clock.isFrameless && inputs.viewAt(clocks.predictedTime.tick).from < this.movedAt) return false;
     return inputs.isStillAfter(newest) && this.sender.isDelivered && this.prediction.isStillAfter(newest);
   }
 
@@ -107,14 +102,14 @@ export class Quiet {
   /** Follows each frame's prediction, and stands in for that while there are no frames. */
   sendIfDue(): void {
     const { sender, session, received, hush } = this;
-    const { nowMs } = this.clocks.clock;
+    const { nowMs, isFrameless } = this.clocks.clock;
     const owesAck = this.owesAck && this.isAnnounced;
     this.owesAck = false;
     if (!this.isSettled) return owesAck ? void sender.send() : sender.sendIfDue();
     if (this.isOn) this.contentMs = nowMs;
     sender.skip();
     const isMeasuring = this.offTimeCount + this.samplesOwed > 0;
-    const renews = hush.holdTicks > 0 && this.hasFrames;
+    const renews = hush.holdTicks > 0 && !isFrameless;
     const { tick } = this.clocks.predictedTime;
     const gap = Math.floor(hush.holdTicks / (session.datagramBytes > 0 ? DATAGRAM_RENEWALS : STREAM_RENEWALS)) || 1;
     const isRenewal = renews && Math.abs(tick - this.renewedTick) >= gap;
@@ -125,8 +120,7 @@ export class Quiet {
     const ack = { tick: received.newest, mask: received.mask, stampMs: asks ? Math.floor(nowMs) & 0xffff : NO_STAMP };
     const message = writeQuietAck({ ack, renewedTick: renews ? tick : null });
     // A question is repeated if it is lost, and so is a state whose ack is. A renewal must not wait behind a loss.
-    const isDatagram = session.datagramBytes > 0 && (isRenewal || asks || (owesAck && !this.isHeartbeat));
-    session.send(message, isDatagram);
+    session.send(message, session.datagramBytes > 0 && (isRenewal || asks || !this.isHeartbeat));
   }
 
   private hear(tick: number, isHeartbeat: boolean): void {

@@ -4,7 +4,7 @@ import { type Hello, writeHello } from "../../wire/messages/hello.js";
 import { HEARTBEAT_MS, MAX_SILENCE_MS } from "../../wire/messages/quiet.js";
 import type { LinkWelcome } from "../../wire/messages/welcome.js";
 import type { GameRunner } from "../../world/reporter.js";
-import type { LocalClock } from "../clocks/local-clock.js";
+import { type LocalClock, MAX_FRAME_MS } from "../clocks/local-clock.js";
 import type { ClientLimits } from "../settings.js";
 import type { ClientStatus } from "../types.js";
 import { Connection, type Traffic } from "./connection.js";
@@ -22,8 +22,6 @@ const LAST_CHANCE_MS = 500;
 const DOUBT_SHARE = 1 / 3;
 /** A saved player's grace period starts when the next server does, so the client tries for this much longer. So it does after a move. */
 const RESTART_MS = 60_000;
-/** A longer gap between frames is the client's own freeze, and is not held against the server. */
-export const MAX_FRAME_MS = 250;
 /** With no frame for this long, the tab is taken to be hidden. */
 const HIDDEN_MS = 1000;
 const MAX_UNSENT_BYTES = 1024 * 1024;
@@ -236,8 +234,8 @@ export class Session implements Caller {
 
   /** Stands in for frames while there are none. It leaves the first connection alone, which may wait for a match. */
   pollWithoutFrame(hasSlept: boolean): void {
-    const { clock } = this;
-    const isFrameless = clock.read() - clock.frameMs > MAX_FRAME_MS;
+    this.clock.read();
+    const { isFrameless } = this.clock;
     if (this.status !== "connecting" && (isFrameless || hasSlept)) this.poll(HIDDEN_MS, hasSlept);
     if (isFrameless && this.status === "connected") this.listener.passedWithoutFrame();
   }

@@ -129,7 +129,7 @@ export class Views {
 /** The two versions that a view shows of an entity. */
 export function blendOf(track: Track, view: ViewTime, out: Blend): Blend {
   const { history, appearedAt, held } = track;
-  if (held.length === 0 || !timelineAt(held, view.from)) return blendAt(history, appearedAt, view, out);
+  if (!timelineAt(held, view.from)) return blendAt(history, appearedAt, view, out);
   if (!timelineAt(held, view.to)?.blendUpdates(history, timeOf(view), out)) blendAt(history, appearedAt, view, out);
   // A budget can hold the new position back until long after the teleport's own state.
   if (crossesJump(track, history.stampOf(out.from), history.stampOf(out.to))) out.from = out.to;

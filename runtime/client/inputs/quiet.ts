@@ -73,7 +73,8 @@ export class Quiet {
     const { inputs, clocks } = this;
     const { newest } = this.received;
     if (!this.isAnnounced) return false;
-    if (this.sendsViews && !clocks.clock.isFrameless && inputs.viewAt(clocks.predictedTime.tick).from < this.movedAt) return false;
+    if (this.sendsViews && !clocks.clock.isFrameless && inputs.viewAt(clocks.predictedTime.tick).from < this.movedAt)
+      return false;
     return inputs.isStillAfter(newest) && this.sender.isDelivered && this.prediction.isStillAfter(newest);
   }
 

@@ -15,7 +15,13 @@ export class HeldTwin extends HeldTimeline {
 }
 
 /** Finds what a view shows of an entity that has had these timelines. */
-export function blendTwins(twins: readonly HeldTwin[], history: History, since: number, view: ViewTime, out: Blend): Blend {
+export function blendTwins(
+  twins: readonly HeldTwin[],
+  history: History,
+  since: number,
+  view: ViewTime,
+  out: Blend,
+): Blend {
   const to = timelineAt(twins, view.from)?.hasLeft ? view.from : view.to;
   if (timelineAt(twins, to)?.blendUpdates(history, timeOf(view), out)) return out;
   blendAt(history, since, view, out);

@@ -95,7 +95,7 @@ export class DeltaEncoder implements DeltaSource, NewsSource {
     for (let i = 0; i < entries.count; i++) {
       const head = entries.heads[i]!;
       if (isShared(head) && changedAtOf(heads, head) <= before) continue;
-      const entry = entries.all[i]!;
+      const entry = entries.at(i);
       if (entry.access && this.entities.hasBody(entry, step)) return true;
     }
     const changed = isListed ? null : this.changeLog.entryFor(tick);
@@ -141,7 +141,7 @@ export class DeltaEncoder implements DeltaSource, NewsSource {
   /** Returns whether the entry has a body. */
   private gather(entries: VisibleList, rank: number, cache: BodyCache): boolean {
     if (!isShared(entries.heads[rank]!)) {
-      const entry = entries.all[rank]!;
+      const entry = entries.at(rank);
       if (entry.masks || !cache.isOrdinary(entry)) return this.writePersonal(entry, cache.bases, this.gathered);
       entries.markShared(rank);
     }

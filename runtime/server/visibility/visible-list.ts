@@ -32,24 +32,35 @@ function toggleShared(head: number): number {
 
 /** The entries of a visible set. `of` follows a change at once, and the lists in `settle`: deletions, then additions. */
 export class VisibleList {
-  /** In order of id. */
-  all: VisibleEntry[] = [];
-  /** Their number, which spares each tick a visit to the array. */
   count: number = 0;
-  /** For each, the head of its history, so that the encoder need not visit it. Read one only if `isShared` says so. */
+  /** For each, in order of id, the head of its history, so that the encoder need not visit it. See `isShared`. */
   heads: Int32Array = new Int32Array(0);
   private ids: Int32Array = new Int32Array(0);
-  private readonly byReplica: Map<ServerReplica, VisibleEntry> = new Map();
+  private readonly byId: Map<number, VisibleEntry> = new Map();
+  /** Null from a change until the next read. The encoder of a listed set does without it. */
+  private sorted: readonly VisibleEntry[] | null = [];
   private readonly added: VisibleEntry[] = [];
   private readonly removed: VisibleEntry[] = [];
 
-  of(replica: ServerReplica): VisibleEntry | undefined {
-    return this.byReplica.size > 0 ? this.byReplica.get(replica) : undefined;
+  /** In order of id. Neither this nor `at` may be used between a deletion and `settle`. */
+  get all(): readonly VisibleEntry[] {
+    if (this.sorted) return this.sorted;
+    const sorted: VisibleEntry[] = [];
+    for (let index = 0; index < this.count; index++) sorted.push(this.at(index));
+    return (this.sorted = sorted);
+  }
+
+  at(index: number): VisibleEntry {
+    return this.byId.get(this.ids[index]!)!;
+  }
+
+  of({ id }: ServerReplica): VisibleEntry | undefined {
+    return this.byId.size > 0 ? this.byId.get(id) : undefined;
   }
 
   add(replica: ServerReplica, access: Access | null, since: number, shownAt: number = since): VisibleEntry {
     const entry = { id: replica.id, replica, access, since, shownAt, masks: null, isParentHidden: false };
-    this.byReplica.set(replica, entry);
+    this.byId.set(entry.id, entry);
     this.added.push(entry);
     return entry;
   }
@@ -57,7 +68,7 @@ export class VisibleList {
   delete(replica: ServerReplica): void {
     const entry = this.of(replica);
     if (!entry) return;
-    this.byReplica.delete(replica);
+    this.byId.delete(entry.id);
     this.removed.push(entry);
   }
 
@@ -72,14 +83,15 @@ export class VisibleList {
   }
 
   settle(): void {
-    const { added, removed, byReplica } = this;
+    const { added, removed, byId } = this;
     if (added.length + removed.length === 0) return;
-    this.ids = withRoom(this.ids, byReplica.size);
-    this.heads = withRoom(this.heads, byReplica.size);
+    this.ids = withRoom(this.ids, byId.size);
+    this.heads = withRoom(this.heads, byId.size);
+    this.sorted = null;
     if (added.length + removed.length > MAX_SPLICES) {
-      this.all = [...byReplica.values()].sort((a, b) => a.id - b.id);
-      this.count = this.all.length;
-      this.all.forEach((entry, index) => this.put(entry, index));
+      this.sorted = [...byId.values()].sort((a, b) => a.id - b.id);
+      this.count = byId.size;
+      this.sorted.forEach((entry, index) => this.put(entry, index));
     } else {
       for (let entry = removed.pop(); entry; entry = removed.pop()) this.cut(entry);
       for (let entry = added.pop(); entry; entry = added.pop()) this.insert(entry);
@@ -89,14 +101,12 @@ export class VisibleList {
 
   private cut({ id }: VisibleEntry): void {
     const index = countBelow(this.ids, this.count, id);
-    this.all.splice(index, 1);
     this.ids.copyWithin(index, index + 1, this.count);
     this.heads.copyWithin(index, index + 1, this.count--);
   }
 
   private insert(entry: VisibleEntry): void {
     const index = countBelow(this.ids, this.count, entry.id);
-    this.all.splice(index, 0, entry);
     this.ids.copyWithin(index + 1, index, this.count);
     this.heads.copyWithin(index + 1, index, this.count++);
     this.put(entry, index);

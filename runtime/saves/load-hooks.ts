@@ -43,6 +43,8 @@ export class LoadHooks implements Loader {
     const loaded = this.tools.registry.byId.get(owed.splice(index, 1)[0]!.id);
     const replica = loaded ?? this.tools.lifecycle.create(kind, 0);
     if (!loaded) this.standIns.add(replica);
+    // A character that is back from a move may have spawned what has stayed in the world.
+    else if (!this.loaded.has(loaded)) return loaded;
     init(replica);
     if (loaded) this.construct(loaded);
     return replica;

@@ -18,12 +18,14 @@ import { SaveError } from "./save-error.js";
 import { savedClassOf, savedSchemaOf } from "./schema.js";
 import { escapeKey } from "./tags.js";
 
+export type Loaded = readonly [ReadEntity, ServerReplica];
+
 /** Brings the entities of one save into a world, in steps that `undo` can take back. */
 export class Loading {
   readonly reader: SaveReader;
   /** By their ids in the save. Those that were destroyed before it are not here. */
   readonly replicas: Map<number, ServerReplica> = new Map();
-  private readonly living: [ReadEntity, ServerReplica][] = [];
+  private readonly living: Loaded[] = [];
   private readonly loaded: Set<ServerReplica> = new Set();
   private readonly kept: KeptWorld;
   private hooks: LoadHooks | null = null;
@@ -65,24 +67,18 @@ export class Loading {
   /** Puts them in the world and runs their hooks. Whatever those write, the save has the last word. */
   enter(ownerOf: (saved: SavedEntity) => number): void {
     const { tools, living } = this;
-    const { lifecycle, simulation } = tools;
+    const { lifecycle } = tools;
     for (const [{ saved, place }, replica] of living) {
       blame(place, "cannot enter the world", () => lifecycle.admit(replica, saved.isNew === true));
       Object.assign(replica, { spawnKey: saved.spawnKey ?? 0, spawnCount: saved.spawnCount ?? 0 });
       this.restoreOffspring(saved, replica);
     }
     this.relate(ownerOf);
-    const before = this.writeFields();
-    const hooks =
-      (lifecycle.loader =
-      this.hooks =
-        new LoadHooks(tools, new Map(living.map(([{ place }, replica]) => [replica, place.exact]))));
-    const isNew = new Set(living.flatMap(([{ saved }, replica]) => (saved.isNew ? [replica] : [])));
-    simulation.as(null, () => lifecycle.construct(null, () => hooks.run(isNew)));
-    this.reader.readAgain(this.changedSince(before));
+    this.construct(living, new Map());
     this.relate(ownerOf);
-    for (const standIn of hooks.standIns) for (const child of standIn.children) if (child.id !== 0) child.destroy();
-    this.abandon(hooks.standIns);
+    const { standIns } = this.hooks!;
+    for (const standIn of standIns) for (const child of standIn.children) if (child.id !== 0) child.destroy();
+    this.abandon(standIns);
   }
 
   has(replica: ServerReplica): boolean {
@@ -98,14 +94,30 @@ export class Loading {
   }
 
   /** Those whose `onConstructed` has begun get `onDestroy`, so that they can release what they have taken. */
-  undo(): void {
+  undo(spared: Iterable<ServerReplica> = []): void {
     const { hooks } = this;
     const started = [...(hooks?.constructed ?? [])].filter(({ alive }) => alive);
     for (const replica of started) if (replica.alive) this.tools.registry.announceDespawn(replica, "destroyed");
     const made = new Set([...this.replicas.values(), ...(hooks?.constructed ?? []), ...(hooks?.standIns ?? [])]);
+    for (const replica of spared) made.delete(replica);
     for (const replica of made)
       for (const child of replica.children) if (!made.has(replicaOf(child) as ServerReplica)) child.parent = null;
     this.abandon(made);
+  }
+
+  /** Runs the hooks of `entities`, and of `others` that no save has. It then reads again what they have written over. */
+  protected construct(entities: readonly Loaded[], others: ReadonlyMap<ServerReplica, string>): void {
+    const { lifecycle, simulation } = this.tools;
+    const before = this.writeFields(entities);
+    const places = [...entities.map(([{ place }, replica]) => [replica, place.exact] as const), ...others];
+    const hooks = (lifecycle.loader = this.hooks = new LoadHooks(this.tools, new Map(places)));
+    const isNew = new Set(this.living.flatMap(([{ saved }, replica]) => (saved.isNew ? [replica] : [])));
+    simulation.as(null, () => lifecycle.construct(null, () => hooks.run(isNew)));
+    this.readAgain(this.changedSince(entities, before));
+  }
+
+  protected readAgain(changed: ReadonlyMap<ReadEntity, ReadonlySet<string>>): void {
+    this.reader.readAgain(changed);
   }
 
   /** Whether `create` has given an entity that the world had before. */
@@ -118,18 +130,18 @@ export class Loading {
     if (refusal) throw refusal;
   }
 
-  private writeFields(): JsonObject[] {
+  private writeFields(entities: readonly Loaded[]): JsonObject[] {
     const always = (): boolean => true;
     // This fills the world's table before the ticks start, which spares its first save the work.
     const numbers = this.save.netgen === "world" ? numbersOf(this.tools) : undefined;
     const writer = new EntityWriter(this.tools, always, always, numbers);
-    return this.living.map(([, replica]) => writer.fieldsOf(replica));
+    return entities.map(([, replica]) => writer.fieldsOf(replica));
   }
 
-  private changedSince(before: readonly JsonObject[]): Map<ReadEntity, Set<string>> {
-    const [now, comparison] = [this.writeFields(), new JsonComparison()];
+  private changedSince(entities: readonly Loaded[], before: readonly JsonObject[]): Map<ReadEntity, Set<string>> {
+    const [now, comparison] = [this.writeFields(entities), new JsonComparison()];
     const changed = new Map<ReadEntity, Set<string>>();
-    for (const [index, [entity]] of this.living.entries()) {
+    for (const [index, [entity]] of entities.entries()) {
       const differs = (key: string): boolean => !comparison.isSame(before[index]![key], now[index]![key]);
       const names = entity.type.members.flatMap(({ name }) => (differs(escapeKey(name)) ? name : []));
       if (names.length > 0) changed.set(entity, new Set(names));

@@ -2,13 +2,16 @@ import { setImmediate } from "node:timers/promises";
 import { type Entity, type Player, RequestError, type Server } from "netgen";
 import { characters, loadWorld, saveWorld } from "netgen/saves";
 import { createTestGame } from "netgen/testing";
-import { describe, expect, test } from "vitest";
+import { afterEach, describe, expect, test } from "vitest";
 import { createServer, protocol } from "../fixtures/traveller/generated/index.js";
 import { Aura, Hero, Pad, Thing, Weapon } from "../fixtures/traveller/schema/index.js";
 import { outcomeOf, warningsOf } from "../game.js";
 
 const OPTIONS = { admit: String, identify: String };
 const idsOf = (entities: Iterable<Entity | null>) => [...entities].map((each) => each?.id);
+const AGAIN = ["constructed", "destroyed", "constructed"];
+
+afterEach(() => void (Hero.onHook = null));
 
 /** Ada has a sword and an aura, and rides a cart. Bo watches. */
 async function start() {
@@ -71,22 +74,24 @@ async function start() {
 }
 
 describe("after a move that fails with the character gone ahead", () => {
-  test("the server and the clients have the very same entities, and no hook or listener has run", async () => {
+  test("the server and the clients have the very same entities, and only the server's hooks have run", async () => {
     const { server, heroes, ada, bo, hero, sword, aura, cart, warnings, leave } = await start();
     const pictures = () =>
       [server, ada.client, bo.client].flatMap((world) => [...world.entities(Hero), ...world.entities(Thing)]);
     hero.quests = [{ giver: cart, steps: 1 }];
     const [before, ids, { quests, weapon }, heard] = [pictures(), idsOf(pictures()), hero, [] as unknown[]];
-    server.onDespawn(Hero, ({ id }) => heard.push(id));
+    server.onDespawn(Hero, ({ id }) => heard.push(-id));
+    server.onSpawn(Hero, ({ id }, reason) => reason === "spawned" && heard.push(id));
+    bo.client.onDespawn(Hero, () => heard.push("client"));
 
     await (await leave()).end("stayed");
 
     expect(pictures().map((each) => before.indexOf(each))).toEqual([...before.keys()]);
     expect([idsOf(pictures()), hero.hooks, sword.hooks, heard, warnings]).toEqual([
       ids,
-      ["constructed"],
-      ["constructed"],
-      [],
+      AGAIN,
+      AGAIN,
+      [-hero.id, hero.id],
       [],
     ]);
     expect([hero.isDestroyed, hero.quests === quests, hero.weapon === weapon]).toEqual([false, true, true]);
@@ -127,7 +132,7 @@ describe("after a move that fails with the character gone ahead", () => {
     ]);
     expect([sword.hooks, ring.hooks, newBox.hooks, warnings]).toEqual([
       ["constructed", "destroyed"],
-      ["constructed"],
+      AGAIN,
       ["constructed"],
       [],
     ]);
@@ -177,6 +182,44 @@ describe("after a move that fails with the character gone ahead", () => {
       ["constructed", "destroyed"],
       5,
     ]);
+  });
+
+  test("what its hooks have cleared, reset or spawned is as it was", async () => {
+    const { server, hero: first, ada, bo, heroes, warnings, leave } = await start();
+    const spawned: Entity[] = [];
+    Hero.onHook = (hero, hook) => {
+      if (hero.world !== server) return;
+      if (hook === "destroyed") return void (hero.titles = []);
+      const carry = (part: Entity) => (part.parent = hero);
+      spawned.push(server.spawn(Thing, carry), server.spawn(Aura, carry), server.spawn(Thing), server.spawn(Aura));
+      Object.assign(hero, { gold: 100, tracked: null });
+    };
+    first.destroy();
+    const hero = heroes.take(ada.player, () => server.spawn(Hero));
+    const giver = server.entities(Thing)[0]!;
+    Object.assign(hero, { gold: 7, titles: ["Dame"], tracked: { giver, steps: 1 } });
+    const ids = () => idsOf([...server.entities(Thing), ...server.entities(Aura), ...bo.client.entities(Aura)]);
+    const { end } = await leave();
+    await end("stayed");
+    const before = ids();
+    await (await leave()).end("stayed");
+
+    expect([hero.gold, hero.titles, hero.tracked?.giver?.id, warnings]).toEqual([7, ["Dame"], giver.id, []]);
+    expect([ids(), idsOf(spawned.slice(4))]).toEqual([before, idsOf([...spawned.slice(0, 4), ...spawned.slice(0, 4)])]);
+  });
+
+  test("a hook that throws ends the player's stay, and each construction has had one onDestroy", async () => {
+    const { town, dungeon, server, ada, bo, hero, sword } = await start();
+    const errors: unknown[] = [];
+    server.on("error", (error) => errors.push(error));
+    dungeon.server.on("join", () => {
+      Hero.onHook = (each, hook) => void (each === hero && hook === "constructed" && JSON.parse(""));
+      throw new RequestError("No.");
+    });
+    await expect(town.until(town.move(ada.player, dungeon))).rejects.toThrow();
+    await town.settleAsync();
+    expect([hero.hooks, sword.hooks, errors.length]).toEqual([[...AGAIN, "destroyed"], AGAIN.slice(0, 2), 1]);
+    expect([ada.client.disconnectReason?.code, town.differences(bo.client)]).toEqual(["kicked", []]);
   });
 
   test("a controller that has taken another pawn meanwhile keeps it", async () => {
@@ -300,7 +343,7 @@ describe("while a character has gone ahead", () => {
       null,
       null,
       [],
-      ["constructed"],
+      ["constructed", "destroyed"],
     ]);
     expect([server.entities(Hero).length, idsOf(server.entities(Thing))]).toEqual([1, [cart.id]]);
     expect(() => (server.spawn(Thing).parent = hero)).toThrow("is moving to another world");
@@ -349,6 +392,43 @@ describe("while a character has gone ahead", () => {
     expect([[...asked], bo.client.entity(hero.id)?.id]).toEqual([[false], hero.id]);
     await end("stayed");
     expect(bo.client.entity(hero.id)).toBeNull();
+  });
+
+  test("a game that drops its references in onDestroy trades nothing with it", async () => {
+    const { server, hero, leave } = await start();
+    const buyer = server.entities(Hero)[1]!;
+    let seller: Hero | null = Object.assign(hero, { gold: 5 });
+    Hero.onHook = (each, hook) => void (each === seller && hook === "destroyed" && (seller = null));
+    const { there } = await leave();
+    if (seller) [buyer.gold, seller.gold] = [seller.gold, 0];
+    expect(buyer.gold + there.gold).toBe(5);
+  });
+
+  test.each(["moved", "stayed"] as const)(
+    "a newcomer gets it, and references to it, only once it is back: %s",
+    async (how) => {
+      const { town, server, hero, sword, leave } = await start();
+      const other = server.entities(Hero)[1]!;
+      other.bag.push(sword);
+      const { end } = await leave();
+      const { client } = await town.connectAsync({ data: "cy" });
+      const seen = () => idsOf([client.entity(hero.id), ...(client.entity(other.id) as Hero).bag]);
+      expect([seen(), town.differences(client)]).toEqual([[undefined, undefined], []]);
+      await end(how);
+      expect(seen()).toEqual(how === "stayed" ? [hero.id, sword.id] : [undefined, undefined]);
+    },
+  );
+
+  test.each(["finish", "close", "a kick in onDestroy"])("%s leaves each entity with one onDestroy", async (how) => {
+    const { town, dungeon, server, ada, hero, sword, warnings, leave } = await start();
+    if (how === "finish" || how === "close") {
+      await leave();
+      await town.until(Promise.resolve(server[how]()));
+    } else {
+      Hero.onHook = (each) => void (each === hero && ada.player.kick());
+      await expect(town.until(town.move(ada.player, dungeon))).rejects.toThrow();
+    }
+    expect([hero.hooks, sword.hooks, warnings]).toEqual([AGAIN.slice(0, 2), AGAIN.slice(0, 2), []]);
   });
 
   test("a write to it is warned of", async () => {

@@ -3,11 +3,13 @@ import { pawnOf } from "../../server/entities/teams.js";
 import type { SavePort } from "../../server/tools.js";
 import type { Viewpoint } from "../../server/visibility/viewpoint.js";
 import { replicaOf } from "../../world/replica.js";
+import type { EntitySave } from "../format.js";
+import { saveFamily } from "../save.js";
 
 /**
  * Sets a character's entities aside while it has gone ahead of its player. To the game they are destroyed, so that it
- * trades nothing with them, and no save has them. But no hook runs and all their relations hold, and clients see them
- * stand still. So they can come back as they were.
+ * trades nothing with them, and no save has them. But all their relations hold, and clients see them stand still. So
+ * they can come back as they were.
  */
 export class Absence {
   /** The character first. */
@@ -35,6 +37,30 @@ export class Absence {
     this.witnesses = new Set(tools.sessions.all.flatMap(({ parts, isJoining }) => (isJoining ? [] : parts.viewpoint)));
     if (root.parent) root.parent.mayHaveAwayChild = true;
     this.setAway(true);
+  }
+
+  /** Runs `onDestroy` and the listeners, which may end the absence. A game lets go of an entity there. */
+  announce(): void {
+    const { lifecycle, registry } = this.tools;
+    for (const replica of this.family) {
+      if (!replica.isAway) return;
+      lifecycle.despawned.add(replica);
+      registry.announceDespawn(replica, "destroyed");
+    }
+  }
+
+  /** The entities as they are now. Null if a hook has left something that cannot be saved. */
+  save(): EntitySave | null {
+    const { family, root } = this;
+    const { isAway } = root;
+    for (const replica of family) replica.isAway = false;
+    try {
+      return saveFamily(this.tools, root, (replica) => family.includes(replica));
+    } catch {
+      return null;
+    } finally {
+      for (const replica of family) replica.isAway = isAway;
+    }
   }
 
   end(): void {

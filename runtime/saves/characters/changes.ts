@@ -22,10 +22,18 @@ export function pairUp(sent: EntitySave, back: EntitySave): Map<number, SavedEnt
   return pairs;
 }
 
-/** For each pair, the members that differ. Null if the two are of different schemas, so that any may. */
-export function changedMembers(sent: EntitySave, back: EntitySave): Map<number, Set<string>> | null {
+/**
+ * For each entity of `back`, the members that differ from `sent`, which has the ids of `firsts`. Null if the two are of
+ * different schemas, so that any may.
+ */
+export function changedMembers(
+  sent: EntitySave,
+  back: EntitySave,
+  firsts: ReadonlyMap<number, SavedEntity>,
+): Map<number, Set<string>> | null {
   if (sent.schema !== back.schema) return null;
-  const pairs = pairUp(sent, back);
+  const byId = new Map(sent.entities.map((entity) => [entity.id, entity]));
+  const pairs = new Map([...firsts].map(([id, first]) => [id, byId.get(first.id)]));
   const [before, now] = [printer((id) => id), printer((id) => pairs.get(id)?.id ?? -id)];
   const changed = new Map<number, Set<string>>();
   const sharers: (readonly [id: number, name: string])[] = [];

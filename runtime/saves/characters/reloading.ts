@@ -1,6 +1,7 @@
-import type { ServerReplica } from "../../server/entities/server-replica.js";
+import type { Offspring, ServerReplica } from "../../server/entities/server-replica.js";
 import { pawnOf } from "../../server/entities/teams.js";
 import type { SavePort } from "../../server/tools.js";
+import type { Entity } from "../../world/entity.js";
 import { replicaOf } from "../../world/replica.js";
 import type { SavedMember, Shape } from "../../world/schema/saved-shapes.js";
 import { Syncable } from "../../world/syncable.js";
@@ -8,7 +9,7 @@ import type { Place } from "../findings.js";
 import type { EntitySave, SavedEntity } from "../format.js";
 import { keptWorldOf } from "../kept-entities.js";
 import { KEPT } from "../kept.js";
-import { Loading } from "../loading.js";
+import { type Loaded, Loading } from "../loading.js";
 import type { ReadEntity } from "../read-save.js";
 import { savedClassOf } from "../schema.js";
 import { resolve } from "../variants.js";
@@ -19,12 +20,14 @@ import { rememberReferences } from "./references.js";
 export interface Return {
   readonly family: readonly ServerReplica[];
   readonly sent: EntitySave;
+  /** Its entities after their `onDestroy`, with the ids of `sent`. Null if that is not known. */
+  readonly left: EntitySave | null;
   readonly back: EntitySave;
 }
 
 /**
- * Loads a character into the entities that it has already. Only what the other world has changed is touched, and that
- * must be: it may have traded with the character, and stored its own half.
+ * Loads a character into the entities that it has already. Only what `onDestroy` or the other world has changed is
+ * touched, and that must be: that world may have traded with the character, and stored its own half.
  */
 export class Reloading extends Loading {
   private readonly pairs: Map<number, SavedEntity>;
@@ -36,32 +39,50 @@ export class Reloading extends Loading {
   /** Those of the family that the first save has. The others have `save: false`. */
   private readonly sentIds: ReadonlySet<number>;
 
-  constructor({ family, sent, back }: Return, ...args: ConstructorParameters<typeof Loading>) {
+  constructor({ family, sent, left, back }: Return, ...args: ConstructorParameters<typeof Loading>) {
     super(...args);
     this.pairs = pairUp(sent, back);
-    this.changed = changedMembers(sent, back);
+    this.changed = left && changedMembers(left, back, this.pairs);
     this.family = new Set(family);
     this.keepers = new Set(family.filter(({ entity }) => KEPT in entity));
     this.sentIds = new Set(sent.entities.map(({ id }) => id));
   }
 
-  /** The values come last: a hook may write to them, and a collection may name only an entity that is in the world. */
-  override enter(ownerOf: (saved: SavedEntity) => number): void {
-    super.enter(ownerOf);
-    const stayers = [...this.stayers].map(([id, replica]) => [this.reader.entities.get(id)!, replica] as const);
+  /** Clients have the family, so it stays until it is destroyed. It has had its `onDestroy` by then. */
+  override undo(): void {
+    for (const replica of this.family) if (replica.alive) this.tools.lifecycle.despawned.add(replica);
+    super.undo(this.family);
+  }
+
+  /** The entities that have stayed get their relations and values, and then their hooks together with the new ones. */
+  protected override construct(added: readonly Loaded[]): void {
+    const stayers = [...this.stayers].map(([id, replica]): Loaded => [this.reader.entities.get(id)!, replica]);
     this.rearrange(stayers);
     this.destroyMissing();
     this.readChanges(stayers);
     for (const [{ saved }, replica] of stayers) {
       keptWorldOf(this.tools).relations?.delete(replica.entity);
-      replica.offspring = null;
-      this.restoreOffspring(saved, replica);
+      this.mergeOffspring(saved, replica);
     }
+    const unsaved = [...this.family].filter(({ alive, id }) => alive && !this.sentIds.has(id));
+    for (const replica of unsaved) replica.offspring &&= replica.offspring.filter(({ id }) => this.isAlive(id));
+    for (const replica of this.family) this.tools.lifecycle.despawned.delete(replica);
+    const repairs = stayers.map(([, replica]) => this.rememberReferences(replica, namesOf(replica)));
+    super.construct(
+      [...stayers, ...added].sort(([, a], [, b]) => a.id - b.id),
+      new Map(unsaved.map((replica) => [replica, replica.name])),
+    );
+    for (const repair of repairs) repair();
+    this.rearrange(stayers.filter(([, { alive }]) => alive));
   }
 
-  override undo(): void {
-    for (const id of this.stayers.keys()) this.replicas.delete(id);
-    super.undo();
+  protected override readAgain(changed: ReadonlyMap<ReadEntity, ReadonlySet<string>>): void {
+    for (const [{ object }, names] of changed) {
+      const { members, types } = savedClassOf(replicaOf(object as Entity).kind.type);
+      const read = members.filter(({ name }) => names.has(name));
+      copyInstances(object, read, types);
+    }
+    super.readAgain(changed);
   }
 
   protected override create(index: number, id: number, saved: SavedEntity, place: Place): ServerReplica {
@@ -77,10 +98,11 @@ export class Reloading extends Loading {
   }
 
   /** A new parent hands its owner on, so the owners are put back afterwards. */
-  private rearrange(stayers: readonly (readonly [ReadEntity, ServerReplica])[]): void {
+  private rearrange(stayers: readonly Loaded[]): void {
     const { relations, lifecycle } = this.tools;
     const owners = [...this.family].map((replica) => [replica, replica.ownerId] as const);
-    const find = (id: number | undefined): ServerReplica | null => this.replicas.get(id!) ?? null;
+    const find = (id: number | undefined): ServerReplica | null =>
+      this.replicas.get(id!)?.alive ? this.replicas.get(id!)! : null;
     const moved = stayers.filter(([{ saved }, { parent }]) => saved.parent && find(saved.parent) !== parent);
     for (const [, replica] of moved) relations.setParent(replica, null);
     for (const [{ saved }, replica] of moved) relations.setParent(replica, find(saved.parent));
@@ -97,27 +119,44 @@ export class Reloading extends Loading {
     for (const replica of missing) destroyAlone(this.tools, replica, this.family);
   }
 
-  private readChanges(stayers: readonly (readonly [ReadEntity, ServerReplica])[]): void {
-    const { reader, family } = this;
+  private readChanges(stayers: readonly Loaded[]): void {
     const changes = new Map<ReadEntity, ReadonlySet<string>>();
     const repairs = stayers.map(([read, replica]) => {
-      const { members, types } = savedClassOf(replica.kind.type);
       // What is kept for an entity is collected anew, and from all its members.
       const known = this.keepers.has(replica) ? undefined : this.changed?.get(read.saved.id);
-      const names = known ?? new Set(members.map(({ name }) => name));
-      const repair = rememberReferences(replica.entity, names, (entity) => {
-        const other = replicaOf(entity) as ServerReplica;
-        return other.alive && !(family.has(other) && this.sentIds.has(other.id));
-      });
-      changes.set(read, names);
-      const changed = members.filter(({ name }) => names.has(name));
-      copyInstances(replica.entity, changed, types);
-      return repair;
+      changes.set(read, known ?? namesOf(replica));
+      return this.rememberReferences(replica, changes.get(read)!);
     });
-    reader.readAgain(changes);
+    this.readAgain(changes);
     this.throwRefusal();
     for (const repair of repairs) repair();
   }
+
+  private rememberReferences(replica: ServerReplica, names: ReadonlySet<string>): () => void {
+    return rememberReferences(replica.entity, names, (entity) => {
+      const other = replicaOf(entity) as ServerReplica;
+      return other.alive && !(this.family.has(other) && this.sentIds.has(other.id));
+    });
+  }
+
+  /** The save lacks what is not saved, and has no id for what is outside the character. A hook gets those again too. */
+  private mergeOffspring(saved: SavedEntity, replica: ServerReplica): void {
+    const own = (replica.offspring ?? []).filter(({ id }) => this.isAlive(id) && !this.sentIds.has(id));
+    const merged = (replica.offspring = [] as Offspring[]);
+    this.restoreOffspring(saved, replica);
+    for (const entry of own) {
+      const index = merged.findIndex(({ kind, id }) => kind === entry.kind && id === 0);
+      merged[index < 0 ? merged.length : index] = entry;
+    }
+  }
+
+  private isAlive(id: number): boolean {
+    return this.tools.registry.byId.has(id);
+  }
+}
+
+function namesOf({ kind }: ServerReplica): Set<string> {
+  return new Set(savedClassOf(kind.type).members.map(({ name }) => name));
 }
 
 /** Destroys a part of a character, and leaves the passengers that it carries. */

@@ -50,6 +50,8 @@ interface Lender {
   /** Null if the character has no entity here. */
   absence: Absence | null;
   readonly sent: EntitySave | null;
+  /** What `onDestroy` has left of it, if that can be saved. */
+  left: EntitySave | null;
 }
 
 /** The characters that one world holds, and the order in which they leave it. */
@@ -114,9 +116,12 @@ export class Roster {
     visit.marks ??= new WeakMap();
     if (replica) this.putAway(replica);
     const absence = replica && new Absence(this.tools, replica, (child) => this.isPassenger(visit, child));
-    this.lenders.set(account, { session, absence, sent: visit.save });
+    const lender: Lender = { session, absence, sent: visit.save, left: null };
+    this.lenders.set(account, lender);
     this.bySession.delete(session);
     this.depart(visit);
+    absence?.announce();
+    if (absence?.root.isAway) lender.left = absence.save();
     return account;
   }
 
@@ -221,14 +226,14 @@ export class Roster {
   }
 
   /** In one step, so that no save and no game code finds the player with a character that is not in its place. */
-  private giveBack(visit: Visit, { session, sent }: Lender): void {
+  private giveBack(visit: Visit, { session, sent, left }: Lender): void {
     const { player } = session.parts;
     const family = this.endLoan(visit.account);
     this.seat(visit, session);
     if (family.length === 0) return;
     try {
       if (!visit.save) throw new Error("A character was deleted from the store while its player was moving.");
-      const { entity, entityOf } = this.reload!(player, { family, sent: sent!, back: visit.save });
+      const { entity, entityOf } = this.reload!(player, { family, sent: sent!, left, back: visit.save });
       this.embody(visit, entity, entityOf);
     } catch (error) {
       this.saver.report(error);
@@ -239,18 +244,19 @@ export class Roster {
 
   /** Returns the entities that were set aside, which are in the world again. */
   private endLoan(account: string): readonly ServerReplica[] {
-    const { absence, sent } = this.lenders.get(account)!;
+    const { absence, left } = this.lenders.get(account)!;
     this.lenders.delete(account);
     if (!absence) return [];
     const { root, family } = absence;
-    const { reporter } = this.tools;
+    const now = left && absence.save();
     absence.end();
-    reporter.attempt("characters()", root, () => {
-      const now = saveFamily(this.tools, root, (replica) => family.includes(replica));
-      if (!differ(sent!, now)) return;
+    if (now && differ(left, now)) {
       const message = `A ${root.kind.type.name} was changed after it had gone ahead of its player, so the change may be lost.`;
-      reporter.warn(message, `${message} Code that keeps a reference to a character must check isDestroyed.`);
-    });
+      this.tools.reporter.warn(
+        message,
+        `${message} Code that keeps a reference to a character must check isDestroyed.`,
+      );
+    }
     return family;
   }
 

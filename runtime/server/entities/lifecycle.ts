@@ -40,6 +40,8 @@ export class Lifecycle {
   loader: Loader | null = null;
   /** Written by `netgen/saves`. It sees each family that is about to be destroyed, while that is still whole. */
   beforeDestroy: ((family: readonly ServerReplica[]) => void) | null = null;
+  /** Written by `netgen/saves` too: those that are alive and have had their `onDestroy`, as they went ahead of a player. */
+  readonly despawned: Set<ServerReplica> = new Set();
   /** The entity whose construction is running the game's code. */
   private maker: ServerReplica | null = null;
   /** Newborns whose set-up has thrown, until they are destroyed. */
@@ -132,7 +134,8 @@ export class Lifecycle {
     }
     this.updating.invalidate();
     for (const replica of family) {
-      if (runsOwnHook || replica !== root) this.registry.announceDespawn(replica, "destroyed");
+      const hasRun = this.despawned.size > 0 && this.despawned.delete(replica);
+      if (!hasRun && (runsOwnHook || replica !== root)) this.registry.announceDespawn(replica, "destroyed");
       this.relations.release(replica);
       this.log.announce(DESTROY, replica);
       replica.diedAt = this.clock.openTick;

@@ -4,8 +4,8 @@ import type { Quantity } from "./dimension.js";
 
 /** Warns of a change of gravity that outlasts its step. A game that sets gravity anew for each step is in step everywhere. */
 export class GravityWatch {
-  /** As of the first step with a body. Until then the game is still setting up. */
-  private first: unknown = null;
+  /** As of the last step with a body. Until the first, the game is still setting up. */
+  private last: unknown = null;
   private hasChanged: boolean = false;
   private isRenewed: boolean = false;
   private gravity: Vector;
@@ -29,8 +29,9 @@ export class GravityWatch {
 
   beforeStep(reporter: EntityReporter | null): void {
     const { gravity, vector } = this;
-    this.first ??= vector.copy(gravity, {});
-    this.hasChanged ||= !vector.equals(gravity, this.first);
+    // A game that writes to the vector which it gave to Rapier passes the trap by, and may well do so in each tick.
+    if (this.last && !vector.equals(gravity, this.last)) this.hasChanged = this.isRenewed;
+    this.last = vector.copy(gravity, this.last ?? {});
     if (this.hasChanged && !this.isRenewed) {
       reporter?.warn(
         "engine.gravity",

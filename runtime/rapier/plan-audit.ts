@@ -1,4 +1,4 @@
-import type { Entity, EntityClass } from "../world/entity.js";
+import type { ConcreteClass, Entity, EntityClass } from "../world/entity.js";
 import type { EntityBody } from "./entity-body.js";
 import { type Planner, tryPlan } from "./planned-body.js";
 
@@ -22,7 +22,9 @@ export class PlanAudit {
   private hasChangedSinceStart: (() => boolean) | null;
 
   constructor(type: EntityClass, planner: Planner) {
-    const planBlank = (): string | null => tryPlan(() => planner(new (type as unknown as new () => Entity)()));
+    // One entity for both runs, since an initializer may give each another value.
+    let blank: Entity | undefined;
+    const planBlank = (): string | null => tryPlan(() => planner((blank ??= new (type as ConcreteClass)())));
     const first = planBlank();
     this.hasChangedSinceStart = () => first !== null && first !== (planBlank() ?? first);
   }

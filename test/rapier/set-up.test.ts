@@ -61,6 +61,14 @@ describe.each(DIMENSIONS)("in $name", ({ R, Thing, vector, spin, spinOf }) => {
     expect(warnings).toEqual([expect.stringContaining(`server: The plan of a ${Thing.name} gives another body`)]);
   });
 
+  test("a field whose initializer gives each entity another value does not", () => {
+    const { game, warnings, join, add } = open(({ serial }) => ball(0.5 + serial / 1e6));
+    add(0, 1);
+    join();
+    game.step(30);
+    expect(warnings).toEqual([]);
+  });
+
   describe("a client warns of a body that every state corrects", () => {
     const drifts = expect.stringMatching(new RegExp(`^client: Every state .* ${Thing.name}\\.(position|velocity), so`));
 
@@ -131,6 +139,24 @@ describe.each(DIMENSIONS)("in $name", ({ R, Thing, vector, spin, spinOf }) => {
       game.step(30);
       expect(thing.velocity.y).toBeCloseTo(3, 1);
       expect(warnings).toEqual([expect.stringMatching(/^server: engine.gravity has changed .* synced field/)]);
+    });
+
+    test("does not warn if each tick writes to the vector that the engine was made with", () => {
+      const game = createTestGame(protocol, {
+        locals(world) {
+          const gravity = vector(0, -10);
+          const physics = new RapierPhysics(world, new R.World(gravity));
+          physics.addBodies(Thing, () => ball());
+          return [{ update: () => (gravity.y = -10 * (world.entities(Thing)[0]?.gravityScale ?? 1)) }, physics];
+        },
+      });
+      const warnings: string[] = [];
+      game.server.on("warning", (text) => warnings.push(text));
+      const thing = game.server.spawn(Thing);
+      game.step(5);
+      thing.gravityScale = -1;
+      game.step(30);
+      expect([thing.velocity.y > 0, warnings]).toEqual([true, []]);
     });
 
     test("that each tick copies from a field is predicted, also by a late joiner", () => {

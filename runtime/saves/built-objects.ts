@@ -1,8 +1,9 @@
 import type { Shape } from "../world/schema/saved-shapes.js";
 import { Syncable } from "../world/syncable.js";
+import { createObject } from "./initial-values.js";
 import { LiveValue } from "./kept.js";
 import { isPlain } from "./tags.js";
-import { type Recipe, createObject } from "./value-reader.js";
+import type { Recipe } from "./value-reader.js";
 import { type AnyShape } from "./variants.js";
 
 /** An object further down is filled later, from a queue, so a long chain does not use up the stack. */

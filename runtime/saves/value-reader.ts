@@ -3,7 +3,7 @@ import type { TimerState } from "../world/sync-timer.js";
 import { emptyContainer, fill, isTypedForm, readScalar, typedArrayOf } from "./conversions.js";
 import { type Findings, Place } from "./findings.js";
 import type { JsonObject } from "./format.js";
-import { InitialValues, type Parts } from "./initial-values.js";
+import { InitialValues, type Parts, createObject } from "./initial-values.js";
 import { gapOf, isAbsent, isPlain, isUntagged, put, readBytes, tagged } from "./tags.js";
 import { type AnyShape, SavedVariants, describeShape, matchKeys, pairsOf, valueAt } from "./variants.js";
 
@@ -52,13 +52,14 @@ export interface Slot {
  */
 export class ValueReader {
   protected readonly variants: SavedVariants;
-  private readonly initials: InitialValues = new InitialValues();
+  private readonly initials: InitialValues;
 
   constructor(
     protected readonly types: readonly AnyShape[],
     protected readonly ports: ReaderPorts,
     protected readonly findings: Findings,
   ) {
+    this.initials = new InitialValues(types);
     this.variants = new SavedVariants(types, (id, classes) => {
       const found = ports.entity(id, classes);
       return !!found && !classes.some((name) => found.is.includes(name));
@@ -91,7 +92,7 @@ export class ValueReader {
       let value = isMissing
         ? NOTHING
         : this.member(member, saved, holder, present, place.member(sources[index]!, label));
-      if (value === NOTHING && made !== undefined) value = made;
+      if (value === NOTHING && made !== undefined) value = this.initials.copy(shape, made);
       if (value === NOTHING) value = present === undefined ? this.blank(shape) : present;
       if (!Object.is(value, present) || value === undefined) put(holder, name, value);
     }
@@ -209,12 +210,11 @@ export class ValueReader {
   }
 
   private object(shape: ObjectShape<unknown>, json: JsonObject, present: unknown, place: Place): object {
-    const create = (): object => {
-      // An initializer's plain object may be a constant that all entities share.
-      if (typeof present === "object" && present) return isPlain(present) ? { ...present } : present;
-      return createObject(shape);
-    };
-    const initial = this.initials.of(shape, json);
+    const held = typeof present === "object" ? (present as Parts | null) : null;
+    // An initializer's plain object may be a constant that all entities share.
+    const plain = held && isPlain(held) ? held : undefined;
+    const create = (): object => (plain ? { ...plain } : (held ?? createObject(shape)));
+    const initial = this.initials.of(shape, json) ?? plain;
     const fillIn = (made: object, at: Place): void => this.members(shape.members, json, made, at, undefined, initial);
     return this.build({ shape, json, present, place, create, fill: fillIn });
   }
@@ -228,7 +228,7 @@ export class ValueReader {
         const slot = { container, form: "tuple", index, key: index };
         this.initials.note(json[index], initial?.[index]);
         const value = isSaved ? this.item(item, json[index], slot, at.position(index), before[index]) : NOTHING;
-        return value === NOTHING ? ((initial ?? before)[index] ?? this.blank(item)) : value;
+        return value === NOTHING ? (this.initials.copy(item, (initial ?? before)[index]) ?? this.blank(item)) : value;
       });
       for (let index = items.length; index < json.length; index++) {
         this.surplus(json[index], { container, form: "tuple", index, key: index }, at.position(index));
@@ -305,11 +305,6 @@ export class ValueReader {
         }[shape.kind];
     }
   }
-}
-
-export function createObject({ class: type, bare }: ObjectShape<unknown>): object {
-  if (typeof type !== "function") return {};
-  return bare ? (Object.create(type.prototype as object) as object) : new (type as new () => object)();
 }
 
 export function isTimer(json: unknown): json is TimerState {

@@ -193,6 +193,18 @@ test("a save takes the missing parts of a variant from the initializer too, and 
   expect(next.server.entities(v2.Letter)[0].cover).not.toBe(v2.FOLIO);
 });
 
+test("the parts that a save takes from a constant are the entity's own", () => {
+  const [old, next] = [first, second].map(({ protocol }) => createTestGame(protocol));
+  Object.assign(old.server.spawn(v1.Shelf), { album: new v1.Album(), spare: { text: "" }, slot: [0] });
+  loadWorld(next.server, saveWorld(old.server));
+  const { album, label, spare, slot } = next.server.entities(v2.Shelf)[0] as v2.Shelf;
+  expect({ album, label, spare, slot }).toStrictEqual({ ...v2.BLANKS, spare: v2.BLANKS.label });
+  const before = structuredClone(v2.BLANKS);
+  album!.size.depth++;
+  for (const list of [album!.pages, label.marks.get("a")!, spare!.marks.get("a")!, slot![1], label.dots]) list[0]!++;
+  expect(structuredClone(v2.BLANKS)).toEqual(before);
+});
+
 test("a value with no place reads what the field's initializer makes", () => {
   const { client } = bridged((server) => (server.spawn(v1.Hero).mood = "bored"));
   expect(client.entities(v2.Hero)[0]!.mood).toBe("cross");

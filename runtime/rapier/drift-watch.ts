@@ -35,13 +35,14 @@ export class DriftWatch {
     private readonly bodies: Lookup,
   ) {}
 
-  note({ entity, field, tick, predicted, server }: Correction): void {
+  note(correction: Correction): void {
+    const { entity, field, tick } = correction;
     if (field !== "position" && field !== "velocity") return;
     const found = this.bodies.byEntity.get(entity);
     if (!found || isSteeredElsewhere(entity)) return;
     const { client } = this;
     const sendEvery = sendEveryOf(client);
-    const error = distance(predicted as Vector, server as Vector);
+    const error = distance(correction.predicted as Vector, correction.server as Vector);
     const speedError = field === "velocity" ? error : error / (sendEvery * client.deltaTime);
     if (speedError < MIN_SPEED_ERROR * this.engine.lengthUnit || this.isDisturbed(found.body)) return;
 

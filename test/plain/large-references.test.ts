@@ -7,7 +7,6 @@ import { afterEach, describe, expect, test, vi } from "vitest";
 import { inspect } from "../../generator/inspect/report.js";
 import { BitReader } from "../../runtime/wire/bits/bit-reader.js";
 import { BitWriter } from "../../runtime/wire/bits/bit-writer.js";
-import { Registry } from "../../runtime/world/simulation/registry.js";
 import { protocol as laterProtocol } from "../fixtures/large-later/generated/index.js";
 import { Realm as LaterRealm } from "../fixtures/large-later/schema/index.js";
 import { createClient, protocol } from "../fixtures/large/generated/index.js";
@@ -105,9 +104,11 @@ describe.each(["in view", "hidden", "gone"])("a large item that refers to an ent
 describe("on a client, a write builds no copy of the whole", () => {
   /** Each copy of a value with references looks up all of them. The updates in place look up a few for each page. */
   function lookUpsOf(action: () => unknown) {
-    const spy = vi.spyOn(Registry.prototype, "resolve");
+    const spy = vi.spyOn(Map.prototype, "get");
     action();
-    return spy.mock.calls.length;
+    const { length } = spy.mock.calls;
+    spy.mockRestore();
+    return length;
   }
 
   test("of a field with references and exact values, to tell of a change or to judge a prediction", () => {
@@ -121,6 +122,12 @@ describe("on a client, a write builds no copy of the whole", () => {
     const version = client.version(copy, "capital");
     expect(lookUpsOf(() => (realm.capital.tiles[9]!++, game.step(5)))).toBeLessThan(4096);
     expect(client.version(copy, "capital")).not.toBe(version);
+    // Physics listens so in every game.
+    const corrected = new Set<string>();
+    const stop = client.on("correction", ({ field }) => corrected.add(field));
+    expect(lookUpsOf(() => (realm.capital.tiles[9]!++, game.step(5)))).toBeLessThan(4096);
+    expect([...corrected]).toEqual(["capital"]);
+    stop();
 
     const heard: unknown[] = [];
     const summary = (estate: unknown) => [(estate as Estate).tax, (estate as Estate).guards[9]?.id];

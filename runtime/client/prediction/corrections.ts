@@ -11,7 +11,19 @@ export interface Misprediction extends Omit<Correction, "shift"> {
 
 export function withShift({ entity, field, tick, predicted, server, index, motion }: Misprediction): Correction {
   const shift = motion?.shift.lengthFor(index) ?? 0;
-  return { entity, field, tick, predicted: copyOf(predicted), server: copyOf(server), shift };
+  // A large value is copied only for a listener that reads it.
+  return {
+    entity,
+    field,
+    tick,
+    get predicted() {
+      return (predicted = copyOf(predicted));
+    },
+    get server() {
+      return (server = copyOf(server));
+    },
+    shift,
+  };
 }
 
 /** Other words can stand for what a reader cannot tell apart, such as 0 and -0. */

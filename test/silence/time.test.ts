@@ -139,7 +139,7 @@ describe.each(LINKS)("after a silence on a $kind link with a loss of $loss", (li
     expect(new Set(scene.film(MINUTE, () => controller.currentInput.fire))).toEqual(new Set([true]));
     expect(scene.link.bytesToServer - before).toBeLessThan(2500);
     scene.link.configure({ loss: 1 });
-    game.step(SECOND + 8);
+    game.step(SECOND + 8 + 4); // The limit, the client's lead, and the gaps between renewals.
     expect(controller.currentInput.fire).toBe(false);
     scene.link.configure({ loss: 0 });
     game.step(2 * SECOND);
@@ -202,6 +202,39 @@ test.each([
   scene.link.configure(losses);
   const frames = scene.film(20 * MINUTE, () => scene.controller.currentInput.fire);
   expect([frames.filter((isHeld) => !isHeld).length, scene.player.stats.isQuiet]).toEqual([0, true]);
+});
+
+describe.each(["stream", "datagram"] as const)("a key that is held on a %s link", (kind) => {
+  /** For an outage that starts in each of 20 ticks in a row, in which of its ticks the key is first free, or Infinity. */
+  function freedAt(inputHoldMs: number, outageTicks: number, isBusy: boolean): number[] {
+    return Array.from({ length: 20 }, (_, phase) => {
+      const target = (each: Target) => void (isBusy && each.x++);
+      const { game, link, input, controller, player } = arena({ limits: { inputHoldMs }, link: { kind }, target });
+      input.fire = true;
+      game.step(3 * SECOND + phase);
+      expect(player.stats.isQuiet).toBe(!isBusy);
+      for (let tick = 0; tick < outageTicks + SECOND; tick++) {
+        link.configure({ loss: tick < outageTicks ? 1 : 0 });
+        game.step();
+        if (!controller.currentInput.fire) return tick;
+      }
+      return Infinity;
+    });
+  }
+
+  test.each([500, 1000, 2000])("outlasts an outage of a tick less than %i ms, in a silence as without one", (ms) => {
+    const outageTicks = (ms * SECOND) / 1000 - 1;
+    for (const isBusy of [true, false])
+      expect(freedAt(ms, outageTicks, isBusy).filter(Number.isFinite), `busy: ${isBusy}`).toEqual([]);
+  });
+
+  test.each([500, 1000, 2000])("is freed after %i ms, and in a silence at most a fifth of that later", (ms) => {
+    const ticks = (ms * SECOND) / 1000;
+    const [busy, silent] = [freedAt(ms, 2 * ticks, true), freedAt(ms, 2 * ticks, false)];
+    expect(Math.min(...silent)).toBeGreaterThanOrEqual(Math.min(...busy));
+    expect(Math.max(...silent)).toBeLessThanOrEqual(Math.max(...busy) + ticks / 5);
+    expect(Math.max(...busy)).toBeLessThan(ticks + 8);
+  });
 });
 
 test("a movement whose first states are held up is shown from its start, and serverTick does not go back", () => {

@@ -1,5 +1,12 @@
 import { NO_STAMP } from "../../wire/messages/input.js";
-import { type Heartbeat, type Hush, MAX_SILENCE_MS, NO_HUSH, writeQuietAck } from "../../wire/messages/quiet.js";
+import {
+  type Heartbeat,
+  type Hush,
+  MAX_SILENCE_MS,
+  NO_HUSH,
+  renewalGap,
+  writeQuietAck,
+} from "../../wire/messages/quiet.js";
 import type { Welcome } from "../../wire/messages/welcome.js";
 import type { Clocks } from "../clocks/clocks.js";
 import type { Track } from "../entities/track.js";
@@ -13,9 +20,6 @@ const OFF_TIME_MESSAGES = 3;
 const SAMPLES = 4;
 /** A question that has had no answer is repeated after this long. */
 const ASK_MS = 250;
-/** A held input is renewed this many times within `inputHoldMs`. A stream sends again what it loses, and datagrams do not. */
-const STREAM_RENEWALS = 4;
-const DATAGRAM_RENEWALS = 10;
 
 interface HeardState {
   readonly tick: number;
@@ -112,7 +116,7 @@ export class Quiet {
     const isMeasuring = this.offTimeCount + this.samplesOwed > 0;
     const renews = hush.holdTicks > 0 && !isFrameless;
     const { tick } = this.clocks.predictedTime;
-    const gap = Math.floor(hush.holdTicks / (session.datagramBytes > 0 ? DATAGRAM_RENEWALS : STREAM_RENEWALS)) || 1;
+    const gap = renewalGap(hush.holdTicks, session.datagramBytes > 0);
     const isRenewal = renews && Math.abs(tick - this.renewedTick) >= gap;
     const asks = (isMeasuring && owesAck) || ((isMeasuring || session.doubtsLink) && nowMs - this.askedMs >= ASK_MS);
     if (!owesAck && !isRenewal && !asks) return;

@@ -1,4 +1,5 @@
 import { Rows } from "../../store/rows.js";
+import { renewalGap } from "../../wire/messages/quiet.js";
 import type { Resolver } from "../../wire/values/codecs.js";
 import { SILENT_GUARD } from "../../wire/values/guard.js";
 import type { Player } from "../../world/authority.js";
@@ -8,6 +9,15 @@ import type { ServerReplica } from "../entities/server-replica.js";
 
 /** A longer limit is announced as this, which fits in a message. */
 const MAX_ANNOUNCED_TICKS = 0xffff;
+
+/**
+ * By how much the gaps between renewals can make an outage seem longer than it is. It may start just before a renewal.
+ * With datagrams it may also end just after one, whereas a stream then delivers what it has held up.
+ */
+function unheardTicks(holdTicks: number): number {
+  const announced = Math.min(holdTicks, MAX_ANNOUNCED_TICKS);
+  return Math.max(renewalGap(announced, false) - 1, 2 * (renewalGap(announced, true) - 1));
+}
 
 /** Returns a player's inputs to their defaults when no new one has been applied for `limits.inputHoldMs`. */
 export class InputHold {
@@ -45,7 +55,7 @@ export class InputHold {
   /** A silent client still holds its inputs at `tick`. Returns false if that comes too late for one of them. */
   renewAll(tick: number): boolean {
     const { hasReset } = this;
-    for (const controller of this.heldUntil.keys()) this.renew(controller, tick);
+    for (const controller of this.heldUntil.keys()) this.renew(controller, tick + unheardTicks(this.holdTicks));
     this.hasReset = false;
     this.isRenewedLate ||= hasReset;
     return !hasReset;

@@ -21,6 +21,9 @@ export const MAX_SILENCE_MS = 5000;
 const MAX_HEADER_BYTES = 9;
 /** With these, a renewal fills four bytes. */
 const RENEWAL_BITS = 9;
+/** A held input is renewed this many times within `inputHoldMs`. A stream sends again what it loses, and datagrams do not. */
+const STREAM_RENEWALS = 6;
+const DATAGRAM_RENEWALS = 10;
 
 /** Where a state stands among silences. */
 export interface Hush {
@@ -74,6 +77,11 @@ export function readHushed(message: Uint8Array, newestTick: number): [hush: Hush
   const type = messageType(state);
   if (type !== DELTA && type !== PACED) throw new WireError("a quiet message holds no delta");
   return [{ isLast, followsSilence, holdTicks }, state];
+}
+
+/** The ticks from one renewal of a held input to the next. */
+export function renewalGap(holdTicks: number, hasDatagrams: boolean): number {
+  return Math.floor(holdTicks / (hasDatagrams ? DATAGRAM_RENEWALS : STREAM_RENEWALS)) || 1;
 }
 
 /** All that a client sends in a silence. */

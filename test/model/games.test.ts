@@ -20,6 +20,9 @@ const FEATURES = [
   "checked: an item's object",
   "checked: a sum",
   ...["must run", "must not run"].map((rule) => `checked: a late input that ${rule}`),
+  ...["freed", "held", "held in a silence", "held through an outage"].map(
+    (rule) => `checked: an input that must be ${rule}`,
+  ),
   "checked: a draw",
   ...["no player", "a new player", "the same player"].map((outcome) => `login: ${outcome}`),
   "checked: a request that outlived its link",

@@ -5,6 +5,7 @@ import { serverToolsOf } from "../../runtime/server/tools.js";
 import { type Schema, protocol } from "../fixtures/games/generated/index.js";
 import { Driver, RequestListener } from "../fixtures/games/schema/index.js";
 import { GateCheck, admit } from "./checks/gate.js";
+import { InputHoldCheck } from "./checks/input-hold.js";
 import { Inspector } from "./checks/inspector.js";
 import { LateInputCheck } from "./checks/late-inputs.js";
 import { identify } from "./checks/logins.js";
@@ -59,6 +60,7 @@ export class RandomGame {
   private readonly random: Random;
   private readonly counts: Counts;
   private readonly gate: GateCheck | null;
+  private readonly holds: InputHoldCheck | null;
   private readonly script: ServerScript;
   /** By player id. */
   private readonly seats = new Map<number, Seat>();
@@ -97,6 +99,8 @@ export class RandomGame {
     });
     const lateInputs = new LateInputCheck(server, sendEvery, this.counts, this.report);
     server.addLocal({ lateUpdate: () => server.entities(Driver).forEach((each) => lateInputs.inspect(each)) });
+    this.holds = limits.inputHoldMs ? new InputHoldCheck(server, limits.inputHoldMs, this.counts, this.report) : null;
+    server.addLocal({ lateUpdate: () => server.entities(Driver).forEach((each) => this.holds?.inspect(each)) });
     server.addLocal({ update: () => this.seats.forEach(({ inspector }) => inspector.silence.judge(server.tick - 1)) });
     server.addLocal({ update: () => this.act(), lateUpdate: () => (this.act(), this.model.closeTick()) });
     server.addLocal({ lateUpdate: () => inspectPawns(server, director.givenAway, this.counts, this.report) });
@@ -229,6 +233,7 @@ export class RandomGame {
       this.random.fork(),
       counts,
     );
+    this.holds?.watch(connection, script, link);
     this.seats.set(connection.player.id, { connection, inspector, script });
     counts.add(`link: ${link.kind}`);
   }

@@ -105,6 +105,10 @@ const keepsLateInputs = forInputs((inputs) =>
   }),
 );
 
+function forHolds(method: string, wrapper: (original, ...args) => unknown): Sabotage {
+  return forInputs(({ hold }) => hold && wrap(hold, method, wrapper));
+}
+
 const oneTeam = forPlayers((player) => {
   player.team = "all";
   detach(player, "team");
@@ -272,6 +276,9 @@ const SABOTAGES: Record<string, [Sabotage, RegExp, seed?: number]> = {
   "telling a player who is gone of their requests": [claimsRequests(() => true), /was not told of \d+ lost requests/],
   "running a late input": [dropsLateInputs, /the late input \d+ has not run/, 1],
   "dropping a late input for a newer one": [keepsLateInputs, /the late input \d+ ran, though a newer one/, 8],
+  inputHoldMs: [forHolds("expire", () => {}), /its input is still held/, 10],
+  "the time of inputHoldMs": [forHolds("expire", (expire, tick) => expire(tick - 10)), /its input is still held/, 10],
+  "holding an input in a silence": [forHolds("renewAll", () => true), /its input was freed in a silence/, 10],
   "a tap's other fields": [changesInput((input) => input.tap && input.aim++), /which is another frame's/],
   "reporting a dropped tap": [changesInput((input) => input.tap % 5 || (input.tap = 0)), /taps have not run/],
   "adding up a sum": [changesInput((input) => (input.turn >>= 1)), /a turn of \d+ has not arrived/],

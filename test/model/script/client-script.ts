@@ -17,6 +17,8 @@ export const TROUBLES = {
 
 /** Plays one player of a random game: their inputs, their requests and the troubles of their link. */
 export class ClientScript {
+  /** What is wrong with the link or the page now. */
+  trouble: keyof typeof TROUBLES | null = null;
   private troubleTicks = 0;
 
   constructor(
@@ -41,6 +43,7 @@ export class ClientScript {
     } else if (random.chance(plays ? 0.02 : 0.003)) {
       const name = random.weighted(TROUBLES);
       this.counts.add(`link: ${name}`);
+      this.trouble = name;
       TROUBLES[name][1](connection);
       this.troubleTicks = random.pick([2, 5, 12, 25, 45]);
     }
@@ -48,6 +51,7 @@ export class ClientScript {
   }
 
   heal(loss: number): void {
+    this.trouble = null;
     this.connection.hidden = false;
     this.connection.link.configure({ loss, bytesPerSecond: Infinity });
   }

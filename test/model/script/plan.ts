@@ -19,9 +19,13 @@ export interface Plan {
 /** By seed. A crowd costs as much as ten small games. */
 const PLAYERS = [5, 1, 5, 5, 1, 5, 5, 1, 5, 40, 5, 1, 5, 5, 1, 5, 5, 1, 5, 1];
 
+/** By seed. The other games have no limit. */
+const INPUT_HOLD_MS = { 6: 1000, 7: 500, 10: 2000, 11: 500, 12: 1000 } as Record<number, number | undefined>;
+
 /** Any 60 seeds in a row have each number of players with each `sendEvery`. */
 export function planGame(seed: number, random: Random): Plan {
   const players = PLAYERS[seed % PLAYERS.length]!;
+  const inputHoldMs = INPUT_HOLD_MS[seed % 13];
   return {
     players,
     sendEvery: 1 + (seed % 3),
@@ -33,6 +37,7 @@ export function planGame(seed: number, random: Random): Plan {
     limits: {
       graceMs: 600_000,
       maxBaselinesPerMinute: Infinity,
+      ...(inputHoldMs && { inputHoldMs }),
       ...(random.chance(0.4) && { maxBacklogBytes: random.pick([600, 2000]) }),
       ...(random.chance(0.4) && { maxLagMs: 1000 }),
       ...(random.chance(0.5) && { maxBufferedBytes: 300 }),

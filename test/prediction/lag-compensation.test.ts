@@ -47,6 +47,33 @@ describe.each(SEND_RATES)("with sendEvery %i", (sendEvery) => {
       expect(found).toEqual(found.map(({ tick }) => predicted.get(tick)));
   });
 
+  test.each([{}, BAD_LINK])("a target that is being hidden is found where it was last drawn, on %o", (link) => {
+    const drawn = new Map<number, number>();
+    const found: [rewound: number, drawn: number][] = [];
+    const scene = arena({
+      sendEvery,
+      link,
+      target: march,
+      fire(hero) {
+        const { world } = hero;
+        const target = world.entities(Target)[0];
+        if (!target || world.isReplaying) return;
+        world.withLagCompensation(hero, () => {
+          if (!world.server) drawn.set(world.tick, target.x);
+          else if (drawn.has(world.tick)) found.push([target.x, drawn.get(world.tick)!]);
+        });
+      },
+    });
+    scene.input.fire = true;
+    scene.game.step(15);
+    for (let turn = 0; turn < 40; turn++) {
+      scene.server.setVisible(scene.player, scene.target, turn % 2 === 1);
+      scene.game.step(turn < 20 ? 13 : 4);
+    }
+    expect(found.length).toBeGreaterThan(120);
+    expect(found.filter(([rewound, x]) => rewound !== x).map(String)).toEqual([]);
+  });
+
   test("the hooks see the past and then the present, which is restored exactly even if the callback throws", () => {
     const hooks: [string, number][] = [];
     const { server, hero, target } = arena({

@@ -11,6 +11,7 @@ import { type EventPacker, EventQueue } from "../events/event-queue.js";
 import type { EventRouter } from "../events/event-router.js";
 import type { Masks } from "../masks/masks.js";
 import type { Settings } from "../settings.js";
+import { Sightings } from "../visibility/sightings.js";
 import type { VisibleSet } from "../visibility/visible-set.js";
 import { Acks } from "./acks.js";
 import { Budget } from "./budget.js";
@@ -46,6 +47,8 @@ export class Feed {
   /** How many of the newest tick's last events are answers from `onSyncRequested`. */
   answerCount: number = 0;
   readonly acks: Acks;
+  /** Null in a game without lag compensation. */
+  readonly sightings: Sightings | null;
   /** This tick's events, while they wait for those answers. */
   private events: EncodedEvent[] = [];
   /** The budget that the game has set, which starts with the next state. */
@@ -61,6 +64,7 @@ export class Feed {
     private readonly runner: GameRunner,
   ) {
     this.acks = new Acks(settings.sendEvery);
+    this.sightings = settings.hasRewinds ? new Sightings(settings.historyTicks) : null;
   }
 
   /** Whether the next baseline stands alone, with no events before it. */
@@ -181,7 +185,10 @@ export class Feed {
     const { visible, router } = this;
     this.answerCount = 0;
     let hasLacks = false;
-    if (hasChanged) this.budget?.followChanges(changes.tick);
+    if (hasChanged) {
+      this.budget?.followChanges(changes.tick);
+      this.sightings?.follow(visible, changes.tick);
+    }
     if (this.startsAfresh) router.keepCalls(changes, events);
     else if (hasChanged || events.length > 0 || router.isOwed) {
       this.events = router.route(changes, events);

@@ -8,7 +8,7 @@ import type { PlayerSwitches } from "./switches.js";
 
 /** For each entity, what a player had on screen at `view`. Null for one that a rewind leaves where it is. */
 export function pastAsSeenBy(
-  { visible, budget }: Feed,
+  { visible, budget, sightings }: Feed,
   switches: PlayerSwitches,
   view: ViewTime,
   lastState: number,
@@ -20,14 +20,20 @@ export function pastAsSeenBy(
     const { history, jumpedAt, bornAt } = replica;
     if (replica.ownerId === viewpoint.id || switches.predicts(replica) || jumpedAt > lastState) return null;
     const entry = entries.of(replica);
+    const sighting = sightings?.at(replica, view);
     // A teleport shows in the first state after it that the player got.
     const nextState = Math.ceil(jumpedAt / sendEvery) * sendEvery;
     const landing = jumpedAt > view.from ? Math.max(view.to, nextState) : nextState;
     const floor = jumpedAt === bornAt ? bornAt : landing;
-    const shownAt = entry && entry.shownAt <= view.to ? entry.shownAt : 0;
+    const shownAt = entry?.access && entry.shownAt <= view.to ? entry.shownAt : (sighting?.shownAt ?? 0);
     const since = Math.max(floor, shownAt);
     const twins = budget?.timelinesOf(replica);
-    if (!twins || !timelineAt(twins, view.from)) return blendAt(history, since, view, blend);
+    if (!twins || !timelineAt(twins, view.from)) {
+      blendAt(history, since, view, blend);
+      // The state that hides an entity has no values of it, so the client has drawn it at rest.
+      if (sighting && shownAt < sighting.leftAt && sighting.leftAt <= view.to) blend.to = blend.from;
+      return blend;
+    }
     blendTwins(twins, history, since, view, blend);
     const first = history.rowAt(floor);
     if (history.stampOf(blend.to) < history.stampOf(first)) blend.to = first;

@@ -34,8 +34,8 @@ test.each<Vector>(cases)("a server gets $name", ({ toServer, heldUntil }) => {
   expect(currentInput.push).toBe(0);
 });
 
-test("a client reads how often it must renew", () => {
-  expect(readHushed(bytesOf(silence.hex), baselineTick)).toMatchObject([{ renewTicks: silence.renew }, {}]);
+test("a client reads how long its input lasts", () => {
+  expect(readHushed(bytesOf(silence.hex), baselineTick)).toMatchObject([{ holdTicks: silence.renew }, {}]);
 });
 
 test.each<Vector>(cases)("$name is written as the vector", ({ renews, stampMs = NO_STAMP, toServer }) => {

@@ -216,3 +216,20 @@ test("the last fields of a destroyed entity do not name a hidden parent that it 
   };
   expect(sentWithParent(0)).toEqual(sentWithParent(1));
 });
+
+test("a spectator's request is not refused for a sight that has just been set, and has no answers yet", async () => {
+  const { game, server, player, seen } = start({}, { latencyMs: 0 });
+  const heard: number[] = [];
+  server.addLocal(new RequestListener((_sender, _target, stamp) => void heard.push(stamp)));
+  player.viewAs(game.connect().player);
+  game.step(10);
+  const replies = [];
+  for (let stamp = 0; stamp < 5; stamp++) {
+    replies.push(seen.cheer(stamp, null).catch(({ code }) => code));
+    server.setSight(Thing, stamp % 2 ? () => true : null);
+    game.step();
+  }
+  game.step(10);
+  expect(heard).toEqual([0, 1, 2, 3, 4]);
+  expect(await game.until(Promise.all(replies))).toEqual(heard);
+});

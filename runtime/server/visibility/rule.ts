@@ -76,9 +76,9 @@ export class VisibilityRule {
   }
 
   /** For a reference from a player's client. Interest does not count, and nor does a sight that has no answers yet. */
-  allowsUse(viewpoint: Viewpoint, replica: ServerReplica): boolean {
-    if (viewpoint.isPlaying) return this.allows(viewpoint, replica, null, null, true);
-    return this.accessOf(viewpoint, replica, null) !== null;
+  allowsUse({ scope, source }: Viewpoint, replica: ServerReplica): boolean {
+    if (scope === "everything") return true;
+    return !(scope === "public" && this.mayHide(replica)) && this.allows(source, replica, null, null, true);
   }
 
   /** False only if nothing but interest keeps the entity from any player. */

@@ -3,7 +3,7 @@ import type { Client, Protocol, Server, World } from "netgen";
 import { type TestConnection, type TestGame, createTestGame } from "netgen/testing";
 import { serverToolsOf } from "../../runtime/server/tools.js";
 import { type Schema, protocol } from "../fixtures/games/generated/index.js";
-import { Driver, RequestListener } from "../fixtures/games/schema/index.js";
+import { Driver, RequestListener, SharedDriver } from "../fixtures/games/schema/index.js";
 import { GateCheck, admit } from "./checks/gate.js";
 import { InputHoldCheck } from "./checks/input-hold.js";
 import { Inspector } from "./checks/inspector.js";
@@ -65,6 +65,7 @@ export class RandomGame {
   /** By player id. */
   private readonly seats = new Map<number, Seat>();
   private readonly disagreements: string[] = [];
+  private relayedInputs = "";
   private isQuiet = false;
   private isClosing = false;
 
@@ -101,6 +102,7 @@ export class RandomGame {
     server.addLocal({ lateUpdate: () => server.entities(Driver).forEach((each) => lateInputs.inspect(each)) });
     this.holds = limits.inputHoldMs ? new InputHoldCheck(server, limits.inputHoldMs, this.counts, this.report) : null;
     server.addLocal({ lateUpdate: () => server.entities(Driver).forEach((each) => this.holds?.inspect(each)) });
+    server.addLocal({ lateUpdate: () => this.noteRelayedInputs() });
     server.addLocal({ update: () => this.seats.forEach(({ inspector }) => inspector.silence.judge(server.tick - 1)) });
     server.addLocal({ update: () => this.act(), lateUpdate: () => (this.act(), this.model.closeTick()) });
     server.addLocal({ lateUpdate: () => inspectPawns(server, director.givenAway, this.counts, this.report) });
@@ -166,6 +168,13 @@ export class RandomGame {
 
   private noteActivity(): void {
     for (const { inspector } of this.seats.values()) inspector.silence.noteActivity();
+  }
+
+  /** Everybody is sent a shared driver's input, which `inputHoldMs` changes without any move of the script. */
+  private noteRelayedInputs(): void {
+    const inputs = JSON.stringify(this.game.server.entities(SharedDriver).map(({ currentInput }) => currentInput));
+    if (this.holds && inputs !== this.relayedInputs) this.noteActivity();
+    this.relayedInputs = inputs;
   }
 
   /** For some seconds, all that happens is a rare operation, a rare move of a player, and the troubles of links. */

@@ -7,6 +7,7 @@ import type { Check, Subject } from "./check.js";
 /** A heartbeat has the type 0 and two zeros: see docs/wire-format.md. */
 const HEARTBEAT_MASK = 0x3f;
 const STATE_MESSAGES = [0, 4, 5, 6, 11];
+const BASELINE = 4;
 const PACED = 11;
 const HEARTBEAT_SECONDS = 3.75;
 const LONGEST_RUN_ON_SECONDS = 5;
@@ -24,6 +25,7 @@ export class SilenceCheck implements Check {
   private stateAt = 0;
   private spokeAt = 0;
   private lastTick = 0;
+  private mayResync = false;
 
   constructor(private readonly subject: Subject) {}
 
@@ -47,6 +49,7 @@ export class SilenceCheck implements Check {
   /** The script has done something that may concern this player. */
   noteActivity(): void {
     this.busyAt = this.subject.history.openTick;
+    this.mayResync = true;
   }
 
   noteSent([first]: Uint8Array, tick: number): void {
@@ -58,6 +61,10 @@ export class SilenceCheck implements Check {
     this.stateAt = tick;
     // A slowed link stays awake until it has its full rate again.
     if ((first! & 15) === PACED) this.noteActivity();
+    // A stream may take long to recover from an outage. What has happened meanwhile then comes in one baseline.
+    if ((first! & 15) !== BASELINE || !this.mayResync) return;
+    this.noteActivity();
+    this.mayResync = false;
   }
 
   /** Runs at the start of the tick after `tick`. */

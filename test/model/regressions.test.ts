@@ -3,7 +3,17 @@ import type { ServerOptions } from "netgen";
 import { type ConnectOptions, createTestGame } from "netgen/testing";
 import { expect, test } from "vitest";
 import { type Schema, protocol } from "../fixtures/games/generated/index.js";
-import { Item, OwnerRover, RequestListener, Rover, SharedRover, Thing } from "../fixtures/games/schema/index.js";
+import {
+  Driver,
+  Gunner,
+  Item,
+  OwnerRover,
+  RequestListener,
+  Rover,
+  SharedRover,
+  TeamRover,
+  Thing,
+} from "../fixtures/games/schema/index.js";
 
 function start(options: ServerOptions<Schema> = {}, link: ConnectOptions<Schema> = {}) {
   const game = createTestGame(protocol, options);
@@ -232,4 +242,20 @@ test("a spectator's request is not refused for a sight that has just been set, a
   game.step(10);
   expect(heard).toEqual([0, 1, 2, 3, 4]);
   expect(await game.until(Promise.all(replies))).toEqual(heard);
+});
+
+test("what a leaving player takes along is destroyed for their teammates, though only the team may see it", () => {
+  const { game, server, player, client, thing } = start();
+  const mate = game.connect().player;
+  player.team = mate.team = "red";
+  server.setTeam(thing, "blue");
+  const gunner = server.spawn(Gunner);
+  server.spawnController(Driver, mate, gunner);
+  server.spawn(TeamRover).parent = gunner;
+  game.step(10);
+  const reasons: string[] = [];
+  client.onDespawn(TeamRover, (_, reason) => reasons.push(reason));
+  mate.kick();
+  game.step(10);
+  expect(reasons).toEqual(["destroyed"]);
 });

@@ -44,9 +44,9 @@ export class EntityTeams {
     if (this.given.size > 0) this.touch(replica);
   }
 
-  /** For an entity that is being destroyed. It loses its controller, and the rule still reads its team. */
-  keep(replica: ServerReplica): void {
-    const team = this.of(replica);
+  /** For an entity that is being destroyed. It loses its controller, or its owner leaves, and the rule still reads its team. */
+  keep(replica: ServerReplica, ownersTeam: Team | null = null): void {
+    const team = this.of(replica) ?? ownersTeam;
     if (team !== null) this.given.set(replica, team);
   }
 

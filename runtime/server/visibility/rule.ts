@@ -115,6 +115,8 @@ export class VisibilityRule {
   }
 
   remove(viewpoint: Viewpoint): void {
+    for (const replica of this.journal.dead)
+      if (replica.ownerId === viewpoint.id) this.relations.teams.keep(replica, viewpoint.team);
     this.byId.delete(viewpoint.id);
     this.spectators.remove(viewpoint);
     this.withOverrides.delete(viewpoint);

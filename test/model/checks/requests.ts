@@ -113,6 +113,16 @@ export class RequestCheck implements Check {
     return false;
   }
 
+  /** A new parent hides an entity from requests at once, even if that parent comes into view at the end of the tick. */
+  private hasJoinedHidden(id: number, since: number): boolean {
+    const { history, view } = this.subject;
+    for (let tick = since + 1; tick < history.openTick; tick++) {
+      const [before, parent] = [tick - 1, tick].map((each) => history.at(each).get(id)?.parent);
+      if (parent && parent !== before && !view.mustSee(parent.id, tick - 1)) return true;
+    }
+    return false;
+  }
+
   private replied(request: Request, reply: number): void {
     const { counts, disagree } = this.subject;
     const { stamp, ranAt } = request;
@@ -128,7 +138,9 @@ export class RequestCheck implements Check {
     this.open.delete(request);
     counts.add(`seen: a request failed as ${code}`);
     request.wasRefused = code === "refused";
-    const wasInView = view.mustSeeThroughout(targetId, view.sentTickBefore(sentAt), history.openTick - 1);
+    const wasInView =
+      view.mustSeeThroughout(targetId, view.sentTickBefore(sentAt), history.openTick - 1) &&
+      !this.hasJoinedHidden(targetId, sentAt);
     const hasWatched = view.watched !== null || [...view.spectatorTicks].some((tick) => tick >= sentAt);
     const ticksWatched = [...view.spectatorTicks].filter((tick) => tick >= sentAt && tick < history.openTick).length;
     const hasPlayed = view.watched === null || ticksWatched < history.openTick - sentAt;

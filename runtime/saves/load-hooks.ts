@@ -4,6 +4,7 @@ import type { SavePort } from "../server/tools.js";
 import { messageOf } from "../world/errors.js";
 import type { Kind } from "../world/schema/kinds.js";
 import { SaveError } from "./save-error.js";
+import { savedClassOf } from "./schema.js";
 
 /**
  * Runs the hooks of loaded entities, so that they rebuild what no save holds. A hook that spawns what it spawned the
@@ -40,11 +41,12 @@ export class LoadHooks implements Loader {
     const owed = this.owed.get(maker) ?? [];
     const index = owed.findIndex((each) => each.kind === kind);
     if (index < 0) return null;
-    const loaded = this.tools.registry.byId.get(owed.splice(index, 1)[0]!.id);
+    const living = this.tools.registry.byId.get(owed.splice(index, 1)[0]!.id);
+    // A character that is back from a move may have spawned what has stayed in the world, and is another's by now.
+    const loaded = living && this.loaded.has(living) ? living : null;
+    if (living && !loaded && !savedClassOf(kind.type).isSaved) return living;
     const replica = loaded ?? this.tools.lifecycle.create(kind, 0);
     if (!loaded) this.standIns.add(replica);
-    // A character that is back from a move may have spawned what has stayed in the world.
-    else if (!this.loaded.has(loaded)) return loaded;
     init(replica);
     if (loaded) this.construct(loaded);
     return replica;
@@ -57,6 +59,7 @@ export class LoadHooks implements Loader {
   private construct(replica: ServerReplica): void {
     if (this.constructed.has(replica)) return;
     this.constructed.add(replica);
+    this.tools.lifecycle.despawned.delete(replica);
     this.runHook(replica, "onConstructed");
   }
 

@@ -80,11 +80,11 @@ export class Replica implements EntityHandle {
     return (this.childList ??= [...this.childSet!].sort((a, b) => a.id - b.id));
   }
 
-  /** Those that the game is shown. */
+  /** Those that the game is shown. A passenger has not gone with a carrier that is away. */
   get presentChildren(): readonly Entity[] {
-    if (!this.mayHaveAwayChild) return this.children;
-    const present = this.children.filter((child) => !replicaOf(child).isAway);
-    this.mayHaveAwayChild = present.length < this.children.length;
+    if (!this.mayHaveAwayChild && !this.isAway) return this.children;
+    const present = this.children.filter((child) => replicaOf(child).isAway === this.isAway);
+    this.mayHaveAwayChild = this.isAway || present.length < this.children.length;
     return present;
   }
 

@@ -1,77 +1,13 @@
 import { setImmediate } from "node:timers/promises";
 import { type Entity, type Player, RequestError, type Server } from "netgen";
-import { characters, loadWorld, saveWorld } from "netgen/saves";
-import { createTestGame } from "netgen/testing";
+import { loadWorld, saveWorld } from "netgen/saves";
 import { afterEach, describe, expect, test } from "vitest";
-import { createServer, protocol } from "../fixtures/traveller/generated/index.js";
+import { createServer } from "../fixtures/traveller/generated/index.js";
 import { Aura, Hero, Pad, Thing, Weapon } from "../fixtures/traveller/schema/index.js";
-import { outcomeOf, warningsOf } from "../game.js";
-
-const OPTIONS = { admit: String, identify: String };
-const idsOf = (entities: Iterable<Entity | null>) => [...entities].map((each) => each?.id);
-const AGAIN = ["constructed", "destroyed", "constructed"];
+import { outcomeOf } from "../game.js";
+import { AGAIN, OPTIONS, idsOf, start } from "./travellers.js";
 
 afterEach(() => void (Hero.onHook = null));
-
-/** Ada has a sword and an aura, and rides a cart. Bo watches. */
-async function start() {
-  const store = new Map<string, string>();
-  const town = createTestGame(protocol, OPTIONS);
-  const dungeon = town.addWorld(protocol, OPTIONS);
-  const { server } = town;
-  const [heroes] = await Promise.all(
-    [town, dungeon].map(async ({ server }) => {
-      const taken = await characters(server, { store });
-      server.on(
-        "join",
-        (player) =>
-          void server.spawnController(
-            Pad,
-            player,
-            taken.take(player, () => server.spawn(Hero)),
-          ),
-      );
-      return taken;
-    }),
-  );
-  const [ada, bo] = [await town.connectAsync({ data: "ada" }), await town.connectAsync({ data: "bo" })];
-  const [hero, sword, aura, cart] = [
-    server.entities(Hero)[0]!,
-    server.spawn(Thing),
-    server.spawn(Aura),
-    server.spawn(Thing),
-  ];
-  [hero.parent, sword.parent, aura.parent] = [cart, hero, hero];
-  hero.bag.push(sword);
-  const warnings = warningsOf(server);
-  // It warns of the references that lead out of the character.
-  warningsOf(dungeon.server);
-  town.settle();
-
-  /** Resolves once the dungeon has the character. `end` lets its "join" listener return or throw. */
-  async function leave() {
-    let outcome!: { resolve(value: unknown): void; reject(error: Error): void };
-    const joined = new Promise<void>((tell) => {
-      const stop = dungeon.server.on(
-        "join",
-        () => (stop(), tell(), new Promise((resolve, reject) => (outcome = { resolve, reject }))),
-      );
-    });
-    const move = town.move(ada.player, dungeon).then(() => "moved", () => "stayed"); // prettier-ignore
-    await town.until(joined);
-    const end = async (how: "moved" | "stayed") => {
-      if (how === "moved") outcome.resolve(null);
-      else outcome.reject(new RequestError("No."));
-      expect(await town.until(move)).toBe(how);
-      await town.settleAsync();
-      if (bo.player.isConnected) expect(town.differences(bo.client)).toEqual([]);
-      if (how === "stayed") expect(town.differences(ada.client)).toEqual([]);
-    };
-    return { there: dungeon.server.entities(Hero)[0]!, end };
-  }
-
-  return { town, dungeon, server, heroes: heroes!, ada, bo, hero, sword, aura, cart, warnings, leave };
-}
 
 describe("after a move that fails with the character gone ahead", () => {
   test("the server and the clients have the very same entities, and only the server's hooks have run", async () => {
@@ -205,7 +141,9 @@ describe("after a move that fails with the character gone ahead", () => {
     await (await leave()).end("stayed");
 
     expect([hero.gold, hero.titles, hero.tracked?.giver?.id, warnings]).toEqual([7, ["Dame"], giver.id, []]);
-    expect([ids(), idsOf(spawned.slice(4))]).toEqual([before, idsOf([...spawned.slice(0, 4), ...spawned.slice(0, 4)])]);
+    // The loose thing is no part of the character, so the hook gets a stand-in for it.
+    const again = idsOf(spawned.slice(0, 4)).with(2, 0);
+    expect([ids(), idsOf(spawned.slice(4))]).toEqual([before, [...again, ...again]]);
   });
 
   test("a hook that throws ends the player's stay, and each construction has had one onDestroy", async () => {

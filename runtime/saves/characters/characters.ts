@@ -160,6 +160,7 @@ function take<E extends Entity>(
     throw new TypeError("take: create must return a living entity, as `() => server.spawn(Hero)` does.");
   }
   if (visit) roster.embody(visit, entity, entityOf);
+  if (!tools.sessions.has(session)) throw new Error(`take: player ${player.id} has left.`);
   server.server!.setOwner(entity, player);
   noteDropped(tools, saver, dropped);
   return entity;

@@ -1,7 +1,7 @@
 import type { Offspring, ServerReplica } from "../../server/entities/server-replica.js";
 import { pawnOf } from "../../server/entities/teams.js";
 import type { SavePort } from "../../server/tools.js";
-import type { Entity } from "../../world/entity.js";
+import { Entity } from "../../world/entity.js";
 import { replicaOf } from "../../world/replica.js";
 import type { SavedMember, Shape } from "../../world/schema/saved-shapes.js";
 import { Syncable } from "../../world/syncable.js";
@@ -60,20 +60,26 @@ export class Reloading extends Loading {
     this.rearrange(stayers);
     this.destroyMissing();
     this.readChanges(stayers);
+    this.readAudiences(stayers);
     for (const [{ saved }, replica] of stayers) {
       keptWorldOf(this.tools).relations?.delete(replica.entity);
       this.mergeOffspring(saved, replica);
     }
     const unsaved = [...this.family].filter(({ alive, id }) => alive && !this.sentIds.has(id));
     for (const replica of unsaved) replica.offspring &&= replica.offspring.filter(({ id }) => this.isAlive(id));
-    for (const replica of this.family) this.tools.lifecycle.despawned.delete(replica);
-    const repairs = stayers.map(([, replica]) => this.rememberReferences(replica, namesOf(replica)));
+    for (const replica of this.family) replica.awaitsAnnouncement = true;
+    const repairs = [
+      ...stayers.map(([, replica]) => this.rememberReferences(replica, namesOf(replica))),
+      ...[...this.family].map((replica) => rememberTies(this.tools, replica)),
+    ];
+    const restoreAccess = this.rememberAccess();
     super.construct(
       [...stayers, ...added].sort(([, a], [, b]) => a.id - b.id),
       new Map(unsaved.map((replica) => [replica, replica.name])),
     );
     for (const repair of repairs) repair();
     this.rearrange(stayers.filter(([, { alive }]) => alive));
+    restoreAccess();
   }
 
   protected override readAgain(changed: ReadonlyMap<ReadEntity, ReadonlySet<string>>): void {
@@ -132,6 +138,33 @@ export class Reloading extends Loading {
     for (const repair of repairs) repair();
   }
 
+  private readAudiences(stayers: readonly Loaded[]): void {
+    for (const [{ saved }, replica] of stayers) {
+      if (
+        replica.kind.isChosen &&
+        JSON.stringify(saved.audiences) !== JSON.stringify(this.pairs.get(saved.id)!.audiences)
+      )
+        this.tools.rule.setEntityAudiences(replica, new Set(saved.audiences));
+    }
+  }
+
+  /** The hooks give each entity the owner, team and audiences of a new one, which would show its secrets to others. */
+  private rememberAccess(): () => void {
+    const { relations, rule } = this.tools;
+    const repairs = [...this.family].map((replica) => {
+      const [ownerId, team] = [replica.ownerId, relations.teams.givenTo(replica)];
+      const audiences = replica.kind.isChosen && new Set(rule.entityAudiences.namesOf(replica));
+      return (): void => {
+        if (!replica.alive) return;
+        if (replica.ownerId !== ownerId && (ownerId === 0 || this.tools.sessions.byId.has(ownerId)))
+          relations.assignOwner(replica, ownerId);
+        relations.teams.set(replica, team);
+        if (audiences) rule.setEntityAudiences(replica, audiences);
+      };
+    });
+    return () => repairs.forEach((repair) => repair());
+  }
+
   private rememberReferences(replica: ServerReplica, names: ReadonlySet<string>): () => void {
     return rememberReferences(replica.entity, names, (entity) => {
       const other = replicaOf(entity) as ServerReplica;
@@ -157,6 +190,21 @@ export class Reloading extends Loading {
 
 function namesOf({ kind }: ServerReplica): Set<string> {
   return new Set(savedClassOf(kind.type).members.map(({ name }) => name));
+}
+
+/** A hook gets a stand-in for what it has spawned outside the character. The result puts the real one in its places. */
+function rememberTies({ relations }: SavePort, replica: ServerReplica): () => void {
+  const { entity, parent, controller } = replica;
+  const held = Object.entries(entity).filter(([, value]) => value instanceof Entity);
+  return () => {
+    if (!replica.alive) return;
+    if (replica.parent?.id === 0) relations.setParent(replica, parent?.alive ? parent : null);
+    if (replica.controller?.id === 0 && controller?.alive) relations.possess(controller as ServerReplica, replica);
+    for (const [name, real] of held) {
+      const now: unknown = Reflect.get(entity, name);
+      if (now instanceof Entity && now.id === 0) Reflect.set(entity, name, real);
+    }
+  };
 }
 
 /** Destroys a part of a character, and leaves the passengers that it carries. */

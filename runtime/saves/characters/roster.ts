@@ -148,10 +148,11 @@ export class Roster {
     this.bySession.set(session, visit);
   }
 
-  /** `entityOf` looks up by the ids of the visit's save. */
+  /** `entityOf` looks up by the ids of the visit's save. A hook of the entity may have destroyed it, or ended the visit. */
   embody(visit: Visit, entity: Entity, entityOf: RestoredWorld["entityOf"]): void {
     const replica = replicaOf(entity) as ServerReplica;
     if (this.byReplica.has(replica)) throw new Error(`${replica.name} is the character of another account already.`);
+    if (!replica.alive || visit.state === "departed") return this.dismiss(visit, replica);
     visit.marks = readMarks(visit.save, entityOf);
     visit.save = this.saveOf(visit, replica);
     visit.replica = replica;
@@ -280,12 +281,16 @@ export class Roster {
     const { replica } = visit;
     visit.state = "departed";
     this.unsettled.delete(visit);
-    const carried: ServerReplica[] = [];
-    replica?.walk((each) => void (each !== replica && this.isPassenger(visit, each) && carried.push(each)));
-    for (const other of carried) this.tools.relations.setParent(other, null);
-    replica?.entity.destroy();
+    if (replica) this.dismiss(visit, replica);
     visit.session = null;
     visit.freed = this.commitAndFree(visit);
+  }
+
+  private dismiss(visit: Visit, replica: ServerReplica): void {
+    const carried: ServerReplica[] = [];
+    replica.walk((each) => void (each !== replica && this.isPassenger(visit, each) && carried.push(each)));
+    for (const other of carried) this.tools.relations.setParent(other, null);
+    replica.entity.destroy();
   }
 
   /** The order matters. If the key came first, a crash would leave the character's gold in the world's save as well. */

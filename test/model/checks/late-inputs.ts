@@ -16,6 +16,8 @@ interface Arrivals {
   newest: number;
   /** Whether that input has come since the last tick, and after its own. */
   isNewestLate: boolean;
+  /** The input that was sent last, and when. It is not `newest` if the client has set its clock back. */
+  lastSent: { readonly trigger: number; readonly ackTick: number; readonly stampMs: number } | null;
   /** All inputs that have come late since the last tick. */
   readonly allLate: Set<number>;
   /** The last tick for which each input has come in time. It is Infinity once an idle message may have repeated it. */
@@ -49,14 +51,14 @@ export class LateInputCheck {
   inspect({ id, currentInput: { trigger, tap } }: Driver): void {
     const arrivals = this.arrivals.get(id);
     if (!arrivals) return;
-    const { newest, isNewestLate, allLate, dueUntil, previous } = arrivals;
+    const { newest, isNewestLate, lastSent, allLate, dueUntil, previous } = arrivals;
     const { tick } = this.server;
     if (tap === 0 && isNewestLate) {
       if (newest !== previous) this.counts.add("checked: a late input that must run");
       if (trigger !== newest) this.report(`Driver ${id}, tick ${tick}: the late input ${newest} has not run`);
     } else if (tap === 0 && previous !== null) {
       for (const late of allLate) {
-        if (late === previous || (dueUntil.get(late) ?? 0) >= tick) continue;
+        if (late === previous || late === lastSent?.trigger || (dueUntil.get(late) ?? 0) >= tick) continue;
         this.counts.add("checked: a late input that must not run");
         if (trigger === late)
           this.report(`Driver ${id}, tick ${tick}: the late input ${late} ran, though a newer one had come`);
@@ -87,11 +89,14 @@ export class LateInputCheck {
     for (let left = input.readCount(); left > 0; left--) {
       const arrivals = this.arrivalsOf(readControllerHeader(input).id);
       drivers.add(arrivals);
+      const { ackTick = -1, stampMs = 0 } = arrivals.lastSent ?? {};
+      const isLastSent = ack.tick === ackTick ? ack.stampMs > stampMs : ack.tick > ackTick;
       for (let i = 0; i < count; i++) {
         const command = new Command();
         readInput(input, codec, rows, pair[i % 2]!, i === 0 ? -1 : pair[(i - 1) % 2]!);
         codec.apply(command, rows, pair[i % 2]!, null!);
         this.note(arrivals, first + i, command.trigger);
+        if (isLastSent) arrivals.lastSent = { trigger: command.trigger, ackTick: ack.tick, stampMs: ack.stampMs };
       }
     }
   }
@@ -106,7 +111,7 @@ export class LateInputCheck {
   }
 
   private arrivalsOf(id: number): Arrivals {
-    const none = { newestTick: 0, newest: 0, isNewestLate: false, previous: null };
+    const none = { newestTick: 0, newest: 0, isNewestLate: false, lastSent: null, previous: null };
     if (!this.arrivals.has(id)) this.arrivals.set(id, { ...none, allLate: new Set(), dueUntil: new Map() });
     return this.arrivals.get(id)!;
   }

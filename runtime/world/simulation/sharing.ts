@@ -55,8 +55,8 @@ export class Sharing implements SharedType {
   refine(values: Float64Array, guesses: Float64Array, words: Int32Array, predicted: number, confirmed: number): void {
     for (const value of this.rounded) {
       const { exact, word } = value;
-      if (exact < 0) continue;
       const width = widthOf(value);
+      if (exact < 0 || isBlank(guesses, exact, width)) continue;
       let isSame = true;
       for (let i = word; i < word + width; i++) isSame &&= words[predicted + i] === words[confirmed + i];
       if (isSame) for (let i = exact; i < exact + width; i++) values[i] = guesses[i]!;
@@ -87,6 +87,12 @@ export class Sharing implements SharedType {
 
 function widthOf({ kind }: RoundedValue): number {
   return kind === "quaternion" ? 4 : 1;
+}
+
+/** What is null has zeros as its guess, and the words of its default. So zeros count as no guess. */
+function isBlank(guesses: Float64Array, at: number, width: number): boolean {
+  for (let i = at; i < at + width; i++) if (guesses[i] !== 0) return false;
+  return true;
 }
 
 /** A guess that is a whole step out says nothing, and a field that holds whole steps only must stay on them. */

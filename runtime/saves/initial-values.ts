@@ -1,7 +1,7 @@
 import type { ObjectShape, Shape } from "../world/schema/saved-shapes.js";
 import { emptyContainer, fill } from "./conversions.js";
 import { LiveVariants } from "./live-variants.js";
-import { isPlain, put } from "./tags.js";
+import { isObject, isPlain, put } from "./tags.js";
 import type { AnyShape } from "./variants.js";
 
 export type Parts = Readonly<Record<string | number, unknown>>;
@@ -21,10 +21,6 @@ function isOfShape(shape: AnyShape, value: Parts): boolean {
   if (shape.kind !== "object") return false;
   if (typeof shape.class === "function") return Object.getPrototypeOf(value) === shape.class.prototype;
   return isPlain(value) && shape.members.every((member) => mayHold(member.shape, value[member.name]));
-}
-
-function isObject(value: unknown): value is Parts {
-  return typeof value === "object" && value !== null;
 }
 
 export function createObject({ class: type, bare }: ObjectShape<unknown>): object {

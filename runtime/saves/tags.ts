@@ -87,3 +87,7 @@ export function readBytes(json: unknown): Uint8Array | undefined {
   const isSound = typeof text === "string" && text.length % 4 === 0 && BASE64.test(text);
   return isSound ? Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0)) : undefined;
 }
+
+export function isObject(value: unknown): value is Readonly<Record<string | number, unknown>> {
+  return typeof value === "object" && value !== null;
+}

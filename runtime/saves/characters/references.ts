@@ -2,6 +2,7 @@ import { SyncList } from "../../world/collections/sync-list.js";
 import { SyncMap } from "../../world/collections/sync-map.js";
 import { SyncSet } from "../../world/collections/sync-set.js";
 import { Entity } from "../../world/entity.js";
+import { isObject } from "../tags.js";
 
 type Entry = readonly [key: unknown, value: unknown];
 
@@ -70,10 +71,6 @@ function isMap(value: object): value is Map<unknown, unknown> {
 /** An optional member of one is left out where a list or a map would have null. */
 function isRecord(value: object): boolean {
   return !(Symbol.iterator in value);
-}
-
-function isObject(value: unknown): value is object {
-  return typeof value === "object" && value !== null;
 }
 
 function isData(value: unknown): value is object {

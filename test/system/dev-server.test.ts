@@ -29,10 +29,11 @@ beforeAll(async () => {
   game = await createStarter();
   followTutorial(game);
   game.edit(AVATAR, "  move(", "  @sync() mark: u16 = 0;\n  move(");
+  // A local runs before a tick's state is sent, so a page never shows an avatar that has no mark yet.
   game.edit(
     RULES,
     '  server.on("join"',
-    `  server.on("tick", () => server.entities(Avatar).forEach((it) => (it.mark = 1)));\n  server.on("join"`,
+    `  server.addLocal({ update: () => server.entities(Avatar).forEach((it) => (it.mark = 1)) });\n  server.on("join"`,
   );
   dev = game.vite("--host", "127.0.0.1", "--port", "0");
   const args = ["--disable-gpu", "--disable-quic", "--disable-background-networking"];

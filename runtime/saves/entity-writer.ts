@@ -1,6 +1,7 @@
 import type { ServerReplica } from "../server/entities/server-replica.js";
+import { pawnOf } from "../server/entities/teams.js";
 import type { SavePort } from "../server/tools.js";
-import type { Controller, HumanController } from "../world/controllers.js";
+import type { HumanController } from "../world/controllers.js";
 import type { Entity } from "../world/entity.js";
 import { replicaOf } from "../world/replica.js";
 import type { Kind } from "../world/schema/kinds.js";
@@ -83,10 +84,8 @@ export class EntityWriter implements GraphPorts {
     if (!replica.alive || replica.isAway) return Object.assign(out, { destroyed: true });
     if (parent && !parent.isAway && this.holds(parent)) out.parent = parent.id;
     if (replica.asleep) out.asleep = true;
-    if (kind.isController) {
-      const { pawn } = entity as Controller;
-      if (pawn && this.refer(pawn) > 0) out.pawn = pawn.id;
-    }
+    const pawn = pawnOf(replica);
+    if (pawn && this.refer(pawn.entity) > 0) out.pawn = pawn.id;
     if (replica.kind.isChosen) out.audiences = [...this.tools.rule.entityAudiences.namesOf(replica)];
     if (replica.offspring) this.addOffspring(replica, out);
     if (this.awaitingLateHook.size > 0 && this.awaitingLateHook.has(replica)) out.isNew = true;

@@ -181,6 +181,10 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     return this.settings.limits;
   }
 
+  override entity(id: number): Entity | null {
+    return super.entity(id) ?? this.sessions.joins?.find(id) ?? null;
+  }
+
   override entities<E extends Entity>(type: EntityClass<E>): readonly E[] {
     const present = super.entities(type);
     return this.sessions.joins?.list(type, present) ?? present;

@@ -30,7 +30,8 @@ export class Replica implements EntityHandle {
   alive: boolean = true;
   /** Written by `Absence`, like the next. The entity is still replicated, but the game takes it for destroyed. */
   isAway: boolean = false;
-  mayHaveAwayChild: boolean = false;
+  /** Set while it or a child may be away. It tells whether the present code is shown all children even so. */
+  showsAway: (() => boolean) | null = null;
   /** `Relations` writes this and `controller` on a server. On a client, playback and prediction do. */
   ownerId: number = 0;
 
@@ -82,9 +83,9 @@ export class Replica implements EntityHandle {
 
   /** Those that the game is shown. A passenger has not gone with a carrier that is away. */
   get presentChildren(): readonly Entity[] {
-    if (!this.mayHaveAwayChild && !this.isAway) return this.children;
+    if (!this.showsAway || this.showsAway()) return this.children;
     const present = this.children.filter((child) => replicaOf(child).isAway === this.isAway);
-    this.mayHaveAwayChild = this.isAway || present.length < this.children.length;
+    if (!this.isAway && present.length === this.children.length) this.showsAway = null;
     return present;
   }
 

@@ -1,11 +1,18 @@
 import { setImmediate } from "node:timers/promises";
 import { type Entity, type Player, RequestError, type Server } from "netgen";
-import { loadWorld, saveWorld } from "netgen/saves";
+import { type WorldSave, loadWorld, saveWorld } from "netgen/saves";
 import { afterEach, describe, expect, test } from "vitest";
 import { createServer } from "../fixtures/traveller/generated/index.js";
 import { Aura, Hero, Pad, Thing, Weapon } from "../fixtures/traveller/schema/index.js";
 import { outcomeOf } from "../game.js";
 import { AGAIN, OPTIONS, idsOf, start } from "./travellers.js";
+
+const WAYS_TO_FIND: Record<string, (scene: Awaited<ReturnType<typeof start>>) => Entity | null | undefined> = {
+  entities: ({ server, hero }) => server.entities(Hero).find((each) => each === hero),
+  entity: ({ server, hero }) => server.entity(hero.id),
+  pawn: ({ server }) => server.entities(Pad)[0]!.pawn,
+  children: ({ cart }) => cart.children[0],
+};
 
 afterEach(() => void (Hero.onHook = null));
 
@@ -181,28 +188,57 @@ describe("after a move that fails with the character gone ahead", () => {
     expect([seen.includes(sword.id), client.entity(hero.id)?.id]).toEqual([false, hero.id]);
   });
 
-  test.each(["at once", "after an await", "after an await that began before the move"])(
-    "what a join listener hides %s is hidden, though nobody else was there",
-    async (when) => {
-      const { town, server, bo, hero, sword, leave } = await start();
-      bo.player.kick();
-      let answer!: () => void;
-      const database = new Promise<void>((resolve) => (answer = resolve));
-      server.on("join", async (player) => {
-        if (when !== "at once") await database;
-        for (const thing of server.entities(Thing)) if (thing.ownerId !== 0) server.setVisible(player, thing, false);
-      });
-      const join = () => town.connectAsync({ data: "cy" });
-      const isJoining = new Promise((resolve) => server.on("join", resolve));
-      const early = when.endsWith("the move") ? join() : null;
-      if (early) await isJoining;
-      const { end } = await leave();
-      void isJoining.then(answer);
-      const { client } = await (early ?? join());
-      await end("stayed");
-      expect(idsOf([client.entity(sword.id), client.entity(hero.id)])).toEqual([undefined, hero.id]);
-    },
-  );
+  describe.each(Object.entries(WAYS_TO_FIND))("through %s", (_way, find) => {
+    test.each(["at once", "after an await", "after an await that began before the move"])(
+      "what a join listener hides %s is hidden, though nobody else was there",
+      async (when) => {
+        const scene = await start();
+        const { town, server, bo, hero, sword, leave } = scene;
+        bo.player.kick();
+        let answer!: () => void;
+        const database = new Promise<void>((resolve) => (answer = resolve));
+        server.on("join", async (player) => {
+          if (when !== "at once") await database;
+          for (const child of find(scene)?.children ?? [])
+            if (child instanceof Thing) server.setVisible(player, child, false);
+        });
+        const join = () => town.connectAsync({ data: "cy" });
+        const isJoining = new Promise((resolve) => server.on("join", resolve));
+        const early = when.endsWith("the move") ? join() : null;
+        if (early) await isJoining;
+        const { end } = await leave();
+        void isJoining.then(answer);
+        const { client } = await (early ?? join());
+        await end("stayed");
+        expect(idsOf([client.entity(sword.id), client.entity(hero.id)])).toEqual([undefined, hero.id]);
+      },
+    );
+  });
+
+  test("a join listener finds a passenger through the carrier that is away", async () => {
+    const { town, server, hero, leave } = await start();
+    const passenger = server.entities(Hero)[1]!;
+    passenger.parent = hero;
+    const { end } = await leave();
+    server.on("join", (player) => hero.children.forEach((child) => server.setVisible(player, child, false)));
+    const { client } = await town.connectAsync({ data: "cy" });
+    await end("stayed");
+    expect(idsOf([client.entity(passenger.id), client.entity(hero.id)])).toEqual([undefined, hero.id]);
+  });
+
+  test.each<[string, (pad: Pad, ghost: Hero) => void, "hero" | "ghost" | null]>([
+    ["given it another pawn", (pad, ghost) => pad.possess(ghost), "ghost"],
+    ["released its pawn", (pad) => pad.possess(null), "hero"],
+    ["destroyed it", (pad) => pad.destroy(), null],
+  ])("its controller is sound if a join listener has %s", async (_what, act, pawn) => {
+    const { town, server, hero, leave } = await start();
+    const [pad, ghost] = [server.entities(Pad)[0]!, server.spawn(Hero)];
+    const { end } = await leave();
+    server.on("join", () => act(pad, ghost));
+    await town.connectAsync({ data: "cy" });
+    await end("stayed");
+    expect([pad.pawn?.id, hero.isDestroyed]).toEqual([pawn ? { hero, ghost }[pawn].id : undefined, false]);
+  });
 
   test("a newcomer from whom the game has hidden it meanwhile does not get it", async () => {
     const { town, server, hero, leave } = await start();
@@ -300,22 +336,34 @@ describe("while a character has gone ahead", () => {
     ]);
   });
 
-  test("only a join listener finds it, and only until that returns", async () => {
+  test.each(Object.entries(WAYS_TO_FIND))(
+    "only a join listener finds it by %s, until that returns",
+    async (_, find) => {
+      const scene = await start();
+      const { town, server, hero, leave } = scene;
+      await leave();
+      const finds = () => find(scene) === hero;
+      const found: boolean[] = [];
+      let later!: Promise<boolean>;
+      const joined = new Promise((resolve) => server.on("join", resolve));
+      server.on("join", async () => {
+        later = joining.then(finds);
+        await joined.then(() => setImmediate());
+        found.push(finds());
+      });
+      const joining = town.connectAsync({ data: "cy" });
+      await joined;
+      found.push(finds());
+      expect([await later, found]).toEqual([false, [false, true]]);
+    },
+  );
+
+  test("a save that a join listener makes has no trace of it", async () => {
     const { town, server, hero, leave } = await start();
     await leave();
-    const finds = () => server.entities(Hero).includes(hero);
-    const found: boolean[] = [];
-    let later!: Promise<boolean>;
-    const joined = new Promise((resolve) => server.on("join", resolve));
-    server.on("join", async () => {
-      later = joining.then(finds);
-      await joined.then(() => setImmediate());
-      found.push(finds());
-    });
-    const joining = town.connectAsync({ data: "cy" });
-    await joined;
-    found.push(finds());
-    expect([await later, found]).toEqual([false, [false, true]]);
+    const saved = new Promise<WorldSave>((resolve) => server.on("join", () => resolve(saveWorld(server))));
+    await town.connectAsync({ data: "cy" });
+    expect((await saved).entities.filter(({ id, pawn }) => id === hero.id || pawn === hero.id)).toEqual([]);
   });
 
   test("no sight test is asked about it, and the last answer stands until it is back", async () => {

@@ -2,6 +2,7 @@ import type { ServerReplica } from "../../server/entities/server-replica.js";
 import { pawnOf } from "../../server/entities/teams.js";
 import type { SavePort } from "../../server/tools.js";
 import type { Viewpoint } from "../../server/visibility/viewpoint.js";
+import type { Entity } from "../../world/entity.js";
 import { replicaOf } from "../../world/replica.js";
 import type { EntitySave } from "../format.js";
 import { saveFamily } from "../save.js";
@@ -16,13 +17,14 @@ export class Absence {
   readonly family: readonly ServerReplica[];
   /** Each pawn whose controller is no part of the family, with the owner that the controller had. */
   private readonly driven: Map<ServerReplica, number> = new Map();
-  /** Those whose "join" listeners were over. A later one finds no pawn or child that is away, and may fail to hide it. */
+  /** Those whose "join" listeners were over. A later one misses it in the game's own lists, and may fail to hide it. */
   private readonly witnesses: ReadonlySet<Viewpoint>;
 
   constructor(
     private readonly tools: SavePort,
     readonly root: ServerReplica,
     isPassenger: (child: ServerReplica) => boolean,
+    showsAway: () => boolean,
   ) {
     const family = [root];
     for (const { children } of family)
@@ -33,9 +35,10 @@ export class Absence {
       if (!controller || family.includes(controller)) continue;
       this.driven.set(pawn, controller.ownerId);
       tools.relations.showPawn(controller, null);
+      veilPawn(controller.entity, pawn.entity, showsAway);
     }
     this.witnesses = new Set(tools.sessions.all.flatMap(({ parts, isJoining }) => (isJoining ? [] : parts.viewpoint)));
-    if (root.parent) root.parent.mayHaveAwayChild = true;
+    for (const replica of [root.parent, ...family]) if (replica) replica.showsAway = showsAway;
     this.setAway(true);
   }
 
@@ -65,6 +68,7 @@ export class Absence {
 
   end(): void {
     const { relations } = this.tools;
+    for (const pawn of this.driven.keys()) unveilPawn(pawn.controller as ServerReplica);
     this.setAway(false);
     for (const [pawn, ownerId] of this.driven) {
       const controller = pawn.controller as ServerReplica;
@@ -96,4 +100,17 @@ export class Absence {
     for (const replica of this.family) registry.relist(replica);
     rule.setWitnesses(this.root, isAway ? this.witnesses : null);
   }
+}
+
+/** A listener may read `pawn` after an `await`, so only a getter can tell it from other code. */
+function veilPawn(controller: Entity, away: Entity, showsAway: () => boolean): void {
+  let present: Entity | null = null;
+  Object.defineProperty(controller, "pawn", {
+    get: (): Entity | null => present ?? (showsAway() ? away : null),
+    set: (pawn: Entity | null): void => void (present = pawn),
+  });
+}
+
+function unveilPawn(controller: ServerReplica): void {
+  Object.defineProperty(controller.entity, "pawn", { value: pawnOf(controller)?.entity ?? null, writable: true });
 }

@@ -3,9 +3,11 @@ import type { JoinScope } from "../../server/sessions/session.js";
 import type { Entity, EntityClass } from "../../world/entity.js";
 import type { Absence } from "./absence.js";
 
-/** Lists the entities that are away for "join" listeners alone, which must say what a new player may see of them. */
+/** Shows the entities that are away to "join" listeners alone, which must say what a new player may see of them. */
 export class Joins implements JoinScope {
   private readonly listeners: Handlers = new Handlers();
+  /** Whether the present code belongs to a listener that has not returned. */
+  readonly showsAway = (): boolean => this.lenders.size > 0 && this.listeners.waiterFinder()()?.hasReturned === false;
 
   constructor(private readonly lenders: ReadonlyMap<string, { readonly absence: Absence | null }>) {}
 
@@ -15,9 +17,17 @@ export class Joins implements JoinScope {
     this.listeners.rest();
   }
 
+  find(id: number): Entity | null {
+    return this.showsAway() ? (this.away().find((entity) => entity.id === id) ?? null) : null;
+  }
+
   list<E extends Entity>(type: EntityClass<E>, present: readonly E[]): readonly E[] {
-    if (this.lenders.size === 0 || this.listeners.waiterFinder()()?.hasReturned !== false) return present;
-    const away = [...this.lenders.values()].flatMap(({ absence }) => absence?.family ?? []).map(({ entity }) => entity);
-    return [...present, ...away.filter((entity): entity is E => entity instanceof type)].sort((a, b) => a.id - b.id);
+    if (!this.showsAway()) return present;
+    const away = this.away().filter((entity): entity is E => entity instanceof type);
+    return [...present, ...away].sort((a, b) => a.id - b.id);
+  }
+
+  private away(): Entity[] {
+    return [...this.lenders.values()].flatMap(({ absence }) => absence?.family ?? []).map(({ entity }) => entity);
   }
 }

@@ -65,6 +65,7 @@ export class Roster {
     null;
   /** By account. */
   private readonly lenders: Map<string, Lender> = new Map();
+  private readonly joins: Joins = new Joins(this.lenders);
   private readonly bySession: Map<Session, Visit> = new Map();
   private readonly byReplica: Map<ServerReplica, Visit> = new Map();
   /** Those that the next tick must look at. */
@@ -101,7 +102,7 @@ export class Roster {
     this.byAccount.set(account, visit);
     this.unsettled.add(visit);
     this.tools.sessions.afterLeave ??= (session) => this.leave(session);
-    this.tools.sessions.joins ??= new Joins(this.lenders);
+    this.tools.sessions.joins ??= this.joins;
     this.tools.lifecycle.beforeDestroy ??= (family) => this.beforeDestroy(family);
     const lender = this.lenders.get(account);
     if (lender) this.giveBack(visit, lender);
@@ -115,7 +116,8 @@ export class Roster {
     const { account, replica } = visit;
     visit.marks ??= new WeakMap();
     if (replica) this.putAway(replica);
-    const absence = replica && new Absence(this.tools, replica, (child) => this.isPassenger(visit, child));
+    const absence =
+      replica && new Absence(this.tools, replica, (child) => this.isPassenger(visit, child), this.joins.showsAway);
     const lender: Lender = { session, absence, sent: visit.save, left: null };
     this.lenders.set(account, lender);
     this.bySession.delete(session);

@@ -70,7 +70,9 @@ function withPawn(replica: ServerReplica): ServerReplica[] {
   return pawn ? [replica, pawn] : [replica];
 }
 
+/** A "join" listener also finds a pawn that has gone away without its controller. That one does not count. */
 export function pawnOf(replica: ServerReplica): ServerReplica | null {
   const pawn = replica.kind.isController ? (replica.entity as Controller).pawn : null;
-  return pawn && (replicaOf(pawn) as ServerReplica);
+  const found = pawn && (replicaOf(pawn) as ServerReplica);
+  return found?.isAway && !replica.isAway ? null : found;
 }

@@ -68,6 +68,7 @@ export interface SessionList {
 /** Runs "join" listeners, and has a say in what they find. `netgen/saves` has the only one. */
 export interface JoinScope {
   run(call: () => unknown): void;
+  find(id: number): Entity | null;
   list<E extends Entity>(type: EntityClass<E>, present: readonly E[]): readonly E[];
 }
 

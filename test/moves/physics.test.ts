@@ -40,12 +40,17 @@ test("a character that has gone ahead has no body, and gets it back with the joi
   const count = () => counts.push([engine.bodies.len(), engine.impulseJoints.len()]);
   town.step();
   count();
-  dungeon.server.on("join", () => {
-    count();
-    throw new RequestError("No.");
+  let refuse!: (error: Error) => void;
+  const joined = new Promise<void>((tell) => {
+    dungeon.server.on("join", () => (tell(), new Promise((_, reject) => (refuse = reject))));
   });
 
-  await expect(town.until(town.move(player, dungeon))).rejects.toThrow("could not let you in");
+  const move = town.move(player, dungeon);
+  await town.until(joined);
+  town.step();
+  count();
+  refuse(new RequestError("No."));
+  await expect(town.until(move)).rejects.toThrow("could not let you in");
   town.step();
   count();
 

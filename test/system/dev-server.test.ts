@@ -317,10 +317,10 @@ describe("with two windows open", () => {
 });
 
 test("a socket that arrives while the game is starting is let in once it has started", async () => {
-  const wait = `console.log("starting");\n  await new Promise((resolve) => httpServer.once("upgrade", resolve));\n  `;
+  const wait = `console.log("awaits a socket");\n  await new Promise((resolve) => httpServer.once("upgrade", resolve));\n  `;
   await page.goto("about:blank");
   const undo = game.edit("src/server.ts", "await persist", `${wait}await persist`);
-  await expect.poll(() => dev.output(), PATIENCE).toContain("starting");
+  await expect.poll(() => dev.output(), PATIENCE).toContain("awaits a socket");
   const socket = new WebSocket(`${(await dev.url).replace("http", "ws")}game`);
   await once(socket, "open");
   socket.terminate();

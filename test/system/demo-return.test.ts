@@ -111,6 +111,8 @@ test("after a restart, quick or slow, a button leads back into the game", async 
 
   await crash(second);
   for (const page of pages) await textOf(page, "#notice").toBe("Reconnecting…");
+  // The clock runs on until the states that had arrived are played.
+  await arena.waitForFunction(() => client.stats.bufferDepth === 0);
   const clock = await arena.textContent("#clock");
   for (const page of pages) await textOf(page, "#notice").toBe("There is no connection to the game.");
   expect(await arena.textContent("#clock")).toBe(clock);

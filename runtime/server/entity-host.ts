@@ -7,6 +7,7 @@ import type { Lifecycle } from "./entities/lifecycle.js";
 import type { Relations } from "./entities/relations.js";
 import { type ServerReplica, replicaIn } from "./entities/server-replica.js";
 import type { Rpcs } from "./events/rpcs.js";
+import type { JoinScope } from "./sessions/session.js";
 import type { TickClock } from "./tick-clock.js";
 
 /** Passes what an entity asks of the server to the part that does it. */
@@ -20,10 +21,12 @@ export class EntityHost implements Host {
     private readonly lifecycle: Lifecycle,
     private readonly relations: Relations,
     private readonly rpcs: Rpcs,
+    private readonly joins: () => JoinScope | null,
   ) {}
 
   destroy(replica: ServerReplica): void {
-    if (!replica.isAway) this.simulation.secretly(() => this.lifecycle.destroy(replica));
+    if (replica.isAway || this.joins()?.runsOutside(() => this.destroy(replica))) return;
+    this.simulation.secretly(() => this.lifecycle.destroy(replica));
   }
 
   teleport(replica: ServerReplica): void {

@@ -37,7 +37,7 @@ import { RunningTaps } from "./intake/taps.js";
 import { type ServerEvents, ServerReporter } from "./server-reporter.js";
 import { createSession } from "./sessions/create-session.js";
 import { Handshakes } from "./sessions/handshake.js";
-import type { Session } from "./sessions/session.js";
+import type { JoinScope, Session } from "./sessions/session.js";
 import { Sessions } from "./sessions/sessions.js";
 import { type ConnectionContext, type ServerLimits, type ServerOptions, Settings } from "./settings.js";
 import { LAST_TICK, TickClock } from "./tick-clock.js";
@@ -126,7 +126,8 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
     ));
     this.farewell = new Farewell(settings.sendEvery, clock, registry.byId, journal, log, capture, broadcast.entities);
     const requests = (this.requests = new Requests(limits.maxPendingRequests, registry.byId, log, reporter, counters));
-    const host = (this.host = new EntityHost(this, clock, simulation, this.lifecycle, relations, rpcs));
+    const joins = (): JoinScope | null => this.sessions.joins;
+    const host = (this.host = new EntityHost(this, clock, simulation, this.lifecycle, relations, rpcs, joins));
     // prettier-ignore
     const shared = {
       host, settings, clock, kinds, registry, rule, interests, broadcast, requests, runningTaps, reporter, counters,
@@ -199,6 +200,8 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
 
   /** Runs one tick now. docs/tick-order.md describes the steps. */
   step(): void {
+    // A listener that opens a room may start the timer of all worlds, which then has its async context.
+    if (this.sessions.joins?.runsOutside(() => this.step())) return;
     const { clock, sessions, lifecycle, reporter } = this;
     const { simulation } = this.core;
     this.refuseReentry();
@@ -420,7 +423,7 @@ export class Server<S extends SchemaTypes = SchemaTypes, Data = S["data"]>
   }
 
   private sendLast(receivers: readonly Receiver[]): void {
-    if (receivers.length === 0) return;
+    if (receivers.length === 0 || this.sessions.joins?.runsOutside(() => this.sendLast(receivers))) return;
     this.doze.end();
     this.reporter.deferring(() => {
       if (!this.rpcs.isAnswering) this.capture.items.runAll();

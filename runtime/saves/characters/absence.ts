@@ -2,10 +2,10 @@ import type { ServerReplica } from "../../server/entities/server-replica.js";
 import { pawnOf } from "../../server/entities/teams.js";
 import type { SavePort } from "../../server/tools.js";
 import type { Viewpoint } from "../../server/visibility/viewpoint.js";
-import type { Entity } from "../../world/entity.js";
 import { replicaOf } from "../../world/replica.js";
 import type { EntitySave } from "../format.js";
 import { saveFamily } from "../save.js";
+import { unveilPawn, veilPawn } from "./veils.js";
 
 /**
  * Sets a character's entities aside while it has gone ahead of its player. To the game they are destroyed, so that it
@@ -68,7 +68,7 @@ export class Absence {
 
   end(): void {
     const { relations } = this.tools;
-    for (const pawn of this.driven.keys()) unveilPawn(pawn.controller as ServerReplica);
+    for (const pawn of this.driven.keys()) unveilPawn(pawn.controller!.entity, pawn.entity);
     this.setAway(false);
     for (const [pawn, ownerId] of this.driven) {
       const controller = pawn.controller as ServerReplica;
@@ -78,6 +78,13 @@ export class Absence {
       } else relations.forgetController(pawn);
     }
     this.hideFromNewcomers();
+  }
+
+  /** The carrier is about to be destroyed. Its hooks must not find the character, or they could drop what that has. */
+  endWithCarrier(): void {
+    this.end();
+    this.root.unlist();
+    for (const pawn of this.driven.keys()) this.tools.relations.release(pawn);
   }
 
   /** They get nothing that is kept from any other player. */
@@ -100,17 +107,4 @@ export class Absence {
     for (const replica of this.family) registry.relist(replica);
     rule.setWitnesses(this.root, isAway ? this.witnesses : null);
   }
-}
-
-/** A listener may read `pawn` after an `await`, so only a getter can tell it from other code. */
-function veilPawn(controller: Entity, away: Entity, showsAway: () => boolean): void {
-  let present: Entity | null = null;
-  Object.defineProperty(controller, "pawn", {
-    get: (): Entity | null => present ?? (showsAway() ? away : null),
-    set: (pawn: Entity | null): void => void (present = pawn),
-  });
-}
-
-function unveilPawn(controller: ServerReplica): void {
-  Object.defineProperty(controller.entity, "pawn", { value: pawnOf(controller)?.entity ?? null, writable: true });
 }

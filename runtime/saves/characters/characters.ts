@@ -67,6 +67,7 @@ export async function charactersOn(machine: Machine, server: World, options: Cha
   const { roster } = saver;
   checkReady(tools);
   const gate = (tools.handshakes.gate = new Gate(tools, machine, roster, saver, times.waitMs));
+  tools.sessions.joins = roster.joins;
   roster.onUpdate = () => gate.expire();
   roster.reload = (player, trip) => {
     const loaded = restoreEntity(

@@ -6,8 +6,7 @@ import type { Absence } from "./absence.js";
 /** Shows the entities that are away to "join" listeners alone, which must say what a new player may see of them. */
 export class Joins implements JoinScope {
   private readonly listeners: Handlers = new Handlers();
-  /** Whether the present code belongs to a listener that has not returned. */
-  readonly showsAway = (): boolean => this.lenders.size > 0 && this.listeners.waiterFinder()()?.hasReturned === false;
+  readonly showsAway = (): boolean => this.lenders.size > 0 && this.isListening;
 
   constructor(private readonly lenders: ReadonlyMap<string, { readonly absence: Absence | null }>) {}
 
@@ -15,6 +14,12 @@ export class Joins implements JoinScope {
     const ignore = (): void => {};
     this.listeners.run(call, ignore, ignore);
     this.listeners.rest();
+  }
+
+  runsOutside(action: () => void): boolean {
+    if (!this.isListening) return false;
+    this.listeners.runOutside(action);
+    return true;
   }
 
   find(id: number): Entity | null {
@@ -25,6 +30,11 @@ export class Joins implements JoinScope {
     if (!this.showsAway()) return present;
     const away = this.away().filter((entity): entity is E => entity instanceof type);
     return [...present, ...away].sort((a, b) => a.id - b.id);
+  }
+
+  /** Whether the present code belongs to a listener that has not returned. */
+  private get isListening(): boolean {
+    return this.listeners.waiterFinder()()?.hasReturned === false;
   }
 
   private away(): Entity[] {

@@ -65,7 +65,7 @@ export class Roster {
     null;
   /** By account. */
   private readonly lenders: Map<string, Lender> = new Map();
-  private readonly joins: Joins = new Joins(this.lenders);
+  readonly joins: Joins = new Joins(this.lenders);
   private readonly bySession: Map<Session, Visit> = new Map();
   private readonly byReplica: Map<ServerReplica, Visit> = new Map();
   /** Those that the next tick must look at. */
@@ -102,7 +102,6 @@ export class Roster {
     this.byAccount.set(account, visit);
     this.unsettled.add(visit);
     this.tools.sessions.afterLeave ??= (session) => this.leave(session);
-    this.tools.sessions.joins ??= this.joins;
     this.tools.lifecycle.beforeDestroy ??= (family) => this.beforeDestroy(family);
     const lender = this.lenders.get(account);
     if (lender) this.giveBack(visit, lender);
@@ -323,7 +322,7 @@ export class Roster {
     for (const replica of family) this.putAway(replica);
     for (const lender of this.lenders.values()) {
       if (!lender.absence || !family.includes(lender.absence.root)) continue;
-      lender.absence.end();
+      lender.absence.endWithCarrier();
       lender.absence = null;
     }
   }

@@ -5,7 +5,7 @@ export interface Handler {
 
 /** The part of `AsyncLocalStorage` that is used. A page and a worker have none. */
 interface Context {
-  run<T>(handler: Handler, action: () => T): T;
+  run<T>(handler: Handler | undefined, action: () => T): T;
   getStore(): Handler | undefined;
   disable(): void;
 }
@@ -56,6 +56,18 @@ export class Handlers {
     }
     handler.hasReturned = true;
     succeed(result);
+  }
+
+  /** For code that a handler sets off, and that is no part of it. That holds after an `await` too. */
+  runOutside(action: () => void): void {
+    const { context, present } = this;
+    this.present = null;
+    try {
+      if (context) context.run(undefined, action);
+      else action();
+    } finally {
+      this.present = present;
+    }
   }
 
   /** Comes after a batch of runs, such as a tick's requests. */

@@ -68,6 +68,8 @@ export interface SessionList {
 /** Runs "join" listeners, and has a say in what they find. `netgen/saves` has the only one. */
 export interface JoinScope {
   run(call: () => unknown): void;
+  /** Inside a listener it runs `action` as other code, and returns true. Hooks that take value must find nothing away. */
+  runsOutside(action: () => void): boolean;
   find(id: number): Entity | null;
   list<E extends Entity>(type: EntityClass<E>, present: readonly E[]): readonly E[];
 }

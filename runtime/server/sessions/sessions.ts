@@ -123,6 +123,7 @@ export class Sessions implements SessionList {
 
   /** With `isSilent`, the game does not hear of it. That is for a load that has failed. */
   remove(id: number, reason: DisconnectReason, isSilent: boolean = false): void {
+    if (this.joins?.runsOutside(() => this.remove(id, reason, isSilent))) return;
     const session = this.byId.get(id);
     if (!session || !this.has(session)) return;
     const { player, viewpoint, sender, requestQueue } = session.parts;

@@ -93,6 +93,8 @@ export function followTutorial(game: Starter) {
     if (language === "ts") game.write(/^\/\/ (\S+)/.exec(code)![1]!, code);
   }
   game.edit("src/rules.ts", "spawned.hue =", "spawned.score = 100 * player.id;\n        spawned.hue =");
+  // Coins fall at random, and would change the scores that the tests compare. No avatar goes this far left.
+  game.edit("schema/coin.ts", "this.x = this.world.random() * ARENA_SIZE", "this.x = this.world.random() * 100");
 }
 
 export async function openWindow(browser: Browser, options: BrowserContextOptions = {}) {

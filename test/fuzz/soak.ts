@@ -1,3 +1,4 @@
+import { RequestError } from "netgen";
 import { Hero } from "../fixtures/hostile/schema/index.js";
 import { act, below, changeWorld, pick } from "./traffic.js";
 import { letHandlersReply } from "../game.js";
@@ -12,14 +13,15 @@ const SHARE_THAT_PREDICTS = 0.2;
 
 /** A crowd that joins, leaves, hides and loses packets. Each player sees the few who are near. */
 export class Soak {
+  joins = 0;
   private readonly game: Game;
   private seats: Seat[] = [];
   /** The tick at which each client that is hidden or offline comes back. */
   private readonly absences = new Map<Seat, number>();
   /** The newest numbered RPC that each client has run. */
   private readonly newestHeard = new WeakMap<Seat, number>();
+  private readonly errors: Error[] = [];
   private serial = 0;
-  private joins = 0;
 
   constructor(
     private readonly size: number,
@@ -55,7 +57,7 @@ export class Soak {
     }
   }
 
-  /** Throws if a client that is present has diverged, has missed or repeated an RPC, or was dropped for a fault. */
+  /** Throws if a client that is present has diverged, has missed or repeated an RPC, or if any has met a fault. */
   check() {
     const { game } = this;
     const present = this.seats.filter((seat) => !this.absences.has(seat) && seat.client.status !== "closed");
@@ -76,6 +78,7 @@ export class Soak {
       if (code === "protocol" || code === "limit") throw new Error(`Player ${id} was dropped: ${message}`);
     }
     game.leaves.clear();
+    if (this.errors.length > 0) throw this.errors[0];
   }
 
   private admit() {
@@ -85,6 +88,11 @@ export class Soak {
     const seat = join({ kind });
     seat.link.configure({ latencyMs: 20 + below(roll, 100), jitterMs: below(roll, 30), loss: LOSS, duplicates: 0.01 });
     seat.client.predicts = roll() < SHARE_THAT_PREDICTS;
+    seat.client.on("error", (error) => {
+      // A client whose game ends is told of each request that may not have arrived.
+      const isCutOff = error.cause instanceof RequestError && error.cause.code === "disconnected";
+      if (!isCutOff || seat.client.status !== "closed") this.errors.push(error);
+    });
     this.seats.push(seat);
     this.joins++;
   }

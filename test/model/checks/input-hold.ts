@@ -1,4 +1,4 @@
-import type { Link, Server } from "netgen";
+import type { Server } from "netgen";
 import type { TestConnection } from "netgen/testing";
 import { INPUT, messageType } from "../../../runtime/wire/messages/message-type.js";
 import type { Schema } from "../../fixtures/games/generated/index.js";
@@ -6,6 +6,7 @@ import { Driver } from "../../fixtures/games/schema/index.js";
 import type { Counts } from "../counts.js";
 import type { ClientScript } from "../script/client-script.js";
 import type { planLink } from "../script/plan.js";
+import { overhear } from "./overhear.js";
 
 /** In a silence, an input may last this much longer than the limit. */
 const SPARE_SHARE = 1 / 5;
@@ -42,9 +43,7 @@ export class InputHoldCheck {
     private readonly counts: Counts,
     private readonly report: (text: string) => void,
   ) {
-    const accept = server.accept.bind(server);
-    const value = (link: Link, ...rest: []) => (this.listenIn(link), accept(link, ...rest));
-    Object.defineProperty(server, "accept", { value, configurable: true });
+    overhear(server, () => (bytes) => this.hear(bytes));
   }
 
   watch(connection: TestConnection<Schema>, script: ClientScript, link: ReturnType<typeof planLink>): void {
@@ -90,12 +89,8 @@ export class InputHoldCheck {
     else if (trouble) seat.darkTicks.push(tick);
   }
 
-  private listenIn(link: Link): void {
-    const listen = link.listen.bind(link);
-    const hear = (bytes: Uint8Array) => {
-      const [seat, tick = 0] = this.sent.get(bytes) ?? [];
-      if (seat) seat.heardUntil = Math.max(seat.heardUntil, tick, this.server.tick + 1);
-    };
-    link.listen = (receiver) => listen({ ...receiver, receive: (bytes) => (hear(bytes), receiver.receive(bytes)) });
+  private hear(bytes: Uint8Array): void {
+    const [seat, tick = 0] = this.sent.get(bytes) ?? [];
+    if (seat) seat.heardUntil = Math.max(seat.heardUntil, tick, this.server.tick + 1);
   }
 }

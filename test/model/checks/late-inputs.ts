@@ -1,4 +1,4 @@
-import type { Link, Server } from "netgen";
+import type { Server } from "netgen";
 import { Rows } from "../../../runtime/store/rows.js";
 import { readControllerHeader, readInput, readInputHeader } from "../../../runtime/wire/messages/input.js";
 import { IDLE, INPUT, messageType, openMessage } from "../../../runtime/wire/messages/message-type.js";
@@ -6,6 +6,7 @@ import { readViews } from "../../../runtime/wire/messages/view-time.js";
 import { type Schema, protocol } from "../../fixtures/games/generated/index.js";
 import { Command, type Driver } from "../../fixtures/games/schema/index.js";
 import type { Counts } from "../counts.js";
+import { overhear } from "./overhear.js";
 
 const { codec } = protocol.entities.find(({ name }) => name === "Driver")!.input!;
 
@@ -42,9 +43,10 @@ export class LateInputCheck {
     private readonly counts: Counts,
     private readonly report: (text: string) => void,
   ) {
-    const accept = server.accept.bind(server);
-    const value = (link: Link, ...rest: []) => (this.listenIn(link), accept(link, ...rest));
-    Object.defineProperty(server, "accept", { value, configurable: true });
+    overhear(server, () => {
+      const drivers = new Set<Arrivals>();
+      return (bytes) => this.hear(bytes, drivers);
+    });
   }
 
   /** Runs at the end of each tick's updates on the server. */
@@ -69,14 +71,9 @@ export class LateInputCheck {
     allLate.clear();
   }
 
-  private listenIn(link: Link): void {
-    const listen = link.listen.bind(link);
-    const drivers = new Set<Arrivals>();
-    const hear = (bytes: Uint8Array) => {
-      if (messageType(bytes) === INPUT) this.hearInputs(bytes, drivers);
-      if (messageType(bytes) === IDLE) for (const { dueUntil, newest } of drivers) dueUntil.set(newest, Infinity);
-    };
-    link.listen = (receiver) => listen({ ...receiver, receive: (bytes) => (hear(bytes), receiver.receive(bytes)) });
+  private hear(bytes: Uint8Array, drivers: Set<Arrivals>): void {
+    if (messageType(bytes) === INPUT) this.hearInputs(bytes, drivers);
+    if (messageType(bytes) === IDLE) for (const { dueUntil, newest } of drivers) dueUntil.set(newest, Infinity);
   }
 
   private hearInputs(bytes: Uint8Array, drivers: Set<Arrivals>): void {
